@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CLAUDE_CODE := @anthropic-ai/claude-code@2.1.358
+
+.PHONY: demo test lint picture tmux
+
+demo: .venv/product tmux
+	$(BIN)/ralph-cockpit demo
+
+test: lint tmux .tools/agents
+	scripts/loopback-only $(BIN)/python -m pytest -n 3 -q
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+picture: .venv/product tmux
+	$(BIN)/python scripts/picture.py docs/cockpit.svg
+
+tmux:
+	@scripts/install-missing tmux tmux
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Try: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-missing python3-venv python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/development: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/product
+
+# Without npm the tests of the real agent are skipped, except in CI.
+.tools/agents: Makefile
+	@if command -v npm >/dev/null; then \
+		mkdir -p .tools && npm install --prefix .tools --no-package-lock --no-audit --no-fund $(CLAUDE_CODE) && touch $@; \
+	fi

@@ -1,0 +1,1 @@
+"""A terminal cockpit for observing and steering autonomous coding-agent loops."""

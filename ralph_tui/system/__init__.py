@@ -1,0 +1,1 @@
+"""tmux, the process table, file watching, locks and folders."""

@@ -1,0 +1,19 @@
+"""The user's text editor."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from ralph_tui.system.errors import CockpitError
+
+
+def edit(path: Path) -> None:
+    chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    editor = chosen or next(filter(shutil.which, ("editor", "nano", "vi")), None)
+    if editor is None:
+        raise CockpitError("No editor was found. Set $EDITOR, for example to nano.")
+    # Through the shell, as git does it: the variable may hold options.
+    status = subprocess.run(["sh", "-c", f'{editor} "$1"', "editor", path]).returncode
+    if status:
+        raise CockpitError(f"The editor ({editor}) exited {status}, so nothing changed. Check $EDITOR.")

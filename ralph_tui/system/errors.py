@@ -1,0 +1,22 @@
+"""Errors meant for the user. Each message gives the cause and the remedy."""
+
+
+class CockpitError(Exception):
+    """An operation failed."""
+
+    exit_code = 1
+
+
+class InputError(CockpitError):
+    """An argument, a brief or the config is wrong."""
+
+    exit_code = 2
+
+
+def explain(error: Exception) -> str:
+    """One line for an error that the user will read."""
+    if isinstance(error, CockpitError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"Unexpected {type(error).__name__}: {error}"

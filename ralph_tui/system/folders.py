@@ -1,0 +1,35 @@
+"""Where the product keeps things. Nothing here creates a folder unless its name says so."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+APP = "ralph-cockpit"
+HOME_VARIABLE = "RALPH_COCKPIT_HOME"
+
+
+def state_folder() -> Path:
+    return _chosen_home() or platformdirs.user_state_path(APP).resolve()
+
+
+def config_file() -> Path:
+    return (_chosen_home() or platformdirs.user_config_path(APP)) / "config.yaml"
+
+
+def make_state_folder() -> Path:
+    folder = state_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
+
+
+def shipped(name: str) -> Path:
+    """`themes` or `sample_briefs`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def _chosen_home() -> Path | None:
+    home = os.environ.get(HOME_VARIABLE)
+    return Path(home).expanduser().resolve() if home else None

@@ -1,0 +1,50 @@
+"""Making text safe and short for a terminal."""
+
+import re
+from collections.abc import Sequence
+
+_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-B]")
+# C0 but tab and newline, DEL, C1, direction overrides, and surrogates, which cannot be encoded.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """The text without anything that a terminal would act on."""
+    return _CONTROL.sub("", _SEQUENCE.sub("", text))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def one_line(text: str, length: int = 200) -> str:
+    return clip(" ".join(plain(text[: length * 20]).split()), length)
+
+
+def last_line(text: str) -> str:
+    return one_line(text.rstrip().rpartition("\n")[2])
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: Sequence[str], most: int = 3) -> str:
+    """`a`, `a and b`, or `a, b, c and 4 more`."""
+    shown = list(names[:most])
+    if len(names) > most:
+        shown.append(f"{len(names) - most} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def span(seconds: float) -> str:
+    """A length of time in its two largest units: `45s`, `1m30s`, `41m`, `1h12m`."""
+    if 0 < seconds < 1:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(int(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h{minutes:02}m" if minutes else f"{hours}h"
+    if minutes:
+        return f"{minutes}m{rest:02}s" if rest and minutes < 10 else f"{minutes}m"
+    return f"{rest}s"

@@ -1,0 +1,10 @@
+dark: true
+background: "#14171c"
+surface: "#1b1f27"
+panel: "#39414f"
+foreground: "#d8dee9"
+primary: "#7aa2f7"
+accent: "#7dcfff"
+success: "#8fce7a"
+warning: "#f0b95e"
+error: "#f7768e"

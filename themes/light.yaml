@@ -1,0 +1,10 @@
+dark: false
+background: "#fbfaf7"
+surface: "#f0eee8"
+panel: "#b9b6ad"
+foreground: "#2a2d34"
+primary: "#2457b8"
+accent: "#0a6f8a"
+success: "#23732d"
+warning: "#8f5700"
+error: "#b5233c"
