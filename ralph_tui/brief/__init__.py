@@ -1,0 +1,1 @@
+"""The typed brief and the user's settings."""

@@ -1,0 +1,116 @@
+"""YAML and front matter, read with the line of every key."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from ralph_tui.brief.keys import normal
+from ralph_tui.brief.values import Raw
+from ralph_tui.system.errors import InputError
+from ralph_tui.system.files import decode
+
+LARGEST_FILE = 1_000_000
+_DEEPEST = 8
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    raw: Raw
+    where: str
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > LARGEST_FILE:
+        raise InputError(f"{path} is over 1 MB. Move the details to files that the agent can read.")
+    try:
+        text = decode(data)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8.")
+    return text
+
+
+def split_front_matter(text: str, filename: str) -> tuple[dict[str, Entry], str]:
+    """The keys, and the body."""
+    opening = _OPENING.match(text)
+    if opening is None:
+        return {}, text
+    skipped = opening[0].count("\n")
+    closing = _CLOSING.search(text, opening.end())
+    if closing is None:
+        raise InputError(
+            f"{filename}, line {skipped}: the front matter never ends. Close it with a --- line."
+        )
+    header = "\n" * skipped + text[opening.end() : closing.start()]
+    return entries(compose(header, filename), filename), text[closing.end() :]
+
+
+def compose(text: str, filename: str) -> yaml.Node | None:
+    try:
+        node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        # An unclosed bracket or quote is noticed late; its context is where the mistake stands.
+        unclosed = re.search("flow|quoted|simple key", error.context or "")
+        mark = error.context_mark if unclosed else error.problem_mark
+        raise InputError(
+            f"{filename}, line {mark.line + 1 if mark else 1}: not valid YAML ({error.problem}). "
+            "Indent with spaces, close brackets, and quote values that hold * or a colon."
+        ) from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{filename}: not valid YAML ({str(error).splitlines()[0]}).") from None
+    return node
+
+
+def children(node: yaml.Node | None, filename: str) -> dict[str, tuple[yaml.Node, str]]:
+    """A mapping's values by key, each with where its key stands."""
+    if node is None or node.value == "":
+        return {}
+    if not isinstance(node, yaml.MappingNode):
+        raise InputError(
+            f"{_where(node, filename)}: expected lines of key: value, with a space after the colon."
+        )
+    found: dict[str, tuple[yaml.Node, str]] = {}
+    for key_node, value_node in node.value:
+        key, where = normal(str(key_node.value)), _where(key_node, filename)
+        if key in found:
+            raise InputError(f"{where}: {key} is given twice. Keep one; a list takes several values.")
+        found[key] = value_node, where
+    return found
+
+
+def entries(node: yaml.Node | None, filename: str) -> dict[str, Entry]:
+    found = children(node, filename).items()
+    return {key: Entry(_raw(value, filename), where) for key, (value, where) in found}
+
+
+def inline_value(written: str) -> Raw:
+    """The VALUE of KEY=VALUE: a list or a map if it is written as one, and otherwise the text itself."""
+    # A bracket and a space begin a shell test or group, unless a quoted item follows.
+    if not re.fullmatch(r"""[\[{](?:[^\s\[]|\s+["']).*[\]}]|\[\]|\[\w\]""", written.strip(), re.DOTALL):
+        return written
+    node = compose(written, written)
+    return written if node is None else _raw(node, written)
+
+
+def _raw(node: yaml.Node, filename: str, depth: int = 0) -> Raw:
+    if depth > _DEEPEST:
+        raise InputError(f"{_where(node, filename)}: the value is nested too deeply.")
+    if isinstance(node, yaml.SequenceNode):
+        return [_raw(item, filename, depth + 1) for item in node.value]
+    if isinstance(node, yaml.MappingNode):
+        return {key: _raw(value, filename, depth + 1) for key, (value, _) in children(node, filename).items()}
+    return str(node.value)
+
+
+def _where(node: yaml.Node, filename: str) -> str:
+    return f"{filename}, line {node.start_mark.line + 1}"

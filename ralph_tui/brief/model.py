@@ -1,0 +1,44 @@
+"""The brief: what a run is to do, and within which limits."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Brief(Struct, frozen=True, kw_only=True):
+    """Times are in seconds, and None lifts a limit. docs/brief.md explains each key."""
+
+    task: str
+    name: str
+    agent: Literal["claude", "custom"] = "claude"
+    model: str | None = None
+    agent_command: tuple[str, ...] = ()
+    mode: Literal["real"] = "real"
+    context: Literal["fresh", "continue"] = "fresh"
+
+    check: tuple[str, ...] = ()
+    check_timeout: float | None = 600
+    completion_promise: str = "DONE"
+    require_claim: bool = False
+    work_log: str = "LOG.md"
+    notes: tuple[str, ...] = ()
+
+    duration: float | None = 7200
+    max_iterations: int | None = 50
+    retry: int | None = 3
+    idle_timeout: float | None = 600
+    iteration_timeout: float | None = None
+    checkpoint: float | None = 600
+
+    workspace: Literal["worktree", "in-place"] = "worktree"
+    copy: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+    commit: bool | None = None
+    log_level: Literal["info", "debug"] = "info"
+
+    @property
+    def commits(self) -> bool:
+        return self.workspace == "worktree" if self.commit is None else self.commit
+
+    def differences(self, other: "Brief") -> list[str]:
+        return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]

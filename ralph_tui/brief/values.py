@@ -1,0 +1,119 @@
+"""Reading one value. Each reader raises ValueError with what it expected."""
+
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import TypeAlias
+
+# YAML is read without its own typing, which makes `no` false and `1:30` ninety.
+Raw: TypeAlias = str | list["Raw"] | dict[str, "Raw"]
+
+_NONE = ("none", "null", "~", "unlimited")
+_UNITS = {
+    name: seconds
+    for names, seconds in [
+        ("ms", 0.001),
+        ("s sec secs second seconds 秒", 1),
+        ("m min mins minute minutes 分 分钟", 60),
+        ("h hr hrs hour hours 小时", 3600),
+        ("d day days 天", 86400),
+    ]
+    for name in names.split()
+}
+_AMOUNT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([^\W\d]+)\s*")
+
+
+def text(raw: Raw) -> str:
+    if not isinstance(raw, str):
+        raise ValueError("expected text; put it in quotes if it has brackets or a colon")
+    if not raw.strip():
+        raise ValueError("it is empty; give a value or remove the key")
+    return raw.strip()
+
+
+def optional_text(raw: Raw) -> str | None:
+    return None if _is_none(raw) else text(raw)
+
+
+def texts(raw: Raw) -> tuple[str, ...]:
+    if _is_none(raw):
+        return ()
+    return tuple(map(text, raw)) if isinstance(raw, list) else (text(raw),)
+
+
+def commands(raw: Raw) -> tuple[str, ...]:
+    found = texts(raw)
+    if any(command.startswith("-") for command in found):
+        raise ValueError("a command cannot begin with -; put a shell test such as [ -f x ] in quotes")
+    return found
+
+
+def arguments(raw: Raw) -> tuple[str, ...]:
+    if not isinstance(raw, list):
+        return () if _is_none(raw) else tuple(shlex.split(text(raw)))
+    # An argument may be empty or have spaces around it.
+    return tuple(item if isinstance(item, str) else text(item) for item in raw)
+
+
+def inner_path(raw: Raw) -> str:
+    path = PurePosixPath(text(raw))
+    if path.is_absolute() or not path.parts or path.parts[0] in ("~", ".git") or ".." in path.parts:
+        raise ValueError(f"expected a path inside the repository, relative to its top, not {raw!r}")
+    return str(path)
+
+
+def inner_paths(raw: Raw) -> tuple[str, ...]:
+    return tuple(map(inner_path, texts(raw)))
+
+
+def promise(raw: Raw) -> str:
+    return " ".join(text(re.sub(r"</?promise>", "", text(raw))).split())
+
+
+def switch(raw: Raw) -> bool:
+    word = text(raw).lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError(f"expected true or false, not {raw!r}")
+    return word in ("true", "yes", "on")
+
+
+def whole_number(raw: Raw) -> int | None:
+    if _is_none(raw):
+        return None
+    if not re.fullmatch(r"\d{1,12}", text(raw)):
+        raise ValueError(f"expected a whole number or none, not {raw!r}")
+    return int(text(raw))
+
+
+def iteration_limit(raw: Raw) -> int | None:
+    return whole_number(raw) or None
+
+
+def seconds(raw: Raw) -> float | None:
+    if _is_none(raw):
+        return None
+    written = text(raw).lower()
+    amounts = _AMOUNT.findall(written)
+    if _AMOUNT.sub("", written) or any(unit not in _UNITS for _, unit in amounts):
+        raise ValueError(f"expected a time with its unit, such as 90s, 10m or 1h30m, or none, not {raw!r}")
+    total = sum(float(number) * _UNITS[unit] for number, unit in amounts)
+    if total <= 0:
+        raise ValueError("expected a time above zero; none lifts the limit")
+    return total
+
+
+def choice(*allowed: str, later: tuple[str, ...] = ()) -> Callable[[Raw], str]:
+    def read(raw: Raw) -> str:
+        word = text(raw).lower().replace("_", "-")
+        if word in later:
+            raise ValueError(f"{word} is not supported in this version; use {' or '.join(allowed)}")
+        if word not in allowed:
+            raise ValueError(f"expected {' or '.join(allowed)}, not {raw!r}")
+        return word
+
+    return read
+
+
+def _is_none(raw: Raw) -> bool:
+    return isinstance(raw, str) and raw.strip().lower() in _NONE

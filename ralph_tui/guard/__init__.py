@@ -1,0 +1,1 @@
+"""What a run must not do or give away."""

@@ -1,0 +1,1 @@
+"""A run's events, their store, and the state folded from them."""

@@ -1,0 +1,161 @@
+"""What can happen to a run. These are stored: add fields with defaults, and never rename one."""
+
+import re
+import time
+
+from msgspec import Struct, field
+
+from ralph_tui.journal.records import (
+    Checkpoint,
+    Cut,
+    Flag,
+    Limits,
+    Outcome,
+    Pane,
+    Point,
+    Request,
+    State,
+)
+
+FORMAT_VERSION = 1
+
+
+def _tag(class_name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "-", class_name).lower()
+
+
+class Event(Struct, kw_only=True, omit_defaults=True, tag_field="event", tag=_tag):
+    time: float = field(default_factory=time.time)
+    worked: float | None = None
+    """Seconds of working time so far, on the runner's monotonic clock."""
+
+
+class Created(Event):
+    version: int
+    id: str
+    name: str
+    repo: str
+    workdir: str
+    branch: str | None
+    in_place: bool
+    limits: Limits
+
+
+class Launched(Event):
+    pid: int
+    pane: Pane | None
+
+
+class Resumed(Event):
+    """An ended run is about to get a new runner."""
+
+
+class StateChanged(Event):
+    state: State
+    reason: str | None = None
+
+
+class Asked(Event):
+    request: Request
+
+
+class BriefChanged(Event):
+    keys: tuple[str, ...]
+    name: str
+    limits: Limits
+
+
+class MessageSent(Event):
+    id: str
+    text: str
+
+
+class IterationBegan(Event):
+    iteration: int
+
+
+class Said(Event):
+    text: str
+
+
+class ToolCalled(Event):
+    tool: str
+    target: str
+
+
+class ToolReturned(Event):
+    note: str
+    failed: bool
+    seconds: float
+
+
+class Noted(Event):
+    """A remark of the runner's own."""
+
+    text: str
+    debug: bool = False
+
+
+class Spent(Event):
+    """What the current iteration has cost so far. It replaces the iteration's earlier figures."""
+
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class ConversationChanged(Event):
+    id: str | None
+
+
+class AgentEnded(Event):
+    answer: str
+    heard: tuple[str, ...] = ()
+    """The ids of the messages that reached the agent."""
+    error: str | None = None
+    cut: Cut | None = None
+
+
+class Checkpointed(Event):
+    checkpoint: Checkpoint
+
+
+class Judged(Event):
+    point: Point
+    again: bool = False
+    """The files were checked anew after a restore; no iteration lies behind this point."""
+    check_created: tuple[str, ...] = ()
+    check_wrote: dict[str, str] = {}
+    """The content ids that the check left in the files that it changed."""
+
+
+class FlagRaised(Event):
+    flag: Flag
+
+
+class FlagUpdated(Event):
+    """An active flag has newer evidence."""
+
+    flag: Flag
+
+
+class FlagCleared(Event):
+    kind: str
+    dismissed: bool = False
+
+
+class Restored(Event):
+    to: str
+    label: str
+    saved: str
+    """The checkpoint of what was there before."""
+    point: Point
+    paths: tuple[str, ...] = ()
+
+
+class Ended(Event):
+    outcome: Outcome
+    reason: str
+
+
+# The agent's running commentary. It changes no state, and may be thinned out in a flood.
+ACTIVITY = (Said, ToolCalled, ToolReturned)

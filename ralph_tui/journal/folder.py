@@ -1,0 +1,70 @@
+"""The files of one run, inside the state folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ralph_tui.system import folders
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "journal.jsonl"
+
+    @property
+    def summary(self) -> Path:
+        return self.path / "summary.json"
+
+    @property
+    def brief(self) -> Path:
+        return self.path / "brief.json"
+
+    @property
+    def writer_lock(self) -> Path:
+        """Held by whoever writes the journal: the runner for its whole life, or else a command."""
+        return self.path / "writer.lock"
+
+    @property
+    def command_lock(self) -> Path:
+        """Held by a command while it acts on the run, so that commands take turns."""
+        return self.path / "command.lock"
+
+    @property
+    def inbox(self) -> Path:
+        return self.path / "inbox"
+
+    @property
+    def doorbell(self) -> Path:
+        return self.path / "doorbell"
+
+    @property
+    def git(self) -> Path:
+        """The private index, and what else checkpoints need."""
+        return self.path / "git"
+
+    @property
+    def last_check(self) -> Path:
+        """The end of what the check last said, for the next prompt."""
+        return self.path / "last-check.txt"
+
+    def output(self, iteration: int, name: str) -> Path:
+        return self.path / "iterations" / f"{iteration:04}" / name
+
+
+def runs_folder() -> Path:
+    return folders.state_folder() / "runs"
+
+
+def run_folder(run_id: str) -> RunFolder:
+    return RunFolder(runs_folder() / run_id)
+
+
+def all_run_folders() -> list[RunFolder]:
+    return [RunFolder(journal.parent) for journal in sorted(runs_folder().glob("*/journal.jsonl"))]

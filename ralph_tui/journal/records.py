@@ -1,0 +1,117 @@
+"""The facts that events carry. These are stored: add fields with defaults, and never rename one."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+State = Literal["starting", "running", "checking", "waiting", "paused", "ended"]
+Outcome = Literal[
+    "done", "claimed", "partial", "gave-up", "max-iterations", "timeout",
+    "stopped", "killed", "halted", "interrupted", "failed",
+]  # fmt: skip
+Severity = Literal["note", "warn", "severe"]
+Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt"]
+Cut = Literal["silent", "iteration-timeout", "duration"]
+CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored"]
+
+WORKING: tuple[State, ...] = ("starting", "running", "checking")
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Limits(Struct, frozen=True):
+    retry: int | None = None
+    max_iterations: int | None = None
+    duration_s: float | None = None
+    budget_usd: float | None = None
+
+
+class Pane(Record, frozen=True, kw_only=True):
+    socket: str
+    target: str
+
+
+class CheckResult(Record, frozen=True, kw_only=True):
+    passed: bool
+    errors: int | None
+    """None when the check failed and its output could not be read."""
+    partial: bool = False
+    """The count was cut short, so there are at least this many."""
+    failing: tuple[str, ...] = ()
+    tests: int | None = None
+    skipped: int | None = None
+
+    @property
+    def counted(self) -> int | None:
+        """The number of errors, if it is the whole number."""
+        return None if self.partial else self.errors
+
+
+class Size(Record, frozen=True, kw_only=True):
+    """How far the files are from the start, notes aside."""
+
+    added: int = 0
+    removed: int = 0
+    files: int = 0
+
+
+class Point(Record, frozen=True, kw_only=True):
+    """Where a run stood at the start, or after an iteration."""
+
+    iteration: int
+    checkpoint: str
+    size: Size = Size()
+    tree: str = ""
+    """Equal for two points whose work files are equal; empty for those of the start."""
+    changed: dict[str, tuple[str, str]] = {}
+    """The work files that this iteration changed, with their content ids before and after."""
+    also_changed: tuple[str, ...] = ()
+    """The notes and generated files that it changed."""
+    check: CheckResult | None = None
+    claimed: bool = False
+    error: str | None = None
+    """The agent's own failure."""
+    cut: Cut | None = None
+    progress: bool = False
+
+    @property
+    def errors(self) -> int | None:
+        return self.check.errors if self.check else None
+
+    @property
+    def counted(self) -> int | None:
+        return self.check.counted if self.check else None
+
+    @property
+    def failing(self) -> tuple[str, ...]:
+        return self.check.failing if self.check else ()
+
+    @property
+    def check_fails(self) -> bool:
+        return self.check is not None and not self.check.passed
+
+
+class Flag(Record, frozen=True, kw_only=True):
+    kind: str
+    severity: Severity
+    iteration: int
+    evidence: str
+    remedy: str
+    active: bool = True
+
+
+class Checkpoint(Record, frozen=True, kw_only=True):
+    id: str
+    iteration: int
+    kind: CheckpointKind
+    head: str | None
+    """The commit that was checked out; None before the first commit."""
+    branch: str | None
+    staged: str | None = None
+    """The tree of git's index. Only kept at the start and before a restore."""
+    size: Size = Size()
+    changed: tuple[str, ...] = ()
+    """The files that differ from the checkpoint before."""
+    summary: str = ""

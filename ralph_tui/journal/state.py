@@ -1,0 +1,178 @@
+"""A run's state: a fold over its events."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from msgspec.structs import replace
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Checkpoint, Flag, Limits, Outcome, Pane, Point, Request, State
+
+
+@dataclass
+class Spending:
+    """None is unknown, which is not the same as nothing."""
+
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+    def add(self, now: ev.Spent, before: ev.Spent) -> None:
+        if now.tokens is not None:
+            self.tokens = (self.tokens or 0) + now.tokens - (before.tokens or 0)
+        if now.cost_usd is not None:
+            self.cost_usd = round((self.cost_usd or 0) + now.cost_usd - (before.cost_usd or 0), 8)
+
+
+@dataclass
+class RunState:
+    origin: ev.Created
+    name: str = ""
+    limits: Limits = field(default_factory=Limits)
+
+    state: State = "starting"
+    outcome: Outcome | None = None
+    reason: str | None = None
+    asked: Request | None = None
+    """What the user has asked for and not taken back."""
+    runner_pid: int | None = None
+    pane: Pane | None = None
+    launches: int = 0
+    worked: float = 0
+    worked_at: float = 0
+    updated_at: float = 0
+
+    iteration: int = 0
+    points: list[Point] = field(default_factory=list)
+    history: list[Point] = field(default_factory=list)
+    """The points since the last restore, led by what it restored. The rules judge these."""
+    failures: int = 0
+    """Iterations in a row without progress."""
+    flags: list[Flag] = field(default_factory=list)
+    active: dict[str, int] = field(default_factory=dict)
+    """The place in `flags` of each active kind."""
+    dismissed_at: dict[str, int] = field(default_factory=dict)
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    last_restore: ev.Restored | None = None
+    check_is_stale: bool = False
+
+    touched: set[str] = field(default_factory=set)
+    """Every path that the agent has changed."""
+    check_created: set[str] = field(default_factory=set)
+    check_wrote: dict[str, str] = field(default_factory=dict)
+
+    messages: dict[str, str] = field(default_factory=dict)
+    """The user's messages that the agent has not heard yet, by id."""
+    answer: str = ""
+    conversation: str | None = None
+    spent: Spending = field(default_factory=Spending)
+    spent_in_conversation: Spending = field(default_factory=Spending)
+    spent_in_iteration: ev.Spent = field(default_factory=ev.Spent)
+    spent_by_day: dict[str, Spending] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.name, self.limits = self.origin.name, self.origin.limits
+        self.worked_at = self.updated_at = self.origin.time
+
+    @property
+    def standing(self) -> Point | None:
+        """The last measurement of the files as they are now."""
+        return self.history[-1] if self.history else None
+
+    @property
+    def active_flags(self) -> list[Flag]:
+        return [self.flags[place] for place in self.active.values()]
+
+    @property
+    def best(self) -> Point | None:
+        return best_of(self.points)
+
+    def apply(self, event: ev.Event) -> None:
+        self.updated_at = event.time
+        if event.worked is not None:
+            self.worked, self.worked_at = event.worked, event.time
+        if not isinstance(event, ev.ACTIVITY):
+            self._follow_life(event)
+            self._follow_agent(event)
+            self._follow_files(event)
+            self._follow_flags(event)
+
+    def _follow_life(self, event: ev.Event) -> None:
+        match event:
+            case ev.Launched():
+                self.runner_pid, self.pane = event.pid, event.pane
+                self.launches += 1
+            case ev.Resumed():
+                self.state, self.outcome, self.reason = "starting", None, None
+                self.failures, self.worked_at = 0, event.time
+            case ev.StateChanged():
+                self.state, self.reason = event.state, event.reason
+            case ev.Asked() if self.state != "ended" and self.asked not in ("kill", "halt"):
+                self.asked = None if event.request == "resume" else event.request
+            case ev.BriefChanged():
+                self.name, self.limits = event.name, event.limits
+            case ev.Ended():
+                self.state, self.outcome, self.reason = "ended", event.outcome, event.reason
+                self.asked = self.runner_pid = None
+
+    def _follow_agent(self, event: ev.Event) -> None:
+        match event:
+            case ev.IterationBegan():
+                self.iteration, self.spent_in_iteration = event.iteration, ev.Spent()
+            case ev.MessageSent():
+                self.messages[event.id] = event.text
+            case ev.ConversationChanged():
+                self.conversation, self.spent_in_conversation = event.id, Spending()
+            case ev.Spent():
+                today = self.spent_by_day.setdefault(date.fromtimestamp(event.time).isoformat(), Spending())
+                for total in (self.spent, self.spent_in_conversation, today):
+                    total.add(event, self.spent_in_iteration)
+                self.spent_in_iteration = event
+            case ev.AgentEnded():
+                self.answer = event.answer
+                self.messages = {id: text for id, text in self.messages.items() if id not in event.heard}
+
+    def _follow_files(self, event: ev.Event) -> None:
+        match event:
+            case ev.Checkpointed():
+                self.checkpoints.append(event.checkpoint)
+            case ev.Judged():
+                self._add_point(event)
+            case ev.Restored():
+                self.history, self.last_restore, self.check_is_stale = [event.point], event, True
+                self.touched.update(event.point.changed, event.point.also_changed)
+                self.check_wrote = {}
+
+    def _add_point(self, event: ev.Judged) -> None:
+        point = event.point
+        self.touched.update(point.changed, point.also_changed)
+        self.check_created.update(event.check_created)
+        self.check_wrote, self.check_is_stale = event.check_wrote, False
+        if event.again:
+            self.history = [point]
+            return
+        if self.points:
+            self.failures = 0 if point.progress else self.failures + 1
+        self.points.append(point)
+        self.history.append(point)
+
+    def _follow_flags(self, event: ev.Event) -> None:
+        match event:
+            case ev.FlagRaised():
+                self.active[event.flag.kind] = len(self.flags)
+                self.flags.append(event.flag)
+            case ev.FlagUpdated() if event.flag.kind in self.active:
+                self.flags[self.active[event.flag.kind]] = event.flag
+            case ev.FlagCleared() if event.kind in self.active:
+                place = self.active.pop(event.kind)
+                self.flags[place] = replace(self.flags[place], active=False)
+                if event.dismissed and self.standing:
+                    self.dismissed_at[event.kind] = self.standing.iteration
+
+
+def best_of(points: list[Point]) -> Point | None:
+    """The fewest fully counted errors, then the latest."""
+
+    def badness(point: Point) -> tuple[float, int]:
+        return float("inf") if point.counted is None else point.counted, -point.iteration
+
+    return min(points, key=badness, default=None)

@@ -1,0 +1,120 @@
+"""Reading and appending to the journal."""
+
+import functools
+import operator
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import msgspec
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import summarize
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.files import write_atomically
+from ralph_tui.system.locks import locked
+
+_DECODER: msgspec.json.Decoder[ev.Event] = msgspec.json.Decoder(
+    functools.reduce(operator.or_, ev.Event.__subclasses__())
+)
+_MUST_REACH_DISK = (ev.Checkpointed, ev.Restored, ev.Ended)
+
+
+class _Header(msgspec.Struct):
+    version: int
+
+
+def encode(event: ev.Event) -> bytes:
+    return msgspec.json.encode(event) + b"\n"
+
+
+def decode(line: bytes) -> ev.Event | None:
+    """None for a torn or damaged line: it costs that event, never the run."""
+    try:
+        return _DECODER.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+class Reader:
+    """Follows a journal: each `read` gives the events since the last, and folds them into `state`."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder = folder
+        self._offset = 0
+        with folder.journal.open("rb") as file:
+            self.state = RunState(self._origin(file.readline()))
+
+    def read(self) -> Iterator[ev.Event]:
+        with self.folder.journal.open("rb") as file:
+            file.seek(self._offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    return
+                self._offset += len(line)
+                if event := decode(line):
+                    self.state.apply(event)
+                    yield event
+
+    def catch_up(self) -> RunState:
+        for _ in self.read():
+            pass
+        return self.state
+
+    def _origin(self, line: bytes) -> ev.Created:
+        try:
+            version = msgspec.json.decode(line, type=_Header).version
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            version = ev.FORMAT_VERSION
+        if version > ev.FORMAT_VERSION:
+            raise CockpitError(f"{self.folder.id} was written by a newer ralph-cockpit. Upgrade to open it.")
+        origin = decode(line)
+        if not isinstance(origin, ev.Created):
+            raise CockpitError(
+                f"The first line of {self.folder.journal} is damaged. "
+                f"The run's work is still in its repository, under refs/ralph/{self.folder.id}/."
+            )
+        return origin
+
+
+def read_state(folder: RunFolder) -> RunState:
+    return Reader(folder).catch_up()
+
+
+class Journal:
+    """The one writer of a run's journal."""
+
+    def __init__(self, folder: RunFolder, file: BinaryIO) -> None:
+        self.folder = folder
+        self._file = file
+        self._end_torn_line()
+        self.state = read_state(folder)
+
+    def append(self, event: ev.Event) -> None:
+        self._file.write(encode(event))
+        self._file.flush()
+        if isinstance(event, _MUST_REACH_DISK):
+            os.fsync(self._file.fileno())
+        self.state.apply(event)
+        if not isinstance(event, ev.ACTIVITY):
+            summary = summarize(self.state, journal_size=self._file.tell())
+            write_atomically(self.folder.summary, msgspec.json.encode(summary))
+
+    def _end_torn_line(self) -> None:
+        self._file.seek(max(self._file.tell() - 1, 0))
+        if self._file.read() not in (b"", b"\n"):
+            self._file.write(b"\n")
+            self._file.flush()
+
+
+def create(folder: RunFolder, origin: ev.Created) -> None:
+    write_atomically(folder.journal, encode(origin))
+
+
+@contextmanager
+def writing(folder: RunFolder, timeout: float = 5) -> Iterator[Journal]:
+    with locked(folder.writer_lock, timeout), folder.journal.open("a+b") as file:
+        yield Journal(folder, file)

@@ -1,0 +1,143 @@
+"""Events in words. The pane, `logs` and the cockpit all tell the same story."""
+
+import re
+import time
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckResult, Cut, Point, Request, Size
+from ralph_tui.system.text import count, listing, plain, span
+
+Tone = Literal["plain", "quiet", "heading", "good", "warn", "bad"]
+
+LABEL_WIDTH = 9
+CUTS: dict[Cut, str] = {
+    "silent": "it printed nothing for the whole idle_timeout",
+    "iteration-timeout": "it reached iteration_timeout",
+    "duration": "the run's time was up",
+}
+_REQUESTS: dict[Request, str] = {
+    "pause": "pause after this iteration",
+    "freeze": "freeze now",
+    "resume": "resume",
+    "stop": "stop after this iteration",
+    "kill": "kill now",
+    "halt": "emergency stop",
+}
+_TEST_PLACE = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)")
+_ANSI: dict[Tone, str] = {"plain": "0", "quiet": "2", "heading": "1", "good": "32", "warn": "33", "bad": "31"}
+
+
+class Line(NamedTuple):
+    time: float
+    label: str
+    text: str
+    tone: Tone
+
+    @property
+    def clock(self) -> str:
+        return time.strftime("%H:%M:%S", time.localtime(self.time))
+
+    def printable(self, colour: bool) -> str:
+        lead = f"{self.clock}  {self.label:<{LABEL_WIDTH}} "
+        line = plain(lead + self.text.replace("\n", "\n" + " " * len(lead)))
+        return f"\x1b[{_ANSI[self.tone]}m{line}\x1b[0m" if colour else line
+
+
+_Words = tuple[str, str, Tone] | None
+
+
+def tell(event: ev.Event) -> Line | None:
+    words = _of_agent(event) or _of_verdict(event) or _of_life(event) or _of_user(event)
+    return Line(event.time, *words) if words else None
+
+
+def size_words(size: Size) -> str:
+    return f"+{size.added} −{size.removed}, {count(size.files, 'file')}"
+
+
+def failure_words(names: Sequence[str], most: int = 3) -> str:
+    """A few failures in a sentence. Tests go by their own names, unless two would then read alike."""
+    whole = list(dict.fromkeys(names))
+    short = [_TEST_PLACE.sub("", name) for name in whole]
+    return listing(short if len(set(short)) == len(whole) else whole, most)
+
+
+def check_words(check: CheckResult) -> str:
+    if check.errors is None:
+        return "fails, with no errors that could be counted"
+    errors = ("at least " if check.partial else "") + count(check.errors, "error")
+    if check.passed:
+        return f"exits 0, but that hides {errors} in its output" if check.errors else "passes"
+    return f"fails with {errors}"
+
+
+def _of_agent(event: ev.Event) -> _Words:
+    match event:
+        case ev.IterationBegan():
+            return "─" * LABEL_WIDTH, f"Iteration {event.iteration}", "heading"
+        case ev.Said():
+            return "agent", event.text, "plain"
+        case ev.ToolCalled():
+            return event.tool, event.target, "plain"
+        case ev.ToolReturned():
+            return "", f"↳ {event.note}  ({event.seconds:.1f}s)", "warn" if event.failed else "quiet"
+        case ev.AgentEnded(cut=cut) if cut:
+            return "cut off", f"The agent was ended: {CUTS[cut]}.", "warn"
+        case ev.AgentEnded(error=error) if error:
+            return "error", error, "bad"
+    return None
+
+
+def _of_verdict(event: ev.Event) -> _Words:
+    match event:
+        case ev.Checkpointed(checkpoint=saved):
+            return "saved", f"checkpoint {saved.id[:8]} ({saved.kind}): {size_words(saved.size)}", "quiet"
+        case ev.Judged():
+            return _of_point(event.point, event.again)
+        case ev.FlagRaised(flag=flag):
+            return "▲ flag", f"{flag.kind}: {flag.evidence}", "bad" if flag.severity == "severe" else "warn"
+        case ev.FlagCleared():
+            return "flag", f"{event.kind} {'dismissed' if event.dismissed else 'cleared'}", "good"
+        case ev.Noted():
+            return ("debug", event.text, "quiet") if event.debug else ("note", event.text, "warn")
+    return None
+
+
+def _of_point(point: Point, again: bool) -> _Words:
+    check = f"The check {check_words(point.check)}" if point.check else ""
+    if check:
+        check += f": {failure_words(point.failing)}" if point.failing else "."
+    if again or point.iteration == 0:
+        return ("check", check, "plain") if check else None
+    verdict = "Progress." if point.progress else "No progress."
+    return "judged", f"{verdict} {check}".strip(), "good" if point.progress else "warn"
+
+
+def _of_life(event: ev.Event) -> _Words:
+    match event:
+        case ev.Created():
+            return "run", f"{event.id} works in {event.workdir}", "heading"
+        case ev.Resumed():
+            return "run", "Resumed.", "heading"
+        case ev.StateChanged(reason=reason) if reason:
+            return event.state, reason, "plain"
+        case ev.Ended():
+            after = f" after {span(event.worked)}" if event.worked else ""
+            tone: Tone = "good" if event.outcome == "done" else "warn"
+            return "ended", f"{event.outcome}{after}: {event.reason}", tone
+    return None
+
+
+def _of_user(event: ev.Event) -> _Words:
+    match event:
+        case ev.Asked():
+            return "you", _REQUESTS[event.request], "heading"
+        case ev.MessageSent():
+            return "you", f"“{event.text}”", "heading"
+        case ev.BriefChanged():
+            return "you", f"changed {listing(event.keys, 8) or 'comments'} in the brief", "heading"
+        case ev.Restored():
+            return "you", f"restored {listing(event.paths) or 'everything'} to {event.label}", "heading"
+    return None

@@ -1,0 +1,94 @@
+"""What a list of runs needs of each. It is derived from the journal, and kept beside it for speed."""
+
+import time
+
+from msgspec import Struct
+
+from ralph_tui.journal.records import WORKING, Flag, Limits, Outcome, Pane, Point, Request, State
+from ralph_tui.journal.state import RunState
+from ralph_tui.system.text import last_line
+
+_TREND_LENGTH = 12
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    state: State
+    outcome: Outcome | None = None
+    reason: str | None = None
+    asked: Request | None = None
+    iteration: int = 0
+    repo: str = ""
+    workdir: str = ""
+    branch: str | None = None
+    in_place: bool = False
+    runner_pid: int | None = None
+    pane: Pane | None = None
+    limits: Limits = Limits()
+    cost_usd: float | None = None
+    cost_by_day: dict[str, float] = {}
+    tokens: int | None = None
+    flags: tuple[Flag, ...] = ()
+    standing: Point | None = None
+    error_trend: tuple[int | None, ...] = ()
+    size_trend: tuple[int, ...] = ()
+    failures: int = 0
+    question: str | None = None
+    can_undo: bool = False
+    created_at: float = 0
+    updated_at: float = 0
+    worked: float = 0
+    worked_at: float = 0
+    journal_size: int = 0
+
+    @property
+    def is_live(self) -> bool:
+        return self.state != "ended"
+
+    @property
+    def active_flags(self) -> list[Flag]:
+        """The most severe first, then the oldest, which is most often the cause of the others."""
+        active = [flag for flag in self.flags if flag.active]
+        return sorted(
+            active, key=lambda flag: (("severe", "warn", "note").index(flag.severity), flag.iteration)
+        )
+
+    def working_time(self) -> float:
+        return self.worked + (max(time.time() - self.worked_at, 0) if self.state in WORKING else 0)
+
+
+def summarize(state: RunState, journal_size: int = 0) -> Summary:
+    origin, recent = state.origin, state.points[-_TREND_LENGTH:]
+    closing_words = last_line(state.answer)
+    return Summary(
+        id=origin.id,
+        name=state.name,
+        state=state.state,
+        outcome=state.outcome,
+        reason=state.reason,
+        asked=state.asked,
+        iteration=state.iteration,
+        repo=origin.repo,
+        workdir=origin.workdir,
+        branch=origin.branch,
+        in_place=origin.in_place,
+        runner_pid=state.runner_pid,
+        pane=state.pane,
+        limits=state.limits,
+        cost_usd=state.spent.cost_usd,
+        cost_by_day={day: s.cost_usd for day, s in state.spent_by_day.items() if s.cost_usd is not None},
+        tokens=state.spent.tokens,
+        flags=tuple(state.flags),
+        standing=state.standing,
+        error_trend=tuple(point.errors for point in recent),
+        size_trend=tuple(point.size.added + point.size.removed for point in recent),
+        failures=state.failures,
+        question=closing_words if closing_words.endswith(("?", "？")) else None,
+        can_undo=state.last_restore is not None,
+        created_at=origin.time,
+        updated_at=state.updated_at,
+        worked=state.worked,
+        worked_at=state.worked_at,
+        journal_size=journal_size,
+    )

@@ -1,0 +1,1 @@
+"""Worktrees, checkpoints and restore: the only place that speaks to git."""

@@ -1,0 +1,47 @@
+"""The differences between two trees."""
+
+from typing import NamedTuple
+
+from ralph_tui.workspace.git import Git
+
+ABSENT = ""
+
+
+class Change(NamedTuple):
+    raw_path: bytes
+    before: str
+    """A content id that covers the file's mode too; ABSENT when there was no such file."""
+    after: str
+    added: int = 0
+    removed: int = 0
+    is_repository: bool = False
+    """A submodule or a nested repository, of which a tree holds only the commit id."""
+
+    @property
+    def path(self) -> str:
+        return readable(self.raw_path)
+
+
+def readable(raw_path: bytes) -> str:
+    return raw_path.decode(errors="backslashreplace")
+
+
+def between(git: Git, old: str, new: str) -> list[Change]:
+    fields = git.fields("diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", old, new)
+    # Each file gives two fields of the raw format; then each gives one field of line counts.
+    files = len(fields) // 3
+    raw, counts = fields[: files * 2], fields[files * 2 :]
+    return [_change(*parts) for parts in zip(raw[::2], raw[1::2], counts, strict=True)]
+
+
+def _change(header: bytes, path: bytes, counts: bytes) -> Change:
+    old_mode, new_mode, old_id, new_id, _ = header[1:].decode().split()
+    added, removed = (int(number) if number.isdigit() else 0 for number in counts.split(b"\t")[:2])
+    before, after = _content_id(old_mode, old_id), _content_id(new_mode, new_id)
+    return Change(path, before, after, added, removed, is_repository="160000" in (old_mode, new_mode))
+
+
+def _content_id(mode: str, object_id: str) -> str:
+    if mode == "000000":
+        return ABSENT
+    return object_id[:16] if mode == "100644" else f"{object_id[:16]}:{mode}"

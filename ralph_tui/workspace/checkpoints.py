@@ -1,0 +1,40 @@
+"""Checkpoints: commits under refs/ralph/ID/ that no branch points to."""
+
+from ralph_tui.journal.records import Checkpoint, CheckpointKind, Size
+from ralph_tui.system.text import listing
+from ralph_tui.workspace.snapshots import Snapshots
+
+
+def save(
+    snapshots: Snapshots,
+    tree: str,
+    *,
+    run_id: str,
+    iteration: int,
+    kind: CheckpointKind,
+    size: Size,
+    changed: tuple[str, ...],
+    summary: str,
+) -> Checkpoint:
+    git = snapshots.git
+    head = git.head()
+    # As parents, the branch and the staged files stay safe from `git gc` after a restore.
+    parents = [head]
+    staged = snapshots.staged_tree() if kind in ("start", "before-restore") else None
+    if staged and staged != tree:
+        parents.append(git.commit_tree(staged, [head], f"{run_id}: the staged files"))
+    subject = f"{run_id}: iteration {iteration} ({kind})"
+    message = f"{subject}\n\n{summary}\n\nChanged: {listing(changed, 50) or 'nothing'}"
+    commit = git.commit_tree(tree, parents, message)
+    git.raw("update-ref", f"refs/ralph/{run_id}/{iteration:04}-{kind}-{commit[:8]}", commit)
+    return Checkpoint(
+        id=commit,
+        iteration=iteration,
+        kind=kind,
+        head=head,
+        branch=git.branch(),
+        staged=staged,
+        size=size,
+        changed=changed,
+        summary=summary,
+    )

@@ -1,0 +1,118 @@
+"""Putting files and branch back to a checkpoint."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.journal.records import Checkpoint
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.workspace import changes
+from ralph_tui.workspace.changes import ABSENT, Change
+from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.snapshots import Snapshots
+
+
+def tree_before(snapshots: Snapshots, target: Checkpoint) -> str:
+    """A snapshot that also holds any ignored file which the restore would overwrite."""
+    tree = snapshots.tree()
+    returning = [c.raw_path for c in changes.between(snapshots.git, tree, target.id) if c.before == ABSENT]
+    in_the_way = [path for path in returning if snapshots.on_disk(path).is_file()]
+    return snapshots.tree(also=in_the_way) if in_the_way else tree
+
+
+def unknown_paths(workdir: Path, target: Checkpoint, paths: Sequence[str]) -> list[str]:
+    git = Git.at_top(workdir)
+    absent = [path for path in paths if not os.path.lexists(workdir / path)]
+    return [
+        path for path in absent if git.maybe("rev-parse", "-q", "--verify", f"{target.id}:{path}") is None
+    ]
+
+
+def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence[str]) -> list[Change]:
+    """What would change. Raises if it cannot be done without loss."""
+    wanted = [
+        change
+        for change in changes.between(snapshots.git, current, target.id)
+        if not change.is_repository and (not paths or any(_is_within(change.path, path) for path in paths))
+    ]
+    _require_clear_way(snapshots, wanted)
+    if not paths:
+        _require_movable_branch(snapshots.git, target)
+    return wanted
+
+
+def put_files_back(snapshots: Snapshots, target: Checkpoint, wanted: list[Change]) -> None:
+    to_write = [change.raw_path for change in wanted if change.after != ABSENT]
+    surplus = [change.raw_path for change in wanted if change.after == ABSENT]
+    # The ignore rules go back first: a file that they cover is the user's, even if it was saved since.
+    snapshots.check_out(target.id, list(filter(_is_ignore_file, to_write)))
+    _delete(snapshots, list(filter(_is_ignore_file, surplus)))
+    ignored = _ignored(snapshots.git, surplus) if target.kind != "before-restore" else set()
+    snapshots.forget(surplus)
+    _delete(snapshots, [path for path in surplus if path not in ignored])
+    snapshots.check_out(target.id, to_write)
+
+
+def put_branch_back(git: Git, target: Checkpoint) -> None:
+    reason = ("-m", "ralph-cockpit: restore")
+    if target.branch:
+        reference = f"refs/heads/{target.branch}"
+        git.raw("update-ref", *reason, *((reference, target.head) if target.head else ("-d", reference)))
+        git.raw("symbolic-ref", "HEAD", reference)
+    elif target.head:
+        git.raw("update-ref", *reason, "--no-deref", "HEAD", target.head)
+    staged = target.staged or target.head
+    git.raw("read-tree", *(("--reset", staged) if staged else ("--empty",)))
+    git.maybe("update-index", "-q", "--refresh")
+
+
+def _require_clear_way(snapshots: Snapshots, wanted: list[Change]) -> None:
+    """git would delete whatever stands where a file or its folder must go, saved or not."""
+    saved = {snapshots.on_disk(change.raw_path) for change in wanted if change.after == ABSENT}
+    for change in (change for change in wanted if change.after != ABSENT):
+        file = snapshots.on_disk(change.raw_path)
+        inside = list(file.rglob("*")) if file.is_dir() and not file.is_symlink() else []
+        above = list(file.parents)[: change.raw_path.count(b"/")]
+        if saved.intersection(above):
+            continue
+        for other in (*inside, *above):
+            if other not in saved and (other.is_symlink() or other.is_file()):
+                raise CockpitError(
+                    f"{other} is in no checkpoint and is in the way of {change.path}. Move it."
+                )
+
+
+def _require_movable_branch(git: Git, target: Checkpoint) -> None:
+    if git.index_file.with_suffix(".lock").exists():
+        raise CockpitError(f"{git.index_file}.lock exists. Let that git command finish, or delete the file.")
+    if target.branch is None or target.branch == git.branch():
+        return
+    tip = git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{target.branch}")
+    if tip not in (None, target.head) and git.maybe("merge-base", "--is-ancestor", str(tip), "HEAD") is None:
+        raise CockpitError(
+            f"{target.branch} is no longer checked out, and has commits that no checkpoint would keep. "
+            "Switch back to it, or restore only files with --path."
+        )
+
+
+def _ignored(git: Git, paths: list[bytes]) -> set[bytes]:
+    output = git.raw("check-ignore", "--no-index", "-z", "--stdin", paths=paths, fine=(0, 1))
+    return set(output.split(b"\0"))
+
+
+def _delete(snapshots: Snapshots, paths: list[bytes]) -> None:
+    for path in paths:
+        file = snapshots.on_disk(path)
+        file.unlink(missing_ok=True)
+        with suppress(OSError):
+            for folder in list(file.parents)[: path.count(b"/")]:
+                folder.rmdir()
+
+
+def _is_ignore_file(path: bytes) -> bool:
+    return path.rpartition(b"/")[2] == b".gitignore"
+
+
+def _is_within(path: str, place: str) -> bool:
+    return place in (".", path) or path.startswith(place + "/")

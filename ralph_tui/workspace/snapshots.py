@@ -1,0 +1,119 @@
+"""Saving a work tree through a private index, which leaves git's own index, stash and branches alone."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from ralph_tui.system.files import write_atomically
+from ralph_tui.workspace.git import Git, GitError
+
+_STATUS = (
+    "status",
+    "--porcelain",
+    "-z",
+    "--untracked-files=all",
+    "--no-renames",
+    "--ignore-submodules=dirty",
+)
+
+
+class Snapshots:
+    """Only one process at a time may use a given `store`."""
+
+    def __init__(self, git: Git, store: Path) -> None:
+        self.git = git
+        self.store = store
+        self._index = store / "index"
+        self._private = git.with_index(self._index)
+        self._ignored_file = store / "ignored"
+
+    def tree(self, also: Collection[bytes] = ()) -> str:
+        """The id of a tree with every file that is not ignored, and with `also` even if it is."""
+        try:
+            return self._write_tree(also)
+        except GitError:
+            # The index may be torn, or name objects that a `git gc` has pruned.
+            self._index.unlink(missing_ok=True)
+            return self._write_tree(also)
+
+    def staged_tree(self) -> str | None:
+        """What git's own index holds; None during a merge conflict."""
+        copy = self._fresh("staged")
+        with suppress(FileNotFoundError):
+            shutil.copy2(self.git.index_file, copy)
+        return self.git.with_index(copy).maybe("write-tree")
+
+    def protect_ignored(self) -> None:
+        """What is ignored now stays out of every snapshot, whatever becomes of .gitignore."""
+        status = self.git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*_STATUS, "--ignored=matching")
+        self._protected.update(entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!"))
+        self.store.mkdir(exist_ok=True)
+        write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
+
+    def is_protected(self, path: bytes) -> bool:
+        while path and path not in self._protected:
+            path = path.rpartition(b"/")[0]
+        return bool(path)
+
+    def forget(self, paths: Iterable[bytes]) -> None:
+        self._private.raw("update-index", "--force-remove", "-z", "--stdin", paths=paths)
+
+    def check_out(self, tree: str, paths: Collection[bytes]) -> None:
+        """Write these files of a tree into the work tree."""
+        if paths:
+            source = self.git.with_index(self._fresh("restoring"))
+            source.raw("read-tree", tree)
+            source.raw("checkout-index", "--force", "-z", "--stdin", paths=paths)
+
+    def on_disk(self, path: bytes) -> Path:
+        return self.git.folder / os.fsdecode(path)
+
+    @cached_property
+    def _protected(self) -> set[bytes]:
+        return set(self._ignored_file.read_bytes().split(b"\0")) if self._ignored_file.exists() else set()
+
+    def _write_tree(self, also: Collection[bytes]) -> str:
+        self._index.with_suffix(".lock").unlink(missing_ok=True)
+        if not self._index.exists():
+            self._seed_index()
+        status = self._private.fields(*_STATUS)
+        gone = [entry[3:] for entry in status if entry[1:2] == b"D"]
+        changed = [
+            entry[3:] for entry in status if entry[1:2] not in b" D" and not self.is_protected(entry[3:])
+        ]
+        if gone:
+            self.forget(gone)
+        if files := [path for path in (*changed, *also) if self._can_save(path)]:
+            self._private.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
+        for repository in (path for path in changed if path.endswith(b"/")):
+            # A nested repository is saved as its commit id, and one with no commit cannot be.
+            self._private.maybe("update-index", "--add", "--replace", "--", os.fsdecode(repository[:-1]))
+        return self._private.text("write-tree")
+
+    def _can_save(self, path: bytes) -> bool:
+        file = self.on_disk(path)
+        return not path.endswith(b"/") and (
+            file.is_symlink() or os.access(file, os.R_OK) or not file.exists()
+        )
+
+    def _seed_index(self) -> None:
+        """Start from git's index: it knows the tracked files that match an ignore rule, and saves hashing."""
+        self.store.mkdir(exist_ok=True)
+        if not self.git.index_file.exists():
+            return
+        # With its mtime, by which git notices edits made in the same second as the index.
+        shutil.copy2(self.git.index_file, self._index)
+        self._private.raw("update-index", "--no-split-index")
+        hidden = [entry[2:] for entry in self._private.fields("ls-files", "-v", "-z") if entry[:1] in b"hsS"]
+        if present := [path for path in hidden if self.on_disk(path).exists()]:
+            for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+                self._private.raw("update-index", option, "-z", "--stdin", paths=present)
+
+    def _fresh(self, name: str) -> Path:
+        self.store.mkdir(exist_ok=True)
+        for leftover in (name, f"{name}.lock"):
+            (self.store / leftover).unlink(missing_ok=True)
+        return self.store / name

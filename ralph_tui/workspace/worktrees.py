@@ -1,0 +1,83 @@
+"""Finding the user's checkout, and making a run's own worktree from it."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.system.errors import InputError
+from ralph_tui.workspace.git import Git, GitError
+from ralph_tui.workspace.snapshots import Snapshots
+
+
+def top_of(folder: Path) -> Path:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give --repo the path of a git checkout.")
+    try:
+        return Path(Git(folder).text("rev-parse", "--show-toplevel")).resolve()
+    except GitError as error:
+        if "not a git repository" not in str(error):
+            raise
+        raise InputError(
+            f"{folder.resolve()} is not in a git repository. Run `git init` there, or name one with --repo."
+        ) from None
+
+
+def would_track(repo: Path, path: Path) -> bool:
+    inside = path.is_relative_to(repo)
+    return inside and Git.at_top(repo).maybe("check-ignore", "-q", str(path / "file")) is None
+
+
+def matches(repo: Path, patterns: Iterable[str]) -> list[Path]:
+    """The files that `copy` names."""
+    found = []
+    for pattern in patterns:
+        matched = [repo / pattern] if (repo / pattern).exists() else sorted(repo.glob(pattern))
+        if not matched:
+            raise InputError(f"copy: {pattern} is not in {repo}. Create it, or take it out of the brief.")
+        found += matched
+    return found
+
+
+def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path]) -> None:
+    """A worktree with the checkout's files as they stand. The checkout is not changed."""
+    git = Git.at_top(repo)
+    with tempfile.TemporaryDirectory() as store:
+        tree = Snapshots(git, Path(store)).tree()
+    start = git.head()
+    if start is None or git.text("rev-parse", f"{start}^{{tree}}") != tree:
+        start = git.commit_tree(tree, [start], "Keep the uncommitted work that the run began from")
+    git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start)
+    for source in extras:
+        target = workdir / source.relative_to(repo)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+        elif not target.is_symlink():
+            shutil.copy2(source, target)
+
+
+def discard(repo: Path, workdir: Path, branch: str) -> None:
+    """Take back a `create`, however far it got."""
+    git = Git.at_top(repo)
+    git.maybe("worktree", "remove", "--force", str(workdir))
+    git.maybe("branch", "-D", branch)
+
+
+def has_branch(repo: Path, branch: str) -> bool:
+    return Git.at_top(repo).maybe("rev-parse", "-q", "--verify", f"refs/heads/{branch}") is not None
+
+
+def remove_stale_lock(git: Git) -> None:
+    """For a run's own worktree, once its processes are dead: a killed git leaves its lock behind."""
+    with suppress(GitError):
+        git.index_file.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def init(folder: Path, message: str) -> None:
+    """Make a folder a repository, with its files as the first commit."""
+    git = Git.at_top(folder)
+    git.raw("init", "--quiet", "--initial-branch=main")
+    git.raw("add", "--all")
+    git.raw("update-ref", "HEAD", git.commit_tree(git.text("write-tree"), [], message))
