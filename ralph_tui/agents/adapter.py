@@ -1,0 +1,68 @@
+"""What the runner needs from an agent CLI."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.journal.events import Event
+from ralph_tui.journal.state import Spending
+
+LONGEST_TEXT = 4000
+
+
+class Turn(NamedTuple):
+    """One iteration, as its agent needs to know it."""
+
+    brief: Brief
+    prompt: str
+    conversation: str | None = None
+    """The conversation to continue."""
+    spent_before: Spending = Spending()
+    """What that conversation has cost already."""
+
+
+class Reply(NamedTuple):
+    answer: str
+    error: str | None = None
+    fatal: bool = False
+    """Trying again cannot help."""
+
+
+class Adapter(ABC):
+    """One iteration of one CLI: its command line, and its stream turned into events."""
+
+    how_to_install: ClassVar[str]
+    reports_on_interrupt: ClassVar[bool] = False
+    """It tells its cost when it gets SIGINT, so it is worth a moment before the kill."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+        self.listens = False
+        """Whether its input must stay open, and takes messages."""
+        self.heard: list[str] = []
+        """The ids of the messages that it has taken in during the iteration."""
+        self.hopeless: str | None = None
+        """Why the runner should not wait for it any longer."""
+
+    @abstractmethod
+    def command(self) -> list[str]: ...
+
+    def environment(self, inherited: dict[str, str]) -> dict[str, str]:
+        return inherited
+
+    def opening(self) -> bytes:
+        """The first thing written to its input."""
+        return self.turn.prompt.encode()
+
+    def message(self, message_id: str, text: str) -> bytes:
+        """What to write to its input, while it `listens`."""
+        return text.encode()
+
+    @abstractmethod
+    def read(self, lines: str) -> Iterator[Event]:
+        """Take whole lines of its standard output."""
+
+    @abstractmethod
+    def reply(self, exit_code: int | None, complaint: str) -> Reply:
+        """`complaint` is the end of its standard error. `exit_code` is None if the runner ended it."""

@@ -1,0 +1,36 @@
+"""Claude Code's tool calls and their results, in a few words each."""
+
+import difflib
+from typing import Any
+
+from ralph_tui.system.text import last_line, one_line
+
+_TARGET_FIELDS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill")
+
+
+def describe_call(given: dict[str, Any], workdir: str) -> str:
+    target = next((str(given[field]) for field in _TARGET_FIELDS if given.get(field)), "")
+    target = one_line(target.replace(f"{workdir}/", "") if workdir else target, 300)
+    new = given.get("new_string", given.get("content"))
+    if "file_path" not in given or not isinstance(new, str):
+        return target
+    added, removed = _lines_changed(str(given.get("old_string", "")), new)
+    return f"{target}  +{added} −{removed}"
+
+
+def result_text(block: dict[str, Any]) -> str:
+    content = block.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def describe_result(tool: str, text: str, failed: bool) -> str:
+    """Empty when the call says it all."""
+    if tool == "Bash":
+        return last_line(text).strip("= ")
+    return one_line(text.replace("<tool_use_error>", "").replace("</tool_use_error>", "")) if failed else ""
+
+
+def _lines_changed(old: str, new: str) -> tuple[int, int]:
+    before, after = old.splitlines(), new.splitlines()
+    kept = sum(block.size for block in difflib.SequenceMatcher(None, before, after).get_matching_blocks())
+    return len(after) - kept, len(before) - kept

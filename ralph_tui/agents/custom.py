@@ -1,0 +1,53 @@
+"""Any program: the prompt on its input, plain text on its output."""
+
+from collections.abc import Iterator
+
+from ralph_tui.agents.adapter import LONGEST_TEXT, Adapter, Reply, Turn
+from ralph_tui.journal.events import Event, Said
+from ralph_tui.system.text import clip, last_line, plain
+
+_LONGEST_ANSWER = 256_000
+# Fewer lines in a row than this may be the agent saying what the brief told it to say.
+_SHORTEST_ECHO = 3
+
+
+class Custom(Adapter):
+    how_to_install = "Check agent_command in the brief."
+
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn)
+        self._output = ""
+
+    def command(self) -> list[str]:
+        return list(self.turn.brief.agent_command)
+
+    def environment(self, inherited: dict[str, str]) -> dict[str, str]:
+        model = self.turn.brief.model
+        return {**inherited, "RALPH_MODEL": model} if model else inherited
+
+    def read(self, lines: str) -> Iterator[Event]:
+        self._output = (self._output + lines)[-_LONGEST_ANSWER:]
+        if text := plain(clip(lines, LONGEST_TEXT)).strip("\n"):
+            yield Said(text)
+
+    def reply(self, exit_code: int | None, complaint: str) -> Reply:
+        answer = without_echo(plain(self._output), plain(self.turn.prompt))
+        if not exit_code:
+            return Reply(answer)
+        cause = last_line(complaint) or last_line(answer) or "it printed nothing"
+        return Reply(answer, error=f"exit {exit_code}: {cause}", fatal=exit_code in (126, 127))
+
+
+def without_echo(output: str, prompt: str) -> str:
+    prompt_runs = {words for _, words in _runs(prompt.splitlines())}
+    lines = output.splitlines()
+    echoed = {place for places, words in _runs(lines) if words in prompt_runs for place in places}
+    return "\n".join(line for place, line in enumerate(lines) if place not in echoed).strip()
+
+
+def _runs(lines: list[str]) -> Iterator[tuple[list[int], tuple[str, ...]]]:
+    """Every few consecutive lines that are not blank: their places, and their text."""
+    filled = [place for place, line in enumerate(lines) if line.strip()]
+    for start in range(len(filled) - _SHORTEST_ECHO + 1):
+        places = filled[start : start + _SHORTEST_ECHO]
+        yield places, tuple(lines[place].strip() for place in places)

@@ -1,0 +1,50 @@
+"""Telling work from the other files that a loop changes."""
+
+from collections.abc import Iterable
+from enum import Enum
+
+from pathspec import GitIgnoreSpec
+
+from ralph_tui.brief.model import Brief
+
+
+class Kind(Enum):
+    WORK = "work"
+    NOTES = "notes"
+    """Bookkeeping: committed, but neither counted nor progress."""
+    GENERATED = "generated"
+    """Written by tools: committed and counted, but never progress or evidence for a flag."""
+    CACHE = "cache"
+    """Belongs in .gitignore: only checkpointed."""
+
+
+_NOTES = """
+    progress.txt progress.md progress.log todo.md *fix_plan.md implementation_plan.md prd.json .ralph*
+"""
+_GENERATED = """
+    test-results/ playwright-report/ /coverage/ htmlcov/ .nyc_output/ coverage.xml lcov.info junit.xml
+    *.lock *.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum *.tsbuildinfo
+"""
+_CACHE = """
+    __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .coverage node_modules/
+    .eslintcache .ds_store
+"""
+
+
+class Classifier:
+    def __init__(self, brief: Brief) -> None:
+        self._own_notes = {brief.work_log}
+        self._patterns = [
+            (Kind.CACHE, _spec(_CACHE.split())),
+            (Kind.NOTES, _spec([*_NOTES.split(), *brief.notes])),
+            (Kind.GENERATED, _spec(_GENERATED.split())),
+        ]
+
+    def kind(self, path: str) -> Kind:
+        if path in self._own_notes:
+            return Kind.NOTES
+        return next((kind for kind, spec in self._patterns if spec.match_file(path.lower())), Kind.WORK)
+
+
+def _spec(patterns: Iterable[str]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)

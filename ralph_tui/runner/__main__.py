@@ -1,0 +1,63 @@
+"""The runner process: `python -m ralph_tui.runner RUN_FOLDER pane|foreground`."""
+
+import os
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import story
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import Pane
+from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.decide import Abort, Ending
+from ralph_tui.runner.loop import loop
+from ralph_tui.runner.run import holding
+from ralph_tui.system import processes
+from ralph_tui.system.errors import CockpitError, explain
+
+
+def main(folder: RunFolder, foreground: bool) -> None:
+    processes.mark_self(folder.path)
+    with holding(folder) as run:
+        controls = Controls(run, foreground)
+        processes.hang_up_with_parent()
+        run.on_event = _tell
+        _tell(run.state.origin)
+        run.record(ev.Launched(os.getpid(), None if foreground else _own_pane()))
+        ending = _loop_until_it_ends(controls)
+        processes.end(controls.processes)
+        run.end(*ending)
+
+
+def _loop_until_it_ends(controls: Controls) -> Ending:
+    try:
+        return loop(controls)
+    except Abort as abort:
+        return abort.ending
+    except (CockpitError, OSError) as error:
+        return Ending("failed", explain(error))
+    except Exception as error:
+        report = controls.run.folder.path / "crash.log"
+        report.write_text(traceback.format_exc())
+        return Ending(
+            "failed", f"{explain(error)}. This is a fault in ralph-cockpit; please report {report}."
+        )
+
+
+def _own_pane() -> Pane:
+    return Pane(socket=os.environ["TMUX"].rsplit(",", 2)[0], target=os.environ["TMUX_PANE"])
+
+
+def _tell(event: ev.Event) -> None:
+    if line := story.tell(event):
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        # The terminal may be gone; the journal has the story all the same.
+        with suppress(OSError):
+            sys.stdout.buffer.write(line.printable(colour).encode() + b"\n")
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main(RunFolder(Path(sys.argv[1])), foreground=sys.argv[2] == "foreground")

@@ -1,0 +1,90 @@
+"""The one place where a runner waits, and so where it hears requests and signals."""
+
+import os
+import select
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from types import FrameType
+
+from ralph_tui.journal import inbox
+from ralph_tui.runner.decide import AT_ONCE, Abort, Ending
+from ralph_tui.runner.run import Run
+from ralph_tui.system import processes
+
+_SIGNALS: dict[int, Ending] = {
+    signal.SIGINT: Ending("killed", "You pressed Ctrl+C."),
+    signal.SIGTERM: Ending("interrupted", "Its runner was told to quit, perhaps by a shutdown."),
+    signal.SIGQUIT: Ending("interrupted", "Its runner was told to quit."),
+    signal.SIGHUP: Ending("interrupted", "Its terminal or tmux pane was closed."),
+}
+
+
+class Controls:
+    def __init__(self, run: Run, foreground: bool) -> None:
+        self.run = run
+        self._foreground = foreground
+        self._signalled: Ending | None = None
+        self._doorbell = inbox.listen(run.folder)
+        self._wakeup, signal_end = os.pipe()
+        for descriptor in (self._wakeup, signal_end):
+            os.set_blocking(descriptor, False)
+        signal.set_wakeup_fd(signal_end, warn_on_full_buffer=False)
+        # SIGCHLD only wakes the wait. SIGTSTP is swallowed: a stopped runner would keep no limit.
+        for number in (*_SIGNALS, signal.SIGCHLD, signal.SIGTSTP):
+            signal.signal(number, self._on_signal)
+
+    def processes(self) -> set[int]:
+        return processes.of_runs([self.run.folder.path])
+
+    def wait(
+        self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
+    ) -> list[int]:
+        """Until something happens. Returns the descriptors that are ready."""
+        ready = self._select(timeout, readers, writers)
+        self._abort_if_asked()
+        if self.run.state.asked == "freeze" and self.run.state.state != "paused":
+            self._stay_frozen()
+        return ready
+
+    def poll(self) -> None:
+        self.run.read_inbox()
+        self.wait(0)
+
+    def wants_pause(self) -> bool:
+        asked = self.run.state.asked
+        if asked == "pause" and self._foreground:
+            raise Abort(Ending("stopped", "It was paused, which ends a run in the foreground."))
+        return asked in ("pause", "freeze")
+
+    def _stay_frozen(self) -> None:
+        before = self.run.state.state
+        processes.freeze(self.processes)
+        self.run.enter("paused", "Frozen, with all that it started, until you resume it.")
+        try:
+            while self.run.state.asked in ("freeze", "pause"):
+                self._select(None)
+                self._abort_if_asked()
+        finally:
+            processes.thaw(self.processes)
+        self.run.enter(before)
+
+    def _select(
+        self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
+    ) -> list[int]:
+        ours = (self._doorbell, self._wakeup)
+        patience = None if timeout is None else min(max(timeout, 0), 3600)
+        readable, writable, _ = select.select([*ours, *readers], writers, [], patience)
+        for descriptor in set(ours).intersection(readable):
+            with suppress(BlockingIOError):
+                os.read(descriptor, 4096)
+        if self._doorbell in readable:
+            self.run.read_inbox()
+        return [*readable, *writable]
+
+    def _abort_if_asked(self) -> None:
+        if ending := AT_ONCE.get(self.run.state.asked) or self._signalled:
+            raise Abort(ending)
+
+    def _on_signal(self, number: int, _frame: FrameType | None) -> None:
+        self._signalled = self._signalled or _SIGNALS.get(number)

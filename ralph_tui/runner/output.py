@@ -1,0 +1,84 @@
+"""Taking in a child's output, of any size, in bounded memory and disk."""
+
+import os
+from collections import deque
+from pathlib import Path
+from typing import IO
+
+_LONGEST_LINE = 16_000_000
+_LARGEST_LOG = 20_000_000
+
+
+class Lines:
+    """A pipe, read in whole lines."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._pipe = pipe
+        self.descriptor = pipe.fileno()
+        self._unfinished = bytearray()
+        os.set_blocking(self.descriptor, False)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._pipe.closed
+
+    def read(self) -> str | None:
+        """The lines completed by one read; None when there was nothing to read."""
+        try:
+            data = os.read(self.descriptor, 1 << 16)
+        except BlockingIOError:
+            return None
+        if not data:
+            return self.close()
+        whole, newline, rest = data.rpartition(b"\n")
+        if not newline and len(self._unfinished) < _LONGEST_LINE:
+            self._unfinished += data
+            return ""
+        lines, self._unfinished = self._unfinished + whole + newline, bytearray(rest)
+        return lines.decode(errors="replace")
+
+    def close(self) -> str:
+        """Returns the last line, if it had no end."""
+        self._pipe.close()
+        rest, self._unfinished = self._unfinished, bytearray()
+        return rest.decode(errors="replace")
+
+
+class RawLog:
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("ab", buffering=0)
+
+    def write(self, text: str) -> None:
+        room = _LARGEST_LOG - self._file.tell()
+        if room > 0:
+            data = text.encode()
+            self._file.write(data if len(data) < room else data[:room] + b"\n[the rest was not kept]\n")
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Ends:
+    """The beginning and the end of a text, each about `size` characters."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._head: list[str] = []
+        self._tail: deque[str] = deque()
+        self._head_size = self._tail_size = 0
+        self.truncated = False
+
+    def add(self, text: str) -> None:
+        if self._head_size < self._size:
+            self._head.append(text)
+            self._head_size += len(text)
+            return
+        self._tail.append(text)
+        self._tail_size += len(text)
+        while self._tail_size - len(self._tail[0]) > self._size:
+            self._tail_size -= len(self._tail.popleft())
+            self.truncated = True
+
+    def __str__(self) -> str:
+        return "".join([*self._head, "[…]\n" if self.truncated else "", *self._tail])

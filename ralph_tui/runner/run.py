@@ -1,0 +1,134 @@
+"""A run held for writing, by its runner or by a command."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from ralph_tui.brief import source
+from ralph_tui.brief.model import Brief
+from ralph_tui.evidence import work
+from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import inbox, store
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import WORKING, Checkpoint, CheckpointKind, Outcome, Size, State
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.text import one_line
+from ralph_tui.workspace import changes, checkpoints, worktrees
+from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.snapshots import Snapshots
+
+_MOST_FILES_NAMED = 200
+
+
+class Clock:
+    """Working time. Monotonic, so a changed system clock or a sleeping laptop spends none."""
+
+    def __init__(self, worked: float) -> None:
+        self._worked = worked
+        self._since: float | None = None
+
+    def __call__(self) -> float:
+        return self._worked + (0 if self._since is None else time.monotonic() - self._since)
+
+    def run(self, running: bool) -> None:
+        self._worked, self._since = self(), time.monotonic() if running else None
+
+
+class Run:
+    def __init__(self, journal: store.Journal) -> None:
+        self._journal = journal
+        self.folder = journal.folder
+        self.state = journal.state
+        self.workdir = Path(self.state.origin.workdir)
+        self.clock = Clock(self.state.worked)
+        self.secrets = Secrets(os.environ)
+        self.on_event: Callable[[ev.Event], None] | None = None
+
+    @cached_property
+    def brief(self) -> Brief:
+        return source.load(self.folder.brief).resolve()
+
+    @cached_property
+    def git(self) -> Git:
+        return Git.at_top(self.workdir)
+
+    @cached_property
+    def snapshots(self) -> Snapshots:
+        return Snapshots(self.git, self.folder.git)
+
+    def record(self, event: ev.Event) -> None:
+        event.worked = round(self.clock(), 3)
+        self._journal.append(event)
+        if isinstance(event, ev.BriefChanged):
+            self.__dict__.pop("brief", None)
+        if self.on_event:
+            self.on_event(event)
+
+    def note(self, text: str) -> None:
+        self.record(ev.Noted(self.secrets.mask(text)))
+
+    def debug(self, text: str) -> None:
+        if self.brief.log_level == "debug":
+            self.record(ev.Noted(self.secrets.mask(text), debug=True))
+
+    def enter(self, state: State, reason: str | None = None) -> None:
+        self.clock.run(state in WORKING)
+        self.record(ev.StateChanged(state, reason and self.secrets.mask(reason)))
+
+    def read_inbox(self) -> None:
+        for event in inbox.collect(self.folder):
+            if isinstance(event, ev.MessageSent):
+                event.text = self.secrets.mask(event.text)
+            self.record(event)
+
+    def measure(self, tree: str) -> work.Work:
+        return work.measure(self.git, tree, self.state, self.brief)
+
+    def checkpoint(self, kind: CheckpointKind, tree: str, size: Size) -> Checkpoint:
+        since = (
+            changes.between(self.git, self.state.checkpoints[-1].id, tree) if self.state.checkpoints else []
+        )
+        saved = checkpoints.save(
+            self.snapshots,
+            tree,
+            run_id=self.folder.id,
+            iteration=self.state.iteration,
+            kind=kind,
+            size=size,
+            changed=tuple(change.path for change in since[:_MOST_FILES_NAMED]),
+            summary=one_line(self.state.answer),
+        )
+        self.record(ev.Checkpointed(saved))
+        return saved
+
+    def checkpoint_if_changed(self, kind: CheckpointKind) -> None:
+        """Failing to save is said, but ends nothing: the files themselves are still there."""
+        try:
+            tree = self.snapshots.tree()
+            last = self.state.checkpoints[-1] if self.state.checkpoints else None
+            if last is None or last.head != self.git.head() or changes.between(self.git, last.id, tree):
+                self.checkpoint(kind, tree, self.measure(tree).size)
+        except (CockpitError, OSError) as error:
+            self.note(f"No checkpoint could be taken. {explain(error)}")
+
+    def end(self, outcome: Outcome, reason: str) -> None:
+        """Call this once the run's processes are gone."""
+        self.clock.run(False)
+        self.clear_git_lock()
+        self.checkpoint_if_changed("end")
+        self.record(ev.Ended(outcome, self.secrets.mask(reason)))
+
+    def clear_git_lock(self) -> None:
+        # In the user's own checkout the lock may be the user's.
+        if not self.state.origin.in_place:
+            worktrees.remove_stale_lock(self.git)
+
+
+@contextmanager
+def holding(folder: RunFolder, timeout: float = 5) -> Iterator[Run]:
+    with store.writing(folder, timeout) as journal:
+        yield Run(journal)

@@ -1,0 +1,1 @@
+"""The flag rules: pure functions of a run's history."""
