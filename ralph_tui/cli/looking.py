@@ -1,0 +1,89 @@
+"""Commands that show runs."""
+
+import json
+import os
+import sys
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from ralph_tui.cli.terminal import exit_code_for, optional_run_argument, require_terminal, run_argument, tell
+from ralph_tui.system.errors import CockpitError, InputError
+
+if TYPE_CHECKING:
+    from ralph_tui.journal.folder import RunFolder
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.command()
+@optional_run_argument
+@_json_option
+def status(run: "RunFolder | None", as_json: bool) -> None:
+    """List the runs, or show one in detail."""
+    from ralph_tui.cli import tables
+    from ralph_tui.fleet import runs, status
+
+    if as_json:
+        report = status.of_state(runs.state(run)) if run else [status.of_summary(s) for s in runs.summaries()]
+        click.echo(json.dumps(report, indent=2))
+    else:
+        tell(tables.detail(runs.state(run)) if run else tables.fleet(runs.summaries()))
+
+
+@click.command()
+@run_argument
+@click.option("-f", "--follow", is_flag=True, help="Keep printing until the run ends.")
+@_json_option
+def logs(run: "RunFolder", follow: bool, as_json: bool) -> None:
+    """Print a run's story, or with --json its journal."""
+    import msgspec
+
+    from ralph_tui.fleet import runs
+    from ralph_tui.journal import store, story
+
+    reader = store.Reader(run)
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    while True:
+        more_to_come = runs.summary(run).is_live and follow
+        for event in reader.read():
+            if as_json:
+                click.echo(json.dumps(msgspec.to_builtins(event)))
+            elif line := story.tell(event):
+                click.echo(line.printable(colour))
+        if not more_to_come:
+            return
+        time.sleep(0.1)
+
+
+@click.command()
+@run_argument
+@click.option("--timeout", default="none", metavar="TIME", help="Give up after this long, such as 90s or 2h.")
+def wait(run: "RunFolder", timeout: str) -> int:
+    """Wait for a run to end. Exits 0 for done, 3 for claimed, otherwise 1."""
+    from ralph_tui.brief import values
+    from ralph_tui.fleet import runs
+
+    try:
+        seconds = float(timeout) if timeout.replace(".", "", 1).isdecimal() else values.seconds(timeout)
+    except ValueError as error:
+        raise InputError(f"--timeout: {error}.") from None
+    ended = runs.wait(run, seconds)
+    if ended.is_live:
+        raise CockpitError(f"{ended.id} is still {ended.state} after {timeout}. It goes on; wait again.")
+    tell(f"{ended.outcome}: {ended.reason}")
+    return exit_code_for(ended.outcome)
+
+
+@click.command()
+@optional_run_argument
+def attach(run: "RunFolder | None") -> None:
+    """Attach to the cockpit kept in tmux, or to a run's pane. Ctrl-q detaches."""
+    from ralph_tui.fleet import attaching
+
+    require_terminal()
+    if run:
+        attaching.attach_run(run)
+    else:
+        attaching.attach_cockpit()

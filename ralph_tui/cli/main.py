@@ -1,0 +1,47 @@
+"""The `ralph-cockpit` command."""
+
+import os
+import sys
+
+import click
+
+from ralph_tui.cli import looking, starting, steering, terminal
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.text import plain
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ralph-cockpit")
+@click.pass_context
+def cockpit(context: click.Context) -> None:
+    """Observe and steer autonomous coding-agent loops.
+
+    With no command, opens the cockpit. RUN is a run's id, a unique prefix of it, or its name.
+    """
+    if context.invoked_subcommand is None:
+        terminal.open_cockpit()
+
+
+for module in (starting, looking, steering):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            cockpit.add_command(command)
+
+
+def main() -> None:
+    try:
+        sys.exit(cockpit.main(prog_name="ralph-cockpit", standalone_mode=False))
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "ralph-cockpit"
+        _fail(f"{error.format_message()} See `{path} --help`.", 2)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("RALPH_COCKPIT_DEBUG"):
+            raise
+        _fail(explain(error), error.exit_code if isinstance(error, CockpitError) else 1)
+
+
+def _fail(message: str, exit_code: int) -> None:
+    click.echo(f"ralph-cockpit: {plain(message)}", err=True)
+    sys.exit(exit_code)

@@ -1,0 +1,70 @@
+"""Commands that start runs."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ralph_tui.cli.terminal import exit_code_for, open_cockpit, require_terminal, set_option, tell
+from ralph_tui.system.errors import InputError
+
+
+@click.command()
+@click.argument("brief", required=False, type=click.Path(path_type=Path))
+@click.option("--prompt", metavar="TEXT", help="The task itself, in place of BRIEF.")
+@click.option("--repo", default=".", type=click.Path(path_type=Path), help="The checkout. Default: here.")
+@set_option
+@click.option("--duration", metavar="TIME", help="Working time, such as 90m or 2h.")
+@click.option("--max-iterations", metavar="N", help="The most iterations; 0 for no limit.")
+@click.option("--completion-promise", metavar="TEXT", help="What the agent promises when it is finished.")
+@click.option("--check", multiple=True, metavar="COMMAND", help="A command that must pass. Repeatable.")
+@click.option("--agent", metavar="NAME", help="claude or custom.")
+@click.option("--foreground", is_flag=True, help="Run here, without tmux, and exit as `wait` does.")
+def start(
+    brief: Path | None,
+    prompt: str | None,
+    repo: Path,
+    pairs: tuple[str, ...],
+    check: tuple[str, ...],
+    foreground: bool,
+    **shorthands: str | None,
+) -> int:
+    """Start a run in a tmux pane, and print its id.
+
+    BRIEF is a Markdown or YAML file, or the name of a sample such as smoke-test.
+    """
+    from ralph_tui.brief import source
+    from ralph_tui.fleet import keeper, settling, starting
+
+    if (brief is None) == (prompt is None):
+        raise InputError("Give either a BRIEF file or --prompt TEXT. See `ralph-cockpit start --help`.")
+    given = source.from_file(brief) if brief else source.from_prompt(prompt or "")
+    overrides = source.assignments(pairs) | {
+        key: value for key, value in shorthands.items() if value is not None
+    }
+    if check:
+        overrides["check"] = list(check)
+    started = starting.start(given.with_overrides(overrides), repo, foreground)
+    tell(started.folder.id)
+    if started.repo != repo.resolve():
+        tell(f"The agent and the check work from the top of the repository, {started.repo}.", err=True)
+    if started.runner is None:
+        if sys.stderr.isatty():
+            tell("Started. Watch it with `ralph-cockpit`; it goes on when you close this terminal.", err=True)
+        return 0
+    keeper.keep(started.runner, started.folder.path)
+    return exit_code_for(settling.settle(started.folder).outcome)
+
+
+@click.command()
+@click.option("--no-ui", is_flag=True, help="Only start the loops, and print their ids.")
+def demo(no_ui: bool) -> None:
+    """Start four scripted loops and open the cockpit. Needs no key or network."""
+    from ralph_tui.demo import launch
+
+    if not no_ui:
+        require_terminal()
+    for run_id in launch.start():
+        tell(run_id)
+    if not no_ui:
+        open_cockpit()

@@ -1,0 +1,132 @@
+"""Commands that change a run."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ralph_tui.cli.terminal import optional_run_argument, run_argument, set_option, tell
+from ralph_tui.system.errors import CockpitError, InputError
+
+if TYPE_CHECKING:
+    from ralph_tui.journal.folder import RunFolder
+
+
+@click.command()
+@run_argument
+@click.option("--now", is_flag=True, help="Freeze the agent and all that it started, at once.")
+def pause(run: "RunFolder", now: bool) -> None:
+    """Hold a run after this iteration."""
+    from ralph_tui.fleet import steering
+
+    tell(steering.pause(run, now))
+
+
+@click.command()
+@optional_run_argument
+@click.option("--all", "every", is_flag=True, help="Every halted or interrupted run.")
+@set_option
+def resume(run: "RunFolder | None", every: bool, pairs: tuple[str, ...]) -> int:
+    """Continue a paused run, or an ended one from where it stood."""
+    from ralph_tui.brief import source
+    from ralph_tui.fleet import briefs, steering
+    from ralph_tui.journal.folder import run_folder
+
+    if (run is not None) == every:
+        raise InputError("Give either a RUN or --all.")
+    values = source.assignments(pairs)
+    folders = [run] if run else [run_folder(ended.id) for ended in steering.resumable()]
+    if not folders:
+        tell("No run is halted or interrupted.")
+    exit_code = 0
+    for folder in folders:
+        try:
+            briefs.set_keys(folder, values)
+            tell(steering.resume(folder))
+        except CockpitError as error:
+            if run:
+                raise
+            tell(f"{folder.id}: {error}", err=True)
+            exit_code = 1
+    return exit_code
+
+
+@click.command()
+@run_argument
+@click.argument("text", nargs=-1, required=True)
+def say(run: "RunFolder", text: tuple[str, ...]) -> None:
+    """Send the agent a message."""
+    from ralph_tui.fleet import steering
+
+    tell(steering.say(run, " ".join(text)))
+
+
+@click.command()
+@run_argument
+def edit(run: "RunFolder") -> None:
+    """Edit a run's brief in $VISUAL or $EDITOR."""
+    from ralph_tui.fleet import briefs
+
+    tell(briefs.edit(run))
+
+
+@click.command("set")
+@run_argument
+@click.argument("pairs", nargs=-1, required=True, metavar="KEY=VALUE...")
+def set_keys(run: "RunFolder", pairs: tuple[str, ...]) -> None:
+    """Change keys of a run's brief. Limits apply at once."""
+    from ralph_tui.brief import source
+    from ralph_tui.fleet import briefs
+
+    tell(briefs.set_keys(run, source.assignments(pairs)))
+
+
+@click.command()
+@run_argument
+def stop(run: "RunFolder") -> None:
+    """End a run after this iteration."""
+    from ralph_tui.fleet import steering
+
+    tell(steering.stop(run))
+
+
+@click.command()
+@run_argument
+def kill(run: "RunFolder") -> None:
+    """End a run now. Its work is checkpointed."""
+    from ralph_tui.fleet import steering
+
+    tell(steering.kill(run))
+
+
+@click.command()
+@run_argument
+@click.option("--to", "where", required=True, help="An iteration, a checkpoint id, start, best or undo.")
+@click.option("--path", "paths", multiple=True, help="Only this file or folder. Repeatable.")
+def restore(run: "RunFolder", where: str, paths: tuple[str, ...]) -> None:
+    """Kill a run if it is live, and put its files and branch back."""
+    from ralph_tui.fleet import restoring
+
+    tell(restoring.restore(run, where, paths))
+    tell(f"`resume {run.id}` carries on from there; `restore {run.id} --to undo` takes this back.")
+
+
+@click.command()
+@run_argument
+@click.argument("kind")
+def dismiss(run: "RunFolder", kind: str) -> None:
+    """Dismiss a flag until new evidence raises it again."""
+    from ralph_tui.fleet import steering
+
+    tell(steering.dismiss(run, kind))
+
+
+@click.command()
+def panic() -> int:
+    """Emergency stop: end every process of every run, then checkpoint."""
+    from ralph_tui.fleet import panic
+
+    report = panic.panic()
+    tell(f"{report} `ralph-cockpit resume --all` carries on." if report.runs else str(report))
+    for trouble in report.troubles:
+        tell(trouble, err=True)
+    return 1 if report.left or report.troubles else 0

@@ -1,0 +1,78 @@
+"""`status` as text."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from ralph_tui.fleet import health
+from ralph_tui.journal.records import Point
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.story import check_words, size_words
+from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.text import listing
+
+_POINTS_SHOWN = 20
+
+
+def fleet(runs: Sequence[Summary]) -> str:
+    if not runs:
+        return "No runs yet. Start one with `ralph-cockpit start BRIEF`, or try `ralph-cockpit demo`."
+    rows = [
+        [
+            run.id,
+            health.state_word(run),
+            str(health.health(run)),
+            health.iterations(run),
+            health.errors(run),
+            health.diff(run),
+            health.working_time(run),
+            health.cost(run.cost_usd),
+        ]
+        for run in health.worst_first(runs)
+    ]
+    return _table([["ID", "STATE", "HEALTH", "ITER", "ERRORS", "DIFF", "TIME", "COST"], *rows])
+
+
+def detail(state: RunState) -> str:
+    run = summarize(state)
+    check = run.standing and run.standing.check
+    facts = {
+        "run": f"{run.id} ({run.name})",
+        "state": f"{health.state_word(run)}, {health.health(run)}",
+        "why": run.reason,
+        "it asks": run.question,
+        "iteration": f"{health.iterations(run)}, retry {health.retry(run)}",
+        "time": health.working_time(run),
+        "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
+        "check": check and check_words(check),
+        "failing": check and listing(check.failing, 10),
+        "changed": run.standing and size_words(run.standing.size),
+        "branch": run.branch,
+        "files in": run.workdir,
+    }
+    parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
+    parts += [
+        f"▲ {flag.kind} since iteration {flag.iteration}\n  {flag.evidence}\n  {flag.remedy}"
+        for flag in run.active_flags
+    ]
+    if state.points:
+        rows = [_point_row(point) for point in state.points[-_POINTS_SHOWN:]]
+        parts.append(_table([["ITER", "CHECKPOINT", "CHANGED", "CHECK", "PROGRESS"], *rows]))
+    return "\n\n".join(parts)
+
+
+def _point_row(point: Point) -> list[str]:
+    check = check_words(point.check) if point.check else health.UNKNOWN
+    progress = "yes" if point.progress else "no" if point.iteration else ""
+    return [str(point.iteration), point.checkpoint[:8], size_words(point.size), check, progress]
+
+
+def _table(rows: list[list[str]]) -> str:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    padded = (
+        (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)) for row in rows
+    )
+    return "\n".join("  ".join(cells).rstrip() for cells in padded)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

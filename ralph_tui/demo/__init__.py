@@ -1,0 +1,1 @@
+"""A scratch project and a scripted agent, run as any `custom` agent is."""

@@ -1,0 +1,1 @@
+"""Start, list, steer and restore runs. Both the CLI and the cockpit call this."""

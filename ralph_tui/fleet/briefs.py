@@ -1,0 +1,68 @@
+"""Changing the brief of a run. An invalid change is refused, and the old brief stays."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ralph_tui.brief import document, keys, source
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.fleet import settling, starting, steering
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.system import editor
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.text import listing
+
+
+def set_keys(folder: RunFolder, values: dict[str, Raw]) -> str:
+    return _change(folder, lambda current: current.with_overrides(values))
+
+
+def shift_retry(folder: RunFolder, step: int) -> str:
+    def shifted(current: BriefSource) -> BriefSource:
+        retry = current.resolve().retry
+        if retry is None and step > 0:
+            raise CockpitError("retry has no limit already.")
+        if retry == 0 and step < 0:
+            raise CockpitError("retry is 0 already: the first failed iteration ends the run.")
+        lowered_from_none = Brief(task="", name="").retry
+        return current.with_overrides({"retry": str(lowered_from_none if retry is None else retry + step)})
+
+    _change(folder, shifted)
+    return f"retry is now {source.load(folder.brief).resolve().retry}."
+
+
+def edit(folder: RunFolder) -> str:
+    """Open the brief in the user's editor. A refused draft is kept, and opened again the next time."""
+    current = source.load(folder.brief)
+    draft = folder.path / f"draft{Path(current.filename).suffix}"
+    if not draft.exists():
+        draft.write_text(current.text, "utf-8")
+    editor.edit(draft)
+    try:
+        text = document.read_text(draft)
+        outcome = _change(folder, lambda latest: latest.with_text(text))
+    except InputError as error:
+        raise InputError(
+            f"{error}\nThe old brief stays. Edit again to mend your text, kept in {draft}."
+        ) from None
+    draft.unlink()
+    return outcome
+
+
+def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> str:
+    with settling.turn(folder):
+        before = source.load(folder.brief)
+        after = change(before)
+        if after == before:
+            return "The brief is unchanged."
+        brief = after.resolve()
+        changed = brief.differences(before.resolve())
+        if fixed := [key for key in changed if key in keys.FIXED_AT_START]:
+            raise InputError(
+                f"{listing(fixed)} cannot change once a run has started. Start a new run for that."
+            )
+        after.save(folder.brief)
+        steering.deliver(folder, ev.BriefChanged(tuple(changed), brief.name, starting.limits_of(brief)))
+    return f"Changed {listing(changed, 8)}." if changed else "Saved; no setting changed."

@@ -1,0 +1,99 @@
+"""A run in a few words, for the list in the cockpit and for `status`."""
+
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ralph_tui.journal.story import Tone
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import span
+
+UNKNOWN = "–"
+
+
+class Health(NamedTuple):
+    sign: str
+    word: str
+    tone: Tone
+    urgency: int
+    """The lowest sorts first."""
+
+    def __str__(self) -> str:
+        return f"{self.sign} {self.word}"
+
+
+_OUTCOMES: dict[str | None, tuple[str, Tone]] = {
+    "done": ("✔", "good"),
+    "claimed": ("?", "warn"),
+    "partial": ("◐", "warn"),
+    "stopped": ("■", "quiet"),
+    "killed": ("■", "quiet"),
+    "halted": ("■", "warn"),
+}
+
+
+def health(run: Summary) -> Health:
+    if run.outcome:
+        sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
+        return Health(sign, run.outcome, tone, 6)
+    flags = [flag for flag in run.active_flags if flag.severity != "note"]
+    if flags:
+        severe = flags[0].severity == "severe"
+        return Health("▲", flags[0].kind, "bad" if severe else "warn", 0 if severe else 1)
+    if run.question:
+        return Health("?", "asks", "warn", 2)
+    if run.state == "paused":
+        return Health("‖", "held", "quiet", 3)
+    if run.failures:
+        return Health("○", "no progress", "plain", 4)
+    if run.standing and run.standing.progress:
+        return Health("●", "advancing", "good", 5)
+    return Health("○", "working", "quiet", 5)
+
+
+def needs_user(run: Summary) -> bool:
+    return health(run).urgency <= 2
+
+
+def worst_first(runs: Iterable[Summary]) -> list[Summary]:
+    return sorted(runs, key=lambda run: (health(run).urgency, -run.created_at))
+
+
+def state_word(run: Summary) -> str:
+    if run.state == "paused":
+        return "frozen" if run.asked == "freeze" else "paused"
+    return {"pause": "pausing", "stop": "stopping"}.get(run.asked or "", run.state)
+
+
+def iterations(run: Summary) -> str:
+    return f"{run.iteration}/{run.limits.max_iterations}" if run.limits.max_iterations else str(run.iteration)
+
+
+def retry(run: Summary) -> str:
+    return "none" if run.limits.retry is None else str(run.limits.retry)
+
+
+def errors(run: Summary) -> str:
+    check = run.standing and run.standing.check
+    if not check:
+        return UNKNOWN
+    return "?" if check.errors is None else f"{'≥' if check.partial else ''}{check.errors}"
+
+
+def diff(run: Summary) -> str:
+    return f"+{run.standing.size.added} −{run.standing.size.removed}" if run.standing else UNKNOWN
+
+
+def working_time(run: Summary) -> str:
+    used = span(int(run.working_time()))
+    return f"{used}/{span(run.limits.duration_s)}" if run.is_live and run.limits.duration_s else used
+
+
+def cost(dollars: float | None) -> str:
+    return UNKNOWN if dollars is None else f"${dollars:.2f}"
+
+
+def cost_today(runs: Iterable[Summary]) -> float | None:
+    today = time.strftime("%Y-%m-%d")
+    costs = [run.cost_by_day[today] for run in runs if today in run.cost_by_day]
+    return sum(costs) if costs else None

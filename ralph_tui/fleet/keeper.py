@@ -1,0 +1,67 @@
+"""The keeper: the runner's parent. However the runner dies, it ends all that the run started.
+
+As a module it is the process of a run's pane. It imports little, because it lives as long as the run.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import termios
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.system import processes
+from ralph_tui.system.handover import python_module
+
+_PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
+
+
+def start_runner(run_folder: Path, foreground: bool) -> subprocess.Popen[bytes]:
+    processes.adopt_orphans()
+    command = [*python_module("ralph_tui.runner"), str(run_folder), "foreground" if foreground else "pane"]
+    # The story goes to stderr, which leaves stdout to the run's id.
+    runner = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    for number in _PASSED_ON:
+        signal.signal(number, lambda received, _: processes.send([runner.pid], received))
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)
+    return runner
+
+
+def keep(runner: subprocess.Popen[bytes], run_folder: Path) -> int:
+    """Wait for the runner, then end what is left. Returns its exit code."""
+    while runner.returncode is None:
+        # Adopted orphans are our children too, and stay zombies unless they are reaped.
+        pid, status = os.wait()
+        if pid == runner.pid:
+            runner.returncode = os.waitstatus_to_exitcode(status)
+    for number in _PASSED_ON:
+        signal.signal(number, signal.SIG_IGN)
+    processes.end(lambda: processes.own_descendants() | processes.of_runs([run_folder]))
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    return runner.returncode
+
+
+def _ignore_typing() -> None:
+    """Ctrl+S would block the runner's output, and so the runner."""
+    settings = termios.tcgetattr(sys.stdin)
+    settings[0] &= ~termios.IXON
+    settings[3] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
+
+
+def _main(run_folder: Path) -> None:
+    _ignore_typing()
+    if keep(start_runner(run_folder, foreground=False), run_folder) != 0:
+        from ralph_tui.fleet import settling
+        from ralph_tui.journal.folder import RunFolder
+
+        state = settling.settle(RunFolder(run_folder))
+        with suppress(OSError):
+            print(f"{state.outcome}: {state.reason}" if state.outcome else "")
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))

@@ -1,0 +1,76 @@
+"""Listing and finding runs."""
+
+from contextlib import suppress
+
+import msgspec
+
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.errors import CockpitError, InputError, explain
+from ralph_tui.system.locks import BusyError, is_locked
+from ralph_tui.system.text import listing
+from ralph_tui.system.waiting import wait_until
+
+
+def summaries() -> list[Summary]:
+    """Oldest first."""
+    return sorted(map(summary, all_run_folders()), key=lambda run: run.created_at)
+
+
+def summary(folder: RunFolder) -> Summary:
+    """One unreadable run must not hide the others, so it is given as a failed one."""
+    try:
+        found = _stored_summary(folder) or summarize(store.read_state(folder))
+        return summarize(_settled(folder)) if found.is_live and _is_abandoned(folder) else found
+    except (CockpitError, OSError) as error:
+        return Summary(id=folder.id, name=folder.id, state="ended", outcome="failed", reason=explain(error))
+
+
+def state(folder: RunFolder) -> RunState:
+    found = store.read_state(folder)
+    return _settled(folder) if found.state != "ended" and _is_abandoned(folder) else found
+
+
+def find(wanted: str) -> RunFolder:
+    """By id, name or unique prefix. Of several runs with one name: the live one, or else the newest."""
+    folders = all_run_folders()
+    if exact := [folder for folder in folders if folder.id == wanted]:
+        return exact[0]
+    known = summaries()
+    named = [run for run in known if run.name == wanted]
+    matches = [run for run in named if run.is_live] or named[-1:]
+    matches = matches or [run for run in known if wanted and run.id.startswith(wanted)]
+    if not matches:
+        raise CockpitError(f"No run is called {wanted!r}. `ralph-cockpit status` lists them.")
+    if len(matches) > 1:
+        raise InputError(f"{wanted!r} fits {listing([run.id for run in matches], 5)}. Give the whole id.")
+    return run_folder(matches[0].id)
+
+
+def wait(folder: RunFolder, timeout: float | None) -> Summary:
+    wait_until(lambda: not summary(folder).is_live, timeout, slowest=0.1)
+    return summary(folder)
+
+
+def _stored_summary(folder: RunFolder) -> Summary | None:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        stored = msgspec.json.decode(folder.summary.read_bytes(), type=Summary)
+        # A live run's activity lengthens the journal without changing the summary.
+        if stored.is_live or stored.journal_size == folder.journal.stat().st_size:
+            return stored
+    return None
+
+
+def _is_abandoned(folder: RunFolder) -> bool:
+    return not is_locked(folder.writer_lock) and not is_locked(folder.command_lock)
+
+
+def _settled(folder: RunFolder) -> RunState:
+    from ralph_tui.fleet import settling  # Rarely needed, and slow to import.
+
+    try:
+        return settling.settle(folder, timeout=0)
+    except BusyError:
+        return store.read_state(folder)

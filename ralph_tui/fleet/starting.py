@@ -1,0 +1,141 @@
+"""Starting a new run, and giving an ended one a new runner."""
+
+import hashlib
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import unicodedata
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.brief import config
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet import keeper, runs, settling
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
+from ralph_tui.journal.records import Limits
+from ralph_tui.system import folders, processes, tmux
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.handover import python_module
+from ralph_tui.system.locks import locked
+from ralph_tui.system.waiting import wait_until
+from ralph_tui.workspace import worktrees
+from ralph_tui.workspace.git import Git
+
+_LAUNCH_TIMEOUT = 60
+
+
+class Started(NamedTuple):
+    folder: RunFolder
+    repo: Path
+    runner: subprocess.Popen[bytes] | None
+    """In the foreground, the runner that the caller must now `keep`."""
+
+
+def start(source: BriefSource, where: Path, foreground: bool = False) -> Started:
+    """All or nothing: a start that fails leaves no folder, branch or worktree."""
+    source = replace(source, defaults=config.load().defaults)
+    brief = source.resolve()
+    repo = worktrees.top_of(where)
+    extras = worktrees.matches(repo, brief.copy)
+    _require_state_outside(repo)
+    if not foreground:
+        tmux.require()
+    in_place = brief.workspace == "in-place"
+    with ExitStack() as locks, ExitStack() as undo:
+        if in_place:
+            locks.enter_context(sole_use_of(repo))
+        folder = _new_folder(brief.name, repo)
+        undo.callback(shutil.rmtree, folder.path, ignore_errors=True)
+        locks.enter_context(settling.turn(folder))
+        workdir = repo if in_place else folders.state_folder() / "worktrees" / folder.id
+        branch = Git.at_top(repo).branch() if in_place else _branch_of(folder.id)
+        if branch and not in_place:
+            undo.callback(worktrees.discard, repo, workdir, branch)
+            worktrees.create(repo, workdir, branch, extras)
+        source.save(folder.brief)
+        places = str(repo), str(workdir), branch, in_place
+        store.create(folder, ev.Created(ev.FORMAT_VERSION, folder.id, brief.name, *places, limits_of(brief)))
+        runner = launch(folder, foreground)
+        undo.pop_all()
+    return Started(folder, repo, runner)
+
+
+def launch(folder: RunFolder, foreground: bool = False) -> subprocess.Popen[bytes] | None:
+    """Within a `turn`: start a runner, and wait until it has taken the journal."""
+    reader = store.Reader(folder)
+    launches = reader.catch_up().launches
+
+    def launched() -> bool:
+        return reader.catch_up().launches > launches
+
+    runner = keeper.start_runner(folder.path, foreground=True) if foreground else None
+    try:
+        if runner is None:
+            tmux.spawn(folder.id, [*python_module(keeper.__name__), str(folder.path)])
+        for _ in range(_LAUNCH_TIMEOUT):
+            if wait_until(launched, timeout=1, slowest=0.01):
+                return runner
+            if (runner.poll() is not None) if runner else not tmux.is_running(folder.id):
+                break
+        if launched():
+            return runner
+        raise CockpitError(
+            f"The runner did not start: {'see above' if runner else tmux.last_words(folder.id)}"
+        )
+    except BaseException:
+        processes.end(lambda: processes.of_runs([folder.path]))
+        if runner is None:
+            tmux.remove(folder.id)
+        raise
+
+
+def limits_of(brief: Brief) -> Limits:
+    duration = brief.duration
+    whole = int(duration) if duration is not None and duration == int(duration) else duration
+    return Limits(brief.retry, brief.max_iterations, whole)
+
+
+@contextmanager
+def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
+    """Refuse if another run is live in this checkout, and keep any from starting there meanwhile."""
+    locks = folders.make_state_folder() / "checkouts"
+    locks.mkdir(exist_ok=True)
+    with locked(locks / hashlib.sha256(os.fsencode(checkout)).hexdigest()[:16], timeout=60):
+        for other in (runs.summary(folder) for folder in all_run_folders() if folder.id != but):
+            if other.is_live and other.workdir == str(checkout):
+                raise CockpitError(
+                    f"{other.id} is already working in {checkout}. Stop it, or use a worktree."
+                )
+        yield
+
+
+def _require_state_outside(repo: Path) -> None:
+    if worktrees.would_track(repo, folders.state_folder()):
+        raise InputError(
+            f"The state folder {folders.state_folder()} lies inside {repo}. "
+            f"Have git ignore it, or move it with {folders.HOME_VARIABLE}."
+        )
+
+
+def _new_folder(name: str, repo: Path) -> RunFolder:
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    slug = "-".join(re.findall("[a-z0-9]+", letters))[:32].rstrip("-") or "run"
+    folders.make_state_folder()
+    while True:
+        folder = run_folder(f"{slug}-{secrets.token_hex(2)}")
+        if not folder.path.exists() and not worktrees.has_branch(repo, _branch_of(folder.id)):
+            folder.path.mkdir(parents=True)
+            return folder
+
+
+def _branch_of(run_id: str) -> str:
+    return f"autobot/{run_id}"

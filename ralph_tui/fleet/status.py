@@ -1,0 +1,68 @@
+"""The JSON that `status` prints. Scripts depend on it: add fields, and never change one."""
+
+from typing import Any
+
+import msgspec
+
+from ralph_tui.journal.records import Flag, Point
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import Summary, summarize
+
+
+def of_summary(run: Summary) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "name": run.name,
+        "host": None,
+        "state": run.state,
+        "outcome": run.outcome,
+        "reason": run.reason,
+        "iteration": run.iteration,
+        "repo": run.repo,
+        "workdir": run.workdir,
+        "branch": run.branch,
+        "runner_pid": run.runner_pid,
+        "tmux": msgspec.to_builtins(run.pane),
+        "limits": msgspec.to_builtins(run.limits),
+        "worked_s": round(run.working_time(), 1),
+        "cost_usd": run.cost_usd,
+        "tokens": run.tokens,
+        "tasks": None,
+        "question": run.question,
+        "flags": [_flag(flag) for flag in run.flags],
+    }
+
+
+def of_state(state: RunState) -> dict[str, Any]:
+    checkpoints = [
+        {
+            "id": saved.id,
+            "iteration": saved.iteration,
+            "kind": saved.kind,
+            "changed": saved.changed,
+            "summary": saved.summary,
+        }
+        for saved in state.checkpoints
+    ]
+    return of_summary(summarize(state)) | {
+        "points": [_point(p) for p in state.points],
+        "checkpoints": checkpoints,
+    }
+
+
+def _flag(flag: Flag) -> dict[str, Any]:
+    return msgspec.structs.asdict(flag)
+
+
+def _point(point: Point) -> dict[str, Any]:
+    return {
+        "iteration": point.iteration,
+        "checkpoint": point.checkpoint,
+        **msgspec.structs.asdict(point.size),
+        "errors": point.errors,
+        "partial": bool(point.check and point.check.partial),
+        "passed": point.check.passed if point.check else None,
+        "failing": point.failing,
+        "tasks": None,
+        "progress": point.progress,
+    }

@@ -1,0 +1,131 @@
+"""Pause, resume, message, stop and kill. Each returns a sentence that says what happened."""
+
+import os
+import secrets
+from contextlib import nullcontext
+from pathlib import Path
+
+from ralph_tui.brief import source
+from ralph_tui.fleet import runs, settling, starting
+from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import inbox
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import Request
+from ralph_tui.journal.summary import Summary
+from ralph_tui.runner import decide
+from ralph_tui.system import processes
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.text import listing, plain
+from ralph_tui.system.waiting import wait_until
+
+_ANSWER_TIMEOUT = 3
+_LIMIT_KEYS = {"timeout": "duration", "max-iterations": "max_iterations"}
+
+
+def deliver(folder: RunFolder, event: ev.Event) -> None:
+    """Within a `turn`: get an event into the journal, through the runner if there is one."""
+    letter = inbox.post(folder, event)
+    # A runner that is busy with a long checkpoint finds the letter afterwards.
+    wait_until(lambda: not letter.exists() or not settling.has_runner(folder), _ANSWER_TIMEOUT)
+    if letter.exists() and not settling.has_runner(folder):
+        with settling.taking_over(folder):
+            pass
+
+
+def pause(folder: RunFolder, now: bool = False) -> str:
+    run = _ask(folder, "freeze" if now else "pause")
+    if not now:
+        return f"{run.name} {'is paused' if run.state == 'paused' else 'will pause after this iteration'}."
+    wait_until(lambda: runs.summary(folder).state in ("paused", "ended"), _ANSWER_TIMEOUT)
+    return f"{run.name} is frozen."
+
+
+def stop(folder: RunFolder) -> str:
+    run = _ask(folder, "stop")
+    return f"{run.name} {'will stop after this iteration' if run.is_live else 'has stopped'}."
+
+
+def kill(folder: RunFolder) -> str:
+    run = _require_live(folder)
+    with settling.turn(folder):
+        kill_within_turn(folder)
+    return f"{run.name} was killed; its work is checkpointed."
+
+
+def kill_within_turn(folder: RunFolder) -> None:
+    if settling.has_runner(folder):
+        inbox.post(folder, ev.Asked("kill"))
+        # The runner can still learn what the iteration cost. One that does not answer goes with the rest.
+        if not wait_until(lambda: not settling.has_runner(folder), _ANSWER_TIMEOUT):
+            processes.end(lambda: processes.of_runs([folder.path]))
+    with settling.taking_over(folder):
+        pass
+
+
+def resume(folder: RunFolder) -> str:
+    run = runs.summary(folder)
+    if not run.is_live:
+        return _relaunch(folder, run)
+    if run.asked is None:
+        return f"{run.name} is already running."
+    _ask(folder, "resume")
+    wait_until(lambda: runs.summary(folder).state != "paused", _ANSWER_TIMEOUT)
+    return f"{run.name} goes on."
+
+
+def resumable() -> list[Summary]:
+    """The runs that ended through no decision about them."""
+    return [run for run in runs.summaries() if run.outcome in ("halted", "interrupted")]
+
+
+def say(folder: RunFolder, text: str) -> str:
+    words = Secrets(os.environ).mask(plain(text)).strip()
+    if not words:
+        raise InputError("The message is empty. Say what the agent should know.")
+    with settling.turn(folder):
+        deliver(folder, ev.MessageSent(secrets.token_hex(4), words))
+    run = runs.summary(folder)
+    return (
+        f"Sent to {run.name}." if run.is_live else f"{run.name} has ended; it gets this when you resume it."
+    )
+
+
+def dismiss(folder: RunFolder, kind: str) -> str:
+    active = [flag.kind for flag in runs.summary(folder).active_flags]
+    if kind not in active:
+        raise CockpitError(f"{folder.id} has no active {kind} flag. It has {listing(active, 9) or 'none'}.")
+    with settling.turn(folder):
+        deliver(folder, ev.FlagCleared(kind, dismissed=True))
+    return f"Dismissed {kind} until there is new evidence."
+
+
+def _ask(folder: RunFolder, request: Request) -> Summary:
+    _require_live(folder)
+    with settling.turn(folder):
+        deliver(folder, ev.Asked(request))
+    return runs.summary(folder)
+
+
+def _require_live(folder: RunFolder) -> Summary:
+    run = runs.summary(folder)
+    if not run.is_live:
+        raise CockpitError(f"{run.id} has already ended ({run.outcome}). `resume` would continue it.")
+    return run
+
+
+def _relaunch(folder: RunFolder, ended: Summary) -> str:
+    workdir = Path(ended.workdir)
+    checkout = starting.sole_use_of(workdir, but=folder.id) if ended.in_place else nullcontext()
+    with checkout, settling.turn(folder):
+        if runs.summary(folder).is_live:
+            return f"{ended.name} is already running."
+        with settling.taking_over(folder) as run:
+            if not workdir.is_dir():
+                raise CockpitError(f"{workdir} is gone. The run's work is under refs/ralph/{folder.id}/.")
+            if limit := decide.spent(run.state, source.load(folder.brief).resolve(), run.clock()):
+                remedy = f"ralph-cockpit resume {folder.id} --set {_LIMIT_KEYS[limit.outcome]}=…"
+                raise CockpitError(f"{limit.reason} Raise the limit first: {remedy}")
+            run.record(ev.Resumed())
+        starting.launch(folder)
+    return f"{ended.name} is running again."

@@ -1,0 +1,1 @@
+"""The Textual cockpit. It reads runs and sends requests through `fleet`."""

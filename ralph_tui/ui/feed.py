@@ -1,0 +1,51 @@
+"""Bringing the runs' files to the screen: on a hint from the file watcher, and once a second besides."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.fleet.following import Follower, Look
+from ralph_tui.system import watching
+
+_TICK = 1.0
+# Leaves the screen time for keys while an agent floods its journal.
+_REST = 0.05
+
+
+class Feed:
+    def __init__(self, selected: Callable[[], str | None], deliver: Callable[[Look], object]) -> None:
+        self._selected = selected
+        self._deliver = deliver
+        self._follower = Follower()
+        self._wake = asyncio.Event()
+        self._watched: frozenset[Path] = frozenset()
+        self._stop_watching = asyncio.Event()
+        self._watchers: set[asyncio.Task[None]] = set()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                self._wake.clear()
+                look = await asyncio.to_thread(self._follower.look, self._selected())
+                self._deliver(look)
+                self._watch(frozenset(filter(Path.is_dir, look.folders)))
+                await asyncio.sleep(_REST)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_TICK - _REST):
+                        await self._wake.wait()
+        finally:
+            self._stop_watching.set()
+            await asyncio.gather(*self._watchers)
+
+    def _watch(self, folders: frozenset[Path]) -> None:
+        if folders == self._watched:
+            return
+        self._stop_watching.set()
+        self._watched, self._stop_watching = folders, asyncio.Event()
+        watcher = asyncio.create_task(watching.watch(folders, self.wake, self._stop_watching))
+        self._watchers.add(watcher)
+        watcher.add_done_callback(self._watchers.discard)

@@ -1,0 +1,161 @@
+"""What the steering keys do: ask what needs asking, then call `fleet` off the screen's thread."""
+
+import threading
+from collections.abc import Callable
+
+from textual.app import App, SuspendNotSupported
+from textual.notifications import SeverityLevel
+
+from ralph_tui.fleet.following import Detail
+from ralph_tui.journal.folder import run_folder
+from ralph_tui.journal.story import check_words, size_words
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.text import plain
+from ralph_tui.ui.screens.dialogs import Choice, Question
+
+
+def tell(app: App[None], text: str, severity: SeverityLevel = "information") -> None:
+    app.clear_notifications()
+    app.notify(plain(text), severity=severity, markup=False, timeout=5 if severity == "information" else 15)
+
+
+def in_background(app: App[None], operation: Callable[[], str], meanwhile: str = "") -> None:
+    """A thread of its own: it waits behind no other work, and quitting lets it finish."""
+
+    def work() -> None:
+        try:
+            outcome: tuple[str, SeverityLevel] = operation(), "information"
+        except Exception as error:
+            outcome = explain(error), "error"
+        if app.is_running:
+            app.call_later(tell, app, *outcome)
+
+    if meanwhile:
+        tell(app, meanwhile)
+    threading.Thread(target=work).start()
+
+
+def panic(app: App[None]) -> None:
+    from ralph_tui.fleet import panic
+
+    def stop_everything() -> str:
+        report = panic.panic()
+        if report.left or report.troubles:
+            raise CockpitError("\n".join([str(report), *report.troubles]))
+        return f"{report} p resumes a run." if report.runs else str(report)
+
+    in_background(app, stop_everything, "Emergency stop…")
+
+
+def demo(app: App[None]) -> None:
+    from ralph_tui.demo import launch
+
+    in_background(app, lambda: f"{len(launch.start())} scripted loops are running.", "Starting the demo…")
+
+
+class Interventions:
+    """Each method is the action of that name, on one run."""
+
+    def __init__(self, app: App[None], run: Summary, detail: Detail | None) -> None:
+        # Imported on the first key press, to keep them out of the time to the first frame.
+        from ralph_tui.fleet import attaching, briefs, restoring, steering
+
+        self._attaching, self._briefs, self._restoring, self._steering = (
+            attaching,
+            briefs,
+            restoring,
+            steering,
+        )
+        self._app, self._run, self._detail = app, run, detail
+        self._folder = run_folder(run.id)
+
+    def pause(self) -> None:
+        going_on = self._run.is_live and self._run.asked is None
+        self._do(lambda: (self._steering.pause if going_on else self._steering.resume)(self._folder))
+
+    def freeze(self) -> None:
+        if self._run.asked == "freeze":
+            self.pause()
+        else:
+            self._do(lambda: self._steering.pause(self._folder, now=True))
+
+    def lower_retry(self) -> None:
+        self._do(lambda: self._briefs.shift_retry(self._folder, -1))
+
+    def raise_retry(self) -> None:
+        self._do(lambda: self._briefs.shift_retry(self._folder, +1))
+
+    def dismiss(self) -> None:
+        self._do(lambda: self._steering.dismiss(self._folder, self._run.active_flags[0].kind))
+
+    def message(self) -> None:
+        question = Question(f"Message for {self._run.name}", "What should the agent know?")
+        self._ask(question, lambda text: self._steering.say(self._folder, text))
+
+    def stop(self) -> None:
+        options = {"after": "After this iteration", "now": "Now, ending the agent"}
+        ways = {"after": self._steering.stop, "now": self._steering.kill}
+        choice = Choice(f"Stop {self._run.name}", "Either way its work is checkpointed.", options)
+        self._ask(choice, lambda when: ways[when](self._folder), "Stopping…")
+
+    def restore(self) -> None:
+        places = _places(self._detail) if self._detail else {}
+        if not places:
+            tell(self._app, f"{self._run.name} has no checkpoint yet.", "warning")
+            return
+        killing = "The run is killed, and its" if self._run.is_live else "The run's"
+        about = f"{killing} files and branch go back. What is there now is saved first: z undoes this."
+        self._ask(Choice(f"Restore {self._run.name} to…", about, places), self._restore_to, "Restoring…")
+
+    def undo(self) -> None:
+        if not self._run.is_live:
+            self._do(lambda: self._restore_to("undo"), "Undoing…")
+            return
+        about = "The run is killed. What it has done since the restore is saved first."
+        choice = Choice(f"Undo the restore of {self._run.name}?", about, {"undo": "Kill and undo"})
+        self._ask(choice, self._restore_to, "Undoing…")
+
+    def edit(self) -> None:
+        self._on_bare_terminal(lambda: self._briefs.edit(self._folder))
+
+    def attach(self) -> None:
+        self._on_bare_terminal(lambda: self._attaching.attach_run(self._folder))
+
+    def _restore_to(self, where: str) -> str:
+        return f"{self._restoring.restore(self._folder, where)} p resumes from there; z undoes this."
+
+    def _do(self, operation: Callable[[], str], meanwhile: str = "") -> None:
+        in_background(self._app, operation, meanwhile)
+
+    def _ask(self, dialog: Choice | Question, operation: Callable[[str], str], meanwhile: str = "") -> None:
+        def answered(answer: str | None) -> None:
+            if answer:
+                self._do(lambda: operation(answer), meanwhile)
+
+        self._app.push_screen(dialog, answered)
+
+    def _on_bare_terminal(self, operation: Callable[[], str | None]) -> None:
+        try:
+            with self._app.suspend():
+                # Caught inside, or Textual would not take the terminal back.
+                try:
+                    outcome: tuple[str | None, SeverityLevel] = operation(), "information"
+                except (CockpitError, OSError) as error:
+                    outcome = explain(error), "error"
+        except SuspendNotSupported:
+            outcome = "This needs a real terminal.", "error"
+        if outcome[0]:
+            tell(self._app, outcome[0], outcome[1])
+
+
+def _places(detail: Detail) -> dict[str, str]:
+    """The best point first, then the others from the newest."""
+    others = [point for point in reversed(detail.points) if point != detail.best]
+    places = {}
+    for point in filter(None, [detail.best, *others]):
+        name = f"iteration {point.iteration}" if point.iteration else "the start"
+        mark = "★ best" if point == detail.best and point.check else ""
+        check = f"; {check_words(point.check)}" if point.check else ""
+        places[str(point.iteration)] = f"{name:<13} {mark:<6}  {size_words(point.size)}{check}"
+    return places

@@ -1,0 +1,33 @@
+"""The one gateway for text that we did not write: an agent's, a check's, a file's, a run's name.
+
+Textual parses a plain string as markup, which such text can crash or turn into a link, and it passes
+escape sequences on to the terminal. So widgets are only ever given `Content` made here.
+"""
+
+from textual.content import Content
+
+from ralph_tui.journal.story import Tone
+from ralph_tui.system.text import plain
+
+TONES: dict[Tone, str] = {
+    "plain": "",
+    "quiet": "$foreground 60%",
+    "heading": "bold $primary",
+    "good": "$success",
+    "warn": "$warning",
+    "bad": "$error",
+}
+
+
+def shown(text: str, tone: Tone = "plain") -> Content:
+    safe = plain(text).expandtabs(4)
+    return Content.styled(safe, TONES[tone]) if TONES[tone] else Content(safe)
+
+
+def fitted(content: Content, width: int) -> Content:
+    """Exactly this wide."""
+    return content.truncate(width, ellipsis=True, pad=True)
+
+
+def lines(contents: list[Content]) -> Content:
+    return Content("\n").join(contents)

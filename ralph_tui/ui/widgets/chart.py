@@ -1,0 +1,115 @@
+"""Line charts in box-drawing characters, with whole-number axes. No Textual here, only a grid of cells."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+Cell = tuple[str, str]
+"""A character and its style."""
+
+AXIS = "$foreground 55%"
+_LABEL_WIDTH = 4
+_FEWEST_ITERATIONS = 5
+
+
+class Series(NamedTuple):
+    values: Sequence[tuple[float, int | None]]
+    """By iteration. None leaves a gap."""
+    style: str
+    marks: dict[float, Cell] = {}  # noqa: RUF012
+    """Drawn however crowded the chart is."""
+    dots: bool = False
+    """Dot each value, while there is room."""
+
+
+def draw(series: Sequence[Series], last_iteration: int, width: int, height: int) -> list[list[Cell]]:
+    """Later series are drawn over earlier ones."""
+    columns, rows = width - _LABEL_WIDTH - 2, height - 1
+    if columns < 2 or rows < 2:
+        return []
+    highest = max((value or 0 for line in series for _, value in line.values), default=0)
+    step = round_step(highest, most=max((rows - 1) // 2, 2 if rows > 2 else 1))
+    canvas = _Canvas(columns, rows, max(last_iteration, _FEWEST_ITERATIONS), _ceiling(highest, step, rows))
+    for line in series:
+        canvas.plot(line)
+    labels = {canvas.row(value): _short(value) for value in (*range(0, canvas.top, step), canvas.top)}
+    body = [
+        [(f"{labels.get(row, ''):>{_LABEL_WIDTH}}{'┤' if row in labels else '│'}", AXIS), *cells]
+        for row, cells in enumerate(canvas.cells)
+    ]
+    return [*body, [(" " * (_LABEL_WIDTH + 1) + canvas.iteration_labels(), AXIS)]]
+
+
+def round_step(extent: int, most: int) -> int:
+    """The smallest of 1, 2, 5, 10, 20… that covers the extent in at most so many steps."""
+    steps: Iterator[int] = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
+    return next(step for step in steps if step * most >= extent)
+
+
+def _ceiling(highest: int, step: int, rows: int) -> int:
+    """A round top, unless it would waste rows that the line needs."""
+    top = max(-(-highest // step) * step, 1)
+    return highest if (top - highest) * (rows - 1) >= top and highest else top
+
+
+def _short(number: int) -> str:
+    for unit, size in (("M", 10**6), ("k", 10**3)):
+        if number >= 10 * size or (unit == "M" and number >= size):
+            return f"{number // size}{unit}"
+    return str(number)
+
+
+class _Canvas:
+    def __init__(self, columns: int, rows: int, right: int, top: int) -> None:
+        self.columns, self.rows, self.right, self.top = columns, rows, right, top
+        self.cells = [[(" ", "")] * columns for _ in range(rows)]
+
+    def column(self, iteration: float) -> int:
+        return round(iteration * (self.columns - 1) / self.right)
+
+    def row(self, value: int) -> int:
+        """Only zero lies on the bottom row: one error left must not look like none."""
+        return self.rows - 1 - max(round(value * (self.rows - 1) / self.top), 1 if value else 0)
+
+    def plot(self, line: Series) -> None:
+        known = {iteration: value for iteration, value in line.values if value is not None}
+        for is_gap, stretch in itertools.groupby(line.values, key=lambda pair: pair[1] is None):
+            if not is_gap:
+                self._stretch([(self.column(x), self.row(known[x])) for x, _ in stretch], line.style)
+        roomy = line.dots and self.columns >= 3 * self.right
+        for iteration, mark in ({x: ("●", line.style) for x in known if roomy} | line.marks).items():
+            self.cells[self.row(known.get(iteration, 0))][self.column(iteration)] = mark
+
+    def iteration_labels(self) -> str:
+        step = round_step(self.right, most=max(self.columns // (len(str(self.right)) + 3), 1))
+        labels = ""
+        for iteration in range(0, self.right + 1, step):
+            text = str(iteration)
+            start = min(self.column(iteration) - len(text) // 2, self.columns + 1 - len(text))
+            labels = labels.ljust(start) + text
+        return labels
+
+    def _stretch(self, spots: list[tuple[int, int]], style: str) -> None:
+        rows_by_column = defaultdict(list)
+        for column, row in spots:
+            rows_by_column[column].append(row)
+        self.cells[spots[0][1]][spots[0][0]] = "─", style
+        for (left, before), (right, after) in itertools.pairwise(rows_by_column.items()):
+            turn = (left + right + 1) // 2
+            for column in range(left + 1, right + 1):
+                self.cells[before[-1] if column < turn else after[-1]][column] = "─", style
+            self._turn(turn, before[-1], after[-1], style)
+        # Where several values share a column, show their whole range: a see-saw must not vanish.
+        for column, rows in rows_by_column.items():
+            if min(rows) < max(rows):
+                for row in range(min(rows), max(rows) + 1):
+                    self.cells[row][column] = "│", style
+
+    def _turn(self, column: int, from_row: int, to_row: int, style: str) -> None:
+        if from_row == to_row:
+            return
+        for row in range(min(from_row, to_row), max(from_row, to_row)):
+            self.cells[row][column] = "│", style
+        leaving, arriving = "╮╰" if to_row > from_row else "╯╭"
+        self.cells[from_row][column], self.cells[to_row][column] = (leaving, style), (arriving, style)

@@ -1,0 +1,78 @@
+"""The selected run in a sentence or two: its flag and the remedy, or why it ended."""
+
+from textual.content import Content
+from textual.widgets import Static
+
+from ralph_tui.fleet import health
+from ralph_tui.journal.story import check_words, failure_words
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import count, one_line
+from ralph_tui.ui.outside import lines, shown
+
+_NEXT_STEPS: dict[str | None, str] = {
+    "gave-up": "Tell it what to try (m) or edit the brief (e), then resume (p).",
+    "timeout": "To go on, raise duration in the brief (e), then resume (p).",
+    "max-iterations": "To go on, raise max_iterations in the brief (e), then resume (p).",
+    "failed": "Mend the cause, then resume (p).",
+}
+
+
+class Verdict(Static):
+    _shown: tuple[str, list[Content]] | None = None
+
+    def show(self, run: Summary) -> None:
+        title, body = _title(run), _body(run)
+        if (title, body) == self._shown:
+            return
+        self._shown = title, body
+        for tone in ("good", "warn", "bad"):
+            self.set_class(tone == health.health(run).tone, tone)
+        self.border_title = shown(title)
+        self.update(lines(body))
+
+
+def _title(run: Summary) -> str:
+    found, name = health.health(run), one_line(run.name, 40)
+    flag = next((flag for flag in run.active_flags if flag.kind == found.word), None)
+    if flag:
+        return f"{found.sign} {name}: {flag.kind} since iteration {flag.iteration}"
+    return f"{found.sign} {name}: {found.word}"
+
+
+def _body(run: Summary) -> list[Content]:
+    body = [shown(run.reason)] if run.reason else []
+    if run.question:
+        body.append(
+            shown(f"The agent asks: {run.question}" + (" Answer with m." if run.is_live else ""), "warn")
+        )
+    for place, flag in enumerate(run.active_flags):
+        leads = run.is_live and place == 0
+        body.append(shown(flag.evidence if leads else f"▲ {flag.kind}: {flag.evidence}"))
+        if leads:
+            body.append(shown(flag.remedy).stylize("bold"))
+    if not run.is_live:
+        return [*body, shown(_next_step(run), "quiet")]
+    return body if len(body) > 1 else [*body, *_standing(run)][:2]
+
+
+def _next_step(run: Summary) -> str:
+    if run.outcome in ("done", "claimed"):
+        return f"The work is in {run.workdir}." if run.in_place else f"The work is on branch {run.branch}."
+    return _NEXT_STEPS.get(run.outcome, "Resume it with p, or go back to a checkpoint with R.")
+
+
+def _standing(run: Summary) -> list[Content]:
+    if run.standing is None:
+        return [shown("Taking stock before the first iteration."), shown("")]
+    check = run.standing.check
+    if check is None:
+        first = "No check is set, so only changes to files are judged. Add one in the brief (e)."
+    else:
+        first = f"The check {check_words(check)}" + (
+            f": {failure_words(check.failing, 2)}" if check.failing else "."
+        )
+    if run.failures:
+        second = f"{count(run.failures, 'iteration')} without progress; retry is {health.retry(run)}."
+    else:
+        second = f"It works in {run.workdir}." if run.in_place else f"It works on branch {run.branch}."
+    return [shown(first), shown(second, "quiet")]

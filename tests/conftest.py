@@ -1,0 +1,67 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support.model import Model
+from support.terminal import Terminal
+from support.world import BIN, ROOT, World, require
+
+from ralph_tui.system import processes, tmux
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+_KEPT = ("CI", "PATH", "LD_LIBRARY_PATH", "PYTEST_CURRENT_TEST")
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch):
+    """An empty HOME and a bare environment. The path is short, because sockets live under it."""
+    folder = Path(tempfile.mkdtemp(prefix="rc-")).resolve()
+    (folder / "home").mkdir()
+    for name in set(os.environ).difference(_KEPT):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder / "home"))
+    monkeypatch.setenv("RALPH_COCKPIT_HOME", str(folder / "state"))
+    monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    yield folder
+    processes.end(lambda: processes.of_runs(folder.glob("**/runs/*/")))
+    if tmux.socket_path().exists():
+        subprocess.run(["tmux", "-S", tmux.socket_path(), "kill-server"], capture_output=True)
+        tmux.socket_path().unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def world(scratch):
+    return World(scratch)
+
+
+@pytest.fixture
+def terminal(world):
+    opened = Terminal(world.folder / "terminal.sock", world.repo)
+    yield opened
+    opened.drop()
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The real Claude Code on PATH, pointed at a scripted model."""
+    tools = ROOT / ".tools" / "node_modules" / ".bin"
+    require(
+        (tools / "claude").exists(), "Claude Code is not in .tools; `make test` installs it if npm is there"
+    )
+    server = Model()
+    monkeypatch.setenv("PATH", f"{tools}:{os.environ['PATH']}")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-fake-key-for-tests")
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    yield server
+    server.shutdown()
+    server.server_close()

@@ -1,0 +1,86 @@
+"""A scripted model on loopback that speaks the Anthropic Messages API."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
+
+
+def say(text):
+    return {"type": "text", "text": text}
+
+
+def use(tool, **given):
+    return {"type": "tool_use", "name": tool, "input": given}
+
+
+class Model(ThreadingHTTPServer):
+    """Each request that offers tools gets the next step: a content block, or an HTTP status to fail with."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.steps = []
+        self.requests = []
+        self.keys = set()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def answer(self, request):
+        if not request.get("tools"):
+            return say("Nothing to add.")
+        self.requests.append(request)
+        if self.steps and isinstance(self.steps[0], int):
+            return self.steps[0]
+        return self.steps.pop(0) if self.steps else say("The script has run out.")
+
+    def heard(self, number):
+        return json.dumps(self.requests[number]["messages"])
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.keys.add(self.headers.get("x-api-key") or self.headers.get("authorization"))
+        step = self.server.answer(request)
+        if isinstance(step, int):
+            kind = {401: "authentication_error", 404: "not_found_error"}[step]
+            body = json.dumps({"type": "error", "error": {"type": kind, "message": "Scripted refusal"}})
+            self._send(step, "application/json", body)
+        else:
+            events = _stream(step, len(self.server.requests), request["model"])
+            self._send(
+                200,
+                "text/event-stream",
+                "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events),
+            )
+
+    def _send(self, status, content_type, body):
+        self.send_response(status)
+        self.send_header("content-type", content_type)
+        self.send_header("content-length", str(len(body.encode())))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+
+def _stream(block, number, model):
+    if block["type"] == "text":
+        opening, delta, stop = say(""), {"type": "text_delta", "text": block["text"]}, "end_turn"
+    else:
+        opening, stop = {**block, "id": f"toolu_{number}", "input": {}}, "tool_use"
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model, "content": []}
+    return [
+        {"type": "message_start", "message": {**message, "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": opening},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": OUTPUT_TOKENS}},
+        {"type": "message_stop"},
+    ]

@@ -1,0 +1,173 @@
+"""A scratch repository and state folder, driven through the installed command."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+
+BIN = Path(sys.executable).parent
+COMMAND = str(BIN / "ralph-cockpit")
+ROOT = Path(__file__).parents[2]
+RECORDINGS = ROOT / "tests" / "recordings"
+CLAIM = "echo '<promise>DONE</promise>'"
+# Prints a tsc error for each line of the file `errors`, and fails if there is one.
+CHECK = "sed 's/$/(1,1): error TS2322: wrong/' errors; ! test -s errors"
+FOR_EVER = "sleep 600"
+
+
+def until(condition, timeout=40, explain=str):
+    """The condition's first true value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Waited {timeout}s in vain.\n{explain()}"
+        time.sleep(0.03)
+    return value
+
+
+def require(present, reason):
+    """CI must have it; elsewhere the test is skipped."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def process_state(pid):
+    try:
+        return psutil.Process(pid).status()
+    except psutil.NoSuchProcess:
+        return "gone"
+
+
+def is_alive(pid):
+    return process_state(pid) not in ("gone", psutil.STATUS_ZOMBIE)
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    done = subprocess.run(["git", "-C", folder, *identity, *arguments], capture_output=True, check=True)
+    return os.fsdecode(done.stdout).rstrip("\n")
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(textwrap.dedent(content))
+
+
+def make_repo(folder, files):
+    folder.mkdir(parents=True)
+    git(folder, "init", "-q", "-b", "main")
+    write(folder, files)
+    if files:
+        git(folder, "add", "-A")
+        git(folder, "commit", "-qm", "Begin")
+    return folder
+
+
+class World:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "state"
+        self.outside = folder / "outside"
+        """Where a test and its agent leave each other notes; the agent knows it as $OUT."""
+        self.outside.mkdir()
+        self.repo = make_repo(folder / "repo", {"app.txt": "one\n", "errors": "a.ts\nb.ts\n"})
+        self._briefs = 0
+
+    def cli(self, *arguments, exits=0, env=None, cwd=None):
+        done = subprocess.run(
+            [COMMAND, *map(str, arguments)],
+            cwd=cwd or self.repo,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+        )
+        assert "Traceback" not in done.stderr
+        assert exits is None or done.returncode == exits, done.stdout + done.stderr
+        return done
+
+    def brief(self, agent, task="Do the job.", **keys):
+        """A brief whose agent is a bash script. There $N is the iteration, and its prompt is saved."""
+        self._briefs += 1
+        script = self.folder / f"agent{self._briefs}.sh"
+        script.write_text(f'N=$RALPH_ITERATION OUT="{self.outside}"\ncat > "$OUT/$RALPH_RUN.$N"\n{agent}\n')
+        front = {"agent": "custom", "agent_command": ["bash", str(script)], "name": "job", **keys}
+        path = self.folder / f"brief{self._briefs}.md"
+        path.write_text(f"---\n{yaml.safe_dump(front, allow_unicode=True)}---\n{task}\n")
+        return path
+
+    def start(self, agent, *options, env=None, **keys):
+        return Run(self, self.cli("start", self.brief(agent, **keys), *options, env=env).stdout.strip())
+
+    def finish(self, agent, **keys):
+        """Run a loop to its end, in the foreground."""
+        done = self.cli("start", self.brief(agent, **keys), "--foreground", exits=None)
+        assert done.stdout, done.stderr
+        run = Run(self, done.stdout.strip())
+        run.exit_code, run.story = done.returncode, done.stderr
+        return run
+
+    def signal(self, name):
+        (self.outside / name).touch()
+
+    def note(self, name):
+        """What the agent wrote to $OUT/name, once it has."""
+        path = self.outside / name
+        return until(lambda: path.exists() and path.read_text().strip())
+
+
+def waits_for(name):
+    """Shell code that holds the agent until the test signals."""
+    return f'until [ -e "$OUT/{name}" ]; do sleep 0.02; done'
+
+
+class Run:
+    def __init__(self, world, run_id):
+        self.world, self.id = world, run_id
+        self.folder = world.home / "runs" / run_id
+
+    @property
+    def status(self):
+        """What `status --json` prints, without starting a process for it."""
+        from ralph_tui.fleet import runs, status
+        from ralph_tui.journal.folder import RunFolder
+
+        return json.loads(json.dumps(status.of_state(runs.state(RunFolder(self.folder)))))
+
+    @property
+    def workdir(self):
+        return Path(self.status["workdir"])
+
+    def do(self, command, *arguments, **options):
+        return self.world.cli(command, self.id, *arguments, **options)
+
+    def reaches(self, **wanted):
+        def matching():
+            status = self.status
+            return all(status[key] == value for key, value in wanted.items()) and status
+
+        return until(matching, explain=lambda: self.do("logs").stdout[-3000:])
+
+    def ended(self):
+        return self.reaches(state="ended")
+
+    def prompt(self, iteration):
+        return self.world.note(f"{self.id}.{iteration}")
+
+    def column(self, field):
+        return [point[field] for point in self.status["points"]]
+
+    def flags(self):
+        return [(flag["kind"], flag["iteration"], flag["active"]) for flag in self.status["flags"]]
+
+    def tmux(self, *arguments):
+        pane = self.status["tmux"]
+        command = ["tmux", "-u", "-S", pane["socket"], arguments[0], "-t", pane["target"], *arguments[1:]]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
