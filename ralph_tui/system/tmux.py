@@ -6,13 +6,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import redirect_stdout
 from pathlib import Path
-
-import libtmux
+from typing import TYPE_CHECKING
 
 from ralph_tui.system import folders, handover
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import last_line
+
+if TYPE_CHECKING:
+    import libtmux
 
 _CONFIG = Path(__file__).with_name("tmux.conf")
 _LONGEST_SOCKET_PATH = 100
@@ -123,8 +126,11 @@ def _remove_oldest_ended() -> None:
         remove(line.split()[1])
 
 
-def _server() -> libtmux.Server:
+def _server() -> "libtmux.Server":
     require()
+    # Slow to import; and it then reads sys.stdout.encoding, which the cockpit's stand-in for stdout lacks.
+    with redirect_stdout(sys.__stdout__):
+        import libtmux
     return libtmux.Server(socket_path=socket_path(), config_file=str(_CONFIG))
 
 

@@ -28,4 +28,4 @@ class Cockpit(App[None]):
         return MainScreen()
 
     def action_panic(self) -> None:
-        interventions.panic(self)
+        interventions.emergency_stop(self)

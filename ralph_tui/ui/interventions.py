@@ -6,7 +6,10 @@ from collections.abc import Callable
 from textual.app import App, SuspendNotSupported
 from textual.notifications import SeverityLevel
 
+from ralph_tui.demo import launch
+from ralph_tui.fleet import attaching, briefs, restoring, steering
 from ralph_tui.fleet.following import Detail
+from ralph_tui.fleet.panic import panic
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary
@@ -36,11 +39,9 @@ def in_background(app: App[None], operation: Callable[[], str], meanwhile: str =
     threading.Thread(target=work).start()
 
 
-def panic(app: App[None]) -> None:
-    from ralph_tui.fleet import panic
-
+def emergency_stop(app: App[None]) -> None:
     def stop_everything() -> str:
-        report = panic.panic()
+        report = panic()
         if report.left or report.troubles:
             raise CockpitError("\n".join([str(report), *report.troubles]))
         return f"{report} p resumes a run." if report.runs else str(report)
@@ -49,8 +50,6 @@ def panic(app: App[None]) -> None:
 
 
 def demo(app: App[None]) -> None:
-    from ralph_tui.demo import launch
-
     in_background(app, lambda: f"{len(launch.start())} scripted loops are running.", "Starting the demo…")
 
 
@@ -58,44 +57,35 @@ class Interventions:
     """Each method is the action of that name, on one run."""
 
     def __init__(self, app: App[None], run: Summary, detail: Detail | None) -> None:
-        # Imported on the first key press, to keep them out of the time to the first frame.
-        from ralph_tui.fleet import attaching, briefs, restoring, steering
-
-        self._attaching, self._briefs, self._restoring, self._steering = (
-            attaching,
-            briefs,
-            restoring,
-            steering,
-        )
         self._app, self._run, self._detail = app, run, detail
         self._folder = run_folder(run.id)
 
     def pause(self) -> None:
         going_on = self._run.is_live and self._run.asked is None
-        self._do(lambda: (self._steering.pause if going_on else self._steering.resume)(self._folder))
+        self._do(lambda: (steering.pause if going_on else steering.resume)(self._folder))
 
     def freeze(self) -> None:
         if self._run.asked == "freeze":
             self.pause()
         else:
-            self._do(lambda: self._steering.pause(self._folder, now=True))
+            self._do(lambda: steering.pause(self._folder, now=True))
 
     def lower_retry(self) -> None:
-        self._do(lambda: self._briefs.shift_retry(self._folder, -1))
+        self._do(lambda: briefs.shift_retry(self._folder, -1))
 
     def raise_retry(self) -> None:
-        self._do(lambda: self._briefs.shift_retry(self._folder, +1))
+        self._do(lambda: briefs.shift_retry(self._folder, +1))
 
     def dismiss(self) -> None:
-        self._do(lambda: self._steering.dismiss(self._folder, self._run.active_flags[0].kind))
+        self._do(lambda: steering.dismiss(self._folder, self._run.active_flags[0].kind))
 
     def message(self) -> None:
         question = Question(f"Message for {self._run.name}", "What should the agent know?")
-        self._ask(question, lambda text: self._steering.say(self._folder, text))
+        self._ask(question, lambda text: steering.say(self._folder, text))
 
     def stop(self) -> None:
         options = {"after": "After this iteration", "now": "Now, ending the agent"}
-        ways = {"after": self._steering.stop, "now": self._steering.kill}
+        ways = {"after": steering.stop, "now": steering.kill}
         choice = Choice(f"Stop {self._run.name}", "Either way its work is checkpointed.", options)
         self._ask(choice, lambda when: ways[when](self._folder), "Stopping…")
 
@@ -117,13 +107,13 @@ class Interventions:
         self._ask(choice, self._restore_to, "Undoing…")
 
     def edit(self) -> None:
-        self._on_bare_terminal(lambda: self._briefs.edit(self._folder))
+        self._on_bare_terminal(lambda: briefs.edit(self._folder))
 
     def attach(self) -> None:
-        self._on_bare_terminal(lambda: self._attaching.attach_run(self._folder))
+        self._on_bare_terminal(lambda: attaching.attach_run(self._folder))
 
     def _restore_to(self, where: str) -> str:
-        return f"{self._restoring.restore(self._folder, where)} p resumes from there; z undoes this."
+        return f"{restoring.restore(self._folder, where)} p resumes from there; z undoes this."
 
     def _do(self, operation: Callable[[], str], meanwhile: str = "") -> None:
         in_background(self._app, operation, meanwhile)

@@ -97,8 +97,10 @@ def _require_movable_branch(git: Git, target: Checkpoint) -> None:
 
 
 def _ignored(git: Git, paths: list[bytes]) -> set[bytes]:
-    output = git.raw("check-ignore", "--no-index", "-z", "--stdin", paths=paths, fine=(0, 1))
-    return set(output.split(b"\0"))
+    # With ./ in front, a name that begins with a colon is not read as a pathspec.
+    relative = (b"./" + path for path in paths)
+    output = git.raw("check-ignore", "--no-index", "-z", "--stdin", paths=relative, fine=(0, 1))
+    return {path.removeprefix(b"./") for path in output.split(b"\0")}
 
 
 def _delete(snapshots: Snapshots, paths: list[bytes]) -> None:

@@ -12,8 +12,6 @@ _CLOSING = re.compile(
 _SECTION = re.compile(r"=+ (.+) =+$")
 _CAPTURED = re.compile(r"-+ Captured \w+ \w+ -+$")
 _NAMED = re.compile(r"(?:FAILED|ERROR|SUBFAIL(?:ED)?[(\[].*?[)\]]) (\S.*)")
-# A parameter may itself hold " - ", which otherwise leads to the message.
-_NODE_ID = re.compile(r"(?:(?! - )[^\[])*(?:\[.*?\](?= - |$|::|\S*\.py))?(?:(?! - ).)*")
 _HEADLINE = re.compile(r"_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*?|_\w.*?) _+$")
 _STOPPED = re.compile(r"!+ .*(?:Interrupt|stopping after|Exit).* !+$|_+ ERROR collecting ")
 _BROKEN_CONFTEST = re.compile(r"ImportError while loading conftest '(.+)'")
@@ -84,4 +82,11 @@ def _names(session: list[str]) -> tuple[str, ...]:
 def _listed(session: list[str]) -> tuple[str, ...]:
     starts = [place for place, line in enumerate(session) if "= short test summary info =" in line]
     entries = [found[1] for line in session[starts[-1] :] if (found := _NAMED.match(line))] if starts else []
-    return tuple(found[0] for entry in entries if (found := _NODE_ID.match(entry)))
+    return tuple(map(_node_id, entries))
+
+
+def _node_id(entry: str) -> str:
+    """What precedes " - message". A parameter in brackets may hold " - " too."""
+    heads = [entry[: dash.start()] for dash in re.finditer(" - |$", entry)]
+    balanced = (head for head in heads if head.count("[") <= head.count("]"))
+    return next(balanced, None) or next((head for head in heads if head.endswith("]")), heads[0])
