@@ -1,0 +1,40 @@
+"""The line charts."""
+
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ralph_tui.ui.widgets.chart import Series, draw
+
+
+def picture(values, width, height):
+    grid = draw([Series(list(enumerate(values)), "", dots=True)], len(values) - 1, width, height)
+    return ["".join(text for text, _ in row).rstrip() for row in grid]
+
+
+def test_a_see_saw_with_a_gap():
+    assert picture([4, 1, 2, 1, None, 0], 27, 6) == [
+        "   4┤●─╮",
+        "    │  │",
+        "   2┤  │   ╭─●─╮",
+        "    │  ╰─●─╯   ╰─●",
+        "   0┤                    ●",
+        "     0   1   2   3   4   5",
+    ]
+
+
+def test_a_see_saw_does_not_vanish_when_points_share_a_column():
+    assert all(row.endswith("│" * 20) for row in picture([0, 9] * 2500, 40, 6)[:-1])
+
+
+@given(
+    st.lists(st.none() | st.integers(0, 10**7), min_size=1, max_size=300),
+    st.integers(0, 120),
+    st.integers(0, 20),
+)
+def test_any_data_fits_any_size_with_whole_number_axes(values, width, height):
+    rows = picture(values, width, height)
+    assert len(rows) in (0, height)
+    assert all(len(row) <= width for row in rows)
+    assert not re.search(r"\d\.\d", "\n".join(rows))

@@ -1,0 +1,104 @@
+"""Counting and naming errors, from recordings of the real tools and from the tools themselves."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from support.world import RECORDINGS, write
+
+from ralph_tui.evidence.checks import CommandResult, judge
+
+EXPECTED = json.loads((RECORDINGS / "checks/expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_recordings(name):
+    want = EXPECTED[name]
+    output = (RECORDINGS / "checks" / name).read_text()
+    got = judge([CommandResult(want["command"], want["exit"], output)], "/project")
+    assert (got.errors, got.partial) == (want["errors"], want.get("partial", False))
+    assert sorted(got.failing) == sorted(want["failing"])
+
+
+def run(folder, files, command):
+    write(folder, files)
+    done = subprocess.run(
+        command.replace("python", sys.executable),
+        shell=True,
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    return judge([CommandResult(command, done.returncode, done.stdout)], str(folder))
+
+
+ODD_TESTS = """
+    import pytest
+
+    @pytest.mark.parametrize("text", ["a - b", "x[0] - y", "潮"])
+    def test_odd(text):
+        print("FAILED tests/other.py::test_fake - no")
+        print("===== 9 failed, 1 passed in 0.10s =====")
+        assert not text, "went [wrong] - badly"
+
+    def test_fine():
+        print("7 failed in 1.00s")
+
+    @pytest.mark.skip
+    def test_later(): ...
+"""
+
+
+@pytest.mark.parametrize(
+    "options", ["", "-q", "-v -s", "-q -s", "-rA", "--tb=no", "--tb=line", "-n 2", "--color=yes"]
+)
+def test_pytest_with_odd_names_and_imitated_summaries(scratch, options):
+    got = run(scratch, {"test_o d.py": ODD_TESTS}, f"python -m pytest {options}")
+    assert (got.errors, got.partial, got.tests, got.skipped) == (3, False, 5, 1)
+    assert sorted(got.failing) == [
+        f"test_o d.py::test_odd[{text}]" for text in ("\\u6f6e", "a - b", "x[0] - y")
+    ]
+
+
+@pytest.mark.parametrize("options", ["", "-q"])
+def test_two_pytest_runs_add_up(scratch, options):
+    files = {"test_a.py": "def test_a(): assert 0", "test_b.py": "def test_b(): assert 0\ndef test_c(): pass"}
+    got = run(scratch, files, f"python -m pytest {options} test_a.py; python -m pytest {options} test_b.py")
+    assert (got.failing, got.tests) == (("test_a.py::test_a", "test_b.py::test_b"), 3)
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"conftest.py": "import absent", "test_a.py": "def test_a(): pass"}, "python -m pytest"),
+        ({"test_a.py": "def test_a(:"}, "python -m pytest -q"),
+        ({"test_a.py": "import absent"}, "python -m unittest"),
+    ],
+)
+def test_a_suite_that_cannot_load_is_at_least_one_error(scratch, files, command):
+    got = run(scratch, files, command)
+    assert (got.errors, got.partial) == (1, True)
+
+
+def test_unittest_subtests_and_skips(scratch):
+    tests = """
+        import unittest
+        class T(unittest.TestCase):
+            def test_each(self):
+                print("FAIL: test_fake (a.B.test_fake)")
+                for n in (1, 2):
+                    with self.subTest(n=n):
+                        self.fail()
+            @unittest.skip("later")
+            def test_later(self): ...
+    """
+    got = run(scratch, {"test_a.py": tests}, "python -m unittest")
+    assert got.failing == ("test_a.T.test_each (n=1)", "test_a.T.test_each (n=2)")
+    assert (got.tests, got.skipped) == (2, 1)
+
+
+def test_a_passing_exit_code_keeps_the_failures_that_it_hides(scratch):
+    got = run(scratch, {"test_a.py": "def test_a(): assert 0"}, "python -m pytest | cat")
+    assert (got.passed, got.errors) == (True, 1)

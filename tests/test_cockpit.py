@@ -1,0 +1,231 @@
+"""Keys in, visible text out."""
+
+import re
+import shlex
+
+import pytest
+from support.cockpit import cockpit
+from support.world import CHECK, CLAIM, FOR_EVER, waits_for, write
+
+from ralph_tui.ui.actions import ACTIONS
+
+STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
+SEE_SAW = f"[ $N = 5 ] && {FOR_EVER}; [ $((N % 2)) = 1 ] && echo a.ts > errors || seq 3 > errors"
+HOSTILE = "[/foo] list[int] [@click=app.quit]link[/] \x1b]0;owned\x07 \x1bc \x9b2J 潮汐 end"
+
+
+async def test_with_no_runs_it_says_how_to_begin_and_notices_the_first(world):
+    async with cockpit() as seat:
+        await seat.sees("No runs yet", "ralph-cockpit start")
+        await seat.press("p")
+        await seat.sees("There is no run yet.")
+        world.start(FOR_EVER, name="first")
+        await seat.sees("▸ first", "1 running", "No check is set.")
+
+
+@pytest.mark.parametrize("size", [(200, 50), (120, 36), (80, 24)])
+async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world, size):
+    world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
+    world.finish("> errors", check=CHECK, name="mended")
+    async with cockpit(size) as seat:
+        await seat.sees(
+            "1 needs you",
+            "▸ see-saw",
+            "▲ see-saw: oscillating since iteration 4",
+            "Ask for both fixes at once (m)",
+            "Errors  2 → 3, best 1",
+            "Lines changed  +3 −2, 1 file",
+            "Iteration 5",
+            "X stop all",
+        )
+        assert re.search(r"see-saw .* ▅▃▆▃▆ +3 .*\n.*mended .*✔ done", seat.screen())
+        await seat.press("j")
+        await seat.sees("▸ mended", "The check failed at the start and passes now.", "Errors  2 → 0")
+        await seat.press("s")
+        await seat.sees("mended has ended.")
+
+
+async def test_a_phone_gets_cards_and_enter_opens_one(world):
+    world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
+    async with cockpit((48, 24)) as seat:
+        await seat.sees("▲ oscillating", "running 5/50", "Enter open")
+        assert "Errors" not in seat.screen()
+        await seat.press("enter")
+        await seat.sees("oscillating since iteration 4", "Errors  2 → 3", "Esc back")
+        await seat.press("escape")
+        await seat.sees_no("Errors")
+
+
+async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
+    run = world.start(STEP_BY_STEP, check=CHECK)
+    async with cockpit() as seat:
+        await seat.sees("step 1")
+        await seat.press("right_square_bracket")
+        await seat.sees("has not written LOG.md yet")
+        write(run.workdir, {"LOG.md": "## One\nA long first entry\n"})
+        await seat.sees("A long first entry")
+        write(run.workdir, {"new.md": "Shorter\n"})
+        (run.workdir / "new.md").replace(run.workdir / "LOG.md")
+        await seat.sees("Shorter")
+        assert "A long first entry" not in seat.screen()
+
+        await seat.press("right_square_bracket")
+        world.signal("go1")
+        await seat.sees("iteration 1 · +1 −0, 1 file · LOG.md and app.txt · step 1")
+        await seat.press("right_square_bracket")
+        await seat.sees("still     b.ts TS2322")
+        await seat.press(
+            "left_square_bracket", "left_square_bracket", "left_square_bracket", "left_square_bracket"
+        )
+        await seat.sees("agent: custom")
+
+
+async def test_scrolling_back_holds_still_while_the_agent_talks(world):
+    world.start(f"seq -f 'early %g' 30; {waits_for('go')}; echo latest; {FOR_EVER}")
+    async with cockpit() as seat:
+        await seat.sees("early 30")
+        await seat.press("pageup")
+        await seat.sees_no("early 30")
+        world.signal("go")
+        await seat.press("plus")
+        await seat.sees("retry 4")
+        assert "early 15" in seat.screen()
+        await seat.press("pagedown", "pagedown")
+        await seat.sees("latest")
+
+
+async def test_pause_freeze_and_resume(world):
+    run = world.start(STEP_BY_STEP)
+    async with cockpit() as seat:
+        await seat.sees("step 1")
+        await seat.press("P")
+        await seat.sees("frozen", "p resume")
+        await seat.press("p")
+        await seat.sees("job goes on.", "p pause")
+        await seat.press("p")
+        await seat.sees("pausing")
+        world.signal("go1")
+        await seat.sees("Held until you resume it.", "p resume")
+        assert run.status["iteration"] == 1
+        await seat.press("p")
+        await seat.sees("step 2")
+
+
+async def test_a_message_may_hold_an_x_and_f12_works_while_typing(world):
+    run = world.start(STEP_BY_STEP)
+    async with cockpit() as seat:
+        await seat.sees("step 1")
+        await seat.press("m", *"Xq?", "enter")
+        await seat.sees("Sent to job.")
+        world.signal("go1")
+        assert "- Xq?" in run.prompt(2)
+        await seat.press("m", "a", "f12")
+        await seat.sees("Halted 1 run", "0 left")
+    assert run.status["outcome"] == "halted"
+
+
+async def test_x_stops_everything_even_from_a_dialog_and_p_resumes(world):
+    runs = [world.start(STEP_BY_STEP) for _ in range(2)]
+    async with cockpit() as seat:
+        await seat.sees("2 running", "step 1")
+        await seat.press("question_mark")
+        await seat.sees(*(action.help for action in ACTIONS))
+        await seat.press("X")
+        await seat.sees("Halted 2 runs")
+        assert [run.status["outcome"] for run in runs] == ["halted", "halted"]
+        await seat.press("escape")
+        await seat.sees("p resume")
+        await seat.press("p")
+        await seat.sees("step 2")
+
+
+async def test_retry_goes_down_to_zero_and_up(world):
+    run = world.start(FOR_EVER, retry=2)
+    async with cockpit() as seat:
+        await seat.sees("retry 2")
+        await seat.press("minus", "minus")
+        await seat.sees("retry 0")
+        await seat.press("minus")
+        await seat.sees("retry is 0 already")
+        await seat.press("plus")
+        await seat.sees("retry 1")
+    assert run.status["limits"]["retry"] == 1
+
+
+async def test_stop_asks_when(world):
+    run = world.start(STEP_BY_STEP)
+    async with cockpit() as seat:
+        await seat.sees("step 1")
+        await seat.press("s", "escape")
+        await seat.sees_no("Stop job")
+        await seat.press("s", "enter")
+        await seat.sees("stopping")
+        await seat.press("s", "j", "enter")
+        await seat.sees("■ killed")
+    assert run.do("logs").stdout.count("stop after this iteration") == 1
+
+
+async def test_restore_offers_the_best_point_and_z_undoes_it(world):
+    run = world.start(SEE_SAW, check=CHECK)
+    run.prompt(5)
+    errors = run.workdir / "errors"
+    async with cockpit() as seat:
+        await seat.sees("best 1")
+        await seat.press("z")
+        await seat.sees("No restore to undo.")
+        await seat.press("R")
+        await seat.sees("The run is killed", "iteration 3   ★ best")
+        await seat.press("enter")
+        await seat.sees("Restored job to iteration 3", "z undo ")
+        assert errors.read_text() == "a.ts\n"
+        await seat.press("z")
+        await seat.sees("Restored job to how it was")
+        assert errors.read_text() == "1\n2\n3\n"
+
+
+async def test_a_flag_can_be_dismissed(world):
+    world.start(SEE_SAW, check=CHECK).prompt(5)
+    async with cockpit() as seat:
+        await seat.sees("▲ oscillating")
+        await seat.press("f")
+        await seat.sees_no("▲ oscillating")
+
+
+async def test_outside_text_is_shown_as_text_everywhere(world):
+    text = shlex.quote(HOSTILE)
+    agent = f"[ $N = 2 ] && {FOR_EVER}; echo {text} | tee LOG.md > errors; touch '[b]f'; echo {text}?"
+    run = world.start(agent, check=CHECK, name="[/name][b]", task=HOSTILE)
+    run.prompt(2)
+    async with cockpit((160, 60)) as seat:
+        await seat.sees("▸ [/name][b]", "The agent asks: [/foo] list[int]")
+        for _ in range(5):
+            await seat.until(lambda: "[@click=app.quit]link[/]" in seat.screen().partition("Activity")[2])
+            assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", seat.screen())
+            await seat.press("right_square_bracket")
+        await seat.press("m")
+        await seat.sees("Message for [/name][b]")
+        await seat.press("h", "enter")
+        await seat.sees("Sent to [/name][b].")
+    for command in ("logs", "status"):
+        assert not re.search(r"[\x1b\x07\x9b]", run.do(command).stdout)
+    assert "owned" not in run.tmux("display-message", "-p", "#{pane_title}")
+
+
+async def test_a_damaged_run_does_not_take_the_others_down(world):
+    world.finish(CLAIM, name="whole")
+    write(world.home, {"runs/torn-0000/journal.jsonl": "{not json\n"})
+    async with cockpit() as seat:
+        await seat.sees("▸ whole")
+        await seat.press("j")
+        await seat.sees("is damaged", "Nothing measured yet.")
+
+
+async def test_the_selection_stays_on_its_run_when_the_order_changes(world):
+    world.start(f"[ $N = 1 ] && {waits_for('go')}; [ $N = 4 ] && {FOR_EVER}; true", name="older")
+    world.start(FOR_EVER, name="chosen")
+    async with cockpit() as seat:
+        await seat.sees("▸ chosen")
+        world.signal("go")
+        await seat.until(lambda: re.search(r"older .*stuck.*\n.*▸ chosen", seat.screen()))
+        await seat.pilot.click(offset=(10, 3))
+        await seat.sees("▸ older")

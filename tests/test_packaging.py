@@ -1,0 +1,76 @@
+"""The product works when installed, away from the checkout."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+from support.world import ROOT, git, make_repo
+
+from ralph_tui.ui.actions import ACTIONS
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, route):
+    copy = make_repo(world.folder / "copy", {})
+    for name in ("ralph_tui", "themes", "sample_briefs"):
+        shutil.copytree(ROOT / name, copy / name)
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    git(copy, "add", "-A")
+    git(copy, "commit", "-qm", "Copy")
+    target = f"git+file://{copy}"
+    if route == "wheel":
+        run(sys.executable, "-m", "build", "--no-isolation", cwd=copy)
+        (target,) = copy.glob("dist/*.whl")
+
+    # There is no network, so the dependencies are borrowed from the environment of the tests.
+    venv = world.folder / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    (site,) = venv.glob("lib/*/site-packages")
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(
+        venv / "bin/python",
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--ignore-installed",
+        target,
+    )
+    shutil.rmtree(copy)
+
+    assert str(site) in run(
+        venv / "bin/python", "-c", "import ralph_tui; print(ralph_tui.__file__)", cwd=world.repo
+    )
+    command = venv / "bin/ralph-cockpit"
+    terminal.open(f"{command} start smoke-test --agent custom --set agent_command=true && {command} demo")
+    terminal.shows("smoke-test")
+    terminal.shows("scripted demo agent")
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
+        ("ralph_tui.fleet.keeper", {"textual", "git", "libtmux", "yaml", "msgspec"}),
+        ("ralph_tui.fleet.panic", {"textual", "git", "libtmux", "yaml"}),
+        ("ralph_tui.runner.__main__", {"textual", "libtmux"}),
+    ],
+)
+def test_a_process_imports_only_what_it_uses(module, unwanted):
+    imported = run(sys.executable, "-c", f"import sys, {module}; print(*sys.modules)").split()
+    assert unwanted.intersection(imported) == set()
+
+
+def test_the_key_reference_has_every_action():
+    manual = (ROOT / "docs/cockpit.md").read_text()
+    assert [action.id for action in ACTIONS if f"| `{action.shown}` | {action.help} |" not in manual] == []

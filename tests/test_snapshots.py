@@ -1,0 +1,127 @@
+"""A restore gives back exactly the files that were there."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.world import git, make_repo, write
+
+from ralph_tui.journal.records import Size
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.workspace import checkpoints, restore
+from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.snapshots import Snapshots
+
+NAMES = ["a", "a/b", "a/b/c", "d/e", "-f", "潮 汐", "new\nline", ":(glob)*", os.fsdecode(b"\xff")]
+EDITS = st.lists(
+    st.tuples(
+        st.sampled_from(NAMES),
+        st.sampled_from(["delete", "file", "executable", "link"]),
+        st.sampled_from([b"", b"1\n", b"2\n", b"x\r\n", b"\0\xff"]),
+    ),
+    max_size=5,
+)
+
+
+class Bench:
+    def __init__(self, folder, files):
+        self.repo = make_repo(folder / "repo", files)
+        self.snapshots = Snapshots(Git.at_top(self.repo), folder / "store")
+
+    def save(self, kind="iteration", tree=None):
+        details = {"run_id": "r", "iteration": 0, "size": Size(), "changed": (), "summary": ""}
+        return checkpoints.save(self.snapshots, tree or self.snapshots.tree(), kind=kind, **details)
+
+    def restore(self, target):
+        tree = restore.tree_before(self.snapshots, target)
+        wanted = restore.plan(self.snapshots, tree, target, [])
+        saved = self.save("before-restore", tree)
+        restore.put_files_back(self.snapshots, target, wanted)
+        return saved
+
+    def edit(self, edits):
+        for name, action, content in edits:
+            path = self.repo / name
+            for step in (*reversed(Path(name).parents[:-1]), name):
+                if (self.repo / step).is_symlink() or (self.repo / step).is_file():
+                    (self.repo / step).unlink()
+            shutil.rmtree(path, ignore_errors=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if action == "link":
+                path.symlink_to("d")
+            elif action != "delete":
+                path.write_bytes(content)
+                path.chmod(0o755 if action == "executable" else 0o644)
+
+    def files(self):
+        paths = [path for path in self.repo.rglob("*") if ".git" not in path.parts]
+        links = {path: path.readlink() for path in paths if path.is_symlink()}
+        return {
+            path: (path.read_bytes(), path.stat().st_mode & 0o100) for path in paths if path.is_file()
+        } | links
+
+
+@settings(max_examples=40)
+@given(EDITS, EDITS)
+def test_any_edits_can_be_restored_and_undone(first, second):
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), {"a": "0\n", ".gitignore": ".env\n"})
+        write(bench.repo, {".env": "secret"})
+        bench.edit(first)
+        earlier, target = bench.files(), bench.save()
+        bench.edit(second)
+        later = bench.files()
+        undo = bench.restore(target)
+        assert bench.files() == earlier
+        bench.restore(undo)
+        assert bench.files() == later
+
+
+@pytest.mark.parametrize("option", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_the_index_hides_is_saved(scratch, option):
+    bench = Bench(scratch, {"a": "old"})
+    git(bench.repo, "update-index", option, "a")
+    write(bench.repo, {"a": "new"})
+    assert git(bench.repo, "show", f"{bench.save().id}:a") == "new"
+
+
+def test_a_nested_repository_with_no_commit_neither_breaks_a_checkpoint_nor_is_deleted(scratch):
+    bench = Bench(scratch, {"a": "old"})
+    start = bench.save()
+    write(make_repo(bench.repo / "empty", {}), {"draft": "x"})
+    make_repo(bench.repo / "full", {"file": "y"})
+    write(bench.repo, {"a": "new"})
+    assert git(bench.repo, "show", f"{bench.restore(start).id}:a") == "new"
+    assert sorted(path.name for path in bench.files()) == ["a", "draft", "file"]
+
+
+def test_a_torn_private_index_and_its_lock_are_got_over(scratch):
+    bench = Bench(scratch, {"a": "old"})
+    bench.save()
+    write(scratch / "store", {"index": "", "index.lock": ""})
+    write(bench.repo, {"a": "new"})
+    assert git(bench.repo, "show", f"{bench.save().id}:a") == "new"
+
+
+def test_an_ignored_file_that_a_restore_overwrites_is_saved_first(scratch):
+    bench = Bench(scratch, {"config": "shared"})
+    start = bench.save()
+    (bench.repo / "config").unlink()
+    bench.save()
+    write(bench.repo, {".gitignore": "config\n", "config": "mine"})
+    bench.restore(bench.restore(start))
+    assert (bench.repo / "config").read_text() == "mine"
+
+
+def test_an_ignored_file_in_the_way_stops_the_restore(scratch):
+    bench = Bench(scratch, {"out": "a file", ".gitignore": "*.key\n"})
+    start = bench.save()
+    (bench.repo / "out").unlink()
+    write(bench.repo, {"out/private.key": "mine"})
+    with pytest.raises(CockpitError, match="is in the way"):
+        bench.restore(start)
+    assert (bench.repo / "out/private.key").read_text() == "mine"
