@@ -1,6 +1,7 @@
 """Counting and naming errors, from recordings of the real tools and from the tools themselves."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -19,6 +20,28 @@ def test_recordings(name):
     got = judge([CommandResult(want["command"], want["exit"], output)], "/project")
     assert (got.errors, got.partial) == (want["errors"], want.get("partial", False))
     assert sorted(got.failing) == sorted(want["failing"])
+    assert (got.tests, got.skipped) == (want.get("tests", got.tests), want.get("skipped", got.skipped))
+
+
+TOOLS = """
+    ruff_full flake8 mypy pyright tsc eslint biome cargo_build cargo_clippy cargo_test go_build go_vet go_test
+    gcc_make javac pytest unittest jest vitest mocha node_spec
+"""
+
+
+@pytest.mark.parametrize("first", TOOLS.split())
+def test_two_tools_behind_a_script_add_up(first):
+    for second in {*TOOLS.split()} - {first}:
+        names = [f"{first}_fail.txt", f"{second}_fail.txt"]
+        output = "".join((RECORDINGS / "checks" / name).read_text() for name in names)
+        got = judge([CommandResult("./check", 1, output)], "/project")
+        failing = sorted(error for name in names for error in EXPECTED[name]["failing"])
+        assert (got.errors, got.partial, sorted(got.failing)) == (len(failing), False, failing), second
+
+
+def test_recordings_hold_no_temporary_or_home_folder():
+    for name in EXPECTED:
+        assert not re.search(r"/tmp/|/home/", (RECORDINGS / "checks" / name).read_text()), name
 
 
 def run(folder, files, command):

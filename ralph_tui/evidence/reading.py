@@ -1,10 +1,19 @@
-"""What a reader makes of one tool's output."""
+"""What a reader makes of one tool's output, and the parts that readers share."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
+
+LONGEST_LINE = 2000
+"""Lines are cut to this, so that no regular expression is slow on a huge one."""
+_DEEPEST_SUITE = 20
+_LONGEST_TITLE = 300
 
 
 class Reading(NamedTuple):
+    """One run of one tool."""
+
     errors: int
     failing: tuple[str, ...] = ()
     """An identity for each error that does not change when lines move."""
@@ -13,26 +22,96 @@ class Reading(NamedTuple):
     tests: int | None = None
     """How many tests there were, the skipped ones included."""
     skipped: int | None = None
+    lines: range = range(0)
+    """Where a test runner's report lies. Tests print anything, so no other reader counts these lines."""
 
 
-def of_names(failing: Iterable[str], partial: bool = False) -> Reading | None:
-    names = tuple(failing)
-    return Reading(len(names), names, partial) if names else None
+class Format(NamedTuple):
+    read: Callable[[list[str]], Iterable[Reading]]
+    """Gives a reading for each run that it finds, and nothing for output that is not its tool's."""
+    command: str | None = None
+    """A regular expression for the words that start the tool. None if many tools print the format."""
+    runs_tests: bool = False
+    bail: str | None = None
+    """A regular expression for an option that stops the tool early without a trace in its output."""
+    uncut: bool = False
+    """The reader needs long lines whole."""
 
 
-def combine(readings: Iterable[Reading | None]) -> Reading | None:
-    found = [reading for reading in readings if reading is not None]
-    if not found:
-        return None
-    return Reading(
-        errors=sum(reading.errors for reading in found),
-        failing=tuple(name for reading in found for name in reading.failing),
-        partial=any(reading.partial for reading in found),
-        tests=_total(reading.tests for reading in found),
-        skipped=_total(reading.skipped for reading in found),
-    )
+Findings = dict[Format, list[Reading]]
 
 
-def _total(numbers: Iterable[int | None]) -> int | None:
-    known = [number for number in numbers if number is not None]
-    return sum(known) if known else None
+class Outcome(NamedTuple):
+    """A test or a suite in a report that nests them."""
+
+    depth: int
+    title: str
+    failed: bool
+
+
+def of_names(failing: Iterable[str], partial: bool = False) -> Iterator[Reading]:
+    if names := tuple(failing):
+        yield Reading(len(names), names, partial)
+
+
+def clean_runs(lines: list[str], closing: re.Pattern[str]) -> Iterator[Reading]:
+    return (Reading(0) for line in lines if closing.match(line))
+
+
+def in_file(file: str, what: str) -> str:
+    return f"{file.removeprefix('./')} {what}"
+
+
+def matches(pattern: re.Pattern[str], lines: Iterable[str]) -> list[re.Match[str]]:
+    return [found for line in lines if (found := pattern.match(line))]
+
+
+def blocks(heading: re.Pattern[str], lines: list[str]) -> Iterator[tuple[re.Match[str], list[str]]]:
+    """Each heading, with the lines between it and the next."""
+    found = {place: match for place, line in enumerate(lines) if (match := heading.match(line))}
+    for start, end in pairwise([*found, len(lines)]):
+        yield found[start], lines[start + 1 : end]
+
+
+def reports(lines: list[str], opening: re.Pattern[str], closing: re.Pattern[str]) -> Iterator[range]:
+    """From the first opening line up to each closing line. The last report may lack its closing line."""
+    start = None
+    for place, line in enumerate(lines):
+        if closing.match(line):
+            yield range(place if start is None else start, place + 1)
+            start = None
+        elif start is None and opening.match(line):
+            start = place
+    if start is not None:
+        yield range(start, len(lines))
+
+
+def tally(summary: str) -> dict[str, int]:
+    """`2 failed, 1 passed` by word."""
+    return {word: int(number) for number, word in re.findall(r"\b(\d{1,9}) ([a-z]+)", summary)}
+
+
+def without_repeats(names: Sequence[str], expected: int) -> tuple[str, ...]:
+    """A test that fails in two ways is listed twice, but so are two tests of one name. The count decides."""
+    return tuple(dict.fromkeys(names) if len(names) > expected else names)
+
+
+def failed_leaves(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    """The paths of the failures that no deeper failure explains. A suite comes after its tests."""
+    paths: dict[int, str] = {}
+    above: list[int] = []
+    for place in reversed(range(len(outcomes))):
+        while above and outcomes[above[-1]].depth >= outcomes[place].depth:
+            above.pop()
+        if outcomes[place].failed:
+            suites = above[-_DEEPEST_SUITE:]
+            paths[place] = " > ".join(outcomes[step].title[:_LONGEST_TITLE] for step in (*suites, place))
+            for suite in suites:
+                paths.pop(suite, None)
+        above.append(place)
+    return tuple(reversed(paths.values()))
+
+
+def is_script(name: str) -> bool:
+    """JavaScript runners report a file that cannot load as a test of that name."""
+    return bool(re.fullmatch(r"\S+\.[cm]?[jt]sx?", name))

@@ -1,38 +1,37 @@
 """unittest: `Ran N tests`, then a verdict with the counts. Each failure is named under a rule of =."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
-from ralph_tui.evidence.reading import Reading, combine
+from ralph_tui.evidence.reading import Format, Reading, matches
 
-_RAN = re.compile(r"Ran (\d+) tests? in [\d.]+s$")
-_VERDICT = re.compile(r"(?:OK|FAILED)(?: \((.*)\))?$")
+_OPENING = re.compile(r"={70}$|\w+ \([\w.]+\)(?: \.\.\.|$)")
+_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s$")
+_VERDICT = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
+_COUNT = re.compile(r"([a-z ]+)=(\d{1,9})$")
 _NAMED = re.compile(r"(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \((\S+?)\)(.*)")
 _UNLOADABLE = "unittest.loader._FailedTest"
 _CLASS_FIXTURES = ("setUpClass", "setUpModule")
 
 
-def read(lines: list[str]) -> Reading | None:
-    runs, start = [], 0
-    for place, line in enumerate(lines[2:-2], 2):
-        ran, verdict = _RAN.match(line), _VERDICT.match(lines[place + 2])
-        if ran and verdict and lines[place - 1].startswith("-" * 70):
-            runs.append(_read_run(lines[start:place], int(ran[1]), verdict[1] or ""))
+def read(lines: list[str]) -> Iterator[Reading]:
+    start = None
+    for place, line in enumerate(lines[:-2]):
+        ran = _RAN.match(line)
+        if ran and (verdict := _VERDICT.match(lines[place + 2])) and lines[place - 1].endswith("-" * 70):
+            span = range(place if start is None else start, place + 3)
+            yield _read_run(lines[span.start : place], int(ran[1]), verdict[1] or "")._replace(lines=span)
+            start = None
+        elif start is None and _OPENING.match(line):
             start = place
-    return combine(runs)
 
 
-def _read_run(lines: list[str], tests: int, verdict: str) -> Reading | None:
-    if tests == 0 and not verdict:
-        return None
-    counts = {word: int(number) for word, number in re.findall(r"(\w[\w ]*)=(\d+)", verdict)}
+def _read_run(lines: list[str], tests: int, verdict: str) -> Reading:
+    counts = {found[1]: int(found[2]) for found in matches(_COUNT, verdict.split(", "))}
     errors = sum(counts.get(word, 0) for word in ("failures", "errors", "unexpected successes"))
-    named = [
-        found
-        for above, line in pairwise(lines)
-        if (above.startswith("=" * 70) or line.startswith("UNEXPECTED")) and (found := _NAMED.match(line))
-    ]
-    named = named[-errors:] if errors else []
+    headings = (line for above, line in pairwise(lines) if above == "=" * 70 or line.startswith("UNEXPECTED"))
+    named = matches(_NAMED, headings)[-errors:] if errors else []
     return Reading(
         errors=errors,
         failing=tuple(_name(*found.groups()) for found in named),
@@ -47,3 +46,6 @@ def _name(method: str, place: str, subtest: str) -> str:
         return method
     # Before Python 3.11 the brackets held only the class.
     return (place if place.endswith(f".{method}") else f"{place}.{method}") + subtest
+
+
+FORMAT = Format(read, r"unittest|manage\.py test", runs_tests=True, bail="--failfast|-[vbc]*f[vbc]*")

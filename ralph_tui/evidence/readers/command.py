@@ -1,0 +1,150 @@
+"""The check's command: which tools it starts, and whether one's failure kept a later one from running."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from ralph_tui.evidence.readers import FORMATS
+from ralph_tui.evidence.reading import LONGEST_LINE, Findings, Format, Reading, matches
+
+_MOST_SCRIPTS = 50
+_CHORE = re.compile(
+    r"(?:cd|pushd|popd|echo|printf|cat|exit|true|false|export|set|source|rm|mkdir|touch|cp|mv|sleep|[.:{}]"
+    r"|(?:python3? -m |uv )?(?:pip3?|npm|pnpm|yarn|uv|poetry) (?:install|ci|sync|add))(?: |$)|\w+=\S*$"
+)
+_SHELL = re.compile(r"(?:ba|z|da)?sh -\w*c (.*)", re.DOTALL)
+_RUN_SCRIPT = re.compile(r"(?:npm|pnpm) (?:run(?:-script)? )?([\w:.-]+)(?: |$)")
+_SCRIPT_BANNER = re.compile(r"> (?:\S+ )?([\w:.-]+)(?: \S+)?$")
+_MAKE_STOP = re.compile(r"g?make: \*\*\* \[(?:\S+ )?([\w-]+)\] Error")
+_TESTING = re.compile(r"(?<![a-z])(?:tests?|spec)(?![a-z])")
+_CHECKING = re.compile(r"lint|type|build|compile|vet|format")
+_TEST_TASK = re.compile(r"(?:make|npm|pnpm|yarn)(?: \S+)* tests?$")
+_MAKE_GOAL = re.compile(r"make(?: \S+)* (check|verify|ci)$")
+
+
+class Step(NamedTuple):
+    text: str
+    conditional: bool
+    """It follows `&&`."""
+
+    @property
+    def is_chore(self) -> bool:
+        return bool(_CHORE.match(self.text))
+
+    @property
+    def formats(self) -> list[Format]:
+        """What the known tools that it starts print."""
+        return [form for form in FORMATS if self.starts(form)]
+
+    def starts(self, form: Format) -> bool:
+        return self.has(form.command)
+
+    def has(self, words: str | None) -> bool:
+        return bool(words and re.search(rf"(?:^|[ /])(?:{words})(?:[ @=]|$)", self.text))
+
+
+def steps_of(command: str, lines: list[str]) -> list[Step]:
+    """The command's steps, with each npm script that the output announces in place of its name."""
+    scripts = _scripts(lines)
+    steps = list(_expand(command, False, scripts))
+    if sum(not step.is_chore for step in steps) <= 1:
+        # A lone wrapper must have started the scripts that the command does not name.
+        steps += _expand(";".join(f"npm run {name}" for name in scripts), False, scripts)
+    return steps
+
+
+def stopped_early(steps: list[Step], found: Findings, lines: list[str], passed: bool) -> bool:
+    tools = [step for step in steps if not step.is_chore]
+    failed = {form: runs for form, runs in found.items() if any(run.errors for run in runs)}
+    if not failed or (passed and all(step.conditional for step in steps[1:])):
+        return False
+    if not any(form.runs_tests for form in found) and _promises_tests(tools, lines):
+        return True
+    return any(
+        any(step.has(form.bail) for step in tools) or _breaks_chain(form, runs, steps, found)
+        for form, runs in failed.items()
+    )
+
+
+def _scripts(lines: list[str]) -> dict[str, str]:
+    scripts: dict[str, str] = {}
+    for banner, script in pairwise(lines):
+        if script.startswith("> ") and (found := _SCRIPT_BANNER.match(banner[:LONGEST_LINE])):
+            scripts.setdefault(found[1], script[2:LONGEST_LINE])
+            if len(scripts) == _MOST_SCRIPTS:
+                break
+    return scripts
+
+
+def _expand(command: str, conditional: bool, scripts: dict[str, str]) -> Iterator[Step]:
+    for step in _split(command, conditional):
+        shell, script = _SHELL.match(step.text), _RUN_SCRIPT.match(step.text)
+        if script and script[1] in scripts:
+            names = (f"pre{script[1]}", script[1], f"post{script[1]}")
+            # Each script is used up, so that one that starts itself comes to an end.
+            body = " && ".join(scripts.pop(name) for name in names if name in scripts)
+            yield from _expand(body, step.conditional, scripts)
+        elif shell:
+            yield from _split(shell[1], step.conditional)
+        else:
+            yield step
+
+
+def _split(command: str, conditional: bool) -> Iterator[Step]:
+    words: list[str] = []
+    for word in [*_words(command), ";"]:
+        operator = word.strip("()\n")
+        if operator in ("&&", "||", ";") or (not operator and "\n" in word):
+            if words:
+                yield Step(" ".join(words), conditional)
+            if words or operator:
+                words, conditional = [], operator == "&&"
+        elif operator:
+            words.append(word)
+
+
+def _words(command: str) -> list[str]:
+    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();&|\n")
+    lexer.whitespace, lexer.commenters, lexer.whitespace_split = " \t", "", True
+    try:
+        return list(lexer)
+    except ValueError:
+        return command.split()
+
+
+def _promises_tests(tools: list[Step], lines: list[str]) -> bool:
+    """The command asks for tests by name, or make gave up on its way to the goal."""
+    stops = {found[1] for found in matches(_MAKE_STOP, lines)}
+    goals = [found[1] for found in matches(_MAKE_GOAL, (step.text for step in tools))]
+    asked = any(
+        _TEST_TASK.match(step.text) or any(form.runs_tests for form in step.formats) for step in tools
+    )
+    return asked or bool(stops and goals and goals[-1] not in stops)
+
+
+def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: Findings) -> bool:
+    place = _failed_step(form, len(runs), steps)
+    if place is None:
+        return False
+    later = [
+        step for step in takewhile(lambda step: step.conditional, steps[place + 1 :]) if not step.is_chore
+    ]
+    # A failure that is ignored, or piped away, lets the chain go on.
+    return bool(later) and not any(
+        other is not form and later[-1].starts(other) and not later[-1].starts(form) for other in found
+    )
+
+
+def _failed_step(form: Format, runs: int, steps: list[Step]) -> int | None:
+    """A tool that several steps start failed in its last run. One that none names hides behind a wrapper."""
+    tools = {place: step for place, step in enumerate(steps) if not step.is_chore}
+    if named := [place for place, step in tools.items() if step.starts(form)]:
+        return named[:runs][-1]
+    wrappers = [place for place, step in tools.items() if not step.formats]
+    hint = _TESTING if form.runs_tests else _CHECKING
+    if hinted := [place for place in wrappers if hint.search(tools[place].text)]:
+        return hinted[:runs][-1]
+    likely = [place for place in wrappers if form.runs_tests or not _TESTING.search(tools[place].text)]
+    return max(likely or wrappers, default=None)
