@@ -1,0 +1,99 @@
+"""What the command, the exit code and the brief's patterns add to the reading of an output."""
+
+import pytest
+from support.world import RECORDINGS
+
+from ralph_tui.evidence.checks import CommandResult, judge
+
+
+def recorded(*names):
+    return "".join((RECORDINGS / "checks" / f"{name}.txt").read_text() for name in names)
+
+
+def check(output, command="./check", exit_code=1, patterns=()):
+    return judge([CommandResult(command, exit_code, output)], "/project", patterns)
+
+
+@pytest.mark.parametrize(
+    ("command", "outputs", "partial"),
+    [
+        ("cd x && pytest", ["pytest_fail"], False),
+        ("pip install pytest && pytest && echo fine", ["pytest_fail"], False),
+        ("ruff check . && pytest", ["ruff_pass", "pytest_fail"], False),
+        ("pytest -k 'a && b'", ["pytest_fail"], False),
+        ("pytest a && pytest b", ["pytest_pass", "pytest_fail"], False),
+        ("pytest a && pytest b", ["pytest_fail"], True),
+        ("pytest 2>&1 && mypy .", ["pytest_fail"], True),
+        ("(cd x && pytest) &&\n  mypy .", ["pytest_fail"], True),
+        ("bash -c 'ruff check . && mypy .'", ["ruff_full_fail"], True),
+        ("uv run ruff check . && .venv/bin/mypy .", ["ruff_pass", "mypy_fail"], False),
+        ("ruff check . && mypy .; pytest", ["ruff_full_fail", "pytest_fail"], True),
+        ("ruff check . && pytest || true", ["ruff_full_fail"], True),
+        ("ruff check --exit-zero . && pytest", ["ruff_full_fail", "pytest_fail"], False),
+        ("ruff check .\nmypy .", ["ruff_full_fail", "mypy_pass"], False),
+        ("./lint.sh && ./test.sh", ["ruff_full_fail"], True),
+        ("./lint.sh && ./test.sh", ["pytest_fail"], False),
+        ("npm ci && npm test", ["npm_test_jest_fail"], False),
+        ("npm test && npm run lint", ["npm_test_jest_fail"], True),
+        ("cargo build && cargo clippy", ["cargo_build_fail"], True),
+        ("cargo build && cargo clippy", ["cargo_build_pass_warnings", "cargo_clippy_fail"], False),
+        ("cargo clippy && cargo test", ["cargo_clippy_pass", "cargo_test_fail"], False),
+        ("cargo test", ["cargo_build_fail"], True),
+        ("go build ./... && go vet ./...", ["go_build_fail"], True),
+        ("go build ./... && go vet ./...", ["go_vet_fail"], False),
+        ("go vet ./... && go test ./...", ["go_test_fail"], False),
+        ("make && ./run-tests", ["gcc_make_fail"], True),
+        ("make -j2 test", ["gcc_make_fail"], True),
+        ("make all", ["gcc_make_fail"], False),
+        ("./check", ["npm_chain_stops"], True),
+    ],
+)
+def test_a_tool_that_never_ran_makes_the_count_partial(command, outputs, partial):
+    assert check(recorded(*outputs), command).partial == partial
+
+
+def test_a_timeout_keeps_the_failures_so_far_and_no_total():
+    got = check(recorded("pytest_fail"), "pytest", exit_code=None)
+    assert (got.errors, got.partial, got.tests) == (3, True, None)
+
+
+def test_an_unreadable_failure_beside_a_readable_one_is_partial():
+    results = [CommandResult("mypy .", 1, recorded("mypy_fail")), CommandResult("./other", 1, "no")]
+    got = judge(results, "/project")
+    assert (got.errors, got.partial) == (4, True)
+
+
+def test_tests_are_unknown_when_one_runner_does_not_tell_them():
+    assert check(recorded("pytest_fail", "go_test_fail")).tests is None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name"),
+    [
+        (r"BAD (\S+) line \d+: (?P<name>.*)", "rule 7 broken"),
+        (r"BAD (\S+) line \d+: (\w+)( never)?", "a.sql rule"),
+        (r"line \d+", "BAD a.sql line : rule broken"),
+    ],
+)
+def test_a_pattern_names_its_errors(pattern, name):
+    got = check("fine\n\x1b[31mBAD\x1b[0m /project/a.sql line 12: rule 7 broken\n", patterns=[pattern, "BAD"])
+    assert (got.errors, got.failing, got.partial) == (1, (name,), False)
+
+
+@pytest.mark.parametrize(
+    ("output", "pattern", "errors"),
+    [
+        ("mypy_fail", "arg-type", 4),
+        ("mypy_fail", ": note:", 5),
+        ("pytest_fail", "^FAILED", 3),
+        ("pytest_fail", "^FAILED.*test_total", 3),
+        ("jest_fail", "● math", 3),
+        ("biome_fail", "noDebugger", 3),
+        ("ruff_full_fail", "^F401", 4),
+        ("go_test_fail", "FAIL: TestAbs/", 3),
+        ("node_spec_fail", "^  ✖ trims", 3),
+    ],
+)
+def test_a_line_that_a_pattern_matches_counts_once(output, pattern, errors):
+    got = check(recorded(output), patterns=[pattern])
+    assert (got.errors, len(got.failing)) == (errors, errors)
