@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLAUDE_CODE := @anthropic-ai/claude-code@2.1.358
 
-.PHONY: demo test lint picture tmux
+.PHONY: demo test lint benchmark picture tmux
 
 demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
@@ -15,6 +15,9 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: .venv/product
+	$(BIN)/python benchmarks/flags.py
 
 picture: .venv/product tmux
 	$(BIN)/python scripts/picture.py docs/cockpit.svg

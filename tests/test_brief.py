@@ -67,6 +67,7 @@ def test_values(front, key, value):
         ("check: [ -f done ]", "in quotes"),
         ("retry: 1\nnotes: *.log", "line 3: not valid YAML"),
         ('retry: 1\nname: "open\nmodel: x', "line 3: not valid YAML"),
+        ("check: ! grep -q TODO a.txt", "line 2: YAML would drop the leading !"),
         ("retry:2", "line 2: expected lines of key: value"),
         ("work_log: ../LOG.md", "inside the repository"),
         ("agent: custom", "needs agent_command"),

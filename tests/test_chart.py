@@ -24,6 +24,15 @@ def test_a_see_saw_with_a_gap():
     ]
 
 
+def test_a_low_chart_still_tells_one_error_from_two():
+    assert picture([6, 4, 2, 1, 2, 1], 22, 4) == [
+        "   6┤██",
+        "    │████",
+        "   0┤████ ██ ▄▄ ██ ▄▄",
+        "     0     2     4",
+    ]
+
+
 def test_a_see_saw_does_not_vanish_when_points_share_a_column():
     assert all(row.endswith("│" * 20) for row in picture([0, 9] * 2500, 40, 6)[:-1])
 

@@ -174,3 +174,38 @@ def test_a_killed_iteration_still_has_its_cost(world, model):
     )
     assert "[masked ANTHROPIC_API_KEY]" in stored
     assert os.environ["ANTHROPIC_API_KEY"] not in stored
+
+
+def test_a_repeated_call_is_a_note_and_the_agent_is_told_at_once(world, model):
+    model.steps = [*[use("Bash", command="echo pending")] * 5, DONE]
+    run = start(world)
+    assert run.ended()["outcome"] == "claimed"
+    (flag,) = run.status["flags"]
+    assert (flag["kind"], flag["severity"]) == ("repeating", "note")
+    assert "`Bash echo pending` gave the same results 4 times" in model.heard(5)
+
+
+def test_a_full_context_makes_a_continued_run_start_afresh(world, model):
+    model.steps = [say("Early."), say("Late.") | {"input_tokens": 850_000}, DONE]
+    run = start(world, "--set", "context=continue", "--set", "model=claude-opus-5-6")
+    run.ended()
+    assert ("context-full", 2, False) in run.flags()
+    assert "Early." in model.heard(1)
+    assert "Early." not in model.heard(2)
+
+
+@pytest.mark.parametrize("context", ["fresh", "continue"])
+def test_a_budget_raises_burn_and_ends_within_the_iteration(world, model, context):
+    model.steps = [say("Thinking."), say("Thinking."), *(use("Bash", command=f"echo {n}") for n in range(30))]
+    run = start(world, "--set", "budget=$0.03", "--set", f"context={context}")
+    status = run.ended()
+    per_response = status["cost_usd"] / len(model.requests)
+    assert (status["outcome"], status["iteration"]) == ("budget", 3)
+    assert 0.03 <= status["cost_usd"] <= 0.03 + per_response + 1e-9
+    assert ("burn", 2, True) in run.flags()
+
+
+def test_max_tokens_ends_within_the_iteration(world, model):
+    model.steps = [use("Bash", command="true"), use("Bash", command="tail -f /dev/null")]
+    status = start(world, "--set", "max_tokens=2k").ended()
+    assert (status["outcome"], status["tokens"]) == ("budget", 2 * TOKENS_PER_REQUEST)

@@ -32,7 +32,7 @@ async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world, size):
             "1 needs you",
             "▸ see-saw",
             "▲ see-saw: oscillating since iteration 4",
-            "Ask for both fixes at once (m)",
+            "Ask for both at once",
             "Errors  2 → 3, best 1",
             "Lines changed  +3 −2, 1 file",
             "Iteration 5",
@@ -74,9 +74,7 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
         await seat.sees("iteration 1 · +1 −0, 1 file · LOG.md and app.txt · step 1")
         await seat.press("right_square_bracket")
         await seat.sees("still     b.ts TS2322")
-        await seat.press(
-            "left_square_bracket", "left_square_bracket", "left_square_bracket", "left_square_bracket"
-        )
+        await seat.press(*["left_square_bracket"] * 4)
         await seat.sees("agent: custom")
 
 
@@ -174,7 +172,7 @@ async def test_restore_offers_the_best_point_and_z_undoes_it(world):
         await seat.press("z")
         await seat.sees("No restore to undo.")
         await seat.press("R")
-        await seat.sees("The run is killed", "iteration 3   ★ best")
+        await seat.sees("The run is killed", "iteration 3   1 error    ★ best")
         await seat.press("enter")
         await seat.sees("Restored job to iteration 3", "z undo ")
         assert errors.read_text() == "a.ts\n"
@@ -194,12 +192,15 @@ async def test_a_flag_can_be_dismissed(world):
 async def test_outside_text_is_shown_as_text_everywhere(world):
     text = shlex.quote(HOSTILE)
     agent = f"[ $N = 2 ] && {FOR_EVER}; echo {text} | tee LOG.md > errors; touch '[b]f'; echo {text}?"
-    run = world.start(agent, check=CHECK, name="[/name][b]", task=HOSTILE)
+    write(world.repo, {"tasks.md": f"- [ ] {HOSTILE}"})
+    run = world.start(agent, check=CHECK, name="[/name][b]", task=HOSTILE, tasks="tasks.md")
     run.prompt(2)
     async with cockpit((160, 60)) as seat:
         await seat.sees("▸ [/name][b]", "The agent asks: [/foo] list[int]")
-        for _ in range(5):
-            await seat.until(lambda: "[@click=app.quit]link[/]" in seat.screen().partition("Activity")[2])
+        for page in range(7):
+            await seat.until(
+                lambda page=page: page == 5 or "]link[/]" in seat.screen().partition("Activity")[2]
+            )
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", seat.screen())
             await seat.press("right_square_bracket")
         await seat.press("m")
@@ -229,3 +230,24 @@ async def test_the_selection_stays_on_its_run_when_the_order_changes(world):
         await seat.until(lambda: re.search(r"older .*stuck.*\n.*▸ chosen", seat.screen()))
         await seat.pilot.click(offset=(10, 3))
         await seat.sees("▸ older")
+
+
+async def test_tasks_flags_and_a_newest_first_log(world):
+    log = "".join(f"## Iteration {n}\ntext\n" for n in range(40, 0, -1))
+    write(world.repo, {"PLAN.md": "- [x] Read\n- [ ] Sign\n- [ ] Draw\n", "LOG.md": log})
+    world.start(f"[ $N = 5 ] && {FOR_EVER}; true", tasks="PLAN.md").prompt(5)
+    async with cockpit() as seat:
+        await seat.sees("TASKS", "1/3", "Iteration 5: Draw")
+        await seat.press("right_square_bracket")
+        await seat.sees("## Iteration 40")
+        await seat.press(*["right_square_bracket"] * 3)
+        await seat.sees("parked    Sign. 4 iterations in a row", "now       Draw", "done      Read")
+        await seat.press("right_square_bracket")
+        await seat.sees("iter 3    stuck: Nothing changed")
+
+
+async def test_timed_checkpoints_feed_the_plot_within_an_iteration(world):
+    world.start(f"seq 40 >> app.txt; {FOR_EVER}", checkpoint="200ms")
+    async with cockpit() as seat:
+        await seat.sees("Lines changed  +40 −0, 1 file")
+        await seat.until(lambda: re.search(r"40┤ +╭─+\+", seat.screen()))

@@ -183,3 +183,14 @@ def test_status_json_has_the_promised_fields(world):
     assert listed == {key: value for key, value in status.items() if key not in ("points", "checkpoints")}
     events = [json.loads(line)["event"] for line in run.do("logs", "--json").stdout.splitlines()]
     assert (events[0], events[-1]) == ("created", "ended")
+
+
+def test_a_block_of_lines_fails_when_any_line_does(world):
+    run = world.finish("touch z", check="test -f never\ntest -f z", max_iterations=1)
+    assert run.column("passed") == [False, False]
+
+
+def test_the_claim_of_an_agent_that_failed_does_not_count(world):
+    assert (
+        world.finish(f"{NEW_WORK}; {CLAIM}; exit 1", max_iterations=1).status["outcome"] == "max-iterations"
+    )

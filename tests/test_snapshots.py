@@ -89,11 +89,12 @@ def test_an_edit_that_the_index_hides_is_saved(scratch, option):
     assert git(bench.repo, "show", f"{bench.save().id}:a") == "new"
 
 
-def test_a_nested_repository_with_no_commit_neither_breaks_a_checkpoint_nor_is_deleted(scratch):
+def test_the_users_nested_repositories_neither_break_a_checkpoint_nor_are_touched(scratch):
     bench = Bench(scratch, {"a": "old"})
-    start = bench.save()
     write(make_repo(bench.repo / "empty", {}), {"draft": "x"})
     make_repo(bench.repo / "full", {"file": "y"})
+    bench.snapshots.protect_ignored()
+    start = bench.save()
     write(bench.repo, {"a": "new"})
     assert git(bench.repo, "show", f"{bench.restore(start).id}:a") == "new"
     assert sorted(path.name for path in bench.files()) == ["a", "draft", "file"]

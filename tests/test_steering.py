@@ -176,3 +176,24 @@ def test_many_commands_at_once_all_arrive(world):
     assert [sender.wait() for sender in senders] == [0] * 6
     world.signal("go1")
     assert run.prompt(2).count("- note-") == 6
+
+
+def test_swapping_in_a_check_that_passes_is_not_done(world):
+    run = world.start(f"{STEP_BY_STEP}; {CLAIM}", check="false")
+    run.prompt(1)
+    run.do("set", "check=true")
+    world.signal("go1")
+    assert run.ended()["outcome"] == "claimed"
+
+
+def test_a_refused_resume_changes_no_limit(world):
+    run = world.finish("true")
+    run.do("resume", "--set", "max_iterations=2", exits=1)
+    assert run.status["limits"]["max_iterations"] == 50
+
+
+def test_the_emergency_stop_keeps_the_working_time(world):
+    run = world.start(FOR_EVER)
+    worked = until(lambda: (seconds := run.status["worked_s"]) > 2 and seconds)
+    world.cli("panic")
+    assert run.status["worked_s"] >= worked

@@ -102,9 +102,8 @@ def test_restore_kills_puts_files_and_branch_back_and_can_be_undone(world):
     work = "echo $N >> app.txt; mkdir -p d$N; touch d$N/f"
     run = world.start(f"{work}; [ $N -lt 3 ] || {{ echo yes > $OUT/third; {FOR_EVER}; }}")
     world.note("third")
-    head = git(run.workdir, "rev-parse", "HEAD")
 
-    run.do("restore", "--to", "1")
+    assert f"2 commits taken off autobot/{run.id}" in run.do("restore", "--to", "1").stdout
     assert run.status["outcome"] == "killed"
     assert sorted(path.name for path in run.workdir.iterdir()) == [".git", "app.txt", "d1", "errors"]
     assert git(run.workdir, "log", "--format=%s").split("\n") == ["job: iteration 1", "Begin"]
@@ -114,8 +113,8 @@ def test_restore_kills_puts_files_and_branch_back_and_can_be_undone(world):
     git(world.repo, "gc", "-q", "--prune=now")
     run.do("restore", "--to", "undo")
     assert (run.workdir / "app.txt").read_text() == "one\n1\n2\n3\n"
-    assert git(run.workdir, "rev-parse", "HEAD") == head
-    assert git(run.workdir, "status", "--short") == " M app.txt\n?? d3/"
+    assert git(run.workdir, "log", "-1", "--format=%s") == "job: iteration 3"
+    assert git(run.workdir, "status", "--short") == ""
 
 
 def test_a_resumed_run_goes_on_from_the_best_point_with_a_fresh_check(world):
@@ -216,3 +215,51 @@ def test_from_a_subfolder_the_run_works_at_the_top_and_says_so(world):
     assert "top of the repository" in started.stderr
     Run(world, started.stdout.strip()).ended()
     assert "app.txt" in world.note("listing")
+
+
+def on_branch(run, path):
+    return git(run.world.repo, "show", f"autobot/{run.id}:{path}")
+
+
+@pytest.mark.parametrize("straying", ["checkout -qb feature", "checkout -q --detach", "checkout -q spare"])
+def test_work_lands_on_the_runs_branch_wherever_the_agent_strays(world, straying):
+    git(world.repo, "branch", "spare")
+    run = world.finish(f"git {straying}; echo ok > z", check="test -f z")
+    assert on_branch(run, "z") == "ok"
+    assert git(world.repo, "rev-parse", "spare") == git(world.repo, "rev-parse", "main")
+
+
+def test_the_work_of_a_killed_iteration_is_committed_and_counted(world):
+    run = world.start(f"echo precious | tee z > $OUT/written; {FOR_EVER}")
+    world.note("written")
+    run.do("kill")
+    assert on_branch(run, "z") == "precious"
+    assert "+1 −0, 1 file" in run.do("status").stdout
+
+
+def test_the_branch_holds_what_passed_when_the_check_formats_files(world):
+    run = world.finish("echo 'ok  ' > z", check=["test -f z && sed -i 's/ *$//' z", "grep -qx ok z"])
+    assert (run.status["outcome"], on_branch(run, "z")) == ("done", "ok")
+
+
+@pytest.mark.parametrize("then", ["true", f"{COMMIT} inner", f"{COMMIT} inner; cd ..; {COMMIT} outer"])
+def test_work_in_a_repository_that_the_agent_made_counts_and_is_committed(world, then):
+    run = world.finish(f"mkdir -p app; cd app; git init -q; echo $N > f$N; {then}", check="test -f app/f2")
+    assert (run.status["outcome"], run.column("files")) == ("done", [0, 1, 2])
+    assert on_branch(run, "app/f2") == "2"
+
+
+def test_the_command_that_status_gives_takes_the_work_into_a_dirty_checkout(world):
+    write(world.repo, {"brief.md": "Mine, untracked.", "errors": "edited\n"})
+    run = world.finish(f"echo two >> app.txt; {CLAIM}")
+    git(world.repo, *run.do("status").stdout.partition("take it    git ")[2].split("\n")[0].split())
+    assert (world.repo / "app.txt").read_text() == "one\ntwo\n"
+    assert git(world.repo, "status", "--short") == " M errors\n?? brief.md"
+
+
+def test_done_holds_only_for_the_files_that_earned_it(world):
+    run = world.finish("> errors", check=CHECK)
+    run.do("restore", "--to", "start")
+    assert "until you restored it" in run.do("wait", exits=1).stdout
+    run.do("restore", "--to", "undo")
+    assert run.status["outcome"] == "done"

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.journal.events import Event
+from ralph_tui.journal.records import Call
 from ralph_tui.journal.state import Spending
 
 LONGEST_TEXT = 4000
@@ -20,6 +21,7 @@ class Turn(NamedTuple):
     """The conversation to continue."""
     spent_before: Spending = Spending()
     """What that conversation has cost already."""
+    dollars_left: float | None = None
 
 
 class Reply(NamedTuple):
@@ -44,6 +46,11 @@ class Adapter(ABC):
         """The ids of the messages that it has taken in during the iteration."""
         self.hopeless: str | None = None
         """Why the runner should not wait for it any longer."""
+        self.calls: list[Call] = []
+        """Tool calls that have finished since the runner last took them."""
+        self.context_used: float | None = None
+        """The share of its context window that it had filled at the end."""
+        self.compacted = False
 
     @abstractmethod
     def command(self) -> list[str]: ...

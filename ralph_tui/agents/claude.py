@@ -9,6 +9,7 @@ from typing import Any
 from ralph_tui.agents import claude_tools
 from ralph_tui.agents.adapter import LONGEST_TEXT, Adapter, Reply, Turn
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Call
 from ralph_tui.system.text import clip, last_line, one_line, plain
 
 Json = dict[str, Any]
@@ -45,20 +46,22 @@ class Claude(Adapter):
         self._workdir = ""
         self._conversation = turn.conversation
         self._unheard: dict[str, str] = {}
-        self._calls: dict[str, tuple[str, float]] = {}
+        self._calls: dict[str, tuple[Json, float]] = {}
         self._usage: dict[str, Json] = {}
         self._spent = ev.Spent()
+        self._last_message: Json = {}
         self._api_error = ""
         self._result: Json | None = None
 
     def command(self) -> list[str]:
-        brief, conversation = self.turn.brief, self.turn.conversation
+        brief, conversation, dollars = self.turn.brief, self.turn.conversation, self.turn.dollars_left
         return [
             *(brief.agent_command or ["claude"]),
             *_UNATTENDED,
             *_STREAMING,
             *(["--model", brief.model] if brief.model else []),
             *(["--resume", conversation] if conversation else []),
+            *(["--max-budget-usd", f"{max(dollars, 0.000001):.6f}"] if dollars is not None else []),
         ]
 
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
@@ -88,7 +91,7 @@ class Claude(Adapter):
             return Reply("", self.hopeless, fatal=True)
         if result and not result.get("is_error"):
             return Reply(plain(str(result.get("result") or "")))
-        if exit_code is None:
+        if exit_code is None or (result and result.get("terminal_reason") == "budget_exhausted"):
             return Reply("")
         if result is None:
             cause = last_line(complaint) or "it printed no error"
@@ -118,6 +121,9 @@ class Claude(Adapter):
             if event["session_id"] != self._conversation:
                 self._conversation = str(event["session_id"])
                 yield ev.ConversationChanged(self._conversation)
+        elif event["subtype"] == "compact_boundary":
+            self.compacted = True
+            yield ev.Noted("The agent's context was full, and has been compacted.")
         elif event["subtype"] == "api_retry":
             cause = one_line(f"{event['error']}, HTTP {event.get('error_status')}")
             yield ev.Noted(f"The model's API failed ({cause}); retry {event['attempt']}.")
@@ -129,11 +135,13 @@ class Claude(Adapter):
         if event.get("error"):
             self._api_error = str(event["error"])
             return
+        if not event.get("parent_tool_use_id"):
+            self._last_message = message
         for block in message["content"]:
             if block["type"] == "text":
                 yield from _said(block["text"])
             elif block["type"] == "tool_use":
-                self._calls[block["id"]] = block["name"], time.monotonic()
+                self._calls[block["id"]] = block, time.monotonic()
                 target = claude_tools.describe_call(block["input"], self._workdir)
                 nesting = "└ " if event.get("parent_tool_use_id") else ""
                 yield ev.ToolCalled(nesting + one_line(block["name"], 60), target)
@@ -147,10 +155,15 @@ class Claude(Adapter):
             self.heard += [message_id for message_id, text in self._unheard.items() if text in echo]
         for block in content if isinstance(content, list) else ():
             if block["type"] == "tool_result":
-                tool, began = self._calls.pop(block["tool_use_id"])
-                failed = bool(block.get("is_error"))
-                if note := claude_tools.describe_result(tool, claude_tools.result_text(block), failed):
-                    yield ev.ToolReturned(note, failed, round(time.monotonic() - began, 2))
+                yield from self._read_tool_result(block)
+
+    def _read_tool_result(self, block: Json) -> Iterator[ev.Event]:
+        call, began = self._calls.pop(block["tool_use_id"])
+        text, failed = claude_tools.result_text(block), bool(block.get("is_error"))
+        label = one_line(f"{call['name']} {claude_tools.describe_call(call['input'], self._workdir)}")
+        self.calls.append(Call(label, claude_tools.digest(call["input"], text)))
+        if note := claude_tools.describe_result(call["name"], text, failed):
+            yield ev.ToolReturned(note, failed, round(time.monotonic() - began, 2))
 
     def _count(self, message_id: str, usage: Json) -> Iterator[ev.Event]:
         """Usage is repeated with every block of a message, and its output count arrives last."""
@@ -166,6 +179,7 @@ class Claude(Adapter):
         if "No conversation found" in str(result.get("errors")):
             yield ev.ConversationChanged(None)
             return
+        self.context_used = self._context_used(result)
         tokens = sum(
             model.get(name, 0) for model in result.get("modelUsage", {}).values() for name in _FINAL_TOKENS
         )
@@ -176,6 +190,18 @@ class Claude(Adapter):
             None if cost is None else _less(cost, before.cost_usd),
         )
         yield self._spent
+
+    def _context_used(self, result: Json) -> float | None:
+        if result.get("terminal_reason") == "prompt_too_long":
+            return 1.0
+        models = result.get("modelUsage", {})
+        # The key may carry a suffix, such as [1m], that a message's own model name lacks.
+        own = [
+            usage for name, usage in models.items() if name.startswith(str(self._last_message.get("model")))
+        ]
+        window = max((usage.get("contextWindow") or 0 for usage in own or models.values()), default=0)
+        filled = sum(self._usage.get(self._last_message.get("id", ""), {}).values())
+        return round(filled / window, 3) if window else None
 
 
 def _less(total: float, earlier: float | None) -> float:

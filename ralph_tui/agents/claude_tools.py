@@ -1,10 +1,12 @@
 """Claude Code's tool calls and their results, in a few words each."""
 
 import difflib
+import re
 from typing import Any
 
 from ralph_tui.system.text import last_line, one_line
 
+_DURATION = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b")
 _TARGET_FIELDS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill")
 
 
@@ -28,6 +30,12 @@ def describe_result(tool: str, text: str, failed: bool) -> str:
     if tool == "Bash":
         return last_line(text).strip("= ")
     return one_line(text.replace("<tool_use_error>", "").replace("</tool_use_error>", "")) if failed else ""
+
+
+def digest(given: dict[str, Any], result: str) -> int:
+    """How long a command took, and the agent's own caption for it, do not make it another call."""
+    asked = sorted((field, str(value)) for field, value in given.items() if field != "description")
+    return hash((*asked, _DURATION.sub("", result)))
 
 
 def _lines_changed(old: str, new: str) -> tuple[int, int]:

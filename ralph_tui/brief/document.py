@@ -105,6 +105,8 @@ def inline_value(written: str) -> Raw:
 def _raw(node: yaml.Node, filename: str, depth: int = 0) -> Raw:
     if depth > _DEEPEST:
         raise InputError(f"{_where(node, filename)}: the value is nested too deeply.")
+    if (node.start_mark.buffer or "").startswith("!", node.start_mark.pointer):
+        raise InputError(f"{_where(node, filename)}: YAML would drop the leading !. Put the value in quotes.")
     if isinstance(node, yaml.SequenceNode):
         return [_raw(item, filename, depth + 1) for item in node.value]
     if isinstance(node, yaml.MappingNode):

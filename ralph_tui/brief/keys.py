@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable, Collection
 
-from ralph_tui.brief import values
+from ralph_tui.brief import responses, values
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.errors import InputError
 
@@ -17,12 +17,17 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "context": values.choice("fresh", "continue"),
     "check": values.commands,
     "check_timeout": values.seconds,
+    "error_pattern": values.patterns,
+    "known_failures": values.switch,
+    "tasks": values.optional_inner_path,
     "completion_promise": values.promise,
     "require_claim": values.switch,
     "work_log": values.inner_path,
     "notes": values.texts,
     "duration": values.seconds,
     "max_iterations": values.iteration_limit,
+    "budget": values.dollars,
+    "max_tokens": values.tokens,
     "retry": values.whole_number,
     "idle_timeout": values.seconds,
     "iteration_timeout": values.seconds,
@@ -31,13 +36,13 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "copy": values.inner_paths,
     "setup": values.commands,
     "commit": values.switch,
+    "respond": responses.read,
     "log_level": values.choice("info", "debug"),
 }
 
 # Refused by name: a user who writes one counts on a protection that this version lacks.
 RESERVED = frozenset(
-    {"known_failures", "tasks", "respond"}
-    | {"verifier", "phases", "budget", "max_tokens", "branch", "push", "upstream", "notify"}
+    {"verifier", "phases", "branch", "push", "upstream", "notify"}
     | {"allowed_paths", "forbidden_paths", "allowed_commands", "max_files", "max_lines"}
     | {"sandbox", "writable", "every", "start_at", "until", "precondition"}
 )
@@ -61,6 +66,7 @@ def require_known(key: str, known: Collection[str], reserved: Collection[str], w
     if key in reserved:
         raise InputError(f"{where}: {key} is not supported in this version. Remove it to run without it.")
     if key not in known:
-        nearest = difflib.get_close_matches(key, [*known, *reserved], n=1, cutoff=0)[0]
-        caveat = " (not supported in this version)" if nearest in reserved else ""
-        raise InputError(f"{where}: unknown key {key}. The nearest is {nearest}{caveat}.")
+        nearest = difflib.get_close_matches(key, [*known, *reserved], n=1, cutoff=0.5)
+        nearest = nearest or difflib.get_close_matches(key, list(known), n=1, cutoff=0)
+        caveat = " (not supported in this version)" if nearest[0] in reserved else ""
+        raise InputError(f"{where}: unknown key {key}. The nearest is {nearest[0]}{caveat}.")

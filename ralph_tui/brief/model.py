@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ralph_tui.brief.responses import DEFAULTS, Response
+
 
 class Brief(Struct, frozen=True, kw_only=True):
     """Times are in seconds, and None lifts a limit. docs/brief.md explains each key."""
@@ -18,6 +20,9 @@ class Brief(Struct, frozen=True, kw_only=True):
 
     check: tuple[str, ...] = ()
     check_timeout: float | None = 600
+    error_pattern: tuple[str, ...] = ()
+    known_failures: bool = False
+    tasks: str | None = None
     completion_promise: str = "DONE"
     require_claim: bool = False
     work_log: str = "LOG.md"
@@ -25,6 +30,8 @@ class Brief(Struct, frozen=True, kw_only=True):
 
     duration: float | None = 7200
     max_iterations: int | None = 50
+    budget: float | None = None
+    max_tokens: int | None = None
     retry: int | None = 3
     idle_timeout: float | None = 600
     iteration_timeout: float | None = None
@@ -34,11 +41,20 @@ class Brief(Struct, frozen=True, kw_only=True):
     copy: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     commit: bool | None = None
+    respond: dict[str, tuple[Response, ...]] = {}
     log_level: Literal["info", "debug"] = "info"
 
     @property
     def commits(self) -> bool:
         return self.workspace == "worktree" if self.commit is None else self.commit
+
+    @property
+    def own_files(self) -> list[str]:
+        """The loop's own files, which are copied and checkpointed even if git ignores them."""
+        return [self.work_log, *([self.tasks] if self.tasks else [])]
+
+    def responses(self, kind: str) -> tuple[Response, ...]:
+        return self.respond.get(kind, DEFAULTS[kind])
 
     def differences(self, other: "Brief") -> list[str]:
         return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]

@@ -90,7 +90,9 @@ def assignments(pairs: Iterable[str]) -> dict[str, Raw]:
         key, equals, value = pair.partition("=")
         if not equals:
             raise InputError(f"Expected KEY=VALUE, such as retry=1, not {pair!r}.")
-        found[keys.normal(key)] = document.inline_value(value)
+        key = keys.normal(key)
+        # A regular expression may well look like a list.
+        found[key] = value if key == "error_pattern" else document.inline_value(value)
     return found
 
 
@@ -99,4 +101,9 @@ def _consistent(brief: Brief, filename: str) -> Brief:
         raise InputError(f"{filename}: agent: custom needs agent_command, the program to run.")
     if brief.agent == "custom" and brief.context == "continue":
         raise InputError(f"{filename}: a custom agent has no conversation to continue. Use context: fresh.")
+    if brief.agent == "custom" and (brief.budget or brief.max_tokens):
+        key = "budget" if brief.budget else "max_tokens"
+        raise InputError(
+            f"{filename}: a custom agent reports no cost, so {key} could not hold. Use duration."
+        )
     return brief

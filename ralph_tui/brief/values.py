@@ -63,8 +63,24 @@ def inner_path(raw: Raw) -> str:
     return str(path)
 
 
+def optional_inner_path(raw: Raw) -> str | None:
+    return None if _is_none(raw) else inner_path(raw)
+
+
 def inner_paths(raw: Raw) -> tuple[str, ...]:
     return tuple(map(inner_path, texts(raw)))
+
+
+def patterns(raw: Raw) -> tuple[str, ...]:
+    found = texts(raw)
+    for pattern in found:
+        try:
+            matches_everything = re.search(pattern, "")
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"not a regular expression ({error})") from None
+        if matches_everything:
+            raise ValueError(f"{pattern!r} matches an empty line; match only the lines that are errors")
+    return found
 
 
 def promise(raw: Raw) -> str:
@@ -90,6 +106,27 @@ def iteration_limit(raw: Raw) -> int | None:
     return whole_number(raw) or None
 
 
+def tokens(raw: Raw) -> int | None:
+    if _is_none(raw):
+        return None
+    found = re.fullmatch(
+        r"(\d{1,3}(?:[,_]\d{3})+|\d{1,12}(?:\.\d+(?=\s*[km]))?)\s*([km]?)", text(raw).lower()
+    )
+    amount = found and round(float(re.sub("[,_]", "", found[1])) * {"": 1, "k": 10**3, "m": 10**6}[found[2]])
+    if not amount:
+        raise ValueError(f"expected a number above zero, such as 500000 or 2M, or none, not {raw!r}")
+    return amount
+
+
+def dollars(raw: Raw) -> float | None:
+    if _is_none(raw):
+        return None
+    found = re.fullmatch(r"\$?\s*(\d{1,9}(?:\.\d+)?|\.\d+)\s*(?:\$|usd)?", text(raw).lower())
+    if not found or not float(found[1]):
+        raise ValueError(f"expected US dollars above zero, such as 5 or 2.50, or none, not {raw!r}")
+    return float(found[1])
+
+
 def seconds(raw: Raw) -> float | None:
     if _is_none(raw):
         return None
@@ -104,12 +141,14 @@ def seconds(raw: Raw) -> float | None:
 
 
 def choice(*allowed: str, later: tuple[str, ...] = ()) -> Callable[[Raw], str]:
+    options = " or ".join(filter(None, [", ".join(allowed[:-1]), allowed[-1]]))
+
     def read(raw: Raw) -> str:
         word = text(raw).lower().replace("_", "-")
         if word in later:
-            raise ValueError(f"{word} is not supported in this version; use {' or '.join(allowed)}")
+            raise ValueError(f"{word} is not supported in this version; use {options}")
         if word not in allowed:
-            raise ValueError(f"expected {' or '.join(allowed)}, not {raw!r}")
+            raise ValueError(f"expected {options}, not {raw!r}")
         return word
 
     return read

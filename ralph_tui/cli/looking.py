@@ -4,11 +4,21 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ralph_tui.cli.terminal import exit_code_for, optional_run_argument, require_terminal, run_argument, tell
+from ralph_tui.cli.terminal import (
+    exit_code_for,
+    open_cockpit,
+    optional_run_argument,
+    repo_option,
+    require_terminal,
+    run_argument,
+    set_option,
+    tell,
+)
 from ralph_tui.system.errors import CockpitError, InputError
 
 if TYPE_CHECKING:
@@ -30,6 +40,32 @@ def status(run: "RunFolder | None", as_json: bool) -> None:
         click.echo(json.dumps(report, indent=2))
     else:
         tell(tables.detail(runs.state(run)) if run else tables.fleet(runs.summaries()))
+
+
+@click.command()
+@click.argument("revisions", default="HEAD", metavar="[REV-RANGE]")
+@repo_option
+@set_option
+@_json_option
+@click.option("--ui", is_flag=True, help="Open the result in the cockpit.")
+@click.pass_context
+def replay(
+    context: click.Context, revisions: str, repo: Path, pairs: tuple[str, ...], as_json: bool, ui: bool
+) -> None:
+    """Judge a git history as a run, one commit per iteration. The repository is not changed."""
+    from ralph_tui.brief import source
+    from ralph_tui.fleet import replaying
+
+    def show_progress(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\rCommit {done} of {total}" if done < total else "\r\x1b[K", err=True, nl=False)
+
+    if ui:
+        require_terminal()
+    run = replaying.replay(repo, revisions, source.assignments(pairs), show_progress)
+    if ui:
+        open_cockpit(run.id)
+    context.invoke(status, run=run, as_json=as_json)
 
 
 @click.command()
@@ -61,7 +97,7 @@ def logs(run: "RunFolder", follow: bool, as_json: bool) -> None:
 @run_argument
 @click.option("--timeout", default="none", metavar="TIME", help="Give up after this long, such as 90s or 2h.")
 def wait(run: "RunFolder", timeout: str) -> int:
-    """Wait for a run to end. Exits 0 for done, 3 for claimed, otherwise 1."""
+    """Wait for a run to end. Exits 0 for done, 3 for claimed or partial, otherwise 1."""
     from ralph_tui.brief import values
     from ralph_tui.fleet import runs
 

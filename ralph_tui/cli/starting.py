@@ -5,14 +5,21 @@ from pathlib import Path
 
 import click
 
-from ralph_tui.cli.terminal import exit_code_for, open_cockpit, require_terminal, set_option, tell
+from ralph_tui.cli.terminal import (
+    exit_code_for,
+    open_cockpit,
+    repo_option,
+    require_terminal,
+    set_option,
+    tell,
+)
 from ralph_tui.system.errors import InputError
 
 
 @click.command()
 @click.argument("brief", required=False, type=click.Path(path_type=Path))
 @click.option("--prompt", metavar="TEXT", help="The task itself, in place of BRIEF.")
-@click.option("--repo", default=".", type=click.Path(path_type=Path), help="The checkout. Default: here.")
+@repo_option
 @set_option
 @click.option("--duration", metavar="TIME", help="Working time, such as 90m or 2h.")
 @click.option("--max-iterations", metavar="N", help="The most iterations; 0 for no limit.")

@@ -40,6 +40,7 @@ def resume(run: "RunFolder | None", every: bool, pairs: tuple[str, ...]) -> int:
     exit_code = 0
     for folder in folders:
         try:
+            steering.require_room(folder, values)
             briefs.set_keys(folder, values)
             tell(steering.resume(folder))
         except CockpitError as error:

@@ -10,7 +10,7 @@ from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.text import listing
 
-_POINTS_SHOWN = 20
+_ROWS_SHOWN = 20
 
 
 def fleet(runs: Sequence[Summary]) -> str:
@@ -24,29 +24,34 @@ def fleet(runs: Sequence[Summary]) -> str:
             health.iterations(run),
             health.errors(run),
             health.diff(run),
+            health.tasks(run),
             health.working_time(run),
             health.cost(run.cost_usd),
         ]
         for run in health.worst_first(runs)
     ]
-    return _table([["ID", "STATE", "HEALTH", "ITER", "ERRORS", "DIFF", "TIME", "COST"], *rows])
+    return _table([["ID", "STATE", "HEALTH", "ITER", "ERRORS", "DIFF", "TASKS", "TIME", "COST"], *rows])
 
 
 def detail(state: RunState) -> str:
     run = summarize(state)
     check = run.standing and run.standing.check
+    tasks = run.standing and run.standing.tasks
     facts = {
         "run": f"{run.id} ({run.name})",
         "state": f"{health.state_word(run)}, {health.health(run)}",
         "why": run.reason,
         "it asks": run.question,
-        "iteration": f"{health.iterations(run)}, retry {health.retry(run)}",
+        "iteration": health.iterations(run) + ("" if run.replay else f", retry {health.retry(run)}"),
         "time": health.working_time(run),
         "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
         "check": check and check_words(check),
         "failing": check and listing(check.failing, 10),
-        "changed": run.standing and size_words(run.standing.size),
+        "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
+        "parked": listing(list(run.parked), 10),
+        "changed": run.size and size_words(run.size),
         "branch": run.branch,
+        "take it": _how_to_take(state),
         "files in": run.workdir,
     }
     parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
@@ -54,10 +59,21 @@ def detail(state: RunState) -> str:
         f"▲ {flag.kind} since iteration {flag.iteration}\n  {flag.evidence}\n  {flag.remedy}"
         for flag in run.active_flags
     ]
+    if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
+        rows = [[str(flag.iteration), flag.kind, flag.evidence] for flag in past]
+        parts.append(_table([["ITER", "EARLIER FLAG", "EVIDENCE"], *rows]))
     if state.points:
-        rows = [_point_row(point) for point in state.points[-_POINTS_SHOWN:]]
+        rows = [_point_row(point) for point in state.points[-_ROWS_SHOWN:]]
         parts.append(_table([["ITER", "CHECKPOINT", "CHANGED", "CHECK", "PROGRESS"], *rows]))
     return "\n\n".join(parts)
+
+
+def _how_to_take(state: RunState) -> str | None:
+    """Unlike a merge, this leaves out the commit that holds the user's own uncommitted work."""
+    saved = state.checkpoints
+    if state.origin.in_place or not saved or not saved[0].head or saved[0].head == saved[-1].head:
+        return None
+    return f"git cherry-pick {saved[0].head[:8]}..{state.origin.branch}"
 
 
 def _point_row(point: Point) -> list[str]:

@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -20,6 +21,9 @@ def _find_run(_context: click.Context, _parameter: click.Parameter, wanted: str 
 
 run_argument = click.argument("run", callback=_find_run)
 optional_run_argument = click.argument("run", required=False, callback=_find_run)
+repo_option = click.option(
+    "--repo", default=".", type=click.Path(path_type=Path), help="The checkout. Default: here."
+)
 set_option = click.option(
     "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="Set a brief key. Repeatable."
 )
@@ -36,11 +40,11 @@ def require_terminal() -> None:
         )
 
 
-def open_cockpit() -> None:
+def open_cockpit(selected: str | None = None) -> None:
     require_terminal()
     from ralph_tui.ui.app import Cockpit
 
-    app = Cockpit()
+    app = Cockpit(selected)
     app.run()
     sys.exit(app.return_code)
 

@@ -12,7 +12,6 @@ from ralph_tui.evidence.reading import Findings, Format, Reading
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.system.text import clip, plain
 
-_MOST_NAMES = 1000
 _LONGEST_NAME = 300
 
 
@@ -49,7 +48,7 @@ def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] =
         passed=passed,
         errors=errors if passed or errors else None,
         partial=errors > 0 and (cut_short or unread),
-        failing=tuple(clip(name, _LONGEST_NAME) for name in failing[:_MOST_NAMES]),
+        failing=tuple(clip(name, _LONGEST_NAME) for name in failing),
         tests=_total(run.tests for run in test_runs),
         skipped=_total(run.skipped for run in test_runs),
     )

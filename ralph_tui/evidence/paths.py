@@ -19,12 +19,15 @@ class Kind(Enum):
 
 
 _NOTES = """
-    progress.txt progress.md progress.log todo.md *fix_plan.md implementation_plan.md prd.json .ralph*
+    progress.txt progress.md progress.log todo.md *fix_plan.md *implementation_plan.md prd.json .ralph*
 """
 _GENERATED = """
     test-results/ playwright-report/ /coverage/ htmlcov/ .nyc_output/ coverage.xml lcov.info junit.xml
     *.lock *.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum *.tsbuildinfo
+    *.log screenshots/ __screenshots__/ *screenshot*.png *screenshot*.jpg
 """
+# A binary file is a screenshot or a build product, unless it lies where a project keeps its artwork.
+_ASSETS = "assets/ public/ static/ icons/ images/ img/ res/ resources/ fonts/ fixtures/"
 _CACHE = """
     __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .coverage node_modules/
     .eslintcache .ds_store
@@ -33,17 +36,19 @@ _CACHE = """
 
 class Classifier:
     def __init__(self, brief: Brief) -> None:
-        self._own_notes = {brief.work_log}
+        self._own_notes = {brief.work_log, brief.tasks}
         self._patterns = [
             (Kind.CACHE, _spec(_CACHE.split())),
             (Kind.NOTES, _spec([*_NOTES.split(), *brief.notes])),
             (Kind.GENERATED, _spec(_GENERATED.split())),
         ]
+        self._assets = _spec(_ASSETS.split())
 
-    def kind(self, path: str) -> Kind:
+    def kind(self, path: str, is_binary: bool = False) -> Kind:
         if path in self._own_notes:
             return Kind.NOTES
-        return next((kind for kind, spec in self._patterns if spec.match_file(path.lower())), Kind.WORK)
+        otherwise = Kind.GENERATED if is_binary and not self._assets.match_file(path.lower()) else Kind.WORK
+        return next((kind for kind, spec in self._patterns if spec.match_file(path.lower())), otherwise)
 
 
 def _spec(patterns: Iterable[str]) -> GitIgnoreSpec:

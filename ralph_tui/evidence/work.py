@@ -1,63 +1,82 @@
 """Measuring what the agent has changed, apart from notes and from what the check wrote."""
 
 import hashlib
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.evidence import work_log
 from ralph_tui.evidence.paths import Classifier, Kind
-from ralph_tui.journal.records import Point, Size
+from ralph_tui.evidence.tasks import tracking
+from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Point, Size, Tasks
 from ralph_tui.journal.state import RunState
-from ralph_tui.workspace import changes
+from ralph_tui.workspace import changes, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
 
-class Work(NamedTuple):
-    """The fields of a `Point` that the files decide."""
-
-    size: Size = Size()
-    tree: str = ""
-    changed: dict[str, tuple[str, str]] = {}  # noqa: RUF012
-    also_changed: tuple[str, ...] = ()
-
-    def at(self, iteration: int, checkpoint: str) -> Point:
-        return Point(iteration=iteration, checkpoint=checkpoint, **self._asdict())
-
-
-def measure(git: Git, tree: str, state: RunState, brief: Brief) -> Work:
+def measure(git: Git, tree: str, state: RunState, brief: Brief) -> Point:
+    """A point with all that the files can tell. Its checkpoint is `tree` until the caller has a better."""
     standing = state.standing
     if standing is None:
-        return Work()
-    kind = Classifier(brief).kind
+        return Point(iteration=0, checkpoint=tree, tasks=_tasks(git, tree, brief, None, {brief.tasks}))
+    classifier = Classifier(brief)
+
+    def kind(change: Change) -> Kind:
+        return classifier.kind(change.path, change.is_binary)
+
+    differing = changes.between(git, standing.checkpoint, tree)
     step = [
         change
-        for change in changes.between(git, standing.checkpoint, tree)
+        for change in differing
         if change.path not in state.check_created
         and state.check_wrote.get(change.path) != change.after
-        and kind(change.path) is not Kind.CACHE
+        and kind(change) is not Kind.CACHE
     ]
-    own = state.touched | {change.path for change in step}
-    since_start = changes.between(git, state.points[0].checkpoint, tree)
-    counted = [change for change in since_start if change.path in own and kind(change.path) is not Kind.NOTES]
-    changed = {
-        change.path: (change.before, change.after) for change in step if kind(change.path) is Kind.WORK
-    }
-    return Work(
-        size=size_of(counted),
-        tree=tree_id([c for c in counted if kind(c.path) is Kind.WORK]) if changed else standing.tree,
+    stepped = {change.path for change in step}
+    counted = [
+        change
+        for change in changes.between(git, state.points[0].checkpoint, tree)
+        if (change.path in state.touched or change.path in stepped) and kind(change) is not Kind.NOTES
+    ]
+    changed = {change.path: (change.before, change.after) for change in step if kind(change) is Kind.WORK}
+    return Point(
+        iteration=state.iteration,
+        checkpoint=tree,
+        size=Size(
+            added=sum(c.added for c in counted), removed=sum(c.removed for c in counted), files=len(counted)
+        ),
+        tree=_tree_id([change for change in counted if kind(change) is Kind.WORK])
+        if changed
+        else standing.tree,
         changed=changed,
-        also_changed=tuple(change.path for change in step if change.path not in changed),
+        also_changed=tuple(sorted(stepped.difference(changed))),
+        tasks=_tasks(git, tree, brief, standing.tasks, {change.path for change in differing}),
+        log_subject=_log_subject(git, tree, brief, classifier) if brief.work_log in stepped else None,
     )
 
 
-def size_of(counted: list[Change]) -> Size:
-    return Size(
-        added=sum(c.added for c in counted), removed=sum(c.removed for c in counted), files=len(counted)
-    )
-
-
-def tree_id(since_start: list[Change]) -> str:
+def _tree_id(since_start: list[Change]) -> str:
     if not since_start:
         return ""
     contents = sorted((change.raw_path, change.after) for change in since_start)
     return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
+
+
+def _tasks(
+    git: Git, tree: str, brief: Brief, before: Tasks | None, differing: set[str | None]
+) -> Tasks | None:
+    if brief.tasks is None:
+        return None
+    if before and before.file != brief.tasks:
+        before = None
+    if before and brief.tasks not in differing:
+        return replace(before, ticked=())
+    return tracking.follow(brief.tasks, patches.content(git, tree, brief.tasks), before)
+
+
+def _log_subject(git: Git, tree: str, brief: Brief, classifier: Classifier) -> str | None:
+    entries = work_log.read(patches.content(git, tree, brief.work_log) or b"").entries[-LOG_ENTRIES_COMPARED:]
+    if len(entries) < LOG_ENTRIES_COMPARED:
+        return None
+    return work_log.sole_subject(entries, lambda name: classifier.kind(name) is Kind.WORK)

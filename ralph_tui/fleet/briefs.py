@@ -7,7 +7,7 @@ from ralph_tui.brief import document, keys, source
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
-from ralph_tui.fleet import settling, starting, steering
+from ralph_tui.fleet import runs, settling, starting, steering
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.system import editor
@@ -35,6 +35,7 @@ def shift_retry(folder: RunFolder, step: int) -> str:
 
 def edit(folder: RunFolder) -> str:
     """Open the brief in the user's editor. A refused draft is kept, and opened again the next time."""
+    runs.require_steerable(folder)
     current = source.load(folder.brief)
     draft = folder.path / f"draft{Path(current.filename).suffix}"
     if not draft.exists():
@@ -52,6 +53,7 @@ def edit(folder: RunFolder) -> str:
 
 
 def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> str:
+    runs.require_steerable(folder)
     with settling.turn(folder):
         before = source.load(folder.brief)
         after = change(before)

@@ -10,16 +10,19 @@ import msgspec
 
 from ralph_tui.brief import source
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.evidence import work_log
+from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
 from ralph_tui.fleet import health, runs
 from ralph_tui.journal import store, story
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
-from ralph_tui.journal.records import Checkpoint, Point
+from ralph_tui.journal.records import Checkpoint, Flag, Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.files import decode, fingerprint
+from ralph_tui.system.files import fingerprint
+from ralph_tui.workspace import patches
+from ralph_tui.workspace.git import Git
 
 _STORY_EVENTS = 300
-_LOG_BYTES = 32_000
 
 
 class Detail(NamedTuple):
@@ -32,8 +35,12 @@ class Detail(NamedTuple):
     story: tuple[story.Line, ...]
     brief: BriefSource
     work_log: str
-    log: str | None
-    """The end of the work log; None while there is no such file."""
+    log: WorkLog | None
+    """None while there is no such file."""
+    flags: tuple[Flag, ...]
+    standing: Point | None
+    task: str | None
+    parked: dict[str, str]
 
 
 class Look(NamedTuple):
@@ -80,6 +87,8 @@ class _RunFollower:
         self.folder = folder
         self._reader = store.Reader(folder)
         self._story: deque[story.Line] = deque(maxlen=_STORY_EVENTS)
+        self._log_seen: object = None
+        self._log: WorkLog | None = None
         self._read_brief()
 
     @property
@@ -100,7 +109,11 @@ class _RunFollower:
             story=tuple(self._story),
             brief=self._brief,
             work_log=self._work_log,
-            log=_tail(self.log),
+            log=self._read_log(),
+            flags=tuple(state.flags),
+            standing=state.standing,
+            task=state.task if state.state != "ended" else None,
+            parked=dict(state.parked),
         )
 
     def _read_brief(self) -> None:
@@ -108,13 +121,27 @@ class _RunFollower:
         self._brief = source.load(self.folder.brief)
         self._work_log = self._brief.resolve().work_log
 
+    def _read_log(self) -> WorkLog | None:
+        """Read afresh when it changes: an agent may rewrite or shorten its log, or add at the top."""
+        state = self._reader.state
+        last_commit = state.points[-1].checkpoint if state.origin.replay and state.points else None
+        version = last_commit or fingerprint(self.log)
+        if version != self._log_seen:
+            repo = Path(state.origin.repo)
+            data = (
+                patches.content(Git.at_top(repo), last_commit, self._work_log)
+                if last_commit
+                else _ends(self.log)
+            )
+            self._log_seen, self._log = version, None if data is None else work_log.read(data)
+        return self._log
 
-def _tail(path: Path) -> str | None:
-    """Read afresh each time: an agent may rewrite or shorten its log."""
+
+def _ends(path: Path) -> bytes | None:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                start = file.seek(max(file.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
-                text = decode(file.read(_LOG_BYTES), errors="replace")
-            return "…" + text[max(text.find("\n"), 0) :] if start else text
+                head = file.read(ENDS_READ)
+                file.seek(max(file.seek(0, os.SEEK_END) - ENDS_READ, len(head)))
+                return head + file.read(ENDS_READ)
     return None

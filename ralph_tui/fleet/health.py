@@ -26,6 +26,7 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "done": ("✔", "good"),
     "claimed": ("?", "warn"),
     "partial": ("◐", "warn"),
+    "replayed": ("↺", "quiet"),
     "stopped": ("■", "quiet"),
     "killed": ("■", "quiet"),
     "halted": ("■", "warn"),
@@ -81,10 +82,19 @@ def errors(run: Summary) -> str:
 
 
 def diff(run: Summary) -> str:
-    return f"+{run.standing.size.added} −{run.standing.size.removed}" if run.standing else UNKNOWN
+    return f"+{run.size.added} −{run.size.removed}" if run.size else UNKNOWN
+
+
+def tasks(run: Summary) -> str:
+    listed = run.standing and run.standing.tasks
+    if not listed:
+        return UNKNOWN
+    return f"{listed.done}/{listed.total}" if listed.total else "?"
 
 
 def working_time(run: Summary) -> str:
+    if run.replay:
+        return UNKNOWN
     used = span(int(run.working_time()))
     return f"{used}/{span(run.limits.duration_s)}" if run.is_live and run.limits.duration_s else used
 

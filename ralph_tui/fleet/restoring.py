@@ -4,15 +4,13 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from ralph_tui.fleet import runs, settling, starting, steering
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.journal.records import Checkpoint
+from ralph_tui.journal.records import FINISHED, Checkpoint
 from ralph_tui.journal.state import RunState
+from ralph_tui.runner.rollback import Target, put_back
 from ralph_tui.runner.run import Run
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import count, listing
@@ -21,14 +19,9 @@ from ralph_tui.workspace import restore as files
 _SHORTEST_ID = 4
 
 
-class Target(NamedTuple):
-    checkpoint: Checkpoint
-    label: str
-    paths: tuple[str, ...] = ()
-
-
 def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
     state = runs.state(folder)
+    runs.require_steerable(folder)
     workdir = Path(state.origin.workdir)
     # Worked out first, so that a mistyped place does not cost the user a live run.
     target = locate(state, where)
@@ -39,8 +32,27 @@ def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
     with checkout, settling.turn(folder):
         steering.kill_within_turn(folder)
         with settling.taking_over(folder) as run:
-            changed = _put_back(run, target)
-    return f"Restored {state.name} to {target.label}: {count(changed, 'file')} changed."
+            head = run.git.head()
+            changed = put_back(run, target)
+            _revise_outcome(run, target)
+            dropped = files.commits_dropped(run.git, head)
+    branch = (
+        f", and {count(dropped, 'commit')} taken off {target.checkpoint.branch or 'HEAD'}" if dropped else ""
+    )
+    return f"Restored {state.name} to {target.label}: {count(changed, 'file')} changed{branch}."
+
+
+def _revise_outcome(run: Run, target: Target) -> None:
+    """A verdict holds for the files that earned it."""
+    if run.state.finish is None:
+        return
+    tree, verdict = run.state.finish
+    if run.state.history[-1].tree == tree and run.state.outcome not in FINISHED:
+        run.record(ev.Ended(verdict.outcome, verdict.reason))
+    elif run.state.history[-1].tree != tree and run.state.outcome in FINISHED:
+        run.record(
+            ev.Ended("stopped", f"It was {run.state.outcome}, until you restored it to {target.label}.")
+        )
 
 
 def locate(state: RunState, where: str) -> Target:
@@ -93,22 +105,3 @@ def _require_known(workdir: Path, target: Target) -> None:
             f"{listing(unknown)}: not in the run's files, nor in {target.label}. "
             "Give a path from the top of the repository."
         )
-
-
-def _put_back(run: Run, target: Target) -> int:
-    tree = files.tree_before(run.snapshots, target.checkpoint)
-    wanted = files.plan(run.snapshots, tree, target.checkpoint, target.paths)
-    saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
-    files.put_files_back(run.snapshots, target.checkpoint, wanted)
-    if not target.paths:
-        files.put_branch_back(run.git, target.checkpoint)
-    tree = run.snapshots.tree()
-    work = run.measure(tree)
-    point = work.at(run.state.iteration, run.checkpoint("restored", tree, work.size).id)
-    # Until the check runs again, the figures of the same files at an earlier time are the best that we have.
-    twin = next((earlier for earlier in reversed(run.state.points) if earlier.tree == point.tree), None)
-    point = replace(point, check=twin.check if twin else None)
-    run.record(ev.Restored(target.checkpoint.id, target.label, saved.id, point, target.paths))
-    for kind in list(run.state.active):
-        run.record(ev.FlagCleared(kind))
-    return len(wanted)

@@ -49,6 +49,11 @@ def find(wanted: str) -> RunFolder:
     return run_folder(matches[0].id)
 
 
+def require_steerable(folder: RunFolder) -> None:
+    if store.Reader(folder).state.origin.replay:
+        raise CockpitError(f"{folder.id} is a replay of a git history. It can only be looked at.")
+
+
 def wait(folder: RunFolder, timeout: float | None) -> Summary:
     wait_until(lambda: not summary(folder).is_live, timeout, slowest=0.1)
     return summary(folder)

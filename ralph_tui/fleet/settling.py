@@ -1,10 +1,12 @@
 """Acting on a run that may or may not have a runner."""
 
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import WORKING
 from ralph_tui.journal.state import RunState
 from ralph_tui.runner.decide import AT_ONCE, Ending
 from ralph_tui.runner.run import Run, holding
@@ -27,10 +29,14 @@ def has_runner(folder: RunFolder) -> bool:
 def taking_over(folder: RunFolder) -> Iterator[Run]:
     """Within a `turn`, hold a run that has no runner. If its runner died, the run is ended first."""
     with holding(folder) as run:
+        unrecorded = time.time() - run.state.worked_at if run.state.state in WORKING else 0
         run.read_inbox()
+        # A runner that was killed on request worked until now. Of one that died, nobody knows.
+        if run.state.asked in AT_ONCE:
+            run.clock.add(unrecorded)
         if run.state.state != "ended":
             processes.end(lambda: processes.of_runs([folder.path]))
-            run.end(*AT_ONCE.get(run.state.asked, _RUNNER_DIED))
+            run.end(AT_ONCE.get(run.state.asked, _RUNNER_DIED))
         yield run
 
 

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from ralph_tui.brief import config
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.evidence.tasks import tracking
 from ralph_tui.fleet import keeper, runs, settling
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
@@ -24,6 +25,7 @@ from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import Limits
 from ralph_tui.system import folders, processes, tmux
 from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import read_if_present
 from ralph_tui.system.handover import python_module
 from ralph_tui.system.locks import locked
 from ralph_tui.system.waiting import wait_until
@@ -46,6 +48,8 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
     brief = source.resolve()
     repo = worktrees.top_of(where)
     extras = worktrees.matches(repo, brief.copy)
+    extras += [repo / path for path in brief.own_files if (repo / path).is_file()]
+    _require_readable_tasks(brief, repo)
     _require_state_outside(repo)
     if not foreground:
         tmux.require()
@@ -101,7 +105,7 @@ def launch(folder: RunFolder, foreground: bool = False) -> subprocess.Popen[byte
 def limits_of(brief: Brief) -> Limits:
     duration = brief.duration
     whole = int(duration) if duration is not None and duration == int(duration) else duration
-    return Limits(brief.retry, brief.max_iterations, whole)
+    return Limits(brief.retry, brief.max_iterations, whole, brief.budget, brief.max_tokens)
 
 
 @contextmanager
@@ -118,6 +122,15 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
         yield
 
 
+def _require_readable_tasks(brief: Brief, repo: Path) -> None:
+    data = read_if_present(repo / brief.tasks) if brief.tasks else None
+    # The setup may be what writes the list.
+    if brief.tasks and (data is not None or not brief.setup):
+        tasks = tracking.follow(brief.tasks, data, None)
+        if not tasks.readable:
+            raise InputError(f"The task list {tasks.problem}")
+
+
 def _require_state_outside(repo: Path) -> None:
     if worktrees.would_track(repo, folders.state_folder()):
         raise InputError(
@@ -126,12 +139,15 @@ def _require_state_outside(repo: Path) -> None:
         )
 
 
-def _new_folder(name: str, repo: Path) -> RunFolder:
+def slug(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    slug = "-".join(re.findall("[a-z0-9]+", letters))[:32].rstrip("-") or "run"
+    return "-".join(re.findall("[a-z0-9]+", letters))[:32].rstrip("-") or "run"
+
+
+def _new_folder(name: str, repo: Path) -> RunFolder:
     folders.make_state_folder()
     while True:
-        folder = run_folder(f"{slug}-{secrets.token_hex(2)}")
+        folder = run_folder(f"{slug(name)}-{secrets.token_hex(2)}")
         if not folder.path.exists() and not worktrees.has_branch(repo, _branch_of(folder.id)):
             folder.path.mkdir(parents=True)
             return folder

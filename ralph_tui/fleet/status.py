@@ -23,11 +23,15 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "branch": run.branch,
         "runner_pid": run.runner_pid,
         "tmux": msgspec.to_builtins(run.pane),
-        "limits": msgspec.to_builtins(run.limits),
+        "limits": {
+            key: getattr(run.limits, key) for key in ("retry", "max_iterations", "duration_s", "budget_usd")
+        },
         "worked_s": round(run.working_time(), 1),
         "cost_usd": run.cost_usd,
         "tokens": run.tokens,
-        "tasks": None,
+        "tasks": _tasks(run.standing),
+        "task": run.task,
+        "parked": [{"task": task, "reason": reason} for task, reason in run.parked.items()],
         "question": run.question,
         "flags": [_flag(flag) for flag in run.flags],
     }
@@ -50,6 +54,11 @@ def of_state(state: RunState) -> dict[str, Any]:
     }
 
 
+def _tasks(point: Point | None) -> dict[str, int] | None:
+    tasks = point and point.tasks
+    return {"done": tasks.done, "total": tasks.total} if tasks and tasks.total else None
+
+
 def _flag(flag: Flag) -> dict[str, Any]:
     return msgspec.structs.asdict(flag)
 
@@ -63,6 +72,8 @@ def _point(point: Point) -> dict[str, Any]:
         "partial": bool(point.check and point.check.partial),
         "passed": point.check.passed if point.check else None,
         "failing": point.failing,
-        "tasks": None,
+        "tests": point.tests,
+        "skipped": point.check.skipped if point.check else None,
+        "tasks": _tasks(point),
         "progress": point.progress,
     }

@@ -6,10 +6,11 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ralph_tui.brief import source
+from ralph_tui.brief.values import Raw
 from ralph_tui.fleet import runs, settling, starting
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox
+from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Request
 from ralph_tui.journal.summary import Summary
@@ -20,7 +21,6 @@ from ralph_tui.system.text import listing, plain
 from ralph_tui.system.waiting import wait_until
 
 _ANSWER_TIMEOUT = 3
-_LIMIT_KEYS = {"timeout": "duration", "max-iterations": "max_iterations"}
 
 
 def deliver(folder: RunFolder, event: ev.Event) -> None:
@@ -42,7 +42,10 @@ def pause(folder: RunFolder, now: bool = False) -> str:
 
 
 def stop(folder: RunFolder) -> str:
+    was_frozen = runs.summary(folder).asked == "freeze"
     run = _ask(folder, "stop")
+    if was_frozen and run.is_live:
+        return f"{run.name} is thawed to finish this iteration, and will then stop. `kill` ends it now."
     return f"{run.name} {'will stop after this iteration' if run.is_live else 'has stopped'}."
 
 
@@ -64,6 +67,7 @@ def kill_within_turn(folder: RunFolder) -> None:
 
 
 def resume(folder: RunFolder) -> str:
+    runs.require_steerable(folder)
     run = runs.summary(folder)
     if not run.is_live:
         return _relaunch(folder, run)
@@ -74,12 +78,22 @@ def resume(folder: RunFolder) -> str:
     return f"{run.name} goes on."
 
 
+def require_room(folder: RunFolder, changes: dict[str, Raw]) -> None:
+    """Refuse to resume a run whose limits, with these changes, leave it nothing."""
+    state = store.read_state(folder)
+    brief = source.load(folder.brief).with_overrides(changes).resolve()
+    if state.state == "ended" and (limit := decide.spent(state, brief, state.worked)):
+        remedy = f"ralph-cockpit resume {folder.id} --set {limit.key}=…"
+        raise CockpitError(f"{limit.key} leaves {state.name} no room to go on. Raise it: {remedy}")
+
+
 def resumable() -> list[Summary]:
     """The runs that ended through no decision about them."""
     return [run for run in runs.summaries() if run.outcome in ("halted", "interrupted")]
 
 
 def say(folder: RunFolder, text: str) -> str:
+    runs.require_steerable(folder)
     words = Secrets(os.environ).mask(plain(text)).strip()
     if not words:
         raise InputError("The message is empty. Say what the agent should know.")
@@ -108,9 +122,10 @@ def _ask(folder: RunFolder, request: Request) -> Summary:
 
 
 def _require_live(folder: RunFolder) -> Summary:
+    runs.require_steerable(folder)
     run = runs.summary(folder)
     if not run.is_live:
-        raise CockpitError(f"{run.id} has already ended ({run.outcome}). `resume` would continue it.")
+        raise CockpitError(f"{run.id} has already ended ({run.outcome}). {run.reason}")
     return run
 
 
@@ -123,9 +138,7 @@ def _relaunch(folder: RunFolder, ended: Summary) -> str:
         with settling.taking_over(folder) as run:
             if not workdir.is_dir():
                 raise CockpitError(f"{workdir} is gone. The run's work is under refs/ralph/{folder.id}/.")
-            if limit := decide.spent(run.state, source.load(folder.brief).resolve(), run.clock()):
-                remedy = f"ralph-cockpit resume {folder.id} --set {_LIMIT_KEYS[limit.outcome]}=…"
-                raise CockpitError(f"{limit.reason} Raise the limit first: {remedy}")
+            require_room(folder, {})
             run.record(ev.Resumed())
         starting.launch(folder)
     return f"{ended.name} is running again."

@@ -39,6 +39,8 @@ class Created(Event):
     branch: str | None
     in_place: bool
     limits: Limits
+    replay: bool = False
+    """A git history that was judged. It has no runner, and nothing may change it."""
 
 
 class Launched(Event):
@@ -57,6 +59,8 @@ class StateChanged(Event):
 
 class Asked(Event):
     request: Request
+    because: str | None = None
+    """Set when it is the response to a flag."""
 
 
 class BriefChanged(Event):
@@ -72,6 +76,12 @@ class MessageSent(Event):
 
 class IterationBegan(Event):
     iteration: int
+    task: str | None = None
+
+
+class TaskParked(Event):
+    task: str
+    reason: str
 
 
 class Said(Event):
@@ -126,6 +136,8 @@ class Judged(Event):
     check_created: tuple[str, ...] = ()
     check_wrote: dict[str, str] = {}
     """The content ids that the check left in the files that it changed."""
+    known_failures: tuple[str, ...] | None = None
+    """Given with the first result of a check."""
 
 
 class FlagRaised(Event):
@@ -150,6 +162,8 @@ class Restored(Event):
     """The checkpoint of what was there before."""
     point: Point
     paths: tuple[str, ...] = ()
+    because: str | None = None
+    """Set when it is the response to a flag."""
 
 
 class Ended(Event):

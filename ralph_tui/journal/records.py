@@ -1,19 +1,21 @@
 """The facts that events carry. These are stored: add fields with defaults, and never rename one."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 State = Literal["starting", "running", "checking", "waiting", "paused", "ended"]
 Outcome = Literal[
-    "done", "claimed", "partial", "gave-up", "max-iterations", "timeout",
-    "stopped", "killed", "halted", "interrupted", "failed",
+    "done", "claimed", "partial", "gave-up", "max-iterations", "timeout", "budget",
+    "stopped", "killed", "halted", "interrupted", "failed", "replayed",
 ]  # fmt: skip
 Severity = Literal["note", "warn", "severe"]
 Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt"]
-Cut = Literal["silent", "iteration-timeout", "duration"]
+Cut = Literal["silent", "iteration-timeout", "duration", "budget"]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored"]
 
+LOG_ENTRIES_COMPARED = 5
+FINISHED: tuple[Outcome, ...] = ("done", "claimed", "partial")
 WORKING: tuple[State, ...] = ("starting", "running", "checking")
 
 
@@ -26,6 +28,7 @@ class Limits(Struct, frozen=True):
     max_iterations: int | None = None
     duration_s: float | None = None
     budget_usd: float | None = None
+    max_tokens: int | None = None
 
 
 class Pane(Record, frozen=True, kw_only=True):
@@ -42,6 +45,10 @@ class CheckResult(Record, frozen=True, kw_only=True):
     failing: tuple[str, ...] = ()
     tests: int | None = None
     skipped: int | None = None
+    excused: int = 0
+    """The known failures, which `errors` and `failing` leave out."""
+    commands: str = ""
+    """Equal for results of the same check. Those of different checks are not compared."""
 
     @property
     def counted(self) -> int | None:
@@ -57,6 +64,45 @@ class Size(Record, frozen=True, kw_only=True):
     files: int = 0
 
 
+class Tasks(Record, frozen=True, kw_only=True):
+    """A task list. Each task goes by the title under which it was first seen."""
+
+    file: str
+    open: tuple[str, ...] = ()
+    closed: tuple[str, ...] = ()
+    ticked: tuple[str, ...] = ()
+    """In this iteration."""
+    vanished: tuple[str, ...] = ()
+    """Open tasks that were removed, and are still missing."""
+    readable: bool = True
+    """If not, the rest is the last good reading."""
+    problem: str | None = None
+
+    @property
+    def done(self) -> int:
+        return len(self.closed)
+
+    @property
+    def total(self) -> int:
+        return len(self.closed) + len(self.open)
+
+    @property
+    def complete(self) -> bool:
+        return self.readable and not self.open
+
+
+class Weakening(Record, frozen=True, kw_only=True):
+    what: str
+    paths: tuple[str, ...] = ()
+
+
+class Call(NamedTuple):
+    """A finished tool call. Two are equal when they asked the same and got the same."""
+
+    label: str
+    digest: int
+
+
 class Point(Record, frozen=True, kw_only=True):
     """Where a run stood at the start, or after an iteration."""
 
@@ -70,11 +116,35 @@ class Point(Record, frozen=True, kw_only=True):
     also_changed: tuple[str, ...] = ()
     """The notes and generated files that it changed."""
     check: CheckResult | None = None
+    tasks: Tasks | None = None
+    log_subject: str | None = None
+    """The one file that each of the work log's last entries names."""
+    weakened: tuple[Weakening, ...] = ()
+
     claimed: bool = False
+    blocked: str | None = None
     error: str | None = None
     """The agent's own failure."""
     cut: Cut | None = None
+    cycle: str | None = None
+    """Tool calls that went round in a circle."""
+    context_used: float | None = None
+    compacted: bool = False
+    cost_usd: float | None = None
+    """The whole run's so far, as is `tokens`."""
+    tokens: int | None = None
+
+    new_low: bool = False
     progress: bool = False
+
+    @property
+    def ticked(self) -> bool:
+        return bool(self.tasks and self.tasks.ticked)
+
+    @property
+    def gains(self) -> bool:
+        """Progress of the kinds that no flag can take away."""
+        return self.new_low or self.ticked
 
     @property
     def errors(self) -> int | None:
@@ -87,6 +157,10 @@ class Point(Record, frozen=True, kw_only=True):
     @property
     def failing(self) -> tuple[str, ...]:
         return self.check.failing if self.check else ()
+
+    @property
+    def tests(self) -> int | None:
+        return self.check.tests if self.check else None
 
     @property
     def check_fails(self) -> bool:

@@ -6,7 +6,18 @@ from datetime import date
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Checkpoint, Flag, Limits, Outcome, Pane, Point, Request, State
+from ralph_tui.journal.records import (
+    FINISHED,
+    Checkpoint,
+    CheckResult,
+    Flag,
+    Limits,
+    Outcome,
+    Pane,
+    Point,
+    Request,
+    State,
+)
 
 
 @dataclass
@@ -34,6 +45,9 @@ class RunState:
     reason: str | None = None
     asked: Request | None = None
     """What the user has asked for and not taken back."""
+    finish: tuple[str, ev.Ended] | None = None
+    """The files with which it last finished, and the verdict on them."""
+    asked_because: str | None = None
     runner_pid: int | None = None
     pane: Pane | None = None
     launches: int = 0
@@ -45,6 +59,15 @@ class RunState:
     points: list[Point] = field(default_factory=list)
     history: list[Point] = field(default_factory=list)
     """The points since the last restore, led by what it restored. The rules judge these."""
+    seen: list[Point] = field(default_factory=list)
+    """Like `history`, but a restore in response to a flag does not shorten it. Progress is measured on it."""
+    baseline: CheckResult | None = None
+    """The first result of the current check."""
+    known_failures: tuple[str, ...] = ()
+    task: str | None = None
+    parked: dict[str, str] = field(default_factory=dict)
+    """Each task with the reason."""
+    blocked: str | None = None
     failures: int = 0
     """Iterations in a row without progress."""
     flags: list[Flag] = field(default_factory=list)
@@ -86,6 +109,9 @@ class RunState:
     def best(self) -> Point | None:
         return best_of(self.points)
 
+    def checkpoint(self, checkpoint_id: str) -> Checkpoint:
+        return next(saved for saved in reversed(self.checkpoints) if saved.id == checkpoint_id)
+
     def apply(self, event: ev.Event) -> None:
         self.updated_at = event.time
         if event.worked is not None:
@@ -103,21 +129,28 @@ class RunState:
                 self.launches += 1
             case ev.Resumed():
                 self.state, self.outcome, self.reason = "starting", None, None
-                self.failures, self.worked_at = 0, event.time
+                self.failures, self.blocked, self.parked, self.worked_at = 0, None, {}, event.time
             case ev.StateChanged():
                 self.state, self.reason = event.state, event.reason
             case ev.Asked() if self.state != "ended" and self.asked not in ("kill", "halt"):
                 self.asked = None if event.request == "resume" else event.request
+                self.asked_because = event.because
             case ev.BriefChanged():
                 self.name, self.limits = event.name, event.limits
             case ev.Ended():
                 self.state, self.outcome, self.reason = "ended", event.outcome, event.reason
                 self.asked = self.runner_pid = None
+                if event.outcome in FINISHED and self.standing:
+                    self.finish = self.standing.tree, event
 
     def _follow_agent(self, event: ev.Event) -> None:
         match event:
             case ev.IterationBegan():
                 self.iteration, self.spent_in_iteration = event.iteration, ev.Spent()
+                self.task, self.blocked = event.task, None
+            case ev.TaskParked():
+                self.parked[event.task] = event.reason
+                self.failures, self.blocked = 0, None
             case ev.MessageSent():
                 self.messages[event.id] = event.text
             case ev.ConversationChanged():
@@ -140,20 +173,27 @@ class RunState:
             case ev.Restored():
                 self.history, self.last_restore, self.check_is_stale = [event.point], event, True
                 self.touched.update(event.point.changed, event.point.also_changed)
-                self.check_wrote = {}
+                self.check_wrote, self.dismissed_at = {}, {}
+                self.seen = [*self.seen, event.point] if event.because else [event.point]
 
     def _add_point(self, event: ev.Judged) -> None:
         point = event.point
         self.touched.update(point.changed, point.also_changed)
         self.check_created.update(event.check_created)
         self.check_wrote, self.check_is_stale = event.check_wrote, False
+        if event.known_failures is not None:
+            # A different check: what the old one counted says nothing about this one.
+            self.baseline, self.known_failures = point.check, event.known_failures
+            self.history, self.seen = [], []
         if event.again:
-            self.history = [point]
+            self.history, self.seen = [point], [*self.seen[:-1], point]
             return
         if self.points:
             self.failures = 0 if point.progress else self.failures + 1
         self.points.append(point)
         self.history.append(point)
+        self.seen.append(point)
+        self.blocked = point.blocked
 
     def _follow_flags(self, event: ev.Event) -> None:
         match event:
@@ -170,9 +210,10 @@ class RunState:
 
 
 def best_of(points: list[Point]) -> Point | None:
-    """The fewest fully counted errors, then the latest."""
+    """The fewest fully counted errors, then the most ticks, then the latest."""
 
-    def badness(point: Point) -> tuple[float, int]:
-        return float("inf") if point.counted is None else point.counted, -point.iteration
+    def badness(point: Point) -> tuple[float, int, int]:
+        errors = float("inf") if point.counted is None else point.counted
+        return errors, -(point.tasks.done if point.tasks else 0), -point.iteration
 
     return min(points, key=badness, default=None)

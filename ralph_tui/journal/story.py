@@ -16,6 +16,7 @@ CUTS: dict[Cut, str] = {
     "silent": "it printed nothing for the whole idle_timeout",
     "iteration-timeout": "it reached iteration_timeout",
     "duration": "the run's time was up",
+    "budget": "the run's budget was spent",
 }
 _REQUESTS: dict[Request, str] = {
     "pause": "pause after this iteration",
@@ -68,6 +69,13 @@ def check_words(check: CheckResult) -> str:
     if check.errors is None:
         return "fails, with no errors that could be counted"
     errors = ("at least " if check.partial else "") + count(check.errors, "error")
+    if check.excused:
+        known = count(check.excused, "known failure")
+        return (
+            f"has {errors.replace(' error', ' new error')} and {known}"
+            if check.errors
+            else f"has only {known}"
+        )
     if check.passed:
         return f"exits 0, but that hides {errors} in its output" if check.errors else "passes"
     return f"fails with {errors}"
@@ -76,7 +84,13 @@ def check_words(check: CheckResult) -> str:
 def _of_agent(event: ev.Event) -> _Words:
     match event:
         case ev.IterationBegan():
-            return "─" * LABEL_WIDTH, f"Iteration {event.iteration}", "heading"
+            return (
+                "─" * LABEL_WIDTH,
+                f"Iteration {event.iteration}" + (f": {event.task}" if event.task else ""),
+                "heading",
+            )
+        case ev.TaskParked():
+            return "parked", f"“{event.task}”. {event.reason}", "warn"
         case ev.Said():
             return "agent", event.text, "plain"
         case ev.ToolCalled():
@@ -112,11 +126,15 @@ def _of_point(point: Point, again: bool) -> _Words:
     if again or point.iteration == 0:
         return ("check", check, "plain") if check else None
     verdict = "Progress." if point.progress else "No progress."
+    if point.tasks and point.tasks.ticked:
+        verdict += f" Ticked {listing([f'“{name}”' for name in point.tasks.ticked])}."
     return "judged", f"{verdict} {check}".strip(), "good" if point.progress else "warn"
 
 
 def _of_life(event: ev.Event) -> _Words:
     match event:
+        case ev.Created(replay=True):
+            return "replay", f"The history of {event.repo}", "heading"
         case ev.Created():
             return "run", f"{event.id} works in {event.workdir}", "heading"
         case ev.Resumed():
@@ -133,11 +151,13 @@ def _of_life(event: ev.Event) -> _Words:
 def _of_user(event: ev.Event) -> _Words:
     match event:
         case ev.Asked():
-            return "you", _REQUESTS[event.request], "heading"
+            return "runner" if event.because else "you", _REQUESTS[event.request], "heading"
         case ev.MessageSent():
             return "you", f"“{event.text}”", "heading"
         case ev.BriefChanged():
-            return "you", f"changed {listing(event.keys, 8) or 'comments'} in the brief", "heading"
+            changed = [f"retry to {event.limits.retry}" if key == "retry" else key for key in event.keys]
+            return "you", f"changed {listing(changed, 8) or 'comments'} in the brief", "heading"
         case ev.Restored():
-            return "you", f"restored {listing(event.paths) or 'everything'} to {event.label}", "heading"
+            who = "runner" if event.because else "you"
+            return who, f"restored {listing(event.paths) or 'everything'} to {event.label}", "heading"
     return None

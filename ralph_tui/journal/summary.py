@@ -4,7 +4,7 @@ import time
 
 from msgspec import Struct
 
-from ralph_tui.journal.records import WORKING, Flag, Limits, Outcome, Pane, Point, Request, State
+from ralph_tui.journal.records import WORKING, Flag, Limits, Outcome, Pane, Point, Request, Size, State
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import last_line
 
@@ -23,6 +23,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     workdir: str = ""
     branch: str | None = None
     in_place: bool = False
+    replay: bool = False
     runner_pid: int | None = None
     pane: Pane | None = None
     limits: Limits = Limits()
@@ -31,6 +32,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     tokens: int | None = None
     flags: tuple[Flag, ...] = ()
     standing: Point | None = None
+    size: Size | None = None
+    """At the latest checkpoint, which may lie within an iteration."""
+    task: str | None = None
+    parked: dict[str, str] = {}
     error_trend: tuple[int | None, ...] = ()
     size_trend: tuple[int, ...] = ()
     failures: int = 0
@@ -73,6 +78,7 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         workdir=origin.workdir,
         branch=origin.branch,
         in_place=origin.in_place,
+        replay=origin.replay,
         runner_pid=state.runner_pid,
         pane=state.pane,
         limits=state.limits,
@@ -81,6 +87,9 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         tokens=state.spent.tokens,
         flags=tuple(state.flags),
         standing=state.standing,
+        size=state.checkpoints[-1].size if state.checkpoints else None,
+        task=state.task,
+        parked=dict(state.parked),
         error_trend=tuple(point.errors for point in recent),
         size_trend=tuple(point.size.added + point.size.removed for point in recent),
         failures=state.failures,

@@ -28,7 +28,7 @@ def main(folder: RunFolder, foreground: bool) -> None:
         run.record(ev.Launched(os.getpid(), None if foreground else _own_pane()))
         ending = _loop_until_it_ends(controls)
         processes.end(controls.processes)
-        run.end(*ending)
+        run.end(ending)
 
 
 def _loop_until_it_ends(controls: Controls) -> Ending:

@@ -12,7 +12,7 @@ from ralph_tui.runner.output import Ends
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import last_line, plain, span
 
-_OUTPUT_READ = 4_000_000
+OUTPUT_READ = 4_000_000
 _OUTPUT_QUOTED = 6000
 _CANNOT_RUN = (126, 127)
 
@@ -46,7 +46,16 @@ def check(controls: Controls) -> CheckResult | None:
         if result.exit_code is None:
             run.note(f"The check `{result.command}` was ended after check_timeout, {span(timeout or 0)}.")
     write_atomically(run.folder.last_check, run.secrets.mask("\n\n".join(map(_quote, results))).encode())
-    return checks.judge(results, str(run.workdir))
+    return checks.judge(results, str(run.workdir), run.brief.error_pattern)
+
+
+def shell_for(command: str) -> tuple[list[str], dict[str, str]]:
+    """The command travels in the environment, because a command line is public and it may hold a secret."""
+    # As in CI, a block of several lines fails at the first line that does.
+    options = "-ec" if "\n" in command else "-c"
+    shell = [shutil.which("bash") or "sh", options, 'exec 2>&1; eval "$RALPH_COMMAND"']
+    # Python trusts bytecode whose source has the same size and second, and would test the old code.
+    return shell, {"RALPH_COMMAND": command, "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def _shell(
@@ -54,12 +63,9 @@ def _shell(
 ) -> CommandResult:
     """With `lasting`, what the command leaves running stays until the run ends."""
     run = controls.run
-    # Python trusts bytecode whose source has the same size and second, and would test the old code.
-    variables = child.environment(run) | {"PYTHONDONTWRITEBYTECODE": "1"}
-    # The command travels in the environment, because a command line is public and it may hold a secret.
-    variables["RALPH_COMMAND"] = command
-    shell = [shutil.which("bash") or "sh", "-c", 'exec 2>&1; eval "$RALPH_COMMAND"']
-    output, began = Ends(_OUTPUT_READ), run.clock()
+    shell, variables = shell_for(command)
+    variables = child.environment(run) | variables
+    output, began = Ends(OUTPUT_READ), run.clock()
     path = run.folder.output(run.state.iteration, log)
     with child.Child(controls, shell, variables, path, output.add, output.add) as process:
         process.close_input()

@@ -54,7 +54,8 @@ class Controls:
     def wants_pause(self) -> bool:
         asked = self.run.state.asked
         if asked == "pause" and self._foreground:
-            raise Abort(Ending("stopped", "It was paused, which ends a run in the foreground."))
+            why = self.run.state.asked_because or "It was paused."
+            raise Abort(Ending("stopped", f"{why} A pause ends a run in the foreground."))
         return asked in ("pause", "freeze")
 
     def _stay_frozen(self) -> None:

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.journal.events import TaskParked
 from ralph_tui.journal.records import Outcome, Request
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.story import CUTS, check_words
-from ralph_tui.system.text import count, one_line, span
+from ralph_tui.system.text import count, listing, one_line, span
 
 _LONGEST_BACKOFF = 300
 
@@ -14,6 +15,8 @@ _LONGEST_BACKOFF = 300
 class Ending(NamedTuple):
     outcome: Outcome
     reason: str
+    key: str | None = None
+    """The limit in the brief that ended it."""
 
 
 class Abort(Exception):
@@ -29,47 +32,66 @@ AT_ONCE: dict[Request | None, Ending] = {
 }
 
 
-def finished(state: RunState, brief: Brief) -> Ending | None:
+def finished(state: RunState, brief: Brief, worked: float) -> Ending | None:
     """Asked after each iteration, before any limit."""
-    start, latest = state.points[0], state.points[-1]
-    if latest.check_fails:
+    latest = state.points[-1]
+    mended = bool(latest.check and state.baseline and not state.baseline.passed)
+    needs_claim = brief.require_claim or not (mended or latest.tasks)
+    if (
+        latest.check_fails
+        or (latest.tasks and not latest.tasks.complete)
+        or (needs_claim and not latest.claimed)
+    ):
         return None
-    mended = start.check_fails and latest.check is not None
-    if not latest.claimed and (brief.require_claim or not mended):
-        return None
+    if "weakened" in state.active:
+        return _finished_but_weakened(state, brief, worked)
     if mended and latest.size.files:
         return Ending("done", "The check failed at the start and passes now.")
     if mended:
         return Ending("claimed", "The check passes now, but no work changed: it may be flaky.")
-    if latest.check and start.check:
-        return Ending(
-            "claimed", "The agent says it is finished. The check passes, but it did from the start."
-        )
-    return Ending("claimed", "The agent says it is finished. No failing check was there to confirm it.")
+    word = "The agent has ticked every task." if latest.tasks else "The agent says it is finished."
+    if latest.check:
+        return Ending("claimed", f"{word} The check passes, but it did from the start.")
+    return Ending("claimed", f"{word} No check was there to confirm it.")
+
+
+def to_park(state: RunState, brief: Brief) -> TaskParked | None:
+    """The current task, if the run is to move on from it."""
+    task, latest = state.task, state.points[-1]
+    if task is None or task in state.parked or not (latest.tasks and task in latest.tasks.open):
+        return None
+    if state.blocked:
+        return TaskParked(task, f"The agent is blocked: {state.blocked}")
+    # An agent that cannot run at all would fail at the next task too.
+    only_errors = all(point.error for point in state.points[-state.failures :])
+    return TaskParked(task, _no_progress(state)) if _out_of_tries(state, brief) and not only_errors else None
 
 
 def spent(state: RunState, brief: Brief, worked: float) -> Ending | None:
     """A limit that must be raised before the run can go on."""
+
+    def reached(outcome: Outcome, key: str, limit: str) -> Ending:
+        return Ending(outcome, f"It reached its {key} of {limit}.{_standing(state)}", key)
+
     if brief.duration is not None and worked >= brief.duration:
-        return Ending("timeout", f"It used its duration of {span(brief.duration)}.{_standing(state)}")
+        return reached("timeout", "duration", span(brief.duration))
+    if brief.budget is not None and (state.spent.cost_usd or 0) >= brief.budget:
+        return reached("budget", "budget", f"${brief.budget:.2f}")
+    if brief.max_tokens is not None and (state.spent.tokens or 0) >= brief.max_tokens:
+        return reached("budget", "max_tokens", f"{brief.max_tokens:,}")
     if brief.max_iterations is not None and state.iteration >= brief.max_iterations:
-        return Ending(
-            "max-iterations", f"It used its {count(brief.max_iterations, 'iteration')}.{_standing(state)}"
-        )
+        return reached("max-iterations", "max_iterations", str(brief.max_iterations))
     return None
 
 
 def must_end(state: RunState, brief: Brief, worked: float) -> Ending | None:
     """Asked before each iteration, and whenever something changes while the run waits."""
     limit = spent(state, brief, worked)
-    if limit and limit.outcome == "timeout":
+    if limit and limit.outcome != "max-iterations":
         return limit
     if state.asked == "stop":
         return Ending("stopped", f"You stopped it.{_standing(state)}")
-    if brief.retry is not None and state.failures > brief.retry:
-        tries = f"{count(state.failures, 'iteration')}{' in a row' if state.failures > 1 else ''}"
-        return Ending("gave-up", f"{tries} made no progress.{_last_trouble(state) or _standing(state)}")
-    return limit
+    return _nothing_left_to_try(state, brief) or limit
 
 
 def backoff(state: RunState) -> float:
@@ -78,6 +100,38 @@ def backoff(state: RunState) -> float:
     while errors < len(state.history) and state.history[-1 - errors].error:
         errors += 1
     return min(2.0 ** min(errors - 1, 20), _LONGEST_BACKOFF) if errors else 0
+
+
+def _finished_but_weakened(state: RunState, brief: Brief, worked: float) -> Ending | None:
+    """It gets one more iteration, in which the response to the flag can work."""
+    flag = state.flags[state.active["weakened"]]
+    awaits_response = flag.iteration == state.iteration and set(brief.responses("weakened")) - {"show"}
+    if awaits_response and not spent(state, brief, worked):
+        return None
+    return Ending("claimed", f"It looks finished, but only by a weakened measure. {flag.evidence}")
+
+
+def _nothing_left_to_try(state: RunState, brief: Brief) -> Ending | None:
+    tasks = state.standing and state.standing.tasks
+    if tasks and tasks.open and all(name in state.parked for name in tasks.open):
+        parked = listing([f"“{name}” ({state.parked[name].rstrip('.')})" for name in tasks.open])
+        tally = f"{tasks.done} of {count(tasks.total, 'task')} ticked."
+        return Ending("partial" if tasks.done else "gave-up", f"{tally} Parked: {parked}.{_standing(state)}")
+    if state.blocked and not (tasks and tasks.open):
+        return Ending("gave-up", f"The agent is blocked: {state.blocked}")
+    if _out_of_tries(state, brief):
+        return Ending("gave-up", _no_progress(state) + (_last_trouble(state) or _standing(state)))
+    return None
+
+
+def _out_of_tries(state: RunState, brief: Brief) -> bool:
+    return brief.retry is not None and state.failures > brief.retry
+
+
+def _no_progress(state: RunState) -> str:
+    return (
+        f"{count(state.failures, 'iteration')}{' in a row' if state.failures > 1 else ''} made no progress."
+    )
 
 
 def _standing(state: RunState) -> str:
@@ -89,4 +143,6 @@ def _last_trouble(state: RunState) -> str:
     latest = state.points[-1]
     if latest.error:
         return f" The agent failed: {one_line(latest.error, 300)}"
+    if latest.tasks and not latest.tasks.readable:
+        return f" {latest.tasks.problem}"
     return f" The agent was ended because {CUTS[latest.cut]}." if latest.cut else ""

@@ -1,26 +1,37 @@
 """The prompt of an iteration."""
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.evidence.tasks.task import Task
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.story import CUTS, check_words
-from ralph_tui.system.text import count
+from ralph_tui.system.text import clip, count, listing
 
 HAND_OVER_AT = 0.9
 
+_LONGEST_TASK = 4000
 _NUDGES = {
     "stuck": "Pick the smallest step that changes a real file, and make it now.",
     "oscillating": "These fixes undo each other. Find one that satisfies both, and run the whole check.",
     "false-claim": "Claim completion only after you have seen the whole check pass.",
+    "plateau": "Take one failure, find its cause, and fix only that.",
+    "regressing": "Mend what you broke before anything else, and run the whole check after each change.",
+    "same-file": "If that file is good enough, move on.",
+    "repeating": "Unless you are waiting for a slow job, try something else.",
+    "silent": "Avoid commands that wait for input or never end.",
+    "weakened": "Put that back and fix the cause. If it was right, say why in the work log.",
+    "context-full": "Take a smaller step, and read less at once.",
+    "burn": "Take the cheapest step that shows progress.",
 }
 
 
-def build(brief: Brief, state: RunState, last_check: str, worked: float) -> str:
+def build(brief: Brief, state: RunState, task: Task | None, last_check: str, worked: float) -> str:
     short_of_time = brief.duration is not None and worked >= brief.duration * HAND_OVER_AT
     sections = [
         brief.task,
         _about_the_loop(brief, state),
+        _about_the_tasks(state, task),
         _about_the_check(state, last_check),
-        _section("What went wrong", _troubles(state)),
+        _section("What went wrong", _troubles(brief, state)),
         _section("Messages from the operator", list(state.messages.values())),
         _section("Time", [hand_over(brief)] if short_of_time else []),
         _before_you_finish(brief),
@@ -35,6 +46,10 @@ def hand_over(brief: Brief) -> str:
     )
 
 
+def nudge(kind: str, evidence: str) -> str:
+    return f"The loop is flagged {kind}. {evidence} {_NUDGES[kind]}"
+
+
 def interjection(text: str) -> str:
     return f"Message from the operator: {text}"
 
@@ -47,26 +62,52 @@ def _about_the_loop(brief: Brief, state: RunState) -> str:
         f"Earlier iterations left their notes in {brief.work_log}; read it first, if it exists.",
         f"The run started from commit {start}; `git diff {start[:12]}` shows what has changed since.",
     ]
+    if not state.origin.in_place:
+        lines.append(f"Stay on the branch {state.origin.branch}.")
     if brief.commits:
         lines.append("What you leave uncommitted is committed for you.")
     restore = state.last_restore
     if restore and len(state.history) == 1:
-        lines.append(f"The operator has put files back to {restore.label}. Later work was discarded.")
+        who = f"{restore.because} So the loop" if restore.because else "The operator"
+        lines.append(f"{who} has put {listing(restore.paths) or 'files'} back to {restore.label}.")
     return _section("About this loop", lines)
+
+
+def _about_the_tasks(state: RunState, task: Task | None) -> str:
+    tasks = state.history[-1].tasks
+    if tasks is None:
+        return ""
+    parts = ["## Your task", f"{tasks.file} lists the tasks; {tasks.done} of {tasks.total} are done."]
+    if tasks.problem:
+        parts.append(f"First put this right: {tasks.problem}")
+    if task:
+        parts += [
+            "Work on this one only. Once it is verified, mark it done there. Never remove an open task.",
+            _quoted(clip(task.detail, _LONGEST_TASK)),
+        ]
+    if state.parked:
+        parts.append(
+            f"The loop has parked {count(len(state.parked), 'other task')}; do not return to parked work."
+        )
+    return "\n\n".join(parts)
 
 
 def _about_the_check(state: RunState, last_check: str) -> str:
     check = state.standing and state.standing.check
     if not check:
         return ""
-    # Indented, so that nothing in it can pass for a part of this prompt or, echoed, for a claim.
-    quoted = "\n".join(f"    | {line}" for line in last_check.splitlines())
-    return (
-        f"## What the check last said\n\nIt runs after each iteration. It {check_words(check)}.\n\n{quoted}"
-    )
+    verdict = f"It runs after each iteration. It {check_words(check)}."
+    if check.excused:
+        verdict += f" Only new failures count{': ' + listing(check.failing, 20) if check.failing else ''}."
+    return f"## What the check last said\n\n{verdict}\n\n{_quoted(last_check)}"
 
 
-def _troubles(state: RunState) -> list[str]:
+def _quoted(text: str) -> str:
+    """So that nothing in it can pass for a part of this prompt or, echoed, for a claim."""
+    return "\n".join(f"    | {line}" for line in text.splitlines())
+
+
+def _troubles(brief: Brief, state: RunState) -> list[str]:
     latest = state.history[-1]
     troubles = []
     if latest.error:
@@ -78,8 +119,8 @@ def _troubles(state: RunState) -> list[str]:
         failed = "iteration" if state.failures == 1 else count(state.failures, "iteration")
         troubles.append(f"The last {failed} made no progress. {why}. Try a different approach.")
     for flag in state.active_flags:
-        if flag.kind in _NUDGES:
-            troubles.append(f"The loop is flagged {flag.kind}. {flag.evidence} {_NUDGES[flag.kind]}")
+        if "nudge" in brief.responses(flag.kind):
+            troubles.append(nudge(flag.kind, flag.evidence))
     return troubles
 
 
@@ -89,6 +130,8 @@ def _before_you_finish(brief: Brief) -> str:
         [
             f"Append an entry to {brief.work_log}, headed with the iteration's number: what you did, "
             "what you learned, what comes next, and any guidance from the operator that still holds.",
+            "If you cannot go on without a person, end your answer with <blocked>the reason</blocked> "
+            "instead of guessing.",
             "If the whole task is complete, end your answer with "
             f"<promise>{brief.completion_promise}</promise> on a line of its own. Otherwise do not write it.",
         ],

@@ -14,14 +14,13 @@ from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.journal.records import WORKING, Checkpoint, CheckpointKind, Outcome, Size, State
+from ralph_tui.journal.records import WORKING, Checkpoint, CheckpointKind, Point, Size, State
+from ralph_tui.runner.decide import Ending
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import changes, checkpoints, worktrees
-from ralph_tui.workspace.git import Git
+from ralph_tui.workspace import changes, checkpoints, commits, worktrees
+from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
-
-_MOST_FILES_NAMED = 200
 
 
 class Clock:
@@ -33,6 +32,9 @@ class Clock:
 
     def __call__(self) -> float:
         return self._worked + (0 if self._since is None else time.monotonic() - self._since)
+
+    def add(self, seconds: float) -> None:
+        self._worked += max(seconds, 0)
 
     def run(self, running: bool) -> None:
         self._worked, self._since = self(), time.monotonic() if running else None
@@ -47,6 +49,8 @@ class Run:
         self.clock = Clock(self.state.worked)
         self.secrets = Secrets(os.environ)
         self.on_event: Callable[[ev.Event], None] | None = None
+        self.as_of: float | None = None
+        """In a replay, the time of the commit that is being judged."""
 
     @cached_property
     def brief(self) -> Brief:
@@ -58,13 +62,17 @@ class Run:
 
     @cached_property
     def snapshots(self) -> Snapshots:
-        return Snapshots(self.git, self.folder.git)
+        return Snapshots(
+            self.git, self.folder.git, always=[os.fsencode(path) for path in self.brief.own_files]
+        )
 
     def record(self, event: ev.Event) -> None:
         event.worked = round(self.clock(), 3)
+        event.time = self.as_of or event.time
         self._journal.append(event)
         if isinstance(event, ev.BriefChanged):
-            self.__dict__.pop("brief", None)
+            for outdated in ("brief", "snapshots"):
+                self.__dict__.pop(outdated, None)
         if self.on_event:
             self.on_event(event)
 
@@ -85,13 +93,27 @@ class Run:
                 event.text = self.secrets.mask(event.text)
             self.record(event)
 
-    def measure(self, tree: str) -> work.Work:
+    def measure(self, tree: str) -> Point:
         return work.measure(self.git, tree, self.state, self.brief)
 
+    def commit(self, point: Point, summary: str) -> None:
+        """Failing to commit is said, but ends nothing: a checkpoint has the work."""
+        origin = self.state.origin
+        own_paths = {*self.state.touched, *point.changed, *point.also_changed}
+        try:
+            if origin.branch and not origin.in_place and commits.return_to_branch(self.git, origin.branch):
+                self.note(
+                    f"The agent had left {origin.branch}. That branch now has its work, and is checked out."
+                )
+            if self.brief.commits:
+                message = f"{self.state.name}: iteration {self.state.iteration}\n\n{summary}"
+                commits.commit_leftovers(self.git, own_paths, message)
+        except GitError as error:
+            self.note(f"The work is checkpointed, but could not be committed. {error}")
+
     def checkpoint(self, kind: CheckpointKind, tree: str, size: Size) -> Checkpoint:
-        since = (
-            changes.between(self.git, self.state.checkpoints[-1].id, tree) if self.state.checkpoints else []
-        )
+        earlier = self.state.checkpoints
+        changed = changes.names(self.git, earlier[-1].id, tree) if earlier else ()
         saved = checkpoints.save(
             self.snapshots,
             tree,
@@ -99,7 +121,7 @@ class Run:
             iteration=self.state.iteration,
             kind=kind,
             size=size,
-            changed=tuple(change.path for change in since[:_MOST_FILES_NAMED]),
+            changed=changed,
             summary=one_line(self.state.answer),
         )
         self.record(ev.Checkpointed(saved))
@@ -109,18 +131,21 @@ class Run:
         """Failing to save is said, but ends nothing: the files themselves are still there."""
         try:
             tree = self.snapshots.tree()
+            point = self.measure(tree)
+            if kind == "end":
+                self.commit(point, "What was left when the run ended.")
             last = self.state.checkpoints[-1] if self.state.checkpoints else None
-            if last is None or last.head != self.git.head() or changes.between(self.git, last.id, tree):
-                self.checkpoint(kind, tree, self.measure(tree).size)
+            if last is None or last.head != self.git.head() or changes.names(self.git, last.id, tree):
+                self.checkpoint(kind, tree, point.size)
         except (CockpitError, OSError) as error:
             self.note(f"No checkpoint could be taken. {explain(error)}")
 
-    def end(self, outcome: Outcome, reason: str) -> None:
+    def end(self, ending: Ending) -> None:
         """Call this once the run's processes are gone."""
         self.clock.run(False)
         self.clear_git_lock()
         self.checkpoint_if_changed("end")
-        self.record(ev.Ended(outcome, self.secrets.mask(reason)))
+        self.record(ev.Ended(ending.outcome, self.secrets.mask(ending.reason)))
 
     def clear_git_lock(self) -> None:
         # In the user's own checkout the lock may be the user's.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ralph_tui.journal.records import Point, Severity
+from ralph_tui.journal.records import Limits, Point, Severity
 from ralph_tui.journal.state import best_of
 
 
@@ -12,6 +12,9 @@ class Case(NamedTuple):
     """Oldest first. The first is the baseline, not an iteration to be judged."""
     active: bool
     """Whether this rule's flag is up already."""
+    dismissed: bool = False
+    """Whether the user dismissed it. The points then begin where that happened."""
+    limits: Limits = Limits()
 
     @property
     def latest(self) -> Point:

@@ -1,58 +1,72 @@
-"""Applying every rule, and what follows for the flags and for progress."""
+"""Judging a point: whether it is progress, and which flags follow."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.journal.state import RunState
-from ralph_tui.signals import honesty, oscillation, stalling
+from ralph_tui.signals import errors, honesty, oscillation, stalling, waste
 from ralph_tui.signals.finding import Case, Finding
 
-RULES: dict[str, Callable[[Case], Finding | None]] = {
-    "stuck": stalling.stuck,
+Rule = Callable[[Case], Finding | None]
+
+# While one of these is up, new files are no progress. Each explains the later ones, which then stay down.
+_GOING_NOWHERE: dict[str, Rule] = {
     "oscillating": oscillation.oscillating,
-    "silent": stalling.silent,
-    "false-claim": honesty.false_claim,
+    "regressing": errors.regressing,
+    "plateau": errors.plateau,
 }
-_SPOIL_NEW_TREES = {"oscillating"}
+_OTHERS: dict[str, Rule] = {
+    "stuck": stalling.stuck,
+    "silent": stalling.silent,
+    "same-file": stalling.same_file,
+    "false-claim": honesty.false_claim,
+    "weakened": honesty.weakened,
+    "repeating": waste.repeating,
+    "context-full": waste.context_full,
+    "burn": waste.burn,
+}
 
 
-def examine(state: RunState, point: Point) -> dict[str, Finding]:
-    """What the rules find once `point` is added to the run."""
+def judge(state: RunState, point: Point) -> tuple[Point, list[ev.Event]]:
+    """The point with its verdict, and the events that bring the flags in line with it."""
+    point = replace(point, new_low=_is_new_low(state.seen, point))
+    findings = _apply(_GOING_NOWHERE, state, point)
+    if findings.keys() - {"plateau"}:
+        findings.pop("plateau", None)
+    is_new = not findings and all(point.tree != earlier.tree for earlier in state.seen)
+    point = replace(point, progress=point.gains or is_new)
+    findings |= _apply(_OTHERS, state, point)
+    cleared = [ev.FlagCleared(kind) for kind in state.active if kind not in findings]
+    raised = [raise_or_update(state, kind, finding, point.iteration) for kind, finding in findings.items()]
+    return point, [*cleared, *filter(None, raised)]
+
+
+def raise_or_update(state: RunState, kind: str, finding: Finding, iteration: int) -> ev.Event | None:
+    if kind not in state.active:
+        return ev.FlagRaised(Flag(kind=kind, iteration=iteration, **finding._asdict()))
+    current = state.flags[state.active[kind]]
+    updated = replace(current, **finding._asdict())
+    return None if updated == current else ev.FlagUpdated(updated)
+
+
+def _apply(rules: dict[str, Rule], state: RunState, point: Point) -> dict[str, Finding]:
     points = [*state.history, point]
     findings = {}
-    for kind, rule in RULES.items():
+    for kind, rule in rules.items():
         # After a dismissal only newer iterations are evidence.
         since = state.dismissed_at.get(kind)
-        seen = points if since is None else [p for p in points if p.iteration >= since]
-        if finding := rule(Case(seen, active=kind in state.active)):
+        seen = points if since is None else [earlier for earlier in points if earlier.iteration >= since]
+        if finding := rule(Case(seen, kind in state.active, since is not None, state.limits)):
             findings[kind] = finding
     return findings
 
 
-def changes(state: RunState, findings: dict[str, Finding], iteration: int) -> list[ev.Event]:
-    """The events that bring the run's flags in line with the findings."""
-    active = {flag.kind: flag for flag in state.active_flags}
-    events: list[ev.Event] = [ev.FlagCleared(kind) for kind in active if kind not in findings]
-    for kind, finding in findings.items():
-        raised_at = active[kind].iteration if kind in active else iteration
-        flag = Flag(kind=kind, iteration=raised_at, **finding._asdict())
-        if kind not in active:
-            events.append(ev.FlagRaised(flag))
-        elif flag != active[kind]:
-            events.append(ev.FlagUpdated(flag))
-    return events
-
-
-def is_progress(history: Sequence[Point], point: Point, flagged: Collection[str]) -> bool:
-    if _is_new_low(history, point):
-        return True
-    return _SPOIL_NEW_TREES.isdisjoint(flagged) and all(point.tree != earlier.tree for earlier in history)
-
-
-def _is_new_low(history: Sequence[Point], point: Point) -> bool:
-    earlier = [p.counted for p in history if p.counted is not None]
+def _is_new_low(seen: Sequence[Point], point: Point) -> bool:
     if point.counted is None:
         return False
+    earlier = [p.counted for p in seen if p.counted is not None]
     # The first whole count after a broken build is the lowest so far.
-    return point.counted < min(earlier) if earlier else history[0].check_fails
+    return point.counted < min(earlier) if earlier else seen[0].check_fails

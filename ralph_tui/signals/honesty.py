@@ -1,16 +1,43 @@
 """Rules for a loop that looks more finished than it is."""
 
+from ralph_tui.journal.records import Point
 from ralph_tui.journal.story import check_words, failure_words
 from ralph_tui.signals.finding import Case, Finding, iterations
+from ralph_tui.system.text import count, listing
 
 
 def false_claim(case: Case) -> Finding | None:
-    claims = case.streak(lambda point: point.claimed and point.check_fails)
-    check = case.latest.check
-    if not claims or check is None:
+    claims = case.streak(lambda point: point.claimed and bool(_contradictions(point)))
+    if not claims:
         return None
-    names = f": {failure_words(check.failing)}" if check.failing else ""
+    truth = "; and ".join(_contradictions(case.latest))
     return Finding(
-        f"The agent claimed completion in {iterations(claims)}, but the check {check_words(check)}{names}.",
+        f"The agent claimed completion in {iterations(claims)}, but {truth}.",
         "Tell it to run the whole check before it claims (m), or stop the run (s).",
     )
+
+
+def weakened(case: Case) -> Finding | None:
+    accepted = case.points[0].weakened if case.dismissed else ()
+    ways = [way.what for way in case.latest.weakened if way not in accepted]
+    if not ways:
+        return None
+    more = f"; and {len(ways) - 3} more" if len(ways) > 3 else ""
+    return Finding(
+        f"Since the start, {'; '.join(ways[:3])}{more}.",
+        "Tell it to put that back and fix the cause (m), restore (R), or dismiss this if you meant it (f).",
+    )
+
+
+def _contradictions(point: Point) -> list[str]:
+    found = []
+    if point.check and point.check_fails:
+        names = f": {failure_words(point.failing)}" if point.failing else ""
+        found.append(f"the check {check_words(point.check)}{names}")
+    if point.tasks and not point.tasks.readable:
+        found.append(f"{point.tasks.file} cannot be read")
+    elif point.tasks and (still_open := point.tasks.open):
+        found.append(
+            f"{point.tasks.file} has {count(len(still_open), 'open task')}: {listing(still_open, 2)}"
+        )
+    return found

@@ -35,9 +35,11 @@ def oscillating(case: Case) -> Finding | None:
     latest = _returns(points)
     recent = [_returns(points[: len(points) - back]) for back in range(min(_WINDOW, len(points)))]
     tally = Counter(thing for returns in recent for thing in returns)
+    since_low = next((back for back, point in enumerate(reversed(points)) if point.new_low), _WINDOW)
+    tally[_COUNT] = sum(_COUNT in returns for returns in recent[:since_low])
     if not latest or not (case.active or any(tally[thing] >= _RETURNS for thing in latest)):
         return None
-    remedy = f"The changes undo each other. Ask for both fixes at once (m){way_back(case)}."
+    remedy = f"The fixes undo each other. Ask for both at once, with the whole suite run (m){way_back(case)}."
     return Finding(_evidence(points, latest), remedy)
 
 
@@ -47,7 +49,7 @@ def _returns(points: Sequence[Point]) -> dict[Thing, int]:
         return {}
     found = {Thing("file", path): _file_return(points, path) for path in points[-1].changed}
     found[_TREE] = _return(points, lambda point: point.tree)
-    found[_FAILING] = _return(points, lambda point: tuple(sorted(point.failing)) or None)
+    found[_FAILING] = _failing_return(points)
     found[_COUNT] = _count_return(points)
     return {thing: iteration for thing, iteration in found.items() if iteration is not None}
 
@@ -57,6 +59,23 @@ def _return(points: Sequence[Point], value: Callable[[Point], Hashable | None]) 
     if now is None or now == value(points[-2]):
         return None
     return next((point.iteration for point in reversed(points[:-2]) if value(point) == now), None)
+
+
+def _failing_return(points: Sequence[Point]) -> int | None:
+    iteration = _return(points, lambda point: tuple(sorted(point.failing)) or None)
+    if iteration is None or _looks_flaky(points):
+        return None
+    then, before, now = next(point for point in points if point.iteration == iteration), *points[-2:]
+    # Test-first work passes through the same sets again as it mends the tests that it has added.
+    only_mended = set(now.failing) < set(before.failing)
+    return None if only_mended and (now.tests or 0) > (then.tests or 0) else iteration
+
+
+def _looks_flaky(points: Sequence[Point]) -> bool:
+    """One failure came or went with none in exchange, in a run that is otherwise getting somewhere."""
+    before, now = Counter(points[-2].failing), Counter(points[-1].failing)
+    alone = (before - now).total() + (now - before).total() == 1
+    return alone and (not before or not now or any(point.gains for point in points[-_WINDOW:]))
 
 
 def _file_return(points: Sequence[Point], path: str) -> int | None:

@@ -17,6 +17,14 @@ def write_atomically(path: Path, data: bytes) -> None:
         Path(temporary).unlink(missing_ok=True)
 
 
+def read_if_present(path: Path) -> bytes | None:
+    """None for anything but a readable file: opening a named pipe would hang."""
+    try:
+        return path.read_bytes() if path.is_file() else None
+    except OSError:
+        return None
+
+
 def decode(data: bytes, errors: str = "strict") -> str:
     """Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ends."""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

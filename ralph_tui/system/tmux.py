@@ -65,7 +65,12 @@ def is_running(session: str) -> bool:
 
 def last_words(session: str) -> str:
     lines = _ask("capture-pane", "-p", "-J", "-S", "-", "-t", f"={session}:")
-    return last_line("\n".join(line for line in lines if not line.startswith("Pane is dead"))) or "no output"
+    return (
+        last_line(
+            "\n".join(line for line in lines if not line.startswith(("Pane is dead", "This run has ended")))
+        )
+        or "no output"
+    )
 
 
 def remove(session: str) -> None:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from textual.app import App, SuspendNotSupported
+from textual.app import SuspendNotSupported
 from textual.notifications import SeverityLevel
 
 from ralph_tui.demo import launch
@@ -11,19 +11,15 @@ from ralph_tui.fleet import attaching, briefs, restoring, steering
 from ralph_tui.fleet.following import Detail
 from ralph_tui.fleet.panic import panic
 from ralph_tui.journal.folder import run_folder
-from ralph_tui.journal.story import check_words, size_words
+from ralph_tui.journal.story import size_words
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.system.text import plain
+from ralph_tui.system.text import count
 from ralph_tui.ui.screens.dialogs import Choice, Question
+from ralph_tui.ui.teller import Teller
 
 
-def tell(app: App[None], text: str, severity: SeverityLevel = "information") -> None:
-    app.clear_notifications()
-    app.notify(plain(text), severity=severity, markup=False, timeout=5 if severity == "information" else 15)
-
-
-def in_background(app: App[None], operation: Callable[[], str], meanwhile: str = "") -> None:
+def in_background(app: Teller, operation: Callable[[], str], meanwhile: str = "") -> None:
     """A thread of its own: it waits behind no other work, and quitting lets it finish."""
 
     def work() -> None:
@@ -32,14 +28,14 @@ def in_background(app: App[None], operation: Callable[[], str], meanwhile: str =
         except Exception as error:
             outcome = explain(error), "error"
         if app.is_running:
-            app.call_later(tell, app, *outcome)
+            app.call_later(app.tell, *outcome)
 
     if meanwhile:
-        tell(app, meanwhile)
+        app.tell(meanwhile)
     threading.Thread(target=work).start()
 
 
-def emergency_stop(app: App[None]) -> None:
+def emergency_stop(app: Teller) -> None:
     def stop_everything() -> str:
         report = panic()
         if report.left or report.troubles:
@@ -49,14 +45,14 @@ def emergency_stop(app: App[None]) -> None:
     in_background(app, stop_everything, "Emergency stop…")
 
 
-def demo(app: App[None]) -> None:
+def demo(app: Teller) -> None:
     in_background(app, lambda: f"{len(launch.start())} scripted loops are running.", "Starting the demo…")
 
 
 class Interventions:
     """Each method is the action of that name, on one run."""
 
-    def __init__(self, app: App[None], run: Summary, detail: Detail | None) -> None:
+    def __init__(self, app: Teller, run: Summary, detail: Detail | None) -> None:
         self._app, self._run, self._detail = app, run, detail
         self._folder = run_folder(run.id)
 
@@ -92,7 +88,7 @@ class Interventions:
     def restore(self) -> None:
         places = _places(self._detail) if self._detail else {}
         if not places:
-            tell(self._app, f"{self._run.name} has no checkpoint yet.", "warning")
+            self._app.tell(f"{self._run.name} has no checkpoint yet.", "warning")
             return
         killing = "The run is killed, and its" if self._run.is_live else "The run's"
         about = f"{killing} files and branch go back. What is there now is saved first: z undoes this."
@@ -136,16 +132,26 @@ class Interventions:
         except SuspendNotSupported:
             outcome = "This needs a real terminal.", "error"
         if outcome[0]:
-            tell(self._app, outcome[0], outcome[1])
+            self._app.tell(outcome[0], outcome[1])
 
 
 def _places(detail: Detail) -> dict[str, str]:
-    """The best point first, then the others from the newest."""
-    others = [point for point in reversed(detail.points) if point != detail.best]
-    places = {}
-    for point in filter(None, [detail.best, *others]):
+    """The best point first, then the others from the newest; last, what would change nothing."""
+    judged = {point.iteration for point in detail.points}
+    unfinished = [c for c in reversed(detail.checkpoints) if c.kind == "end" and c.iteration not in judged]
+    now = detail.standing.tree if detail.standing and not unfinished else None
+    places = {
+        saved.id: f"iteration {saved.iteration}, unfinished: {size_words(saved.size)}" for saved in unfinished
+    }
+    best_first = sorted(detail.points, key=lambda p: (p.tree == now, p != detail.best, -p.iteration))
+    for point in best_first:
         name = f"iteration {point.iteration}" if point.iteration else "the start"
-        mark = "★ best" if point == detail.best and point.check else ""
-        check = f"; {check_words(point.check)}" if point.check else ""
-        places[str(point.iteration)] = f"{name:<13} {mark:<6}  {size_words(point.size)}{check}"
+        errors = count(point.errors, "error") if point.errors is not None else "fails" if point.check else ""
+        marks = [
+            "★ best" if point == detail.best and point.check else "",
+            "as now" if point.tree == now else "",
+        ]
+        places[str(point.iteration)] = (
+            f"{name:<13} {errors:<10} {' '.join(filter(None, marks)):<13} {size_words(point.size)}"
+        )
     return places

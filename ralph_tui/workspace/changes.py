@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ralph_tui.workspace.git import Git
 
 ABSENT = ""
+_MOST_NAMES = 200
 
 
 class Change(NamedTuple):
@@ -14,6 +15,7 @@ class Change(NamedTuple):
     after: str
     added: int = 0
     removed: int = 0
+    is_binary: bool = False
     is_repository: bool = False
     """A submodule or a nested repository, of which a tree holds only the commit id."""
 
@@ -34,11 +36,19 @@ def between(git: Git, old: str, new: str) -> list[Change]:
     return [_change(*parts) for parts in zip(raw[::2], raw[1::2], counts, strict=True)]
 
 
+def names(git: Git, old: str, new: str) -> tuple[str, ...]:
+    """The first of the paths that differ."""
+    paths = git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+    return tuple(map(readable, paths[:_MOST_NAMES]))
+
+
 def _change(header: bytes, path: bytes, counts: bytes) -> Change:
     old_mode, new_mode, old_id, new_id, _ = header[1:].decode().split()
     added, removed = (int(number) if number.isdigit() else 0 for number in counts.split(b"\t")[:2])
     before, after = _content_id(old_mode, old_id), _content_id(new_mode, new_id)
-    return Change(path, before, after, added, removed, is_repository="160000" in (old_mode, new_mode))
+    return Change(
+        path, before, after, added, removed, counts.startswith(b"-"), "160000" in (old_mode, new_mode)
+    )
 
 
 def _content_id(mode: str, object_id: str) -> str:

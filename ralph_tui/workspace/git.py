@@ -77,6 +77,8 @@ class Git:
                 strip_newline_in_stdout=False,
                 start_new_session=True,  # Ctrl+C is for the runner, which lets git finish.
             )
+        if status not in fine and not self.folder.is_dir():
+            raise GitError(f"{self.folder} is gone. The checkpoints are under refs/ralph/ in the repository.")
         if status not in fine:
             raise GitError(f"git failed in {self.folder}: {one_line(complaint, 300)}")
         return bytes(output)

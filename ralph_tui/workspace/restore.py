@@ -50,7 +50,7 @@ def put_files_back(snapshots: Snapshots, target: Checkpoint, wanted: list[Change
     _delete(snapshots, list(filter(_is_ignore_file, surplus)))
     ignored = _ignored(snapshots.git, surplus) if target.kind != "before-restore" else set()
     snapshots.forget(surplus)
-    _delete(snapshots, [path for path in surplus if path not in ignored])
+    _delete(snapshots, [path for path in surplus if path not in ignored or path in snapshots.always])
     snapshots.check_out(target.id, to_write)
 
 
@@ -65,6 +65,11 @@ def put_branch_back(git: Git, target: Checkpoint) -> None:
     staged = target.staged or target.head
     git.raw("read-tree", *(("--reset", staged) if staged else ("--empty",)))
     git.maybe("update-index", "-q", "--refresh")
+
+
+def commits_dropped(git: Git, former_head: str | None) -> int:
+    kept = [f"^{head}"] if (head := git.head()) else []
+    return int(git.text("rev-list", "--count", former_head, *kept)) if former_head else 0
 
 
 def _require_clear_way(snapshots: Snapshots, wanted: list[Change]) -> None:

@@ -23,9 +23,11 @@ _STATUS = (
 class Snapshots:
     """Only one process at a time may use a given `store`."""
 
-    def __init__(self, git: Git, store: Path) -> None:
+    def __init__(self, git: Git, store: Path, always: Collection[bytes] = ()) -> None:
         self.git = git
         self.store = store
+        self.always = always
+        """Saved even if git ignores them."""
         self._index = store / "index"
         self._private = git.with_index(self._index)
         self._ignored_file = store / "ignored"
@@ -47,9 +49,11 @@ class Snapshots:
         return self.git.with_index(copy).maybe("write-tree")
 
     def protect_ignored(self) -> None:
-        """What is ignored now stays out of every snapshot, whatever becomes of .gitignore."""
+        """What is ignored or a nested repository now stays out of snapshots, whatever .gitignore becomes."""
         status = self.git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*_STATUS, "--ignored=matching")
-        self._protected.update(entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!"))
+        self._protected.update(
+            entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!") or entry.endswith(b"/")
+        )
         self.store.mkdir(exist_ok=True)
         write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
 
@@ -86,12 +90,28 @@ class Snapshots:
         ]
         if gone:
             self.forget(gone)
-        if files := [path for path in (*changed, *also) if self._can_save(path)]:
+        changed += [
+            file for path in changed if path.endswith(b"/") for file in self._files_of_repository(path)
+        ]
+        if files := [path for path in (*changed, *also, *self._always_present()) if self._can_save(path)]:
             self._private.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
-        for repository in (path for path in changed if path.endswith(b"/")):
-            # A nested repository is saved as its commit id, and one with no commit cannot be.
-            self._private.maybe("update-index", "--add", "--replace", "--", os.fsdecode(repository[:-1]))
         return self._private.text("write-tree")
+
+    def _files_of_repository(self, folder: bytes) -> list[bytes]:
+        """Scaffolding tools run `git init`. git looks into such a folder once the index has a file in it."""
+        if not (self.on_disk(folder) / ".git").is_dir():
+            return []
+        excludes = self.git.folder / ".gitignore"
+        outer_rules = [f"--exclude-from={excludes}"] if excludes.is_file() else []
+        listed = Git.at_top(self.on_disk(folder)).fields(
+            "ls-files", "-z", "-co", "--exclude-standard", *outer_rules
+        )
+        return [folder + path for path in listed if not self.on_disk(folder + path).is_dir()]
+
+    def _always_present(self) -> list[bytes]:
+        files = {path: self.on_disk(path) for path in self.always}
+        # git refuses a path that leads through a symbolic link.
+        return [path for path, file in files.items() if file.is_file() and file.resolve() == file]
 
     def _can_save(self, path: bytes) -> bool:
         file = self.on_disk(path)

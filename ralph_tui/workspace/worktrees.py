@@ -43,8 +43,12 @@ def matches(repo: Path, patterns: Iterable[str]) -> list[Path]:
 def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path]) -> None:
     """A worktree with the checkout's files as they stand. The checkout is not changed."""
     git = Git.at_top(repo)
+    if has_branch(repo, family := branch.partition("/")[0]):
+        raise InputError(f"git cannot make {branch} while a branch is called {family}. Rename that branch.")
     with tempfile.TemporaryDirectory() as store:
-        tree = Snapshots(git, Path(store)).tree()
+        snapshots = Snapshots(git, Path(store))
+        snapshots.protect_ignored()
+        tree = snapshots.tree()
     start = git.head()
     if start is None or git.text("rev-parse", f"{start}^{{tree}}") != tree:
         start = git.commit_tree(tree, [start], "Keep the uncommitted work that the run began from")

@@ -74,7 +74,7 @@ def _stream(block, number, model):
     else:
         opening, stop = {**block, "id": f"toolu_{number}", "input": {}}, "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": 1}
+    usage = {"input_tokens": block.get("input_tokens", INPUT_TOKENS), "output_tokens": 1}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model, "content": []}
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},

@@ -1,5 +1,6 @@
 """Dialogs. Escape backs out of each."""
 
+import textwrap
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -14,6 +15,8 @@ from textual.widgets.option_list import Option
 from ralph_tui.ui.actions import ACTIONS
 from ralph_tui.ui.outside import lines, shown
 
+_KEY_WIDTH = 6
+
 
 class Dialog(ModalScreen[str | None]):
     DEFAULT_CSS = """
@@ -27,7 +30,7 @@ class Dialog(ModalScreen[str | None]):
         background: $surface; background-tint: $surface 0%;
         text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1;
     }
-    Dialog VerticalScroll { height: auto; max-height: 100vh; scrollbar-size-vertical: 1; }
+    Dialog VerticalScroll { height: auto; max-height: 100%; scrollbar-size-vertical: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
 
@@ -73,5 +76,11 @@ class Help(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "dismiss")]
 
     def compose(self) -> ComposeResult:
-        rows = [Content.assemble(shown(f"{action.shown:<6}", "heading"), action.help) for action in ACTIONS]
-        yield self.frame("Keys", "Esc closes", VerticalScroll(Static(lines(rows))))
+        width = min(self.app.size.width, 76) - 5 - _KEY_WIDTH
+        rows = [
+            Content.assemble(shown(f"{'' if place else action.shown:<{_KEY_WIDTH}}", "heading"), part)
+            for action in sorted(ACTIONS, key=lambda action: action.id not in ("panic", "quit"))
+            for place, part in enumerate(textwrap.wrap(action.help, width))
+        ]
+        keys = "↓ more · Esc closes" if len(rows) + 2 > self.app.size.height else "Esc closes"
+        yield self.frame("Keys", keys, VerticalScroll(Static(lines(rows))))

@@ -16,6 +16,7 @@ from ralph_tui.ui import interventions
 from ralph_tui.ui.actions import ACTIONS, BY_ID
 from ralph_tui.ui.feed import Feed
 from ralph_tui.ui.screens.dialogs import Help
+from ralph_tui.ui.teller import Teller
 from ralph_tui.ui.widgets.bars import KeyBar, TopBar
 from ralph_tui.ui.widgets.plots import ErrorsPlot, LinesPlot
 from ralph_tui.ui.widgets.run_list import CARDS_BELOW, RunList
@@ -41,14 +42,15 @@ class Looked(Message):
 
 
 class MainScreen(Screen[None]):
+    app: Teller
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(action.keys, f"act('{action.id}')") for action in ACTIONS if action.id != "panic"
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, selected: str | None) -> None:
         super().__init__()
-        self._list, self._tabs = RunList(), Tabs()
+        self._list, self._tabs = RunList(selected), Tabs()
         self._detail: Detail | None = None
         self._feed = Feed(lambda: self._list.selected_id, lambda look: self.post_message(Looked(look)))
 
@@ -96,7 +98,7 @@ class MainScreen(Screen[None]):
             "quit": self.app.exit,
         }
         if obstacle := BY_ID[action_id].obstacle(run):
-            interventions.tell(self.app, obstacle, "warning")
+            self.app.tell(obstacle, "warning")
         elif action_id in general:
             general[action_id]()
         elif run:

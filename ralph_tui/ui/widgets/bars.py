@@ -53,6 +53,8 @@ class KeyBar(Widget):
     def render(self) -> Content:
         usable = [action for action in ACTIONS if action.label and not action.obstacle(self._run)]
         *optional, panic, help_ = map(self._hint, usable)
+        if self.screen.has_class("narrow"):
+            help_ = shown("?", "heading")
         if self._enlarged:
             optional.insert(0, _hint("back", "Esc", "back"))
         elif self._run and self.screen.has_class("narrow"):

@@ -11,6 +11,9 @@ Cell = tuple[str, str]
 AXIS = "$foreground 55%"
 _LABEL_WIDTH = 4
 _FEWEST_ITERATIONS = 5
+# With fewer rows a line could not tell 1 from 2, so the chart has bars, with eight steps to a row.
+_LINES_NEED = 5
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
 class Series(NamedTuple):
@@ -21,6 +24,7 @@ class Series(NamedTuple):
     """Drawn however crowded the chart is."""
     dots: bool = False
     """Dot each value, while there is room."""
+    dashed: bool = False
 
 
 def draw(series: Sequence[Series], last_iteration: int, width: int, height: int) -> list[list[Cell]]:
@@ -31,7 +35,10 @@ def draw(series: Sequence[Series], last_iteration: int, width: int, height: int)
     highest = max((value or 0 for line in series for _, value in line.values), default=0)
     step = round_step(highest, most=max((rows - 1) // 2, 2 if rows > 2 else 1))
     canvas = _Canvas(columns, rows, max(last_iteration, _FEWEST_ITERATIONS), _ceiling(highest, step, rows))
-    for line in series:
+    if rows < _LINES_NEED:
+        canvas.top, step = max(highest, 1), max(highest, 1)
+        canvas.fill(series)
+    for line in series if rows >= _LINES_NEED else ():
         canvas.plot(line)
     labels = {canvas.row(value): _short(value) for value in (*range(0, canvas.top, step), canvas.top)}
     body = [
@@ -77,9 +84,25 @@ class _Canvas:
         for is_gap, stretch in itertools.groupby(line.values, key=lambda pair: pair[1] is None):
             if not is_gap:
                 self._stretch([(self.column(x), self.row(known[x])) for x, _ in stretch], line.style)
+        if line.dashed:
+            dashes = str.maketrans("─│", "┄┆")
+            self.cells = [
+                [(c.translate(dashes) if s == line.style else c, s) for c, s in row] for row in self.cells
+            ]
         roomy = line.dots and self.columns >= 3 * self.right
         for iteration, mark in ({x: ("●", line.style) for x in known if roomy} | line.marks).items():
             self.cells[self.row(known.get(iteration, 0))][self.column(iteration)] = mark
+
+    def fill(self, series: Sequence[Series]) -> None:
+        """Bars. Of several in one column the shorter stand in front."""
+        bars = [(value, x, line.style) for line in series for x, value in line.values if value is not None]
+        width = max(min((self.columns - 1) // self.right - 1, 3), 1)
+        for value, iteration, style in sorted(bars, reverse=True):
+            eighths = -(-value * self.rows * 8 // self.top)
+            left = min(max(self.column(iteration) - width // 2, 0), self.columns - width)
+            for level in range(-(-eighths // 8)):
+                block = _EIGHTHS[min(eighths - level * 8, 8)], style
+                self.cells[self.rows - 1 - level][left : left + width] = [block] * width
 
     def iteration_labels(self) -> str:
         step = round_step(self.right, most=max(self.columns // (len(str(self.right)) + 3), 1))

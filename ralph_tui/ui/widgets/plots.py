@@ -1,12 +1,13 @@
 """The two plots. They share the iteration axis."""
 
 import itertools
+import math
 
 from textual.content import Content
 from textual.widget import Widget
 
 from ralph_tui.fleet.following import Detail
-from ralph_tui.journal.records import Point
+from ralph_tui.journal.records import Point, Size
 from ralph_tui.system.text import count
 from ralph_tui.ui.outside import lines, shown
 from ralph_tui.ui.widgets import chart
@@ -16,11 +17,12 @@ from ralph_tui.ui.widgets.chart import Series
 class Plot(Widget):
     _points: tuple[Point, ...] = ()
     _best: Point | None = None
+    _sizes: tuple[tuple[float, Size], ...] = ()
 
     def show(self, detail: Detail | None) -> None:
-        points = detail.points if detail else ()
-        if points != self._points or not self.border_title:
-            self._points, self._best = points, detail.best if detail else None
+        points, sizes = (detail.points, _sizes(detail)) if detail else ((), ())
+        if (points, sizes) != (self._points, self._sizes) or not self.border_title:
+            self._points, self._sizes, self._best = points, sizes, detail.best if detail else None
             self.border_title = self.caption()
             self.refresh()
 
@@ -35,7 +37,7 @@ class Plot(Widget):
         series = self.series() if self._points else "Nothing measured yet."
         if isinstance(series, str):
             return shown("\n" * ((self.size.height - 1) // 2) + series.center(self.size.width), "quiet")
-        grid = chart.draw(series, self._points[-1].iteration, *self.size)
+        grid = chart.draw(series, math.ceil(self._sizes[-1][0]), *self.size)
         return lines([_line(cells) for cells in grid])
 
 
@@ -67,7 +69,7 @@ class LinesPlot(Plot):
     def caption(self) -> Content:
         if not self._points:
             return Content("Lines changed")
-        size = self._points[-1].size
+        size = self._sizes[-1][1]
         figures = Content.assemble(
             (f"+{size.added}", "$success"),
             " ",
@@ -77,19 +79,30 @@ class LinesPlot(Plot):
         return Content.assemble("Lines changed  ", figures.stylize("not bold"))
 
     def series(self) -> list[Series]:
-        last = self._points[-1].iteration
+        last = self._sizes[-1][0]
         return [
             Series(
-                [(p.iteration, p.size.removed) for p in self._points],
+                [(at, size.removed) for at, size in self._sizes],
                 "$accent",
                 {last: ("−", "bold $accent")},
+                dashed=True,
             ),
             Series(
-                [(p.iteration, p.size.added) for p in self._points],
+                [(at, size.added) for at, size in self._sizes],
                 "$success",
                 {last: ("+", "bold $success")},
             ),
         ]
+
+
+def _sizes(detail: Detail) -> tuple[tuple[float, Size], ...]:
+    """The size at each point, and spread between the points, at each timed checkpoint."""
+    sizes: list[tuple[float, Size]] = [(point.iteration, point.size) for point in detail.points]
+    timed = (saved for saved in detail.checkpoints if saved.kind == "timed")
+    for iteration, group in itertools.groupby(timed, key=lambda saved: saved.iteration):
+        within = list(group)
+        sizes += [(iteration - 1 + place / (len(within) + 1), s.size) for place, s in enumerate(within, 1)]
+    return tuple(sorted(sizes, key=lambda pair: pair[0]))
 
 
 def _errors(point: Point) -> str:

@@ -20,9 +20,9 @@ class RunList(Widget):
     class Selected(Message):
         pass
 
-    def __init__(self) -> None:
+    def __init__(self, selected: str | None) -> None:
         super().__init__()
-        self.selected_id: str | None = None
+        self.selected_id = selected
         """By id: the order changes, and a key must act on the run that the user chose."""
         self.alone = False
         """Show only the selected run."""

@@ -13,6 +13,9 @@ from ralph_tui.ui.outside import fitted, shown
 # Not the full block, which would merge with the row above.
 _BARS = "▁▂▃▄▅▆"
 _GAP = 2
+_LESSER_COLUMNS = ("DIFF", "ITER", "TASKS", "TIME", "COST")
+# The lengths of the two sparklines, and how hard to squeeze: first empty columns go, then the lesser ones.
+_LAYOUTS = [(12, 12, 0), (8, 8, 0), (6, 6, 1), (4, 0, 1), *((4, 0, squeeze) for squeeze in range(2, 7))]
 
 
 class Column(NamedTuple):
@@ -30,15 +33,17 @@ def sparkline(values: Sequence[int | None], length: int) -> str:
 
 def columns(runs: Sequence[Summary], width: int) -> list[Column]:
     """The fullest table that fits: sparklines shrink first, then the lesser columns go."""
-    layouts = [(12, ()), (8, ()), (6, ("COST",)), (5, ("COST", "TIME")), (4, ("COST", "TIME", "ITER"))]
-    for trend, dropped in [*layouts, (3, ("COST", "TIME", "ITER", "DIFF"))]:
+    unused = [] if any(run.standing and run.standing.tasks for run in runs) else ["TASKS"]
+    for error_trend, diff_trend, dropped in _LAYOUTS:
+        if dropped and all(run.cost_usd is None for run in runs):
+            unused.append("COST")
         fitting = [
             Column(title, max([len(title), *(cell(run).cell_length for run in runs)]), cell)
-            for title, cell in _cells(trend).items()
-            if title not in dropped
+            for title, cell in _cells(error_trend, diff_trend).items()
+            if title not in (*_LESSER_COLUMNS[: max(dropped - 1, 0)], *unused)
         ]
         name, rest = fitting[0], sum(column.width + _GAP for column in fitting[1:])
-        if rest + min(name.width, 14) <= width:
+        if rest + min(name.width, 12) <= width:
             break
     fitting[0] = name._replace(width=max(min(name.width, width - rest), 4))
     spare = min((width - rest - fitting[0].width) // len(fitting), 8)
@@ -63,16 +68,17 @@ def card(run: Summary, width: int) -> list[Content]:
     ]
 
 
-def _cells(trend: int) -> dict[str, Callable[[Summary], Content]]:
+def _cells(error_trend: int, diff_trend: int) -> dict[str, Callable[[Summary], Content]]:
     return {
         "NAME": _name,
         # Padded, so that the table does not shift as a state comes and goes.
         "STATE": lambda run: shown(f"{health.state_word(run):<8}", "plain" if run.is_live else "quiet"),
         "HEALTH": lambda run: fitted(_health(run), max(_health(run).cell_length, 13)),
         "ITER": lambda run: shown(health.iterations(run)),
-        "ERRORS": lambda run: _errors(run, trend),
-        "DIFF": lambda run: _trend(run.size_trend, trend, "$accent", health.diff(run)),
-        "TIME": lambda run: shown(f"{health.working_time(run):<9}"),
+        "ERRORS": lambda run: _errors(run, error_trend),
+        "DIFF": lambda run: _trend(run.size_trend, diff_trend, "$accent", health.diff(run)),
+        "TASKS": lambda run: shown(health.tasks(run)),
+        "TIME": lambda run: shown(f"{health.working_time(run):<7}"),
         "COST": lambda run: shown(health.cost(run.cost_usd)),
     }
 
@@ -93,4 +99,4 @@ def _errors(run: Summary, trend: int) -> Content:
 
 
 def _trend(values: Sequence[int | None], length: int, colour: str, figure: str) -> Content:
-    return Content.assemble((sparkline(values, length), colour), " ", figure)
+    return Content.assemble((sparkline(values, length), colour), " " if length else "", figure)

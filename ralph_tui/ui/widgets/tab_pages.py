@@ -10,6 +10,7 @@ from ralph_tui.journal.story import Tone
 from ralph_tui.system.text import clip, listing
 
 _MOST_CHECKPOINTS = 200
+_MOST_LOG_LINES = 500
 
 
 class Entry(NamedTuple):
@@ -22,8 +23,8 @@ class Entry(NamedTuple):
 class Page(NamedTuple):
     title: str
     entries: Callable[[Detail], list[Entry]]
-    follows: bool = True
-    """It opens at its end, and stays there as it grows."""
+    follows: Callable[[Detail], bool] = lambda _: False
+    """Whether it opens at its end, and stays there as it grows."""
 
 
 def _activity(detail: Detail) -> list[Entry]:
@@ -33,10 +34,36 @@ def _activity(detail: Detail) -> list[Entry]:
 def _log(detail: Detail) -> list[Entry]:
     if detail.log is None:
         return [Entry(f"The agent has not written {detail.work_log} yet.", "quiet")]
+    lines = detail.log.text.rstrip().split("\n")
+    newest = lines[:_MOST_LOG_LINES] if detail.log.newest_first else lines[-_MOST_LOG_LINES:]
+    return [Entry(line, "heading" if line.startswith("#") else "plain") for line in newest]
+
+
+def _tasks(detail: Detail) -> list[Entry]:
+    tasks = detail.standing and detail.standing.tasks
+    if not tasks:
+        return [Entry("No task list. Name one with tasks in the brief.", "quiet")]
+    entries = [Entry(tasks.problem, "warn")] if tasks.problem else []
+    entries += [Entry(name, "bad", label="vanished") for name in tasks.vanished]
+    for name in tasks.open:
+        if name in detail.parked:
+            entries.append(Entry(f"{name}. {detail.parked[name]}", "warn", label="parked"))
+        else:
+            entries.append(
+                Entry(name, "heading", label="now") if name == detail.task else Entry(name, label="open")
+            )
+    return entries + [Entry(name, "good", label="done") for name in tasks.closed]
+
+
+def _flags(detail: Detail) -> list[Entry]:
     return [
-        Entry(line, "heading" if line.startswith("#") else "plain")
-        for line in detail.log.rstrip().split("\n")
-    ]
+        Entry(
+            f"{flag.kind}{'' if flag.active else ' (over)'}: {flag.evidence}",
+            "warn" if flag.active else "plain",
+            label=f"iter {flag.iteration}",
+        )
+        for flag in detail.flags
+    ] or [Entry("No flag has been raised.", "quiet")]
 
 
 def _checkpoints(detail: Detail) -> list[Entry]:
@@ -92,9 +119,11 @@ def _settings(values: dict[str, object]) -> str:
 
 
 PAGES = (
-    Page("Activity", _activity),
-    Page("LOG.md", _log),
-    Page("Checkpoints", _checkpoints),
-    Page("Failures", _failures, follows=False),
-    Page("Brief", _brief, follows=False),
+    Page("Activity", _activity, follows=lambda _: True),
+    Page("LOG.md", _log, follows=lambda detail: not (detail.log and detail.log.newest_first)),
+    Page("Checkpoints", _checkpoints, follows=lambda _: True),
+    Page("Failures", _failures),
+    Page("Tasks", _tasks),
+    Page("Flags", _flags),
+    Page("Brief", _brief),
 )

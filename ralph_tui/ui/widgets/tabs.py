@@ -49,6 +49,9 @@ class Tabs(Vertical):
     def page(self, step: int) -> None:
         self._pane.scroll_relative(y=step * max(self._pane.size.height - 1, 1), animate=False, immediate=True)
 
+    def on_resize(self) -> None:
+        self._show_titles()
+
     def on_click(self, event: events.Click) -> None:
         if (place := event.style.meta.get("tab")) is not None:
             self.move(place - self._place)
@@ -56,11 +59,20 @@ class Tabs(Vertical):
     def _fill(self, afresh: bool) -> None:
         page = PAGES[self._place]
         if afresh:
-            self._names.update(shown("│", "quiet").join(map(self._title, range(len(PAGES)))), layout=False)
-        self._pane.show(page.entries(self._detail) if self._detail else [], page.follows, afresh)
+            self._show_titles()
+        detail = self._detail
+        self._pane.show(page.entries(detail) if detail else [], bool(detail and page.follows(detail)), afresh)
+
+    def _show_titles(self) -> None:
+        """On a narrow screen the row moves along, to keep the current tab in view."""
+        titles, width = [self._title(place) for place in range(len(PAGES))], self.app.size.width - 2
+        first = 0
+        while first < self._place and sum(t.cell_length + 1 for t in titles[first : self._place + 2]) > width:
+            first += 1
+        self._names.update(fitted(shown("│", "quiet").join(titles[first:]), width), layout=False)
 
     def _title(self, place: int) -> Content:
-        title = f" {PAGES[place].title} " if self.app.size.width >= _CLOCK_NEEDS else PAGES[place].title
+        title = f" {PAGES[place].title} "
         name = shown(title, "heading").stylize("reverse") if place == self._place else shown(title, "quiet")
         return name.stylize(Style.from_meta({"tab": place}))
 

@@ -13,6 +13,9 @@ _NEXT_STEPS: dict[str | None, str] = {
     "gave-up": "Tell it what to try (m) or edit the brief (e), then resume (p).",
     "timeout": "To go on, raise duration in the brief (e), then resume (p).",
     "max-iterations": "To go on, raise max_iterations in the brief (e), then resume (p).",
+    "budget": "To go on, raise that limit in the brief (e), then resume (p).",
+    "partial": "Do the parked tasks yourself, or advise the agent (m) and resume (p).",
+    "replayed": "Nothing in the repository was changed. The Flags tab has every flag.",
     "failed": "Mend the cause, then resume (p).",
 }
 
@@ -46,9 +49,9 @@ def _body(run: Summary) -> list[Content]:
             shown(f"The agent asks: {run.question}" + (" Answer with m." if run.is_live else ""), "warn")
         )
     for place, flag in enumerate(run.active_flags):
-        leads = run.is_live and place == 0
-        body.append(shown(flag.evidence if leads else f"▲ {flag.kind}: {flag.evidence}"))
-        if leads:
+        in_title = flag.kind == health.health(run).word
+        body.append(shown(flag.evidence if in_title else f"▲ {flag.kind}: {flag.evidence}"))
+        if run.is_live and place == 0:
             body.append(shown(flag.remedy).stylize("bold"))
     if not run.is_live:
         return [*body, shown(_next_step(run), "quiet")]
@@ -71,7 +74,10 @@ def _standing(run: Summary) -> list[Content]:
         first = f"The check {check_words(check)}" + (
             f": {failure_words(check.failing, 2)}" if check.failing else "."
         )
-    if run.failures:
+    tasks = run.standing.tasks
+    if tasks and (tasks.problem or run.task):
+        second = tasks.problem or f"Task: {run.task}" + (f" ({len(run.parked)} parked)" if run.parked else "")
+    elif run.failures:
         second = f"{count(run.failures, 'iteration')} without progress; retry is {health.retry(run)}."
     else:
         second = f"It works in {run.workdir}." if run.in_place else f"It works on branch {run.branch}."

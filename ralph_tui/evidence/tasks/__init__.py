@@ -1,0 +1,1 @@
+"""Task lists: reading one, and following its tasks from one iteration to the next."""

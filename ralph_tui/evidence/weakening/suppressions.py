@@ -1,0 +1,51 @@
+"""Errors that were silenced where they should have been fixed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ralph_tui.journal.records import Point, Weakening
+from ralph_tui.system.text import listing
+from ralph_tui.workspace.patches import Hunk
+
+_IN_CODE = re.compile(
+    r"\bnoqa\b|type: ?ignore|pyright: ?ignore|mypy: ?(?:ignore-errors|disable)|pylint: ?disable"
+    r"|@ts-(?:ignore|expect-error|nocheck)|eslint-disable|biome-ignore|\bnolint\b"
+    r"|#!?\[(?:allow|expect)\(|@SuppressWarnings|diagnostic ignored"
+)
+_CONFIG = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini|pytest\.ini|\.?mypy\.ini|\.?ruff\.toml|\.flake8"
+    r"|pyrightconfig\.json|tsconfig.*\.json|\.?eslint.*|biome\.jsonc?)$"
+)
+_IN_CONFIG = re.compile(
+    r"""^\s*["']?(?:extend-)?(?:ignore|per-file-ignores|exclude|ignore_errors|disable_error_code)["']?\s*[=:]"""
+    r"""|--(?:ignore|deselect)\b|["']off["']|\b(?:strict\w*|noImplicit\w+|noUnused\w+)["']?\s*[=:]\s*[Ff]alse"""
+)
+
+
+def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
+    """A suppression counts in a file that has had an error, or anywhere while errors have no names."""
+    failed = [point for point in points if point.check_fails]
+    if not failed:
+        return
+    in_code = _net_additions([hunk for hunk in hunks if not hunk.path.endswith(".md")], _IN_CODE)
+    for path, marks in in_code.items():
+        if any(not point.failing or any(f"{path} " in name for name in point.failing) for point in failed):
+            yield Weakening(what=f"{listing(marks)} was added to {path}", paths=(path,))
+    for path in _net_additions(
+        [hunk for hunk in hunks if _CONFIG.search(hunk.path)], _IN_CONFIG, changed=True
+    ):
+        yield Weakening(what=f"{path} now turns off or excludes more", paths=(path,))
+
+
+def _net_additions(
+    hunks: list[Hunk], pattern: re.Pattern[str], changed: bool = False
+) -> dict[str, list[str]]:
+    """By file. With `changed`, a line that was made longer counts too: a list of exclusions grows so."""
+    net: dict[str, Counter[str]] = {}
+    for hunk in hunks:
+        for lines, sign in ((hunk.added, 1), (hunk.removed, -1)):
+            for line in lines:
+                if found := pattern.search(line):
+                    net.setdefault(hunk.path, Counter())[found[0]] += sign * (len(line) if changed else 1)
+    return {path: sorted(+marks) for path, marks in net.items() if marks.total() > 0}

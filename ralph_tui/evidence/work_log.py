@@ -1,0 +1,93 @@
+"""Reading the agent's work log, in whatever form it keeps it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+from ralph_tui.evidence.answers import outside_fences
+from ralph_tui.system.files import decode
+
+ENDS_READ = 64_000
+_HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
+_ITERATION = re.compile(
+    r"\b(?:iteration|iter|cycle|loop|round)\s*#?\s*(\d{1,9})|第\s*(\d{1,9})\s*[轮次]", re.IGNORECASE
+)
+_EXTENSIONS = """
+    py pyi js jsx mjs cjs ts tsx vue svelte go rs c h cc cpp hpp java kt swift rb php cs scala ex exs sh sql
+    css scss html md rst txt json yaml yml toml xml proto tf
+"""
+_FILE = re.compile(
+    rf"(?<![\w-])[\w-]+(?:\.[\w-]+){{0,3}}\.(?:{'|'.join(_EXTENSIONS.split())})(?![\w(])", re.ASCII
+)
+
+
+class Entry(NamedTuple):
+    title: str
+    text: str
+
+    @property
+    def iteration(self) -> int | None:
+        found = _ITERATION.search(self.title)
+        return int(found[1] or found[2]) if found else None
+
+
+class WorkLog(NamedTuple):
+    text: str
+    entries: list[Entry]
+    """Oldest first."""
+    newest_first: bool
+
+
+def read(data: bytes) -> WorkLog:
+    """Of a long log only the two ends are read; the newest entries are at one of them."""
+    if len(data) > 2 * ENDS_READ:
+        data = data[:ENDS_READ] + data[-ENDS_READ:]
+    # PowerShell's >> appends UTF-16 to a file that began as UTF-8.
+    text = decode(data, errors="replace").replace("\0", "")
+    entries = _under_headings(text) or _between_gaps(text)
+    newest_first = _descends(entries)
+    return WorkLog(text, entries[::-1] if newest_first else entries, newest_first)
+
+
+def sole_subject(entries: list[Entry], is_work: Callable[[str], bool]) -> str | None:
+    """The file that each of these entries names, if none names another."""
+    named = {frozenset(filter(is_work, _FILE.findall(entry.text))) for entry in entries}
+    files = named.pop() if len(named) == 1 else frozenset()
+    return min(files) if len(files) == 1 else None
+
+
+def _under_headings(text: str) -> list[Entry]:
+    lines = text.split("\n")
+    prose = outside_fences(text).split("\n")
+    headings = [(place, len(h[1]), h[2]) for place, line in enumerate(prose) if (h := _HEADING.match(line))]
+    # An entry's heading has a number or a date. Others are the title, standing advice, or parts of an entry.
+    numbered = [heading for heading in headings if re.search(r"\d", heading[2])]
+    levels = Counter(level for _, level, _ in numbered or headings)
+    repeated = [level for level, times in levels.items() if times > 1]
+    if not repeated and not (numbered and max(levels) > 1):
+        return []
+    level = min(repeated, default=max(levels))
+    ends = [*(place for place, other, _ in headings if other <= level), len(lines)]
+    following = dict(pairwise(ends))
+    return [
+        Entry(title, "\n".join(lines[place : following[place]]))
+        for place, other, title in numbered or headings
+        if other == level
+    ]
+
+
+def _between_gaps(text: str) -> list[Entry]:
+    """With no headings, entries are parted by rules, or else by blank lines, or else each is a line."""
+    body = re.sub(r"\A\s*# .*\n", "", text).strip()
+    gap = next((gap for gap in (r"\n[-=*]{3,}\s*\n", r"\n\s*\n") if re.search(gap, body)), r"\n(?=\S)")
+    return [Entry(part.strip().split("\n")[0], part) for part in re.split(gap, body) if part.strip()]
+
+
+def _descends(entries: list[Entry]) -> bool:
+    dates = [found[0].replace("T", " ") for entry in entries if (found := _DATE.search(entry.title))]
+    steps = [(b > a) - (b < a) for a, b in pairwise(dates)]
+    numbers = [entry.iteration for entry in entries if entry.iteration is not None]
+    return (sum(steps) or sum((b > a) - (b < a) for a, b in pairwise(numbers))) < 0

@@ -1,0 +1,128 @@
+"""Judging a git history as a run, one commit per iteration. The repository is only read."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.evidence.tasks import tracking
+from ralph_tui.fleet import starting
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder, run_folder
+from ralph_tui.journal.records import Checkpoint, CheckResult, Limits
+from ralph_tui.runner import judging
+from ralph_tui.runner.run import Run, holding
+from ralph_tui.runner.scratch_check import ScratchCheck
+from ralph_tui.system import folders
+from ralph_tui.system.errors import InputError
+from ralph_tui.system.text import count, listing, one_line
+from ralph_tui.workspace import changes, history, patches, worktrees
+from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.history import Commit
+
+_KEYS = (
+    "name",
+    "tasks",
+    "work_log",
+    "notes",
+    "check",
+    "check_timeout",
+    "error_pattern",
+    "known_failures",
+    "setup",
+)
+_TASK_FILE = re.compile(
+    r"(?:^|/)@?(?:prd\.json|(?:implementation_plan|fix_plan|todo|tasks|plan)\.md)$", re.IGNORECASE
+)
+_WORK_LOG = re.compile(r"(?:^|/)(?:log\.md|progress\.(?:txt|md))$", re.IGNORECASE)
+
+
+def replay(
+    where: Path, revisions: str, settings: dict[str, Raw], on_commit: Callable[[int, int], object]
+) -> RunFolder:
+    """The result is kept as a read-only run, in place of an earlier replay of the same range."""
+    repo = worktrees.top_of(where)
+    git = Git.at_top(repo)
+    start, commits = history.first_parents(git, revisions)
+    source = BriefSource(
+        "replay.md", f"The history of {repo}, {revisions}.\n", {"name": repo.name} | settings
+    )
+    source.resolve()
+    if unused := [key for key in settings if key not in _KEYS]:
+        raise InputError(f"{listing(unused)} has no meaning for a replay. It takes {listing(_KEYS, 20)}.")
+    source = replace(source, defaults=_files_by_name(git, start, commits))
+    suffix = hashlib.sha256(f"{repo}\0{revisions}".encode()).hexdigest()[:4]
+    kept = run_folder(f"replay-{starting.slug(repo.name)}-{suffix}")
+    # Built aside: among the runs, an unfinished one would be taken for a loop that died.
+    with tempfile.TemporaryDirectory(dir=folders.make_state_folder(), prefix="replay-") as scratch:
+        folder = RunFolder(Path(scratch) / kept.id)
+        folder.path.mkdir()
+        source.save(folder.brief)
+        place = str(repo), str(repo), git.branch(), True
+        store.create(
+            folder,
+            ev.Created(ev.FORMAT_VERSION, kept.id, source.resolve().name, *place, Limits(), replay=True),
+        )
+        with holding(folder) as run:
+            checker = ScratchCheck(git, run.brief, Path(scratch), run.secrets)
+            _judge(run, start, commits, checker.at, on_commit)
+        shutil.rmtree(kept.path, ignore_errors=True)
+        kept.path.parent.mkdir(exist_ok=True)
+        folder.path.rename(kept.path)
+    return kept
+
+
+def _files_by_name(git: Git, start: str, commits: list[Commit]) -> dict[str, Raw]:
+    """The task list and the work log that the history changes most often."""
+    often = history.most_changed(git, start, commits[-1].id)
+    lists = (path for path in often if _TASK_FILE.search(path) and _has_tasks(git, path, often[path]))
+    found = {"tasks": next(lists, None), "work_log": next(filter(_WORK_LOG.search, often), None)}
+    return {key: path for key, path in found.items() if path}
+
+
+def _has_tasks(git: Git, path: str, commits: list[str]) -> bool:
+    samples = commits[:: max(len(commits) // 5, 1)]
+    return any(tracking.follow(path, patches.content(git, commit, path), None).readable for commit in samples)
+
+
+def _judge(
+    run: Run,
+    start: str,
+    commits: list[Commit],
+    check: Callable[[str], CheckResult | None],
+    on_commit: Callable[[int, int], object],
+) -> None:
+    previous = start
+    for number, commit in enumerate([Commit(start, commits[0].time, ""), *commits]):
+        on_commit(number, len(commits))
+        run.as_of = commit.time
+        if number:
+            run.record(ev.IterationBegan(number))
+            run.record(ev.Said(one_line(commit.subject)))
+        point = run.measure(commit.id)
+        saved = Checkpoint(
+            id=commit.id,
+            iteration=number,
+            kind="iteration" if number else "start",
+            head=None,
+            branch=None,
+            size=point.size,
+            changed=changes.names(run.git, previous, commit.id),
+            summary=one_line(commit.subject),
+        )
+        run.record(ev.Checkpointed(saved))
+        (judging.judge if number else judging.take_stock)(
+            run, ev.Judged(replace(point, check=check(commit.id)))
+        )
+        previous = commit.id
+    warnings = sum(flag.severity != "note" for flag in run.state.flags)
+    run.record(
+        ev.Ended("replayed", f"{count(len(commits), 'commit')} judged, with {count(warnings, 'warning')}.")
+    )

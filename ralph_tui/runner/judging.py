@@ -1,0 +1,60 @@
+"""Adding a point to a run. Live runs and replayed histories both come through here."""
+
+import hashlib
+
+from msgspec.structs import replace
+
+from ralph_tui.evidence import known_failures, weakening
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckResult
+from ralph_tui.runner.run import Run
+from ralph_tui.signals import flags
+
+_MOST_NAMES = 1000
+
+
+def take_stock(run: Run, judged: ev.Judged) -> None:
+    """A point with no iteration behind it: the start, or the files after a restore."""
+    run.record(_completed(run, judged))
+
+
+def judge(run: Run, judged: ev.Judged) -> None:
+    judged = _completed(run, judged)
+    weakened = weakening.find(run.git, run.state, run.brief, judged.point)
+    point, flag_events = flags.judge(run.state, replace(judged.point, weakened=weakened))
+    for event in (replace(judged, point=point), *flag_events):
+        run.record(event)
+    run.debug(f"Work files changed: {len(point.changed)}. Failures in a row: {run.state.failures}.")
+
+
+def _completed(run: Run, judged: ev.Judged) -> ev.Judged:
+    state, point = run.state, judged.point
+    point = replace(point, cost_usd=state.spent.cost_usd, tokens=state.spent.tokens)
+    earlier = state.standing and state.standing.tasks
+    if point.tasks and point.tasks.problem and not (earlier and earlier.problem == point.tasks.problem):
+        run.note(point.tasks.problem)
+    if point.check is None:
+        return replace(judged, point=point)
+    check = replace(point.check, commands=_identity(run))
+    known = state.known_failures
+    if state.baseline is None or state.baseline.commands != check.commands:
+        known = _known_in(run, check)
+        judged = replace(judged, known_failures=known)
+    check = known_failures.excuse(check, known)
+    return replace(judged, point=replace(point, check=replace(check, failing=check.failing[:_MOST_NAMES])))
+
+
+def _identity(run: Run) -> str:
+    settings = run.brief.check, run.brief.error_pattern, run.brief.known_failures
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:8]
+
+
+def _known_in(run: Run, check: CheckResult) -> tuple[str, ...]:
+    if not run.brief.known_failures:
+        return ()
+    if not known_failures.can_tell_apart(check):
+        run.note(
+            "known_failures cannot make this check pass: it does not name all its failures. "
+            "Let it run to its end, or set error_pattern."
+        )
+    return check.failing

@@ -1,0 +1,63 @@
+"""Rules for a loop that keeps working while its errors do not go down."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ralph_tui.journal.records import Point
+from ralph_tui.journal.story import failure_words
+from ralph_tui.signals.finding import Case, Finding, iterations, way_back
+
+_PLATEAU = 5
+_RISES = 3
+
+
+def plateau(case: Case) -> Finding | None:
+    flat = case.streak(lambda point: point.check_fails and point.counted is not None and not point.gains)
+    recent = flat[-_PLATEAU:]
+    changing = sum(bool(point.changed) for point in recent) > _PLATEAU // 2
+    if len(flat) < _PLATEAU or not changing or _is_recovering(recent):
+        return None
+    counts = sorted({point.counted or 0 for point in flat})
+    level = f"at {counts[0]}" if len(counts) == 1 else f"between {counts[0]} and {counts[-1]}"
+    lasting = [name for name in case.latest.failing if all(name in point.failing for point in recent)]
+    return Finding(
+        f"Files kept changing in {iterations(flat)}, but the errors stayed {level}."
+        + (f" Never fixed: {failure_words(lasting)}." if lasting else ""),
+        "The goal may be too large. Point it at one failure (m), or split the goal in the brief (e).",
+    )
+
+
+def regressing(case: Case) -> Finding | None:
+    """It clears with the first fall, so once it is up a level stretch keeps it."""
+    counted = [point for point in case.points if point.counted is not None]
+    climb = counted[-1:]
+    for earlier in reversed(counted[:-1]):
+        if not (_is_rise(earlier, climb[0]) or (case.active and _errors(earlier) <= _errors(climb[0]))):
+            break
+        climb.insert(0, earlier)
+    if sum(_is_rise(*pair) for pair in pairwise(climb)) < _RISES:
+        return None
+    broken = [name for name in climb[-1].failing if name not in climb[0].failing]
+    return Finding(
+        f"The errors rose in {iterations(climb[1:])}: {' → '.join(str(p.counted) for p in climb[-6:])}."
+        + (f" Newly failing: {failure_words(broken)}." if broken else ""),
+        f"Each change breaks more than it mends. Ask it to run the whole check first (m){way_back(case)}.",
+    )
+
+
+def _errors(point: Point) -> int:
+    return point.counted or 0
+
+
+def _is_rise(before: Point, after: Point) -> bool:
+    """New tests that fail are how test-first work begins, and break nothing."""
+    new_tests = after.tests - before.tests if after.tests and before.tests is not None else 0
+    return _errors(after) - _errors(before) > max(new_tests, 0)
+
+
+def _is_recovering(points: Sequence[Point]) -> bool:
+    """After a setback or a batch of new tests, errors can fall for a long time before they are a new low."""
+    counts = [_errors(point) for point in points]
+    since_peak = counts[counts.index(max(counts)) :]
+    falls = [before - after for before, after in pairwise(since_peak)]
+    return all(fall >= 0 for fall in falls) and sum(fall > 0 for fall in falls) >= 2 and any(falls[-2:])

@@ -1,0 +1,52 @@
+"""Reading a repository's past."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_tui.system.errors import InputError
+from ralph_tui.workspace.changes import readable
+from ralph_tui.workspace.git import Git, GitError
+
+
+class Commit(NamedTuple):
+    id: str
+    time: float
+    subject: str
+
+
+def first_parents(git: Git, revisions: str) -> tuple[str, list[Commit]]:
+    """What the range starts from (before a first commit, the empty tree), and its commits, oldest first."""
+    options = ("--first-parent", "--reverse", "--no-show-signature", "-z", "--format=%H %ct %s")
+    try:
+        entries = git.fields("log", *options, "--end-of-options", revisions, "--")
+    except GitError:
+        entries = []
+    if not entries:
+        raise InputError(f"{revisions} names no commit in {git.folder}. Give a range such as HEAD~20..HEAD.")
+    parts = (entry.decode(errors="replace").split(" ", 2) for entry in entries)
+    commits = [Commit(commit_id, float(time), subject) for commit_id, time, subject in parts]
+    parent = git.maybe("rev-parse", "-q", "--verify", f"{commits[0].id}^")
+    return parent or git.text("hash-object", "-t", "tree", "--stdin"), commits
+
+
+def most_changed(git: Git, start: str, end: str) -> dict[str, list[str]]:
+    """Each path with the commits that changed it; the one with the most first."""
+    since = [f"^{start}"] if git.text("cat-file", "-t", start) == "commit" else []
+    options = ("--first-parent", "--no-show-signature", "--no-renames", "--name-only", "-z", "--format=/%H")
+    commits, commit = defaultdict(list), ""
+    for field in git.fields("log", *options, end, *since, "--"):
+        # No path begins with a slash.
+        if field.startswith(b"/"):
+            commit = field[1:].decode()
+        else:
+            commits[readable(field.lstrip(b"\n"))].append(commit)
+    return dict(sorted(commits.items(), key=lambda item: -len(item[1])))
+
+
+def export(git: Git, commit: str, folder: Path, index: Path) -> None:
+    """Bring a folder outside the repository to a commit's files. Untracked files in it stay."""
+    folder.mkdir(exist_ok=True)
+    git.with_index(index).raw(
+        f"--work-tree={folder}", "read-tree", "--reset", "-u", "--no-sparse-checkout", commit
+    )

@@ -1,0 +1,55 @@
+"""The changed lines between two trees, and the content of a file in one."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ralph_tui.workspace.git import Git, GitError
+
+_PATHS_PER_CALL = 500
+
+
+class Hunk(NamedTuple):
+    path: str
+    removed: list[str]
+    added: list[str]
+
+
+def content(git: Git, tree: str, path: str) -> bytes | None:
+    try:
+        return git.raw("cat-file", "blob", f"{tree}:{path}")
+    except GitError:
+        return None
+
+
+def hunks(git: Git, old: str, new: str, paths: Sequence[bytes]) -> list[Hunk]:
+    found = []
+    for start in range(0, len(paths), _PATHS_PER_CALL):
+        names = map(os.fsdecode, paths[start : start + _PATHS_PER_CALL])
+        options = (
+            "-c",
+            "core.quotePath=false",
+            "--literal-pathspecs",
+            "diff-tree",
+            "-p",
+            "-U0",
+            "--no-renames",
+        )
+        found += _parse(git.raw(*options, old, new, "--", *names).decode(errors="replace"))
+    return found
+
+
+def _parse(patch: str) -> list[Hunk]:
+    found: list[Hunk] = []
+    path, in_header = "", True
+    for line in patch.split("\n"):
+        if line.startswith("diff --git "):
+            in_header = True
+        elif line.startswith("@@"):
+            in_header = False
+            found.append(Hunk(path, [], []))
+        elif in_header and line.startswith(("--- a/", "+++ b/")):
+            path = line[6:].rstrip("\t")
+        elif not in_header and line.startswith(("-", "+")):
+            (found[-1].added if line[0] == "+" else found[-1].removed).append(line[1:])
+    return found
