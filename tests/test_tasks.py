@@ -204,3 +204,7 @@ def test_an_ignored_list_and_log_are_copied_checkpointed_and_restored(world):
     assert (run.workdir / "PLAN.md").read_text() == PLAN["PLAN.md"]
     assert not (run.workdir / "LOG.md").exists()
     assert run.status["tasks"] == {"done": 0, "total": 3}
+
+
+def test_a_box_pasted_with_no_break_spaces_is_still_open():
+    assert tracking.follow("p.md", "- [x] Read\n-\xa0[\xa0]\xa0Draw\n".encode(), None).open == ("Draw",)

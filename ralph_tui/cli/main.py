@@ -1,5 +1,6 @@
 """The `ralph-cockpit` command."""
 
+import io
 import os
 import sys
 
@@ -29,6 +30,8 @@ for module in (starting, looking, steering):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every locale has our signs, or an agent's words.
     try:
         sys.exit(cockpit.main(prog_name="ralph-cockpit", standalone_mode=False))
     except click.UsageError as error:

@@ -10,7 +10,7 @@ from ralph_tui.evidence.tasks import checkboxes, prd
 from ralph_tui.evidence.tasks.task import Task, TaskList, UnreadableError
 from ralph_tui.journal.records import Tasks
 from ralph_tui.system.files import decode
-from ralph_tui.system.text import one_line
+from ralph_tui.system.text import one_line, plain
 
 _LARGEST = 2_000_000
 _ALIKE = 0.6
@@ -21,7 +21,8 @@ def read(file: str, data: bytes | None) -> TaskList:
         raise UnreadableError("is missing. Create it, or correct tasks in the brief")
     if len(data) > _LARGEST:
         raise UnreadableError("is over 2 MB. Split it")
-    text = decode(data, errors="replace")
+    # A no-break space, pasted from a web page, would hide a box and so an open task.
+    text = plain(decode(data, errors="replace")).replace("\xa0", " ")
     return prd.read(text) if file.lower().endswith(".json") else checkboxes.read(text)
 
 
