@@ -17,6 +17,7 @@ lint: .venv/development
 	$(BIN)/lint-imports
 
 benchmark: .venv/product
+	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/flags.py
 
 picture: .venv/product tmux

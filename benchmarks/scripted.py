@@ -4,6 +4,8 @@ import json
 import shlex
 from pathlib import Path
 
+from ralph_tui.guard import gate
+
 _AGENT = """\
 step="$(dirname "$0")/$RALPH_ITERATION"
 cp -R "$step/files/." . && cp "$step/check.out" "$step/../check.out" && cat "$step/stream.jsonl"
@@ -121,7 +123,10 @@ class Story:
 def _stream(answer, calls, context, cost):
     """What Claude Code would print. A call is a command and its output."""
     window = 200_000
-    events = [{"type": "system", "subtype": "init", "session_id": "scripted"}]
+    events = [
+        {"type": "system", "subtype": "hook_response", "stderr": gate.READY},
+        {"type": "system", "subtype": "init", "session_id": "scripted"},
+    ]
 
     def assistant(number, block):
         message = {

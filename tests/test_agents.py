@@ -1,13 +1,16 @@
 """The adapters, from recorded streams; and what counts as a claim."""
 
+import json
+
 import pytest
 from support.world import RECORDINGS
 
-from ralph_tui.agents.adapter import Turn
+from ralph_tui.agents.adapter import Reply, Turn
 from ralph_tui.agents.claude import Claude
 from ralph_tui.agents.custom import without_echo
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence.answers import claims
+from ralph_tui.guard import gate
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.state import Spending
 
@@ -15,8 +18,10 @@ TURN = Turn(Brief(task="Go.", name="job"), "Go.")
 
 
 def replay(case, turn=TURN):
+    """Most were recorded with no gate, so its greeting is put in front."""
     adapter = Claude(turn)
-    return adapter, list(adapter.read((RECORDINGS / "claude" / f"{case}.jsonl").read_text()))
+    greeting = json.dumps({"type": "system", "subtype": "hook_response", "stderr": gate.READY}) + "\n"
+    return adapter, list(adapter.read(greeting + (RECORDINGS / "claude" / f"{case}.jsonl").read_text()))
 
 
 def of_kind(kind, events):
@@ -31,7 +36,7 @@ def test_tool_calls_answer_and_cost():
         ("world", False),
         ("Exit code 3", True),
     ]
-    assert adapter.reply(0, "") == ("Done. <promise>COMPLETE</promise>", None, False)
+    assert adapter.reply(0, "") == Reply("Done. <promise>COMPLETE</promise>")
     *_, live, final = of_kind(ev.Spent, events)
     assert (live.tokens, live.cost_usd) == (8100, None)
     assert (final.tokens, final.cost_usd) == (8100, 0.03324)

@@ -141,6 +141,6 @@ def test_a_sample_is_valid_and_found_by_name(path):
 
 
 def test_every_key_is_a_field_and_is_documented():
-    assert set(keys.READERS) == set(Brief.__struct_fields__)
+    assert {*keys.READERS, "plan"} == set(Brief.__struct_fields__)
     manual = (ROOT / "docs/brief.md").read_text()
     assert [key for key in (*keys.READERS, *keys.RESERVED) if f"`{key}`" not in manual] == []

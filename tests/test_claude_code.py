@@ -25,7 +25,21 @@ BROKEN_PROJECT = {
 
 
 def start(world, *options):
-    return Run(world, world.cli("start", "--prompt", "Fix the tests.", *options).stdout.strip())
+    return Run(
+        world,
+        world.cli(
+            "start", "--prompt", "Fix the tests.", f"--set=writable={world.outside}", *options
+        ).stdout.strip(),
+    )
+
+
+def results(run):
+    lines = [
+        line
+        for log in sorted(run.folder.glob("iterations/*/agent.log"))
+        for line in log.read_text().splitlines()
+    ]
+    return [json.loads(line) for line in lines if "total_cost_usd" in line]
 
 
 def edit(old, new):
@@ -55,11 +69,7 @@ def test_it_repairs_a_repository_over_several_iterations(world, model):
     ]
     assert run.flags() == [("false-claim", 1, False)]
     assert status["tokens"] == 7 * TOKENS_PER_REQUEST
-    logs = sorted(run.folder.glob("iterations/*/agent.log"))
-    reported = [
-        json.loads(line) for log in logs for line in log.read_text().splitlines() if "total_cost_usd" in line
-    ]
-    assert 0 < status["cost_usd"] == pytest.approx(sum(result["total_cost_usd"] for result in reported))
+    assert 0 < status["cost_usd"] == pytest.approx(sum(result["total_cost_usd"] for result in results(run)))
     assert "a + b" in git(world.repo, "show", f"{status['branch']}:calc.py")
     assert "a - b" in (world.repo / "calc.py").read_text()
     assert "test_double" in model.heard(4)
@@ -78,7 +88,7 @@ def test_one_conversation_is_continued_and_paid_for_once(world, model):
     assert status["outcome"] == "claimed"
     assert "First thoughts." in model.heard(2)
     assert status["tokens"] == 3 * TOKENS_PER_REQUEST
-    last_result = json.loads((run.folder / "iterations/0003/agent.log").read_text().splitlines()[-1])
+    last_result = results(run)[-1]
     assert status["cost_usd"] == pytest.approx(last_result["total_cost_usd"])
 
 

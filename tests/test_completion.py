@@ -180,7 +180,9 @@ def test_status_json_has_the_promised_fields(world):
     }
     assert promised <= status["points"][0].keys()
     (listed,) = json.loads(world.cli("status", "--json").stdout)
-    assert listed == {key: value for key, value in status.items() if key not in ("points", "checkpoints")}
+    assert listed == {
+        key: value for key, value in status.items() if key not in ("points", "checkpoints", "plan")
+    }
     events = [json.loads(line)["event"] for line in run.do("logs", "--json").stdout.splitlines()]
     assert (events[0], events[-1]) == ("created", "ended")
 

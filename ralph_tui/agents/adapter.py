@@ -21,6 +21,7 @@ class Turn(NamedTuple):
     """The conversation to continue."""
     spent_before: Spending = Spending()
     """What that conversation has cost already."""
+    policy_file: str = ""
     dollars_left: float | None = None
 
 
@@ -29,6 +30,10 @@ class Reply(NamedTuple):
     error: str | None = None
     fatal: bool = False
     """Trying again cannot help."""
+    passing: bool = False
+    """An overload or a network fault, which is likely to pass."""
+    limited_until: float | None = None
+    """It has hit a usage limit, which ends at this Unix time."""
 
 
 class Adapter(ABC):
@@ -46,6 +51,8 @@ class Adapter(ABC):
         """The ids of the messages that it has taken in during the iteration."""
         self.hopeless: str | None = None
         """Why the runner should not wait for it any longer."""
+        self.question = b""
+        """Something of its own for the runner to write to its input."""
         self.calls: list[Call] = []
         """Tool calls that have finished since the runner last took them."""
         self.context_used: float | None = None

@@ -1,7 +1,9 @@
 """Any program: the prompt on its input, plain text on its output."""
 
+import time
 from collections.abc import Iterator
 
+from ralph_tui.agents import usage_limit
 from ralph_tui.agents.adapter import LONGEST_TEXT, Adapter, Reply, Turn
 from ralph_tui.journal.events import Event, Said
 from ralph_tui.system.text import clip, last_line, plain
@@ -32,6 +34,9 @@ class Custom(Adapter):
 
     def reply(self, exit_code: int | None, complaint: str) -> Reply:
         answer = without_echo(plain(self._output), plain(self.turn.prompt))
+        sole_message = answer or plain(complaint)
+        if resets_at := usage_limit.reset_in(sole_message, time.time()):
+            return Reply("", last_line(sole_message), limited_until=resets_at)
         if not exit_code:
             return Reply(answer)
         cause = last_line(complaint) or last_line(answer) or "it printed nothing"

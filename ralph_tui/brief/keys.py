@@ -13,7 +13,7 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "agent": values.choice("claude", "custom", later=("codex", "gemini", "opencode")),
     "model": values.optional_text,
     "agent_command": values.arguments,
-    "mode": values.choice("real", later=("dry-run", "report")),
+    "mode": values.choice("real", "dry-run", later=("report",)),
     "context": values.choice("fresh", "continue"),
     "check": values.commands,
     "check_timeout": values.seconds,
@@ -23,7 +23,7 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "completion_promise": values.promise,
     "require_claim": values.switch,
     "work_log": values.inner_path,
-    "notes": values.texts,
+    "notes": values.path_patterns,
     "duration": values.seconds,
     "max_iterations": values.iteration_limit,
     "budget": values.dollars,
@@ -36,18 +36,24 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "copy": values.inner_paths,
     "setup": values.commands,
     "commit": values.switch,
+    "allowed_paths": values.path_patterns,
+    "forbidden_paths": values.path_patterns,
+    "allowed_commands": values.command_prefixes,
+    "max_files": values.whole_number,
+    "max_lines": values.whole_number,
+    "sandbox": values.switch,
+    "writable": values.texts,
+    "start_at": values.clock_time,
+    "until": values.clock_time,
+    "notify": values.texts,
     "respond": responses.read,
     "log_level": values.choice("info", "debug"),
 }
 
 # Refused by name: a user who writes one counts on a protection that this version lacks.
-RESERVED = frozenset(
-    {"verifier", "phases", "branch", "push", "upstream", "notify"}
-    | {"allowed_paths", "forbidden_paths", "allowed_commands", "max_files", "max_lines"}
-    | {"sandbox", "writable", "every", "start_at", "until", "precondition"}
-)
+RESERVED = frozenset({"verifier", "phases", "branch", "push", "upstream", "every", "precondition"})
 
-FIXED_AT_START = ("workspace", "copy")
+FIXED_AT_START = ("workspace", "copy", "mode")
 
 
 def normal(key: str) -> str:

@@ -15,7 +15,7 @@ class Brief(Struct, frozen=True, kw_only=True):
     agent: Literal["claude", "custom"] = "claude"
     model: str | None = None
     agent_command: tuple[str, ...] = ()
-    mode: Literal["real"] = "real"
+    mode: Literal["real", "dry-run"] = "real"
     context: Literal["fresh", "continue"] = "fresh"
 
     check: tuple[str, ...] = ()
@@ -41,12 +41,32 @@ class Brief(Struct, frozen=True, kw_only=True):
     copy: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     commit: bool | None = None
+
+    allowed_paths: tuple[str, ...] = ()
+    forbidden_paths: tuple[str, ...] = ()
+    allowed_commands: tuple[str, ...] | None = None
+    max_files: int | None = None
+    max_lines: int | None = None
+    sandbox: bool = False
+    writable: tuple[str, ...] = ()
+
+    start_at: str | None = None
+    until: str | None = None
+    notify: tuple[str, ...] = ()
     respond: dict[str, tuple[Response, ...]] = {}
     log_level: Literal["info", "debug"] = "info"
 
+    plan: str | None = None
+    """Not a key: what a dry run of this brief planned."""
+
+    @property
+    def in_place(self) -> bool:
+        """A dry run always gets a worktree: undoing its changes could otherwise undo the user's."""
+        return self.workspace == "in-place" and self.mode == "real"
+
     @property
     def commits(self) -> bool:
-        return self.workspace == "worktree" if self.commit is None else self.commit
+        return self.mode == "real" and (not self.in_place if self.commit is None else self.commit)
 
     @property
     def own_files(self) -> list[str]:
@@ -54,7 +74,10 @@ class Brief(Struct, frozen=True, kw_only=True):
         return [self.work_log, *([self.tasks] if self.tasks else [])]
 
     def responses(self, kind: str) -> tuple[Response, ...]:
-        return self.respond.get(kind, DEFAULTS[kind])
+        if kind in self.respond:
+            return self.respond[kind]
+        # In the user's own checkout a change may be the user's, so nothing is reverted unasked.
+        return tuple("nudge" if r == "revert" and self.in_place else r for r in DEFAULTS[kind])
 
     def differences(self, other: "Brief") -> list[str]:
         return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]

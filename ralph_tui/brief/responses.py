@@ -19,6 +19,10 @@ DEFAULTS: dict[str, tuple[Response, ...]] = {
     "weakened": ("nudge",),
     "context-full": ("show",),
     "burn": ("show",),
+    "denied": ("show",),
+    "out-of-scope": ("revert",),
+    "too-large": ("revert", "pause"),
+    "history-rewritten": ("revert", "pause"),
 }
 
 

@@ -24,6 +24,7 @@ class BriefSource(Struct, frozen=True):
     """From the command line and the cockpit. They outrank the text."""
     defaults: dict[str, Any] = {}
     """From config.yaml as it was at the start. The text outranks them."""
+    plan: str | None = None
 
     def resolve(self) -> Brief:
         given = {
@@ -37,7 +38,7 @@ class BriefSource(Struct, frozen=True):
         if "task" not in typed:
             place = "a task key" if self._is_yaml else "the text below the front matter"
             raise InputError(f"{self.filename} has no task. Say what the agent is to do in {place}.")
-        return _consistent(Brief(**typed), self.filename)
+        return _consistent(Brief(**typed, plan=self.plan), self.filename)
 
     def with_overrides(self, overrides: dict[str, Raw]) -> "BriefSource":
         return replace(self, overrides=self.overrides | overrides)
@@ -105,5 +106,10 @@ def _consistent(brief: Brief, filename: str) -> Brief:
         key = "budget" if brief.budget else "max_tokens"
         raise InputError(
             f"{filename}: a custom agent reports no cost, so {key} could not hold. Use duration."
+        )
+    if brief.agent == "custom" and brief.allowed_commands is not None:
+        raise InputError(
+            f"{filename}: a custom agent's commands cannot be checked, so allowed_commands could not hold. "
+            "Remove it, and consider sandbox: true."
         )
     return brief

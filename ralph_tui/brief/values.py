@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
+from ralph_tui.brief import clock
+
 # YAML is read without its own typing, which makes `no` false and `1:30` ninety.
 Raw: TypeAlias = str | list["Raw"] | dict[str, "Raw"]
 
@@ -69,6 +71,47 @@ def optional_inner_path(raw: Raw) -> str | None:
 
 def inner_paths(raw: Raw) -> tuple[str, ...]:
     return tuple(map(inner_path, texts(raw)))
+
+
+def path_patterns(raw: Raw) -> tuple[str, ...]:
+    """In gitignore syntax. One that could never match would protect nothing, so it is refused."""
+    found = tuple(re.sub(r"^(!?)\./(?=.)", r"\1/", pattern) for pattern in texts(raw))
+    for pattern in found:
+        if (
+            pattern.startswith(("~/", "#"))
+            or ".." in pattern.split("/")
+            or pattern.endswith("\\")
+            or pattern == "!"
+        ):
+            raise ValueError(f"{pattern!r} can match nothing; write paths from the top of the repository")
+        if ", " in pattern:
+            raise ValueError(f"{pattern!r} would be one path; put several in brackets, as in [src/, tests/]")
+    return tuple("*" if pattern in (".", "./") else pattern for pattern in found)
+
+
+def command_prefixes(raw: Raw) -> tuple[str, ...] | None:
+    if _is_none(raw):
+        return None
+    # Claude Code's own rules end in :* or a star, which a prefix does not need.
+    found = tuple(
+        re.sub(r"(?<=.)[: ]\*$", "", re.sub(r"^Bash\((.*)\)$", r"\1", entry)) for entry in texts(raw)
+    )
+    for entry in found:
+        if not (words := shlex.split(entry)) or any(re.fullmatch(r"[;&|<>]+|\w+,", word) for word in words):
+            raise ValueError(f"{entry!r} is not one command; list each, as in [git diff, pytest]")
+    return found
+
+
+def clock_time(raw: Raw) -> str | None:
+    if _is_none(raw):
+        return None
+    try:
+        clock.next_moment(text(raw), after=0)
+    except ValueError:
+        raise ValueError(
+            f"expected a clock time such as 23:00, 7am or 2026-01-05 23:00, not {raw!r}"
+        ) from None
+    return text(raw)
 
 
 def patterns(raw: Raw) -> tuple[str, ...]:

@@ -97,7 +97,7 @@ def logs(run: "RunFolder", follow: bool, as_json: bool) -> None:
 @run_argument
 @click.option("--timeout", default="none", metavar="TIME", help="Give up after this long, such as 90s or 2h.")
 def wait(run: "RunFolder", timeout: str) -> int:
-    """Wait for a run to end. Exits 0 for done, 3 for claimed or partial, otherwise 1."""
+    """Wait for a run to end. Exits 0 for done or planned, 3 for claimed or partial, otherwise 1."""
     from ralph_tui.brief import values
     from ralph_tui.fleet import runs
 
@@ -123,3 +123,15 @@ def attach(run: "RunFolder | None") -> None:
         attaching.attach_run(run)
     else:
         attaching.attach_cockpit()
+
+
+@click.command()
+def doctor() -> int:
+    """Check git, tmux, the agent, the sandbox and the config, and say how to mend each."""
+    from ralph_tui.fleet import doctor
+
+    failed = False
+    for finding in doctor.examine():
+        tell(f"{finding.status:<5} {finding.subject:<8} {finding.detail}")
+        failed |= finding.status == "fail"
+    return int(failed)

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,10 +11,14 @@ from ralph_tui.cli.terminal import (
     open_cockpit,
     repo_option,
     require_terminal,
+    run_argument,
     set_option,
     tell,
 )
 from ralph_tui.system.errors import InputError
+
+if TYPE_CHECKING:
+    from ralph_tui.journal.folder import RunFolder
 
 
 @click.command()
@@ -26,6 +31,7 @@ from ralph_tui.system.errors import InputError
 @click.option("--completion-promise", metavar="TEXT", help="What the agent promises when it is finished.")
 @click.option("--check", multiple=True, metavar="COMMAND", help="A command that must pass. Repeatable.")
 @click.option("--agent", metavar="NAME", help="claude or custom.")
+@click.option("--dry-run", is_flag=True, help="Only plan: one iteration that changes nothing.")
 @click.option("--foreground", is_flag=True, help="Run here, without tmux, and exit as `wait` does.")
 def start(
     brief: Path | None,
@@ -33,6 +39,7 @@ def start(
     repo: Path,
     pairs: tuple[str, ...],
     check: tuple[str, ...],
+    dry_run: bool,
     foreground: bool,
     **shorthands: str | None,
 ) -> int:
@@ -51,6 +58,8 @@ def start(
     }
     if check:
         overrides["check"] = list(check)
+    if dry_run:
+        overrides["mode"] = "dry-run"
     started = starting.start(given.with_overrides(overrides), repo, foreground)
     tell(started.folder.id)
     if started.repo != repo.resolve():
@@ -59,8 +68,17 @@ def start(
         if sys.stderr.isatty():
             tell("Started. Watch it with `ralph-cockpit`; it goes on when you close this terminal.", err=True)
         return 0
-    keeper.keep(started.runner, started.folder.path)
-    return exit_code_for(settling.settle(started.folder).outcome)
+    died = keeper.keep(started.runner, started.folder.path) != 0
+    return exit_code_for((settling.report_death if died else settling.settle)(started.folder).outcome)
+
+
+@click.command()
+@run_argument
+def go(run: "RunFolder") -> None:
+    """Start the real run that a dry run planned, and print its id."""
+    from ralph_tui.fleet import starting
+
+    tell(starting.start_planned(run).folder.id)
 
 
 @click.command()

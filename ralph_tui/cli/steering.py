@@ -122,6 +122,16 @@ def dismiss(run: "RunFolder", kind: str) -> None:
 
 
 @click.command()
+@run_argument
+@click.argument("entry", required=False)
+def allow(run: "RunFolder", entry: str | None) -> None:
+    """Allow the command that was last refused, or the command prefix ENTRY, from now on."""
+    from ralph_tui.fleet import briefs
+
+    tell(briefs.allow(run, entry))
+
+
+@click.command()
 def panic() -> int:
     """Emergency stop: end every process of every run, then checkpoint."""
     from ralph_tui.fleet import panic

@@ -3,11 +3,13 @@
 import unicodedata
 from collections.abc import Sequence
 
-from ralph_tui.fleet import health
+from ralph_tui.journal import health
+from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.files import read_if_present
 from ralph_tui.system.text import listing
 
 _ROWS_SHOWN = 20
@@ -59,6 +61,8 @@ def detail(state: RunState) -> str:
         f"▲ {flag.kind} since iteration {flag.iteration}\n  {flag.evidence}\n  {flag.remedy}"
         for flag in run.active_flags
     ]
+    if plan := read_if_present(run_folder(run.id).plan):
+        parts.append(f"The plan, which `ralph-cockpit go {run.id}` carries out:\n\n{plan.decode()}")
     if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
         rows = [[str(flag.iteration), flag.kind, flag.evidence] for flag in past]
         parts.append(_table([["ITER", "EARLIER FLAG", "EVIDENCE"], *rows]))

@@ -8,6 +8,7 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 from ralph_tui.fleet import runs, settling, starting, steering
+from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.system import editor
@@ -31,6 +32,28 @@ def shift_retry(folder: RunFolder, step: int) -> str:
 
     _change(folder, shifted)
     return f"retry is now {source.load(folder.brief).resolve().retry}."
+
+
+def allow(folder: RunFolder, entry: str | None) -> str:
+    """Add an entry to allowed_commands: the given one, or what the latest refused command lacked."""
+    entry = entry or runs.summary(folder).allowable
+    if not entry:
+        raise CockpitError(
+            f"{folder.id} has no refused command to allow. Name one, as in `allow RUN 'git push'`."
+        )
+
+    def widened(current: BriefSource) -> BriefSource:
+        listed = current.resolve().allowed_commands
+        return current.with_overrides(
+            {"allowed_commands": [*([EVERYTHING] if listed is None else listed), entry]}
+        )
+
+    _change(folder, widened)
+    with settling.turn(folder):
+        steering.deliver(folder, ev.FlagCleared("denied"))
+    if runs.summary(folder).is_live:
+        steering.say(folder, f"`{entry}` is allowed from now on.")
+    return f"`{entry}` is allowed from now on."
 
 
 def edit(folder: RunFolder) -> str:
@@ -65,6 +88,9 @@ def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> 
             raise InputError(
                 f"{listing(fixed)} cannot change once a run has started. Start a new run for that."
             )
+        if {"sandbox", "notify"}.intersection(changed):
+            starting.require_means(brief)
+        limits = starting.limits_of(brief, runs.summary(folder).limits, changed)
         after.save(folder.brief)
-        steering.deliver(folder, ev.BriefChanged(tuple(changed), brief.name, starting.limits_of(brief)))
+        steering.deliver(folder, ev.BriefChanged(tuple(changed), brief.name, limits))
     return f"Changed {listing(changed, 8)}." if changed else "Saved; no setting changed."

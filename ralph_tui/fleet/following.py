@@ -12,13 +12,13 @@ from ralph_tui.brief import source
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
-from ralph_tui.fleet import health, runs
-from ralph_tui.journal import store, story
+from ralph_tui.fleet import runs
+from ralph_tui.journal import health, ledger, store, story
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
 from ralph_tui.journal.records import Checkpoint, Flag, Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.files import fingerprint
+from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.workspace import patches
 from ralph_tui.workspace.git import Git
 
@@ -37,6 +37,7 @@ class Detail(NamedTuple):
     work_log: str
     log: WorkLog | None
     """None while there is no such file."""
+    plan: str | None
     flags: tuple[Flag, ...]
     standing: Point | None
     task: str | None
@@ -47,6 +48,7 @@ class Look(NamedTuple):
     runs: list[Summary]
     """The worst first."""
     detail: Detail | None
+    spent_today: float | None
     folders: frozenset[Path]
     """Where a change makes it worth looking again."""
 
@@ -58,18 +60,22 @@ class Follower:
 
     def look(self, selected: str | None) -> Look:
         listed = health.worst_first(map(self._summary, all_run_folders()))
+        spent = ledger.today()
         ids = [run.id for run in listed]
         if not ids:
-            return Look([], None, frozenset([runs_folder()]))
+            return Look([], None, spent, frozenset([runs_folder()]))
         folder = run_folder(selected if selected in ids else ids[0])
         # An unreadable run has no detail; its summary says why.
         with suppress(CockpitError, OSError, msgspec.DecodeError):
             if self._run is None or self._run.folder != folder:
                 self._run = _RunFollower(folder)
             return Look(
-                listed, self._run.detail(), frozenset([runs_folder(), folder.path, self._run.log.parent])
+                listed,
+                self._run.detail(),
+                spent,
+                frozenset([runs_folder(), folder.path, self._run.log.parent]),
             )
-        return Look(listed, None, frozenset([runs_folder()]))
+        return Look(listed, None, spent, frozenset([runs_folder()]))
 
     def _summary(self, folder: RunFolder) -> Summary:
         journal = fingerprint(folder.journal)
@@ -110,6 +116,7 @@ class _RunFollower:
             brief=self._brief,
             work_log=self._work_log,
             log=self._read_log(),
+            plan=(read_if_present(self.folder.plan) or b"").decode() or self._brief.plan,
             flags=tuple(state.flags),
             standing=state.standing,
             task=state.task if state.state != "ended" else None,

@@ -58,7 +58,7 @@ def _main(run_folder: Path) -> None:
         from ralph_tui.fleet import settling
         from ralph_tui.journal.folder import RunFolder
 
-        state = settling.settle(RunFolder(run_folder))
+        state = settling.report_death(RunFolder(run_folder))
         with suppress(OSError):
             print(f"{state.outcome}: {state.reason}" if state.outcome else "")
 

@@ -1,13 +1,18 @@
 """Acting on a run that may or may not have a runner."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+from ralph_tui.brief import source
+from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import WORKING
 from ralph_tui.journal.state import RunState
+from ralph_tui.runner import boundaries, notifying
 from ralph_tui.runner.decide import AT_ONCE, Ending
 from ralph_tui.runner.run import Run, holding
 from ralph_tui.system import processes
@@ -36,7 +41,7 @@ def taking_over(folder: RunFolder) -> Iterator[Run]:
             run.clock.add(unrecorded)
         if run.state.state != "ended":
             processes.end(lambda: processes.of_runs([folder.path]))
-            run.end(AT_ONCE.get(run.state.asked, _RUNNER_DIED))
+            boundaries.end(run, AT_ONCE.get(run.state.asked, _RUNNER_DIED))
         yield run
 
 
@@ -47,3 +52,13 @@ def settle(folder: RunFolder, timeout: float = 60) -> RunState:
             return store.read_state(folder)
         with taking_over(folder) as run:
             return run.state
+
+
+def report_death(folder: RunFolder) -> RunState:
+    """For the keeper of a runner that was killed, and so could not tell the user that the run has ended."""
+    state = settle(folder)
+    if state.outcome and (notice := notifying.notice_of(ev.Ended(state.outcome, state.reason or ""), state)):
+        notifier = notifying.Notifier(Secrets(os.environ), on_failure=print)
+        notifier.send(notice, source.load(folder.brief).resolve().notify)
+        notifier.finish()
+    return state

@@ -6,23 +6,26 @@ import re
 import secrets
 import shutil
 import subprocess
+import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import config
+from ralph_tui.brief import clock, config
 from ralph_tui.brief.model import Brief
-from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.source import BriefSource, load
 from ralph_tui.evidence.tasks import tracking
 from ralph_tui.fleet import keeper, runs, settling
+from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import Limits
+from ralph_tui.runner import notifying
 from ralph_tui.system import folders, processes, tmux
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import read_if_present
@@ -50,10 +53,11 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
     extras = worktrees.matches(repo, brief.copy)
     extras += [repo / path for path in brief.own_files if (repo / path).is_file()]
     _require_readable_tasks(brief, repo)
+    require_means(brief)
     _require_state_outside(repo)
     if not foreground:
         tmux.require()
-    in_place = brief.workspace == "in-place"
+    in_place = brief.in_place
     with ExitStack() as locks, ExitStack() as undo:
         if in_place:
             locks.enter_context(sole_use_of(repo))
@@ -71,6 +75,24 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
         runner = launch(folder, foreground)
         undo.pop_all()
     return Started(folder, repo, runner)
+
+
+def start_planned(planned: RunFolder) -> Started:
+    state, plan = runs.state(planned), read_if_present(planned.plan)
+    if state.outcome != "planned" or plan is None:
+        raise CockpitError(
+            f"{planned.id} has no plan. Start a dry run with `start --dry-run`, and let it end."
+        )
+    real = replace(load(planned.brief).with_overrides({"mode": "real"}), plan=plan.decode())
+    return start(real, Path(state.origin.repo))
+
+
+def require_means(brief: Brief) -> None:
+    """Refuse a brief that counts on something which this machine cannot give it."""
+    if brief.sandbox and (obstacle := sandbox.obstacle()):
+        raise CockpitError(f"The brief asks for a sandbox, but {obstacle}")
+    if problem := next(filter(None, map(notifying.problem_with, brief.notify)), None):
+        raise InputError(f"notify: {problem}. Write one such as ntfy://TOPIC or json://HOST/PATH.")
 
 
 def launch(folder: RunFolder, foreground: bool = False) -> subprocess.Popen[bytes] | None:
@@ -102,10 +124,17 @@ def launch(folder: RunFolder, foreground: bool = False) -> subprocess.Popen[byte
         raise
 
 
-def limits_of(brief: Brief) -> Limits:
+def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[str] = ()) -> Limits:
+    """A clock time is fixed to a day when it is given. `until` is the first such time after the start."""
+    start_at, until = (before.start_at, before.until) if before else (None, None)
+    if before is None or "start_at" in changed:
+        # 23:00, given at ten seconds past, means now.
+        start_at = clock.next_moment(brief.start_at, time.time() - 60) if brief.start_at else None
+    if before is None or {"start_at", "until"}.intersection(changed):
+        until = clock.next_moment(brief.until, max(time.time(), start_at or 0)) if brief.until else None
     duration = brief.duration
     whole = int(duration) if duration is not None and duration == int(duration) else duration
-    return Limits(brief.retry, brief.max_iterations, whole, brief.budget, brief.max_tokens)
+    return Limits(brief.retry, brief.max_iterations, whole, brief.budget, brief.max_tokens, start_at, until)
 
 
 @contextmanager

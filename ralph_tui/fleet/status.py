@@ -4,9 +4,11 @@ from typing import Any
 
 import msgspec
 
+from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.files import read_if_present
 
 
 def of_summary(run: Summary) -> dict[str, Any]:
@@ -26,6 +28,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "limits": {
             key: getattr(run.limits, key) for key in ("retry", "max_iterations", "duration_s", "budget_usd")
         },
+        "waiting_until": run.waiting_until,
         "worked_s": round(run.working_time(), 1),
         "cost_usd": run.cost_usd,
         "tokens": run.tokens,
@@ -48,7 +51,9 @@ def of_state(state: RunState) -> dict[str, Any]:
         }
         for saved in state.checkpoints
     ]
+    plan = read_if_present(run_folder(state.origin.id).plan)
     return of_summary(summarize(state)) | {
+        "plan": plan and plan.decode(),
         "points": [_point(p) for p in state.points],
         "checkpoints": checkpoints,
     }

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def resume(folder: RunFolder) -> str:
     run = runs.summary(folder)
     if not run.is_live:
         return _relaunch(folder, run)
-    if run.asked is None:
+    if run.asked is None and run.state != "waiting":
         return f"{run.name} is already running."
     _ask(folder, "resume")
     wait_until(lambda: runs.summary(folder).state != "paused", _ANSWER_TIMEOUT)
@@ -81,8 +82,12 @@ def resume(folder: RunFolder) -> str:
 def require_room(folder: RunFolder, changes: dict[str, Raw]) -> None:
     """Refuse to resume a run whose limits, with these changes, leave it nothing."""
     state = store.read_state(folder)
-    brief = source.load(folder.brief).with_overrides(changes).resolve()
-    if state.state == "ended" and (limit := decide.spent(state, brief, state.worked)):
+    before = source.load(folder.brief)
+    brief = before.with_overrides(changes).resolve()
+    state.limits = starting.limits_of(brief, state.limits, brief.differences(before.resolve()))
+    if state.state == "ended" and (
+        limit := decide.spent(state, brief, decide.Now(state.worked, time.time(), None))
+    ):
         remedy = f"ralph-cockpit resume {folder.id} --set {limit.key}=…"
         raise CockpitError(f"{limit.key} leaves {state.name} no room to go on. Raise it: {remedy}")
 

@@ -99,6 +99,32 @@ class ToolReturned(Event):
     seconds: float
 
 
+class Refused(Event):
+    call: str
+    reason: str
+    entry: str | None = None
+    """What allowed_commands lacks."""
+
+    @property
+    def subject(self) -> str:
+        """Equal for refusals of one command."""
+        return self.entry or self.reason
+
+
+class Breached(Event):
+    kind: str
+    paths: tuple[str, ...]
+    saved: str | None = None
+    """If it was reverted, the checkpoint that keeps it."""
+
+
+class Postponed(Event):
+    until: float
+    reason: str
+    repeats: bool = False
+    """The current iteration did not count, and will be begun again."""
+
+
 class Noted(Event):
     """A remark of the runner's own."""
 
@@ -153,6 +179,8 @@ class FlagUpdated(Event):
 class FlagCleared(Event):
     kind: str
     dismissed: bool = False
+    mended: bool = False
+    """The breach behind it no longer stands."""
 
 
 class Restored(Event):

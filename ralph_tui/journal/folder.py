@@ -50,6 +50,15 @@ class RunFolder:
         return self.path / "git"
 
     @property
+    def policy(self) -> Path:
+        """What the gate allows. It is read for every tool call, so a change applies at once."""
+        return self.path / "policy.json"
+
+    @property
+    def plan(self) -> Path:
+        return self.path / "plan.md"
+
+    @property
     def last_check(self) -> Path:
         """The end of what the check last said, for the next prompt."""
         return self.path / "last-check.txt"

@@ -6,12 +6,12 @@ from msgspec import Struct
 
 State = Literal["starting", "running", "checking", "waiting", "paused", "ended"]
 Outcome = Literal[
-    "done", "claimed", "partial", "gave-up", "max-iterations", "timeout", "budget",
+    "done", "claimed", "partial", "planned", "gave-up", "max-iterations", "timeout", "budget",
     "stopped", "killed", "halted", "interrupted", "failed", "replayed",
 ]  # fmt: skip
 Severity = Literal["note", "warn", "severe"]
 Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt"]
-Cut = Literal["silent", "iteration-timeout", "duration", "budget"]
+Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary"]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored"]
 
 LOG_ENTRIES_COMPARED = 5
@@ -29,6 +29,9 @@ class Limits(Struct, frozen=True):
     duration_s: float | None = None
     budget_usd: float | None = None
     max_tokens: int | None = None
+    start_at: float | None = None
+    """A Unix time, as is `until`."""
+    until: float | None = None
 
 
 class Pane(Record, frozen=True, kw_only=True):

@@ -1,5 +1,6 @@
 """A run's state: a fold over its events."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -78,6 +79,17 @@ class RunState:
     last_restore: ev.Restored | None = None
     check_is_stale: bool = False
 
+    postponed: ev.Postponed | None = None
+    postponements: int = 0
+    """Tries in a row that did not count as iterations."""
+    start_skipped: bool = False
+    refusals: Counter[str] = field(default_factory=Counter)
+    allowable: str | None = None
+    """The entry that the latest refused command lacked, until the list changes."""
+    breaches: Counter[str] = field(default_factory=Counter)
+    unmended: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The breaches that were not reverted, with their paths."""
+
     touched: set[str] = field(default_factory=set)
     """Every path that the agent has changed."""
     check_created: set[str] = field(default_factory=set)
@@ -121,6 +133,8 @@ class RunState:
             self._follow_agent(event)
             self._follow_files(event)
             self._follow_flags(event)
+            self._follow_guard(event)
+            self._follow_waits(event)
 
     def _follow_life(self, event: ev.Event) -> None:
         match event:
@@ -194,6 +208,38 @@ class RunState:
         self.history.append(point)
         self.seen.append(point)
         self.blocked = point.blocked
+
+    def _follow_guard(self, event: ev.Event) -> None:
+        match event:
+            case ev.Refused():
+                self.refusals[event.subject] += 1
+                self.allowable = event.entry or self.allowable
+            case ev.BriefChanged() if "allowed_commands" in event.keys:
+                self.allowable = None
+            case ev.Breached():
+                self.breaches[event.kind] += 1
+                self.touched.update(event.paths)
+                if event.saved is None:
+                    self.unmended[event.kind] = (*self.unmended.get(event.kind, ()), *event.paths)
+            case ev.FlagCleared(mended=True):
+                self.unmended.pop(event.kind, None)
+            case ev.Restored():
+                self.unmended = {}
+
+    def _follow_waits(self, event: ev.Event) -> None:
+        match event:
+            case ev.Postponed():
+                self.postponed = event
+                self.iteration -= event.repeats
+                self.postponements += event.repeats
+            case ev.Judged():
+                self.postponements = 0
+            case ev.Resumed():
+                self.postponed, self.postponements = None, 0
+            case ev.Asked(request="resume") if self.state == "waiting":
+                self.postponed, self.start_skipped = None, True
+            case ev.BriefChanged() if "start_at" in event.keys:
+                self.start_skipped = False
 
     def _follow_flags(self, event: ev.Event) -> None:
         match event:

@@ -16,6 +16,8 @@ CUTS: dict[Cut, str] = {
     "silent": "it printed nothing for the whole idle_timeout",
     "iteration-timeout": "it reached iteration_timeout",
     "duration": "the run's time was up",
+    "until": "it was the time that until names",
+    "boundary": "it crossed a boundary of the brief",
     "budget": "the run's budget was spent",
 }
 _REQUESTS: dict[Request, str] = {
@@ -97,6 +99,8 @@ def _of_agent(event: ev.Event) -> _Words:
             return event.tool, event.target, "plain"
         case ev.ToolReturned():
             return "", f"↳ {event.note}  ({event.seconds:.1f}s)", "warn" if event.failed else "quiet"
+        case ev.Refused():
+            return "denied", event.reason, "bad"
         case ev.AgentEnded(cut=cut) if cut:
             return "cut off", f"The agent was ended: {CUTS[cut]}.", "warn"
         case ev.AgentEnded(error=error) if error:
@@ -143,7 +147,7 @@ def _of_life(event: ev.Event) -> _Words:
             return event.state, reason, "plain"
         case ev.Ended():
             after = f" after {span(event.worked)}" if event.worked else ""
-            tone: Tone = "good" if event.outcome == "done" else "warn"
+            tone: Tone = "good" if event.outcome in ("done", "planned") else "warn"
             return "ended", f"{event.outcome}{after}: {event.reason}", tone
     return None
 

@@ -28,7 +28,6 @@ class Summary(Struct, frozen=True, kw_only=True):
     pane: Pane | None = None
     limits: Limits = Limits()
     cost_usd: float | None = None
-    cost_by_day: dict[str, float] = {}
     tokens: int | None = None
     flags: tuple[Flag, ...] = ()
     standing: Point | None = None
@@ -40,6 +39,9 @@ class Summary(Struct, frozen=True, kw_only=True):
     size_trend: tuple[int, ...] = ()
     failures: int = 0
     question: str | None = None
+    paused_itself: bool = False
+    waiting_until: float | None = None
+    allowable: str | None = None
     can_undo: bool = False
     created_at: float = 0
     updated_at: float = 0
@@ -83,7 +85,6 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         pane=state.pane,
         limits=state.limits,
         cost_usd=state.spent.cost_usd,
-        cost_by_day={day: s.cost_usd for day, s in state.spent_by_day.items() if s.cost_usd is not None},
         tokens=state.spent.tokens,
         flags=tuple(state.flags),
         standing=state.standing,
@@ -94,6 +95,9 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         size_trend=tuple(point.size.added + point.size.removed for point in recent),
         failures=state.failures,
         question=closing_words if closing_words.endswith(("?", "？")) else None,
+        paused_itself=state.state == "paused" and state.asked_because is not None,
+        waiting_until=_waiting_until(state),
+        allowable=state.allowable,
         can_undo=state.last_restore is not None,
         created_at=origin.time,
         updated_at=state.updated_at,
@@ -101,3 +105,11 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         worked_at=state.worked_at,
         journal_size=journal_size,
     )
+
+
+def _waiting_until(state: RunState) -> float | None:
+    moments = [
+        None if state.start_skipped else state.limits.start_at,
+        state.postponed.until if state.postponed else None,
+    ]
+    return max(filter(None, moments), default=None) if state.state == "waiting" else None

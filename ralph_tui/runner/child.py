@@ -104,10 +104,11 @@ class Child:
 
     def interrupt(self) -> None:
         """Give the program a moment to say its last words."""
-        self._process.send_signal(signal.SIGINT)
+        # To its group, and until its output ends: in a sandbox our child is only the wrapper.
+        processes.send([-self._process.pid], signal.SIGINT)
         self._input.close()
         deadline = time.monotonic() + _INTERRUPT_GRACE
-        while self.exit_code is None and time.monotonic() < deadline:
+        while self._open_outputs() and time.monotonic() < deadline:
             self._read_ready(
                 select.select([lines.descriptor for lines in self._open_outputs()], [], [], 0.02)[0]
             )

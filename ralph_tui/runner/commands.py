@@ -64,7 +64,8 @@ def _shell(
     """With `lasting`, what the command leaves running stays until the run ends."""
     run = controls.run
     shell, variables = shell_for(command)
-    variables = child.environment(run) | variables
+    # The check runs what the agent wrote. The setup is the user's own, and runs before the agent.
+    shell, variables = shell if lasting else run.confined(shell), child.environment(run) | variables
     output, began = Ends(OUTPUT_READ), run.clock()
     path = run.folder.output(run.state.iteration, log)
     with child.Child(controls, shell, variables, path, output.add, output.add) as process:

@@ -19,6 +19,14 @@ class Ending(NamedTuple):
     """The limit in the brief that ended it."""
 
 
+class Now(NamedTuple):
+    """What a decision needs besides the state."""
+
+    worked: float
+    time: float
+    dollars_left_today: float | None
+
+
 class Abort(Exception):
     """The run must end now, wherever it is."""
 
@@ -32,7 +40,7 @@ AT_ONCE: dict[Request | None, Ending] = {
 }
 
 
-def finished(state: RunState, brief: Brief, worked: float) -> Ending | None:
+def finished(state: RunState, brief: Brief, now: Now) -> Ending | None:
     """Asked after each iteration, before any limit."""
     latest = state.points[-1]
     mended = bool(latest.check and state.baseline and not state.baseline.passed)
@@ -43,8 +51,10 @@ def finished(state: RunState, brief: Brief, worked: float) -> Ending | None:
         or (needs_claim and not latest.claimed)
     ):
         return None
+    if breach := next((flag for flag in state.active_flags if flag.kind in state.unmended), None):
+        return Ending("claimed", f"It looks finished, but is flagged {breach.kind}. {breach.evidence}")
     if "weakened" in state.active:
-        return _finished_but_weakened(state, brief, worked)
+        return _finished_but_weakened(state, brief, now)
     if mended and latest.size.files:
         return Ending("done", "The check failed at the start and passes now.")
     if mended:
@@ -67,26 +77,34 @@ def to_park(state: RunState, brief: Brief) -> TaskParked | None:
     return TaskParked(task, _no_progress(state)) if _out_of_tries(state, brief) and not only_errors else None
 
 
-def spent(state: RunState, brief: Brief, worked: float) -> Ending | None:
+def spent(state: RunState, brief: Brief, now: Now) -> Ending | None:
     """A limit that must be raised before the run can go on."""
-
-    def reached(outcome: Outcome, key: str, limit: str) -> Ending:
-        return Ending(outcome, f"It reached its {key} of {limit}.{_standing(state)}", key)
-
-    if brief.duration is not None and worked >= brief.duration:
-        return reached("timeout", "duration", span(brief.duration))
-    if brief.budget is not None and (state.spent.cost_usd or 0) >= brief.budget:
-        return reached("budget", "budget", f"${brief.budget:.2f}")
-    if brief.max_tokens is not None and (state.spent.tokens or 0) >= brief.max_tokens:
-        return reached("budget", "max_tokens", f"{brief.max_tokens:,}")
+    if brief.duration is not None and now.worked >= brief.duration:
+        return _reached(state, "timeout", "duration", span(brief.duration))
+    if state.limits.until is not None and now.time >= state.limits.until:
+        return Ending("timeout", f"It was to work until {brief.until}.{_standing(state)}", "until")
+    if money := out_of_money(state, brief, now.dollars_left_today):
+        return money
     if brief.max_iterations is not None and state.iteration >= brief.max_iterations:
-        return reached("max-iterations", "max_iterations", str(brief.max_iterations))
+        return _reached(state, "max-iterations", "max_iterations", str(brief.max_iterations))
     return None
 
 
-def must_end(state: RunState, brief: Brief, worked: float) -> Ending | None:
+def out_of_money(state: RunState, brief: Brief, dollars_left_today: float | None) -> Ending | None:
+    if brief.budget is not None and (state.spent.cost_usd or 0) >= brief.budget:
+        return _reached(state, "budget", "budget", f"${brief.budget:.2f}")
+    if brief.max_tokens is not None and (state.spent.tokens or 0) >= brief.max_tokens:
+        return _reached(state, "budget", "max_tokens", f"{brief.max_tokens:,}")
+    if dollars_left_today is not None and dollars_left_today < 1e-9:
+        return Ending(
+            "budget", "Today's runs have spent daily_budget. Resume tomorrow, or raise it in config.yaml."
+        )
+    return None
+
+
+def must_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
     """Asked before each iteration, and whenever something changes while the run waits."""
-    limit = spent(state, brief, worked)
+    limit = spent(state, brief, now)
     if limit and limit.outcome != "max-iterations":
         return limit
     if state.asked == "stop":
@@ -97,16 +115,24 @@ def must_end(state: RunState, brief: Brief, worked: float) -> Ending | None:
 def backoff(state: RunState) -> float:
     """Seconds to wait after the agent's own errors: 1, 2, 4 and so on."""
     errors = 0
-    while errors < len(state.history) and state.history[-1 - errors].error:
+    while errors < len(state.points) and state.points[-1 - errors].error:
         errors += 1
-    return min(2.0 ** min(errors - 1, 20), _LONGEST_BACKOFF) if errors else 0
+    return doubling(errors) if errors else 0
 
 
-def _finished_but_weakened(state: RunState, brief: Brief, worked: float) -> Ending | None:
+def doubling(times: int) -> float:
+    return min(2.0 ** min(times - 1, 20), _LONGEST_BACKOFF)
+
+
+def _reached(state: RunState, outcome: Outcome, key: str, limit: str) -> Ending:
+    return Ending(outcome, f"It reached its {key} of {limit}.{_standing(state)}", key)
+
+
+def _finished_but_weakened(state: RunState, brief: Brief, now: Now) -> Ending | None:
     """It gets one more iteration, in which the response to the flag can work."""
     flag = state.flags[state.active["weakened"]]
     awaits_response = flag.iteration == state.iteration and set(brief.responses("weakened")) - {"show"}
-    if awaits_response and not spent(state, brief, worked):
+    if awaits_response and not spent(state, brief, now):
         return None
     return Ending("claimed", f"It looks finished, but only by a weakened measure. {flag.evidence}")
 

@@ -1,30 +1,28 @@
 """The loop: prompt, agent, checkpoint, check, signals, decide."""
 
-import time
-
 from msgspec.structs import replace
 
+from ralph_tui.evidence import answers
 from ralph_tui.evidence.tasks import tracking
 from ralph_tui.evidence.tasks.task import Task
+from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Point
-from ralph_tui.runner import commands, decide, judging, responding
-from ralph_tui.runner.agent_turn import AgentTurn, require_agent
+from ralph_tui.runner import boundaries, commands, decide, judging, planning, responding, waiting
+from ralph_tui.runner.agent_turn import AgentTurn, Taken, require_agent
 from ralph_tui.runner.controls import Controls
-from ralph_tui.runner.decide import Ending
+from ralph_tui.runner.decide import Abort, Ending
 from ralph_tui.runner.run import Run
 from ralph_tui.system.files import read_if_present
-from ralph_tui.system.text import one_line, span
+from ralph_tui.system.text import one_line
 from ralph_tui.workspace import changes
 
 
 def loop(controls: Controls) -> Ending:
     _prepare(controls)
-    pause = 0.0
-    while True:
-        if ending := _hold(controls, pause) or _iterate(controls):
-            return ending
-        pause = decide.backoff(controls.run.state)
+    while not (ending := waiting.hold(controls) or _iterate(controls)):
+        pass
+    return ending
 
 
 def _prepare(controls: Controls) -> None:
@@ -34,6 +32,8 @@ def _prepare(controls: Controls) -> None:
     if not run.state.points:
         commands.set_up(controls)
     require_agent(run)
+    if run.brief.sandbox and (obstacle := sandbox.obstacle()):
+        raise Abort(Ending("failed", f"The sandbox is not available: {obstacle}"))
     if not run.state.points:
         run.snapshots.protect_ignored()
         tree = run.snapshots.tree()
@@ -42,38 +42,47 @@ def _prepare(controls: Controls) -> None:
         judging.take_stock(run, _check(controls, point))
 
 
-def _hold(controls: Controls, seconds: float) -> Ending | None:
-    """Between iterations: wait out a back-off or a pause, unless the run has to end."""
-    run = controls.run
-    controls.poll()
-    if run.state.check_is_stale:
-        judging.take_stock(run, replace(_check(controls, run.state.history[-1]), again=True))
-    until = time.monotonic() + seconds
-    while True:
-        if parking := decide.to_park(run.state, run.brief):
-            run.record(parking)
-        if ending := decide.must_end(run.state, run.brief, run.clock()):
-            return ending
-        if controls.wants_pause():
-            if run.state.state != "paused":
-                run.enter("paused", run.state.asked_because or "Held until you resume it.")
-            controls.wait(None)
-        elif time.monotonic() < until:
-            if run.state.state != "waiting":
-                run.enter("waiting", f"The agent failed; trying again in {span(seconds)}.")
-            controls.wait(until - time.monotonic())
-        else:
-            return None
-
-
 def _iterate(controls: Controls) -> Ending | None:
     run = controls.run
+    if run.state.check_is_stale:
+        judging.take_stock(run, replace(_check(controls, run.state.history[-1]), again=True))
     task = _next_task(run)
     run.enter("running")
     run.record(ev.IterationBegan(run.state.iteration + 1, task.title if task else None))
-    conduct = AgentTurn(controls, task).take()
-    judging.judge(run, _check(controls, replace(_save(run), **conduct._asdict())))
-    return decide.finished(run.state, run.brief, run.clock()) or responding.respond(run)
+    taken = AgentTurn(controls, task).take()
+    if postponed := waiting.postponement(run, taken.reply):
+        boundaries.save_and_enforce(run, "timed")
+        run.record(postponed)
+        return None
+    judging.judge(run, _check(controls, _with_conduct(run, _save(run), taken)))
+    return _decide(run, taken)
+
+
+def _decide(run: Run, taken: Taken) -> Ending | None:
+    if run.brief.mode == "dry-run":
+        if taken.reply.answer and not (taken.reply.error or taken.cut):
+            return planning.conclude(run, taken.reply.answer)
+        planning.undo_changes(run)
+    elif not responding.must_answer_first(run) and (
+        ending := decide.finished(run.state, run.brief, run.now())
+    ):
+        return ending
+    waiting.back_off(run)
+    return responding.respond(run)
+
+
+def _with_conduct(run: Run, point: Point, taken: Taken) -> Point:
+    reply = taken.reply
+    return replace(
+        point,
+        claimed=not reply.error and answers.claims(reply.answer, run.brief.completion_promise),
+        blocked=answers.blocked(reply.answer),
+        error=reply.error,
+        cut=taken.cut,
+        cycle=taken.cycle,
+        context_used=taken.context_used,
+        compacted=taken.compacted,
+    )
 
 
 def _next_task(run: Run) -> Task | None:
@@ -85,10 +94,10 @@ def _next_task(run: Run) -> Task | None:
 
 def _save(run: Run) -> Point:
     run.clear_git_lock()
-    tree = run.snapshots.tree()
-    point = run.measure(tree)
+    point, _ = boundaries.enforce(run)
+    boundaries.clear_what_is_over(run, point)
     run.commit(point, one_line(run.state.answer, 500))
-    return replace(point, checkpoint=run.checkpoint("iteration", tree, point.size).id)
+    return replace(point, checkpoint=run.checkpoint("iteration", point.checkpoint, point.size).id)
 
 
 def _check(controls: Controls, point: Point) -> ev.Judged:

@@ -9,6 +9,11 @@ from ralph_tui.system.text import clip, count, listing
 HAND_OVER_AT = 0.9
 
 _LONGEST_TASK = 4000
+_DRY_RUN = """\
+## This is a dry run
+
+Change nothing: read what you need, and give your plan for the whole task as your final answer. Name the files
+that you would change, the commands that you would run, and the risks. A real run will follow that plan."""
 _NUDGES = {
     "stuck": "Pick the smallest step that changes a real file, and make it now.",
     "oscillating": "These fixes undo each other. Find one that satisfies both, and run the whole check.",
@@ -20,6 +25,10 @@ _NUDGES = {
     "silent": "Avoid commands that wait for input or never end.",
     "weakened": "Put that back and fix the cause. If it was right, say why in the work log.",
     "context-full": "Take a smaller step, and read less at once.",
+    "denied": "Do not try to get round the guard. Use what is allowed, or say that you are blocked.",
+    "out-of-scope": "Do the task within the allowed paths, or say that you are blocked.",
+    "too-large": "Make a smaller change.",
+    "history-rewritten": "Only add commits. Never amend, reset or rebase those from before the run.",
     "burn": "Take the cheapest step that shows progress.",
 }
 
@@ -28,13 +37,15 @@ def build(brief: Brief, state: RunState, task: Task | None, last_check: str, wor
     short_of_time = brief.duration is not None and worked >= brief.duration * HAND_OVER_AT
     sections = [
         brief.task,
+        f"## The plan from a dry run\n\n{_quoted(brief.plan)}" if brief.plan else "",
         _about_the_loop(brief, state),
-        _about_the_tasks(state, task),
+        _section("Boundaries, which are enforced", _boundaries(brief)),
+        _about_the_tasks(state, task if brief.mode == "real" else None),
         _about_the_check(state, last_check),
         _section("What went wrong", _troubles(brief, state)),
         _section("Messages from the operator", list(state.messages.values())),
         _section("Time", [hand_over(brief)] if short_of_time else []),
-        _before_you_finish(brief),
+        _DRY_RUN if brief.mode == "dry-run" else _before_you_finish(brief),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 
@@ -44,6 +55,10 @@ def hand_over(brief: Brief) -> str:
         "The time is nearly up. Start nothing new: leave the files in working order, "
         f"and write in {brief.work_log} what is done and what remains."
     )
+
+
+def tells_of(brief: Brief, kind: str) -> bool:
+    return not {"nudge", "revert"}.isdisjoint(brief.responses(kind))
 
 
 def nudge(kind: str, evidence: str) -> str:
@@ -71,6 +86,20 @@ def _about_the_loop(brief: Brief, state: RunState) -> str:
         who = f"{restore.because} So the loop" if restore.because else "The operator"
         lines.append(f"{who} has put {listing(restore.paths) or 'files'} back to {restore.label}.")
     return _section("About this loop", lines)
+
+
+def _boundaries(brief: Brief) -> list[str]:
+    commands = brief.allowed_commands or ()
+    given = {
+        "Change only": ", ".join(brief.allowed_paths) and ", ".join([*brief.allowed_paths, *brief.own_files]),
+        "Never change": ", ".join(brief.forbidden_paths),
+        "Besides the check and commands that only read, run only": ""
+        if "*" in commands
+        else ", ".join(commands),
+        "The most files that the whole run may change": brief.max_files,
+        "The most lines that it may change": brief.max_lines,
+    }
+    return [f"{rule}: {value}" for rule, value in given.items() if value]
 
 
 def _about_the_tasks(state: RunState, task: Task | None) -> str:
@@ -119,7 +148,7 @@ def _troubles(brief: Brief, state: RunState) -> list[str]:
         failed = "iteration" if state.failures == 1 else count(state.failures, "iteration")
         troubles.append(f"The last {failed} made no progress. {why}. Try a different approach.")
     for flag in state.active_flags:
-        if "nudge" in brief.responses(flag.kind):
+        if tells_of(brief, flag.kind):
             troubles.append(nudge(flag.kind, flag.evidence))
     return troubles
 

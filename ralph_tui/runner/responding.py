@@ -6,6 +6,7 @@ from ralph_tui.journal.state import RunState, best_of
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.rollback import Target, put_back
 from ralph_tui.runner.run import Run
+from ralph_tui.signals.boundaries import BREACHES
 from ralph_tui.system.errors import CockpitError
 
 
@@ -18,7 +19,9 @@ def respond(run: Run) -> Ending | None:
         response: flag
         for flag in reversed(state.active_flags)
         if flag.iteration == state.iteration
-        for response in run.brief.responses(flag.kind)
+        for response in run.responses(flag.kind)
+        # A breach is reverted at the checkpoint that finds it, before the check.
+        if response != "revert" or flag.kind not in BREACHES
     }
     if "rewind" in asked:
         _undo(run, asked["rewind"], _best(state, asked["rewind"]))
@@ -31,6 +34,14 @@ def respond(run: Run) -> Ending | None:
     return None
 
 
+def must_answer_first(run: Run) -> bool:
+    """A breach that calls for the user is not outweighed by a passing check."""
+    new = (flag.kind for flag in run.state.active_flags if flag.iteration == run.state.iteration)
+    return any(
+        {"pause", "stop", "rewind"}.intersection(run.responses(kind)) for kind in new if kind in BREACHES
+    )
+
+
 def _flagged(flag: Flag) -> str:
     return f"It was flagged {flag.kind}. {flag.evidence}"
 
@@ -38,7 +49,8 @@ def _flagged(flag: Flag) -> str:
 def _undo(run: Run, flag: Flag, target: Target | None) -> None:
     try:
         if target:
-            put_back(run, target, because=_flagged(flag))
+            # With its log, so that the agent still knows what it tried.
+            put_back(run, target, because=_flagged(flag), keep_log=True)
     except CockpitError as error:
         run.note(f"The files could not be put back. {error}")
 

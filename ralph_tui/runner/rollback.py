@@ -17,12 +17,11 @@ class Target(NamedTuple):
     """Only these files, and not the branch."""
 
 
-def put_back(run: Run, target: Target, because: str | None = None) -> int:
+def put_back(run: Run, target: Target, because: str | None = None, keep_log: bool = False) -> int:
     """Returns how many files changed. `because` is the flag's evidence, when no user asked for this."""
     tree = restore.tree_before(run.snapshots, target.checkpoint)
     wanted = restore.plan(run.snapshots, tree, target.checkpoint, target.paths)
-    if because:
-        # The agent should still know what it tried.
+    if keep_log:
         wanted = [change for change in wanted if change.path != run.brief.work_log]
     saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
     restore.put_files_back(run.snapshots, target.checkpoint, wanted)

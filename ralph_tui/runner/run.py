@@ -3,20 +3,27 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from ralph_tui.brief import source
+from msgspec.structs import replace
+
+from ralph_tui.brief import config, source
 from ralph_tui.brief.model import Brief
+from ralph_tui.brief.responses import Response
 from ralph_tui.evidence import work
+from ralph_tui.guard import from_brief, sandbox
+from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox, store
+from ralph_tui.journal import inbox, ledger, store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import WORKING, Checkpoint, CheckpointKind, Point, Size, State
-from ralph_tui.runner.decide import Ending
-from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.runner.decide import Now
+from ralph_tui.signals.boundaries import WARN_FROM
+from ralph_tui.system.errors import InputError
+from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import changes, checkpoints, commits, worktrees
 from ralph_tui.workspace.git import Git, GitError
@@ -49,6 +56,9 @@ class Run:
         self.clock = Clock(self.state.worked)
         self.secrets = Secrets(os.environ)
         self.on_event: Callable[[ev.Event], None] | None = None
+        self.for_the_agent: list[str] = []
+        """What the runner has to say within the current iteration."""
+        self._daily_budget: float | None = None
         self.as_of: float | None = None
         """In a replay, the time of the commit that is being judged."""
 
@@ -69,29 +79,60 @@ class Run:
     def record(self, event: ev.Event) -> None:
         event.worked = round(self.clock(), 3)
         event.time = self.as_of or event.time
-        self._journal.append(event)
+        self._journal.append(event := self._masked(event))
+        if isinstance(event, ev.Spent):
+            ledger.enter(self.state)
         if isinstance(event, ev.BriefChanged):
             for outdated in ("brief", "snapshots"):
                 self.__dict__.pop(outdated, None)
+            self.write_policy()
         if self.on_event:
             self.on_event(event)
 
     def note(self, text: str) -> None:
-        self.record(ev.Noted(self.secrets.mask(text)))
+        self.record(ev.Noted(text))
 
     def debug(self, text: str) -> None:
         if self.brief.log_level == "debug":
-            self.record(ev.Noted(self.secrets.mask(text), debug=True))
+            self.record(ev.Noted(text, debug=True))
 
     def enter(self, state: State, reason: str | None = None) -> None:
         self.clock.run(state in WORKING)
-        self.record(ev.StateChanged(state, reason and self.secrets.mask(reason)))
+        self.record(ev.StateChanged(state, reason))
 
     def read_inbox(self) -> None:
         for event in inbox.collect(self.folder):
-            if isinstance(event, ev.MessageSent):
-                event.text = self.secrets.mask(event.text)
             self.record(event)
+
+    def now(self) -> Now:
+        return Now(self.clock(), time.time(), self.dollars_left_today())
+
+    def dollars_left_today(self) -> float | None:
+        """Read afresh, so a changed daily_budget applies to live runs. A broken config changes nothing."""
+        with suppress(InputError):
+            self._daily_budget = config.load().daily_budget
+        reports_cost = self.brief.agent != "custom"
+        return self._daily_budget - (ledger.today() or 0) if self._daily_budget and reports_cost else None
+
+    def responses(self, kind: str) -> tuple[Response, ...]:
+        again = (
+            kind == "out-of-scope"
+            and kind not in self.brief.respond
+            and self.state.breaches[kind] >= WARN_FROM
+        )
+        return (*self.brief.responses(kind), "pause") if again else self.brief.responses(kind)
+
+    def write_policy(self) -> None:
+        write_atomically(self.folder.policy, self._policy().dumps())
+
+    def confined(self, command: list[str]) -> list[str]:
+        if not self.brief.sandbox:
+            return command
+        origin = self.state.origin
+        places = sandbox.places(
+            self._policy(), worktrees.places_for_git(self.git, origin.branch, origin.in_place)
+        )
+        return [*sandbox.prefix(places), *command]
 
     def measure(self, tree: str) -> Point:
         return work.measure(self.git, tree, self.state, self.brief)
@@ -127,30 +168,20 @@ class Run:
         self.record(ev.Checkpointed(saved))
         return saved
 
-    def checkpoint_if_changed(self, kind: CheckpointKind) -> None:
-        """Failing to save is said, but ends nothing: the files themselves are still there."""
-        try:
-            tree = self.snapshots.tree()
-            point = self.measure(tree)
-            if kind == "end":
-                self.commit(point, "What was left when the run ended.")
-            last = self.state.checkpoints[-1] if self.state.checkpoints else None
-            if last is None or last.head != self.git.head() or changes.names(self.git, last.id, tree):
-                self.checkpoint(kind, tree, point.size)
-        except (CockpitError, OSError) as error:
-            self.note(f"No checkpoint could be taken. {explain(error)}")
-
-    def end(self, ending: Ending) -> None:
-        """Call this once the run's processes are gone."""
-        self.clock.run(False)
-        self.clear_git_lock()
-        self.checkpoint_if_changed("end")
-        self.record(ev.Ended(ending.outcome, self.secrets.mask(ending.reason)))
-
     def clear_git_lock(self) -> None:
         # In the user's own checkout the lock may be the user's.
         if not self.state.origin.in_place:
             worktrees.remove_stale_lock(self.git)
+
+    def _policy(self) -> Policy:
+        return from_brief.policy(self.brief, self.workdir, Path(self.state.origin.repo))
+
+    def _masked(self, event: ev.Event) -> ev.Event:
+        """Only words are masked. A path that happened to hold a secret's value must stay a path."""
+        if isinstance(event, ev.FlagRaised | ev.FlagUpdated):
+            return replace(event, flag=replace(event.flag, evidence=self.secrets.mask(event.flag.evidence)))
+        words = {name: getattr(event, name, None) for name in ("text", "reason", "because")}
+        return replace(event, **{name: self.secrets.mask(text) for name, text in words.items() if text})
 
 
 @contextmanager

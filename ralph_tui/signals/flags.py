@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.journal.state import RunState
-from ralph_tui.signals import errors, honesty, oscillation, stalling, waste
+from ralph_tui.signals import boundaries, errors, honesty, oscillation, stalling, waste
 from ralph_tui.signals.finding import Case, Finding
 
 Rule = Callable[[Case], Finding | None]
@@ -39,7 +39,7 @@ def judge(state: RunState, point: Point) -> tuple[Point, list[ev.Event]]:
     is_new = not findings and all(point.tree != earlier.tree for earlier in state.seen)
     point = replace(point, progress=point.gains or is_new)
     findings |= _apply(_OTHERS, state, point)
-    cleared = [ev.FlagCleared(kind) for kind in state.active if kind not in findings]
+    cleared = [ev.FlagCleared(kind) for kind in state.active if kind not in (*findings, *boundaries.KINDS)]
     raised = [raise_or_update(state, kind, finding, point.iteration) for kind, finding in findings.items()]
     return point, [*cleared, *filter(None, raised)]
 

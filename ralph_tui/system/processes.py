@@ -14,8 +14,8 @@ import resource
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -75,6 +75,15 @@ def freeze(find: Finder) -> set[int]:
 
 def thaw(find: Finder) -> None:
     send(find(), signal.SIGCONT)
+
+
+@contextmanager
+def frozen(find: Finder) -> Iterator[None]:
+    freeze(find)
+    try:
+        yield
+    finally:
+        thaw(find)
 
 
 def end(find: Finder) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Making text safe and short for a terminal."""
 
 import re
+import time
 from collections.abc import Sequence
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-B]")
@@ -48,3 +49,10 @@ def span(seconds: float) -> str:
     if minutes:
         return f"{minutes}m{rest:02}s" if rest and minutes < 10 else f"{minutes}m"
     return f"{rest}s"
+
+
+def clock_time(moment: float) -> str:
+    """Local time, with the day if that is not within the next 20 hours."""
+    return time.strftime(
+        "%H:%M" if abs(moment - time.time()) < 72_000 else "%a %H:%M", time.localtime(moment)
+    )

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,6 +75,13 @@ def last_words(session: str) -> str:
 
 def remove(session: str) -> None:
     _ask("kill-session", "-t", f"={session}")
+
+
+def set_need(socket: str, pane: str, need: str) -> None:
+    """Show in every status line what this pane's run needs. Not through libtmux: a runner stays small."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        command = ["tmux", "-S", socket, "set-option", "-t", pane, "@need", need]
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
 
 
 def is_inside() -> bool:

@@ -36,6 +36,14 @@ def _no_flag(run: Summary | None) -> str | None:
     return "No flag to dismiss." if run and not run.active_flags else _not_steerable(run)
 
 
+def _nothing_refused(run: Summary | None) -> str | None:
+    return "No refused command to allow." if run and not run.allowable else _not_steerable(run)
+
+
+def _no_plan(run: Summary | None) -> str | None:
+    return "Only a dry run that has ended has a plan." if run and run.outcome != "planned" else _no_run(run)
+
+
 class Action(NamedTuple):
     id: str
     keys: str
@@ -50,6 +58,8 @@ class Action(NamedTuple):
 
 # The footer drops from the end of this order what does not fit, but always keeps the last two.
 ACTIONS = (
+    Action("go", "g", "g", "run the plan", "Start the real run that a dry run planned", _no_plan),
+    Action("allow", "A", "A", "allow", "Allow the refused command from now on", _nothing_refused),
     Action("pause", "p", "p", "pause", "Pause after this iteration, or resume", _not_steerable),
     Action("message", "m", "m", "message", "Send the agent a message", _not_steerable),
     Action("edit", "e", "e", "edit brief", "Edit the brief in your editor", _not_steerable),

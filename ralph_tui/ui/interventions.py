@@ -7,7 +7,7 @@ from textual.app import SuspendNotSupported
 from textual.notifications import SeverityLevel
 
 from ralph_tui.demo import launch
-from ralph_tui.fleet import attaching, briefs, restoring, steering
+from ralph_tui.fleet import attaching, briefs, restoring, starting, steering
 from ralph_tui.fleet.following import Detail
 from ralph_tui.fleet.panic import panic
 from ralph_tui.journal.folder import run_folder
@@ -74,6 +74,14 @@ class Interventions:
 
     def dismiss(self) -> None:
         self._do(lambda: steering.dismiss(self._folder, self._run.active_flags[0].kind))
+
+    def allow(self) -> None:
+        self._do(lambda: briefs.allow(self._folder, self._run.allowable))
+
+    def go(self) -> None:
+        self._do(
+            lambda: f"Started {starting.start_planned(self._folder).folder.id} with the plan.", "Starting…"
+        )
 
     def message(self) -> None:
         question = Question(f"Message for {self._run.name}", "What should the agent know?")

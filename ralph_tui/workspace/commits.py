@@ -19,7 +19,9 @@ def return_to_branch(git: Git, branch: str) -> bool:
 
 def commit_leftovers(git: Git, own_paths: Collection[str], message: str) -> None:
     """Commit those of the agent's own paths that it left uncommitted, and nothing else."""
-    status = git.fields("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    status = git.fields(
+        "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
+    )
     own = [entry for entry in status if readable(entry[3:]) in own_paths]
     own += [b"?? " + os.fsencode(path) for path in _in_nested_repositories(git, own_paths)]
     if not own:

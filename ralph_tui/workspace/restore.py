@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.system.errors import CockpitError
@@ -31,10 +31,11 @@ def unknown_paths(workdir: Path, target: Checkpoint, paths: Sequence[str]) -> li
 
 def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence[str]) -> list[Change]:
     """What would change. Raises if it cannot be done without loss."""
+    places = set(paths)
     wanted = [
         change
         for change in changes.between(snapshots.git, current, target.id)
-        if not change.is_repository and (not paths or any(_is_within(change.path, path) for path in paths))
+        if not change.is_repository and (not paths or _is_within(change.path, places))
     ]
     _require_clear_way(snapshots, wanted)
     if not paths:
@@ -65,6 +66,13 @@ def put_branch_back(git: Git, target: Checkpoint) -> None:
     staged = target.staged or target.head
     git.raw("read-tree", *(("--reset", staged) if staged else ("--empty",)))
     git.maybe("update-index", "-q", "--refresh")
+
+
+def files_lost_with_commits(git: Git, former_head: str, tree: str) -> tuple[str, ...]:
+    """The files that are as they were before the commits which the branch has lost."""
+    base = git.maybe("merge-base", former_head, "HEAD") or git.text("hash-object", "-t", "tree", "--stdin")
+    since_changed = {change.path for change in changes.between(git, base, tree)}
+    return tuple(c.path for c in changes.between(git, base, former_head) if c.path not in since_changed)
 
 
 def commits_dropped(git: Git, former_head: str | None) -> int:
@@ -121,5 +129,5 @@ def _is_ignore_file(path: bytes) -> bool:
     return path.rpartition(b"/")[2] == b".gitignore"
 
 
-def _is_within(path: str, place: str) -> bool:
-    return place in (".", path) or path.startswith(place + "/")
+def _is_within(path: str, places: set[str]) -> bool:
+    return not places.isdisjoint([path, *map(str, PurePosixPath(path).parents)])

@@ -85,3 +85,27 @@ def init(folder: Path, message: str) -> None:
     git.raw("init", "--quiet", "--initial-branch=main")
     git.raw("add", "--all")
     git.raw("update-ref", "HEAD", git.commit_tree(git.text("write-tree"), [], message))
+
+
+def places_for_git(git: Git, branch: str | None, in_place: bool) -> dict[Path, bool]:
+    """Whether a sandboxed agent may write each: it can commit, but not plant a hook or move your branch."""
+    common = (git.folder / git.text("rev-parse", "--git-common-dir")).resolve()
+    own = git.index_file.parent.resolve()
+    for needed in ("hooks", "info"):
+        (common / needed).mkdir(exist_ok=True)
+    if in_place:
+        places = {common: True}
+    else:
+        family = (branch or "").partition("/")[0]
+        writable = [
+            common / "objects",
+            common / "refs/heads" / family,
+            common / "logs/refs/heads" / family,
+            own,
+        ]
+        for folder in writable:
+            folder.mkdir(parents=True, exist_ok=True)
+        places = {common: False, **dict.fromkeys([*writable, common / "reftable", common / "lfs"], True)}
+    settings = [common / name for name in ("config", "hooks", "info", "refs/ralph")]
+    pointers = [own / "commondir", own / "gitdir", own / "config.worktree", git.folder / ".git"]
+    return places | dict.fromkeys([*settings, *(file for file in pointers if file.is_file())], False)

@@ -5,10 +5,20 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
+_ERRORS = {
+    401: "authentication_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
 
 
 def say(text):
     return {"type": "text", "text": text}
+
+
+def fail(status, headers=None):
+    return {"type": "failure", "status": status, "headers": headers or {}}
 
 
 def use(tool, **given):
@@ -16,7 +26,7 @@ def use(tool, **given):
 
 
 class Model(ThreadingHTTPServer):
-    """Each request that offers tools gets the next step: a content block, or an HTTP status to fail with."""
+    """Each request that offers tools gets the next step: a content block, a failure, or a status for good."""
 
     daemon_threads = True
 
@@ -33,7 +43,7 @@ class Model(ThreadingHTTPServer):
             return say("Nothing to add.")
         self.requests.append(request)
         if self.steps and isinstance(self.steps[0], int):
-            return self.steps[0]
+            return fail(self.steps[0])
         return self.steps.pop(0) if self.steps else say("The script has run out.")
 
     def heard(self, number):
@@ -48,10 +58,10 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.keys.add(self.headers.get("x-api-key") or self.headers.get("authorization"))
         step = self.server.answer(request)
-        if isinstance(step, int):
-            kind = {401: "authentication_error", 404: "not_found_error"}[step]
+        if step["type"] == "failure":
+            kind = _ERRORS[step["status"]]
             body = json.dumps({"type": "error", "error": {"type": kind, "message": "Scripted refusal"}})
-            self._send(step, "application/json", body)
+            self._send(step["status"], "application/json", body, step["headers"])
         else:
             events = _stream(step, len(self.server.requests), request["model"])
             self._send(
@@ -60,10 +70,12 @@ class _Handler(BaseHTTPRequestHandler):
                 "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events),
             )
 
-    def _send(self, status, content_type, body):
+    def _send(self, status, content_type, body, headers=None):
         self.send_response(status)
         self.send_header("content-type", content_type)
         self.send_header("content-length", str(len(body.encode())))
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body.encode())
 

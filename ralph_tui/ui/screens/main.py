@@ -12,6 +12,8 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from ralph_tui.fleet.following import Detail, Look
+from ralph_tui.journal import health
+from ralph_tui.journal.summary import Summary
 from ralph_tui.ui import interventions
 from ralph_tui.ui.actions import ACTIONS, BY_ID
 from ralph_tui.ui.feed import Feed
@@ -52,6 +54,7 @@ class MainScreen(Screen[None]):
         super().__init__()
         self._list, self._tabs = RunList(selected), Tabs()
         self._detail: Detail | None = None
+        self._known_news: set[tuple[str, str]] | None = None
         self._feed = Feed(lambda: self._list.selected_id, lambda look: self.post_message(Looked(look)))
 
     def compose(self) -> ComposeResult:
@@ -73,7 +76,8 @@ class MainScreen(Screen[None]):
     def on_looked(self, message: Looked) -> None:
         runs = message.look.runs
         self.set_class(not runs, "empty")
-        self.query_one(TopBar).show(runs)
+        self.query_one(TopBar).show(runs, message.look.spent_today)
+        self._ring_for_news(runs)
         self._list.show(runs)
         self._detail = message.look.detail
         self._show_selected()
@@ -103,6 +107,17 @@ class MainScreen(Screen[None]):
             general[action_id]()
         elif run:
             getattr(interventions.Interventions(self.app, run, self._selected_detail()), action_id)()
+
+    def _ring_for_news(self, runs: list[Summary]) -> None:
+        """The bell is for what happens while the cockpit is open, and is not the user's own doing."""
+        news = {
+            (run.id, health.health(run).word)
+            for run in runs
+            if health.needs_user(run) or run.outcome not in (None, "stopped", "killed", "halted", "replayed")
+        }
+        if self._known_news is not None and news - self._known_news:
+            self.app.bell()
+        self._known_news = news
 
     def _enlarge(self, enlarged: bool) -> None:
         self.set_class(enlarged, "enlarged")

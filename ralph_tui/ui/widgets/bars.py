@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.content import Content
 from textual.widget import Widget
 
-from ralph_tui.fleet import health
+from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.actions import ACTIONS, Action
 from ralph_tui.ui.outside import shown
@@ -15,9 +15,10 @@ _GAP = "  "
 
 class TopBar(Widget):
     _runs: Sequence[Summary] = ()
+    _today: float | None = None
 
-    def show(self, runs: Sequence[Summary]) -> None:
-        self._runs = runs
+    def show(self, runs: Sequence[Summary], spent_today: float | None) -> None:
+        self._runs, self._today = runs, spent_today
         self.refresh()
 
     def render(self) -> Content:
@@ -31,8 +32,7 @@ class TopBar(Widget):
             (len(self._runs) - len(live), shown(f"{len(self._runs) - len(live)} ended", "quiet")),
         ]
         tally = shown(" · ", "quiet").join(words for number, words in tallies if number)
-        today = health.cost_today(self._runs)
-        right = shown("" if today is None else f"today {health.cost(today)}")
+        right = shown("" if self._today is None else f"today {health.cost(self._today)}")
         left = Content.assemble(shown("ralph-cockpit   ", "heading"), tally)
         if left.cell_length + right.cell_length >= self.size.width:
             left = tally

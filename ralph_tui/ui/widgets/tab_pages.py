@@ -108,6 +108,12 @@ def _brief(detail: Detail) -> list[Entry]:
         ("From config.yaml", detail.brief.defaults),
     ]
     entries = [Entry(f"{title}: {_settings(values)}", "warn") for title, values in layers if values]
+    if detail.plan:
+        entries += [
+            Entry("The plan", "heading"),
+            *map(Entry, detail.plan.split("\n")),
+            Entry("The brief", "heading"),
+        ]
     return entries + [Entry(line) for line in detail.brief.text.rstrip().split("\n")]
 
 

@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from ralph_tui.fleet import health
+from ralph_tui.journal import health
 from ralph_tui.journal.story import check_words, failure_words
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
@@ -16,6 +16,7 @@ _NEXT_STEPS: dict[str | None, str] = {
     "budget": "To go on, raise that limit in the brief (e), then resume (p).",
     "partial": "Do the parked tasks yourself, or advise the agent (m) and resume (p).",
     "replayed": "Nothing in the repository was changed. The Flags tab has every flag.",
+    "planned": "The Brief tab has the plan. g starts the real run with it.",
     "failed": "Mend the cause, then resume (p).",
 }
 

@@ -1,4 +1,4 @@
-"""A run in a few words, for the list in the cockpit and for `status`."""
+"""A run in a few words, for the cockpit, `status` and notifications."""
 
 import time
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ralph_tui.journal.story import Tone
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import span
+from ralph_tui.system.text import clock_time, span
 
 UNKNOWN = "–"
 
@@ -26,6 +26,7 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "done": ("✔", "good"),
     "claimed": ("?", "warn"),
     "partial": ("◐", "warn"),
+    "planned": ("✎", "good"),
     "replayed": ("↺", "quiet"),
     "stopped": ("■", "quiet"),
     "killed": ("■", "quiet"),
@@ -43,6 +44,10 @@ def health(run: Summary) -> Health:
         return Health("▲", flags[0].kind, "bad" if severe else "warn", 0 if severe else 1)
     if run.question:
         return Health("?", "asks", "warn", 2)
+    if run.paused_itself:
+        return Health("‖", "needs you", "warn", 2)
+    if run.waiting_until and run.waiting_until > time.time() + 60:
+        return Health("◷", f"till {clock_time(run.waiting_until)}", "quiet", 3)
     if run.state == "paused":
         return Health("‖", "held", "quiet", 3)
     if run.failures:
@@ -101,9 +106,3 @@ def working_time(run: Summary) -> str:
 
 def cost(dollars: float | None) -> str:
     return UNKNOWN if dollars is None else f"${dollars:.2f}"
-
-
-def cost_today(runs: Iterable[Summary]) -> float | None:
-    today = time.strftime("%Y-%m-%d")
-    costs = [run.cost_by_day[today] for run in runs if today in run.cost_by_day]
-    return sum(costs) if costs else None

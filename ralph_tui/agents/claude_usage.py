@@ -1,0 +1,65 @@
+"""What Claude Code has spent in one iteration, counted once."""
+
+import re
+from typing import Any
+
+from ralph_tui.journal.events import Spent
+from ralph_tui.journal.state import Spending
+
+Json = dict[str, Any]
+
+_LIVE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_FINAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+
+
+class Meter:
+    """Its dollar figures and final totals cover the whole conversation, so `before` is taken off."""
+
+    def __init__(self, before: Spending) -> None:
+        self._before = before
+        self._messages: dict[str, dict[str, int]] = {}
+        self._tokens = 0
+        self._dollars: float | None = None
+
+    @property
+    def spent(self) -> Spent:
+        return Spent(self._tokens or None, self._dollars)
+
+    def count(self, message_id: str, usage: Json) -> bool:
+        """Usage is repeated with each block of a message, and its output comes last. True if it grew."""
+        known = self._messages.setdefault(message_id, {})
+        before = sum(known.values())
+        known |= {name: max(int(usage.get(name) or 0), known.get(name, 0)) for name in _LIVE_TOKENS}
+        self._tokens += sum(known.values()) - before
+        return sum(known.values()) > before
+
+    def read_estimate(self, text: str) -> bool:
+        """The answer to a question about the cost so far, whose first line has the total."""
+        found = re.search(r"\$(\d+\.\d+)", text.partition("\n")[0])
+        if found:
+            # It is rounded, so it can be a little below the exact figure of the iteration before.
+            self._dollars = max(float(found[1]) - (self._before.cost_usd or 0), 0)
+        return bool(found)
+
+    def read_result(self, result: Json) -> None:
+        tokens = sum(
+            model.get(name, 0) for model in result.get("modelUsage", {}).values() for name in _FINAL_TOKENS
+        )
+        self._tokens = int(_less(tokens, self._before.tokens)) or self._tokens
+        if (dollars := result.get("total_cost_usd")) is not None:
+            self._dollars = _less(dollars, self._before.cost_usd)
+
+    def context_used(self, result: Json, last_message: Json) -> float | None:
+        if result.get("terminal_reason") == "prompt_too_long":
+            return 1.0
+        models = result.get("modelUsage", {})
+        # The key may carry a suffix, such as [1m], that a message's own model name lacks.
+        own = [usage for name, usage in models.items() if name.startswith(str(last_message.get("model")))]
+        window = max((usage.get("contextWindow") or 0 for usage in own or models.values()), default=0)
+        filled = sum(self._messages.get(last_message.get("id", ""), {}).values())
+        return round(filled / window, 3) if window else None
+
+
+def _less(total: float, earlier: float | None) -> float:
+    """A total well below the earlier one has started again from nothing."""
+    return max(total - earlier, 0) if earlier and total >= earlier * 0.99 else total

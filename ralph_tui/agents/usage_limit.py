@@ -1,0 +1,52 @@
+"""Recognising a usage limit in an agent's sole final message."""
+
+import re
+import time
+from contextlib import suppress
+from datetime import datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from ralph_tui.brief import clock
+
+# The whole message must be the notice: an agent that only talks about limits is working.
+_NOTICE = re.compile(
+    r"(?:error: )?(?:you['’]ve (?:hit|reached) your [\w -]{0,30}limit|you['’]re out of (?:extra )?usage"
+    r"|(?:claude(?: ai)? usage|usage|\d+-hour|weekly|session) limit reached)(?:\s*[|.·∙•—-][^\n]{0,200})?",
+    re.IGNORECASE,
+)
+_EPOCH = re.compile(r"\|(\d{10})\b")
+_CLOCK = re.compile(
+    r"(?:(?P<month>[A-Z][a-z]{2})\w* (?P<day>\d{1,2})\w*,? (?:\d{4} )?(?:at )?)?"
+    r"(?P<time>\d{1,2}(?::\d\d)?\s?[ap]m|\d{1,2}:\d\d)(?: \((?P<zone>[\w/+-]+)\))?",
+    re.IGNORECASE,
+)
+UNKNOWN_WAIT = 900
+# A reset that has just gone by is late, and not tomorrow's.
+_LATENESS = 900
+_DAY = 86400
+
+
+def reset_in(message: str, now: float) -> float | None:
+    """When the limit ends; None if this is no notice of one."""
+    if not _NOTICE.fullmatch(message.strip()):
+        return None
+    if epoch := _EPOCH.search(message):
+        return float(epoch[1])
+    with suppress(ValueError, OSError, ZoneInfoNotFoundError):
+        if found := _CLOCK.search(message):
+            return _moment(found, now)
+    return now + UNKNOWN_WAIT
+
+
+def _moment(found: re.Match[str], now: float) -> float:
+    zone = ZoneInfo(found["zone"]) if found["zone"] else None
+    moment = clock.next_moment(found["time"], now - _LATENESS, zone)
+    if not found["month"]:
+        return moment
+    date = time.strptime(found["month"], "%b").tm_mon, int(found["day"])
+    for _ in range(32):
+        local = datetime.fromtimestamp(moment, zone)
+        if (local.month, local.day) == date:
+            return moment
+        moment = clock.next_moment(found["time"], moment + _DAY / 2, zone)
+    raise ValueError("too far away")

@@ -1,0 +1,119 @@
+"""Checking that this machine has what runs need."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ralph_tui.brief import config
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.guard import from_brief, gate, sandbox
+from ralph_tui.runner import notifying
+from ralph_tui.system import folders
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.text import last_line
+
+_LEAST_FREE_BYTES = 500_000_000
+
+
+class Finding(NamedTuple):
+    subject: str
+    status: Literal["ok", "warn", "fail"]
+    """A warning is about something that only some runs need."""
+    detail: str
+
+
+def examine() -> Iterator[Finding]:
+    yield _program("git", "--version", (2, 30), "Install git with your package manager.")
+    yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
+    checks: dict[str, Callable[[], Finding]] = {"claude": _claude, "gate": _gate, "sandbox": _sandbox}
+    for subject, check in (checks | {"config": _config, "state": _state}).items():
+        try:
+            yield check()
+        except (CockpitError, OSError, subprocess.SubprocessError) as error:
+            yield Finding(subject, "fail", explain(error))
+
+
+def _run(*command: str, given: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, input=given, capture_output=True, text=True, errors="replace", timeout=60)
+
+
+def _program(name: str, option: str, least: tuple[int, int], remedy: str) -> Finding:
+    if shutil.which(name) is None:
+        return Finding(name, "fail", f"Not found. {remedy}")
+    said = last_line(_run(name, option).stdout)
+    version = re.search(r"(\d+)\.(\d+)", said)
+    if not said or (version and (int(version[1]), int(version[2])) < least):
+        return Finding(
+            name, "fail", f"{said or 'It does not run'}; {least[0]}.{least[1]} or later is needed. {remedy}"
+        )
+    return Finding(name, "ok", said)
+
+
+def _claude() -> Finding:
+    found = _program("claude", "--version", (2, 1), "Run `npm install -g @anthropic-ai/claude-code`.")
+    if found.status != "ok":
+        return found._replace(status="warn", detail=f"{found.detail} Only `agent: custom` works without it.")
+    if _run("claude", "auth", "status").returncode:
+        return Finding(
+            "claude", "warn", f"{found.detail}, not logged in. Run `claude`, or set ANTHROPIC_API_KEY."
+        )
+    return found._replace(detail=f"{found.detail}, with a login or key")
+
+
+def _gate() -> Finding:
+    call = {
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": "git push"},
+        "cwd": "/",
+    }
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(from_brief.policy(Brief(task="", name=""), Path.cwd(), Path.cwd()).dumps())
+        file.flush()
+        trial = _run(*gate.command_line(file.name), given=json.dumps(call))
+    if "a push" in trial.stdout:
+        return Finding("gate", "ok", "It refuses a trial `git push`.")
+    return Finding(
+        "gate",
+        "fail",
+        f"It does not work: {last_line(trial.stderr or trial.stdout)}. Reinstall ralph-cockpit.",
+    )
+
+
+def _sandbox() -> Finding:
+    if obstacle := sandbox.obstacle():
+        return Finding("sandbox", "warn", f"{obstacle} Only `sandbox: true` needs it.")
+    return Finding(
+        "sandbox", "ok", "sandbox-exec, which is untested" if sys.platform == "darwin" else "bubblewrap runs."
+    )
+
+
+def _config() -> Finding:
+    path, loaded = folders.config_file(), config.load()
+    brief = BriefSource("config.yaml", "task: none", {"agent_command": "none"}, loaded.defaults).resolve()
+    if problem := next(filter(None, map(notifying.problem_with, brief.notify)), None):
+        return Finding("config", "fail", f"{path}: notify: {problem}. Mend that URL.")
+    return Finding("config", "ok", str(path) if path.exists() else f"None; it would be {path}.")
+
+
+def _state() -> Finding:
+    folder = folders.state_folder()
+    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        return Finding(
+            "state", "fail", f"{folder} cannot be written. Set {folders.HOME_VARIABLE} to a folder that can."
+        )
+    free = shutil.disk_usage(nearest).free
+    if free < _LEAST_FREE_BYTES:
+        return Finding(
+            "state", "warn", f"{folder} has only {free // 10**6} MB free. Make room for worktrees and logs."
+        )
+    return Finding("state", "ok", str(folder))

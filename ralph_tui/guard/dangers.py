@@ -1,0 +1,93 @@
+"""The dangerous forms. Each needs an entry in allowed_commands that is itself that dangerous."""
+
+import re
+from collections.abc import Callable
+
+from ralph_tui.guard.options import has, operands
+from ralph_tui.guard.shell.words import Unknown
+
+_REWRITES: dict[str, Callable[[list[str]], bool]] = {
+    **dict.fromkeys(("filter-branch", "filter-repo", "update-ref", "replace", "prune"), lambda _: True),
+    "rebase": lambda arguments: arguments not in (["--abort"], ["--continue"]),
+    "commit": lambda arguments: has(
+        [word for word in arguments if " " not in word or word[:1] != "-"], "--amend"
+    ),
+    "reset": lambda arguments: (
+        has(arguments, "--hard", "--soft", "--keep", "--merge") or _names_a_commit(arguments)
+    ),
+    "branch": lambda arguments: has(
+        arguments, "-D", "-d", "-f", "-M", "-m", "-C", "--delete", "--force", "--move"
+    ),
+    "tag": lambda arguments: has(arguments, "-d", "-f", "--delete", "--force"),
+    "checkout": lambda arguments: "-B" in arguments,
+    "switch": lambda arguments: has(arguments, "-C", "--force-create"),
+    "reflog": lambda arguments: arguments[:1] in (["expire"], ["delete"]),
+    "gc": lambda arguments: has(arguments, "--prune"),
+    "stash": lambda arguments: arguments[:1] in (["drop"], ["clear"]),
+    "worktree": lambda arguments: arguments[:1] in (["remove"], ["move"], ["prune"]),
+}
+# A worktree shares its config with the user's checkout, and these settings run commands or move pushes.
+RISKY_GIT_SETTING = re.compile(
+    r"(?:alias|filter|diff|merge|include|includeif|credential|url|remote|pager|gpg)\."
+    r"|core\.(?:hookspath|fsmonitor|sshcommand|pager|editor|worktree|bare)",
+    re.IGNORECASE,
+)
+_GLOBAL_CONFIG = re.compile(r"(?:npm|pnpm|yarn|pip3?|gh) config (?:set|delete|unset)\b|crontab\b")
+_PUBLISHING = re.compile(
+    r"(?:npm|pnpm|yarn|cargo|uv|poetry) publish\b|twine upload\b|docker push\b"
+    r"|gh (?:pr merge|release create|repo delete)\b"
+)
+_OURSELVES = re.compile(r"(?:ralph-cockpit|tmux|pkill|killall)$")
+
+
+def of(name: str, arguments: list[str]) -> set[str]:
+    """For git, `arguments` begin with the subcommand."""
+    line = " ".join([name, *arguments[:2]])
+    our_module = name.startswith("python") and any(
+        re.match(r"(?:-m)?ralph_tui\b", word) for word in arguments
+    )
+    found = {
+        "running as another user": name in ("sudo", "doas", "su", "pkexec"),
+        "changing global settings": bool(_GLOBAL_CONFIG.match(line)),
+        "publishing": bool(_PUBLISHING.match(line)),
+        "steering ralph-cockpit, tmux or other processes": bool(_OURSELVES.match(name))
+        or our_module
+        or (name == "kill" and ("-1" in arguments[1:] or any("PPID" in word for word in arguments))),
+    }
+    if name == "git" and arguments:
+        found |= _of_git(arguments[0], arguments[1:])
+    return {danger for danger, present in found.items() if present}
+
+
+def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
+    pushes = action in ("push", "send-pack") or (action in ("subtree", "lfs") and "push" in arguments)
+    forcing = has(arguments, "-f", "-d", "--force", "--force-with-lease", "--mirror", "--delete", "--prune")
+    return {
+        "a push": pushes,
+        "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
+        "rewriting history": action in _REWRITES and _REWRITES[action](arguments),
+        "deleting ignored files": action == "clean" and has(arguments, "-x", "-X"),
+        "changing git's shared settings": action == "config" and _changes_config(arguments),
+    }
+
+
+def _names_a_commit(arguments: list[str]) -> bool:
+    first, *paths = operands(arguments) or [""]
+    return (
+        not paths
+        and "--" not in arguments
+        and bool(re.search(r"[~^]|@\{|^[0-9a-f]{7,}$|^(?:origin/|main$|master$)", first))
+    )
+
+
+def _changes_config(arguments: list[str]) -> bool:
+    if any(
+        word in ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list")
+        for word in arguments[:2]
+    ):
+        return False
+    named = operands(arguments)
+    if len(named) == 1 and not has(arguments, "--unset", "--unset-all", "--remove-section"):
+        return False
+    risky = any(isinstance(word, Unknown) or RISKY_GIT_SETTING.match(word) for word in named[:2])
+    return risky or has(arguments, "--global", "--system", "--file", "-f")

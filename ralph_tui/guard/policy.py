@@ -1,0 +1,54 @@
+"""What a run's agent may do, in a form that the gate can load quickly."""
+
+import json
+import re
+from typing import NamedTuple
+
+EVERYTHING = "*"
+"""The entry of allowed_commands that stands for all but the dangerous."""
+
+Rules = list[tuple[str, bool]]
+"""gitignore patterns as regular expressions, each with whether it includes. The last match decides."""
+
+
+class Scope(NamedTuple):
+    allowed: Rules
+    """Empty allows all."""
+    forbidden: Rules
+    own_files: list[str]
+
+    def objection(self, path: str) -> str | None:
+        """Why a path, relative to the top of the workspace, may not change."""
+        if path in self.own_files:
+            return None
+        if _matches(self.forbidden, path):
+            return "is in forbidden_paths"
+        return "is not in allowed_paths" if self.allowed and not _matches(self.allowed, path) else None
+
+    def forbids(self, path: str) -> bool:
+        return _matches(self.forbidden, path)
+
+
+class Policy(NamedTuple):
+    workdir: str
+    scope: Scope
+    commands: list[str] | None
+    """The entries of allowed_commands; None for all but the dangerous."""
+    checks: list[str]
+    writable: list[str]
+    temporary: list[str]
+    protected: list[str]
+    """Never written, even if they lie within a writable or temporary folder."""
+    read_only: bool
+
+    def dumps(self) -> bytes:
+        return json.dumps(self._asdict()).encode()
+
+
+def loads(data: bytes) -> Policy:
+    fields = json.loads(data)
+    return Policy(**fields | {"scope": Scope(*fields["scope"])})
+
+
+def _matches(rules: Rules, path: str) -> bool:
+    return next((includes for pattern, includes in reversed(rules) if re.search(pattern, path)), False)

@@ -1,0 +1,79 @@
+"""Confining a command's writes with the operating system."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ralph_tui.guard.policy import Policy
+from ralph_tui.system import tmux
+from ralph_tui.system.text import last_line
+
+Places = dict[Path, bool]
+"""Whether each may be written. Of places within each other, the innermost decides."""
+
+_CACHES = ".cache .npm .cargo/registry .cargo/git go/pkg .m2/repository .gradle/caches Library/Caches"
+# Claude Code must save its sessions, but nothing that would run in the user's next one.
+_CLAUDE_SETTINGS = "settings.json settings.local.json CLAUDE.md agents commands skills plugins hooks"
+_BUBBLEWRAP = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--proc", "/proc")
+# With its other powers root could mount the files writable again.
+_AS_ROOT = ("--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER")
+
+
+def obstacle() -> str | None:
+    """Why there can be no sandbox here, with the remedy."""
+    if sys.platform == "darwin":
+        return None if shutil.which("sandbox-exec") else "sandbox-exec is missing."
+    if shutil.which("bwrap") is None:
+        return "bubblewrap is not installed. Install it (apt install bubblewrap)."
+    trial = subprocess.run([*prefix({}), "true"], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    if trial.returncode:
+        return f"bubblewrap cannot run ({last_line(trial.stderr)}). Allow it to make user namespaces."
+    return None
+
+
+def places(policy: Policy, for_git: Places) -> Places:
+    home = Path.home().resolve()
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").resolve()
+    caches = [home / name for name in _CACHES.split()] + [
+        Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache")
+    ]
+    for needed in (claude, home / ".cache", *map(Path, policy.writable)):
+        if not needed.exists():
+            needed.mkdir(parents=True)
+    if not (claude / "settings.json").exists():
+        # What does not exist cannot be made read-only. An empty object changes no setting.
+        (claude / "settings.json").write_text("{}\n")
+    return {
+        home: False,
+        **dict.fromkeys([*map(Path, policy.temporary + policy.writable), *caches], True),
+        **dict.fromkeys(map(Path, policy.protected), False),
+        claude: True,
+        **dict.fromkeys((claude / name for name in _CLAUDE_SETTINGS.split()), False),
+        Path(policy.workdir): True,
+        **for_git,
+    }
+
+
+def prefix(given: Places) -> list[str]:
+    """The words to put before a command."""
+    ordered = sorted(((path.resolve(), writable) for path, writable in given.items() if path.exists()))
+    if sys.platform == "darwin":
+        rules = [
+            f"({'allow' if can else 'deny'} file-write* (subpath {json.dumps(str(path))}))"
+            for path, can in ordered
+        ]
+        profile = [
+            '(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))',
+            *rules,
+        ]
+        return ["sandbox-exec", "-p", " ".join(profile)]
+    binds = [
+        word for path, can in ordered for word in ("--bind" if can else "--ro-bind", str(path), str(path))
+    ]
+    # A tmux server would run anything for the agent, outside the sandbox.
+    sockets = [tmux.socket_path(), *Path("/tmp").glob(f"tmux-{os.getuid()}/*")]
+    masks = [word for path in sockets if path.exists() for word in ("--ro-bind", os.devnull, str(path))]
+    return [*_BUBBLEWRAP, *(_AS_ROOT if os.getuid() == 0 else ()), *binds, *masks, "--"]

@@ -1,0 +1,137 @@
+"""Commands that run other commands."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ralph_tui.guard import options
+from ralph_tui.guard.refusal import uncheckable
+from ralph_tui.guard.shell.words import Unknown, unknown
+
+SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+# These add nothing of their own, so only what they run needs an entry. Each has its options, as
+# (those that stand alone, those that take a value); any other is refused, as it may shift the command.
+_PLAIN = {
+    "env": ("-i --ignore-environment --", "-u --unset"),
+    "xargs": ("-0 -r -t -x --null --no-run-if-empty --", "-n -P -L -I -d -s --max-args --max-procs"),
+    "timeout": ("--foreground --preserve-status --", "-s -k --signal --kill-after"),
+    "nice": ("", "-n"),
+    "stdbuf": ("", "-i -o -e"),
+    "time": ("-p -v", ""),
+    "nohup": ("", ""),
+    "setsid": ("-f -w", ""),
+    "exec": ("", ""),
+    "builtin": ("", ""),
+    "command": ("-p --", ""),
+}
+# These need an entry themselves, and what they run must not be dangerous.
+_LAUNCHERS = re.compile(
+    r"(?:sudo|doas|npx|bunx|uvx|watch|ionice|busybox|(?:uv|poetry|pipenv|pdm|hatch|conda) run"
+    r"|(?:npm|pnpm|yarn|bundle) exec|git (?:bisect run|submodule foreach))\b"
+)
+_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+
+
+class Wrapping(NamedTuple):
+    commands: Sequence[list[str]] = ()
+    script: str | None = None
+    variables: Sequence[str] = ()
+    needs_entry: bool = False
+    """The wrapper itself must be allowed."""
+    vouches: bool = False
+    """Its entry covers what it runs."""
+
+
+def unwrap(name: str, arguments: list[str], given: str | None) -> Wrapping | None:
+    if name == "command" and arguments[:1] in (["-v"], ["-V"]):
+        return Wrapping()
+    if name in _PLAIN:
+        return _plain(name, arguments)
+    if name in SHELLS:
+        return _shell(arguments, given)
+    if name in ("eval", "trap"):
+        return Wrapping(script=_known(arguments if name == "eval" else options.operands(arguments)[:1]))
+    if name == "find":
+        return Wrapping(list(_find_commands(arguments)), needs_entry=True)
+    if launcher := _LAUNCHERS.match(" ".join([name, *arguments[:2]])):
+        inner = options.after_options(arguments[launcher[0].count(" ") :], ("-u", "-n", "-p", "--with"))
+        return Wrapping([inner[0].split() if len(inner) == 1 else inner], needs_entry=True, vouches=True)
+    return None
+
+
+def find_roots(arguments: list[str]) -> list[str]:
+    rest = itertools.dropwhile(lambda word: word in ("-H", "-L", "-P"), arguments)
+    return list(itertools.takewhile(lambda word: not word.startswith(("-", "(", "!")), rest)) or ["."]
+
+
+def _plain(name: str, arguments: list[str]) -> Wrapping:
+    alone, with_value = (names.split() for names in _PLAIN[name])
+    inner = options.after_options(arguments, with_value)
+    own = arguments[: len(arguments) - len(inner)]
+    for before, word in zip(["", *own], own, strict=False):
+        known = (
+            before in with_value
+            or word in alone
+            or word.partition("=")[0] in with_value
+            or word[:2] in with_value
+        )
+        if not known or isinstance(word, Unknown):
+            raise uncheckable(f"`{name} {word}`")
+    if name == "timeout":
+        _known(inner[:1])
+        return Wrapping([inner[1:]])
+    if name == "xargs":
+        marks = [mark for _, mark in options.values(own, ["-I"])]
+        filled = [unknown(word) if any(mark in word for mark in marks) else word for word in inner]
+        return Wrapping([(filled or ["echo"]) + ([] if marks else [unknown("…")])])
+    settings = (
+        list(itertools.takewhile(lambda word: re.match(r"\w+=", word), inner))
+        if name in ("env", "time")
+        else []
+    )
+    if any(isinstance(word, Unknown) and not word.is_one_word for word in settings):
+        raise uncheckable(f"An unquoted variable given to {name}")
+    return Wrapping([inner[len(settings) :]], variables=[word.partition("=")[0] for word in settings])
+
+
+def _shell(arguments: list[str], given: str | None) -> Wrapping | None:
+    rest = options.after_options(arguments, ("-o", "-euo", "-eo"))
+    own = arguments[: len(arguments) - len(rest)]
+    if not all(re.fullmatch(r"-[celuxn]*o?|--|--version|[a-z]+", word) for word in own) or rest[:1] == ["+"]:
+        raise uncheckable(f"A shell with the options `{' '.join(own)}`")
+    if any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in own):
+        return Wrapping(script=_known(rest[:1]))
+    if (
+        rest and not isinstance(rest[0], Unknown) and not rest[0].startswith(("/dev/", "/proc/", "+"))
+    ) or "--version" in own:
+        return None
+    if given is None or rest:
+        raise uncheckable("A shell that reads its commands from a pipe")
+    return Wrapping(script=_known([given]))
+
+
+def _find_commands(arguments: list[str]) -> list[list[str]]:
+    """What find runs, with each of its starting points standing for the files found there."""
+    commands = []
+    for place in (place for place, word in enumerate(arguments) if word in _FIND_ACTIONS):
+        words = list(itertools.takewhile(lambda word: word not in (";", "+"), arguments[place + 1 :]))
+        # Run in each folder that it visits, a relative path could be anywhere below.
+        elsewhere = arguments[place].endswith("dir")
+        for root in find_roots(arguments):
+            filled = [
+                root
+                if word == "{}"
+                else unknown(word, False)
+                if "{}" in word or (elsewhere and "/" in word)
+                else word
+                for word in words
+            ]
+            commands.append([unknown("{}"), *filled[1:]] if "{}" in words[:1] else filled)
+    return commands
+
+
+def _known(words: Sequence[str]) -> str:
+    if hidden := next((word for word in words if isinstance(word, Unknown)), None):
+        raise uncheckable(f"A command that is only known when it runs (`{hidden[:80]}`)")
+    return " ".join(words)

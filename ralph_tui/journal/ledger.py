@@ -1,0 +1,26 @@
+"""What all runs on this machine have spent today. It is kept apart, so removing a run changes nothing."""
+
+from contextlib import suppress
+from datetime import date
+
+from ralph_tui.journal.state import RunState
+from ralph_tui.system import folders
+from ralph_tui.system.files import write_atomically
+
+
+def enter(state: RunState) -> None:
+    """One small file per run and day, so that runners need no lock."""
+    today = date.today().isoformat()
+    spent = state.spent_by_day.get(today)
+    if spent and spent.cost_usd is not None:
+        folder = folders.state_folder() / "spending" / today
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / state.origin.id, str(spent.cost_usd).encode())
+
+
+def today() -> float | None:
+    amounts = []
+    for entry in (folders.state_folder() / "spending" / date.today().isoformat()).glob("[!.]*"):
+        with suppress(OSError, ValueError):
+            amounts.append(float(entry.read_text()))
+    return sum(amounts) if amounts else None

@@ -1,0 +1,151 @@
+"""Holding a run to its brief after the fact, at every checkpoint and for any agent."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.guard import from_brief
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckpointKind, Point
+from ralph_tui.runner import prompt
+from ralph_tui.runner.decide import Ending
+from ralph_tui.runner.run import Run
+from ralph_tui.signals import boundaries as rules
+from ralph_tui.signals import flags
+from ralph_tui.signals.finding import Finding
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.workspace import changes, restore
+
+Stillness = Callable[[], AbstractContextManager[object]]
+"""Keeps the agent from writing while files are put back."""
+
+
+class Breach(NamedTuple):
+    kind: str
+    finding: Finding
+    paths: tuple[str, ...]
+    """What to put back."""
+
+
+def enforce(run: Run, still: Stillness = nullcontext) -> tuple[Point, list[str]]:
+    """Measure the files, and deal with each new breach. Returns what stands then, and the kinds raised."""
+    point, raised = run.measure(run.snapshots.tree()), []
+    for find in (_history_rewritten, _out_of_scope, _too_large) if run.state.standing else ():
+        if breach := find(run, point):
+            raised.append(breach.kind)
+            with still():
+                _deal_with(run, breach)
+                point = run.measure(run.snapshots.tree())
+    return point, raised
+
+
+def save_and_enforce(run: Run, kind: CheckpointKind, still: Stillness = nullcontext) -> bool:
+    """A checkpoint, if anything has changed. True if a breach calls for more than can be done meanwhile.
+
+    Failing to save is said, but ends nothing: the files themselves are still there.
+    """
+    try:
+        point, raised = enforce(run, still)
+        if kind == "end":
+            run.commit(point, "What was left when the run ended.")
+        last = run.state.checkpoints[-1] if run.state.checkpoints else None
+        if last is None or last.head != run.git.head() or changes.names(run.git, last.id, point.checkpoint):
+            run.checkpoint(kind, point.checkpoint, point.size)
+    except (CockpitError, OSError) as error:
+        run.note(f"No checkpoint could be taken. {explain(error)}")
+        return False
+    return any({"pause", "stop", "rewind"}.intersection(run.responses(flag)) for flag in raised)
+
+
+def end(run: Run, ending: Ending) -> None:
+    """Call this once the run's processes are gone."""
+    run.clock.run(False)
+    run.clear_git_lock()
+    save_and_enforce(run, "end")
+    run.record(ev.Ended(ending.outcome, ending.reason))
+
+
+def clear_what_is_over(run: Run, point: Point) -> None:
+    """After an iteration: a flag stays while it is new, or while its breach still stands."""
+    state = run.state
+    stands = {
+        "out-of-scope": lambda: bool(_trespasses(run, state.unmended.get("out-of-scope", ()), point)),
+        "too-large": lambda: bool(rules.too_large(point.size, run.brief.max_files, run.brief.max_lines)),
+        "history-rewritten": lambda: _lost_start(run) is not None,
+    }
+    for flag in state.active_flags:
+        if flag.kind in stands and flag.iteration < state.iteration and not stands[flag.kind]():
+            run.record(ev.FlagCleared(flag.kind, mended=True))
+
+
+def _deal_with(run: Run, breach: Breach) -> None:
+    state, finding = run.state, breach.finding
+    saved = _revert(run, breach) if "revert" in run.brief.responses(breach.kind) else None
+    if saved:
+        finding = finding._replace(
+            evidence=f"{finding.evidence} It was undone; checkpoint {saved[:8]} keeps it."
+        )
+    if breach.kind in state.active:
+        run.record(ev.FlagCleared(breach.kind))
+    run.record(ev.Breached(breach.kind, breach.paths, saved))
+    if event := flags.raise_or_update(state, breach.kind, finding, state.iteration):
+        run.record(event)
+    if prompt.tells_of(run.brief, breach.kind):
+        run.for_the_agent.append(prompt.nudge(breach.kind, finding.evidence))
+
+
+def _revert(run: Run, breach: Breach) -> str | None:
+    """Returns the checkpoint of what was undone."""
+    target = run.state.checkpoint(run.state.history[-1].checkpoint)
+    try:
+        tree = restore.tree_before(run.snapshots, target)
+        wanted = restore.plan(run.snapshots, tree, target, breach.paths) if breach.paths else []
+        saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
+        restore.put_files_back(run.snapshots, target, wanted)
+        if breach.kind == "history-rewritten":
+            restore.put_branch_back(run.git, replace(target, staged=None))
+    except CockpitError as error:
+        run.note(f"The files could not be put back. {error}")
+        return None
+    return saved.id
+
+
+def _history_rewritten(run: Run, point: Point) -> Breach | None:
+    start = _lost_start(run)
+    if start is None or "history-rewritten" in run.state.unmended:
+        return None
+    former_head = run.state.checkpoint(run.state.history[-1].checkpoint).head or start
+    lost = restore.files_lost_with_commits(run.git, former_head, point.checkpoint)
+    return Breach("history-rewritten", rules.history_rewritten(start, run.state.iteration), lost)
+
+
+def _lost_start(run: Run) -> str | None:
+    start = run.state.checkpoint(run.state.points[0].checkpoint).head
+    return start if start and run.git.maybe("merge-base", "--is-ancestor", start, "HEAD") is None else None
+
+
+def _out_of_scope(run: Run, point: Point) -> Breach | None:
+    if not (run.brief.allowed_paths or run.brief.forbidden_paths):
+        return None
+    scope, known = from_brief.scope(run.brief), run.state.unmended.get("out-of-scope", ())
+    paths = tuple(
+        path for path in (*point.changed, *point.also_changed) if path not in known and scope.objection(path)
+    )
+    return Breach("out-of-scope", rules.out_of_scope(paths, run.state.iteration), paths) if paths else None
+
+
+def _trespasses(run: Run, paths: tuple[str, ...], point: Point) -> list[str]:
+    scope = from_brief.scope(run.brief)
+    differing = changes.between(run.git, run.state.points[0].checkpoint, point.checkpoint) if paths else []
+    return [change.path for change in differing if change.path in paths and scope.objection(change.path)]
+
+
+def _too_large(run: Run, point: Point) -> Breach | None:
+    finding = rules.too_large(point.size, run.brief.max_files, run.brief.max_lines)
+    # The task list goes back with the work that was ticked in it.
+    paths = tuple(path for path in (*point.changed, *point.also_changed) if path != run.brief.work_log)
+    if finding is None or not paths or "too-large" in run.state.unmended:
+        return None
+    return Breach("too-large", finding, paths)

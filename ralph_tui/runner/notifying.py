@@ -1,0 +1,93 @@
+"""Telling the user when a run ends, pauses itself or raises a warning."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from queue import SimpleQueue
+from typing import NamedTuple
+
+from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import health
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import summarize
+from ralph_tui.system.text import clip, plain
+
+_PATIENCE_AT_THE_END = 10
+
+
+class Notice(NamedTuple):
+    title: str
+    body: str
+    good: bool = False
+
+
+def notice_of(event: ev.Event, state: RunState) -> Notice | None:
+    """The title says what happened, and the body why and where the run stands: enough for a lock screen."""
+    what: str
+    match event:
+        case ev.Ended():
+            what, why = event.outcome, event.reason
+        case ev.FlagRaised(flag=flag) if flag.severity != "note":
+            what, why = flag.kind, flag.evidence
+        case ev.StateChanged(state="paused") if state.asked_because:
+            what, why = "paused, needs you", state.asked_because
+        case _:
+            return None
+    run = summarize(state)
+    figures = {"errors": health.errors(run), "tasks": health.tasks(run), "cost": health.cost(run.cost_usd)}
+    known = [f"{name} {figure}" for name, figure in figures.items() if figure != health.UNKNOWN]
+    standing = " · ".join([f"Iteration {run.iteration}", *known, health.diff(run), health.working_time(run)])
+    body = f"{clip(why, 400)}\n{standing}\nralph-cockpit status {run.id}"
+    return Notice(f"{clip(run.name, 40)}: {what}", body, good=what in ("done", "planned"))
+
+
+def problem_with(url: str) -> str | None:
+    """Names the URL by its scheme alone: the rest is often a secret."""
+    import apprise  # Slow to import, and most runs have no use for it.
+
+    expanded = os.path.expandvars(url)
+    if "${" in expanded:
+        return f"a variable in the {_scheme(url)} URL is not set"
+    return None if apprise.Apprise().add(expanded) else f"Apprise does not understand the {_scheme(url)} URL"
+
+
+class Notifier:
+    """Each address has a thread and a queue, so a dead one delays neither the loop nor the others."""
+
+    def __init__(self, secrets: Secrets, on_failure: Callable[[str], object]) -> None:
+        self._secrets, self._on_failure = secrets, on_failure
+        self._senders: dict[str, tuple[threading.Thread, SimpleQueue[Notice | None]]] = {}
+
+    def send(self, notice: Notice, urls: Iterable[str]) -> None:
+        title, body = (self._secrets.mask(plain(text)) for text in notice[:2])
+        for url in urls:
+            if url not in self._senders:
+                queue: SimpleQueue[Notice | None] = SimpleQueue()
+                self._senders[url] = (
+                    threading.Thread(target=self._deliver, args=(url, queue), daemon=True),
+                    queue,
+                )
+                self._senders[url][0].start()
+            self._senders[url][1].put(Notice(title, body, notice.good))
+
+    def finish(self) -> None:
+        deadline = time.monotonic() + _PATIENCE_AT_THE_END
+        for thread, queue in self._senders.values():
+            queue.put(None)
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _deliver(self, url: str, queue: "SimpleQueue[Notice | None]") -> None:
+        import apprise
+
+        sender = apprise.Apprise(os.path.expandvars(url))
+        while notice := queue.get():
+            kind = apprise.NotifyType.SUCCESS if notice.good else apprise.NotifyType.WARNING
+            # As text, so that a service which takes markup escapes what the agent wrote.
+            if not sender.notify(notice.body, notice.title, kind, body_format=apprise.NotifyFormat.TEXT):
+                self._on_failure(f"The notification “{notice.title}” could not be sent by {_scheme(url)}.")
+
+
+def _scheme(url: str) -> str:
+    return url.partition("://")[0][:20] if "://" in url else "given"

@@ -1,0 +1,116 @@
+"""Telling a user who is not looking."""
+
+import json
+import os
+import signal
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support.cockpit import cockpit
+from support.world import CHECK, CLAIM, FOR_EVER, until, waits_for, write
+
+
+@pytest.fixture
+def phone():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.received.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.url = [], f"json://127.0.0.1:{server.server_port}/hook"
+        server.titles = lambda: [notice["title"] for notice in server.received]
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_warning_a_pause_and_the_end_arrive_once_each(world, phone):
+    run = world.start("true", check=CHECK, notify=phone.url, retry=5, respond={"stuck": "pause"})
+    until(lambda: len(phone.received) == 2)
+    run.do("resume")
+    until(lambda: len(phone.received) == 3)
+    assert phone.titles() == ["job: stuck", "job: paused, needs you", "job: gave-up"]
+    assert phone.received[0]["message"].splitlines()[0] == "Nothing changed in iterations 1 to 3."
+    assert "Iteration 3 · errors 2" in phone.received[0]["message"]
+
+
+def test_the_keeper_tells_of_a_runner_that_died(world, phone):
+    run = world.start(FOR_EVER, notify=phone.url)
+    run.prompt(1)
+    os.kill(run.status["runner_pid"], signal.SIGKILL)
+    assert until(phone.titles) == ["job: interrupted"]
+
+
+def test_a_dead_endpoint_holds_up_neither_the_loop_nor_the_other_addresses(world, phone):
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        never_answers = f"json://127.0.0.1:{deaf.getsockname()[1]}/?rto=600"
+        assert world.start("true", notify=[never_answers, phone.url]).ended()["outcome"] == "gave-up"
+        until(lambda: phone.titles() == ["job: stuck", "job: gave-up"])
+
+
+def test_a_failed_notification_is_noted_without_its_address(world):
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        url = f"json://127.0.0.1:{closed.getsockname()[1]}/private-topic"
+    run = world.start(f"[ $N = 4 ] && {FOR_EVER}; true", notify=url)
+    until(lambda: "“job: stuck” could not be sent by json" in run.do("logs").stdout)
+    assert "private-topic" not in (run.folder / "journal.jsonl").read_text()
+
+
+def test_secrets_are_masked_in_what_is_sent_and_an_address_may_come_from_the_environment(world, phone):
+    variables = {"HOOK": phone.url, "DEPLOY_TOKEN": "tok-0123456789"}
+    world.start('echo "<blocked>$DEPLOY_TOKEN is refused</blocked>"', notify="${HOOK}", env=variables)
+    (notice,) = until(lambda: phone.received)
+    assert "[masked DEPLOY_TOKEN] is refused" in notice["message"]
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"), [("nosuch://secret", "the nosuch URL"), ("json://${UNSET}", "is not set")]
+)
+def test_a_bad_address_is_refused_at_the_start(world, url, cause):
+    assert cause in world.cli("start", world.brief(CLAIM, notify=url), exits=2).stderr
+
+
+async def test_the_cockpit_rings_once_for_news(world):
+    world.finish(CLAIM, name="old")
+    world.start(f"[ $N = 1 ] && {waits_for('go')}; [ $N = 6 ] && {FOR_EVER}; true", retry=9)
+    async with cockpit() as seat:
+        rings = []
+        seat.app.bell = lambda: rings.append(seat.screen())
+        await seat.sees("1 running")
+        world.signal("go")
+        await seat.sees("▲ stuck", "6/50")
+        assert len(rings) == 1
+
+
+def test_the_tmux_status_line_shows_what_needs_the_user(world, terminal):
+    calm = world.start(FOR_EVER, name="calm")
+    sick = world.start(f"[ $N = 4 ] && {FOR_EVER}; true", name="sick")
+    terminal.open(f"ralph-cockpit attach {calm.id}")
+    terminal.shows(f"▲ {sick.id} stuck")
+    sick.do("dismiss", "stuck")
+    until(lambda: sick.id not in terminal.screen())
+
+
+def test_doctor_finds_a_sound_machine_sound(world, model):
+    lines = world.cli("doctor").stdout.splitlines()
+    assert [line.split()[:2] for line in lines if "sandbox" not in line] == [
+        ["ok", subject] for subject in ("git", "tmux", "claude", "gate", "config", "state")
+    ]
+
+
+def test_doctor_names_each_fault_with_its_remedy(world, model, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    write(world.home, {"config.yaml": "daily_budget: lots\n"})
+    write(world.outside, {"tmux": "#!/bin/sh\necho tmux 2.9a\n"})
+    (world.outside / "tmux").chmod(0o755)
+    report = world.cli("doctor", env={"PATH": f"{world.outside}:{os.environ['PATH']}"}, exits=1).stdout
+    for words in (
+        "tmux 2.9a; 3.2 or later is needed",
+        "not logged in",
+        "line 1: daily_budget: expected US dollars",
+    ):
+        assert words in report
