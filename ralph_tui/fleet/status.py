@@ -19,6 +19,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "state": run.state,
         "outcome": run.outcome,
         "reason": run.reason,
+        "review": run.review,
         "iteration": run.iteration,
         "repo": run.repo,
         "workdir": run.workdir,

@@ -14,6 +14,7 @@ from ralph_tui.journal.records import (
     Pane,
     Point,
     Request,
+    Review,
     State,
 )
 
@@ -192,6 +193,14 @@ class Restored(Event):
     paths: tuple[str, ...] = ()
     because: str | None = None
     """Set when it is the response to a flag."""
+
+
+class Reviewed(Event):
+    verdict: Review
+    checkpoint: str | None = None
+    """What was accepted, or the last state of what was rejected."""
+    commit: str | None = None
+    """The commit that it became in the user's checkout."""
 
 
 class Ended(Event):

@@ -9,6 +9,7 @@ Outcome = Literal[
     "done", "claimed", "partial", "planned", "gave-up", "max-iterations", "timeout", "budget",
     "stopped", "killed", "halted", "interrupted", "failed", "replayed",
 ]  # fmt: skip
+Review = Literal["accepted", "rejected"]
 Severity = Literal["note", "warn", "severe"]
 Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt"]
 Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary"]

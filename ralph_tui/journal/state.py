@@ -17,6 +17,7 @@ from ralph_tui.journal.records import (
     Pane,
     Point,
     Request,
+    Review,
     State,
 )
 
@@ -48,6 +49,9 @@ class RunState:
     """What the user has asked for and not taken back."""
     finish: tuple[str, ev.Ended] | None = None
     """The files with which it last finished, and the verdict on them."""
+    review: Review | None = None
+    accepted: str | None = None
+    """The last checkpoint that was brought into the user's checkout."""
     asked_because: str | None = None
     runner_pid: int | None = None
     pane: Pane | None = None
@@ -143,6 +147,7 @@ class RunState:
                 self.launches += 1
             case ev.Resumed():
                 self.state, self.outcome, self.reason = "starting", None, None
+                self.review = None
                 self.failures, self.blocked, self.parked, self.worked_at = 0, None, {}, event.time
             case ev.StateChanged():
                 self.state, self.reason = event.state, event.reason
@@ -184,7 +189,11 @@ class RunState:
                 self.checkpoints.append(event.checkpoint)
             case ev.Judged():
                 self._add_point(event)
+            case ev.Reviewed():
+                self.review = event.verdict
+                self.accepted = event.checkpoint if event.verdict == "accepted" else self.accepted
             case ev.Restored():
+                self.review = None
                 self.history, self.last_restore, self.check_is_stale = [event.point], event, True
                 self.touched.update(event.point.changed, event.point.also_changed)
                 self.check_wrote, self.dismissed_at = {}, {}

@@ -158,6 +158,12 @@ def _of_user(event: ev.Event) -> _Words:
             return "runner" if event.because else "you", _REQUESTS[event.request], "heading"
         case ev.MessageSent():
             return "you", f"“{event.text}”", "heading"
+        case ev.Reviewed():
+            return (
+                "you",
+                event.verdict + (f" as commit {event.commit[:8]}" if event.commit else ""),
+                "heading",
+            )
         case ev.BriefChanged():
             changed = [f"retry to {event.limits.retry}" if key == "retry" else key for key in event.keys]
             return "you", f"changed {listing(changed, 8) or 'comments'} in the brief", "heading"

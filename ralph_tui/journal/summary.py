@@ -4,7 +4,18 @@ import time
 
 from msgspec import Struct
 
-from ralph_tui.journal.records import WORKING, Flag, Limits, Outcome, Pane, Point, Request, Size, State
+from ralph_tui.journal.records import (
+    WORKING,
+    Flag,
+    Limits,
+    Outcome,
+    Pane,
+    Point,
+    Request,
+    Review,
+    Size,
+    State,
+)
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import last_line
 
@@ -17,6 +28,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     state: State
     outcome: Outcome | None = None
     reason: str | None = None
+    review: Review | None = None
     asked: Request | None = None
     iteration: int = 0
     repo: str = ""
@@ -54,6 +66,10 @@ class Summary(Struct, frozen=True, kw_only=True):
         return self.state != "ended"
 
     @property
+    def awaits_review(self) -> bool:
+        return self.state == "ended" and self.review is None and not self.replay and bool(self.workdir)
+
+    @property
     def active_flags(self) -> list[Flag]:
         """The most severe first, then the oldest, which is most often the cause of the others."""
         active = [flag for flag in self.flags if flag.active]
@@ -74,6 +90,7 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         state=state.state,
         outcome=state.outcome,
         reason=state.reason,
+        review=state.review,
         asked=state.asked,
         iteration=state.iteration,
         repo=origin.repo,
