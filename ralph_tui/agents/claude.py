@@ -148,7 +148,9 @@ class Claude(Adapter):
                 self._calls[block["id"]] = block, time.monotonic()
                 target = claude_tools.describe_call(block["input"], self._workdir)
                 nesting = "└ " if event.get("parent_tool_use_id") else ""
-                yield ev.ToolCalled(nesting + one_line(block["name"], 60), target)
+                yield ev.ToolCalled(
+                    nesting + one_line(block["name"], 60), target, claude_tools.call_in_full(block["input"])
+                )
         yield from self._count(message["id"], message["usage"])
 
     def _read_user(self, event: Json) -> Iterator[ev.Event]:
@@ -169,7 +171,8 @@ class Claude(Adapter):
             return
         self.calls.append(Call(label, claude_tools.digest(call["input"], text)))
         if note := claude_tools.describe_result(call["name"], text, failed):
-            yield ev.ToolReturned(note, failed, round(time.monotonic() - began, 2))
+            output = claude_tools.abridged(text) if "\n" in text.strip() else ""
+            yield ev.ToolReturned(note, failed, round(time.monotonic() - began, 2), output)
 
     def _count(self, message_id: str, usage: Json) -> Iterator[ev.Event]:
         if self._meter.count(message_id, usage):

@@ -4,9 +4,10 @@ import difflib
 import re
 from typing import Any
 
-from ralph_tui.system.text import last_line, one_line
+from ralph_tui.system.text import last_line, one_line, plain
 
 _DURATION = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b")
+_LONGEST_DETAIL = 3000
 _TARGET_FIELDS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill")
 
 
@@ -18,6 +19,23 @@ def describe_call(given: dict[str, Any], workdir: str) -> str:
         return target
     added, removed = _lines_changed(str(given.get("old_string", "")), new)
     return f"{target}  +{added} −{removed}"
+
+
+def call_in_full(given: dict[str, Any]) -> str:
+    """Empty when the one-line description says it all."""
+    new = given.get("new_string", given.get("content"))
+    if isinstance(new, str):
+        changed = difflib.unified_diff(
+            str(given.get("old_string", "")).splitlines(), new.splitlines(), lineterm=""
+        )
+        return abridged("\n".join(list(changed)[3:]))
+    whole = str(given.get("command") or given.get("prompt") or "")
+    return abridged(whole) if "\n" in whole.strip() or len(whole) > 200 or "prompt" in given else ""
+
+
+def abridged(text: str) -> str:
+    half = _LONGEST_DETAIL // 2
+    return plain(text if len(text) <= _LONGEST_DETAIL else f"{text[:half]}\n…\n{text[-half:]}").strip("\n")
 
 
 def result_text(block: dict[str, Any]) -> str:

@@ -16,10 +16,11 @@ from ralph_tui.cli.terminal import (
     repo_option,
     require_terminal,
     run_argument,
+    seconds_option,
     set_option,
     tell,
 )
-from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.errors import CockpitError
 
 if TYPE_CHECKING:
     from ralph_tui.journal.folder import RunFolder
@@ -95,19 +96,14 @@ def logs(run: "RunFolder", follow: bool, as_json: bool) -> None:
 
 @click.command()
 @run_argument
-@click.option("--timeout", default="none", metavar="TIME", help="Give up after this long, such as 90s or 2h.")
-def wait(run: "RunFolder", timeout: str) -> int:
+@seconds_option("--timeout", help="Give up after this long, such as 90s or 2h.")
+def wait(run: "RunFolder", timeout: float | None) -> int:
     """Wait for a run to end. Exits 0 for done or planned, 3 for claimed or partial, otherwise 1."""
-    from ralph_tui.brief import values
     from ralph_tui.fleet import runs
 
-    try:
-        seconds = float(timeout) if timeout.replace(".", "", 1).isdecimal() else values.seconds(timeout)
-    except ValueError as error:
-        raise InputError(f"--timeout: {error}.") from None
-    ended = runs.wait(run, seconds)
+    ended = runs.wait(run, timeout)
     if ended.is_live:
-        raise CockpitError(f"{ended.id} is still {ended.state} after {timeout}. It goes on; wait again.")
+        raise CockpitError(f"{ended.id} is still {ended.state}. It goes on; wait again.")
     tell(f"{ended.outcome}: {ended.reason}")
     return exit_code_for(ended.outcome)
 

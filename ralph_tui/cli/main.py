@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ralph_tui.cli import looking, starting, steering, terminal
+from ralph_tui.cli import looking, reviewing, starting, steering, terminal
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import plain
 
@@ -23,10 +23,19 @@ def cockpit(context: click.Context) -> None:
         terminal.open_cockpit()
 
 
-for module in (starting, looking, steering):
+for module in (starting, looking, steering, reviewing):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             cockpit.add_command(command)
+
+
+@cockpit.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands and run names in a shell."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(cockpit, {}, "ralph-cockpit", "_RALPH_COCKPIT_COMPLETE", f"{shell}_source")
 
 
 def main() -> None:

@@ -53,7 +53,7 @@ def detail(state: RunState) -> str:
         "parked": listing(list(run.parked), 10),
         "changed": run.size and size_words(run.size),
         "branch": run.branch,
-        "take it": _how_to_take(state),
+        "review": run.awaits_review and f"ralph-cockpit diff, accept or reject {run.id}",
         "files in": run.workdir,
     }
     parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
@@ -70,14 +70,6 @@ def detail(state: RunState) -> str:
         rows = [_point_row(point) for point in state.points[-_ROWS_SHOWN:]]
         parts.append(_table([["ITER", "CHECKPOINT", "CHANGED", "CHECK", "PROGRESS"], *rows]))
     return "\n\n".join(parts)
-
-
-def _how_to_take(state: RunState) -> str | None:
-    """Unlike a merge, this leaves out the commit that holds the user's own uncommitted work."""
-    saved = state.checkpoints
-    if state.origin.in_place or not saved or not saved[0].head or saved[0].head == saved[-1].head:
-        return None
-    return f"git cherry-pick {saved[0].head[:8]}..{state.origin.branch}"
 
 
 def _point_row(point: Point) -> list[str]:

@@ -1,5 +1,7 @@
 """What several commands share."""
 
+import functools
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,14 +15,34 @@ if TYPE_CHECKING:
     from ralph_tui.journal.folder import RunFolder
 
 
-def _find_run(_context: click.Context, _parameter: click.Parameter, wanted: str | None) -> "RunFolder | None":
+def _find_run(context: click.Context, _parameter: click.Parameter, wanted: str | None) -> "RunFolder | None":
     from ralph_tui.fleet import runs
 
-    return None if wanted is None else runs.find(wanted)
+    return None if wanted is None or context.resilient_parsing else runs.find(wanted)
 
 
-run_argument = click.argument("run", callback=_find_run)
-optional_run_argument = click.argument("run", required=False, callback=_find_run)
+def _complete_run(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
+    from ralph_tui.fleet import runs
+
+    known = {word for run in runs.summaries() for word in (run.id, run.name)}
+    # A shell would split or expand any other name; that run's id is offered all the same.
+    return sorted(word for word in known if word.startswith(begun) and re.fullmatch(r"[\w.-]+", word))
+
+
+def _seconds(_context: click.Context, option: click.Parameter, written: str) -> float | None:
+    from ralph_tui.brief import values
+
+    try:
+        return float(written) if written.replace(".", "", 1).isdecimal() else values.seconds(written)
+    except ValueError as error:
+        raise InputError(f"{option.opts[0]}: {error}.") from None
+
+
+seconds_option = functools.partial(click.option, default="none", metavar="TIME", callback=_seconds)
+run_argument = click.argument("run", callback=_find_run, shell_complete=_complete_run)
+optional_run_argument = click.argument(
+    "run", required=False, callback=_find_run, shell_complete=_complete_run
+)
 repo_option = click.option(
     "--repo", default=".", type=click.Path(path_type=Path), help="The checkout. Default: here."
 )

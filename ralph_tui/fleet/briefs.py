@@ -13,6 +13,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.system import editor
 from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import decode, read_if_present, write_atomically
 from ralph_tui.system.text import listing
 
 
@@ -57,22 +58,37 @@ def allow(folder: RunFolder, entry: str | None) -> str:
 
 
 def edit(folder: RunFolder) -> str:
-    """Open the brief in the user's editor. A refused draft is kept, and opened again the next time."""
-    runs.require_steerable(folder)
-    current = source.load(folder.brief)
-    draft = folder.path / f"draft{Path(current.filename).suffix}"
-    if not draft.exists():
-        draft.write_text(current.text, "utf-8")
-    editor.edit(draft)
+    """Open the brief in the user's editor."""
+    keep_draft(folder, draft_text(folder))
+    editor.edit(_draft(folder))
     try:
-        text = document.read_text(draft)
-        outcome = _change(folder, lambda latest: latest.with_text(text))
+        return apply_draft(folder)
     except InputError as error:
         raise InputError(
-            f"{error}\nThe old brief stays. Edit again to mend your text, kept in {draft}."
+            f"{error}\nThe old brief stays. Edit again to mend your text, kept in {_draft(folder)}."
         ) from None
-    draft.unlink()
+
+
+def draft_text(folder: RunFolder) -> str:
+    """The brief as written; or the user's last draft, if that was refused or never applied."""
+    runs.require_steerable(folder)
+    draft = read_if_present(_draft(folder))
+    return source.load(folder.brief).text if draft is None else decode(draft, errors="replace")
+
+
+def keep_draft(folder: RunFolder, text: str) -> None:
+    write_atomically(_draft(folder), text.encode())
+
+
+def apply_draft(folder: RunFolder) -> str:
+    text = document.read_text(_draft(folder))
+    outcome = _change(folder, lambda latest: latest.with_text(text))
+    _draft(folder).unlink(missing_ok=True)
     return outcome
+
+
+def _draft(folder: RunFolder) -> Path:
+    return folder.path / f"draft{Path(source.load(folder.brief).filename).suffix}"
 
 
 def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> str:

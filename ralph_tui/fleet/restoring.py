@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
-from ralph_tui.fleet import runs, settling, starting, steering
+from ralph_tui.fleet import diffs, reviving, runs, settling, starting, steering
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import FINISHED, Checkpoint
@@ -14,9 +15,17 @@ from ralph_tui.runner.rollback import Target, put_back
 from ralph_tui.runner.run import Run
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import count, listing
+from ralph_tui.workspace import changes
 from ralph_tui.workspace import restore as files
 
 _SHORTEST_ID = 4
+_FILES_PREVIEWED = 8
+_EFFECTS = {(True, True): "changes", (True, False): "goes", (False, True): "comes back"}
+
+
+class Preview(NamedTuple):
+    label: str
+    words: str
 
 
 def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
@@ -27,19 +36,35 @@ def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
     target = locate(state, where)
     if paths:
         target = target._replace(paths=tuple(_inside(state, path) for path in paths))
-        _require_known(workdir, target)
+        _require_known(workdir if workdir.is_dir() else Path(state.origin.repo), target)
     checkout = starting.sole_use_of(workdir, but=folder.id) if state.origin.in_place else nullcontext()
     with checkout, settling.turn(folder):
         steering.kill_within_turn(folder)
         with settling.taking_over(folder) as run:
-            head = run.git.head()
+            reviving.ensure_workspace(run)
+            dropped = 0 if target.paths else files.commits_after(workdir, target.checkpoint.head)
             changed = put_back(run, target)
             _revise_outcome(run, target)
-            dropped = files.commits_dropped(run.git, head)
     branch = (
         f", and {count(dropped, 'commit')} taken off {target.checkpoint.branch or 'HEAD'}" if dropped else ""
     )
     return f"Restored {state.name} to {target.label}: {count(changed, 'file')} changed{branch}."
+
+
+def preview(folder: RunFolder, where: str) -> Preview:
+    state = runs.state(folder)
+    target, now = locate(state, where), diffs.of_run(folder)
+    changing = changes.between(now.git, now.new, target.checkpoint.id)
+    changing = [change for change in changing if not target.paths or change.path in target.paths]
+    lines = [
+        f"{_EFFECTS[bool(c.before), bool(c.after)]:<10} {c.path}  +{c.added} −{c.removed}" for c in changing
+    ]
+    if len(lines) > _FILES_PREVIEWED:
+        lines[_FILES_PREVIEWED:] = [f"and {len(lines) - _FILES_PREVIEWED} more"]
+    workdir, head = Path(state.origin.workdir), target.checkpoint.head
+    if workdir.is_dir() and not target.paths and (dropped := files.commits_after(workdir, head)):
+        lines.append(f"{count(dropped, 'commit')} would be taken off the branch.")
+    return Preview(target.label, "\n".join(lines) or "No file would change.")
 
 
 def _revise_outcome(run: Run, target: Target) -> None:
@@ -57,6 +82,8 @@ def _revise_outcome(run: Run, target: Target) -> None:
 
 def locate(state: RunState, where: str) -> Target:
     by_id = {checkpoint.id: checkpoint for checkpoint in state.checkpoints}
+    if where == "undo" and state.review == "rejected" and state.checkpoints:
+        return Target(state.checkpoints[-1], "how it was before you rejected it")
     if where == "undo":
         if state.last_restore is None:
             raise CockpitError(f"{state.origin.id} has not been restored, so there is nothing to undo.")
@@ -74,7 +101,7 @@ def locate(state: RunState, where: str) -> Target:
         return Target(ends[where], f"iteration {where}")
     matches = [checkpoint for id, checkpoint in by_id.items() if id.startswith(where.lower())]
     if len(where) >= _SHORTEST_ID and len(matches) == 1:
-        return Target(matches[0], f"checkpoint {matches[0].id[:8]}")
+        return Target(matches[0], f"checkpoint {matches[0].id[:8]} of iteration {matches[0].iteration}")
     raise InputError(
         f"{state.origin.id} has no checkpoint {where!r}. "
         f"Give an iteration from 0 to {max(map(int, ends))}, a checkpoint id, start, best or undo."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ralph_tui.brief import source
 from ralph_tui.brief.values import Raw
-from ralph_tui.fleet import runs, settling, starting
+from ralph_tui.fleet import reviving, runs, settling, starting
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store
@@ -72,7 +72,7 @@ def resume(folder: RunFolder) -> str:
     run = runs.summary(folder)
     if not run.is_live:
         return _relaunch(folder, run)
-    if run.asked is None and run.state != "waiting":
+    if not run.can_resume:
         return f"{run.name} is already running."
     _ask(folder, "resume")
     wait_until(lambda: runs.summary(folder).state != "paused", _ANSWER_TIMEOUT)
@@ -110,6 +110,12 @@ def say(folder: RunFolder, text: str) -> str:
     )
 
 
+def send_back(folder: RunFolder, text: str) -> str:
+    require_room(folder, {})
+    say(folder, text)
+    return resume(folder)
+
+
 def dismiss(folder: RunFolder, kind: str) -> str:
     active = [flag.kind for flag in runs.summary(folder).active_flags]
     if kind not in active:
@@ -141,9 +147,8 @@ def _relaunch(folder: RunFolder, ended: Summary) -> str:
         if runs.summary(folder).is_live:
             return f"{ended.name} is already running."
         with settling.taking_over(folder) as run:
-            if not workdir.is_dir():
-                raise CockpitError(f"{workdir} is gone. The run's work is under refs/ralph/{folder.id}/.")
             require_room(folder, {})
+            reviving.ensure_workspace(run)
             run.record(ev.Resumed())
         starting.launch(folder)
     return f"{ended.name} is running again."

@@ -92,12 +92,14 @@ class Said(Event):
 class ToolCalled(Event):
     tool: str
     target: str
+    detail: str = ""
 
 
 class ToolReturned(Event):
     note: str
     failed: bool
     seconds: float
+    detail: str = ""
 
 
 class Refused(Event):
@@ -193,6 +195,10 @@ class Restored(Event):
     paths: tuple[str, ...] = ()
     because: str | None = None
     """Set when it is the response to a flag."""
+
+
+class Revived(Event):
+    """Its worktree was gone, and has been made again from the last checkpoint."""
 
 
 class Reviewed(Event):

@@ -37,7 +37,7 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
 def health(run: Summary) -> Health:
     if run.outcome:
         sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
-        return Health(sign, run.outcome, tone, 6)
+        return Health(sign, run.outcome, tone, 6 if run.awaits_review else 7)
     flags = [flag for flag in run.active_flags if flag.severity != "note"]
     if flags:
         severe = flags[0].severity == "severe"
@@ -61,6 +61,16 @@ def needs_user(run: Summary) -> bool:
     return health(run).urgency <= 2
 
 
+def is_news(run: Summary) -> bool:
+    """Something has happened that was not the user's own doing."""
+    return needs_user(run) or run.outcome not in (None, "stopped", "killed", "halted", "replayed")
+
+
+def why(run: Summary) -> str:
+    flags = [flag for flag in run.active_flags if run.is_live and flag.severity != "note"]
+    return flags[0].evidence if flags else run.reason or run.question or run.task or ""
+
+
 def worst_first(runs: Iterable[Summary]) -> list[Summary]:
     return sorted(runs, key=lambda run: (health(run).urgency, -run.created_at))
 
@@ -68,7 +78,7 @@ def worst_first(runs: Iterable[Summary]) -> list[Summary]:
 def state_word(run: Summary) -> str:
     if run.state == "paused":
         return "frozen" if run.asked == "freeze" else "paused"
-    return {"pause": "pausing", "stop": "stopping"}.get(run.asked or "", run.state)
+    return {"pause": "pausing", "stop": "stopping"}.get(run.asked or "", run.review or run.state)
 
 
 def iterations(run: Summary) -> str:

@@ -21,6 +21,8 @@ from ralph_tui.journal.records import (
     State,
 )
 
+_STEERING = (ev.Asked, ev.MessageSent, ev.BriefChanged, ev.Restored)
+
 
 @dataclass
 class Spending:
@@ -52,6 +54,8 @@ class RunState:
     review: Review | None = None
     accepted: str | None = None
     """The last checkpoint that was brought into the user's checkout."""
+    needs_setup: bool = True
+    steered_at: set[int] = field(default_factory=set)
     asked_because: str | None = None
     runner_pid: int | None = None
     pane: Pane | None = None
@@ -139,6 +143,8 @@ class RunState:
             self._follow_flags(event)
             self._follow_guard(event)
             self._follow_waits(event)
+        if isinstance(event, _STEERING) and not getattr(event, "because", None):
+            self.steered_at.add(self.iteration)
 
     def _follow_life(self, event: ev.Event) -> None:
         match event:
@@ -189,6 +195,8 @@ class RunState:
                 self.checkpoints.append(event.checkpoint)
             case ev.Judged():
                 self._add_point(event)
+            case ev.Revived():
+                self.needs_setup, self.review = True, None
             case ev.Reviewed():
                 self.review = event.verdict
                 self.accepted = event.checkpoint if event.verdict == "accepted" else self.accepted
@@ -200,7 +208,7 @@ class RunState:
                 self.seen = [*self.seen, event.point] if event.because else [event.point]
 
     def _add_point(self, event: ev.Judged) -> None:
-        point = event.point
+        point, self.needs_setup = event.point, False
         self.touched.update(point.changed, point.also_changed)
         self.check_created.update(event.check_created)
         self.check_wrote, self.check_is_stale = event.check_wrote, False

@@ -44,19 +44,31 @@ class Reader:
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
-        self._offset = 0
+        self.offset = 0
+        self.beginnings: dict[int, int] = {}
+        """Where in the file each iteration begins."""
         with folder.journal.open("rb") as file:
             self.state = RunState(self._origin(file.readline()))
 
     def read(self) -> Iterator[ev.Event]:
         with self.folder.journal.open("rb") as file:
-            file.seek(self._offset)
+            file.seek(self.offset)
             for line in file:
                 if not line.endswith(b"\n"):
                     return
-                self._offset += len(line)
+                self.offset += len(line)
                 if event := decode(line):
+                    if isinstance(event, ev.IterationBegan):
+                        self.beginnings.setdefault(event.iteration, self.offset - len(line))
                     self.state.apply(event)
+                    yield event
+
+    def since(self, offset: int) -> Iterator[ev.Event]:
+        """Events that have been read already, once more."""
+        with self.folder.journal.open("rb") as file:
+            file.seek(offset)
+            while file.tell() < self.offset and (line := file.readline()):
+                if event := decode(line):
                     yield event
 
     def catch_up(self) -> RunState:

@@ -37,6 +37,9 @@ class Line(NamedTuple):
     label: str
     text: str
     tone: Tone
+    detail: str = ""
+    """A tool call's whole input, or its output."""
+    opens_iteration: bool = False
 
     @property
     def clock(self) -> str:
@@ -53,7 +56,9 @@ _Words = tuple[str, str, Tone] | None
 
 def tell(event: ev.Event) -> Line | None:
     words = _of_agent(event) or _of_verdict(event) or _of_life(event) or _of_user(event)
-    return Line(event.time, *words) if words else None
+    if words is None:
+        return None
+    return Line(event.time, *words, getattr(event, "detail", ""), isinstance(event, ev.IterationBegan))
 
 
 def size_words(size: Size) -> str:

@@ -66,6 +66,10 @@ class Summary(Struct, frozen=True, kw_only=True):
         return self.state != "ended"
 
     @property
+    def can_resume(self) -> bool:
+        return self.asked is not None or self.state in ("ended", "waiting")
+
+    @property
     def awaits_review(self) -> bool:
         return self.state == "ended" and self.review is None and not self.replay and bool(self.workdir)
 
@@ -115,7 +119,7 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         paused_itself=state.state == "paused" and state.asked_because is not None,
         waiting_until=_waiting_until(state),
         allowable=state.allowable,
-        can_undo=state.last_restore is not None,
+        can_undo=state.last_restore is not None or state.review == "rejected",
         created_at=origin.time,
         updated_at=state.updated_at,
         worked=state.worked,

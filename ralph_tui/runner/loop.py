@@ -29,7 +29,7 @@ def _prepare(controls: Controls) -> None:
     run = controls.run
     run.enter("starting")
     controls.poll()
-    if not run.state.points:
+    if run.state.needs_setup:
         commands.set_up(controls)
     require_agent(run)
     if run.brief.sandbox and (obstacle := sandbox.obstacle()):

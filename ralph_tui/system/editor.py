@@ -8,9 +8,12 @@ from pathlib import Path
 from ralph_tui.system.errors import CockpitError
 
 
+def chosen() -> str | None:
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR")
+
+
 def edit(path: Path) -> None:
-    chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    editor = chosen or next(filter(shutil.which, ("editor", "nano", "vi")), None)
+    editor = chosen() or next(filter(shutil.which, ("editor", "nano", "vi")), None)
     if editor is None:
         raise CockpitError("No editor was found. Set $EDITOR, for example to nano.")
     # Through the shell, as git does it: the variable may hold options.

@@ -1,4 +1,4 @@
-"""Every action of the cockpit. The key bindings, the footer and the help all come from this table."""
+"""Every action of the cockpit. The bindings, the footer, the help, the palette and the manual come from here."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,42 +13,36 @@ def _never(_: Summary | None) -> str | None:
 
 
 def _no_run(run: Summary | None) -> str | None:
-    return None if run else "There is no run yet."
+    return None if run else "There is no run to act on."
 
 
-def _not_steerable(run: Summary | None) -> str | None:
-    return f"{run.name} is a replay. It can only be looked at." if run and run.replay else _no_run(run)
+def _needs(holds: Callable[[Summary], object], otherwise: str = "") -> Obstacle:
+    """For an action that changes a run."""
+
+    def obstacle(run: Summary | None) -> str | None:
+        if run is None:
+            return _no_run(run)
+        if run.replay:
+            return f"{run.name} is a replay. It can only be looked at."
+        return None if holds(run) else otherwise.format(name=run.name)
+
+    return obstacle
 
 
-def _not_live(run: Summary | None) -> str | None:
-    return (
-        f"{run.name} has ended. p resumes it."
-        if run and not run.is_live and not run.replay
-        else _not_steerable(run)
-    )
-
-
-def _nothing_to_undo(run: Summary | None) -> str | None:
-    return "No restore to undo." if run and not run.can_undo else _not_steerable(run)
-
-
-def _no_flag(run: Summary | None) -> str | None:
-    return "No flag to dismiss." if run and not run.active_flags else _not_steerable(run)
-
-
-def _nothing_refused(run: Summary | None) -> str | None:
-    return "No refused command to allow." if run and not run.allowable else _not_steerable(run)
-
-
-def _no_plan(run: Summary | None) -> str | None:
-    return "Only a dry run that has ended has a plan." if run and run.outcome != "planned" else _no_run(run)
+_steerable = _needs(lambda _: True)
+_live = _needs(lambda run: run.is_live, "{name} has ended. Resume it first (p).")
+_ended = _needs(lambda run: not run.is_live, "{name} is still live. Stop it first.")
+_restored = _needs(lambda run: run.can_undo, "No restore to undo.")
+_flagged = _needs(lambda run: run.active_flags, "No flag to dismiss.")
+_refused = _needs(lambda run: run.allowable, "No refused command to allow.")
+_planned = _needs(lambda run: run.outcome == "planned", "Only a dry run that has ended has a plan.")
 
 
 class Action(NamedTuple):
     id: str
+    """The name in config.yaml, and of the method that does it."""
     keys: str
-    """As Textual names them."""
-    shown: str
+    """The first is the one that is shown."""
     label: str
     """For the footer; empty to stay out of it."""
     help: str
@@ -56,33 +50,60 @@ class Action(NamedTuple):
     """Why it cannot act on the selected run now."""
 
 
-# The footer drops from the end of this order what does not fit, but always keeps the last two.
-ACTIONS = (
-    Action("go", "g", "g", "run the plan", "Start the real run that a dry run planned", _no_plan),
-    Action("allow", "A", "A", "allow", "Allow the refused command from now on", _nothing_refused),
-    Action("pause", "p", "p", "pause", "Pause after this iteration, or resume", _not_steerable),
-    Action("message", "m", "m", "message", "Send the agent a message", _not_steerable),
-    Action("edit", "e", "e", "edit brief", "Edit the brief in your editor", _not_steerable),
-    Action("restore", "R", "R", "restore", "Kill the run and restore a checkpoint", _not_steerable),
-    Action("undo", "z", "z", "undo", "Undo the last restore", _nothing_to_undo),
-    Action("lower_retry", "minus", "-", "retry", "Lower the retry limit", _not_steerable),
-    Action("raise_retry", "plus,equals_sign", "+", "", "Raise the retry limit", _not_steerable),
-    Action("stop", "s", "s", "stop", "Stop: after this iteration, or now", _not_live),
-    Action("freeze", "P", "P", "", "Freeze the agent and all it started, now", _not_live),
-    Action("dismiss", "f", "f", "", "Dismiss the flag", _no_flag),
-    Action("attach", "a", "a", "attach", "Attach to the run's pane; Ctrl-q returns", _not_steerable),
-    Action("next_run", "j,down", "j ↓", "", "Select the next run"),
-    Action("previous_run", "k,up", "k ↑", "", "Select the previous run"),
-    Action("open", "enter", "Enter", "", "Enlarge the run; Esc goes back", _no_run),
-    Action("back", "escape", "Esc", "", "Back to the list"),
-    Action("next_tab", "right_square_bracket,right,tab", "]", "", "Next tab"),
-    Action("previous_tab", "left_square_bracket,left,shift+tab", "[", "", "Previous tab"),
-    Action("page_up", "pageup", "PgUp", "", "Scroll the tab back"),
-    Action("page_down", "pagedown", "PgDn", "", "Scroll the tab on"),
-    Action("demo", "D", "D", "", "Start the demo"),
-    Action("quit", "q,ctrl+c", "q", "quit", "Quit; the loops go on"),
-    Action("panic", "X,f12", "X", "stop all", "Emergency stop of every run; F12 while typing"),
-    Action("help", "question_mark", "?", "help", "This help"),
+# In each group, the footer drops from the end what does not fit.
+STEERING = (
+    Action("go", "g", "run the plan", "Start the real run that a dry run planned", _planned),
+    Action("allow", "A", "allow", "Allow the refused command from now on", _refused),
+    Action("pause", "p", "pause", "Pause after this iteration, or resume", _steerable),
+    Action("message", "m", "message", "Send the agent a message", _steerable),
+    Action("edit", "e", "edit brief", "Edit the brief", _steerable),
+    Action("restore", "R", "restore", "Kill the run and restore a checkpoint", _steerable),
+    Action("undo", "z", "undo", "Undo the last restore", _restored),
+    Action("lower_retry", "-", "retry", "Lower the retry limit", _steerable),
+    Action("raise_retry", "+ =", "", "Raise the retry limit", _steerable),
+    Action("stop", "s", "stop", "Stop: after this iteration, or now", _live),
+    Action("freeze", "P", "", "Freeze the agent and all it started, now", _live),
+    Action("dismiss", "f", "", "Dismiss the flag", _flagged),
+    Action("attach", "a", "", "Attach to the run's pane; Ctrl-q returns", _steerable),
+)
+LOOKING = (
+    Action("diff", "d", "diff", "The run's changes, file by file", _no_run),
+    Action("review", "v", "review", "Review the ended runs"),
+    Action("open", "enter", "", "Look into the run; there, expand a tool call", _no_run),
+    Action("next_tab", "] tab", "", "Next tab"),
+    Action("previous_tab", "[ shift+tab", "", "Previous tab"),
+    Action("jump", "i", "", "Jump to an iteration", _no_run),
+    Action("follow", "G end", "", "Follow the run again"),
+    Action("search", "ctrl+f", "", "Search the tab", _no_run),
+    Action("filter", "/", "", "Filter the runs; within a run, search"),
+    Action("sort", "o", "", "Sort the runs another way"),
+    Action("cost", "$", "", "Change plot: lines or cost"),
+    Action("demo", "D", "", "Start the demo"),
+    Action("quit", "q ctrl+c", "quit", "Quit; the loops go on"),
+)
+REVIEWING = (
+    Action("accept", "a", "accept", "Accept: one commit in your checkout", _ended),
+    Action("reject", "x", "reject", "Reject: discard its worktree", _ended),
+    Action("send_back", "m", "send back", "Send it back with a message", _ended),
+    Action("accept_up_to", "u", "accept up to", "Accept up to a checkpoint", _ended),
+    Action("revert_file", "r", "revert file", "Revert this file to the start", _ended),
+    Action("close", "q", "", "Close the review"),
+)
+EVERYWHERE = (
+    Action("down", "j down", "", "Next run; within a run, next line"),
+    Action("up", "k up", "", "Previous run or line"),
+    Action("later", "right l", "", "Later on the timeline; next file", _no_run),
+    Action("earlier", "left h", "", "Earlier on the timeline; previous file", _no_run),
+    Action("page_down", "pagedown space", "", "Scroll on"),
+    Action("page_up", "pageup", "", "Scroll back"),
+    Action("back", "escape", "", "Back, or clear a search, cursor or filter"),
+    Action("theme", "T", "", "Pick a theme"),
+    Action("palette", ":", "", "Find any action by name"),
+    Action("panic", "X f12", "stop all", "Emergency stop of every run; F12 while typing"),
+    Action("help", "?", "help", "The keys"),
 )
 
-BY_ID = {action.id: action for action in ACTIONS}
+GROUPS = {"Everywhere": EVERYWHERE, "Steering": STEERING, "Looking": LOOKING, "In the review": REVIEWING}
+ON_MAIN = (*STEERING, *LOOKING, *EVERYWHERE)
+ON_REVIEW = (*REVIEWING, *EVERYWHERE)
+BY_ID = {action.id: action for group in GROUPS.values() for action in group}

@@ -1,12 +1,10 @@
 """The cockpit: it composes the main screen, and owns the one key that works on every screen."""
 
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
-
 from ralph_tui.brief import config
-from ralph_tui.ui import interventions, themes
-from ralph_tui.ui.actions import BY_ID
+from ralph_tui.fleet.panic import panic
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.ui import themes
+from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
 from ralph_tui.ui.teller import Teller
 
@@ -15,18 +13,25 @@ class Cockpit(Teller):
     TITLE = "ralph-cockpit"
     ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "app.tcss"
-    # A text field keeps its printable keys, so there X is typed and F12 stops.
-    BINDINGS: ClassVar[list[BindingType]] = [Binding(BY_ID["panic"].keys, "panic", priority=True)]
 
     def __init__(self, selected: str | None = None) -> None:
         super().__init__()
         self._selected = selected
-        theme = themes.load(config.load().theme)
-        self.register_theme(theme)
-        self.theme = theme.name
+        settings = config.load()
+        self.keymap = Keymap(settings.keys)
+        themes.apply(self, settings.theme)
+        # A text field keeps its printable keys, so there X is typed and F12 stops.
+        self._bindings.bind(self.keymap.binding("panic"), "panic", priority=True)
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self._selected)
+        return MainScreen(self._selected, self.keymap)
 
     def action_panic(self) -> None:
-        interventions.emergency_stop(self)
+        self.do(_stop_everything, "Emergency stop…")
+
+
+def _stop_everything() -> str:
+    report = panic()
+    if report.left or report.troubles:
+        raise CockpitError("\n".join([str(report), *report.troubles]))
+    return f"{report} Resume a run when you are ready (p)." if report.runs else str(report)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.fleet.following import Follower, Look
+from ralph_tui.fleet.run_follower import Focus
 from ralph_tui.system import watching
 
 _TICK = 1.0
@@ -14,8 +15,8 @@ _REST = 0.05
 
 
 class Feed:
-    def __init__(self, selected: Callable[[], str | None], deliver: Callable[[Look], object]) -> None:
-        self._selected = selected
+    def __init__(self, focus: Callable[[], Focus], deliver: Callable[[Look], object]) -> None:
+        self._focus = focus
         self._deliver = deliver
         self._follower = Follower()
         self._wake = asyncio.Event()
@@ -30,7 +31,7 @@ class Feed:
         try:
             while True:
                 self._wake.clear()
-                look = await asyncio.to_thread(self._follower.look, self._selected())
+                look = await asyncio.to_thread(self._follower.look, self._focus())
                 self._deliver(look)
                 self._watch(frozenset(filter(Path.is_dir, look.folders)))
                 await asyncio.sleep(_REST)

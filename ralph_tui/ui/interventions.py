@@ -1,52 +1,20 @@
 """What the steering keys do: ask what needs asking, then call `fleet` off the screen's thread."""
 
-import threading
 from collections.abc import Callable
 
 from textual.app import SuspendNotSupported
 from textual.notifications import SeverityLevel
 
-from ralph_tui.demo import launch
 from ralph_tui.fleet import attaching, briefs, restoring, starting, steering
-from ralph_tui.fleet.following import Detail
-from ralph_tui.fleet.panic import panic
+from ralph_tui.fleet.run_follower import Detail
 from ralph_tui.journal.folder import run_folder
-from ralph_tui.journal.story import size_words
 from ralph_tui.journal.summary import Summary
+from ralph_tui.system import editor
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.system.text import count
-from ralph_tui.ui.screens.dialogs import Choice, Question
+from ralph_tui.ui.places import places
+from ralph_tui.ui.screens.dialogs import Choice, Question, ask
+from ralph_tui.ui.screens.editor import BriefEditor
 from ralph_tui.ui.teller import Teller
-
-
-def in_background(app: Teller, operation: Callable[[], str], meanwhile: str = "") -> None:
-    """A thread of its own: it waits behind no other work, and quitting lets it finish."""
-
-    def work() -> None:
-        try:
-            outcome: tuple[str, SeverityLevel] = operation(), "information"
-        except Exception as error:
-            outcome = explain(error), "error"
-        if app.is_running:
-            app.call_later(app.tell, *outcome)
-
-    if meanwhile:
-        app.tell(meanwhile)
-    threading.Thread(target=work).start()
-
-
-def emergency_stop(app: Teller) -> None:
-    def stop_everything() -> str:
-        report = panic()
-        if report.left or report.troubles:
-            raise CockpitError("\n".join([str(report), *report.troubles]))
-        return f"{report} p resumes a run." if report.runs else str(report)
-
-    in_background(app, stop_everything, "Emergency stop…")
-
-
-def demo(app: Teller) -> None:
-    in_background(app, lambda: f"{len(launch.start())} scripted loops are running.", "Starting the demo…")
 
 
 class Interventions:
@@ -57,77 +25,91 @@ class Interventions:
         self._folder = run_folder(run.id)
 
     def pause(self) -> None:
-        going_on = self._run.is_live and self._run.asked is None
-        self._do(lambda: (steering.pause if going_on else steering.resume)(self._folder))
+        if self._run.can_resume:
+            self._app.do(lambda: steering.resume(self._folder), "Resuming…")
+        else:
+            self._app.do(lambda: steering.pause(self._folder), "Pausing…")
 
     def freeze(self) -> None:
         if self._run.asked == "freeze":
             self.pause()
         else:
-            self._do(lambda: steering.pause(self._folder, now=True))
+            self._app.do(lambda: steering.pause(self._folder, now=True), "Freezing…")
 
     def lower_retry(self) -> None:
-        self._do(lambda: briefs.shift_retry(self._folder, -1))
+        self._app.do(lambda: briefs.shift_retry(self._folder, -1), "Lowering retry…")
 
     def raise_retry(self) -> None:
-        self._do(lambda: briefs.shift_retry(self._folder, +1))
+        self._app.do(lambda: briefs.shift_retry(self._folder, +1), "Raising retry…")
 
     def dismiss(self) -> None:
-        self._do(lambda: steering.dismiss(self._folder, self._run.active_flags[0].kind))
+        self._app.do(lambda: steering.dismiss(self._folder, self._run.active_flags[0].kind), "Dismissing…")
 
     def allow(self) -> None:
-        self._do(lambda: briefs.allow(self._folder, self._run.allowable))
+        self._app.do(lambda: briefs.allow(self._folder, self._run.allowable), "Allowing…")
 
     def go(self) -> None:
-        self._do(
+        self._app.do(
             lambda: f"Started {starting.start_planned(self._folder).folder.id} with the plan.", "Starting…"
         )
 
     def message(self) -> None:
         question = Question(f"Message for {self._run.name}", "What should the agent know?")
-        self._ask(question, lambda text: steering.say(self._folder, text))
+        ask(self._app, question, lambda text: steering.say(self._folder, text), "Sending…")
 
     def stop(self) -> None:
         options = {"after": "After this iteration", "now": "Now, ending the agent"}
         ways = {"after": steering.stop, "now": steering.kill}
         choice = Choice(f"Stop {self._run.name}", "Either way its work is checkpointed.", options)
-        self._ask(choice, lambda when: ways[when](self._folder), "Stopping…")
+        ask(self._app, choice, lambda when: ways[when](self._folder), "Stopping…")
 
     def restore(self) -> None:
-        places = _places(self._detail) if self._detail else {}
-        if not places:
+        """To the timeline's cursor if there is one; otherwise it asks where to."""
+        detail = self._detail
+        if detail and detail.cursor:
+            self._confirm_restore(detail.cursor.id)
+        elif detail and (options := places(detail.points, detail.checkpoints, detail.best, detail.standing)):
+            choice = Choice(f"Restore {self._run.name} to…", "Next you see what would change.", options)
+            self._app.push_screen(choice, lambda where: self._confirm_restore(where) if where else None)
+        else:
             self._app.tell(f"{self._run.name} has no checkpoint yet.", "warning")
-            return
-        killing = "The run is killed, and its" if self._run.is_live else "The run's"
-        about = f"{killing} files and branch go back. What is there now is saved first: z undoes this."
-        self._ask(Choice(f"Restore {self._run.name} to…", about, places), self._restore_to, "Restoring…")
 
     def undo(self) -> None:
-        if not self._run.is_live:
-            self._do(lambda: self._restore_to("undo"), "Undoing…")
-            return
-        about = "The run is killed. What it has done since the restore is saved first."
-        choice = Choice(f"Undo the restore of {self._run.name}?", about, {"undo": "Kill and undo"})
-        self._ask(choice, self._restore_to, "Undoing…")
+        if self._run.is_live:
+            self._confirm_restore("undo")
+        else:
+            self._app.do(lambda: self._restore_to("undo"), "Undoing…")
 
     def edit(self) -> None:
-        self._on_bare_terminal(lambda: briefs.edit(self._folder))
+        if editor.chosen():
+            self._on_bare_terminal(lambda: briefs.edit(self._folder))
+        else:
+            self._app.fetch(lambda: briefs.draft_text(self._folder), self._open_editor)
 
     def attach(self) -> None:
         self._on_bare_terminal(lambda: attaching.attach_run(self._folder))
 
+    def _open_editor(self, text: str) -> None:
+        self._app.push_screen(BriefEditor(self._folder, self._run.name, text))
+
+    def _confirm_restore(self, where: str) -> None:
+        def confirm(preview: restoring.Preview) -> None:
+            killing = "The run is killed. " if self._run.is_live else ""
+            about = self._app.keymap.in_words(
+                f"{killing}What is there now is saved, so you can undo this (z)."
+            )
+            title = f"Restore {self._run.name} to {preview.label}?"
+            choice = Choice(
+                title, f"{preview.words}\n\n{about}", {where: "Kill and restore" if killing else "Restore"}
+            )
+            self._app.clear_notifications()
+            ask(self._app, choice, self._restore_to, "Restoring…")
+
+        self._app.tell("Working out what would change…")
+        self._app.fetch(lambda: restoring.preview(self._folder, where), confirm)
+
     def _restore_to(self, where: str) -> str:
-        return f"{restoring.restore(self._folder, where)} p resumes from there; z undoes this."
-
-    def _do(self, operation: Callable[[], str], meanwhile: str = "") -> None:
-        in_background(self._app, operation, meanwhile)
-
-    def _ask(self, dialog: Choice | Question, operation: Callable[[str], str], meanwhile: str = "") -> None:
-        def answered(answer: str | None) -> None:
-            if answer:
-                self._do(lambda: operation(answer), meanwhile)
-
-        self._app.push_screen(dialog, answered)
+        return f"{restoring.restore(self._folder, where)} Resume from there (p), or undo this (z)."
 
     def _on_bare_terminal(self, operation: Callable[[], str | None]) -> None:
         try:
@@ -141,25 +123,3 @@ class Interventions:
             outcome = "This needs a real terminal.", "error"
         if outcome[0]:
             self._app.tell(outcome[0], outcome[1])
-
-
-def _places(detail: Detail) -> dict[str, str]:
-    """The best point first, then the others from the newest; last, what would change nothing."""
-    judged = {point.iteration for point in detail.points}
-    unfinished = [c for c in reversed(detail.checkpoints) if c.kind == "end" and c.iteration not in judged]
-    now = detail.standing.tree if detail.standing and not unfinished else None
-    places = {
-        saved.id: f"iteration {saved.iteration}, unfinished: {size_words(saved.size)}" for saved in unfinished
-    }
-    best_first = sorted(detail.points, key=lambda p: (p.tree == now, p != detail.best, -p.iteration))
-    for point in best_first:
-        name = f"iteration {point.iteration}" if point.iteration else "the start"
-        errors = count(point.errors, "error") if point.errors is not None else "fails" if point.check else ""
-        marks = [
-            "★ best" if point == detail.best and point.check else "",
-            "as now" if point.tree == now else "",
-        ]
-        places[str(point.iteration)] = (
-            f"{name:<13} {errors:<10} {' '.join(filter(None, marks)):<13} {size_words(point.size)}"
-        )
-    return places

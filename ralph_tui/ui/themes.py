@@ -1,17 +1,64 @@
-"""The palettes in themes/."""
+"""The palettes: ours in themes/, and the user's in the folder of that name beside config.yaml."""
 
-import yaml
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
+from ralph_tui.brief import document, keys, values
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import listing
 
+_COLOURS = (
+    "background",
+    "surface",
+    "panel",
+    "foreground",
+    "primary",
+    "accent",
+    "success",
+    "warning",
+    "error",
+)
+
+
+def files() -> dict[str, Path]:
+    places = (folders.shipped("themes"), folders.config_file().with_name("themes"))
+    return {path.stem: path for place in places for path in sorted(place.glob("*.y*ml"))}
+
 
 def load(name: str) -> Theme:
-    files = {path.stem: path for path in sorted(folders.shipped("themes").glob("*.yaml"))}
-    if name not in files:
+    """A colour that a palette leaves out is that of `dark` or `light`."""
+    known = files()
+    if name not in known:
         raise InputError(
-            f"{folders.config_file()}: there is no theme {name!r}. There are {listing(list(files), 20)}."
+            f"{folders.config_file()}: there is no theme {name!r}. There are {listing(list(known), 20)}."
         )
-    return Theme(name=f"cockpit-{name}", **yaml.safe_load(files[name].read_text("utf-8")))
+    palette = _read(known[name])
+    base = _read(folders.shipped("themes") / ("dark.yaml" if palette.get("dark", True) else "light.yaml"))
+    return Theme(name=f"cockpit-{name}", **base | palette)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    palette: dict[str, Any] = {}
+    for key, entry in document.entries(
+        document.compose(document.read_text(path), str(path)), str(path)
+    ).items():
+        keys.require_known(key, ("dark", *_COLOURS), (), entry.where)
+        try:
+            palette[key] = (
+                values.switch(entry.raw) if key == "dark" else Color.parse(values.text(entry.raw)).hex
+            )
+        except (ValueError, ColorParseError):
+            wanted = "true or false" if key == "dark" else 'a colour in quotes, such as "#1b1f27"'
+            raise InputError(f"{entry.where}: {key}: expected {wanted}.") from None
+    return palette
+
+
+def apply(app: App[None], name: str) -> None:
+    theme = load(name)
+    app.register_theme(theme)
+    app.theme = theme.name

@@ -2,6 +2,7 @@
 
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, Size
 from ralph_tui.system.text import listing
+from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.snapshots import Snapshots
 
 
@@ -38,3 +39,8 @@ def save(
         changed=changed,
         summary=summary,
     )
+
+
+def delete_all(git: Git, run_id: str) -> None:
+    references = git.raw("for-each-ref", "--format=%(refname)", f"refs/ralph/{run_id}/").split()
+    git.raw("update-ref", "-z", "--stdin", paths=[b"delete " + reference + b"\0" for reference in references])

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ralph_tui.workspace.changes import readable
-from ralph_tui.workspace.git import OUR_IDENTITY, Git
+from ralph_tui.workspace.git import Git
 
 
 def return_to_branch(git: Git, branch: str) -> bool:
@@ -34,8 +34,7 @@ def commit_leftovers(git: Git, own_paths: Collection[str], message: str) -> None
         return
     # In the user's checkout, other files may be staged. Naming paths is refused during a merge.
     only = ["--only", "--pathspec-from-file=-", "--pathspec-file-nul"] if len(paths) < len(staged) else []
-    identity = {} if git.maybe("config", "user.email") and git.maybe("config", "user.name") else OUR_IDENTITY
-    git.using(identity).raw("--literal-pathspecs", "commit", "--quiet", "-m", message, *only, paths=paths)
+    git.as_user().raw("--literal-pathspecs", "commit", "--quiet", "-m", message, *only, paths=paths)
 
 
 def _in_nested_repositories(git: Git, paths: Collection[str]) -> list[str]:

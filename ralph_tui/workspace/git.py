@@ -103,6 +103,14 @@ class Git:
         reference = self.maybe("symbolic-ref", "-q", "HEAD")
         return reference and reference.removeprefix("refs/heads/")
 
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", "--stdin")
+
+    def as_user(self) -> "Git":
+        """Commits get the user's name, or ours if git knows none."""
+        known = self.maybe("config", "user.email") and self.maybe("config", "user.name")
+        return self if known else self.using(OUR_IDENTITY)
+
     def commit_tree(self, tree: str, parents: Iterable[str | None], message: str) -> str:
         options = [part for parent in parents if parent for part in ("-p", parent)]
         return self.using(OUR_IDENTITY).text("commit-tree", tree, *options, "-m", message)

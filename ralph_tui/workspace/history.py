@@ -27,7 +27,7 @@ def first_parents(git: Git, revisions: str) -> tuple[str, list[Commit]]:
     parts = (entry.decode(errors="replace").split(" ", 2) for entry in entries)
     commits = [Commit(commit_id, float(time), subject) for commit_id, time, subject in parts]
     parent = git.maybe("rev-parse", "-q", "--verify", f"{commits[0].id}^")
-    return parent or git.text("hash-object", "-t", "tree", "--stdin"), commits
+    return parent or git.empty_tree(), commits
 
 
 def most_changed(git: Git, start: str, end: str) -> dict[str, list[str]]:

@@ -22,21 +22,18 @@ def content(git: Git, tree: str, path: str) -> bytes | None:
         return None
 
 
+def text(git: Git, old: str, new: str, paths: Sequence[bytes], binary: bool) -> bytes:
+    return _patch(git, old, new, paths, "--binary" if binary else "-U3")
+
+
 def hunks(git: Git, old: str, new: str, paths: Sequence[bytes]) -> list[Hunk]:
-    found = []
-    for start in range(0, len(paths), _PATHS_PER_CALL):
-        names = map(os.fsdecode, paths[start : start + _PATHS_PER_CALL])
-        options = (
-            "-c",
-            "core.quotePath=false",
-            "--literal-pathspecs",
-            "diff-tree",
-            "-p",
-            "-U0",
-            "--no-renames",
-        )
-        found += _parse(git.raw(*options, old, new, "--", *names).decode(errors="replace"))
-    return found
+    return _parse(_patch(git, old, new, paths, "-U0").decode(errors="replace"))
+
+
+def _patch(git: Git, old: str, new: str, paths: Sequence[bytes], form: str) -> bytes:
+    options = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-p", form, "--no-renames")
+    batches = (paths[start : start + _PATHS_PER_CALL] for start in range(0, len(paths), _PATHS_PER_CALL))
+    return b"".join(git.raw(*options, old, new, "--", *map(os.fsdecode, batch)) for batch in batches)
 
 
 def _parse(patch: str) -> list[Hunk]:

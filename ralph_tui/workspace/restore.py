@@ -70,14 +70,13 @@ def put_branch_back(git: Git, target: Checkpoint) -> None:
 
 def files_lost_with_commits(git: Git, former_head: str, tree: str) -> tuple[str, ...]:
     """The files that are as they were before the commits which the branch has lost."""
-    base = git.maybe("merge-base", former_head, "HEAD") or git.text("hash-object", "-t", "tree", "--stdin")
+    base = git.maybe("merge-base", former_head, "HEAD") or git.empty_tree()
     since_changed = {change.path for change in changes.between(git, base, tree)}
     return tuple(c.path for c in changes.between(git, base, former_head) if c.path not in since_changed)
 
 
-def commits_dropped(git: Git, former_head: str | None) -> int:
-    kept = [f"^{head}"] if (head := git.head()) else []
-    return int(git.text("rev-list", "--count", former_head, *kept)) if former_head else 0
+def commits_after(workdir: Path, head: str | None) -> int:
+    return int(Git.at_top(workdir).maybe("rev-list", "--count", "HEAD", *([f"^{head}"] if head else [])) or 0)
 
 
 def _require_clear_way(snapshots: Snapshots, wanted: list[Change]) -> None:

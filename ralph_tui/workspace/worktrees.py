@@ -53,6 +53,19 @@ def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path]) -> No
     if start is None or git.text("rev-parse", f"{start}^{{tree}}") != tree:
         start = git.commit_tree(tree, [start], "Keep the uncommitted work that the run began from")
     git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start)
+    _copy(repo, workdir, extras)
+
+
+def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable[Path]) -> None:
+    git = Git.at_top(repo)
+    if not has_branch(repo, branch):
+        git.raw("branch", branch, head)
+    # Forced, because git may still list the worktree that was deleted.
+    git.raw("worktree", "add", "--quiet", "--force", str(workdir), branch)
+    _copy(repo, workdir, extras)
+
+
+def _copy(repo: Path, workdir: Path, extras: Iterable[Path]) -> None:
     for source in extras:
         target = workdir / source.relative_to(repo)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -62,11 +75,12 @@ def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path]) -> No
             shutil.copy2(source, target)
 
 
-def discard(repo: Path, workdir: Path, branch: str) -> None:
-    """Take back a `create`, however far it got."""
+def discard(repo: Path, workdir: Path, branch: str, only_at: str | None = None) -> None:
+    """Take back a `create`, however far it got. A branch that has moved on from `only_at` is the user's now."""
     git = Git.at_top(repo)
     git.maybe("worktree", "remove", "--force", str(workdir))
-    git.maybe("branch", "-D", branch)
+    if only_at in (None, git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{branch}")):
+        git.maybe("branch", "-D", branch)
 
 
 def has_branch(repo: Path, branch: str) -> bool:

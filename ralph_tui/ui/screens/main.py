@@ -1,26 +1,28 @@
 """The main screen: the runs, and the selected one in detail."""
 
 from collections.abc import Callable
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.message import Message
-from textual.screen import Screen
 from textual.widgets import Static
 
-from ralph_tui.fleet.following import Detail, Look
+from ralph_tui.demo import launch
+from ralph_tui.fleet.following import Look
+from ralph_tui.fleet.run_follower import Detail, Focus
 from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
-from ralph_tui.ui import interventions
-from ralph_tui.ui.actions import ACTIONS, BY_ID
+from ralph_tui.ui import timeline
+from ralph_tui.ui.actions import BY_ID, ON_MAIN, STEERING
 from ralph_tui.ui.feed import Feed
-from ralph_tui.ui.screens.dialogs import Help
-from ralph_tui.ui.teller import Teller
+from ralph_tui.ui.interventions import Interventions
+from ralph_tui.ui.keymap import Keymap
+from ralph_tui.ui.screens.acting import ActingScreen
+from ralph_tui.ui.screens.dialogs import Question
+from ralph_tui.ui.screens.review import ReviewScreen
+from ralph_tui.ui.widgets import plot_views
 from ralph_tui.ui.widgets.bars import KeyBar, TopBar
-from ralph_tui.ui.widgets.plots import ErrorsPlot, LinesPlot
+from ralph_tui.ui.widgets.plots import Plot
 from ralph_tui.ui.widgets.run_list import CARDS_BELOW, RunList
 from ralph_tui.ui.widgets.tabs import Tabs
 from ralph_tui.ui.widgets.verdict import Verdict
@@ -28,41 +30,35 @@ from ralph_tui.ui.widgets.verdict import Verdict
 _WELCOME = """\
 [b]No runs yet.[/b]
 
-Press [b $primary]D[/] for a demo: four scripted loops,
+Press [b $primary]{demo}[/] for a demo: four scripted loops,
 with no key and no network.
 
 Or write your task in a file, and run this
 in your repository:
 
-  [$accent]ralph-cockpit start PROMPT.md --check pytest[/]"""
+[$accent]ralph-cockpit start PROMPT.md --check pytest[/]"""
 
 
-class Looked(Message):
-    def __init__(self, look: Look) -> None:
-        super().__init__()
-        self.look = look
-
-
-class MainScreen(Screen[None]):
-    app: Teller
-    AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(action.keys, f"act('{action.id}')") for action in ACTIONS if action.id != "panic"
-    ]
-
-    def __init__(self, selected: str | None) -> None:
-        super().__init__()
+class MainScreen(ActingScreen):
+    def __init__(self, selected: str | None, keymap: Keymap) -> None:
+        super().__init__(ON_MAIN, keymap)
         self._list, self._tabs = RunList(selected), Tabs()
+        self._plots = Plot(plot_views.errors), Plot(plot_views.lines_changed).add_class("second")
+        self._focus = Focus(selected)
         self._detail: Detail | None = None
         self._known_news: set[tuple[str, str]] | None = None
-        self._feed = Feed(lambda: self._list.selected_id, lambda look: self.post_message(Looked(look)))
+        self._feed = Feed(lambda: self._focus, lambda look: self.call_later(self._take, look))
+
+    @property
+    def run(self) -> Summary | None:
+        return self._list.selected
 
     def compose(self) -> ComposeResult:
         yield TopBar()
-        yield Static(_WELCOME, id="welcome")
+        yield Static(_WELCOME.format(demo=self.app.keymap.shown("demo").replace("[", r"\[")), id="welcome")
         yield self._list
         yield Verdict(classes="detail")
-        yield Horizontal(ErrorsPlot(), LinesPlot(), id="plots", classes="detail")
+        yield Horizontal(*self._plots, id="plots", classes="detail")
         yield self._tabs.add_class("detail")
         yield KeyBar()
 
@@ -71,50 +67,122 @@ class MainScreen(Screen[None]):
 
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.width < CARDS_BELOW, "narrow")
+        self.set_class(event.size.height < 30, "low")
         self._list.fit()
-
-    def on_looked(self, message: Looked) -> None:
-        runs = message.look.runs
-        self.set_class(not runs, "empty")
-        self.query_one(TopBar).show(runs, message.look.spent_today)
-        self._ring_for_news(runs)
-        self._list.show(runs)
-        self._detail = message.look.detail
         self._show_selected()
 
     def on_run_list_selected(self) -> None:
+        self._refocus(Focus(self._list.selected_id))
+
+    def on_tabs_changed(self) -> None:
+        self._refocus(self._focus)
+
+    def on_plot_pointed(self, message: Plot.Pointed) -> None:
+        self._go_to(message.iteration)
+
+    def handler(self, action_id: str) -> Callable[[], object]:
+        if BY_ID[action_id] in STEERING and self.run:
+            steer: Callable[[], object] = getattr(Interventions(self.app, self.run, self._current), action_id)
+            return steer
+        simple: dict[str, Callable[[], object]] = {
+            "down": lambda: self._tabs.pane.step(+1) if self._list.alone else self._list.move(+1),
+            "up": lambda: self._tabs.pane.step(-1) if self._list.alone else self._list.move(-1),
+            "open": lambda: self._tabs.pane.toggle() if self._list.alone else self._enlarge(True),
+            "later": lambda: self._move_cursor(+1),
+            "earlier": lambda: self._move_cursor(-1),
+            "next_tab": lambda: self._tabs.move(+1),
+            "previous_tab": lambda: self._tabs.move(-1),
+            "page_up": lambda: self._tabs.pane.page(-1),
+            "page_down": lambda: self._tabs.pane.page(+1),
+            "sort": self._list.sort_another_way,
+            "diff": lambda: self.app.push_screen(ReviewScreen(self.app.keymap, self._list.selected_id)),
+            "review": lambda: self.app.push_screen(ReviewScreen(self.app.keymap, None)),
+            "demo": lambda: self.app.do(
+                lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…"
+            ),
+            "quit": self.app.exit,
+        }
+        return simple.get(action_id) or super().handler(action_id)
+
+    def do_back(self) -> None:
+        if self._focus.search or self._focus.checkpoint:
+            self.do_follow()
+        elif self._list.alone:
+            self._enlarge(False)
+        else:
+            self._list.filter("")
+
+    def do_follow(self) -> None:
+        self._refocus(Focus(self._focus.run))
+        self._tabs.pane.follow()
+
+    def do_filter(self) -> None:
+        if self._list.alone:
+            self.do_search()
+            return
+        question = Question("Filter the runs", "A name, state, flag or folder", self._list.words)
+        self.app.push_screen(question, lambda words: None if words is None else self._list.filter(words))
+
+    def do_search(self) -> None:
+        def search(words: str | None) -> None:
+            if words is not None:
+                self._refocus(Focus(self._focus.run, search=words))
+
+        self.app.push_screen(
+            Question(f"Search {self._tabs.title}", "Text to find", self._focus.search), search
+        )
+
+    def do_jump(self) -> None:
+        def jump(answer: str | None) -> None:
+            if answer and not (answer.isdecimal() and self._go_to(int(answer))):
+                self.app.tell(f"There is no checkpoint of an iteration {answer}.", "warning")
+
+        self.app.push_screen(Question("Jump to an iteration", "Its number"), jump)
+
+    def do_cost(self) -> None:
+        """A narrow screen has one plot, which shows all three by turns."""
+        plot = self._plots[0 if self.has_class("narrow") else 1]
+        views = plot_views.ALL[0 if self.has_class("narrow") else 1 :]
+        plot.view = views[(views.index(plot.view) + 1) % len(views)]
+        self._show_selected()
+
+    @property
+    def _current(self) -> Detail | None:
+        """The selected run's detail, with the cursor where the keys have put it."""
+        detail = self._detail
+        if detail is None or detail.id != self._list.selected_id:
+            return None
+        return detail._replace(
+            cursor=next((c for c in detail.checkpoints if c.id == self._focus.checkpoint), None)
+        )
+
+    def _take(self, look: Look) -> None:
+        self.set_class(not look.runs, "empty")
+        self.query_one(TopBar).show(look.runs, look.spent_today)
+        self._ring_for_news(look.runs)
+        self._detail = look.detail
+        self._list.show(look.runs)
+        self._show_selected()
+
+    def _refocus(self, focus: Focus) -> None:
+        self._focus = focus._replace(wants_diff=self._tabs.shows_timeline)
         self._feed.wake()
         self._show_selected()
 
-    def action_act(self, action_id: str) -> None:
-        run = self._list.selected
-        general: dict[str, Callable[[], object]] = {
-            "next_run": lambda: self._list.move(+1),
-            "previous_run": lambda: self._list.move(-1),
-            "open": lambda: self._enlarge(not self._list.alone),
-            "back": lambda: self._enlarge(False),
-            "next_tab": lambda: self._tabs.move(+1),
-            "previous_tab": lambda: self._tabs.move(-1),
-            "page_up": lambda: self._tabs.page(-1),
-            "page_down": lambda: self._tabs.page(+1),
-            "demo": lambda: interventions.demo(self.app),
-            "help": lambda: self.app.push_screen(Help()),
-            "quit": self.app.exit,
-        }
-        if obstacle := BY_ID[action_id].obstacle(run):
-            self.app.tell(obstacle, "warning")
-        elif action_id in general:
-            general[action_id]()
-        elif run:
-            getattr(interventions.Interventions(self.app, run, self._selected_detail()), action_id)()
+    def _move_cursor(self, step: int) -> None:
+        if detail := self._current:
+            moved = timeline.moved(detail, step, by_checkpoint=self._tabs.shows_timeline)
+            self._refocus(Focus(detail.id, moved.id if moved else None))
+
+    def _go_to(self, iteration: int) -> bool:
+        found = timeline.end_of(self._current, iteration) if self._current else None
+        if found:
+            self._refocus(Focus(self._focus.run, found.id))
+        return found is not None
 
     def _ring_for_news(self, runs: list[Summary]) -> None:
         """The bell is for what happens while the cockpit is open, and is not the user's own doing."""
-        news = {
-            (run.id, health.health(run).word)
-            for run in runs
-            if health.needs_user(run) or run.outcome not in (None, "stopped", "killed", "halted", "replayed")
-        }
+        news = {(run.id, health.health(run).word) for run in runs if health.is_news(run)}
         if self._known_news is not None and news - self._known_news:
             self.app.bell()
         self._known_news = news
@@ -125,16 +193,15 @@ class MainScreen(Screen[None]):
         self._list.fit()
         self._show_selected()
 
-    def _selected_detail(self) -> Detail | None:
-        return self._detail if self._detail and self._detail.id == self._list.selected_id else None
-
     def _show_selected(self) -> None:
-        run, detail = self._list.selected, self._selected_detail()
-        self.query_one(KeyBar).show(run, self._list.alone)
+        run, detail = self.run, self._current
+        self.set_class(run is None, "unmatched")
+        leading = ["back"] if self._list.alone else ["open"] if self.has_class("narrow") else []
+        self.query_one(KeyBar).show(self.actions, run, leading)
         if run:
-            self.query_one(Verdict).show(run)
+            self.query_one(Verdict).show(run, self.app.keymap)
         # Until the newly selected run has been read, the last one stays: blanking it would flicker.
         if detail or not self._detail:
-            self.query_one(ErrorsPlot).show(detail)
-            self.query_one(LinesPlot).show(detail)
-            self._tabs.show(detail)
+            for plot in self._plots:
+                plot.show(detail)
+            self._tabs.show(self._detail)

@@ -1,16 +1,21 @@
-"""The top and bottom lines of the screen."""
+"""The top and bottom lines of a screen."""
 
 from collections.abc import Sequence
 
+from textual import events
 from textual.content import Content
+from textual.style import Style
 from textual.widget import Widget
 
 from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
-from ralph_tui.ui.actions import ACTIONS, Action
+from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.outside import shown
+from ralph_tui.ui.teller import Teller
 
-_GAP = "  "
+_GAP = Content("  ")
+_ALWAYS = ("panic", "help")
+_LABELS = {"back": "back", "open": "open", "later": "next file"}
 
 
 class TopBar(Widget):
@@ -23,54 +28,67 @@ class TopBar(Widget):
 
     def render(self) -> Content:
         live = [run for run in self._runs if run.is_live]
-        paused = sum(run.state == "paused" for run in live)
-        needy = sum(map(health.needs_user, live))
+        paused, needy = sum(run.state == "paused" for run in live), sum(map(health.needs_user, live))
+        waiting = sum(run.awaits_review for run in self._runs)
         tallies = [
             (len(live) - paused, shown(f"{len(live) - paused} running")),
             (needy, shown(f"{needy} need{'s' if needy == 1 else ''} you", "warn")),
             (paused, shown(f"{paused} paused")),
-            (len(self._runs) - len(live), shown(f"{len(self._runs) - len(live)} ended", "quiet")),
+            (waiting, shown(f"{waiting} to review", "good")),
         ]
         tally = shown(" · ", "quiet").join(words for number, words in tallies if number)
-        right = shown("" if self._today is None else f"today {health.cost(self._today)}")
-        left = Content.assemble(shown("ralph-cockpit   ", "heading"), tally)
-        if left.cell_length + right.cell_length >= self.size.width:
-            left = tally
-        gap = max(self.size.width - left.cell_length - right.cell_length, 1)
-        return Content.assemble(left, " " * gap, right)
+        name, today = (
+            shown("ralph-cockpit   ", "heading"),
+            shown(f"today {health.cost(self._today)}" if self._today else ""),
+        )
+        for left, right in ((name + tally, today), (tally, today), (tally, Content(""))):
+            if (gap := self.size.width - left.cell_length - right.cell_length) > 0:
+                break
+        return Content.assemble(left, " " * max(gap, 0), right)
 
 
 class KeyBar(Widget):
-    """As many of the keys that can act now as fit."""
+    """As many of the keys that can act now as fit. Each can be clicked."""
 
+    app: Teller
     _run: Summary | None = None
-    _enlarged = False
+    _optional: Sequence[Action] = ()
 
-    def show(self, run: Summary | None, enlarged: bool) -> None:
-        self._run, self._enlarged = run, enlarged
+    def show(
+        self,
+        actions: Sequence[Action],
+        run: Summary | None,
+        leading: Sequence[str],
+        trailing: Sequence[str] = (),
+    ) -> None:
+        labelled = [action for action in actions if action.label and action.id not in _ALWAYS]
+        if run and run.awaits_review:
+            labelled.sort(key=lambda action: action.id not in ("go", "review"))
+        offered = [*(BY_ID[name] for name in leading), *labelled, *(BY_ID[name] for name in trailing)]
+        self._run, self._optional = run, [action for action in offered if not action.obstacle(run)]
         self.refresh()
 
     def render(self) -> Content:
-        usable = [action for action in ACTIONS if action.label and not action.obstacle(self._run)]
-        *optional, panic, help_ = map(self._hint, usable)
-        if self.screen.has_class("narrow"):
-            help_ = shown("?", "heading")
-        if self._enlarged:
-            optional.insert(0, _hint("back", "Esc", "back"))
-        elif self._run and self.screen.has_class("narrow"):
-            optional.insert(0, _hint("open", "Enter", "open"))
-        while optional and Content(_GAP).join([*optional, panic, help_]).cell_length > self.size.width:
+        optional, always = (
+            [self._hint(action) for action in self._optional],
+            [self._hint(BY_ID[n]) for n in _ALWAYS],
+        )
+        while optional and _GAP.join([*optional, *always]).cell_length > self.size.width:
             optional.pop()
-        return Content(_GAP).join([*optional, panic, help_])
+        return _GAP.join([*optional, *always])
+
+    async def on_click(self, event: events.Click) -> None:
+        if action_id := event.style.meta.get("action"):
+            await self.screen.run_action(f"act('{action_id}')")
 
     def _hint(self, action: Action) -> Content:
-        run = self._run
-        if run and action.id == "pause" and (run.asked or not run.is_live):
-            return _hint(action.id, action.shown, "resume")
-        if run and action.id == "lower_retry":
-            return _hint(action.id, "-/+", f"retry {health.retry(run)}")
-        return _hint(action.id, action.shown, action.label)
-
-
-def _hint(action_id: str, key: str, label: str) -> Content:
-    return Content.assemble(shown(key, "bad" if action_id == "panic" else "heading"), " ", label)
+        run, keymap = self._run, self.app.keymap
+        key, label = keymap.shown(action.id), action.label or _LABELS[action.id]
+        if run and action.id == "pause" and run.can_resume:
+            label = "resume"
+        elif run and action.id == "lower_retry":
+            key, label = f"{key}/{keymap.shown('raise_retry')}", f"retry {health.retry(run)}"
+        elif action.id == "help" and self.size.width < 60:
+            label = ""
+        hint = shown(key, "bad" if action.id == "panic" else "heading") + Content(f" {label}".rstrip())
+        return hint.stylize(Style.from_meta({"action": action.id}))

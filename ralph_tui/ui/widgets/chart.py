@@ -1,6 +1,7 @@
 """Line charts in box-drawing characters, with whole-number axes. No Textual here, only a grid of cells."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -27,25 +28,47 @@ class Series(NamedTuple):
     dashed: bool = False
 
 
-def draw(series: Sequence[Series], last_iteration: int, width: int, height: int) -> list[list[Cell]]:
+class Axis(NamedTuple):
+    last: int
+    events: dict[int, Cell] = {}  # noqa: RUF012
+    """Marked under the chart, by iteration."""
+    cursor: int | None = None
+
+    @property
+    def right(self) -> int:
+        return max(self.last, _FEWEST_ITERATIONS)
+
+
+def iteration_at(column: int, axis: Axis, width: int) -> int:
+    share = (column - _LABEL_WIDTH - 1) / max(width - _LABEL_WIDTH - 3, 1)
+    return min(max(round(share * axis.right), 0), axis.last)
+
+
+def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[list[Cell]]:
     """Later series are drawn over earlier ones."""
-    columns, rows = width - _LABEL_WIDTH - 2, height - 1
-    if columns < 2 or rows < 2:
+    has_event_row = bool(axis.events) and height > _LINES_NEED + 1
+    columns, rows = width - _LABEL_WIDTH - 2, height - 1 - has_event_row
+    if columns < 2 or rows < 1:
         return []
     highest = max((value or 0 for line in series for _, value in line.values), default=0)
     step = round_step(highest, most=max((rows - 1) // 2, 2 if rows > 2 else 1))
-    canvas = _Canvas(columns, rows, max(last_iteration, _FEWEST_ITERATIONS), _ceiling(highest, step, rows))
+    canvas = _Canvas(columns, rows, axis.right, _ceiling(highest, step, rows))
     if rows < _LINES_NEED:
         canvas.top, step = max(highest, 1), max(highest, 1)
         canvas.fill(series)
     for line in series if rows >= _LINES_NEED else ():
         canvas.plot(line)
+    if axis.cursor is not None:
+        canvas.point_at(axis.cursor)
     labels = {canvas.row(value): _short(value) for value in (*range(0, canvas.top, step), canvas.top)}
     body = [
         [(f"{labels.get(row, ''):>{_LABEL_WIDTH}}{'┤' if row in labels else '│'}", AXIS), *cells]
         for row, cells in enumerate(canvas.cells)
     ]
-    return [*body, [(" " * (_LABEL_WIDTH + 1) + canvas.iteration_labels(), AXIS)]]
+    margin, numbers = (" " * (_LABEL_WIDTH + 1), ""), canvas.iteration_labels().ljust(columns)
+    if has_event_row:
+        return [*body, [margin, *canvas.marked(" " * columns, axis.events)], [margin, (numbers, AXIS)]]
+    return [*body, [margin, *canvas.marked(numbers, axis.events)]]
 
 
 def round_step(extent: int, most: int) -> int:
@@ -103,6 +126,21 @@ class _Canvas:
             for level in range(-(-eighths // 8)):
                 block = _EIGHTHS[min(eighths - level * 8, 8)], style
                 self.cells[self.rows - 1 - level][left : left + width] = [block] * width
+
+    def point_at(self, iteration: int) -> None:
+        column = self.column(iteration)
+        for row in self.cells:
+            sign, style = row[column]
+            row[column] = ("┊", "$primary") if sign == " " else (sign, f"{style} on $primary 30%")
+
+    def marked(self, text: str, events: dict[int, Cell]) -> list[Cell]:
+        """A number that a mark would cut into is left out whole."""
+        marks = {
+            self.column(iteration): mark
+            for iteration, mark in sorted(events.items(), key=lambda item: item[1][0], reverse=True)
+        }
+        text = re.sub(r"\d+", lambda n: " " * len(n[0]) if marks.keys() & range(*n.span()) else n[0], text)
+        return [marks.get(column, (character, AXIS)) for column, character in enumerate(text)]
 
     def iteration_labels(self) -> str:
         step = round_step(self.right, most=max(self.columns // (len(str(self.right)) + 3), 1))

@@ -1,112 +1,73 @@
-"""The two plots. They share the iteration axis."""
+"""A plot, with the flags, the user's interventions and the timeline's cursor marked on it."""
 
 import itertools
-import math
+from collections.abc import Callable
 
+from textual import events
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 
-from ralph_tui.fleet.following import Detail
-from ralph_tui.journal.records import Point, Size
-from ralph_tui.system.text import count
+from ralph_tui.fleet.run_follower import Detail
 from ralph_tui.ui.outside import lines, shown
 from ralph_tui.ui.widgets import chart
-from ralph_tui.ui.widgets.chart import Series
+from ralph_tui.ui.widgets.plot_views import View
+
+_FLAG: chart.Cell = "▲", "$warning"
+_STEERED: chart.Cell = "◆", "$primary"
 
 
 class Plot(Widget):
-    _points: tuple[Point, ...] = ()
-    _best: Point | None = None
-    _sizes: tuple[tuple[float, Size], ...] = ()
+    class Pointed(Message):
+        def __init__(self, iteration: int) -> None:
+            super().__init__()
+            self.iteration = iteration
+
+    def __init__(self, view: Callable[[Detail], View]) -> None:
+        super().__init__()
+        self.view = view
+        self._shown: object = None
+        self._picture = View("")
+        self._axis = chart.Axis(0)
 
     def show(self, detail: Detail | None) -> None:
-        points, sizes = (detail.points, _sizes(detail)) if detail else ((), ())
-        if (points, sizes) != (self._points, self._sizes) or not self.border_title:
-            self._points, self._sizes, self._best = points, sizes, detail.best if detail else None
-            self.border_title = self.caption()
-            self.refresh()
-
-    def caption(self) -> Content:
-        raise NotImplementedError
-
-    def series(self) -> list[Series] | str:
-        """Or why there is nothing to plot."""
-        raise NotImplementedError
+        facts = detail and (
+            detail.points,
+            detail.checkpoints,
+            detail.cursor,
+            len(detail.flags),
+            detail.steered_at,
+        )
+        if (self.view, facts) == self._shown:
+            return
+        self._shown = self.view, facts
+        self._picture = self.view(detail) if detail and detail.points else View("")
+        if detail and detail.points:
+            events = dict.fromkeys(detail.steered_at, _STEERED)
+            events |= {flag.iteration: _FLAG for flag in detail.flags if flag.severity != "note"}
+            last = max(detail.checkpoints[-1].iteration, *events, 0)
+            self._axis = chart.Axis(last, events, detail.cursor.iteration if detail.cursor else None)
+        figures = Content.from_text(self._picture.figures, markup=False).stylize("not bold")
+        self.border_title = Content.assemble(self._picture.title, "  " if figures else "", figures)
+        marked = set(self._axis.events.values()) if self._picture.series else set()
+        legend = [
+            Content.assemble(mark, word)
+            for mark, word in ((_FLAG, " flag"), (_STEERED, " you"))
+            if mark in marked
+        ]
+        self.border_subtitle = Content("  ").join(legend)
+        self.refresh()
 
     def render(self) -> Content:
-        series = self.series() if self._points else "Nothing measured yet."
-        if isinstance(series, str):
-            return shown("\n" * ((self.size.height - 1) // 2) + series.center(self.size.width), "quiet")
-        grid = chart.draw(series, math.ceil(self._sizes[-1][0]), *self.size)
-        return lines([_line(cells) for cells in grid])
+        if not self._picture.series:
+            return shown(
+                "\n" * ((self.size.height - 1) // 2) + self._picture.instead.center(self.size.width), "quiet"
+            )
+        return lines([_line(cells) for cells in chart.draw(self._picture.series, self._axis, *self.size)])
 
-
-class ErrorsPlot(Plot):
-    def caption(self) -> Content:
-        if all(point.errors is None for point in self._points):
-            return Content("Errors")
-        best = f", best {self._best.counted} ★" if self._best and self._best.counted else ""
-        figures = f"{_errors(self._points[0])} → {_errors(self._points[-1])}{best}"
-        return Content.assemble("Errors  ", (figures, "not bold"))
-
-    def series(self) -> list[Series] | str:
-        if not any(point.check for point in self._points):
-            return "No check is set."
-        if all(point.errors is None for point in self._points):
-            return "No errors could be counted."
-        marks: dict[float, chart.Cell] = {}
-        for point in self._points:
-            if point.check and point.counted is None:
-                marks[point.iteration] = "?" if point.errors is None else "≥", "$warning"
-        if self._best and self._best.counted is not None:
-            marks[self._best.iteration] = "★", "bold $success"
-        return [
-            Series([(point.iteration, point.errors) for point in self._points], "$error", marks, dots=True)
-        ]
-
-
-class LinesPlot(Plot):
-    def caption(self) -> Content:
-        if not self._points:
-            return Content("Lines changed")
-        size = self._sizes[-1][1]
-        figures = Content.assemble(
-            (f"+{size.added}", "$success"),
-            " ",
-            (f"−{size.removed}", "$accent"),
-            f", {count(size.files, 'file')}",
-        )
-        return Content.assemble("Lines changed  ", figures.stylize("not bold"))
-
-    def series(self) -> list[Series]:
-        last = self._sizes[-1][0]
-        return [
-            Series(
-                [(at, size.removed) for at, size in self._sizes],
-                "$accent",
-                {last: ("−", "bold $accent")},
-                dashed=True,
-            ),
-            Series(
-                [(at, size.added) for at, size in self._sizes],
-                "$success",
-                {last: ("+", "bold $success")},
-            ),
-        ]
-
-
-def _sizes(detail: Detail) -> tuple[tuple[float, Size], ...]:
-    """The size at each point, and spread between the points, at each timed checkpoint."""
-    sizes: list[tuple[float, Size]] = [(point.iteration, point.size) for point in detail.points]
-    timed = (saved for saved in detail.checkpoints if saved.kind == "timed")
-    for iteration, group in itertools.groupby(timed, key=lambda saved: saved.iteration):
-        within = list(group)
-        sizes += [(iteration - 1 + place / (len(within) + 1), s.size) for place, s in enumerate(within, 1)]
-    return tuple(sorted(sizes, key=lambda pair: pair[0]))
-
-
-def _errors(point: Point) -> str:
-    return "?" if point.errors is None else f"{'≥' if point.counted is None else ''}{point.errors}"
+    def on_click(self, event: events.Click) -> None:
+        if offset := event.get_content_offset(self):
+            self.post_message(self.Pointed(chart.iteration_at(offset.x, self._axis, self.size.width)))
 
 
 def _line(cells: list[chart.Cell]) -> Content:

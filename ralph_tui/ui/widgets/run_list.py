@@ -1,12 +1,13 @@
 """The list of runs. It draws only the rows that are in view."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from textual import events
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
+from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, lines, shown
 from ralph_tui.ui.widgets import run_rows
@@ -14,6 +15,15 @@ from ralph_tui.ui.widgets import run_rows
 CARDS_BELOW = 60
 _FRAME = 2
 _POINTER = 2
+# The two bars, the frame, the verdict and a small plot.
+_BELOW_CARDS = 16
+# The runs arrive with the worst first, and a sort keeps that order among equals.
+_ORDERS: tuple[tuple[str, Callable[[Summary], float | str]], ...] = (
+    ("", lambda _: 0),
+    ("newest first", lambda run: -run.created_at),
+    ("by name", lambda run: run.name.lower()),
+    ("dearest first", lambda run: -(run.cost_usd or 0)),
+)
 
 
 class RunList(Widget):
@@ -26,6 +36,10 @@ class RunList(Widget):
         """By id: the order changes, and a key must act on the run that the user chose."""
         self.alone = False
         """Show only the selected run."""
+        self.words = ""
+        """The filter."""
+        self._order = 0
+        self._all: Sequence[Summary] = ()
         self._runs: Sequence[Summary] = ()
         self._top = 0
 
@@ -34,9 +48,23 @@ class RunList(Widget):
         return self._runs[self._place] if self._runs else None
 
     def show(self, runs: Sequence[Summary]) -> None:
-        self._runs = runs
-        self.selected_id = runs[self._place].id if runs else None
+        self._all, before = runs, self.selected_id
+        matching = [
+            run for run in runs if all(word in _searchable(run) for word in self.words.lower().split())
+        ]
+        self._runs = sorted(matching, key=_ORDERS[self._order][1])
+        self.selected_id = self._runs[self._place].id if self._runs else None
         self.fit()
+        if self.selected_id != before:
+            self.post_message(self.Selected())
+
+    def filter(self, words: str) -> None:
+        self.words = words
+        self.show(self._all)
+
+    def sort_another_way(self) -> None:
+        self._order = (self._order + 1) % len(_ORDERS)
+        self.show(self._all)
 
     def move(self, step: int) -> None:
         self._select(self._place + step)
@@ -45,12 +73,15 @@ class RunList(Widget):
         rows = self._rows
         self._top = max(min(self._top, self._place, len(self._runs) - rows), self._place - rows + 1, 0)
         self.styles.height = _FRAME + (rows * 2 if self._as_cards else rows + 1)
-        self.border_title = "Runs"
+        notes = [_ORDERS[self._order][0], f"“{self.words}”" if self.words else ""]
+        self.border_title = shown(" · ".join(["Runs", *filter(None, notes)]))
         self.border_subtitle = f"{self._place + 1} of {len(self._runs)}" if rows < len(self._runs) else ""
         self.refresh()
 
     def render(self) -> Content:
         width, visible = self.size.width - _POINTER - 1, self._runs[self._top : self._top + self._rows]
+        if not visible:
+            return shown("  No run matches. Esc clears the filter.", "quiet")
         if self._as_cards:
             return lines([line for run in visible for line in self._marked(run, run_rows.card(run, width))])
         table = run_rows.columns(visible, width)
@@ -78,7 +109,9 @@ class RunList(Widget):
     @property
     def _rows(self) -> int:
         height = self.app.size.height
-        room = (height - 2 - _FRAME) // 2 if self._as_cards else max((height - 16) // 2, min(height - 19, 4))
+        room = (
+            (height - _BELOW_CARDS) // 2 if self._as_cards else max((height - 16) // 2, min(height - 19, 4))
+        )
         return 1 if self.alone else max(min(len(self._runs), room), 1)
 
     def _select(self, place: int) -> None:
@@ -94,3 +127,10 @@ class RunList(Widget):
             fitted(pointer + part, self.size.width) for pointer, part in zip(pointers, parts, strict=False)
         ]
         return [line.stylize_before("on $primary 15%") if chosen else line for line in whole]
+
+
+def _searchable(run: Summary) -> str:
+    kinds = " ".join(flag.kind for flag in run.active_flags)
+    return (
+        f"{run.name} {run.id} {health.state_word(run)} {health.health(run).word} {kinds} {run.repo}".lower()
+    )

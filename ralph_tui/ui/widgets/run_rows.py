@@ -13,6 +13,7 @@ from ralph_tui.ui.outside import fitted, shown
 # Not the full block, which would merge with the row above.
 _BARS = "▁▂▃▄▅▆"
 _GAP = 2
+_WHY_NEEDS = 36
 _LESSER_COLUMNS = ("DIFF", "ITER", "TASKS", "TIME", "COST")
 # The lengths of the two sparklines, and how hard to squeeze: first empty columns go, then the lesser ones.
 _LAYOUTS = [(12, 12, 0), (8, 8, 0), (6, 6, 1), (4, 0, 1), *((4, 0, squeeze) for squeeze in range(2, 7))]
@@ -46,6 +47,8 @@ def columns(runs: Sequence[Summary], width: int) -> list[Column]:
         if rest + min(name.width, 12) <= width:
             break
     fitting[0] = name._replace(width=max(min(name.width, width - rest), 4))
+    if (left := width - rest - fitting[0].width - _GAP) >= _WHY_NEEDS:
+        return [*fitting, Column("WHY", left, lambda run: shown(one_line(health.why(run), 300), "quiet"))]
     spare = min((width - rest - fitting[0].width) // len(fitting), 8)
     return [column._replace(width=column.width + max(spare, 0)) for column in fitting]
 

@@ -7,6 +7,7 @@ from ralph_tui.journal import health
 from ralph_tui.journal.story import check_words, failure_words
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
+from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import lines, shown
 
 _NEXT_STEPS: dict[str | None, str] = {
@@ -16,7 +17,7 @@ _NEXT_STEPS: dict[str | None, str] = {
     "budget": "To go on, raise that limit in the brief (e), then resume (p).",
     "partial": "Do the parked tasks yourself, or advise the agent (m) and resume (p).",
     "replayed": "Nothing in the repository was changed. The Flags tab has every flag.",
-    "planned": "The Brief tab has the plan. g starts the real run with it.",
+    "planned": "The Brief tab has the plan. Start the real run with it (g).",
     "failed": "Mend the cause, then resume (p).",
 }
 
@@ -24,8 +25,8 @@ _NEXT_STEPS: dict[str | None, str] = {
 class Verdict(Static):
     _shown: tuple[str, list[Content]] | None = None
 
-    def show(self, run: Summary) -> None:
-        title, body = _title(run), _body(run)
+    def show(self, run: Summary, keymap: Keymap) -> None:
+        title, body = _title(run), _body(run, keymap)
         if (title, body) == self._shown:
             return
         self._shown = title, body
@@ -43,26 +44,32 @@ def _title(run: Summary) -> str:
     return f"{found.sign} {name}: {found.word}"
 
 
-def _body(run: Summary) -> list[Content]:
+def _body(run: Summary, keymap: Keymap) -> list[Content]:
     body = [shown(run.reason)] if run.reason else []
     if run.question:
         body.append(
-            shown(f"The agent asks: {run.question}" + (" Answer with m." if run.is_live else ""), "warn")
+            shown(
+                f"The agent asks: {run.question}"
+                + (keymap.in_words(" Answer it (m).") if run.is_live else ""),
+                "warn",
+            )
         )
     for place, flag in enumerate(run.active_flags):
         in_title = flag.kind == health.health(run).word
         body.append(shown(flag.evidence if in_title else f"▲ {flag.kind}: {flag.evidence}"))
         if run.is_live and place == 0:
-            body.append(shown(flag.remedy).stylize("bold"))
+            body.append(shown(keymap.in_words(flag.remedy)).stylize("bold"))
     if not run.is_live:
-        return [*body, shown(_next_step(run), "quiet")]
+        return [*body, shown(keymap.in_words(_next_step(run)), "quiet")]
     return body if len(body) > 1 else [*body, *_standing(run)][:2]
 
 
 def _next_step(run: Summary) -> str:
+    if run.review:
+        return f"You have {run.review} it. `ralph-cockpit clean` removes it."
     if run.outcome in ("done", "claimed"):
-        return f"The work is in {run.workdir}." if run.in_place else f"The work is on branch {run.branch}."
-    return _NEXT_STEPS.get(run.outcome, "Resume it with p, or go back to a checkpoint with R.")
+        return "See its changes (d), and accept or reject them in the review (v)."
+    return _NEXT_STEPS.get(run.outcome, "Resume it (p), go back to a checkpoint (R), or review it (v).")
 
 
 def _standing(run: Summary) -> list[Content]:

@@ -1,0 +1,83 @@
+"""A run's own changes: not the user's uncommitted work that it began from, nor what its check wrote."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_tui.brief import source
+from ralph_tui.evidence.paths import Classifier, Kind
+from ralph_tui.fleet import runs
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.state import RunState
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.workspace import changes, patches
+from ralph_tui.workspace.changes import Change
+from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.snapshots import Snapshots
+
+_MOST_FILES_SHOWN = 200
+_MOST_LINES_SHOWN = 3000
+_LARGEST_SHOWN = 100_000
+
+
+class Diff(NamedTuple):
+    git: Git
+    old: str
+    new: str
+    changes: list[Change]
+
+    def patch(self) -> bytes:
+        return patches.text(
+            self.git, self.old, self.new, [change.raw_path for change in self.changes], binary=True
+        )
+
+    def to_show(self, only: Change | None = None) -> str:
+        """Cut to what a screen can take."""
+        wanted = [only] if only else self.changes[:_MOST_FILES_SHOWN]
+        small = [change for change in wanted if change.added + change.removed <= _LARGEST_SHOWN]
+        patch = patches.text(
+            self.git, self.old, self.new, [change.raw_path for change in small], binary=False
+        )
+        lines = [line[:1000] for line in patch.decode(errors="replace").split("\n")]
+        is_cut = len(lines) > _MOST_LINES_SHOWN or len(small) < (1 if only else len(self.changes))
+        return "\n".join(
+            [*lines[:_MOST_LINES_SHOWN], *["@@ Too large to show whole: use `ralph-cockpit diff`."][:is_cut]]
+        )
+
+
+def of_run(folder: RunFolder) -> Diff:
+    """Up to the files as they are now, where those are the run's alone."""
+    state = runs.state(folder)
+    if not state.points:
+        raise CockpitError(f"{folder.id} has not begun to work, so it has no changes.")
+    workdir = Path(state.origin.workdir)
+    if not workdir.is_dir() or (state.origin.in_place and state.state == "ended"):
+        return up_to(folder, state, state.checkpoints[-1].id)
+    # On a copy of the private index, which a live runner is using.
+    with tempfile.TemporaryDirectory() as store:
+        for file in (folder.git / name for name in ("index", "ignored")):
+            if file.exists():
+                shutil.copy2(file, store)
+        return up_to(folder, state, Snapshots(Git.at_top(workdir), Path(store)).tree())
+
+
+def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) -> Diff:
+    git, kind = Git.at_top(Path(state.origin.repo)), Classifier(source.load(folder.brief).resolve()).kind
+    old = old or state.points[0].checkpoint
+    unjudged = {
+        change.path
+        for change in changes.between(git, state.history[-1].checkpoint, new)
+        if change.path not in state.check_created
+        and state.check_wrote.get(change.path) != change.after
+        and kind(change.path) is not Kind.CACHE
+    }
+    own = [c for c in changes.between(git, old, new) if c.path in state.touched or c.path in unjudged]
+    return Diff(git, old, new, own)
+
+
+def of_step(state: RunState, checkpoint_id: str) -> Diff:
+    """All that changed from the checkpoint before."""
+    git, ids = Git.at_top(Path(state.origin.repo)), [saved.id for saved in state.checkpoints]
+    before = ids[max(ids.index(checkpoint_id) - 1, 0)]
+    return Diff(git, before, checkpoint_id, changes.between(git, before, checkpoint_id))

@@ -1,0 +1,121 @@
+"""Accepting and rejecting an ended run."""
+
+from pathlib import Path
+
+from ralph_tui.evidence.paths import Classifier, Kind
+from ralph_tui.fleet import diffs, restoring, runs, settling, starting
+from ralph_tui.fleet.diffs import Diff
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import Checkpoint
+from ralph_tui.runner.run import Run
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import count, listing, one_line
+from ralph_tui.workspace import accepting, changes, worktrees
+
+
+class WeakenedError(CockpitError):
+    def __init__(self, evidence: str) -> None:
+        super().__init__(f"{evidence} Accept it with --force if that is right.")
+        self.evidence = evidence
+
+
+def accept(folder: RunFolder, where: str | None = None, commit: bool = True, force: bool = False) -> str:
+    repo = Path(_require_ended(folder, "accept"))
+    with starting.sole_use_of(repo, but=folder.id), settling.turn(folder):
+        _require_ended(folder, "accept")
+        with settling.taking_over(folder) as run:
+            if not run.state.points:
+                raise CockpitError(f"{folder.id} never began to work, so there is nothing to accept.")
+            target = restoring.locate(run.state, where).checkpoint if where else _final_checkpoint(run)
+            if not force:
+                _require_unweakened(run, target)
+            return _bring_in(run, target, commit)
+
+
+def reject(folder: RunFolder) -> str:
+    _require_ended(folder, "reject")
+    with settling.turn(folder):
+        _require_ended(folder, "reject")
+        with settling.taking_over(folder) as run:
+            origin = run.state.origin
+            last = _final_checkpoint(run) if run.state.checkpoints else None
+            run.record(ev.Reviewed("rejected", last.id if last else None))
+            if origin.in_place or origin.branch is None:
+                return f"Rejected {run.state.name}. It worked in place, so its changes stay; restore it to undo them."
+            worktrees.discard(
+                Path(origin.repo), run.workdir, origin.branch, only_at=last.head if last else None
+            )
+    return f"Rejected {run.state.name}. Until it is cleaned, restore, resume and accept still bring its work back."
+
+
+def _require_ended(folder: RunFolder, verb: str) -> str:
+    runs.require_steerable(folder)
+    run = runs.summary(folder)
+    if run.is_live:
+        raise CockpitError(f"{run.id} is still {run.state}. Stop it before you {verb} it.")
+    return run.repo
+
+
+def _final_checkpoint(run: Run) -> Checkpoint:
+    """With whatever the user has changed in the worktree since the run ended."""
+    last = run.state.checkpoints[-1]
+    if run.state.origin.in_place or not run.workdir.is_dir():
+        return last
+    tree = run.snapshots.tree()
+    if last.head == run.git.head() and not changes.names(run.git, last.id, tree):
+        return last
+    return run.checkpoint("end", tree, run.measure(tree).size)
+
+
+def _require_unweakened(run: Run, target: Checkpoint) -> None:
+    """A weakening no longer counts once its files are as at the start, or the user has dismissed it."""
+    state = run.state
+    judged = next(point for point in reversed(state.points) if point.iteration <= target.iteration)
+    changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
+    ways = [way.what for way in judged.weakened if changed.intersection(way.paths or changed)]
+    if ways and state.dismissed_at.get("weakened", -1) < judged.iteration:
+        raise WeakenedError(f"{state.name} is weakened: {listing(ways)}.")
+
+
+def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
+    state, in_place = run.state, run.state.origin.in_place
+    diff, left_out = _what_to_bring(run, diffs.up_to(run.folder, state, target.id, state.accepted))
+    tree = accepting.merged_tree(diff.git, diff.old, diff.new, diff.changes)
+    arriving = changes.names(diff.git, diff.git.head() or diff.git.empty_tree(), tree)
+    (accepting.stage if in_place else accepting.check_out)(diff.git, tree)
+    made = accepting.commit(diff.git, tree, _message(run)) if commit and arriving else None
+    run.record(ev.Reviewed("accepted", target.id, made))
+    files = count(len(diff.changes), "file")
+    how = (
+        f"{files} in commit {made[:8]}"
+        if made
+        else f"{files} staged"
+        if arriving
+        else "it brings nothing new"
+    )
+    return f"Accepted {state.name}: {how}." + (
+        f" Left out, as uncommitted: {listing(left_out)}." if left_out else ""
+    )
+
+
+def _what_to_bring(run: Run, diff: Diff) -> tuple[Diff, list[str]]:
+    """Notes that the user has not committed, such as the task list, are left out. Anything else is a conflict."""
+    wanted = [change for change in diff.changes if change.path != run.brief.work_log]
+    uncommitted = accepting.uncommitted(diff.git, wanted, only_staged=run.state.origin.in_place)
+    kind = Classifier(run.brief).kind
+    if conflicts := sorted(path for path in uncommitted if kind(path) is not Kind.NOTES):
+        raise CockpitError(
+            f"The run's changes conflict with your uncommitted work in {listing(conflicts, 10)}. "
+            "Nothing was changed. Commit or stash that, and accept again."
+        )
+    return diff._replace(changes=[change for change in wanted if change.path not in uncommitted]), sorted(
+        uncommitted
+    )
+
+
+def _message(run: Run) -> str:
+    subject = one_line(run.brief.task.strip().split("\n")[0].lstrip("# "), 72).rstrip(".")
+    return run.secrets.mask(
+        f"{subject}\n\nFrom the loop {run.folder.id}, {run.state.outcome}: {run.state.reason}"
+    )

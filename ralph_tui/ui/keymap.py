@@ -1,0 +1,77 @@
+"""Which keys do which action, with the user's own from config.yaml."""
+
+import difflib
+import re
+from collections.abc import Mapping
+
+from textual.keys import Keys, _character_to_key
+
+from ralph_tui.system import folders
+from ralph_tui.system.errors import InputError
+from ralph_tui.ui.actions import BY_ID, ON_MAIN, ON_REVIEW
+
+_SHOWN = {
+    "left": "←",
+    "right": "→",
+    "up": "↑",
+    "down": "↓",
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+}
+_NAMED = {key.value for key in Keys} | {"space"}
+# Remedies are stored with the default key in brackets.
+_DEFAULT_ACTION = {action.keys.split()[0]: action.id for action in ON_MAIN}
+
+
+class Keymap:
+    def __init__(self, rebound: Mapping[str, tuple[str, ...]]) -> None:
+        for action_id in rebound.keys() - BY_ID.keys():
+            nearest = difflib.get_close_matches(action_id, BY_ID, n=1, cutoff=0)[0]
+            raise _mistake(f"there is no action {action_id}. The nearest is {nearest}.")
+        self._keys = {
+            action.id: [_normal(key) for key in rebound.get(action.id) or action.keys.split()]
+            for action in BY_ID.values()
+        }
+        # The status line of every pane promises this key.
+        self._keys["panic"] = list(dict.fromkeys([*self._keys["panic"], "f12"]))
+        self._require_distinct()
+
+    def binding(self, action_id: str) -> str:
+        return ",".join(_character_to_key(key) if len(key) == 1 else key for key in self._keys[action_id])
+
+    def shown(self, action_id: str) -> str:
+        key = self._keys[action_id][0]
+        return _SHOWN.get(key) or (key if len(key) == 1 else key.capitalize().replace("+", "-"))
+
+    def in_words(self, text: str) -> str:
+        """Our own sentence, with each key in brackets as the user has it."""
+
+        def rebound(found: re.Match[str]) -> str:
+            return f"({self.shown(_DEFAULT_ACTION[found[1]])})" if found[1] in _DEFAULT_ACTION else found[0]
+
+        return re.sub(r"(?<= )\((\S)\)", rebound, text)
+
+    def _require_distinct(self) -> None:
+        for screen in (ON_MAIN, ON_REVIEW):
+            taken: dict[str, str] = {}
+            for action_id, key in ((action.id, key) for action in screen for key in self._keys[action.id]):
+                if taken.setdefault(key, action_id) != action_id:
+                    raise _mistake(
+                        f"{key} would be both {taken[key]} and {action_id}. Give one of them another key."
+                    )
+
+
+def _normal(key: str) -> str:
+    name = (
+        key
+        if len(key) == 1
+        else re.sub(r"^(ctrl|shift)-", r"\1+", key.lower()).replace("esc", "escape", key.lower() == "esc")
+    )
+    if len(name) > 1 and name not in _NAMED:
+        raise _mistake(f"{key!r} is no key. Write one character, or a name such as ctrl+p, f5 or space.")
+    return name
+
+
+def _mistake(words: str) -> InputError:
+    return InputError(f"{folders.config_file()}: keys: {words}")

@@ -1,0 +1,1 @@
+"""What the tabs and the review show, as entries. No widget here, only text."""

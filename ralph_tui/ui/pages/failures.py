@@ -1,0 +1,82 @@
+"""Failures as a grid of test by iteration, where a see-saw shows as a chessboard."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from ralph_tui.fleet.run_follower import Detail
+from ralph_tui.journal.records import Point
+from ralph_tui.journal.story import Tone, check_words
+from ralph_tui.system.text import one_line
+from ralph_tui.ui.pages.entries import Entry, laid_out
+
+_MOST_ROWS = 200
+
+
+def grid(detail: Detail, width: int) -> list[Entry]:
+    checked = [point for point in detail.points if point.check]
+    if not checked:
+        return [Entry("No check has run.", "quiet")]
+    upto = [
+        point for point in checked if not detail.cursor or point.iteration <= detail.cursor.iteration
+    ] or checked
+    longest = max((cell_len(name) for point in upto[-width:] for name in point.failing), default=0)
+    name_width = min(longest, width // 2)
+    columns = max((width - name_width - 1) // 2, 1)
+    first = max(min(len(upto) - columns // 2, len(checked) - columns), 0)
+    points = checked[first : first + columns]
+    failing = [Counter(point.failing) for point in points]
+    names = _by_interest(failing)
+    if not names:
+        return [
+            Entry(f"The check {check_words(check)}; no failure has a name.", "quiet")
+            for check in [upto[-1].check]
+            if check
+        ]
+    rows = [
+        laid_out(
+            (_fit(name, name_width) + " ", "plain"),
+            *(_cell(p, f[name]) for p, f in zip(points, failing, strict=True)),
+        )
+        for name in names[:_MOST_ROWS]
+    ]
+    more = [Entry(f"and {len(names) - _MOST_ROWS} more", "quiet")] if len(names) > _MOST_ROWS else []
+    return [_heading(points, name_width, upto[-1] if detail.cursor else None), *rows, *more]
+
+
+def _by_interest(failing: Sequence[Counter[str]]) -> list[str]:
+    """Those that come and go most often first, then those that still fail."""
+    turns = Counter(
+        name
+        for before, after in zip(failing, failing[1:], strict=False)
+        for name in before.keys() ^ after.keys()
+    )
+    names = {name for counts in failing for name in counts}
+    return sorted(names, key=lambda name: (-(turns[name] // 2), name not in failing[-1], name))
+
+
+def _heading(points: Sequence[Point], name_width: int, cursor: Point | None) -> Entry:
+    labels = ""
+    step = 2 if points[-1].iteration < 100 else 5
+    for place, point in enumerate(points):
+        if point is cursor:
+            labels = labels[: place * 2].ljust(place * 2) + "▼ "
+        elif point.iteration % step == 0 and len(labels) <= place * 2:
+            labels = labels.ljust(place * 2) + str(point.iteration)
+    return laid_out(("iteration".rjust(name_width)[:name_width] + " " + labels, "quiet"))
+
+
+def _cell(point: Point, times: int) -> tuple[str, Tone]:
+    if times:
+        return "██" if times == 1 else f"{min(times, 99):<2}", "bad"
+    # A check that was cut short says nothing of the failures that it does not name.
+    return ("? ", "warn") if point.counted is None else ("· ", "quiet")
+
+
+def _fit(name: str, width: int) -> str:
+    """The end of a name tells more than its beginning."""
+    name = one_line(name, 300)
+    while cell_len(name) > width and len(name) > 1:
+        name = "…" + name[2:]
+    return set_cell_size(name, width)

@@ -1,0 +1,73 @@
+"""The parts of the review."""
+
+from collections.abc import Sequence
+
+from rich.cells import set_cell_size
+from textual.content import Content
+
+from ralph_tui.journal import health
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.story import check_words, size_words
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import count, one_line
+from ralph_tui.ui.outside import shown
+from ralph_tui.ui.pages.entries import Entry, laid_out
+from ralph_tui.workspace.changes import Change
+
+_GROUPS = ("Verified by the check", "Only claimed", "Unfinished")
+
+
+def queue(runs: Sequence[Summary]) -> list[Summary]:
+    return sorted((run for run in runs if run.awaits_review), key=_group)
+
+
+def queue_entries(runs: Sequence[Summary]) -> list[Entry]:
+    entries = []
+    for place, run in enumerate(runs):
+        if place == 0 or _group(run) != _group(runs[place - 1]):
+            entries.append(Entry(_GROUPS[_group(run)], "quiet"))
+        verdict, name = health.health(run), set_cell_size(one_line(run.name, 40), 16)
+        entries.append(laid_out((f"{name} ", "plain"), (str(verdict), verdict.tone), key=run.id))
+    return entries or [Entry("Nothing to review. A run appears here when it has ended.", "quiet")]
+
+
+def title(run: Summary) -> Content:
+    verdict = health.health(run)
+    return shown(f"{verdict.sign} {one_line(run.name, 40)}: {verdict.word}", verdict.tone)
+
+
+def facts(run: Summary, state: RunState) -> list[Entry]:
+    entries = [Entry(run.reason)] if run.reason else []
+    first, last = state.points[0].check if state.points else None, run.standing and run.standing.check
+    if first and last:
+        before = "?" if first.errors is None else first.errors
+        words = "" if last.counted is not None and not last.excused else f"; it {check_words(last)}"
+        entries.append(
+            Entry(f"{before} → {health.errors(run)}{words}", "good" if last.passed else "bad", label="errors")
+        )
+    spent = [count(run.iteration, "iteration"), health.working_time(run)]
+    spent += [health.cost(run.cost_usd)] if run.cost_usd is not None else []
+    entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))
+    if run.question:
+        entries.append(Entry(run.question, "warn", label="it asks"))
+    entries += [Entry(f"{task}. {reason}", "warn", label="parked") for task, reason in run.parked.items()]
+    entries += [Entry(f"{flag.kind}: {flag.evidence}", "warn", label="▲ flag") for flag in run.active_flags]
+    if over := list(dict.fromkeys(flag.kind for flag in run.flags if not flag.active)):
+        entries.append(Entry(", ".join(over), label="earlier"))
+    return entries
+
+
+def files(changed: Sequence[Change]) -> list[Entry]:
+    return [
+        laid_out(
+            (f"{f'+{c.added}':>5} ", "good"),
+            (f"{f'−{c.removed}':<5}", "bad"),
+            (one_line(c.path), "plain"),
+            key=c.path,
+        )
+        for c in changed
+    ]
+
+
+def _group(run: Summary) -> int:
+    return {"done": 0, "claimed": 1, "partial": 1}.get(run.outcome or "", 2)

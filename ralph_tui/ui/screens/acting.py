@@ -1,0 +1,82 @@
+"""A screen whose keys come from the table of actions."""
+
+from collections.abc import Callable, Sequence
+
+from textual.screen import Screen
+
+from ralph_tui.brief import config
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.ui import themes
+from ralph_tui.ui.actions import BY_ID, Action
+from ralph_tui.ui.keymap import Keymap
+from ralph_tui.ui.screens.dialogs import Help, Picker
+from ralph_tui.ui.teller import Teller
+
+
+class ActingScreen(Screen[None]):
+    """An action is done by the method `do_` and its id."""
+
+    app: Teller
+    AUTO_FOCUS = ""
+
+    def __init__(self, actions: Sequence[Action], keymap: Keymap) -> None:
+        super().__init__()
+        self.actions = actions
+        for action in (action for action in actions if action.id != "panic"):
+            for key in keymap.binding(action.id).split(","):
+                self._bindings.key_to_bindings.pop(key, None)
+                self._bindings.bind(key, f"act('{action.id}')")
+
+    @property
+    def run(self) -> Summary | None:
+        """The run that the keys act on."""
+        raise NotImplementedError
+
+    def handler(self, action_id: str) -> Callable[[], object]:
+        found: Callable[[], object] = getattr(self, f"do_{action_id}")
+        return found
+
+    def action_act(self, action_id: str) -> None:
+        if obstacle := BY_ID[action_id].obstacle(self.run):
+            self.app.tell(obstacle, "warning")
+        else:
+            self.handler(action_id)()
+
+    def do_panic(self) -> None:
+        self.app.call_later(self.app.run_action, "panic")
+
+    def do_help(self) -> None:
+        self.app.push_screen(Help(self.actions, self.app.keymap))
+
+    def do_palette(self) -> None:
+        usable_first = sorted(self.actions, key=lambda action: bool(action.obstacle(self.run)))
+        options = {
+            action.id: f"{self.app.keymap.shown(action.id):<7}{action.help}"
+            + (" (not now)" if action.obstacle(self.run) else "")
+            for action in usable_first
+            if action.id != "palette"
+        }
+        self.app.push_screen(
+            Picker("Actions", options), lambda chosen: self.action_act(chosen) if chosen else None
+        )
+
+    def do_theme(self) -> None:
+        before = self.app.theme.removeprefix("cockpit-")
+
+        def preview(name: str) -> bool:
+            try:
+                themes.apply(self.app, name)
+            except CockpitError as error:
+                self.app.tell(str(error), "error")
+                return False
+            return True
+
+        def keep(name: str | None) -> None:
+            if name and preview(name):
+                self.app.do(lambda: config.remember_theme(name), "Saving the theme…")
+            else:
+                preview(before)
+
+        names = sorted(themes.files(), key=lambda name: (name != before, name))
+        self.app.push_screen(Picker("Theme", {name: name for name in names}, preview), keep)

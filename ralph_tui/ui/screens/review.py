@@ -1,0 +1,205 @@
+"""The review: ended runs in a queue, each with its verdict and its diff. With one run, the `diff` screen."""
+
+from functools import partial
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from ralph_tui.fleet import restoring, reviewing, runs, steering
+from ralph_tui.fleet.dossiers import Dossier, dossier
+from ralph_tui.journal.folder import RunFolder, run_folder
+from ralph_tui.journal.summary import Summary
+from ralph_tui.ui.actions import ON_REVIEW
+from ralph_tui.ui.keymap import Keymap
+from ralph_tui.ui.outside import shown
+from ralph_tui.ui.pages import review as pages
+from ralph_tui.ui.pages.entries import Entry, of_diff
+from ralph_tui.ui.places import places
+from ralph_tui.ui.screens.acting import ActingScreen
+from ralph_tui.ui.screens.dialogs import Choice, Question, ask
+from ralph_tui.ui.widgets.bars import KeyBar
+from ralph_tui.ui.widgets.pane import Pane
+from ralph_tui.workspace.changes import Change
+
+_TICK = 1.0
+
+
+class ReviewScreen(ActingScreen):
+    def __init__(self, keymap: Keymap, only: str | None) -> None:
+        super().__init__(ON_REVIEW, keymap)
+        self._only = only
+        self._queue: list[Summary] = []
+        self._chosen: Summary | None = None
+        self._dossier: Dossier | None = None
+        self._file: Change | None = None
+        self._runs, self._facts, self._files, self._diff = (
+            Pane(id=name) for name in ("queue", "facts", "files", "diff")
+        )
+
+    @property
+    def run(self) -> Summary | None:
+        return self._chosen
+
+    def compose(self) -> ComposeResult:
+        self._runs.display = self._only is None
+        yield Container(self._runs, self._facts, id="above")
+        yield Container(self._files, self._diff, id="below")
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self._reload()
+        self.set_interval(_TICK, self._reload)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.width >= 110, "wide")
+        self._show_keys()
+
+    def on_pane_picked(self, message: Pane.Picked) -> None:
+        if message.pane is self._runs:
+            self._choose(next(run for run in self._queue if run.id == message.key))
+        elif self._dossier:
+            self._open(next(change for change in self._dossier.files if change.path == message.key))
+
+    def do_down(self, step: int = 1) -> None:
+        if self._only:
+            self._diff.step(step)
+        elif self._chosen:
+            self._choose(self._queue[(self._queue.index(self._chosen) + step) % len(self._queue)])
+
+    def do_up(self) -> None:
+        self.do_down(-1)
+
+    def do_later(self, step: int = 1) -> None:
+        if self._dossier and self._file:
+            files = self._dossier.files
+            self._open(files[(files.index(self._file) + step) % len(files)])
+
+    def do_earlier(self) -> None:
+        self.do_later(-1)
+
+    def do_page_down(self) -> None:
+        self._diff.page(+1)
+
+    def do_page_up(self) -> None:
+        self._diff.page(-1)
+
+    def do_back(self) -> None:
+        self.app.pop_screen()
+
+    do_close = do_back
+
+    def do_accept(self) -> None:
+        self._accept(None)
+
+    def do_accept_up_to(self) -> None:
+        if found := self._dossier:
+            state = found.state
+            options = places(state.points[1:], state.checkpoints, state.best, None)
+            choice = Choice(f"Accept {state.name} up to…", "Later work stays in the run.", options)
+            self.app.push_screen(choice, lambda where: self._accept(where) if where else None)
+
+    def do_reject(self) -> None:
+        about = "Its worktree is discarded. Its work can be recovered until you run `clean`."
+        folder = self._folder
+        choice = Choice(f"Reject {self._name_of_run}?", about, {"yes": "Reject"})
+        ask(self.app, choice, lambda _: reviewing.reject(folder), "Rejecting…")
+
+    def do_send_back(self) -> None:
+        question = Question(f"Send {self._name_of_run} back", "What should the agent do?")
+        ask(self.app, question, partial(steering.send_back, self._folder), "Sending it back…")
+
+    def do_revert_file(self) -> None:
+        if self._file is None:
+            self.app.tell("There is no file to revert.", "warning")
+            return
+        folder, path = self._folder, self._file.path
+        choice = Choice(
+            f"Revert {path}?",
+            "It goes back to the start. The run's version stays in a checkpoint.",
+            {path: "Revert"},
+        )
+        ask(self.app, choice, lambda _: restoring.restore(folder, "start", [path]), "Reverting…")
+
+    @property
+    def _folder(self) -> RunFolder:
+        return run_folder(self._chosen.id if self._chosen else "")
+
+    @property
+    def _name_of_run(self) -> str:
+        return self._chosen.name if self._chosen else ""
+
+    def _accept(self, where: str | None) -> None:
+        folder = self._folder
+
+        def attempt() -> str | reviewing.WeakenedError:
+            try:
+                return reviewing.accept(folder, where)
+            except reviewing.WeakenedError as error:
+                return error
+
+        def attempted(outcome: str | reviewing.WeakenedError) -> None:
+            if isinstance(outcome, str):
+                self.app.tell(outcome)
+                self._reload()
+                return
+            choice = Choice(
+                "Accept a weakened run?", outcome.evidence, {"": "No", "yes": "Accept it all the same"}
+            )
+            ask(self.app, choice, lambda _: reviewing.accept(folder, where, force=True), "Accepting…")
+
+        self.app.tell("Accepting…")
+        self.app.fetch(attempt, attempted)
+
+    def _reload(self) -> None:
+        self.app.fetch(runs.summaries, self._take_queue)
+
+    def _take_queue(self, known: list[Summary]) -> None:
+        if not self.is_attached:
+            return
+        place = self._queue.index(self._chosen) if self._chosen in self._queue else 0
+        self._queue = [run for run in known if run.id == self._only] if self._only else pages.queue(known)
+        same = (run for run in self._queue if self._chosen and run.id == self._chosen.id)
+        self._choose(next(same, None) or next(iter(self._queue[place:] or self._queue[-1:]), None))
+
+    def _choose(self, run: Summary | None) -> None:
+        changed, self._chosen = run != self._chosen, run
+        self.set_class(run is None, "empty")
+        self._runs.border_title = f"To review: {len(self._queue)}"
+        self._runs.show(pages.queue_entries(self._queue), picked=run.id if run else None)
+        self._show_keys()
+        if run and changed:
+            # No key may act on the last run's files while this one's are being read.
+            if self._dossier and self._dossier.state.origin.id != run.id:
+                self._dossier = self._file = None
+            self.app.fetch(lambda: dossier(run_folder(run.id)), self._take_dossier)
+
+    def _take_dossier(self, found: Dossier) -> None:
+        run = self._chosen
+        if not (self.is_attached and run and run.id == found.state.origin.id):
+            return
+        self._dossier = found
+        self._facts.border_title = pages.title(run)
+        self._facts.show(pages.facts(run, found.state))
+        same = (change for change in found.files if self._file and change.path == self._file.path)
+        self._open(next(same, None) or next(iter(found.files), None))
+
+    def _open(self, change: Change | None) -> None:
+        found, self._file = self._dossier, change
+        if found is None:
+            return
+        self._files.border_title = f"Files: {len(found.files)}"
+        self._files.show(pages.files(found.files), picked=change.path if change else None)
+        self._diff.border_title = shown(change.path if change else "Diff")
+        if change is None or found.diff is None:
+            self._diff.show([Entry(found.trouble or "The run has changed nothing.", "quiet")])
+            return
+
+        def show(patch: str) -> None:
+            if self.is_attached and self._file == change:
+                self._diff.show(of_diff(patch, with_names=False), key=(found.state.origin.id, change.path))
+
+        self.app.fetch(partial(found.diff.to_show, change), show)
+
+    def _show_keys(self) -> None:
+        self.query_one(KeyBar).show(self.actions, self._chosen, ["back"], trailing=["later"])

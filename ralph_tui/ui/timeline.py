@@ -1,0 +1,23 @@
+"""The cursor on a run's past."""
+
+from ralph_tui.fleet.run_follower import Detail
+from ralph_tui.journal.records import Checkpoint
+
+
+def end_of(detail: Detail, iteration: int) -> Checkpoint | None:
+    judged = {point.checkpoint for point in detail.points}
+    own = [saved for saved in detail.checkpoints if saved.iteration == iteration]
+    return next((saved for saved in own if saved.id in judged), own[-1] if own else None)
+
+
+def moved(detail: Detail, step: int, by_checkpoint: bool) -> Checkpoint | None:
+    """Past the end there is no cursor, and the screen follows the run again."""
+    judged = {point.checkpoint for point in detail.points}
+    stops = [
+        saved for saved in detail.checkpoints if by_checkpoint or saved.id in judged or saved == detail.cursor
+    ]
+    if not stops:
+        return None
+    # With no cursor the timeline shows its last checkpoint, so the first step back leaves that one.
+    place = (stops.index(detail.cursor) if detail.cursor in stops else len(stops) - by_checkpoint) + step
+    return stops[max(place, 0)] if place < len(stops) else None

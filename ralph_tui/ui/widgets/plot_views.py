@@ -1,0 +1,88 @@
+"""What each plot shows. They share the iteration axis."""
+
+import itertools
+from typing import NamedTuple
+
+from textual.content import Content
+
+from ralph_tui.fleet.run_follower import Detail
+from ralph_tui.journal import health
+from ralph_tui.journal.records import Point, Size
+from ralph_tui.system.text import count
+from ralph_tui.ui.widgets.chart import Cell, Series
+
+
+class View(NamedTuple):
+    title: str
+    figures: Content | str = ""
+    series: tuple[Series, ...] = ()
+    instead: str = "Nothing measured yet."
+    """Why there is nothing to plot."""
+
+
+def errors(detail: Detail) -> View:
+    points, best = detail.points, detail.best
+    if all(point.errors is None for point in points):
+        checked = any(point.check for point in points)
+        return View("Errors", instead="No errors could be counted." if checked else "No check is set.")
+    marks: dict[float, Cell] = {
+        point.iteration: ("?" if point.errors is None else "≥", "$warning")
+        for point in points
+        if point.check and point.counted is None
+    }
+    if best and best.counted is not None:
+        marks[best.iteration] = "★", "bold $success"
+    figures = f"{_errors(points[0])} → {_errors(_at_cursor(detail))}"
+    figures += f", best {best.counted} ★" if best and best.counted else ""
+    return View(
+        "Errors", figures, (Series([(p.iteration, p.errors) for p in points], "$error", marks, dots=True),)
+    )
+
+
+def lines_changed(detail: Detail) -> View:
+    by_time = sizes(detail)
+    last, size = by_time[-1][0], detail.cursor.size if detail.cursor else by_time[-1][1]
+    removed = Series(
+        [(at, s.removed) for at, s in by_time], "$accent", {last: ("−", "bold $accent")}, dashed=True
+    )
+    added = Series([(at, s.added) for at, s in by_time], "$success", {last: ("+", "bold $success")})
+    parts = (
+        (f"+{size.added}", "$success"),
+        " ",
+        (f"−{size.removed}", "$accent"),
+        f", {count(size.files, 'file')}",
+    )
+    return View("Lines changed", Content.assemble(*parts), (removed, added))
+
+
+def cost(detail: Detail) -> View:
+    total = detail.points[-1].cost_usd
+    if total is None:
+        return View("Cost", instead="The agent has reported no cost.")
+    # The axis has whole numbers, so a cheap run is plotted in cents.
+    scale, unit = (100, "cents") if total < 20 else (1, "dollars")
+    values = [(point.iteration, round((point.cost_usd or 0) * scale)) for point in detail.points]
+    figures = f"{health.cost(_at_cursor(detail).cost_usd or 0)}, axis in {unit}"
+    return View("Cost", figures, (Series(values, "$warning", dots=True),))
+
+
+ALL = (errors, lines_changed, cost)
+
+
+def sizes(detail: Detail) -> list[tuple[float, Size]]:
+    """The size at each point, and spread between the points, at each timed checkpoint."""
+    found: list[tuple[float, Size]] = [(point.iteration, point.size) for point in detail.points]
+    timed = (saved for saved in detail.checkpoints if saved.kind == "timed")
+    for iteration, group in itertools.groupby(timed, key=lambda saved: saved.iteration):
+        within = list(group)
+        found += [(iteration - 1 + place / (len(within) + 1), s.size) for place, s in enumerate(within, 1)]
+    return sorted(found, key=lambda pair: pair[0])
+
+
+def _at_cursor(detail: Detail) -> Point:
+    upto = detail.cursor.iteration if detail.cursor else detail.points[-1].iteration
+    return next(point for point in reversed(detail.points) if point.iteration <= upto)
+
+
+def _errors(point: Point) -> str:
+    return "?" if point.errors is None else f"{'≥' if point.counted is None else ''}{point.errors}"

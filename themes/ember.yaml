@@ -1,0 +1,10 @@
+dark: true
+background: "#1c1714"
+surface: "#26201b"
+panel: "#54463b"
+foreground: "#eadbc8"
+primary: "#f0a35e"
+accent: "#86c5b8"
+success: "#b4c96b"
+warning: "#f2cf66"
+error: "#f57f6e"

@@ -1,0 +1,10 @@
+dark: true
+background: "#000000"
+surface: "#101010"
+panel: "#bcbcbc"
+foreground: "#ffffff"
+primary: "#5fd7ff"
+accent: "#d7afff"
+success: "#5fff5f"
+warning: "#ffff00"
+error: "#ff8787"

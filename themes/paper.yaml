@@ -1,0 +1,10 @@
+dark: false
+background: "#f6efdf"
+surface: "#ebe2cc"
+panel: "#b8ab8c"
+foreground: "#3a3226"
+primary: "#7a4a12"
+accent: "#1d6a6a"
+success: "#44660f"
+warning: "#855400"
+error: "#a82a22"
