@@ -1,0 +1,101 @@
+"""What the report knows of each run, and the order in which it tells of them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ralph_tui.fleet import runs, status
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.workspace import changes
+from ralph_tui.workspace.changes import Change
+from ralph_tui.workspace.git import Git
+
+
+class Group(NamedTuple):
+    title: str
+    meaning: str
+    tallied_as: str
+
+
+VERIFIED = Group("Verified", "A check that failed at the start passes now.", "verified")
+CLAIMED = Group("Only claimed", "No check vouches for the whole of this work.", "only claimed")
+ENDED = Group("Ended otherwise", "", "ended otherwise")
+LIVE = Group("Live", "", "live")
+_GROUPS = (VERIFIED, CLAIMED, ENDED, LIVE)
+
+
+class Entry(NamedTuple):
+    run: Summary
+    state: RunState | None
+    """None when the journal cannot be read."""
+    files: tuple[Change, ...] = ()
+    files_problem: str | None = None
+    """Why the files are not known."""
+
+    @property
+    def group(self) -> Group:
+        if self.run.is_live:
+            return LIVE
+        return {"done": VERIFIED, "claimed": CLAIMED, "partial": CLAIMED}.get(self.run.outcome or "", ENDED)
+
+
+def gather(folders: Iterable[RunFolder]) -> list[Entry]:
+    """By group, and in each the newest first."""
+    return sorted(map(_entry, folders), key=lambda entry: (_GROUPS.index(entry.group), -entry.run.created_at))
+
+
+def grouped(entries: list[Entry]) -> dict[Group, list[Entry]]:
+    groups: dict[Group, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.group, []).append(entry)
+    return groups
+
+
+def as_json(entry: Entry) -> dict[str, Any]:
+    unread: dict[str, Any] = {"plan": None, "points": [], "checkpoints": []}
+    run = status.of_state(entry.state) if entry.state else status.of_summary(entry.run) | unread
+    files = [
+        {"path": file.path, "added": file.added, "removed": file.removed, "binary": file.is_binary}
+        for file in entry.files
+    ]
+    return run | {"files": None if entry.files_problem else files, "files_problem": entry.files_problem}
+
+
+def _entry(folder: RunFolder) -> Entry:
+    try:
+        state = runs.state(folder)
+    except (CockpitError, OSError) as error:
+        # Not its stored summary: an outcome with no readable journal behind it verifies nothing.
+        failed = Summary(id=folder.id, name=folder.id, state="ended", outcome="failed", reason=explain(error))
+        return Entry(failed, None, files_problem="The run's journal cannot be read.")
+    try:
+        return Entry(summarize(state), state, _files(state))
+    except (CockpitError, OSError) as error:
+        repo = Path(state.origin.repo)
+        problem = explain(error) if repo.is_dir() else f"The repository {repo} is gone."
+        return Entry(summarize(state), state, files_problem=problem)
+
+
+def _files(state: RunState) -> tuple[Change, ...]:
+    if not state.points or not state.checkpoints:
+        return ()
+    git = Git.at_top(Path(state.origin.repo))  # The worktree may be gone.
+    unjudged = _changed_since_judged(state) - state.check_created
+    return tuple(
+        change
+        for change in changes.between(git, state.points[0].checkpoint, state.checkpoints[-1].id)
+        if change.path in state.touched
+        or (change.path in unjudged and state.check_wrote.get(change.path) != change.after)
+    )
+
+
+def _changed_since_judged(state: RunState) -> set[str]:
+    paths: set[str] = set()
+    for saved in reversed(state.checkpoints):
+        if saved.id == state.points[-1].checkpoint:
+            break
+        paths.update(saved.changed)
+    return paths

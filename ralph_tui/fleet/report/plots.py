@@ -1,0 +1,183 @@
+"""A run's two plots as SVG. Places across are percentages, so a plot fits any width with legible text."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ralph_tui.fleet.report.markup import Markup, join, tag
+from ralph_tui.journal.records import Flag, Point
+from ralph_tui.journal.state import RunState
+
+_HEIGHT = 150
+_TOP = 22
+"""Room for the flags."""
+_BOTTOM = _HEIGHT - 22
+_MOST_DOTS = 40
+_MOST_FLAGS = 25
+_COLUMNS = 300
+_SEVERITIES = ("note", "warn", "severe")
+_STAR = "M0-9 2.5-3.2 8.6-2.8 4 1.3 5.3 7.3 0 4.1-5.3 7.3-4 1.3-8.6-2.8-2.5-3.2Z"
+
+Spot = tuple[int, int]
+"""An iteration and its value."""
+
+
+class Axes(NamedTuple):
+    right: int
+    top: int
+
+    def x(self, iteration: int) -> str:
+        return f"{100 * iteration / self.right:.2f}%"
+
+    def y(self, value: int) -> float:
+        """Only zero lies on the axis: one error left must not look like none."""
+        return round(_BOTTOM - max((_BOTTOM - _TOP) * value / self.top, 3 if value else 0), 1)
+
+
+def ticks(extent: int, most: int) -> range:
+    """Whole numbers from 0 to the extent or just past it, in steps of 1, 2, 5, 10, 20…"""
+    steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
+    step = next(step for step in steps if step * most >= extent)
+    return range(0, max(extent, 1) + step, step)
+
+
+def draw(state: RunState) -> Markup:
+    if not state.points:
+        return join()
+    # A flag can be raised within an iteration, which has no point yet.
+    right = max(1, state.points[-1].iteration, *(flag.iteration for flag in state.flags))
+    return tag("div", _errors(state, right), _lines(state, right), _legend(state), class_="plots")
+
+
+def _errors(state: RunState, right: int) -> Markup:
+    points, best = state.points, state.best
+    values = [(point.iteration, point.errors) for point in points]
+    if all(errors is None for _, errors in values):
+        return join()
+    axes = _axes(right, [errors or 0 for _, errors in values])
+    marks = [_flags(state.flags, axes), _series(values, axes, "errors"), _cut_short(points, axes)]
+    if best and best.counted is not None:
+        marks.append(_star(best, best.counted, axes))
+    return _figure("Errors", "Errors", axes, marks)
+
+
+def _lines(state: RunState, right: int) -> Markup:
+    added = [(point.iteration, point.size.added) for point in state.points]
+    removed = [(point.iteration, point.size.removed) for point in state.points]
+    axes = _axes(right, [lines for _, lines in added + removed])
+    marks = [_flags(state.flags, axes), _series(added, axes, "added"), _series(removed, axes, "removed")]
+    if (best := state.best) and best.counted is None:
+        marks.append(_star(best, best.size.added, axes))
+    caption = join(
+        "Lines ", tag("span", "added", class_="added"), " and ", tag("span", "removed", class_="removed")
+    )
+    return _figure("Lines added and removed", caption, axes, marks)
+
+
+def _axes(right: int, values: list[int]) -> Axes:
+    return Axes(right, ticks(max(values), 4)[-1])
+
+
+def _figure(name: str, caption: str, axes: Axes, marks: list[Markup]) -> Markup:
+    label = f"{name}, by iteration"
+    plot = tag("svg", *_grid(axes), *marks, class_="plot", height=_HEIGHT, role="img", aria_label=label)
+    return tag("figure", tag("figcaption", caption), plot)
+
+
+def _grid(axes: Axes) -> list[Markup]:
+    parts = []
+    for value in ticks(axes.top, 4):
+        y = axes.y(value)
+        parts.append(tag("line", x1=0, x2="100%", y1=y, y2=y, class_="grid"))
+        parts.append(tag("text", _short(value), x=-10, y=y + 4, text_anchor="end", class_="value"))
+    parts += [
+        tag("text", str(at), x=axes.x(at), y=_HEIGHT - 3, text_anchor="middle", class_="iteration")
+        for at in ticks(axes.right, 6)
+        if at <= axes.right
+    ]
+    return parts
+
+
+def _short(number: int) -> str:
+    for unit, size in (("M", 10**6), ("k", 10**3)):
+        if number >= size and number % size == 0:
+            return f"{number // size}{unit}"
+    return str(number)
+
+
+def _series(values: Sequence[tuple[int, int | None]], axes: Axes, style: str) -> Markup:
+    """None leaves a gap."""
+    stretches = [
+        [(at, value) for at, value in stretch if value is not None]
+        for is_gap, stretch in itertools.groupby(values, key=lambda pair: pair[1] is None)
+        if not is_gap
+    ]
+    # h0 makes a dot of a point that stands alone.
+    outline = "".join(
+        "M" + " ".join(f"{at},{axes.y(value)}" for at, value in _thinned(stretch, axes)) + "h0"
+        for stretch in stretches
+    )
+    box = f"0 0 {axes.right} {_HEIGHT}"
+    line = tag("svg", tag("path", d=outline, class_="line"), viewBox=box, preserveAspectRatio="none")
+    if axes.right > _MOST_DOTS:
+        return tag("g", line, class_=f"{style} dense")
+    return tag("g", line, *(_dot(spot, axes) for spot in itertools.chain(*stretches)), class_=style)
+
+
+def _thinned(spots: list[Spot], axes: Axes) -> list[Spot]:
+    """Each column keeps its extremes: a spike or a see-saw must not vanish."""
+    kept = {spots[0], spots[-1]}
+    for _, column in itertools.groupby(spots, key=lambda spot: spot[0] * _COLUMNS // axes.right):
+        ranked = sorted(column, key=lambda spot: spot[1])
+        kept |= {ranked[0], ranked[-1]}
+    return sorted(kept)
+
+
+def _dot(spot: Spot, axes: Axes) -> Markup:
+    title = tag("title", f"Iteration {spot[0]}: {spot[1]}")
+    return tag("circle", title, cx=axes.x(spot[0]), cy=axes.y(spot[1]), r=3)
+
+
+def _cut_short(points: list[Point], axes: Axes) -> Markup:
+    spots = {
+        point.iteration * _MOST_DOTS // axes.right: (point.iteration, point.errors)
+        for point in points
+        if point.errors is not None and point.counted is None
+    }
+    return tag("g", *(_dot(spot, axes) for spot in spots.values()), class_="errors hollow")
+
+
+def _flags(flags: list[Flag], axes: Axes) -> Markup:
+    """Flags that would overlap share the mark of the most severe."""
+    places: dict[int, list[Flag]] = {}
+    for flag in flags:
+        places.setdefault(flag.iteration * _MOST_FLAGS // axes.right, []).append(flag)
+    return join(*(_flag(together, axes) for together in places.values()))
+
+
+def _flag(together: list[Flag], axes: Axes) -> Markup:
+    worst = max(together, key=lambda flag: _SEVERITIES.index(flag.severity))
+    return tag(
+        "svg",
+        tag("title", ", ".join(f"{flag.kind} at {flag.iteration}" for flag in together)),
+        tag("line", y1=11, y2=_BOTTOM),
+        tag("path", d="M0 2 5 11H-5Z"),
+        x=axes.x(worst.iteration),
+        class_=f"flag {worst.severity}",
+    )
+
+
+def _star(best: Point, value: int, axes: Axes) -> Markup:
+    title = tag("title", f"Best: iteration {best.iteration}")
+    return tag("svg", title, tag("path", d=_STAR), x=axes.x(best.iteration), y=axes.y(value), class_="best")
+
+
+def _legend(state: RunState) -> Markup:
+    keys = [tag("span", "Across: iterations")]
+    if state.best:
+        keys.append(tag("span", tag("span", "★", class_="best"), f" best, iteration {state.best.iteration}"))
+    if state.flags:
+        keys.append(tag("span", tag("span", "▲", class_="warn"), " flag"))
+    if any(point.errors is not None and point.counted is None for point in state.points):
+        keys.append(tag("span", tag("span", "○", class_="errors"), " at least this many"))
+    return tag("p", *keys, class_="legend")

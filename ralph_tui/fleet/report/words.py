@@ -1,0 +1,145 @@
+"""The report's words, which every form shares. They hold agent text, so each form must escape them."""
+
+import shlex
+import time
+
+from ralph_tui.fleet.report.entries import Entry, grouped
+from ralph_tui.journal import health
+from ralph_tui.journal.records import CheckResult, Flag
+from ralph_tui.journal.story import check_words, failure_words, size_words
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import count, listing, plain
+from ralph_tui.workspace.changes import Change
+
+TITLE = "Morning report"
+NO_RUNS = "No runs yet."
+FILES_SHOWN = 100
+_LONGEST_ANSWER = 2000
+
+
+def tally(entries: list[Entry]) -> str:
+    if not entries:
+        return NO_RUNS
+    groups = ", ".join(f"{len(members)} {group.tallied_as}" for group, members in grouped(entries).items())
+    costs = [entry.run.cost_usd for entry in entries if entry.run.cost_usd is not None]
+    at_least = "at least " if len(costs) < len(entries) else ""
+    cost = f" Cost: {at_least}{health.cost(sum(costs))}." if costs else ""
+    return f"{count(len(entries), 'run')}: {groups}.{cost}"
+
+
+def gist(entry: Entry) -> str:
+    """What follows a run's name in its one line."""
+    if entry.state is None:
+        return "its journal cannot be read"
+    run = entry.run
+    warnings = [flag.kind for flag in run.active_flags if flag.severity != "note"]
+    parts = [
+        (errors := _errors(entry)) and f"errors {errors}",
+        (tasks := _tasks(run)) and f"tasks {tasks}",
+        run.size and health.diff(run),
+        not run.replay and health.working_time(run),
+        run.cost_usd is not None and health.cost(run.cost_usd),
+        warnings and f"flagged {listing(warnings)}",
+        run.question and "asks a question",
+        run.review,
+    ]
+    return " · ".join(str(part) for part in parts if part)
+
+
+def facts(entry: Entry) -> dict[str, str]:
+    run = entry.run
+    verdict = {
+        "State" if run.is_live else "Outcome": run.outcome or health.state_word(run),
+        "Reason": run.reason,
+    }
+    return {label: value for label, value in (verdict | _measures(entry)).items() if value}
+
+
+def _measures(entry: Entry) -> dict[str, str | None]:
+    if entry.state is None:
+        return {}
+    run = entry.run
+    return {
+        "Errors": _errors_and_check(entry),
+        "Failing": failure_words(run.standing.failing, 10) if run.standing else None,
+        "Tasks": (tasks := _tasks(run)) and f"{tasks} ticked",
+        "Diff": size_words(run.size) if run.size else None,
+        "Started": None if run.replay else _moment(run),
+        "Iterations": health.iterations(run),
+        "Working time": None if run.replay else health.working_time(run),
+        "Cost": None if run.replay else _cost(run),
+        "Review": run.review or ("awaited" if run.awaits_review else None),
+        "Repository": run.repo,
+    }
+
+
+def flag_title(flag: Flag) -> str:
+    return f"{flag.severity}, iteration {flag.iteration}, {'still up' if flag.active else 'cleared'}"
+
+
+def answer(entry: Entry) -> str:
+    """Its end, which is where an agent concludes."""
+    text = plain(entry.state.answer).strip() if entry.state else ""
+    return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
+
+
+def line_counts(file: Change) -> str:
+    return "binary" if file.is_binary else f"+{file.added} −{file.removed}"
+
+
+def files_note(entry: Entry) -> str | None:
+    if entry.files_problem:
+        return f"Unknown. {entry.files_problem}"
+    if len(entry.files) > FILES_SHOWN:
+        return f"And {len(entry.files) - FILES_SHOWN} more, which the JSON report lists."
+    return None if entry.files else "None."
+
+
+def commands(entry: Entry) -> list[str]:
+    return [f"ralph-cockpit {verb} {shlex.quote(entry.run.id)}" for verb in _verbs(entry)]
+
+
+def _verbs(entry: Entry) -> list[str]:
+    run = entry.run
+    if entry.state is None or run.review == "rejected":
+        return []
+    if run.replay or entry.files_problem:
+        return ["logs"]
+    verbs = ["diff"] if entry.files else ["logs"]
+    if entry.files and run.awaits_review:
+        verbs += ["accept", "reject"]
+    if run.outcome == "planned":
+        return [*verbs, "go"]
+    return [*verbs, "resume"] if run.state == "paused" or run.outcome not in (None, "done") else verbs
+
+
+def _errors(entry: Entry) -> str | None:
+    """From the baseline and not the first point, since a check that was replaced counted other things."""
+    before = entry.state and entry.state.baseline
+    after = entry.run.standing and entry.run.standing.check
+    return f"{_counted(before)} → {_counted(after)}" if before and after else None
+
+
+def _errors_and_check(entry: Entry) -> str:
+    check = entry.run.standing and entry.run.standing.check
+    if not check:
+        return "No check has run."
+    stale = " It has not run since the restore." if entry.state and entry.state.check_is_stale else ""
+    return f"{_errors(entry) or _counted(check)}. The check {check_words(check)}.{stale}"
+
+
+def _counted(check: CheckResult) -> str:
+    return "?" if check.errors is None else f"{'≥' if check.partial else ''}{check.errors}"
+
+
+def _tasks(run: Summary) -> str | None:
+    return health.tasks(run) if run.standing and run.standing.tasks else None
+
+
+def _cost(run: Summary) -> str:
+    dollars = "unknown" if run.cost_usd is None else health.cost(run.cost_usd)
+    return dollars if run.tokens is None else f"{dollars}, {run.tokens:,} tokens"
+
+
+def _moment(run: Summary) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(run.created_at))
