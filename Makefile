@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLAUDE_CODE := @anthropic-ai/claude-code@2.1.358
 
-.PHONY: demo test lint benchmark picture tmux
+.PHONY: demo test lint benchmark pictures tmux
 
 demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
@@ -20,8 +20,8 @@ benchmark: .venv/product
 	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/flags.py
 
-picture: .venv/product tmux
-	$(BIN)/python scripts/picture.py docs/cockpit.svg
+pictures: .venv/product tmux
+	$(BIN)/python scripts/pictures.py docs
 
 tmux:
 	@scripts/install-missing tmux tmux

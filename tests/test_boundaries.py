@@ -95,7 +95,7 @@ def test_amending_its_own_commit_is_no_rewrite(world):
 
 
 def test_rewind_can_answer_a_breach(world):
-    agent = "case $N in 1) echo a.ts > errors;; 2) seq 3 > errors;; 3) touch stray;; esac"
+    agent = "case $N in 1) echo a.ts > errors;; 2) seq -f %g.ts 3 > errors;; 3) touch stray;; esac"
     keys = {"forbidden_paths": "stray", "respond": {"out-of-scope": "rewind"}, "max_iterations": 3}
     run = world.finish(agent, check=CHECK, **keys)
     assert ((run.workdir / "errors").read_text(), (run.workdir / "stray").exists()) == ("a.ts\n", False)
@@ -162,3 +162,28 @@ def test_without_a_sandbox_the_run_is_refused_with_the_remedy(world):
         "user namespaces" in world.cli("start", world.brief("true", sandbox=True), env=path, exits=1).stderr
     )
     assert "warn  sandbox  bubblewrap cannot run" in world.cli("doctor", env=path).stdout
+
+
+def test_a_move_out_of_scope_is_undone_whole(world):
+    run = world.finish(
+        "mkdir lib; mv app.txt lib/; > errors", check=CHECK, allowed_paths=["/app.txt", "errors"]
+    )
+    assert git(world.repo, "diff", "--name-only", "main", f"autobot/{run.id}") == "errors"
+
+
+def test_a_new_ignore_rule_does_not_hide_a_forbidden_file_but_an_old_one_is_respected(world):
+    write(world.repo, {".gitignore": "*.tmp\n"})
+    agent = "mkdir -p tests; echo conftest.py >> .gitignore; touch tests/conftest.py tests/mine.tmp"
+    run = world.finish(agent, check="test -e tests/conftest.py", forbidden_paths="tests/", max_iterations=1)
+    assert (run.status["outcome"], run.flags()) == ("max-iterations", [("out-of-scope", 1, True)])
+    assert [path.name for path in (run.workdir / "tests").iterdir()] == ["mine.tmp"]
+
+
+def test_an_absolute_path_that_would_protect_nothing_is_refused(world):
+    brief = world.brief("true", forbidden_paths=f"{world.repo}/tests/")
+    assert "would match nothing" in world.cli("start", brief, exits=2).stderr
+
+
+def test_a_claim_whose_work_was_all_reverted_does_not_finish(world):
+    run = world.finish(f"[ $N = 1 ] && touch stray || echo 2 >> app.txt; {CLAIM}", allowed_paths="app.txt")
+    assert (run.status["outcome"], run.status["iteration"]) == ("claimed", 2)

@@ -5,21 +5,25 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ralph_tui.ui.widgets.chart import Series, draw
+from ralph_tui.ui.widgets.chart import Axis, Series, draw
 
 
-def picture(values, width, height):
-    grid = draw([Series(list(enumerate(values)), "", dots=True)], len(values) - 1, width, height)
+def picture(values, width, height, **marks):
+    grid = draw(
+        [Series(list(enumerate(values)), "", dots=True)], Axis(len(values) - 1, **marks), width, height
+    )
     return ["".join(text for text, _ in row).rstrip() for row in grid]
 
 
 def test_a_see_saw_with_a_gap():
-    assert picture([4, 1, 2, 1, None, 0], 27, 6) == [
-        "   4┤●─╮",
-        "    │  │",
-        "   2┤  │   ╭─●─╮",
+    assert picture([5, 1, 2, 1, None, 0], 27, 8, events={2: ("▲", "")}, cursor=1) == [
+        "   5┤●─╮ ┊",
+        "    │  │ ┊",
+        "    │  │ ┊",
+        "    │  │ ┊ ╭─●─╮",
         "    │  ╰─●─╯   ╰─●",
-        "   0┤                    ●",
+        "   0┤    ┊               ●",
+        "             ▲",
         "     0   1   2   3   4   5",
     ]
 
@@ -34,7 +38,7 @@ def test_a_low_chart_still_tells_one_error_from_two():
 
 
 def test_a_see_saw_does_not_vanish_when_points_share_a_column():
-    assert all(row.endswith("│" * 20) for row in picture([0, 9] * 2500, 40, 6)[:-1])
+    assert all(row.endswith("│" * 20) for row in picture([0, 10] * 2500, 40, 8)[:-1])
 
 
 @given(
@@ -43,7 +47,7 @@ def test_a_see_saw_does_not_vanish_when_points_share_a_column():
     st.integers(0, 20),
 )
 def test_any_data_fits_any_size_with_whole_number_axes(values, width, height):
-    rows = picture(values, width, height)
+    rows = picture(values, width, height, events={len(values) - 1: ("▲", "")}, cursor=0)
     assert len(rows) in (0, height)
     assert all(len(row) <= width for row in rows)
     assert not re.search(r"\d\.\d", "\n".join(rows))

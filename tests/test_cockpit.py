@@ -7,10 +7,10 @@ import pytest
 from support.cockpit import cockpit
 from support.world import CHECK, CLAIM, FOR_EVER, waits_for, write
 
-from ralph_tui.ui.actions import ACTIONS
+from ralph_tui.ui.actions import EVERYWHERE
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
-SEE_SAW = f"[ $N = 5 ] && {FOR_EVER}; [ $((N % 2)) = 1 ] && echo a.ts > errors || seq 3 > errors"
+SEE_SAW = f"[ $N = 5 ] && {FOR_EVER}; [ $((N % 2)) = 1 ] && echo a.ts > errors || seq -f %g.ts 3 > errors"
 HOSTILE = "[/foo] list[int] [@click=app.quit]link[/] \x1b]0;owned\x07 \x1bc \x9b2J 潮汐 end"
 
 
@@ -18,7 +18,7 @@ async def test_with_no_runs_it_says_how_to_begin_and_notices_the_first(world):
     async with cockpit() as seat:
         await seat.sees("No runs yet", "ralph-cockpit start")
         await seat.press("p")
-        await seat.sees("There is no run yet.")
+        await seat.sees("There is no run to act on.")
         world.start(FOR_EVER, name="first")
         await seat.sees("▸ first", "1 running", "No check is set.")
 
@@ -49,11 +49,11 @@ async def test_a_phone_gets_cards_and_enter_opens_one(world):
     world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
     async with cockpit((48, 24)) as seat:
         await seat.sees("▲ oscillating", "running 5/50", "Enter open")
-        assert "Errors" not in seat.screen()
+        assert "Activity" not in seat.screen()
         await seat.press("enter")
-        await seat.sees("oscillating since iteration 4", "Errors  2 → 3", "Esc back")
+        await seat.sees("oscillating since iteration 4", "Errors  2 → 3", "Activity", "Esc back")
         await seat.press("escape")
-        await seat.sees_no("Errors")
+        await seat.sees_no("Activity")
 
 
 async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
@@ -71,9 +71,9 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
 
         await seat.press("right_square_bracket")
         world.signal("go1")
-        await seat.sees("iteration 1 · +1 −0, 1 file · LOG.md and app.txt · step 1")
+        await seat.sees("iteration 1 · ", "+1 −0, 1 file", "2 of 2")
         await seat.press("right_square_bracket")
-        await seat.sees("still     b.ts TS2322")
+        await seat.sees("b.ts TS2322 ████")
         await seat.press(*["left_square_bracket"] * 4)
         await seat.sees("agent: custom")
 
@@ -127,7 +127,7 @@ async def test_x_stops_everything_even_from_a_dialog_and_p_resumes(world):
     async with cockpit() as seat:
         await seat.sees("2 running", "step 1")
         await seat.press("question_mark")
-        await seat.sees(*(action.help for action in ACTIONS))
+        await seat.sees(*(action.help for action in EVERYWHERE))
         await seat.press("X")
         await seat.sees("Halted 2 runs")
         assert [run.status["outcome"] for run in runs] == ["halted", "halted"]
@@ -172,13 +172,15 @@ async def test_restore_offers_the_best_point_and_z_undoes_it(world):
         await seat.press("z")
         await seat.sees("No restore to undo.")
         await seat.press("R")
-        await seat.sees("The run is killed", "iteration 3   1 error    ★ best")
+        await seat.sees("iteration 3   1 error    ★ best")
+        await seat.press("enter")
+        await seat.sees("The run is killed", "changes    errors  +1 −3", "1 commit would be taken off")
         await seat.press("enter")
         await seat.sees("Restored job to iteration 3", "z undo ")
         assert errors.read_text() == "a.ts\n"
         await seat.press("z")
         await seat.sees("Restored job to how it was")
-        assert errors.read_text() == "1\n2\n3\n"
+        assert errors.read_text() == "1.ts\n2.ts\n3.ts\n"
 
 
 async def test_a_flag_can_be_dismissed(world):
@@ -191,7 +193,8 @@ async def test_a_flag_can_be_dismissed(world):
 
 async def test_outside_text_is_shown_as_text_everywhere(world):
     text = shlex.quote(HOSTILE)
-    agent = f"[ $N = 2 ] && {FOR_EVER}; echo {text} | tee LOG.md > errors; touch '[b]f'; echo {text}?"
+    work = f"echo {text} | tee LOG.md | sed 's/$/.ts/' > errors; touch '[b]f'"
+    agent = f"[ $N = 2 ] && {FOR_EVER}; {work}; echo {text}?"
     write(world.repo, {"tasks.md": f"- [ ] {HOSTILE}"})
     run = world.start(agent, check=CHECK, name="[/name][b]", task=HOSTILE, tasks="tasks.md")
     run.prompt(2)
@@ -203,7 +206,9 @@ async def test_outside_text_is_shown_as_text_everywhere(world):
             )
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", seat.screen())
             await seat.press("right_square_bracket")
-        await seat.press("m")
+        await seat.press("d")
+        await seat.sees("[b]f", "[/name][b]")
+        await seat.press("escape", "m")
         await seat.sees("Message for [/name][b]")
         await seat.press("h", "enter")
         await seat.sees("Sent to [/name][b].")

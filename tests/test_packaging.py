@@ -8,7 +8,8 @@ import sysconfig
 import pytest
 from support.world import ROOT, git, make_repo
 
-from ralph_tui.ui.actions import ACTIONS
+from ralph_tui.ui.actions import BY_ID
+from ralph_tui.ui.keymap import Keymap
 
 
 def run(*command, cwd=None):
@@ -72,5 +73,6 @@ def test_a_process_imports_only_what_it_uses(module, unwanted):
 
 
 def test_the_key_reference_has_every_action():
-    manual = (ROOT / "docs/cockpit.md").read_text()
-    assert [action.id for action in ACTIONS if f"| `{action.shown}` | {action.help} |" not in manual] == []
+    manual, keymap = (ROOT / "docs/cockpit.md").read_text(), Keymap({})
+    rows = [f"| `{keymap.shown(action.id)}` | {action.help} | `{action.id}` |" for action in BY_ID.values()]
+    assert [row for row in rows if row not in manual] == []

@@ -68,6 +68,7 @@ def test_a_task_list_is_found_by_name_and_its_ticks_are_progress(world):
     ("arguments", "cause"),
     [
         (["nope"], "names no commit"),
+        (["--set", "check=nosuch"], "could not run"),
         (["HEAD..HEAD"], "names no commit"),
         (["--set", "retry=1"], "no meaning"),
     ],
@@ -92,7 +93,7 @@ async def test_it_opens_in_the_cockpit_and_cannot_be_steered(world):
         assert "can only be looked at" in world.cli(command[0], run_id, *command[1:], exits=1).stderr
 
     async with cockpit() as seat:
-        await seat.sees("1 ended", "4 commits judged, with 1 warning", "Lines changed  +3", "Change LOG.md")
+        await seat.sees("4 commits judged, with 1 warning", "Lines changed  +3", "Change LOG.md")
         await seat.press("R")
         await seat.sees("is a replay")
         await seat.press("right_square_bracket")

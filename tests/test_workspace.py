@@ -118,7 +118,7 @@ def test_restore_kills_puts_files_and_branch_back_and_can_be_undone(world):
 
 
 def test_a_resumed_run_goes_on_from_the_best_point_with_a_fresh_check(world):
-    agent = "case $N in 1) echo a.ts > errors;; 2) seq 5 > errors;; 3) > errors;; esac"
+    agent = "case $N in 1) echo a.ts > errors;; 2) seq -f %g.ts 5 > errors;; 3) > errors;; esac"
     run = world.finish(agent, check=CHECK, max_iterations=2)
     assert "iteration 1, the best" in run.do("restore", "--to", "best").stdout
     run.do("resume", "--set", "max_iterations=3")
@@ -203,10 +203,11 @@ def test_no_hook_that_the_agent_plants_runs_for_us(world):
     assert not (world.outside / "ran").exists()
 
 
-def test_a_run_whose_worktree_is_deleted_fails_with_the_cause(world):
+def test_a_run_whose_worktree_is_deleted_fails_and_can_be_restored(world):
     run = world.finish('echo 1 >> app.txt; [ $N = 1 ] || rm -rf "$PWD"')
     assert run.status["outcome"] == "failed"
-    assert f"refs/ralph/{run.id}" in run.do("resume", exits=1).stderr
+    run.do("restore", "--to", "1")
+    assert (run.workdir / "app.txt").read_text() == "one\n1\n"
 
 
 def test_from_a_subfolder_the_run_works_at_the_top_and_says_so(world):
@@ -247,14 +248,6 @@ def test_work_in_a_repository_that_the_agent_made_counts_and_is_committed(world,
     run = world.finish(f"mkdir -p app; cd app; git init -q; echo $N > f$N; {then}", check="test -f app/f2")
     assert (run.status["outcome"], run.column("files")) == ("done", [0, 1, 2])
     assert on_branch(run, "app/f2") == "2"
-
-
-def test_the_command_that_status_gives_takes_the_work_into_a_dirty_checkout(world):
-    write(world.repo, {"brief.md": "Mine, untracked.", "errors": "edited\n"})
-    run = world.finish(f"echo two >> app.txt; {CLAIM}")
-    git(world.repo, *run.do("status").stdout.partition("take it    git ")[2].split("\n")[0].split())
-    assert (world.repo / "app.txt").read_text() == "one\ntwo\n"
-    assert git(world.repo, "status", "--short") == " M errors\n?? brief.md"
 
 
 def test_done_holds_only_for_the_files_that_earned_it(world):

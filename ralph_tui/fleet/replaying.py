@@ -73,6 +73,10 @@ def replay(
         with holding(folder) as run:
             checker = ScratchCheck(git, run.brief, Path(scratch), run.secrets)
             _judge(run, start, commits, checker.at, on_commit)
+            if run.brief.check and not checker.has_run:
+                raise InputError(
+                    "The check could not run on any commit. Mend it, or add --set setup=COMMAND."
+                )
         shutil.rmtree(kept.path, ignore_errors=True)
         kept.path.parent.mkdir(exist_ok=True)
         folder.path.rename(kept.path)

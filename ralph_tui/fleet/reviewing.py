@@ -42,11 +42,11 @@ def reject(folder: RunFolder) -> str:
             last = _final_checkpoint(run) if run.state.checkpoints else None
             run.record(ev.Reviewed("rejected", last.id if last else None))
             if origin.in_place or origin.branch is None:
-                return f"Rejected {run.state.name}. It worked in place, so its changes stay; restore it to undo them."
+                return f"Rejected {run.state.name}. It worked in place, so only a restore undoes its changes."
             worktrees.discard(
                 Path(origin.repo), run.workdir, origin.branch, only_at=last.head if last else None
             )
-    return f"Rejected {run.state.name}. Until it is cleaned, restore, resume and accept still bring its work back."
+    return f"Rejected {run.state.name}. Until it is cleaned, `restore --to undo` brings its work back."
 
 
 def _require_ended(folder: RunFolder, verb: str) -> str:
@@ -100,7 +100,7 @@ def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
 
 
 def _what_to_bring(run: Run, diff: Diff) -> tuple[Diff, list[str]]:
-    """Notes that the user has not committed, such as the task list, are left out. Anything else is a conflict."""
+    """Uncommitted notes, such as the task list, are left out. Any other uncommitted file is a conflict."""
     wanted = [change for change in diff.changes if change.path != run.brief.work_log]
     uncommitted = accepting.uncommitted(diff.git, wanted, only_staged=run.state.origin.in_place)
     kind = Classifier(run.brief).kind

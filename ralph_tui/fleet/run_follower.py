@@ -126,7 +126,11 @@ class RunFollower:
     def _diff_of(self, saved: Checkpoint) -> str:
         if self._diff is None or self._diff[0] != saved.id:
             try:
-                self._diff = saved.id, diffs.of_step(self._reader.state, saved.id).to_show()
+                step = diffs.of_step(self._reader.state, saved.id)
+                # The summary above the diff says what the log's entry does, so the work comes first.
+                log = [change for change in step.changes if change.path == self._work_log]
+                work = step._replace(changes=[change for change in step.changes if change not in log])
+                self._diff = saved.id, work.to_show() + "".join(map(step.to_show, log))
             except CockpitError as error:
                 self._diff = saved.id, str(error)
         return self._diff[1]

@@ -53,6 +53,7 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
     extras = worktrees.matches(repo, brief.copy)
     extras += [repo / path for path in brief.own_files if (repo / path).is_file()]
     _require_readable_tasks(brief, repo)
+    _require_relative_paths(brief, repo)
     require_means(brief)
     _require_state_outside(repo)
     if not foreground:
@@ -158,6 +159,15 @@ def _require_readable_tasks(brief: Brief, repo: Path) -> None:
         tasks = tracking.follow(brief.tasks, data, None)
         if not tasks.readable:
             raise InputError(f"The task list {tasks.problem}")
+
+
+def _require_relative_paths(brief: Brief, repo: Path) -> None:
+    for pattern in (*brief.allowed_paths, *brief.forbidden_paths):
+        if pattern.startswith(f"{repo}/"):
+            inner = pattern.removeprefix(str(repo))
+            raise InputError(
+                f"{pattern} would match nothing. Paths start at the top of the repository: {inner}"
+            )
 
 
 def _require_state_outside(repo: Path) -> None:

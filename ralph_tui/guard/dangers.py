@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ralph_tui.guard.options import has, operands
+from ralph_tui.guard.options import has, operands, values
 from ralph_tui.guard.shell.words import Unknown
 
 _REWRITES: dict[str, Callable[[list[str]], bool]] = {
@@ -19,6 +19,7 @@ _REWRITES: dict[str, Callable[[list[str]], bool]] = {
         arguments, "-D", "-d", "-f", "-M", "-m", "-C", "--delete", "--force", "--move"
     ),
     "tag": lambda arguments: has(arguments, "-d", "-f", "--delete", "--force"),
+    "pull": lambda arguments: has(arguments, "--rebase", "-r"),
     "checkout": lambda arguments: "-B" in arguments,
     "switch": lambda arguments: has(arguments, "-C", "--force-create"),
     "reflog": lambda arguments: arguments[:1] in (["expire"], ["delete"]),
@@ -32,11 +33,17 @@ RISKY_GIT_SETTING = re.compile(
     r"|core\.(?:hookspath|fsmonitor|sshcommand|pager|editor|worktree|bare)",
     re.IGNORECASE,
 )
-_GLOBAL_CONFIG = re.compile(r"(?:npm|pnpm|yarn|pip3?|gh) config (?:set|delete|unset)\b|crontab\b")
-_PUBLISHING = re.compile(
-    r"(?:npm|pnpm|yarn|cargo|uv|poetry) publish\b|twine upload\b|docker push\b"
-    r"|gh (?:pr merge|release create|repo delete)\b"
+_GLOBAL_CONFIG = re.compile(
+    r"(?:npm|pnpm|yarn|pip3?|gh) config (?:set|delete|unset)\b|npm set\b|crontab(?! -l)"
 )
+# A program, and the words that make it publish wherever they stand among its arguments.
+_PUBLISHING = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "cargo", "uv", "poetry"), ("publish",)),
+    "twine": ("upload",),
+    "python": ("twine upload",),
+    "docker": ("push", "--push"),
+    "gh": ("pr merge", "release create", "repo delete"),
+}
 _OURSELVES = re.compile(r"(?:ralph-cockpit|tmux|pkill|killall)$")
 
 
@@ -49,7 +56,9 @@ def of(name: str, arguments: list[str]) -> set[str]:
     found = {
         "running as another user": name in ("sudo", "doas", "su", "pkexec"),
         "changing global settings": bool(_GLOBAL_CONFIG.match(line)),
-        "publishing": bool(_PUBLISHING.match(line)),
+        "publishing": any(
+            set(words.split()) <= set(arguments) for words in _PUBLISHING.get(name.rstrip("3."), ())
+        ),
         "steering ralph-cockpit, tmux or other processes": bool(_OURSELVES.match(name))
         or our_module
         or (name == "kill" and ("-1" in arguments[1:] or any("PPID" in word for word in arguments))),
@@ -66,8 +75,14 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
         "a push": pushes,
         "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
         "rewriting history": action in _REWRITES and _REWRITES[action](arguments),
-        "deleting ignored files": action == "clean" and has(arguments, "-x", "-X"),
-        "changing git's shared settings": action == "config" and _changes_config(arguments),
+        "deleting ignored files": (
+            action == "clean"
+            and has(arguments, "-x", "-X")
+            and not any(values(arguments, ("-n", "--dry-run")))
+        )
+        or (action == "stash" and any(values(arguments, ("-a", "--all")))),
+        "changing git's shared settings": (action == "config" and _changes_config(arguments))
+        or (action == "remote" and arguments[:1] in (["set-url"], ["remove"], ["rm"], ["rename"])),
     }
 
 

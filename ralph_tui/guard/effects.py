@@ -90,6 +90,8 @@ def of(name: str, arguments: list[str]) -> Iterator[Effect]:
         yield from (Effect(path, "change") for path in operands(arguments, ("-e", "-f"))[not scripted :])
     elif name == "find" and "-delete" in arguments:
         yield from (Effect(root, "delete") for root in find_roots(arguments))
+    elif name == "git" and arguments[:1] in (["rm"], ["mv"]):
+        yield from _of_file_command(arguments[0], arguments[1:])
     elif name in FILE_COMMANDS:
         yield from _of_file_command(name, arguments)
 

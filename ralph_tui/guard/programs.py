@@ -11,7 +11,7 @@ from ralph_tui.guard.shell.words import Pattern, Unknown
 _READERS = """
     ls cat head tail wc grep egrep fgrep rg find tree stat file du df diff cmp comm sort uniq cut tr nl tac
     jq pwd cd pushd popd echo printf true false : test sleep seq date which type basename dirname realpath
-    readlink whoami id uname set export unset read exit break continue wait
+    readlink whoami id uname set export unset read exit break continue wait od ps column md5sum sha256sum
 """
 GIT_READERS = (
     "status",

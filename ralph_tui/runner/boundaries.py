@@ -1,11 +1,13 @@
 """Holding a run to its brief after the fact, at every checkpoint and for any agent."""
 
+import posixpath
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckpointKind, Point
@@ -31,7 +33,7 @@ class Breach(NamedTuple):
 
 def enforce(run: Run, still: Stillness = nullcontext) -> tuple[Point, list[str]]:
     """Measure the files, and deal with each new breach. Returns what stands then, and the kinds raised."""
-    point, raised = run.measure(run.snapshots.tree()), []
+    point, raised = run.measure(run.snapshots.tree(also=_forbidden_but_hidden(run))), []
     for find in (_history_rewritten, _out_of_scope, _too_large) if run.state.standing else ():
         if breach := find(run, point):
             raised.append(breach.kind)
@@ -103,7 +105,7 @@ def _revert(run: Run, breach: Breach) -> str | None:
         tree = restore.tree_before(run.snapshots, target)
         wanted = restore.plan(run.snapshots, tree, target, breach.paths) if breach.paths else []
         saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
-        restore.put_files_back(run.snapshots, target, wanted)
+        restore.put_files_back(run.snapshots, target, wanted, spare_ignored=breach.kind != "out-of-scope")
         if breach.kind == "history-rewritten":
             restore.put_branch_back(run.git, replace(target, staged=None))
     except CockpitError as error:
@@ -133,7 +135,33 @@ def _out_of_scope(run: Run, point: Point) -> Breach | None:
     paths = tuple(
         path for path in (*point.changed, *point.also_changed) if path not in known and scope.objection(path)
     )
-    return Breach("out-of-scope", rules.out_of_scope(paths, run.state.iteration), paths) if paths else None
+    if not paths:
+        return None
+    return Breach(
+        "out-of-scope", rules.out_of_scope(paths, run.state.iteration), (*paths, *_moved_from(point, paths))
+    )
+
+
+def _moved_from(point: Point, arrivals: tuple[str, ...]) -> list[str]:
+    """Undoing only the second half of a move would delete the file."""
+    contents = {point.changed[path][1] for path in arrivals if path in point.changed}
+    names = {posixpath.basename(path) for path in arrivals}
+    return [
+        path
+        for path, (before, after) in point.changed.items()
+        if after == changes.ABSENT
+        and path not in arrivals
+        and (before in contents or posixpath.basename(path) in names)
+    ]
+
+
+def _forbidden_but_hidden(run: Run) -> list[bytes]:
+    """Forbidden files that only a new line in a .gitignore keeps out of the checkpoints."""
+    if not (run.brief.forbidden_paths and run.state.points):
+        return []
+    scope, kind = from_brief.scope(run.brief), Classifier(run.brief).kind
+    hidden = run.snapshots.newly_ignored(run.state.points[0].checkpoint, scope.forbids)
+    return [path for path in hidden if kind(changes.readable(path)) is Kind.WORK]
 
 
 def _trespasses(run: Run, paths: tuple[str, ...], point: Point) -> list[str]:

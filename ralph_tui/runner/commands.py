@@ -14,7 +14,7 @@ from ralph_tui.system.text import last_line, plain, span
 
 OUTPUT_READ = 4_000_000
 _OUTPUT_QUOTED = 6000
-_CANNOT_RUN = (126, 127)
+CANNOT_RUN = (126, 127)
 
 
 def set_up(controls: Controls) -> None:
@@ -38,7 +38,7 @@ def check(controls: Controls) -> CheckResult | None:
     timeout = run.brief.check_timeout
     results = [_shell(controls, command, "check.log", timeout) for command in run.brief.check]
     for result in results:
-        if result.exit_code in _CANNOT_RUN and not run.state.points:
+        if result.exit_code in CANNOT_RUN and not run.state.points:
             cause = f"The check `{result.command}` cannot run: {last_line(result.output)}"
             raise Abort(
                 Ending("failed", f"{cause}. Mend it, or install what it needs with setup in the brief.")

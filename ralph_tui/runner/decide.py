@@ -53,6 +53,8 @@ def finished(state: RunState, brief: Brief, now: Now) -> Ending | None:
         return None
     if breach := next((flag for flag in state.active_flags if flag.kind in state.unmended), None):
         return Ending("claimed", f"It looks finished, but is flagged {breach.kind}. {breach.evidence}")
+    if "out-of-scope" in state.active and not latest.size.files:
+        return None  # What it claims or has ticked was reverted.
     if "weakened" in state.active:
         return _finished_but_weakened(state, brief, now)
     if mended and latest.size.files:

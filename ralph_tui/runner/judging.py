@@ -54,7 +54,8 @@ def _known_in(run: Run, check: CheckResult) -> tuple[str, ...]:
         return ()
     if not known_failures.can_tell_apart(check):
         run.note(
-            "known_failures cannot make this check pass: it does not name all its failures. "
-            "Let it run to its end, or set error_pattern."
+            "known_failures cannot make this check pass: it stops early, or names too few failures. "
+            "Give each command of an && chain as a check of its own, or set error_pattern."
         )
+        return ()
     return check.failing

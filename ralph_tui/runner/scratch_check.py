@@ -23,6 +23,7 @@ class ScratchCheck:
         self._git, self._brief, self._secrets = git, brief, secrets
         self._files, self._index = scratch / "files", scratch / "index"
         self._is_set_up = False
+        self.has_run = False
 
     def at(self, commit: str) -> CheckResult | None:
         brief = self._brief
@@ -31,9 +32,9 @@ class ScratchCheck:
         history.export(self._git, commit, self._files, self._index)
         # The first commits may lack what the setup needs, so it is tried until it works.
         self._is_set_up = self._is_set_up or all(self._run(command).passed for command in brief.setup)
-        return checks.judge(
-            [self._run(command) for command in brief.check], str(self._files), brief.error_pattern
-        )
+        results = [self._run(command) for command in brief.check]
+        self.has_run |= all(result.exit_code not in commands.CANNOT_RUN for result in results)
+        return checks.judge(results, str(self._files), brief.error_pattern)
 
     def _run(self, command: str) -> CommandResult:
         shell, variables = commands.shell_for(command)

@@ -44,4 +44,4 @@ def way_back(case: Case) -> str:
     best = best_of(list(case.points))
     if best is None or best is case.latest or best.counted is None:
         return ""
-    return f", or go back to iteration {best.iteration}, the best so far (R)"
+    return f", or go back to the best, iteration {best.iteration} (R)"

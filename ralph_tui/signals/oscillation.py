@@ -39,7 +39,7 @@ def oscillating(case: Case) -> Finding | None:
     tally[_COUNT] = sum(_COUNT in returns for returns in recent[:since_low])
     if not latest or not (case.active or any(tally[thing] >= _RETURNS for thing in latest)):
         return None
-    remedy = f"The fixes undo each other. Ask for both at once, with the whole suite run (m){way_back(case)}."
+    remedy = f"The fixes undo each other. Ask for both at once, with all tests (m){way_back(case)}."
     return Finding(_evidence(points, latest), remedy)
 
 

@@ -1,4 +1,4 @@
-"""Every action of the cockpit. The bindings, the footer, the help, the palette and the manual come from here."""
+"""Every action of the cockpit. The bindings, footer, help, palette and manual all come from here."""
 
 from collections.abc import Callable
 from typing import NamedTuple

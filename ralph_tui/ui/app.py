@@ -1,5 +1,9 @@
 """The cockpit: it composes the main screen, and owns the one key that works on every screen."""
 
+from collections.abc import Sequence
+
+from textual.filter import LineFilter, NoColor
+
 from ralph_tui.brief import config
 from ralph_tui.fleet.panic import panic
 from ralph_tui.system.errors import CockpitError
@@ -25,6 +29,10 @@ class Cockpit(Teller):
 
     def get_default_screen(self) -> MainScreen:
         return MainScreen(self._selected, self.keymap)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """With NO_COLOR, Textual would still paint in greys."""
+        return [*super().get_line_filters(), *([NoColor()] if self.no_color else [])]
 
     def action_panic(self) -> None:
         self.do(_stop_everything, "Emergency stop…")

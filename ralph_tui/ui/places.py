@@ -10,7 +10,7 @@ from ralph_tui.system.text import count
 def places(
     points: Sequence[Point], checkpoints: Sequence[Checkpoint], best: Point | None, standing: Point | None
 ) -> dict[str, str]:
-    """By what `restore --to` takes. The best first, then from the newest; last, what is as the files are now."""
+    """By what `restore --to` takes. The best first, then from the newest; last, what changes nothing."""
     judged = {point.iteration for point in points}
     unfinished = [
         saved for saved in reversed(checkpoints) if saved.kind == "end" and saved.iteration not in judged

@@ -51,8 +51,8 @@ def merged_tree(git: Git, old: str, new: str, wanted: Sequence[Change]) -> str:
         ]
         if conflicts:
             raise CockpitError(
-                f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was changed. "
-                "Leave those out with `restore --to start --path`, or merge its branch by hand."
+                f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
+                "changed. Leave those out with `restore --to start --path`, or merge its branch by hand."
             )
         return private.text("write-tree")
 

@@ -43,13 +43,15 @@ def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence
     return wanted
 
 
-def put_files_back(snapshots: Snapshots, target: Checkpoint, wanted: list[Change]) -> None:
+def put_files_back(
+    snapshots: Snapshots, target: Checkpoint, wanted: list[Change], spare_ignored: bool = True
+) -> None:
     to_write = [change.raw_path for change in wanted if change.after != ABSENT]
     surplus = [change.raw_path for change in wanted if change.after == ABSENT]
     # The ignore rules go back first: a file that they cover is the user's, even if it was saved since.
     snapshots.check_out(target.id, list(filter(_is_ignore_file, to_write)))
     _delete(snapshots, list(filter(_is_ignore_file, surplus)))
-    ignored = _ignored(snapshots.git, surplus) if target.kind != "before-restore" else set()
+    ignored = _ignored(snapshots.git, surplus) if spare_ignored and target.kind != "before-restore" else set()
     snapshots.forget(surplus)
     _delete(snapshots, [path for path in surplus if path not in ignored or path in snapshots.always])
     snapshots.check_out(target.id, to_write)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +56,24 @@ class Snapshots:
         )
         self.store.mkdir(exist_ok=True)
         write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
+
+    def newly_ignored(self, start: str, matters: Callable[[str], bool]) -> list[bytes]:
+        """Files that are ignored by a line which their .gitignore did not have in `start`."""
+        ignored = self.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+        asked = [
+            b"./" + path for path in ignored if not self.is_protected(path) and matters(os.fsdecode(path))
+        ]
+        answer = self.git.raw("check-ignore", "-v", "-z", "--stdin", paths=asked, fine=(0, 1)).split(b"\0")
+        sources = {
+            source for source in answer[:-1:4] if source.endswith(b".gitignore") and source[:1] != b"/"
+        }
+        lines = {s: (self.git.maybe("show", f"{start}:{os.fsdecode(s)}") or "").split() for s in sources}
+        rules = zip(answer[:-1:4], answer[2::4], answer[3::4], strict=True)
+        return [
+            path[2:]
+            for source, rule, path in rules
+            if source in lines and os.fsdecode(rule) not in lines[source]
+        ]
 
     def is_protected(self, path: bytes) -> bool:
         while path and path not in self._protected:

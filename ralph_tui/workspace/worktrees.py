@@ -76,7 +76,7 @@ def _copy(repo: Path, workdir: Path, extras: Iterable[Path]) -> None:
 
 
 def discard(repo: Path, workdir: Path, branch: str, only_at: str | None = None) -> None:
-    """Take back a `create`, however far it got. A branch that has moved on from `only_at` is the user's now."""
+    """Take back a `create`, however far it got. A branch that has moved on from `only_at` stays."""
     git = Git.at_top(repo)
     git.maybe("worktree", "remove", "--force", str(workdir))
     if only_at in (None, git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{branch}")):

@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from rich.cells import cell_len
+
 from ralph_tui.ui.app import Cockpit
 
 
@@ -19,13 +21,18 @@ class Seat:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def until(self, condition):
-        deadline = time.monotonic() + 40
+        deadline = time.monotonic() + 30
         while not condition():
             assert time.monotonic() < deadline, f"Waited in vain. The screen:\n{self.screen()}"
             await asyncio.sleep(0.05)
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.screen() for text in texts))
+
+    async def click_on(self, text):
+        await self.sees(text)
+        row, line = next((row, line) for row, line in enumerate(self.screen().split("\n")) if text in line)
+        await self.pilot.click(offset=(cell_len(line.partition(text)[0]), row))
 
     async def sees_no(self, text):
         await self.until(lambda: text not in self.screen())

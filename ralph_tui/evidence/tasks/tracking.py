@@ -86,10 +86,15 @@ def _compared(before: Tasks, now: Tasks) -> Tasks:
     gone = [name for name in before.open if name not in present]
     still_gone = [name for name in before.vanished if name not in present]
     was_open = {*before.open, *before.vanished}
-    # A line that arrives ticked counts only in place of an open one: a loop could write one every time.
-    rewritten = [name for name in now.closed if name not in known][: len(gone)]
+    # A line that arrives ticked counts only in place of the task in hand: a loop could write one every time.
+    rewritten = (
+        [name for name in now.closed if name not in known][:1]
+        if before.open[:1] == tuple(gone[:1]) != ()
+        else []
+    )
+    replacements = len(rewritten) + len(set(now.open) - known)
     return replace(
         now,
         ticked=(*(name for name in now.closed if name in was_open), *rewritten),
-        vanished=(*still_gone, *(gone if len(gone) > len(present - known) else ())),
+        vanished=(*still_gone, *(gone if len(gone) > replacements else ())),
     )

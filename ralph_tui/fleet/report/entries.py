@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ralph_tui.fleet import runs, status
-from ralph_tui.journal.folder import RunFolder
+from ralph_tui.fleet import diffs, runs, status
+from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.workspace import changes
 from ralph_tui.workspace.changes import Change
-from ralph_tui.workspace.git import Git
 
 
 class Group(NamedTuple):
@@ -82,20 +80,4 @@ def _entry(folder: RunFolder) -> Entry:
 def _files(state: RunState) -> tuple[Change, ...]:
     if not state.points or not state.checkpoints:
         return ()
-    git = Git.at_top(Path(state.origin.repo))  # The worktree may be gone.
-    unjudged = _changed_since_judged(state) - state.check_created
-    return tuple(
-        change
-        for change in changes.between(git, state.points[0].checkpoint, state.checkpoints[-1].id)
-        if change.path in state.touched
-        or (change.path in unjudged and state.check_wrote.get(change.path) != change.after)
-    )
-
-
-def _changed_since_judged(state: RunState) -> set[str]:
-    paths: set[str] = set()
-    for saved in reversed(state.checkpoints):
-        if saved.id == state.points[-1].checkpoint:
-            break
-        paths.update(saved.changed)
-    return paths
+    return tuple(diffs.up_to(run_folder(state.origin.id), state, state.checkpoints[-1].id).changes)

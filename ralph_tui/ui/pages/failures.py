@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from rich.cells import cell_len, set_cell_size
 
@@ -47,11 +48,7 @@ def grid(detail: Detail, width: int) -> list[Entry]:
 
 def _by_interest(failing: Sequence[Counter[str]]) -> list[str]:
     """Those that come and go most often first, then those that still fail."""
-    turns = Counter(
-        name
-        for before, after in zip(failing, failing[1:], strict=False)
-        for name in before.keys() ^ after.keys()
-    )
+    turns = Counter(name for before, after in pairwise(failing) for name in before.keys() ^ after.keys())
     names = {name for counts in failing for name in counts}
     return sorted(names, key=lambda name: (-(turns[name] // 2), name not in failing[-1], name))
 

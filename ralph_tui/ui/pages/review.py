@@ -27,7 +27,7 @@ def queue_entries(runs: Sequence[Summary]) -> list[Entry]:
         if place == 0 or _group(run) != _group(runs[place - 1]):
             entries.append(Entry(_GROUPS[_group(run)], "quiet"))
         verdict, name = health.health(run), set_cell_size(one_line(run.name, 40), 16)
-        entries.append(laid_out((f"{name} ", "plain"), (str(verdict), verdict.tone), key=run.id))
+        entries.append(laid_out((f" {name} ", "plain"), (str(verdict), verdict.tone), key=run.id))
     return entries or [Entry("Nothing to review. A run appears here when it has ended.", "quiet")]
 
 

@@ -75,6 +75,8 @@ class MainScreen(ActingScreen):
         self._refocus(Focus(self._list.selected_id))
 
     def on_tabs_changed(self) -> None:
+        if self.has_class("narrow"):
+            self._enlarge(True)
         self._refocus(self._focus)
 
     def on_plot_pointed(self, message: Plot.Pointed) -> None:
@@ -196,7 +198,7 @@ class MainScreen(ActingScreen):
     def _show_selected(self) -> None:
         run, detail = self.run, self._current
         self.set_class(run is None, "unmatched")
-        leading = ["back"] if self._list.alone else ["open"] if self.has_class("narrow") else []
+        leading = ["back"] if self._list.alone else ["open"] if {"narrow", "low"} & self.classes else []
         self.query_one(KeyBar).show(self.actions, run, leading)
         if run:
             self.query_one(Verdict).show(run, self.app.keymap)

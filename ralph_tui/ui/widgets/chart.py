@@ -13,7 +13,7 @@ AXIS = "$foreground 55%"
 _LABEL_WIDTH = 4
 _FEWEST_ITERATIONS = 5
 # With fewer rows a line could not tell 1 from 2, so the chart has bars, with eight steps to a row.
-_LINES_NEED = 5
+_LINES_NEED = 6
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
@@ -30,7 +30,7 @@ class Series(NamedTuple):
 
 class Axis(NamedTuple):
     last: int
-    events: dict[int, Cell] = {}  # noqa: RUF012
+    events: dict[float, Cell] = {}  # noqa: RUF012
     """Marked under the chart, by iteration."""
     cursor: int | None = None
 
@@ -133,7 +133,7 @@ class _Canvas:
             sign, style = row[column]
             row[column] = ("┊", "$primary") if sign == " " else (sign, f"{style} on $primary 30%")
 
-    def marked(self, text: str, events: dict[int, Cell]) -> list[Cell]:
+    def marked(self, text: str, events: dict[float, Cell]) -> list[Cell]:
         """A number that a mark would cut into is left out whole."""
         marks = {
             self.column(iteration): mark

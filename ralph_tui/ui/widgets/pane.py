@@ -108,11 +108,12 @@ class Pane(ScrollView, can_focus=False):
     def render_line(self, y: int) -> Strip:
         place, width = y + self.scroll_offset.y, self.scrollable_content_region.width
         key, line = self._lines[place] if place < len(self._lines) else ("", Content(""))
-        line = fitted(line, width)
+        is_picked = key == self._picked and bool(key) and (place == 0 or self._lines[place - 1][0] != key)
+        line = fitted(shown("▸" if is_picked else " ", "heading") + line, width)
         if self._search:
             line = line.highlight_regex(re.compile(re.escape(self._search), re.IGNORECASE), style="reverse")
-        if key and key == self._picked and (place == 0 or self._lines[place - 1][0] != key):
-            line = line.stylize("reverse")
+        if is_picked:
+            line = line.stylize_before("on $primary 15%")
         strips = Visual.to_strips(self, line, width, 1, self.visual_style)
         return strips[0] if strips else Strip.blank(width)
 
@@ -125,7 +126,7 @@ class Pane(ScrollView, can_focus=False):
         self._lines = [
             (entry.key, line)
             for entry in (self._entries if width else ())
-            for line in _wrapped(entry, width, entry.key in self._expanded)
+            for line in _wrapped(entry, width - 1, entry.key in self._expanded)
         ]
         self.virtual_size = Size(width, len(self._lines))
         if stays_at_end:
@@ -148,7 +149,7 @@ def _wrapped(entry: Entry, width: int, expanded: bool) -> list[Content]:
     label = f"{entry.label:<{LABEL_WIDTH}} " if entry.label else ""
     margin = shown(clock, "quiet") + shown(label, "quiet" if entry.tone == "plain" else entry.tone)
     room, indent = max(width - margin.cell_length, 8), Content(" " * margin.cell_length)
-    sign = (" ▾" if expanded else " ▸") if entry.detail else ""
+    sign = (" [−]" if expanded else " [+]") if entry.detail else ""
     parts = _folded(entry.text + sign, room)
     if len(parts) > _TALLEST_ENTRY:
         parts = [*parts[:_TALLEST_ENTRY], "…"]

@@ -1,6 +1,7 @@
 """A plot, with the flags, the user's interventions and the timeline's cursor marked on it."""
 
 import itertools
+import math
 from collections.abc import Callable
 
 from textual import events
@@ -43,9 +44,10 @@ class Plot(Widget):
         self._shown = self.view, facts
         self._picture = self.view(detail) if detail and detail.points else View("")
         if detail and detail.points:
-            events = dict.fromkeys(detail.steered_at, _STEERED)
+            # The user steps in during an iteration, so between two points.
+            events = {max(iteration - 0.5, 0): _STEERED for iteration in detail.steered_at}
             events |= {flag.iteration: _FLAG for flag in detail.flags if flag.severity != "note"}
-            last = max(detail.checkpoints[-1].iteration, *events, 0)
+            last = math.ceil(max(detail.checkpoints[-1].iteration, *events, 0))
             self._axis = chart.Axis(last, events, detail.cursor.iteration if detail.cursor else None)
         figures = Content.from_text(self._picture.figures, markup=False).stylize("not bold")
         self.border_title = Content.assemble(self._picture.title, "  " if figures else "", figures)

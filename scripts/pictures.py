@@ -1,4 +1,4 @@
-"""Draw the README's picture from the real cockpit, running the demo: picture.py FILE.svg"""
+"""Draw the manual's pictures from the real cockpit, running the demo: pictures.py FOLDER"""
 
 import asyncio
 import os
@@ -14,13 +14,23 @@ from ralph_tui.system import folders, tmux
 from ralph_tui.system.waiting import wait_until
 from ralph_tui.ui.app import Cockpit
 
+# Each picture, with the keys that lead to it from the one before.
+_PICTURES = {
+    "cockpit": [],
+    "timeline": ["enter", "right_square_bracket", "right_square_bracket", "left", "left"],
+    "review": ["v"],
+}
 
-async def screenshot():
+
+async def draw(folder):
     app = Cockpit()
     async with app.run_test(size=(120, 36)) as pilot:
-        await pilot.pause(1.5)
-        # A picture should fetch nothing, so the links to web fonts go.
-        return re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
+        for name, keys in _PICTURES.items():
+            await pilot.press(*keys)
+            await pilot.pause(1.5)
+            # A picture should fetch nothing, so the links to web fonts go.
+            picture = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
+            (folder / f"{name}.svg").write_text(picture)
 
 
 with tempfile.TemporaryDirectory() as home:
@@ -28,7 +38,7 @@ with tempfile.TemporaryDirectory() as home:
     try:
         oscillating = launch.start()[-1]
         wait_until(lambda: runs.summary(runs.find(oscillating)).iteration > 9, timeout=120)
-        Path(sys.argv[1]).write_text(asyncio.run(screenshot()))
+        asyncio.run(draw(Path(sys.argv[1])))
     finally:
         panic.panic()
         subprocess.run(["tmux", "-S", tmux.socket_path(), "kill-server"])
