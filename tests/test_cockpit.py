@@ -51,7 +51,7 @@ async def test_a_phone_gets_cards_and_enter_opens_one(world):
         await seat.sees("▲ oscillating", "running 5/50", "Enter open")
         assert "Activity" not in seat.screen()
         await seat.press("enter")
-        await seat.sees("oscillating since iteration 4", "Errors  2 → 3", "Activity", "Esc back")
+        await seat.sees("see-saw: oscillating", "(R).", "Errors  2 → 3", "Activity", "Esc back")
         await seat.press("escape")
         await seat.sees_no("Activity")
 

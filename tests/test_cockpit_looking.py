@@ -24,7 +24,7 @@ async def test_the_timeline_moves_a_cursor_on_both_plots_and_restores_after_sayi
         assert any(line.count("┊") == 2 for line in seat.screen().splitlines())
 
         await seat.press("R")
-        await seat.sees("of iteration 2?", "changes    app.txt  +0 −2", "2 commits would be taken off")
+        await seat.sees("of iteration 2:", "changes    app.txt  +0 −2", "2 commits would be taken off")
         assert (run.workdir / "app.txt").read_text() == "one\n1\n2\n3\n4\n"
         await seat.press("enter")
         await seat.sees("Restored job", "◆ you")

@@ -98,9 +98,11 @@ class Interventions:
             about = self._app.keymap.in_words(
                 f"{killing}What is there now is saved, so you can undo this (z)."
             )
-            title = f"Restore {self._run.name} to {preview.label}?"
+            title = f"Restore {self._run.name}?"
             choice = Choice(
-                title, f"{preview.words}\n\n{about}", {where: "Kill and restore" if killing else "Restore"}
+                title,
+                f"To {preview.label}:\n{preview.words}\n\n{about}",
+                {where: "Kill and restore" if killing else "Restore"},
             )
             self._app.clear_notifications()
             ask(self._app, choice, self._restore_to, "Restoring…")

@@ -18,6 +18,7 @@ from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import fitted, lines, shown
 from ralph_tui.ui.teller import Teller
 
+_AROUND_A_LIST = 8
 _KEY_WIDTH = 7
 _HELP_COLUMN = 55
 
@@ -49,6 +50,9 @@ class Choice(Dialog):
 
     def compose(self) -> ComposeResult:
         yield self.frame(self._heading, "Enter chooses · Esc cancels", Static(shown(self._about)), self._list)
+
+    def on_mount(self) -> None:
+        self._list.styles.height = max(min(self._list.option_count, self.app.size.height - _AROUND_A_LIST), 1)
 
     def action_move(self, step: int) -> None:
         if self._list.option_count:

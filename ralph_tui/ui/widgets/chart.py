@@ -124,8 +124,10 @@ class _Canvas:
             eighths = -(-value * self.rows * 8 // self.top)
             left = min(max(self.column(iteration) - width // 2, 0), self.columns - width)
             for level in range(-(-eighths // 8)):
-                block = _EIGHTHS[min(eighths - level * 8, 8)], style
-                self.cells[self.rows - 1 - level][left : left + width] = [block] * width
+                row = self.cells[self.rows - 1 - level]
+                # The taller bar behind shows through the top of a shorter one.
+                behind = f" on {row[left][1].split()[0]}" if row[left][0] == "█" else ""
+                row[left : left + width] = [(_EIGHTHS[min(eighths - level * 8, 8)], style + behind)] * width
 
     def point_at(self, iteration: int) -> None:
         column = self.column(iteration)

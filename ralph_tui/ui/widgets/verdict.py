@@ -10,6 +10,7 @@ from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import lines, shown
 
+_AROUND_TITLE = 6
 _NEXT_STEPS: dict[str | None, str] = {
     "gave-up": "Tell it what to try (m) or edit the brief (e), then resume (p).",
     "timeout": "To go on, raise duration in the brief (e), then resume (p).",
@@ -26,7 +27,7 @@ class Verdict(Static):
     _shown: tuple[str, list[Content]] | None = None
 
     def show(self, run: Summary, keymap: Keymap) -> None:
-        title, body = _title(run), _body(run, keymap)
+        title, body = _title(run, self.app.size.width - _AROUND_TITLE), _body(run, keymap)
         if (title, body) == self._shown:
             return
         self._shown = title, body
@@ -36,16 +37,19 @@ class Verdict(Static):
         self.update(lines(body))
 
 
-def _title(run: Summary) -> str:
+def _title(run: Summary, width: int) -> str:
     found, name = health.health(run), one_line(run.name, 40)
     flag = next((flag for flag in run.active_flags if flag.kind == found.word), None)
     if flag:
-        return f"{found.sign} {name}: {flag.kind} since iteration {flag.iteration}"
+        since = f"{found.sign} {name}: {flag.kind} since iteration {flag.iteration}"
+        if len(since) <= width:
+            return since
     return f"{found.sign} {name}: {found.word}"
 
 
 def _body(run: Summary, keymap: Keymap) -> list[Content]:
-    body = [shown(run.reason)] if run.reason else []
+    # Beside a flag, "paused" is in the list already, and the room is for the remedy.
+    body = [shown(run.reason)] if run.reason and not (run.state == "paused" and run.active_flags) else []
     if run.question:
         body.append(
             shown(
