@@ -126,7 +126,7 @@ class _Canvas:
             for level in range(-(-eighths // 8)):
                 row = self.cells[self.rows - 1 - level]
                 # The taller bar behind shows through the top of a shorter one.
-                behind = f" on {row[left][1].split()[0]}" if row[left][0] == "█" else ""
+                behind = f" on {row[left][1].partition(' ')[0]}" if row[left][0] == "█" else ""
                 row[left : left + width] = [(_EIGHTHS[min(eighths - level * 8, 8)], style + behind)] * width
 
     def point_at(self, iteration: int) -> None:
