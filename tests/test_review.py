@@ -206,3 +206,35 @@ def test_bash_completes_commands_and_run_names(world, typed, offered):
         COMP_WORDS=(ralph-cockpit {typed}); COMP_CWORD={len(typed.split())}
         _ralph_cockpit_completion ralph-cockpit; echo "${{COMPREPLY[@]}}" """
     assert offered in subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split()
+
+
+@pytest.mark.parametrize(
+    ("mine", "agent"),
+    [("d/my.db", "rm -r d; echo f > d"), ("x.db", "> .gitignore; mkdir x.db; touch x.db/y")],
+)
+def test_an_ignored_file_in_the_way_of_a_file_or_folder_stops_accept(world, mine, agent):
+    commit(world, {"d/x": "x", ".gitignore": "*.db\n"})
+    write(world.repo, {mine: "precious"})
+    run = world.finish(f"{agent}; {CLAIM}")
+    before = everything(world.repo)
+    assert f"{mine} is not saved in git" in run.do("accept", exits=1).stderr
+    assert everything(world.repo) == before
+
+
+@pytest.mark.parametrize(("options", "back"), [([], "HEAD~"), (["--no-commit"], "HEAD")])
+def test_an_accept_that_was_undone_can_be_made_again(world, options, back):
+    run = world.finish(f"echo 2 >> app.txt; {CLAIM}")
+    run.do("accept", *options)
+    git(world.repo, "reset", "-q", "--hard", back)
+    run.do("accept")
+    assert git(world.repo, "show", "HEAD:app.txt") == "one\n2"
+
+
+def test_in_place_neither_the_users_work_before_a_resume_nor_a_discarded_change_is_accepted(world):
+    run = world.finish(f"echo $N | tee -a app.txt > discarded.txt; {CLAIM}", workspace="in-place")
+    write(world.repo, {"mine.txt": "mine", "errors": "edited"})
+    run.do("resume")
+    run.reaches(state="ended", iteration=2)
+    (world.repo / "discarded.txt").unlink()
+    run.do("accept")
+    assert in_last_commit(world) == ["app.txt"]

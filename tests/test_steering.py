@@ -197,3 +197,9 @@ def test_the_emergency_stop_keeps_the_working_time(world):
     worked = until(lambda: (seconds := run.status["worked_s"]) > 2 and seconds)
     world.cli("panic")
     assert run.status["worked_s"] >= worked
+
+
+def test_an_edit_that_would_turn_the_settings_into_text_is_refused(world):
+    run = world.finish(CLAIM, retry=4)
+    assert "must begin with ---" in run.do("edit", env=editor(world, 'sed -i 1s/^/x/ "$1"'), exits=2).stderr
+    assert run.status["limits"]["retry"] == 4

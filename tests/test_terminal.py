@@ -157,3 +157,16 @@ def test_attach_through_ssh_survives_a_lost_connection(world, terminal, ssh):
     terminal.shows("Esc closes")
     terminal.press("Escape")
     terminal.shows("step 2")
+
+
+def test_keys_that_arrive_together_as_over_a_slow_link_keep_their_order(world, terminal):
+    run = world.start(STEP_BY_STEP)
+    terminal.open("ralph-cockpit")
+    terminal.shows("step 1")
+    terminal.press("m", "fix X, pq", "Enter", "Enter")
+    terminal.shows("“fix X, pq”")
+    terminal.press("e", "Down")
+    terminal.shows("Ctrl-s saves")
+    terminal.press("retry: 8", "Enter", "C-s")
+    terminal.shows("retry to 8")
+    assert run.status["state"] == "running"

@@ -1,5 +1,6 @@
 """A brief as the user gave it, from which the typed brief is worked out."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,12 @@ class BriefSource(Struct, frozen=True):
         """The latest word wins: a key that the edit changes is no longer overridden."""
         edited = replace(self, text=text)
         before, after = ({key: entry.raw for key, entry in s._written().items()} for s in (self, edited))
+        if after.keys() <= {"task"} and any(
+            re.search(rf"(?m)^{key}:", text) for key in before.keys() - {"task"}
+        ):
+            raise InputError(
+                f"{self.filename}, line 1: the settings would be lost. The file must begin with ---."
+            )
         kept = {key: raw for key, raw in self.overrides.items() if before.get(key) == after.get(key)}
         return replace(edited, overrides=kept)
 

@@ -12,6 +12,7 @@ from ralph_tui.runner.run import Run
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import count, listing, one_line
 from ralph_tui.workspace import accepting, changes, worktrees
+from ralph_tui.workspace.git import Git
 
 
 class WeakenedError(CockpitError):
@@ -80,8 +81,13 @@ def _require_unweakened(run: Run, target: Checkpoint) -> None:
 
 def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
     state, in_place = run.state, run.state.origin.in_place
-    diff, left_out = _what_to_bring(run, diffs.up_to(run.folder, state, target.id, state.accepted))
-    tree = accepting.merged_tree(diff.git, diff.old, diff.new, diff.changes)
+    try:
+        diff, left_out, tree = _merge(run, target, state.accepted if _is_in_history(run) else None)
+    except accepting.ConflictError:
+        # An earlier accept may have been committed by hand, or rebased since.
+        if state.accepted is None:
+            raise
+        diff, left_out, tree = _merge(run, target, state.accepted)
     arriving = changes.names(diff.git, diff.git.head() or diff.git.empty_tree(), tree)
     (accepting.stage if in_place else accepting.check_out)(diff.git, tree)
     made = accepting.commit(diff.git, tree, _message(run)) if commit and arriving else None
@@ -99,9 +105,26 @@ def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
     )
 
 
+def _is_in_history(run: Run) -> bool:
+    """Whether the last accept still stands in the user's branch."""
+    commit, repo = run.state.accepted and run.state.accepted.commit, Git.at_top(Path(run.state.origin.repo))
+    return isinstance(commit, str) and repo.maybe("merge-base", "--is-ancestor", commit, "HEAD") is not None
+
+
+def _merge(run: Run, target: Checkpoint, since: ev.Reviewed | None) -> tuple[Diff, list[str], str]:
+    diff, left_out = _what_to_bring(
+        run, diffs.up_to(run.folder, run.state, target.id, since.checkpoint if since else None)
+    )
+    return diff, left_out, accepting.merged_tree(diff.git, diff.old, diff.new, diff.changes)
+
+
 def _what_to_bring(run: Run, diff: Diff) -> tuple[Diff, list[str]]:
     """Uncommitted notes, such as the task list, are left out. Any other uncommitted file is a conflict."""
     wanted = [change for change in diff.changes if change.path != run.brief.work_log]
+    if run.state.origin.in_place:
+        # The user may have discarded a file's change already, or committed it.
+        pending = accepting.uncommitted(diff.git, wanted)
+        wanted = [change for change in wanted if change.path in pending]
     uncommitted = accepting.uncommitted(diff.git, wanted, only_staged=run.state.origin.in_place)
     kind = Classifier(run.brief).kind
     if conflicts := sorted(path for path in uncommitted if kind(path) is not Kind.NOTES):

@@ -197,6 +197,12 @@ class Restored(Event):
     """Set when it is the response to a flag."""
 
 
+class UserEdited(Event):
+    """An in-place run is resumed, and files have changed since it ended."""
+
+    wrote: dict[str, str]
+
+
 class Revived(Event):
     """Its worktree was gone, and has been made again from the last checkpoint."""
 

@@ -52,8 +52,8 @@ class RunState:
     finish: tuple[str, ev.Ended] | None = None
     """The files with which it last finished, and the verdict on them."""
     review: Review | None = None
-    accepted: str | None = None
-    """The last checkpoint that was brought into the user's checkout."""
+    accepted: ev.Reviewed | None = None
+    """The last time that its work was brought into the user's checkout."""
     needs_setup: bool = True
     steered_at: set[int] = field(default_factory=set)
     asked_because: str | None = None
@@ -102,6 +102,7 @@ class RunState:
     """Every path that the agent has changed."""
     check_created: set[str] = field(default_factory=set)
     check_wrote: dict[str, str] = field(default_factory=dict)
+    """What the check, or the user, has left in files since the last point. It is not the agent's work."""
 
     messages: dict[str, str] = field(default_factory=dict)
     """The user's messages that the agent has not heard yet, by id."""
@@ -195,11 +196,13 @@ class RunState:
                 self.checkpoints.append(event.checkpoint)
             case ev.Judged():
                 self._add_point(event)
+            case ev.UserEdited():
+                self.check_wrote = self.check_wrote | event.wrote
             case ev.Revived():
                 self.needs_setup, self.review = True, None
             case ev.Reviewed():
                 self.review = event.verdict
-                self.accepted = event.checkpoint if event.verdict == "accepted" else self.accepted
+                self.accepted = event if event.verdict == "accepted" else self.accepted
             case ev.Restored():
                 self.review = None
                 self.history, self.last_restore, self.check_is_stale = [event.point], event, True
@@ -211,7 +214,8 @@ class RunState:
         point, self.needs_setup = event.point, False
         self.touched.update(point.changed, point.also_changed)
         self.check_created.update(event.check_created)
-        self.check_wrote, self.check_is_stale = event.check_wrote, False
+        self.check_wrote = (self.check_wrote if event.again else {}) | event.check_wrote
+        self.check_is_stale = False
         if event.known_failures is not None:
             # A different check: what the old one counted says nothing about this one.
             self.baseline, self.known_failures = point.check, event.known_failures

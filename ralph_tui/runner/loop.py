@@ -40,6 +40,9 @@ def _prepare(controls: Controls) -> None:
         point = run.measure(tree)
         point = replace(point, checkpoint=run.checkpoint("start", tree, point.size).id)
         judging.take_stock(run, _check(controls, point))
+    elif run.state.origin.in_place:
+        edits = changes.between(run.git, run.state.checkpoints[-1].id, run.snapshots.tree())
+        run.record(ev.UserEdited({change.path: change.after for change in edits}))
 
 
 def _iterate(controls: Controls) -> Ending | None:

@@ -84,13 +84,16 @@ class Interventions:
         if editor.chosen():
             self._on_bare_terminal(lambda: briefs.edit(self._folder))
         else:
-            self._app.fetch(lambda: briefs.draft_text(self._folder), self._open_editor)
+            # At once, since what the user types next belongs in the editor.
+            try:
+                self._app.push_screen(
+                    BriefEditor(self._folder, self._run.name, briefs.draft_text(self._folder))
+                )
+            except (CockpitError, OSError) as error:
+                self._app.tell(explain(error), "error")
 
     def attach(self) -> None:
         self._on_bare_terminal(lambda: attaching.attach_run(self._folder))
-
-    def _open_editor(self, text: str) -> None:
-        self._app.push_screen(BriefEditor(self._folder, self._run.name, text))
 
     def _confirm_restore(self, where: str) -> None:
         def confirm(preview: restoring.Preview) -> None:

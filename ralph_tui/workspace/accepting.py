@@ -10,10 +10,15 @@ from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes
 from ralph_tui.workspace.changes import Change, readable
 from ralph_tui.workspace.git import Git, GitError
+from ralph_tui.workspace.restore import require_clear_way
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _PATCH = ("--literal-pathspecs", "diff-tree", "-p", "--binary", "--full-index", "--no-renames")
 _APPLY = ("apply", "--cached", "--3way", "--whitespace=nowarn")
+
+
+class ConflictError(CockpitError):
+    pass
 
 
 def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -> set[str]:
@@ -50,17 +55,19 @@ def merged_tree(git: Git, old: str, new: str, wanted: Sequence[Change]) -> str:
             readable(path) for path in both_changed if not _merges(private, old, new, path, Path(folder))
         ]
         if conflicts:
-            raise CockpitError(
+            raise ConflictError(
                 f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
-                "changed. Leave those out with `restore --to start --path`, or merge its branch by hand."
+                "changed. Merge its branch with git, or leave those out with `restore --to start --path`."
             )
         return private.text("write-tree")
 
 
 def check_out(git: Git, tree: str) -> None:
     """Move index and files from HEAD to the tree. git keeps every other local change, or refuses."""
+    head = git.head() or git.empty_tree()
+    require_clear_way(git.folder, changes.between(git, head, tree))
     git.maybe("update-index", "-q", "--refresh")
-    git.raw("read-tree", "-m", "-u", git.head() or git.empty_tree(), tree)
+    git.raw("read-tree", "-m", "-u", head, tree)
 
 
 def stage(git: Git, tree: str) -> None:

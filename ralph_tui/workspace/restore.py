@@ -37,7 +37,7 @@ def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence
         for change in changes.between(snapshots.git, current, target.id)
         if not change.is_repository and (not paths or _is_within(change.path, places))
     ]
-    _require_clear_way(snapshots, wanted)
+    require_clear_way(snapshots.git.folder, wanted)
     if not paths:
         _require_movable_branch(snapshots.git, target)
     return wanted
@@ -81,11 +81,11 @@ def commits_after(workdir: Path, head: str | None) -> int:
     return int(Git.at_top(workdir).maybe("rev-list", "--count", "HEAD", *([f"^{head}"] if head else [])) or 0)
 
 
-def _require_clear_way(snapshots: Snapshots, wanted: list[Change]) -> None:
+def require_clear_way(top: Path, wanted: list[Change]) -> None:
     """git would delete whatever stands where a file or its folder must go, saved or not."""
-    saved = {snapshots.on_disk(change.raw_path) for change in wanted if change.after == ABSENT}
+    saved = {top / os.fsdecode(change.raw_path) for change in wanted if change.after == ABSENT}
     for change in (change for change in wanted if change.after != ABSENT):
-        file = snapshots.on_disk(change.raw_path)
+        file = top / os.fsdecode(change.raw_path)
         inside = list(file.rglob("*")) if file.is_dir() and not file.is_symlink() else []
         above = list(file.parents)[: change.raw_path.count(b"/")]
         if saved.intersection(above):
@@ -93,7 +93,7 @@ def _require_clear_way(snapshots: Snapshots, wanted: list[Change]) -> None:
         for other in (*inside, *above):
             if other not in saved and (other.is_symlink() or other.is_file()):
                 raise CockpitError(
-                    f"{other} is in no checkpoint and is in the way of {change.path}. Move it."
+                    f"{other} is not saved in git, and is in the way of {change.path}. Move it."
                 )
 
 

@@ -47,10 +47,12 @@ def grid(detail: Detail, width: int) -> list[Entry]:
 
 
 def _by_interest(failing: Sequence[Counter[str]]) -> list[str]:
-    """Those that come and go most often first, then those that still fail."""
+    """Those that come and go first, then those that still fail."""
     turns = Counter(name for before, after in pairwise(failing) for name in before.keys() ^ after.keys())
     names = {name for counts in failing for name in counts}
-    return sorted(names, key=lambda name: (-(turns[name] // 2), name not in failing[-1], name))
+    return sorted(
+        names, key=lambda name: (turns[name] < 2, turns[name] < 2 and name not in failing[-1], name)
+    )
 
 
 def _heading(points: Sequence[Point], name_width: int, cursor: Point | None) -> Entry:

@@ -10,7 +10,7 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui import themes
 from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.keymap import Keymap
-from ralph_tui.ui.screens.dialogs import Help, Picker
+from ralph_tui.ui.screens.dialogs import Dialog, Help, Picker
 from ralph_tui.ui.teller import Teller
 
 
@@ -26,7 +26,7 @@ class ActingScreen(Screen[None]):
         for action in (action for action in actions if action.id != "panic"):
             for key in keymap.binding(action.id).split(","):
                 self._bindings.key_to_bindings.pop(key, None)
-                self._bindings.bind(key, f"act('{action.id}')")
+                self._bindings.bind(key, f"act('{action.id}')", priority=True)
 
     @property
     def run(self) -> Summary | None:
@@ -37,11 +37,14 @@ class ActingScreen(Screen[None]):
         found: Callable[[], object] = getattr(self, f"do_{action_id}")
         return found
 
-    def action_act(self, action_id: str) -> None:
+    async def action_act(self, action_id: str) -> None:
         if obstacle := BY_ID[action_id].obstacle(self.run):
             self.app.tell(obstacle, "warning")
         else:
             self.handler(action_id)()
+        # Keys that were typed ahead are for the dialog. On this screen a message's letters would be actions.
+        if isinstance(self.app.screen, Dialog):
+            await self.app.screen.ready.wait()
 
     def do_panic(self) -> None:
         self.app.call_later(self.app.run_action, "panic")
@@ -57,9 +60,12 @@ class ActingScreen(Screen[None]):
             for action in usable_first
             if action.id != "palette"
         }
-        self.app.push_screen(
-            Picker("Actions", options), lambda chosen: self.action_act(chosen) if chosen else None
-        )
+
+        def act(chosen: str | None) -> None:
+            if chosen:
+                self.call_later(self.action_act, chosen)
+
+        self.app.push_screen(Picker("Actions", options), act)
 
     def do_theme(self) -> None:
         before = self.app.theme.removeprefix("cockpit-")

@@ -1,5 +1,6 @@
 """Dialogs. Escape backs out of each."""
 
+import asyncio
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -24,7 +25,24 @@ _HELP_COLUMN = 55
 
 
 class Dialog(ModalScreen[str | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ready = asyncio.Event()
+        """Set once it takes keys."""
+
+    def on_mount(self) -> None:
+        self.set_focus(next((widget for widget in self.query("*") if widget.can_focus), None))
+        self.ready.set()
+
+    def close(self, answer: str | None = None) -> None:
+        """Over a slow link a second Enter can arrive before the dialog has gone."""
+        if self.is_active:
+            self.dismiss(answer)
+
+    def action_close(self) -> None:
+        self.close()
 
     def frame(self, title: str, keys: str, *children: Widget) -> Vertical:
         box = Vertical(*children)
@@ -59,7 +77,7 @@ class Choice(Dialog):
             self._list.highlighted = ((self._list.highlighted or 0) + step) % self._list.option_count
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(event.option_id)
+        self.close(event.option_id)
 
 
 class Picker(Choice):
@@ -87,7 +105,7 @@ class Picker(Choice):
 
     def on_input_submitted(self) -> None:
         if self._list.highlighted_option:
-            self.dismiss(self._list.highlighted_option.id)
+            self.close(self._list.highlighted_option.id)
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         if self._preview and event.option_id:
@@ -103,11 +121,11 @@ class Question(Dialog):
         yield self.frame(self._heading, "Enter · Esc cancels · F12 stops all", self._field)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value.strip())
+        self.close(event.value.strip())
 
 
 class Help(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "close")]
 
     def __init__(self, actions: Sequence[Action], keymap: Keymap) -> None:
         super().__init__()

@@ -18,8 +18,8 @@ from ralph_tui.ui.teller import Teller
 class BriefEditor(Dialog):
     app: Teller
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s", "save", priority=True),
-        Binding("escape", "leave", priority=True),
+        Binding("ctrl+s", "save"),
+        Binding("escape", "leave"),
     ]
 
     def __init__(self, folder: RunFolder, name: str, text: str) -> None:
@@ -50,11 +50,11 @@ class BriefEditor(Dialog):
         if text != self._original:
             self.app.fetch(lambda: briefs.keep_draft(self._folder, text), lambda _: None)
             self.app.tell("Not applied. Your draft is kept for the next edit (e).")
-        self.dismiss()
+        self.close()
 
     def _saved(self, outcome: str | InputError) -> None:
         if isinstance(outcome, InputError):
             self._mistake.update(shown(str(outcome), "bad"))
-        elif self.is_current:
+        else:
             self.app.tell(outcome)
-            self.dismiss()
+            self.close()

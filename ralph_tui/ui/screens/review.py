@@ -85,7 +85,8 @@ class ReviewScreen(ActingScreen):
         self._diff.page(-1)
 
     def do_back(self) -> None:
-        self.app.pop_screen()
+        if self.is_active:
+            self.app.pop_screen()
 
     do_close = do_back
 
