@@ -26,13 +26,7 @@ def measure(git: Git, tree: str, state: RunState, brief: Brief) -> Point:
         return classifier.kind(change.path, change.is_binary)
 
     differing = changes.between(git, standing.checkpoint, tree)
-    step = [
-        change
-        for change in differing
-        if change.path not in state.check_created
-        and state.check_wrote.get(change.path) != change.after
-        and kind(change) is not Kind.CACHE
-    ]
+    step = by_the_agent(differing, state, classifier)
     stepped = {change.path for change in step}
     counted = [
         change
@@ -54,6 +48,17 @@ def measure(git: Git, tree: str, state: RunState, brief: Brief) -> Point:
         tasks=_tasks(git, tree, brief, standing.tasks, {change.path for change in differing}),
         log_subject=_log_subject(git, tree, brief, classifier) if brief.work_log in stepped else None,
     )
+
+
+def by_the_agent(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
+    """Without caches and what the check wrote."""
+    return [
+        change
+        for change in differing
+        if change.path not in state.check_created
+        and state.check_wrote.get(change.path) != change.after
+        and classifier.kind(change.path, change.is_binary) is not Kind.CACHE
+    ]
 
 
 def _tree_id(since_start: list[Change]) -> str:

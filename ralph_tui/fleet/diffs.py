@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.brief import source
-from ralph_tui.evidence.paths import Classifier, Kind
+from ralph_tui.evidence import work
+from ralph_tui.evidence.paths import Classifier
 from ralph_tui.fleet import runs
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.state import RunState
@@ -63,15 +64,10 @@ def of_run(folder: RunFolder) -> Diff:
 
 
 def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) -> Diff:
-    git, kind = Git.at_top(Path(state.origin.repo)), Classifier(source.load(folder.brief).resolve()).kind
+    git, classifier = Git.at_top(Path(state.origin.repo)), Classifier(source.load(folder.brief).resolve())
     old = old or state.points[0].checkpoint
-    unjudged = {
-        change.path
-        for change in changes.between(git, state.history[-1].checkpoint, new)
-        if change.path not in state.check_created
-        and state.check_wrote.get(change.path) != change.after
-        and kind(change.path) is not Kind.CACHE
-    }
+    since_judged = changes.between(git, state.history[-1].checkpoint, new)
+    unjudged = {change.path for change in work.by_the_agent(since_judged, state, classifier)}
     own = [c for c in changes.between(git, old, new) if c.path in state.touched or c.path in unjudged]
     return Diff(git, old, new, own)
 

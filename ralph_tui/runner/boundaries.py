@@ -58,7 +58,7 @@ def save_and_enforce(run: Run, kind: CheckpointKind, still: Stillness = nullcont
     except (CockpitError, OSError) as error:
         run.note(f"No checkpoint could be taken. {explain(error)}")
         return False
-    return any({"pause", "stop", "rewind"}.intersection(run.responses(flag)) for flag in raised)
+    return any(run.calls_for_a_halt(flag) for flag in raised)
 
 
 def end(run: Run, ending: Ending) -> None:

@@ -37,9 +37,7 @@ def respond(run: Run) -> Ending | None:
 def must_answer_first(run: Run) -> bool:
     """A breach that calls for the user is not outweighed by a passing check."""
     new = (flag.kind for flag in run.state.active_flags if flag.iteration == run.state.iteration)
-    return any(
-        {"pause", "stop", "rewind"}.intersection(run.responses(kind)) for kind in new if kind in BREACHES
-    )
+    return any(run.calls_for_a_halt(kind) for kind in new if kind in BREACHES)
 
 
 def _flagged(flag: Flag) -> str:

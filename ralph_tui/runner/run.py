@@ -122,6 +122,9 @@ class Run:
         )
         return (*self.brief.responses(kind), "pause") if again else self.brief.responses(kind)
 
+    def calls_for_a_halt(self, kind: str) -> bool:
+        return not {"pause", "stop", "rewind"}.isdisjoint(self.responses(kind))
+
     def write_policy(self) -> None:
         write_atomically(self.folder.policy, self._policy().dumps())
 
