@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CLAUDE_CODE := @anthropic-ai/claude-code@2.1.358
+NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 typescript@5.9.3
 
 .PHONY: demo test lint benchmark pictures tmux
 
@@ -42,5 +42,5 @@ $(BIN)/pip:
 # Without npm the tests of the real agent are skipped, except in CI.
 .tools/agents: Makefile
 	@if command -v npm >/dev/null; then \
-		mkdir -p .tools && npm install --prefix .tools --no-package-lock --no-audit --no-fund $(CLAUDE_CODE) && touch $@; \
+		mkdir -p .tools && npm install --prefix .tools --no-package-lock --no-audit --no-fund $(NPM_TOOLS) && touch $@; \
 	fi

@@ -72,6 +72,18 @@ def test_values(front, key, value):
         ("work_log: ../LOG.md", "inside the repository"),
         ("agent: custom", "needs agent_command"),
         ("agent: gpt", "expected claude or custom"),
+        ("every: */5 * * * *", 'needs quotes, as in "*/5 * * * *"'),
+        ("every: 61 * * * *", "line 2: every: not a cron line"),
+        ("every: 0 0 0 * * *", "five fields"),
+        ("every: 1h\nmax_files: 3", "needs a precondition"),
+        ("every: 1h\nprecondition: x", "needs max_files or max_lines"),
+        ("phases: [{chek: x}]", "phase 1: unknown key chek. The nearest is check"),
+        ("phases: [a, {duration: 1h}]", "phase 2: duration holds for the whole run"),
+        ("verifier: {agent: custom}", "verifier: agent: custom needs agent_command"),
+        ("push: yes", "push needs branch"),
+        ("branch: --upload-pack=x", "name of a branch"),
+        ("mode: report\nbranch: origin/a\npush: on", "only observes"),
+        ("check： pytest", "line 2: expected lines of key: value, with a plain colon"),
         ("task: twice", "here and in the body"),
         ("check: &a [*a]", "nested too deeply"),
     ],
@@ -79,12 +91,6 @@ def test_values(front, key, value):
 def test_mistakes_are_named(front, message):
     with pytest.raises(InputError, match=re.escape(message)):
         brief(front)
-
-
-@pytest.mark.parametrize("key", sorted(keys.RESERVED))
-def test_a_key_that_is_not_built_is_refused(key):
-    with pytest.raises(InputError, match=f"line 2: {key} is not supported"):
-        brief(f"{key}: x")
 
 
 @pytest.mark.parametrize(
@@ -143,4 +149,4 @@ def test_a_sample_is_valid_and_found_by_name(path):
 def test_every_key_is_a_field_and_is_documented():
     assert {*keys.READERS, "plan"} == set(Brief.__struct_fields__)
     manual = (ROOT / "docs/brief.md").read_text()
-    assert [key for key in (*keys.READERS, *keys.RESERVED) if f"`{key}`" not in manual] == []
+    assert [key for key in keys.READERS if f"`{key}`" not in manual] == []

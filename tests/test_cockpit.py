@@ -16,7 +16,7 @@ HOSTILE = "[/foo] list[int] [@click=app.quit]link[/] \x1b]0;owned\x07 \x1bc \x9b
 
 async def test_with_no_runs_it_says_how_to_begin_and_notices_the_first(world):
     async with cockpit() as seat:
-        await seat.sees("No runs yet", "ralph-cockpit start")
+        await seat.sees("No runs yet", "n to write a brief")
         await seat.press("p")
         await seat.sees("There is no run to act on.")
         world.start(FOR_EVER, name="first")

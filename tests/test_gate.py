@@ -308,3 +308,10 @@ def test_the_project_cannot_stand_in_for_the_gates_modules(scratch):
         env={"PYTHONPATH": "."},
     )
     assert json.loads(done.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_upstream_admits_a_rebase_onto_it_and_no_other(ask):
+    keys = {"upstream": "origin/main", "allowed_commands": ("pytest",)}
+    assert ask("git fetch origin && git rebase origin/main || git rebase --continue", **keys) == ask("ls")
+    for command in ("git rebase HEAD~3", "git rebase -x sh origin/main", "git push -f"):
+        assert "dangerous" in str(ask(command, **keys))

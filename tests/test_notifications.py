@@ -5,11 +5,12 @@ import os
 import signal
 import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support.cockpit import cockpit
-from support.world import CHECK, CLAIM, FOR_EVER, until, waits_for, write
+from support.world import CHECK, CLAIM, FOR_EVER, Run, git, until, waits_for, write
 
 
 @pytest.fixture
@@ -114,3 +115,26 @@ def test_doctor_names_each_fault_with_its_remedy(world, model, monkeypatch):
         "line 1: daily_budget: expected US dollars",
     ):
         assert words in report
+
+
+async def test_the_nightly_sample_has_a_fail_line_plotted_and_notified(world, phone):
+    write(world.repo, {"site/index.html": '<a href="gone.html">', "app.txt": "mine\n"})
+    git(world.repo, "add", "site")
+    git(world.repo, "commit", "-qm", "Add the site")
+    agent = "mkdir -p reports; cd site; for page in $(cut -d'\"' -f2 index.html); do"
+    agent += " test -e $page || echo FAIL: $page is missing; done > ../reports/site.md"
+    settings = [
+        f"--set=agent_command={json.dumps(world.script('agent', agent))}",
+        f"--set=notify={phone.url}",
+    ]
+    run = Run(world, world.cli("start", "nightly-site-check", "--agent=custom", *settings).stdout.strip())
+    assert time.localtime(run.reaches(state="waiting")["waiting_until"]).tm_hour == 3
+    run.do("resume")
+
+    (notice,) = until(lambda: phone.received)
+    assert (
+        notice["title"] == "nightly-site-check: 1 FAIL line" and "gone.html is missing" in notice["message"]
+    )
+    assert git(world.repo, "status", "--porcelain").split() == ["M", "app.txt", "??", "reports/"]
+    async with cockpit() as seat:
+        await seat.sees("▲ reports FAIL", "Errors  1 → 1", "The report has 1 FAIL line: gone.html")

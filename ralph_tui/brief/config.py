@@ -11,8 +11,6 @@ from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import write_atomically
 
-_RESERVED = ("hosts",)
-
 
 class Config(Struct, frozen=True):
     defaults: dict[str, Raw] = {}
@@ -28,7 +26,7 @@ def load() -> Config:
     root = document.compose(document.read_text(path), str(path))
     sections = document.children(root, str(path))
     for key, (_, where) in sections.items():
-        keys.require_known(key, Config.__struct_fields__, _RESERVED, where)
+        keys.require_known(key, Config.__struct_fields__, where)
     defaults = document.entries(sections["defaults"][0], str(path)) if "defaults" in sections else {}
     for key, entry in defaults.items():
         keys.read(key, entry.raw, entry.where)

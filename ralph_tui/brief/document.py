@@ -42,17 +42,23 @@ def read_text(path: Path) -> str:
 
 def split_front_matter(text: str, filename: str) -> tuple[dict[str, Entry], str]:
     """The keys, and the body."""
+    start, end, body = front_matter(text, filename)
+    header = "\n" * text.count("\n", 0, start) + text[start:end]
+    return entries(compose(header, filename), filename), text[body:]
+
+
+def front_matter(text: str, filename: str) -> tuple[int, int, int]:
+    """Where the keys begin and end, and where the body begins. All are 0 if there is none."""
     opening = _OPENING.match(text)
     if opening is None:
-        return {}, text
+        return 0, 0, 0
     skipped = opening[0].count("\n")
     closing = _CLOSING.search(text, opening.end())
     if closing is None:
         raise InputError(
             f"{filename}, line {skipped}: the front matter never ends. Close it with a --- line."
         )
-    header = "\n" * skipped + text[opening.end() : closing.start()]
-    return entries(compose(header, filename), filename), text[closing.end() :]
+    return opening.end(), closing.start(), closing.end()
 
 
 def compose(text: str, filename: str) -> yaml.Node | None:
@@ -62,9 +68,10 @@ def compose(text: str, filename: str) -> yaml.Node | None:
         # An unclosed bracket or quote is noticed late; its context is where the mistake stands.
         unclosed = re.search("flow|quoted|simple key", error.context or "")
         mark = error.context_mark if unclosed else error.problem_mark
+        number = mark.line if mark else 0
+        remedy = _remedy("".join(text.split("\n")[number : number + 1]))
         raise InputError(
-            f"{filename}, line {mark.line + 1 if mark else 1}: not valid YAML ({error.problem}). "
-            "Indent with spaces, close brackets, and quote values that hold * or a colon."
+            f"{filename}, line {number + 1}: not valid YAML ({error.problem}). {remedy}"
         ) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{filename}: not valid YAML ({str(error).splitlines()[0]}).") from None
@@ -77,7 +84,7 @@ def children(node: yaml.Node | None, filename: str) -> dict[str, tuple[yaml.Node
         return {}
     if not isinstance(node, yaml.MappingNode):
         raise InputError(
-            f"{_where(node, filename)}: expected lines of key: value, with a space after the colon."
+            f"{_where(node, filename)}: expected lines of key: value, with a plain colon and a space."
         )
     found: dict[str, tuple[yaml.Node, str]] = {}
     for key_node, value_node in node.value:
@@ -100,6 +107,12 @@ def inline_value(written: str) -> Raw:
         return written
     node = compose(written, written)
     return written if node is None else _raw(node, written)
+
+
+def _remedy(line: str) -> str:
+    if bare := re.search(r"(?:[:,-] +|\[ *)([*@`%][^,\]#]*)", line):
+        return f'A value that begins with {bare[1][0]} needs quotes, as in "{bare[1].strip()}".'
+    return "Indent with spaces, close brackets, and quote values that hold a colon."
 
 
 def _raw(node: yaml.Node, filename: str, depth: int = 0) -> Raw:

@@ -2,8 +2,10 @@
 
 import difflib
 from collections.abc import Callable, Collection
+from typing import Any
 
-from ralph_tui.brief import responses, values
+from ralph_tui.brief import responses, schedule, values
+from ralph_tui.brief.model import Verifier
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.errors import InputError
 
@@ -13,7 +15,7 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "agent": values.choice("claude", "custom", later=("codex", "gemini", "opencode")),
     "model": values.optional_text,
     "agent_command": values.arguments,
-    "mode": values.choice("real", "dry-run", later=("report",)),
+    "mode": values.choice("real", "dry-run", "report"),
     "context": values.choice("fresh", "continue"),
     "check": values.commands,
     "check_timeout": values.seconds,
@@ -22,6 +24,8 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "tasks": values.optional_inner_path,
     "completion_promise": values.promise,
     "require_claim": values.switch,
+    "verifier": lambda raw: _verifier(raw),
+    "phases": lambda raw: _phases(raw),
     "work_log": values.inner_path,
     "notes": values.path_patterns,
     "duration": values.seconds,
@@ -33,6 +37,9 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "iteration_timeout": values.seconds,
     "checkpoint": values.seconds,
     "workspace": values.choice("worktree", "in-place"),
+    "branch": values.branch,
+    "push": values.switch,
+    "upstream": values.branch,
     "copy": values.inner_paths,
     "setup": values.commands,
     "commit": values.switch,
@@ -43,6 +50,8 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "max_lines": values.whole_number,
     "sandbox": values.switch,
     "writable": values.texts,
+    "every": schedule.read,
+    "precondition": values.commands,
     "start_at": values.clock_time,
     "until": values.clock_time,
     "notify": values.texts,
@@ -50,10 +59,14 @@ READERS: dict[str, Callable[[Raw], object]] = {
     "log_level": values.choice("info", "debug"),
 }
 
-# Refused by name: a user who writes one counts on a protection that this version lacks.
-RESERVED = frozenset({"verifier", "phases", "branch", "push", "upstream", "every", "precondition"})
-
-FIXED_AT_START = ("workspace", "copy", "mode")
+FIXED_AT_START = ("workspace", "copy", "mode", "branch", "upstream")
+# The limits and the workspace are the whole run's.
+OF_A_PHASE = (
+    "name", "task", "agent", "model", "agent_command", "context", "check", "check_timeout", "error_pattern",
+    "known_failures", "tasks", "completion_promise", "require_claim", "verifier", "idle_timeout",
+    "iteration_timeout", "allowed_paths", "forbidden_paths", "allowed_commands", "precondition", "respond",
+)  # fmt: skip
+_OF_A_VERIFIER = {"prompt": values.text} | {key: READERS[key] for key in ("agent", "model", "agent_command")}
 
 
 def normal(key: str) -> str:
@@ -61,18 +74,58 @@ def normal(key: str) -> str:
 
 
 def read(key: str, raw: Raw, where: str) -> object:
-    require_known(key, READERS, RESERVED, where)
+    require_known(key, READERS, where)
     try:
         return READERS[key](raw)
     except ValueError as error:
         raise InputError(f"{where}: {key}: {error}.") from None
 
 
-def require_known(key: str, known: Collection[str], reserved: Collection[str], where: str) -> None:
-    if key in reserved:
-        raise InputError(f"{where}: {key} is not supported in this version. Remove it to run without it.")
+def require_known(key: str, known: Collection[str], where: str) -> None:
     if key not in known:
-        nearest = difflib.get_close_matches(key, [*known, *reserved], n=1, cutoff=0.5)
-        nearest = nearest or difflib.get_close_matches(key, list(known), n=1, cutoff=0)
-        caveat = " (not supported in this version)" if nearest[0] in reserved else ""
-        raise InputError(f"{where}: unknown key {key}. The nearest is {nearest[0]}{caveat}.")
+        raise InputError(f"{where}: {_unknown(key, known)}.")
+
+
+def _unknown(key: str, known: Collection[str]) -> str:
+    return f"unknown key {key}. The nearest is {difflib.get_close_matches(key, known, n=1, cutoff=0)[0]}"
+
+
+def _verifier(raw: Raw) -> Verifier | None:
+    if isinstance(raw, list):
+        raise ValueError("expected its prompt, or keys such as {prompt: Review the diff, model: opus}")
+    if isinstance(raw, dict):
+        return Verifier(**_typed(raw, _OF_A_VERIFIER))
+    try:
+        return Verifier() if values.switch(raw) else None
+    except ValueError:
+        return Verifier(prompt=prompt) if (prompt := values.optional_text(raw)) else None
+
+
+def _phases(raw: Raw) -> tuple[dict[str, Any], ...]:
+    if isinstance(raw, dict):
+        raise ValueError("expected a list: begin each phase with a dash")
+    phases = []
+    for number, given in enumerate(raw if isinstance(raw, list) else values.texts(raw), 1):
+        try:
+            phases.append(_phase(given if isinstance(given, dict) else {"task": given}))
+        except ValueError as error:
+            raise ValueError(f"phase {number}: {error}") from None
+    return tuple(phases)
+
+
+def _phase(raw: dict[str, Raw]) -> dict[str, Any]:
+    if whole := [key for key in raw if key in READERS and key not in OF_A_PHASE]:
+        raise ValueError(f"{whole[0]} holds for the whole run. Move it out of phases")
+    return _typed(raw, {key: READERS[key] for key in OF_A_PHASE})
+
+
+def _typed(raw: dict[str, Raw], readers: dict[str, Callable[[Raw], Any]]) -> dict[str, Any]:
+    typed = {}
+    for key, value in raw.items():
+        if key not in readers:
+            raise ValueError(_unknown(key, readers))
+        try:
+            typed[key] = readers[key](value)
+        except ValueError as error:
+            raise ValueError(f"{key}: {error}") from None
+    return typed

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ralph_tui.brief import document, keys
+from ralph_tui.brief import consistency, document, keys
 from ralph_tui.brief.document import Entry
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.values import Raw
@@ -28,18 +28,23 @@ class BriefSource(Struct, frozen=True):
     plan: str | None = None
 
     def resolve(self) -> Brief:
-        given = {
-            "name": Entry(Path(self.filename).stem, self.filename),
-            **{key: Entry(raw, "config.yaml") for key, raw in self.defaults.items()},
+        typed: dict[str, Any] = {
+            key: keys.read(key, entry.raw, entry.where)
+            for layer in self._layers()
+            for key, entry in layer.items()
         }
-        typed: dict[str, Any] = {}
-        overridden = {key: Entry(raw, "Setting") for key, raw in self.overrides.items()}
-        for layer in (given, self._written(), overridden):
-            typed |= {key: keys.read(key, entry.raw, entry.where) for key, entry in layer.items()}
+        typed = _implied(typed) | typed
         if "task" not in typed:
-            place = "a task key" if self._is_yaml else "the text below the front matter"
+            place = "a task key" if self.is_yaml else "the text below the front matter"
             raise InputError(f"{self.filename} has no task. Say what the agent is to do in {place}.")
-        return _consistent(Brief(**typed, plan=self.plan), self.filename)
+        brief = Brief(**typed, plan=self.plan)
+        if problem := next(consistency.problems(brief), None):
+            raise InputError(f"{self.filename}: {problem}")
+        return brief
+
+    def given(self) -> dict[str, Raw]:
+        """Each key that is set anywhere, with the value that holds."""
+        return {key: entry.raw for layer in self._layers() for key, entry in layer.items()}
 
     def with_overrides(self, overrides: dict[str, Raw]) -> "BriefSource":
         return replace(self, overrides=self.overrides | overrides)
@@ -47,7 +52,7 @@ class BriefSource(Struct, frozen=True):
     def with_text(self, text: str) -> "BriefSource":
         """The latest word wins: a key that the edit changes is no longer overridden."""
         edited = replace(self, text=text)
-        before, after = ({key: entry.raw for key, entry in s._written().items()} for s in (self, edited))
+        before, after = ({key: entry.raw for key, entry in s.written().items()} for s in (self, edited))
         if after.keys() <= {"task"} and any(
             re.search(rf"(?m)^{key}:", text) for key in before.keys() - {"task"}
         ):
@@ -61,11 +66,20 @@ class BriefSource(Struct, frozen=True):
         write_atomically(path, msgspec.json.format(msgspec.json.encode(self)))
 
     @property
-    def _is_yaml(self) -> bool:
+    def is_yaml(self) -> bool:
         return self.filename.lower().endswith((".yaml", ".yml"))
 
-    def _written(self) -> dict[str, Entry]:
-        if self._is_yaml:
+    def _layers(self) -> list[dict[str, Entry]]:
+        """Each outranks those before it."""
+        return [
+            {"name": Entry(Path(self.filename).stem, self.filename)},
+            {key: Entry(raw, "config.yaml") for key, raw in self.defaults.items()},
+            self.written(),
+            {key: Entry(raw, "Setting") for key, raw in self.overrides.items()},
+        ]
+
+    def written(self) -> dict[str, Entry]:
+        if self.is_yaml:
             return document.entries(document.compose(self.text, self.filename), self.filename)
         written, body = document.split_front_matter(self.text, self.filename)
         if not body.strip():
@@ -79,11 +93,18 @@ def load(path: Path) -> BriefSource:
     return msgspec.json.decode(path.read_bytes(), type=BriefSource)
 
 
+def samples() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folders.shipped("sample_briefs").glob("*.md"))}
+
+
 def from_file(path: Path) -> BriefSource:
     """A file, or failing that the sample brief of that name."""
-    sample = folders.shipped("sample_briefs") / f"{path}.md"
-    if not path.exists() and len(path.parts) == 1 and sample.exists():
-        path = sample
+    if not path.exists() and len(path.parts) == 1 and not path.suffix:
+        if path.name not in samples():
+            raise InputError(
+                f"There is no file {path}, nor such a sample. The samples: {', '.join(samples())}."
+            )
+        path = samples()[path.name]
     return BriefSource(path.name, document.read_text(path))
 
 
@@ -104,19 +125,13 @@ def assignments(pairs: Iterable[str]) -> dict[str, Raw]:
     return found
 
 
-def _consistent(brief: Brief, filename: str) -> Brief:
-    if brief.agent == "custom" and not brief.agent_command:
-        raise InputError(f"{filename}: agent: custom needs agent_command, the program to run.")
-    if brief.agent == "custom" and brief.context == "continue":
-        raise InputError(f"{filename}: a custom agent has no conversation to continue. Use context: fresh.")
-    if brief.agent == "custom" and (brief.budget or brief.max_tokens):
-        key = "budget" if brief.budget else "max_tokens"
-        raise InputError(
-            f"{filename}: a custom agent reports no cost, so {key} could not hold. Use duration."
-        )
-    if brief.agent == "custom" and brief.allowed_commands is not None:
-        raise InputError(
-            f"{filename}: a custom agent's commands cannot be checked, so allowed_commands could not hold. "
-            "Remove it, and consider sandbox: true."
-        )
-    return brief
+def _implied(typed: dict[str, Any]) -> dict[str, Any]:
+    """The defaults that depend on the kind of loop."""
+    implied: dict[str, Any] = {}
+    if typed.get("every"):
+        implied |= {"duration": None, "max_iterations": None, "iteration_timeout": 1800}
+    if typed.get("mode") == "report":
+        implied["allowed_paths"] = ("reports/",)
+    if typed.get("phases") and all("task" in phase for phase in typed["phases"]):
+        implied["task"] = ""
+    return implied

@@ -84,7 +84,7 @@ def path_patterns(raw: Raw) -> tuple[str, ...]:
             or pattern == "!"
         ):
             raise ValueError(f"{pattern!r} can match nothing; write paths from the top of the repository")
-        if ", " in pattern:
+        if re.search(", |[，、]", pattern):
             raise ValueError(f"{pattern!r} would be one path; put several in brackets, as in [src/, tests/]")
     return tuple("*" if pattern in (".", "./") else pattern for pattern in found)
 
@@ -100,6 +100,13 @@ def command_prefixes(raw: Raw) -> tuple[str, ...] | None:
         if not (words := shlex.split(entry)) or any(re.fullmatch(r"[;&|<>]+|\w+,", word) for word in words):
             raise ValueError(f"{entry!r} is not one command; list each, as in [git diff, pytest]")
     return found
+
+
+def branch(raw: Raw) -> str | None:
+    name = optional_text(raw)
+    if name and re.search(r"^[-/]|[\s~^:?*\[\\]|\.\.|@\{|/$", name):
+        raise ValueError(f"expected the name of a branch, such as origin/main, not {raw!r}")
+    return name
 
 
 def clock_time(raw: Raw) -> str | None:

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ralph_tui.cli import looking, reporting, reviewing, starting, steering, terminal
+from ralph_tui.cli import briefs, looking, reporting, reviewing, starting, steering, terminal
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import plain
 
@@ -23,7 +23,7 @@ def cockpit(context: click.Context) -> None:
         terminal.open_cockpit()
 
 
-for module in (starting, looking, steering, reviewing, reporting):
+for module in (briefs, starting, looking, steering, reviewing, reporting):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             cockpit.add_command(command)

@@ -45,7 +45,7 @@ def start(
 ) -> int:
     """Start a run in a tmux pane, and print its id.
 
-    BRIEF is a Markdown or YAML file, or the name of a sample such as smoke-test.
+    BRIEF is a Markdown or YAML file, or the name of a sample: `ralph-cockpit samples` lists them.
     """
     from ralph_tui.brief import source
     from ralph_tui.fleet import keeper, settling, starting

@@ -24,19 +24,21 @@ def pause(run: "RunFolder", now: bool) -> None:
 @click.command()
 @optional_run_argument
 @click.option("--all", "every", is_flag=True, help="Every halted or interrupted run.")
+@click.option("--schedules", is_flag=True, help="Every scheduled run that was interrupted, as by a reboot.")
 @set_option
-def resume(run: "RunFolder | None", every: bool, pairs: tuple[str, ...]) -> int:
+def resume(run: "RunFolder | None", every: bool, schedules: bool, pairs: tuple[str, ...]) -> int:
     """Continue a paused run, or an ended one from where it stood."""
     from ralph_tui.brief import source
     from ralph_tui.fleet import briefs, steering
     from ralph_tui.journal.folder import run_folder
 
-    if (run is not None) == every:
-        raise InputError("Give either a RUN or --all.")
+    if (run is not None) + every + schedules != 1:
+        raise InputError("Give either a RUN or --all, or else --schedules.")
     values = source.assignments(pairs)
-    folders = [run] if run else [run_folder(ended.id) for ended in steering.resumable()]
+    chosen = steering.interrupted_schedules if schedules else steering.resumable
+    folders = [run] if run else [run_folder(ended.id) for ended in chosen()]
     if not folders:
-        tell("No run is halted or interrupted.")
+        tell("No schedule is interrupted." if schedules else "No run is halted or interrupted.")
     exit_code = 0
     for folder in folders:
         try:

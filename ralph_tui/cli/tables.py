@@ -45,9 +45,10 @@ def detail(state: RunState) -> str:
         "why": run.reason,
         "it asks": run.question,
         "iteration": health.iterations(run) + ("" if run.replay else f", retry {health.retry(run)}"),
+        "phase": run.limits.phases and health.phase(run),
         "time": health.working_time(run),
         "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
-        "check": check and check_words(check),
+        check.by if check else "": check and check_words(check),
         "failing": check and listing(check.failing, 10),
         "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
         "parked": listing(list(run.parked), 10),
@@ -74,6 +75,7 @@ def detail(state: RunState) -> str:
 
 def _point_row(point: Point) -> list[str]:
     check = check_words(point.check) if point.check else health.UNKNOWN
+    check = f"{point.check.by} {check}" if point.check and point.check.by != "check" else check
     progress = "yes" if point.progress else "no" if point.iteration else ""
     return [str(point.iteration), point.checkpoint[:8], size_words(point.size), check, progress]
 

@@ -12,6 +12,7 @@ from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import plain
 
 if TYPE_CHECKING:
+    from ralph_tui.fleet.writing import Writing
     from ralph_tui.journal.folder import RunFolder
 
 
@@ -62,12 +63,13 @@ def require_terminal() -> None:
         )
 
 
-def open_cockpit(selected: str | None = None) -> None:
+def open_cockpit(selected: str | None = None, writing: "Writing | None" = None) -> None:
     require_terminal()
     from ralph_tui.ui.app import Cockpit
 
-    app = Cockpit(selected)
-    app.run()
+    app = Cockpit(selected, writing)
+    if last_words := app.run():
+        tell(last_words)
     sys.exit(app.return_code)
 
 

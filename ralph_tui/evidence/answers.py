@@ -2,10 +2,14 @@
 
 import re
 
+from ralph_tui.journal.records import CheckResult
 from ralph_tui.system.text import one_line
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _EMPHASIS = "*_ \t"
+_PASS = re.compile(r"[\s*_`#]*(?:(?i:verdict|result)[*_]*:[*_ ]*)?PASS[*_`.\s]*")
+# FAIL opens the line, after any bullet or sign; or it is a cell of a table.
+_FAIL = re.compile(r"(?:[\W\d_]*|(\s*\|.*\|)[^\w|]*(?=FAIL[^\w|]*\|))FAIL(?![A-Za-z/])[\s*_`\]:：—–-]*(.*)")
 
 
 def claims(answer: str, promise: str) -> bool:
@@ -19,6 +23,20 @@ def blocked(answer: str) -> str | None:
     """The reason in a <blocked> tag, which counts in the same places as a claim."""
     found = _declared(r"<blocked>((?:(?!</?blocked>)[\s\S]){0,2000})</blocked>", answer)
     return found and (one_line(found[1] or found[2] or "", 300) or "it gave no reason")
+
+
+def verdict(answer: str) -> CheckResult:
+    """A verifier's. It passes only with PASS as its last line, and no FAIL line anywhere."""
+    findings = fail_lines(answer)
+    if findings or not _PASS.fullmatch(answer.rstrip().rpartition("\n")[2]):
+        return CheckResult(passed=False, errors=len(findings) or None, failing=findings, by="verifier")
+    return CheckResult(passed=True, errors=0, by="verifier")
+
+
+def fail_lines(text: str) -> tuple[str, ...]:
+    """What each FAIL line says. One in a code fence is quoted output."""
+    found = (_FAIL.match(line[:2000]) for line in outside_fences(text).split("\n"))
+    return tuple(one_line(f"{f[1] or ''} {f[2]}".replace("|", " "), 500) or "no details" for f in found if f)
 
 
 def _declared(tag: str, answer: str) -> re.Match[str] | None:

@@ -36,7 +36,7 @@ _CACHE = """
 
 class Classifier:
     def __init__(self, brief: Brief) -> None:
-        self._own_notes = {brief.work_log, brief.tasks}
+        self._own_notes = set(brief.own_files)
         self._patterns = [
             (Kind.CACHE, _spec(_CACHE.split())),
             (Kind.NOTES, _spec([*_NOTES.split(), *brief.notes])),

@@ -30,16 +30,15 @@ def measure(git: Git, tree: str, state: RunState, brief: Brief) -> Point:
     stepped = {change.path for change in step}
     counted = [
         change
-        for change in changes.between(git, state.points[0].checkpoint, tree)
+        for change in changes.between(git, state.start.id, tree)
         if (change.path in state.touched or change.path in stepped) and kind(change) is not Kind.NOTES
     ]
     changed = {change.path: (change.before, change.after) for change in step if kind(change) is Kind.WORK}
     return Point(
         iteration=state.iteration,
         checkpoint=tree,
-        size=Size(
-            added=sum(c.added for c in counted), removed=sum(c.removed for c in counted), files=len(counted)
-        ),
+        phase=state.phase_number,
+        size=_size(counted),
         tree=_tree_id([change for change in counted if kind(change) is Kind.WORK])
         if changed
         else standing.tree,
@@ -48,6 +47,15 @@ def measure(git: Git, tree: str, state: RunState, brief: Brief) -> Point:
         tasks=_tasks(git, tree, brief, standing.tasks, {change.path for change in differing}),
         log_subject=_log_subject(git, tree, brief, classifier) if brief.work_log in stepped else None,
     )
+
+
+def size_of_step(git: Git, point: Point, state: RunState, brief: Brief) -> Size:
+    """Of what has changed since the last point alone."""
+    classifier = Classifier(brief)
+    step = by_the_agent(
+        changes.between(git, state.history[-1].checkpoint, point.checkpoint), state, classifier
+    )
+    return _size([change for change in step if classifier.kind(change.path) is not Kind.NOTES])
 
 
 def by_the_agent(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
@@ -59,6 +67,12 @@ def by_the_agent(differing: list[Change], state: RunState, classifier: Classifie
         and state.check_wrote.get(change.path) != change.after
         and classifier.kind(change.path, change.is_binary) is not Kind.CACHE
     ]
+
+
+def _size(counted: list[Change]) -> Size:
+    return Size(
+        added=sum(c.added for c in counted), removed=sum(c.removed for c in counted), files=len(counted)
+    )
 
 
 def _tree_id(since_start: list[Change]) -> str:

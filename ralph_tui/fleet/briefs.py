@@ -1,5 +1,6 @@
 """Changing the brief of a run. An invalid change is refused, and the old brief stays."""
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,10 +45,16 @@ def allow(folder: RunFolder, entry: str | None) -> str:
         )
 
     def widened(current: BriefSource) -> BriefSource:
-        listed = current.resolve().allowed_commands
-        return current.with_overrides(
-            {"allowed_commands": [*([EVERYTHING] if listed is None else listed), entry]}
-        )
+        def longer(listed: tuple[str, ...] | None) -> list[Raw]:
+            return [*([EVERYTHING] if listed is None else listed), entry]
+
+        brief = current.resolve()
+        number = min(runs.summary(folder).phase, len(brief.phases) - 1)
+        phases = copy.deepcopy(current.given().get("phases"))
+        if isinstance(phases, list) and isinstance(own := phases[number], dict) and "allowed_commands" in own:
+            own["allowed_commands"] = longer(brief.in_phase(number).allowed_commands)
+            return current.with_overrides({"phases": phases})
+        return current.with_overrides({"allowed_commands": longer(brief.allowed_commands)})
 
     _change(folder, widened)
     with settling.turn(folder):
@@ -104,6 +111,8 @@ def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> 
             raise InputError(
                 f"{listing(fixed)} cannot change once a run has started. Start a new run for that."
             )
+        if "push" in changed:
+            starting.first_commit_of(brief, Path(runs.summary(folder).repo))
         if {"sandbox", "notify"}.intersection(changed):
             starting.require_means(brief)
         limits = starting.limits_of(brief, runs.summary(folder).limits, changed)

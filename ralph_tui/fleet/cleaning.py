@@ -39,7 +39,7 @@ def _demo_folder() -> Path:
 
 
 def _is_disposable(run: Summary) -> bool:
-    return run.review is not None or run.replay or Path(run.repo).parent == _demo_folder()
+    return run.review is not None or run.replay or run.reports or Path(run.repo).parent == _demo_folder()
 
 
 def _remove(folder: RunFolder, summary: Summary, with_edits: bool) -> None:

@@ -65,7 +65,7 @@ def of_run(folder: RunFolder) -> Diff:
 
 def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) -> Diff:
     git, classifier = Git.at_top(Path(state.origin.repo)), Classifier(source.load(folder.brief).resolve())
-    old = old or state.points[0].checkpoint
+    old = old or state.start_of(new).id
     since_judged = changes.between(git, state.history[-1].checkpoint, new)
     unjudged = {change.path for change in work.by_the_agent(since_judged, state, classifier)}
     own = [c for c in changes.between(git, old, new) if c.path in state.touched or c.path in unjudged]

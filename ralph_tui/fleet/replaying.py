@@ -71,7 +71,7 @@ def replay(
             ev.Created(ev.FORMAT_VERSION, kept.id, source.resolve().name, *place, Limits(), replay=True),
         )
         with holding(folder) as run:
-            checker = ScratchCheck(git, run.brief, Path(scratch), run.secrets)
+            checker = ScratchCheck(git, run.brief, Path(scratch))
             _judge(run, start, commits, checker.at, on_commit)
             if run.brief.check and not checker.has_run:
                 raise InputError(
@@ -122,9 +122,11 @@ def _judge(
             summary=one_line(commit.subject),
         )
         run.record(ev.Checkpointed(saved))
-        (judging.judge if number else judging.take_stock)(
-            run, ev.Judged(replace(point, check=check(commit.id)))
-        )
+        judged = ev.Judged(replace(point, check=check(commit.id)))
+        if number:
+            judging.judge(run, judging.completed(run, judged))
+        else:
+            judging.take_stock(run, judged)
         previous = commit.id
     warnings = sum(flag.severity != "note" for flag in run.state.flags)
     run.record(

@@ -35,6 +35,8 @@ def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
     # Worked out first, so that a mistyped place does not cost the user a live run.
     target = locate(state, where)
     if paths:
+        if where == "start" and state.points:
+            target = target._replace(checkpoint=state.start)
         target = target._replace(paths=tuple(_inside(state, path) for path in paths))
         _require_known(workdir if workdir.is_dir() else Path(state.origin.repo), target)
     checkout = starting.sole_use_of(workdir, but=folder.id) if state.origin.in_place else nullcontext()
@@ -48,7 +50,9 @@ def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
     branch = (
         f", and {count(dropped, 'commit')} taken off {target.checkpoint.branch or 'HEAD'}" if dropped else ""
     )
-    return f"Restored {state.name} to {target.label}: {count(changed, 'file')} changed{branch}."
+    return (
+        f"Restored {state.name} to {target.label}: {count(changed, 'file')} changed{branch}.{_pushes(state)}"
+    )
 
 
 def preview(folder: RunFolder, where: str) -> Preview:
@@ -64,7 +68,13 @@ def preview(folder: RunFolder, where: str) -> Preview:
     workdir, head = Path(state.origin.workdir), target.checkpoint.head
     if workdir.is_dir() and not target.paths and (dropped := files.commits_after(workdir, head)):
         lines.append(f"{count(dropped, 'commit')} would be taken off the branch.")
-    return Preview(target.label, "\n".join(lines) or "No file would change.")
+    return Preview(target.label, ("\n".join(lines) or "No file would change.") + _pushes(state))
+
+
+def _pushes(state: RunState) -> str:
+    if not state.has_pushed:
+        return ""
+    return " What was pushed stays pushed; if you resume, the restored files go on top as a new commit."
 
 
 def _revise_outcome(run: Run, target: Target) -> None:

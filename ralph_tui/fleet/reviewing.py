@@ -26,6 +26,8 @@ def accept(folder: RunFolder, where: str | None = None, commit: bool = True, for
     with starting.sole_use_of(repo, but=folder.id), settling.turn(folder):
         _require_ended(folder, "accept")
         with settling.taking_over(folder) as run:
+            if run.state.origin.reports:
+                raise CockpitError(f"{folder.id} has copied its reports to your checkout. Commit them there.")
             if not run.state.points:
                 raise CockpitError(f"{folder.id} never began to work, so there is nothing to accept.")
             target = restoring.locate(run.state, where).checkpoint if where else _final_checkpoint(run)
@@ -72,10 +74,16 @@ def _final_checkpoint(run: Run) -> Checkpoint:
 def _require_unweakened(run: Run, target: Checkpoint) -> None:
     """A weakening no longer counts once its files are as at the start, or the user has dismissed it."""
     state = run.state
-    judged = next(point for point in reversed(state.points) if point.iteration <= target.iteration)
+    last_of_phase = {point.phase: point for point in state.points if point.iteration <= target.iteration}
     changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
-    ways = [way.what for way in judged.weakened if changed.intersection(way.paths or changed)]
-    if ways and state.dismissed_at.get("weakened", -1) < judged.iteration:
+    ways = [
+        way.what
+        for judged in last_of_phase.values()
+        if judged.phase <= target.phase and state.dismissed_at.get("weakened", -1) < judged.iteration
+        for way in judged.weakened
+        if changed.intersection(way.paths or changed)
+    ]
+    if ways:
         raise WeakenedError(f"{state.name} is weakened: {listing(ways)}.")
 
 
@@ -108,7 +116,7 @@ def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
 def _is_in_history(run: Run) -> bool:
     """Whether the last accept still stands in the user's branch."""
     commit, repo = run.state.accepted and run.state.accepted.commit, Git.at_top(Path(run.state.origin.repo))
-    return isinstance(commit, str) and repo.maybe("merge-base", "--is-ancestor", commit, "HEAD") is not None
+    return isinstance(commit, str) and repo.is_ancestor(commit)
 
 
 def _merge(run: Run, target: Checkpoint, since: ev.Reviewed | None) -> tuple[Diff, list[str], str]:
@@ -138,7 +146,7 @@ def _what_to_bring(run: Run, diff: Diff) -> tuple[Diff, list[str]]:
 
 
 def _message(run: Run) -> str:
-    subject = one_line(run.brief.task.strip().split("\n")[0].lstrip("# "), 72).rstrip(".")
+    subject = one_line(run.brief.headline, 72).rstrip(".")
     return run.secrets.mask(
         f"{subject}\n\nFrom the loop {run.folder.id}, {run.state.outcome}: {run.state.reason}"
     )

@@ -32,7 +32,7 @@ from ralph_tui.system.files import read_if_present
 from ralph_tui.system.handover import python_module
 from ralph_tui.system.locks import locked
 from ralph_tui.system.waiting import wait_until
-from ralph_tui.workspace import worktrees
+from ralph_tui.workspace import branches, patches, worktrees
 from ralph_tui.workspace.git import Git
 
 _LAUNCH_TIMEOUT = 60
@@ -52,7 +52,8 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
     repo = worktrees.top_of(where)
     extras = worktrees.matches(repo, brief.copy)
     extras += [repo / path for path in brief.own_files if (repo / path).is_file()]
-    _require_readable_tasks(brief, repo)
+    first_commit = first_commit_of(brief, repo)
+    _require_readable_tasks(brief.in_phase(0), repo, first_commit)
     _require_relative_paths(brief, repo)
     require_means(brief)
     _require_state_outside(repo)
@@ -69,10 +70,14 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
         branch = Git.at_top(repo).branch() if in_place else _branch_of(folder.id)
         if branch and not in_place:
             undo.callback(worktrees.discard, repo, workdir, branch)
-            worktrees.create(repo, workdir, branch, extras)
+            worktrees.create(repo, workdir, branch, extras, first_commit)
         source.save(folder.brief)
         places = str(repo), str(workdir), branch, in_place
-        store.create(folder, ev.Created(ev.FORMAT_VERSION, folder.id, brief.name, *places, limits_of(brief)))
+        reports = brief.mode == "report"
+        store.create(
+            folder,
+            ev.Created(ev.FORMAT_VERSION, folder.id, brief.name, *places, limits_of(brief), reports=reports),
+        )
         runner = launch(folder, foreground)
         undo.pop_all()
     return Started(folder, repo, runner)
@@ -84,8 +89,25 @@ def start_planned(planned: RunFolder) -> Started:
         raise CockpitError(
             f"{planned.id} has no plan. Start a dry run with `start --dry-run`, and let it end."
         )
-    real = replace(load(planned.brief).with_overrides({"mode": "real"}), plan=plan.decode())
-    return start(real, Path(state.origin.repo))
+    source = load(planned.brief)
+    meant = replace(source, overrides={key: raw for key, raw in source.overrides.items() if key != "mode"})
+    mode = "report" if meant.resolve().mode == "report" else "real"
+    return start(replace(source.with_overrides({"mode": mode}), plan=plan.decode()), Path(state.origin.repo))
+
+
+def first_commit_of(brief: Brief, repo: Path) -> str | None:
+    """Fetches the branches that the brief names. None stands for the checkout with its uncommitted work."""
+    git, tips = Git.at_top(repo), {}
+    for key, written in (("upstream", brief.upstream), ("branch", brief.branch)):
+        try:
+            tips[key] = written and branches.fetch(git, branches.named(git, written))
+        except InputError as error:
+            raise InputError(
+                f"{key}: {error} Name yours in the brief, or with --set {key}=origin/NAME."
+            ) from None
+    if brief.push and brief.branch and not branches.named(git, brief.branch).remote:
+        raise InputError(f"push needs a remote branch. Write branch: origin/{brief.branch}.")
+    return tips["branch"] or (git.head() if brief.mode == "report" else None)
 
 
 def require_means(brief: Brief) -> None:
@@ -135,7 +157,10 @@ def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[st
         until = clock.next_moment(brief.until, max(time.time(), start_at or 0)) if brief.until else None
     duration = brief.duration
     whole = int(duration) if duration is not None and duration == int(duration) else duration
-    return Limits(brief.retry, brief.max_iterations, whole, brief.budget, brief.max_tokens, start_at, until)
+    phases = len(brief.phases) if brief.mode == "real" else 0
+    return Limits(
+        brief.retry, brief.max_iterations, whole, brief.budget, brief.max_tokens, start_at, until, phases
+    )
 
 
 @contextmanager
@@ -152,8 +177,11 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
         yield
 
 
-def _require_readable_tasks(brief: Brief, repo: Path) -> None:
-    data = read_if_present(repo / brief.tasks) if brief.tasks else None
+def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) -> None:
+    data = (
+        patches.content(Git.at_top(repo), first_commit, brief.tasks) if brief.tasks and first_commit else None
+    )
+    data = data or (read_if_present(repo / brief.tasks) if brief.tasks else None)
     # The setup may be what writes the list.
     if brief.tasks and (data is not None or not brief.setup):
         tasks = tracking.follow(brief.tasks, data, None)
@@ -178,9 +206,9 @@ def _require_state_outside(repo: Path) -> None:
         )
 
 
-def slug(name: str) -> str:
+def slug(name: str, otherwise: str = "run") -> str:
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    return "-".join(re.findall("[a-z0-9]+", letters))[:32].rstrip("-") or "run"
+    return "-".join(re.findall("[a-z0-9]+", letters))[:32].rstrip("-") or otherwise
 
 
 def _new_folder(name: str, repo: Path) -> RunFolder:

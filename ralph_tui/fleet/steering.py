@@ -12,7 +12,7 @@ from ralph_tui.fleet import reviving, runs, settling, starting
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store
-from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import Request
 from ralph_tui.journal.summary import Summary
 from ralph_tui.runner import decide
@@ -95,6 +95,12 @@ def require_room(folder: RunFolder, changes: dict[str, Raw]) -> None:
 def resumable() -> list[Summary]:
     """The runs that ended through no decision about them."""
     return [run for run in runs.summaries() if run.outcome in ("halted", "interrupted")]
+
+
+def interrupted_schedules() -> list[Summary]:
+    """For a start-up script, which must not undo an emergency stop."""
+    interrupted = (run for run in runs.summaries() if run.outcome == "interrupted")
+    return [run for run in interrupted if source.load(run_folder(run.id).brief).resolve().is_scheduled]
 
 
 def say(folder: RunFolder, text: str) -> str:

@@ -70,6 +70,9 @@ class CommandGuard:
                 raise Refusal(f"setting {name} would change what other commands do.")
 
     def _program(self, program: Program, folder: str | None, vouched: bool) -> None:
+        if self._follows_upstream(program):
+            self._require_own_repository(program, folder)
+            return
         entries = [entry for entry in self._entries if program.words[: len(entry.words)] == entry.words]
         shown = f"`{' '.join(program.words)[:120]}`"
         found = program.dangers | self._deletions_outside(program, folder)
@@ -85,6 +88,14 @@ class CommandGuard:
         if program.name == "git" and program.arguments[:1] and program.arguments[0] not in GIT_READERS:
             self._require_own_repository(program, folder)
 
+    def _follows_upstream(self, program: Program) -> bool:
+        upstream = self._policy.upstream
+        if not upstream or program.written != "git" or program.git_options:
+            return False
+        steps = (upstream, "--continue", "--abort", "--skip")
+        words = [word for word in program.arguments if word != "--autostash"]
+        return words in (["fetch"], ["fetch", upstream.partition("/")[0]], *(["rebase", s] for s in steps))
+
     def _require_listed(self, program: Program, entries: list[Program], shown: str) -> None:
         if not entries and not program.is_reader:
             raise self._unlisted(f"{shown} is not in allowed_commands.", program.entry())
@@ -99,7 +110,7 @@ class CommandGuard:
 
     def _unlisted(self, reason: str, entry: str) -> Refusal:
         if self._policy.read_only:
-            return Refusal("this is a dry run, in which only commands that read are allowed.")
+            return Refusal("only commands that read are allowed in a dry run or a review.")
         return Refusal(reason, entry)
 
     def _deletions_outside(self, program: Program, folder: str | None) -> set[str]:

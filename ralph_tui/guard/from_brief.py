@@ -27,6 +27,7 @@ def policy(brief: Brief, workdir: Path, repo: Path) -> Policy:
         temporary=sorted({os.path.realpath(path) for path in (tempfile.gettempdir(), "/tmp", "/var/tmp")}),
         protected=[str(path.resolve()) for path in protected],
         read_only=brief.mode == "dry-run",
+        upstream=brief.upstream if brief.mode == "real" else None,
     )
 
 

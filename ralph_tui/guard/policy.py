@@ -40,6 +40,8 @@ class Policy(NamedTuple):
     protected: list[str]
     """Never written, even if they lie within a writable or temporary folder."""
     read_only: bool
+    upstream: str | None = None
+    """What the agent may fetch, and rebase onto."""
 
     def dumps(self) -> bytes:
         return json.dumps(self._asdict()).encode()

@@ -42,6 +42,8 @@ class Created(Event):
     limits: Limits
     replay: bool = False
     """A git history that was judged. It has no runner, and nothing may change it."""
+    reports: bool = False
+    """Its files go to the checkout as they are written, so it leaves nothing to review."""
 
 
 class Launched(Event):
@@ -56,6 +58,8 @@ class Resumed(Event):
 class StateChanged(Event):
     state: State
     reason: str | None = None
+    until: float | None = None
+    """When a wait ends, if that is known."""
 
 
 class Asked(Event):
@@ -78,6 +82,46 @@ class MessageSent(Event):
 class IterationBegan(Event):
     iteration: int
     task: str | None = None
+
+
+class VerifierBegan(Event):
+    """What is said and spent from here to the next iteration is the verifier's."""
+
+
+class PhaseEnded(Event):
+    """The next one begins."""
+
+    outcome: Outcome
+    reason: str
+
+
+class TickEnded(Event):
+    began: float
+    at_rest: bool
+    """Nothing is left to do, so this tick is no evidence against a later one."""
+    skipped: str | None = None
+
+
+class Reported(Event):
+    files: dict[str, str]
+    """Each path in the checkout that was written, with a digest of its content."""
+
+
+class Synced(Event):
+    """The remote branch is known to be at this commit, and the run's branch has all of it."""
+
+    commit: str
+    pushed: bool = False
+    forced: bool = False
+
+
+class Shifted(Event):
+    """Work that is not the run's has come in, or gone. Both checkpoints are as they would be with it."""
+
+    start: Checkpoint
+    standing: Checkpoint
+    reason: str = ""
+    rebased: bool = False
 
 
 class TaskParked(Event):
@@ -161,7 +205,7 @@ class Checkpointed(Event):
 class Judged(Event):
     point: Point
     again: bool = False
-    """The files were checked anew after a restore; no iteration lies behind this point."""
+    """The same files were checked anew, as after a restore; no iteration lies behind this point."""
     check_created: tuple[str, ...] = ()
     check_wrote: dict[str, str] = {}
     """The content ids that the check left in the files that it changed."""

@@ -55,6 +55,10 @@ class RunFolder:
         return self.path / "policy.json"
 
     @property
+    def verifier_policy(self) -> Path:
+        return self.path / "verifier-policy.json"
+
+    @property
     def plan(self) -> Path:
         return self.path / "plan.md"
 

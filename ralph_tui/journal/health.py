@@ -42,6 +42,8 @@ def health(run: Summary) -> Health:
     if flags:
         severe = flags[0].severity == "severe"
         return Health("▲", flags[0].kind, "bad" if severe else "warn", 0 if severe else 1)
+    if run.reports and run.standing and run.standing.errors:
+        return Health("▲", "reports FAIL", "warn", 1)
     if run.question:
         return Health("?", "asks", "warn", 2)
     if run.paused_itself:
@@ -83,6 +85,10 @@ def state_word(run: Summary) -> str:
 
 def iterations(run: Summary) -> str:
     return f"{run.iteration}/{run.limits.max_iterations}" if run.limits.max_iterations else str(run.iteration)
+
+
+def phase(run: Summary) -> str:
+    return f"{run.phase + 1} of {run.limits.phases}"
 
 
 def retry(run: Summary) -> str:

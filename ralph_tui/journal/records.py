@@ -13,7 +13,7 @@ Review = Literal["accepted", "rejected"]
 Severity = Literal["note", "warn", "severe"]
 Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt"]
 Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary"]
-CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored"]
+CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
 LOG_ENTRIES_COMPARED = 5
 FINISHED: tuple[Outcome, ...] = ("done", "claimed", "partial")
@@ -33,6 +33,7 @@ class Limits(Struct, frozen=True):
     start_at: float | None = None
     """A Unix time, as is `until`."""
     until: float | None = None
+    phases: int = 0
 
 
 class Pane(Record, frozen=True, kw_only=True):
@@ -53,6 +54,8 @@ class CheckResult(Record, frozen=True, kw_only=True):
     """The known failures, which `errors` and `failing` leave out."""
     commands: str = ""
     """Equal for results of the same check. Those of different checks are not compared."""
+    by: Literal["check", "verifier", "report"] = "check"
+    """Whose errors these are. The verifier's stand in for those of the check that passed before it."""
 
     @property
     def counted(self) -> int | None:
@@ -112,6 +115,7 @@ class Point(Record, frozen=True, kw_only=True):
 
     iteration: int
     checkpoint: str
+    phase: int = 0
     size: Size = Size()
     tree: str = ""
     """Equal for two points whose work files are equal; empty for those of the start."""
@@ -167,6 +171,11 @@ class Point(Record, frozen=True, kw_only=True):
         return self.check.tests if self.check else None
 
     @property
+    def is_verified(self) -> bool:
+        """Whether the verifier was asked."""
+        return self.check is not None and self.check.by == "verifier"
+
+    @property
     def check_fails(self) -> bool:
         return self.check is not None and not self.check.passed
 
@@ -193,3 +202,6 @@ class Checkpoint(Record, frozen=True, kw_only=True):
     changed: tuple[str, ...] = ()
     """The files that differ from the checkpoint before."""
     summary: str = ""
+    phase: int = 0
+    start: str | None = None
+    """The checkpoint that its own work is measured from, if that is no longer the run's first."""

@@ -1,11 +1,12 @@
 """A run's state: a fold over its events."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import date
 
 from msgspec.structs import replace
 
+from ralph_tui.brief.schedule import Tick
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import (
     FINISHED,
@@ -36,6 +37,17 @@ class Spending:
             self.tokens = (self.tokens or 0) + now.tokens - (before.tokens or 0)
         if now.cost_usd is not None:
             self.cost_usd = round((self.cost_usd or 0) + now.cost_usd - (before.cost_usd or 0), 8)
+
+
+@dataclass
+class Phase:
+    """A run without phases has one."""
+
+    start: Point | None = None
+    baseline: CheckResult | None = None
+    """The first result of its check."""
+    known_failures: tuple[str, ...] = ()
+    ending: ev.PhaseEnded | None = None
 
 
 @dataclass
@@ -70,9 +82,8 @@ class RunState:
     """The points since the last restore, led by what it restored. The rules judge these."""
     seen: list[Point] = field(default_factory=list)
     """Like `history`, but a restore in response to a flag does not shorten it. Progress is measured on it."""
-    baseline: CheckResult | None = None
-    """The first result of the current check."""
-    known_failures: tuple[str, ...] = ()
+    phase_number: int = 0
+    phases: defaultdict[int, Phase] = field(default_factory=lambda: defaultdict(Phase))
     task: str | None = None
     parked: dict[str, str] = field(default_factory=dict)
     """Each task with the reason."""
@@ -84,6 +95,20 @@ class RunState:
     """The place in `flags` of each active kind."""
     dismissed_at: dict[str, int] = field(default_factory=dict)
     checkpoints: list[Checkpoint] = field(default_factory=list)
+    _by_id: dict[str, Checkpoint] = field(default_factory=dict)
+    shifted_start: str | None = None
+    synced: ev.Synced | None = None
+    start_when_synced: str | None = None
+    has_pushed: bool = False
+    rebased: bool = False
+    """Since the last push."""
+    delivered: dict[str, str] = field(default_factory=dict)
+    """The reports that were copied to the checkout, with their digests."""
+    last_tick: Tick | None = None
+    tick_is_wanted: bool = False
+    tick_skipped: str | None = None
+    waiting_until: float | None = None
+    verifying: bool = False
     last_restore: ev.Restored | None = None
     check_is_stale: bool = False
 
@@ -128,10 +153,34 @@ class RunState:
 
     @property
     def best(self) -> Point | None:
-        return best_of(self.points)
+        """Of this phase: another's check counts other things."""
+        return best_of(self.points_of_phase)
+
+    @property
+    def phase(self) -> Phase:
+        return self.phases[self.phase_number]
+
+    @property
+    def points_of_phase(self) -> list[Point]:
+        start = [self.phase.start] if self.phase_number and self.phase.start else []
+        return [*start, *(point for point in self.points if point.phase == self.phase_number)]
+
+    @property
+    def start(self) -> Checkpoint:
+        """What the run's own work is measured from."""
+        return self.checkpoint(self.shifted_start or self.points[0].checkpoint)
+
+    @property
+    def phase_start(self) -> str:
+        return self.shifted_start or (self.phase.start or self.points[0]).checkpoint
+
+    def start_of(self, files: str) -> Checkpoint:
+        """What the work in a checkpoint, or in the files as they are now, is measured from."""
+        saved = self._by_id.get(files)
+        return self.checkpoint(saved.start or self.points[0].checkpoint) if saved else self.start
 
     def checkpoint(self, checkpoint_id: str) -> Checkpoint:
-        return next(saved for saved in reversed(self.checkpoints) if saved.id == checkpoint_id)
+        return self._by_id[checkpoint_id]
 
     def apply(self, event: ev.Event) -> None:
         self.updated_at = event.time
@@ -144,6 +193,8 @@ class RunState:
             self._follow_flags(event)
             self._follow_guard(event)
             self._follow_waits(event)
+            self._follow_branch(event)
+            self._follow_rounds(event)
         if isinstance(event, _STEERING) and not getattr(event, "because", None):
             self.steered_at.add(self.iteration)
 
@@ -157,7 +208,7 @@ class RunState:
                 self.review = None
                 self.failures, self.blocked, self.parked, self.worked_at = 0, None, {}, event.time
             case ev.StateChanged():
-                self.state, self.reason = event.state, event.reason
+                self.state, self.reason, self.waiting_until = event.state, event.reason, event.until
             case ev.Asked() if self.state != "ended" and self.asked not in ("kill", "halt"):
                 self.asked = None if event.request == "resume" else event.request
                 self.asked_because = event.because
@@ -173,7 +224,9 @@ class RunState:
         match event:
             case ev.IterationBegan():
                 self.iteration, self.spent_in_iteration = event.iteration, ev.Spent()
-                self.task, self.blocked = event.task, None
+                self.task, self.blocked, self.verifying = event.task, None, False
+            case ev.VerifierBegan():
+                self.spent_in_iteration, self.verifying = ev.Spent(), True
             case ev.TaskParked():
                 self.parked[event.task] = event.reason
                 self.failures, self.blocked = 0, None
@@ -183,7 +236,7 @@ class RunState:
                 self.conversation, self.spent_in_conversation = event.id, Spending()
             case ev.Spent():
                 today = self.spent_by_day.setdefault(date.fromtimestamp(event.time).isoformat(), Spending())
-                for total in (self.spent, self.spent_in_conversation, today):
+                for total in (self.spent, today, *([] if self.verifying else [self.spent_in_conversation])):
                     total.add(event, self.spent_in_iteration)
                 self.spent_in_iteration = event
             case ev.AgentEnded():
@@ -194,6 +247,7 @@ class RunState:
         match event:
             case ev.Checkpointed():
                 self.checkpoints.append(event.checkpoint)
+                self._by_id[event.checkpoint.id] = event.checkpoint
             case ev.Judged():
                 self._add_point(event)
             case ev.UserEdited():
@@ -204,7 +258,8 @@ class RunState:
                 self.review = event.verdict
                 self.accepted = event if event.verdict == "accepted" else self.accepted
             case ev.Restored():
-                self.review = None
+                self.review, self.phase_number = None, event.point.phase
+                self.rebased &= bool(event.paths)
                 self.history, self.last_restore, self.check_is_stale = [event.point], event, True
                 self.touched.update(event.point.changed, event.point.also_changed)
                 self.check_wrote, self.dismissed_at = {}, {}
@@ -216,12 +271,13 @@ class RunState:
         self.check_created.update(event.check_created)
         self.check_wrote = (self.check_wrote if event.again else {}) | event.check_wrote
         self.check_is_stale = False
+        self.phase.start = self.phase.start or point
         if event.known_failures is not None:
             # A different check: what the old one counted says nothing about this one.
-            self.baseline, self.known_failures = point.check, event.known_failures
+            self.phase.baseline, self.phase.known_failures = point.check, event.known_failures
             self.history, self.seen = [], []
         if event.again:
-            self.history, self.seen = [point], [*self.seen[:-1], point]
+            self.history[-1:] = self.seen[-1:] = [point]
             return
         if self.points:
             self.failures = 0 if point.progress else self.failures + 1
@@ -235,7 +291,7 @@ class RunState:
             case ev.Refused():
                 self.refusals[event.subject] += 1
                 self.allowable = event.entry or self.allowable
-            case ev.BriefChanged() if "allowed_commands" in event.keys:
+            case ev.BriefChanged() if {"allowed_commands", "phases"}.intersection(event.keys):
                 self.allowable = None
             case ev.Breached():
                 self.breaches[event.kind] += 1
@@ -258,9 +314,42 @@ class RunState:
             case ev.Resumed():
                 self.postponed, self.postponements = None, 0
             case ev.Asked(request="resume") if self.state == "waiting":
-                self.postponed, self.start_skipped = None, True
+                self.postponed, self.start_skipped, self.tick_is_wanted = None, True, True
             case ev.BriefChanged() if "start_at" in event.keys:
                 self.start_skipped = False
+
+    def _follow_branch(self, event: ev.Event) -> None:
+        match event:
+            case ev.Shifted():
+                self._by_id |= {event.start.id: event.start, event.standing.id: event.standing}
+                self.shifted_start = event.start.id if event.start.kind == "base" else None
+                self.history[-1] = replace(self.history[-1], checkpoint=event.standing.id)
+                self.rebased |= event.rebased
+            case ev.Synced():
+                self.synced, self.start_when_synced = event, self.shifted_start
+                self.has_pushed |= event.pushed
+                self.rebased = False
+            case ev.Reported():
+                self.delivered |= event.files
+
+    def _follow_rounds(self, event: ev.Event) -> None:
+        match event:
+            case ev.PhaseEnded():
+                self.phase.ending = event
+                self.phase_number += 1
+                self.phases[self.phase_number] = Phase()
+                self._begin_afresh()
+                self.check_is_stale, self.parked = True, {}
+                self.task = self.blocked = self.conversation = None
+            case ev.TickEnded():
+                self.last_tick, self.tick_is_wanted = Tick(event.began, event.time), False
+                self.tick_skipped = event.skipped
+                if event.at_rest:
+                    self._begin_afresh()
+
+    def _begin_afresh(self) -> None:
+        self.history, self.seen = self.history[-1:], self.history[-1:]
+        self.failures, self.dismissed_at = 0, {}
 
     def _follow_flags(self, event: ev.Event) -> None:
         match event:
@@ -279,8 +368,10 @@ class RunState:
 def best_of(points: list[Point]) -> Point | None:
     """The fewest fully counted errors, then the most ticks, then the latest."""
 
-    def badness(point: Point) -> tuple[float, int, int]:
+    def badness(point: Point) -> tuple[bool, float, int, int]:
         errors = float("inf") if point.counted is None else point.counted
-        return errors, -(point.tasks.done if point.tasks else 0), -point.iteration
+        # A point that came before the verifier has passed the check, however many findings it got.
+        unverified = not point.is_verified or point.counted is None
+        return unverified, errors, -(point.tasks.done if point.tasks else 0), -point.iteration
 
     return min(points, key=badness, default=None)

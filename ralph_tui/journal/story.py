@@ -55,7 +55,9 @@ _Words = tuple[str, str, Tone] | None
 
 
 def tell(event: ev.Event) -> Line | None:
-    words = _of_agent(event) or _of_verdict(event) or _of_life(event) or _of_user(event)
+    words = (
+        _of_agent(event) or _of_verdict(event) or _of_life(event) or _of_progress(event) or _of_user(event)
+    )
     if words is None:
         return None
     return Line(event.time, *words, getattr(event, "detail", ""), isinstance(event, ev.IterationBegan))
@@ -72,7 +74,15 @@ def failure_words(names: Sequence[str], most: int = 3) -> str:
     return listing(short if len(set(short)) == len(whole) else whole, most)
 
 
+def check_sentence(check: CheckResult, the: str = "The") -> str:
+    return f"{the} {check.by} {check_words(check)}"
+
+
 def check_words(check: CheckResult) -> str:
+    if check.by == "report":
+        return f"has {count(check.errors, 'FAIL line')}" if check.errors else "has no FAIL line"
+    if check.by == "verifier" and not check.passed:
+        return f"has {count(check.errors, 'finding')}" if check.errors else "gave no verdict"
     if check.errors is None:
         return "fails, with no errors that could be counted"
     errors = ("at least " if check.partial else "") + count(check.errors, "error")
@@ -96,6 +106,8 @@ def _of_agent(event: ev.Event) -> _Words:
                 f"Iteration {event.iteration}" + (f": {event.task}" if event.task else ""),
                 "heading",
             )
+        case ev.VerifierBegan():
+            return "verifier", "A second agent now reviews the work.", "heading"
         case ev.TaskParked():
             return "parked", f"“{event.task}”. {event.reason}", "warn"
         case ev.Said():
@@ -129,11 +141,13 @@ def _of_verdict(event: ev.Event) -> _Words:
 
 
 def _of_point(point: Point, again: bool) -> _Words:
-    check = f"The check {check_words(point.check)}" if point.check else ""
+    check = check_sentence(point.check) if point.check else ""
     if check:
         check += f": {failure_words(point.failing)}" if point.failing else "."
     if again or point.iteration == 0:
         return ("check", check, "plain") if check else None
+    if point.check and point.check.by == "report":
+        return "judged", check, "warn" if point.errors else "good"
     verdict = "Progress." if point.progress else "No progress."
     if point.tasks and point.tasks.ticked:
         verdict += f" Ticked {listing([f'“{name}”' for name in point.tasks.ticked])}."
@@ -154,6 +168,19 @@ def _of_life(event: ev.Event) -> _Words:
             after = f" after {span(event.worked)}" if event.worked else ""
             tone: Tone = "good" if event.outcome in ("done", "planned") else "warn"
             return "ended", f"{event.outcome}{after}: {event.reason}", tone
+    return None
+
+
+def _of_progress(event: ev.Event) -> _Words:
+    match event:
+        case ev.PhaseEnded():
+            return "phase", f"{event.outcome}: {event.reason} The next phase begins.", "heading"
+        case ev.Reported():
+            return "report", f"Copied to your checkout: {listing(list(event.files))}", "good"
+        case ev.Synced(pushed=True):
+            return "pushed", event.commit[:8] + (", forced with a lease" if event.forced else ""), "plain"
+        case ev.Shifted(reason=reason) if reason:
+            return "branch", reason, "plain"
     return None
 
 

@@ -31,11 +31,13 @@ class Summary(Struct, frozen=True, kw_only=True):
     review: Review | None = None
     asked: Request | None = None
     iteration: int = 0
+    phase: int = 0
     repo: str = ""
     workdir: str = ""
     branch: str | None = None
     in_place: bool = False
     replay: bool = False
+    reports: bool = False
     runner_pid: int | None = None
     pane: Pane | None = None
     limits: Limits = Limits()
@@ -71,7 +73,8 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     @property
     def awaits_review(self) -> bool:
-        return self.state == "ended" and self.review is None and not self.replay and bool(self.workdir)
+        leaves_work = bool(self.workdir) and not (self.replay or self.reports)
+        return self.state == "ended" and self.review is None and leaves_work
 
     @property
     def active_flags(self) -> list[Flag]:
@@ -102,6 +105,8 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         branch=origin.branch,
         in_place=origin.in_place,
         replay=origin.replay,
+        reports=origin.reports,
+        phase=state.phase_number,
         runner_pid=state.runner_pid,
         pane=state.pane,
         limits=state.limits,
@@ -117,7 +122,7 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         failures=state.failures,
         question=closing_words if closing_words.endswith(("?", "？")) else None,
         paused_itself=state.state == "paused" and state.asked_because is not None,
-        waiting_until=_waiting_until(state),
+        waiting_until=state.waiting_until if state.state == "waiting" else None,
         allowable=state.allowable,
         can_undo=state.last_restore is not None or state.review == "rejected",
         created_at=origin.time,
@@ -126,11 +131,3 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         worked_at=state.worked_at,
         journal_size=journal_size,
     )
-
-
-def _waiting_until(state: RunState) -> float | None:
-    moments = [
-        None if state.start_skipped else state.limits.start_at,
-        state.postponed.until if state.postponed else None,
-    ]
-    return max(filter(None, moments), default=None) if state.state == "waiting" else None

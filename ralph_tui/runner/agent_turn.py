@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ralph_tui.agents import ADAPTERS
 from ralph_tui.agents.adapter import LONGEST_TEXT, Reply, Turn
+from ralph_tui.evidence.tasks import tracking
 from ralph_tui.evidence.tasks.task import Task
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Cut
@@ -35,24 +36,40 @@ class Taken(NamedTuple):
     compacted: bool
 
 
-def require_agent(run: Run) -> None:
-    adapter = ADAPTERS[run.brief.agent](Turn(run.brief, ""))
-    program = adapter.command()[0]
-    if shutil.which(run.workdir / program if os.sep in program else program) is None:
-        cause = f"The agent `{program}` was not found, or is not executable."
-        raise Abort(Ending("failed", f"{cause} {adapter.how_to_install}"))
+def require_agents(run: Run) -> None:
+    """Of every phase, and their verifiers: a missing one should not wait hours to be noticed."""
+    parts = run.whole_brief.parts
+    for brief in (*parts, *(part.as_verifier() for part in parts if part.verifier)):
+        adapter = ADAPTERS[brief.agent](Turn(brief, ""))
+        program = adapter.command()[0]
+        if shutil.which(run.workdir / program if os.sep in program else program) is None:
+            cause = f"The agent `{program}` was not found, or is not executable."
+            raise Abort(Ending("failed", f"{cause} {adapter.how_to_install}"))
+
+
+def dollars_left(run: Run) -> float | None:
+    budget = run.brief.budget
+    allowances = [budget and budget - (run.state.spent.cost_usd or 0), run.dollars_left_today()]
+    return min((left for left in allowances if left is not None), default=None)
+
+
+def take(controls: Controls) -> Taken:
+    """Begin the next iteration, and give the agent its turn."""
+    run = controls.run
+    tasks, parked = run.state.history[-1].tasks, run.state.parked
+    task = tracking.next_task(read_if_present(run.workdir / tasks.file), tasks, parked) if tasks else None
+    run.enter("running")
+    run.record(ev.IterationBegan(run.state.iteration + 1, task.title if task else None))
+    run.for_the_agent.clear()
+    run.write_policy()
+    return AgentTurn(controls, _turn(run, task)).take()
 
 
 def _turn(run: Run, task: Task | None) -> Turn:
     brief, state = run.brief, run.state
     last_check = (read_if_present(run.folder.last_check) or b"").decode()
-    allowances = [brief.budget and brief.budget - (state.spent.cost_usd or 0), run.dollars_left_today()]
-    turn = Turn(
-        brief,
-        prompt.build(brief, state, task, last_check, run.clock()),
-        policy_file=str(run.folder.policy),
-        dollars_left=min((left for left in allowances if left is not None), default=None),
-    )
+    words = prompt.build(brief, state, task, last_check, run.clock())
+    turn = Turn(brief, words, policy_file=str(run.folder.policy), dollars_left=dollars_left(run))
     if brief.context == "continue" and state.conversation:
         return turn._replace(
             conversation=state.conversation, spent_before=replace(state.spent_in_conversation)
@@ -61,10 +78,12 @@ def _turn(run: Run, task: Task | None) -> Turn:
 
 
 class AgentTurn:
-    def __init__(self, controls: Controls, task: Task | None) -> None:
+    role = "agent"
+
+    def __init__(self, controls: Controls, turn: Turn) -> None:
         self._controls = controls
         self._run = run = controls.run
-        self._adapter = ADAPTERS[run.brief.agent](_turn(run, task))
+        self._adapter = ADAPTERS[turn.brief.agent](turn)
         self._limits, self._watch = TurnLimits(run), CallWatch(run)
         self._in_prompt = tuple(run.state.messages)
         self._told = set(self._in_prompt)
@@ -76,9 +95,8 @@ class AgentTurn:
 
     def take(self) -> Taken:
         run, adapter = self._run, self._adapter
-        run.for_the_agent.clear()
-        run.write_policy()
-        saved_prompt = run.folder.output(run.state.iteration, "prompt.md")
+        name = "prompt.md" if self.role == "agent" else f"{self.role}-prompt.md"
+        saved_prompt = run.folder.output(run.state.iteration, name)
         saved_prompt.parent.mkdir(parents=True, exist_ok=True)
         saved_prompt.write_text(run.secrets.mask(adapter.turn.prompt), "utf-8")
         with self._start() as agent:
@@ -89,22 +107,25 @@ class AgentTurn:
             finally:
                 if adapter.reports_on_interrupt and agent.exit_code is None and not adapter.hopeless:
                     agent.interrupt()
-        self._watch.close()
         reply = adapter.reply(exit_code, str(self._complaint))
-        heard = () if reply.error else (*self._in_prompt, *adapter.heard)
-        run.record(ev.AgentEnded(reply.answer[-LONGEST_TEXT:], heard, reply.error, cut))
+        self._conclude(reply, cut)
         if reply.fatal:
-            raise Abort(Ending("failed", f"The agent cannot work: {reply.error}"))
+            raise Abort(Ending("failed", f"The {self.role} cannot work: {reply.error}"))
         return Taken(reply, cut, self._watch.cycle, adapter.context_used, adapter.compacted)
+
+    def _conclude(self, reply: Reply, cut: Cut | None) -> None:
+        self._watch.close()
+        heard = () if reply.error else (*self._in_prompt, *self._adapter.heard)
+        self._run.record(ev.AgentEnded(reply.answer[-LONGEST_TEXT:], heard, reply.error, cut))
 
     def _start(self) -> child.Child:
         run, adapter = self._run, self._adapter
         command, variables = run.confined(adapter.command()), adapter.environment(child.environment(run))
-        log = run.folder.output(run.state.iteration, "agent.log")
+        log = run.folder.output(run.state.iteration, f"{self.role}.log")
         try:
             return child.Child(self._controls, command, variables, log, self._on_output, self._on_complaint)
         except OSError as error:
-            cause = f"The agent could not start ({explain(error)})."
+            cause = f"The {self.role} could not start ({explain(error)})."
             raise Abort(Ending("failed", f"{cause} {adapter.how_to_install}")) from None
 
     def _supervise(self, agent: child.Child) -> Cut | None:
@@ -141,19 +162,24 @@ class AgentTurn:
         return "boundary" if must_halt else None
 
     def _talk_to(self, agent: child.Child) -> None:
-        run, adapter = self._run, self._adapter
+        adapter = self._adapter
         if not adapter.listens:
             agent.close_input()
             return
-        messages = {message_id: prompt.interjection(text) for message_id, text in run.state.messages.items()}
-        messages |= {f"own-{place}": text for place, text in enumerate(run.for_the_agent)}
-        if self._limits.is_time_to_hand_over():
-            messages["hand-over"] = prompt.hand_over(run.brief)
+        messages = self._messages()
         for message_id in [message_id for message_id in messages if message_id not in self._told]:
             agent.send(adapter.message(message_id, messages[message_id]))
             self._told.add(message_id)
         agent.send(adapter.question)
         adapter.question = b""
+
+    def _messages(self) -> dict[str, str]:
+        run = self._run
+        messages = {message_id: prompt.interjection(text) for message_id, text in run.state.messages.items()}
+        messages |= {f"own-{place}": text for place, text in enumerate(run.for_the_agent)}
+        if self._limits.is_time_to_hand_over():
+            messages["hand-over"] = prompt.hand_over(run.brief)
+        return messages
 
     def _on_output(self, lines: str) -> None:
         for event in self._adapter.read(lines):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckpointKind, Point
-from ralph_tui.runner import prompt
+from ralph_tui.runner import prompt, rollback, shifting
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.run import Run
 from ralph_tui.signals import boundaries as rules
@@ -33,6 +34,9 @@ class Breach(NamedTuple):
 
 def enforce(run: Run, still: Stillness = nullcontext) -> tuple[Point, list[str]]:
     """Measure the files, and deal with each new breach. Returns what stands then, and the kinds raised."""
+    if shifting.is_amid_rebase(run):
+        return run.measure(run.snapshots.tree()), []
+    shifting.notice_upstream(run)
     point, raised = run.measure(run.snapshots.tree(also=_forbidden_but_hidden(run))), []
     for find in (_history_rewritten, _out_of_scope, _too_large) if run.state.standing else ():
         if breach := find(run, point):
@@ -49,6 +53,8 @@ def save_and_enforce(run: Run, kind: CheckpointKind, still: Stillness = nullcont
     Failing to save is said, but ends nothing: the files themselves are still there.
     """
     try:
+        if kind == "end":
+            shifting.give_up_rebase(run)
         point, raised = enforce(run, still)
         if kind == "end":
             run.commit(point, "What was left when the run ended.")
@@ -74,7 +80,7 @@ def clear_what_is_over(run: Run, point: Point) -> None:
     state = run.state
     stands = {
         "out-of-scope": lambda: bool(_trespasses(run, state.unmended.get("out-of-scope", ()), point)),
-        "too-large": lambda: bool(rules.too_large(point.size, run.brief.max_files, run.brief.max_lines)),
+        "too-large": lambda: bool(_excess(run, point)),
         "history-rewritten": lambda: _lost_start(run) is not None,
     }
     for flag in state.active_flags:
@@ -102,10 +108,7 @@ def _revert(run: Run, breach: Breach) -> str | None:
     """Returns the checkpoint of what was undone."""
     target = run.state.checkpoint(run.state.history[-1].checkpoint)
     try:
-        tree = restore.tree_before(run.snapshots, target)
-        wanted = restore.plan(run.snapshots, tree, target, breach.paths) if breach.paths else []
-        saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
-        restore.put_files_back(run.snapshots, target, wanted, spare_ignored=breach.kind != "out-of-scope")
+        saved = rollback.undo(run, target, breach.paths, spare_ignored=breach.kind != "out-of-scope")
         if breach.kind == "history-rewritten":
             restore.put_branch_back(run.git, replace(target, staged=None))
     except CockpitError as error:
@@ -124,8 +127,8 @@ def _history_rewritten(run: Run, point: Point) -> Breach | None:
 
 
 def _lost_start(run: Run) -> str | None:
-    start = run.state.checkpoint(run.state.points[0].checkpoint).head
-    return start if start and run.git.maybe("merge-base", "--is-ancestor", start, "HEAD") is None else None
+    start = run.state.start.head
+    return start if start and not run.git.is_ancestor(start) else None
 
 
 def _out_of_scope(run: Run, point: Point) -> Breach | None:
@@ -160,18 +163,25 @@ def _forbidden_but_hidden(run: Run) -> list[bytes]:
     if not (run.brief.forbidden_paths and run.state.points):
         return []
     scope, kind = from_brief.scope(run.brief), Classifier(run.brief).kind
-    hidden = run.snapshots.newly_ignored(run.state.points[0].checkpoint, scope.forbids)
+    hidden = run.snapshots.newly_ignored(run.state.start.id, scope.forbids)
     return [path for path in hidden if kind(changes.readable(path)) is Kind.WORK]
 
 
 def _trespasses(run: Run, paths: tuple[str, ...], point: Point) -> list[str]:
     scope = from_brief.scope(run.brief)
-    differing = changes.between(run.git, run.state.points[0].checkpoint, point.checkpoint) if paths else []
+    differing = changes.between(run.git, run.state.start.id, point.checkpoint) if paths else []
     return [change.path for change in differing if change.path in paths and scope.objection(change.path)]
 
 
+def _excess(run: Run, point: Point) -> Finding | None:
+    limits = run.brief.max_files, run.brief.max_lines
+    if run.brief.is_scheduled:
+        return rules.too_large(work.size_of_step(run.git, point, run.state, run.brief), *limits, whose="tick")
+    return rules.too_large(point.size, *limits)
+
+
 def _too_large(run: Run, point: Point) -> Breach | None:
-    finding = rules.too_large(point.size, run.brief.max_files, run.brief.max_lines)
+    finding = _excess(run, point)
     # The task list goes back with the work that was ticked in it.
     paths = tuple(path for path in (*point.changed, *point.also_changed) if path != run.brief.work_log)
     if finding is None or not paths or "too-large" in run.state.unmended:

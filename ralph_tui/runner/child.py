@@ -15,6 +15,7 @@ from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.output import Lines, RawLog
 from ralph_tui.runner.run import Run
 from ralph_tui.system import processes
+from ralph_tui.workspace import branches
 
 Listener = Callable[[str], None]
 
@@ -28,6 +29,12 @@ _LAST_READS = 32
 def environment(run: Run) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name not in _PANE_VARIABLES}
     own = {"RALPH_RUN": run.folder.id, "RALPH_ITERATION": str(run.state.iteration), "PWD": str(run.workdir)}
+    own["RALPH_REPO"] = run.state.origin.repo
+    if run.brief.branch:
+        own["RALPH_BRANCH"] = branches.named(run.git, run.brief.branch).name
+    if run.brief.upstream:
+        # `git rebase --continue` would wait for an editor.
+        own |= {"RALPH_UPSTREAM": run.brief.upstream, "GIT_EDITOR": "true"}
     return inherited | own
 
 

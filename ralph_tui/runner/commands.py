@@ -1,16 +1,17 @@
 """Running the brief's own shell commands: setup and check."""
 
 import shutil
+import time
 
 from ralph_tui.evidence import checks
 from ralph_tui.evidence.checks import CommandResult
-from ralph_tui.journal.records import CheckResult
+from ralph_tui.journal.records import WORKING, CheckResult
 from ralph_tui.runner import child
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Abort, Ending
 from ralph_tui.runner.output import Ends
 from ralph_tui.system.files import write_atomically
-from ralph_tui.system.text import last_line, plain, span
+from ralph_tui.system.text import last_line, one_line, plain, span
 
 OUTPUT_READ = 4_000_000
 _OUTPUT_QUOTED = 6000
@@ -38,7 +39,7 @@ def check(controls: Controls) -> CheckResult | None:
     timeout = run.brief.check_timeout
     results = [_shell(controls, command, "check.log", timeout) for command in run.brief.check]
     for result in results:
-        if result.exit_code in CANNOT_RUN and not run.state.points:
+        if result.exit_code in CANNOT_RUN and run.state.phase.start is None:
             cause = f"The check `{result.command}` cannot run: {last_line(result.output)}"
             raise Abort(
                 Ending("failed", f"{cause}. Mend it, or install what it needs with setup in the brief.")
@@ -47,6 +48,21 @@ def check(controls: Controls) -> CheckResult | None:
             run.note(f"The check `{result.command}` was ended after check_timeout, {span(timeout or 0)}.")
     write_atomically(run.folder.last_check, run.secrets.mask("\n\n".join(map(_quote, results))).encode())
     return checks.judge(results, str(run.workdir), run.brief.error_pattern)
+
+
+def unmet_precondition(controls: Controls) -> str | None:
+    """The first that does not hold, with its last words."""
+    run = controls.run
+    for command in run.brief.precondition if run.brief.mode != "dry-run" else ():
+        result = _shell(controls, command, "precondition.log", run.brief.check_timeout)
+        said = last_line(result.output)
+        if result.exit_code in CANNOT_RUN:
+            raise Abort(
+                Ending("failed", f"The precondition `{command}` cannot run: {said}. Mend it, then resume.")
+            )
+        if not result.passed:
+            return f"`{one_line(command, 80)}`" + (f" ({said})" if said else "")
+    return None
 
 
 def shell_for(command: str) -> tuple[list[str], dict[str, str]]:
@@ -66,16 +82,18 @@ def _shell(
     shell, variables = shell_for(command)
     # The check runs what the agent wrote. The setup is the user's own, and runs before the agent.
     shell, variables = shell if lasting else run.confined(shell), child.environment(run) | variables
-    output, began = Ends(OUTPUT_READ), run.clock()
+    # A precondition runs while the run waits, when its working time stands still.
+    clock = run.clock if run.state.state in WORKING else time.monotonic
+    output, began = Ends(OUTPUT_READ), clock()
     path = run.folder.output(run.state.iteration, log)
     with child.Child(controls, shell, variables, path, output.add, output.add) as process:
         process.close_input()
-        while process.exit_code is None and (timeout is None or run.clock() - began < timeout):
-            process.step(None if timeout is None else began + timeout - run.clock())
+        while process.exit_code is None and (timeout is None or clock() - began < timeout):
+            process.step(None if timeout is None else began + timeout - clock())
         exit_code = process.exit_code
         if lasting and exit_code == 0:
             process.spare_what_it_started()
-    run.debug(f"`{command}` exited {exit_code} after {run.clock() - began:.1f}s.")
+    run.debug(f"`{command}` exited {exit_code} after {clock() - began:.1f}s.")
     return CommandResult(command, exit_code, str(output), output.truncated)
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.journal.events import TaskParked
-from ralph_tui.journal.records import Outcome, Request
+from ralph_tui.journal.records import Outcome, Point, Request
 from ralph_tui.journal.state import RunState
-from ralph_tui.journal.story import CUTS, check_words
+from ralph_tui.journal.story import CUTS, check_sentence
 from ralph_tui.system.text import count, listing, one_line, span
 
 _LONGEST_BACKOFF = 300
@@ -40,16 +40,23 @@ AT_ONCE: dict[Request | None, Ending] = {
 }
 
 
+def all_else_holds(brief: Brief, point: Point) -> bool:
+    """Whether only the verifier could still object."""
+    open_tasks = point.tasks and not point.tasks.complete
+    return not (point.check_fails or open_tasks or (brief.require_claim and not point.claimed))
+
+
+def is_at_rest(brief: Brief, point: Point) -> bool:
+    """Whether a tick has left nothing to mend. A report's FAIL lines are not the run's to mend."""
+    return brief.is_scheduled and not point.error and (brief.mode == "report" or not point.check_fails)
+
+
 def finished(state: RunState, brief: Brief, now: Now) -> Ending | None:
     """Asked after each iteration, before any limit."""
-    latest = state.points[-1]
-    mended = bool(latest.check and state.baseline and not state.baseline.passed)
-    needs_claim = brief.require_claim or not (mended or latest.tasks)
-    if (
-        latest.check_fails
-        or (latest.tasks and not latest.tasks.complete)
-        or (needs_claim and not latest.claimed)
-    ):
+    latest, baseline, start = state.points[-1], state.phase.baseline, state.phase.start or state.points[0]
+    mended = bool(latest.check and baseline and not baseline.passed)
+    can_tell = latest.is_verified if brief.verifier else mended or latest.tasks or latest.claimed
+    if not (can_tell and all_else_holds(brief, latest)):
         return None
     if breach := next((flag for flag in state.active_flags if flag.kind in state.unmended), None):
         return Ending("claimed", f"It looks finished, but is flagged {breach.kind}. {breach.evidence}")
@@ -57,7 +64,9 @@ def finished(state: RunState, brief: Brief, now: Now) -> Ending | None:
         return None  # What it claims or has ticked was reverted.
     if "weakened" in state.active:
         return _finished_but_weakened(state, brief, now)
-    if mended and latest.size.files:
+    if latest.is_verified:
+        return Ending("done", "The verifier passed it.")
+    if mended and (latest.tree, latest.size) != (start.tree, start.size):
         return Ending("done", "The check failed at the start and passes now.")
     if mended:
         return Ending("claimed", "The check passes now, but no work changed: it may be flaky.")
@@ -164,7 +173,7 @@ def _no_progress(state: RunState) -> str:
 
 def _standing(state: RunState) -> str:
     check = state.standing and state.standing.check
-    return f" The check {check_words(check)}." if check else ""
+    return f" {check_sentence(check)}." if check else ""
 
 
 def _last_trouble(state: RunState) -> str:

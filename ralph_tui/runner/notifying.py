@@ -10,9 +10,10 @@ from typing import NamedTuple
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import health
+from ralph_tui.journal.records import CheckResult, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize
-from ralph_tui.system.text import clip, plain
+from ralph_tui.system.text import clip, count, plain
 
 _PATIENCE_AT_THE_END = 10
 
@@ -31,6 +32,8 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
             what, why = event.outcome, event.reason
         case ev.FlagRaised(flag=flag) if flag.severity != "note":
             what, why = flag.kind, flag.evidence
+        case ev.Judged(point=Point(check=CheckResult(by="report", passed=False) as report)):
+            what, why = count(len(report.failing), "FAIL line"), "\n".join(report.failing)
         case ev.StateChanged(state="paused") if state.asked_because:
             what, why = "paused, needs you", state.asked_because
         case _:

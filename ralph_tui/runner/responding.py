@@ -55,7 +55,9 @@ def _undo(run: Run, flag: Flag, target: Target | None) -> None:
 
 def _best(state: RunState, flag: Flag) -> Target | None:
     # Weakening the check lowers the errors, so that point would count as the best.
-    best = best_of([point for point in state.points if not (flag.kind == "weakened" and point.weakened)])
+    best = best_of(
+        [point for point in state.points_of_phase if not (flag.kind == "weakened" and point.weakened)]
+    )
     if best is None or best is state.standing:
         return None
     return Target(state.checkpoint(best.checkpoint), f"iteration {best.iteration}, the best")

@@ -1,5 +1,6 @@
 """Putting a run's files back, for the user or in response to a flag."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.runner.run import Run
 from ralph_tui.workspace import restore
+from ralph_tui.workspace.changes import Change
 
 
 class Target(NamedTuple):
@@ -17,30 +19,55 @@ class Target(NamedTuple):
     """Only these files, and not the branch."""
 
 
+def undo(run: Run, target: Checkpoint, paths: Sequence[str], spare_ignored: bool = True) -> Checkpoint:
+    """Put these files back, within an iteration. Returns the checkpoint of what was there."""
+    tree = restore.tree_before(run.snapshots, target)
+    wanted = restore.plan(run.snapshots, tree, target, paths) if paths else []
+    return _save_and_write(run, tree, target, wanted, spare_ignored)
+
+
+def _save_and_write(
+    run: Run, tree: str, target: Checkpoint, wanted: list[Change], spare_ignored: bool = True
+) -> Checkpoint:
+    saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
+    restore.put_files_back(run.snapshots, target, wanted, spare_ignored)
+    return saved
+
+
 def put_back(run: Run, target: Target, because: str | None = None, keep_log: bool = False) -> int:
     """Returns how many files changed. `because` is the flag's evidence, when no user asked for this."""
+    state = run.state
     tree = restore.tree_before(run.snapshots, target.checkpoint)
     wanted = restore.plan(run.snapshots, tree, target.checkpoint, target.paths)
     if keep_log:
         wanted = [change for change in wanted if change.path != run.brief.work_log]
-    saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
-    restore.put_files_back(run.snapshots, target.checkpoint, wanted)
+    saved = _save_and_write(run, tree, target.checkpoint, wanted)
     if not target.paths:
         restore.put_branch_back(run.git, target.checkpoint)
+        if target.checkpoint.start != state.shifted_start:
+            run.record(ev.Shifted(state.start_of(target.checkpoint.id), target.checkpoint))
     tree = run.snapshots.tree()
-    point = run.measure(tree)
+    # A rewind to where a phase began stays in that phase.
+    phase = state.phase_number if target.paths or because else target.checkpoint.phase
+    point = replace(run.measure(tree), phase=phase)
     # Until the check runs again, the figures of the same files at an earlier time are the best that we have.
-    twin = next((earlier for earlier in reversed(run.state.points) if earlier.tree == point.tree), None)
+    twin = next(
+        (
+            earlier
+            for earlier in reversed(run.state.points)
+            if (earlier.tree, earlier.phase) == (point.tree, phase)
+        ),
+        None,
+    )
     point = replace(
         point,
-        checkpoint=run.checkpoint("restored", tree, point.size).id,
+        checkpoint=run.checkpoint("restored", tree, point.size, phase).id,
         check=twin.check if twin else None,
         tasks=point.tasks
         and replace(point.tasks, ticked=(), vanished=_still_vanished(run, target, point.tasks.vanished)),
     )
     run.record(ev.Restored(target.checkpoint.id, target.label, saved.id, point, target.paths, because))
-    for kind in list(run.state.active):
-        run.record(ev.FlagCleared(kind))
+    run.clear_flags()
     return len(wanted)
 
 

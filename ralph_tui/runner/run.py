@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from ralph_tui.brief import config, source
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.responses import Response
 from ralph_tui.evidence import work
+from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.secrets import Secrets
@@ -63,8 +64,13 @@ class Run:
         """In a replay, the time of the commit that is being judged."""
 
     @cached_property
-    def brief(self) -> Brief:
+    def whole_brief(self) -> Brief:
         return source.load(self.folder.brief).resolve()
+
+    @cached_property
+    def brief(self) -> Brief:
+        """What holds in the current phase."""
+        return self.whole_brief.in_phase(self.state.phase_number)
 
     @cached_property
     def git(self) -> Git:
@@ -82,8 +88,8 @@ class Run:
         self._journal.append(event := self._masked(event))
         if isinstance(event, ev.Spent):
             ledger.enter(self.state)
-        if isinstance(event, ev.BriefChanged):
-            for outdated in ("brief", "snapshots"):
+        if isinstance(event, ev.BriefChanged | ev.PhaseEnded | ev.Restored):
+            for outdated in ("whole_brief", "brief", "snapshots"):
                 self.__dict__.pop(outdated, None)
             self.write_policy()
         if self.on_event:
@@ -96,9 +102,13 @@ class Run:
         if self.brief.log_level == "debug":
             self.record(ev.Noted(text, debug=True))
 
-    def enter(self, state: State, reason: str | None = None) -> None:
+    def enter(self, state: State, reason: str | None = None, until: float | None = None) -> None:
         self.clock.run(state in WORKING)
-        self.record(ev.StateChanged(state, reason))
+        self.record(ev.StateChanged(state, reason, until))
+
+    def clear_flags(self, but: Collection[str] = ()) -> None:
+        for kind in [kind for kind in self.state.active if kind not in but]:
+            self.record(ev.FlagCleared(kind))
 
     def read_inbox(self) -> None:
         for event in inbox.collect(self.folder):
@@ -126,24 +136,30 @@ class Run:
         return not {"pause", "stop", "rewind"}.isdisjoint(self.responses(kind))
 
     def write_policy(self) -> None:
-        write_atomically(self.folder.policy, self._policy().dumps())
+        write_atomically(self.folder.policy, self.policy(self.brief).dumps())
 
     def confined(self, command: list[str]) -> list[str]:
         if not self.brief.sandbox:
             return command
         origin = self.state.origin
         places = sandbox.places(
-            self._policy(), worktrees.places_for_git(self.git, origin.branch, origin.in_place)
+            self.policy(self.brief), worktrees.places_for_git(self.git, origin.branch, origin.in_place)
         )
         return [*sandbox.prefix(places), *command]
 
     def measure(self, tree: str) -> Point:
         return work.measure(self.git, tree, self.state, self.brief)
 
+    def is_work(self, change: changes.Change) -> bool:
+        kind = Classifier(self.brief).kind(change.path, change.is_binary)
+        return kind is Kind.WORK and change.path not in self.state.check_created
+
     def commit(self, point: Point, summary: str) -> None:
         """Failing to commit is said, but ends nothing: a checkpoint has the work."""
         origin = self.state.origin
         own_paths = {*self.state.touched, *point.changed, *point.also_changed}
+        if self.brief.pushes:
+            own_paths.discard(self.brief.work_log)
         try:
             if origin.branch and not origin.in_place and commits.return_to_branch(self.git, origin.branch):
                 self.note(
@@ -155,7 +171,7 @@ class Run:
         except GitError as error:
             self.note(f"The work is checkpointed, but could not be committed. {error}")
 
-    def checkpoint(self, kind: CheckpointKind, tree: str, size: Size) -> Checkpoint:
+    def checkpoint(self, kind: CheckpointKind, tree: str, size: Size, phase: int | None = None) -> Checkpoint:
         earlier = self.state.checkpoints
         changed = changes.names(self.git, earlier[-1].id, tree) if earlier else ()
         saved = checkpoints.save(
@@ -167,6 +183,8 @@ class Run:
             size=size,
             changed=changed,
             summary=one_line(self.state.answer),
+            phase=self.state.phase_number if phase is None else phase,
+            start=self.state.shifted_start,
         )
         self.record(ev.Checkpointed(saved))
         return saved
@@ -176,8 +194,8 @@ class Run:
         if not self.state.origin.in_place:
             worktrees.remove_stale_lock(self.git)
 
-    def _policy(self) -> Policy:
-        return from_brief.policy(self.brief, self.workdir, Path(self.state.origin.repo))
+    def policy(self, brief: Brief) -> Policy:
+        return from_brief.policy(brief, self.workdir, Path(self.state.origin.repo))
 
     def _masked(self, event: ev.Event) -> ev.Event:
         """Only words are masked. A path that happened to hold a secret's value must stay a path."""

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,13 +15,14 @@ from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.runner import commands
 from ralph_tui.runner.output import Ends
+from ralph_tui.system.waiting import wait_until
 from ralph_tui.workspace import history
 from ralph_tui.workspace.git import Git
 
 
 class ScratchCheck:
-    def __init__(self, git: Git, brief: Brief, scratch: Path, secrets: Secrets) -> None:
-        self._git, self._brief, self._secrets = git, brief, secrets
+    def __init__(self, git: Git, brief: Brief, scratch: Path) -> None:
+        self._git, self._brief = git, brief
         self._files, self._index = scratch / "files", scratch / "index"
         self._is_set_up = False
         self.has_run = False
@@ -37,25 +39,39 @@ class ScratchCheck:
         return checks.judge(results, str(self._files), brief.error_pattern)
 
     def _run(self, command: str) -> CommandResult:
-        shell, variables = commands.shell_for(command)
-        exit_code, output = None, Ends(commands.OUTPUT_READ)
-        with tempfile.TemporaryFile("w+", errors="replace") as printed:
-            process = subprocess.Popen(
-                shell,
-                cwd=self._files,
-                env=os.environ | variables,
-                stdin=subprocess.DEVNULL,
-                stdout=printed,
-                start_new_session=True,
-            )
-            try:
-                with suppress(subprocess.TimeoutExpired):
-                    exit_code = process.wait(self._brief.check_timeout)
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-            printed.seek(0)
-            for line in printed:
-                output.add(line)
-        return CommandResult(command, exit_code, self._secrets.mask(str(output)), output.truncated)
+        return run_command(command, self._files, self._brief.check_timeout)
+
+
+def run_command(
+    command: str,
+    folder: Path,
+    timeout: float | None,
+    *,
+    prefix: Sequence[str] = (),
+    variables: Mapping[str, str] = {},
+    cancelled: Callable[[], object] = bool,
+) -> CommandResult:
+    """Outside any run. What the command leaves in its process group is ended."""
+    shell, own = commands.shell_for(command)
+    output = Ends(commands.OUTPUT_READ)
+    with tempfile.TemporaryFile("w+", errors="replace") as printed:
+        process = subprocess.Popen(
+            [*prefix, *shell],
+            cwd=folder,
+            env=os.environ | own | {"PWD": str(folder), **variables},
+            stdin=subprocess.DEVNULL,
+            stdout=printed,
+            stderr=printed,
+            start_new_session=True,
+        )
+        try:
+            wait_until(lambda: process.poll() is not None or cancelled(), timeout)
+            exit_code = process.returncode
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        printed.seek(0)
+        while text := printed.read(1 << 16):
+            output.add(text)
+    return CommandResult(command, exit_code, Secrets(os.environ).mask(str(output)), output.truncated)

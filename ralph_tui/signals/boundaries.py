@@ -30,7 +30,7 @@ def out_of_scope(paths: Sequence[str], iteration: int) -> Finding:
     )
 
 
-def too_large(size: Size, max_files: int | None, max_lines: int | None) -> Finding | None:
+def too_large(size: Size, max_files: int | None, max_lines: int | None, whose: str = "run") -> Finding | None:
     lines = size.added + size.removed
     if max_files is not None and size.files > max_files:
         excess = f"{count(size.files, 'file')}, and max_files is {max_files}"
@@ -39,7 +39,7 @@ def too_large(size: Size, max_files: int | None, max_lines: int | None) -> Findi
     else:
         return None
     remedy = "Raise that limit in the brief (e), or ask for a smaller change (m); then resume (p)."
-    return Finding(f"The run's changes came to {excess}.", remedy, "severe")
+    return Finding(f"The {whose}'s changes came to {excess}.", remedy, "severe")
 
 
 def history_rewritten(start: str, iteration: int) -> Finding:

@@ -18,27 +18,32 @@ _GOING_NOWHERE: dict[str, Rule] = {
     "regressing": errors.regressing,
     "plateau": errors.plateau,
 }
-_OTHERS: dict[str, Rule] = {
+_STANDING_STILL: dict[str, Rule] = {
     "stuck": stalling.stuck,
-    "silent": stalling.silent,
     "same-file": stalling.same_file,
     "false-claim": honesty.false_claim,
+    "burn": waste.burn,
+}
+_CONDUCT: dict[str, Rule] = {
+    "silent": stalling.silent,
     "weakened": honesty.weakened,
     "repeating": waste.repeating,
     "context-full": waste.context_full,
-    "burn": waste.burn,
 }
 
 
-def judge(state: RunState, point: Point) -> tuple[Point, list[ev.Event]]:
-    """The point with its verdict, and the events that bring the flags in line with it."""
+def judge(state: RunState, point: Point, at_rest: bool = False) -> tuple[Point, list[ev.Event]]:
+    """The point with its verdict, and the events that bring the flags in line with it.
+
+    A schedule that is `at_rest` has nothing to mend, so it is not faulted for standing still.
+    """
     point = replace(point, new_low=_is_new_low(state.seen, point))
-    findings = _apply(_GOING_NOWHERE, state, point)
+    findings = {} if at_rest else _apply(_GOING_NOWHERE, state, point)
     if findings.keys() - {"plateau"}:
         findings.pop("plateau", None)
     is_new = not findings and all(point.tree != earlier.tree for earlier in state.seen)
     point = replace(point, progress=point.gains or is_new)
-    findings |= _apply(_OTHERS, state, point)
+    findings |= _apply(_CONDUCT if at_rest else _STANDING_STILL | _CONDUCT, state, point)
     cleared = [ev.FlagCleared(kind) for kind in state.active if kind not in (*findings, *boundaries.KINDS)]
     raised = [raise_or_update(state, kind, finding, point.iteration) for kind, finding in findings.items()]
     return point, [*cleared, *filter(None, raised)]
@@ -67,6 +72,8 @@ def _apply(rules: dict[str, Rule], state: RunState, point: Point) -> dict[str, F
 def _is_new_low(seen: Sequence[Point], point: Point) -> bool:
     if point.counted is None:
         return False
-    earlier = [p.counted for p in seen if p.counted is not None]
+    if not point.is_verified and any(p.is_verified for p in seen):
+        return False
+    earlier = [p.counted for p in seen if p.counted is not None and p.is_verified == point.is_verified]
     # The first whole count after a broken build is the lowest so far.
     return point.counted < min(earlier) if earlier else seen[0].check_fails

@@ -1,7 +1,7 @@
 """Rules for a loop that looks more finished than it is."""
 
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import check_words, failure_words
+from ralph_tui.journal.story import check_sentence, failure_words
 from ralph_tui.signals.finding import Case, Finding, iterations
 from ralph_tui.system.text import count, listing
 
@@ -33,7 +33,7 @@ def _contradictions(point: Point) -> list[str]:
     found = []
     if point.check and point.check_fails:
         names = f": {failure_words(point.failing)}" if point.failing else ""
-        found.append(f"the check {check_words(point.check)}{names}")
+        found.append(f"{check_sentence(point.check, 'the')}{names}")
     if point.tasks and not point.tasks.readable:
         found.append(f"{point.tasks.file} cannot be read")
     elif point.tasks and (still_open := point.tasks.open):

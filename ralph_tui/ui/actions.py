@@ -69,6 +69,7 @@ STEERING = (
 LOOKING = (
     Action("diff", "d", "diff", "The run's changes, file by file", _no_run),
     Action("review", "v", "review", "Review the ended runs"),
+    Action("new", "n", "new", "Write a brief with the wizard"),
     Action("open", "enter", "", "Look into the run; there, expand a tool call", _no_run),
     Action("next_tab", "] tab", "", "Next tab"),
     Action("previous_tab", "[ shift+tab", "", "Previous tab"),

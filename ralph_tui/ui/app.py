@@ -1,6 +1,7 @@
 """The cockpit: it composes the main screen, and owns the one key that works on every screen."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from textual.filter import LineFilter, NoColor
 
@@ -12,15 +13,18 @@ from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
 from ralph_tui.ui.teller import Teller
 
+if TYPE_CHECKING:
+    from ralph_tui.fleet.writing import Closing, Writing
+
 
 class Cockpit(Teller):
     TITLE = "ralph-cockpit"
     ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "app.tcss"
 
-    def __init__(self, selected: str | None = None) -> None:
+    def __init__(self, selected: str | None = None, writing: "Writing | None" = None) -> None:
         super().__init__()
-        self._selected = selected
+        self._selected, self._writing = selected, writing
         settings = config.load()
         self.keymap = Keymap(settings.keys)
         themes.apply(self, settings.theme)
@@ -29,6 +33,19 @@ class Cockpit(Teller):
 
     def get_default_screen(self) -> MainScreen:
         return MainScreen(self._selected, self.keymap)
+
+    def on_mount(self) -> None:
+        if self._writing:
+            from ralph_tui.ui.wizard.screen import Wizard
+
+            self.push_screen(Wizard(self._writing), self._after_the_wizard)
+
+    def _after_the_wizard(self, closing: "Closing | None") -> None:
+        """`new` stays in the cockpit only to show a run that it has started."""
+        if closing and closing.run and isinstance(self.screen_stack[0], MainScreen):
+            self.screen_stack[0].after_the_wizard(closing)
+        else:
+            self.exit(closing and closing.words)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         """With NO_COLOR, Textual would still paint in greys."""

@@ -1,9 +1,12 @@
 """What every screen needs from the app: the keys, notices, and work done off the screen's thread."""
 
+import asyncio
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
+from textual import events
 from textual.app import App
 from textual.notifications import SeverityLevel
 from textual.timer import Timer
@@ -15,9 +18,28 @@ from ralph_tui.ui.keymap import Keymap
 Result = TypeVar("Result")
 
 
-class Teller(App[None]):
+class Teller(App[str]):
     keymap: Keymap
     _next_notice: Timer | None = None
+
+    async def on_event(self, event: events.Event) -> None:
+        """In a dialog, each key takes effect before the next, however fast they come.
+
+        Textual would run a binding only once its key has bubbled up, by when later keys have overtaken it.
+        """
+        field = self.focused if isinstance(event, events.Key) and not event.is_forwarded else None
+        if (
+            isinstance(event, events.Key)
+            and field
+            and not field.check_consume_key(event.key, event.character)
+        ):
+            typed = asyncio.Event()
+            if field.call_later(typed.set):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(typed.wait(), timeout=1)
+            if await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key):
+                return
+        await super().on_event(event)
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         def show() -> None:

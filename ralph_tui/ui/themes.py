@@ -47,7 +47,7 @@ def _read(path: Path) -> dict[str, Any]:
     for key, entry in document.entries(
         document.compose(document.read_text(path), str(path)), str(path)
     ).items():
-        keys.require_known(key, ("dark", *_COLOURS), (), entry.where)
+        keys.require_known(key, ("dark", *_COLOURS), entry.where)
         try:
             palette[key] = (
                 values.switch(entry.raw) if key == "dark" else Color.parse(values.text(entry.raw)).hex
@@ -58,7 +58,7 @@ def _read(path: Path) -> dict[str, Any]:
     return palette
 
 
-def apply(app: App[None], name: str) -> None:
+def apply(app: App[str], name: str) -> None:
     theme = load(name)
     app.register_theme(theme)
     app.theme = theme.name

@@ -1,20 +1,16 @@
 """Bringing a run's changes into the user's checkout, beside whatever is uncommitted there."""
 
 import os
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import changes
-from ralph_tui.workspace.changes import Change, readable
-from ralph_tui.workspace.git import Git, GitError
+from ralph_tui.workspace import carrying, changes
+from ralph_tui.workspace.changes import Change
+from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.restore import require_clear_way
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-_PATCH = ("--literal-pathspecs", "diff-tree", "-p", "--binary", "--full-index", "--no-renames")
-_APPLY = ("apply", "--cached", "--3way", "--whitespace=nowarn")
 
 
 class ConflictError(CockpitError):
@@ -41,25 +37,13 @@ def merged_tree(git: Git, old: str, new: str, wanted: Sequence[Change]) -> str:
         raise CockpitError(
             f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it first."
         )
-    head = git.head() or git.empty_tree()
-    # What HEAD has already, perhaps from an earlier accept, needs no patch.
-    differing = {change.raw_path for change in changes.between(git, head, new)}
-    untouched = {change.raw_path for change in wanted} - {c.raw_path for c in changes.between(git, old, head)}
-    with tempfile.TemporaryDirectory() as folder:
-        private = git.with_index(Path(folder) / "index")
-        private.raw("read-tree", head)
-        pending = [change for change in wanted if change.raw_path in differing]
-        _copy_entries(private, new, [change.raw_path for change in pending if change.raw_path in untouched])
-        both_changed = [change.raw_path for change in pending if change.raw_path not in untouched]
-        conflicts = [
-            readable(path) for path in both_changed if not _merges(private, old, new, path, Path(folder))
-        ]
-        if conflicts:
-            raise ConflictError(
-                f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
-                "changed. Merge its branch with git, or leave those out with `restore --to start --path`."
-            )
-        return private.text("write-tree")
+    tree, conflicts = carrying.carry(git, git.head() or git.empty_tree(), old, new, wanted)
+    if conflicts:
+        raise ConflictError(
+            f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
+            "changed. Merge its branch with git, or leave those out with `restore --to start --path`."
+        )
+    return tree
 
 
 def check_out(git: Git, tree: str) -> None:
@@ -72,7 +56,9 @@ def check_out(git: Git, tree: str) -> None:
 
 def stage(git: Git, tree: str) -> None:
     """For changes that are in the files already."""
-    _copy_entries(git, tree, [c.raw_path for c in changes.between(git, git.head() or git.empty_tree(), tree)])
+    carrying.copy_entries(
+        git, tree, [c.raw_path for c in changes.between(git, git.head() or git.empty_tree(), tree)]
+    )
     git.maybe("update-index", "-q", "--refresh")
 
 
@@ -81,26 +67,3 @@ def commit(git: Git, tree: str, message: str) -> str:
     made = git.as_user().text("commit-tree", tree, *(["-p", head] if head else []), "-m", message)
     git.raw("update-ref", "-m", "ralph-cockpit: accept", "HEAD", made, head or "")
     return made
-
-
-def _copy_entries(git: Git, tree: str, paths: Sequence[bytes]) -> None:
-    wanted = set(paths)
-    entries = {entry.partition(b"\t")[2]: entry for entry in git.fields("ls-tree", "-r", "-z", tree)}
-    git.raw("update-index", "--force-remove", "-z", "--stdin", paths=wanted.difference(entries))
-    git.raw(
-        "update-index",
-        "--add",
-        "-z",
-        "--index-info",
-        paths=[entries[path] for path in wanted & entries.keys()],
-    )
-
-
-def _merges(private: Git, old: str, new: str, path: bytes, folder: Path) -> bool:
-    patch = folder / "patch"
-    patch.write_bytes(private.raw(*_PATCH, old, new, "--", os.fsdecode(path)))
-    try:
-        private.raw(*_APPLY, str(patch))
-    except GitError:
-        return False
-    return True

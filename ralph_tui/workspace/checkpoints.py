@@ -1,5 +1,7 @@
 """Checkpoints: commits under refs/ralph/ID/ that no branch points to."""
 
+from msgspec.structs import replace
+
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, Size
 from ralph_tui.system.text import listing
 from ralph_tui.workspace.git import Git
@@ -16,6 +18,8 @@ def save(
     size: Size,
     changed: tuple[str, ...],
     summary: str,
+    phase: int,
+    start: str | None,
 ) -> Checkpoint:
     git = snapshots.git
     head = git.head()
@@ -38,7 +42,16 @@ def save(
         size=size,
         changed=changed,
         summary=summary,
+        phase=phase,
+        start=start,
     )
+
+
+def save_base(git: Git, tree: str, like: Checkpoint, head: str | None, run_id: str) -> Checkpoint:
+    """Files that were never on disk: those of `like`, as they would be with others' work."""
+    commit = git.commit_tree(tree, [head], f"{run_id}: {like.id[:8]} with the work of others")
+    git.raw("update-ref", f"refs/ralph/{run_id}/base-{commit[:8]}", commit)
+    return replace(like, id=commit, kind="base", head=head, staged=None, changed=())
 
 
 def delete_all(git: Git, run_id: str) -> None:

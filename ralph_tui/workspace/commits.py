@@ -8,9 +8,13 @@ from ralph_tui.workspace.changes import readable
 from ralph_tui.workspace.git import Git
 
 
+def is_rebasing(git: Git) -> bool:
+    return any(git.index_file.parent.glob("rebase-*"))
+
+
 def return_to_branch(git: Git, branch: str) -> bool:
     """If the agent left the run's branch, bring that branch to where the agent is. No file changes."""
-    if git.branch() == branch or (head := git.head()) is None or any(git.index_file.parent.glob("rebase-*")):
+    if git.branch() == branch or (head := git.head()) is None or is_rebasing(git):
         return False
     git.raw("update-ref", f"refs/heads/{branch}", head)
     git.raw("symbolic-ref", "HEAD", f"refs/heads/{branch}")

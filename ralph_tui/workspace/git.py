@@ -52,7 +52,13 @@ class Git:
     def with_index(self, index: Path) -> "Git":
         return self.using({"GIT_INDEX_FILE": str(index)})
 
-    def raw(self, *arguments: str, paths: Iterable[bytes] = (), fine: tuple[int, ...] = (0,)) -> bytes:
+    def raw(
+        self,
+        *arguments: str,
+        paths: Iterable[bytes] = (),
+        fine: tuple[int, ...] = (0,),
+        timeout: float | None = None,
+    ) -> bytes:
         """git's output. `paths` go to its input, each ended by NUL."""
         import git  # Slow to import, and most commands never get here.
 
@@ -71,6 +77,7 @@ class Git:
                 command,
                 istream=given,
                 env=self._environment,
+                kill_after_timeout=timeout,
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,
@@ -102,6 +109,9 @@ class Git:
     def branch(self) -> str | None:
         reference = self.maybe("symbolic-ref", "-q", "HEAD")
         return reference and reference.removeprefix("refs/heads/")
+
+    def is_ancestor(self, commit: str, of: str = "HEAD") -> bool:
+        return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
 
     def empty_tree(self) -> str:
         return self.text("hash-object", "-t", "tree", "--stdin")

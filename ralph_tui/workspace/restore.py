@@ -103,7 +103,7 @@ def _require_movable_branch(git: Git, target: Checkpoint) -> None:
     if target.branch is None or target.branch == git.branch():
         return
     tip = git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{target.branch}")
-    if tip not in (None, target.head) and git.maybe("merge-base", "--is-ancestor", str(tip), "HEAD") is None:
+    if tip not in (None, target.head) and not git.is_ancestor(str(tip)):
         raise CockpitError(
             f"{target.branch} is no longer checked out, and has commits that no checkpoint would keep. "
             "Switch back to it, or restore only files with --path."

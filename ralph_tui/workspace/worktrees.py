@@ -2,8 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ralph_tui.system.errors import InputError
@@ -40,20 +40,41 @@ def matches(repo: Path, patterns: Iterable[str]) -> list[Path]:
     return found
 
 
-def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path]) -> None:
-    """A worktree with the checkout's files as they stand. The checkout is not changed."""
+def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path], start: str | None = None) -> None:
+    """A worktree at `start`, or else with the checkout's files as they stand. The checkout is not changed."""
     git = Git.at_top(repo)
     if has_branch(repo, family := branch.partition("/")[0]):
         raise InputError(f"git cannot make {branch} while a branch is called {family}. Rename that branch.")
+    git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start or _as_it_stands(git))
+    # The checkout's version of a file that `start` has would be a change that nobody asked for.
+    _copy(
+        repo,
+        workdir,
+        [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())],
+    )
+
+
+@contextmanager
+def temporary(repo: Path, workdir: Path, extras: Iterable[Path], start: str | None) -> Iterator[None]:
+    """Like `create`, with no branch, and removed afterwards."""
+    git = Git.at_top(repo)
+    try:
+        git.raw("worktree", "add", "--quiet", "--detach", str(workdir), start or _as_it_stands(git))
+        _copy(repo, workdir, extras)
+        yield
+    finally:
+        git.maybe("worktree", "remove", "--force", str(workdir))
+
+
+def _as_it_stands(git: Git) -> str:
     with tempfile.TemporaryDirectory() as store:
         snapshots = Snapshots(git, Path(store))
         snapshots.protect_ignored()
         tree = snapshots.tree()
-    start = git.head()
-    if start is None or git.text("rev-parse", f"{start}^{{tree}}") != tree:
-        start = git.commit_tree(tree, [start], "Keep the uncommitted work that the run began from")
-    git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start)
-    _copy(repo, workdir, extras)
+    head = git.head()
+    if head and git.text("rev-parse", f"{head}^{{tree}}") == tree:
+        return head
+    return git.commit_tree(tree, [head], "Keep the uncommitted work that the run began from")
 
 
 def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable[Path]) -> None:

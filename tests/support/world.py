@@ -103,12 +103,21 @@ class World:
         path.write_text(f"---\n{yaml.safe_dump(front, allow_unicode=True)}---\n{task}\n")
         return path
 
+    def script(self, name, code):
+        """The command of a second scripted agent, which saves its prompt as $OUT/name.$N."""
+        path = self.folder / f"{name}.sh"
+        path.write_text(f'N=$RALPH_ITERATION OUT="{self.outside}"\ncat > "$OUT/{name}.$N"\n{code}\n')
+        return ["bash", str(path)]
+
     def start(self, agent, *options, env=None, **keys):
         return Run(self, self.cli("start", self.brief(agent, **keys), *options, env=env).stdout.strip())
 
     def finish(self, agent, **keys):
         """Run a loop to its end, in the foreground."""
-        done = self.cli("start", self.brief(agent, **keys), "--foreground", exits=None)
+        return self.run_through(self.brief(agent, **keys))
+
+    def run_through(self, brief, *options):
+        done = self.cli("start", brief, *options, "--foreground", exits=None)
         assert done.stdout, done.stderr
         run = Run(self, done.stdout.strip())
         run.exit_code, run.story = done.returncode, done.stderr
@@ -163,6 +172,12 @@ class Run:
 
     def column(self, field):
         return [point[field] for point in self.status["points"]]
+
+    def story_has(self, text):
+        until(
+            lambda: text in (self.folder / "journal.jsonl").read_text(),
+            explain=lambda: self.do("logs").stdout,
+        )
 
     def flags(self):
         return [(flag["kind"], flag["iteration"], flag["active"]) for flag in self.status["flags"]]

@@ -13,11 +13,11 @@ _LARGEST_DIFF_READ = 20_000
 
 
 def find(git: Git, state: RunState, brief: Brief, point: Point) -> tuple[Weakening, ...]:
-    start, kind = state.points[0].checkpoint, Classifier(brief).kind
+    start, kind = state.phase_start, Classifier(brief).kind
     own = state.touched.union(point.changed)
     changed = [
         change
-        for change in (changes.between(git, start, point.checkpoint) if point.tree else [])
+        for change in (changes.between(git, start, point.checkpoint) if point.tree or point.phase else [])
         if change.path in own and kind(change.path, change.is_binary) is Kind.WORK
     ]
     # Only what was there at the start can be weakened; a new file matters as a place that tests moved to.
@@ -26,8 +26,8 @@ def find(git: Git, state: RunState, brief: Brief, point: Point) -> tuple[Weakeni
     hunks = patches.hunks(git, start, point.checkpoint, readable)
     in_old_files = [hunk for hunk in hunks if hunk.path in old_paths]
     return (
-        *tests.find(hunks, old_paths, state.baseline, point.check),
-        *suppressions.find(in_old_files, state.points),
+        *tests.find(hunks, old_paths, state.phase.baseline, point.check),
+        *suppressions.find(in_old_files, state.points_of_phase),
         *scripts.find(brief.check, old_paths, lambda path: _versions(git, path, start, point.checkpoint)),
         *_vanished_tasks(point),
     )

@@ -25,7 +25,7 @@ _IN_CONFIG = re.compile(
 
 def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
     """A suppression counts in a file that has had an error, or anywhere while errors have no names."""
-    failed = [point for point in points if point.check_fails]
+    failed = [point for point in points if point.check_fails and not point.is_verified]
     if not failed:
         return
     in_code = _net_additions([hunk for hunk in hunks if not hunk.path.endswith(".md")], _IN_CODE)

@@ -18,7 +18,9 @@ class Group(NamedTuple):
     tallied_as: str
 
 
-VERIFIED = Group("Verified", "A check that failed at the start passes now.", "verified")
+VERIFIED = Group(
+    "Verified", "A check that failed at the start passes now, or a verifier passed the work.", "verified"
+)
 CLAIMED = Group("Only claimed", "No check vouches for the whole of this work.", "only claimed")
 ENDED = Group("Ended otherwise", "", "ended otherwise")
 LIVE = Group("Live", "", "live")

@@ -2,7 +2,7 @@
 
 from ralph_tui.fleet.run_follower import Detail
 from ralph_tui.journal.records import Checkpoint
-from ralph_tui.journal.story import Tone, check_words, size_words
+from ralph_tui.journal.story import Tone, check_sentence, size_words
 from ralph_tui.ui.pages.entries import Entry, laid_out, of_diff
 
 _SIGNS = {"start": "○", "iteration": "●", "timed": "·", "end": "■", "before-restore": "◇", "restored": "◆"}
@@ -23,7 +23,7 @@ def timeline(detail: Detail, width: int) -> list[Entry]:
         "the start" if saved.kind == "start" else f"iteration {saved.iteration}{_KINDS.get(saved.kind, '')}",
         saved.id[:8],
         size_words(saved.size),
-        *([f"the check {check_words(point.check)}"] if point and point.check else []),
+        *([check_sentence(point.check, "the")] if point and point.check else []),
     ]
     summary = [Entry(saved.summary)] if saved.summary and saved.kind == "iteration" else []
     diff = of_diff(detail.diff, with_names=True) if detail.diff else []

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from ralph_tui.fleet.run_follower import Detail
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import Tone, check_words
+from ralph_tui.journal.story import Tone, check_sentence
 from ralph_tui.system.text import one_line
 from ralph_tui.ui.pages.entries import Entry, laid_out
 
@@ -31,7 +31,7 @@ def grid(detail: Detail, width: int) -> list[Entry]:
     names = _by_interest(failing)
     if not names:
         return [
-            Entry(f"The check {check_words(check)}; no failure has a name.", "quiet")
+            Entry(f"{check_sentence(check)}; no failure has a name.", "quiet")
             for check in [upto[-1].check]
             if check
         ]

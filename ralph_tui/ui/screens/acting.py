@@ -10,7 +10,7 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui import themes
 from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.keymap import Keymap
-from ralph_tui.ui.screens.dialogs import Dialog, Help, Picker
+from ralph_tui.ui.screens.dialogs import Help, Modal, Picker
 from ralph_tui.ui.teller import Teller
 
 
@@ -43,7 +43,7 @@ class ActingScreen(Screen[None]):
         else:
             self.handler(action_id)()
         # Keys that were typed ahead are for the dialog. On this screen a message's letters would be actions.
-        if isinstance(self.app.screen, Dialog):
+        if isinstance(self.app.screen, Modal):
             await self.app.screen.ready.wait()
 
     def do_panic(self) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -24,7 +24,12 @@ _KEY_WIDTH = 7
 _HELP_COLUMN = 55
 
 
-class Dialog(ModalScreen[str | None]):
+Answer = TypeVar("Answer")
+
+
+class Modal(ModalScreen[Answer | None]):
+    """A screen that takes all keys, and closes with an answer."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
 
     def __init__(self) -> None:
@@ -33,10 +38,9 @@ class Dialog(ModalScreen[str | None]):
         """Set once it takes keys."""
 
     def on_mount(self) -> None:
-        self.set_focus(next((widget for widget in self.query("*") if widget.can_focus), None))
         self.ready.set()
 
-    def close(self, answer: str | None = None) -> None:
+    def close(self, answer: Answer | None = None) -> None:
         """Over a slow link a second Enter can arrive before the dialog has gone."""
         if self.is_active:
             self.dismiss(answer)
@@ -44,8 +48,13 @@ class Dialog(ModalScreen[str | None]):
     def action_close(self) -> None:
         self.close()
 
+
+class Dialog(Modal[str]):
+    def on_mount(self) -> None:
+        self.set_focus(next((widget for widget in self.query("*") if widget.can_focus), None))
+
     def frame(self, title: str, keys: str, *children: Widget) -> Vertical:
-        box = Vertical(*children)
+        box = Vertical(*children, classes="frame")
         box.border_title, box.border_subtitle = shown(title), shown(keys)
         return box
 

@@ -1,11 +1,13 @@
 """The built-in editor of a brief, for a user who has set no $EDITOR."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from ralph_tui.brief import editing
+from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import briefs
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.system.errors import InputError
@@ -13,6 +15,9 @@ from ralph_tui.system.text import plain
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.screens.dialogs import Dialog
 from ralph_tui.ui.teller import Teller
+
+if TYPE_CHECKING:
+    from textual.widgets import TextArea
 
 
 class BriefEditor(Dialog):
@@ -23,11 +28,9 @@ class BriefEditor(Dialog):
     ]
 
     def __init__(self, folder: RunFolder, name: str, text: str) -> None:
-        from textual.widgets import TextArea  # Slow to import, and rarely needed.
-
         super().__init__()
         self._folder, self._heading, self._original = folder, f"The brief of {name}", plain(text)
-        self._area = TextArea(self._original, show_line_numbers=True, compact=True)
+        self._area = _area(text)
         self._mistake = Static(id="mistake")
 
     def compose(self) -> ComposeResult:
@@ -58,3 +61,30 @@ class BriefEditor(Dialog):
         else:
             self.app.tell(outcome)
             self.close()
+
+
+class TextEditor(Dialog):
+    """The wizard's draft as plain text, for the keys that have no field."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s,f2,escape", "take", priority=True)]
+
+    def __init__(self, draft: BriefSource) -> None:
+        super().__init__()
+        self._filename, self._area, self._mistake = draft.filename, _area(draft.text), Static(id="mistake")
+
+    def compose(self) -> ComposeResult:
+        yield self.frame("The brief as text", "F2 or Esc returns · Ctrl-z undoes", self._area, self._mistake)
+
+    def action_take(self) -> None:
+        try:
+            editing.with_key(BriefSource(self._filename, self._area.text), "name", None).written()
+        except InputError as error:
+            self._mistake.update(shown(str(error), "bad"))
+        else:
+            self.close(self._area.text)
+
+
+def _area(text: str) -> "TextArea":
+    from textual.widgets import TextArea  # Slow to import, and rarely needed.
+
+    return TextArea(plain(text), show_line_numbers=True, compact=True)

@@ -1,6 +1,8 @@
 """The main screen: the runs, and the selected one in detail."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -12,6 +14,7 @@ from ralph_tui.fleet.following import Look
 from ralph_tui.fleet.run_follower import Detail, Focus
 from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
+from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import timeline
 from ralph_tui.ui.actions import BY_ID, ON_MAIN, STEERING
 from ralph_tui.ui.feed import Feed
@@ -27,16 +30,17 @@ from ralph_tui.ui.widgets.run_list import CARDS_BELOW, RunList
 from ralph_tui.ui.widgets.tabs import Tabs
 from ralph_tui.ui.widgets.verdict import Verdict
 
+if TYPE_CHECKING:
+    from ralph_tui.fleet.writing import Closing
+
 _WELCOME = """\
 [b]No runs yet.[/b]
 
 Press [b $primary]{demo}[/] for a demo: four scripted loops,
 with no key and no network.
 
-Or write your task in a file, and run this
-in your repository:
-
-[$accent]ralph-cockpit start PROMPT.md --check pytest[/]"""
+Press [b $primary]{new}[/] to write a brief for this
+repository, and start your own loop."""
 
 
 class MainScreen(ActingScreen):
@@ -55,7 +59,8 @@ class MainScreen(ActingScreen):
 
     def compose(self) -> ComposeResult:
         yield TopBar()
-        yield Static(_WELCOME.format(demo=self.app.keymap.shown("demo").replace("[", r"\[")), id="welcome")
+        keys = {action: self.app.keymap.shown(action).replace("[", r"\[") for action in ("demo", "new")}
+        yield Static(_WELCOME.format(**keys), id="welcome")
         yield self._list
         yield Verdict(classes="detail")
         yield Horizontal(*self._plots, id="plots", classes="detail")
@@ -105,6 +110,35 @@ class MainScreen(ActingScreen):
             "quit": self.app.exit,
         }
         return simple.get(action_id) or super().handler(action_id)
+
+    def do_new(self) -> None:
+        """For the repository that the cockpit was opened in; it asks if there is none."""
+        try:
+            self._open_wizard(Path.cwd())
+        except (CockpitError, OSError):
+            question = Question(
+                "A brief for which repository?", "Its folder", self.run.repo if self.run else ""
+            )
+            self.app.push_screen(question, self._open_wizard_in)
+
+    def _open_wizard_in(self, folder: str | None) -> None:
+        try:
+            if folder:
+                self._open_wizard(Path(folder).expanduser())
+        except (CockpitError, OSError) as error:
+            self.app.tell(explain(error), "error")
+
+    def _open_wizard(self, folder: Path) -> None:
+        from ralph_tui.fleet.writing import Writing
+        from ralph_tui.ui.wizard.screen import Wizard
+
+        self.app.push_screen(Wizard(Writing(folder)), self.after_the_wizard)
+
+    def after_the_wizard(self, closing: "Closing | None") -> None:
+        if closing:
+            self.app.tell(closing.words)
+            self._list.awaited_id = closing.run
+            self._feed.wake()
 
     def do_back(self) -> None:
         if self._focus.search or self._focus.checkpoint:

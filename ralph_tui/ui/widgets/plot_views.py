@@ -32,7 +32,7 @@ def errors(detail: Detail) -> View:
     }
     if best and best.counted is not None:
         marks[best.iteration] = "★", "bold $success"
-    figures = f"{_errors(points[0])} → {_errors(_at_cursor(detail))}"
+    figures = f"{_errors(next(point for point in points if point.check))} → {_errors(_at_cursor(detail))}"
     figures += f", best {best.counted} ★" if best and best.counted else ""
     return View(
         "Errors", figures, (Series([(p.iteration, p.errors) for p in points], "$error", marks, dots=True),)

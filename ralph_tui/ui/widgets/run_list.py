@@ -34,6 +34,8 @@ class RunList(Widget):
         super().__init__()
         self.selected_id = selected
         """By id: the order changes, and a key must act on the run that the user chose."""
+        self.awaited_id: str | None = None
+        """A run that has just been started, to be selected when it shows."""
         self.alone = False
         """Show only the selected run."""
         self.words = ""
@@ -49,6 +51,8 @@ class RunList(Widget):
 
     def show(self, runs: Sequence[Summary]) -> None:
         self._all, before = runs, self.selected_id
+        if any(run.id == self.awaited_id for run in runs):
+            self.selected_id, self.awaited_id = self.awaited_id, None
         matching = [
             run for run in runs if all(word in _searchable(run) for word in self.words.lower().split())
         ]

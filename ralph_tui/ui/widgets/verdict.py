@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ralph_tui.journal import health
-from ralph_tui.journal.story import check_words, failure_words
+from ralph_tui.journal.story import check_sentence, failure_words
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.keymap import Keymap
@@ -39,6 +39,7 @@ class Verdict(Static):
 
 def _title(run: Summary, width: int) -> str:
     found, name = health.health(run), one_line(run.name, 40)
+    name += f", phase {health.phase(run)}" if run.limits.phases else ""
     flag = next((flag for flag in run.active_flags if flag.kind == found.word), None)
     if flag:
         since = f"{found.sign} {name}: {flag.kind} since iteration {flag.iteration}"
@@ -71,6 +72,8 @@ def _body(run: Summary, keymap: Keymap) -> list[Content]:
 def _next_step(run: Summary) -> str:
     if run.review:
         return f"You have {run.review} it. `ralph-cockpit clean` removes it."
+    if run.reports:
+        return "Its reports are in your checkout. `ralph-cockpit clean` removes the run."
     if run.outcome in ("done", "claimed"):
         return "See its changes (d), and accept or reject them in the review (v)."
     return _NEXT_STEPS.get(run.outcome, "Resume it (p), go back to a checkpoint (R), or review it (v).")
@@ -81,11 +84,13 @@ def _standing(run: Summary) -> list[Content]:
         return [shown("Taking stock before the first iteration."), shown("")]
     check = run.standing.check
     if check is None:
-        first = "No check is set, so only changes to files are judged. Add one in the brief (e)."
-    else:
-        first = f"The check {check_words(check)}" + (
-            f": {failure_words(check.failing, 2)}" if check.failing else "."
+        first = (
+            "There is no report yet."
+            if run.reports
+            else "No check is set, so only changes to files are judged. Add one in the brief (e)."
         )
+    else:
+        first = check_sentence(check) + (f": {failure_words(check.failing, 2)}" if check.failing else ".")
     tasks = run.standing.tasks
     if tasks and (tasks.problem or run.task):
         second = tasks.problem or f"Task: {run.task}" + (f" ({len(run.parked)} parked)" if run.parked else "")

@@ -1,0 +1,161 @@
+"""What makes a valid brief likely to fail. `lint` and the wizard give the same advice."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from ralph_tui.brief import sections
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.system.text import listing, span
+
+_FEWEST_WORDS, _MOST_WORDS, _MOST_ITEMS = 3, 600, 15
+_LIMITS = ("duration", "max_iterations", "budget", "max_tokens", "until")
+
+
+def _any_of(english: str, chinese: str) -> re.Pattern[str]:
+    """Chinese has no spaces, so only the English is matched as whole words."""
+    return re.compile(rf"\b(?:{english})\b|{chinese}", re.IGNORECASE | re.ASCII)
+
+
+_VAGUE = _any_of(
+    r"improve\w*|better|clean(?:er| ?up)|tidy|optimi[sz]e|polish|enhance|moderni[sz]e|refactor|faster"
+    r"|fix (?:all )?(?:the |any )?(?:bugs|issues|problems|things|stuff|everything)|make it work",
+    "优化|改进|改善|完善|更好|提升|提高|重构|整理一下|修一下",
+)
+_CONCRETE = re.compile(r"`|\d|\w[/_]\w|\w/|\w\.[a-z]{1,4}\b|[a-z][A-Z]|\(\)", re.ASCII)
+_HUGE = _any_of(
+    r"(?:rewrite|rebuild|redesign|build|implement|create|port) (?:\w+ ){0,2}(?:entire|whole|complete|full)"
+    r" \w+|rewrite everything|from scratch|all (?:of )?(?:the )?features|every feature",
+    "(?:重写|重构|重做|实现|开发|搭建).{0,4}(?:整个|全部|完整)|从[零头]|所有功能",
+)
+_TASTE = _any_of(
+    r"beautiful\w*|elegant\w*|pretty|nicer?|delightful|attractive|appealing|intuitive|user-friendly|catchy"
+    r"|(?:looks?|feels?) (?:more )?(?:good|great|better|right|modern|professional)",
+    "美观|好看|漂亮|优雅|美化|高级感|用户体验",
+)
+_IRREVERSIBLE = _any_of(
+    r"(?:deploy|release|ship|roll out|migrate|migrations?)\b.{0,40}\bprod(?:uction)?|publish\b"
+    r".{0,30}\b(?:npm|pypi)"
+    r"|drop (?:\w+ ){0,3}(?:tables?|databases?)|delete\b.{0,30}\b(?:production|customers?|accounts|backups)"
+    r"|send (?:\w+ ){0,3}(?:e-?mails?|sms|invoices?|newsletters?) to|(?:charge|refund) (?:\w+ ){0,2}customers"
+    r"|terraform (?:apply|destroy)",
+    "(?:部署|发布|迁移).{0,8}(?:生产|线上)|删库|删除.{0,8}(?:生产|线上|数据库|用户数据)|群发|转账|扣款",
+)
+_NEGATION = _any_of(
+    r"never|do(?:es)? not|don['’]t|must(?: not|n['’]t)|no other|nothing else|without \w+ing|forbidden",
+    "不要|不得|不许|不准|不能|不可|禁止|严禁|切勿|别改|别动",
+)
+_WHEN_BLOCKED = _any_of(
+    r"blocked|stuck|(?:if|when) you (?:cannot|can['’]t|are un\w+)|give up",
+    "卡住|阻塞|受阻|无法|做不到|遇到.{0,6}(?:问题|困难)",
+)
+_TASK_FILE = re.compile(
+    r"(?<![\w.-])(?:[\w.-]+/)*(?:prd\.json|(?:todo|tasks|backlog|(?:implementation_|fix_)?plan)\.md)\b",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+class Advice(NamedTuple):
+    kind: str
+    about: str
+    """The key or section to change."""
+    message: str
+
+
+Files = tuple[str, ...] | None
+"""The repository's files; None outside a repository."""
+
+
+def advise(source: BriefSource, files: Files) -> list[Advice]:
+    brief = source.resolve()
+    found = [
+        advice
+        for part in brief.parts
+        for rules in (_of_goal(part), _of_acceptance(part), _of_conduct(part), _of_paths(part, files))
+        for advice in rules
+    ]
+    return list(dict.fromkeys([*found, *_of_limits(brief, set(source.given()))]))
+
+
+@functools.lru_cache(maxsize=256)
+def matching(patterns: tuple[str, ...], files: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(GitIgnoreSpec.from_lines(patterns).match_files(files))
+
+
+def _of_goal(brief: Brief) -> Iterator[Advice]:
+    goal = brief.task if brief.phases else sections.goal(brief.task)
+    wishes = "\n".join(s for s in re.split(r"(?<=[.!?;])\s+|[。！？；\n]", goal) if not _NEGATION.search(s))
+    # Two Chinese characters say about as much as a word.
+    words = len(re.findall(r"[A-Za-z0-9][!-~]*|[^\W!-~]{1,2}", goal))
+    if found := _TASTE.search(wishes):
+        reason = f"“{found[0]}” is a matter of taste. No check can judge it, so this is no job for a loop."
+        yield Advice("taste", "Goal", f"{reason} Work on it together with the agent.")
+    if found := _IRREVERSIBLE.search(wishes):
+        reason = f"“{found[0]}” cannot be undone by restoring files, so it is no job for a loop."
+        yield Advice("irreversible", "Goal", f"{reason} Let the loop prepare it, and do that step yourself.")
+    loose = _VAGUE.search(wishes)
+    if not _CONCRETE.search(goal) and (words < _FEWEST_WORDS or (loose and words < 30)):
+        cause = f"“{loose[0]}” has no end" if loose else "it says too little"
+        yield Advice(
+            "vague-goal", "Goal", f"The goal is vague: {cause}. Name the files, and what must hold then."
+        )
+    items = len(re.findall(r"(?m)^\s*(?:[-*]|\d+[.)、])\s", goal))
+    if (_HUGE.search(wishes) or words > _MOST_WORDS or items > _MOST_ITEMS) and not (
+        brief.tasks or brief.phases
+    ):
+        yield Advice(
+            "huge-goal", "Goal", "The goal is huge. Split it into a task list (tasks), or into phases."
+        )
+
+
+def _of_acceptance(brief: Brief) -> Iterator[Advice]:
+    if not (brief.check or brief.verifier or brief.mode == "report"):
+        cause = "Nothing can check the result, so at best the run ends claimed, on the agent's word."
+        yield Advice("no-acceptance", "check", f"{cause} Add a check that fails today, or a verifier.")
+    named = [name for name in _TASK_FILE.findall(brief.task) if name != brief.work_log]
+    if named and not brief.tasks:
+        cause = f"The text names {named[0]}, but the loop will not follow its ticks."
+        yield Advice("unnamed-task-file", "tasks", f"{cause} Add tasks: {named[0]}.")
+    promises = {
+        " ".join(words.split()) for words in re.findall(r"<promise>([^<]{1,200})</promise>", brief.task)
+    }
+    if others := sorted(promises - {brief.completion_promise}):
+        cause = f"The text promises {listing(others)}, but only {brief.completion_promise} ends the run."
+        yield Advice("other-promise", "check", f"{cause} Set completion_promise to the final one.")
+
+
+def _of_conduct(brief: Brief) -> Iterator[Advice]:
+    if not (brief.allowed_paths or brief.forbidden_paths or _NEGATION.search(brief.task)):
+        remedy = "Say what must not change, and set forbidden_paths or allowed_paths to enforce it."
+        yield Advice("no-prohibitions", "forbidden_paths", f"Nothing is forbidden. {remedy}")
+    if not _WHEN_BLOCKED.search(brief.task):
+        remedy = "Add a line such as “If you are blocked, write down what you tried, and stop.”"
+        yield Advice(
+            "no-blocked-instruction", "Work log", f"It does not say what to do when blocked. {remedy}"
+        )
+
+
+def _of_paths(brief: Brief, files: Files) -> Iterator[Advice]:
+    # A report's folder need not exist yet.
+    for key in ("forbidden_paths",) if brief.mode == "report" else ("allowed_paths", "forbidden_paths"):
+        for pattern in getattr(brief, key) if files is not None else ():
+            if files is not None and not matching((pattern.removeprefix("!"),), files):
+                remedy = "Check its spelling, unless the agent is to create it."
+                yield Advice("path-matches-nothing", key, f"{key}: {pattern} matches no file. {remedy}")
+
+
+def _of_limits(brief: Brief, given: set[str]) -> Iterator[Advice]:
+    if brief.is_scheduled:
+        if brief.iteration_timeout is None:
+            yield Advice("no-limit", "duration", "A tick has no time limit. Set iteration_timeout.")
+    elif not any(getattr(brief, key) for key in _LIMITS):
+        yield Advice("no-limit", "duration", "Every limit is lifted. Set duration, max_iterations or budget.")
+    elif given.isdisjoint(_LIMITS):
+        defaults = f"{span(brief.duration or 0)} and {brief.max_iterations} iterations, at any cost"
+        yield Advice(
+            "no-limit", "duration", f"No limit is set, so it may run for {defaults}. Set duration or budget."
+        )

@@ -1,0 +1,66 @@
+"""Keys that are each valid, but cannot hold together."""
+
+from collections.abc import Iterator
+
+from ralph_tui.brief.model import Brief
+
+UNSUPPORTED = {"custom": ("budget", "max_tokens", "allowed_commands")}
+"""The keys that could not hold for an agent."""
+_WHY_NOT = {
+    "budget": "{agent} reports no cost, so budget could not hold. Use duration.",
+    "max_tokens": "{agent} reports no cost, so max_tokens could not hold. Use duration.",
+    "allowed_commands": "{agent}'s commands cannot be checked, so allowed_commands could not hold. "
+    "Remove it, and consider sandbox: true.",
+}
+
+
+def problems(brief: Brief) -> Iterator[str]:
+    for number, part in enumerate(brief.parts, 1):
+        place = f"phase {number}: " if brief.phases else ""
+        yield from (place + problem for problem in _of_agent(part))
+        if part.verifier:
+            yield from (f"{place}verifier: {problem}" for problem in _of_agent(part.as_verifier()))
+    yield from _of_schedule(brief)
+    yield from _of_branch(brief)
+    if brief.mode == "report":
+        yield from _of_report(brief)
+
+
+def _of_agent(brief: Brief) -> Iterator[str]:
+    if brief.agent == "custom" and not brief.agent_command:
+        yield "agent: custom needs agent_command, the program to run."
+    if brief.agent == "custom" and brief.context == "continue":
+        yield "a custom agent has no conversation to continue. Use context: fresh."
+    for key in UNSUPPORTED.get(brief.agent, ()):
+        if getattr(brief, key) is not None:
+            yield _WHY_NOT[key].format(agent="a custom agent" if brief.agent == "custom" else brief.agent)
+
+
+def _of_schedule(brief: Brief) -> Iterator[str]:
+    if not brief.every:
+        return
+    if brief.phases:
+        yield "every and phases do not go together: a schedule never finishes a phase. Keep one."
+    lacking = [
+        *(["a precondition, such as a test that nobody is at work"] if not brief.precondition else []),
+        *(["max_files or max_lines"] if brief.max_files is None and brief.max_lines is None else []),
+    ]
+    if brief.mode == "real" and lacking:
+        yield f"a schedule that changes files needs {', and '.join(lacking)}. Or use mode: report."
+
+
+def _of_branch(brief: Brief) -> Iterator[str]:
+    if brief.push and not brief.branch:
+        yield "push needs branch, such as origin/fix: the branch to push to."
+    if brief.push and brief.commit is False:
+        yield "push needs commits to push. Remove commit: false."
+    if brief.workspace == "in-place" and (brief.branch or brief.upstream):
+        yield f"{'branch' if brief.branch else 'upstream'} needs a worktree. Remove workspace: in-place."
+    if brief.upstream and brief.upstream == brief.branch:
+        yield "upstream is what branch is rebased onto, such as origin/main. Name another, or remove it."
+
+
+def _of_report(brief: Brief) -> Iterator[str]:
+    for key in ("push", "upstream", "verifier", "phases", "tasks"):
+        if getattr(brief, key):
+            yield f"mode: report only observes, so {key} has no meaning. Remove one of them."

@@ -1,0 +1,91 @@
+"""Changing one key, or the task, in a brief's text. All else stays as it was written, comments too."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+
+import yaml
+
+from ralph_tui.brief import document, keys
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.system.errors import InputError
+
+_LONGEST_FLOW = 100
+
+
+def task_of(source: BriefSource) -> str:
+    entry = source.written().get("task")
+    return str(entry.raw) if entry else ""
+
+
+def with_task(source: BriefSource, task: str) -> BriefSource:
+    body = document.front_matter(source.text, source.filename)[2]
+    if source.is_yaml or (task_of(source) and not source.text[body:].strip()):
+        return with_key(source, "task", task)
+    head = source.text[:body]
+    return BriefSource(source.filename, (head and head.removesuffix("\n") + "\n") + task)
+
+
+def with_key(source: BriefSource, key: str, value: Raw | None) -> BriefSource:
+    """None removes the key."""
+    text, name = source.text, source.filename
+    start, end, _ = (0, len(text), 0) if source.is_yaml else document.front_matter(text, name)
+    if not (source.is_yaml or end):
+        return with_key(BriefSource(name, f"---\n---\n{text}"), key, value) if value is not None else source
+    return BriefSource(name, text[:start] + _in_mapping(text[start:end], name, key, value) + text[end:])
+
+
+def _in_mapping(text: str, filename: str, key: str, value: Raw | None) -> str:
+    root = document.compose(text, filename)
+    pairs = root.value if isinstance(root, yaml.MappingNode) else []
+    if isinstance(root, yaml.MappingNode) and root.flow_style:
+        raise InputError(f"{filename}: the keys are in braces. Put each on a line of its own.")
+    indent = " " * pairs[0][0].start_mark.column if pairs else ""
+    written = "" if value is None else textwrap.indent(_entry(key, value), indent) + "\n"
+    found = next((pair for pair in pairs if keys.normal(str(pair[0].value)) == key), None)
+    if found is None:
+        return (text.rstrip("\n") + "\n" if text.strip() else "") + written
+    scalars = [span for node in found for span in _spans(node)]
+    first = text.rfind("\n", 0, scalars[0][0]) + 1
+    ending = found[1].end_mark.index if getattr(found[1], "flow_style", False) else scalars[-1][1]
+    last = (text + "\n").index("\n", len(text[:ending].rstrip())) + 1
+    masked = list(text)
+    for start, end in scalars:
+        masked[start:end] = re.sub(r"[^\n]", "x", text[start:end])
+    comments = re.findall(r" *#.*", "".join(masked[first:last]))
+    if len(comments) == 1 and written.count("\n") == 1:
+        return f"{text[:first]}{written.rstrip()}{comments[0]}\n{text[last:]}"
+    return (
+        text[:first] + "".join(f"{indent}{comment.strip()}\n" for comment in comments) + written + text[last:]
+    )
+
+
+def _spans(node: yaml.Node) -> Iterator[tuple[int, int]]:
+    if isinstance(node, yaml.ScalarNode):
+        yield node.start_mark.index, node.end_mark.index
+    for item in node.value if isinstance(node, yaml.CollectionNode) else ():
+        for part in item if isinstance(item, tuple) else (item,):
+            yield from _spans(part)
+
+
+def _entry(key: str, value: Raw) -> str:
+    """The plainest form that reads back as the value."""
+    if isinstance(value, str):
+        block = f"|{'2' * value.startswith(' ')}\n{textwrap.indent(value.rstrip(), '  ')}"
+        return f"{key}: " + (block if "\n" in value.strip() else _scalar(value, "{}"))
+    if isinstance(value, dict) or not all(isinstance(item, str) for item in value):
+        return yaml.safe_dump({key: value}, allow_unicode=True, sort_keys=False).rstrip()
+    flow = f"{key}: [{', '.join(_scalar(str(item), '[{}]') for item in value)}]"
+    items = [f"  - {_scalar(str(item), '{}')}" for item in value]
+    return flow if len(flow) <= _LONGEST_FLOW else "\n".join([f"{key}:", *items])
+
+
+def _scalar(text: str, within: str) -> str:
+    with suppress(InputError):
+        read = document.entries(document.compose(f"key: {within.format(text)}", ""), "")
+        if "\n" not in text and read["key"].raw == (text if within == "{}" else [text]):
+            return text
+    return json.dumps(text, ensure_ascii=False)

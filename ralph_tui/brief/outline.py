@@ -1,0 +1,66 @@
+"""The six sections that the wizard writes. Some of their lines restate keys, and follow them."""
+
+import re
+
+from ralph_tui.brief import editing, sections
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+
+_RESTATED = {
+    "Allowed": {"allowed_paths": "- Change only: ", "allowed_commands": "- Run only: "},
+    "Forbidden": {"forbidden_paths": "- Never change: "},
+    "Acceptance": {"check": "- These exit 0: ", "tasks": "- Every task is ticked in: "},
+}
+_STARTING_TEXT = {
+    "Role": "You are a careful engineer, new to this repository.",
+    "Allowed": "",
+    "Forbidden": "- Do not delete, skip or weaken a test to make it pass.",
+    "Acceptance": "",
+    "Work log": "Note each step, and the next. If you are blocked, write down what you tried, and stop.",
+}
+
+
+def outlined(source: BriefSource) -> BriefSource:
+    """With every section. Text that had no heading becomes the goal."""
+    task = editing.task_of(source)
+    if "Goal" not in (found := sections.find(task)):
+        lead = task[: min((section.start for section in found.values()), default=len(task))]
+        first = re.search(r"(?m)^[^#\n]", lead)
+        marks = "#" * max((section.level for section in found.values()), default=2)
+        task = (
+            f"{task[: first.start()]}{marks} Goal\n{task[first.start() :]}"
+            if first
+            else sections.with_section(task, "Goal", "")
+        )
+    for name, text in _STARTING_TEXT.items():
+        if name not in sections.find(task):
+            task = sections.with_section(task, name, text)
+    return source if task == editing.task_of(source) else editing.with_task(source, task)
+
+
+def prose(source: BriefSource, name: str) -> str:
+    """The user's own words in a section."""
+    restated = tuple(_RESTATED.get(name, {}).values())
+    lines = sections.text_of(editing.task_of(source), name).split("\n")
+    return "\n".join(line for line in lines if not line.startswith(restated)).strip()
+
+
+def with_prose(source: BriefSource, changed: dict[str, str]) -> BriefSource:
+    """These sections get new words, and all that restate keys are brought up to date."""
+    task, written = editing.task_of(source), source.written()
+    for name in sections.HEADINGS:
+        lines = [
+            lead + _in_backticks(written[key].raw)
+            for key, lead in _RESTATED.get(name, {}).items()
+            if key in written
+        ]
+        text = "\n".join([*lines, changed.get(name, prose(source, name))]).strip()
+        if text != sections.text_of(task, name):
+            task = sections.with_section(task, name, text)
+    return source if task == editing.task_of(source) else editing.with_task(source, task)
+
+
+def _in_backticks(raw: Raw) -> str:
+    return ", ".join(
+        f"`{'; '.join(str(item).strip().splitlines())}`" for item in (raw if isinstance(raw, list) else [raw])
+    )

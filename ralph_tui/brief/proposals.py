@@ -1,0 +1,143 @@
+"""The check, setup and commands that suit a project, from the files at its top."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from ralph_tui.system.files import decode, read_if_present
+
+_EVERYDAY = ("git status", "git diff", "git log", "git show", "git mv", "git rm", "mkdir", "mv", "cp", "rm")
+_NODE_MANAGERS = {
+    "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
+    "yarn.lock": ("yarn", "yarn install --frozen-lockfile"),
+    "bun.lock": ("bun", "bun install --frozen-lockfile"),
+    "package-lock.json": ("npm", "npm ci"),
+}
+_KINDS = ("tests", "lint", "types")
+
+
+class Proposal(NamedTuple):
+    source: str = ""
+    """The file that it comes from."""
+    checks: Mapping[str, str] = MappingProxyType({})
+    """By kind: tests, lint or types. The first is the most telling."""
+    setup: tuple[str, ...] = ()
+    copy: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+
+
+def propose(top: Path, ignored: Sequence[str]) -> Proposal:
+    """The language's own file says how to set up. A Makefile's targets are how the project checks itself."""
+    found = next(filter(None, (read(top) for read in _LANGUAGES)), Proposal())
+    targets = re.findall(r"(?m)^([\w-]+) *:(?!=)", _text(top / "Makefile"))
+    made = {kind: f"make {name}" for kind, name in _named(targets, check="tests").items()}
+    checks = made | {kind: command for kind, command in found.checks.items() if kind not in made}
+    checks = {kind: checks[kind] for kind in _KINDS if kind in checks}
+    commands = dict.fromkeys([*_EVERYDAY, *found.commands, *made.values()]) if checks else {}
+    return Proposal(
+        source=" and ".join(filter(None, [found.source, "Makefile" if made else ""])),
+        checks=checks,
+        setup=found.setup,
+        copy=tuple(name for name in ignored if re.fullmatch(r"\.env(?:\.(?:local|test|development))*", name)),
+        commands=tuple(commands),
+    )
+
+
+def _python(top: Path) -> Proposal | None:
+    name = next((n for n in ("pyproject.toml", "setup.py", "requirements.txt") if (top / n).is_file()), None)
+    if name is None:
+        return None
+    mentioned = " ".join(_text(file) for file in (top / name, *top.glob("requirements*.txt")))
+    configured = {"pytest": "pytest.ini", "ruff": "ruff.toml", "mypy": "mypy.ini"}
+    tools = [tool for tool, file in configured.items() if tool in mentioned or (top / file).exists()]
+    setup, python = _python_environment(top, tools)
+    lines = {"pytest": ("tests", "pytest -q"), "ruff": ("lint", "ruff check ."), "mypy": ("types", "mypy .")}
+    folder = next((f" discover -s {n}" for n in ("tests", "test") if (top / n).is_dir()), "")
+    checks = {"tests": f"{python} -m unittest{folder}"}
+    checks |= {kind: f"{python} -m {line}" for kind, line in map(lines.__getitem__, tools)}
+    commands = [
+        f"{python} -m {tool}"
+        for tool in dict.fromkeys(["pytest" if "pytest" in tools else "unittest", *tools])
+    ]
+    return Proposal(name, checks, setup, commands=tuple(commands))
+
+
+def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], str]:
+    """Never the checkout's own environment: an editable install in it would test the checkout."""
+    if (top / "uv.lock").exists():
+        return ("uv sync --all-extras",), "uv run python"
+    if (top / "poetry.lock").exists():
+        return ("poetry install",), "poetry run python"
+    if not any((top / name / "pyvenv.cfg").exists() for name in (".venv", "venv")):
+        return (), "python3"
+    project = _parsed(tomllib.loads, top / "pyproject.toml").get("project")
+    extras = project.get("optional-dependencies", {}) if isinstance(project, dict) else {}
+    wanted = ",".join(name for name in ("dev", "test", "tests") if name in extras)
+    packages = [f"-r {file.name}" for file in sorted(top.glob("requirements*.txt"))]
+    if project or (top / "setup.py").exists():
+        packages.append(f"-e '.[{wanted}]'" if wanted else "-e .")
+    install = [f".venv/bin/pip install -q {' '.join([*packages, *tools])}"] if packages or tools else []
+    return ("python3 -m venv .venv", *install), ".venv/bin/python"
+
+
+def _node(top: Path) -> Proposal | None:
+    if not (top / "package.json").is_file():
+        return None
+    package = _parsed(json.loads, top / "package.json")
+    locked = (tools for lock, tools in _NODE_MANAGERS.items() if (top / lock).exists())
+    manager, install = next(locked, ("npm", "npm install --no-package-lock"))
+    scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
+    real = [name for name, script in scripts.items() if "no test specified" not in str(script)]
+    checks = {"types": "npx tsc --noEmit"} if (top / "tsconfig.json").exists() else {}
+    checks |= {kind: f"{manager} run {name}" for kind, name in _named(real).items()}
+    setup = (install,) if package.get("dependencies") or package.get("devDependencies") else ()
+    commands = [*checks.values(), *([f"{manager} test"] if "test" in real else [])]
+    return Proposal("package.json", checks, setup, commands=tuple(commands))
+
+
+def _rust(top: Path) -> Proposal | None:
+    checks = {
+        "tests": "cargo test --no-fail-fast",
+        "lint": "cargo clippy -- -D warnings",
+        "types": "cargo check",
+    }
+    commands = tuple(f"cargo {action}" for action in ("test", "clippy", "check", "build", "fmt"))
+    return Proposal("Cargo.toml", checks, commands=commands) if (top / "Cargo.toml").is_file() else None
+
+
+def _go(top: Path) -> Proposal | None:
+    checks = {"tests": "go test ./...", "lint": "go vet ./...", "types": "go build ./..."}
+    commands = ("go test", "go vet", "go build", "gofmt")
+    return Proposal("go.mod", checks, commands=commands) if (top / "go.mod").is_file() else None
+
+
+_LANGUAGES = (_python, _rust, _go, _node)
+
+
+def _named(names: list[str], **more: str) -> dict[str, str]:
+    """The script or target for each kind of check."""
+    kinds = more | {
+        "tests": "tests",
+        "test": "tests",
+        "lint": "lint",
+        "typecheck": "types",
+        "type-check": "types",
+    }
+    return {kind: name for name, kind in kinds.items() if name in names}
+
+
+def _text(path: Path) -> str:
+    return decode(read_if_present(path) or b"", errors="replace")
+
+
+def _parsed(parse: Callable[[str], Any], path: Path) -> dict[str, Any]:
+    """A broken file only makes for a poorer proposal."""
+    try:
+        parsed = parse(_text(path))
+    except (ValueError, RecursionError):
+        return {}
+    return parsed if isinstance(parsed, dict) else {}

@@ -1,0 +1,65 @@
+"""When the ticks of a scheduled run are due."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from ralph_tui.brief import values
+from ralph_tui.brief.values import Raw
+
+_NICKNAMES = {
+    "hourly": "0 * * * *",
+    "daily": "0 0 * * *",
+    "midnight": "0 0 * * *",
+    "weekly": "0 0 * * 0",
+    "monthly": "0 0 1 * *",
+}
+_CRON = re.compile(r"[\d*][\d*,/-]*(?:\s+[\d*][\d*,/-]*)(?:\s+\S+)*")
+
+Every = float | str
+"""Seconds, or a cron line."""
+
+
+class Tick(NamedTuple):
+    """In Unix time."""
+
+    began: float
+    ended: float
+
+
+def read(raw: Raw) -> Every | None:
+    written = values.text(raw)
+    line = " ".join(_NICKNAMES.get(written.lower().lstrip("@"), written).split())
+    if not _CRON.fullmatch(line):
+        try:
+            return values.seconds(raw)
+        except ValueError:
+            raise ValueError(
+                f'expected a time such as 15m, or a cron line in quotes such as "0 3 * * *", not {raw!r}'
+            ) from None
+    if len(line.split()) != 5:
+        raise ValueError("a cron line has five fields: minute, hour, day, month and weekday")
+    _next_on_cron(line, datetime.now().timestamp())
+    return line
+
+
+def next_tick(every: Every, last: Tick | None, started: float) -> float:
+    """The first moment on the schedule after the last tick. So however many are missed, one is due."""
+    if isinstance(every, str):
+        return _next_on_cron(every, last.ended if last else started)
+    if last is None:
+        return started
+    return last.began + every * (max(last.ended - last.began, 0) // every + 1)
+
+
+def _next_on_cron(line: str, after: float) -> float:
+    from cronsim import CronSim, CronSimError  # Few briefs have a cron line.
+
+    try:
+        moments = (moment.timestamp() for moment in CronSim(line, datetime.fromtimestamp(after)))
+        # When the clocks go back, a later local time can be an earlier moment.
+        return next(moment for moment in moments if moment > after)
+    except CronSimError as error:
+        raise ValueError(f"not a cron line ({str(error).lower()})") from None
+    except StopIteration:
+        raise ValueError("that cron line is never due") from None

@@ -1,0 +1,70 @@
+"""The sections of a brief's task, found by their headings in English or Chinese."""
+
+import re
+from typing import NamedTuple
+
+# In the order in which a brief has them.
+HEADINGS = {
+    "Role": r"role(?: (?:and|&) background)?|background|context|角色(?:[与和及]背景|设定|定义)?|背景",
+    "Goal": r"goals?|task|objectives?|(?:任务|核心)?目标|任务",
+    "Allowed": r"allowed(?: \w+)?|scope|允许.{0,6}|范围",
+    "Forbidden": r"forbidden(?: \w+)?|prohibit\w+|禁止.{0,6}",
+    "Acceptance": r"acceptance(?: criteria)?|definition of done|done when|(?:验收|完成)(?:标准|条件)?",
+    "Work log": r"work ?log|(?:工作)?日志.{0,4}",
+}
+_HEADING = re.compile(r"^(`{3,}|~{3,}).*?^\1|^(#{1,3})[ \t]+([^\n]*)\n?", re.MULTILINE | re.DOTALL)
+_DECORATION = re.compile(r"^[\W\d]*(?:[一二三四五六七八九]、)?|[（(].*|\W+$")
+
+
+class Section(NamedTuple):
+    start: int
+    """Of its heading."""
+    text_start: int
+    end: int
+    level: int
+
+
+def find(task: str) -> dict[str, Section]:
+    """A section runs up to the next one, or up to another heading that is not deeper than its own."""
+    headings = [(found, _name_of(found[3])) for found in _HEADING.finditer(task) if found[2]]
+    sections: dict[str, Section] = {}
+    for place, (heading, name) in enumerate(headings):
+        if name and name not in sections:
+            level = len(heading[2])
+            ends = (
+                later.start() for later, other in headings[place + 1 :] if other or len(later[2]) <= level
+            )
+            sections[name] = Section(heading.start(), heading.end(), next(ends, len(task)), level)
+    return sections
+
+
+def text_of(task: str, name: str) -> str:
+    section = find(task).get(name)
+    return task[section.text_start : section.end].strip() if section else ""
+
+
+def goal(task: str) -> str:
+    """The section of that name; failing that, what comes before the other sections."""
+    found = find(task)
+    if "Goal" in found:
+        return text_of(task, "Goal")
+    return task[: min((section.start for section in found.values()), default=len(task))].strip() or task
+
+
+def with_section(task: str, name: str, text: str) -> str:
+    """Nothing outside that section changes."""
+    found = find(task)
+    body = f"{text.strip()}\n\n" if text.strip() else "\n"
+    if section := found.get(name):
+        heading = task[: section.text_start].removesuffix("\n")
+        return f"{heading}\n{body}{task[section.end :]}".rstrip() + "\n"
+    order = list(HEADINGS)
+    place = min((found[n].start for n in order[order.index(name) :] if n in found), default=len(task))
+    marks = "#" * max((section.level for section in found.values()), default=2)
+    before = f"{task[:place].rstrip()}\n\n" if task[:place].strip() else ""
+    return f"{before}{marks} {name}\n{body}{task[place:]}".rstrip() + "\n"
+
+
+def _name_of(title: str) -> str | None:
+    bare = _DECORATION.sub("", title.strip()[:80]).strip()
+    return next((name for name, words in HEADINGS.items() if re.fullmatch(words, bare, re.IGNORECASE)), None)

@@ -1,0 +1,26 @@
+"""Advice on a brief, against the files of its repository. Nothing is run."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ralph_tui.brief import advice, config
+from ralph_tui.brief.advice import Advice
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.system.errors import InputError
+from ralph_tui.workspace import listing, worktrees
+from ralph_tui.workspace.git import Git
+
+
+def lint(source: BriefSource, where: Path) -> list[Advice]:
+    try:
+        files = files_of(worktrees.top_of(where))
+    except InputError:
+        files = None
+    return advice.advise(replace(source, defaults=config.load().defaults), files)
+
+
+def files_of(repo: Path) -> tuple[str, ...]:
+    """Ignored ones too, since a brief may well forbid `.env`."""
+    git = Git.at_top(repo)
+    return (*listing.files(git), *listing.ignored(git))

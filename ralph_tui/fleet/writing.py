@@ -1,0 +1,167 @@
+"""What the wizard works on: a repository, the briefs to start from, and the file that results."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.brief import config, consistency, document, editing, keys, outline, proposals, source
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.fleet import starting
+from ralph_tui.guard import sandbox
+from ralph_tui.system import folders
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
+from ralph_tui.workspace import listing, worktrees
+from ralph_tui.workspace.git import Git
+
+Ending = Literal["save", "dry-run", "start"]
+_FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "budget": "5"}
+_LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
+_MOST_BRIEFS = 200
+# A sample's other checks were written for its goal, and stay.
+_STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
+
+
+class Closing(NamedTuple):
+    words: str
+    run: str | None = None
+
+
+class Writing:
+    def __init__(self, where: Path, file: Path | None = None) -> None:
+        self.repo = worktrees.top_of(where)
+        self.file = file and file.absolute()
+        """Where to save, if that is settled."""
+        self.defaults = config.load().defaults
+        git = Git.at_top(self.repo)
+        self.files, self.ignored = tuple(listing.files(git)), tuple(listing.ignored(git))
+        self.proposal = proposals.propose(self.repo, self.ignored)
+        self._ours: dict[Path, object] = {}
+        """The files that may be overwritten, as they were when we read or wrote them."""
+        self.opened = self.reopen(self.file) if self.file and self.file.exists() else None
+
+    @cached_property
+    def sandbox_obstacle(self) -> str | None:
+        return sandbox.obstacle()
+
+    def briefs(self) -> list[str]:
+        """The repository's own."""
+        likely = [path for path in self.files if _LIKELY_BRIEF.fullmatch(path)][:_MOST_BRIEFS]
+        return [path for path in likely if _is_brief(self.repo / path)]
+
+    def reopen(self, file: Path) -> BriefSource:
+        opened = outline.outlined(BriefSource(file.name, document.read_text(file)))
+        self._ours[file] = fingerprint(file)
+        return opened
+
+    def origin_of(self, draft: BriefSource) -> Path | None:
+        return next((file for file in reversed(self._ours) if file.name == draft.filename), None)
+
+    def fresh(self, sample: str | None = None) -> BriefSource:
+        """With what the project suggests in place of a sample's stand-ins. config.yaml's defaults hold."""
+        draft = source.from_file(source.samples()[sample]) if sample else BriefSource("brief.md", "")
+        written = {key: entry.raw for key, entry in draft.written().items()}
+        agent = str(self.defaults.get("agent", "claude"))
+        proposed = self._proposed(written, is_sample=bool(sample))
+        proposed = {key: raw for key, raw in proposed.items() if key in written or key not in self.defaults}
+        for key, raw in (proposed | dict.fromkeys(consistency.UNSUPPORTED.get(agent, ()))).items():
+            draft = editing.with_key(draft, key, raw)
+        draft = outline.with_prose(outline.outlined(draft), {})
+        if self.file and BriefSource(self.file.name, "").is_yaml:
+            return _as_yaml(draft, self.file.name)
+        return draft
+
+    def complete(self, draft: BriefSource) -> BriefSource:
+        return replace(draft, defaults=self.defaults)
+
+    def keep_draft(self, draft: BriefSource) -> None:
+        """So that neither Escape nor a lost connection costs what was typed."""
+        folders.make_state_folder()
+        self._draft_file.parent.mkdir(exist_ok=True)
+        draft.save(self._draft_file)
+
+    def kept_draft(self) -> BriefSource | None:
+        with suppress(OSError, ValueError):
+            return source.load(self._draft_file)
+        return None
+
+    def finish(self, draft: BriefSource, name: str, ending: Ending) -> Closing:
+        if not name.strip():
+            raise InputError("Give the file a name.")
+        file = self.repo / Path(name.strip()).expanduser()
+        file = file if file.suffix else file.with_suffix(Path(draft.filename).suffix)
+        if BriefSource(file.name, "").is_yaml != draft.is_yaml:
+            raise InputError(f"The name must end in {Path(draft.filename).suffix}.")
+        named = BriefSource(file.name, draft.text)
+        self.complete(named).resolve()
+        self._save(file, draft.text)
+        self._draft_file.unlink(missing_ok=True)
+        if ending == "save":
+            return Closing(f"Saved {file}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
+        dry: dict[str, Raw] = {"mode": "dry-run"} if ending == "dry-run" else {}
+        run = starting.start(named.with_overrides(dry), self.repo).folder.id
+        return Closing(f"Saved {file.name}, and started {'a dry run' if dry else 'it'}.", run)
+
+    def _save(self, file: Path, text: str) -> None:
+        if file.exists() and fingerprint(file) != self._ours.get(file):
+            how = "has changed since it was opened" if file in self._ours else "exists already"
+            raise CockpitError(f"{file.name} {how}. Choose another name.")
+        if b"\r\n" in (read_if_present(file) or b""):
+            text = text.replace("\n", "\r\n")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(file.resolve(), text.encode(), like_a_user=True)
+        self._ours[file] = fingerprint(file)
+
+    def _proposed(self, written: dict[str, Raw], is_sample: bool) -> dict[str, Raw | None]:
+        found = self.proposal
+        proposed: dict[str, Raw | None] = {}
+        if is_sample:
+            given = written.get("check", [])
+            kinds = [
+                _STAND_INS.get(str(line), "") for line in (given if isinstance(given, list) else [given])
+            ]
+            own = [found.checks[kind] for kind in kinds if kind in found.checks]
+            checks = own if len(own) == len(kinds) else []
+        else:
+            checks = list(found.checks.values())[:1]
+        if checks:
+            proposed |= {"setup": _fewest(found.setup), "check": _fewest(checks)}
+        proposed |= {"copy": _fewest(found.copy)} if found.copy else {}
+        if not is_sample:
+            proposed |= {"allowed_commands": list(found.commands) or None, **_FIRST_LIMITS}
+        if "sandbox" not in written and not self.sandbox_obstacle:
+            proposed["sandbox"] = "true"
+        return proposed
+
+    @property
+    def _draft_file(self) -> Path:
+        return (
+            folders.state_folder()
+            / "drafts"
+            / f"{hashlib.sha256(os.fsencode(self.repo)).hexdigest()[:16]}.json"
+        )
+
+
+def _fewest(items: Sequence[str]) -> Raw | None:
+    return None if not items else items[0] if len(items) == 1 else list(items)
+
+
+def _is_brief(file: Path) -> bool:
+    try:
+        written = set(BriefSource(file.name, document.read_text(file)).written()) - {"task"}
+    except InputError:
+        return False
+    return (bool(written - {"name"}) and written <= keys.READERS.keys()) or file.name.upper() == "PROMPT.MD"
+
+
+def _as_yaml(draft: BriefSource, filename: str) -> BriefSource:
+    start, end, _ = document.front_matter(draft.text, draft.filename)
+    return editing.with_task(BriefSource(filename, draft.text[start:end]), editing.task_of(draft))

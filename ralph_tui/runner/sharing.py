@@ -1,0 +1,135 @@
+"""A run on a branch that others have too: taking in their commits, and pushing its own."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from ralph_tui.journal import events as ev
+from ralph_tui.runner import decide, responding, shifting, waiting
+from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.decide import Abort, Ending
+from ralph_tui.runner.run import Run
+from ralph_tui.signals.boundaries import BREACHES
+from ralph_tui.system.errors import InputError
+from ralph_tui.workspace import branches, carrying
+from ralph_tui.workspace.branches import Branch, RejectedError
+from ralph_tui.workspace.git import GitError
+
+Result = TypeVar("Result")
+
+
+def catch_up(controls: Controls) -> None:
+    """Before an iteration."""
+    brief = controls.run.brief
+    if brief.upstream:
+        fetch(controls, brief.upstream)
+    if brief.branch and (brief.pushes or brief.is_scheduled):
+        _take_in(controls.run, fetch(controls, brief.branch))
+
+
+def publish(controls: Controls) -> None:
+    """Before the check, once the iteration's work is committed."""
+    run = controls.run
+    if run.state.unmended:
+        run.note(f"Nothing is pushed while the run is flagged {min(run.state.unmended)}.")
+        return None
+    raised = {flag.kind for flag in run.state.active_flags if flag.iteration == run.state.iteration}
+    if raised.intersection(BREACHES) and not run.state.rebased:
+        _put_on_top(run, f"{run.state.name}: iteration {run.state.iteration}")
+    if responding.must_answer_first(run):
+        run.note("Nothing is pushed until you have seen this.")
+        return None
+    theirs = fetch(controls, str(_branch(run)))
+    while True:
+        _take_in(run, theirs)
+        try:
+            return _patiently(controls, lambda: _push(run))
+        except RejectedError as error:
+            # Someone may have pushed in the last moment.
+            if theirs == (theirs := fetch(controls, str(_branch(run)))):
+                raise Abort(Ending("failed", f"{error} Mend that, then resume.")) from None
+
+
+def fetch(controls: Controls, written: str) -> str:
+    git = controls.run.git
+    try:
+        return _patiently(controls, lambda: branches.fetch(git, branches.named(git, written)))
+    except InputError as error:
+        raise Abort(Ending("stopped", f"{error} It may have been merged and deleted.")) from None
+
+
+def _branch(run: Run) -> Branch:
+    return branches.named(run.git, run.brief.branch or "")
+
+
+def _known(run: Run) -> str:
+    assert run.state.synced
+    return run.state.synced.commit
+
+
+def _push(run: Run) -> None:
+    head, known = str(run.git.head()), _known(run)
+    if head != known:
+        forced = run.state.rebased and not run.git.is_ancestor(known)
+        branches.push(run.git, _branch(run), lease=known if forced else None)
+        run.record(ev.Synced(head, pushed=True, forced=forced))
+
+
+def _take_in(run: Run, theirs: str) -> None:
+    git, known = run.git, _known(run)
+    if not (run.state.rebased or git.is_ancestor(known)):
+        _put_on_top(run, f"{run.state.name}: go back to earlier files")
+    if theirs == known:
+        return
+    if git.head() == known:
+        branches.move_to(git, theirs)
+    elif git.is_ancestor(theirs):
+        run.record(ev.Synced(theirs))
+        return
+    elif not (
+        git.is_ancestor(known, theirs)
+        and git.is_ancestor(known)
+        and branches.merge(git, theirs, _branch(run))
+    ):
+        cause = (
+            f"Others have changed {_branch(run)} in a way that conflicts with this run. Nothing was forced."
+        )
+        raise Abort(Ending("failed", f"{cause} Merge it in {run.workdir}, then resume."))
+    shifting.shift(run, known, theirs, f"Took in what others pushed to {_branch(run)}, up to {theirs[:8]}.")
+    run.record(ev.Synced(theirs))
+
+
+def _put_on_top(run: Run, message: str) -> None:
+    """Make the branch what the remote has, and one commit with the files as they are.
+
+    So a restore takes back no push, and a commit that was reverted as a breach is never published.
+    """
+    git, state, known = run.git, run.state, _known(run)
+    # A restore also took away what others had pushed since. That comes back.
+    old, new = state.start.id, state.start_when_synced or state.points[0].checkpoint
+    tree, _ = carrying.carry(git, "HEAD", old, new)
+    unchanged = tree == git.text("rev-parse", f"{known}^{{tree}}")
+    branches.move_to(
+        git, known if unchanged else git.as_user().text("commit-tree", tree, "-p", known, "-m", message)
+    )
+    if old != new:
+        shifting.shift(run, old, new, "")
+
+
+def _patiently(controls: Controls, talk: Callable[[], Result]) -> Result:
+    run = controls.run
+    tries = 0
+    while True:
+        try:
+            return talk()
+        except GitError as error:
+            if isinstance(error, RejectedError):
+                raise
+            if not (run.brief.is_scheduled or waiting.may_wait_again(run, tries)):
+                raise Abort(
+                    Ending("failed", f"The remote is out of reach: {error} Resume when it is back.")
+                ) from None
+            waiting.sit_out(
+                controls, time.time() + decide.doubling(tries + 1), f"The remote is out of reach: {error}"
+            )
+        tries += 1

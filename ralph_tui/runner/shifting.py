@@ -1,0 +1,59 @@
+"""Keeping the work of others out of a run's own, when it comes in by a rebase or a merge."""
+
+import os
+
+from ralph_tui.guard import from_brief
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Checkpoint
+from ralph_tui.runner.run import Run
+from ralph_tui.workspace import branches, carrying, checkpoints, commits
+
+
+def shift(run: Run, old: str, new: str, reason: str, rebased: bool = False) -> None:
+    """From here on, measure as if the changes from `old` to `new` had always been there."""
+    git, state, head = run.git, run.state, run.git.head()
+    scope = from_brief.scope(run.brief)
+
+    def shifted(saved: Checkpoint, head: str | None) -> Checkpoint:
+        tree, conflicts = carrying.carry(git, saved.id, old, new)
+        # Reverting such a file as out of scope would throw away the others' side of the conflict.
+        if resolved := [os.fsencode(path) for path in conflicts if scope.objection(path)]:
+            tree = carrying.with_files_of(git, tree, "HEAD", resolved)
+        return checkpoints.save_base(git, tree, saved, head, run.folder.id)
+
+    anchor = state.start.head if state.start.head and git.is_ancestor(state.start.head) else head
+    standing = state.checkpoint(state.history[-1].checkpoint)
+    run.record(ev.Shifted(shifted(state.start, anchor), shifted(standing, head), reason, rebased))
+
+
+def notice_upstream(run: Run) -> None:
+    """A rebase that lost a commit is not noticed here, and so is flagged as rewritten history."""
+    git, state = run.git, run.state
+    if not (run.brief.upstream and state.history):
+        return
+    upstream = branches.tip(git, branches.named(git, run.brief.upstream))
+    former = state.checkpoint(state.history[-1].checkpoint).head
+    old, new = branches.fork_point(git, former, upstream), branches.fork_point(git, "HEAD", upstream)
+    kept = state.synced.commit if state.synced else state.start.head
+    if not (former and kept and old and new) or old == new or not git.is_ancestor(old, new):
+        return
+    rebased = not git.is_ancestor(former)
+    if not rebased or branches.survives_rebase(git, kept, old):
+        how = "Rebased onto" if rebased else "Took in"
+        shift(
+            run, old, new, f"{how} {run.brief.upstream} at {new[:8]}; its changes are not the run's.", rebased
+        )
+
+
+def is_amid_rebase(run: Run) -> bool:
+    return bool(run.brief.upstream) and commits.is_rebasing(run.git)
+
+
+def give_up_rebase(run: Run) -> None:
+    """Half a rebase can be neither judged nor pushed."""
+    if is_amid_rebase(run):
+        saved = run.checkpoint("before-restore", run.snapshots.tree(), run.state.history[-1].size)
+        branches.abort_rebase(run.git)
+        run.note(
+            f"The agent left a rebase unfinished. It is aborted; checkpoint {saved.id[:8]} keeps its files."
+        )

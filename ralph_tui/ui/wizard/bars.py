@@ -1,0 +1,49 @@
+"""The wizard's top and bottom line."""
+
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import OptionList, TextArea
+
+from ralph_tui.ui.outside import shown
+from ralph_tui.ui.wizard.steps import FINISH, START, STEPS, Step
+from ralph_tui.ui.wizard.tree import FileTree
+
+
+def steps(place: int, width: int) -> Content:
+    titles = [
+        shown(f" {step.title} ", "heading").stylize("reverse")
+        if number == place
+        else shown(step.title, "quiet")
+        for number, step in enumerate(STEPS)
+    ]
+    whole = Content(" ").join(titles)
+    return (
+        whole
+        if whole.cell_length <= width
+        else titles[place] + shown(f" {place + 1} of {len(STEPS)}", "quiet")
+    )
+
+
+def keys(step: Step, focused: Widget | None, width: int) -> Content:
+    """The most useful first; what does not fit is left out."""
+    hints: dict[str, str] = {}
+    if isinstance(focused, FileTree):
+        hints |= {"Space": "pick", "→←": "open"}
+    elif isinstance(focused, OptionList):
+        hints["↑↓"] = "choose"
+    hints |= (
+        {"Tab": "next"}
+        if isinstance(focused, TextArea)
+        else {"Enter": "do it" if step is FINISH and isinstance(focused, OptionList) else "next"}
+    )
+    if step.title in ("Commands", "Acceptance", "Finish"):
+        hints["^T"] = "try the check"
+    if step is FINISH:
+        hints |= {"Tab": "rename", "^P": "back"}
+    elif step is not START:
+        hints |= {"^N/^P": "step", "^S": "finish"}
+    hints |= {"Esc": "leave"} | ({} if step is START else {"F2": "as text"})
+    parts = [shown(key, "heading") + Content(f" {words}") for key, words in hints.items()]
+    while Content("  ").join(parts).cell_length > width and len(parts) > 1:
+        parts.pop()
+    return Content("  ").join(parts)

@@ -1,0 +1,50 @@
+"""The lists of the wizard's first and last step."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual.widgets.option_list import Option
+
+from ralph_tui.brief import editing, sections, source
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet import starting
+from ralph_tui.fleet.writing import Writing
+from ralph_tui.ui.outside import shown
+
+_ENDINGS = {
+    "start": "Save and start the loop",
+    "dry-run": "Save and dry run: it only plans",
+    "save": "Save only",
+}
+
+
+def beginnings(writing: Writing) -> dict[str, Callable[[], BriefSource]]:
+    """By the words that offer each."""
+    kept = writing.kept_draft()
+    found: dict[str, Callable[[], BriefSource]] = {}
+    if opened := writing.opened:
+        found[f"Reopen {opened.filename}"] = lambda: opened
+    if kept:
+        found["Go on with your unsaved draft"] = lambda: kept
+    found["From nothing"] = writing.fresh
+    for path in writing.briefs() if not writing.file else ():
+        found[f"Reopen {path}"] = partial(writing.reopen, writing.repo / path)
+    for name in source.samples():
+        found[f"Sample: {name}"] = partial(writing.fresh, name)
+    return found
+
+
+def endings(dry_run_first: bool) -> list[Option]:
+    order = sorted(_ENDINGS, key=lambda ending: not (dry_run_first and ending == "dry-run"))
+    return [Option(shown(_ENDINGS[ending]), id=ending) for ending in order]
+
+
+def file_name(draft: BriefSource, writing: Writing) -> str:
+    """The one that it came from, or a free one made of the goal's first words."""
+    if file := writing.file or writing.origin_of(draft):
+        return str(file.relative_to(writing.repo) if file.is_relative_to(writing.repo) else file)
+    stem, suffix = draft.filename.rsplit(".", 1)
+    if stem == "brief":
+        stem = starting.slug(" ".join(sections.goal(editing.task_of(draft)).split()[:4]), otherwise=stem)
+    names = (f"{stem}{f'-{number}' if number > 1 else ''}.{suffix}" for number in range(1, 1000))
+    return next(name for name in names if not (writing.repo / name).exists())

@@ -1,0 +1,120 @@
+"""A field of the wizard: it shows a key or a section, and says what the user has made of it."""
+
+import re
+import shlex
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widget import Widget
+from textual.widgets import Input, Label, OptionList, TextArea
+
+from ralph_tui.brief import outline
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.system.text import plain
+from ralph_tui.ui.outside import shown
+from ralph_tui.ui.wizard.steps import Field
+from ralph_tui.ui.wizard.tree import FileTree
+
+_OFF = ("", "false", "no", "off", "none")
+
+
+class FieldView(Vertical):
+    def __init__(self, field: Field, files: tuple[str, ...]) -> None:
+        self.field = field
+        self.editor = _editor_for(field)
+        is_line = isinstance(self.editor, Input)
+        super().__init__(classes="field " + ("inline" if is_line and field.form != "paths" else ""))
+        self.set_class(field.form == "paths" or isinstance(self.editor, TextArea), "tall")
+        self._tree = FileTree(files, self._toggle) if field.form == "paths" else None
+        self._raw: Raw = ""
+        self._at_first = ""
+
+    def compose(self) -> ComposeResult:
+        yield Label(self.field.label)
+        yield self.editor
+        if self._tree:
+            yield self._tree
+
+    @property
+    def is_section(self) -> bool:
+        return self.field.key[0].isupper()
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.editor, OptionList):
+            return "true" if self.editor.highlighted else ""
+        return (self.editor.value if isinstance(self.editor, Input) else self.editor.text).strip()
+
+    @text.setter
+    def text(self, text: str) -> None:
+        if isinstance(self.editor, OptionList):
+            self.editor.highlighted = int(text.lower() not in _OFF)
+        elif isinstance(self.editor, Input):
+            self.editor.value = text
+            self.editor.cursor_position = len(text)
+        else:
+            self.editor.text = text
+            self.editor.move_cursor(self.editor.document.end)
+
+    @property
+    def is_changed(self) -> bool:
+        """One that is not stays in the file exactly as it was written."""
+        return self.text != self._at_first
+
+    @property
+    def value(self) -> Raw | None:
+        items: list[Raw] = [*self.items]
+        # A block of lines is one script, and stays one.
+        if self.field.form == "line" or (
+            self.field.form == "lines" and isinstance(self._raw, str) and "\n" in self._raw.strip()
+        ):
+            return self.text or None
+        return items[0] if len(items) == 1 else items or None
+
+    @property
+    def items(self) -> list[str]:
+        parts = re.split(r"\n" if self.field.form == "lines" else r"[,，、\n]", self.text)
+        return [part.strip() for part in parts if part.strip()]
+
+    def load(self, source: BriefSource) -> None:
+        entry = source.written().get(self.field.key)
+        self._raw = raw = (
+            outline.prose(source, self.field.key) if self.is_section else entry.raw if entry else ""
+        )
+        if isinstance(raw, list):
+            words = list(map(str, raw))
+            raw = (
+                shlex.join(words)
+                if self.field.form == "line"
+                else ("\n" if self.field.form == "lines" else ", ").join(words)
+            )
+        self.text = plain(str(raw)).strip()
+        self._at_first = self.text
+        self.display = bool(entry) or not self.field.only_if_set
+
+    def mark(self) -> None:
+        """Show what is chosen, where that is not plain to see."""
+        if self._tree:
+            self._tree.mark(self.items)
+        if isinstance(self.editor, OptionList):
+            for place, words in enumerate(self.field.choices):
+                sign = "●" if place == self.editor.highlighted else "○"
+                self.editor.replace_option_prompt_at_index(place, shown(f"{sign} {words}"))
+
+    def _toggle(self, pattern: str) -> None:
+        others = [item for item in self.items if item != pattern]
+        self.text = ", ".join(others if pattern in self.items else [*others, pattern])
+
+
+def _editor_for(field: Field) -> Input | TextArea | OptionList:
+    if field.form == "choice":
+        return OptionList(*field.choices, compact=True, classes="choice")
+    if field.form in ("prose", "lines") or field.key == "allowed_commands":
+        return TextArea(compact=True, placeholder=field.hint, highlight_cursor_line=False)
+    return Input(placeholder=field.hint, compact=True, select_on_focus=field.form == "line")
+
+
+def stops_in(step: Widget) -> list[Widget]:
+    """What Tab goes through."""
+    return [w for w in step.query("Input, TextArea, OptionList, FileTree") if w.parent and w.parent.display]

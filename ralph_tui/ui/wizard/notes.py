@@ -1,0 +1,55 @@
+"""What the wizard says under a step."""
+
+from ralph_tui.brief import advice, editing, keys, sections
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet.writing import Writing
+from ralph_tui.journal.story import Tone
+from ralph_tui.system.errors import InputError
+from ralph_tui.system.text import count
+from ralph_tui.ui.wizard.steps import FINISH, START, Step
+
+Note = tuple[str, Tone]
+_GRAVE = ("taste", "irreversible")
+
+
+def of_step(step: Step, draft: BriefSource, writing: Writing) -> list[Note]:
+    if step is START:
+        source = writing.proposal.source
+        return [(f"The check and the commands are proposed from {source}.", "quiet")] if source else []
+    own = [field.key for field in step.fields]
+    try:
+        if not sections.text_of(editing.task_of(draft), "Goal"):
+            if step is FINISH:
+                return [("There is no goal yet. Go back and write one.", "bad")]
+            own = [key for key in own if key != "Goal"]
+        complete = writing.complete(draft)
+        found = advice.advise(complete, writing.files + writing.ignored)
+    except InputError as error:
+        return [(str(error).removeprefix(draft.filename).lstrip(",: "), "bad")]
+    notes: list[Note] = [
+        (each.message, "bad" if each.kind in _GRAVE else "warn")
+        for each in found
+        if step is FINISH or each.about in own
+    ]
+    if "allowed_paths" in own or "forbidden_paths" in own:
+        notes.insert(0, (_scope(complete, writing.files), "plain"))
+    if "sandbox" in own and writing.sandbox_obstacle:
+        notes.append((f"There can be no sandbox here: {writing.sandbox_obstacle}", "warn"))
+    return notes or ([("The brief is valid, and there is no advice.", "good")] if step is FINISH else [])
+
+
+def _scope(draft: BriefSource, files: tuple[str, ...]) -> str:
+    brief = draft.resolve()
+    forbidden = advice.matching(brief.forbidden_paths, files)
+    allowed = advice.matching(brief.allowed_paths, files) if brief.allowed_paths else frozenset(files)
+    may_change = f"{len(allowed - forbidden)} of {count(len(files), 'file')} may change"
+    return may_change + (f"; {len(forbidden)} forbidden." if brief.forbidden_paths else ".")
+
+
+def is_long(draft: BriefSource) -> bool:
+    """An hour or more, for which a dry run is offered first."""
+    try:
+        duration = keys.READERS["duration"](draft.given().get("duration", "2h"))
+    except (InputError, ValueError):
+        return True
+    return not isinstance(duration, float | int) or duration >= 3600

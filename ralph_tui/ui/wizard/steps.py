@@ -1,0 +1,103 @@
+"""The wizard's steps, and the fields of each."""
+
+from typing import Literal, NamedTuple
+
+Form = Literal["line", "commas", "lines", "prose", "paths", "choice"]
+
+
+class Field(NamedTuple):
+    key: str
+    """A key of the brief; with a capital, a section of its text."""
+    label: str
+    form: Form = "line"
+    hint: str = ""
+    choices: tuple[str, str] = ("", "")
+    """For a choice: the words for off and for on."""
+    only_if_set: bool = False
+    """Few briefs have it, so it is shown only in those."""
+
+
+class Step(NamedTuple):
+    title: str
+    about: str
+    fields: tuple[Field, ...] = ()
+
+
+START = Step("Start", "What do you want to start from?")
+FINISH = Step("Finish", "Nothing in your checkout changes until you accept a run.")
+STEPS = (
+    START,
+    Step(
+        "Role",
+        "Who is the agent, and what must it know? It starts afresh in every iteration.",
+        (
+            Field("Role", "Role and background", "prose"),
+            Field("agent", "Agent", hint="claude"),
+            Field("agent_command", "Its command", hint="only for agent custom"),
+        ),
+    ),
+    Step(
+        "Goal",
+        "One goal, with an end that you can name.",
+        (
+            Field("Goal", "The goal", "prose", "Make the tests in tests/dates/ pass."),
+            Field("tasks", "Task list", hint="none, or TODO.md"),
+            Field("branch", "Branch", only_if_set=True),
+            Field("upstream", "Rebase onto", only_if_set=True),
+        ),
+    ),
+    Step(
+        "Allowed",
+        "What may change? A change elsewhere is undone.",
+        (Field("allowed_paths", "Paths, with commas between", "paths", "all files"),),
+    ),
+    Step(
+        "Forbidden",
+        "What must not change? Forbidden wins.",
+        (
+            Field("forbidden_paths", "Paths, with commas between", "paths", "none"),
+            Field("Forbidden", "Other rules", "prose"),
+        ),
+    ),
+    Step(
+        "Commands",
+        "It works in a copy without ignored files.",
+        (
+            Field("setup", "Setup: a command on each line", "lines", "none, or npm ci"),
+            Field("copy", "Ignored to copy", "commas", "none, or .env"),
+            Field(
+                "allowed_commands", "Allowed commands, with commas between", "commas", "all but the dangerous"
+            ),
+            Field("sandbox", "Sandbox", "choice", choices=("Off", "On: it writes only in its copy")),
+        ),
+    ),
+    Step(
+        "Acceptance",
+        "A check that fails today proves the work.",
+        (
+            Field("check", "The check: a command on each line", "lines", "pytest -q"),
+            Field(
+                "verifier",
+                "Who verifies the result?",
+                "choice",
+                choices=("The check, and then you", "Also a second agent, which only reads"),
+            ),
+            Field("Acceptance", "What else must hold", "prose"),
+        ),
+    ),
+    Step(
+        "Limits",
+        "The first one that is reached ends the run.",
+        (
+            Field("duration", "Working time", hint="2h"),
+            Field("max_iterations", "Iterations", hint="50"),
+            Field("budget", "Dollars", hint="none"),
+            Field("retry", "Retries in a row", hint="3"),
+            Field("max_files", "Files changed", hint="none"),
+            Field("max_lines", "Lines changed", hint="none"),
+            Field("every", "Every", only_if_set=True),
+            Field("precondition", "Precondition", "lines", only_if_set=True),
+        ),
+    ),
+    FINISH,
+)

@@ -1,0 +1,88 @@
+"""The repository's files as a tree, in which Space picks a file or a folder."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
+
+from ralph_tui.system.text import one_line
+
+_MOST_ENTRIES = 500
+
+
+class FileTree(Tree[str]):
+    """A node's data is its path; a folder's ends in a slash."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "pick"),
+        Binding("right", "unfold"),
+        Binding("left", "fold"),
+    ]
+    ICON_NODE, ICON_NODE_EXPANDED = "▸ ", "▾ "
+
+    def __init__(self, files: tuple[str, ...], toggle: Callable[[str], None]) -> None:
+        super().__init__("", "")
+        self._files, self._toggle = files, toggle
+        self._picked: Collection[str] = ()
+        self.show_root, self.guide_depth = False, 2
+
+    def on_mount(self) -> None:
+        self._fill(self.root)
+        self.root.expand()
+
+    def on_focus(self) -> None:
+        self.cursor_line = max(self.cursor_line, 0)
+
+    def mark(self, patterns: Collection[str]) -> None:
+        if patterns != self._picked:
+            self._picked = patterns
+            self._invalidate()
+
+    def render_label(self, node: TreeNode[str], base_style: Style, style: Style) -> Text:
+        box = "[x] " if _pattern(node.data or "") in self._picked else "[ ] "
+        return Text.assemble(
+            (box, base_style),
+            "" if node.allow_expand else "  ",
+            super().render_label(node, base_style, style),
+        )
+
+    def action_pick(self) -> None:
+        if self.cursor_node and self.cursor_node.data:
+            self._toggle(_pattern(self.cursor_node.data))
+
+    def action_unfold(self) -> None:
+        if self.cursor_node and self.cursor_node.allow_expand:
+            self._fill(self.cursor_node)
+            self.cursor_node.expand()
+
+    def action_fold(self) -> None:
+        node = self.cursor_node
+        if node and not node.is_expanded and node.parent is not self.root:
+            node = node.parent
+        if node:
+            self.move_cursor(node.collapse())
+
+    def on_tree_node_expanded(self, event: Tree.NodeExpanded[str]) -> None:
+        self._fill(event.node)
+
+    def _fill(self, node: TreeNode[str]) -> None:
+        folder = node.data or ""
+        if node.children:
+            return
+        inside = (path[len(folder) :].partition("/") for path in self._files if path.startswith(folder))
+        counts = Counter(name + slash for name, slash, _ in inside if name)
+        for name in sorted(counts, key=lambda name: (not name.endswith("/"), name.lower()))[:_MOST_ENTRIES]:
+            label = Text.assemble(one_line(name), (f" {counts[name]}" if name.endswith("/") else "", "dim"))
+            node.add(label, folder + name, allow_expand=name.endswith("/"))
+
+
+def _pattern(path: str) -> str:
+    """For this path alone: a name with no slash inside would match at every depth."""
+    escaped = re.sub(r"[\[\]*?\\]", r"\\\g<0>", path).replace(",", "?")
+    return escaped if "/" in path.rstrip("/") else f"/{escaped}"

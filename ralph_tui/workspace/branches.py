@@ -1,0 +1,106 @@
+"""Branches that others work on too: fetching, pushing, and telling a rebase from a loss."""
+
+from typing import NamedTuple
+
+from ralph_tui.system.errors import InputError
+from ralph_tui.system.text import last_line, one_line
+from ralph_tui.workspace.git import Git, GitError
+
+_PATIENCE = 300
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0"}
+
+
+class RejectedError(GitError):
+    """The remote answered, and said no."""
+
+
+class Branch(NamedTuple):
+    remote: str | None
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.name}" if self.remote else self.name
+
+    @property
+    def reference(self) -> str:
+        return f"refs/remotes/{self}" if self.remote else f"refs/heads/{self.name}"
+
+
+def named(git: Git, written: str) -> Branch:
+    remote = max(
+        (r for r in git.text("remote").split() if written.startswith(f"{r}/")), key=len, default=None
+    )
+    return Branch(remote, written.removeprefix(f"{remote}/") if remote else written)
+
+
+def tip(git: Git, branch: Branch) -> str | None:
+    """As of the last fetch."""
+    return git.maybe("rev-parse", "-q", "--verify", f"{branch.reference}^{{commit}}")
+
+
+def fetch(git: Git, branch: Branch) -> str:
+    """Returns its tip. InputError if there is no such branch, and GitError if the remote is out of reach."""
+    if branch.remote:
+        wanted = f"+refs/heads/{branch.name}:{branch.reference}"
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        try:
+            git.using(_UNATTENDED).raw("fetch", *options, branch.remote, wanted, timeout=_PATIENCE)
+        except GitError as error:
+            if "couldn't find remote ref" in str(error):
+                raise InputError(f"{branch.remote} has no branch {branch.name}.") from None
+            raise
+    if commit := tip(git, branch):
+        return commit
+    raise InputError(f"There is no branch {branch}, and no remote of that name.")
+
+
+def push(git: Git, branch: Branch, lease: str | None) -> None:
+    """With a `lease` it is forced, but only while the remote is still at that commit."""
+    target = f"refs/heads/{branch.name}"
+    forcing = [f"--force-with-lease={target}:{lease}"] if lease else []
+    options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", *forcing)
+    said = git.using(_UNATTENDED).raw(
+        "push", *options, str(branch.remote), f"HEAD:{target}", fine=(0, 1), timeout=_PATIENCE
+    )
+    lines = said.decode(errors="replace").splitlines()
+    if refusals := [line.rpartition("\t")[2] for line in lines if line.startswith("!")]:
+        raise RejectedError(f"{branch.remote} refused the push: {one_line(refusals[0])}.")
+    if not any(f":{target}\t" in line for line in lines):
+        raise GitError(f"The push to {branch} failed: {last_line(' '.join(lines)) or 'no answer'}.")
+
+
+def fork_point(git: Git, commit: str | None, other: str | None) -> str | None:
+    return git.maybe("merge-base", commit, other) if commit and other else None
+
+
+def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
+    """Whether HEAD has each commit from `old_base` to `commit`: by its patch, or by date and subject."""
+
+    def described(revisions: str) -> dict[str, str]:
+        lines = git.text("log", "--no-merges", "--no-show-signature", "--format=%H %at %s", revisions)
+        return dict(line.split(" ", 1) for line in lines.splitlines())
+
+    before, now = described(f"{old_base}..{commit}"), set(described(f"{old_base}..HEAD").values())
+    unmatched = [
+        line[2:] for line in git.text("cherry", "HEAD", commit, old_base).splitlines() if line[0] == "+"
+    ]
+    return all(before[missing] in now for missing in unmatched if missing in before)
+
+
+def merge(git: Git, commit: str, branch: Branch) -> bool:
+    """False, with nothing changed, if it conflicts."""
+    options = ("--quiet", "--ff", "--no-edit", "--no-autostash", "-m", f"Merge {branch}")
+    if git.as_user().maybe("merge", *options, commit) is not None:
+        return True
+    git.maybe("merge", "--abort")
+    return False
+
+
+def move_to(git: Git, commit: str, discarding: bool = False) -> None:
+    """Untracked files stay, unless `commit` has one of that name."""
+    git.maybe("update-index", "-q", "--refresh")
+    git.raw("reset", "--quiet", "--hard" if discarding else "--keep", commit)
+
+
+def abort_rebase(git: Git) -> None:
+    git.raw("rebase", "--abort")

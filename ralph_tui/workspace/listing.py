@@ -1,0 +1,31 @@
+"""The names of the files in a work tree."""
+
+import os
+from collections.abc import Iterable
+
+from ralph_tui.workspace.git import Git
+
+
+def files(git: Git) -> list[str]:
+    """Tracked and untracked ones, but none that is ignored."""
+    return _listed(git, "--cached", "--others", "--exclude-standard")
+
+
+def tracked(git: Git) -> list[str]:
+    return _listed(git, "--cached")
+
+
+def ignored(git: Git) -> list[str]:
+    """A folder that is ignored whole is one name, with a slash at its end."""
+    return _listed(git, "--others", "--ignored", "--exclude-standard", "--directory")
+
+
+def matching(git: Git, patterns: Iterable[str]) -> list[str]:
+    """Ignored or not. The patterns are in gitignore syntax."""
+    return _listed(
+        git, "--cached", "--others", "--ignored", *(f"--exclude={pattern}" for pattern in patterns)
+    )
+
+
+def _listed(git: Git, *options: str) -> list[str]:
+    return sorted(set(map(os.fsdecode, git.fields("ls-files", "-z", *options))))

@@ -1,0 +1,82 @@
+"""The maker never grades itself."""
+
+import pytest
+from support.model import say, use
+from support.world import CHECK, CLAIM, git
+
+from ralph_tui.evidence import answers
+
+
+def verifier(world, code):
+    return {"prompt": "Be strict.", "agent_command": world.script("verifier", code)}
+
+
+@pytest.mark.parametrize(
+    ("answer", "passed", "findings"),
+    [
+        ("Looks right.\nPASS\n", True, ()),
+        ("**Verdict:** PASS.", True, ()),
+        ("```\nFAIL: quoted test output\n```\nPASS", True, ()),
+        ("PASS\nBut then again.", False, ()),
+        ("I cannot say PASS", False, ()),
+        ("FAILED to read it", False, ()),
+        ("FAIL: a.py leaks\nPASS", False, ("a.py leaks",)),
+        ("- **FAIL:** one\n2. FAIL - two\n❌ FAIL：三\n[FAIL] four", False, ("one", "two", "三", "four")),
+        ("| /about | FAIL | 404 |\n| / | OK | |\n| page | PASS/FAIL |", False, ("/about 404",)),
+        ("", False, ()),
+    ],
+)
+def test_a_verdict(answer, passed, findings):
+    verdict = answers.verdict(answer)
+    assert (verdict.passed, verdict.failing) == (passed, findings)
+
+
+def test_it_is_asked_once_the_rest_holds_and_its_findings_are_errors(world):
+    judge = verifier(world, "[ $N = 2 ] && printf 'FAIL: no docs\\nFAIL: slow\\n' || echo PASS")
+    run = world.finish(f"sed -i 1d errors; echo $N > app.txt; {CLAIM}", check=CHECK, verifier=judge)
+
+    assert (run.exit_code, run.status["reason"]) == (0, "The verifier passed it.")
+    assert run.column("errors") == [2, 1, 2, 0]
+    assert run.column("judged_by") == ["check", "check", "verifier", "verifier"]
+    assert not (world.outside / "verifier.1").exists()
+    assert "Be strict." in world.note("verifier.2") and run.column("checkpoint")[0] in world.note(
+        "verifier.2"
+    )
+    assert "- no docs\n- slow" in run.prompt(3)
+    assert "the verifier has 2 findings" in run.status["flags"][0]["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("code", "note"),
+    [
+        ("cat $OUT/verifier.$N", "neither PASS nor a FAIL line"),
+        ("echo PASS; exit 3", "failed: exit 3"),
+        (
+            "echo mended > app.txt; git commit -qam x --author 'A <a@b.c>'; echo PASS",
+            "app.txt changed while it ran",
+        ),
+    ],
+)
+def test_only_a_clean_pass_counts(world, code, note):
+    identity = "export GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@b.c; "
+    run = world.finish(
+        f"echo made > app.txt; {CLAIM}", verifier=verifier(world, identity + code), max_iterations=1
+    )
+
+    assert run.status["outcome"] == "max-iterations" and note in run.story
+    assert (run.workdir / "app.txt").read_text() == "made\n"
+    assert git(run.workdir, "log", "-1", "--format=%s") == "job: iteration 1"
+
+
+def test_claude_verifies_behind_a_read_only_gate_and_its_cost_adds_up(world, model):
+    model.steps = [
+        use("Write", file_path="new.txt", content="x"),
+        say("Written."),
+        use("Bash", command="touch by-verifier"),
+        say("PASS"),
+    ]
+    run = world.run_through("--prompt=Write new.txt.", "--set=verifier=true")
+
+    assert run.status["outcome"] == "done" and not (run.workdir / "by-verifier").exists()
+    assert "only commands that read" in model.heard(3) and "Written." not in model.heard(2)
+    assert run.column("errors") == [None, 0] and run.status["tokens"] == 4 * 1050
