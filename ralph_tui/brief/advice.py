@@ -100,9 +100,7 @@ def _of_goal(brief: Brief) -> Iterator[Advice]:
     loose = _VAGUE.search(wishes)
     if not _CONCRETE.search(goal) and (words < _FEWEST_WORDS or (loose and words < 30)):
         cause = f"“{loose[0]}” has no end" if loose else "it says too little"
-        yield Advice(
-            "vague-goal", "Goal", f"The goal is vague: {cause}. Name the files, and what must hold then."
-        )
+        yield Advice("vague-goal", "Goal", f"The goal is vague: {cause}. Name the files and the result.")
     items = len(re.findall(r"(?m)^\s*(?:[-*]|\d+[.)、])\s", goal))
     if (_HUGE.search(wishes) or words > _MOST_WORDS or items > _MOST_ITEMS) and not (
         brief.tasks or brief.phases

@@ -13,7 +13,7 @@ from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.errors import InputError
 
-_LONGEST_FLOW = 100
+_LONGEST_ROW = 100
 
 
 def task_of(source: BriefSource) -> str:
@@ -78,9 +78,12 @@ def _entry(key: str, value: Raw) -> str:
         return f"{key}: " + (block if "\n" in value.strip() else _scalar(value, "{}"))
     if isinstance(value, dict) or not all(isinstance(item, str) for item in value):
         return yaml.safe_dump({key: value}, allow_unicode=True, sort_keys=False).rstrip()
-    flow = f"{key}: [{', '.join(_scalar(str(item), '[{}]') for item in value)}]"
-    items = [f"  - {_scalar(str(item), '{}')}" for item in value]
-    return flow if len(flow) <= _LONGEST_FLOW else "\n".join([f"{key}:", *items])
+    rows = [f"{key}: ["]
+    for item in (_scalar(str(item), "[{}]") for item in value):
+        if len(rows[-1] + item) > _LONGEST_ROW and rows[-1].endswith(" "):
+            rows[-1:] = [rows[-1].rstrip(), "  "]
+        rows[-1] += f"{item}, "
+    return "\n".join(rows).removesuffix(", ") + "]"
 
 
 def _scalar(text: str, within: str) -> str:

@@ -7,13 +7,13 @@ from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 
 _RESTATED = {
-    "Allowed": {"allowed_paths": "- Change only: ", "allowed_commands": "- Run only: "},
+    "Allowed": {"allowed_paths": "- Change only: "},
     "Forbidden": {"forbidden_paths": "- Never change: "},
     "Acceptance": {"check": "- These exit 0: ", "tasks": "- Every task is ticked in: "},
 }
 _STARTING_TEXT = {
     "Role": "You are a careful engineer, new to this repository.",
-    "Allowed": "",
+    "Allowed": "- Change what the goal needs, and no more.",
     "Forbidden": "- Do not delete, skip or weaken a test to make it pass.",
     "Acceptance": "",
     "Work log": "Note each step, and the next. If you are blocked, write down what you tried, and stop.",

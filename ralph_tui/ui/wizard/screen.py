@@ -257,7 +257,7 @@ class Wizard(Modal[Closing]):
 
     def _show_preview(self, draft: BriefSource) -> None:
         """Scrolled to the line that the focused field writes."""
-        view = next((view for view in self._fields.values() if view.has_focus_within), None)
+        view = next((view for view in self._fields.values() if self.focused in view.children), None)
         rows = draft.text.rstrip().split("\n")
         wanted = view and re.compile(rf"\s*#+ {view.field.key}" if view.is_section else rf"{view.field.key}:")
         first = next((place for place, row in enumerate(rows) if wanted and wanted.match(row)), None)
