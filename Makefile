@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 typescript@5.9.3
+NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
+	opencode-ai@1.19.5 typescript@5.9.3
 
 .PHONY: demo test lint benchmark pictures tmux
 

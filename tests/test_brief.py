@@ -71,7 +71,7 @@ def test_values(front, key, value):
         ("retry:2", "line 2: expected lines of key: value"),
         ("work_log: ../LOG.md", "inside the repository"),
         ("agent: custom", "needs agent_command"),
-        ("agent: gpt", "expected claude or custom"),
+        ("agent: gpt", "expected claude, codex, gemini, opencode or custom"),
         ("every: */5 * * * *", 'needs quotes, as in "*/5 * * * *"'),
         ("every: 61 * * * *", "line 2: every: not a cron line"),
         ("every: 0 0 0 * * *", "five fields"),

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.journal.events import Event
+from ralph_tui.journal.events import Event, Said
 from ralph_tui.journal.records import Call
 from ralph_tui.journal.state import Spending
+from ralph_tui.system.text import clip, plain
 
 LONGEST_TEXT = 4000
 
@@ -23,6 +25,9 @@ class Turn(NamedTuple):
     """What that conversation has cost already."""
     policy_file: str = ""
     dollars_left: float | None = None
+    workdir: str = ""
+    home: Path = Path()
+    """For the adapter's own files. It lasts as long as the run."""
 
 
 class Reply(NamedTuple):
@@ -47,6 +52,8 @@ class Adapter(ABC):
         self.turn = turn
         self.listens = False
         """Whether its input must stay open, and takes messages."""
+        self.has_finished = False
+        """It has given its result, and has only to exit."""
         self.heard: list[str] = []
         """The ids of the messages that it has taken in during the iteration."""
         self.hopeless: str | None = None
@@ -65,6 +72,13 @@ class Adapter(ABC):
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
         return inherited
 
+    def prepare(self, inherited: dict[str, str]) -> None:  # noqa: B027
+        """Write what it needs in its `home`."""
+
+    def places(self) -> dict[Path, bool]:
+        """Whether it may write each in the sandbox: its sessions, but none of its settings."""
+        return {}
+
     def opening(self) -> bytes:
         """The first thing written to its input."""
         return self.turn.prompt.encode()
@@ -77,6 +91,23 @@ class Adapter(ABC):
     def read(self, lines: str) -> Iterator[Event]:
         """Take whole lines of its standard output."""
 
+    def complain(self, lines: str) -> Iterator[Event]:
+        """Take whole lines of its standard error."""
+        return said(lines)
+
+    def last_events(self, exit_code: int | None) -> Iterator[Event]:
+        return iter(())
+
     @abstractmethod
     def reply(self, exit_code: int | None, complaint: str) -> Reply:
         """`complaint` is the end of its standard error. `exit_code` is None if the runner ended it."""
+
+
+def said(text: str) -> Iterator[Event]:
+    if (words := plain(clip(text, LONGEST_TEXT)).strip("\n")).strip():
+        yield Said(words)
+
+
+def increment(total: float, earlier: float | None) -> float:
+    """Of a figure that covers the whole conversation. One well below the earlier has started again."""
+    return max(total - earlier, 0) if earlier and total >= earlier * 0.99 else total

@@ -3,15 +3,15 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 
-from ralph_tui.agents import claude_command, claude_tools, usage_limit
-from ralph_tui.agents.adapter import LONGEST_TEXT, Adapter, Reply, Turn
-from ralph_tui.agents.claude_usage import Json, Meter
-from ralph_tui.guard import gate, refusal
+from ralph_tui.agents import claude_command, tools, usage_limit
+from ralph_tui.agents.adapter import Reply, Turn, said
+from ralph_tui.agents.claude_usage import Meter
+from ralph_tui.agents.streaming import Streaming
+from ralph_tui.agents.tools import Json
+from ralph_tui.guard import gate
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Call
-from ralph_tui.system.text import clip, last_line, one_line, plain
+from ralph_tui.system.text import last_line, one_line, plain
 
 _REMEDIES = {
     "authentication_failed": "Log in with `claude`, or set a valid ANTHROPIC_API_KEY; then resume the run.",
@@ -28,7 +28,7 @@ _REFUSALS_TOLERATED = 2
 _PASSING_FAULTS = ("rate_limit", "server_error", "overloaded", "unknown")
 
 
-class Claude(Adapter):
+class Claude(Streaming):
     how_to_install = "Install Claude Code (npm install -g @anthropic-ai/claude-code), or set agent_command."
     reports_on_interrupt = True
 
@@ -36,11 +36,8 @@ class Claude(Adapter):
         super().__init__(turn)
         self.listens = True
         self._meter = Meter(turn.spent_before)
-        self._workdir = ""
-        self._conversation = turn.conversation
         self._gate_said: str | None = None
         self._unheard: dict[str, str] = {}
-        self._calls: dict[str, tuple[Json, float]] = {}
         self._last_message: Json = {}
         self._api_error = ""
         self._resets_at: float | None = None
@@ -58,15 +55,6 @@ class Claude(Adapter):
     def message(self, message_id: str, text: str) -> bytes:
         self._unheard[message_id] = text
         return _user_message(text)
-
-    def read(self, lines: str) -> Iterator[ev.Event]:
-        for line in lines.split("\n"):
-            if not line.startswith("{"):
-                yield from _said(line)
-                continue
-            # An event in a shape that we do not know is skipped, as are unknown types.
-            with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-                yield from self._read_event(json.loads(line))
 
     def reply(self, exit_code: int | None, complaint: str) -> Reply:
         result = self._result or {}
@@ -130,9 +118,7 @@ class Claude(Adapter):
                 cause=f" ({last_line(self._gate_said)})" if self._gate_said else ""
             )
         self._workdir = event.get("cwd", "")
-        if event["session_id"] != self._conversation:
-            self._conversation = str(event["session_id"])
-            yield ev.ConversationChanged(self._conversation)
+        yield from self._in_conversation(event["session_id"])
 
     def _read_assistant(self, event: Json) -> Iterator[ev.Event]:
         message = event["message"]
@@ -143,36 +129,23 @@ class Claude(Adapter):
             self._last_message = message
         for block in message["content"]:
             if block["type"] == "text":
-                yield from _said(block["text"])
+                yield from said(block["text"].strip())
             elif block["type"] == "tool_use":
-                self._calls[block["id"]] = block, time.monotonic()
-                target = claude_tools.describe_call(block["input"], self._workdir)
-                nesting = "└ " if event.get("parent_tool_use_id") else ""
-                yield ev.ToolCalled(
-                    nesting + one_line(block["name"], 60), target, claude_tools.call_in_full(block["input"])
+                yield self._called(
+                    block["id"], block["name"], block["input"], bool(event.get("parent_tool_use_id"))
                 )
         yield from self._count(message["id"], message["usage"])
 
     def _read_user(self, event: Json) -> Iterator[ev.Event]:
         content = event["message"]["content"]
         if event.get("isReplay"):
-            echo = claude_tools.result_text(event["message"])
+            echo = tools.result_text(event["message"])
             self.heard += [message_id for message_id, text in self._unheard.items() if text in echo]
         for block in content if isinstance(content, list) else ():
             if block["type"] == "tool_result":
-                yield from self._read_tool_result(block)
-
-    def _read_tool_result(self, block: Json) -> Iterator[ev.Event]:
-        call, began = self._calls.pop(block["tool_use_id"])
-        text, failed = claude_tools.result_text(block), bool(block.get("is_error"))
-        label = one_line(f"{call['name']} {claude_tools.describe_call(call['input'], self._workdir)}")
-        if failed and (refused := refusal.found_in(text)):
-            yield ev.Refused(label, one_line(refused.reason, 400), refused.entry)
-            return
-        self.calls.append(Call(label, claude_tools.digest(call["input"], text)))
-        if note := claude_tools.describe_result(call["name"], text, failed):
-            output = claude_tools.abridged(text) if "\n" in text.strip() else ""
-            yield ev.ToolReturned(note, failed, round(time.monotonic() - began, 2), output)
+                yield from self._returned(
+                    block["tool_use_id"], tools.result_text(block), bool(block.get("is_error"))
+                )
 
     def _count(self, message_id: str, usage: Json) -> Iterator[ev.Event]:
         if self._meter.count(message_id, usage):
@@ -186,18 +159,13 @@ class Claude(Adapter):
             yield self._meter.spent
 
     def _read_result(self, result: Json) -> Iterator[ev.Event]:
-        self._result, self.listens = result, False
+        self._result, self.listens, self.has_finished = result, False, True
         if "No conversation found" in str(result.get("errors")):
             yield ev.ConversationChanged(None)
             return
         self.context_used = self._meter.context_used(result, self._last_message)
         self._meter.read_result(result)
         yield self._meter.spent
-
-
-def _said(text: str) -> Iterator[ev.Event]:
-    if words := plain(clip(text, LONGEST_TEXT)).strip():
-        yield ev.Said(words)
 
 
 def _user_message(text: str) -> bytes:

@@ -1,7 +1,6 @@
 """How Claude Code is started: unattended, with the user's settings, and behind the gate."""
 
 import json
-import shlex
 import shutil
 
 from ralph_tui.agents.adapter import Turn
@@ -14,7 +13,6 @@ _OPTIONS = (
 )  # fmt: skip
 # Set inside a Claude Code session, where they would make this one believe that it is nested.
 _SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT")
-_A_DAY = 86400
 
 
 def arguments(turn: Turn) -> list[str]:
@@ -44,11 +42,8 @@ def environment(turn: Turn, inherited: dict[str, str]) -> dict[str, str]:
 
 
 def _settings(policy_file: str) -> str:
-    """Only exit 2 blocks a call, and a hook that times out lets it run. These outrank a project's own."""
-    hook = {
-        "type": "command",
-        "command": f"{shlex.join(gate.command_line(policy_file))} || exit 2",
-        "timeout": _A_DAY,
-    }
+    """These outrank a project's own."""
+    line = gate.hook_line(gate.command_line(policy_file))
+    hook = {"type": "command", "command": line, "timeout": gate.HOOK_TIMEOUT}
     hooks = {event: [{"matcher": "*", "hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}
     return json.dumps({"disableAllHooks": False, "hooks": hooks})

@@ -1,12 +1,11 @@
 """What Claude Code has spent in one iteration, counted once."""
 
 import re
-from typing import Any
 
+from ralph_tui.agents.adapter import increment
+from ralph_tui.agents.tools import Json
 from ralph_tui.journal.events import Spent
 from ralph_tui.journal.state import Spending
-
-Json = dict[str, Any]
 
 _LIVE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _FINAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
@@ -45,9 +44,9 @@ class Meter:
         tokens = sum(
             model.get(name, 0) for model in result.get("modelUsage", {}).values() for name in _FINAL_TOKENS
         )
-        self._tokens = int(_less(tokens, self._before.tokens)) or self._tokens
+        self._tokens = int(increment(tokens, self._before.tokens)) or self._tokens
         if (dollars := result.get("total_cost_usd")) is not None:
-            self._dollars = _less(dollars, self._before.cost_usd)
+            self._dollars = increment(dollars, self._before.cost_usd)
 
     def context_used(self, result: Json, last_message: Json) -> float | None:
         if result.get("terminal_reason") == "prompt_too_long":
@@ -58,8 +57,3 @@ class Meter:
         window = max((usage.get("contextWindow") or 0 for usage in own or models.values()), default=0)
         filled = sum(self._messages.get(last_message.get("id", ""), {}).values())
         return round(filled / window, 3) if window else None
-
-
-def _less(total: float, earlier: float | None) -> float:
-    """A total well below the earlier one has started again from nothing."""
-    return max(total - earlier, 0) if earlier and total >= earlier * 0.99 else total

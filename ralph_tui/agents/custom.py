@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 
 from ralph_tui.agents import usage_limit
-from ralph_tui.agents.adapter import LONGEST_TEXT, Adapter, Reply, Turn
-from ralph_tui.journal.events import Event, Said
-from ralph_tui.system.text import clip, last_line, plain
+from ralph_tui.agents.adapter import Adapter, Reply, Turn, said
+from ralph_tui.journal.events import Event
+from ralph_tui.system.text import last_line, plain
 
 _LONGEST_ANSWER = 256_000
 # Fewer lines in a row than this may be the agent saying what the brief told it to say.
@@ -29,8 +29,7 @@ class Custom(Adapter):
 
     def read(self, lines: str) -> Iterator[Event]:
         self._output = (self._output + lines)[-_LONGEST_ANSWER:]
-        if text := plain(clip(lines, LONGEST_TEXT)).strip("\n"):
-            yield Said(text)
+        return said(lines)
 
     def reply(self, exit_code: int | None, complaint: str) -> Reply:
         answer = without_echo(plain(self._output), plain(self.turn.prompt))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ralph_tui.brief import clock
+from ralph_tui.brief import clock, values
 
 # The whole message must be the notice: an agent that only talks about limits is working.
 _NOTICE = re.compile(
@@ -20,6 +20,10 @@ _CLOCK = re.compile(
     r"(?P<time>\d{1,2}(?::\d\d)?\s?[ap]m|\d{1,2}:\d\d)(?: \((?P<zone>[\w/+-]+)\))?",
     re.IGNORECASE,
 )
+_IN_AN_ERROR = re.compile(r"usage limit|daily quota|quota will reset", re.IGNORECASE)
+_PAUSE = re.compile(
+    r"(?:again in|resets? (?:after|in)) ((?:\d+(?:\.\d+)? ?[a-z]+,? ?(?:and )?)+)", re.IGNORECASE
+)
 UNKNOWN_WAIT = 900
 # A reset that has just gone by is late, and not tomorrow's.
 _LATENESS = 900
@@ -30,6 +34,18 @@ def reset_in(message: str, now: float) -> float | None:
     """When the limit ends; None if this is no notice of one."""
     if not _NOTICE.fullmatch(message.strip()):
         return None
+    return _reset(message, now)
+
+
+def reset_after_error(error: str, now: float) -> float | None:
+    """The same for a CLI's own error, which no model wrote, so that a few words are proof enough."""
+    return _reset(error, now) if _IN_AN_ERROR.search(error) else None
+
+
+def _reset(message: str, now: float) -> float:
+    if pause := _PAUSE.search(message):
+        with suppress(ValueError):
+            return now + (values.seconds(re.sub(r",|\band\b", "", pause[1])) or 0)
     if epoch := _EPOCH.search(message):
         return float(epoch[1])
     with suppress(ValueError, OSError, ZoneInfoNotFoundError):

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 
 from ralph_tui.brief.model import Brief
 
-UNSUPPORTED = {"custom": ("budget", "max_tokens", "allowed_commands")}
+UNSUPPORTED = {
+    "custom": ("budget", "max_tokens", "allowed_commands"),
+    "codex": ("budget",),
+    "gemini": ("budget",),
+}
 """The keys that could not hold for an agent."""
 _WHY_NOT = {
-    "budget": "{agent} reports no cost, so budget could not hold. Use duration.",
+    "budget": "{agent} reports no cost in dollars, so budget could not hold. Use another limit.",
     "max_tokens": "{agent} reports no cost, so max_tokens could not hold. Use duration.",
     "allowed_commands": "{agent}'s commands cannot be checked, so allowed_commands could not hold. "
     "Remove it, and consider sandbox: true.",

@@ -2,17 +2,17 @@
 
 import difflib
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, get_args
 
 from ralph_tui.brief import responses, schedule, values
-from ralph_tui.brief.model import Verifier
+from ralph_tui.brief.model import Agent, Verifier
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.errors import InputError
 
 READERS: dict[str, Callable[[Raw], object]] = {
     "task": values.text,
     "name": values.text,
-    "agent": values.choice("claude", "custom", later=("codex", "gemini", "opencode")),
+    "agent": values.choice(*get_args(Agent)),
     "model": values.optional_text,
     "agent_command": values.arguments,
     "mode": values.choice("real", "dry-run", "report"),

@@ -9,7 +9,7 @@ from ralph_tui.brief import sections
 from ralph_tui.brief.responses import DEFAULTS, Response
 from ralph_tui.brief.schedule import Every
 
-Agent = Literal["claude", "custom"]
+Agent = Literal["claude", "codex", "gemini", "opencode", "custom"]
 
 
 class Verifier(Struct, frozen=True, kw_only=True):

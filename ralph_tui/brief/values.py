@@ -190,13 +190,11 @@ def seconds(raw: Raw) -> float | None:
     return total
 
 
-def choice(*allowed: str, later: tuple[str, ...] = ()) -> Callable[[Raw], str]:
+def choice(*allowed: str) -> Callable[[Raw], str]:
     options = " or ".join(filter(None, [", ".join(allowed[:-1]), allowed[-1]]))
 
     def read(raw: Raw) -> str:
         word = text(raw).lower().replace("_", "-")
-        if word in later:
-            raise ValueError(f"{word} is not supported in this version; use {options}")
         if word not in allowed:
             raise ValueError(f"expected {options}, not {raw!r}")
         return word

@@ -20,6 +20,7 @@ from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import last_line
 
+_OTHER_AGENTS = ("codex", "gemini", "opencode")
 _LEAST_FREE_BYTES = 500_000_000
 
 
@@ -33,6 +34,9 @@ class Finding(NamedTuple):
 def examine() -> Iterator[Finding]:
     yield _program("git", "--version", (2, 30), "Install git with your package manager.")
     yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
+    yield from (
+        _program(name, "--version", (0, 0), "Reinstall it.") for name in _OTHER_AGENTS if shutil.which(name)
+    )
     checks: dict[str, Callable[[], Finding]] = {"claude": _claude, "gate": _gate, "sandbox": _sandbox}
     for subject, check in (checks | {"config": _config, "state": _state}).items():
         try:
@@ -60,7 +64,7 @@ def _program(name: str, option: str, least: tuple[int, int], remedy: str) -> Fin
 def _claude() -> Finding:
     found = _program("claude", "--version", (2, 1), "Run `npm install -g @anthropic-ai/claude-code`.")
     if found.status != "ok":
-        return found._replace(status="warn", detail=f"{found.detail} Only `agent: custom` works without it.")
+        return found._replace(status="warn", detail=f"{found.detail} Other agents work without it.")
     if _run("claude", "auth", "status").returncode:
         return Finding(
             "claude", "warn", f"{found.detail}, not logged in. Run `claude`, or set ANTHROPIC_API_KEY."

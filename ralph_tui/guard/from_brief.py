@@ -11,13 +11,20 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.guard.policy import Policy, Rules, Scope
 from ralph_tui.system import folders
 
+_AGENT_HOMES = (".claude", ".codex", ".gemini", ".config/opencode")
+
 
 def scope(brief: Brief) -> Scope:
     return Scope(_rules(brief.allowed_paths), _rules(brief.forbidden_paths), brief.own_files)
 
 
 def policy(brief: Brief, workdir: Path, repo: Path) -> Policy:
-    protected = [folders.state_folder(), folders.config_file(), repo, Path.home() / ".claude"]
+    protected = [
+        folders.state_folder(),
+        folders.config_file(),
+        repo,
+        *(Path.home() / name for name in _AGENT_HOMES),
+    ]
     return Policy(
         workdir=str(workdir.resolve()),
         scope=scope(brief),

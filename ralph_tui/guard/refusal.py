@@ -2,9 +2,10 @@
 
 import re
 
-# Claude Code puts its own lead before some refusals. A command's output begins with its exit code.
+# A CLI puts its own lead before some refusals. A command's output begins with its exit code.
 _WORDING = re.compile(
-    r"(?:<tool_use_error>)?(?:PreToolUse:\S+ hook error: )?ralph-cockpit refused this call: (.*?)"
+    r"(?:<tool_use_error>)?(?:PreToolUse:\S+ hook error: |Tool execution blocked: )?"
+    r"ralph-cockpit refused this call: (.*?)"
     r"(?: The operator can allow `(.*)`\.)?(?:</tool_use_error>)?$",
     re.DOTALL,
 )

@@ -34,7 +34,7 @@ def obstacle() -> str | None:
     return None
 
 
-def places(policy: Policy, for_git: Places) -> Places:
+def places(policy: Policy, own: Places) -> Places:
     home = Path.home().resolve()
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").resolve()
     caches = [home / name for name in _CACHES.split()] + [
@@ -53,7 +53,7 @@ def places(policy: Policy, for_git: Places) -> Places:
         claude: True,
         **dict.fromkeys((claude / name for name in _CLAUDE_SETTINGS.split()), False),
         Path(policy.workdir): True,
-        **for_git,
+        **own,
     }
 
 

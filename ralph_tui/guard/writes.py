@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.refusal import Refusal, uncheckable
 from ralph_tui.guard.shell.words import Unknown
 
+_AGENT_SETTINGS = re.compile(
+    r"\.(?:claude|gemini)/settings[^/]*\.json|\.codex/(?:config\.toml|hooks\.json)"
+    r"|(?:\.opencode/)?opencode\.jsonc?|\.opencode/(?:plugin|tool)s?/.*"
+)
 _MOST_FILES_LOOKED_AT = 5000
 
 
@@ -46,7 +51,7 @@ def require_writable(policy: Policy, path: Path, folder_only: bool = False) -> N
     if not path.is_relative_to(policy.workdir):
         return
     relative = path.relative_to(policy.workdir)
-    if ".git" in relative.parts or (relative.parts[:1] == (".claude",) and relative.match("settings*.json")):
+    if ".git" in relative.parts or _AGENT_SETTINGS.fullmatch(str(relative)):
         raise Refusal(f"{relative} holds settings that only the operator may change.")
     if folder_only:
         if policy.scope.forbids(f"{relative}/"):

@@ -59,6 +59,10 @@ class RunFolder:
         return self.path / "verifier-policy.json"
 
     @property
+    def agent_home(self) -> Path:
+        return self.path / "agent"
+
+    @property
     def plan(self) -> Path:
         return self.path / "plan.md"
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,7 +22,6 @@ from ralph_tui.runner.turn_limits import TurnLimits
 from ralph_tui.system import processes
 from ralph_tui.system.errors import explain
 from ralph_tui.system.files import read_if_present
-from ralph_tui.system.text import clip, plain
 
 # The journal takes this much of an iteration's activity, then a few events a second.
 _ACTIVITY_BURST = 1000
@@ -83,7 +83,9 @@ class AgentTurn:
     def __init__(self, controls: Controls, turn: Turn) -> None:
         self._controls = controls
         self._run = run = controls.run
-        self._adapter = ADAPTERS[turn.brief.agent](turn)
+        self._adapter = ADAPTERS[turn.brief.agent](
+            turn._replace(workdir=str(run.workdir), home=run.folder.agent_home)
+        )
         self._limits, self._watch = TurnLimits(run), CallWatch(run)
         self._in_prompt = tuple(run.state.messages)
         self._told = set(self._in_prompt)
@@ -107,6 +109,7 @@ class AgentTurn:
             finally:
                 if adapter.reports_on_interrupt and agent.exit_code is None and not adapter.hopeless:
                     agent.interrupt()
+        self._take_in(adapter.last_events(exit_code))
         reply = adapter.reply(exit_code, str(self._complaint))
         self._conclude(reply, cut)
         if reply.fatal:
@@ -120,7 +123,9 @@ class AgentTurn:
 
     def _start(self) -> child.Child:
         run, adapter = self._run, self._adapter
-        command, variables = run.confined(adapter.command()), adapter.environment(child.environment(run))
+        inherited = child.environment(run)
+        adapter.prepare(inherited)
+        command, variables = run.confined(adapter.command(), adapter.places), adapter.environment(inherited)
         log = run.folder.output(run.state.iteration, f"{self.role}.log")
         try:
             return child.Child(self._controls, command, variables, log, self._on_output, self._on_complaint)
@@ -149,7 +154,11 @@ class AgentTurn:
         """Looked at when a figure or the brief changes. An agent that has given its result may exit."""
         seen = self._run.state.spent_in_iteration, self._run.brief
         changed, self._money_seen = seen != self._money_seen, seen
-        return "budget" if changed and self._adapter.listens and self._limits.is_out_of_money() else None
+        return (
+            "budget"
+            if changed and not self._adapter.has_finished and self._limits.is_out_of_money()
+            else None
+        )
 
     def _checkpoint_when_due(self) -> Cut | None:
         run = self._run
@@ -182,7 +191,10 @@ class AgentTurn:
         return messages
 
     def _on_output(self, lines: str) -> None:
-        for event in self._adapter.read(lines):
+        self._take_in(self._adapter.read(lines))
+
+    def _take_in(self, events: Iterable[ev.Event]) -> None:
+        for event in events:
             self._record(event)
             if isinstance(event, ev.Refused):
                 self._watch.refused(event)
@@ -191,8 +203,7 @@ class AgentTurn:
 
     def _on_complaint(self, lines: str) -> None:
         self._complaint.add(lines)
-        if text := plain(clip(lines, LONGEST_TEXT)).strip("\n"):
-            self._record(ev.Said(text))
+        self._take_in(self._adapter.complain(lines))
 
     def _record(self, event: ev.Event) -> None:
         if isinstance(event, ev.ACTIVITY):

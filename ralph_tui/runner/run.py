@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import config, source
+from ralph_tui.brief import config, consistency, source
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.responses import Response
 from ralph_tui.evidence import work
@@ -121,7 +121,7 @@ class Run:
         """Read afresh, so a changed daily_budget applies to live runs. A broken config changes nothing."""
         with suppress(InputError):
             self._daily_budget = config.load().daily_budget
-        reports_cost = self.brief.agent != "custom"
+        reports_cost = "budget" not in consistency.UNSUPPORTED.get(self.brief.agent, ())
         return self._daily_budget - (ledger.today() or 0) if self._daily_budget and reports_cost else None
 
     def responses(self, kind: str) -> tuple[Response, ...]:
@@ -138,12 +138,13 @@ class Run:
     def write_policy(self) -> None:
         write_atomically(self.folder.policy, self.policy(self.brief).dumps())
 
-    def confined(self, command: list[str]) -> list[str]:
+    def confined(self, command: list[str], own_places: Callable[[], sandbox.Places] = dict) -> list[str]:
         if not self.brief.sandbox:
             return command
         origin = self.state.origin
         places = sandbox.places(
-            self.policy(self.brief), worktrees.places_for_git(self.git, origin.branch, origin.in_place)
+            self.policy(self.brief),
+            worktrees.places_for_git(self.git, origin.branch, origin.in_place) | own_places(),
         )
         return [*sandbox.prefix(places), *command]
 

@@ -1,6 +1,7 @@
 """The verifier: a second agent, which only reads, and is asked once all else holds."""
 
 import itertools
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -32,8 +33,9 @@ class VerifierTurn(AgentTurn):
         self._last_checkpoint = self._run.clock()
         return None
 
-    def _on_output(self, lines: str) -> None:
-        for event in self._adapter.read(lines):
+    def _take_in(self, events: Iterable[ev.Event]) -> None:
+        self._adapter.calls.clear()
+        for event in events:
             if isinstance(event, ev.Refused):
                 self._record(ev.Said(f"Refused: {event.reason}"))
             elif not isinstance(event, ev.ConversationChanged):

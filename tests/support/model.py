@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the Anthropic Messages API."""
+"""A scripted model on loopback that speaks the APIs of Anthropic, OpenAI and Gemini."""
 
 import json
 import threading
@@ -47,7 +47,9 @@ class Model(ThreadingHTTPServer):
         return self.steps.pop(0) if self.steps else say("The script has run out.")
 
     def heard(self, number):
-        return json.dumps(self.requests[number]["messages"])
+        return json.dumps(
+            next(filter(None, map(self.requests[number].get, ("messages", "input", "contents"))))
+        )
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -60,14 +62,18 @@ class _Handler(BaseHTTPRequestHandler):
         step = self.server.answer(request)
         if step["type"] == "failure":
             kind = _ERRORS[step["status"]]
-            body = json.dumps({"type": "error", "error": {"type": kind, "message": "Scripted refusal"}})
+            error = {"type": kind, "message": "Scripted refusal", "code": step["status"]}
+            body = json.dumps({"type": "error", "error": error})
             self._send(step["status"], "application/json", body, step["headers"])
         else:
-            events = _stream(step, len(self.server.requests), request["model"])
+            dialect = (
+                _openai if "/responses" in self.path else _gemini if "Content" in self.path else _anthropic
+            )
+            events = dialect(step, len(self.server.requests), request.get("model"))
             self._send(
                 200,
                 "text/event-stream",
-                "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events),
+                "".join(map(_frame, events)),
             )
 
     def _send(self, status, content_type, body, headers=None):
@@ -80,7 +86,48 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body.encode())
 
 
-def _stream(block, number, model):
+def _frame(event):
+    return (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+
+
+def _openai(block, number, _model):
+    if block["type"] == "text":
+        item = {
+            "type": "message",
+            "role": "assistant",
+            "content": [{"type": "output_text", "text": block["text"]}],
+        }
+    elif block["name"] == "apply_patch":
+        item = {"type": "custom_tool_call", "name": block["name"], "input": block["input"]["patch"]}
+    else:
+        item = {"type": "function_call", "name": block["name"], "arguments": json.dumps(block["input"])}
+    usage = {
+        "input_tokens": INPUT_TOKENS,
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
+    return [
+        {"type": "response.created", "response": {"id": f"resp_{number}"}},
+        {
+            "type": "response.output_item.done",
+            "item": item | {"id": f"item_{number}", "call_id": f"call_{number}"},
+        },
+        {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+    ]
+
+
+def _gemini(block, _number, _model):
+    part = (
+        {"text": block["text"]}
+        if "text" in block
+        else {"functionCall": {"name": block["name"], "args": block["input"]}}
+    )
+    usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": usage | {"totalTokenCount": sum(usage.values())}}]
+
+
+def _anthropic(block, number, model):
     if block["type"] == "text":
         opening, delta, stop = say(""), {"type": "text_delta", "text": block["text"]}, "end_turn"
     else:

@@ -24,7 +24,9 @@ class FieldView(Vertical):
         self.field = field
         self.editor = _editor_for(field)
         is_line = isinstance(self.editor, Input)
-        super().__init__(classes="field " + ("inline" if is_line and field.form != "paths" else ""))
+        super().__init__(
+            id=field.key, classes="field " + ("inline" if is_line and field.form != "paths" else "")
+        )
         self.set_class(field.form == "paths" or isinstance(self.editor, TextArea), "tall")
         self._tree = FileTree(files, self._toggle) if field.form == "paths" else None
         self._raw: Raw = ""

@@ -32,8 +32,8 @@ STEPS = (
         "Who is the agent, and what must it know? It starts afresh in every iteration.",
         (
             Field("Role", "Role and background", "prose"),
-            Field("agent", "Agent", hint="claude"),
-            Field("agent_command", "Its command", hint="only for agent custom"),
+            Field("agent", "Agent", hint="claude codex gemini opencode"),
+            Field("agent_command", "Command", hint="only for agent custom"),
         ),
     ),
     Step(

@@ -1,4 +1,4 @@
-"""Claude Code's tool calls and their results, in a few words each."""
+"""An agent's tool calls and their results, in a few words each."""
 
 import difflib
 import re
@@ -6,28 +6,37 @@ from typing import Any
 
 from ralph_tui.system.text import last_line, one_line, plain
 
+Json = dict[str, Any]
 _DURATION = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b")
 _LONGEST_DETAIL = 3000
-_TARGET_FIELDS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill")
+_TARGET_FIELDS = (
+    "command",
+    "file_path",
+    "filePath",
+    "notebook_path",
+    "pattern",
+    "dir_path",
+    "path",
+    "url",
+    "query",
+    "description",
+    "skill",
+)
 
 
-def describe_call(given: dict[str, Any], workdir: str) -> str:
+def describe_call(given: Json, workdir: str) -> str:
     target = next((str(given[field]) for field in _TARGET_FIELDS if given.get(field)), "")
     target = one_line(target.replace(f"{workdir}/", "") if workdir else target, 300)
-    new = given.get("new_string", given.get("content"))
-    if "file_path" not in given or not isinstance(new, str):
+    if (edit := _edit_in(given)) is None:
         return target
-    added, removed = _lines_changed(str(given.get("old_string", "")), new)
+    added, removed = _lines_changed(*edit)
     return f"{target}  +{added} −{removed}"
 
 
-def call_in_full(given: dict[str, Any]) -> str:
+def call_in_full(given: Json) -> str:
     """Empty when the one-line description says it all."""
-    new = given.get("new_string", given.get("content"))
-    if isinstance(new, str):
-        changed = difflib.unified_diff(
-            str(given.get("old_string", "")).splitlines(), new.splitlines(), lineterm=""
-        )
+    if edit := _edit_in(given):
+        changed = difflib.unified_diff(edit[0].splitlines(), edit[1].splitlines(), lineterm="")
         return abridged("\n".join(list(changed)[3:]))
     whole = str(given.get("command") or given.get("prompt") or "")
     return abridged(whole) if "\n" in whole.strip() or len(whole) > 200 or "prompt" in given else ""
@@ -38,22 +47,30 @@ def abridged(text: str) -> str:
     return plain(text if len(text) <= _LONGEST_DETAIL else f"{text[:half]}\n…\n{text[-half:]}").strip("\n")
 
 
-def result_text(block: dict[str, Any]) -> str:
+def result_text(block: Json) -> str:
     content = block.get("content") or ""
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
 
 
-def describe_result(tool: str, text: str, failed: bool) -> str:
+def describe_result(given: Json, text: str, failed: bool) -> str:
     """Empty when the call says it all."""
-    if tool == "Bash":
+    if "command" in given:
         return last_line(text).strip("= ")
     return one_line(text.replace("<tool_use_error>", "").replace("</tool_use_error>", "")) if failed else ""
 
 
-def digest(given: dict[str, Any], result: str) -> int:
+def digest(given: Json, result: str) -> int:
     """How long a command took, and the agent's own caption for it, do not make it another call."""
     asked = sorted((field, str(value)) for field, value in given.items() if field != "description")
     return hash((*asked, _DURATION.sub("", result)))
+
+
+def _edit_in(given: Json) -> tuple[str, str] | None:
+    """The old text and the new."""
+    new = next((given[field] for field in ("new_string", "newString", "content") if field in given), None)
+    if not isinstance(new, str) or given.keys().isdisjoint(("file_path", "filePath")):
+        return None
+    return str(given.get("old_string") or given.get("oldString") or ""), new
 
 
 def _lines_changed(old: str, new: str) -> tuple[int, int]:
