@@ -23,14 +23,18 @@ def test_it_starts_from_the_branch_and_pushes_before_each_check(world, origin):
     assert (origin.file("app.txt"), origin.files()) == ("one", ["app.txt", "errors", "feature.txt"])
 
 
-def test_what_others_push_is_taken_in_and_is_not_the_runs(world, origin):
-    run = world.start(f"{waits_for('go')}; > errors", **SHARED, allowed_paths="errors")
+@pytest.mark.parametrize("rebase", ["true", "git rebase origin/main"])
+def test_what_others_push_is_taken_in_and_is_not_the_runs(world, origin, rebase):
+    origin.commit("main", {"news.txt": "x\n"}, "News")
+    git(world.repo, "remote", "set-url", "origin", "../origin.git")
+    run = world.start(f"{waits_for('go')}; {rebase}; > errors", **REBASING, allowed_paths="errors")
     run.prompt(1)
     origin.commit("fix", {"theirs.txt": "x\n"}, "Add theirs")
     world.signal("go")
 
     assert (run.ended()["outcome"], run.flags(), run.column("files")) == ("done", [], [0, 1])
     assert (origin.file("theirs.txt"), origin.file("errors")) == ("x", "")
+    assert origin.subjects().count("Begin the feature") == 1
 
 
 @pytest.mark.parametrize("rebases", [False, True])

@@ -84,6 +84,10 @@ def test_values(front, key, value):
         ("branch: --upload-pack=x", "name of a branch"),
         ("mode: report\nbranch: origin/a\npush: on", "only observes"),
         ("check： pytest", "line 2: expected lines of key: value, with a plain colon"),
+        (
+            "check：pytest\nretry: 1",
+            "line 2: not valid YAML (mapping values are not allowed here). Write a plain",
+        ),
         ("task: twice", "here and in the body"),
         ("check: &a [*a]", "nested too deeply"),
     ],

@@ -1,15 +1,11 @@
 """The installed command in a real terminal."""
 
-import getpass
 import os
-import shutil
 import signal
-import socket
-import subprocess
-from pathlib import Path
 
 import pytest
-from support.world import CHECK, COMMAND, FOR_EVER, require, until, waits_for
+from support.ssh import Sshd
+from support.world import CHECK, COMMAND, FOR_EVER, until, waits_for
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
 
@@ -124,27 +120,14 @@ def test_the_demo_tells_its_four_stories(world, terminal):
 @pytest.fixture
 def ssh(world):
     """The command that logs in to a real sshd on loopback."""
-    sshd = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
-    require(sshd and shutil.which("ssh"), "OpenSSH's client and server are not both installed")
-    if os.getuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)
-    key = world.folder / "key"
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    settings = [f"ListenAddress=127.0.0.1:{port}", f"HostKey={key}", f"AuthorizedKeysFile={key}.pub"]
-    settings += ["StrictModes=no", "PidFile=none", "PermitUserRC=no", "UsePAM=yes"]
-    command = [sshd, "-D", "-e", "-f", "/dev/null", *(f"-o{setting}" for setting in settings)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        assert any("listening" in line for line in server.stderr)
-        trust = "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes"
-        yield f"ssh -F /dev/null {trust} -i {key} -p {port} -t {getpass.getuser()}@127.0.0.1"
-        server.terminate()
+    server = Sshd(world.folder / "sshd", RALPH_COCKPIT_HOME=world.home)
+    yield f"ssh -F /dev/null {' '.join(f'-o{key}={value}' for key, value in server.options.items())} -t host"
+    server.cut()
 
 
 def test_attach_through_ssh_survives_a_lost_connection(world, terminal, ssh):
     world.start(STEP_BY_STEP)
-    attach = f"{ssh} RALPH_COCKPIT_HOME={world.home} {COMMAND} attach"
+    attach = f"{ssh} {COMMAND} attach"
     terminal.open(attach)
     terminal.shows("step 1")
     terminal.shows("╭─ Runs")

@@ -95,13 +95,28 @@ async def test_a_draft_survives_escape_and_no_file_is_overwritten(world, monkeyp
         await seat.press("escape")
         await seat.sees("Your draft is kept")
         await seat.press("n")
-        await seat.sees("Go on with your unsaved draft")
+        await seat.sees("Unsaved draft: Be pretty")
         await seat.press("enter", "ctrl+s")
         await seat.sees("be-pretty.md")
         write(world.repo, {"be-pretty.md": "mine"})
         await seat.press("end", "enter")
         await seat.sees("exists already")
     assert (world.repo / "be-pretty.md").read_text() == "mine"
+
+
+async def test_no_edit_mangles_what_is_beside_it(world, monkeypatch):
+    front = 'check:\n  - |\n    cd src\n    ls\nforbidden_paths: ["a,b.txt"]'
+    write(world.repo, {"job.md": f"---\n{front}\n---\nGo.\n## Acceptance\n- These exit 0: `x`, and more\n"})
+    monkeypatch.chdir(world.repo)
+    async with cockpit() as seat:
+        await seat.press("n", "down", "enter", "ctrl+n", "enter", *"## Forbidden", "enter", *"Pasted")
+        await seat.press(
+            "ctrl+n", "ctrl+n", *",c", "ctrl+n", "ctrl+n", "enter", *"true", "ctrl+s", "end", "enter"
+        )
+        await seat.sees("Saved")
+    brief = BriefSource("job.md", (world.repo / "job.md").read_text()).resolve()
+    assert (brief.check, brief.forbidden_paths) == (("cd src\nls", "true"), ("a,b.txt", "c"))
+    assert "Pasted" in sections.goal(brief.task) and "`x`, and more" in brief.task
 
 
 def test_changing_a_key_keeps_every_comment():

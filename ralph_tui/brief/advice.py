@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from ralph_tui.brief import sections
+from ralph_tui.brief import keys, sections
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.system.text import listing, span
@@ -73,12 +73,26 @@ Files = tuple[str, ...] | None
 def advise(source: BriefSource, files: Files) -> list[Advice]:
     brief = source.resolve()
     found = [
-        advice
+        [*_of_goal(part), *_of_acceptance(part), *_of_conduct(part), *_of_paths(part, files)]
         for part in brief.parts
-        for rules in (_of_goal(part), _of_acceptance(part), _of_conduct(part), _of_paths(part, files))
-        for advice in rules
     ]
-    return list(dict.fromkeys([*found, *_of_limits(brief, set(source.given()))]))
+    placed = (
+        each
+        if all(each in other for other in found)
+        else each._replace(message=f"Phase {number}: {each.message}")
+        for number, own in enumerate(found, 1)
+        for each in own
+    )
+    return list(
+        dict.fromkeys([*_of_stray_keys(source, brief), *placed, *_of_limits(brief, set(source.given()))])
+    )
+
+
+def _of_stray_keys(source: BriefSource, brief: Brief) -> Iterator[Advice]:
+    stray = [key for key in re.findall(r"(?m)^(\w+): ", brief.task) if key in keys.READERS]
+    if stray and source.written().keys() == {"task"}:
+        cause = f"{listing(stray)} would be read as text. Keys go on top, between two --- lines."
+        yield Advice("keys-in-text", "Goal", cause)
 
 
 @functools.lru_cache(maxsize=256)
@@ -138,6 +152,8 @@ def _of_conduct(brief: Brief) -> Iterator[Advice]:
 
 
 def _of_paths(brief: Brief, files: Files) -> Iterator[Advice]:
+    if files is not None and brief.tasks and brief.tasks not in files and not (brief.setup or brief.branch):
+        yield Advice("path-matches-nothing", "tasks", f"tasks: there is no {brief.tasks}. Create it first.")
     # A report's folder need not exist yet.
     for key in ("forbidden_paths",) if brief.mode == "report" else ("allowed_paths", "forbidden_paths"):
         for pattern in getattr(brief, key) if files is not None else ():

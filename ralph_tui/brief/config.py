@@ -5,7 +5,7 @@ import re
 import yaml
 from msgspec import Struct
 
-from ralph_tui.brief import document, keys, values
+from ralph_tui.brief import document, hosts, keys, values
 from ralph_tui.brief.values import Raw
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
@@ -17,6 +17,7 @@ class Config(Struct, frozen=True):
     theme: str = "dark"
     daily_budget: float | None = None
     keys: dict[str, tuple[str, ...]] = {}
+    hosts: tuple[str, ...] = ()
 
 
 def load() -> Config:
@@ -37,7 +38,11 @@ def load() -> Config:
     except ValueError as error:
         raise InputError(f"{sections['daily_budget'][1]}: daily_budget: {error}.") from None
     return Config(
-        {key: entry.raw for key, entry in defaults.items()}, theme, daily_budget, _keys(sections, str(path))
+        {key: entry.raw for key, entry in defaults.items()},
+        theme,
+        daily_budget,
+        _keys(sections, str(path)),
+        tuple(hosts.configured()) if "hosts" in sections else (),
     )
 
 

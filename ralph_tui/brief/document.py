@@ -13,6 +13,7 @@ from ralph_tui.system.files import decode
 
 LARGEST_FILE = 1_000_000
 _DEEPEST = 8
+_ODD_KEY = re.compile(r"(?m)^[a-z_]+(?:：|:[^ \t\n/])")
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 
@@ -69,6 +70,9 @@ def compose(text: str, filename: str) -> yaml.Node | None:
         unclosed = re.search("flow|quoted|simple key", error.context or "")
         mark = error.context_mark if unclosed else error.problem_mark
         number = mark.line if mark else 0
+        # YAML notices these only on a later line, if it was the first.
+        if odd := _ODD_KEY.search(text):
+            number = text.count("\n", 0, odd.start())
         remedy = _remedy("".join(text.split("\n")[number : number + 1]))
         raise InputError(
             f"{filename}, line {number + 1}: not valid YAML ({error.problem}). {remedy}"
@@ -78,7 +82,9 @@ def compose(text: str, filename: str) -> yaml.Node | None:
     return node
 
 
-def children(node: yaml.Node | None, filename: str) -> dict[str, tuple[yaml.Node, str]]:
+def children(
+    node: yaml.Node | None, filename: str, keep_spelling: bool = False
+) -> dict[str, tuple[yaml.Node, str]]:
     """A mapping's values by key, each with where its key stands."""
     if node is None or node.value == "":
         return {}
@@ -88,15 +94,16 @@ def children(node: yaml.Node | None, filename: str) -> dict[str, tuple[yaml.Node
         )
     found: dict[str, tuple[yaml.Node, str]] = {}
     for key_node, value_node in node.value:
-        key, where = normal(str(key_node.value)), _where(key_node, filename)
+        key, where = str(key_node.value), _where(key_node, filename)
+        key = key if keep_spelling else normal(key)
         if key in found:
             raise InputError(f"{where}: {key} is given twice. Keep one; a list takes several values.")
         found[key] = value_node, where
     return found
 
 
-def entries(node: yaml.Node | None, filename: str) -> dict[str, Entry]:
-    found = children(node, filename).items()
+def entries(node: yaml.Node | None, filename: str, keep_spelling: bool = False) -> dict[str, Entry]:
+    found = children(node, filename, keep_spelling).items()
     return {key: Entry(_raw(value, filename), where) for key, (value, where) in found}
 
 
@@ -110,6 +117,8 @@ def inline_value(written: str) -> Raw:
 
 
 def _remedy(line: str) -> str:
+    if _ODD_KEY.match(line):
+        return "Write a plain colon and a plain space after the key."
     if bare := re.search(r"(?:[:,-] +|\[ *)([*@`%][^,\]#]*)", line):
         return f'A value that begins with {bare[1][0]} needs quotes, as in "{bare[1].strip()}".'
     return "Indent with spaces, close brackets, and quote values that hold a colon."

@@ -40,27 +40,29 @@ def outlined(source: BriefSource) -> BriefSource:
 
 def prose(source: BriefSource, name: str) -> str:
     """The user's own words in a section."""
-    restated = tuple(_RESTATED.get(name, {}).values())
+    restated = [re.compile(rf"{lead}`[^`]*`(?:, `[^`]*`)*") for lead in _RESTATED.get(name, {}).values()]
     lines = sections.text_of(editing.task_of(source), name).split("\n")
-    return "\n".join(line for line in lines if not line.startswith(restated)).strip()
+    return "\n".join(line for line in lines if not any(form.fullmatch(line) for form in restated)).strip()
 
 
 def with_prose(source: BriefSource, changed: dict[str, str]) -> BriefSource:
     """These sections get new words, and all that restate keys are brought up to date."""
     task, written = editing.task_of(source), source.written()
+    found = sections.find(task)
     for name in sections.HEADINGS:
         lines = [
             lead + _in_backticks(written[key].raw)
             for key, lead in _RESTATED.get(name, {}).items()
             if key in written
         ]
-        text = "\n".join([*lines, changed.get(name, prose(source, name))]).strip()
+        level = found[name].level if name in found else 2
+        words = sections.contained(changed[name], level) if name in changed else prose(source, name)
+        text = "\n".join([*lines, words]).strip()
         if text != sections.text_of(task, name):
             task = sections.with_section(task, name, text)
     return source if task == editing.task_of(source) else editing.with_task(source, task)
 
 
 def _in_backticks(raw: Raw) -> str:
-    return ", ".join(
-        f"`{'; '.join(str(item).strip().splitlines())}`" for item in (raw if isinstance(raw, list) else [raw])
-    )
+    items = ("; ".join(str(item).strip().splitlines()) for item in (raw if isinstance(raw, list) else [raw]))
+    return ", ".join("`" + item.replace("`", "'") + "`" for item in items)

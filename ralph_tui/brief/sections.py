@@ -65,6 +65,17 @@ def with_section(task: str, name: str, text: str) -> str:
     return f"{before}{marks} {name}\n{body}{task[place:]}".rstrip() + "\n"
 
 
+def contained(text: str, level: int) -> str:
+    """The text with nothing that would end a section of that level, or hide the next."""
+
+    def demoted(found: re.Match[str]) -> str:
+        ends_it = found[2] and (len(found[2]) <= level or _name_of(found[3]))
+        return f"**{found[3].strip()}**\n" if ends_it else found[0]
+
+    unclosed = re.search(r"(?m)^(`{3,}|~{3,})", _HEADING.sub("", text))
+    return _HEADING.sub(demoted, f"{text}\n{unclosed[1]}" if unclosed else text)
+
+
 def _name_of(title: str) -> str | None:
     bare = _DECORATION.sub("", title.strip()[:80]).strip()
     return next((name for name, words in HEADINGS.items() if re.fullmatch(words, bare, re.IGNORECASE)), None)

@@ -10,9 +10,14 @@ from typing import TYPE_CHECKING
 import click
 
 from ralph_tui.cli.terminal import (
+    complete_run,
     exit_code_for,
+    host_option,
+    id_of,
     open_cockpit,
     optional_run_argument,
+    own_name,
+    reaches_hosts,
     repo_option,
     require_terminal,
     run_argument,
@@ -36,11 +41,23 @@ def status(run: "RunFolder | None", as_json: bool) -> None:
     from ralph_tui.cli import tables
     from ralph_tui.fleet import runs, status
 
-    if as_json:
-        report = status.of_state(runs.state(run)) if run else [status.of_summary(s) for s in runs.summaries()]
-        click.echo(json.dumps(report, indent=2))
-    else:
-        tell(tables.detail(runs.state(run)) if run else tables.fleet(runs.summaries()))
+    if run:
+        state = runs.state(run)
+        tell(
+            json.dumps(status.of_state(state) | {"host": own_name()}, indent=2)
+            if as_json
+            else tables.detail(state)
+        )
+        return
+    listed = runs.summaries()
+    if reaches_hosts():
+        from ralph_tui.fleet.hosts import machines
+
+        others, troubles = machines.summaries()
+        listed = sorted([*listed, *others], key=lambda run: run.created_at)
+        for trouble in troubles:
+            tell(trouble, err=True)
+    tell(json.dumps(list(map(status.of_summary, listed)), indent=2) if as_json else tables.fleet(listed))
 
 
 @click.command()
@@ -109,25 +126,26 @@ def wait(run: "RunFolder", timeout: float | None) -> int:
 
 
 @click.command()
-@optional_run_argument
-def attach(run: "RunFolder | None") -> None:
+@click.argument("run", required=False, shell_complete=complete_run)
+def attach(run: str | None) -> None:
     """Attach to the cockpit kept in tmux, or to a run's pane. Ctrl-q detaches."""
-    from ralph_tui.fleet import attaching
+    from ralph_tui.fleet import anywhere, attaching
 
     require_terminal()
     if run:
-        attaching.attach_run(run)
+        anywhere.attach(id_of(run))
     else:
         attaching.attach_cockpit()
 
 
 @click.command()
+@host_option
 def doctor() -> int:
     """Check git, tmux, the agent, the sandbox and the config, and say how to mend each."""
     from ralph_tui.fleet import doctor
 
     failed = False
-    for finding in doctor.examine():
+    for finding in doctor.examine(with_hosts=reaches_hosts()):
         tell(f"{finding.status:<5} {finding.subject:<8} {finding.detail}")
         failed |= finding.status == "fail"
     return int(failed)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ralph_tui.cli.terminal import optional_run_argument, tell
+from ralph_tui.cli.terminal import host_option, optional_run_argument, tell
 from ralph_tui.system.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @optional_run_argument
+@host_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--html", "as_html", is_flag=True, help="Print one self-contained page, with plots.")
 def report(run: "RunFolder | None", as_json: bool, as_html: bool) -> None:

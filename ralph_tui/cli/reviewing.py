@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ralph_tui.cli.terminal import run_argument, seconds_option, tell
+from ralph_tui.cli.terminal import host_option, run_argument, seconds_option, tell
 from ralph_tui.system.text import plain
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def reject(run: "RunFolder") -> None:
 
 
 @click.command()
+@host_option
 @seconds_option("--older-than", help="Only runs that have been still for this long, such as 7d.")
 @click.option("--all", "unreviewed", is_flag=True, help="Unreviewed runs too. Their work is lost.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be removed.")

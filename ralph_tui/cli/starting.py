@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ralph_tui.cli.terminal import (
+    addressed,
     exit_code_for,
+    host_option,
     open_cockpit,
     repo_option,
     require_terminal,
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 @click.argument("brief", required=False, type=click.Path(path_type=Path))
 @click.option("--prompt", metavar="TEXT", help="The task itself, in place of BRIEF.")
 @repo_option
+@click.option("--host", metavar="HOST", help="Send the brief to that machine; --repo is then a path there.")
 @set_option
 @click.option("--duration", metavar="TIME", help="Working time, such as 90m or 2h.")
 @click.option("--max-iterations", metavar="N", help="The most iterations; 0 for no limit.")
@@ -37,6 +40,7 @@ def start(
     brief: Path | None,
     prompt: str | None,
     repo: Path,
+    host: str | None,
     pairs: tuple[str, ...],
     check: tuple[str, ...],
     dry_run: bool,
@@ -60,6 +64,14 @@ def start(
         overrides["check"] = list(check)
     if dry_run:
         overrides["mode"] = "dry-run"
+    if host:
+        from ralph_tui.fleet.hosts import machines
+
+        if foreground:
+            raise InputError("--foreground runs here. Start it without, and `wait` for it.")
+        place = str(Path.cwd() if repo == Path() else repo)
+        tell(f"{host}:{machines.link_to(host).ask('start', str, [given.with_overrides(overrides), place])}")
+        return 0
     started = starting.start(given.with_overrides(overrides), repo, foreground)
     tell(started.folder.id)
     if started.repo != repo.resolve():
@@ -73,12 +85,31 @@ def start(
 
 
 @click.command()
+@click.argument("folder", metavar="DIR", default=".", type=click.Path(path_type=Path))
+@click.option(
+    "--check", multiple=True, metavar="COMMAND", help="Run on a copy after each iteration. Repeatable."
+)
+@click.option("--pid", type=int, help="The loop's process, so that freeze, kill and panic reach it.")
+@set_option
+@host_option
+def watch(folder: Path, check: tuple[str, ...], pid: int | None, pairs: tuple[str, ...]) -> None:
+    """Observe a loop that something else runs in DIR, and print its id. Nothing there is changed."""
+    from ralph_tui.brief import source
+    from ralph_tui.fleet import watching
+
+    settings = source.assignments(pairs)
+    if check:
+        settings["check"] = list(check)
+    tell(addressed(watching.watch(folder.expanduser(), settings, pid).id))
+
+
+@click.command()
 @run_argument
 def go(run: "RunFolder") -> None:
     """Start the real run that a dry run planned, and print its id."""
     from ralph_tui.fleet import starting
 
-    tell(starting.start_planned(run).folder.id)
+    tell(addressed(starting.go(run)))
 
 
 @click.command()

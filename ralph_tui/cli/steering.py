@@ -4,7 +4,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ralph_tui.cli.terminal import optional_run_argument, run_argument, set_option, tell
+from ralph_tui.cli import remote
+from ralph_tui.cli.terminal import (
+    addressed,
+    complete_run,
+    id_of,
+    optional_run_argument,
+    reaches_hosts,
+    run_argument,
+    set_option,
+    tell,
+)
 from ralph_tui.system.errors import CockpitError, InputError
 
 if TYPE_CHECKING:
@@ -50,7 +60,7 @@ def resume(run: "RunFolder | None", every: bool, schedules: bool, pairs: tuple[s
                 raise
             tell(f"{folder.id}: {error}", err=True)
             exit_code = 1
-    return exit_code
+    return max(exit_code, remote.forward_to_all()) if every and reaches_hosts() else exit_code
 
 
 @click.command()
@@ -64,12 +74,12 @@ def say(run: "RunFolder", text: tuple[str, ...]) -> None:
 
 
 @click.command()
-@run_argument
-def edit(run: "RunFolder") -> None:
+@click.argument("run", shell_complete=complete_run)
+def edit(run: str) -> None:
     """Edit a run's brief in $VISUAL or $EDITOR."""
-    from ralph_tui.fleet import briefs
+    from ralph_tui.fleet import anywhere
 
-    tell(briefs.edit(run))
+    tell(anywhere.edit(id_of(run)))
 
 
 @click.command("set")
@@ -94,6 +104,15 @@ def stop(run: "RunFolder") -> None:
 
 @click.command()
 @run_argument
+def unwatch(run: "RunFolder") -> None:
+    """Stop watching a loop, and leave it running."""
+    from ralph_tui.fleet import steering
+
+    tell(steering.unwatch(run))
+
+
+@click.command()
+@run_argument
 def kill(run: "RunFolder") -> None:
     """End a run now. Its work is checkpointed."""
     from ralph_tui.fleet import steering
@@ -110,7 +129,8 @@ def restore(run: "RunFolder", where: str, paths: tuple[str, ...]) -> None:
     from ralph_tui.fleet import restoring
 
     tell(restoring.restore(run, where, paths))
-    tell(f"`resume {run.id}` carries on from there; `restore {run.id} --to undo` takes this back.")
+    name = addressed(run.id)
+    tell(f"`resume {name}` carries on from there; `restore {name} --to undo` takes this back.")
 
 
 @click.command()
@@ -138,7 +158,7 @@ def panic() -> int:
     """Emergency stop: end every process of every run, then checkpoint."""
     from ralph_tui.fleet import panic
 
-    report = panic.panic()
+    report = panic.everywhere() if reaches_hosts() else panic.panic()
     tell(f"{report} `ralph-cockpit resume --all` carries on." if report.runs else str(report))
     for trouble in report.troubles:
         tell(trouble, err=True)

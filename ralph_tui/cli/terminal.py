@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import plain
 
@@ -16,13 +17,60 @@ if TYPE_CHECKING:
     from ralph_tui.journal.folder import RunFolder
 
 
+class Elsewhere(Exception):
+    """The command is for another machine."""
+
+    def __init__(self, host: str, run: str | None = None) -> None:
+        self.host, self.run = host, run
+
+
+def host_in(wanted: str) -> str | None:
+    """A run's own name may have a colon too."""
+    if ":" not in wanted or not folders.may_have_hosts():
+        return None
+    from ralph_tui.brief import hosts
+
+    return host if (host := wanted.partition(":")[0]) in hosts.configured() else None
+
+
+def id_of(wanted: str) -> str:
+    """For a command that needs this terminal, wherever the run is."""
+    from ralph_tui.fleet import runs
+
+    return wanted if host_in(wanted) else runs.find(wanted).id
+
+
+def own_name() -> str | None:
+    """By which the machine that sent this command knows this one."""
+    name: str | None = click.get_current_context().find_root().params["known_as"]
+    return name
+
+
+def addressed(run_id: str) -> str:
+    """As the caller must write it."""
+    return f"{name}:{run_id}" if (name := own_name()) else run_id
+
+
+def reaches_hosts() -> bool:
+    return not click.get_current_context().find_root().params["local"] and folders.may_have_hosts()
+
+
 def _find_run(context: click.Context, _parameter: click.Parameter, wanted: str | None) -> "RunFolder | None":
     from ralph_tui.fleet import runs
 
-    return None if wanted is None or context.resilient_parsing else runs.find(wanted)
+    if wanted is None or context.resilient_parsing:
+        return None
+    if not context.find_root().params["local"] and (host := host_in(wanted)):
+        raise Elsewhere(host, wanted)
+    return runs.find(wanted)
 
 
-def _complete_run(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
+def _go_to_host(context: click.Context, _parameter: click.Parameter, host: str | None) -> None:
+    if host and not (context.resilient_parsing or context.find_root().params["local"]):
+        raise Elsewhere(host)
+
+
+def complete_run(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
     from ralph_tui.fleet import runs
 
     known = {word for run in runs.summaries() for word in (run.id, run.name)}
@@ -40,9 +88,10 @@ def _seconds(_context: click.Context, option: click.Parameter, written: str) -> 
 
 
 seconds_option = functools.partial(click.option, default="none", metavar="TIME", callback=_seconds)
-run_argument = click.argument("run", callback=_find_run, shell_complete=_complete_run)
-optional_run_argument = click.argument(
-    "run", required=False, callback=_find_run, shell_complete=_complete_run
+run_argument = click.argument("run", callback=_find_run, shell_complete=complete_run)
+optional_run_argument = click.argument("run", required=False, callback=_find_run, shell_complete=complete_run)
+host_option = click.option(
+    "--host", metavar="HOST", expose_value=False, is_eager=True, callback=_go_to_host, help="On that machine."
 )
 repo_option = click.option(
     "--repo", default=".", type=click.Path(path_type=Path), help="The checkout. Default: here."

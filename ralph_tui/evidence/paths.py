@@ -20,6 +20,7 @@ class Kind(Enum):
 
 _NOTES = """
     progress.txt progress.md progress.log todo.md *fix_plan.md *implementation_plan.md prd.json .ralph*
+    ralph-loop.local.md*
 """
 _GENERATED = """
     test-results/ playwright-report/ /coverage/ htmlcov/ .nyc_output/ coverage.xml lcov.info junit.xml

@@ -8,11 +8,10 @@ from ralph_tui.brief import document, keys, source
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
-from ralph_tui.fleet import runs, settling, starting, steering
+from ralph_tui.fleet import runs, settling, starting, steering, watching
 from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.system import editor
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import decode, read_if_present, write_atomically
 from ralph_tui.system.text import listing
@@ -32,6 +31,7 @@ def shift_retry(folder: RunFolder, step: int) -> str:
         lowered_from_none = Brief(task="", name="").retry
         return current.with_overrides({"retry": str(lowered_from_none if retry is None else retry + step)})
 
+    runs.require_able(folder, "retry")
     _change(folder, shifted)
     return f"retry is now {source.load(folder.brief).resolve().retry}."
 
@@ -64,21 +64,9 @@ def allow(folder: RunFolder, entry: str | None) -> str:
     return f"`{entry}` is allowed from now on."
 
 
-def edit(folder: RunFolder) -> str:
-    """Open the brief in the user's editor."""
-    keep_draft(folder, draft_text(folder))
-    editor.edit(_draft(folder))
-    try:
-        return apply_draft(folder)
-    except InputError as error:
-        raise InputError(
-            f"{error}\nThe old brief stays. Edit again to mend your text, kept in {_draft(folder)}."
-        ) from None
-
-
 def draft_text(folder: RunFolder) -> str:
     """The brief as written; or the user's last draft, if that was refused or never applied."""
-    runs.require_steerable(folder)
+    runs.require_able(folder)
     draft = read_if_present(_draft(folder))
     return source.load(folder.brief).text if draft is None else decode(draft, errors="replace")
 
@@ -87,7 +75,9 @@ def keep_draft(folder: RunFolder, text: str) -> None:
     write_atomically(_draft(folder), text.encode())
 
 
-def apply_draft(folder: RunFolder) -> str:
+def apply_text(folder: RunFolder, text: str) -> str:
+    """If it is refused, it is kept as the draft."""
+    keep_draft(folder, text)
     text = document.read_text(_draft(folder))
     outcome = _change(folder, lambda latest: latest.with_text(text))
     _draft(folder).unlink(missing_ok=True)
@@ -99,7 +89,7 @@ def _draft(folder: RunFolder) -> Path:
 
 
 def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> str:
-    runs.require_steerable(folder)
+    watched = runs.require_able(folder).watched
     with settling.turn(folder):
         before = source.load(folder.brief)
         after = change(before)
@@ -115,6 +105,8 @@ def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> 
             starting.first_commit_of(brief, Path(runs.summary(folder).repo))
         if {"sandbox", "notify"}.intersection(changed):
             starting.require_means(brief)
+        if watched:
+            watching.pass_on(watched, brief, changed)
         limits = starting.limits_of(brief, runs.summary(folder).limits, changed)
         after.save(folder.brief)
         steering.deliver(folder, ev.BriefChanged(tuple(changed), brief.name, limits))

@@ -8,16 +8,18 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ralph_tui.brief import config
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet.hosts import machines
 from ralph_tui.guard import from_brief, gate, sandbox
 from ralph_tui.runner import notifying
 from ralph_tui.system import folders
-from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.system.text import last_line
 
 _OTHER_AGENTS = ("codex", "gemini", "opencode")
@@ -31,7 +33,7 @@ class Finding(NamedTuple):
     detail: str
 
 
-def examine() -> Iterator[Finding]:
+def examine(with_hosts: bool) -> Iterator[Finding]:
     yield _program("git", "--version", (2, 30), "Install git with your package manager.")
     yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
     yield from (
@@ -43,6 +45,18 @@ def examine() -> Iterator[Finding]:
             yield check()
         except (CockpitError, OSError, subprocess.SubprocessError) as error:
             yield Finding(subject, "fail", explain(error))
+    if with_hosts:
+        yield from _hosts()
+
+
+def _hosts() -> Iterator[Finding]:
+    # A mistake in the config has been told already.
+    with suppress(InputError):
+        for name, found in machines.on_each(
+            lambda link: link.ask("summaries", list, timeout=machines.PATIENCE)
+        ).items():
+            is_out = isinstance(found, CockpitError)
+            yield Finding(name, "warn" if is_out else "ok", str(found) if is_out else "It answers.")
 
 
 def _run(*command: str, given: str = "") -> subprocess.CompletedProcess[str]:

@@ -22,6 +22,8 @@ class Look(NamedTuple):
     spent_today: float | None
     folders: frozenset[Path]
     """Where a change makes it worth looking again."""
+    troubles: tuple[tuple[str, str], ...] = ()
+    """Each machine that is out of reach, with the reason."""
 
 
 class Follower:
@@ -29,10 +31,13 @@ class Follower:
         self._ended: dict[str, tuple[object, Summary]] = {}
         self._run: RunFollower | None = None
 
-    def look(self, focus: Focus) -> Look:
+    def look(self, focus: Focus, always_one: bool = True) -> Look:
+        """With `always_one`, the first run stands in for one that is not in focus."""
         listed = health.worst_first(map(self._summary, all_run_folders()))
         look = Look(listed, None, ledger.today(), frozenset([runs_folder()]))
-        chosen = next((run for run in listed if run.id == focus.run), listed[0] if listed else None)
+        chosen = next(
+            (run for run in listed if run.id == focus.run), listed[0] if listed and always_one else None
+        )
         # An unreadable run has no detail; its summary says why.
         with suppress(CockpitError, OSError, msgspec.DecodeError):
             if chosen:

@@ -1,17 +1,16 @@
 """Judging a git history as a run, one commit per iteration. The repository is only read."""
 
 import hashlib
-import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
-from ralph_tui.evidence.tasks import tracking
+from ralph_tui.evidence import loop_files
 from ralph_tui.fleet import starting
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
@@ -38,10 +37,6 @@ _KEYS = (
     "known_failures",
     "setup",
 )
-_TASK_FILE = re.compile(
-    r"(?:^|/)@?(?:prd\.json|(?:implementation_plan|fix_plan|todo|tasks|plan)\.md)$", re.IGNORECASE
-)
-_WORK_LOG = re.compile(r"(?:^|/)(?:log\.md|progress\.(?:txt|md))$", re.IGNORECASE)
 
 
 def replay(
@@ -71,8 +66,8 @@ def replay(
             ev.Created(ev.FORMAT_VERSION, kept.id, source.resolve().name, *place, Limits(), replay=True),
         )
         with holding(folder) as run:
-            checker = ScratchCheck(git, run.brief, Path(scratch))
-            _judge(run, start, commits, checker.at, on_commit)
+            checker = ScratchCheck(git, Path(scratch))
+            _judge(run, start, commits, lambda commit: checker.at(commit, run.brief), on_commit)
             if run.brief.check and not checker.has_run:
                 raise InputError(
                     "The check could not run on any commit. Mend it, or add --set setup=COMMAND."
@@ -86,14 +81,13 @@ def replay(
 def _files_by_name(git: Git, start: str, commits: list[Commit]) -> dict[str, Raw]:
     """The task list and the work log that the history changes most often."""
     often = history.most_changed(git, start, commits[-1].id)
-    lists = (path for path in often if _TASK_FILE.search(path) and _has_tasks(git, path, often[path]))
-    found = {"tasks": next(lists, None), "work_log": next(filter(_WORK_LOG.search, often), None)}
-    return {key: path for key, path in found.items() if path}
 
+    def versions(path: str) -> Iterator[bytes | None]:
+        return (
+            patches.content(git, commit, path) for commit in often[path][:: max(len(often[path]) // 5, 1)]
+        )
 
-def _has_tasks(git: Git, path: str, commits: list[str]) -> bool:
-    samples = commits[:: max(len(commits) // 5, 1)]
-    return any(tracking.follow(path, patches.content(git, commit, path), None).readable for commit in samples)
+    return dict(loop_files.by_name(list(often), versions))
 
 
 def _judge(

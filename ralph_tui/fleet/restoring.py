@@ -30,7 +30,7 @@ class Preview(NamedTuple):
 
 def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
     state = runs.state(folder)
-    runs.require_steerable(folder)
+    runs.require_able(folder, "restore")
     workdir = Path(state.origin.workdir)
     # Worked out first, so that a mistyped place does not cost the user a live run.
     target = locate(state, where)

@@ -36,6 +36,14 @@ def accept(folder: RunFolder, where: str | None = None, commit: bool = True, for
             return _bring_in(run, target, commit)
 
 
+def try_to_accept(folder: RunFolder, where: str | None) -> tuple[bool, str]:
+    """Whether it was accepted, with what happened or with the evidence that it is weakened."""
+    try:
+        return True, accept(folder, where)
+    except WeakenedError as error:
+        return False, error.evidence
+
+
 def reject(folder: RunFolder) -> str:
     _require_ended(folder, "reject")
     with settling.turn(folder):
@@ -53,8 +61,7 @@ def reject(folder: RunFolder) -> str:
 
 
 def _require_ended(folder: RunFolder, verb: str) -> str:
-    runs.require_steerable(folder)
-    run = runs.summary(folder)
+    run = runs.require_able(folder)
     if run.is_live:
         raise CockpitError(f"{run.id} is still {run.state}. Stop it before you {verb} it.")
     return run.repo

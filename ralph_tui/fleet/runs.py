@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from ralph_tui.journal import store
+from ralph_tui.journal import abilities, store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
@@ -49,9 +49,13 @@ def find(wanted: str) -> RunFolder:
     return run_folder(matches[0].id)
 
 
-def require_steerable(folder: RunFolder) -> None:
-    if store.Reader(folder).state.origin.replay:
-        raise CockpitError(f"{folder.id} is a replay of a git history. It can only be looked at.")
+def require_able(folder: RunFolder, deed: abilities.Deed = "change") -> Summary:
+    # Its summary would call an unreadable run a failed one.
+    store.Reader(folder)
+    run = summary(folder)
+    if obstacle := abilities.obstacle(run, deed):
+        raise CockpitError(obstacle)
+    return run
 
 
 def wait(folder: RunFolder, timeout: float | None) -> Summary:

@@ -56,14 +56,14 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
     _require_readable_tasks(brief.in_phase(0), repo, first_commit)
     _require_relative_paths(brief, repo)
     require_means(brief)
-    _require_state_outside(repo)
+    require_state_outside(repo)
     if not foreground:
         tmux.require()
     in_place = brief.in_place
     with ExitStack() as locks, ExitStack() as undo:
         if in_place:
             locks.enter_context(sole_use_of(repo))
-        folder = _new_folder(brief.name, repo)
+        folder = new_folder(brief.name, repo)
         undo.callback(shutil.rmtree, folder.path, ignore_errors=True)
         locks.enter_context(settling.turn(folder))
         workdir = repo if in_place else folders.state_folder() / "worktrees" / folder.id
@@ -83,7 +83,8 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
     return Started(folder, repo, runner)
 
 
-def start_planned(planned: RunFolder) -> Started:
+def go(planned: RunFolder) -> str:
+    """Start the real run that a dry run planned. Returns its id."""
     state, plan = runs.state(planned), read_if_present(planned.plan)
     if state.outcome != "planned" or plan is None:
         raise CockpitError(
@@ -92,7 +93,9 @@ def start_planned(planned: RunFolder) -> Started:
     source = load(planned.brief)
     meant = replace(source, overrides={key: raw for key, raw in source.overrides.items() if key != "mode"})
     mode = "report" if meant.resolve().mode == "report" else "real"
-    return start(replace(source.with_overrides({"mode": mode}), plan=plan.decode()), Path(state.origin.repo))
+    return start(
+        replace(source.with_overrides({"mode": mode}), plan=plan.decode()), Path(state.origin.repo)
+    ).folder.id
 
 
 def first_commit_of(brief: Brief, repo: Path) -> str | None:
@@ -198,7 +201,7 @@ def _require_relative_paths(brief: Brief, repo: Path) -> None:
             )
 
 
-def _require_state_outside(repo: Path) -> None:
+def require_state_outside(repo: Path) -> None:
     if worktrees.would_track(repo, folders.state_folder()):
         raise InputError(
             f"The state folder {folders.state_folder()} lies inside {repo}. "
@@ -211,7 +214,7 @@ def slug(name: str, otherwise: str = "run") -> str:
     return "-".join(re.findall("[a-z0-9]+", letters))[:32].rstrip("-") or otherwise
 
 
-def _new_folder(name: str, repo: Path) -> RunFolder:
+def new_folder(name: str, repo: Path) -> RunFolder:
     folders.make_state_folder()
     while True:
         folder = run_folder(f"{slug(name)}-{secrets.token_hex(2)}")

@@ -13,9 +13,12 @@ from ralph_tui.system.files import read_if_present
 
 def of_summary(run: Summary) -> dict[str, Any]:
     return {
-        "id": run.id,
+        "id": run.id.rpartition(":")[2],
         "name": run.name,
-        "host": None,
+        "host": run.host,
+        "unreachable": run.unreachable,
+        "watched": run.watched
+        and {"plugin": run.watched.plugin, "pid": run.watched.process and run.watched.process[0]},
         "state": run.state,
         "outcome": run.outcome,
         "reason": run.reason,

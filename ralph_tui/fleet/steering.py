@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ralph_tui.brief import source
 from ralph_tui.brief.values import Raw
-from ralph_tui.fleet import reviving, runs, settling, starting
+from ralph_tui.fleet import reviving, runs, settling, starting, watching
 from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal import abilities, inbox, store, watched_loop
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import Request
 from ralph_tui.journal.summary import Summary
@@ -35,6 +35,7 @@ def deliver(folder: RunFolder, event: ev.Event) -> None:
 
 
 def pause(folder: RunFolder, now: bool = False) -> str:
+    runs.require_able(folder, "freeze" if now else "pause")
     run = _ask(folder, "freeze" if now else "pause")
     if not now:
         return f"{run.name} {'is paused' if run.state == 'paused' else 'will pause after this iteration'}."
@@ -43,6 +44,8 @@ def pause(folder: RunFolder, now: bool = False) -> str:
 
 
 def stop(folder: RunFolder) -> str:
+    if abilities.obstacle(_require_live(folder), "kill"):
+        return unwatch(folder)
     was_frozen = runs.summary(folder).asked == "freeze"
     run = _ask(folder, "stop")
     if was_frozen and run.is_live:
@@ -50,11 +53,19 @@ def stop(folder: RunFolder) -> str:
     return f"{run.name} {'will stop after this iteration' if run.is_live else 'has stopped'}."
 
 
+def unwatch(folder: RunFolder) -> str:
+    runs.require_able(folder, "unwatch")
+    run = _ask(folder, "unwatch")
+    runs.wait(folder, _ANSWER_TIMEOUT)
+    return f"{run.name} is no longer watched. The loop itself goes on."
+
+
 def kill(folder: RunFolder) -> str:
-    run = _require_live(folder)
+    run = _require_live(folder, "kill")
     with settling.turn(folder):
         kill_within_turn(folder)
-    return f"{run.name} was killed; its work is checkpointed."
+    going_on = run.watched and watched_loop.out_of_reach(run.watched)
+    return f"{run.name} was killed; its work is checkpointed. {going_on or ''}".strip()
 
 
 def kill_within_turn(folder: RunFolder) -> None:
@@ -63,13 +74,14 @@ def kill_within_turn(folder: RunFolder) -> None:
         # The runner can still learn what the iteration cost. One that does not answer goes with the rest.
         if not wait_until(lambda: not settling.has_runner(folder), _ANSWER_TIMEOUT):
             processes.end(lambda: processes.of_runs([folder.path]))
+    if loop := watched_loop.held(folder):
+        watched_loop.end(folder, loop)
     with settling.taking_over(folder):
         pass
 
 
 def resume(folder: RunFolder) -> str:
-    runs.require_steerable(folder)
-    run = runs.summary(folder)
+    run = runs.require_able(folder)
     if not run.is_live:
         return _relaunch(folder, run)
     if not run.can_resume:
@@ -85,8 +97,10 @@ def require_room(folder: RunFolder, changes: dict[str, Raw]) -> None:
     before = source.load(folder.brief)
     brief = before.with_overrides(changes).resolve()
     state.limits = starting.limits_of(brief, state.limits, brief.differences(before.resolve()))
-    if state.state == "ended" and (
-        limit := decide.spent(state, brief, decide.Now(state.worked, time.time(), None))
+    if (
+        state.state == "ended"
+        and not state.origin.watched
+        and (limit := decide.spent(state, brief, decide.Now(state.worked, time.time(), None)))
     ):
         remedy = f"ralph-cockpit resume {folder.id} --set {limit.key}=…"
         raise CockpitError(f"{limit.key} leaves {state.name} no room to go on. Raise it: {remedy}")
@@ -104,7 +118,7 @@ def interrupted_schedules() -> list[Summary]:
 
 
 def say(folder: RunFolder, text: str) -> str:
-    runs.require_steerable(folder)
+    runs.require_able(folder, "message")
     words = Secrets(os.environ).mask(plain(text)).strip()
     if not words:
         raise InputError("The message is empty. Say what the agent should know.")
@@ -138,15 +152,16 @@ def _ask(folder: RunFolder, request: Request) -> Summary:
     return runs.summary(folder)
 
 
-def _require_live(folder: RunFolder) -> Summary:
-    runs.require_steerable(folder)
-    run = runs.summary(folder)
+def _require_live(folder: RunFolder, deed: abilities.Deed = "change") -> Summary:
+    run = runs.require_able(folder, deed)
     if not run.is_live:
         raise CockpitError(f"{run.id} has already ended ({run.outcome}). {run.reason}")
     return run
 
 
 def _relaunch(folder: RunFolder, ended: Summary) -> str:
+    if ended.watched:
+        watching.require_still_there(ended.watched)
     workdir = Path(ended.workdir)
     checkout = starting.sole_use_of(workdir, but=folder.id) if ended.in_place else nullcontext()
     with checkout, settling.turn(folder):

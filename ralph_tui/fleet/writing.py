@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -26,8 +27,9 @@ Ending = Literal["save", "dry-run", "start"]
 _FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "budget": "5"}
 _LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
 _MOST_BRIEFS = 200
+_DRAFTS_OFFERED = 5
 # A sample's other checks were written for its goal, and stay.
-_STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
+STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
 
 
 class Closing(NamedTuple):
@@ -46,6 +48,8 @@ class Writing:
         self.proposal = proposals.propose(self.repo, self.ignored)
         self._ours: dict[Path, object] = {}
         """The files that may be overwritten, as they were when we read or wrote them."""
+        drafts = folders.state_folder() / "drafts" / hashlib.sha256(os.fsencode(self.repo)).hexdigest()[:16]
+        self._draft_file = drafts / f"{time.time_ns()}.json"
         self.opened = self.reopen(self.file) if self.file and self.file.exists() else None
 
     @cached_property
@@ -85,13 +89,21 @@ class Writing:
     def keep_draft(self, draft: BriefSource) -> None:
         """So that neither Escape nor a lost connection costs what was typed."""
         folders.make_state_folder()
-        self._draft_file.parent.mkdir(exist_ok=True)
+        self._draft_file.parent.mkdir(parents=True, exist_ok=True)
         draft.save(self._draft_file)
 
-    def kept_draft(self) -> BriefSource | None:
-        with suppress(OSError, ValueError):
-            return source.load(self._draft_file)
-        return None
+    def kept_drafts(self) -> dict[Path, BriefSource]:
+        """The newest first."""
+        drafts = {}
+        for file in sorted(self._draft_file.parent.glob("[0-9]*.json"), reverse=True)[:_DRAFTS_OFFERED]:
+            with suppress(OSError, ValueError):
+                drafts[file] = source.load(file)
+        return drafts
+
+    def go_on_with(self, file: Path) -> None:
+        """From now on this draft is kept in place of that one."""
+        with suppress(FileNotFoundError):
+            file.replace(self._draft_file)
 
     def finish(self, draft: BriefSource, name: str, ending: Ending) -> Closing:
         if not name.strip():
@@ -125,9 +137,7 @@ class Writing:
         proposed: dict[str, Raw | None] = {}
         if is_sample:
             given = written.get("check", [])
-            kinds = [
-                _STAND_INS.get(str(line), "") for line in (given if isinstance(given, list) else [given])
-            ]
+            kinds = [STAND_INS.get(str(line), "") for line in (given if isinstance(given, list) else [given])]
             own = [found.checks[kind] for kind in kinds if kind in found.checks]
             checks = own if len(own) == len(kinds) else []
         else:
@@ -140,14 +150,6 @@ class Writing:
         if "sandbox" not in written and not self.sandbox_obstacle:
             proposed["sandbox"] = "true"
         return proposed
-
-    @property
-    def _draft_file(self) -> Path:
-        return (
-            folders.state_folder()
-            / "drafts"
-            / f"{hashlib.sha256(os.fsencode(self.repo)).hexdigest()[:16]}.json"
-        )
 
 
 def _fewest(items: Sequence[str]) -> Raw | None:

@@ -16,6 +16,7 @@ from ralph_tui.journal.records import (
     Request,
     Review,
     State,
+    Watched,
 )
 
 FORMAT_VERSION = 1
@@ -44,6 +45,7 @@ class Created(Event):
     """A git history that was judged. It has no runner, and nothing may change it."""
     reports: bool = False
     """Its files go to the checkout as they are written, so it leaves nothing to review."""
+    watched: Watched | None = None
 
 
 class Launched(Event):
@@ -113,6 +115,8 @@ class Synced(Event):
     commit: str
     pushed: bool = False
     forced: bool = False
+    rebased: bool = False
+    """The run's branch has only copies of its commits."""
 
 
 class Shifted(Event):

@@ -63,6 +63,11 @@ class RunFolder:
         return self.path / "agent"
 
     @property
+    def watched(self) -> Path:
+        """There while a watched loop is ours to stop."""
+        return self.path / "watched.json"
+
+    @property
     def plan(self) -> Path:
         return self.path / "plan.md"
 

@@ -35,6 +35,11 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
 
 
 def health(run: Summary) -> Health:
+    known = _last_known(run)
+    return known._replace(tone="quiet") if run.unreachable else known
+
+
+def _last_known(run: Summary) -> Health:
     if run.outcome:
         sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
         return Health(sign, run.outcome, tone, 6 if run.awaits_review else 7)
@@ -48,8 +53,14 @@ def health(run: Summary) -> Health:
         return Health("?", "asks", "warn", 2)
     if run.paused_itself:
         return Health("‖", "needs you", "warn", 2)
-    if run.waiting_until and run.waiting_until > time.time() + 60:
-        return Health("◷", f"till {clock_time(run.waiting_until)}", "quiet", 3)
+    return _of_quiet_run(run)
+
+
+def _of_quiet_run(run: Summary) -> Health:
+    if run.state == "waiting":
+        is_long = run.waiting_until and run.waiting_until > time.time() + 60
+        word = f"till {clock_time(run.waiting_until or 0)}" if is_long else "waiting"
+        return Health("◌", "stale", "quiet", 3) if run.watched else Health("◷", word, "quiet", 3)
     if run.state == "paused":
         return Health("‖", "held", "quiet", 3)
     if run.failures:
@@ -70,6 +81,8 @@ def is_news(run: Summary) -> bool:
 
 def why(run: Summary) -> str:
     flags = [flag for flag in run.active_flags if run.is_live and flag.severity != "note"]
+    if run.unreachable:
+        return run.unreachable
     return flags[0].evidence if flags else run.reason or run.question or run.task or ""
 
 
@@ -78,8 +91,12 @@ def worst_first(runs: Iterable[Summary]) -> list[Summary]:
 
 
 def state_word(run: Summary) -> str:
+    if run.unreachable:
+        return "offline"
     if run.state == "paused":
         return "frozen" if run.asked == "freeze" else "paused"
+    if run.watched and run.state == "running" and not run.asked:
+        return "watched"
     return {"pause": "pausing", "stop": "stopping"}.get(run.asked or "", run.review or run.state)
 
 

@@ -11,7 +11,7 @@ Outcome = Literal[
 ]  # fmt: skip
 Review = Literal["accepted", "rejected"]
 Severity = Literal["note", "warn", "severe"]
-Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt"]
+Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt", "unwatch"]
 Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary"]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
@@ -39,6 +39,16 @@ class Limits(Struct, frozen=True):
 class Pane(Record, frozen=True, kw_only=True):
     socket: str
     target: str
+
+
+class Watched(Record, frozen=True, kw_only=True):
+    """A loop that something else runs."""
+
+    folder: str
+    plugin: bool = False
+    """It is the Ralph plugin's. Any other is followed by its commits."""
+    process: tuple[int, str] | None = None
+    """Its id, and what tells it from a later process of that id."""
 
 
 class CheckResult(Record, frozen=True, kw_only=True):

@@ -328,7 +328,7 @@ class RunState:
             case ev.Synced():
                 self.synced, self.start_when_synced = event, self.shifted_start
                 self.has_pushed |= event.pushed
-                self.rebased = False
+                self.rebased = event.rebased
             case ev.Reported():
                 self.delivered |= event.files
 

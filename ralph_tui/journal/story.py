@@ -27,6 +27,7 @@ _REQUESTS: dict[Request, str] = {
     "stop": "stop after this iteration",
     "kill": "kill now",
     "halt": "emergency stop",
+    "unwatch": "stop watching",
 }
 _TEST_PLACE = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)")
 _ANSI: dict[Tone, str] = {"plain": "0", "quiet": "2", "heading": "1", "good": "32", "warn": "33", "bad": "31"}
@@ -158,6 +159,8 @@ def _of_life(event: ev.Event) -> _Words:
     match event:
         case ev.Created(replay=True):
             return "replay", f"The history of {event.repo}", "heading"
+        case ev.Created(watched=watched) if watched:
+            return "watch", f"{event.id} follows the loop in {watched.folder}", "heading"
         case ev.Created():
             return "run", f"{event.id} works in {event.workdir}", "heading"
         case ev.Resumed():

@@ -15,6 +15,7 @@ from ralph_tui.journal.records import (
     Review,
     Size,
     State,
+    Watched,
 )
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import last_line
@@ -25,6 +26,9 @@ _TREND_LENGTH = 12
 class Summary(Struct, frozen=True, kw_only=True):
     id: str
     name: str
+    host: str | None = None
+    unreachable: str | None = None
+    """Why this is only the last that was known of a run on another machine."""
     state: State
     outcome: Outcome | None = None
     reason: str | None = None
@@ -38,6 +42,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     in_place: bool = False
     replay: bool = False
     reports: bool = False
+    watched: Watched | None = None
     runner_pid: int | None = None
     pane: Pane | None = None
     limits: Limits = Limits()
@@ -69,7 +74,9 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     @property
     def can_resume(self) -> bool:
-        return self.asked is not None or self.state in ("ended", "waiting")
+        return (
+            self.asked is not None or self.state == "ended" or (self.state == "waiting" and not self.watched)
+        )
 
     @property
     def awaits_review(self) -> bool:
@@ -85,7 +92,9 @@ class Summary(Struct, frozen=True, kw_only=True):
         )
 
     def working_time(self) -> float:
-        return self.worked + (max(time.time() - self.worked_at, 0) if self.state in WORKING else 0)
+        return self.worked + (
+            max(time.time() - self.worked_at, 0) if self.state in WORKING and not self.unreachable else 0
+        )
 
 
 def summarize(state: RunState, journal_size: int = 0) -> Summary:
@@ -106,6 +115,7 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         in_place=origin.in_place,
         replay=origin.replay,
         reports=origin.reports,
+        watched=origin.watched,
         phase=state.phase_number,
         runner_pid=state.runner_pid,
         pane=state.pane,

@@ -15,6 +15,8 @@ from ralph_tui.runner import boundaries, notifying
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Abort, Ending
 from ralph_tui.runner.loop import loop
+from ralph_tui.runner.observing_commits import CommitObserver
+from ralph_tui.runner.observing_plugin import PluginObserver
 from ralph_tui.runner.run import Run, holding
 from ralph_tui.system import processes, tmux
 from ralph_tui.system.errors import CockpitError, explain
@@ -61,6 +63,8 @@ def main(folder: RunFolder, foreground: bool) -> None:
 
 def _loop_until_it_ends(controls: Controls) -> Ending:
     try:
+        if watched := controls.run.state.origin.watched:
+            return (PluginObserver if watched.plugin else CommitObserver)(controls, watched).follow()
         return loop(controls)
     except Abort as abort:
         return abort.ending

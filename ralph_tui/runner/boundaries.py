@@ -11,6 +11,7 @@ from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import watched_loop
 from ralph_tui.journal.records import CheckpointKind, Point
 from ralph_tui.runner import prompt, rollback, shifting
 from ralph_tui.runner.decide import Ending
@@ -71,6 +72,8 @@ def end(run: Run, ending: Ending) -> None:
     """Call this once the run's processes are gone."""
     run.clock.run(False)
     run.clear_git_lock()
+    if (loop := run.state.origin.watched) and (left := watched_loop.let_go(run.folder, loop, ending.outcome)):
+        ending = ending._replace(reason=f"Only the watching was ended. {left}")
     save_and_enforce(run, "end")
     run.record(ev.Ended(ending.outcome, ending.reason))
 

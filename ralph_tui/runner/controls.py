@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from types import FrameType
 
-from ralph_tui.journal import inbox
+from ralph_tui.journal import inbox, watched_loop
 from ralph_tui.runner.decide import AT_ONCE, Abort, Ending
 from ralph_tui.runner.run import Run
 from ralph_tui.system import processes
@@ -58,16 +58,19 @@ class Controls:
             raise Abort(Ending("stopped", f"{why} A pause ends a run in the foreground."))
         return asked in ("pause", "freeze")
 
+    def _with_watched(self) -> set[int]:
+        return self.processes() | watched_loop.tree(self.run.state.origin.watched)
+
     def _stay_frozen(self) -> None:
         before = self.run.state.state
-        processes.freeze(self.processes)
+        processes.freeze(self._with_watched)
         self.run.enter("paused", "Frozen, with all that it started, until you resume it.")
         try:
             while self.run.state.asked in ("freeze", "pause"):
                 self._select(None)
                 self._abort_if_asked()
         finally:
-            processes.thaw(self.processes)
+            processes.thaw(self._with_watched)
         self.run.enter(before)
 
     def _select(
@@ -88,4 +91,6 @@ class Controls:
             raise Abort(ending)
 
     def _on_signal(self, number: int, _frame: FrameType | None) -> None:
-        self._signalled = self._signalled or _SIGNALS.get(number)
+        # Ctrl+C in an observer's pane is meant for the observer.
+        unwatches = number == signal.SIGINT and self.run.state.origin.watched
+        self._signalled = self._signalled or (AT_ONCE["unwatch"] if unwatches else _SIGNALS.get(number))

@@ -37,6 +37,7 @@ class Abort(Exception):
 AT_ONCE: dict[Request | None, Ending] = {
     "kill": Ending("killed", "You killed it."),
     "halt": Ending("halted", "The emergency stop ended it."),
+    "unwatch": Ending("stopped", "You stopped watching it. The loop itself goes on."),
 }
 
 
@@ -143,7 +144,7 @@ def _finished_but_weakened(state: RunState, brief: Brief, now: Now) -> Ending | 
     """It gets one more iteration, in which the response to the flag can work."""
     flag = state.flags[state.active["weakened"]]
     awaits_response = flag.iteration == state.iteration and set(brief.responses("weakened")) - {"show"}
-    if awaits_response and not spent(state, brief, now):
+    if awaits_response and not state.origin.watched and not spent(state, brief, now):
         return None
     return Ending("claimed", f"It looks finished, but only by a weakened measure. {flag.evidence}")
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint
+from ralph_tui.journal.watched_loop import PLUGIN_FILE
 from ralph_tui.runner.run import Run
 from ralph_tui.workspace import restore
 from ralph_tui.workspace.changes import Change
@@ -39,6 +40,8 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
     state = run.state
     tree = restore.tree_before(run.snapshots, target.checkpoint)
     wanted = restore.plan(run.snapshots, tree, target.checkpoint, target.paths)
+    # An old state file would start the plugin's loop again, in whichever session came next.
+    wanted = [change for change in wanted if not change.path.endswith(PLUGIN_FILE)]
     if keep_log:
         wanted = [change for change in wanted if change.path != run.brief.work_log]
     saved = _save_and_write(run, tree, target.checkpoint, wanted)

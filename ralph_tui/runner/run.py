@@ -172,12 +172,15 @@ class Run:
         except GitError as error:
             self.note(f"The work is checkpointed, but could not be committed. {error}")
 
-    def checkpoint(self, kind: CheckpointKind, tree: str, size: Size, phase: int | None = None) -> Checkpoint:
+    def checkpoint(
+        self, kind: CheckpointKind, tree: str, size: Size, phase: int | None = None, head: str | None = None
+    ) -> Checkpoint:
         earlier = self.state.checkpoints
         changed = changes.names(self.git, earlier[-1].id, tree) if earlier else ()
         saved = checkpoints.save(
             self.snapshots,
             tree,
+            head or self.git.head(),
             run_id=self.folder.id,
             iteration=self.state.iteration,
             kind=kind,
@@ -202,7 +205,10 @@ class Run:
         """Only words are masked. A path that happened to hold a secret's value must stay a path."""
         if isinstance(event, ev.FlagRaised | ev.FlagUpdated):
             return replace(event, flag=replace(event.flag, evidence=self.secrets.mask(event.flag.evidence)))
-        words = {name: getattr(event, name, None) for name in ("text", "reason", "because")}
+        words = {
+            name: getattr(event, name, None)
+            for name in ("text", "reason", "because", "target", "detail", "note")
+        }
         return replace(event, **{name: self.secrets.mask(text) for name, text in words.items() if text})
 
 

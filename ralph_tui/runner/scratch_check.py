@@ -1,4 +1,4 @@
-"""Running the check on old commits, in a copy outside the repository."""
+"""Running the check on commits and checkpoints, in a copy outside the repository."""
 
 import os
 import signal
@@ -16,30 +16,37 @@ from ralph_tui.journal.records import CheckResult
 from ralph_tui.runner import commands
 from ralph_tui.runner.output import Ends
 from ralph_tui.system.waiting import wait_until
-from ralph_tui.workspace import history
+from ralph_tui.workspace import history, worktrees
 from ralph_tui.workspace.git import Git
 
 
 class ScratchCheck:
-    def __init__(self, git: Git, brief: Brief, scratch: Path) -> None:
-        self._git, self._brief = git, brief
+    def __init__(self, git: Git, scratch: Path) -> None:
+        self._git = git
         self._files, self._index = scratch / "files", scratch / "index"
         self._is_set_up = False
         self.has_run = False
 
-    def at(self, commit: str) -> CheckResult | None:
-        brief = self._brief
+    def at(
+        self, commit: str, brief: Brief, meanwhile: Callable[[], None] = lambda: None
+    ) -> CheckResult | None:
+        def run(command: str) -> CommandResult:
+            # Or a git command in the check would find a repository above the copy.
+            apart = {"GIT_CEILING_DIRECTORIES": str(self._files.parent)}
+            return run_command(
+                command, self._files, brief.check_timeout, variables=apart, cancelled=meanwhile
+            )
+
         if not brief.check:
             return None
         history.export(self._git, commit, self._files, self._index)
-        # The first commits may lack what the setup needs, so it is tried until it works.
-        self._is_set_up = self._is_set_up or all(self._run(command).passed for command in brief.setup)
-        results = [self._run(command) for command in brief.check]
+        if not self._is_set_up:
+            worktrees.copy_in(self._git.folder, self._files, worktrees.matches(self._git.folder, brief.copy))
+            # The first commits may lack what the setup needs, so it is tried until it works.
+            self._is_set_up = all(run(command).passed for command in brief.setup)
+        results = list(map(run, brief.check))
         self.has_run |= all(result.exit_code not in commands.CANNOT_RUN for result in results)
         return checks.judge(results, str(self._files), brief.error_pattern)
-
-    def _run(self, command: str) -> CommandResult:
-        return run_command(command, self._files, self._brief.check_timeout)
 
 
 def run_command(

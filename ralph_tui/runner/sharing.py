@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from ralph_tui.journal import events as ev
@@ -13,7 +14,7 @@ from ralph_tui.signals.boundaries import BREACHES
 from ralph_tui.system.errors import InputError
 from ralph_tui.workspace import branches, carrying
 from ralph_tui.workspace.branches import Branch, RejectedError
-from ralph_tui.workspace.git import GitError
+from ralph_tui.workspace.git import Git, GitError
 
 Result = TypeVar("Result")
 
@@ -51,11 +52,16 @@ def publish(controls: Controls) -> None:
 
 
 def fetch(controls: Controls, written: str) -> str:
-    git = controls.run.git
+    git = _checkout(controls.run)
     try:
         return _patiently(controls, lambda: branches.fetch(git, branches.named(git, written)))
     except InputError as error:
         raise Abort(Ending("stopped", f"{error} It may have been merged and deleted.")) from None
+
+
+def _checkout(run: Run) -> Git:
+    """A remote's address may be relative to it."""
+    return Git.at_top(Path(run.state.origin.repo))
 
 
 def _branch(run: Run) -> Branch:
@@ -71,7 +77,7 @@ def _push(run: Run) -> None:
     head, known = str(run.git.head()), _known(run)
     if head != known:
         forced = run.state.rebased and not run.git.is_ancestor(known)
-        branches.push(run.git, _branch(run), lease=known if forced else None)
+        branches.push(_checkout(run), _branch(run), head, lease=known if forced else None)
         run.record(ev.Synced(head, pushed=True, forced=forced))
 
 
@@ -83,20 +89,28 @@ def _take_in(run: Run, theirs: str) -> None:
         return
     if git.head() == known:
         branches.move_to(git, theirs)
-    elif git.is_ancestor(theirs):
+    elif not git.is_ancestor(theirs):
+        _combine(run, known, theirs)
+    elif not branches.was_merged_in(git, theirs, known):
         run.record(ev.Synced(theirs))
         return
-    elif not (
-        git.is_ancestor(known, theirs)
-        and git.is_ancestor(known)
-        and branches.merge(git, theirs, _branch(run))
-    ):
-        cause = (
-            f"Others have changed {_branch(run)} in a way that conflicts with this run. Nothing was forced."
-        )
-        raise Abort(Ending("failed", f"{cause} Merge it in {run.workdir}, then resume."))
     shifting.shift(run, known, theirs, f"Took in what others pushed to {_branch(run)}, up to {theirs[:8]}.")
-    run.record(ev.Synced(theirs))
+    run.record(ev.Synced(theirs, rebased=not git.is_ancestor(theirs)))
+
+
+def _combine(run: Run, known: str, theirs: str) -> None:
+    git, branch = run.git, _branch(run)
+    if not git.is_ancestor(known, theirs):
+        trouble, remedy = f"rewritten {branch}", "Rebase onto it"
+    elif branches.merge(git, theirs, branch) if git.is_ancestor(known) else branches.pick(git, known, theirs):
+        return
+    else:
+        trouble, remedy = f"pushed to {branch} what conflicts with this run", "Merge it"
+    raise Abort(
+        Ending(
+            "failed", f"Others have {trouble}. Nothing was forced. {remedy} in {run.workdir}, then resume."
+        )
+    )
 
 
 def _put_on_top(run: Run, message: str) -> None:

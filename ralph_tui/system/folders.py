@@ -1,9 +1,13 @@
 """Where the product keeps things. Nothing here creates a folder unless its name says so."""
 
+import hashlib
 import os
 from pathlib import Path
 
 import platformdirs
+
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.files import decode, read_if_present
 
 APP = "ralph-cockpit"
 HOME_VARIABLE = "RALPH_COCKPIT_HOME"
@@ -15,6 +19,26 @@ def state_folder() -> Path:
 
 def config_file() -> Path:
     return (_chosen_home() or platformdirs.user_config_path(APP)) / "config.yaml"
+
+
+def may_have_hosts() -> bool:
+    """A quick look, which spares most commands the import of YAML."""
+    return "hosts" in decode(read_if_present(config_file()) or b"", errors="replace").lower()
+
+
+def socket_path(name: str, longest: int) -> Path:
+    beside_state = state_folder() / name
+    if len(os.fsencode(beside_state)) <= longest:
+        return beside_state
+    # Not $TMPDIR: it differs between logins, and each must find the same socket.
+    return Path(f"/tmp/{APP}-{os.getuid()}") / hashlib.sha256(os.fsencode(beside_state)).hexdigest()[:16]
+
+
+def make_socket_folder(socket: Path) -> None:
+    make_state_folder()
+    socket.parent.mkdir(mode=0o700, exist_ok=True)
+    if socket.parent.lstat().st_uid != os.getuid():
+        raise CockpitError(f"{socket.parent} belongs to another user. Set {HOME_VARIABLE} to a short path.")
 
 
 def make_state_folder() -> Path:

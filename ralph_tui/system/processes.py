@@ -40,9 +40,40 @@ def mark_self(run_folder: Path) -> None:
 
 def of_runs(run_folders: Iterable[Path]) -> set[int]:
     """The living processes of these runs, the caller aside."""
-    marks = {_mark_for(folder) for folder in run_folders}
-    marked = {pid for pid in psutil.pids() if _mark_of(pid) in marks}
-    return with_descendants(marked) - {os.getpid()}
+    return marked(marks_of(run_folders))
+
+
+def marks_of(run_folders: Iterable[Path]) -> set[int]:
+    return set(map(_mark_for, run_folders))
+
+
+def marked(marks: Collection[int]) -> set[int]:
+    return with_descendants({pid for pid in psutil.pids() if _mark_of(pid) in marks}) - {os.getpid()}
+
+
+def birth(pid: int) -> str | None:
+    """Tells a process from every other that has had its id, or will, also after a reboot."""
+    try:
+        if sys.platform != "linux":
+            return str(psutil.Process(pid).create_time())
+        # In ticks since the boot, which a change of the clock does not move.
+        started = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
+        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {started}"
+    except (OSError, psutil.Error):
+        return None
+
+
+def tree_of(pid: int, born: str) -> set[int]:
+    """A process that carries no mark, with its descendants; the caller aside."""
+    return with_descendants({pid}) - {os.getpid()} if birth(pid) == born else set()
+
+
+def may_signal(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
 
 
 def own_descendants() -> set[int]:

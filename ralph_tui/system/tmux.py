@@ -1,6 +1,5 @@
 """Our own tmux server: one session per run, and one for the kept cockpit."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -20,8 +19,11 @@ if TYPE_CHECKING:
 _CONFIG = Path(__file__).with_name("tmux.conf")
 _LONGEST_SOCKET_PATH = 100
 _ENDED_PANES_KEPT = 50
-# All that the server is told of the shell that starts it: enough to run Python, git and tmux.
-_HARMLESS = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH", "LD_LIBRARY_PATH")
+# All that the server is told of the shell that starts it: enough for the emergency stop.
+_HARMLESS = (
+    "PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH", "LD_LIBRARY_PATH",
+    "XDG_STATE_HOME", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "KUBECONFIG", folders.HOME_VARIABLE,
+)  # fmt: skip
 
 
 def require() -> None:
@@ -30,12 +32,7 @@ def require() -> None:
 
 
 def socket_path() -> Path:
-    beside_state = folders.state_folder() / "tmux.sock"
-    if len(os.fsencode(beside_state)) <= _LONGEST_SOCKET_PATH:
-        return beside_state
-    # Not $TMPDIR: it differs between logins, and each must find the same server.
-    name = hashlib.sha256(os.fsencode(beside_state)).hexdigest()[:16]
-    return Path(f"/tmp/{folders.APP}-{os.getuid()}") / name
+    return folders.socket_path("tmux.sock", _LONGEST_SOCKET_PATH)
 
 
 def spawn(session: str, command: list[str], keep_when_ended: bool = True) -> None:
@@ -105,22 +102,15 @@ def attach(session: str) -> None:
 
 def _start_server() -> None:
     require()
-    folders.make_state_folder()
-    folder = socket_path().parent
-    folder.mkdir(mode=0o700, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():
-        raise CockpitError(f"{folder} belongs to another user. Set {folders.HOME_VARIABLE} to a short path.")
+    folders.make_socket_folder(socket_path())
     # Not through libtmux, which would leave this shell's secrets in the server for its whole life.
     command = ["tmux", "-u", "-S", str(socket_path()), "-f", str(_CONFIG), "start-server"]
     subprocess.run(command, env=_server_environment(), cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
 
 
 def _server_environment() -> dict[str, str]:
-    return {
-        **{name: os.environ[name] for name in _HARMLESS if name in os.environ},
-        folders.HOME_VARIABLE: str(folders.state_folder()),
-        "RALPH_COCKPIT_PYTHON": sys.executable,
-    }
+    harmless = {name: value for name, value in _pane_environment().items() if name in _HARMLESS}
+    return harmless | {"RALPH_COCKPIT_PYTHON": sys.executable}
 
 
 def _pane_environment() -> dict[str, str]:

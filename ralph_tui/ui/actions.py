@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ralph_tui.journal import abilities
+from ralph_tui.journal.abilities import Deed
 from ralph_tui.journal.summary import Summary
 
 Obstacle = Callable[[Summary | None], str | None]
@@ -16,21 +18,33 @@ def _no_run(run: Summary | None) -> str | None:
     return None if run else "There is no run to act on."
 
 
-def _needs(holds: Callable[[Summary], object], otherwise: str = "") -> Obstacle:
+def _reachable(run: Summary | None) -> str | None:
+    return run.unreachable if run else _no_run(run)
+
+
+def _needs(holds: Callable[[Summary], object], otherwise: str = "", deed: Deed = "change") -> Obstacle:
     """For an action that changes a run."""
 
     def obstacle(run: Summary | None) -> str | None:
         if run is None:
             return _no_run(run)
-        if run.replay:
-            return f"{run.name} is a replay. It can only be looked at."
-        return None if holds(run) else otherwise.format(name=run.name)
+        return abilities.obstacle(run, deed) or (None if holds(run) else otherwise.format(name=run.name))
 
     return obstacle
 
 
-_steerable = _needs(lambda _: True)
-_live = _needs(lambda run: run.is_live, "{name} has ended. Resume it first (p).")
+def _able(deed: Deed = "change") -> Obstacle:
+    return _needs(lambda _: True, deed=deed)
+
+
+def _live(deed: Deed) -> Obstacle:
+    return _needs(lambda run: run.is_live, "{name} has ended. Resume it first (p).", deed)
+
+
+def _pausable(run: Summary | None) -> str | None:
+    return _able("change" if run and run.can_resume else "pause")(run)
+
+
 _ended = _needs(lambda run: not run.is_live, "{name} is still live. Stop it first.")
 _restored = _needs(lambda run: run.can_undo, "No restore to undo.")
 _flagged = _needs(lambda run: run.active_flags, "No flag to dismiss.")
@@ -54,20 +68,20 @@ class Action(NamedTuple):
 STEERING = (
     Action("go", "g", "run the plan", "Start the real run that a dry run planned", _planned),
     Action("allow", "A", "allow", "Allow the refused command from now on", _refused),
-    Action("pause", "p", "pause", "Pause after this iteration, or resume", _steerable),
-    Action("message", "m", "message", "Send the agent a message", _steerable),
-    Action("edit", "e", "edit brief", "Edit the brief", _steerable),
-    Action("restore", "R", "restore", "Kill the run and restore a checkpoint", _steerable),
+    Action("pause", "p", "pause", "Pause after this iteration, or resume", _pausable),
+    Action("message", "m", "message", "Send the agent a message", _able("message")),
+    Action("edit", "e", "edit brief", "Edit the brief", _able()),
+    Action("restore", "R", "restore", "Kill the run and restore a checkpoint", _able("restore")),
     Action("undo", "z", "undo", "Undo the last restore", _restored),
-    Action("lower_retry", "-", "retry", "Lower the retry limit", _steerable),
-    Action("raise_retry", "+ =", "", "Raise the retry limit", _steerable),
-    Action("stop", "s", "stop", "Stop: after this iteration, or now", _live),
-    Action("freeze", "P", "", "Freeze the agent and all it started, now", _live),
+    Action("lower_retry", "-", "retry", "Lower the retry limit", _able("retry")),
+    Action("raise_retry", "+ =", "", "Raise the retry limit", _able("retry")),
+    Action("stop", "s", "stop", "Stop: after this iteration, or now", _live("stop")),
+    Action("freeze", "P", "", "Freeze the agent and all it started, now", _live("freeze")),
     Action("dismiss", "f", "", "Dismiss the flag", _flagged),
-    Action("attach", "a", "", "Attach to the run's pane; Ctrl-q returns", _steerable),
+    Action("attach", "a", "", "Attach to the run's pane; Ctrl-q returns", _able()),
 )
 LOOKING = (
-    Action("diff", "d", "diff", "The run's changes, file by file", _no_run),
+    Action("diff", "d", "diff", "The run's changes, file by file", _reachable),
     Action("review", "v", "review", "Review the ended runs"),
     Action("new", "n", "new", "Write a brief with the wizard"),
     Action("open", "enter", "", "Look into the run; there, expand a tool call", _no_run),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual.filter import LineFilter, NoColor
 
 from ralph_tui.brief import config
-from ralph_tui.fleet.panic import panic
+from ralph_tui.fleet import panic
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui import themes
 from ralph_tui.ui.keymap import Keymap
@@ -27,12 +27,13 @@ class Cockpit(Teller):
         self._selected, self._writing = selected, writing
         settings = config.load()
         self.keymap = Keymap(settings.keys)
+        self._hosts = list(settings.hosts)
         themes.apply(self, settings.theme)
         # A text field keeps its printable keys, so there X is typed and F12 stops.
         self._bindings.bind(self.keymap.binding("panic"), "panic", priority=True)
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self._selected, self.keymap)
+        return MainScreen(self._selected, self.keymap, self._hosts)
 
     def on_mount(self) -> None:
         if self._writing:
@@ -52,11 +53,13 @@ class Cockpit(Teller):
         return [*super().get_line_filters(), *([NoColor()] if self.no_color else [])]
 
     def action_panic(self) -> None:
-        self.do(_stop_everything, "Emergency stop…")
+        def meanwhile(here: panic.Report) -> None:
+            self.back_on_screen(self.tell, f"{here} Waiting for the other machines…")
+
+        self.do(lambda: _told(panic.everywhere(meanwhile)), "Emergency stop…")
 
 
-def _stop_everything() -> str:
-    report = panic()
+def _told(report: panic.Report) -> str:
     if report.left or report.troubles:
         raise CockpitError("\n".join([str(report), *report.troubles]))
     return f"{report} Resume a run when you are ready (p)." if report.runs else str(report)

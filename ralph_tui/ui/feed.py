@@ -5,7 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.fleet.following import Follower, Look
+from ralph_tui.fleet.everything import Everything
+from ralph_tui.fleet.following import Look
 from ralph_tui.fleet.run_follower import Focus
 from ralph_tui.system import watching
 
@@ -15,10 +16,12 @@ _REST = 0.05
 
 
 class Feed:
-    def __init__(self, focus: Callable[[], Focus], deliver: Callable[[Look], object]) -> None:
+    def __init__(
+        self, hosts: list[str], focus: Callable[[], Focus], deliver: Callable[[Look], object]
+    ) -> None:
         self._focus = focus
         self._deliver = deliver
-        self._follower = Follower()
+        self._hosts = hosts
         self._wake = asyncio.Event()
         self._watched: frozenset[Path] = frozenset()
         self._stop_watching = asyncio.Event()
@@ -28,10 +31,17 @@ class Feed:
         self._wake.set()
 
     async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def wake_from_afar() -> None:
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(self.wake)
+
+        everything = Everything(self._hosts, wake_from_afar)
         try:
             while True:
                 self._wake.clear()
-                look = await asyncio.to_thread(self._follower.look, self._focus())
+                look = await asyncio.to_thread(everything.look, self._focus())
                 self._deliver(look)
                 self._watch(frozenset(filter(Path.is_dir, look.folders)))
                 await asyncio.sleep(_REST)
@@ -39,6 +49,7 @@ class Feed:
                     async with asyncio.timeout(_TICK - _REST):
                         await self._wake.wait()
         finally:
+            everything.stop()
             self._stop_watching.set()
             await asyncio.gather(*self._watchers)
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from textual.app import SuspendNotSupported
 from textual.notifications import SeverityLevel
 
-from ralph_tui.fleet import attaching, briefs, restoring, starting, steering
+from ralph_tui.fleet import anywhere, briefs, restoring, starting, steering
+from ralph_tui.fleet.anywhere import on
 from ralph_tui.fleet.run_follower import Detail
-from ralph_tui.journal.folder import run_folder
+from ralph_tui.journal import abilities, watched_loop
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import editor
 from ralph_tui.system.errors import CockpitError, explain
@@ -22,46 +23,53 @@ class Interventions:
 
     def __init__(self, app: Teller, run: Summary, detail: Detail | None) -> None:
         self._app, self._run, self._detail = app, run, detail
-        self._folder = run_folder(run.id)
+        self._id = run.id
 
     def pause(self) -> None:
         if self._run.can_resume:
-            self._app.do(lambda: steering.resume(self._folder), "Resuming…")
+            self._app.do(lambda: on(self._id, steering.resume), "Resuming…")
         else:
-            self._app.do(lambda: steering.pause(self._folder), "Pausing…")
+            self._app.do(lambda: on(self._id, steering.pause), "Pausing…")
 
     def freeze(self) -> None:
         if self._run.asked == "freeze":
             self.pause()
         else:
-            self._app.do(lambda: steering.pause(self._folder, now=True), "Freezing…")
+            self._app.do(lambda: on(self._id, steering.pause, True), "Freezing…")
 
     def lower_retry(self) -> None:
-        self._app.do(lambda: briefs.shift_retry(self._folder, -1), "Lowering retry…")
+        self._app.do(lambda: on(self._id, briefs.shift_retry, -1), "Lowering retry…")
 
     def raise_retry(self) -> None:
-        self._app.do(lambda: briefs.shift_retry(self._folder, +1), "Raising retry…")
+        self._app.do(lambda: on(self._id, briefs.shift_retry, +1), "Raising retry…")
 
     def dismiss(self) -> None:
-        self._app.do(lambda: steering.dismiss(self._folder, self._run.active_flags[0].kind), "Dismissing…")
+        self._app.do(lambda: on(self._id, steering.dismiss, self._run.active_flags[0].kind), "Dismissing…")
 
     def allow(self) -> None:
-        self._app.do(lambda: briefs.allow(self._folder, self._run.allowable), "Allowing…")
+        self._app.do(lambda: on(self._id, briefs.allow, self._run.allowable), "Allowing…")
 
     def go(self) -> None:
-        self._app.do(
-            lambda: f"Started {starting.start_planned(self._folder).folder.id} with the plan.", "Starting…"
-        )
+        self._app.do(lambda: f"Started {on(self._id, starting.go)} with the plan.", "Starting…")
 
     def message(self) -> None:
         question = Question(f"Message for {self._run.name}", "What should the agent know?")
-        ask(self._app, question, lambda text: steering.say(self._folder, text), "Sending…")
+        ask(self._app, question, lambda text: on(self._id, steering.say, text), "Sending…")
 
     def stop(self) -> None:
+        run, about = self._run, "Either way its work is checkpointed."
         options = {"after": "After this iteration", "now": "Now, ending the agent"}
-        ways = {"after": steering.stop, "now": steering.kill}
-        choice = Choice(f"Stop {self._run.name}", "Either way its work is checkpointed.", options)
-        ask(self._app, choice, lambda when: ways[when](self._folder), "Stopping…")
+        if run.watched:
+            obstacle = abilities.obstacle(run, "kill")
+            about = obstacle or watched_loop.out_of_reach(run.watched) or about
+            options = ({} if obstacle else options) | {"unwatch": "Only stop watching it"}
+        ways = {"after": steering.stop, "now": steering.kill, "unwatch": steering.unwatch}
+        ask(
+            self._app,
+            Choice(f"Stop {run.name}", about, options),
+            lambda when: on(self._id, ways[when]),
+            "Stopping…",
+        )
 
     def restore(self) -> None:
         """To the timeline's cursor if there is one; otherwise it asks where to."""
@@ -82,18 +90,22 @@ class Interventions:
 
     def edit(self) -> None:
         if editor.chosen():
-            self._on_bare_terminal(lambda: briefs.edit(self._folder))
+            self._on_bare_terminal(lambda: anywhere.edit(self._id))
+        elif self._run.host:
+            self._app.tell("Fetching the brief…")
+            self._app.fetch(lambda: on(self._id, briefs.draft_text), self._open_editor)
         else:
             # At once, since what the user types next belongs in the editor.
             try:
-                self._app.push_screen(
-                    BriefEditor(self._folder, self._run.name, briefs.draft_text(self._folder))
-                )
+                self._open_editor(on(self._id, briefs.draft_text))
             except (CockpitError, OSError) as error:
                 self._app.tell(explain(error), "error")
 
+    def _open_editor(self, text: str) -> None:
+        self._app.push_screen(BriefEditor(self._id, self._run.name, text))
+
     def attach(self) -> None:
-        self._on_bare_terminal(lambda: attaching.attach_run(self._folder))
+        self._on_bare_terminal(lambda: anywhere.attach(self._id))
 
     def _confirm_restore(self, where: str) -> None:
         def confirm(preview: restoring.Preview) -> None:
@@ -111,10 +123,10 @@ class Interventions:
             ask(self._app, choice, self._restore_to, "Restoring…")
 
         self._app.tell("Working out what would change…")
-        self._app.fetch(lambda: restoring.preview(self._folder, where), confirm)
+        self._app.fetch(lambda: on(self._id, restoring.preview, where), confirm)
 
     def _restore_to(self, where: str) -> str:
-        return f"{restoring.restore(self._folder, where)} Resume from there (p), or undo this (z)."
+        return f"{on(self._id, restoring.restore, where)} Resume from there (p), or undo this (z)."
 
     def _on_bare_terminal(self, operation: Callable[[], str | None]) -> None:
         try:

@@ -59,9 +59,9 @@ class Teller(App[str]):
             try:
                 result = operation()
             except Exception as error:
-                self._back_on_screen(self.tell, explain(error), "error")
+                self.back_on_screen(self.tell, explain(error), "error")
             else:
-                self._back_on_screen(then, result)
+                self.back_on_screen(then, result)
 
         threading.Thread(target=work).start()
 
@@ -70,6 +70,6 @@ class Teller(App[str]):
         self.tell(meanwhile)
         self.fetch(operation, self.tell)
 
-    def _back_on_screen(self, callback: Callable[..., object], *arguments: object) -> None:
+    def back_on_screen(self, callback: Callable[..., object], *arguments: object) -> None:
         if self.is_running:
             self.call_later(callback, *arguments)

@@ -54,13 +54,13 @@ def fetch(git: Git, branch: Branch) -> str:
     raise InputError(f"There is no branch {branch}, and no remote of that name.")
 
 
-def push(git: Git, branch: Branch, lease: str | None) -> None:
+def push(git: Git, branch: Branch, commit: str, lease: str | None) -> None:
     """With a `lease` it is forced, but only while the remote is still at that commit."""
     target = f"refs/heads/{branch.name}"
     forcing = [f"--force-with-lease={target}:{lease}"] if lease else []
     options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", *forcing)
     said = git.using(_UNATTENDED).raw(
-        "push", *options, str(branch.remote), f"HEAD:{target}", fine=(0, 1), timeout=_PATIENCE
+        "push", *options, str(branch.remote), f"{commit}:{target}", fine=(0, 1), timeout=_PATIENCE
     )
     lines = said.decode(errors="replace").splitlines()
     if refusals := [line.rpartition("\t")[2] for line in lines if line.startswith("!")]:
@@ -94,6 +94,19 @@ def merge(git: Git, commit: str, branch: Branch) -> bool:
         return True
     git.maybe("merge", "--abort")
     return False
+
+
+def pick(git: Git, since: str, commit: str) -> bool:
+    """Repeat these commits on HEAD. False, with nothing changed, if that conflicts."""
+    if git.as_user().maybe("cherry-pick", "--keep-redundant-commits", f"{since}..{commit}") is not None:
+        return True
+    git.maybe("cherry-pick", "--abort")
+    return False
+
+
+def was_merged_in(git: Git, commit: str, since: str) -> bool:
+    """As against being one of HEAD's own line."""
+    return commit not in git.text("rev-list", "--first-parent", f"{since}..HEAD").split()
 
 
 def move_to(git: Git, commit: str, discarding: bool = False) -> None:

@@ -11,6 +11,7 @@ from ralph_tui.workspace.snapshots import Snapshots
 def save(
     snapshots: Snapshots,
     tree: str,
+    head: str | None,
     *,
     run_id: str,
     iteration: int,
@@ -22,7 +23,6 @@ def save(
     start: str | None,
 ) -> Checkpoint:
     git = snapshots.git
-    head = git.head()
     # As parents, the branch and the staged files stay safe from `git gc` after a restore.
     parents = [head]
     staged = snapshots.staged_tree() if kind in ("start", "before-restore") else None

@@ -47,7 +47,7 @@ def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path], start
         raise InputError(f"git cannot make {branch} while a branch is called {family}. Rename that branch.")
     git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start or _as_it_stands(git))
     # The checkout's version of a file that `start` has would be a change that nobody asked for.
-    _copy(
+    copy_in(
         repo,
         workdir,
         [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())],
@@ -60,7 +60,7 @@ def temporary(repo: Path, workdir: Path, extras: Iterable[Path], start: str | No
     git = Git.at_top(repo)
     try:
         git.raw("worktree", "add", "--quiet", "--detach", str(workdir), start or _as_it_stands(git))
-        _copy(repo, workdir, extras)
+        copy_in(repo, workdir, extras)
         yield
     finally:
         git.maybe("worktree", "remove", "--force", str(workdir))
@@ -83,10 +83,10 @@ def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable
         git.raw("branch", branch, head)
     # Forced, because git may still list the worktree that was deleted.
     git.raw("worktree", "add", "--quiet", "--force", str(workdir), branch)
-    _copy(repo, workdir, extras)
+    copy_in(repo, workdir, extras)
 
 
-def _copy(repo: Path, workdir: Path, extras: Iterable[Path]) -> None:
+def copy_in(repo: Path, workdir: Path, extras: Iterable[Path]) -> None:
     for source in extras:
         target = workdir / source.relative_to(repo)
         target.parent.mkdir(parents=True, exist_ok=True)

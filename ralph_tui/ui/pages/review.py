@@ -6,7 +6,7 @@ from rich.cells import set_cell_size
 from textual.content import Content
 
 from ralph_tui.journal import health
-from ralph_tui.journal.state import RunState
+from ralph_tui.journal.records import Point
 from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
@@ -36,9 +36,9 @@ def title(run: Summary) -> Content:
     return shown(f"{verdict.sign} {one_line(run.name, 40)}: {verdict.word}", verdict.tone)
 
 
-def facts(run: Summary, state: RunState) -> list[Entry]:
+def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     entries = [Entry(run.reason)] if run.reason else []
-    first, last = state.points[0].check if state.points else None, run.standing and run.standing.check
+    first, last = points[0].check if points else None, run.standing and run.standing.check
     if first and last:
         before = "?" if first.errors is None else first.errors
         words = "" if last.counted is not None and not last.excused else f"; it {check_words(last)}"

@@ -9,7 +9,7 @@ from textual.widgets import Static
 from ralph_tui.brief import editing
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import briefs
-from ralph_tui.journal.folder import RunFolder
+from ralph_tui.fleet.anywhere import on
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import plain
 from ralph_tui.ui.outside import shown
@@ -27,9 +27,9 @@ class BriefEditor(Dialog):
         Binding("escape", "leave"),
     ]
 
-    def __init__(self, folder: RunFolder, name: str, text: str) -> None:
+    def __init__(self, run_id: str, name: str, text: str) -> None:
         super().__init__()
-        self._folder, self._heading, self._original = folder, f"The brief of {name}", plain(text)
+        self._run_id, self._heading, self._original = run_id, f"The brief of {name}", plain(text)
         self._area = _area(text)
         self._mistake = Static(id="mistake")
 
@@ -40,9 +40,8 @@ class BriefEditor(Dialog):
         text = self._area.text
 
         def save() -> str | InputError:
-            briefs.keep_draft(self._folder, text)
             try:
-                return briefs.apply_draft(self._folder)
+                return on(self._run_id, briefs.apply_text, text)
             except InputError as error:
                 return error
 
@@ -51,7 +50,7 @@ class BriefEditor(Dialog):
     def action_leave(self) -> None:
         text = self._area.text
         if text != self._original:
-            self.app.fetch(lambda: briefs.keep_draft(self._folder, text), lambda _: None)
+            self.app.fetch(lambda: on(self._run_id, briefs.keep_draft, text), lambda _: None)
             self.app.tell("Not applied. Your draft is kept for the next edit (e).")
         self.close()
 

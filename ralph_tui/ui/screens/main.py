@@ -44,14 +44,15 @@ repository, and start your own loop."""
 
 
 class MainScreen(ActingScreen):
-    def __init__(self, selected: str | None, keymap: Keymap) -> None:
+    def __init__(self, selected: str | None, keymap: Keymap, hosts: list[str]) -> None:
         super().__init__(ON_MAIN, keymap)
         self._list, self._tabs = RunList(selected), Tabs()
         self._plots = Plot(plot_views.errors), Plot(plot_views.lines_changed).add_class("second")
         self._focus = Focus(selected)
         self._detail: Detail | None = None
+        self._look = Look([], None, None, frozenset())
         self._known_news: set[tuple[str, str]] | None = None
-        self._feed = Feed(lambda: self._focus, lambda look: self.call_later(self._take, look))
+        self._feed = Feed(hosts, lambda: self._focus, lambda look: self.call_later(self._take, look))
 
     @property
     def run(self) -> Summary | None:
@@ -102,8 +103,8 @@ class MainScreen(ActingScreen):
             "page_up": lambda: self._tabs.pane.page(-1),
             "page_down": lambda: self._tabs.pane.page(+1),
             "sort": self._list.sort_another_way,
-            "diff": lambda: self.app.push_screen(ReviewScreen(self.app.keymap, self._list.selected_id)),
-            "review": lambda: self.app.push_screen(ReviewScreen(self.app.keymap, None)),
+            "diff": lambda: self._review(self._list.selected_id),
+            "review": lambda: self._review(None),
             "demo": lambda: self.app.do(
                 lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…"
             ),
@@ -192,9 +193,16 @@ class MainScreen(ActingScreen):
             cursor=next((c for c in detail.checkpoints if c.id == self._focus.checkpoint), None)
         )
 
+    def _review(self, only: str | None) -> None:
+        self.app.push_screen(ReviewScreen(self.app.keymap, only, lambda: self._look.runs))
+
     def _take(self, look: Look) -> None:
         self.set_class(not look.runs, "empty")
-        self.query_one(TopBar).show(look.runs, look.spent_today)
+        self.query_one(TopBar).show(look.runs, look.spent_today, [host for host, _ in look.troubles])
+        for _, trouble in set(look.troubles) - set(self._look.troubles):
+            if not trouble.endswith("…"):
+                self.app.tell(trouble, "warning")
+        self._look = look
         self._ring_for_news(look.runs)
         self._detail = look.detail
         self._list.show(look.runs)

@@ -1,14 +1,15 @@
 """The review: ended runs in a queue, each with its verdict and its diff. With one run, the `diff` screen."""
 
+from collections.abc import Callable
 from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from ralph_tui.fleet import restoring, reviewing, runs, steering
-from ralph_tui.fleet.dossiers import Dossier, dossier
-from ralph_tui.journal.folder import RunFolder, run_folder
+from ralph_tui.fleet import dossiers, restoring, reviewing, steering
+from ralph_tui.fleet.anywhere import on
+from ralph_tui.fleet.dossiers import Dossier
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.actions import ON_REVIEW
 from ralph_tui.ui.keymap import Keymap
@@ -22,13 +23,13 @@ from ralph_tui.ui.widgets.bars import KeyBar
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.workspace.changes import Change
 
-_TICK = 1.0
+_TICK = 0.3
 
 
 class ReviewScreen(ActingScreen):
-    def __init__(self, keymap: Keymap, only: str | None) -> None:
+    def __init__(self, keymap: Keymap, only: str | None, known: Callable[[], list[Summary]]) -> None:
         super().__init__(ON_REVIEW, keymap)
-        self._only = only
+        self._only, self._known = only, known
         self._queue: list[Summary] = []
         self._chosen: Summary | None = None
         self._dossier: Dossier | None = None
@@ -95,93 +96,80 @@ class ReviewScreen(ActingScreen):
 
     def do_accept_up_to(self) -> None:
         if found := self._dossier:
-            state = found.state
-            options = places(state.points[1:], state.checkpoints, state.best, None)
-            choice = Choice(f"Accept {state.name} up to…", "Later work stays in the run.", options)
+            options = places(found.points[1:], found.checkpoints, found.best, None)
+            choice = Choice(f"Accept {self._name_of_run} up to…", "Later work stays in the run.", options)
             self.app.push_screen(choice, lambda where: self._accept(where) if where else None)
 
     def do_reject(self) -> None:
         about = "Its worktree is discarded. Its work can be recovered until you run `clean`."
-        folder = self._folder
+        run_id = self._run_id
         choice = Choice(f"Reject {self._name_of_run}?", about, {"yes": "Reject"})
-        ask(self.app, choice, lambda _: reviewing.reject(folder), "Rejecting…")
+        ask(self.app, choice, lambda _: on(run_id, reviewing.reject), "Rejecting…")
 
     def do_send_back(self) -> None:
         question = Question(f"Send {self._name_of_run} back", "What should the agent do?")
-        ask(self.app, question, partial(steering.send_back, self._folder), "Sending it back…")
+        ask(self.app, question, partial(on, self._run_id, steering.send_back), "Sending it back…")
 
     def do_revert_file(self) -> None:
         if self._file is None:
             self.app.tell("There is no file to revert.", "warning")
             return
-        folder, path = self._folder, self._file.path
+        run_id, path = self._run_id, self._file.path
         choice = Choice(
             f"Revert {path}?",
             "It goes back to the start. The run's version stays in a checkpoint.",
             {path: "Revert"},
         )
-        ask(self.app, choice, lambda _: restoring.restore(folder, "start", [path]), "Reverting…")
+        ask(self.app, choice, lambda _: on(run_id, restoring.restore, "start", [path]), "Reverting…")
 
     @property
-    def _folder(self) -> RunFolder:
-        return run_folder(self._chosen.id if self._chosen else "")
+    def _run_id(self) -> str:
+        return self._chosen.id if self._chosen else ""
 
     @property
     def _name_of_run(self) -> str:
         return self._chosen.name if self._chosen else ""
 
     def _accept(self, where: str | None) -> None:
-        folder = self._folder
+        run_id = self._run_id
 
-        def attempt() -> str | reviewing.WeakenedError:
-            try:
-                return reviewing.accept(folder, where)
-            except reviewing.WeakenedError as error:
-                return error
-
-        def attempted(outcome: str | reviewing.WeakenedError) -> None:
-            if isinstance(outcome, str):
-                self.app.tell(outcome)
-                self._reload()
+        def attempted(outcome: tuple[bool, str]) -> None:
+            is_accepted, words = outcome
+            if is_accepted:
+                self.app.tell(words)
                 return
-            choice = Choice(
-                "Accept a weakened run?", outcome.evidence, {"": "No", "yes": "Accept it all the same"}
-            )
-            ask(self.app, choice, lambda _: reviewing.accept(folder, where, force=True), "Accepting…")
+            choice = Choice("Accept a weakened run?", words, {"": "No", "yes": "Accept it all the same"})
+            ask(self.app, choice, lambda _: on(run_id, reviewing.accept, where, True, True), "Accepting…")
 
         self.app.tell("Accepting…")
-        self.app.fetch(attempt, attempted)
+        self.app.fetch(lambda: on(run_id, reviewing.try_to_accept, where), attempted)
 
     def _reload(self) -> None:
-        self.app.fetch(runs.summaries, self._take_queue)
-
-    def _take_queue(self, known: list[Summary]) -> None:
-        if not self.is_attached:
-            return
+        known = sorted(self._known(), key=lambda run: run.created_at)
         place = self._queue.index(self._chosen) if self._chosen in self._queue else 0
         self._queue = [run for run in known if run.id == self._only] if self._only else pages.queue(known)
         same = (run for run in self._queue if self._chosen and run.id == self._chosen.id)
         self._choose(next(same, None) or next(iter(self._queue[place:] or self._queue[-1:]), None))
 
     def _choose(self, run: Summary | None) -> None:
-        changed, self._chosen = run != self._chosen, run
+        before, self._chosen = self._chosen, run
         self.set_class(run is None, "empty")
         self._runs.border_title = f"To review: {len(self._queue)}"
         self._runs.show(pages.queue_entries(self._queue), picked=run.id if run else None)
         self._show_keys()
-        if run and changed:
+        if run and run != before:
             # No key may act on the last run's files while this one's are being read.
-            if self._dossier and self._dossier.state.origin.id != run.id:
+            if before and before.id != run.id:
                 self._dossier = self._file = None
-            self.app.fetch(lambda: dossier(run_folder(run.id)), self._take_dossier)
+            self.app.fetch(lambda: on(run.id, dossiers.dossier), partial(self._take_dossier, run.id))
 
-    def _take_dossier(self, found: Dossier) -> None:
+    def _take_dossier(self, run_id: str, found: Dossier) -> None:
         run = self._chosen
-        if not (self.is_attached and run and run.id == found.state.origin.id):
+        if not (self.is_attached and run and run.id == run_id):
             return
         self._dossier = found
         self._facts.border_title = pages.title(run)
-        self._facts.show(pages.facts(run, found.state))
+        self._facts.show(pages.facts(run, found.points))
         same = (change for change in found.files if self._file and change.path == self._file.path)
         self._open(next(same, None) or next(iter(found.files), None))
 
@@ -192,15 +180,15 @@ class ReviewScreen(ActingScreen):
         self._files.border_title = f"Files: {len(found.files)}"
         self._files.show(pages.files(found.files), picked=change.path if change else None)
         self._diff.border_title = shown(change.path if change else "Diff")
-        if change is None or found.diff is None:
+        if change is None:
             self._diff.show([Entry(found.trouble or "The run has changed nothing.", "quiet")])
             return
 
         def show(patch: str) -> None:
             if self.is_attached and self._file == change:
-                self._diff.show(of_diff(patch, with_names=False), key=(found.state.origin.id, change.path))
+                self._diff.show(of_diff(patch, with_names=False), key=(self._run_id, change.path))
 
-        self.app.fetch(partial(found.diff.to_show, change), show)
+        self.app.fetch(partial(on, self._run_id, dossiers.patch, *found.ends, change.path), show)
 
     def _show_keys(self) -> None:
         self.query_one(KeyBar).show(self.actions, self._chosen, ["back"], trailing=["later"])

@@ -9,6 +9,7 @@ from textual.widget import Widget
 
 from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import listing
 from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.teller import Teller
@@ -21,16 +22,18 @@ _LABELS = {"back": "back", "open": "open", "later": "next file"}
 class TopBar(Widget):
     _runs: Sequence[Summary] = ()
     _today: float | None = None
+    _offline: Sequence[str] = ()
 
-    def show(self, runs: Sequence[Summary], spent_today: float | None) -> None:
-        self._runs, self._today = runs, spent_today
+    def show(self, runs: Sequence[Summary], spent_today: float | None, offline: Sequence[str]) -> None:
+        self._runs, self._today, self._offline = runs, spent_today, offline
         self.refresh()
 
     def render(self) -> Content:
-        live = [run for run in self._runs if run.is_live]
+        live = [run for run in self._runs if run.is_live and not run.unreachable]
         paused, needy = sum(run.state == "paused" for run in live), sum(map(health.needs_user, live))
         waiting = sum(run.awaits_review for run in self._runs)
         tallies = [
+            (len(self._offline), shown(f"{listing(self._offline, 2)} offline", "warn")),
             (len(live) - paused, shown(f"{len(live) - paused} running")),
             (needy, shown(f"{needy} need{'s' if needy == 1 else ''} you", "warn")),
             (paused, shown(f"{paused} paused")),

@@ -58,7 +58,8 @@ def heading(table: Sequence[Column]) -> Content:
 
 
 def row(run: Summary, table: Sequence[Column]) -> Content:
-    return Content(" " * _GAP).join(fitted(column.cell(run), column.width) for column in table)
+    whole = Content(" " * _GAP).join(fitted(column.cell(run), column.width) for column in table)
+    return shown(whole.plain, "quiet") if run.unreachable else whole
 
 
 def card(run: Summary, width: int) -> list[Content]:
@@ -87,7 +88,7 @@ def _cells(error_trend: int, diff_trend: int) -> dict[str, Callable[[Summary], C
 
 
 def _name(run: Summary) -> Content:
-    return shown(one_line(run.name, 40)).stylize("bold")
+    return shown(f"{run.host}:" if run.host else "", "quiet") + shown(one_line(run.name, 40)).stylize("bold")
 
 
 def _health(run: Summary) -> Content:

@@ -51,6 +51,8 @@ def _title(run: Summary, width: int) -> str:
 def _body(run: Summary, keymap: Keymap) -> list[Content]:
     # Beside a flag, "paused" is in the list already, and the room is for the remedy.
     body = [shown(run.reason)] if run.reason and not (run.state == "paused" and run.active_flags) else []
+    if run.unreachable:
+        body.insert(0, shown(f"{run.unreachable} This is the last that is known.", "warn"))
     if run.question:
         body.append(
             shown(
@@ -94,6 +96,9 @@ def _standing(run: Summary) -> list[Content]:
     tasks = run.standing.tasks
     if tasks and (tasks.problem or run.task):
         second = tasks.problem or f"Task: {run.task}" + (f" ({len(run.parked)} parked)" if run.parked else "")
+    elif run.watched:
+        reach = "the plugin's loop" if run.watched.plugin else "the commits"
+        second = f"Watching {reach} in {run.watched.folder}."
     elif run.failures:
         second = f"{count(run.failures, 'iteration')} without progress; retry is {health.retry(run)}."
     else:

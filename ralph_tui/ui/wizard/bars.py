@@ -36,13 +36,14 @@ def keys(step: Step, focused: Widget | None, width: int) -> Content:
         if isinstance(focused, TextArea)
         else {"Enter": "do it" if step is FINISH and isinstance(focused, OptionList) else "next"}
     )
+    hints["Esc"] = "leave"
     if step.title in ("Commands", "Acceptance", "Finish"):
         hints["^T"] = "try the check"
     if step is FINISH:
         hints |= {"Tab": "rename", "^P": "back"}
     elif step is not START:
         hints |= {"^N/^P": "step", "^S": "finish"}
-    hints |= {"Esc": "leave"} | ({} if step is START else {"F2": "as text"})
+    hints |= {} if step is START else {"F2": "as text"}
     parts = [shown(key, "heading") + Content(f" {words}") for key, words in hints.items()]
     while Content("  ").join(parts).cell_length > width and len(parts) > 1:
         parts.pop()

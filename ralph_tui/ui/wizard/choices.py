@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from textual.widgets.option_list import Option
 
@@ -9,6 +11,7 @@ from ralph_tui.brief import editing, sections, source
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import starting
 from ralph_tui.fleet.writing import Writing
+from ralph_tui.system.text import one_line
 from ralph_tui.ui.outside import shown
 
 _ENDINGS = {
@@ -18,20 +21,33 @@ _ENDINGS = {
 }
 
 
-def beginnings(writing: Writing) -> dict[str, Callable[[], BriefSource]]:
-    """By the words that offer each."""
-    kept = writing.kept_draft()
-    found: dict[str, Callable[[], BriefSource]] = {}
-    if opened := writing.opened:
-        found[f"Reopen {opened.filename}"] = lambda: opened
-    if kept:
-        found["Go on with your unsaved draft"] = lambda: kept
-    found["From nothing"] = writing.fresh
-    for path in writing.briefs() if not writing.file else ():
-        found[f"Reopen {path}"] = partial(writing.reopen, writing.repo / path)
-    for name in source.samples():
-        found[f"Sample: {name}"] = partial(writing.fresh, name)
-    return found
+class Beginning(NamedTuple):
+    words: str
+    make: Callable[[], BriefSource]
+    draft_file: Path | None = None
+
+
+def beginnings(writing: Writing) -> list[Beginning]:
+    opened = [writing.opened] if writing.opened else []
+    briefs = writing.briefs() if not writing.file else []
+    return [
+        *(Beginning(f"Reopen {brief.filename}", partial(_itself, brief)) for brief in opened),
+        *(
+            Beginning(
+                f"Unsaved draft: {one_line(sections.goal(editing.task_of(draft)))}",
+                partial(_itself, draft),
+                file,
+            )
+            for file, draft in writing.kept_drafts().items()
+        ),
+        Beginning("From nothing", writing.fresh),
+        *(Beginning(f"Reopen {path}", partial(writing.reopen, writing.repo / path)) for path in briefs),
+        *(Beginning(f"Sample: {name}", partial(writing.fresh, name)) for name in source.samples()),
+    ]
+
+
+def _itself(brief: BriefSource) -> BriefSource:
+    return brief
 
 
 def endings(dry_run_first: bool) -> list[Option]:

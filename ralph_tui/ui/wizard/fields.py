@@ -76,8 +76,12 @@ class FieldView(Vertical):
 
     @property
     def items(self) -> list[str]:
-        parts = re.split(r"\n" if self.field.form == "lines" else r"[,，、\n]", self.text)
-        return [part.strip() for part in parts if part.strip()]
+        """An item of the file's that holds a comma or several lines stays one, while it is unchanged."""
+        between = r"\n" if self.field.form == "lines" else r"[,，、\n]"
+        written = [str(item).strip() for item in (self._raw if isinstance(self._raw, list) else [self._raw])]
+        whole = [re.escape(item) for item in written if re.search(between, item)]
+        parts = re.findall(rf"\s*((?:{'|'.join([*whole, '(?!)'])})|.*?)[ \t]*(?:{between}|\Z)", self.text)
+        return [part for part in parts if part]
 
     def load(self, source: BriefSource) -> None:
         entry = source.written().get(self.field.key)

@@ -1,8 +1,10 @@
 """What the wizard says under a step."""
 
+import re
+
 from ralph_tui.brief import advice, editing, keys, sections
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet.writing import Writing
+from ralph_tui.fleet.writing import STAND_INS, Writing
 from ralph_tui.journal.story import Tone
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count
@@ -25,7 +27,7 @@ def of_step(step: Step, draft: BriefSource, writing: Writing) -> list[Note]:
         complete = writing.complete(draft)
         found = advice.advise(complete, writing.files + writing.ignored)
     except InputError as error:
-        return [(str(error).removeprefix(draft.filename).lstrip(",: "), "bad")]
+        return [(str(error), "bad")]
     notes: list[Note] = [
         (each.message, "bad" if each.kind in _GRAVE else "warn")
         for each in found
@@ -33,9 +35,19 @@ def of_step(step: Step, draft: BriefSource, writing: Writing) -> list[Note]:
     ]
     if "allowed_paths" in own or "forbidden_paths" in own:
         notes.insert(0, (_scope(complete, writing.files), "plain"))
+    check = str(draft.given().get("check"))
+    if ("check" in own or step is FINISH) and check in STAND_INS:
+        notes.append(
+            (f"`{check}` is the sample's check, and may not suit this project. Try it (Ctrl-t).", "warn")
+        )
     if "sandbox" in own and writing.sandbox_obstacle:
         notes.append((f"There can be no sandbox here: {writing.sandbox_obstacle}", "warn"))
     return notes or ([("The brief is valid, and there is no advice.", "good")] if step is FINISH else [])
+
+
+def unplaced(words: str) -> str:
+    """In the wizard a mistake goes by its key, and not by its line."""
+    return re.sub(r"^\S+\.(?:md|ya?ml)(?:, line \d+)?: ", "", words)
 
 
 def _scope(draft: BriefSource, files: tuple[str, ...]) -> str:

@@ -9,7 +9,6 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Label, OptionList, Static, TextArea
 
@@ -59,7 +58,7 @@ class Wizard(Modal[Closing]):
         self._asked: object = None
         self._busy = self._is_gone = False
         self._fields = {f.key: FieldView(f, writing.files) for step in STEPS for f in step.fields}
-        self._starts = OptionList(*map(shown, self._beginnings), compact=True)
+        self._starts = OptionList(*(shown(beginning.words) for beginning in self._beginnings), compact=True)
         self._endings, self._file, self._named = OptionList(compact=True), Input(compact=True), ""
         self._preview, self._notes = Pane(id="preview"), Static(id="notes")
 
@@ -77,7 +76,7 @@ class Wizard(Modal[Closing]):
 
     def on_mount(self) -> None:
         self._go_to(0)
-        if self._writing.opened and not self._writing.kept_draft():
+        if self._writing.opened and not self._writing.kept_drafts():
             self._go_to(1)
 
     def on_unmount(self) -> None:
@@ -168,12 +167,14 @@ class Wizard(Modal[Closing]):
             self._begun_from = chosen
             self._load(source)
             self._untouched = self._draft()
+            if file := self._beginnings[chosen].draft_file:
+                self._writing.go_on_with(file)
 
     def _beginning(self) -> BriefSource:
         chosen = self._starts.highlighted or 0
         if chosen == self._begun_from:
             return self._draft()
-        return self._drafts.get(chosen) or list(self._beginnings.values())[chosen]()
+        return self._drafts.get(chosen) or self._beginnings[chosen].make()
 
     def _go_to(self, place: int) -> None:
         if place and not self._place:
@@ -250,8 +251,10 @@ class Wizard(Modal[Closing]):
 
         def show(found: list[notes.Note]) -> None:
             if not self._is_gone and asked == self._asked:
-                told: list[Content] = [shown(*note) for note in [*filter(None, [self._outcome]), *found]]
-                self._notes.update(lines(told))
+                told = {
+                    notes.unplaced(words): tone for words, tone in [*filter(None, [self._outcome]), *found]
+                }
+                self._notes.update(lines([shown(words, tone) for words, tone in told.items()]))
 
         self.app.fetch(lambda: notes.of_step(step, draft, self._writing), show)
 

@@ -1,0 +1,47 @@
+"""The other machines that config.yaml names."""
+
+import re
+from typing import NamedTuple
+
+from ralph_tui.brief import document, keys, values
+from ralph_tui.brief.values import Raw
+from ralph_tui.system import folders
+from ralph_tui.system.errors import InputError
+
+
+class Host(NamedTuple):
+    name: str
+    ssh: str | None = None
+    prefix: tuple[str, ...] = ()
+    """What stands before a command that is to run there, if there is no SSH destination."""
+    command: tuple[str, ...] = ()
+    """How ralph-cockpit is called there, if it is not on the PATH."""
+
+
+def configured() -> dict[str, Host]:
+    """Only this section is read, so that no mistake in another can hinder the emergency stop."""
+    path = folders.config_file()
+    text = document.read_text(path) if path.exists() else ""
+    section = document.children(document.compose(text, str(path)), str(path)).get("hosts")
+    found = {}
+    for name, entry in document.entries(section and section[0], str(path), keep_spelling=True).items():
+        try:
+            found[name] = _host(name, entry.raw, entry.where)
+        except ValueError as error:
+            raise InputError(f"{entry.where}: hosts: {name}: {error}.") from None
+    return found
+
+
+def _host(name: str, raw: Raw, where: str) -> Host:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError("a name has only letters, digits, dots and dashes")
+    given = raw if isinstance(raw, dict) else {"prefix" if isinstance(raw, list) else "ssh": raw}
+    for key in given:
+        keys.require_known(key, Host._fields[1:], where)
+    ssh = values.text(given["ssh"]) if "ssh" in given else None
+    if ssh and not re.fullmatch(r"[^\s-]\S*", ssh):
+        raise ValueError("expected a destination such as me@host; write a command as a list, in brackets")
+    prefix, command = (values.arguments(given.get(key, [])) for key in ("prefix", "command"))
+    if bool(ssh) == bool(prefix):
+        raise ValueError("give either an SSH destination or a command prefix")
+    return Host(name, ssh, prefix, command)

@@ -1,0 +1,146 @@
+"""Bringing a loop that something else runs onto the screen."""
+
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ralph_tui.brief import config, editing
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.evidence import loop_files, plugin_state
+from ralph_tui.evidence.plugin_state import PluginState
+from ralph_tui.fleet import settling, starting
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import store, watched_loop
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import Watched
+from ralph_tui.runner.observing_plugin import brief_keys
+from ralph_tui.system import processes, tmux
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
+from ralph_tui.system.text import listing
+from ralph_tui.workspace import listing as files
+from ralph_tui.workspace import worktrees
+from ralph_tui.workspace.git import Git
+
+_OF_THE_OBSERVER = (
+    "name", "check", "check_timeout", "error_pattern", "known_failures", "setup", "copy", "tasks", "work_log",
+    "notes", "checkpoint", "idle_timeout", "allowed_paths", "forbidden_paths", "max_files", "max_lines",
+    "completion_promise", "notify", "log_level",
+)  # fmt: skip
+_OF_THE_PLUGIN = ("task", "max_iterations")
+_NOT_OURS_TO_LIMIT: dict[str, Raw] = {
+    "workspace": "in-place",
+    "duration": "none",
+    "max_iterations": "none",
+    "retry": "none",
+}
+
+
+def watch(where: Path, settings: dict[str, Raw], pid: int | None) -> RunFolder:
+    repo, place = worktrees.top_of(where), where.resolve()
+    loop = Watched(
+        folder=str(place), plugin=(place / watched_loop.PLUGIN_FILE).exists(), process=_process(pid)
+    )
+    _require_meaning(settings, replace(loop, plugin=False))
+    source = _source(repo, loop).with_overrides(settings)
+    brief = source.resolve()
+    starting.require_means(brief)
+    starting.require_state_outside(repo)
+    worktrees.matches(repo, brief.copy)
+    tmux.require()
+    with starting.sole_use_of(repo):
+        folder = starting.new_folder(brief.name, repo)
+        try:
+            with settling.turn(folder):
+                source.save(folder.brief)
+                places, limits = (
+                    (str(repo), str(repo), Git.at_top(repo).branch(), True),
+                    starting.limits_of(brief),
+                )
+                store.create(
+                    folder,
+                    ev.Created(ev.FORMAT_VERSION, folder.id, brief.name, *places, limits, watched=loop),
+                )
+                watched_loop.hold(folder, loop)
+                starting.launch(folder)
+        except BaseException:
+            shutil.rmtree(folder.path, ignore_errors=True)
+            raise
+    return folder
+
+
+def pass_on(loop: Watched, brief: Brief, changed: Collection[str]) -> None:
+    """Write a change of the brief to the plugin's state file."""
+    _require_meaning(changed, loop)
+    lines = {
+        "max_iterations": str(brief.max_iterations or 0),
+        "completion_promise": f'"{brief.completion_promise}"',
+    }
+    lines = {key: value for key, value in lines.items() if key in changed}
+    file = watched_loop.state_file(loop)
+    while loop.plugin and (lines or "task" in changed):
+        seen = fingerprint(file)
+        try:
+            text = plugin_state.rewritten(_state_text(file), lines, brief.task if "task" in changed else None)
+        except ValueError as error:
+            raise InputError(f"{file}: {error}.") from None
+        # The plugin may have counted an iteration meanwhile.
+        if fingerprint(file) == seen:
+            return write_atomically(file, text, like_a_user=True)
+    return None
+
+
+def require_still_there(loop: Watched) -> None:
+    """Before watching it again."""
+    if loop.plugin:
+        _state_text(watched_loop.state_file(loop))
+    elif loop.process and not watched_loop.tree(loop):
+        raise CockpitError("Its process has ended. Start the loop again yourself, and watch it anew.")
+
+
+def _state_text(file: Path) -> bytes:
+    if (data := read_if_present(file)) is None:
+        raise CockpitError(f"The plugin's loop is over: {file} is gone. Start it again in Claude Code.")
+    return data
+
+
+def _process(pid: int | None) -> tuple[int, str] | None:
+    birth = processes.birth(pid) if pid and pid > 1 and processes.may_signal(pid) else None
+    if pid is not None and birth is None:
+        raise InputError(
+            f"--pid: you have no process {pid}. Give the id of the loop's shell, as `ps` shows it."
+        )
+    return (pid, birth) if pid and birth else None
+
+
+def _require_meaning(keys: Collection[str], loop: Watched) -> None:
+    usable = (*_OF_THE_OBSERVER, *(_OF_THE_PLUGIN if loop.plugin else ()))
+    if unused := [key for key in keys if key not in usable]:
+        raise InputError(f"{listing(unused)} could not hold for a loop that is only watched. Leave that out.")
+
+
+def _source(repo: Path, loop: Watched) -> BriefSource:
+    known = files.files(Git.at_top(repo)) + files.ignored(Git.at_top(repo))
+    nearest = sorted(known, key=lambda path: (not str(repo / path).startswith(loop.folder), path.count("/")))
+    found = loop_files.by_name(nearest, lambda path: [read_if_present(repo / path)])
+    given = {"task": f"The loop in {loop.folder}. Something else runs it, so only the keys above can change."}
+    given |= brief_keys(_plugin_state(loop)) if loop.plugin else {}
+    source = BriefSource("watched.md", "---\n---\n")
+    for key, raw in ({"name": Path(loop.folder).name} | found | given).items():
+        source = (
+            editing.with_task(source, f"{raw}\n") if key == "task" else editing.with_key(source, key, raw)
+        )
+    notify = {key: raw for key, raw in config.load().defaults.items() if key in ("notify", "log_level")}
+    return replace(source, defaults=notify | _NOT_OURS_TO_LIMIT)
+
+
+def _plugin_state(loop: Watched) -> PluginState:
+    try:
+        return plugin_state.read(_state_text(watched_loop.state_file(loop)))
+    except ValueError as error:
+        cause = f"{watched_loop.state_file(loop)} is not a state file of the Ralph plugin: {error}."
+        raise InputError(f"{cause} Move it away to follow the commits.") from None

@@ -1,0 +1,66 @@
+"""The little that can be done to a loop which something else runs."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import Outcome, Watched
+from ralph_tui.system import processes
+from ralph_tui.system.files import write_atomically
+
+PLUGIN_FILE = ".claude/ralph-loop.local.md"
+
+
+def state_file(loop: Watched) -> Path:
+    return Path(loop.folder) / PLUGIN_FILE
+
+
+def tree(loop: Watched | None) -> set[int]:
+    """Its living processes."""
+    return processes.tree_of(*loop.process) if loop and loop.process else set()
+
+
+def hold(folder: RunFolder, loop: Watched) -> None:
+    """Put it within reach of the emergency stop, which reads no journal."""
+    write_atomically(folder.watched, msgspec.json.encode(loop))
+
+
+def held(folder: RunFolder) -> Watched | None:
+    with suppress(OSError, ValueError):
+        return msgspec.json.decode(folder.watched.read_bytes(), type=Watched)
+    return None
+
+
+def cancel_plugin(folder: RunFolder, loop: Watched) -> None:
+    """Without its state file the plugin lets the session end, after the iteration that it is in."""
+    if loop.plugin:
+        with suppress(OSError):
+            shutil.copy2(state_file(loop), folder.path)
+        state_file(loop).unlink(missing_ok=True)
+
+
+def end(folder: RunFolder, loop: Watched) -> None:
+    processes.end(lambda: tree(loop))
+    cancel_plugin(folder, loop)
+
+
+def out_of_reach(loop: Watched) -> str | None:
+    """What goes on after an emergency stop or a kill."""
+    if loop.process:
+        return None
+    if loop.plugin:
+        return "Its plugin is cancelled, but its process is not known, so the current iteration goes on."
+    return "Its process is not known, so the loop itself goes on."
+
+
+def let_go(folder: RunFolder, loop: Watched, outcome: Outcome) -> str | None:
+    """Returns what goes on, if it was to be ended. A loop whose observer died stays held."""
+    if is_killed := outcome in ("killed", "halted"):
+        end(folder, loop)
+    processes.thaw(lambda: tree(loop))
+    if outcome not in ("interrupted", "failed"):
+        folder.watched.unlink(missing_ok=True)
+    return out_of_reach(loop) if is_killed else None

@@ -1,0 +1,68 @@
+"""Watching a loop by its commits."""
+
+import time
+from collections.abc import Iterator
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import watched_loop
+from ralph_tui.journal.records import Watched
+from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.decide import Ending
+from ralph_tui.runner.observing import Observer
+from ralph_tui.workspace import carrying, history
+
+# More at once are a pull or a change of branch, and count as one iteration.
+_MOST_COMMITS_AT_ONCE = 20
+
+
+class CommitObserver(Observer):
+    """Each new commit is an iteration, and so is each stretch of time without one."""
+
+    def __init__(self, controls: Controls, loop: Watched) -> None:
+        super().__init__(controls, loop)
+        self._judged_at = time.monotonic()
+
+    def _look(self) -> Ending | None:
+        run, before = self._run, len(self._run.state.points)
+        has_died, has_commits = self._has_died, False
+        self._read_transcripts()
+        for commit, tree in self._new_commits():
+            has_commits = True
+            self._step(tree, commit.id, commit.subject)
+        is_due = run.brief.checkpoint and time.monotonic() - self._judged_at >= run.brief.checkpoint
+        # Once it is flagged stuck, more idle iterations would say nothing new.
+        counts_idle = "stuck" not in run.state.active and not has_died
+        if not has_commits and (is_due or has_died):
+            self._judged_at = time.monotonic()
+            if counts_idle or self._has_unjudged_changes():
+                self._step()
+        is_idle = "stuck" in run.state.active
+        if run.state.asked == "stop" and (len(run.state.points) > before or is_idle):
+            watched_loop.end(run.folder, self._loop)
+        elif not has_died:
+            is_stale = is_idle and not self._loop.process and not run.state.points[-1].also_changed
+            self._show("no file changes, and its process is not known." if is_stale else None)
+            return None
+        return self._over("Its process has ended.")
+
+    def _step(self, tree: str | None = None, head: str | None = None, subject: str = "") -> None:
+        self._begin(self._run.state.iteration + 1)
+        if subject:
+            self._run.record(ev.Said(f"Committed: {subject}"))
+        self._judge(tree, head)
+        self._judged_at = time.monotonic()
+
+    def _new_commits(self) -> Iterator[tuple[history.Commit, str | None]]:
+        """Each with its files, among which are those that the user has not committed."""
+        run, git = self._run, self._run.git
+        head, known = git.head(), run.state.checkpoint(run.state.history[-1].checkpoint).head
+        if head is None or head == known:
+            return
+        since = (
+            f"{known}..{head}" if known and git.is_ancestor(known, head) else f"{head}^!" if known else head
+        )
+        *earlier, last = history.first_parents(git, since)[1]
+        now = run.snapshots.tree()
+        for commit in earlier if len(earlier) < _MOST_COMMITS_AT_ONCE else ():
+            yield commit, carrying.carry(git, now, head, commit.id)[0]
+        yield last, None
