@@ -107,8 +107,9 @@ class ReviewScreen(ActingScreen):
         ask(self.app, choice, lambda _: on(run_id, reviewing.reject), "Rejecting…")
 
     def do_send_back(self) -> None:
+        run_id = self._run_id
         question = Question(f"Send {self._name_of_run} back", "What should the agent do?")
-        ask(self.app, question, partial(on, self._run_id, steering.send_back), "Sending it back…")
+        ask(self.app, question, lambda text: on(run_id, steering.send_back, text), "Sending it back…")
 
     def do_revert_file(self) -> None:
         if self._file is None:

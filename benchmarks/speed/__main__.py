@@ -1,0 +1,27 @@
+"""`python benchmarks/speed [NAME...]`: each figure beside its baseline and its target, as a Markdown table."""
+
+import sys
+
+import load
+import screen
+
+MEASUREMENTS = (
+    screen.opening,
+    screen.status,
+    screen.idle,
+    screen.log_to_screen,
+    load.emergency_stop,
+    load.hundred_runs,
+    load.between_iterations,
+    load.large_repository,
+    load.flood,
+    load.long_run,
+)
+
+names = [measure.__name__ for measure in MEASUREMENTS]
+if not set(sys.argv[1:]) <= set(names):
+    sys.exit(f"The measurements are: {' '.join(names)}")
+print("| Figure | Measured | Baseline | Target | Met |\n| --- | --- | --- | --- | --- |")
+for measure in MEASUREMENTS:
+    if measure.__name__ in (sys.argv[1:] or names):
+        measure()

@@ -1,0 +1,256 @@
+"""Many runs, a long run, a large repository and a flood of output."""
+
+import json
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import psutil
+from rig import COMMAND, ITERATION, cpu_seconds, machine, medians, milliseconds, percentile_95, row
+from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app, peak
+
+from ralph_tui.guard import gate
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.runner.run import holding
+from ralph_tui.system.waiting import wait_until
+
+_PLOT_KEYS = {"$": "Cost", "$ ": "Lines changed"}
+# Claude Code's events: a call, its result of 2 kB, and a remark, for 10 seconds.
+_FLOOD = f"""
+import json, os, sys, time
+def line(event): return json.dumps(event) + "\\n"
+print(line({{"type": "system", "subtype": "hook_response", "stderr": "{gate.READY}"}}), flush=True)
+while not os.path.exists(sys.argv[1]): time.sleep(0.01)
+blocks = [{{"type": "text", "text": "Step @"}}, {{"type": "tool_use", "id": "t@", "name": "Bash", "input": {{"command": "make @"}}}}]
+step = line({{"type": "assistant", "message": {{"id": "m@", "content": blocks, "usage": {{"output_tokens": 9}}}}}})
+step += line({{"type": "user", "message": {{"content": [{{"type": "tool_result", "tool_use_id": "t@", "content": "a line of output\\n" * 120}}]}}}})
+began, count = time.monotonic(), 50_000_000 // len(step)
+for number in range(count):
+    sys.stdout.write(step.replace("@", str(number)))
+    if number % 50 == 0: sys.stdout.flush(); time.sleep(max(began + 10 * number / count - time.monotonic(), 0))
+sys.stdout.flush(); os.remove(sys.argv[1]); time.sleep(600)
+"""
+
+
+def _until_gone(victims, began):
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    for victim in victims:
+        while not is_gone(victim):
+            time.sleep(0.001)
+    return (time.perf_counter() - began) * 1000
+
+
+def _bare_kill(number):
+    victims = [psutil.Popen(["sleep", "600"]) for _ in range(number)]
+    began = time.perf_counter()
+    for victim in victims:
+        os.kill(victim.pid, signal.SIGKILL)
+    taken = _until_gone(victims, began)
+    for victim in victims:
+        victim.wait()
+    return taken
+
+
+def _start_many(here, number):
+    with ThreadPoolExecutor(2) as pool:
+        list(
+            pool.map(
+                lambda place: here.start("setsid sleep 600 & sleep 600", name=f"run-{place}"), range(number)
+            )
+        )
+    wait_until(lambda: len(here.processes()) >= number * 4, timeout=60)
+
+
+def _stop_all(terminal, victims):
+    terminal.idle(1)
+    terminal.press("X")
+    taken = _until_gone(victims, terminal.began)
+    terminal.shows("0 left", patience=300)
+    return taken
+
+
+def emergency_stop():
+    times = []
+    for _ in range(5):
+        with machine() as here, here.terminal() as terminal:
+            _start_many(here, 3)
+            terminal.shows("3 running")
+            times.append(_stop_all(terminal, victims := here.processes()))
+    taken, bare = statistics.median(times), _bare_kill(len(victims))
+    row(
+        "Emergency stop, 3 runs",
+        f"{taken:.0f} ms",
+        f"`kill` of as many `sleep`s {bare:.0f} ms",
+        "100 ms",
+        taken <= 100,
+    )
+
+
+def hundred_runs():
+    with machine() as here:
+        _start_many(here, 100)
+        first, second = (line.split()[0].rpartition("-")[0] for line in here.cli("status").split("\n")[1:3])
+        with here.terminal() as terminal:
+            terminal.shows("100 running")
+            keys = percentile_95(key_delays(terminal, {"j": f"{second}: ", "k": f"{first}: "}, 30))
+            taken = _stop_all(terminal, victims := here.processes())
+        row(
+            "Keys, 100 live runs",
+            f"{keys:.0f} ms",
+            f"empty app {keys_of_the_empty_app(here):.0f} ms",
+            "50 ms",
+            keys < 50,
+        )
+    bare = f"`kill` of as many `sleep`s {_bare_kill(len(victims)):.0f} ms"
+    row("Emergency stop, 100 runs", f"{taken:.0f} ms", bare, "1 s", taken <= 1000)
+
+
+def _gaps(here):
+    """The milliseconds from each agent's end to the next one's start."""
+    stamps = [int(line) / 1e6 for line in (here.folder / "stamps").read_text().split()]
+    (here.folder / "stamps").unlink()
+    return [after - before for before, after in list(pairwise(stamps))[1::2]]
+
+
+def _stamped(script):
+    return f"date +%s%N >> ~/stamps; {script}; date +%s%N >> ~/stamps"
+
+
+def between_iterations():
+    with machine() as here:
+        here.start(_stamped(ITERATION), "--foreground", max_iterations=50)
+        ours = statistics.median(_gaps(here))
+        work = _stamped("echo $i > app.txt")
+        here.shell(f"for i in $(seq 50); do export i; sh -c '{work}'; git add -A; git commit -qm $i; done")
+        baseline = f"a shell loop that commits {statistics.median(_gaps(here)):.0f} ms"
+    row("Between iterations", f"{ours:.0f} ms", baseline, "150 ms", ours <= 150)
+
+
+def long_run():
+    with machine() as here:
+        script = _stamped(f'{ITERATION}; echo "## Iteration $RALPH_ITERATION" >> LOG.md')
+        run = here.start(script, "--foreground", max_iterations=5000, duration="none")
+        last, points = _gaps(here)[-20:], store.read_state(RunFolder(here.state / "runs" / run)).points
+        assert len(points) == 5001
+        # Ten more, by turns with the tenth of a new run: the machine's speed drifts over so long a run.
+        late, early = [], []
+        for more in range(1, 4):
+            here.cli("resume", run, f"--set=max_iterations={5000 + more * 20}")
+            here.cli("wait", run)
+            late += _gaps(here)
+            with machine() as fresh:
+                fresh.start(script, "--foreground", max_iterations=20)
+                early += _gaps(fresh)
+        late, early = statistics.median(late or last), statistics.median(early)
+        row(
+            "Iteration 5,000",
+            f"{late:.0f} ms",
+            f"iteration 10 {early:.0f} ms",
+            "the same",
+            late <= early * 1.05,
+        )
+        opens, empty = medians(
+            [
+                lambda: first_frame(here, [COMMAND], "Iteration 5060"),
+                lambda: first_frame(here, EMPTY, "nothing here"),
+            ],
+            5,
+        )
+        row("Opening that run", f"{opens:.0f} ms", f"empty app {empty:.0f} ms", "1 s", opens <= 1000)
+        with here.terminal() as terminal:
+            terminal.shows("Iteration 5060")
+            keys = percentile_95(key_delays(terminal, _PLOT_KEYS, 30))
+        row(
+            "Keys in that run",
+            f"{keys:.0f} ms",
+            f"empty app {keys_of_the_empty_app(here):.0f} ms",
+            "50 ms",
+            keys < 50,
+        )
+
+
+def large_repository():
+    with machine() as here:
+        for number in range(100_000):
+            file = here.repo / f"part{number // 100}" / f"{number}.txt"
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(f"{number}\n" * 50)
+        here.shell("git add -A && git -c gc.auto=0 commit -qm Large && git gc -q")
+        folder = RunFolder(
+            here.state / "runs" / here.start("true", "--foreground", max_iterations=1, workspace="in-place")
+        )
+
+        def edit():
+            for number in range(0, 100_000, 10_000):
+                (here.repo / f"part{number // 100}" / f"{number}.txt").write_text(f"{time.time()}\n")
+
+        def checkpoint():
+            point = run.measure(run.snapshots.tree())
+            run.checkpoint("timed", point.checkpoint, point.size)
+
+        with holding(folder) as run:
+            ours, status = medians(
+                [
+                    lambda: edit() or milliseconds(checkpoint),
+                    lambda: milliseconds(
+                        lambda: subprocess.run(["git", "-C", here.repo, "status"], capture_output=True)
+                    ),
+                ]
+            )
+    figure = f"{ours:.0f} ms, {ours / status:.2f}×"
+    row("Checkpoint, 100,000 files", figure, f"`git status` {status:.0f} ms", "2×", ours <= 2 * status)
+
+
+def flood():
+    with machine() as here, here.terminal() as terminal:
+        flag = here.folder / "flood"
+        here.start("", agent="claude", agent_command=json.dumps([sys.executable, "-c", _FLOOD, str(flag)]))
+        terminal.shows("Iteration 1")
+        runner = next(process for process in here.processes() if "ralph_tui.runner" in process.cmdline())
+        ours = [runner, terminal.process, runner.parent().parent()]
+        memory, keys = sum(map(peak, ours)), []
+        before = sum(map(cpu_seconds, ours))
+        flag.touch()
+        while flag.exists():
+            keys += key_delays(terminal, _PLOT_KEYS, 1)
+            terminal.idle(0.25)
+        terminal.idle(0.5)
+        used, grown = sum(map(cpu_seconds, ours)) - before, sum(map(peak, ours)) - memory
+        flag.touch()
+        reader = psutil.Popen(
+            [sys.executable, "-c", "import json, sys\nfor l in sys.stdin: l.strip() and json.loads(l)"],
+            stdin=subprocess.PIPE,
+        )
+        writer = psutil.Popen([sys.executable, "-c", _FLOOD, flag], stdout=reader.stdin)
+        wait_until(lambda: not flag.exists(), timeout=60)
+        bare = cpu_seconds(reader)
+        for process in (writer, reader):
+            process.kill()
+            process.wait()
+        figure = f"{used:.1f} s of CPU, {grown:.0f} MB more"
+        row(
+            "50 MB of events in 10 s",
+            figure,
+            f"only parsing them {bare:.1f} s",
+            "3 s, flat",
+            used <= 3 and grown < 25,
+        )
+        worst = percentile_95(keys)
+        row(
+            "Keys in that flood",
+            f"{worst:.0f} ms",
+            f"empty app {keys_of_the_empty_app(here):.0f} ms",
+            "50 ms",
+            worst < 50,
+        )

@@ -1,0 +1,160 @@
+"""How soon the cockpit and `status` answer, and what they cost at rest."""
+
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+from rig import (
+    COMMAND,
+    EMPTY_APP,
+    cpu_seconds,
+    machine,
+    medians,
+    milliseconds,
+    peer_project,
+    percentile_95,
+    row,
+)
+
+EMPTY = sys.executable, "-c", EMPTY_APP
+PEER = "ralph-tui", "run", "--prd", "prd.json"
+_IDLE_SECONDS = 30
+
+
+def first_frame(here, command, text, cwd=None):
+    with here.terminal(*command, cwd=cwd) as terminal:
+        return terminal.shows(text)
+
+
+def opening():
+    for runs, most in ((5, 1.3), (500, 2)):
+        with machine() as here:
+            here.ended_runs(runs)
+            ours, empty = medians(
+                [
+                    lambda: first_frame(here, [COMMAND], "max-iterations"),
+                    lambda: first_frame(here, EMPTY, "nothing here"),
+                ]
+            )
+            figure = f"{ours:.0f} ms, {ours / empty:.2f}×"
+            row(
+                f"First frame, {runs} runs",
+                figure,
+                f"empty app {empty:.0f} ms",
+                f"{most}×",
+                ours <= most * empty,
+            )
+
+
+def status():
+    with machine() as here:
+        here.ended_runs(5)
+        project = peer_project(here)
+        other = ["ralph-tui", "status"] if project else [sys.executable, "-c", ""]
+
+        def timed(command, cwd):
+            return lambda: milliseconds(
+                lambda: subprocess.run(command, cwd=cwd, env=here.env, capture_output=True)
+            )
+
+        ours, theirs = medians([timed([COMMAND, "status"], here.repo), timed(other, project)], times=21)
+        if project:
+            figure = f"{ours:.0f} ms, {ours / theirs:.2f}×"
+            row("`status`, 5 runs", figure, f"ralph-tui {theirs:.0f} ms", "0.5×", ours <= theirs / 2)
+        else:
+            print(f"| `status`, 5 runs | {ours:.0f} ms | bare Python {theirs:.0f} ms | needs ralph-tui | |")
+
+
+def _at_rest(terminal, watched):
+    """The share of a core, in percent, and the megabytes of each process."""
+    terminal.idle(3)
+    before = [cpu_seconds(process) for process in watched]
+    terminal.idle(_IDLE_SECONDS)
+    return [
+        ((cpu_seconds(process) - used) / _IDLE_SECONDS * 100, process.memory_info().rss / 1e6)
+        for process, used in zip(watched, before, strict=True)
+    ]
+
+
+def idle():
+    with machine() as here:
+        here.ended_runs(4)
+        here.start("sleep 600")
+        runner = next(process for process in here.processes() if "ralph_tui.runner" in process.cmdline())
+        with here.terminal() as terminal:
+            cockpit, loop, keeper = _at_rest(terminal, [terminal.process, runner, runner.parent()])
+        with here.terminal(*EMPTY) as terminal:
+            (empty,) = _at_rest(terminal, [terminal.process])
+        baseline = "empty app {:.1f}%, {:.0f} MB".format(*empty)
+        if project := peer_project(here):
+            with here.terminal(*PEER, cwd=project) as terminal:
+                terminal.shows("Chart the tides")
+                terminal.press("s")
+                used = _at_rest(terminal, [terminal.process, *terminal.process.children(recursive=True)])
+            baseline += "; ralph-tui {:.1f}%, {:.0f} MB".format(*map(sum, zip(*used, strict=True)))
+        words = "{:.2f}%, {:.0f} MB".format
+        row(
+            "Idle cockpit, a live run",
+            words(*cockpit),
+            baseline,
+            "1%, 60 MB",
+            cockpit[0] <= 1 and cockpit[1] <= 60,
+        )
+        row(
+            "Idle runner",
+            words(*loop),
+            f"its keeper {words(*keeper)}",
+            "0.1%, 35 MB",
+            loop[0] <= 0.1 and loop[1] <= 35,
+        )
+
+
+def log_to_screen():
+    def delays(terminal, log):
+        found = []
+        for number in range(40):
+            terminal.idle(0.31)
+            terminal.began = time.perf_counter()
+            with log.open("a") as file:
+                file.write(f"entry-{number}-end\n")
+            found.append(terminal.shows(f"entry-{number}-end"))
+        return found
+
+    with machine() as here:
+        log = Path(here.state, "worktrees", here.start("sleep 600"), "LOG.md")
+        with here.terminal() as terminal:
+            terminal.shows("Iteration 1")
+            terminal.press("]")
+            ours = delays(terminal, log)
+        with here.terminal("tail", "-n0", "-f", log) as terminal:
+            theirs = statistics.median(delays(terminal, log))
+    worst = percentile_95(ours)
+    figure = f"{statistics.median(ours):.0f} ms, 95th percentile {worst:.0f} ms"
+    row("LOG.md write to screen", figure, f"`tail -f` {theirs:.1f} ms", "200 ms", worst <= 200)
+
+
+def key_delays(terminal, keys, rounds):
+    """`keys` maps each to the text that shows that it has acted."""
+    found = []
+    for key, text in list(keys.items()) * rounds:
+        terminal.idle(0.11)
+        terminal.press(key.strip())
+        found.append(terminal.shows(text))
+    return found
+
+
+def keys_of_the_empty_app(here):
+    with here.terminal(*EMPTY) as terminal:
+        terminal.shows("nothing here")
+        return percentile_95(key_delays(terminal, {"j": "went-down", "k": "went-up"}, 20))
+
+
+def peak(process):
+    """Its megabytes at the most."""
+    try:
+        return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+    except (OSError, IndexError):
+        return psutil.Process(process.pid).memory_info().rss / 1e6
