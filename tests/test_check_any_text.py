@@ -7,7 +7,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from support.world import RECORDINGS
 
-from ralph_tui.evidence.checks import CommandResult, judge
+from ralph_tui.evidence.checks import judge
+from ralph_tui.evidence.reading import CommandResult
 
 OUTPUTS = [path.read_text().split("\n") for path in sorted((RECORDINGS / "checks").glob("*.txt"))]
 

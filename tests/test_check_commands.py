@@ -3,7 +3,8 @@
 import pytest
 from support.world import RECORDINGS
 
-from ralph_tui.evidence.checks import CommandResult, judge
+from ralph_tui.evidence.checks import judge
+from ralph_tui.evidence.reading import CommandResult
 
 
 def recorded(*names):

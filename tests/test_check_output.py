@@ -8,7 +8,8 @@ import sys
 import pytest
 from support.world import RECORDINGS, write
 
-from ralph_tui.evidence.checks import CommandResult, judge
+from ralph_tui.evidence.checks import judge
+from ralph_tui.evidence.reading import CommandResult
 
 EXPECTED = json.loads((RECORDINGS / "checks/expected.json").read_text())
 

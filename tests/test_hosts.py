@@ -174,7 +174,9 @@ def test_another_version_or_none_is_named(world, script, words):
 
 
 def test_a_broken_config_does_not_hinder_the_emergency_stop(world):
-    run = world.start(FOR_EVER)
-    write(world.home, {"config.yaml": "hosts: {north: -oProxyCommand=x}"})
+    pod = f"pod: [env, RALPH_COCKPIT_HOME={world.folder}/pod/state]"
+    write(world.home, {"config.yaml": f"hosts: {{{pod}}}"})
+    here, there = world.start(FOR_EVER), start(world, "pod", FOR_EVER)
+    write(world.home, {"config.yaml": f"hosts: {{north: [], {pod}}}\nthem: dark"})
     assert "line 1: hosts: north" in world.cli("panic", exits=1).stderr
-    assert run.status["outcome"] == "halted"
+    assert here.status["outcome"] == there.status["outcome"] == "halted"

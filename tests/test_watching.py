@@ -114,17 +114,18 @@ def test_unwatching_leaves_the_loop_alone_and_a_reused_id_is_never_signalled(wor
     run = watch(world, "--pid", pid)
     held = (run.folder / "watched.json").read_text()
     run.do("unwatch")
+    assert "still at work" in run.do("restore", "--to=start", exits=1).stderr
     world.cli("panic")
     (run.folder / "watched.json").write_text(re.sub(r' \d+"', ' 1"', held))
     world.cli("panic")
     assert is_alive(pid) and run.status["outcome"] == "stopped"
 
 
-def tell(world, text, message_id):
+def tell(world, text, message_id, stop_reason="end_turn"):
     """Add a turn to the session's transcript."""
     place = world.folder / "home/.claude/projects" / re.sub(r"\W|_", "-", str(world.repo))
     place.mkdir(parents=True, exist_ok=True)
-    message = {"id": message_id, "stop_reason": "end_turn", "content": [{"type": "text", "text": text}]}
+    message = {"id": message_id, "stop_reason": stop_reason, "content": [{"type": "text", "text": text}]}
     message["usage"] = {"input_tokens": 100, "output_tokens": 10}
     record = {"type": "assistant", "timestamp": datetime.now(UTC).isoformat(), "message": message}
     with (place / "session.jsonl").open("a") as file:
@@ -140,11 +141,25 @@ def test_the_plugin_is_followed_to_its_end(world):
 
     write(world.repo, {FILE: STATE.replace("iteration: 3", "iteration: 4").replace("12", "15")})
     until(lambda: run.status["iteration"] == 4 and run.status["limits"]["max_iterations"] == 15)
+    assert "max_iterations: 15" in run.do("edit", env={"EDITOR": "cat"}).stdout
     write(world.repo, {"errors": ""})
     tell(world, "<promise>TIDES_OK</promise>", "m2")
     (world.repo / FILE).unlink()
     assert (run.ended()["outcome"], run.status["tokens"]) == ("done", 220)
     assert (run.column("iteration"), run.column("progress")) == ([0, 3, 4], [False, False, True])
+
+
+def test_stop_cancels_the_plugin_and_watches_its_last_iteration_out(world):
+    write(world.repo, {FILE: STATE})
+    tell(world, "Working.", "m1", stop_reason="tool_use")
+    run = watch(world)
+    run.do("stop")
+    until(lambda: not (world.repo / FILE).exists())
+    tell(world, "Still working.", "m2", stop_reason="tool_use")
+    assert run.reaches(tokens=220)["state"] == "running"
+    write(world.repo, {"app.txt": "late\n"})
+    tell(world, "That is all.", "m3")
+    assert (run.ended()["outcome"], run.column("files")) == ("stopped", [0, 1])
 
 
 def test_an_edited_state_file_still_reads_right_with_sed_and_grep(world):

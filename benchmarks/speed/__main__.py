@@ -1,4 +1,4 @@
-"""`python benchmarks/speed [NAME...]`: each figure beside its baseline and its target, as a Markdown table."""
+"""`python benchmarks/speed [NAME...]`: each figure beside its baseline and its target."""
 
 import sys
 

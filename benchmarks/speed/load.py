@@ -9,33 +9,19 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from pathlib import Path
 
 import psutil
 from rig import COMMAND, ITERATION, cpu_seconds, machine, medians, milliseconds, percentile_95, row
 from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app, peak
 
-from ralph_tui.guard import gate
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.runner.run import holding
 from ralph_tui.system.waiting import wait_until
 
 _PLOT_KEYS = {"$": "Cost", "$ ": "Lines changed"}
-# Claude Code's events: a call, its result of 2 kB, and a remark, for 10 seconds.
-_FLOOD = f"""
-import json, os, sys, time
-def line(event): return json.dumps(event) + "\\n"
-print(line({{"type": "system", "subtype": "hook_response", "stderr": "{gate.READY}"}}), flush=True)
-while not os.path.exists(sys.argv[1]): time.sleep(0.01)
-blocks = [{{"type": "text", "text": "Step @"}}, {{"type": "tool_use", "id": "t@", "name": "Bash", "input": {{"command": "make @"}}}}]
-step = line({{"type": "assistant", "message": {{"id": "m@", "content": blocks, "usage": {{"output_tokens": 9}}}}}})
-step += line({{"type": "user", "message": {{"content": [{{"type": "tool_result", "tool_use_id": "t@", "content": "a line of output\\n" * 120}}]}}}})
-began, count = time.monotonic(), 50_000_000 // len(step)
-for number in range(count):
-    sys.stdout.write(step.replace("@", str(number)))
-    if number % 50 == 0: sys.stdout.flush(); time.sleep(max(began + 10 * number / count - time.monotonic(), 0))
-sys.stdout.flush(); os.remove(sys.argv[1]); time.sleep(600)
-"""
+_FLOOD = str(Path(__file__).with_name("flood.py"))
 
 
 def _until_gone(victims, began):
@@ -69,7 +55,10 @@ def _start_many(here, number):
                 lambda place: here.start("setsid sleep 600 & sleep 600", name=f"run-{place}"), range(number)
             )
         )
-    wait_until(lambda: len(here.processes()) >= number * 4, timeout=60)
+    wait_until(
+        lambda: [process.info["name"] for process in here.processes()].count("sleep") >= number * 2,
+        timeout=60,
+    )
 
 
 def _stop_all(terminal, victims):
@@ -215,7 +204,7 @@ def large_repository():
 def flood():
     with machine() as here, here.terminal() as terminal:
         flag = here.folder / "flood"
-        here.start("", agent="claude", agent_command=json.dumps([sys.executable, "-c", _FLOOD, str(flag)]))
+        here.start("", agent="claude", agent_command=json.dumps([sys.executable, _FLOOD, str(flag)]))
         terminal.shows("Iteration 1")
         runner = next(process for process in here.processes() if "ralph_tui.runner" in process.cmdline())
         ours = [runner, terminal.process, runner.parent().parent()]
@@ -232,7 +221,7 @@ def flood():
             [sys.executable, "-c", "import json, sys\nfor l in sys.stdin: l.strip() and json.loads(l)"],
             stdin=subprocess.PIPE,
         )
-        writer = psutil.Popen([sys.executable, "-c", _FLOOD, flag], stdout=reader.stdin)
+        writer = psutil.Popen([sys.executable, _FLOOD, flag], stdout=reader.stdin)
         wait_until(lambda: not flag.exists(), timeout=60)
         bare = cpu_seconds(reader)
         for process in (writer, reader):

@@ -84,7 +84,8 @@ class Machine:
         folder.summary.write_bytes(msgspec.json.encode(summary))
 
     def processes(self):
-        return [psutil.Process(pid) for pid in processes.of_runs(self.state.glob("runs/*/"))]
+        own = processes.of_runs(self.state.glob("runs/*/"))
+        return [process for process in psutil.process_iter(["name"]) if process.pid in own]
 
     @contextmanager
     def terminal(self, *command, cwd=None):

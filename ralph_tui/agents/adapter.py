@@ -54,6 +54,8 @@ class Adapter(ABC):
         """Whether its input must stay open, and takes messages."""
         self.has_finished = False
         """It has given its result, and has only to exit."""
+        self.is_flooding = False
+        """Set while the runner skips its activity, which it then need not describe."""
         self.heard: list[str] = []
         """The ids of the messages that it has taken in during the iteration."""
         self.hopeless: str | None = None

@@ -25,6 +25,7 @@ _NO_GATE = (
 )
 # It would retry a refused key for three minutes. The first tries may only be renewing a login.
 _REFUSALS_TOLERATED = 2
+_COST_QUESTION = b'{"type":"control_request","request_id":"cost","request":{"subtype":"get_session_cost"}}\n'
 _PASSING_FAULTS = ("rate_limit", "server_error", "overloaded", "unknown")
 
 
@@ -131,7 +132,7 @@ class Claude(Streaming):
             if block["type"] == "text":
                 yield from said(block["text"].strip())
             elif block["type"] == "tool_use":
-                yield self._called(
+                yield from self._called(
                     block["id"], block["name"], block["input"], bool(event.get("parent_tool_use_id"))
                 )
         yield from self._count(message["id"], message["usage"])
@@ -150,12 +151,7 @@ class Claude(Streaming):
     def _count(self, message_id: str, usage: Json) -> Iterator[ev.Event]:
         if self._meter.count(message_id, usage):
             # The stream has dollars only at its end, but it answers when it is asked.
-            request = {
-                "type": "control_request",
-                "request_id": "cost",
-                "request": {"subtype": "get_session_cost"},
-            }
-            self.question = json.dumps(request).encode() + b"\n"
+            self.question = _COST_QUESTION
             yield self._meter.spent
 
     def _read_result(self, result: Json) -> Iterator[ev.Event]:

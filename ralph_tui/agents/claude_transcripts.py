@@ -32,7 +32,7 @@ class Transcripts(Claude):
         self.answer = ""
         """The last message that ended a turn."""
         self.last_written = 0.0
-        self.has_exited = False
+        self.has_exited = self.is_within_a_turn = False
 
     @property
     def tokens(self) -> int:
@@ -57,13 +57,14 @@ class Transcripts(Claude):
 
     def _read_event(self, event: Json) -> Iterator[ev.Event]:
         if event["type"] == "cost-state":
-            self.has_exited = True
+            self.has_exited, self.is_within_a_turn = True, False
         if event["type"] not in ("assistant", "user"):
             return
         self.has_exited, moment = False, datetime.fromisoformat(event["timestamp"]).timestamp()
         if moment < self._since:
             return
         yield from super()._read_event(event)
-        if event["type"] == "assistant" and event["message"].get("stop_reason") == "end_turn":
+        self.is_within_a_turn = event["message"].get("stop_reason") != "end_turn"
+        if not self.is_within_a_turn:
             texts = [block["text"] for block in event["message"]["content"] if block["type"] == "text"]
             self.answer = "\n".join(texts) or self.answer

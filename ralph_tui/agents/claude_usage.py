@@ -7,6 +7,7 @@ from ralph_tui.agents.tools import Json
 from ralph_tui.journal.events import Spent
 from ralph_tui.journal.state import Spending
 
+_MESSAGES_KEPT = 1000
 _LIVE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _FINAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
@@ -27,6 +28,8 @@ class Meter:
     def count(self, message_id: str, usage: Json) -> bool:
         """Usage is repeated with each block of a message, and its output comes last. True if it grew."""
         known = self._messages.setdefault(message_id, {})
+        if len(self._messages) > _MESSAGES_KEPT:
+            del self._messages[next(iter(self._messages))]
         before = sum(known.values())
         known |= {name: max(int(usage.get(name) or 0), known.get(name, 0)) for name in _LIVE_TOKENS}
         self._tokens += sum(known.values()) - before

@@ -84,7 +84,7 @@ class Codex(OneShot):
             return
         self._answer = ""
         if item["id"] not in self._open_calls:
-            yield self._called(item["id"], *call)
+            yield from self._called(item["id"], *call)
         if completed:
             output = item.get("aggregated_output") or ""
             failed = item.get("status") == "failed"

@@ -95,7 +95,7 @@ class Gemini(OneShot):
             case "tool_use":
                 yield from said(self._answer)
                 self._answer = ""
-                yield self._called(event["tool_id"], event["tool_name"], event["parameters"])
+                yield from self._called(event["tool_id"], event["tool_name"], event["parameters"])
             case "tool_result":
                 text = str(event.get("output") or event.get("error", {}).get("message") or "")
                 # A command that fails is a success to it.

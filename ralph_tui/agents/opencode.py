@@ -84,7 +84,7 @@ class OpenCode(OneShot):
 
     def _read_call(self, call_id: str, tool: str, state: Json) -> Iterator[ev.Event]:
         """It tells of a call only once that has finished."""
-        yield self._called(call_id, tool, state["input"])
+        yield from self._called(call_id, tool, state["input"])
         failed = state["status"] == "error" or bool(state.get("metadata", {}).get("exit"))
         seconds = (state["time"]["end"] - state["time"]["start"]) / 1000
         yield from self._returned(

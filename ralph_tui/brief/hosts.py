@@ -19,16 +19,25 @@ class Host(NamedTuple):
 
 
 def configured() -> dict[str, Host]:
-    """Only this section is read, so that no mistake in another can hinder the emergency stop."""
+    found = each()
+    if mistake := next((host for host in found.values() if isinstance(host, InputError)), None):
+        raise mistake
+    return {name: host for name, host in found.items() if isinstance(host, Host)}
+
+
+def each() -> dict[str, Host | InputError]:
+    """No mistake in another host, or in another section, may hinder the emergency stop."""
     path = folders.config_file()
     text = document.read_text(path) if path.exists() else ""
     section = document.children(document.compose(text, str(path)), str(path)).get("hosts")
-    found = {}
+    found: dict[str, Host | InputError] = {}
     for name, entry in document.entries(section and section[0], str(path), keep_spelling=True).items():
         try:
             found[name] = _host(name, entry.raw, entry.where)
-        except ValueError as error:
-            raise InputError(f"{entry.where}: hosts: {name}: {error}.") from None
+        except (ValueError, InputError) as error:
+            found[name] = InputError(
+                f"{entry.where}: hosts: {name}: {str(error).removeprefix(entry.where + ': ').rstrip('.')}."
+            )
     return found
 
 
@@ -39,7 +48,7 @@ def _host(name: str, raw: Raw, where: str) -> Host:
     for key in given:
         keys.require_known(key, Host._fields[1:], where)
     ssh = values.text(given["ssh"]) if "ssh" in given else None
-    if ssh and not re.fullmatch(r"[^\s-]\S*", ssh):
+    if ssh and (ssh.isdecimal() or not re.fullmatch(r"[^\s-]\S*", ssh)):
         raise ValueError("expected a destination such as me@host; write a command as a list, in brackets")
     prefix, command = (values.arguments(given.get(key, [])) for key in ("prefix", "command"))
     if bool(ssh) == bool(prefix):

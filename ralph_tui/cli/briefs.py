@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from ralph_tui.cli.terminal import open_cockpit, repo_option, require_terminal, set_option, tell
+from ralph_tui.cli.opening import open_cockpit, require_terminal
+from ralph_tui.cli.terminal import repo_option, set_option, tell
 from ralph_tui.system.errors import InputError
 
 

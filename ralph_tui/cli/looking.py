@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ralph_tui.cli.opening import open_cockpit, require_terminal
 from ralph_tui.cli.terminal import (
+    addressed,
     complete_run,
     exit_code_for,
     host_option,
     id_of,
-    open_cockpit,
     optional_run_argument,
     own_name,
     reaches_hosts,
     repo_option,
-    require_terminal,
     run_argument,
     seconds_option,
     set_option,
@@ -38,26 +38,15 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.
 @_json_option
 def status(run: "RunFolder | None", as_json: bool) -> None:
     """List the runs, or show one in detail."""
-    from ralph_tui.cli import tables
+    from ralph_tui.cli import fleet_status, tables
     from ralph_tui.fleet import runs, status
 
-    if run:
-        state = runs.state(run)
-        tell(
-            json.dumps(status.of_state(state) | {"host": own_name()}, indent=2)
-            if as_json
-            else tables.detail(state)
-        )
-        return
-    listed = runs.summaries()
-    if reaches_hosts():
-        from ralph_tui.fleet.hosts import machines
-
-        others, troubles = machines.summaries()
-        listed = sorted([*listed, *others], key=lambda run: run.created_at)
-        for trouble in troubles:
-            tell(trouble, err=True)
-    tell(json.dumps(list(map(status.of_summary, listed)), indent=2) if as_json else tables.fleet(listed))
+    if run is None:
+        fleet_status.show(as_json, local=not reaches_hosts())
+    elif as_json:
+        click.echo(json.dumps(status.of_state(runs.state(run)) | {"host": own_name()}, indent=2))
+    else:
+        tell(tables.detail(runs.state(run), addressed(run.id)))
 
 
 @click.command()

@@ -34,7 +34,7 @@ def forward_to_all() -> int:
     from ralph_tui.brief import hosts
 
     exit_codes = [0]
-    for host in hosts.configured():
+    for host in hosts.each():
         tell(f"On {host}:")
         try:
             exit_codes.append(forward(host, sys.argv[1:]))

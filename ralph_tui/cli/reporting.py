@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ralph_tui.cli.terminal import host_option, optional_run_argument, tell
+from ralph_tui.cli.terminal import host_option, optional_run_argument, reaches_hosts, tell
 from ralph_tui.system.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ def report(run: "RunFolder | None", as_json: bool, as_html: bool) -> None:
     if as_json and as_html:
         raise InputError("Give --json or --html, not both.")
     found = entries.gather([run] if run else all_run_folders())
+    if run is None and reaches_hosts():
+        tell("This covers this machine. `report --host HOST` covers another.", err=True)
     if as_json:
         click.echo(json.dumps([entries.as_json(entry) for entry in found], indent=2))
     else:

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ralph_tui.cli.opening import open_cockpit, require_terminal
 from ralph_tui.cli.terminal import (
     addressed,
     exit_code_for,
     host_option,
-    open_cockpit,
     repo_option,
-    require_terminal,
     run_argument,
     set_option,
     tell,
@@ -101,6 +100,8 @@ def watch(folder: Path, check: tuple[str, ...], pid: int | None, pairs: tuple[st
     if check:
         settings["check"] = list(check)
     tell(addressed(watching.watch(folder.expanduser(), settings, pid).id))
+    if not (folder.expanduser() / ".git").exists():
+        tell("The whole repository is watched, and the check runs at its top.", err=True)
 
 
 @click.command()

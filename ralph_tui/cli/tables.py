@@ -35,7 +35,7 @@ def fleet(runs: Sequence[Summary]) -> str:
     return _table([["ID", "STATE", "HEALTH", "ITER", "ERRORS", "DIFF", "TASKS", "TIME", "COST"], *rows])
 
 
-def detail(state: RunState) -> str:
+def detail(state: RunState, address: str) -> str:
     run = summarize(state)
     check = run.standing and run.standing.check
     tasks = run.standing and run.standing.tasks
@@ -53,8 +53,8 @@ def detail(state: RunState) -> str:
         "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
         "parked": listing(list(run.parked), 10),
         "changed": run.size and size_words(run.size),
-        "branch": run.branch,
-        "review": run.awaits_review and f"ralph-cockpit diff, accept or reject {run.id}",
+        "branch": state.checkpoints[-1].branch if run.watched and state.checkpoints else run.branch,
+        "review": run.awaits_review and f"ralph-cockpit diff, accept or reject {address}",
         "files in": run.workdir,
     }
     parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
@@ -63,7 +63,7 @@ def detail(state: RunState) -> str:
         for flag in run.active_flags
     ]
     if plan := read_if_present(run_folder(run.id).plan):
-        parts.append(f"The plan, which `ralph-cockpit go {run.id}` carries out:\n\n{plan.decode()}")
+        parts.append(f"The plan, which `ralph-cockpit go {address}` carries out:\n\n{plan.decode()}")
     if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
         rows = [[str(flag.iteration), flag.kind, flag.evidence] for flag in past]
         parts.append(_table([["ITER", "EARLIER FLAG", "EVIDENCE"], *rows]))

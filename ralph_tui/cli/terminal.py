@@ -2,7 +2,6 @@
 
 import functools
 import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,6 @@ from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import plain
 
 if TYPE_CHECKING:
-    from ralph_tui.fleet.writing import Writing
     from ralph_tui.journal.folder import RunFolder
 
 
@@ -30,7 +28,7 @@ def host_in(wanted: str) -> str | None:
         return None
     from ralph_tui.brief import hosts
 
-    return host if (host := wanted.partition(":")[0]) in hosts.configured() else None
+    return host if (host := wanted.partition(":")[0]) in hosts.each() else None
 
 
 def id_of(wanted: str) -> str:
@@ -103,23 +101,6 @@ set_option = click.option(
 
 def tell(text: str, err: bool = False) -> None:
     click.echo(plain(text), err=err)
-
-
-def require_terminal() -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InputError(
-            "This needs a terminal. Over SSH use `ssh -t`; in a script use `ralph-cockpit status`."
-        )
-
-
-def open_cockpit(selected: str | None = None, writing: "Writing | None" = None) -> None:
-    require_terminal()
-    from ralph_tui.ui.app import Cockpit
-
-    app = Cockpit(selected, writing)
-    if last_words := app.run():
-        tell(last_words)
-    sys.exit(app.return_code)
 
 
 def exit_code_for(outcome: str | None) -> int:

@@ -8,23 +8,11 @@ from typing import NamedTuple
 from ralph_tui.evidence.readers import pattern
 from ralph_tui.evidence.readers.command import Step, steps_of, stopped_early
 from ralph_tui.evidence.readers.output import read_output
-from ralph_tui.evidence.reading import Findings, Format, Reading
+from ralph_tui.evidence.reading import CommandResult, Findings, Format, Reading
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.system.text import clip, plain
 
 _LONGEST_NAME = 300
-
-
-class CommandResult(NamedTuple):
-    command: str
-    exit_code: int | None
-    """None when it was ended for taking too long."""
-    output: str
-    truncated: bool = False
-
-    @property
-    def passed(self) -> bool:
-        return self.exit_code == 0
 
 
 class _Count(NamedTuple):

@@ -21,6 +21,15 @@ class PluginState(NamedTuple):
     session: str | None
     started_at: float | None
 
+    @property
+    def brief_keys(self) -> dict[str, str]:
+        given = {
+            "task": self.prompt,
+            "max_iterations": str(self.max_iterations),
+            "completion_promise": self.promise,
+        }
+        return {key: value for key, value in given.items() if value}
+
 
 def read(data: bytes) -> PluginState:
     """ValueError says why this is no state file."""

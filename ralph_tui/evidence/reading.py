@@ -11,6 +11,18 @@ _DEEPEST_SUITE = 20
 _LONGEST_TITLE = 300
 
 
+class CommandResult(NamedTuple):
+    command: str
+    exit_code: int | None
+    """None when it was ended for taking too long."""
+    output: str
+    truncated: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+
 class Reading(NamedTuple):
     """One run of one tool."""
 

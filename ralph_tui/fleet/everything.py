@@ -20,9 +20,10 @@ class Everything:
 
             self._others = [following.HostFollower(name, on_news) for name in hosts]
 
-    def look(self, focus: Focus) -> Look:
-        """It never waits for another machine."""
-        look = self._here.look(focus, always_one=":" not in (focus.run or ""))
+    def look(self, wanted: Focus | None) -> Look:
+        """It never waits for another machine. None asks for no detail."""
+        focus = wanted or Focus()
+        look = self._here.look(focus, always_one=wanted is not None and ":" not in (focus.run or ""))
         if not self._others:
             return look
         for other in self._others:

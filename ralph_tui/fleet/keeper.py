@@ -55,6 +55,8 @@ def _ignore_typing() -> None:
 def _main(run_folder: Path) -> None:
     _ignore_typing()
     if keep(start_runner(run_folder, foreground=False), run_folder) != 0:
+        # After an emergency stop all keepers get here at once, and the kill must not wait behind them.
+        os.nice(10)
         from ralph_tui.fleet import settling
         from ralph_tui.journal.folder import RunFolder
 

@@ -51,7 +51,7 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
     ]
     with ThreadPoolExecutor(max_workers=4) as pool:
         troubles = list(filter(None, pool.map(_close_books, live)))
-    return Report(len(live) - len(unreached), ended, len(find()), [*unreached, *troubles])
+    return Report(len(live), ended, len(find()), [*unreached, *troubles])
 
 
 def everywhere(on_local: Callable[[Report], object] = bool) -> Report:
@@ -75,7 +75,7 @@ def _on_hosts() -> list[Report]:
     except CockpitError as error:
         return [Report(0, 0, 0, [f"No other machine was reached. {error}"])]
     return [
-        Report(0, 0, 0, [f"{name} did not confirm. {answer}"])
+        Report(0, 0, 0, [f"{name} did not confirm: {str(answer).removeprefix(f'{name} is out of reach: ')}"])
         if isinstance(answer, CockpitError)
         else answer._replace(troubles=[f"{name}:{trouble}" for trouble in answer.troubles])
         for name, answer in answers.items()

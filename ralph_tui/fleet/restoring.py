@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ralph_tui.fleet import diffs, reviving, runs, settling, starting, steering
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import watched_loop
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import FINISHED, Checkpoint
 from ralph_tui.journal.state import RunState
@@ -17,6 +18,7 @@ from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import count, listing
 from ralph_tui.workspace import changes
 from ralph_tui.workspace import restore as files
+from ralph_tui.workspace.git import Git
 
 _SHORTEST_ID = 4
 _FILES_PREVIEWED = 8
@@ -44,12 +46,11 @@ def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
         steering.kill_within_turn(folder)
         with settling.taking_over(folder) as run:
             reviving.ensure_workspace(run)
-            dropped = 0 if target.paths else files.commits_after(workdir, target.checkpoint.head)
+            _require_stillness(run)
+            branch = _effect_on_branch(workdir, target)
             changed = put_back(run, target)
             _revise_outcome(run, target)
-    branch = (
-        f", and {count(dropped, 'commit')} taken off {target.checkpoint.branch or 'HEAD'}" if dropped else ""
-    )
+    branch = branch and f", and {branch}"
     return (
         f"Restored {state.name} to {target.label}: {count(changed, 'file')} changed{branch}.{_pushes(state)}"
     )
@@ -65,10 +66,32 @@ def preview(folder: RunFolder, where: str) -> Preview:
     ]
     if len(lines) > _FILES_PREVIEWED:
         lines[_FILES_PREVIEWED:] = [f"and {len(lines) - _FILES_PREVIEWED} more"]
-    workdir, head = Path(state.origin.workdir), target.checkpoint.head
-    if workdir.is_dir() and not target.paths and (dropped := files.commits_after(workdir, head)):
-        lines.append(f"{count(dropped, 'commit')} would be taken off the branch.")
+    if branch := _effect_on_branch(Path(state.origin.workdir), target):
+        lines.append(f"And {branch}.")
     return Preview(target.label, ("\n".join(lines) or "No file would change.") + _pushes(state))
+
+
+def _effect_on_branch(workdir: Path, target: Target) -> str:
+    if target.paths or not workdir.is_dir():
+        return ""
+    saved = target.checkpoint
+    if saved.branch != Git.at_top(workdir).branch():
+        return f"{saved.branch or 'its commit'} checked out again"
+    dropped = files.commits_after(workdir, saved.head)
+    return f"{count(dropped, 'commit')} taken off {saved.branch or 'HEAD'}" if dropped else ""
+
+
+def _require_stillness(run: Run) -> None:
+    """A loop that is no longer watched may well be at work."""
+    loop, last = run.state.origin.watched, run.state.checkpoints[-1]
+    if loop is None:
+        return
+    has_changed = last.head != run.git.head() or changes.names(run.git, last.id, run.snapshots.tree())
+    if watched_loop.tree(loop) or (has_changed and not loop.process):
+        raise CockpitError(
+            f"The loop in {loop.folder} seems to be still at work, so nothing was restored. "
+            f"Watch it again with `resume {run.folder.id}`, and restore once it has ended."
+        )
 
 
 def _pushes(state: RunState) -> str:

@@ -100,6 +100,11 @@ def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
         diff, left_out, tree = _merge(run, target, state.accepted if _is_in_history(run) else None)
     except accepting.ConflictError:
         # An earlier accept may have been committed by hand, or rebased since.
+        if state.accepted is None and in_place:
+            raise CockpitError(
+                f"The changes of {state.name} are mixed with edits of yours in the same lines, and cannot be "
+                "committed alone. They are in your files already: commit them with git."
+            ) from None
         if state.accepted is None:
             raise
         diff, left_out, tree = _merge(run, target, state.accepted)

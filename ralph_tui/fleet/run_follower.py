@@ -12,7 +12,6 @@ from ralph_tui.brief import source
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
-from ralph_tui.fleet import diffs
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store, story
 from ralph_tui.journal.folder import RunFolder
@@ -69,6 +68,7 @@ class RunFollower:
         self._log_seen: object = None
         self._log: WorkLog | None = None
         self._diff: tuple[str, str] | None = None
+        self._detail: tuple[object, Detail] | None = None
         self._found: tuple[str, int, list[story.Line]] = "", 0, []
         self._read_brief()
 
@@ -80,6 +80,12 @@ class RunFollower:
         self._story.extend(_told(deque(self._reader.read(), maxlen=_STORY_LINES * 4)))
         if fingerprint(self.folder.brief) != self._brief_seen:
             self._read_brief()
+        seen = focus, self._reader.offset, self._brief_seen, self._read_log()
+        if self._detail is None or self._detail[0] != seen:
+            self._detail = seen, self._gather(focus)
+        return self._detail[1]
+
+    def _gather(self, focus: Focus) -> Detail:
         state = self._reader.state
         cursor = next((saved for saved in state.checkpoints if saved.id == focus.checkpoint), None)
         return Detail(
@@ -101,7 +107,7 @@ class RunFollower:
             brief=self._brief,
             plan=(read_if_present(self.folder.plan) or b"").decode() or self._brief.plan,
             work_log=self._work_log,
-            log=self._read_log(),
+            log=self._log,
         )
 
     def _story_at(self, cursor: Checkpoint | None) -> Iterable[story.Line]:
@@ -124,6 +130,8 @@ class RunFollower:
         return lines[:-1] if lines and lines[-1].opens_iteration else lines
 
     def _diff_of(self, saved: Checkpoint) -> str:
+        from ralph_tui.fleet import diffs  # Slow to import, and the first frame shows no diff.
+
         if self._diff is None or self._diff[0] != saved.id:
             try:
                 step = diffs.of_step(self._reader.state, saved.id)

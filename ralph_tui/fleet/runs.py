@@ -15,8 +15,13 @@ from ralph_tui.system.waiting import wait_until
 
 
 def summaries() -> list[Summary]:
-    """Oldest first."""
-    return sorted(map(summary, all_run_folders()), key=lambda run: run.created_at)
+    """Oldest first, each with all its flags."""
+    return sorted(map(_in_full, all_run_folders()), key=lambda run: run.created_at)
+
+
+def _in_full(folder: RunFolder) -> Summary:
+    found = summary(folder)
+    return summarize(store.read_state(folder)) if found.lacks_flags else found
 
 
 def summary(folder: RunFolder) -> Summary:
@@ -43,7 +48,8 @@ def find(wanted: str) -> RunFolder:
     matches = [run for run in named if run.is_live] or named[-1:]
     matches = matches or [run for run in known if wanted and run.id.startswith(wanted)]
     if not matches:
-        raise CockpitError(f"No run is called {wanted!r}. `ralph-cockpit status` lists them.")
+        nor = f", and no host {wanted.partition(':')[0]!r}" if ":" in wanted else ""
+        raise CockpitError(f"No run is called {wanted!r}{nor}. `ralph-cockpit status` lists them.")
     if len(matches) > 1:
         raise InputError(f"{wanted!r} fits {listing([run.id for run in matches], 5)}. Give the whole id.")
     return run_folder(matches[0].id)

@@ -174,9 +174,12 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
     with locked(locks / hashlib.sha256(os.fsencode(checkout)).hexdigest()[:16], timeout=60):
         for other in (runs.summary(folder) for folder in all_run_folders() if folder.id != but):
             if other.is_live and other.workdir == str(checkout):
-                raise CockpitError(
-                    f"{other.id} is already working in {checkout}. Stop it, or use a worktree."
+                how = (
+                    "watching {}. Unwatch it first."
+                    if other.watched
+                    else "working in {}. Stop it, or use a worktree."
                 )
+                raise CockpitError(f"{other.id} is already {how.format(checkout)}")
         yield
 
 

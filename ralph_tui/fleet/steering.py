@@ -108,7 +108,8 @@ def require_room(folder: RunFolder, changes: dict[str, Raw]) -> None:
 
 def resumable() -> list[Summary]:
     """The runs that ended through no decision about them."""
-    return [run for run in runs.summaries() if run.outcome in ("halted", "interrupted")]
+    ended = (run for run in runs.summaries() if run.outcome in ("halted", "interrupted"))
+    return [run for run in ended if not (run.watched and watched_loop.is_over(run.watched))]
 
 
 def interrupted_schedules() -> list[Summary]:

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import checks
-from ralph_tui.evidence.checks import CommandResult
+from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.fleet import starting
 from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.journal.story import Tone, check_words, failure_words
-from ralph_tui.runner.commands import CANNOT_RUN
+from ralph_tui.runner.commands import CANNOT_RUN, judge
 from ralph_tui.runner.scratch_check import run_command
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
@@ -92,7 +91,7 @@ def _verdict(brief: Brief, results: list[CommandResult], workdir: Path, strays: 
         return Trial(
             f"{cause}: it would never see the agent's work. Install the project anew in setup.", "bad"
         )
-    check = checks.judge(results, str(workdir), brief.error_pattern)
+    check = judge(results, workdir, brief)
     for result in results:
         said = last_line(result.output) or "no output"
         lacks_a_tool = not result.passed and check.errors is None and any(words in said for words in _MISSING)

@@ -17,8 +17,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal import store, watched_loop
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Watched
-from ralph_tui.runner.observing_plugin import brief_keys
-from ralph_tui.system import processes, tmux
+from ralph_tui.system import process_table, processes, tmux
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
 from ralph_tui.system.text import listing
@@ -109,7 +108,7 @@ def _state_text(file: Path) -> bytes:
 
 
 def _process(pid: int | None) -> tuple[int, str] | None:
-    birth = processes.birth(pid) if pid and pid > 1 and processes.may_signal(pid) else None
+    birth = process_table.birth(pid) if pid and pid > 1 and processes.may_signal(pid) else None
     if pid is not None and birth is None:
         raise InputError(
             f"--pid: you have no process {pid}. Give the id of the loop's shell, as `ps` shows it."
@@ -128,7 +127,7 @@ def _source(repo: Path, loop: Watched) -> BriefSource:
     nearest = sorted(known, key=lambda path: (not str(repo / path).startswith(loop.folder), path.count("/")))
     found = loop_files.by_name(nearest, lambda path: [read_if_present(repo / path)])
     given = {"task": f"The loop in {loop.folder}. Something else runs it, so only the keys above can change."}
-    given |= brief_keys(_plugin_state(loop)) if loop.plugin else {}
+    given |= _plugin_state(loop).brief_keys if loop.plugin else {}
     source = BriefSource("watched.md", "---\n---\n")
     for key, raw in ({"name": Path(loop.folder).name} | found | given).items():
         source = (

@@ -1,5 +1,6 @@
 """The files of one run, inside the state folder."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,4 +90,7 @@ def run_folder(run_id: str) -> RunFolder:
 
 
 def all_run_folders() -> list[RunFolder]:
-    return [RunFolder(journal.parent) for journal in sorted(runs_folder().glob("*/journal.jsonl"))]
+    """In strings, which with hundreds of runs is several times as fast as a glob."""
+    top = runs_folder()
+    names = sorted(os.listdir(top)) if top.is_dir() else []  # noqa: PTH208
+    return [RunFolder(top / name) for name in names if os.access(f"{top}/{name}/journal.jsonl", os.F_OK)]

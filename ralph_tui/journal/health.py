@@ -133,7 +133,9 @@ def tasks(run: Summary) -> str:
 def working_time(run: Summary) -> str:
     if run.replay:
         return UNKNOWN
-    used = span(int(run.working_time()))
+    seconds = int(run.working_time())
+    # In coarse steps while it runs, or an idle screen would be drawn anew each second.
+    used = span(seconds - seconds % (10 if seconds < 60 else 60) if run.is_live else seconds)
     return f"{used}/{span(run.limits.duration_s)}" if run.is_live and run.limits.duration_s else used
 
 

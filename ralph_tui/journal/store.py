@@ -17,14 +17,16 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import locked
 
-_DECODER: msgspec.json.Decoder[ev.Event] = msgspec.json.Decoder(
-    functools.reduce(operator.or_, ev.Event.__subclasses__())
-)
 _MUST_REACH_DISK = (ev.Checkpointed, ev.Restored, ev.Ended)
 
 
 class _Header(msgspec.Struct):
     version: int
+
+
+@functools.cache
+def _decoder() -> "msgspec.json.Decoder[ev.Event]":
+    return msgspec.json.Decoder(functools.reduce(operator.or_, ev.Event.__subclasses__()))
 
 
 def encode(event: ev.Event) -> bytes:
@@ -34,7 +36,7 @@ def encode(event: ev.Event) -> bytes:
 def decode(line: bytes) -> ev.Event | None:
     """None for a torn or damaged line: it costs that event, never the run."""
     try:
-        return _DECODER.decode(line)
+        return _decoder().decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
 
@@ -104,6 +106,7 @@ class Journal:
         self._file = file
         self._end_torn_line()
         self.state = read_state(folder)
+        self.summary = summarize(self.state)
 
     def append(self, event: ev.Event) -> None:
         self._file.write(encode(event))
@@ -112,8 +115,8 @@ class Journal:
             os.fsync(self._file.fileno())
         self.state.apply(event)
         if not isinstance(event, ev.ACTIVITY):
-            summary = summarize(self.state, journal_size=self._file.tell())
-            write_atomically(self.folder.summary, msgspec.json.encode(summary))
+            self.summary = summarize(self.state, journal_size=self._file.tell(), every_flag=False)
+            write_atomically(self.folder.summary, msgspec.json.encode(self.summary))
 
     def _end_torn_line(self) -> None:
         self._file.seek(max(self._file.tell() - 1, 0))

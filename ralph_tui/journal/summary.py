@@ -3,6 +3,7 @@
 import time
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ralph_tui.journal.records import (
     WORKING,
@@ -21,6 +22,7 @@ from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import last_line
 
 _TREND_LENGTH = 12
+_MOST_FLAGS = 30
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -49,6 +51,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     cost_usd: float | None = None
     tokens: int | None = None
     flags: tuple[Flag, ...] = ()
+    lacks_flags: bool = False
+    """It has had so many that only the active ones are here."""
     standing: Point | None = None
     size: Size | None = None
     """At the latest checkpoint, which may lie within an iteration."""
@@ -97,7 +101,9 @@ class Summary(Struct, frozen=True, kw_only=True):
         )
 
 
-def summarize(state: RunState, journal_size: int = 0) -> Summary:
+def summarize(state: RunState, journal_size: int = 0, every_flag: bool = True) -> Summary:
+    lacks_flags = not every_flag and len(state.flags) > _MOST_FLAGS
+    standing = state.standing
     origin, recent = state.origin, state.points[-_TREND_LENGTH:]
     closing_words = last_line(state.answer)
     return Summary(
@@ -122,8 +128,9 @@ def summarize(state: RunState, journal_size: int = 0) -> Summary:
         limits=state.limits,
         cost_usd=state.spent.cost_usd,
         tokens=state.spent.tokens,
-        flags=tuple(state.flags),
-        standing=state.standing,
+        flags=tuple(state.active_flags if lacks_flags else state.flags),
+        lacks_flags=lacks_flags,
+        standing=standing and replace(standing, changed={}, also_changed=()),
         size=state.checkpoints[-1].size if state.checkpoints else None,
         task=state.task,
         parked=dict(state.parked),

@@ -23,6 +23,11 @@ def tree(loop: Watched | None) -> set[int]:
     return processes.tree_of(*loop.process) if loop and loop.process else set()
 
 
+def is_over(loop: Watched) -> bool:
+    """As far as can be known."""
+    return not state_file(loop).exists() if loop.plugin else bool(loop.process and not tree(loop))
+
+
 def hold(folder: RunFolder, loop: Watched) -> None:
     """Put it within reach of the emergency stop, which reads no journal."""
     write_atomically(folder.watched, msgspec.json.encode(loop))

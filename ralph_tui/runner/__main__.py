@@ -10,7 +10,6 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal import health, inbox, story
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Pane
-from ralph_tui.journal.summary import summarize
 from ralph_tui.runner import boundaries, notifying
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Abort, Ending
@@ -40,7 +39,7 @@ class Herald:
             return
         if self._run.brief.notify and (notice := notifying.notice_of(event, state)):
             self.notifier.send(notice, self._run.brief.notify)
-        summary = summarize(state)
+        summary = self._run.journal.summary
         need = f"{state.origin.id} {health.health(summary).word}" if health.needs_user(summary) else ""
         if need != self._need and state.pane:
             tmux.set_need(state.pane.socket, state.pane.target, need)

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,15 +18,12 @@ from ralph_tui.runner.call_watch import CallWatch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Abort, Ending
 from ralph_tui.runner.output import Ends
+from ralph_tui.runner.recorder import Recorder
 from ralph_tui.runner.run import Run
 from ralph_tui.runner.turn_limits import TurnLimits
 from ralph_tui.system import processes
 from ralph_tui.system.errors import explain
 from ralph_tui.system.files import read_if_present
-
-# The journal takes this much of an iteration's activity, then a few events a second.
-_ACTIVITY_BURST = 1000
-_ACTIVITY_PER_SECOND = 5
 
 
 class Taken(NamedTuple):
@@ -92,15 +90,13 @@ class AgentTurn:
         self._last_checkpoint = run.clock()
         self._complaint = Ends(2000)
         self._money_seen: object = None
-        self._activity = 0
-        self._thinning = False
+        self._recorder = Recorder(run)
 
     def take(self) -> Taken:
         run, adapter = self._run, self._adapter
         name = "prompt.md" if self.role == "agent" else f"{self.role}-prompt.md"
-        saved_prompt = run.folder.output(run.state.iteration, name)
-        saved_prompt.parent.mkdir(parents=True, exist_ok=True)
-        saved_prompt.write_text(run.secrets.mask(adapter.turn.prompt), "utf-8")
+        with closing(run.raw_output.open(run.folder.output(run.state.iteration, name))) as saved:
+            saved.write(run.secrets.mask(adapter.turn.prompt))
         with self._start() as agent:
             agent.send(adapter.opening())
             try:
@@ -109,7 +105,9 @@ class AgentTurn:
             finally:
                 if adapter.reports_on_interrupt and agent.exit_code is None and not adapter.hopeless:
                     agent.interrupt()
+                self._recorder.flush()
         self._take_in(adapter.last_events(exit_code))
+        self._recorder.flush()
         reply = adapter.reply(exit_code, str(self._complaint))
         self._conclude(reply, cut)
         if reply.fatal:
@@ -136,6 +134,7 @@ class AgentTurn:
     def _supervise(self, agent: child.Child) -> Cut | None:
         run = self._run
         while agent.exit_code is None and not self._adapter.hopeless:
+            next_figure = self._recorder.flush_when_due()
             if (
                 cut := self._limits.passed(agent.last_output)
                 or self._money_cut()
@@ -145,7 +144,8 @@ class AgentTurn:
             self._talk_to(agent)
             next_checkpoint = run.brief.checkpoint and self._last_checkpoint + run.brief.checkpoint
             soonest = min(
-                filter(None, [next_checkpoint, self._limits.next_moment(agent.last_output)]), default=None
+                filter(None, [next_checkpoint, next_figure, self._limits.next_moment(agent.last_output)]),
+                default=None,
             )
             agent.step(None if soonest is None else soonest - run.clock())
         return None
@@ -179,8 +179,9 @@ class AgentTurn:
         for message_id in [message_id for message_id in messages if message_id not in self._told]:
             agent.send(adapter.message(message_id, messages[message_id]))
             self._told.add(message_id)
-        agent.send(adapter.question)
-        adapter.question = b""
+        if adapter.question and not agent.is_behind:
+            agent.send(adapter.question)
+            adapter.question = b""
 
     def _messages(self) -> dict[str, str]:
         run = self._run
@@ -191,11 +192,12 @@ class AgentTurn:
         return messages
 
     def _on_output(self, lines: str) -> None:
+        self._adapter.is_flooding = self._recorder.is_flooded
         self._take_in(self._adapter.read(lines))
 
     def _take_in(self, events: Iterable[ev.Event]) -> None:
         for event in events:
-            self._record(event)
+            self._recorder.record(event)
             if isinstance(event, ev.Refused):
                 self._watch.refused(event)
         while self._adapter.calls:
@@ -204,18 +206,3 @@ class AgentTurn:
     def _on_complaint(self, lines: str) -> None:
         self._complaint.add(lines)
         self._take_in(self._adapter.complain(lines))
-
-    def _record(self, event: ev.Event) -> None:
-        if isinstance(event, ev.ACTIVITY):
-            if (
-                self._activity
-                >= _ACTIVITY_BURST + (self._run.clock() - self._limits.began) * _ACTIVITY_PER_SECOND
-            ):
-                if not self._thinning:
-                    self._run.note(
-                        "The agent prints too much to show it all; the story skips some from here."
-                    )
-                self._thinning = True
-                return
-            self._activity += 1
-        self._run.record(event)

@@ -130,7 +130,10 @@ def _history_rewritten(run: Run, point: Point) -> Breach | None:
 
 
 def _lost_start(run: Run) -> str | None:
-    start = run.state.start.head
+    start, former = run.state.start.head, run.state.checkpoint(run.state.history[-1].checkpoint).head
+    # git would walk every commit of the run to reach the start, and the last point has been held to it.
+    if former and "history-rewritten" not in run.state.breaches and run.git.is_ancestor(former):
+        return None
     return start if start and not run.git.is_ancestor(start) else None
 
 

@@ -16,7 +16,7 @@ class CallWatch:
         self.cycle: str | None = None
 
     def finished(self, call: Call) -> None:
-        self._calls.append(call)
+        self._calls = [*self._calls[-waste.CALLS_COMPARED :], call]
         if not self.cycle and (cycle := waste.cycle_in(self._calls)):
             self.cycle = cycle
             self._raise("repeating", waste.repeated(cycle, self._run.state.iteration))

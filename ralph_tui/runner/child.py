@@ -12,7 +12,7 @@ from types import TracebackType
 from typing import Self
 
 from ralph_tui.runner.controls import Controls
-from ralph_tui.runner.output import Lines, RawLog
+from ralph_tui.runner.output import Lines
 from ralph_tui.runner.run import Run
 from ralph_tui.system import processes
 from ralph_tui.workspace import branches
@@ -68,7 +68,7 @@ class Child:
         self._unsent = b""
         self._closing = False
         self._outputs = {Lines(self._process.stdout): on_output, Lines(self._process.stderr): on_error_output}
-        self._log = RawLog(log)
+        self._log = self._run.raw_output.open(log)
         self.last_output = self._run.clock()
 
     def spare_what_it_started(self) -> None:
@@ -92,6 +92,11 @@ class Child:
     @property
     def exit_code(self) -> int | None:
         return self._process.poll()
+
+    @property
+    def is_behind(self) -> bool:
+        """It has not taken what was sent."""
+        return bool(self._unsent)
 
     def send(self, data: bytes) -> None:
         self._unsent += data

@@ -2,9 +2,10 @@
 
 import shutil
 import time
+from pathlib import Path
 
-from ralph_tui.evidence import checks
-from ralph_tui.evidence.checks import CommandResult
+from ralph_tui.brief.model import Brief
+from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.journal.records import WORKING, CheckResult
 from ralph_tui.runner import child
 from ralph_tui.runner.controls import Controls
@@ -47,7 +48,13 @@ def check(controls: Controls) -> CheckResult | None:
         if result.exit_code is None:
             run.note(f"The check `{result.command}` was ended after check_timeout, {span(timeout or 0)}.")
     write_atomically(run.folder.last_check, run.secrets.mask("\n\n".join(map(_quote, results))).encode())
-    return checks.judge(results, str(run.workdir), run.brief.error_pattern)
+    return judge(results, run.workdir, run.brief)
+
+
+def judge(results: list[CommandResult], folder: Path, brief: Brief) -> CheckResult:
+    from ralph_tui.evidence import checks  # Its readers take 60 ms and 2 MB, and most commands need none.
+
+    return checks.judge(results, str(folder), brief.error_pattern)
 
 
 def unmet_precondition(controls: Controls) -> str | None:

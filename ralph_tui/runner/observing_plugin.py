@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ralph_tui.agents.claude_transcripts import Transcripts
-from ralph_tui.brief import source
+from ralph_tui.brief import editing, source
 from ralph_tui.evidence import plugin_state
 from ralph_tui.evidence.plugin_state import PluginState
 from ralph_tui.journal import events as ev
@@ -48,8 +48,13 @@ class PluginObserver(Observer):
         run, known, now = self._run, self._known, self._read()
         if known and run.state.iteration <= run.state.points[-1].iteration:
             self._begin(max(known.iteration, run.state.iteration + 1))
+        is_first = not self._transcripts.last_written
         self._read_transcripts()
+        if is_first and self._transcripts.is_within_a_turn:
+            self._transcripts.answer = ""  # An earlier iteration's.
         is_another = now and known and (now.started_at != known.started_at or now.iteration < known.iteration)
+        if not self._file.exists() and run.state.asked == "stop" and self._is_at_work():
+            return None
         if not self._file.exists() or is_another:
             return self._after_the_last()
         if now and known and now.iteration > known.iteration:
@@ -58,10 +63,15 @@ class PluginObserver(Observer):
         if now and known and now != known:
             self._follow_edits(known, now)
         self._known = now or known
+        self._show(self._why_stale(now))
         if run.state.asked == "stop":
             watched_loop.cancel_plugin(run.folder, self._loop)
-        self._show(self._why_stale(now))
         return None
+
+    def _is_at_work(self) -> bool:
+        """Only its transcript can tell."""
+        told, patience = self._transcripts, self._run.brief.idle_timeout or time.time()
+        return told.is_within_a_turn and not self._has_died and time.time() - told.last_written < patience
 
     def _after_the_last(self) -> Ending:
         run, known = self._run, self._known
@@ -69,6 +79,10 @@ class PluginObserver(Observer):
         self._controls.poll()
         if run.state.iteration > run.state.points[-1].iteration:
             self._judge()
+        if run.state.asked == "stop" and not self._transcripts.last_written:
+            return Ending(
+                "stopped", "You cancelled the plugin's loop. An iteration that is under way goes on."
+            )
         ending = self._over("The plugin's loop is over: its state file is gone.")
         if (
             ending.outcome == "stopped"
@@ -93,20 +107,18 @@ class PluginObserver(Observer):
 
     def _follow_edits(self, known: PluginState, now: PluginState) -> None:
         """Those made by hand. While a command makes one, it holds the lock and tells us itself."""
-        run, before, after = self._run, brief_keys(known), brief_keys(now)
+        run, before, after = self._run, known.brief_keys, now.brief_keys
         with suppress(BusyError), locked(run.folder.command_lock, timeout=0):
             stored = source.load(run.folder.brief)
-            edited = stored.with_overrides({key: raw for key, raw in after.items() if raw != before.get(key)})
+            written = stored
+            for key, raw in after.items() - before.items():
+                written = (
+                    editing.with_task(written, f"{raw}\n")
+                    if key == "task"
+                    else editing.with_key(written, key, raw)
+                )
+            edited = stored.with_text(written.text)
             if changed := edited.resolve().differences(stored.resolve()):
                 edited.save(run.folder.brief)
                 limits = replace(run.state.limits, max_iterations=now.max_iterations or None)
                 run.record(ev.BriefChanged(tuple(changed), run.state.name, limits))
-
-
-def brief_keys(state: PluginState) -> dict[str, str]:
-    given = {
-        "task": state.prompt,
-        "max_iterations": str(state.max_iterations),
-        "completion_promise": state.promise,
-    }
-    return {key: value for key, value in given.items() if value}

@@ -2,11 +2,13 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
 _LONGEST_LINE = 16_000_000
 _LARGEST_LOG = 20_000_000
+_LARGEST_RUN = 200_000_000
 
 
 class Lines:
@@ -25,7 +27,7 @@ class Lines:
     def read(self) -> str | None:
         """The lines completed by one read; None when there was nothing to read."""
         try:
-            data = os.read(self.descriptor, 1 << 16)
+            data = os.read(self.descriptor, 1 << 18)
         except BlockingIOError:
             return None
         if not data:
@@ -57,6 +59,32 @@ class RawLog:
 
     def close(self) -> None:
         self._file.close()
+
+
+class RawOutput:
+    """The raw logs and prompts of one run. Past their limit the oldest go."""
+
+    def __init__(self, folder: Path, on_first_removal: Callable[[], object]) -> None:
+        self._on_first_removal: Callable[[], object] | None = on_first_removal
+        files = sorted(folder.glob("*/*"), key=lambda file: (len(file.parent.name), file))
+        self._sizes = {file: file.stat().st_size for file in files}
+        self._total = sum(self._sizes.values())
+        self._latest: Path | None = None
+
+    def open(self, path: Path) -> RawLog:
+        if self._latest and self._latest.exists():
+            size = self._latest.stat().st_size
+            self._total += size - self._sizes.pop(self._latest, 0)
+            self._sizes[self._latest] = size
+        while self._total > _LARGEST_RUN - _LARGEST_LOG:
+            oldest = next(iter(self._sizes))
+            self._total -= self._sizes.pop(oldest)
+            oldest.unlink(missing_ok=True)
+            if self._on_first_removal:
+                self._on_first_removal()
+                self._on_first_removal = None
+        self._latest = path
+        return RawLog(path)
 
 
 class Ends:

@@ -22,9 +22,11 @@ from ralph_tui.journal import inbox, ledger, store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import WORKING, Checkpoint, CheckpointKind, Point, Size, State
 from ralph_tui.runner.decide import Now
+from ralph_tui.runner.output import RawOutput
 from ralph_tui.signals.boundaries import WARN_FROM
+from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
-from ralph_tui.system.files import write_atomically
+from ralph_tui.system.files import fingerprint, write_atomically
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import changes, checkpoints, commits, worktrees
 from ralph_tui.workspace.git import Git, GitError
@@ -50,7 +52,7 @@ class Clock:
 
 class Run:
     def __init__(self, journal: store.Journal) -> None:
-        self._journal = journal
+        self.journal = journal
         self.folder = journal.folder
         self.state = journal.state
         self.workdir = Path(self.state.origin.workdir)
@@ -60,6 +62,7 @@ class Run:
         self.for_the_agent: list[str] = []
         """What the runner has to say within the current iteration."""
         self._daily_budget: float | None = None
+        self._config_seen: object = None
         self.as_of: float | None = None
         """In a replay, the time of the commit that is being judged."""
 
@@ -82,10 +85,15 @@ class Run:
             self.git, self.folder.git, always=[os.fsencode(path) for path in self.brief.own_files]
         )
 
+    @cached_property
+    def raw_output(self) -> RawOutput:
+        words = "The run's raw output has reached its limit; from here on the oldest is removed."
+        return RawOutput(self.folder.output(0, "").parent, lambda: self.note(words))
+
     def record(self, event: ev.Event) -> None:
         event.worked = round(self.clock(), 3)
         event.time = self.as_of or event.time
-        self._journal.append(event := self._masked(event))
+        self.journal.append(event := self._masked(event))
         if isinstance(event, ev.Spent):
             ledger.enter(self.state)
         if isinstance(event, ev.BriefChanged | ev.PhaseEnded | ev.Restored):
@@ -119,8 +127,10 @@ class Run:
 
     def dollars_left_today(self) -> float | None:
         """Read afresh, so a changed daily_budget applies to live runs. A broken config changes nothing."""
-        with suppress(InputError):
-            self._daily_budget = config.load().daily_budget
+        if (seen := fingerprint(folders.config_file())) != self._config_seen:
+            self._config_seen = seen
+            with suppress(InputError):
+                self._daily_budget = config.load().daily_budget
         reports_cost = "budget" not in consistency.UNSUPPORTED.get(self.brief.agent, ())
         return self._daily_budget - (ledger.today() or 0) if self._daily_budget and reports_cost else None
 
@@ -180,7 +190,7 @@ class Run:
         saved = checkpoints.save(
             self.snapshots,
             tree,
-            head or self.git.head(),
+            (head, self.git.branch()) if head else self.git.position(),
             run_id=self.folder.id,
             iteration=self.state.iteration,
             kind=kind,

@@ -9,8 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import checks
-from ralph_tui.evidence.checks import CommandResult
+from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.runner import commands
@@ -46,7 +45,7 @@ class ScratchCheck:
             self._is_set_up = all(run(command).passed for command in brief.setup)
         results = list(map(run, brief.check))
         self.has_run |= all(result.exit_code not in commands.CANNOT_RUN for result in results)
-        return checks.judge(results, str(self._files), brief.error_pattern)
+        return commands.judge(results, self._files, brief)
 
 
 def run_command(

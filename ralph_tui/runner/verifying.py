@@ -37,9 +37,9 @@ class VerifierTurn(AgentTurn):
         self._adapter.calls.clear()
         for event in events:
             if isinstance(event, ev.Refused):
-                self._record(ev.Said(f"Refused: {event.reason}"))
+                self._recorder.record(ev.Said(f"Refused: {event.reason}"))
             elif not isinstance(event, ev.ConversationChanged):
-                self._record(event)
+                self._recorder.record(event)
 
     def _conclude(self, reply: Reply, cut: Cut | None) -> None:
         pass

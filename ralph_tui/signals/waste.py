@@ -8,6 +8,7 @@ from ralph_tui.system.text import clip
 
 _REPEATS = 4
 _LONGEST_CYCLE = 4
+CALLS_COMPARED = _REPEATS * _LONGEST_CYCLE
 _FULL = 0.8
 _BURN = 0.25
 

@@ -1,6 +1,5 @@
 """Where the product keeps things. Nothing here creates a folder unless its name says so."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -30,6 +29,8 @@ def socket_path(name: str, longest: int) -> Path:
     beside_state = state_folder() / name
     if len(os.fsencode(beside_state)) <= longest:
         return beside_state
+    import hashlib  # Slow to import, and rarely needed.
+
     # Not $TMPDIR: it differs between logins, and each must find the same socket.
     return Path(f"/tmp/{APP}-{os.getuid()}") / hashlib.sha256(os.fsencode(beside_state)).hexdigest()[:16]
 

@@ -18,8 +18,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
+from ralph_tui.system import process_table
 from ralph_tui.system.waiting import wait_until
 
 MARK_VARIABLE = "RALPH_COCKPIT_MARK"
@@ -48,24 +47,13 @@ def marks_of(run_folders: Iterable[Path]) -> set[int]:
 
 
 def marked(marks: Collection[int]) -> set[int]:
-    return with_descendants({pid for pid in psutil.pids() if _mark_of(pid) in marks}) - {os.getpid()}
-
-
-def birth(pid: int) -> str | None:
-    """Tells a process from every other that has had its id, or will, also after a reboot."""
-    try:
-        if sys.platform != "linux":
-            return str(psutil.Process(pid).create_time())
-        # In ticks since the boot, which a change of the clock does not move.
-        started = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
-        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {started}"
-    except (OSError, psutil.Error):
-        return None
+    parents = process_table.parents()
+    return _family({pid for pid in parents if _mark_of(pid) in marks}, parents) - {os.getpid()}
 
 
 def tree_of(pid: int, born: str) -> set[int]:
     """A process that carries no mark, with its descendants; the caller aside."""
-    return with_descendants({pid}) - {os.getpid()} if birth(pid) == born else set()
+    return with_descendants({pid}) - {os.getpid()} if process_table.birth(pid) == born else set()
 
 
 def may_signal(pid: int) -> bool:
@@ -81,18 +69,19 @@ def own_descendants() -> set[int]:
 
 
 def with_descendants(roots: Collection[int]) -> set[int]:
-    if not roots:
-        return set()
+    return _family(roots, process_table.parents()) if roots else set()
+
+
+def _family(roots: Collection[int], parents: dict[int, int]) -> set[int]:
     children = defaultdict(list)
-    for pid in psutil.pids():
-        with suppress(psutil.Error):
-            children[psutil.Process(pid).ppid()].append(pid)
+    for pid, parent in parents.items():
+        children[parent].append(pid)
     family, unvisited = set(roots), list(roots)
     while unvisited:
         fresh = set(children[unvisited.pop()]) - family
         family |= fresh
         unvisited += fresh
-    return set(filter(_is_alive, family))
+    return family.intersection(parents)
 
 
 def freeze(find: Finder) -> set[int]:
@@ -123,7 +112,7 @@ def end(find: Finder) -> tuple[int, int]:
     if not found:
         return 0, 0
     send(found, signal.SIGKILL)
-    wait_until(lambda: not any(map(_is_alive, found)), timeout=2)
+    wait_until(lambda: not any(map(process_table.is_alive, found)), timeout=2)
     return len(found), len(find())
 
 
@@ -155,13 +144,6 @@ def _mark_of(pid: int) -> int | None:
     try:
         if _MARK_IS_A_LIMIT:
             return resource.prlimit(pid, _RLIMIT_LOCKS)[0]
-        return int(psutil.Process(pid).environ().get(MARK_VARIABLE, ""))
-    except (OSError, ValueError, psutil.Error):
+        return int(process_table.variable_of(pid, MARK_VARIABLE) or "")
+    except (OSError, ValueError):
         return None
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False

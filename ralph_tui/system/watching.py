@@ -1,11 +1,10 @@
 """Hints that files have changed."""
 
 import asyncio
+import importlib
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-
-import watchfiles
 
 
 async def watch(folders: Collection[Path], changed: Callable[[], None], stop: asyncio.Event) -> None:
@@ -17,6 +16,8 @@ async def watch(folders: Collection[Path], changed: Callable[[], None], stop: as
     present = [folder for folder in folders if folder.is_dir()]
     if not present:
         return
+    # Slow to import, and the first frame should not wait for it.
+    watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
     with suppress(OSError, RuntimeError):
         changes = watchfiles.awatch(
             *present, watch_filter=None, recursive=False, debounce=100, step=40, stop_event=stop

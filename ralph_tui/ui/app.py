@@ -1,20 +1,23 @@
 """The cockpit: it composes the main screen, and owns the one key that works on every screen."""
 
+import gc
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from textual.filter import LineFilter, NoColor
 
 from ralph_tui.brief import config
-from ralph_tui.fleet import panic
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.ui import themes
+from ralph_tui.ui import later, themes
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
 from ralph_tui.ui.teller import Teller
 
 if TYPE_CHECKING:
+    from ralph_tui.fleet.panic import Report
     from ralph_tui.fleet.writing import Closing, Writing
+
+_SETTLED = 0.3
 
 
 class Cockpit(Teller):
@@ -36,10 +39,9 @@ class Cockpit(Teller):
         return MainScreen(self._selected, self.keymap, self._hosts)
 
     def on_mount(self) -> None:
+        self.set_timer(_SETTLED, lambda: self.fetch(later.prepare, lambda _: _collect_as_usual()))
         if self._writing:
-            from ralph_tui.ui.wizard.screen import Wizard
-
-            self.push_screen(Wizard(self._writing), self._after_the_wizard)
+            self.push_screen(later.Wizard(self._writing), self._after_the_wizard)
 
     def _after_the_wizard(self, closing: "Closing | None") -> None:
         """`new` stays in the cockpit only to show a run that it has started."""
@@ -53,13 +55,19 @@ class Cockpit(Teller):
         return [*super().get_line_filters(), *([NoColor()] if self.no_color else [])]
 
     def action_panic(self) -> None:
-        def meanwhile(here: panic.Report) -> None:
+        def meanwhile(here: "Report") -> None:
             self.back_on_screen(self.tell, f"{here} Waiting for the other machines…")
 
-        self.do(lambda: _told(panic.everywhere(meanwhile)), "Emergency stop…")
+        self.do(lambda: _told(later.panic_everywhere(meanwhile)), "Emergency stop…")
 
 
-def _told(report: panic.Report) -> str:
+def _collect_as_usual() -> None:
+    """The start puts off the collection of garbage. What it has made stays, and need never be swept."""
+    gc.freeze()
+    gc.set_threshold(5000)
+
+
+def _told(report: "Report") -> str:
     if report.left or report.troubles:
         raise CockpitError("\n".join([str(report), *report.troubles]))
     return f"{report} Resume a run when you are ready (p)." if report.runs else str(report)

@@ -1,6 +1,7 @@
 """Bringing the runs' files to the screen: on a hint from the file watcher, and once a second besides."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -8,56 +9,76 @@ from pathlib import Path
 from ralph_tui.fleet.everything import Everything
 from ralph_tui.fleet.following import Look
 from ralph_tui.fleet.run_follower import Focus
+from ralph_tui.journal import health
 from ralph_tui.system import watching
 
 _TICK = 1.0
-# Leaves the screen time for keys while an agent floods its journal.
-_REST = 0.05
+# Hints that keep coming are taken ever less often, which leaves the screen time for keys.
+_REST, _LONGEST_REST = 0.02, 0.5
 
 
 class Feed:
     def __init__(
         self, hosts: list[str], focus: Callable[[], Focus], deliver: Callable[[Look], object]
     ) -> None:
-        self._focus = focus
-        self._deliver = deliver
-        self._hosts = hosts
+        self._focus, self._deliver = focus, deliver
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._everything = Everything(hosts, self._wake_from_afar)
         self._wake = asyncio.Event()
+        self._rest, self._looked_at = 0.0, 0.0
+        self._hinted: asyncio.TimerHandle | None = None
         self._watched: frozenset[Path] = frozenset()
         self._stop_watching = asyncio.Event()
         self._watchers: set[asyncio.Task[None]] = set()
+
+    def first_look(self) -> Look:
+        """Only the list, which is quick however long the runs are."""
+        return self._everything.look(None)
 
     def wake(self) -> None:
         self._wake.set()
 
     async def run(self) -> None:
-        loop = asyncio.get_running_loop()
-
-        def wake_from_afar() -> None:
-            with suppress(RuntimeError):
-                loop.call_soon_threadsafe(self.wake)
-
-        everything = Everything(self._hosts, wake_from_afar)
+        self._loop, shown = asyncio.get_running_loop(), None
         try:
             while True:
                 self._wake.clear()
-                look = await asyncio.to_thread(everything.look, self._focus())
-                self._deliver(look)
+                self._looked_at = time.monotonic()
+                look = await asyncio.to_thread(self._everything.look, self._focus())
+                # The clocks move on by themselves.
+                now = look, [health.working_time(run) for run in look.runs if run.is_live]
+                if now != shown:
+                    shown = now
+                    self._deliver(look)
                 self._watch(frozenset(filter(Path.is_dir, look.folders)))
-                await asyncio.sleep(_REST)
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_TICK - _REST):
+                    async with asyncio.timeout(_TICK):
                         await self._wake.wait()
         finally:
-            everything.stop()
+            self._everything.stop()
             self._stop_watching.set()
             await asyncio.gather(*self._watchers)
+
+    def _hint(self) -> None:
+        def wake() -> None:
+            self._hinted = None
+            self.wake()
+
+        if self._loop and not self._hinted:
+            since = time.monotonic() - self._looked_at
+            self._rest = min(self._rest * 2 + _REST, _LONGEST_REST) if since < self._rest + 0.15 else 0
+            self._hinted = self._loop.call_later(self._rest - since, wake)
+
+    def _wake_from_afar(self) -> None:
+        with suppress(RuntimeError):
+            if self._loop:
+                self._loop.call_soon_threadsafe(self.wake)
 
     def _watch(self, folders: frozenset[Path]) -> None:
         if folders == self._watched:
             return
         self._stop_watching.set()
         self._watched, self._stop_watching = folders, asyncio.Event()
-        watcher = asyncio.create_task(watching.watch(folders, self.wake, self._stop_watching))
+        watcher = asyncio.create_task(watching.watch(folders, self._hint, self._stop_watching))
         self._watchers.add(watcher)
         watcher.add_done_callback(self._watchers.discard)

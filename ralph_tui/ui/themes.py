@@ -61,4 +61,12 @@ def _read(path: Path) -> dict[str, Any]:
 def apply(app: App[str], name: str) -> None:
     theme = load(name)
     app.register_theme(theme)
-    app.theme = theme.name
+    if app.is_running:
+        app.theme = theme.name
+    else:
+        # Past its watcher, which would have the stylesheet parsed a second time.
+        app.set_reactive(App.theme, theme.name)
+        app.stylesheet.set_variables(app.get_css_variables())
+        app.set_class(theme.dark, "-dark-mode", update=False).set_class(
+            not theme.dark, "-light-mode", update=False
+        )

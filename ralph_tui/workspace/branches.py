@@ -44,7 +44,7 @@ def fetch(git: Git, branch: Branch) -> str:
         wanted = f"+refs/heads/{branch.name}:{branch.reference}"
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         try:
-            git.using(_UNATTENDED).raw("fetch", *options, branch.remote, wanted, timeout=_PATIENCE)
+            git.using(_UNATTENDED).porcelain("fetch", *options, branch.remote, wanted, timeout=_PATIENCE)
         except GitError as error:
             if "couldn't find remote ref" in str(error):
                 raise InputError(f"{branch.remote} has no branch {branch.name}.") from None
@@ -59,10 +59,10 @@ def push(git: Git, branch: Branch, commit: str, lease: str | None) -> None:
     target = f"refs/heads/{branch.name}"
     forcing = [f"--force-with-lease={target}:{lease}"] if lease else []
     options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", *forcing)
-    said = git.using(_UNATTENDED).raw(
+    said = git.using(_UNATTENDED).porcelain(
         "push", *options, str(branch.remote), f"{commit}:{target}", fine=(0, 1), timeout=_PATIENCE
     )
-    lines = said.decode(errors="replace").splitlines()
+    lines = said.splitlines()
     if refusals := [line.rpartition("\t")[2] for line in lines if line.startswith("!")]:
         raise RejectedError(f"{branch.remote} refused the push: {one_line(refusals[0])}.")
     if not any(f":{target}\t" in line for line in lines):
@@ -90,18 +90,21 @@ def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
 def merge(git: Git, commit: str, branch: Branch) -> bool:
     """False, with nothing changed, if it conflicts."""
     options = ("--quiet", "--ff", "--no-edit", "--no-autostash", "-m", f"Merge {branch}")
-    if git.as_user().maybe("merge", *options, commit) is not None:
-        return True
-    git.maybe("merge", "--abort")
-    return False
+    return _whole_or_not_at_all(git, "merge", *options, commit)
 
 
 def pick(git: Git, since: str, commit: str) -> bool:
     """Repeat these commits on HEAD. False, with nothing changed, if that conflicts."""
-    if git.as_user().maybe("cherry-pick", "--keep-redundant-commits", f"{since}..{commit}") is not None:
-        return True
-    git.maybe("cherry-pick", "--abort")
-    return False
+    return _whole_or_not_at_all(git, "cherry-pick", "--keep-redundant-commits", f"{since}..{commit}")
+
+
+def _whole_or_not_at_all(git: Git, action: str, *arguments: str) -> bool:
+    try:
+        git.as_user().porcelain(action, *arguments)
+    except GitError:
+        git.maybe(action, "--abort")
+        return False
+    return True
 
 
 def was_merged_in(git: Git, commit: str, since: str) -> bool:

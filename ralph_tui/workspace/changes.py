@@ -1,11 +1,16 @@
 """The differences between two trees."""
 
+import functools
+import re
 from typing import NamedTuple
 
 from ralph_tui.workspace.git import Git
 
 ABSENT = ""
 _MOST_NAMES = 200
+_REMEMBERED = 4
+_is_id = re.compile(r"[0-9a-f]{40,64}").fullmatch
+_trees: dict[str, str] = {}
 
 
 class Change(NamedTuple):
@@ -29,6 +34,26 @@ def readable(raw_path: bytes) -> str:
 
 
 def between(git: Git, old: str, new: str) -> list[Change]:
+    if _is_id(old) and _is_id(new):
+        return list(_remembered(git, _trees.get(old, old), _trees.get(new, new)))
+    return _compared(git, old, new)
+
+
+def names(git: Git, old: str, new: str) -> tuple[str, ...]:
+    """The first of the paths that differ."""
+    return tuple(change.path for change in between(git, old, new)[:_MOST_NAMES])
+
+
+def note_tree(commit: str, tree: str) -> None:
+    """So that a comparison with a new checkpoint finds the one that was made with its tree."""
+    _trees[commit] = tree
+    for oldest in list(_trees)[:-_REMEMBERED]:
+        del _trees[oldest]
+
+
+def _compared(git: Git, old: str, new: str) -> list[Change]:
+    if old == new:
+        return []
     fields = git.fields("diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", old, new)
     # Each file gives two fields of the raw format; then each gives one field of line counts.
     files = len(fields) // 3
@@ -36,10 +61,8 @@ def between(git: Git, old: str, new: str) -> list[Change]:
     return [_change(*parts) for parts in zip(raw[::2], raw[1::2], counts, strict=True)]
 
 
-def names(git: Git, old: str, new: str) -> tuple[str, ...]:
-    """The first of the paths that differ."""
-    paths = git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
-    return tuple(map(readable, paths[:_MOST_NAMES]))
+# An iteration asks for the same two comparisons several times.
+_remembered = functools.lru_cache(maxsize=_REMEMBERED)(_compared)
 
 
 def _change(header: bytes, path: bytes, counts: bytes) -> Change:

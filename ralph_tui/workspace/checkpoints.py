@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, Size
 from ralph_tui.system.text import listing
+from ralph_tui.workspace import changes
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.snapshots import Snapshots
 
@@ -11,7 +12,7 @@ from ralph_tui.workspace.snapshots import Snapshots
 def save(
     snapshots: Snapshots,
     tree: str,
-    head: str | None,
+    position: tuple[str | None, str | None],
     *,
     run_id: str,
     iteration: int,
@@ -22,7 +23,7 @@ def save(
     phase: int,
     start: str | None,
 ) -> Checkpoint:
-    git = snapshots.git
+    git, (head, branch) = snapshots.git, position
     # As parents, the branch and the staged files stay safe from `git gc` after a restore.
     parents = [head]
     staged = snapshots.staged_tree() if kind in ("start", "before-restore") else None
@@ -32,12 +33,13 @@ def save(
     message = f"{subject}\n\n{summary}\n\nChanged: {listing(changed, 50) or 'nothing'}"
     commit = git.commit_tree(tree, parents, message)
     git.raw("update-ref", f"refs/ralph/{run_id}/{iteration:04}-{kind}-{commit[:8]}", commit)
+    changes.note_tree(commit, tree)
     return Checkpoint(
         id=commit,
         iteration=iteration,
         kind=kind,
         head=head,
-        branch=git.branch(),
+        branch=branch,
         staged=staged,
         size=size,
         changed=changed,

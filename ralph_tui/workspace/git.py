@@ -1,8 +1,11 @@
-"""Running git. Only GitPython's command layer is used: its object layer fails on newer repositories."""
+"""Running git.
+
+Of GitPython only the command layer is used: its object layer fails on newer repositories. The plumbing of
+each iteration goes round it: it would add half to each call, and megabytes to each runner.
+"""
 
 import os
-import shutil
-import tempfile
+import subprocess
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -34,12 +37,10 @@ class GitError(CockpitError):
 
 class Git:
     def __init__(self, folder: Path, environment: Mapping[str, str] | None = None) -> None:
-        if shutil.which("git") is None:
-            raise CockpitError("git is not installed. Install it and try again.")
         for name in _LOCATION_VARIABLES:
             os.environ.pop(name, None)
         self.folder = folder
-        self._environment = dict(environment or {})
+        self._environment = {"LC_ALL": "C", **(environment or {})}
 
     @classmethod
     def at_top(cls, folder: Path) -> "Git":
@@ -52,43 +53,45 @@ class Git:
     def with_index(self, index: Path) -> "Git":
         return self.using({"GIT_INDEX_FILE": str(index)})
 
-    def raw(
-        self,
-        *arguments: str,
-        paths: Iterable[bytes] = (),
-        fine: tuple[int, ...] = (0,),
-        timeout: float | None = None,
-    ) -> bytes:
-        """git's output. `paths` go to its input, each ended by NUL."""
-        import git  # Slow to import, and most commands never get here.
-
-        # -C, because GitPython silently uses the current folder when the given one is gone.
-        command = [
-            "git",
-            "-C",
-            str(self.folder),
-            *(part for s in _SETTINGS for part in ("-c", s)),
-            *arguments,
-        ]
-        with tempfile.TemporaryFile() as given:
-            given.writelines(path + b"\0" for path in paths)
-            given.seek(0)
-            status, output, complaint = git.Git().execute(
-                command,
-                istream=given,
-                env=self._environment,
-                kill_after_timeout=timeout,
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
+    def raw(self, *arguments: str, paths: Iterable[bytes] = (), fine: tuple[int, ...] = (0,)) -> bytes:
+        """The output of a short command. `paths` go to its input, each ended by NUL."""
+        try:
+            done = subprocess.run(
+                self._command(arguments),
+                input=b"".join(path + b"\0" for path in paths),
+                capture_output=True,
+                env=os.environ | self._environment,
                 start_new_session=True,  # Ctrl+C is for the runner, which lets git finish.
             )
-        if status not in fine and not self.folder.is_dir():
+        except FileNotFoundError:
+            raise CockpitError("git is not installed. Install it and try again.") from None
+        return self._checked(done.returncode in fine, done.stdout, done.stderr.decode(errors="replace"))
+
+    def porcelain(self, *arguments: str, fine: tuple[int, ...] = (0,), timeout: float | None = None) -> str:
+        """For a command that may take long: it makes a worktree, merges, or talks to a remote."""
+        import git
+
+        status, output, complaint = git.Git().execute(
+            self._command(arguments),
+            istream=subprocess.DEVNULL,
+            env=self._environment,
+            kill_after_timeout=timeout,
+            with_extended_output=True,
+            with_exceptions=False,
+            start_new_session=True,
+        )
+        return self._checked(status in fine, os.fsencode(output), complaint).decode(errors="replace")
+
+    def _command(self, arguments: Iterable[str]) -> list[str]:
+        # -C, because GitPython silently uses the current folder when the given one is gone.
+        return ["git", "-C", str(self.folder), *(part for s in _SETTINGS for part in ("-c", s)), *arguments]
+
+    def _checked(self, is_fine: bool, output: bytes, complaint: str) -> bytes:
+        if not is_fine and not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone. The checkpoints are under refs/ralph/ in the repository.")
-        if status not in fine:
+        if not is_fine:
             raise GitError(f"git failed in {self.folder}: {one_line(complaint, 300)}")
-        return bytes(output)
+        return output
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.raw(*arguments)).removesuffix("\n")
@@ -110,6 +113,16 @@ class Git:
         reference = self.maybe("symbolic-ref", "-q", "HEAD")
         return reference and reference.removeprefix("refs/heads/")
 
+    def position(self) -> tuple[str | None, str | None]:
+        """`head` and `branch` in one call."""
+        head, _, reference = (
+            self.maybe("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--") or ""
+        ).partition("\n")
+        reference = reference.partition("\n")[0]
+        if not head:
+            return None, self.branch()
+        return head, None if reference == "HEAD" else reference.removeprefix("refs/heads/")
+
     def is_ancestor(self, commit: str, of: str = "HEAD") -> bool:
         return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
 
@@ -118,8 +131,11 @@ class Git:
 
     def as_user(self) -> "Git":
         """Commits get the user's name, or ours if git knows none."""
-        known = self.maybe("config", "user.email") and self.maybe("config", "user.name")
-        return self if known else self.using(OUR_IDENTITY)
+        return self if self._knows_user else self.using(OUR_IDENTITY)
+
+    @cached_property
+    def _knows_user(self) -> bool:
+        return bool(self.maybe("config", "user.email") and self.maybe("config", "user.name"))
 
     def commit_tree(self, tree: str, parents: Iterable[str | None], message: str) -> str:
         options = [part for parent in parents if parent for part in ("-p", parent)]

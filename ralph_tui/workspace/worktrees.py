@@ -13,14 +13,14 @@ from ralph_tui.workspace.snapshots import Snapshots
 
 def top_of(folder: Path) -> Path:
     if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Give --repo the path of a git checkout.")
+        raise InputError(f"{folder} is not a folder. Give the path of a git checkout.")
     try:
         return Path(Git(folder).text("rev-parse", "--show-toplevel")).resolve()
     except GitError as error:
         if "not a git repository" not in str(error):
             raise
         raise InputError(
-            f"{folder.resolve()} is not in a git repository. Run `git init` there, or name one with --repo."
+            f"{folder.resolve()} is not in a git repository. Run `git init` there, or name another folder."
         ) from None
 
 
@@ -45,7 +45,7 @@ def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path], start
     git = Git.at_top(repo)
     if has_branch(repo, family := branch.partition("/")[0]):
         raise InputError(f"git cannot make {branch} while a branch is called {family}. Rename that branch.")
-    git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start or _as_it_stands(git))
+    git.porcelain("worktree", "add", "--quiet", "-b", branch, str(workdir), start or _as_it_stands(git))
     # The checkout's version of a file that `start` has would be a change that nobody asked for.
     copy_in(
         repo,
@@ -59,7 +59,7 @@ def temporary(repo: Path, workdir: Path, extras: Iterable[Path], start: str | No
     """Like `create`, with no branch, and removed afterwards."""
     git = Git.at_top(repo)
     try:
-        git.raw("worktree", "add", "--quiet", "--detach", str(workdir), start or _as_it_stands(git))
+        git.porcelain("worktree", "add", "--quiet", "--detach", str(workdir), start or _as_it_stands(git))
         copy_in(repo, workdir, extras)
         yield
     finally:
@@ -82,7 +82,7 @@ def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable
     if not has_branch(repo, branch):
         git.raw("branch", branch, head)
     # Forced, because git may still list the worktree that was deleted.
-    git.raw("worktree", "add", "--quiet", "--force", str(workdir), branch)
+    git.porcelain("worktree", "add", "--quiet", "--force", str(workdir), branch)
     copy_in(repo, workdir, extras)
 
 

@@ -128,4 +128,4 @@ def _cause(complaints: str) -> str:
         return "ralph-cockpit was not found there. Install it, or give its path as command under hosts."
     if "Permission denied" in said or "Host key verification" in said:
         return f"{said} `ssh` must reach it without asking anything."
-    return said or "the connection was lost."
+    return f"{said.rstrip('.') or 'the connection was lost'}."

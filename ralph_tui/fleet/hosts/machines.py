@@ -27,14 +27,16 @@ _lock = threading.Lock()
 
 def link_to(name: str) -> Link:
     """The open one, or a new one."""
-    known = hosts.configured()
+    known = hosts.each()
     if name not in known:
         named = f"It has {listing(list(known), 9)}." if known else "Add it under hosts."
         raise InputError(f"{folders.config_file()} names no host {name}. {named}")
+    if isinstance(host := known[name], InputError):
+        raise host
     with _lock:
-        if known[name] not in _links or _links[known[name]].broken:
-            _links[known[name]] = Link(known[name])
-        return _links[known[name]]
+        if host not in _links or _links[host].broken:
+            _links[host] = Link(host)
+        return _links[host]
 
 
 def on_each(operation: Callable[[Link], Result]) -> dict[str, Result | CockpitError]:
@@ -46,7 +48,7 @@ def on_each(operation: Callable[[Link], Result]) -> dict[str, Result | CockpitEr
         except CockpitError as error:
             return error
 
-    names = list(hosts.configured())
+    names = list(hosts.each())
     with ThreadPoolExecutor(max_workers=len(names) or 1) as pool:
         return dict(zip(names, pool.map(attempt, names), strict=True))
 

@@ -7,10 +7,10 @@ from textual.screen import Screen
 from ralph_tui.brief import config
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.ui import themes
+from ralph_tui.ui import later, themes
 from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.keymap import Keymap
-from ralph_tui.ui.screens.dialogs import Help, Modal, Picker
+from ralph_tui.ui.screens.modal import Modal
 from ralph_tui.ui.teller import Teller
 
 
@@ -50,7 +50,7 @@ class ActingScreen(Screen[None]):
         self.app.call_later(self.app.run_action, "panic")
 
     def do_help(self) -> None:
-        self.app.push_screen(Help(self.actions, self.app.keymap))
+        self.app.push_screen(later.Help(self.actions, self.app.keymap))
 
     def do_palette(self) -> None:
         usable_first = sorted(self.actions, key=lambda action: bool(action.obstacle(self.run)))
@@ -65,7 +65,7 @@ class ActingScreen(Screen[None]):
             if chosen:
                 self.call_later(self.action_act, chosen)
 
-        self.app.push_screen(Picker("Actions", options), act)
+        self.app.push_screen(later.Picker("Actions", options), act)
 
     def do_theme(self) -> None:
         before = self.app.theme.removeprefix("cockpit-")
@@ -85,4 +85,4 @@ class ActingScreen(Screen[None]):
                 preview(before)
 
         names = sorted(themes.files(), key=lambda name: (name != before, name))
-        self.app.push_screen(Picker("Theme", {name: name for name in names}, preview), keep)
+        self.app.push_screen(later.Picker("Theme", {name: name for name in names}, preview), keep)

@@ -1,15 +1,13 @@
 """Dialogs. Escape backs out of each."""
 
-import asyncio
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
@@ -17,6 +15,7 @@ from textual.widgets.option_list import Option
 from ralph_tui.ui.actions import GROUPS, Action
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import fitted, lines, shown
+from ralph_tui.ui.screens.modal import Modal
 from ralph_tui.ui.teller import Teller
 
 _AROUND_A_LIST = 8
@@ -24,32 +23,9 @@ _KEY_WIDTH = 7
 _HELP_COLUMN = 55
 
 
-Answer = TypeVar("Answer")
-
-
-class Modal(ModalScreen[Answer | None]):
-    """A screen that takes all keys, and closes with an answer."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.ready = asyncio.Event()
-        """Set once it takes keys."""
-
-    def on_mount(self) -> None:
-        self.ready.set()
-
-    def close(self, answer: Answer | None = None) -> None:
-        """Over a slow link a second Enter can arrive before the dialog has gone."""
-        if self.is_active:
-            self.dismiss(answer)
-
-    def action_close(self) -> None:
-        self.close()
-
-
 class Dialog(Modal[str]):
+    CSS_PATH = "dialogs.tcss"
+
     def on_mount(self) -> None:
         self.set_focus(next((widget for widget in self.query("*") if widget.can_focus), None))
 

@@ -9,20 +9,16 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from ralph_tui.demo import launch
 from ralph_tui.fleet.following import Look
 from ralph_tui.fleet.run_follower import Detail, Focus
 from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.ui import timeline
+from ralph_tui.ui import later, timeline
 from ralph_tui.ui.actions import BY_ID, ON_MAIN, STEERING
 from ralph_tui.ui.feed import Feed
-from ralph_tui.ui.interventions import Interventions
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.acting import ActingScreen
-from ralph_tui.ui.screens.dialogs import Question
-from ralph_tui.ui.screens.review import ReviewScreen
 from ralph_tui.ui.widgets import plot_views
 from ralph_tui.ui.widgets.bars import KeyBar, TopBar
 from ralph_tui.ui.widgets.plots import Plot
@@ -69,7 +65,9 @@ class MainScreen(ActingScreen):
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self.run_worker(self._feed.run())
+        self._take(self._feed.first_look())
+        self.add_class("opening")
+        self.call_after_refresh(lambda: self.run_worker(self._feed.run()))
 
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.width < CARDS_BELOW, "narrow")
@@ -90,7 +88,9 @@ class MainScreen(ActingScreen):
 
     def handler(self, action_id: str) -> Callable[[], object]:
         if BY_ID[action_id] in STEERING and self.run:
-            steer: Callable[[], object] = getattr(Interventions(self.app, self.run, self._current), action_id)
+            steer: Callable[[], object] = getattr(
+                later.Interventions(self.app, self.run, self._current), action_id
+            )
             return steer
         simple: dict[str, Callable[[], object]] = {
             "down": lambda: self._tabs.pane.step(+1) if self._list.alone else self._list.move(+1),
@@ -106,7 +106,7 @@ class MainScreen(ActingScreen):
             "diff": lambda: self._review(self._list.selected_id),
             "review": lambda: self._review(None),
             "demo": lambda: self.app.do(
-                lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…"
+                lambda: f"{len(later.start_demo())} scripted loops run.", "Starting the demo…"
             ),
             "quit": self.app.exit,
         }
@@ -117,7 +117,7 @@ class MainScreen(ActingScreen):
         try:
             self._open_wizard(Path.cwd())
         except (CockpitError, OSError):
-            question = Question(
+            question = later.Question(
                 "A brief for which repository?", "Its folder", self.run.repo if self.run else ""
             )
             self.app.push_screen(question, self._open_wizard_in)
@@ -130,10 +130,7 @@ class MainScreen(ActingScreen):
             self.app.tell(explain(error), "error")
 
     def _open_wizard(self, folder: Path) -> None:
-        from ralph_tui.fleet.writing import Writing
-        from ralph_tui.ui.wizard.screen import Wizard
-
-        self.app.push_screen(Wizard(Writing(folder)), self.after_the_wizard)
+        self.app.push_screen(later.Wizard(later.Writing(folder)), self.after_the_wizard)
 
     def after_the_wizard(self, closing: "Closing | None") -> None:
         if closing:
@@ -157,7 +154,7 @@ class MainScreen(ActingScreen):
         if self._list.alone:
             self.do_search()
             return
-        question = Question("Filter the runs", "A name, state, flag or folder", self._list.words)
+        question = later.Question("Filter the runs", "A name, state, flag or folder", self._list.words)
         self.app.push_screen(question, lambda words: None if words is None else self._list.filter(words))
 
     def do_search(self) -> None:
@@ -166,7 +163,7 @@ class MainScreen(ActingScreen):
                 self._refocus(Focus(self._focus.run, search=words))
 
         self.app.push_screen(
-            Question(f"Search {self._tabs.title}", "Text to find", self._focus.search), search
+            later.Question(f"Search {self._tabs.title}", "Text to find", self._focus.search), search
         )
 
     def do_jump(self) -> None:
@@ -174,7 +171,7 @@ class MainScreen(ActingScreen):
             if answer and not (answer.isdecimal() and self._go_to(int(answer))):
                 self.app.tell(f"There is no checkpoint of an iteration {answer}.", "warning")
 
-        self.app.push_screen(Question("Jump to an iteration", "Its number"), jump)
+        self.app.push_screen(later.Question("Jump to an iteration", "Its number"), jump)
 
     def do_cost(self) -> None:
         """A narrow screen has one plot, which shows all three by turns."""
@@ -194,10 +191,10 @@ class MainScreen(ActingScreen):
         )
 
     def _review(self, only: str | None) -> None:
-        self.app.push_screen(ReviewScreen(self.app.keymap, only, lambda: self._look.runs))
+        self.app.push_screen(later.ReviewScreen(self.app.keymap, only, lambda: self._look.runs))
 
     def _take(self, look: Look) -> None:
-        self.set_class(not look.runs, "empty")
+        self.set_class(not look.runs, "empty").remove_class("opening")
         self.query_one(TopBar).show(look.runs, look.spent_today, [host for host, _ in look.troubles])
         for _, trouble in set(look.troubles) - set(self._look.troubles):
             if not trouble.endswith("…"):

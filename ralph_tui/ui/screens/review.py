@@ -27,6 +27,8 @@ _TICK = 0.3
 
 
 class ReviewScreen(ActingScreen):
+    CSS_PATH = "review.tcss"
+
     def __init__(self, keymap: Keymap, only: str | None, known: Callable[[], list[Summary]]) -> None:
         super().__init__(ON_REVIEW, keymap)
         self._only, self._known = only, known

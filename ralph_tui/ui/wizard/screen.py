@@ -19,8 +19,8 @@ from ralph_tui.fleet.writing import Closing, Ending, Writing
 from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.ui.outside import lines, shown
 from ralph_tui.ui.pages.entries import Entry
-from ralph_tui.ui.screens.dialogs import Modal
 from ralph_tui.ui.screens.editor import TextEditor
+from ralph_tui.ui.screens.modal import Modal
 from ralph_tui.ui.teller import Teller
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.ui.wizard import bars, choices, notes
@@ -32,6 +32,7 @@ _PREVIEW_NEEDS = 70
 
 class Wizard(Modal[Closing]):
     app: Teller
+    CSS_PATH = "screen.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "hop(1)", priority=True),
         Binding("shift+tab", "hop(-1)", priority=True),

@@ -1,0 +1,59 @@
+"""Putting an agent's events into the journal, at a rate that a flood of them cannot raise."""
+
+from ralph_tui.journal import events as ev
+from ralph_tui.runner.run import Run
+
+# Of each kind the journal takes so many at once, and then so many a second.
+_ACTIVITY = 1000, 5
+_SPENDING = 20, 2
+
+
+class Allowance:
+    def __init__(self, run: Run, burst: int, per_second: int) -> None:
+        self._clock, self._per_second = run.clock, per_second
+        self.next_at = run.clock() - (burst - 1) / per_second
+        """In working time."""
+
+    @property
+    def is_spent(self) -> bool:
+        return self._clock() < self.next_at
+
+    def take(self) -> bool:
+        if self.is_spent:
+            return False
+        self.next_at += 1 / self._per_second
+        return True
+
+
+class Recorder:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._activity, self._spending = Allowance(run, *_ACTIVITY), Allowance(run, *_SPENDING)
+        self._has_skipped = False
+        self._unrecorded: ev.Spent | None = None
+
+    @property
+    def is_flooded(self) -> bool:
+        return self._has_skipped and self._activity.is_spent
+
+    def record(self, event: ev.Event) -> None:
+        if isinstance(event, ev.Spent):
+            # Each replaces the one before, so only the last of those that are held back matters.
+            self._unrecorded = event
+            self.flush_when_due()
+        elif not isinstance(event, ev.ACTIVITY) or self._activity.take():
+            self._run.record(event)
+        elif not self._has_skipped:
+            self._has_skipped = True
+            self._run.note("The agent prints too much to show it all; the story skips some from here.")
+
+    def flush_when_due(self) -> float | None:
+        """Returns when to ask again, if something is held back."""
+        if self._unrecorded and self._spending.take():
+            self.flush()
+        return self._spending.next_at if self._unrecorded else None
+
+    def flush(self) -> None:
+        if held := self._unrecorded:
+            self._unrecorded = None
+            self._run.record(held)
