@@ -3,13 +3,17 @@ BIN := .venv/bin
 NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5 typescript@5.9.3
 
-.PHONY: demo test lint benchmark pictures tmux
+.PHONY: demo test faults lint benchmark pictures tmux
 
 demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
 
 test: lint tmux .tools/agents
-	scripts/loopback-only $(BIN)/python -m pytest -n 3 -q
+	scripts/loopback-only $(BIN)/python -m pytest -n 4 --dist worksteal -q
+
+faults: .venv/development tmux
+	THOROUGHNESS=20 scripts/loopback-only $(BIN)/python -m pytest -n 3 -q --timeout 3000 \
+		tests/test_kills.py tests/test_faults.py tests/test_any_edits.py tests/test_any_bytes.py
 
 lint: .venv/development
 	$(BIN)/ruff check .
@@ -17,7 +21,8 @@ lint: .venv/development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/product
+benchmark: .venv/product tmux
+	scripts/loopback-only $(BIN)/python benchmarks/speed
 	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/flags.py
 

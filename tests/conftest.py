@@ -8,11 +8,13 @@ import pytest
 from hypothesis import settings
 from support.model import Model
 from support.terminal import Terminal
-from support.world import BIN, ROOT, World, require
+from support.world import BIN, ROOT, THOROUGHNESS, World, require
 
 from ralph_tui.system import processes, tmux
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150 * THOROUGHNESS
+)
 settings.load_profile("seeded")
 
 _KEPT = ("CI", "PATH", "LD_LIBRARY_PATH", "PYTEST_CURRENT_TEST")

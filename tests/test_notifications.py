@@ -99,7 +99,8 @@ def test_the_tmux_status_line_shows_what_needs_the_user(world, terminal):
 def test_doctor_finds_a_sound_machine_sound(world, model):
     lines = world.cli("doctor").stdout.splitlines()
     assert [line.split()[:2] for line in lines if "sandbox" not in line] == [
-        ["ok", subject] for subject in ("git", "tmux", "claude", "gate", "config", "state")
+        ["ok", subject]
+        for subject in ("git", "tmux", "codex", "gemini", "opencode", "claude", "gate", "config", "state")
     ]
 
 

@@ -64,7 +64,9 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
         ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
         ("ralph_tui.fleet.keeper", {"textual", "git", "libtmux", "yaml", "msgspec"}),
         ("ralph_tui.fleet.panic", {"textual", "git", "libtmux", "yaml"}),
-        ("ralph_tui.runner.__main__", {"textual", "libtmux"}),
+        ("ralph_tui.runner.process", {"textual", "libtmux", "git", "psutil"}),
+        ("ralph_tui.cli.fleet_status", {"textual", "git", "libtmux", "yaml", "click"}),
+        ("ralph_tui.ui.app", {"git", "libtmux", "watchfiles", "click", "ralph_tui.runner"}),
     ],
 )
 def test_a_process_imports_only_what_it_uses(module, unwanted):

@@ -26,7 +26,7 @@ def refused(world, *arguments, exits=2, **options):
         (["--prompt", " "], "has no task"),
         (["--prompt", "x", "--repo", "nowhere"], "is not a folder"),
         (["--prompt", "x", "--set", "copy=.env"], "copy: .env is not in"),
-        (["--prompt", "x", "--set", "phases=x"], "phases is not supported"),
+        (["--prompt", "x", "--set", "every=1h"], "needs a precondition"),
     ],
 )
 def test_bad_usage(world, arguments, cause):

@@ -1,13 +1,6 @@
 """A restore gives back exactly the files that were there."""
 
-import os
-import shutil
-import tempfile
-from pathlib import Path
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support.world import git, make_repo, write
 
 from ralph_tui.journal.records import Size
@@ -16,16 +9,6 @@ from ralph_tui.workspace import checkpoints, restore
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.snapshots import Snapshots
 
-NAMES = ["a", "a/b", "a/b/c", "d/e", "-f", "潮 汐", "new\nline", ":(glob)*", os.fsdecode(b"\xff")]
-EDITS = st.lists(
-    st.tuples(
-        st.sampled_from(NAMES),
-        st.sampled_from(["delete", "file", "executable", "link"]),
-        st.sampled_from([b"", b"1\n", b"2\n", b"x\r\n", b"\0\xff"]),
-    ),
-    max_size=5,
-)
-
 
 class Bench:
     def __init__(self, folder, files):
@@ -33,8 +16,9 @@ class Bench:
         self.snapshots = Snapshots(Git.at_top(self.repo), folder / "store")
 
     def save(self, kind="iteration", tree=None):
-        details = {"run_id": "r", "iteration": 0, "size": Size(), "changed": (), "summary": ""}
-        return checkpoints.save(self.snapshots, tree or self.snapshots.tree(), kind=kind, **details)
+        details = {"run_id": "r", "iteration": 0, "size": Size(), "changed": (), "summary": "", "phase": 0}
+        tree, position = tree or self.snapshots.tree(), self.snapshots.git.position()
+        return checkpoints.save(self.snapshots, tree, position, kind=kind, start=None, **details)
 
     def restore(self, target):
         tree = restore.tree_before(self.snapshots, target)
@@ -43,42 +27,12 @@ class Bench:
         restore.put_files_back(self.snapshots, target, wanted)
         return saved
 
-    def edit(self, edits):
-        for name, action, content in edits:
-            path = self.repo / name
-            for step in (*reversed(Path(name).parents[:-1]), name):
-                if (self.repo / step).is_symlink() or (self.repo / step).is_file():
-                    (self.repo / step).unlink()
-            shutil.rmtree(path, ignore_errors=True)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if action == "link":
-                path.symlink_to("d")
-            elif action != "delete":
-                path.write_bytes(content)
-                path.chmod(0o755 if action == "executable" else 0o644)
-
     def files(self):
         paths = [path for path in self.repo.rglob("*") if ".git" not in path.parts]
         links = {path: path.readlink() for path in paths if path.is_symlink()}
         return {
             path: (path.read_bytes(), path.stat().st_mode & 0o100) for path in paths if path.is_file()
         } | links
-
-
-@settings(max_examples=40)
-@given(EDITS, EDITS)
-def test_any_edits_can_be_restored_and_undone(first, second):
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), {"a": "0\n", ".gitignore": ".env\n"})
-        write(bench.repo, {".env": "secret"})
-        bench.edit(first)
-        earlier, target = bench.files(), bench.save()
-        bench.edit(second)
-        later = bench.files()
-        undo = bench.restore(target)
-        assert bench.files() == earlier
-        bench.restore(undo)
-        assert bench.files() == later
 
 
 @pytest.mark.parametrize("option", ["--assume-unchanged", "--skip-worktree"])
@@ -126,3 +80,15 @@ def test_an_ignored_file_in_the_way_stops_the_restore(scratch):
     with pytest.raises(CockpitError, match="is in the way"):
         bench.restore(start)
     assert (bench.repo / "out/private.key").read_text() == "mine"
+
+
+def test_a_file_past_the_limit_is_left_out_and_no_restore_loses_it(scratch):
+    bench = Bench(scratch, {"data": "small"})
+    bench.snapshots = Snapshots(bench.snapshots.git, scratch / "store", largest=10)
+    start = bench.save()
+    write(bench.repo, {"data": "changed"})
+    bench.save()
+    write(bench.repo, {"data": "far too large", "new": "far too large"})
+    assert git(bench.repo, "show", f"{bench.save().id}:data") == "changed"
+    bench.restore(bench.restore(start))
+    assert [(bench.repo / name).read_text() for name in ("data", "new")] == ["far too large"] * 2

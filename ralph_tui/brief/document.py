@@ -1,6 +1,7 @@
 """YAML and front matter, read with the line of every key."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ralph_tui.system.files import decode
 
 LARGEST_FILE = 1_000_000
 _DEEPEST = 8
+_MOST_VALUES = 20_000
 _ODD_KEY = re.compile(r"(?m)^[a-z_]+(?:：|:[^ \t\n/])")
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
@@ -104,7 +106,8 @@ def children(
 
 def entries(node: yaml.Node | None, filename: str, keep_spelling: bool = False) -> dict[str, Entry]:
     found = children(node, filename, keep_spelling).items()
-    return {key: Entry(_raw(value, filename), where) for key, (value, where) in found}
+    budget = iter(range(_MOST_VALUES))
+    return {key: Entry(_raw(value, filename, budget), where) for key, (value, where) in found}
 
 
 def inline_value(written: str) -> Raw:
@@ -113,7 +116,7 @@ def inline_value(written: str) -> Raw:
     if not re.fullmatch(r"""[\[{](?:[^\s\[]|\s+["']).*[\]}]|\[\]|\[\w\]""", written.strip(), re.DOTALL):
         return written
     node = compose(written, written)
-    return written if node is None else _raw(node, written)
+    return written if node is None else _raw(node, written, iter(range(_MOST_VALUES)))
 
 
 def _remedy(line: str) -> str:
@@ -124,15 +127,21 @@ def _remedy(line: str) -> str:
     return "Indent with spaces, close brackets, and quote values that hold a colon."
 
 
-def _raw(node: yaml.Node, filename: str, depth: int = 0) -> Raw:
+def _raw(node: yaml.Node, filename: str, budget: Iterator[int], depth: int = 0) -> Raw:
+    # A few lines of aliases can stand for billions of values.
+    if next(budget, None) is None:
+        raise InputError(f"{_where(node, filename)}: there are over {_MOST_VALUES:,} values. Use patterns.")
     if depth > _DEEPEST:
         raise InputError(f"{_where(node, filename)}: the value is nested too deeply.")
     if (node.start_mark.buffer or "").startswith("!", node.start_mark.pointer):
         raise InputError(f"{_where(node, filename)}: YAML would drop the leading !. Put the value in quotes.")
     if isinstance(node, yaml.SequenceNode):
-        return [_raw(item, filename, depth + 1) for item in node.value]
+        return [_raw(item, filename, budget, depth + 1) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        return {key: _raw(value, filename, depth + 1) for key, (value, _) in children(node, filename).items()}
+        return {
+            key: _raw(value, filename, budget, depth + 1)
+            for key, (value, _) in children(node, filename).items()
+        }
     return str(node.value)
 
 

@@ -14,7 +14,7 @@ from ralph_tui.brief.document import Entry
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.values import Raw
 from ralph_tui.system import folders
-from ralph_tui.system.errors import InputError
+from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import write_atomically
 
 
@@ -90,7 +90,12 @@ class BriefSource(Struct, frozen=True):
 
 
 def load(path: Path) -> BriefSource:
-    return msgspec.json.decode(path.read_bytes(), type=BriefSource)
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=BriefSource)
+    except ValueError:
+        raise CockpitError(
+            f"{path} is damaged. A run's work is still on its branch; start a new run."
+        ) from None
 
 
 def samples() -> dict[str, Path]:

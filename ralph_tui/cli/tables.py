@@ -10,7 +10,7 @@ from ralph_tui.journal.state import RunState
 from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.files import read_if_present
-from ralph_tui.system.text import listing
+from ralph_tui.system.text import count, listing
 
 _ROWS_SHOWN = 20
 
@@ -55,6 +55,7 @@ def detail(state: RunState, address: str) -> str:
         "changed": run.size and size_words(run.size),
         "branch": state.checkpoints[-1].branch if run.watched and state.checkpoints else run.branch,
         "review": run.awaits_review and f"ralph-cockpit diff, accept or reject {address}",
+        "journal": state.damaged_lines and f"{count(state.damaged_lines, 'damaged line')} could not be read",
         "files in": run.workdir,
     }
     parts = [_table([[label, str(value)] for label, value in facts.items() if value])]

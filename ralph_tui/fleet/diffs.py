@@ -68,7 +68,12 @@ def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) 
     old = old or state.start_of(new).id
     since_judged = changes.between(git, state.history[-1].checkpoint, new)
     unjudged = {change.path for change in work.by_the_agent(since_judged, state, classifier)}
-    own = [c for c in changes.between(git, old, new) if c.path in state.touched or c.path in unjudged]
+    differing = changes.between(git, old, new)
+    # A damaged line may have been the one that named a file as the agent's.
+    unjudged.update(
+        c.path for c in work.by_the_agent(differing if state.damaged_lines else [], state, classifier)
+    )
+    own = [change for change in differing if change.path in state.touched or change.path in unjudged]
     return Diff(git, old, new, own)
 
 

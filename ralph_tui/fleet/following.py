@@ -1,18 +1,18 @@
 """Keeping up with all runs in brief, and with one in detail, reading only what is new."""
 
-from contextlib import suppress
+import time
 from pathlib import Path
 from typing import NamedTuple
-
-import msgspec
 
 from ralph_tui.fleet import runs
 from ralph_tui.fleet.run_follower import Detail, Focus, RunFollower
 from ralph_tui.journal import health, ledger
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.errors import explain
 from ralph_tui.system.files import fingerprint
+
+_SWEEP_EVERY = 0.9
 
 
 class Look(NamedTuple):
@@ -22,6 +22,8 @@ class Look(NamedTuple):
     spent_today: float | None
     folders: frozenset[Path]
     """Where a change makes it worth looking again."""
+    unreadable: str | None = None
+    """Why there is no detail."""
     troubles: tuple[tuple[str, str], ...] = ()
     """Each machine that is out of reach, with the reason."""
 
@@ -29,24 +31,32 @@ class Look(NamedTuple):
 class Follower:
     def __init__(self) -> None:
         self._ended: dict[str, tuple[object, Summary]] = {}
+        self._fresh: dict[str, Summary] = {}
+        self._swept_at = 0.0
         self._run: RunFollower | None = None
 
     def look(self, focus: Focus, always_one: bool = True) -> Look:
         """With `always_one`, the first run stands in for one that is not in focus."""
-        listed = health.worst_first(map(self._summary, all_run_folders()))
+        # A key that moves the selection asks for a look too, and should not wait for a hundred other runs.
+        if time.monotonic() - self._swept_at >= _SWEEP_EVERY:
+            self._swept_at, self._fresh = time.monotonic(), {}
+        self._fresh.pop(focus.run or "", None)
+        self._fresh = {f.id: self._fresh.get(f.id) or self._summary(f) for f in all_run_folders()}
+        listed = health.worst_first(self._fresh.values())
         look = Look(listed, None, ledger.today(), frozenset([runs_folder()]))
         chosen = next(
             (run for run in listed if run.id == focus.run), listed[0] if listed and always_one else None
         )
-        # An unreadable run has no detail; its summary says why.
-        with suppress(CockpitError, OSError, msgspec.DecodeError):
-            if chosen:
-                # A replay that is made again keeps its id, but not its journal.
-                if self._run is None or self._run.identity != (chosen.id, chosen.created_at):
-                    self._run = RunFollower(run_folder(chosen.id))
-                folders = look.folders | {self._run.folder.path, self._run.log.parent}
-                return look._replace(detail=self._run.detail(focus), folders=folders)
-        return look
+        if chosen is None:
+            return look
+        try:
+            # A replay that is made again keeps its id, but not its journal.
+            if self._run is None or self._run.identity != (chosen.id, chosen.created_at):
+                self._run = RunFollower(run_folder(chosen.id))
+            folders = look.folders | {self._run.folder.path, self._run.log.parent}
+            return look._replace(detail=self._run.detail(focus), folders=folders)
+        except Exception as error:
+            return look._replace(unreadable=explain(error))
 
     def _summary(self, folder: RunFolder) -> Summary:
         journal = fingerprint(folder.journal)

@@ -8,12 +8,14 @@ import signal
 import subprocess
 import sys
 import termios
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.system import processes
 from ralph_tui.system.handover import python_module
 
+_LET_THE_KILL_FINISH = 0.25
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
 
 
@@ -37,6 +39,10 @@ def keep(runner: subprocess.Popen[bytes], run_folder: Path) -> int:
             runner.returncode = os.waitstatus_to_exitcode(status)
     for number in _PASSED_ON:
         signal.signal(number, signal.SIG_IGN)
+    if runner.returncode == -signal.SIGKILL:
+        # In an emergency stop all keepers get here at once, and the kill must not wait behind them.
+        os.nice(10)
+        time.sleep(_LET_THE_KILL_FINISH)
     processes.end(lambda: processes.own_descendants() | processes.of_runs([run_folder]))
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
@@ -55,8 +61,6 @@ def _ignore_typing() -> None:
 def _main(run_folder: Path) -> None:
     _ignore_typing()
     if keep(start_runner(run_folder, foreground=False), run_folder) != 0:
-        # After an emergency stop all keepers get here at once, and the kill must not wait behind them.
-        os.nice(10)
         from ralph_tui.fleet import settling
         from ralph_tui.journal.folder import RunFolder
 

@@ -46,6 +46,7 @@ def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
         steering.kill_within_turn(folder)
         with settling.taking_over(folder) as run:
             reviving.ensure_workspace(run)
+            run.clear_git_lock()
             _require_stillness(run)
             branch = _effect_on_branch(workdir, target)
             changed = put_back(run, target)
@@ -66,19 +67,19 @@ def preview(folder: RunFolder, where: str) -> Preview:
     ]
     if len(lines) > _FILES_PREVIEWED:
         lines[_FILES_PREVIEWED:] = [f"and {len(lines) - _FILES_PREVIEWED} more"]
-    if branch := _effect_on_branch(Path(state.origin.workdir), target):
-        lines.append(f"And {branch}.")
+    if branch := _effect_on_branch(Path(state.origin.workdir), target, " would be"):
+        lines.append(f"{branch}.")
     return Preview(target.label, ("\n".join(lines) or "No file would change.") + _pushes(state))
 
 
-def _effect_on_branch(workdir: Path, target: Target) -> str:
+def _effect_on_branch(workdir: Path, target: Target, tense: str = "") -> str:
     if target.paths or not workdir.is_dir():
         return ""
     saved = target.checkpoint
     if saved.branch != Git.at_top(workdir).branch():
-        return f"{saved.branch or 'its commit'} checked out again"
+        return f"{saved.branch or 'its commit'}{tense} checked out again"
     dropped = files.commits_after(workdir, saved.head)
-    return f"{count(dropped, 'commit')} taken off {saved.branch or 'HEAD'}" if dropped else ""
+    return f"{count(dropped, 'commit')}{tense} taken off {saved.branch or 'HEAD'}" if dropped else ""
 
 
 def _require_stillness(run: Run) -> None:
@@ -118,18 +119,16 @@ def locate(state: RunState, where: str) -> Target:
     if where == "undo" and state.review == "rejected" and state.checkpoints:
         return Target(state.checkpoints[-1], "how it was before you rejected it")
     if where == "undo":
-        if state.last_restore is None:
+        if (last := state.restoring or state.last_restore) is None:
             raise CockpitError(f"{state.origin.id} has not been restored, so there is nothing to undo.")
-        return Target(
-            by_id[state.last_restore.saved], "how it was before the restore", state.last_restore.paths
-        )
+        return Target(by_id[last.saved], "how it was before the restore", last.paths)
     if not state.checkpoints:
         raise CockpitError(f"{state.origin.id} has no checkpoint yet. Wait until its setup is done.")
     if where == "best" and state.best:
         return Target(by_id[state.best.checkpoint], f"iteration {state.best.iteration}, the best")
     ends = _iteration_ends(state)
     if where in ("start", "best", "0"):
-        return Target(ends["0"], "the start")
+        return Target(ends.get("0") or state.checkpoints[0], "the start")
     if where in ends:
         return Target(ends[where], f"iteration {where}")
     matches = [checkpoint for id, checkpoint in by_id.items() if id.startswith(where.lower())]

@@ -8,6 +8,7 @@ from ralph_tui.fleet.diffs import Diff
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Checkpoint
+from ralph_tui.runner import rollback
 from ralph_tui.runner.run import Run
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import count, listing, one_line
@@ -30,6 +31,8 @@ def accept(folder: RunFolder, where: str | None = None, commit: bool = True, for
                 raise CockpitError(f"{folder.id} has copied its reports to your checkout. Commit them there.")
             if not run.state.points:
                 raise CockpitError(f"{folder.id} never began to work, so there is nothing to accept.")
+            if run.workdir.is_dir():
+                rollback.finish_what_was_cut_short(run)
             target = restoring.locate(run.state, where).checkpoint if where else _final_checkpoint(run)
             if not force:
                 _require_unweakened(run, target)
@@ -146,6 +149,8 @@ def _what_to_bring(run: Run, diff: Diff) -> tuple[Diff, list[str]]:
         pending = accepting.uncommitted(diff.git, wanted)
         wanted = [change for change in wanted if change.path in pending]
     uncommitted = accepting.uncommitted(diff.git, wanted, only_staged=run.state.origin.in_place)
+    if uncommitted:
+        uncommitted -= accepting.staged_already(diff.git, diff.old, diff.new, wanted)
     kind = Classifier(run.brief).kind
     if conflicts := sorted(path for path in uncommitted if kind(path) is not Kind.NOTES):
         raise CockpitError(

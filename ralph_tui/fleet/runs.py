@@ -29,7 +29,7 @@ def summary(folder: RunFolder) -> Summary:
     try:
         found = _stored_summary(folder) or summarize(store.read_state(folder))
         return summarize(_settled(folder)) if found.is_live and _is_abandoned(folder) else found
-    except (CockpitError, OSError) as error:
+    except Exception as error:
         return Summary(id=folder.id, name=folder.id, state="ended", outcome="failed", reason=explain(error))
 
 

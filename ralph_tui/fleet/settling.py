@@ -33,6 +33,7 @@ def has_runner(folder: RunFolder) -> bool:
 @contextmanager
 def taking_over(folder: RunFolder) -> Iterator[Run]:
     """Within a `turn`, hold a run that has no runner. If its runner died, the run is ended first."""
+    folder.reserve.unlink(missing_ok=True)
     with holding(folder) as run:
         unrecorded = time.time() - run.state.worked_at if run.state.state in WORKING else 0
         run.read_inbox()

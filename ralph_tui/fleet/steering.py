@@ -15,7 +15,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import Request
 from ralph_tui.journal.summary import Summary
-from ralph_tui.runner import decide
+from ralph_tui.runner import decide, rollback
 from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import listing, plain
@@ -171,6 +171,7 @@ def _relaunch(folder: RunFolder, ended: Summary) -> str:
         with settling.taking_over(folder) as run:
             require_room(folder, {})
             reviving.ensure_workspace(run)
+            rollback.finish_what_was_cut_short(run)
             run.record(ev.Resumed())
         starting.launch(folder)
     return f"{ended.name} is running again."

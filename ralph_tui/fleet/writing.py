@@ -96,7 +96,7 @@ class Writing:
         """The newest first."""
         drafts = {}
         for file in sorted(self._draft_file.parent.glob("[0-9]*.json"), reverse=True)[:_DRAFTS_OFFERED]:
-            with suppress(OSError, ValueError):
+            with suppress(OSError, CockpitError):
                 drafts[file] = source.load(file)
         return drafts
 

@@ -234,6 +234,17 @@ class FlagCleared(Event):
     """The breach behind it no longer stands."""
 
 
+class Restoring(Event):
+    """Files are about to be put back. Until `Restored` follows, they may be neither the old nor the new."""
+
+    to: str
+    label: str
+    saved: str
+    paths: tuple[str, ...] = ()
+    because: str | None = None
+    keeps_log: bool = False
+
+
 class Restored(Event):
     to: str
     label: str

@@ -69,6 +69,11 @@ class RunFolder:
         return self.path / "watched.json"
 
     @property
+    def reserve(self) -> Path:
+        """Room that a runner gives back at its end, so that it can say why it ends even on a full disk."""
+        return self.path / "reserve"
+
+    @property
     def plan(self) -> Path:
         return self.path / "plan.md"
 

@@ -208,6 +208,8 @@ class Checkpoint(Record, frozen=True, kw_only=True):
     branch: str | None
     staged: str | None = None
     """The tree of git's index. Only kept at the start and before a restore."""
+    verbatim: str | None = None
+    """The tree of the files whose own line ends git would not give back."""
     size: Size = Size()
     changed: tuple[str, ...] = ()
     """The files that differ from the checkpoint before."""

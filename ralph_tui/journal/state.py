@@ -109,6 +109,9 @@ class RunState:
     tick_skipped: str | None = None
     waiting_until: float | None = None
     verifying: bool = False
+    restoring: ev.Restoring | None = None
+    damaged_lines: int = 0
+    first_checkpoint: str = ""
     last_restore: ev.Restored | None = None
     check_is_stale: bool = False
 
@@ -168,16 +171,18 @@ class RunState:
     @property
     def start(self) -> Checkpoint:
         """What the run's own work is measured from."""
-        return self.checkpoint(self.shifted_start or self.points[0].checkpoint)
+        return self.checkpoint(self.shifted_start or self.first_checkpoint)
 
     @property
     def phase_start(self) -> str:
-        return self.shifted_start or (self.phase.start or self.points[0]).checkpoint
+        return self.shifted_start or (
+            self.phase.start.checkpoint if self.phase_number and self.phase.start else self.first_checkpoint
+        )
 
     def start_of(self, files: str) -> Checkpoint:
         """What the work in a checkpoint, or in the files as they are now, is measured from."""
         saved = self._by_id.get(files)
-        return self.checkpoint(saved.start or self.points[0].checkpoint) if saved else self.start
+        return self.checkpoint(saved.start or self.first_checkpoint) if saved else self.start
 
     def checkpoint(self, checkpoint_id: str) -> Checkpoint:
         return self._by_id[checkpoint_id]
@@ -248,6 +253,8 @@ class RunState:
             case ev.Checkpointed():
                 self.checkpoints.append(event.checkpoint)
                 self._by_id[event.checkpoint.id] = event.checkpoint
+                if event.checkpoint.kind == "start":
+                    self.first_checkpoint = event.checkpoint.id
             case ev.Judged():
                 self._add_point(event)
             case ev.UserEdited():
@@ -257,7 +264,11 @@ class RunState:
             case ev.Reviewed():
                 self.review = event.verdict
                 self.accepted = event if event.verdict == "accepted" else self.accepted
+            case ev.Restoring():
+                self.restoring = event
             case ev.Restored():
+                self.restoring = None
+                self._know(event.point, event.saved, event.to)
                 self.review, self.phase_number = None, event.point.phase
                 self.rebased &= bool(event.paths)
                 self.history, self.last_restore, self.check_is_stale = [event.point], event, True
@@ -265,8 +276,20 @@ class RunState:
                 self.check_wrote, self.dismissed_at = {}, {}
                 self.seen = [*self.seen, event.point] if event.because else [event.point]
 
+    def _know(self, point: Point, *others: str) -> None:
+        """A checkpoint whose own line is damaged is still in git."""
+        for commit in (point.checkpoint, *others):
+            if commit not in self._by_id:
+                saved = Checkpoint(
+                    id=commit, iteration=point.iteration, kind="iteration", head=None, branch=None
+                )
+                self._by_id[commit] = saved
+                self.checkpoints.append(saved)
+
     def _add_point(self, event: ev.Judged) -> None:
         point, self.needs_setup = event.point, False
+        self._know(point)
+        self.first_checkpoint = self.first_checkpoint or point.checkpoint
         self.touched.update(point.changed, point.also_changed)
         self.check_created.update(event.check_created)
         self.check_wrote = (self.check_wrote if event.again else {}) | event.check_wrote

@@ -59,11 +59,20 @@ class Reader:
                 if not line.endswith(b"\n"):
                     return
                 self.offset += len(line)
-                if event := decode(line):
+                if (event := decode(line)) and self._applies(event):
                     if isinstance(event, ev.IterationBegan):
                         self.beginnings.setdefault(event.iteration, self.offset - len(line))
-                    self.state.apply(event)
                     yield event
+                else:
+                    self.state.damaged_lines += 1
+
+    def _applies(self, event: ev.Event) -> bool:
+        """One that builds on a damaged line, or holds an absurd figure, is lost with it."""
+        try:
+            self.state.apply(event)
+        except (LookupError, ValueError, ArithmeticError, OSError):
+            return False
+        return True
 
     def since(self, offset: int) -> Iterator[ev.Event]:
         """Events that have been read already, once more."""
@@ -116,7 +125,11 @@ class Journal:
         self.state.apply(event)
         if not isinstance(event, ev.ACTIVITY):
             self.summary = summarize(self.state, journal_size=self._file.tell(), every_flag=False)
-            write_atomically(self.folder.summary, msgspec.json.encode(self.summary))
+            try:
+                write_atomically(self.folder.summary, msgspec.json.encode(self.summary))
+            except OSError:
+                # It is only a copy, but an old one would be believed.
+                self.folder.summary.unlink(missing_ok=True)
 
     def _end_torn_line(self) -> None:
         self._file.seek(max(self._file.tell() - 1, 0))

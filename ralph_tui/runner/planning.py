@@ -10,7 +10,7 @@ from ralph_tui.workspace import changes
 
 def undo_changes(run: Run) -> int:
     """Returns how many files had to be put back."""
-    start = run.state.checkpoint(run.state.points[0].checkpoint)
+    start = run.state.checkpoint(run.state.first_checkpoint)
     if not _differences(run) and run.git.head() == start.head:
         return 0
     return put_back(run, Target(start, "the start"), because="It is a dry run.")
@@ -23,10 +23,10 @@ def conclude(run: Run, plan: str) -> Ending:
         return Ending(
             "failed", f"The dry run changed {listing(left)} in its worktree, which could not be undone."
         )
-    proof = f"Its files are identical to checkpoint {run.state.points[0].checkpoint[:8]}, the start"
+    proof = f"Its files are identical to checkpoint {run.state.first_checkpoint[:8]}, the start"
     how = f", once {count(undone, 'file')} had been put back" if undone else ""
     return Ending("planned", f"It made a plan. {proof}{how}.")
 
 
 def _differences(run: Run) -> tuple[str, ...]:
-    return changes.names(run.git, run.state.points[0].checkpoint, run.snapshots.tree())
+    return changes.names(run.git, run.state.first_checkpoint, run.snapshots.tree())

@@ -9,8 +9,8 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.journal.watched_loop import PLUGIN_FILE
 from ralph_tui.runner.run import Run
+from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import restore
-from ralph_tui.workspace.changes import Change
 
 
 class Target(NamedTuple):
@@ -24,15 +24,24 @@ def undo(run: Run, target: Checkpoint, paths: Sequence[str], spare_ignored: bool
     """Put these files back, within an iteration. Returns the checkpoint of what was there."""
     tree = restore.tree_before(run.snapshots, target)
     wanted = restore.plan(run.snapshots, tree, target, paths) if paths else []
-    return _save_and_write(run, tree, target, wanted, spare_ignored)
-
-
-def _save_and_write(
-    run: Run, tree: str, target: Checkpoint, wanted: list[Change], spare_ignored: bool = True
-) -> Checkpoint:
-    saved = run.checkpoint("before-restore", tree, run.measure(tree).size)
+    saved = _save(run, tree)
     restore.put_files_back(run.snapshots, target, wanted, spare_ignored)
     return saved
+
+
+def _save(run: Run, tree: str) -> Checkpoint:
+    return run.checkpoint("before-restore", tree, run.measure(tree).size)
+
+
+def finish_what_was_cut_short(run: Run) -> None:
+    if cut := run.state.restoring:
+        if run.state.origin.in_place:
+            raise CockpitError(
+                f"The restore to {cut.label} was cut short, so the files are a mixture. "
+                "Restore again, or take it back with `restore --to undo`."
+            )
+        run.clear_git_lock()
+        put_back(run, Target(run.state.checkpoint(cut.to), cut.label, cut.paths), cut.because, cut.keeps_log)
 
 
 def put_back(run: Run, target: Target, because: str | None = None, keep_log: bool = False) -> int:
@@ -44,7 +53,13 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
     wanted = [change for change in wanted if not change.path.endswith(PLUGIN_FILE)]
     if keep_log:
         wanted = [change for change in wanted if change.path != run.brief.work_log]
-    saved = _save_and_write(run, tree, target.checkpoint, wanted)
+    saved = _save(run, tree).id
+    # After one that was cut short, undo should give the files from before that one, and not the mixture.
+    saved = (
+        state.restoring.saved if state.restoring and state.restoring.saved != target.checkpoint.id else saved
+    )
+    run.record(ev.Restoring(target.checkpoint.id, target.label, saved, target.paths, because, keep_log))
+    restore.put_files_back(run.snapshots, target.checkpoint, wanted)
     if not target.paths:
         restore.put_branch_back(run.git, target.checkpoint)
         if target.checkpoint.start != state.shifted_start:
@@ -69,7 +84,7 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
         tasks=point.tasks
         and replace(point.tasks, ticked=(), vanished=_still_vanished(run, target, point.tasks.vanished)),
     )
-    run.record(ev.Restored(target.checkpoint.id, target.label, saved.id, point, target.paths, because))
+    run.record(ev.Restored(target.checkpoint.id, target.label, saved, point, target.paths, because))
     run.clear_flags()
     return len(wanted)
 

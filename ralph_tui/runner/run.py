@@ -27,10 +27,10 @@ from ralph_tui.signals.boundaries import WARN_FROM
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import fingerprint, write_atomically
-from ralph_tui.system.text import one_line
+from ralph_tui.system.text import listing, one_line
 from ralph_tui.workspace import changes, checkpoints, commits, worktrees
 from ralph_tui.workspace.git import Git, GitError
-from ralph_tui.workspace.snapshots import Snapshots
+from ralph_tui.workspace.snapshots import LARGEST_FILE, Snapshots
 
 
 class Clock:
@@ -63,6 +63,7 @@ class Run:
         """What the runner has to say within the current iteration."""
         self._daily_budget: float | None = None
         self._config_seen: object = None
+        self._known_too_large: set[bytes] = set()
         self.as_of: float | None = None
         """In a replay, the time of the commit that is being judged."""
 
@@ -201,12 +202,18 @@ class Run:
             start=self.state.shifted_start,
         )
         self.record(ev.Checkpointed(saved))
+        if left_out := sorted(map(changes.readable, self.snapshots.too_large - self._known_too_large)):
+            self._known_too_large |= self.snapshots.too_large
+            self.note(
+                f"No checkpoint holds {listing(left_out)}: over {LARGEST_FILE // 10**6} MB. Copy it yourself."
+            )
         return saved
 
     def clear_git_lock(self) -> None:
         # In the user's own checkout the lock may be the user's.
         if not self.state.origin.in_place:
-            worktrees.remove_stale_lock(self.git)
+            with suppress(GitError, NotADirectoryError):
+                worktrees.remove_stale_locks(self.git, self.state.origin.branch)
 
     def policy(self, brief: Brief) -> Policy:
         return from_brief.policy(brief, self.workdir, Path(self.state.origin.repo))

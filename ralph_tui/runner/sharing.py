@@ -120,7 +120,7 @@ def _put_on_top(run: Run, message: str) -> None:
     """
     git, state, known = run.git, run.state, _known(run)
     # A restore also took away what others had pushed since. That comes back.
-    old, new = state.start.id, state.start_when_synced or state.points[0].checkpoint
+    old, new = state.start.id, state.start_when_synced or state.first_checkpoint
     tree, _ = carrying.carry(git, "HEAD", old, new)
     unchanged = tree == git.text("rev-parse", f"{known}^{{tree}}")
     branches.move_to(

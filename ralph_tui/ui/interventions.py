@@ -11,7 +11,7 @@ from ralph_tui.fleet.run_follower import Detail
 from ralph_tui.journal import abilities, watched_loop
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import editor
-from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.errors import explain
 from ralph_tui.ui.places import places
 from ralph_tui.ui.screens.dialogs import Choice, Question, ask
 from ralph_tui.ui.screens.editor import BriefEditor
@@ -96,10 +96,7 @@ class Interventions:
             self._app.fetch(lambda: on(self._id, briefs.draft_text), self._open_editor)
         else:
             # At once, since what the user types next belongs in the editor.
-            try:
-                self._open_editor(on(self._id, briefs.draft_text))
-            except (CockpitError, OSError) as error:
-                self._app.tell(explain(error), "error")
+            self._open_editor(on(self._id, briefs.draft_text))
 
     def _open_editor(self, text: str) -> None:
         self._app.push_screen(BriefEditor(self._id, self._run.name, text))
@@ -134,7 +131,7 @@ class Interventions:
                 # Caught inside, or Textual would not take the terminal back.
                 try:
                     outcome: tuple[str | None, SeverityLevel] = operation(), "information"
-                except (CockpitError, OSError) as error:
+                except Exception as error:
                     outcome = explain(error), "error"
         except SuspendNotSupported:
             outcome = "This needs a real terminal.", "error"

@@ -31,6 +31,21 @@ def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -
     return {change.path for change in wanted if change.raw_path in dirty or is_ignored_file(change.raw_path)}
 
 
+def staged_already(git: Git, old: str, new: str, wanted: Sequence[Change]) -> set[str]:
+    """The paths that are just as this accept would leave them, as after one that was cut short."""
+    tree, conflicts = carrying.carry(git, git.head() or git.empty_tree(), old, new, wanted)
+    options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", tree)
+    quiet = git.using({"GIT_OPTIONAL_LOCKS": "0"})
+    differing = {*quiet.fields("diff", *options), *quiet.fields("diff", "--cached", *options)}
+    return {
+        change.path
+        for change in wanted
+        if change.raw_path not in differing
+        and change.path not in conflicts
+        and (change.after != changes.ABSENT or not os.path.lexists(git.folder / os.fsdecode(change.raw_path)))
+    }
+
+
 def merged_tree(git: Git, old: str, new: str, wanted: Sequence[Change]) -> str:
     """HEAD's tree with these changes. Worked out in a private index, so a conflict changes nothing."""
     if under_way := [name for name in _UNDER_WAY if (git.index_file.parent / name).exists()]:

@@ -29,6 +29,8 @@ def save(
     staged = snapshots.staged_tree() if kind in ("start", "before-restore") else None
     if staged and staged != tree:
         parents.append(git.commit_tree(staged, [head], f"{run_id}: the staged files"))
+    if verbatim := snapshots.verbatim.tree():
+        parents.append(git.commit_tree(verbatim, [], f"{run_id}: files with their own line ends"))
     subject = f"{run_id}: iteration {iteration} ({kind})"
     message = f"{subject}\n\n{summary}\n\nChanged: {listing(changed, 50) or 'nothing'}"
     commit = git.commit_tree(tree, parents, message)
@@ -41,6 +43,7 @@ def save(
         head=head,
         branch=branch,
         staged=staged,
+        verbatim=verbatim,
         size=size,
         changed=changed,
         summary=summary,
@@ -53,7 +56,7 @@ def save_base(git: Git, tree: str, like: Checkpoint, head: str | None, run_id: s
     """Files that were never on disk: those of `like`, as they would be with others' work."""
     commit = git.commit_tree(tree, [head], f"{run_id}: {like.id[:8]} with the work of others")
     git.raw("update-ref", f"refs/ralph/{run_id}/base-{commit[:8]}", commit)
-    return replace(like, id=commit, kind="base", head=head, staged=None, changed=())
+    return replace(like, id=commit, kind="base", head=head, staged=None, verbatim=None, changed=())
 
 
 def delete_all(git: Git, run_id: str) -> None:

@@ -53,12 +53,18 @@ class Git:
     def with_index(self, index: Path) -> "Git":
         return self.using({"GIT_INDEX_FILE": str(index)})
 
-    def raw(self, *arguments: str, paths: Iterable[bytes] = (), fine: tuple[int, ...] = (0,)) -> bytes:
-        """The output of a short command. `paths` go to its input, each ended by NUL."""
+    def raw(
+        self,
+        *arguments: str,
+        paths: Iterable[bytes] = (),
+        lines: Iterable[bytes] = (),
+        fine: tuple[int, ...] = (0,),
+    ) -> bytes:
+        """The output of a short command. `paths` go to its input, each ended by NUL; or else `lines`."""
         try:
             done = subprocess.run(
                 self._command(arguments),
-                input=b"".join(path + b"\0" for path in paths),
+                input=b"".join(path + b"\0" for path in paths) + b"".join(line + b"\n" for line in lines),
                 capture_output=True,
                 env=os.environ | self._environment,
                 start_new_session=True,  # Ctrl+C is for the runner, which lets git finish.

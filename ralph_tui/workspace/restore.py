@@ -12,12 +12,15 @@ from ralph_tui.workspace.changes import ABSENT, Change
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.snapshots import Snapshots
 
+_OTHER_LINE_ENDS = "line ends"
+
 
 def tree_before(snapshots: Snapshots, target: Checkpoint) -> str:
-    """A snapshot that also holds any ignored file which the restore would overwrite."""
+    """A snapshot that also holds any ignored or very large file which the restore would overwrite."""
     tree = snapshots.tree()
-    returning = [c.raw_path for c in changes.between(snapshots.git, tree, target.id) if c.before == ABSENT]
-    in_the_way = [path for path in returning if snapshots.on_disk(path).is_file()]
+    differing = changes.between(snapshots.git, tree, target.id)
+    unsaved = [c.raw_path for c in differing if c.before == ABSENT or c.raw_path in snapshots.too_large]
+    in_the_way = [path for path in unsaved if snapshots.on_disk(path).is_file()]
     return snapshots.tree(also=in_the_way) if in_the_way else tree
 
 
@@ -37,6 +40,14 @@ def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence
         for change in changes.between(snapshots.git, current, target.id)
         if not change.is_repository and (not paths or _is_within(change.path, places))
     ]
+    listed = {change.raw_path for change in wanted} | snapshots.too_large
+    wanted += [
+        Change(path, _OTHER_LINE_ENDS, _OTHER_LINE_ENDS)
+        for path in snapshots.verbatim.differences(target.verbatim)
+        if path not in listed
+        and (not paths or _is_within(changes.readable(path), places))
+        and _has(snapshots, target, path)
+    ]
     require_clear_way(snapshots.git.folder, wanted)
     if not paths:
         _require_movable_branch(snapshots.git, target)
@@ -55,10 +66,13 @@ def put_files_back(
     snapshots.forget(surplus)
     _delete(snapshots, [path for path in surplus if path not in ignored or path in snapshots.always])
     snapshots.check_out(target.id, to_write)
+    snapshots.verbatim.write(target.verbatim, {*to_write, *surplus})
 
 
 def put_branch_back(git: Git, target: Checkpoint) -> None:
     reason = ("-m", "ralph-cockpit: restore")
+    if not (target.branch or target.head):
+        return  # The journal's line of this checkpoint is damaged, and only its files are known.
     if target.branch:
         reference = f"refs/heads/{target.branch}"
         git.raw("update-ref", *reason, *((reference, target.head) if target.head else ("-d", reference)))
@@ -95,6 +109,10 @@ def require_clear_way(top: Path, wanted: list[Change]) -> None:
                 raise CockpitError(
                     f"{other} is not saved in git, and is in the way of {change.path}. Move it."
                 )
+
+
+def _has(snapshots: Snapshots, target: Checkpoint, path: bytes) -> bool:
+    return snapshots.git.maybe("cat-file", "-e", f"{target.id}:{os.fsdecode(path)}") is not None
 
 
 def _require_movable_branch(git: Git, target: Checkpoint) -> None:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from ralph_tui.system.files import write_atomically
 from ralph_tui.workspace.git import Git, GitError
+from ralph_tui.workspace.verbatim import Verbatim
 
+LARGEST_FILE = 100_000_000
 _STATUS = (
     "status",
     "--porcelain",
@@ -23,11 +25,17 @@ _STATUS = (
 class Snapshots:
     """Only one process at a time may use a given `store`."""
 
-    def __init__(self, git: Git, store: Path, always: Collection[bytes] = ()) -> None:
+    def __init__(
+        self, git: Git, store: Path, always: Collection[bytes] = (), largest: float = LARGEST_FILE
+    ) -> None:
         self.git = git
         self.store = store
         self.always = always
         """Saved even if git ignores them."""
+        self.verbatim = Verbatim(git, store)
+        self.too_large: set[bytes] = set()
+        """The changed files that the last snapshot left out."""
+        self._largest = largest
         self._index = store / "index"
         self._private = git.with_index(self._index)
         self._ignored_file = store / "ignored"
@@ -55,6 +63,7 @@ class Snapshots:
             entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!") or entry.endswith(b"/")
         )
         self.store.mkdir(exist_ok=True)
+        self.verbatim.note_all()
         write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
 
     def newly_ignored(self, start: str, matters: Callable[[str], bool]) -> list[bytes]:
@@ -111,9 +120,18 @@ class Snapshots:
         changed += [
             file for path in changed if path.endswith(b"/") for file in self._files_of_repository(path)
         ]
+        self.too_large = {path for path in changed if path not in also and self._size(path) > self._largest}
+        changed = [path for path in changed if path not in self.too_large]
         if files := [path for path in (*changed, *also, *self._always_present()) if self._can_save(path)]:
             self._private.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
+        self.verbatim.note([*gone, *files])
         return self._private.text("write-tree")
+
+    def _size(self, path: bytes) -> int:
+        try:
+            return self.on_disk(path).lstat().st_size
+        except OSError:
+            return 0
 
     def _files_of_repository(self, folder: bytes) -> list[bytes]:
         """Scaffolding tools run `git init`. git looks into such a folder once the index has a file in it."""

@@ -1,9 +1,10 @@
 """Finding the user's checkout, and making a run's own worktree from it."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ralph_tui.system.errors import InputError
@@ -68,7 +69,7 @@ def temporary(repo: Path, workdir: Path, extras: Iterable[Path], start: str | No
 
 def _as_it_stands(git: Git) -> str:
     with tempfile.TemporaryDirectory() as store:
-        snapshots = Snapshots(git, Path(store))
+        snapshots = Snapshots(git, Path(store), largest=math.inf)
         snapshots.protect_ignored()
         tree = snapshots.tree()
     head = git.head()
@@ -108,10 +109,11 @@ def has_branch(repo: Path, branch: str) -> bool:
     return Git.at_top(repo).maybe("rev-parse", "-q", "--verify", f"refs/heads/{branch}") is not None
 
 
-def remove_stale_lock(git: Git) -> None:
-    """For a run's own worktree, once its processes are dead: a killed git leaves its lock behind."""
-    with suppress(GitError):
-        git.index_file.with_suffix(".lock").unlink(missing_ok=True)
+def remove_stale_locks(git: Git, branch: str | None) -> None:
+    """For a run's own worktree, once its processes are dead: a killed git leaves its locks behind."""
+    own = git.index_file.parent
+    for lock in (*own.glob("*.lock"), *([own.parents[1] / f"refs/heads/{branch}.lock"] if branch else [])):
+        lock.unlink(missing_ok=True)
 
 
 def init(folder: Path, message: str) -> None:

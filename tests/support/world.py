@@ -20,6 +20,8 @@ CLAIM = "echo '<promise>DONE</promise>'"
 # Prints a tsc error for each line of the file `errors`, and fails if there is one.
 CHECK = "sed 's/$/(1,1): error TS2322: wrong/' errors; ! test -s errors"
 FOR_EVER = "sleep 600"
+# `make faults` multiplies the number of seeded cases by this.
+THOROUGHNESS = int(os.environ.get("THOROUGHNESS", "1"))
 
 
 def until(condition, timeout=40, explain=str):

@@ -6,7 +6,7 @@ from textual.screen import Screen
 
 from ralph_tui.brief import config
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import later, themes
 from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.keymap import Keymap
@@ -41,7 +41,10 @@ class ActingScreen(Screen[None]):
         if obstacle := BY_ID[action_id].obstacle(self.run):
             self.app.tell(obstacle, "warning")
         else:
-            self.handler(action_id)()
+            try:
+                self.handler(action_id)()
+            except Exception as error:
+                self.app.tell(explain(error), "error")
         # Keys that were typed ahead are for the dialog. On this screen a message's letters would be actions.
         if isinstance(self.app.screen, Modal):
             await self.app.screen.ready.wait()

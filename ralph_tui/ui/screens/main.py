@@ -18,6 +18,7 @@ from ralph_tui.ui import later, timeline
 from ralph_tui.ui.actions import BY_ID, ON_MAIN, STEERING
 from ralph_tui.ui.feed import Feed
 from ralph_tui.ui.keymap import Keymap
+from ralph_tui.ui.pages.entries import Entry
 from ralph_tui.ui.screens.acting import ActingScreen
 from ralph_tui.ui.widgets import plot_views
 from ralph_tui.ui.widgets.bars import KeyBar, TopBar
@@ -246,3 +247,5 @@ class MainScreen(ActingScreen):
             for plot in self._plots:
                 plot.show(detail)
             self._tabs.show(self._detail)
+        if self._look.unreadable:
+            self._tabs.pane.show([Entry(self._look.unreadable, "bad")])

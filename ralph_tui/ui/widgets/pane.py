@@ -64,7 +64,7 @@ class Pane(ScrollView, can_focus=False):
         self._lay_out()
 
     def page(self, step: int) -> None:
-        self.scroll_relative(y=step * max(self.size.height - 1, 1), animate=False, immediate=True)
+        self.scroll_relative(y=step * max(self.size.height - 1, 1), animate=False, immediate=True, force=True)
 
     def step(self, step: int) -> None:
         """To the next entry that can be expanded; if there is none, by a line."""
@@ -76,7 +76,7 @@ class Pane(ScrollView, can_focus=False):
             self._picked = keys[place]
             self._reveal()
         else:
-            self.scroll_relative(y=step, animate=False, immediate=True)
+            self.scroll_relative(y=step, animate=False, immediate=True, force=True)
 
     def toggle(self) -> None:
         if self._picked is None:

@@ -1,0 +1,132 @@
+"""Whatever bytes one of our parsers gets, it gives a reading or a clear error."""
+
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.world import RECORDINGS, ROOT
+
+from ralph_tui.agents import usage_limit
+from ralph_tui.brief import advice, config, outline, proposals, schedule, source
+from ralph_tui.evidence import answers, plugin_state, work_log
+from ralph_tui.evidence.tasks import tracking
+from ralph_tui.guard.refusal import Refusal
+from ralph_tui.guard.shell import script
+from ralph_tui.journal import store
+from ralph_tui.system import folders
+from ralph_tui.system.errors import InputError
+
+CONFIG = (
+    b"theme: dark\ndaily_budget: $5\nkeys: {pause: [p]}\nhosts: {a: me@a, b: [x]}\ndefaults:\n  retry: 1\n"
+)
+SPICE = [
+    b"\n",
+    b"---\n",
+    b"```",
+    b": ",
+    b"- ",
+    b"[",
+    b"{",
+    b'"',
+    b"*a",
+    b"&a ",
+    b"\0",
+    b"\xff\xfe",
+    b"9" * 30,
+    b"\\ud800",
+]
+
+
+def samples(folder):
+    return [path.read_bytes() for path in sorted(folder.iterdir())]
+
+
+@st.composite
+def damaged(draw, originals):
+    data = draw(st.sampled_from(originals))
+    for _ in range(draw(st.integers(1, 4))):
+        start = draw(st.integers(0, len(data)))
+        data = (
+            data[:start]
+            + draw(st.sampled_from(SPICE) | st.binary(max_size=4))
+            + data[start + draw(st.integers(0, 9)) :]
+        )
+    return data
+
+
+def saved(name, data):
+    path = folders.make_state_folder() / name
+    path.write_bytes(data)
+    return path
+
+
+def text(data):
+    return data.decode(errors="replace")
+
+
+def brief(data):
+    read = source.from_file(saved("job.md", data))
+    return outline.with_prose(outline.outlined(read), {}), advice.advise(read, ("a.py",))
+
+
+def project(data):
+    saved("package.json", data)
+    return proposals.propose(folders.state_folder(), [])
+
+
+FORMS = RECORDINGS / "forms"
+# Each with the error that it may raise, and the inputs that are damaged for it.
+PARSERS = {
+    "brief": (brief, InputError, samples(ROOT / "sample_briefs")),
+    "config": (lambda data: saved("config.yaml", data) and config.load(), InputError, [CONFIG]),
+    "project": (project, (), [b'{"scripts": {"test": "jest"}, "dependencies": {}}']),
+    "schedule": (lambda data: schedule.read(text(data)), ValueError, [b"*/5 1-3 L * MON#2", b"1h30m"]),
+    "checkboxes": (lambda data: tracking.follow("a.md", data, None), (), samples(FORMS / "tasks")),
+    "prd": (lambda data: tracking.follow("a.json", data, None), (), samples(FORMS / "prd")),
+    "work log": (work_log.read, (), samples(FORMS / "log")),
+    "plugin": (plugin_state.read, ValueError, samples(FORMS / "state")),
+    "verdict": (lambda data: answers.verdict(text(data)), (), [b"| a | FAIL | b |\nFAIL: x\nPASS"]),
+    "claim": (lambda data: answers.blocked(text(data)), (), [b"<blocked>why</blocked>"]),
+    "usage limit": (
+        lambda data: usage_limit.reset_after_error(text(data), 1e9),
+        (),
+        [b"Usage limit reached|1798198964", b"usage limit; resets Jan 5, 5pm (Europe/Vilnius), again in 2h"],
+    ),
+    "shell": (
+        lambda data: list(script.commands_in(text(data), frozenset(["/"]), True)),
+        Refusal,
+        [b"cd a && for x in *; do echo \"$(ls)\" > 'b'; done <<E\nx\nE"],
+    ),
+    "journal": (store.decode, (), [b'{"event":"spent","tokens":5,"time":1.5}']),
+}
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_any_bytes(name):
+    parse, refusal, originals = PARSERS[name]
+
+    @given(damaged(originals) | st.binary(max_size=40))
+    def check(data):
+        try:
+            read = parse(data)
+        except refusal as error:
+            assert len(str(error).split()) >= 3 and "\n" not in str(error).strip()
+        else:
+            with contextlib.suppress(AttributeError):
+                assert read.readable or read.problem
+
+    check()
+
+
+ALIASES = "a: &0 [x]\n" + "".join(f"k{n}: &{n + 1} [{', '.join([f'*{n}'] * 50)}]\n" for n in range(7))
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [("x" * 1_000_001, "over 1 MB"), (ALIASES, "over 20,000 values")],
+    ids=["size", "aliases"],
+)
+def test_a_brief_past_a_limit_is_refused(content, words):
+    with pytest.raises(InputError, match=words):
+        source.from_file(saved("job.yaml", content.encode())).resolve()
