@@ -187,3 +187,13 @@ def test_an_absolute_path_that_would_protect_nothing_is_refused(world):
 def test_a_claim_whose_work_was_all_reverted_does_not_finish(world):
     run = world.finish(f"[ $N = 1 ] && touch stray || echo 2 >> app.txt; {CLAIM}", allowed_paths="app.txt")
     assert (run.status["outcome"], run.status["iteration"]) == ("claimed", 2)
+
+
+def test_restoring_another_file_does_not_excuse_a_breach_that_stands(world):
+    agent = "[ $N = 1 ] && touch secret other || > errors"
+    run = world.finish(agent, check=CHECK, forbidden_paths="secret", respond={"out-of-scope": "pause"})
+    run.do("restore", "--to=start", "--path=other")
+    run.do("resume")
+    assert run.ended()["outcome"] == "claimed" and "out-of-scope" in run.status["reason"]
+    run.do("restore", "--to=start", "--path=secret")
+    assert run.flags() == [("out-of-scope", 1, False)]

@@ -315,3 +315,22 @@ def test_upstream_admits_a_rebase_onto_it_and_no_other(ask):
     assert ask("git fetch origin && git rebase origin/main || git rebase --continue", **keys) == ask("ls")
     for command in ("git rebase HEAD~3", "git rebase -x sh origin/main", "git push -f"):
         assert "dangerous" in str(ask(command, **keys))
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "words"),
+    [
+        ("apply_patch", {"command": "*** Update File: a\n*** Move to: ci/x.yml\n"}, "forbidden_paths"),
+        ("write_file", {"file_path": "@%63i/x.yml"}, "forbidden_paths"),
+        ("replace", {"file_path": "x.yml", "old_string": "a"}, "whole path"),
+        ("bash", {"command": "echo > x.yml", "workdir": "ci"}, "forbidden_paths"),
+        ("write", {"filePath": ".opencode/plugin/own.js"}, "only the operator"),
+        ("Agent", {"isolation": "remote"}, "not available"),
+    ],
+)
+def test_each_agents_tools_are_held_to_the_paths(scratch, tool, given, words):
+    policy = from_brief.policy(
+        Brief(task="t", name="n", forbidden_paths=("ci/",)), scratch / "work", scratch / "repo"
+    )
+    with pytest.raises(Refusal, match=words):
+        gate.is_allowed(policy, tool, given, str(scratch / "work"))

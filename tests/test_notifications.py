@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support.cockpit import cockpit
-from support.world import CHECK, CLAIM, FOR_EVER, Run, git, until, waits_for, write
+from support.world import CHECK, CLAIM, FOR_EVER, Run, git, is_alive, until, waits_for, write
 
 
 @pytest.fixture
@@ -139,3 +139,16 @@ async def test_the_nightly_sample_has_a_fail_line_plotted_and_notified(world, ph
     assert git(world.repo, "status", "--porcelain").split() == ["M", "app.txt", "??", "reports/"]
     async with cockpit() as seat:
         await seat.sees("▲ reports FAIL", "Errors  1 → 1", "The report has 1 FAIL line: gone.html")
+
+
+def test_a_run_that_is_resumed_while_its_last_notice_is_still_going_out_lives_on(world):
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        run = world.start(
+            f"[ $N = 1 ] && {CLAIM} || {FOR_EVER}", notify=f"json://127.0.0.1:{deaf.getsockname()[1]}"
+        )
+        run.ended()
+        keeper = int(run.tmux("display", "-p", "#{pane_pid}"))
+        run.do("resume")
+        run.prompt(2)
+    until(lambda: not is_alive(keeper))
+    assert run.status["state"] == "running"

@@ -208,3 +208,13 @@ def test_where_limits_cannot_carry_the_mark_the_environment_does(scratch, monkey
     with subprocess.Popen(FOR_EVER.split(), start_new_session=True) as child:
         until(lambda: processes.of_runs([scratch / "run"]) == {child.pid})
         assert processes.end(lambda: processes.of_runs([scratch / "run"])) == (1, 0)
+
+
+def test_a_foreground_run_spares_the_children_of_the_shell_that_it_replaces(world):
+    line = f"sleep 600 > /dev/null 2>&1 & echo $! > {world.outside}/server; exec {COMMAND} start"
+    subprocess.run(
+        ["sh", "-c", f"{line} {world.brief(CLAIM)} --foreground"], cwd=world.repo, capture_output=True
+    )
+    server = int(world.note("server"))
+    assert is_alive(server)
+    os.kill(server, signal.SIGKILL)

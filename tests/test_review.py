@@ -238,3 +238,10 @@ def test_in_place_neither_the_users_work_before_a_resume_nor_a_discarded_change_
     (world.repo / "discarded.txt").unlink()
     run.do("accept")
     assert in_last_commit(world) == ["app.txt"]
+
+
+def test_rejecting_a_run_in_place_leaves_nothing_to_undo(world):
+    run = world.finish(f"echo two > app.txt; {CLAIM}", workspace="in-place")
+    run.do("reject")
+    write(world.repo, {"app.txt": "mine\n"})
+    assert "nothing to undo" in run.do("restore", "--to=undo", exits=1).stderr

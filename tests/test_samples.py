@@ -20,11 +20,13 @@ NODE = {
 OLD_API = "from datetime import datetime\n\nNOW = datetime.utcnow()\n"
 # Stands in for GitHub: a run of CI is the tests on the commit that the bare repository has.
 GH = """#!/bin/sh
-case "$1 $2" in
-  "pr view") echo OPEN;;
-  "run list") git -C "$BARE" rev-parse "$RALPH_BRANCH" | grep "$4";;
-  "run watch") cd "$(mktemp -d -p "$BARE/..")"; git -C "$BARE" archive "$3" | tar x; pytest -q > "$BARE/$3";;
-  "run view") sed 's/^/job\tstep\t2026-01-05T10:00:00Z /' "$BARE/$3";;
+case "$1 $2 $4" in
+  "pr view"*) echo OPEN;;
+  "run list"*) git -C "$BARE" rev-parse "$RALPH_BRANCH" | grep "$4";;
+  "run watch"*) cd "$(mktemp -d -p "$BARE/..")"
+    git -C "$BARE" archive "$3" | tar x; pytest -q > "$BARE/$3"; true;;
+  "run view --json") grep -q failed "$BARE/$3" && echo failure || echo success;;
+  "run view"*) sed 's/^/job\tstep\t2026-01-05T10:00:00Z /' "$BARE/$3";;
 esac
 """
 

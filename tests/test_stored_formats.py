@@ -1,4 +1,4 @@
-"""A state folder in format 1, written by the product. Never record it again: every later version must open it.
+"""A state folder in format 1, written by the product. Never record it again: later versions must open it.
 
 Its paths begin with @ROOT@, and it lacks the worktrees, private indexes and raw logs, as after a copy.
 """
@@ -54,5 +54,5 @@ def test_its_runs_can_be_restored_accepted_and_resumed(world, stored):
     world.cli("restore", "stuck", "--to", "undo")
     world.cli("accept", "phased")
     assert (world.repo / "manual").read_text() == "3\n"
-    world.cli("resume", "--schedules")
-    Run(world, stored["nightly"]["id"]).reaches(state="waiting", iteration=2)
+    world.cli("resume", "--schedules", "--set", "every=1s", "--set", "max_iterations=2")
+    Run(world, stored["nightly"]["id"]).reaches(outcome="max-iterations", iteration=2)

@@ -25,7 +25,9 @@ class Transcripts(Claude):
         """Of the records after `since`: those of one `session`, or of all that mention something."""
         super().__init__(turn)
         settings = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-        self._place = settings / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+        name = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+        # A longer name is cut, and gets a hash.
+        self._projects, self._name = settings / "projects", name if len(name) <= 200 else f"{name[:200]}*"
         self._since, self._session, self._mentioning = since, session, mentioning
         self._offsets: dict[Path, int] = {}
         self._ours: set[Path] = set()
@@ -39,7 +41,7 @@ class Transcripts(Claude):
         return self._meter.spent.tokens or 0
 
     def news(self) -> Iterator[ev.Event]:
-        for file in self._place.glob("*.jsonl"):
+        for file in self._projects.glob(f"{self._name}/*.jsonl"):
             with suppress(OSError):
                 if self._session in (None, file.stem) and (written := file.stat().st_mtime) >= self._since:
                     yield from self._read_on(file, written)

@@ -81,13 +81,15 @@ class OneShot(Streaming):
             _BAD_KEY: self.how_to_log_in,
             _NO_MODEL: "Set model in the brief to one that you can use",
         }
-        return next((remedy for sign, remedy in remedies.items() if sign.search(cause)), None)
+        # A rate limit may well speak of the key that it applies to.
+        signs = [_NO_CREDIT] if re.search(r"\b429\b|rate.?limit", cause, re.IGNORECASE) else remedies
+        return next((remedies[sign] for sign in signs if sign.search(cause)), None)
 
     def _require_gate(self) -> None:
         """Call this on any sign that the model has been asked."""
         if not (self._has_begun or self._canary.exists()):
             self.hopeless = (
                 f"{self.title} did not load the gate that checks its tool calls. "
-                "Allow hooks and plugins in its settings and in agent_command."
+                "Allow hooks and plugins in its settings and in agent_command, and use the tested version."
             )
         self._has_begun = True

@@ -29,6 +29,13 @@ def with_task(source: BriefSource, task: str) -> BriefSource:
     return BriefSource(source.filename, (head and head.removesuffix("\n") + "\n") + task)
 
 
+def with_keys(source: BriefSource, values: dict[str, str]) -> BriefSource:
+    """The task among them."""
+    for key, value in values.items():
+        source = with_task(source, f"{value}\n") if key == "task" else with_key(source, key, value)
+    return source
+
+
 def with_key(source: BriefSource, key: str, value: Raw | None) -> BriefSource:
     """None removes the key."""
     text, name = source.text, source.filename

@@ -51,7 +51,7 @@ def start(
     BRIEF is a Markdown or YAML file, or the name of a sample: `ralph-cockpit samples` lists them.
     """
     from ralph_tui.brief import source
-    from ralph_tui.fleet import keeper, settling, starting
+    from ralph_tui.fleet import settling, starting
 
     if (brief is None) == (prompt is None):
         raise InputError("Give either a BRIEF file or --prompt TEXT. See `ralph-cockpit start --help`.")
@@ -75,11 +75,11 @@ def start(
     tell(started.folder.id)
     if started.repo != repo.resolve():
         tell(f"The agent and the check work from the top of the repository, {started.repo}.", err=True)
-    if started.runner is None:
+    if started.keeper is None:
         if sys.stderr.isatty():
             tell("Started. Watch it with `ralph-cockpit`; it goes on when you close this terminal.", err=True)
         return 0
-    died = keeper.keep(started.runner, started.folder.path) != 0
+    died = started.keeper.keep() != 0
     return exit_code_for((settling.report_death if died else settling.settle)(started.folder).outcome)
 
 

@@ -39,7 +39,8 @@ def _demo_folder() -> Path:
 
 
 def _is_disposable(run: Summary) -> bool:
-    return run.review is not None or run.replay or run.reports or Path(run.repo).parent == _demo_folder()
+    is_over = run.reports and run.outcome not in ("interrupted", "halted")
+    return run.review is not None or run.replay or is_over or Path(run.repo).parent == _demo_folder()
 
 
 def _remove(folder: RunFolder, summary: Summary, with_edits: bool) -> None:

@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 
 def examine(with_hosts: bool) -> Iterator[Finding]:
-    yield _program("git", "--version", (2, 30), "Install git with your package manager.")
+    yield _program("git", "--version", (2, 32), "Install git with your package manager.")
     yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
     yield from (
         _program(name, "--version", (0, 0), "Reinstall it.") for name in _OTHER_AGENTS if shutil.which(name)

@@ -19,35 +19,53 @@ _LET_THE_KILL_FINISH = 0.25
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
 
 
-def start_runner(run_folder: Path, foreground: bool) -> subprocess.Popen[bytes]:
-    processes.adopt_orphans()
-    command = [*python_module("ralph_tui.runner"), str(run_folder), "foreground" if foreground else "pane"]
-    # The story goes to stderr, which leaves stdout to the run's id.
-    runner = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
-    for number in _PASSED_ON:
-        signal.signal(number, lambda received, _: processes.send([runner.pid], received))
-    signal.signal(signal.SIGTSTP, signal.SIG_IGN)
-    return runner
+class Keeper:
+    def __init__(self, run_folder: Path, foreground: bool) -> None:
+        """Starts the runner."""
+        self._folder = run_folder
+        # A shell that has become this process by `exec` leaves it its children.
+        self._bystanders = processes.own_descendants()
+        processes.adopt_orphans()
+        command = [
+            *python_module("ralph_tui.runner"),
+            str(run_folder),
+            "foreground" if foreground else "pane",
+        ]
+        # The story goes to stderr, which leaves stdout to the run's id.
+        self.runner = runner = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+        for number in _PASSED_ON:
+            signal.signal(number, lambda received, _: processes.send([runner.pid], received))
+        signal.signal(signal.SIGTSTP, signal.SIG_IGN)
 
+    def keep(self) -> int:
+        """Wait for the runner, then end what is left. Returns its exit code."""
+        while self.runner.returncode is None:
+            # Adopted orphans are our children too, and stay zombies unless they are reaped.
+            pid, status = os.wait()
+            self._bystanders.discard(pid)
+            if pid == self.runner.pid:
+                self.runner.returncode = os.waitstatus_to_exitcode(status)
+        for number in _PASSED_ON:
+            signal.signal(number, signal.SIG_IGN)
+        if self.runner.returncode == -signal.SIGKILL:
+            # In an emergency stop all keepers get here at once, and the kill must not wait behind them.
+            os.nice(10)
+            time.sleep(_LET_THE_KILL_FINISH)
+        processes.end(self._left_over)
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        return self.runner.returncode
 
-def keep(runner: subprocess.Popen[bytes], run_folder: Path) -> int:
-    """Wait for the runner, then end what is left. Returns its exit code."""
-    while runner.returncode is None:
-        # Adopted orphans are our children too, and stay zombies unless they are reaped.
-        pid, status = os.wait()
-        if pid == runner.pid:
-            runner.returncode = os.waitstatus_to_exitcode(status)
-    for number in _PASSED_ON:
-        signal.signal(number, signal.SIG_IGN)
-    if runner.returncode == -signal.SIGKILL:
-        # In an emergency stop all keepers get here at once, and the kill must not wait behind them.
-        os.nice(10)
-        time.sleep(_LET_THE_KILL_FINISH)
-    processes.end(lambda: processes.own_descendants() | processes.of_runs([run_folder]))
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    return runner.returncode
+    def _left_over(self) -> set[int]:
+        from ralph_tui.journal.folder import RunFolder
+
+        own, folder = (
+            processes.own_descendants() - processes.with_descendants(self._bystanders),
+            RunFolder(self._folder),
+        )
+        # The run may have been resumed already, and its new processes carry the same mark.
+        return own if folder.is_held else own | processes.of_runs([self._folder])
 
 
 def _ignore_typing() -> None:
@@ -60,7 +78,7 @@ def _ignore_typing() -> None:
 
 def _main(run_folder: Path) -> None:
     _ignore_typing()
-    if keep(start_runner(run_folder, foreground=False), run_folder) != 0:
+    if Keeper(run_folder, foreground=False).keep() != 0:
         from ralph_tui.fleet import settling
         from ralph_tui.journal.folder import RunFolder
 

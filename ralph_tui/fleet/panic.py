@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox, watched_loop
+from ralph_tui.journal import inbox
 from ralph_tui.journal.folder import RunFolder, runs_folder
+from ralph_tui.runner import watched_loop
 from ralph_tui.system import folders, processes
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.system.locks import is_locked
 from ralph_tui.system.text import count
 
 
@@ -37,7 +37,7 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
     # Frozen first: that stops all harm, and lets each run be told why before its keeper sees it die.
     processes.freeze(find)
     try:
-        live = [f for f in all_folders if f in loops or is_locked(f.writer_lock) or is_locked(f.command_lock)]
+        live = [folder for folder in all_folders if folder in loops or folder.is_held]
         for folder in live:
             with suppress(OSError):
                 inbox.post(folder, ev.Asked("halt"))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ralph_tui.fleet import diffs, reviving, runs, settling, starting, steering
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import watched_loop
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.journal.records import FINISHED, Checkpoint
-from ralph_tui.journal.state import RunState
+from ralph_tui.journal.records import FINISHED
+from ralph_tui.journal.state import RunState, iteration_ends
+from ralph_tui.runner import boundaries, watched_loop
 from ralph_tui.runner.rollback import Target, put_back
 from ralph_tui.runner.run import Run
 from ralph_tui.system.errors import CockpitError, InputError
@@ -50,6 +50,7 @@ def restore(folder: RunFolder, where: str, paths: Sequence[str] = ()) -> str:
             _require_stillness(run)
             branch = _effect_on_branch(workdir, target)
             changed = put_back(run, target)
+            boundaries.clear_what_is_over(run, run.state.history[-1], even_if_new=True)
             _revise_outcome(run, target)
     branch = branch and f", and {branch}"
     return (
@@ -116,7 +117,7 @@ def _revise_outcome(run: Run, target: Target) -> None:
 
 def locate(state: RunState, where: str) -> Target:
     by_id = {checkpoint.id: checkpoint for checkpoint in state.checkpoints}
-    if where == "undo" and state.review == "rejected" and state.checkpoints:
+    if where == "undo" and state.review == "rejected" and state.checkpoints and not state.origin.in_place:
         return Target(state.checkpoints[-1], "how it was before you rejected it")
     if where == "undo":
         if (last := state.restoring or state.last_restore) is None:
@@ -126,7 +127,7 @@ def locate(state: RunState, where: str) -> Target:
         raise CockpitError(f"{state.origin.id} has no checkpoint yet. Wait until its setup is done.")
     if where == "best" and state.best:
         return Target(by_id[state.best.checkpoint], f"iteration {state.best.iteration}, the best")
-    ends = _iteration_ends(state)
+    ends = {str(number): saved for number, saved in iteration_ends(state.points, state.checkpoints).items()}
     if where in ("start", "best", "0"):
         return Target(ends.get("0") or state.checkpoints[0], "the start")
     if where in ends:
@@ -138,14 +139,6 @@ def locate(state: RunState, where: str) -> Target:
         f"{state.origin.id} has no checkpoint {where!r}. "
         f"Give an iteration from 0 to {max(map(int, ends))}, a checkpoint id, start, best or undo."
     )
-
-
-def _iteration_ends(state: RunState) -> dict[str, Checkpoint]:
-    """For each iteration the checkpoint that was judged, or else the last of its own work."""
-    unjudged = [saved for saved in state.checkpoints if saved.kind in ("start", "timed", "end", "iteration")]
-    judged = {point.checkpoint for point in state.points}
-    ranked = [*unjudged, *(saved for saved in state.checkpoints if saved.id in judged)]
-    return {str(saved.iteration): saved for saved in ranked}
 
 
 def _inside(state: RunState, path: str) -> str:

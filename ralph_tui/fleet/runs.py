@@ -9,7 +9,7 @@ from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.errors import CockpitError, InputError, explain
-from ralph_tui.system.locks import BusyError, is_locked
+from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import listing
 from ralph_tui.system.waiting import wait_until
 
@@ -28,14 +28,14 @@ def summary(folder: RunFolder) -> Summary:
     """One unreadable run must not hide the others, so it is given as a failed one."""
     try:
         found = _stored_summary(folder) or summarize(store.read_state(folder))
-        return summarize(_settled(folder)) if found.is_live and _is_abandoned(folder) else found
+        return summarize(_settled(folder)) if found.is_live and not folder.is_held else found
     except Exception as error:
         return Summary(id=folder.id, name=folder.id, state="ended", outcome="failed", reason=explain(error))
 
 
 def state(folder: RunFolder) -> RunState:
     found = store.read_state(folder)
-    return _settled(folder) if found.state != "ended" and _is_abandoned(folder) else found
+    return _settled(folder) if found.state != "ended" and not folder.is_held else found
 
 
 def find(wanted: str) -> RunFolder:
@@ -76,10 +76,6 @@ def _stored_summary(folder: RunFolder) -> Summary | None:
         if stored.is_live or stored.journal_size == folder.journal.stat().st_size:
             return stored
     return None
-
-
-def _is_abandoned(folder: RunFolder) -> bool:
-    return not is_locked(folder.writer_lock) and not is_locked(folder.command_lock)
 
 
 def _settled(folder: RunFolder) -> RunState:

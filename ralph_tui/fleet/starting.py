@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import shutil
-import subprocess
 import time
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -19,7 +18,8 @@ from ralph_tui.brief import clock, config
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource, load
 from ralph_tui.evidence.tasks import tracking
-from ralph_tui.fleet import keeper, runs, settling
+from ralph_tui.fleet import runs, settling
+from ralph_tui.fleet.keeper import Keeper
 from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
@@ -41,8 +41,8 @@ _LAUNCH_TIMEOUT = 60
 class Started(NamedTuple):
     folder: RunFolder
     repo: Path
-    runner: subprocess.Popen[bytes] | None
-    """In the foreground, the runner that the caller must now `keep`."""
+    keeper: Keeper | None
+    """In the foreground; the caller must now `keep`."""
 
 
 def start(source: BriefSource, where: Path, foreground: bool = False) -> Started:
@@ -78,9 +78,9 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
             folder,
             ev.Created(ev.FORMAT_VERSION, folder.id, brief.name, *places, limits_of(brief), reports=reports),
         )
-        runner = launch(folder, foreground)
+        keeper = launch(folder, foreground)
         undo.pop_all()
-    return Started(folder, repo, runner)
+    return Started(folder, repo, keeper)
 
 
 def go(planned: RunFolder) -> str:
@@ -121,7 +121,7 @@ def require_means(brief: Brief) -> None:
         raise InputError(f"notify: {problem}. Write one such as ntfy://TOPIC or json://HOST/PATH.")
 
 
-def launch(folder: RunFolder, foreground: bool = False) -> subprocess.Popen[bytes] | None:
+def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
     """Within a `turn`: start a runner, and wait until it has taken the journal."""
     reader = store.Reader(folder)
     launches = reader.catch_up().launches
@@ -129,23 +129,23 @@ def launch(folder: RunFolder, foreground: bool = False) -> subprocess.Popen[byte
     def launched() -> bool:
         return reader.catch_up().launches > launches
 
-    runner = keeper.start_runner(folder.path, foreground=True) if foreground else None
+    keeper = Keeper(folder.path, foreground=True) if foreground else None
     try:
-        if runner is None:
-            tmux.spawn(folder.id, [*python_module(keeper.__name__), str(folder.path)])
+        if keeper is None:
+            tmux.spawn(folder.id, [*python_module(Keeper.__module__), str(folder.path)])
         for _ in range(_LAUNCH_TIMEOUT):
             if wait_until(launched, timeout=1, slowest=0.01):
-                return runner
-            if (runner.poll() is not None) if runner else not tmux.is_running(folder.id):
+                return keeper
+            if (keeper.runner.poll() is not None) if keeper else not tmux.is_running(folder.id):
                 break
         if launched():
-            return runner
+            return keeper
         raise CockpitError(
-            f"The runner did not start: {'see above' if runner else tmux.last_words(folder.id)}"
+            f"The runner did not start: {'see above' if keeper else tmux.last_words(folder.id)}"
         )
     except BaseException:
         processes.end(lambda: processes.of_runs([folder.path]))
-        if runner is None:
+        if keeper is None:
             tmux.remove(folder.id)
         raise
 

@@ -10,12 +10,12 @@ from ralph_tui.brief import source
 from ralph_tui.brief.values import Raw
 from ralph_tui.fleet import reviving, runs, settling, starting, watching
 from ralph_tui.guard.secrets import Secrets
-from ralph_tui.journal import abilities, inbox, store, watched_loop
+from ralph_tui.journal import abilities, inbox, store
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import Request
 from ralph_tui.journal.summary import Summary
-from ralph_tui.runner import decide, rollback
+from ralph_tui.runner import decide, rollback, watched_loop
 from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import listing, plain
@@ -39,8 +39,9 @@ def pause(folder: RunFolder, now: bool = False) -> str:
     run = _ask(folder, "freeze" if now else "pause")
     if not now:
         return f"{run.name} {'is paused' if run.state == 'paused' else 'will pause after this iteration'}."
-    wait_until(lambda: runs.summary(folder).state in ("paused", "ended"), _ANSWER_TIMEOUT)
-    return f"{run.name} is frozen."
+    if wait_until(lambda: runs.summary(folder).state in ("paused", "ended"), _ANSWER_TIMEOUT):
+        return f"{run.name} is frozen."
+    return f"{run.name} is busy with git, and freezes when that is done. `kill` ends it now."
 
 
 def stop(folder: RunFolder) -> str:

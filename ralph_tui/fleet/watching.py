@@ -14,9 +14,10 @@ from ralph_tui.evidence import loop_files, plugin_state
 from ralph_tui.evidence.plugin_state import PluginState
 from ralph_tui.fleet import settling, starting
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import store, watched_loop
+from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Watched
+from ralph_tui.runner import watched_loop
 from ralph_tui.system import process_table, processes, tmux
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
@@ -128,11 +129,9 @@ def _source(repo: Path, loop: Watched) -> BriefSource:
     found = loop_files.by_name(nearest, lambda path: [read_if_present(repo / path)])
     given = {"task": f"The loop in {loop.folder}. Something else runs it, so only the keys above can change."}
     given |= _plugin_state(loop).brief_keys if loop.plugin else {}
-    source = BriefSource("watched.md", "---\n---\n")
-    for key, raw in ({"name": Path(loop.folder).name} | found | given).items():
-        source = (
-            editing.with_task(source, f"{raw}\n") if key == "task" else editing.with_key(source, key, raw)
-        )
+    source = editing.with_keys(
+        BriefSource("watched.md", "---\n---\n"), {"name": Path(loop.folder).name} | found | given
+    )
     notify = {key: raw for key, raw in config.load().defaults.items() if key in ("notify", "log_level")}
     return replace(source, defaults=notify | _NOT_OURS_TO_LIMIT)
 

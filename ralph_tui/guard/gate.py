@@ -47,13 +47,15 @@ def hook_line(command: list[str]) -> str:
 
 def is_allowed(policy: Policy, tool: str, given: dict[str, Any], folder: str) -> bool:
     """Raises Refusal. False leaves a tool that we do not know to the user's own settings."""
+    if objection := tools.objection(tool, given, folder):
+        raise Refusal(objection)
     if tool in tools.SHELLS:
         place = os.path.normpath(os.path.join(folder, given.get(tools.SHELLS[tool]) or ""))
         CommandGuard(policy).require_allowed(given["command"], place)
     elif (paths := tools.paths_written(tool, given)) is not None:
         for path in paths:
             writes.require_writable(policy, writes.resolve(os.path.expanduser(path), folder))
-    elif tool in tools.UNSEEN or (policy.read_only and tool not in tools.HARMLESS):
+    elif policy.read_only and tool not in tools.HARMLESS:
         raise Refusal(f"the tool {tool} is not available in this run.")
     else:
         return tool in tools.HARMLESS

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ralph_tui.system import folders
+from ralph_tui.system.locks import is_locked
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class RunFolder:
     def command_lock(self) -> Path:
         """Held by a command while it acts on the run, so that commands take turns."""
         return self.path / "command.lock"
+
+    @property
+    def is_held(self) -> bool:
+        return is_locked(self.writer_lock) or is_locked(self.command_lock)
 
     @property
     def inbox(self) -> Path:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ralph_tui.journal.records import CheckResult
 from ralph_tui.journal.story import Tone
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import clock_time, span
@@ -116,7 +117,16 @@ def errors(run: Summary) -> str:
     check = run.standing and run.standing.check
     if not check:
         return UNKNOWN
-    return "?" if check.errors is None else f"{'≥' if check.partial else ''}{check.errors}"
+    return error_count(check)
+
+
+def error_count(check: CheckResult | None) -> str:
+    return "?" if check is None or check.errors is None else f"{'≥' if check.partial else ''}{check.errors}"
+
+
+def trust(run: Summary) -> int:
+    """0 if something vouches for its work, 1 if only the agent does, and otherwise 2."""
+    return {"done": 0, "claimed": 1, "partial": 1}.get(run.outcome or "", 2)
 
 
 def diff(run: Summary) -> str:

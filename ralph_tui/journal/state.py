@@ -1,6 +1,7 @@
 """A run's state: a fold over its events."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -230,6 +231,7 @@ class RunState:
             case ev.IterationBegan():
                 self.iteration, self.spent_in_iteration = event.iteration, ev.Spent()
                 self.task, self.blocked, self.verifying = event.task, None, False
+                self.restoring = None
             case ev.VerifierBegan():
                 self.spent_in_iteration, self.verifying = ev.Spent(), True
             case ev.TaskParked():
@@ -323,8 +325,6 @@ class RunState:
                     self.unmended[event.kind] = (*self.unmended.get(event.kind, ()), *event.paths)
             case ev.FlagCleared(mended=True):
                 self.unmended.pop(event.kind, None)
-            case ev.Restored():
-                self.unmended = {}
 
     def _follow_waits(self, event: ev.Event) -> None:
         match event:
@@ -386,6 +386,13 @@ class RunState:
                 self.flags[place] = replace(self.flags[place], active=False)
                 if event.dismissed and self.standing:
                     self.dismissed_at[event.kind] = self.standing.iteration
+
+
+def iteration_ends(points: Sequence[Point], checkpoints: Sequence[Checkpoint]) -> dict[int, Checkpoint]:
+    """For each iteration the checkpoint that was judged, or else the last of its own work."""
+    judged = {point.checkpoint for point in points}
+    own = [saved for saved in checkpoints if saved.kind in ("start", "timed", "end", "iteration")]
+    return {saved.iteration: saved for saved in (*own, *(saved for saved in own if saved.id in judged))}
 
 
 def best_of(points: list[Point]) -> Point | None:

@@ -141,7 +141,8 @@ def summarize(state: RunState, journal_size: int = 0, every_flag: bool = True) -
         paused_itself=state.state == "paused" and state.asked_because is not None,
         waiting_until=state.waiting_until if state.state == "waiting" else None,
         allowable=state.allowable,
-        can_undo=bool(state.last_restore or state.restoring) or state.review == "rejected",
+        can_undo=bool(state.last_restore or state.restoring)
+        or (state.review == "rejected" and not origin.in_place),
         created_at=origin.time,
         updated_at=state.updated_at,
         worked=state.worked,

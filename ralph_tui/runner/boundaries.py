@@ -11,9 +11,8 @@ from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import watched_loop
 from ralph_tui.journal.records import CheckpointKind, Point
-from ralph_tui.runner import prompt, rollback, shifting
+from ralph_tui.runner import prompt, rollback, shifting, watched_loop
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.run import Run
 from ralph_tui.signals import boundaries as rules
@@ -78,8 +77,8 @@ def end(run: Run, ending: Ending) -> None:
     run.record(ev.Ended(ending.outcome, ending.reason))
 
 
-def clear_what_is_over(run: Run, point: Point) -> None:
-    """After an iteration: a flag stays while it is new, or while its breach still stands."""
+def clear_what_is_over(run: Run, point: Point, even_if_new: bool = False) -> None:
+    """A flag stays while it is new, or while its breach still stands."""
     state = run.state
     stands = {
         "out-of-scope": lambda: bool(_trespasses(run, state.unmended.get("out-of-scope", ()), point)),
@@ -87,7 +86,11 @@ def clear_what_is_over(run: Run, point: Point) -> None:
         "history-rewritten": lambda: _lost_start(run) is not None,
     }
     for flag in state.active_flags:
-        if flag.kind in stands and flag.iteration < state.iteration and not stands[flag.kind]():
+        if (
+            flag.kind in stands
+            and (even_if_new or flag.iteration < state.iteration)
+            and not stands[flag.kind]()
+        ):
             run.record(ev.FlagCleared(flag.kind, mended=True))
 
 

@@ -12,6 +12,7 @@ from types import TracebackType
 from typing import Self
 
 from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.decide import Abort, Ending
 from ralph_tui.runner.output import Lines
 from ralph_tui.runner.run import Run
 from ralph_tui.system import processes
@@ -80,14 +81,18 @@ class Child:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         # What was running before, such as a server that the setup started, is not ours to end.
         processes.end(lambda: self._controls.processes() - processes.with_descendants(self._bystanders))
-        self._process.wait()
+        self._input.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_INTERRUPT_GRACE)
         for lines in self._outputs:
             for _ in range(_LAST_READS):
                 if not lines.is_open or not self._read(lines):
                     break
             self._deliver(lines, lines.close())
-        self._input.close()
         self._log.close()
+        if self.exit_code is None:
+            cause = f"Process {self._process.pid} could not be ended: it may run as another user."
+            raise Abort(Ending("failed", f"{cause} End it yourself, then resume."))
 
     @property
     def exit_code(self) -> int | None:

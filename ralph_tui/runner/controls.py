@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from types import FrameType
 
-from ralph_tui.journal import inbox, watched_loop
+from ralph_tui.journal import inbox
+from ralph_tui.runner import watched_loop
 from ralph_tui.runner.decide import AT_ONCE, Abort, Ending
 from ralph_tui.runner.run import Run
 from ralph_tui.system import processes

@@ -11,9 +11,8 @@ from ralph_tui.agents.adapter import LONGEST_TEXT, Turn
 from ralph_tui.agents.claude_transcripts import Transcripts
 from ralph_tui.evidence import answers
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import watched_loop
 from ralph_tui.journal.records import CheckResult, Watched
-from ralph_tui.runner import boundaries, decide, judging
+from ralph_tui.runner import boundaries, decide, judging, watched_loop
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.scratch_check import ScratchCheck

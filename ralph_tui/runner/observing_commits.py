@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import watched_loop
 from ralph_tui.journal.records import Watched
+from ralph_tui.runner import watched_loop
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.observing import Observer
@@ -23,27 +23,28 @@ class CommitObserver(Observer):
         self._judged_at = time.monotonic()
 
     def _look(self) -> Ending | None:
-        run, before = self._run, len(self._run.state.points)
-        has_died, has_commits = self._has_died, False
-        self._read_transcripts()
-        for commit, tree in self._new_commits():
-            has_commits = True
-            self._step(tree, commit.id, commit.subject)
+        run = self._run
+        commits, is_idle = list(self._new_commits()), "stuck" in run.state.active
         is_due = run.brief.checkpoint and time.monotonic() - self._judged_at >= run.brief.checkpoint
-        # Once it is flagged stuck, more idle iterations would say nothing new.
-        counts_idle = "stuck" not in run.state.active and not has_died
-        if not has_commits and (is_due or has_died):
-            self._judged_at = time.monotonic()
-            if counts_idle or self._has_unjudged_changes():
-                self._step()
-        is_idle = "stuck" in run.state.active
-        if run.state.asked == "stop" and (len(run.state.points) > before or is_idle):
+        if run.state.asked == "stop" and (commits or is_due or is_idle):
+            # Before the check, during which it would begin another iteration.
             watched_loop.end(run.folder, self._loop)
-        elif not has_died:
-            is_stale = is_idle and not self._loop.process and not run.state.points[-1].also_changed
-            self._show("no file changes, and its process is not known." if is_stale else None)
-            return None
-        return self._over("Its process has ended.")
+        has_died = self._has_died
+        self._read_transcripts()
+        for commit, tree in commits:
+            self._step(tree, commit.id, commit.subject)
+        if not commits and (is_due or has_died):
+            self._judged_at = time.monotonic()
+            # Once it is flagged stuck, more idle iterations would say nothing new.
+            if not (is_idle or has_died) or self._has_unjudged_changes():
+                self._step()
+        if has_died:
+            return self._over("Its process has ended.")
+        is_stale = "stuck" in run.state.active and not (
+            self._loop.process or run.state.points[-1].also_changed
+        )
+        self._show("no file changes, and its process is not known." if is_stale else None)
+        return None
 
     def _step(self, tree: str | None = None, head: str | None = None, subject: str = "") -> None:
         self._begin(self._run.state.iteration + 1)

@@ -11,8 +11,8 @@ from ralph_tui.brief import editing, source
 from ralph_tui.evidence import plugin_state
 from ralph_tui.evidence.plugin_state import PluginState
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import watched_loop
 from ralph_tui.journal.records import Watched
+from ralph_tui.runner import watched_loop
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.observing import Observer
@@ -98,8 +98,6 @@ class PluginObserver(Observer):
             return "its state file cannot be read."
         if self._has_died or self._transcripts.has_exited:
             return "its session has ended, and left the state file behind. Stop it (s) to remove that."
-        if not now.active:
-            return "its state file says active: false."
         written = max((fingerprint(self._file) or (0, 0, 0))[2] / 1e9, self._transcripts.last_written)
         if (patience := self._run.brief.idle_timeout) and time.time() - written > patience:
             return f"neither its state file nor its transcript has changed for over {span(patience)}."
@@ -110,14 +108,7 @@ class PluginObserver(Observer):
         run, before, after = self._run, known.brief_keys, now.brief_keys
         with suppress(BusyError), locked(run.folder.command_lock, timeout=0):
             stored = source.load(run.folder.brief)
-            written = stored
-            for key, raw in after.items() - before.items():
-                written = (
-                    editing.with_task(written, f"{raw}\n")
-                    if key == "task"
-                    else editing.with_key(written, key, raw)
-                )
-            edited = stored.with_text(written.text)
+            edited = stored.with_text(editing.with_keys(stored, dict(after.items() - before.items())).text)
             if changed := edited.resolve().differences(stored.resolve()):
                 edited.save(run.folder.brief)
                 limits = replace(run.state.limits, max_iterations=now.max_iterations or None)

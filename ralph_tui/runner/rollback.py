@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint
-from ralph_tui.journal.watched_loop import PLUGIN_FILE
 from ralph_tui.runner.run import Run
+from ralph_tui.runner.watched_loop import PLUGIN_FILE
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import restore
 
@@ -85,7 +85,7 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
         and replace(point.tasks, ticked=(), vanished=_still_vanished(run, target, point.tasks.vanished)),
     )
     run.record(ev.Restored(target.checkpoint.id, target.label, saved, point, target.paths, because))
-    run.clear_flags()
+    run.clear_flags(but=state.unmended)
     return len(wanted)
 
 

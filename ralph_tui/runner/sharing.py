@@ -12,6 +12,7 @@ from ralph_tui.runner.decide import Abort, Ending
 from ralph_tui.runner.run import Run
 from ralph_tui.signals.boundaries import BREACHES
 from ralph_tui.system.errors import InputError
+from ralph_tui.system.text import listing
 from ralph_tui.workspace import branches, carrying
 from ralph_tui.workspace.branches import Branch, RejectedError
 from ralph_tui.workspace.git import Git, GitError
@@ -121,11 +122,13 @@ def _put_on_top(run: Run, message: str) -> None:
     git, state, known = run.git, run.state, _known(run)
     # A restore also took away what others had pushed since. That comes back.
     old, new = state.start.id, state.start_when_synced or state.first_checkpoint
-    tree, _ = carrying.carry(git, "HEAD", old, new)
-    unchanged = tree == git.text("rev-parse", f"{known}^{{tree}}")
-    branches.move_to(
-        git, known if unchanged else git.as_user().text("commit-tree", tree, "-p", known, "-m", message)
-    )
+    tree, conflicts = carrying.carry(git, "HEAD", old, new)
+    if conflicts:
+        cause = f"The restored {listing(conflicts)} would undo what others have pushed since."
+        raise Abort(
+            Ending("failed", f"{cause} Restore a later checkpoint, or undo the restore; then resume.")
+        )
+    branches.commit_on(git, known, tree, message)
     if old != new:
         shifting.shift(run, old, new, "")
 

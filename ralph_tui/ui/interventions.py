@@ -8,8 +8,9 @@ from textual.notifications import SeverityLevel
 from ralph_tui.fleet import anywhere, briefs, restoring, starting, steering
 from ralph_tui.fleet.anywhere import on
 from ralph_tui.fleet.run_follower import Detail
-from ralph_tui.journal import abilities, watched_loop
+from ralph_tui.journal import abilities
 from ralph_tui.journal.summary import Summary
+from ralph_tui.runner import watched_loop
 from ralph_tui.system import editor
 from ralph_tui.system.errors import explain
 from ralph_tui.ui.places import places
@@ -83,7 +84,7 @@ class Interventions:
             self._app.tell(f"{self._run.name} has no checkpoint yet.", "warning")
 
     def undo(self) -> None:
-        if self._run.is_live:
+        if self._run.is_live or self._run.in_place:
             self._confirm_restore("undo")
         else:
             self._app.do(lambda: self._restore_to("undo"), "Undoing…")

@@ -4,12 +4,6 @@ from ralph_tui.fleet.run_follower import Detail
 from ralph_tui.journal.records import Checkpoint
 
 
-def end_of(detail: Detail, iteration: int) -> Checkpoint | None:
-    judged = {point.checkpoint for point in detail.points}
-    own = [saved for saved in detail.checkpoints if saved.iteration == iteration]
-    return next((saved for saved in own if saved.id in judged), own[-1] if own else None)
-
-
 def moved(detail: Detail, step: int, by_checkpoint: bool) -> Checkpoint | None:
     """Past the end there is no cursor, and the screen follows the run again."""
     judged = {point.checkpoint for point in detail.points}

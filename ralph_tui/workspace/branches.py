@@ -112,6 +112,12 @@ def was_merged_in(git: Git, commit: str, since: str) -> bool:
     return commit not in git.text("rev-list", "--first-parent", f"{since}..HEAD").split()
 
 
+def commit_on(git: Git, parent: str, tree: str, message: str) -> None:
+    """Move the branch to `parent`, with one more commit if the tree differs."""
+    is_same = tree == git.text("rev-parse", f"{parent}^{{tree}}")
+    move_to(git, parent if is_same else git.as_user().text("commit-tree", tree, "-p", parent, "-m", message))
+
+
 def move_to(git: Git, commit: str, discarding: bool = False) -> None:
     """Untracked files stay, unless `commit` has one of that name."""
     git.maybe("update-index", "-q", "--refresh")

@@ -63,7 +63,6 @@ class Snapshots:
             entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!") or entry.endswith(b"/")
         )
         self.store.mkdir(exist_ok=True)
-        self.verbatim.note_all()
         write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
 
     def newly_ignored(self, start: str, matters: Callable[[str], bool]) -> list[bytes]:
@@ -158,6 +157,7 @@ class Snapshots:
     def _seed_index(self) -> None:
         """Start from git's index: it knows the tracked files that match an ignore rule, and saves hashing."""
         self.store.mkdir(exist_ok=True)
+        self.verbatim.start_afresh()
         if not self.git.index_file.exists():
             return
         # With its mtime, by which git notices edits made in the same second as the index.

@@ -25,7 +25,7 @@ class Verbatim:
         """These files have changed, or gone."""
         if any(path.endswith(b".gitattributes") for path in paths):
             self.__dict__.pop("_converts", None)
-            self.note_all()
+            self._note_odd_ones()
         if not paths or not (self._converts or self._index.exists()):
             return
         self._index.with_suffix(".lock").unlink(missing_ok=True)
@@ -39,7 +39,11 @@ class Verbatim:
         entries = [b"100644 " + blob + b"\t" + path for blob, path in zip(ids, texts, strict=True)]
         self._private.raw("update-index", "--add", "--replace", "-z", "--index-info", paths=entries)
 
-    def note_all(self) -> None:
+    def start_afresh(self) -> None:
+        self._index.unlink(missing_ok=True)
+        self._note_odd_ones()
+
+    def _note_odd_ones(self) -> None:
         """Those that a checkout would give back with other line ends."""
         odd = []
         for entry in self._git.fields("ls-files", "--eol", "-z") if self._converts else ():

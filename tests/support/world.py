@@ -12,6 +12,8 @@ import psutil
 import pytest
 import yaml
 
+from support.command import run_forked
+
 BIN = Path(sys.executable).parent
 COMMAND = str(BIN / "ralph-cockpit")
 ROOT = Path(__file__).parents[2]
@@ -83,14 +85,12 @@ class World:
         self._briefs = 0
 
     def cli(self, *arguments, exits=0, env=None, cwd=None):
-        done = subprocess.run(
-            [COMMAND, *map(str, arguments)],
-            cwd=cwd or self.repo,
-            env=os.environ | (env or {}),
-            capture_output=True,
-            text=True,
-            stdin=subprocess.DEVNULL,
-        )
+        command, folder = [COMMAND, *map(str, arguments)], cwd or self.repo
+        if env is None:
+            done = run_forked(command, folder)
+        else:
+            options = {"capture_output": True, "text": True, "stdin": subprocess.DEVNULL}
+            done = subprocess.run(command, cwd=folder, env=os.environ | env, **options)
         assert "Traceback" not in done.stderr
         assert exits is None or done.returncode == exits, done.stdout + done.stderr
         return done

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ralph_tui.fleet import diffs, runs, status
+from ralph_tui.journal import health
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
@@ -37,9 +38,7 @@ class Entry(NamedTuple):
 
     @property
     def group(self) -> Group:
-        if self.run.is_live:
-            return LIVE
-        return {"done": VERIFIED, "claimed": CLAIMED, "partial": CLAIMED}.get(self.run.outcome or "", ENDED)
+        return LIVE if self.run.is_live else _GROUPS[health.trust(self.run)]
 
 
 def gather(folders: Iterable[RunFolder]) -> list[Entry]:

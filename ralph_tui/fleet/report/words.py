@@ -5,7 +5,7 @@ import time
 
 from ralph_tui.fleet.report.entries import Entry, grouped
 from ralph_tui.journal import health
-from ralph_tui.journal.records import CheckResult, Flag
+from ralph_tui.journal.records import Flag
 from ralph_tui.journal.story import check_sentence, failure_words, size_words
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing, plain
@@ -117,7 +117,7 @@ def _errors(entry: Entry) -> str | None:
     """From the baseline and not the first point, since a check that was replaced counted other things."""
     before = entry.state and entry.state.phase.baseline
     after = entry.run.standing and entry.run.standing.check
-    return f"{_counted(before)} → {_counted(after)}" if before and after else None
+    return f"{health.error_count(before)} → {health.error_count(after)}" if before and after else None
 
 
 def _errors_and_check(entry: Entry) -> str:
@@ -125,11 +125,7 @@ def _errors_and_check(entry: Entry) -> str:
     if not check:
         return "No check has run."
     stale = " It has not run since the restore." if entry.state and entry.state.check_is_stale else ""
-    return f"{_errors(entry) or _counted(check)}. {check_sentence(check)}.{stale}"
-
-
-def _counted(check: CheckResult) -> str:
-    return "?" if check.errors is None else f"{'≥' if check.partial else ''}{check.errors}"
+    return f"{_errors(entry) or health.error_count(check)}. {check_sentence(check)}.{stale}"
 
 
 def _tasks(run: Summary) -> str | None:

@@ -18,14 +18,14 @@ _GROUPS = ("Verified by the check", "Only claimed", "Unfinished")
 
 
 def queue(runs: Sequence[Summary]) -> list[Summary]:
-    return sorted((run for run in runs if run.awaits_review), key=_group)
+    return sorted((run for run in runs if run.awaits_review), key=health.trust)
 
 
 def queue_entries(runs: Sequence[Summary]) -> list[Entry]:
     entries = []
     for place, run in enumerate(runs):
-        if place == 0 or _group(run) != _group(runs[place - 1]):
-            entries.append(Entry(_GROUPS[_group(run)], "quiet"))
+        if place == 0 or health.trust(run) != health.trust(runs[place - 1]):
+            entries.append(Entry(_GROUPS[health.trust(run)], "quiet"))
         verdict, name = health.health(run), set_cell_size(one_line(run.name, 40), 16)
         entries.append(laid_out((f" {name} ", "plain"), (str(verdict), verdict.tone), key=run.id))
     return entries or [Entry("Nothing to review. A run appears here when it has ended.", "quiet")]
@@ -67,7 +67,3 @@ def files(changed: Sequence[Change]) -> list[Entry]:
         )
         for c in changed
     ]
-
-
-def _group(run: Summary) -> int:
-    return {"done": 0, "claimed": 1, "partial": 1}.get(run.outcome or "", 2)

@@ -12,6 +12,7 @@ from textual.widgets import Static
 from ralph_tui.fleet.following import Look
 from ralph_tui.fleet.run_follower import Detail, Focus
 from ralph_tui.journal import health
+from ralph_tui.journal.state import iteration_ends
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import later, timeline
@@ -217,7 +218,8 @@ class MainScreen(ActingScreen):
             self._refocus(Focus(detail.id, moved.id if moved else None))
 
     def _go_to(self, iteration: int) -> bool:
-        found = timeline.end_of(self._current, iteration) if self._current else None
+        detail = self._current
+        found = iteration_ends(detail.points, detail.checkpoints).get(iteration) if detail else None
         if found:
             self._refocus(Focus(self._focus.run, found.id))
         return found is not None

@@ -32,7 +32,8 @@ def errors(detail: Detail) -> View:
     }
     if best and best.counted is not None:
         marks[best.iteration] = "★", "bold $success"
-    figures = f"{_errors(next(point for point in points if point.check))} → {_errors(_at_cursor(detail))}"
+    first = next(point.check for point in points if point.check)
+    figures = f"{health.error_count(first)} → {health.error_count(_at_cursor(detail).check)}"
     figures += f", best {best.counted} ★" if best and best.counted else ""
     return View(
         "Errors", figures, (Series([(p.iteration, p.errors) for p in points], "$error", marks, dots=True),)
@@ -82,7 +83,3 @@ def sizes(detail: Detail) -> list[tuple[float, Size]]:
 def _at_cursor(detail: Detail) -> Point:
     upto = detail.cursor.iteration if detail.cursor else detail.points[-1].iteration
     return next(point for point in reversed(detail.points) if point.iteration <= upto)
-
-
-def _errors(point: Point) -> str:
-    return "?" if point.errors is None else f"{'≥' if point.counted is None else ''}{point.errors}"
