@@ -3,6 +3,7 @@
 import pytest
 
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import folding
 from ralph_tui.journal.records import Call, CheckResult, Limits, Point, Tasks
 from ralph_tui.journal.state import RunState
 from ralph_tui.signals import flags, waste
@@ -14,7 +15,9 @@ class History:
     def __init__(self, failing=None, limits=None, **check):
         self.state = RunState(ev.Created(1, "r", "r", "", "", None, False, limits or Limits()))
         self._files = {}
-        self.state.apply(ev.Judged(Point(iteration=0, checkpoint="", check=self._check(failing, check))))
+        folding.apply(
+            self.state, ev.Judged(Point(iteration=0, checkpoint="", check=self._check(failing, check)))
+        )
 
     def step(self, failing=None, write=None, tick=False, check=None, **facts):
         number = len(self.state.points)
@@ -36,7 +39,7 @@ class History:
         )
         point, events = flags.judge(self.state, point)
         for event in (ev.Judged(point), *events):
-            self.state.apply(event)
+            folding.apply(self.state, event)
         return self
 
     @staticmethod

@@ -168,7 +168,7 @@ def milliseconds(action):
     return (time.perf_counter() - began) * 1000
 
 
-def medians(actions, times=11):
+def medians(actions, times=15):
     """Taken by turns, so that a drift of the machine's speed touches all alike."""
     rounds = [[action() for action in actions] for _ in range(times + 1)][1:]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]

@@ -60,7 +60,7 @@ def status():
                 lambda: subprocess.run(command, cwd=cwd, env=here.env, capture_output=True)
             )
 
-        ours, theirs = medians([timed([COMMAND, "status"], here.repo), timed(other, project)], times=21)
+        ours, theirs = medians([timed([COMMAND, "status"], here.repo), timed(other, project)], times=31)
         if project:
             figure = f"{ours:.0f} ms, {ours / theirs:.2f}×"
             row("`status`, 5 runs", figure, f"ralph-tui {theirs:.0f} ms", "0.5×", ours <= theirs / 2)

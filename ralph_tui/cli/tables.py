@@ -2,15 +2,18 @@
 
 import unicodedata
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ralph_tui.journal import health
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.state import RunState
 from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.files import read_if_present
 from ralph_tui.system.text import count, listing
+
+if TYPE_CHECKING:
+    from ralph_tui.journal.state import RunState
 
 _ROWS_SHOWN = 20
 
@@ -35,7 +38,7 @@ def fleet(runs: Sequence[Summary]) -> str:
     return _table([["ID", "STATE", "HEALTH", "ITER", "ERRORS", "DIFF", "TASKS", "TIME", "COST"], *rows])
 
 
-def detail(state: RunState, address: str) -> str:
+def detail(state: "RunState", address: str) -> str:
     run = summarize(state)
     check = run.standing and run.standing.check
     tasks = run.standing and run.standing.tasks

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import folding
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize
@@ -69,7 +70,7 @@ class Reader:
     def _applies(self, event: ev.Event) -> bool:
         """One that builds on a damaged line, or holds an absurd figure, is lost with it."""
         try:
-            self.state.apply(event)
+            folding.apply(self.state, event)
         except (LookupError, ValueError, ArithmeticError, OSError):
             return False
         return True
@@ -122,7 +123,7 @@ class Journal:
         self._file.flush()
         if isinstance(event, _MUST_REACH_DISK):
             os.fsync(self._file.fileno())
-        self.state.apply(event)
+        folding.apply(self.state, event)
         if not isinstance(event, ev.ACTIVITY):
             self.summary = summarize(self.state, journal_size=self._file.tell(), every_flag=False)
             try:

@@ -1,6 +1,7 @@
 """What a list of runs needs of each. It is derived from the journal, and kept beside it for speed."""
 
 import time
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,8 +19,10 @@ from ralph_tui.journal.records import (
     State,
     Watched,
 )
-from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import last_line
+
+if TYPE_CHECKING:
+    from ralph_tui.journal.state import RunState
 
 _TREND_LENGTH = 12
 _MOST_FLAGS = 30
@@ -101,7 +104,7 @@ class Summary(Struct, frozen=True, kw_only=True):
         )
 
 
-def summarize(state: RunState, journal_size: int = 0, every_flag: bool = True) -> Summary:
+def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True) -> Summary:
     lacks_flags = not every_flag and len(state.flags) > _MOST_FLAGS
     standing = state.standing
     origin, recent = state.origin, state.points[-_TREND_LENGTH:]

@@ -1,6 +1,7 @@
 """The cockpit: it composes the main screen, and owns the one key that works on every screen."""
 
 import gc
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
     from ralph_tui.fleet.panic import Report
     from ralph_tui.fleet.writing import Closing, Writing
 
-_SETTLED = 0.3
+_SETTLED = 0.8
+# How long a thread that reads runs may keep a key waiting.
+_THREAD_SLICE = 0.001
 
 
 class Cockpit(Teller):
@@ -63,6 +66,7 @@ class Cockpit(Teller):
 
 def _collect_as_usual() -> None:
     """The start puts off the collection of garbage. What it has made stays, and need never be swept."""
+    sys.setswitchinterval(_THREAD_SLICE)
     gc.freeze()
     gc.set_threshold(5000)
 

@@ -25,8 +25,10 @@ class TopBar(Widget):
     _offline: Sequence[str] = ()
 
     def show(self, runs: Sequence[Summary], spent_today: float | None, offline: Sequence[str]) -> None:
+        before = self.render()
         self._runs, self._today, self._offline = runs, spent_today, offline
-        self.refresh()
+        if self.render() != before:
+            self.refresh()
 
     def render(self) -> Content:
         live = [run for run in self._runs if run.is_live and not run.unreachable]
@@ -55,6 +57,7 @@ class KeyBar(Widget):
 
     app: Teller
     _run: Summary | None = None
+    _shown: object = None
     _optional: Sequence[Action] = ()
 
     def show(
@@ -69,7 +72,10 @@ class KeyBar(Widget):
             labelled.sort(key=lambda action: action.id not in ("go", "review"))
         offered = [*(BY_ID[name] for name in leading), *labelled, *(BY_ID[name] for name in trailing)]
         self._run, self._optional = run, [action for action in offered if not action.obstacle(run)]
-        self.refresh()
+        shown_now = self._optional, run and (run.can_resume, run.limits.retry)
+        if shown_now != self._shown:
+            self._shown = shown_now
+            self.refresh()
 
     def render(self) -> Content:
         optional, always = (

@@ -14,6 +14,7 @@ _LABEL_WIDTH = 4
 _FEWEST_ITERATIONS = 5
 # With fewer rows a line could not tell 1 from 2, so the chart has bars, with eight steps to a row.
 _LINES_NEED = 6
+_CROWDED = 4
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
@@ -50,6 +51,7 @@ def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[
     columns, rows = width - _LABEL_WIDTH - 2, height - 1 - has_event_row
     if columns < 2 or rows < 1:
         return []
+    series = [_thinned(line, columns) for line in series]
     highest = max((value or 0 for line in series for _, value in line.values), default=0)
     step = round_step(highest, most=max((rows - 1) // 2, 2 if rows > 2 else 1))
     canvas = _Canvas(columns, rows, axis.right, _ceiling(highest, step, rows))
@@ -75,6 +77,19 @@ def round_step(extent: int, most: int) -> int:
     """The smallest of 1, 2, 5, 10, 20… that covers the extent in at most so many steps."""
     steps: Iterator[int] = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
     return next(step for step in steps if step * most >= extent)
+
+
+def _thinned(line: Series, columns: int) -> Series:
+    """Of the values that share a column, those that can be seen: the extremes, the last and the marks."""
+    stride = len(line.values) // columns
+    if stride < _CROWDED:
+        return line
+    kept = [pair for pair in line.values if pair[0] in line.marks] if line.marks else []
+    for start in range(0, len(line.values), stride):
+        part = line.values[start : start + stride]
+        known = sorted((value, x) for x, value in part if value is not None)
+        kept += [part[-1], *((x, value) for value, x in (*known[:1], *known[-1:]))]
+    return line._replace(values=sorted(dict(kept).items()))
 
 
 def _ceiling(highest: int, step: int, rows: int) -> int:

@@ -44,6 +44,8 @@ class RunList(Widget):
         self._all: Sequence[Summary] = ()
         self._runs: Sequence[Summary] = ()
         self._top = 0
+        self._in_view: object = None
+        self._titles = "", ""
 
     @property
     def selected(self) -> Summary | None:
@@ -78,9 +80,20 @@ class RunList(Widget):
         self._top = max(min(self._top, self._place, len(self._runs) - rows), self._place - rows + 1, 0)
         self.styles.height = _FRAME + (rows * 2 if self._as_cards else rows + 1)
         notes = [_ORDERS[self._order][0], f"“{self.words}”" if self.words else ""]
-        self.border_title = shown(" · ".join(["Runs", *filter(None, notes)]))
-        self.border_subtitle = f"{self._place + 1} of {len(self._runs)}" if rows < len(self._runs) else ""
-        self.refresh()
+        place = f"{self._place + 1} of {len(self._runs)}" if rows < len(self._runs) else ""
+        if (titles := (" · ".join(["Runs", *filter(None, notes)]), place)) != self._titles:
+            self._titles = titles
+            self.border_title, self.border_subtitle = shown(titles[0]), place
+        visible = self._runs[self._top : self._top + rows]
+        # Among a hundred runs some clock always moves on, but mostly out of view.
+        in_view = (
+            visible,
+            [(health.working_time(run), health.health(run)) for run in visible],
+            self.selected_id,
+        )
+        if in_view != self._in_view:
+            self._in_view = in_view
+            self.refresh()
 
     def render(self) -> Content:
         width, visible = self.size.width - _POINTER - 1, self._runs[self._top : self._top + self._rows]
