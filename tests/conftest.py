@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import command
 from support.model import Model
 from support.terminal import Terminal
 from support.world import BIN, ROOT, THOROUGHNESS, World, require
@@ -42,6 +43,7 @@ def scratch(monkeypatch):
 
 @pytest.fixture
 def world(scratch):
+    command.get_ready()
     return World(scratch)
 
 

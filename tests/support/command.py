@@ -1,6 +1,7 @@
 """Running the command's own `main` in a fork of a process that has its imports."""
 
 import multiprocessing
+import multiprocessing.forkserver
 import os
 import subprocess
 import sys
@@ -18,6 +19,11 @@ _FORKS.set_forkserver_preload(
         "ralph_tui.fleet.reviewing",
     ]
 )
+
+
+def get_ready():
+    """The server of forks cannot start later, while a Textual app has replaced stderr."""
+    multiprocessing.forkserver.ensure_running()
 
 
 def _become(command, folder, environment, outputs):
