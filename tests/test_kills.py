@@ -18,7 +18,7 @@ AGENT = """
 """
 # Stands in for git, and kills its caller just before or after the call whose number is in a file.
 TRAP = """#!/bin/sh
-[ -e {out}/fuse ] || exec {git} "$@"
+[ -e {out}/fuse ] && [ -n "$RALPH_COCKPIT_MARK$ANY_CALLER" ] || exec {git} "$@"
 read left when < {out}/fuse
 [ $left -gt 0 ] && {{ echo $((left - 1)) $when > {out}/fuse; exec {git} "$@"; }}
 rm {out}/fuse
@@ -37,10 +37,10 @@ def light_fuse(world, monkeypatch):
     (world.folder / "bin/git").chmod(0o755)
     path = f"{world.folder / 'bin'}:{os.environ['PATH']}"
 
-    def light(dice, most):
+    def light(dice, most, in_the_runner=False):
         """Returns the environment in which it burns."""
         (world.outside / "fuse").write_text(f"{dice.randrange(most)} {dice.choice(['before', 'after'])}\n")
-        return {"PATH": path}
+        return {"PATH": path, "ANY_CALLER": "" if in_the_runner else "yes"}
 
     return light
 
@@ -65,7 +65,7 @@ def test_the_runner_dies_at_any_moment(world, light_fuse, seed):
     """By turns at a call of git, so within a checkpoint or a rewind, and after a random time."""
     dice = random.Random(seed)
     keys = {"check": CHECK, "retry": "none", "max_iterations": 0, "respond": {"false-claim": "rewind"}}
-    run = world.start(AGENT, env=light_fuse(dice, 120) if seed % 3 else None, **keys)
+    run = world.start(AGENT, env=light_fuse(dice, 105, in_the_runner=True) if seed % 3 else None, **keys)
     if not seed % 3:
         time.sleep(dice.uniform(0, 1.5))
         os.kill(run.status["runner_pid"], signal.SIGKILL)
@@ -105,3 +105,24 @@ def test_an_accept_dies_at_any_moment(world, light_fuse, seed):
     assert git(world.repo, "rev-list", "--count", "HEAD") == "2"
     assert git(world.repo, "status", "--porcelain").split() == ["M", "errors", "??", "mine"]
     assert (world.repo / "errors").read_text() == "my edit\n"
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_clean_takes_back_a_start_that_was_killed_and_spares_a_run_without_a_journal(world, when):
+    damaged = world.finish(AGENT, check=CHECK, max_iterations=1)
+    workdir = damaged.workdir
+    (damaged.folder / "journal.jsonl").unlink()
+    write(world.repo, {"mine": "untracked\n"})
+    before = git(world.repo, "worktree", "list"), git(world.repo, "branch")
+    real = shutil.which("git")
+    added = f'{real} "$@";' if when == "after" else ""
+    trap = f'#!/bin/sh\ncase "$*" in *"worktree add"*) {added} kill -9 $PPID;; *) exec {real} "$@";; esac\n'
+    write(world.folder, {"bin/git": trap})
+    (world.folder / "bin/git").chmod(0o755)
+    path = f"{world.folder / 'bin'}:{os.environ['PATH']}"
+    world.cli("start", world.brief(AGENT), env={"PATH": path}, exits=-signal.SIGKILL)
+
+    assert world.cli("clean").stdout.count("whose start was cut short") == 1
+    assert (git(world.repo, "worktree", "list"), git(world.repo, "branch")) == before
+    assert list(damaged.folder.parent.iterdir()) == [damaged.folder]
+    assert [(workdir / "x").read_text(), (world.repo / "mine").read_text()] == ["1\n", "untracked\n"]

@@ -11,6 +11,7 @@ MEASUREMENTS = (
     screen.idle,
     screen.log_to_screen,
     load.emergency_stop,
+    load.runner_killed,
     load.hundred_runs,
     load.between_iterations,
     load.large_repository,

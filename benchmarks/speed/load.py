@@ -86,6 +86,26 @@ def emergency_stop():
     )
 
 
+def runner_killed():
+    times = []
+    with machine() as here:
+        for _ in range(20):
+            _start_many(here, 1)
+            victims = here.processes()
+            runner = next(process for process in victims if "ralph_tui.runner" in process.cmdline())
+            began = time.perf_counter()
+            runner.kill()
+            times.append(_until_gone(victims, began))
+    bare = f"`kill` of as many `sleep`s {_bare_kill(len(victims)):.0f} ms"
+    row(
+        "`kill -9` of a runner to its last process gone",
+        f"{max(times):.0f} ms",
+        bare,
+        "2 s",
+        max(times) <= 2000,
+    )
+
+
 def hundred_runs():
     with machine() as here:
         _start_many(here, 100)

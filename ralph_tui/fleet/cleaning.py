@@ -1,12 +1,13 @@
 """Removing old runs, with all that they added to the repository."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ralph_tui.fleet import runs, settling
-from ralph_tui.journal.folder import RunFolder, run_folder
+from ralph_tui.fleet import runs, settling, starting
+from ralph_tui.journal.folder import RunFolder, run_folder, runs_folder
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.errors import CockpitError, explain
@@ -26,11 +27,16 @@ def clean(older_than: float, unreviewed: bool, pretend: bool) -> Iterator[str]:
             yield f"{'Would remove' if pretend else 'Removed'} {run.id}."
         except (CockpitError, OSError) as error:
             yield f"Kept {run.id}. {explain(error)}"
+    cut_short = _starts_cut_short()
+    for folder in cut_short:
+        if not pretend:
+            _take_back_start(folder)
+        yield f"{'Would remove' if pretend else 'Removed'} {folder.id}, whose start was cut short."
     if not pretend:
         _remove_unused_demo_projects()
     if spared := len(old) - len(doomed):
         yield f"Spared {count(spared, 'unreviewed run')}: accept or reject each, or use --all."
-    elif not doomed:
+    elif not doomed and not cut_short:
         yield "There is nothing to clean."
 
 
@@ -64,10 +70,24 @@ def _remove(folder: RunFolder, summary: Summary, with_edits: bool) -> None:
             if summary.branch and not summary.in_place:
                 worktrees.discard(repo, run.workdir, summary.branch, only_at=last.head if last else None)
             checkpoints.delete_all(Git.at_top(repo), folder.id)
-        shutil.rmtree(folders.state_folder() / "worktrees" / folder.id, ignore_errors=True)
+        shutil.rmtree(starting.worktree_of(folder.id), ignore_errors=True)
         if summary.pane and shutil.which("tmux"):
             tmux.remove(folder.id)
         shutil.rmtree(folder.path)
+
+
+def _starts_cut_short() -> list[RunFolder]:
+    """No agent has worked for these. A run that has merely lost its journal is not among them."""
+    begun = [RunFolder(path) for path in runs_folder().glob("*/")]
+    return [f for f in begun if f.starting.exists() and not f.is_held and not f.journal.exists()]
+
+
+def _take_back_start(folder: RunFolder) -> None:
+    repo, workdir = Path(os.fsdecode(folder.starting.read_bytes())), starting.worktree_of(folder.id)
+    if repo.is_dir():
+        worktrees.discard(repo, workdir, starting.branch_of(folder.id))
+    shutil.rmtree(workdir, ignore_errors=True)
+    shutil.rmtree(folder.path)
 
 
 def _remove_unused_demo_projects() -> None:

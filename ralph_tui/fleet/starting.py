@@ -28,7 +28,7 @@ from ralph_tui.journal.records import Limits
 from ralph_tui.runner import notifying
 from ralph_tui.system import folders, processes, tmux
 from ralph_tui.system.errors import CockpitError, InputError
-from ralph_tui.system.files import read_if_present
+from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.handover import python_module
 from ralph_tui.system.locks import locked
 from ralph_tui.system.waiting import wait_until
@@ -66,8 +66,9 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
         folder = new_folder(brief.name, repo)
         undo.callback(shutil.rmtree, folder.path, ignore_errors=True)
         locks.enter_context(settling.turn(folder))
-        workdir = repo if in_place else folders.state_folder() / "worktrees" / folder.id
-        branch = Git.at_top(repo).branch() if in_place else _branch_of(folder.id)
+        write_atomically(folder.starting, os.fsencode(repo))
+        workdir = repo if in_place else worktree_of(folder.id)
+        branch = Git.at_top(repo).branch() if in_place else branch_of(folder.id)
         if branch and not in_place:
             undo.callback(worktrees.discard, repo, workdir, branch)
             worktrees.create(repo, workdir, branch, extras, first_commit)
@@ -78,6 +79,7 @@ def start(source: BriefSource, where: Path, foreground: bool = False) -> Started
             folder,
             ev.Created(ev.FORMAT_VERSION, folder.id, brief.name, *places, limits_of(brief), reports=reports),
         )
+        folder.starting.unlink()
         keeper = launch(folder, foreground)
         undo.pop_all()
     return Started(folder, repo, keeper)
@@ -221,10 +223,14 @@ def new_folder(name: str, repo: Path) -> RunFolder:
     folders.make_state_folder()
     while True:
         folder = run_folder(f"{slug(name)}-{secrets.token_hex(2)}")
-        if not folder.path.exists() and not worktrees.has_branch(repo, _branch_of(folder.id)):
+        if not folder.path.exists() and not worktrees.has_branch(repo, branch_of(folder.id)):
             folder.path.mkdir(parents=True)
             return folder
 
 
-def _branch_of(run_id: str) -> str:
+def worktree_of(run_id: str) -> Path:
+    return folders.state_folder() / "worktrees" / run_id
+
+
+def branch_of(run_id: str) -> str:
     return f"autobot/{run_id}"

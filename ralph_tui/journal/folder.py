@@ -29,6 +29,11 @@ class RunFolder:
         return self.path / "brief.json"
 
     @property
+    def starting(self) -> Path:
+        """Names the repository while a start is under way, so that one that is killed can be taken back."""
+        return self.path / "starting"
+
+    @property
     def writer_lock(self) -> Path:
         """Held by whoever writes the journal: the runner for its whole life, or else a command."""
         return self.path / "writer.lock"

@@ -11,11 +11,11 @@ from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.visual import Visual
 
 from ralph_tui.journal.story import LABEL_WIDTH
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.pages.entries import Entry, diff_tone
+from ralph_tui.ui.widgets.rows import painted
 
 _CLOCK_NEEDS = 56
 _TALLEST_ENTRY = 40
@@ -114,8 +114,7 @@ class Pane(ScrollView, can_focus=False):
             line = line.highlight_regex(re.compile(re.escape(self._search), re.IGNORECASE), style="reverse")
         if is_picked:
             line = line.stylize_before("on $primary 15%")
-        strips = Visual.to_strips(self, line, width, 1, self.visual_style)
-        return strips[0] if strips else Strip.blank(width)
+        return painted(self, line, width)
 
     @property
     def _is_following(self) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from textual import events
 from textual.content import Content
 from textual.message import Message
-from textual.widget import Widget
 
 from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
-from ralph_tui.ui.outside import fitted, lines, shown
+from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.widgets import run_rows
+from ralph_tui.ui.widgets.rows import Rows
 
 CARDS_BELOW = 60
 _FRAME = 2
@@ -26,7 +26,7 @@ _ORDERS: tuple[tuple[str, Callable[[Summary], float | str]], ...] = (
 )
 
 
-class RunList(Widget):
+class RunList(Rows):
     class Selected(Message):
         pass
 
@@ -45,6 +45,8 @@ class RunList(Widget):
         self._runs: Sequence[Summary] = ()
         self._top = 0
         self._in_view: object = None
+        self._heading: list[Content] = []
+        self._drawn: list[list[Content]] = []
         self._titles = "", ""
 
     @property
@@ -84,26 +86,27 @@ class RunList(Widget):
         if (titles := (" · ".join(["Runs", *filter(None, notes)]), place)) != self._titles:
             self._titles = titles
             self.border_title, self.border_subtitle = shown(titles[0]), place
-        visible = self._runs[self._top : self._top + rows]
-        # Among a hundred runs some clock always moves on, but mostly out of view.
-        in_view = (
-            visible,
-            [(health.working_time(run), health.health(run)) for run in visible],
-            self.selected_id,
-        )
-        if in_view != self._in_view:
-            self._in_view = in_view
-            self.refresh()
+        self.redraw()
 
-    def render(self) -> Content:
+    def draw(self) -> list[Content]:
         width, visible = self.size.width - _POINTER - 1, self._runs[self._top : self._top + self._rows]
         if not visible:
-            return shown("  No run matches. Esc clears the filter.", "quiet")
+            return [shown("  No run matches. Esc clears the filter.", "quiet")]
+        # Moving the selection leaves the table as it is, and most ticks of a clock are out of view.
+        in_view = width, visible, [(health.working_time(run), health.health(run)) for run in visible]
+        if in_view != self._in_view:
+            self._in_view = in_view
+            self._lay_out(visible, width)
+        marked = map(self._marked, visible, self._drawn)
+        return [*self._heading, *(line for parts in marked for line in parts)]
+
+    def _lay_out(self, visible: Sequence[Summary], width: int) -> None:
         if self._as_cards:
-            return lines([line for run in visible for line in self._marked(run, run_rows.card(run, width))])
-        table = run_rows.columns(visible, width)
-        rows = [line for run in visible for line in self._marked(run, [run_rows.row(run, table)])]
-        return lines([fitted(" " * _POINTER + run_rows.heading(table), self.size.width), *rows])
+            self._heading, self._drawn = [], [run_rows.card(run, width) for run in visible]
+        else:
+            table = run_rows.columns(visible, width)
+            self._heading = [fitted(" " * _POINTER + run_rows.heading(table), self.size.width)]
+            self._drawn = [[run_rows.row(run, table)] for run in visible]
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) and (self._as_cards or offset.y):

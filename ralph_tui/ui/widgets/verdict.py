@@ -30,11 +30,14 @@ class Verdict(Static):
         title, body = _title(run, self.app.size.width - _AROUND_TITLE), _body(run, keymap)
         if (title, body) == self._shown:
             return
-        self._shown = title, body
+        before, self._shown = lines(self._shown[1] if self._shown else []), (title, body)
         for tone in ("good", "warn", "bad"):
             self.set_class(tone == health.health(run).tone, tone)
         self.border_title = shown(title)
-        self.update(lines(body))
+        # Laying the screen out again is slow, and needed only for another height.
+        width = self.size.width
+        heights = {text.get_height({}, width) for text in (before, lines(body))} if width else set()
+        self.update(lines(body), layout=len(heights) != 1)
 
 
 def _title(run: Summary, width: int) -> str:
