@@ -44,7 +44,7 @@ repository, and start your own loop."""
 class MainScreen(ActingScreen):
     def __init__(self, selected: str | None, keymap: Keymap, hosts: list[str]) -> None:
         super().__init__(ON_MAIN, keymap)
-        self._list, self._tabs = RunList(selected), Tabs()
+        self._list, self._tabs = RunList(selected, self._focus_on_selected), Tabs()
         self._plots = Plot(plot_views.errors), Plot(plot_views.lines_changed).add_class("second")
         self._focus = Focus(selected)
         self._detail: Detail | None = None
@@ -76,9 +76,6 @@ class MainScreen(ActingScreen):
         self.set_class(event.size.height < 30, "low")
         self._list.fit()
         self._show_selected()
-
-    def on_run_list_selected(self) -> None:
-        self._refocus(Focus(self._list.selected_id))
 
     def on_tabs_changed(self) -> None:
         if self.has_class("narrow"):
@@ -206,6 +203,9 @@ class MainScreen(ActingScreen):
         self._detail = look.detail
         self._list.show(look.runs)
         self._show_selected()
+
+    def _focus_on_selected(self) -> None:
+        self._refocus(Focus(self._list.selected_id))
 
     def _refocus(self, focus: Focus) -> None:
         self._focus = focus._replace(wants_diff=self._tabs.shows_timeline)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from textual import events
 from textual.content import Content
-from textual.message import Message
 
 from ralph_tui.journal import health
 from ralph_tui.journal.summary import Summary
@@ -27,11 +26,10 @@ _ORDERS: tuple[tuple[str, Callable[[Summary], float | str]], ...] = (
 
 
 class RunList(Rows):
-    class Selected(Message):
-        pass
-
-    def __init__(self, selected: str | None) -> None:
+    def __init__(self, selected: str | None, on_selected: Callable[[], object]) -> None:
         super().__init__()
+        # Not a message, which would put the rest of the screen a frame behind the list.
+        self._tell_selected = on_selected
         self.selected_id = selected
         """By id: the order changes, and a key must act on the run that the user chose."""
         self.awaited_id: str | None = None
@@ -64,7 +62,7 @@ class RunList(Rows):
         self.selected_id = self._runs[self._place].id if self._runs else None
         self.fit()
         if self.selected_id != before:
-            self.post_message(self.Selected())
+            self._tell_selected()
 
     def filter(self, words: str) -> None:
         self.words = words
@@ -138,7 +136,7 @@ class RunList(Rows):
         if 0 <= place < len(self._runs):
             self.selected_id = self._runs[place].id
             self.fit()
-            self.post_message(self.Selected())
+            self._tell_selected()
 
     def _marked(self, run: Summary, parts: list[Content]) -> list[Content]:
         chosen = run.id == self.selected_id
