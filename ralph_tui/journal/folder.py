@@ -1,15 +1,15 @@
 """The files of one run, inside the state folder."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from ralph_tui.system import folders
 from ralph_tui.system.locks import is_locked
 
 
-@dataclass(frozen=True)
-class RunFolder:
+class RunFolder(Struct, frozen=True):
     path: Path
 
     @property

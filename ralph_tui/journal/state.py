@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ralph_tui.brief.schedule import Tick
 from ralph_tui.journal import events as ev
@@ -20,8 +21,7 @@ from ralph_tui.journal.records import (
 )
 
 
-@dataclass
-class Spending:
+class Spending(Struct):
     """None is unknown, which is not the same as nothing."""
 
     tokens: int | None = None
@@ -34,8 +34,7 @@ class Spending:
             self.cost_usd = round((self.cost_usd or 0) + now.cost_usd - (before.cost_usd or 0), 8)
 
 
-@dataclass
-class Phase:
+class Phase(Struct):
     """A run without phases has one."""
 
     start: Point | None = None
@@ -45,8 +44,7 @@ class Phase:
     ending: ev.PhaseEnded | None = None
 
 
-@dataclass
-class RunState:
+class RunState(Struct):
     origin: ev.Created
     name: str = ""
     limits: Limits = field(default_factory=Limits)
@@ -62,7 +60,7 @@ class RunState:
     accepted: ev.Reviewed | None = None
     """The last time that its work was brought into the user's checkout."""
     needs_setup: bool = True
-    steered_at: set[int] = field(default_factory=set)
+    steered_at: set[int] = set()
     asked_because: str | None = None
     runner_pid: int | None = None
     pane: Pane | None = None
@@ -72,25 +70,25 @@ class RunState:
     updated_at: float = 0
 
     iteration: int = 0
-    points: list[Point] = field(default_factory=list)
-    history: list[Point] = field(default_factory=list)
+    points: list[Point] = []
+    history: list[Point] = []
     """The points since the last restore, led by what it restored. The rules judge these."""
-    seen: list[Point] = field(default_factory=list)
+    seen: list[Point] = []
     """Like `history`, but a restore in response to a flag does not shorten it. Progress is measured on it."""
     phase_number: int = 0
     phases: defaultdict[int, Phase] = field(default_factory=lambda: defaultdict(Phase))
     task: str | None = None
-    parked: dict[str, str] = field(default_factory=dict)
+    parked: dict[str, str] = {}
     """Each task with the reason."""
     blocked: str | None = None
     failures: int = 0
     """Iterations in a row without progress."""
-    flags: list[Flag] = field(default_factory=list)
-    active: dict[str, int] = field(default_factory=dict)
+    flags: list[Flag] = []
+    active: dict[str, int] = {}
     """The place in `flags` of each active kind."""
-    dismissed_at: dict[str, int] = field(default_factory=dict)
-    checkpoints: list[Checkpoint] = field(default_factory=list)
-    by_id: dict[str, Checkpoint] = field(default_factory=dict)
+    dismissed_at: dict[str, int] = {}
+    checkpoints: list[Checkpoint] = []
+    by_id: dict[str, Checkpoint] = {}
     """The checkpoints, and those that stand for others' work coming in."""
     shifted_start: str | None = None
     synced: ev.Synced | None = None
@@ -98,7 +96,7 @@ class RunState:
     has_pushed: bool = False
     rebased: bool = False
     """Since the last push."""
-    delivered: dict[str, str] = field(default_factory=dict)
+    delivered: dict[str, str] = {}
     """The reports that were copied to the checkout, with their digests."""
     last_tick: Tick | None = None
     tick_is_wanted: bool = False
@@ -119,23 +117,23 @@ class RunState:
     allowable: str | None = None
     """The entry that the latest refused command lacked, until the list changes."""
     breaches: Counter[str] = field(default_factory=Counter)
-    unmended: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    unmended: dict[str, tuple[str, ...]] = {}
     """The breaches that were not reverted, with their paths."""
 
-    touched: set[str] = field(default_factory=set)
+    touched: set[str] = set()
     """Every path that the agent has changed."""
-    check_created: set[str] = field(default_factory=set)
-    check_wrote: dict[str, str] = field(default_factory=dict)
+    check_created: set[str] = set()
+    check_wrote: dict[str, str] = {}
     """What the check, or the user, has left in files since the last point. It is not the agent's work."""
 
-    messages: dict[str, str] = field(default_factory=dict)
+    messages: dict[str, str] = {}
     """The user's messages that the agent has not heard yet, by id."""
     answer: str = ""
     conversation: str | None = None
     spent: Spending = field(default_factory=Spending)
     spent_in_conversation: Spending = field(default_factory=Spending)
     spent_in_iteration: ev.Spent = field(default_factory=ev.Spent)
-    spent_by_day: dict[str, Spending] = field(default_factory=dict)
+    spent_by_day: dict[str, Spending] = {}
 
     def __post_init__(self) -> None:
         self.name, self.limits = self.origin.name, self.origin.limits

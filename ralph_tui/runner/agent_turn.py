@@ -4,8 +4,9 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ralph_tui.agents import ADAPTERS
 from ralph_tui.agents.adapter import LONGEST_TEXT, Reply, Turn
