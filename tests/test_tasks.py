@@ -54,6 +54,18 @@ def test_log_forms(name):
         assert log.entries[-1].iteration == want.get("iteration")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "body", ["", "Edited a.py.\n```sh\n# 2 tests\n\nmake\n```\n", "潮汐表。" * 30, "word " * 300]
+)
+@pytest.mark.parametrize("entries", [3, 6, 40, 301, 3000])
+def test_the_latest_entries_are_those_of_the_whole_log(entries, body, order, encoding):
+    parts = [f"## Iteration {number}\n{body}\n" for number in range(1, entries + 1)]
+    latest = work_log.latest(("# Log\n" + "".join(parts[::order])).encode(encoding), 5)
+    assert [entry.text.strip() for entry in latest] == [part.strip() for part in parts[-5:]]
+
+
 def test_utf16_appended_to_a_log_is_shown():
     assert "- Read times" in work_log.read((FORMS / "log/progress-utf16-tail.txt").read_bytes()).text
 

@@ -15,7 +15,6 @@ import psutil
 from rig import COMMAND, ITERATION, cpu_seconds, machine, medians, milliseconds, percentile_95, row
 from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app, peak
 
-from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.runner.run import holding
 from ralph_tui.system.waiting import wait_until
@@ -150,35 +149,36 @@ def long_run():
     with machine() as here:
         script = _stamped(f'{ITERATION}; echo "## Iteration $RALPH_ITERATION" >> LOG.md')
         run = here.start(script, "--foreground", max_iterations=5000, duration="none")
-        last, points = _gaps(here)[-20:], store.read_state(RunFolder(here.state / "runs" / run)).points
-        assert len(points) == 5001
-        # Ten more, by turns with the tenth of a new run: the machine's speed drifts over so long a run.
-        late, early = [], []
-        for more in range(1, 4):
+        assert len(_gaps(here)) == 4999
+        log = Path(here.state, "worktrees", run, "LOG.md").read_text()
+
+        def twenty_of_a_new_run(log):
+            with machine() as fresh:
+                (fresh.repo / "LOG.md").write_text(log)
+                fresh.start(script, "--foreground", max_iterations=20)
+                return _gaps(fresh)
+
+        # More of them, by turns with those of new runs: the machine's speed drifts over so long a run.
+        gaps = [], [], []
+        for more in range(1, 6):
             here.cli("resume", run, f"--set=max_iterations={5000 + more * 20}")
             here.cli("wait", run)
-            late += _gaps(here)
-            with machine() as fresh:
-                fresh.start(script, "--foreground", max_iterations=20)
-                early += _gaps(fresh)
-        late, early = statistics.median(late or last), statistics.median(early)
-        row(
-            "Iteration 5,000",
-            f"{late:.0f} ms",
-            f"iteration 10 {early:.0f} ms",
-            "the same",
-            late <= early * 1.05,
-        )
+            rounds = _gaps(here), twenty_of_a_new_run(""), twenty_of_a_new_run(log)
+            for known, new in zip(gaps, rounds, strict=True):
+                known += new
+        late, early, same_files = map(statistics.median, gaps)
+        baseline = f"iteration 10 {early:.0f} ms; with as long a LOG.md {same_files:.0f} ms"
+        row("Iteration 5,000", f"{late:.0f} ms", baseline, "the same, within 5%", late <= early * 1.05)
         opens, empty = medians(
             [
-                lambda: first_frame(here, [COMMAND], "Iteration 5060"),
+                lambda: first_frame(here, [COMMAND], "Iteration 5100"),
                 lambda: first_frame(here, EMPTY, "nothing here"),
             ],
             5,
         )
         row("Opening that run", f"{opens:.0f} ms", f"empty app {empty:.0f} ms", "1 s", opens <= 1000)
         with here.terminal() as terminal:
-            terminal.shows("Iteration 5060")
+            terminal.shows("Iteration 5100")
             keys = percentile_95(key_delays(terminal, _PLOT_KEYS, 30))
         row(
             "Keys in that run",

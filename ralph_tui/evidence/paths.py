@@ -1,7 +1,7 @@
 """Telling work from the other files that a loop changes."""
 
-from collections.abc import Iterable
 from enum import Enum
+from functools import cache
 
 from pathspec import GitIgnoreSpec
 
@@ -39,11 +39,11 @@ class Classifier:
     def __init__(self, brief: Brief) -> None:
         self._own_notes = set(brief.own_files)
         self._patterns = [
-            (Kind.CACHE, _spec(_CACHE.split())),
-            (Kind.NOTES, _spec([*_NOTES.split(), *brief.notes])),
-            (Kind.GENERATED, _spec(_GENERATED.split())),
+            (Kind.CACHE, _spec(*_CACHE.split())),
+            (Kind.NOTES, _spec(*_NOTES.split(), *brief.notes)),
+            (Kind.GENERATED, _spec(*_GENERATED.split())),
         ]
-        self._assets = _spec(_ASSETS.split())
+        self._assets = _spec(*_ASSETS.split())
 
     def kind(self, path: str, is_binary: bool = False) -> Kind:
         if path in self._own_notes:
@@ -52,5 +52,6 @@ class Classifier:
         return next((kind for kind, spec in self._patterns if spec.match_file(path.lower())), otherwise)
 
 
-def _spec(patterns: Iterable[str]) -> GitIgnoreSpec:
+@cache
+def _spec(*patterns: str) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(pattern.lower() for pattern in patterns)

@@ -95,7 +95,7 @@ def _tasks(
 
 
 def _log_subject(git: Git, tree: str, brief: Brief, classifier: Classifier) -> str | None:
-    entries = work_log.read(patches.content(git, tree, brief.work_log) or b"").entries[-LOG_ENTRIES_COMPARED:]
+    entries = work_log.latest(patches.content(git, tree, brief.work_log) or b"", LOG_ENTRIES_COMPARED)
     if len(entries) < LOG_ENTRIES_COMPARED:
         return None
     return work_log.sole_subject(entries, lambda name: classifier.kind(name) is Kind.WORK)

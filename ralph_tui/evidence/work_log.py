@@ -41,15 +41,25 @@ class WorkLog(NamedTuple):
     newest_first: bool
 
 
-def read(data: bytes) -> WorkLog:
+def read(data: bytes, ends: int = ENDS_READ) -> WorkLog:
     """Of a long log only the two ends are read; the newest entries are at one of them."""
-    if len(data) > 2 * ENDS_READ:
-        data = data[:ENDS_READ] + data[-ENDS_READ:]
+    if len(data) > 2 * ends:
+        data = data[:ends] + data[-ends:]
     # PowerShell's >> appends UTF-16 to a file that began as UTF-8.
     text = decode(data, errors="replace").replace("\0", "")
     entries = _under_headings(text) or _between_gaps(text)
     newest_first = _descends(entries)
     return WorkLog(text, entries[::-1] if newest_first else entries, newest_first)
+
+
+def latest(data: bytes, number: int) -> list[Entry]:
+    """Oldest first. It reads no more than these need, so a long log does not slow each iteration."""
+    for ends in (ENDS_READ // 64, ENDS_READ // 8):
+        entries = read(data, ends).entries[-number - 1 :]
+        # With room to spare, none of them can reach the cut.
+        if len(entries) > number and sum(len(entry.text.encode()) for entry in entries) < ends // 4:
+            return entries[1:]
+    return read(data).entries[-number:]
 
 
 def sole_subject(entries: list[Entry], is_work: Callable[[str], bool]) -> str | None:

@@ -159,6 +159,8 @@ class RunState(Struct):
 
     @property
     def points_of_phase(self) -> list[Point]:
+        if self.phases.keys() <= {0}:
+            return self.points
         start = [self.phase.start] if self.phase_number and self.phase.start else []
         return [*start, *(point for point in self.points if point.phase == self.phase_number)]
 

@@ -1,7 +1,7 @@
 """Rules for a loop that keeps working while its errors do not go down."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.story import failure_words
@@ -29,9 +29,9 @@ def plateau(case: Case) -> Finding | None:
 
 def regressing(case: Case) -> Finding | None:
     """It clears with the first fall, so once it is up a level stretch keeps it."""
-    counted = [point for point in case.points if point.counted is not None]
-    climb = counted[-1:]
-    for earlier in reversed(counted[:-1]):
+    counted = (point for point in reversed(case.points) if point.counted is not None)
+    climb = list(islice(counted, 1))
+    for earlier in counted:
         if not (_is_rise(earlier, climb[0]) or (case.active and _errors(earlier) <= _errors(climb[0]))):
             break
         climb.insert(0, earlier)

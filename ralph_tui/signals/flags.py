@@ -74,6 +74,10 @@ def _is_new_low(seen: Sequence[Point], point: Point) -> bool:
         return False
     if not point.is_verified and any(p.is_verified for p in seen):
         return False
-    earlier = [p.counted for p in seen if p.counted is not None and p.is_verified == point.is_verified]
-    # The first whole count after a broken build is the lowest so far.
-    return point.counted < min(earlier) if earlier else seen[0].check_fails
+    earlier = (
+        p.counted for p in reversed(seen) if p.counted is not None and p.is_verified == point.is_verified
+    )
+    if (last := next(earlier, None)) is None:
+        # The first whole count after a broken build is the lowest so far.
+        return seen[0].check_fails
+    return point.counted < last and all(point.counted < count for count in earlier)

@@ -25,16 +25,16 @@ _IN_CONFIG = re.compile(
 
 def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
     """A suppression counts in a file that has had an error, or anywhere while errors have no names."""
-    failed = [point for point in points if point.check_fails and not point.is_verified]
-    if not failed:
-        return
     in_code = _net_additions([hunk for hunk in hunks if not hunk.path.endswith(".md")], _IN_CODE)
+    configs = [hunk for hunk in hunks if _CONFIG.search(hunk.path)]
+    in_config = _net_additions(configs, _IN_CONFIG, changed=True)
+    if not (in_code or in_config):
+        return
+    failed = [point for point in points if point.check_fails and not point.is_verified]
     for path, marks in in_code.items():
         if any(not point.failing or any(f"{path} " in name for name in point.failing) for point in failed):
             yield Weakening(what=f"{listing(marks)} was added to {path}", paths=(path,))
-    for path in _net_additions(
-        [hunk for hunk in hunks if _CONFIG.search(hunk.path)], _IN_CONFIG, changed=True
-    ):
+    for path in in_config if failed else ():
         yield Weakening(what=f"{path} now turns off or excludes more", paths=(path,))
 
 
