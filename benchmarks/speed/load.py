@@ -54,7 +54,11 @@ def _start_many(here, number):
                 lambda place: here.start("setsid sleep 600 & sleep 600", name=f"run-{place}"), range(number)
             )
         )
-    wait_until(
+    _until_all_sleep(here, number)
+
+
+def _until_all_sleep(here, number):
+    assert wait_until(
         lambda: [process.info["name"] for process in here.processes()].count("sleep") >= number * 2,
         timeout=60,
     )
@@ -112,7 +116,11 @@ def hundred_runs():
         with here.terminal() as terminal:
             terminal.shows("100 running")
             keys = percentile_95(key_delays(terminal, {"j": f"{second}: ", "k": f"{first}: "}, 30))
-            taken = _stop_all(terminal, victims := here.processes())
+            times = [_stop_all(terminal, victims := here.processes())]
+            for _ in range(2):
+                here.cli("resume", "--all")
+                _until_all_sleep(here, 100)
+                times.append(_stop_all(terminal, here.processes()))
         row(
             "Keys, 100 live runs",
             f"{keys:.0f} ms",
@@ -121,7 +129,7 @@ def hundred_runs():
             keys < 50,
         )
     bare = f"`kill` of as many `sleep`s {_bare_kill(len(victims)):.0f} ms"
-    row("Emergency stop, 100 runs", f"{taken:.0f} ms", bare, "1 s", taken <= 1000)
+    row("Emergency stop, 100 runs", f"{max(times):.0f} ms", bare, "1 s", max(times) <= 1000)
 
 
 def _gaps(here):

@@ -15,7 +15,7 @@ from pathlib import Path
 from ralph_tui.system import processes
 from ralph_tui.system.handover import python_module
 
-_LET_THE_KILL_FINISH = 0.25
+_LET_THE_KILL_FINISH = 1.0
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
 
 
@@ -47,8 +47,8 @@ class Keeper:
                 self.runner.returncode = os.waitstatus_to_exitcode(status)
         for number in _PASSED_ON:
             signal.signal(number, signal.SIG_IGN)
-        if self.runner.returncode == -signal.SIGKILL:
-            # In an emergency stop all keepers get here at once, and the kill must not wait behind them.
+        if self.runner.returncode == -signal.SIGKILL and self._has_unread_request():
+            # The sign of an emergency stop. All keepers get here at once, and must not hold up its kill.
             os.nice(10)
             time.sleep(_LET_THE_KILL_FINISH)
         processes.end(self._left_over)
@@ -56,6 +56,10 @@ class Keeper:
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
         return self.runner.returncode
+
+    def _has_unread_request(self) -> bool:
+        """Without `RunFolder`, whose import is the kind of work that has to wait."""
+        return any(self._folder.glob("inbox/*.json"))
 
     def _left_over(self) -> set[int]:
         from ralph_tui.journal.folder import RunFolder
