@@ -16,8 +16,10 @@ async def watch(folders: Collection[Path], changed: Callable[[], None], stop: as
     present = [folder for folder in folders if folder.is_dir()]
     if not present:
         return
-    # Slow to import, and the first frame should not wait for it.
-    watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
+    # It is slow to import, so a thread does that while the screen is drawn.
+    await asyncio.to_thread(importlib.import_module, "watchfiles")
+    import watchfiles
+
     with suppress(OSError, RuntimeError):
         changes = watchfiles.awatch(
             *present, watch_filter=None, recursive=False, debounce=100, step=40, stop_event=stop
