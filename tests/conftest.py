@@ -55,7 +55,7 @@ def terminal(world):
 
 
 @pytest.fixture
-def model(monkeypatch):
+def model(monkeypatch, scratch):
     """The real Claude Code on PATH, pointed at a scripted model."""
     tools = ROOT / ".tools" / "node_modules" / ".bin"
     require(
@@ -66,6 +66,8 @@ def model(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-fake-key-for-tests")
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    # Its own choice, /tmp/claude-UID, may belong to another user or another test.
+    monkeypatch.setenv("CLAUDE_CODE_TMPDIR", str(scratch))
     yield server
     server.shutdown()
     server.server_close()

@@ -64,7 +64,8 @@ def test_a_passing_check_or_an_unmet_precondition_skips_the_tick_and_the_radius_
 
     world.signal("broken")
     world.signal("busy")
-    assert "precondition" in next_tick(run)["reason"] and run.status["iteration"] == 0
+    assert next_tick(run)["iteration"] == 0
+    until(lambda: "precondition" in run.status["reason"])
     (out / "busy").unlink()
     assert next_tick(run)["iteration"] == 1
     world.signal("broken")

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import pwd
 import shutil
 import socket
 import subprocess
@@ -17,6 +18,8 @@ class Sshd:
     def __init__(self, folder, **variables):
         self._program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
         require(self._program and shutil.which("ssh"), "OpenSSH's client and server are not both installed")
+        shell = Path(pwd.getpwuid(os.getuid()).pw_shell)
+        require(shell.name not in ("nologin", "false"), "This account has no login shell")
         if os.getuid() == 0:
             Path("/run/sshd").mkdir(exist_ok=True)
         folder.mkdir(exist_ok=True)
