@@ -54,6 +54,8 @@ def test_advice_on_the_rest():
     assert kinds(f"{SOUND}\nallowed_paths: [src/, scr/, .env]", goal + BLOCKED) == ["path-matches-nothing"]
     assert kinds(f"{SOUND}\ntasks: NOPE.md", goal + BLOCKED) == ["path-matches-nothing"]
     assert kinds("", f"check: pytest\n---\n{goal}")[0] == "keys-in-text"
+    assert kinds(f"{SOUND}\nagent_command: ./mine.sh", goal + BLOCKED) == ["unnamed-agent"]
+    assert kinds(f"{SOUND}\nagent_command: npx claude", goal + BLOCKED) == []
     chinese = "# 目标\n把 src/a.py 改成异步。\n# 禁止\n不要改测试，不要优化。\n# 工作日志\n卡住时写明原因。"
     assert kinds("verifier: true\nbudget: $5", chinese) == []
 

@@ -37,6 +37,16 @@ def test_a_low_chart_still_tells_one_error_from_two():
     ]
 
 
+def test_bars_keep_their_marks_and_one_row_is_labelled_with_its_top():
+    marks = {1: ("?", ""), 2: ("≥", "")}
+    series = [Series([(0, 6), (1, None), (2, 3)], "", marks, dots=True)]
+    tall, flat = (
+        ["".join(c for c, _ in row).rstrip() for row in draw(series, Axis(2), 18, h)] for h in (3, 2)
+    )
+    assert tall[:2] == ["   6┤█   ≥", "   0┤█ ? █"]
+    assert flat[0] == "   6┤█ ? ≥"
+
+
 def test_a_see_saw_does_not_vanish_when_points_share_a_column():
     assert all(row.endswith("│" * 20) for row in picture([0, 10] * 2500, 40, 8)[:-1])
 

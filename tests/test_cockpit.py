@@ -163,6 +163,17 @@ async def test_stop_asks_when(world):
     assert run.do("logs").stdout.count("stop after this iteration") == 1
 
 
+async def test_the_errors_trend_stays_when_the_count_is_unknown(world):
+    run = world.start(
+        f"echo $N >> errors; [ $N = 2 ] && {{ echo now > $OUT/hung; {FOR_EVER}; }}; true", check=CHECK
+    )
+    world.note("hung")
+    run.do("restore", "--to=start")
+    run.do("restore", "--to=undo")
+    async with cockpit() as seat:
+        await seat.sees("▆▆           –")
+
+
 async def test_restore_offers_the_best_point_and_z_undoes_it(world):
     run = world.start(SEE_SAW, check=CHECK)
     run.prompt(5)

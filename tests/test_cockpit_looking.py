@@ -106,7 +106,9 @@ async def test_the_palette_finds_any_action_and_says_why_one_cannot_act(world):
         await seat.sees("Undo the last restore (not now)")
         await seat.press("enter")
         await seat.sees("No restore to undo.")
-        await seat.press("colon", *"emergency", "enter")
+        await seat.press("colon", *"zzz", "down", "enter")
+        await seat.sees("Nothing matches.")
+        await seat.press("escape", "colon", *"emergency", "enter")
         await seat.sees("Halted 1 run")
     assert run.status["outcome"] == "halted"
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 from datetime import UTC, datetime
 
@@ -67,7 +68,7 @@ async def test_a_shell_loop_is_flagged_stuck_and_stopped_from_the_cockpit(world,
     run = watch(world, "--pid", pid)
     world.signal("go")
     async with cockpit() as seat:
-        await seat.sees("watched", "▲ stuck", "Nothing but progress.txt changed")
+        await seat.sees("watched", "▲ stuck", "Nothing but progress.txt changed", "its own prompt file")
         await seat.press("m")
         await seat.sees("is only watched, and it takes no messages")
         await seat.press("P")
@@ -75,7 +76,7 @@ async def test_a_shell_loop_is_flagged_stuck_and_stopped_from_the_cockpit(world,
         await seat.press("s")
         await seat.sees("Only stop watching")
         await seat.press("j", "enter")
-        await seat.sees("was killed")
+        await seat.sees("was killed", "p watch again")
     assert not is_alive(pid) and run.status["outcome"] == "killed"
 
 
@@ -105,8 +106,31 @@ def test_without_commits_a_timer_counts_and_the_emergency_stop_reaches_the_tree(
     pid = shell(f"setsid sleep 600 & echo $! > {world.outside}/child; wait")
     run = watch(world, "--pid", pid, "--set", "checkpoint=0.1s")
     until(lambda: run.flags() == [("stuck", 3, True)])
-    world.cli("panic")
+    assert "resume" not in world.cli("panic").stdout
     assert not is_alive(pid) and not is_alive(int(world.note("child")))
+    assert "its loop is over" in world.cli("resume", "--all").stdout
+
+
+def test_an_idle_loop_whose_check_passes_is_said_to_be_finished(world):
+    run = watch(world, "--check", "true", "--set", "checkpoint=0.1s")
+    until(run.flags)
+    assert "nothing left to do. If so, stop it where it runs." in run.do("status").stdout
+
+
+def test_a_loop_that_tmux_keeps_awake_is_held_by_freezing_its_children(world, terminal):
+    out = world.outside
+    terminal.open(f"echo $$ > {out}/pid; while :; do sh -c 'echo $$ > {out}/child; exec sleep 600'; done")
+    pid, child = int(world.note("pid")), int(world.note("child"))
+    run = watch(world, "--pid", pid)
+    assert "only what that starts is frozen" in run.do("pause", "--now").stdout
+    until(lambda: process_state(child) == "stopped")
+    os.kill(child, signal.SIGKILL)
+    (second,) = until(lambda: processes.with_descendants({pid}) - {pid, child})
+    until(lambda: process_state(second) == "stopped")
+    run.do("resume")
+    until(lambda: process_state(second) == "sleeping")
+    world.cli("panic")
+    assert not is_alive(pid) and not is_alive(second)
 
 
 def test_unwatching_leaves_the_loop_alone_and_a_reused_id_is_never_signalled(world, shell):

@@ -1,7 +1,9 @@
 """What a run does to the user's repository, and what it leaves alone."""
 
+import shutil
+
 import pytest
-from support.world import CHECK, CLAIM, FOR_EVER, Run, git, make_repo, write
+from support.world import CHECK, CLAIM, FOR_EVER, Run, git, make_repo, waits_for, write
 
 COMMIT = "git add -A; git -c user.name=a -c user.email=a@b commit -qm"
 
@@ -205,9 +207,22 @@ def test_no_hook_that_the_agent_plants_runs_for_us(world):
 
 def test_a_run_whose_worktree_is_deleted_fails_and_can_be_restored(world):
     run = world.finish('echo 1 >> app.txt; [ $N = 1 ] || rm -rf "$PWD"')
-    assert run.status["outcome"] == "failed"
+    assert run.status["outcome"] == "failed" and "is gone. `resume` remakes it" in run.status["reason"]
+    assert "which is gone" in run.do("status").stdout
     run.do("restore", "--to", "1")
     assert (run.workdir / "app.txt").read_text() == "one\n1\n"
+
+
+def test_a_paused_run_whose_worktree_is_deleted_resumes_in_a_new_one(world):
+    run = world.start(f"echo $N >> app.txt; {waits_for('go')}; [ $N = 1 ] || {CLAIM}")
+    run.prompt(1)
+    run.do("pause")
+    world.signal("go")
+    run.reaches(state="paused")
+    shutil.rmtree(run.workdir)
+    run.do("resume")
+    assert run.ended()["outcome"] == "claimed"
+    assert (run.workdir / "app.txt").read_text() == "one\n1\n2\n"
 
 
 def test_from_a_subfolder_the_run_works_at_the_top_and_says_so(world):

@@ -83,9 +83,15 @@ def advise(source: BriefSource, files: Files) -> list[Advice]:
         for number, own in enumerate(found, 1)
         for each in own
     )
-    return list(
-        dict.fromkeys([*_of_stray_keys(source, brief), *placed, *_of_limits(brief, set(source.given()))])
-    )
+    given = set(source.given())
+    whole = [*_of_stray_keys(source, brief), *_of_agent(brief, given), *placed, *_of_limits(brief, given)]
+    return list(dict.fromkeys(whole))
+
+
+def _of_agent(brief: Brief, given: set[str]) -> Iterator[Advice]:
+    if brief.agent_command and "agent" not in given and brief.agent not in " ".join(brief.agent_command):
+        cause = f"agent_command will be given the options of {brief.agent}, since no agent is named."
+        yield Advice("unnamed-agent", "agent", f"{cause} For a program of your own, add agent: custom.")
 
 
 def _of_stray_keys(source: BriefSource, brief: Brief) -> Iterator[Advice]:

@@ -41,14 +41,20 @@ def resume(run: "RunFolder | None", every: bool, schedules: bool, pairs: tuple[s
     from ralph_tui.brief import source
     from ralph_tui.fleet import briefs, steering
     from ralph_tui.journal.folder import run_folder
+    from ralph_tui.runner import watched_loop
 
     if (run is not None) + every + schedules != 1:
         raise InputError("Give either a RUN or --all, or else --schedules.")
     values = source.assignments(pairs)
-    chosen = steering.interrupted_schedules if schedules else steering.resumable
-    folders = [run] if run else [run_folder(ended.id) for ended in chosen()]
-    if not folders:
+    chosen = [] if run else steering.interrupted_schedules() if schedules else steering.resumable()
+    if not (run or chosen):
         tell("No schedule is interrupted." if schedules else "No run is halted or interrupted.")
+    folders = [run] if run else []
+    for ended in chosen:
+        if ended.watched and watched_loop.is_over(ended.watched):
+            tell(f"{ended.id} was only watched, and its loop is over. Start that again, then `watch` it.")
+        else:
+            folders.append(run_folder(ended.id))
     exit_code = 0
     for folder in folders:
         try:
@@ -126,11 +132,12 @@ def kill(run: "RunFolder") -> None:
 @click.option("--path", "paths", multiple=True, help="Only this file or folder. Repeatable.")
 def restore(run: "RunFolder", where: str, paths: tuple[str, ...]) -> None:
     """Kill a run if it is live, and put its files and branch back."""
-    from ralph_tui.fleet import restoring
+    from ralph_tui.fleet import restoring, runs
 
     tell(restoring.restore(run, where, paths))
     name = addressed(run.id)
-    tell(f"`resume {name}` carries on from there; `restore {name} --to undo` takes this back.")
+    going_on = "" if runs.summary(run).watched else f"`resume {name}` carries on from there; "
+    tell(f"{going_on}`restore {name} --to undo` takes this back.")
 
 
 @click.command()
@@ -159,7 +166,7 @@ def panic() -> int:
     from ralph_tui.fleet import panic
 
     report = panic.everywhere() if reaches_hosts() else panic.panic()
-    tell(f"{report} `ralph-cockpit resume --all` carries on." if report.runs else str(report))
+    tell(f"{report} `ralph-cockpit resume --all` carries on." if report.resumable else str(report))
     for trouble in report.troubles:
         tell(trouble, err=True)
     return 1 if report.left or report.troubles else 0

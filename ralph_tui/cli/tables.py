@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ralph_tui.journal import health
@@ -59,7 +60,7 @@ def detail(state: "RunState", address: str) -> str:
         "branch": state.checkpoints[-1].branch if run.watched and state.checkpoints else run.branch,
         "review": run.awaits_review and f"ralph-cockpit diff, accept or reject {address}",
         "journal": state.damaged_lines and f"{count(state.damaged_lines, 'damaged line')} could not be read",
-        "files in": run.workdir,
+        "files in": run.workdir and run.workdir + ("" if Path(run.workdir).is_dir() else ", which is gone"),
     }
     parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
     parts += [

@@ -19,6 +19,8 @@ class Report(NamedTuple):
     ended: int
     left: int
     troubles: list[str]
+    resumable: int = 0
+    """Of the runs. A watched loop has to be started again by whatever ran it."""
 
     def __str__(self) -> str:
         ended = count(self.ended, "process", "processes")
@@ -51,7 +53,7 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
     ]
     with ThreadPoolExecutor(max_workers=4) as pool:
         troubles = list(filter(None, pool.map(_close_books, live)))
-    return Report(len(live), ended, len(find()), [*unreached, *troubles])
+    return Report(len(live), ended, len(find()), [*unreached, *troubles], len(live) - len(loops))
 
 
 def everywhere(on_local: Callable[[Report], object] = bool) -> Report:
@@ -63,8 +65,9 @@ def everywhere(on_local: Callable[[Report], object] = bool) -> Report:
         here = panic(after_the_kill=lambda: asked.append(pool.submit(_on_hosts)))
         on_local(here)
         reports = [here, *asked[0].result()]
-    runs, ended, left, troubles = zip(*reports, strict=True)
-    return Report(sum(runs), sum(ended), sum(left), [trouble for own in troubles for trouble in own])
+    runs, ended, left, troubles, resumable = zip(*reports, strict=True)
+    every_trouble = [trouble for own in troubles for trouble in own]
+    return Report(sum(runs), sum(ended), sum(left), every_trouble, sum(resumable))
 
 
 def _on_hosts() -> list[Report]:

@@ -16,6 +16,7 @@ from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import Request
 from ralph_tui.journal.summary import Summary
 from ralph_tui.runner import decide, rollback, watched_loop
+from ralph_tui.runner.controls import PARTLY_FROZEN
 from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import listing, plain
@@ -40,7 +41,9 @@ def pause(folder: RunFolder, now: bool = False) -> str:
     if not now:
         return f"{run.name} {'is paused' if run.state == 'paused' else 'will pause after this iteration'}."
     if wait_until(lambda: runs.summary(folder).state in ("paused", "ended"), _ANSWER_TIMEOUT):
-        return f"{run.name} is frozen."
+        return (
+            f"{run.name}: {PARTLY_FROZEN}" if watched_loop.wakeful(run.watched) else f"{run.name} is frozen."
+        )
     return f"{run.name} is busy with git, and freezes when that is done. `kill` ends it now."
 
 
@@ -87,6 +90,10 @@ def resume(folder: RunFolder) -> str:
         return _relaunch(folder, run)
     if not run.can_resume:
         return f"{run.name} is already running."
+    if not (run.in_place or Path(run.workdir).is_dir()):
+        # Only a run without a runner can be given its worktree back.
+        kill(folder)
+        return _relaunch(folder, run)
     _ask(folder, "resume")
     wait_until(lambda: runs.summary(folder).state != "paused", _ANSWER_TIMEOUT)
     return f"{run.name} goes on."
@@ -109,8 +116,7 @@ def require_room(folder: RunFolder, changes: dict[str, Raw]) -> None:
 
 def resumable() -> list[Summary]:
     """The runs that ended through no decision about them."""
-    ended = (run for run in runs.summaries() if run.outcome in ("halted", "interrupted"))
-    return [run for run in ended if not (run.watched and watched_loop.is_over(run.watched))]
+    return [run for run in runs.summaries() if run.outcome in ("halted", "interrupted")]
 
 
 def interrupted_schedules() -> list[Summary]:

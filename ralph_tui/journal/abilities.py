@@ -18,12 +18,13 @@ def obstacle(run: Summary, deed: Deed) -> str | None:
     has_process, is_plugin = run.watched.process is not None, run.watched.plugin
     is_still = run.state in ("ended", "waiting")
     reasons: dict[Deed, str | bool] = {
-        "pause": "nothing can hold it between iterations. " + ("Freeze it (P)." if has_process else ""),
+        "pause": "nothing can hold it between iterations. "
+        + ("`pause --now` freezes it (P)." if has_process else ""),
         "freeze": not has_process and f"its process is not known. {_NO_PID}",
         "kill": not (has_process or is_plugin) and f"its process is not known. {_NO_PID}",
         "restore": not (has_process or is_still) and f"it would go on writing. End it first. {_NO_PID}",
         "message": "it takes no messages. "
-        + ("Edit its prompt (e)." if is_plugin else "Edit its own prompt file."),
+        + ("`edit` changes its prompt (e)." if is_plugin else "Edit its own prompt file."),
         "retry": "it has no retry limit.",
     }
     return f"{run.name} is only watched, and {reason}".strip() if (reason := reasons.get(deed)) else None

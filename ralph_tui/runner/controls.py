@@ -19,6 +19,12 @@ _SIGNALS: dict[int, Ending] = {
     signal.SIGQUIT: Ending("interrupted", "Its runner was told to quit."),
     signal.SIGHUP: Ending("interrupted", "Its terminal or tmux pane was closed."),
 }
+_FROZEN = "Frozen, with all that it started, until you resume it."
+PARTLY_FROZEN = (
+    "tmux lets no pane's first process stop, so only what that starts is frozen. This holds a shell loop, "
+    "but not an agent that is itself that process."
+)
+_REFREEZE_EVERY = 0.1
 
 
 class Controls:
@@ -63,12 +69,15 @@ class Controls:
         return self.processes() | watched_loop.tree(self.run.state.origin.watched)
 
     def _stay_frozen(self) -> None:
-        before = self.run.state.state
-        processes.freeze(self._with_watched)
-        self.run.enter("paused", "Frozen, with all that it started, until you resume it.")
+        before, loop = self.run.state.state, self.run.state.origin.watched
+        awake = watched_loop.wakeful(loop)
+        processes.freeze(lambda: self._with_watched() - awake)
+        self.run.enter("paused", PARTLY_FROZEN if awake else _FROZEN)
         try:
             while self.run.state.asked in ("freeze", "pause"):
-                self._select(None)
+                if awake:
+                    processes.freeze(lambda: watched_loop.tree(loop) - awake)
+                self._select(_REFREEZE_EVERY if awake else None)
                 self._abort_if_asked()
         finally:
             processes.thaw(self._with_watched)

@@ -5,6 +5,7 @@ import re
 import sys
 import traceback
 from contextlib import suppress
+from pathlib import Path
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import health, inbox, story
@@ -57,6 +58,8 @@ def main(folder: RunFolder, foreground: bool) -> None:
         _print(run.state.origin)
         run.record(ev.Launched(os.getpid(), None if foreground else _own_pane()))
         ending = _loop_until_it_ends(controls)
+        if ending.outcome == "failed" and not run.workdir.is_dir():
+            ending = Ending("failed", _lost_its_files(run))
         processes.end(controls.processes)
         folder.reserve.unlink(missing_ok=True)
         boundaries.end(run, ending)
@@ -80,6 +83,13 @@ def _loop_until_it_ends(controls: Controls) -> Ending:
         return Ending(
             "failed", f"{explain(error)}. This is a fault in ralph-cockpit; please report {report}."
         )
+
+
+def _lost_its_files(run: Run) -> str:
+    """Whatever failed first, this is the cause."""
+    can_return = not run.state.origin.in_place and Path(run.state.origin.repo).is_dir()
+    remedy = "`resume` remakes it from the last checkpoint." if can_return else "Put it back, then resume."
+    return f"{run.workdir} is gone. {remedy}"
 
 
 def _own_pane() -> Pane:

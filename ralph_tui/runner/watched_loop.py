@@ -8,7 +8,7 @@ import msgspec
 
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Outcome, Watched
-from ralph_tui.system import processes
+from ralph_tui.system import process_table, processes
 from ralph_tui.system.files import write_atomically
 
 PLUGIN_FILE = ".claude/ralph-loop.local.md"
@@ -21,6 +21,13 @@ def state_file(loop: Watched) -> Path:
 def tree(loop: Watched | None) -> set[int]:
     """Its living processes."""
     return processes.tree_of(*loop.process) if loop and loop.process else set()
+
+
+def wakeful(loop: Watched | None) -> set[int]:
+    """Its own process, if that is the first of a pane. tmux wakes such a one at once, with its group."""
+    if loop and loop.process and process_table.parent_name(loop.process[0]).startswith("tmux"):
+        return {loop.process[0]}
+    return set()
 
 
 def is_over(loop: Watched) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.journal.state import RunState
-from ralph_tui.signals import boundaries, errors, honesty, oscillation, stalling, waste
+from ralph_tui.signals import boundaries, errors, honesty, oscillation, stalling, waste, watched
 from ralph_tui.signals.finding import Case, Finding
 
 Rule = Callable[[Case], Finding | None]
@@ -50,6 +50,8 @@ def judge(state: RunState, point: Point, at_rest: bool = False) -> tuple[Point, 
 
 
 def raise_or_update(state: RunState, kind: str, finding: Finding, iteration: int) -> ev.Event | None:
+    if loop := state.origin.watched:
+        finding = finding._replace(remedy=watched.remedy(loop, kind, finding.remedy, state.standing))
     if kind not in state.active:
         return ev.FlagRaised(Flag(kind=kind, iteration=iteration, **finding._asdict()))
     current = state.flags[state.active[kind]]

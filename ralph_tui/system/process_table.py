@@ -37,6 +37,14 @@ def birth(pid: int) -> str | None:
     return None
 
 
+def parent_name(pid: int) -> str:
+    import psutil
+
+    with suppress(psutil.Error):
+        return parent.name() if (parent := psutil.Process(pid).parent()) else ""
+    return ""
+
+
 def variable_of(pid: int, name: str) -> str | None:
     import psutil
 

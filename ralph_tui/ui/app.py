@@ -74,4 +74,4 @@ def _collect_as_usual() -> None:
 def _told(report: "Report") -> str:
     if report.left or report.troubles:
         raise CockpitError("\n".join([str(report), *report.troubles]))
-    return f"{report} Resume a run when you are ready (p)." if report.runs else str(report)
+    return f"{report} Resume a run when you are ready (p)." if report.resumable else str(report)

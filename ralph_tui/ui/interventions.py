@@ -107,7 +107,7 @@ class Interventions:
 
     def _confirm_restore(self, where: str) -> None:
         def confirm(preview: restoring.Preview) -> None:
-            killing = "The run is killed. " if self._run.is_live else ""
+            killing = "The run is killed; until then it may change more. " if self._run.is_live else ""
             about = self._app.keymap.in_words(
                 f"{killing}What is there now is saved, so you can undo this (z)."
             )
@@ -124,7 +124,8 @@ class Interventions:
         self._app.fetch(lambda: on(self._id, restoring.preview, where), confirm)
 
     def _restore_to(self, where: str) -> str:
-        return f"{on(self._id, restoring.restore, where)} Resume from there (p), or undo this (z)."
+        next_step = "You can" if self._run.watched else "Resume from there (p), or"
+        return f"{on(self._id, restoring.restore, where)} {next_step} undo this (z)."
 
     def _on_bare_terminal(self, operation: Callable[[], str | None]) -> None:
         try:

@@ -68,7 +68,8 @@ def temporary(repo: Path, workdir: Path, extras: Iterable[Path], start: str | No
 
 
 def _as_it_stands(git: Git) -> str:
-    with tempfile.TemporaryDirectory() as store:
+    # After Ctrl+C, git may still be writing there.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as store:
         snapshots = Snapshots(git, Path(store), largest=math.inf)
         snapshots.protect_ignored()
         tree = snapshots.tree()

@@ -86,10 +86,12 @@ class Picker(Choice):
             if all(w in f"{key} {text}".lower() for w in words)
         }
         self._list.set_options(Option(shown(text), id=key) for key, text in found.items())
+        if not found:
+            self._list.add_option(Option("Nothing matches.", disabled=True))
         self._list.highlighted = 0 if found else None
 
     def on_input_submitted(self) -> None:
-        if self._list.highlighted_option:
+        if self._list.highlighted_option and self._list.highlighted_option.id:
             self.close(self._list.highlighted_option.id)
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:

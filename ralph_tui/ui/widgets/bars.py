@@ -72,7 +72,7 @@ class KeyBar(Widget):
             labelled.sort(key=lambda action: action.id not in ("go", "review"))
         offered = [*(BY_ID[name] for name in leading), *labelled, *(BY_ID[name] for name in trailing)]
         self._run, self._optional = run, [action for action in offered if not action.obstacle(run)]
-        shown_now = self._optional, run and (run.can_resume, run.limits.retry)
+        shown_now = self._optional, run and (run.can_resume, run.is_live, run.watched, run.limits.retry)
         if shown_now != self._shown:
             self._shown = shown_now
             self.refresh()
@@ -94,7 +94,7 @@ class KeyBar(Widget):
         run, keymap = self._run, self.app.keymap
         key, label = keymap.shown(action.id), action.label or _LABELS[action.id]
         if run and action.id == "pause" and run.can_resume:
-            label = "resume"
+            label = "watch again" if run.watched and not run.is_live else "resume"
         elif run and action.id == "lower_retry":
             key, label = f"{key}/{keymap.shown('raise_retry')}", f"retry {health.retry(run)}"
         elif action.id == "help" and self.size.width < 60:

@@ -115,7 +115,7 @@ class _Canvas:
 
     def row(self, value: int) -> int:
         """Only zero lies on the bottom row: one error left must not look like none."""
-        return self.rows - 1 - max(round(value * (self.rows - 1) / self.top), 1 if value else 0)
+        return max(self.rows - 1 - max(round(value * (self.rows - 1) / self.top), 1 if value else 0), 0)
 
     def plot(self, line: Series) -> None:
         known = {iteration: value for iteration, value in line.values if value is not None}
@@ -143,6 +143,11 @@ class _Canvas:
                 # The taller bar behind shows through the top of a shorter one.
                 behind = f" on {row[left][1].partition(' ')[0]}" if row[left][0] == "█" else ""
                 row[left : left + width] = [(_EIGHTHS[min(eighths - level * 8, 8)], style + behind)] * width
+        for line in (line for line in series if line.dots):
+            for iteration, mark in line.marks.items():
+                column = self.column(iteration)
+                above_the_bar = sum(row[column][0] == " " for row in self.cells) - 1
+                self.cells[max(above_the_bar, 0)][column] = mark
 
     def point_at(self, iteration: int) -> None:
         column = self.column(iteration)

@@ -97,9 +97,11 @@ def _health(run: Summary) -> Content:
 
 
 def _errors(run: Summary, trend: int) -> Content:
-    failing = run.standing and run.standing.check_fails
-    values = run.error_trend if run.standing and run.standing.check else ()
-    return _trend(values, trend, "$error" if failing else "$success", health.errors(run))
+    check = run.standing and run.standing.check
+    passes = check and run.standing and not run.standing.check_fails
+    has_counts = any(errors is not None for errors in run.error_trend)
+    values = run.error_trend if has_counts or check else ()
+    return _trend(values, trend, "$success" if passes else "$error", health.errors(run))
 
 
 def _trend(values: Sequence[int | None], length: int, colour: str, figure: str) -> Content:

@@ -60,7 +60,7 @@ def _body(run: Summary, keymap: Keymap) -> list[Content]:
         body.append(
             shown(
                 f"The agent asks: {run.question}"
-                + (keymap.in_words(" Answer it (m).") if run.is_live else ""),
+                + (keymap.in_words(" Answer it (m).") if run.is_live and not run.watched else ""),
                 "warn",
             )
         )
@@ -79,6 +79,8 @@ def _next_step(run: Summary) -> str:
         return f"You have {run.review} it. `ralph-cockpit clean` removes it."
     if run.reports:
         return "Its reports are in your checkout. `ralph-cockpit clean` removes the run."
+    if run.watched:
+        return "See its changes (d), or go back to a checkpoint (R). If the loop still runs, watch again (p)."
     if run.outcome in ("done", "claimed"):
         return "See its changes (d), and accept or reject them in the review (v)."
     return _NEXT_STEPS.get(run.outcome, "Resume it (p), go back to a checkpoint (R), or review it (v).")

@@ -33,7 +33,7 @@ STEPS = (
         (
             Field("Role", "Role and background", "prose"),
             Field("agent", "Agent", hint="claude codex gemini opencode"),
-            Field("agent_command", "Command", hint="only for agent custom"),
+            Field("agent_command", "Command", hint="for agent custom: the program"),
         ),
     ),
     Step(
