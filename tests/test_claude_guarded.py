@@ -136,12 +136,15 @@ def test_dollars_are_live_and_a_lowered_budget_applies_at_once(world, model):
 
 
 def test_the_daily_budget_holds_across_runs(world, model):
-    write(world.home, {"config.yaml": "daily_budget: 0.05\n"})
-    model.steps = [bash(f"echo {n}") for n in range(60)]
-    ends = [run.ended() for run in [start(world), start(world)]]
-    total = sum(end["cost_usd"] or 0 for end in ends)
+    write(world.home, {"config.yaml": "daily_budget: 0.048\n"})
+    # The tenth response spends it. A run that needed more than one further response would hang.
+    model.steps = [*(bash(f"echo {n}") for n in range(8)), held(world), held(world), bash("tail -f app.txt")]
+    both = [start(world), start(world)]
+    until(lambda: any(run.status["outcome"] for run in both))
+    world.signal("go")
+    ends = [run.ended() for run in both]
     assert [end["outcome"] for end in ends] == ["budget", "budget"]
-    assert 0.05 <= total + 1e-9 <= 0.05 + 2 * total / len(model.requests) + 1e-6
+    assert round(sum(end["cost_usd"] for end in ends), 3) in (0.05, 0.055)
 
     asked = len(model.requests)
     assert "daily_budget" in start(world).ended()["reason"]

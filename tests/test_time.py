@@ -61,14 +61,14 @@ def test_a_custom_agents_limit_is_waited_for_and_resume_cuts_the_wait_short(worl
 
 
 def test_start_at_waits_and_until_cuts_the_iteration(world):
-    begin = in_seconds(4)
+    begin = in_seconds(7)
     run = world.start(
         f"date +%T > $OUT/began; echo 2 >> app.txt; {FOR_EVER}", start_at=begin, until=in_seconds(3600)
     )
     assert clock.next_moment(world.note("began"), time.time() - 600) >= clock.next_moment(
         begin, time.time() - 600
     )
-    run.do("set", f"until={in_seconds(4)}")
+    run.do("set", f"until={in_seconds(7)}")
     assert (run.ended()["outcome"], run.column("added")) == ("timeout", [0, 1])
     assert "--set until=" in run.do("resume", exits=1).stderr
 
