@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support.model import INPUT_TOKENS, OUTPUT_TOKENS, say, use
-from support.world import COMMAND, Run, git, require, write
+from support.world import COMMAND, Run, git, require, until, write
 
 DONE = say("Finished.\n<promise>DONE</promise>")
 TOKENS_PER_REQUEST = INPUT_TOKENS + OUTPUT_TOKENS
@@ -187,8 +187,11 @@ def test_a_killed_iteration_still_has_its_cost(world, model):
 
 
 def test_a_repeated_call_is_a_note_and_the_agent_is_told_at_once(world, model):
-    model.steps = [*[use("Bash", command="echo pending")] * 5, DONE]
+    held = use("Bash", command=f"until [ -e {world.outside}/go ]; do sleep 0.05; done")
+    model.steps = [*[use("Bash", command="echo pending")] * 4, held, DONE]
     run = start(world)
+    until(run.flags)
+    world.signal("go")
     assert run.ended()["outcome"] == "claimed"
     (flag,) = run.status["flags"]
     assert (flag["kind"], flag["severity"]) == ("repeating", "note")

@@ -38,7 +38,7 @@ async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world, size):
             "Iteration 5",
             "X stop all",
         )
-        assert re.search(r"see-saw .* ▅▃▆▃▆ +3 .*\n.*mended .*✔ done", seat.screen())
+        await seat.until(lambda: re.search(r"see-saw .* ▅▃▆▃▆ +3 .*\n.*mended .*✔ done", seat.screen()))
         await seat.press("j")
         await seat.sees("▸ mended", "The check failed at the start and passes now.", "Errors  2 → 0")
         await seat.press("s")
@@ -67,7 +67,7 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
         write(run.workdir, {"new.md": "Shorter\n"})
         (run.workdir / "new.md").replace(run.workdir / "LOG.md")
         await seat.sees("Shorter")
-        assert "A long first entry" not in seat.screen()
+        await seat.sees_no("A long first entry")
 
         await seat.press("right_square_bracket")
         world.signal("go1")

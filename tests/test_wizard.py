@@ -77,7 +77,7 @@ def test_new_reopens_a_brief_and_keeps_its_comments(world, terminal):
     terminal.open(f"{COMMAND} new job.md", size=(80, 24))
     terminal.shows("Role and background")
     terminal.press("C-s", "C-p", "3h", "C-n")
-    terminal.shows("Save as")
+    terminal.shows("start the loop")
     assert terminal.screen().index("dry run") < terminal.screen().index("start the loop")
     terminal.press("End", "Enter")
     terminal.shows("exited 0")
