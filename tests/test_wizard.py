@@ -1,6 +1,7 @@
 """The wizard, by keys; and the editing and the trial behind it."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -77,8 +78,8 @@ def test_new_reopens_a_brief_and_keeps_its_comments(world, terminal):
     terminal.open(f"{COMMAND} new job.md", size=(80, 24))
     terminal.shows("Role and background")
     terminal.press("C-s", "C-p", "3h", "C-n")
-    terminal.shows("start the loop")
-    assert terminal.screen().index("dry run") < terminal.screen().index("start the loop")
+    # The last step is shown twice on the way, so both lines are looked for in one screen.
+    until(lambda: re.search("dry run.*\n.*start the loop", terminal.screen()), explain=terminal.screen)
     terminal.press("End", "Enter")
     terminal.shows("exited 0")
 
