@@ -46,6 +46,12 @@ def test_commit_false_leaves_the_work_uncommitted(world):
     assert run.column("added") == [0, 1]
 
 
+def test_a_file_that_the_repository_calls_binary_adds_no_lines(world):
+    write(world.repo, {".gitattributes": "*.map binary\n"})
+    run = world.finish(f"seq 9 > app.map; echo two >> app.txt; {CLAIM}")
+    assert run.column("added") == [0, 1]
+
+
 def test_in_place_touches_neither_index_nor_branch(world):
     dirty(world.repo)
     staged, log = git(world.repo, "diff", "--cached"), git(world.repo, "log")

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.workspace.git import Git
@@ -9,6 +10,8 @@ from ralph_tui.workspace.git import Git
 ABSENT = ""
 _MOST_NAMES = 200
 _REMEMBERED = 4
+# diff-tree loads the whole index first, which in a large repository takes longer than the comparison.
+_NO_INDEX = Path("/nonexistent/index")
 _is_id = re.compile(r"[0-9a-f]{40,64}").fullmatch
 _trees: dict[str, str] = {}
 
@@ -54,7 +57,9 @@ def note_tree(commit: str, tree: str) -> None:
 def _compared(git: Git, old: str, new: str) -> list[Change]:
     if old == new:
         return []
-    fields = git.fields("diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", old, new)
+    fields = git.with_index(_NO_INDEX).fields(
+        "diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", old, new
+    )
     # Each file gives two fields of the raw format; then each gives one field of line counts.
     files = len(fields) // 3
     raw, counts = fields[: files * 2], fields[files * 2 :]
