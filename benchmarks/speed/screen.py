@@ -37,7 +37,8 @@ def opening():
                 [
                     lambda: first_frame(here, [COMMAND], "max-iterations"),
                     lambda: first_frame(here, EMPTY, "nothing here"),
-                ]
+                ],
+                times=61,
             )
             figure = f"{ours:.0f} ms, {ours / empty:.2f}×"
             row(

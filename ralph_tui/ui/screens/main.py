@@ -45,12 +45,16 @@ class MainScreen(ActingScreen):
     def __init__(self, selected: str | None, keymap: Keymap, hosts: list[str]) -> None:
         super().__init__(ON_MAIN, keymap)
         self._list, self._tabs = RunList(selected, self._focus_on_selected), Tabs()
-        self._plots = Plot(plot_views.errors), Plot(plot_views.lines_changed).add_class("second")
+        self._plots = Plot(plot_views.errors), Plot(plot_views.lines_changed)
+        # Each update would apply the stylesheet once more before the first frame.
+        self._plots[1].add_class("second", update=False)
+        self._tabs.add_class("detail", update=False)
+        self.add_class("opening", update=False)
         self._focus = Focus(selected)
         self._detail: Detail | None = None
         self._look = Look([], None, None, frozenset())
         self._known_news: set[tuple[str, str]] | None = None
-        self._feed = Feed(hosts, lambda: self._focus, lambda look: self.call_later(self._take, look))
+        self._feed = Feed(hosts, lambda: self._focus, lambda look: self.call_later(self._take_whole, look))
 
     @property
     def run(self) -> Summary | None:
@@ -63,12 +67,11 @@ class MainScreen(ActingScreen):
         yield self._list
         yield Verdict(classes="detail")
         yield Horizontal(*self._plots, id="plots", classes="detail")
-        yield self._tabs.add_class("detail")
+        yield self._tabs
         yield KeyBar()
 
     def on_mount(self) -> None:
         self._take(self._feed.first_look())
-        self.add_class("opening")
         self.call_after_refresh(lambda: self.run_worker(self._feed.run()))
 
     def on_resize(self, event: events.Resize) -> None:
@@ -192,8 +195,12 @@ class MainScreen(ActingScreen):
     def _review(self, only: str | None) -> None:
         self.app.push_screen(later.ReviewScreen(self.app.keymap, only, lambda: self._look.runs))
 
+    def _take_whole(self, look: Look) -> None:
+        self.remove_class("opening")
+        self._take(look)
+
     def _take(self, look: Look) -> None:
-        self.set_class(not look.runs, "empty").remove_class("opening")
+        self.set_class(not look.runs, "empty")
         self.query_one(TopBar).show(look.runs, look.spent_today, [host for host, _ in look.troubles])
         for _, trouble in set(look.troubles) - set(self._look.troubles):
             if not trouble.endswith("…"):
