@@ -50,7 +50,8 @@ class Sshd:
             "StrictModes=no",
             "PidFile=none",
             "PermitUserRC=no",
-            "UsePAM=yes",
+            # PAM needs root, and without it sshd refuses a root whose password is locked.
+            f"UsePAM={'yes' if os.getuid() == 0 else 'no'}",
             f"SetEnv={self._variables}",
         ]
         self._log.write_text("")
