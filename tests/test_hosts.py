@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from support.cockpit import cockpit
-from support.ssh import Sshd
+from support.ssh import Sshd, require_terminals
 from support.world import CHECK, COMMAND, FOR_EVER, Run, until, waits_for, write
 
 from ralph_tui.fleet.hosts import machines, reaching
@@ -137,6 +137,7 @@ async def test_a_host_that_hangs_greys_out_and_stalls_no_key(world, hosts):
 
 
 def test_a_watched_loop_and_a_pane_over_ssh(world, hosts, terminal):
+    require_terminals()
     address = world.cli("watch", world.repo, "--host", "south").stdout.strip()
     assert address.startswith("south:repo-")
     terminal.open(f"{COMMAND} attach {address}")

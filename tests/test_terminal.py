@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from support.ssh import Sshd
+from support.ssh import Sshd, require_terminals
 from support.world import CHECK, COMMAND, FOR_EVER, until, waits_for
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
@@ -120,6 +120,7 @@ def test_the_demo_tells_its_four_stories(world, terminal):
 @pytest.fixture
 def ssh(world):
     """The command that logs in to a real sshd on loopback."""
+    require_terminals()
     server = Sshd(world.folder / "sshd", RALPH_COCKPIT_HOME=world.home)
     yield f"ssh -F /dev/null {' '.join(f'-o{key}={value}' for key, value in server.options.items())} -t host"
     server.cut()

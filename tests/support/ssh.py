@@ -12,6 +12,13 @@ from ralph_tui.system import processes
 from support.world import require, until
 
 
+def require_terminals():
+    """sshd gives each terminal to the group tty, which an ordinary user's namespace does not have."""
+    groups = Path("/proc/self/gid_map")
+    has_only_its_own = groups.exists() and groups.read_text().split()[2:] == ["1"]
+    require(not has_only_its_own, "sshd cannot open a terminal in a user namespace")
+
+
 class Sshd:
     """`variables` are set for each login, so that each server can have a state folder of its own."""
 
