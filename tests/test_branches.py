@@ -72,6 +72,41 @@ def test_a_rebase_is_forced_with_a_lease_and_a_restore_takes_back_no_push(world,
     assert (origin.file("app.txt"), run.flags(), run.column("files")[-1]) == ("two", [], 1)
 
 
+def restored_past_a_push_by_others(world, origin, theirs):
+    """The run writes 1 to 9 and then changes the 1; others change that file; the user goes back to 1."""
+    agent = "case $N in 1) seq 9 > mine.txt;; 2) sed -i 1s/1/one/ mine.txt;; esac"
+    run = world.finish(agent, **SHARED, max_iterations=2, retry="none")
+    origin.commit("fix", {"mine.txt": "\n".join([*theirs.split(), ""])}, "Change mine")
+    run.do("resume", "--set", "max_iterations=3")
+    run.ended()
+    run.do("restore", "--to", "1")
+    run.do("resume", "--set", "max_iterations=4")
+    return run
+
+
+def test_a_restore_keeps_what_others_did_to_the_runs_own_file_each_time(world, origin):
+    run = restored_past_a_push_by_others(world, origin, "one 2 3 4 5 6 7 8 nine")
+    assert run.ended()["outcome"] == "max-iterations"
+    assert origin.file("mine.txt").replace("\n", " ") == "1 2 3 4 5 6 7 8 nine"
+
+    run.do("restore", "--to", "2")
+    run.do("resume", "--set", "max_iterations=5")
+    assert run.ended()["outcome"] == "max-iterations"
+    assert origin.file("mine.txt").replace("\n", " ") == "one 2 3 4 5 6 7 8 nine"
+
+
+def test_a_restore_that_would_undo_a_push_by_others_is_not_pushed(world, origin):
+    run = restored_past_a_push_by_others(world, origin, "uno 2 3 4 5 6 7 8 9")
+    assert run.ended()["outcome"] == "failed"
+    assert "The restored mine.txt would undo what others have pushed" in run.status["reason"]
+    assert origin.subjects()[0] == "Change mine"
+
+    run.do("restore", "--to", "undo")
+    run.do("resume")
+    assert run.ended()["outcome"] == "max-iterations"
+    assert origin.subjects()[0] == "Change mine"
+
+
 def test_dropping_the_branchs_commits_is_no_rebase(world, origin):
     origin.commit("main", {"news.txt": "x\n"}, "News")
     run = world.finish("git reset -q --hard origin/main", **REBASING)

@@ -126,6 +126,8 @@ class Shifted(Event):
     standing: Checkpoint
     reason: str = ""
     rebased: bool = False
+    between: tuple[str, str] | None = None
+    """The two commits whose difference came in."""
 
 
 class TaskParked(Event):

@@ -209,6 +209,8 @@ def _breached(state: RunState, event: ev.Breached) -> None:
 @_effect
 def _shifted(state: RunState, event: ev.Shifted) -> None:
     state.by_id |= {event.start.id: event.start, event.standing.id: event.standing}
+    if event.between:
+        state.came_in[event.start.id] = state.shifted_start, event.between
     state.shifted_start = event.start.id if event.start.kind == "base" else None
     state.history[-1] = replace(state.history[-1], checkpoint=event.standing.id)
     state.rebased |= event.rebased

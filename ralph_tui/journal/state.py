@@ -91,6 +91,8 @@ class RunState(Struct):
     by_id: dict[str, Checkpoint] = {}
     """The checkpoints, and those that stand for others' work coming in."""
     shifted_start: str | None = None
+    came_in: dict[str, tuple[str | None, tuple[str, str]]] = {}
+    """For each shifted start, the one before it and the two commits whose difference it took in."""
     synced: ev.Synced | None = None
     start_when_synced: str | None = None
     has_pushed: bool = False
@@ -179,6 +181,14 @@ class RunState(Struct):
         """What the work in a checkpoint, or in the files as they are now, is measured from."""
         saved = self.by_id.get(files)
         return self.checkpoint(saved.start or self.first_checkpoint) if saved else self.start
+
+    def others_work(self, start: str | None) -> list[tuple[str, str]]:
+        """All that has come in up to that start, oldest first."""
+        steps = []
+        while start in self.came_in:
+            start, between = self.came_in[start]
+            steps.append(between)
+        return steps[::-1]
 
     def checkpoint(self, checkpoint_id: str) -> Checkpoint:
         return self.by_id[checkpoint_id]

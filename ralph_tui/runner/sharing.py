@@ -119,18 +119,18 @@ def _put_on_top(run: Run, message: str) -> None:
 
     So a restore takes back no push, and a commit that was reverted as a breach is never published.
     """
-    git, state, known = run.git, run.state, _known(run)
     # A restore also took away what others had pushed since. That comes back.
-    old, new = state.start.id, state.start_when_synced or state.first_checkpoint
-    tree, conflicts = carrying.carry(git, "HEAD", old, new)
-    if conflicts:
-        cause = f"The restored {listing(conflicts)} would undo what others have pushed since."
-        raise Abort(
-            Ending("failed", f"{cause} Restore a later checkpoint, or undo the restore; then resume.")
-        )
-    branches.commit_on(git, known, tree, message)
-    if old != new:
-        shifting.shift(run, old, new, "")
+    tree, steps = run.git.text("rev-parse", "HEAD^{tree}"), shifting.lost_by_restore(run)
+    for old, new in steps:
+        tree, conflicts = carrying.carry(run.git, tree, old, new)
+        if conflicts:
+            cause = f"The restored {listing(conflicts)} would undo what others have pushed since."
+            raise Abort(
+                Ending("failed", f"{cause} Restore a later checkpoint, or undo the restore; then resume.")
+            )
+    branches.commit_on(run.git, _known(run), tree, message)
+    if steps:
+        shifting.return_to_synced(run, steps)
 
 
 def _patiently(controls: Controls, talk: Callable[[], Result]) -> Result:

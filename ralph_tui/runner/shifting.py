@@ -19,11 +19,32 @@ def shift(run: Run, old: str, new: str, reason: str, rebased: bool = False) -> N
         # Reverting such a file as out of scope would throw away the others' side of the conflict.
         if resolved := [os.fsencode(path) for path in conflicts if scope.objection(path)]:
             tree = carrying.with_files_of(git, tree, "HEAD", resolved)
-        return checkpoints.save_base(git, tree, saved, head, run.folder.id)
+        return checkpoints.save_base(git, tree, saved, head, run.folder.id, keeping=(old, new))
 
     anchor = state.start.head if state.start.head and git.is_ancestor(state.start.head) else head
     standing = state.checkpoint(state.history[-1].checkpoint)
-    run.record(ev.Shifted(shifted(state.start, anchor), shifted(standing, head), reason, rebased))
+    run.record(ev.Shifted(shifted(state.start, anchor), shifted(standing, head), reason, rebased, (old, new)))
+
+
+def lost_by_restore(run: Run) -> list[tuple[str, str]]:
+    """The differences that bring others' work from where a restore left it to where the remote has it.
+
+    The two starts would not tell: a start lacks what others did to the run's own lines.
+    """
+    here, there = map(run.state.others_work, (run.state.shifted_start, run.state.start_when_synced))
+    taken_back = [(new, old) for old, new in reversed(here) if (old, new) not in there]
+    return taken_back + [step for step in there if step not in here]
+
+
+def return_to_synced(run: Run, steps: list[tuple[str, str]]) -> None:
+    """Measure from the remote's start again, once the files have taken these steps."""
+    git, state = run.git, run.state
+    standing = state.checkpoint(state.history[-1].checkpoint)
+    tree = standing.id
+    for old, new in steps:
+        tree, _ = carrying.carry(git, tree, old, new)
+    start = state.checkpoint(state.start_when_synced or state.first_checkpoint)
+    run.record(ev.Shifted(start, checkpoints.save_base(git, tree, standing, git.head(), run.folder.id)))
 
 
 def notice_upstream(run: Run) -> None:

@@ -52,9 +52,16 @@ def save(
     )
 
 
-def save_base(git: Git, tree: str, like: Checkpoint, head: str | None, run_id: str) -> Checkpoint:
-    """Files that were never on disk: those of `like`, as they would be with others' work."""
-    commit = git.commit_tree(tree, [head], f"{run_id}: {like.id[:8]} with the work of others")
+def save_base(
+    git: Git, tree: str, like: Checkpoint, head: str | None, run_id: str, keeping: tuple[str, ...] = ()
+) -> Checkpoint:
+    """Files that were never on disk: those of `like`, as they would be with others' work.
+
+    The commits in `keeping` become parents, and so stay safe from `git gc`.
+    """
+    commit = git.commit_tree(
+        tree, dict.fromkeys([head, *keeping]), f"{run_id}: {like.id[:8]} with the work of others"
+    )
     git.raw("update-ref", f"refs/ralph/{run_id}/base-{commit[:8]}", commit)
     return replace(like, id=commit, kind="base", head=head, staged=None, verbatim=None, changed=())
 
