@@ -66,6 +66,14 @@ def test_rewind_goes_back_to_the_best_keeps_the_log_and_loses_nothing(world):
     assert "new4.ts" in git(world.repo, "show", f"{run.column('checkpoint')[4]}:errors")
 
 
+def test_a_rewind_that_fails_is_said_and_the_loop_goes_on(world):
+    agent = f"{WORSEN}; [ $N != 4 ] || touch .git/index.lock"
+    keys = {"workspace": "in-place", "respond": {"regressing": "rewind"}, "max_iterations": 5}
+    run = world.finish(agent, check=CHECK, **keys)
+    assert "The files could not be put back" in run.story
+    assert (run.status["outcome"], run.status["iteration"]) == ("max-iterations", 5)
+
+
 def test_rewinding_cannot_keep_a_hopeless_loop_alive(world):
     agent = "echo $(wc -l < errors).ts >> errors"
     run = world.finish(agent, check=CHECK, respond={"regressing": "rewind"})

@@ -52,6 +52,15 @@ def test_a_file_that_the_repository_calls_binary_adds_no_lines(world):
     assert run.column("added") == [0, 1]
 
 
+def test_line_ends_are_still_saved_after_the_private_index_was_torn(world):
+    write(world.repo, {".gitattributes": "* text=auto\n"})
+    run = world.finish(r"printf 'a\r\n' > dos.txt", max_iterations=1)
+    (run.folder / "git/index").write_text("torn")
+    run.do("restore", "--to", "start")
+    run.do("restore", "--to", "undo")
+    assert (run.workdir / "dos.txt").read_bytes() == b"a\r\n"
+
+
 def test_in_place_touches_neither_index_nor_branch(world):
     dirty(world.repo)
     staged, log = git(world.repo, "diff", "--cached"), git(world.repo, "log")
