@@ -72,7 +72,8 @@ def test_a_full_disk_ends_the_run_with_the_cause_and_it_resumes(world, namespace
     script = f"""
         mkdir -p {world.home}; mount -t tmpfs -o size=4m none {world.home}
         {COMMAND} start {brief} --foreground; {COMMAND} status job; rm {world.home}/filler
-        {COMMAND} resume job; {COMMAND} wait job; {COMMAND} diff job"""
+        {COMMAND} resume job; {COMMAND} wait job; {COMMAND} diff job
+        tmux -S {world.home}/tmux.sock kill-server  # Its socket cannot be seen from outside."""
     done = subprocess.run(
         [*UNSHARE.split(), "sh", "-c", script], cwd=world.repo, capture_output=True, text=True
     )
