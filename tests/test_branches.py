@@ -131,6 +131,15 @@ def test_a_reverted_breach_is_not_published_in_the_history(world, origin):
     assert git(origin.bare, "log", "--all", "--", "secret") == ""
 
 
+def test_a_merge_of_upstream_that_is_squashed_with_a_breach_is_not_pushed_as_the_runs(world, origin):
+    origin.commit("main", {"news.txt": "x\n"}, "News")
+    agent = "git merge -q --no-edit origin/main; echo x > secret.txt; > errors"
+    run = world.finish(agent, **REBASING, forbidden_paths="secret.txt", respond={"out-of-scope": "revert"})
+
+    assert (run.status["outcome"], run.column("files")) == ("done", [0, 1])
+    assert (origin.file("errors"), origin.files()) == ("", ["app.txt", "errors", "feature.txt"])
+
+
 def test_a_refused_push_fails_the_run_and_a_missing_branch_starts_nothing(world, origin):
     assert (
         "origin has no branch gone"
