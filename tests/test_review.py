@@ -1,6 +1,8 @@
 """diff, accept, reject and clean."""
 
 import json
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -245,3 +247,28 @@ def test_rejecting_a_run_in_place_leaves_nothing_to_undo(world):
     run.do("reject")
     write(world.repo, {"app.txt": "mine\n"})
     assert "nothing to undo" in run.do("restore", "--to=undo", exits=1).stderr
+
+
+@pytest.mark.parametrize("after", ["status", "write-tree", "update-index", "read-tree -m", "commit-tree"])
+@pytest.mark.parametrize("workspace", ["worktree", "in-place"])
+def test_a_commit_that_the_user_makes_during_an_accept_is_kept(world, after, workspace):
+    run = world.finish(f"echo two >> app.txt; {CLAIM}", workspace=workspace)
+    real, mark = shutil.which("git"), world.outside / "committed"
+    wrapper = f"""\
+        #!/bin/sh
+        {real} "$@"; status=$?
+        case "$*" in *"{world.repo} "*"{after}"*) mkdir {mark} 2>/dev/null && (
+            unset GIT_INDEX_FILE; cd {world.repo}; echo mine > mine.txt; {real} add mine.txt
+            {real} -c user.name=a -c user.email=a@b.c commit -qm Mine mine.txt) >/dev/null
+        esac
+        exit $status
+    """
+    write(world.outside, {"git": wrapper})
+    (world.outside / "git").chmod(0o755)
+    run.do("accept", env={"PATH": f"{world.outside}:{os.environ['PATH']}"})
+
+    was_interrupted = (after, workspace) != ("read-tree -m", "in-place")
+    assert mark.exists() == was_interrupted
+    assert git(world.repo, "ls-tree", "--name-only", "HEAD", "mine.txt") == "mine.txt" * was_interrupted
+    assert git(world.repo, "show", "HEAD:app.txt") == "one\ntwo"
+    assert git(world.repo, "status", "--short") == ""

@@ -36,7 +36,7 @@ def accept(folder: RunFolder, where: str | None = None, commit: bool = True, for
             target = restoring.locate(run.state, where).checkpoint if where else _final_checkpoint(run)
             if not force:
                 _require_unweakened(run, target)
-            return _bring_in(run, target, commit)
+            return _bring_in_on_latest_head(run, target, commit)
 
 
 def try_to_accept(folder: RunFolder, where: str | None) -> tuple[bool, str]:
@@ -97,10 +97,22 @@ def _require_unweakened(run: Run, target: Checkpoint) -> None:
         raise WeakenedError(f"{state.name} is weakened: {listing(ways)}.")
 
 
-def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
-    state, in_place = run.state, run.state.origin.in_place
+def _bring_in_on_latest_head(run: Run, target: Checkpoint, commit: bool) -> str:
+    """Each attempt reads HEAD once. If the user commits meanwhile, it starts again from that commit."""
+    git = Git.at_top(Path(run.state.origin.repo))
+    while True:
+        head = git.head()
+        try:
+            return _bring_in(run, git, head, target, commit)
+        except CockpitError:
+            if git.head() == head:
+                raise
+
+
+def _bring_in(run: Run, git: Git, head: str | None, target: Checkpoint, commit: bool) -> str:
+    state, in_place, base = run.state, run.state.origin.in_place, head or git.empty_tree()
     try:
-        diff, left_out, tree = _merge(run, target, state.accepted if _is_in_history(run) else None)
+        diff, left_out, tree = _merge(run, base, target, state.accepted if _is_in_history(run) else None)
     except accepting.ConflictError:
         # An earlier accept may have been committed by hand, or rebased since.
         if state.accepted is None and in_place:
@@ -110,10 +122,12 @@ def _bring_in(run: Run, target: Checkpoint, commit: bool) -> str:
             ) from None
         if state.accepted is None:
             raise
-        diff, left_out, tree = _merge(run, target, state.accepted)
-    arriving = changes.names(diff.git, diff.git.head() or diff.git.empty_tree(), tree)
-    (accepting.stage if in_place else accepting.check_out)(diff.git, tree)
-    made = accepting.commit(diff.git, tree, _message(run)) if commit and arriving else None
+        diff, left_out, tree = _merge(run, base, target, state.accepted)
+    if git.head() != head:
+        raise CockpitError("HEAD has moved.")
+    arriving = changes.names(git, base, tree)
+    (accepting.stage if in_place else accepting.check_out)(git, base, tree)
+    made = accepting.commit(git, head, tree, _message(run)) if commit and arriving else None
     run.record(ev.Reviewed("accepted", target.id, made))
     files = count(len(diff.changes), "file")
     how = (
@@ -134,14 +148,14 @@ def _is_in_history(run: Run) -> bool:
     return isinstance(commit, str) and repo.is_ancestor(commit)
 
 
-def _merge(run: Run, target: Checkpoint, since: ev.Reviewed | None) -> tuple[Diff, list[str], str]:
+def _merge(run: Run, base: str, target: Checkpoint, since: ev.Reviewed | None) -> tuple[Diff, list[str], str]:
     diff, left_out = _what_to_bring(
-        run, diffs.up_to(run.folder, run.state, target.id, since.checkpoint if since else None)
+        run, base, diffs.up_to(run.folder, run.state, target.id, since.checkpoint if since else None)
     )
-    return diff, left_out, accepting.merged_tree(diff.git, diff.old, diff.new, diff.changes)
+    return diff, left_out, accepting.merged_tree(diff.git, base, diff.old, diff.new, diff.changes)
 
 
-def _what_to_bring(run: Run, diff: Diff) -> tuple[Diff, list[str]]:
+def _what_to_bring(run: Run, base: str, diff: Diff) -> tuple[Diff, list[str]]:
     """Uncommitted notes, such as the task list, are left out. Any other uncommitted file is a conflict."""
     wanted = [change for change in diff.changes if change.path != run.brief.work_log]
     if run.state.origin.in_place:
@@ -150,7 +164,7 @@ def _what_to_bring(run: Run, diff: Diff) -> tuple[Diff, list[str]]:
         wanted = [change for change in wanted if change.path in pending]
     uncommitted = accepting.uncommitted(diff.git, wanted, only_staged=run.state.origin.in_place)
     if uncommitted:
-        uncommitted -= accepting.staged_already(diff.git, diff.old, diff.new, wanted)
+        uncommitted -= accepting.staged_already(diff.git, base, diff.old, diff.new, wanted)
     kind = Classifier(run.brief).kind
     if conflicts := sorted(path for path in uncommitted if kind(path) is not Kind.NOTES):
         raise CockpitError(

@@ -31,9 +31,9 @@ def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -
     return {change.path for change in wanted if change.raw_path in dirty or is_ignored_file(change.raw_path)}
 
 
-def staged_already(git: Git, old: str, new: str, wanted: Sequence[Change]) -> set[str]:
+def staged_already(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> set[str]:
     """The paths that are just as this accept would leave them, as after one that was cut short."""
-    tree, conflicts = carrying.carry(git, git.head() or git.empty_tree(), old, new, wanted)
+    tree, conflicts = carrying.carry(git, base, old, new, wanted)
     options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", tree)
     quiet = git.using({"GIT_OPTIONAL_LOCKS": "0"})
     differing = {*quiet.fields("diff", *options), *quiet.fields("diff", "--cached", *options)}
@@ -46,13 +46,13 @@ def staged_already(git: Git, old: str, new: str, wanted: Sequence[Change]) -> se
     }
 
 
-def merged_tree(git: Git, old: str, new: str, wanted: Sequence[Change]) -> str:
-    """HEAD's tree with these changes. Worked out in a private index, so a conflict changes nothing."""
+def merged_tree(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> str:
+    """The tree of `base` with these changes. Worked out in a private index, so a conflict changes nothing."""
     if under_way := [name for name in _UNDER_WAY if (git.index_file.parent / name).exists()]:
         raise CockpitError(
             f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it first."
         )
-    tree, conflicts = carrying.carry(git, git.head() or git.empty_tree(), old, new, wanted)
+    tree, conflicts = carrying.carry(git, base, old, new, wanted)
     if conflicts:
         raise ConflictError(
             f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
@@ -61,24 +61,21 @@ def merged_tree(git: Git, old: str, new: str, wanted: Sequence[Change]) -> str:
     return tree
 
 
-def check_out(git: Git, tree: str) -> None:
-    """Move index and files from HEAD to the tree. git keeps every other local change, or refuses."""
-    head = git.head() or git.empty_tree()
-    require_clear_way(git.folder, changes.between(git, head, tree))
+def check_out(git: Git, base: str, tree: str) -> None:
+    """Move index and files from `base` to the tree. git keeps every other local change, or refuses."""
+    require_clear_way(git.folder, changes.between(git, base, tree))
     git.maybe("update-index", "-q", "--refresh")
-    git.raw("read-tree", "-m", "-u", head, tree)
+    git.raw("read-tree", "-m", "-u", base, tree)
 
 
-def stage(git: Git, tree: str) -> None:
+def stage(git: Git, base: str, tree: str) -> None:
     """For changes that are in the files already."""
-    carrying.copy_entries(
-        git, tree, [c.raw_path for c in changes.between(git, git.head() or git.empty_tree(), tree)]
-    )
+    carrying.copy_entries(git, tree, [change.raw_path for change in changes.between(git, base, tree)])
     git.maybe("update-index", "-q", "--refresh")
 
 
-def commit(git: Git, tree: str, message: str) -> str:
-    head = git.head()
+def commit(git: Git, head: str | None, tree: str, message: str) -> str:
+    """Fails unless HEAD is still at `head`."""
     made = git.as_user().text("commit-tree", tree, *(["-p", head] if head else []), "-m", message)
     git.raw("update-ref", "-m", "ralph-cockpit: accept", "HEAD", made, head or "")
     return made
