@@ -188,7 +188,7 @@ def test_status_json_has_the_promised_fields(world):
 
 
 def test_a_block_of_lines_fails_when_any_line_does(world):
-    run = world.finish("touch z", check="test -f never\ntest -f z", max_iterations=1)
+    run = world.finish("touch z", check="test -f never && true\ntest -f z", max_iterations=1)
     assert run.column("passed") == [False, False]
 
 

@@ -72,10 +72,14 @@ def unmet_precondition(controls: Controls) -> str | None:
     return None
 
 
-def shell_for(command: str) -> tuple[list[str], dict[str, str]]:
+def shell_for(command: str, is_setup: bool = False) -> tuple[list[str], dict[str, str]]:
     """The command travels in the environment, because a command line is public and it may hold a secret."""
     # As in CI, a block of several lines fails at the first line that does.
     options = "-ec" if "\n" in command else "-c"
+    if "\n" in command and not is_setup:
+        from ralph_tui.runner.strict_script import strict  # Its parser would add to every runner's memory.
+
+        command = strict(command)
     shell = [shutil.which("bash") or "sh", options, 'exec 2>&1; eval "$RALPH_COMMAND"']
     # Python trusts bytecode whose source has the same size and second, and would test the old code.
     return shell, {"RALPH_COMMAND": command, "PYTHONDONTWRITEBYTECODE": "1"}
@@ -86,7 +90,7 @@ def _shell(
 ) -> CommandResult:
     """With `lasting`, what the command leaves running stays until the run ends."""
     run = controls.run
-    shell, variables = shell_for(command)
+    shell, variables = shell_for(command, is_setup=lasting)
     # The check runs what the agent wrote. The setup is the user's own, and runs before the agent.
     shell, variables = shell if lasting else run.confined(shell), child.environment(run) | variables
     # A precondition runs while the run waits, when its working time stands still.
