@@ -9,8 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from ralph_tui.agents import hooks
 from ralph_tui.brief.model import Brief
-from ralph_tui.guard import from_brief, gate
+from ralph_tui.guard import from_brief
 
 _CALL = "cd src && pytest -q 2>&1 | tail -20 > out.txt && git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n)\""
 
@@ -32,7 +33,7 @@ with tempfile.TemporaryDirectory() as folder:
         "cwd": folder,
     }
     for name, command in [
-        ("gate", gate.command_line(str(policy))),
+        ("gate", hooks.gate_command(str(policy))),
         ("bare Python", [sys.executable, "-ISc", ""]),
     ]:
         times = sorted(milliseconds(command, json.dumps(call)) for _ in range(100))

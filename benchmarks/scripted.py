@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from ralph_tui.guard import gate
+from ralph_tui.agents import hooks
 
 _AGENT = """\
 step="$(dirname "$0")/$RALPH_ITERATION"
@@ -124,7 +124,7 @@ def _stream(answer, calls, context, cost):
     """What Claude Code would print. A call is a command and its output."""
     window = 200_000
     events = [
-        {"type": "system", "subtype": "hook_response", "stderr": gate.READY},
+        {"type": "system", "subtype": "hook_response", "stderr": hooks.READY},
         {"type": "system", "subtype": "init", "session_id": "scripted"},
     ]
 

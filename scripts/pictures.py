@@ -11,7 +11,7 @@ from pathlib import Path
 from ralph_tui.demo import launch
 from ralph_tui.fleet import panic, runs
 from ralph_tui.system import folders, tmux
-from ralph_tui.system.waiting import wait_until
+from ralph_tui.system.polling import wait_until
 from ralph_tui.ui.app import Cockpit
 
 # Each picture, with the keys that lead to it from the one before.

@@ -5,9 +5,13 @@ import json
 import jsonschema
 import pytest
 import yaml
-from support.world import ROOT, write
+from support.world import write
 
-from ralph_tui.brief import advice, document, keys, proposals, source
+from ralph_tui.authoring import advice, proposals
+from ralph_tui.authoring.schema import of_brief
+from ralph_tui.brief import document, source
+from ralph_tui.brief.keys import Trait
+from ralph_tui.brief.model import KEYS, keys_with
 from ralph_tui.brief.source import BriefSource
 
 SOUND = "check: pytest\nduration: 1h\nforbidden_paths: tests/"
@@ -79,12 +83,12 @@ def test_a_sample_needs_no_advice_and_fits_the_schema(name):
 
 
 def schema():
-    return json.loads((ROOT / "ralph_tui/brief/schema.json").read_text())
+    return json.loads(json.dumps(of_brief()))
 
 
 def test_the_schema_has_every_key():
-    assert set(schema()["properties"]) == set(keys.READERS)
-    assert set(schema()["definitions"]["phase"]["properties"]) == set(keys.OF_A_PHASE)
+    assert set(schema()["properties"]) == set(KEYS)
+    assert set(schema()["definitions"]["phase"]["properties"]) == set(keys_with(Trait.PHASE))
 
 
 @pytest.mark.parametrize(

@@ -8,17 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.world import RECORDINGS
 
-from ralph_tui.agents import ADAPTERS
-from ralph_tui.agents.adapter import Reply, Turn
-from ralph_tui.brief.model import Brief
-from ralph_tui.guard import gate
+from ralph_tui.agents import catalog, hooks, tool_text
+from ralph_tui.agents.adapter import Reply, Turn, adapter_for
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.state import Spending
 
-AGENTS = ("claude", "codex", "gemini", "opencode")
-each_agent = pytest.mark.parametrize("agent", AGENTS)
-GREETING = json.dumps({"type": "system", "subtype": "hook_response", "stderr": gate.READY}) + "\n"
+each_agent = pytest.mark.parametrize("agent", [agent.name for agent in catalog.BUILT_IN])
+GREETING = json.dumps({"type": "system", "subtype": "hook_response", "stderr": hooks.READY}) + "\n"
 
 
 def recording(agent, case):
@@ -30,9 +27,7 @@ def recording(agent, case):
 @pytest.fixture
 def play(scratch):
     def play(agent, stream, gate_loads=True, **turn):
-        adapter = ADAPTERS[agent](
-            Turn(Brief(task="Go.", name="job"), "Go.", workdir="/project", home=scratch, **turn)
-        )
+        adapter = adapter_for(Turn(catalog.AGENTS[agent], workdir="/project", home=scratch, **turn))
         adapter.prepare({})
         if gate_loads:
             (scratch / "signs").mkdir(exist_ok=True)
@@ -58,6 +53,7 @@ def test_activity_answer_and_cost(play, agent, tokens, dollars):
     assert "I'll read the file." in [said.text for said in of_kind(ev.Said, events)]
     assert adapter.reply(0, "") == Reply("Done. <promise>COMPLETE</promise>")
     assert len(of_kind(ev.ConversationChanged, events)) == 1
+    assert of_kind(ev.Noted, events) == []
     spent = of_kind(ev.Spent, events)[-1]
     assert (spent.tokens, spent.cost_usd) == (tokens, dollars)
 
@@ -67,7 +63,7 @@ def test_a_bad_key_is_fatal_and_a_rate_limit_passes(play, agent):
     refused = play(agent, recording(agent, "auth-failure"))[0].reply(1, "")
     assert refused.fatal and "Log in" in refused.error
     busy = play(agent, recording(agent, "429"))[0].reply(1, "")
-    assert busy.passing and not busy.fatal
+    assert busy.transient and not busy.fatal
 
 
 @pytest.mark.parametrize(
@@ -89,7 +85,7 @@ def test_a_usage_limit_is_waited_out(play, agent, case, old, new, seconds):
 @each_agent
 def test_without_the_gate_it_is_ended(play, agent):
     adapter, _ = play(agent, recording(agent, "normal"), gate_loads=False)
-    assert "did not load the gate" in adapter.hopeless and adapter.reply(0, "").fatal
+    assert "did not load the gate" in adapter.fatal_error and adapter.reply(0, "").fatal
 
 
 @each_agent
@@ -126,3 +122,25 @@ def test_codex_counts_a_resumed_thread_once_and_its_broken_sandbox_is_no_success
     assert of_kind(ev.Spent, events)[-1].tokens == 1050
     assert "sandbox fails" in play("codex", recording("codex", "unknown-model"))[0].reply(0, "").error
     assert play("codex", recording("codex", "overflow"))[0].context_used == 1
+
+
+@each_agent
+def test_lines_that_cannot_be_read_are_noted_once(play, agent):
+    adapter, events = play(agent, '{torn\n{"type": 5}\n' + recording(agent, "normal"))
+    assert [note.text for note in of_kind(ev.Noted, events)] == [
+        "A line of the agent's output was skipped (it is not JSON): {torn"
+    ]
+    assert adapter.reply(0, "").answer.startswith("Done.")
+
+
+@each_agent
+def test_every_recorded_line_can_be_read(play, agent):
+    for stream in (RECORDINGS / agent).glob("*.jsonl"):
+        notes = of_kind(ev.Noted, play(agent, stream.read_text())[1])
+        assert [note.text for note in notes if "skipped" in note.text] == []
+
+
+def test_a_bug_of_our_own_is_not_taken_for_an_odd_line(play, monkeypatch):
+    monkeypatch.setattr(tool_text, "describe_call", lambda *_: {}["bug"])
+    with pytest.raises(KeyError):
+        play("claude", recording("claude", "normal"))

@@ -5,22 +5,22 @@ import json
 import pytest
 from support.world import RECORDINGS
 
+from ralph_tui.agents import hooks
 from ralph_tui.agents.adapter import Reply, Turn
+from ralph_tui.agents.catalog import CLAUDE
 from ralph_tui.agents.claude import Claude
 from ralph_tui.agents.custom import without_echo
-from ralph_tui.brief.model import Brief
 from ralph_tui.evidence.answers import claims
-from ralph_tui.guard import gate
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.state import Spending
 
-TURN = Turn(Brief(task="Go.", name="job"), "Go.")
+TURN = Turn(CLAUDE)
 
 
 def replay(case, turn=TURN):
     """Most were recorded with no gate, so its greeting is put in front."""
     adapter = Claude(turn)
-    greeting = json.dumps({"type": "system", "subtype": "hook_response", "stderr": gate.READY}) + "\n"
+    greeting = json.dumps({"type": "system", "subtype": "hook_response", "stderr": hooks.READY}) + "\n"
     return adapter, list(adapter.read(greeting + (RECORDINGS / "claude" / f"{case}.jsonl").read_text()))
 
 

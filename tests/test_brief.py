@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.world import ROOT
 
-from ralph_tui.brief import keys, source
-from ralph_tui.brief.model import Brief
+from ralph_tui.brief import source
+from ralph_tui.brief.model import KEYS, Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.system.errors import InputError
 
@@ -134,9 +134,7 @@ def test_a_value_on_the_command_line(written, raw):
 
 
 @given(
-    st.lists(
-        st.tuples(st.sampled_from(sorted(keys.READERS)), st.text(" \t\n:-[]{}'\"*&!#%|>0sm.²\\a", max_size=8))
-    )
+    st.lists(st.tuples(st.sampled_from(sorted(KEYS)), st.text(" \t\n:-[]{}'\"*&!#%|>0sm.²\\a", max_size=8)))
 )
 def test_any_front_matter_gives_a_brief_or_a_clear_error(pairs):
     try:
@@ -150,7 +148,6 @@ def test_a_sample_is_valid_and_found_by_name(path):
     assert source.from_file(type(path)(path.stem)).resolve().name == path.stem
 
 
-def test_every_key_is_a_field_and_is_documented():
-    assert {*keys.READERS, "plan"} == set(Brief.__struct_fields__)
+def test_every_key_is_documented():
     manual = (ROOT / "docs/brief.md").read_text()
-    assert [key for key in keys.READERS if f"`{key}`" not in manual] == []
+    assert [key for key in KEYS if f"`{key}`" not in manual] == []

@@ -7,7 +7,7 @@ import pytest
 from support.cockpit import cockpit
 from support.world import CHECK, CLAIM, FOR_EVER, waits_for, write
 
-from ralph_tui.ui.actions import EVERYWHERE
+from ralph_tui.display.actions import EVERYWHERE
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
 SEE_SAW = f"[ $N = 5 ] && {FOR_EVER}; [ $((N % 2)) = 1 ] && echo a.ts > errors || seq -f %g.ts 3 > errors"

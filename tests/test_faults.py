@@ -25,9 +25,9 @@ from support.world import (
 
 from ralph_tui.cli import tables
 from ralph_tui.fleet import diffs, restoring, runs
-from ralph_tui.fleet.report import entries, markdown
 from ralph_tui.fleet.run_follower import Focus, RunFollower
 from ralph_tui.journal.folder import RunFolder
+from ralph_tui.report import entries, markdown
 from ralph_tui.runner import output
 from ralph_tui.system import processes
 

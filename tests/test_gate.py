@@ -6,9 +6,10 @@ import subprocess
 import pytest
 from support.world import write
 
+from ralph_tui.agents import hooks
+from ralph_tui.agents.hooks import Refusal, refusal_in
 from ralph_tui.brief.model import Brief
 from ralph_tui.guard import from_brief, gate
-from ralph_tui.guard.refusal import Refusal, found_in
 
 LISTED = {
     "allowed_commands": (
@@ -197,7 +198,7 @@ def test_what_a_list_does_not_name_is_refused(ask, command):
 )
 def test_a_dangerous_form_needs_an_entry_of_its_own(ask, command, entry):
     refusal = ask(command)
-    assert refusal.entry == found_in(f"PreToolUse:Bash hook error: {refusal}").entry == entry
+    assert refusal.entry == refusal_in(f"PreToolUse:Bash hook error: {refusal}").entry == entry
     if not command.startswith(("sudo", "ralph-cockpit", "tmux")):
         assert ask(command, allowed_commands=("git", "npm", "rm", "uv", "python"))
     assert ask(command, allowed_commands=("*", entry)) is None
@@ -285,7 +286,7 @@ def test_a_gate_that_cannot_decide_never_says_allow(scratch, given_input, policy
             from_brief.policy(Brief(task="t", name="n"), scratch, scratch).dumps()
         )
     done = subprocess.run(
-        gate.command_line(str(scratch / "policy")), input=given_input, capture_output=True, text=True
+        hooks.gate_command(str(scratch / "policy")), input=given_input, capture_output=True, text=True
     )
     assert (done.returncode, done.stdout) == (1, "")
 
@@ -300,7 +301,7 @@ def test_the_project_cannot_stand_in_for_the_gates_modules(scratch):
         "cwd": "/",
     }
     done = subprocess.run(
-        gate.command_line("policy"),
+        hooks.gate_command("policy"),
         input=json.dumps(call),
         capture_output=True,
         text=True,

@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.world import write
 
+from ralph_tui.agents.hooks import Refusal
 from ralph_tui.brief.model import Brief
 from ralph_tui.guard import from_brief, gate
-from ralph_tui.guard.refusal import Refusal
 
 _SHAPES = [
     *(

@@ -8,7 +8,7 @@ import sysconfig
 import pytest
 from support.world import ROOT, git, make_repo
 
-from ralph_tui.ui.actions import BY_ID
+from ralph_tui.display.actions import BY_ID
 from ralph_tui.ui.keymap import Keymap
 
 

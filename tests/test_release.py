@@ -11,9 +11,10 @@ import pytest
 from support.cockpit import cockpit
 from support.world import CHECK, CLAIM, RECORDINGS, Run, git, write
 
-from ralph_tui.brief import config, source
+from ralph_tui.brief import source
 from ralph_tui.cli import commands
-from ralph_tui.ui.actions import BY_ID
+from ralph_tui.config import settings
+from ralph_tui.display.actions import BY_ID
 
 STORED = RECORDINGS / "state-1"
 RELEASED = json.loads((RECORDINGS / "release-1" / "interface.json").read_text())
@@ -111,8 +112,8 @@ def test_config_keys_stay(world):
         RELEASED["config_keys"],
         set(RELEASED["host_keys"]),
     )
-    write(world.home, {"config.yaml": json.dumps(given)})
-    assert config.load() == config.Config({"retry": "1"}, "light", 5, {"go": ("b",)}, ("near", "pod"))
+    write(world.home, {"settings.yaml": json.dumps(given)})
+    assert settings.load() == settings.Config({"retry": "1"}, "light", 5, {"go": ("b",)}, ("near", "pod"))
 
 
 def test_actions_keep_their_names_and_default_keys():

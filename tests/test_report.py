@@ -14,12 +14,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.world import CHECK, CLAIM, FOR_EVER, git, require, write
 
-from ralph_tui.fleet.report import markdown, plots
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import CheckResult, Flag, Limits, Point, Size
 from ralph_tui.journal.state import RunState
+from ralph_tui.report import markdown
+from ralph_tui.report import svg as plots
 
 MEND_ONE = "sed -i 1d errors"
 MARK = "document.documentElement.dataset.ran=1"

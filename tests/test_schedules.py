@@ -8,7 +8,7 @@ import pytest
 from support.world import CHECK, CLAIM, git, until, write
 
 from ralph_tui.brief import schedule
-from ralph_tui.brief.schedule import Tick
+from ralph_tui.journal.records import Tick
 
 REPORT = "mkdir -p reports; sed 's/^/FAIL: /' errors > reports/site.md"
 

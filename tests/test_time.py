@@ -7,7 +7,7 @@ import pytest
 from support.world import CLAIM, FOR_EVER
 
 from ralph_tui.agents import usage_limit
-from ralph_tui.brief import clock
+from ralph_tui.system import clock
 
 NOON = datetime(2026, 1, 5, 12, tzinfo=UTC).timestamp()
 HOUR = 3600

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from support.cockpit import cockpit
 from support.world import CHECK, COMMAND, Run, git, until, write
 
+from ralph_tui.authoring import trial
 from ralph_tui.brief import editing, sections
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet import trial
 
 PROJECT = {
     "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['src']\n",

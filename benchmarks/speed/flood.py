@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from ralph_tui.guard import gate
+from ralph_tui.agents import hooks
 
 call = {"type": "tool_use", "id": "t@", "name": "Bash", "input": {"command": "make @"}}
 message = {"id": "m@", "content": [{"type": "text", "text": "Step @"}, call], "usage": {"output_tokens": 9}}
@@ -13,7 +13,7 @@ result = {"type": "tool_result", "tool_use_id": "t@", "content": "a line of outp
 events = [{"type": "assistant", "message": message}, {"type": "user", "message": {"content": [result]}}]
 step, flag = "".join(json.dumps(event) + "\n" for event in events), Path(sys.argv[1])
 
-print(json.dumps({"type": "system", "subtype": "hook_response", "stderr": gate.READY}), flush=True)
+print(json.dumps({"type": "system", "subtype": "hook_response", "stderr": hooks.READY}), flush=True)
 while not flag.exists():
     time.sleep(0.01)
 began, count = time.monotonic(), 50_000_000 // len(step)

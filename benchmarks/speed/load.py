@@ -17,7 +17,7 @@ from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app, peak
 
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.runner.run import holding
-from ralph_tui.system.waiting import wait_until
+from ralph_tui.system.polling import wait_until
 
 _PLOT_KEYS = {"$": "Cost", "$ ": "Lines changed"}
 _FLOOD = str(Path(__file__).with_name("flood.py"))

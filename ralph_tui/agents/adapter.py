@@ -1,11 +1,12 @@
 """What the runner needs from an agent CLI."""
 
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from ralph_tui.brief.model import Brief
+from ralph_tui.agents.catalog import Agent
 from ralph_tui.journal.events import Event, Said
 from ralph_tui.journal.records import Call
 from ralph_tui.journal.state import Spending
@@ -15,10 +16,14 @@ LONGEST_TEXT = 4000
 
 
 class Turn(NamedTuple):
-    """One iteration, as its agent needs to know it."""
+    """One call of an agent CLI, from the prompt to the answer."""
 
-    brief: Brief
-    prompt: str
+    agent: Agent
+    program: tuple[str, ...] = ()
+    model: str | None = None
+    prompt: str = ""
+    run_name: str = ""
+    has_command_list: bool = False
     conversation: str | None = None
     """The conversation to continue."""
     spent_before: Spending = Spending()
@@ -27,7 +32,11 @@ class Turn(NamedTuple):
     dollars_left: float | None = None
     workdir: str = ""
     home: Path = Path()
-    """For the adapter's own files. It lasts as long as the run."""
+    """A folder for the adapter's own files. It lasts as long as the run."""
+
+    @property
+    def model_option(self) -> list[str]:
+        return ["--model", self.model] if self.model else []
 
 
 class Reply(NamedTuple):
@@ -35,16 +44,15 @@ class Reply(NamedTuple):
     error: str | None = None
     fatal: bool = False
     """Trying again cannot help."""
-    passing: bool = False
-    """An overload or a network fault, which is likely to pass."""
+    transient: bool = False
+    """An overload or a network fault: trying again later is likely to help."""
     limited_until: float | None = None
     """It has hit a usage limit, which ends at this Unix time."""
 
 
 class Adapter(ABC):
-    """One iteration of one CLI: its command line, and its stream turned into events."""
+    """One turn of one CLI: its command line, and its stream turned into events."""
 
-    how_to_install: ClassVar[str]
     reports_on_interrupt: ClassVar[bool] = False
     """It tells its cost when it gets SIGINT, so it is worth a moment before the kill."""
 
@@ -58,10 +66,10 @@ class Adapter(ABC):
         """Set while the runner skips its activity, which it then need not describe."""
         self.heard: list[str] = []
         """The ids of the messages that it has taken in during the iteration."""
-        self.hopeless: str | None = None
+        self.fatal_error: str | None = None
         """Why the runner should not wait for it any longer."""
-        self.question = b""
-        """Something of its own for the runner to write to its input."""
+        self.query = b""
+        """A query of the adapter's own, which the runner writes to its input."""
         self.calls: list[Call] = []
         """Tool calls that have finished since the runner last took them."""
         self.context_used: float | None = None
@@ -77,8 +85,8 @@ class Adapter(ABC):
     def prepare(self, inherited: dict[str, str]) -> None:  # noqa: B027
         """Write what it needs in its `home`."""
 
-    def places(self) -> dict[Path, bool]:
-        """Whether it may write each in the sandbox: its sessions, but none of its settings."""
+    def sandbox_paths(self) -> dict[Path, bool]:
+        """Paths, each with whether it may write there: to its sessions, but not to its settings."""
         return {}
 
     def opening(self) -> bytes:
@@ -93,7 +101,7 @@ class Adapter(ABC):
     def read(self, lines: str) -> Iterator[Event]:
         """Take whole lines of its standard output."""
 
-    def complain(self, lines: str) -> Iterator[Event]:
+    def read_stderr(self, lines: str) -> Iterator[Event]:
         """Take whole lines of its standard error."""
         return said(lines)
 
@@ -101,8 +109,13 @@ class Adapter(ABC):
         return iter(())
 
     @abstractmethod
-    def reply(self, exit_code: int | None, complaint: str) -> Reply:
-        """`complaint` is the end of its standard error. `exit_code` is None if the runner ended it."""
+    def reply(self, exit_code: int | None, stderr: str) -> Reply:
+        """`stderr` is the end of its standard error. `exit_code` is None if the runner ended it."""
+
+
+def adapter_for(turn: Turn) -> Adapter:
+    adapter: Adapter = pkgutil.resolve_name(f"{__package__}.{turn.agent.adapter}")(turn)
+    return adapter
 
 
 def said(text: str) -> Iterator[Event]:
@@ -111,5 +124,5 @@ def said(text: str) -> Iterator[Event]:
 
 
 def increment(total: float, earlier: float | None) -> float:
-    """Of a figure that covers the whole conversation. One well below the earlier has started again."""
+    """What a conversation's total has grown by. A total well below the earlier one has started again."""
     return max(total - earlier, 0) if earlier and total >= earlier * 0.99 else total

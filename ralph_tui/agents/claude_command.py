@@ -3,8 +3,8 @@
 import json
 import shutil
 
+from ralph_tui.agents import hooks
 from ralph_tui.agents.adapter import Turn
-from ralph_tui.guard import gate
 
 # Nothing is allowed here and nobody is asked, so a call runs when the gate says so.
 _OPTIONS = (
@@ -16,18 +16,14 @@ _SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_P
 
 
 def arguments(turn: Turn) -> list[str]:
-    brief = turn.brief
+    dollars = turn.dollars_left
     return [
-        *(brief.agent_command or ["claude"]),
+        *turn.program,
         *_OPTIONS,
         *("--settings", _settings(turn.policy_file)),
-        *(["--model", brief.model] if brief.model else []),
+        *turn.model_option,
         *(["--resume", turn.conversation] if turn.conversation else []),
-        *(
-            ["--max-budget-usd", f"{max(turn.dollars_left, 1e-6):.6f}"]
-            if turn.dollars_left is not None
-            else []
-        ),
+        *([] if dollars is None else ["--max-budget-usd", f"{max(dollars, 1e-6):.6f}"]),
     ]
 
 
@@ -36,14 +32,14 @@ def environment(turn: Turn, inherited: dict[str, str]) -> dict[str, str]:
     # A background task outlives the result, and gives a second one.
     kept["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
     # The gate reads bash, and zsh has more ways to run a command.
-    if turn.brief.allowed_commands is not None and (bash := shutil.which("bash")):
+    if turn.has_command_list and (bash := shutil.which("bash")):
         kept["CLAUDE_CODE_SHELL"] = bash
     return kept
 
 
 def _settings(policy_file: str) -> str:
     """These outrank a project's own."""
-    line = gate.hook_line(gate.command_line(policy_file))
-    hook = {"type": "command", "command": line, "timeout": gate.HOOK_TIMEOUT}
-    hooks = {event: [{"matcher": "*", "hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}
-    return json.dumps({"disableAllHooks": False, "hooks": hooks})
+    line = hooks.hook_line(hooks.gate_command(policy_file))
+    hook = {"type": "command", "command": line, "timeout": hooks.TIMEOUT}
+    by_event = {event: [{"matcher": "*", "hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}
+    return json.dumps({"disableAllHooks": False, "hooks": by_event})

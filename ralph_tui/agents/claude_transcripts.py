@@ -4,26 +4,25 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from ralph_tui.agents.adapter import Turn
+from ralph_tui.agents.catalog import CLAUDE
 from ralph_tui.agents.claude import Claude
-from ralph_tui.agents.tools import Json
+from ralph_tui.agents.fields import Fields
 from ralph_tui.journal import events as ev
+from ralph_tui.system import clock
 
-# Of what has been written since the last look. A session's past can be far longer.
+# The most bytes that one poll reads. A session's past can be far longer.
 _MOST_READ = 32_000_000
 
 
 class Transcripts(Claude):
     """A transcript's records have the shape of the stream's events."""
 
-    def __init__(
-        self, turn: Turn, folder: Path, since: float, session: str | None, mentioning: bytes = b""
-    ) -> None:
-        """Of the records after `since`: those of one `session`, or of all that mention something."""
-        super().__init__(turn)
+    def __init__(self, folder: Path, since: float, session: str | None, mentioning: bytes = b"") -> None:
+        """Reads the records after `since`: of one `session`, or of every session that mentions a word."""
+        super().__init__(Turn(CLAUDE, workdir=str(folder)))
         settings = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
         name = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
         # A longer name is cut, and gets a hash.
@@ -40,7 +39,7 @@ class Transcripts(Claude):
     def tokens(self) -> int:
         return self._meter.spent.tokens or 0
 
-    def news(self) -> Iterator[ev.Event]:
+    def new_events(self) -> Iterator[ev.Event]:
         for file in self._projects.glob(f"{self._name}/*.jsonl"):
             with suppress(OSError):
                 if self._session in (None, file.stem) and (written := file.stat().st_mtime) >= self._since:
@@ -57,16 +56,17 @@ class Transcripts(Claude):
             self.last_written = max(self.last_written, written)
             yield from (e for e in self.read(lines.decode(errors="replace")) if isinstance(e, ev.ACTIVITY))
 
-    def _read_event(self, event: Json) -> Iterator[ev.Event]:
-        if event["type"] == "cost-state":
+    def _read_event(self, event: Fields) -> Iterator[ev.Event]:
+        if (kind := event.text("type")) == "cost-state":
             self.has_exited, self.is_within_a_turn = True, False
-        if event["type"] not in ("assistant", "user"):
+        if kind not in ("assistant", "user"):
             return
-        self.has_exited, moment = False, datetime.fromisoformat(event["timestamp"]).timestamp()
-        if moment < self._since:
+        self.has_exited, moment = False, clock.from_iso(event.text("timestamp"))
+        if moment is None or moment < self._since:
             return
         yield from super()._read_event(event)
-        self.is_within_a_turn = event["message"].get("stop_reason") != "end_turn"
+        message = event.part("message")
+        self.is_within_a_turn = message.raw.get("stop_reason") != "end_turn"
         if not self.is_within_a_turn:
-            texts = [block["text"] for block in event["message"]["content"] if block["type"] == "text"]
+            texts = [block.text("text") for block in message.parts("content") if block.text("type") == "text"]
             self.answer = "\n".join(texts) or self.answer

@@ -3,7 +3,7 @@
 import re
 
 from ralph_tui.agents.adapter import increment
-from ralph_tui.agents.tools import Json
+from ralph_tui.agents.fields import Fields
 from ralph_tui.journal.events import Spent
 from ralph_tui.journal.state import Spending
 
@@ -25,38 +25,40 @@ class Meter:
     def spent(self) -> Spent:
         return Spent(self._tokens or None, self._dollars)
 
-    def count(self, message_id: str, usage: Json) -> bool:
+    def count(self, message_id: str, usage: Fields) -> bool:
         """Usage is repeated with each block of a message, and its output comes last. True if it grew."""
         known = self._messages.setdefault(message_id, {})
         if len(self._messages) > _MESSAGES_KEPT:
             del self._messages[next(iter(self._messages))]
         before = sum(known.values())
-        known |= {name: max(int(usage.get(name) or 0), known.get(name, 0)) for name in _LIVE_TOKENS}
+        known |= {name: max(usage.total(name), known.get(name, 0)) for name in _LIVE_TOKENS}
         self._tokens += sum(known.values()) - before
         return sum(known.values()) > before
 
     def read_estimate(self, text: str) -> bool:
-        """The answer to a question about the cost so far, whose first line has the total."""
-        found = re.search(r"\$(\d+\.\d+)", text.partition("\n")[0])
+        """Read the answer to a query for the cost so far. Its first line has the total."""
+        found = re.search(r"\$(\d{1,9}\.\d+)", text.partition("\n")[0])
         if found:
             # It is rounded, so it can be a little below the exact figure of the iteration before.
             self._dollars = max(float(found[1]) - (self._before.cost_usd or 0), 0)
         return bool(found)
 
-    def read_result(self, result: Json) -> None:
-        tokens = sum(
-            model.get(name, 0) for model in result.get("modelUsage", {}).values() for name in _FINAL_TOKENS
-        )
+    def read_result(self, result: Fields) -> None:
+        tokens = sum(usage.total(*_FINAL_TOKENS) for usage in _by_model(result).values())
         self._tokens = int(increment(tokens, self._before.tokens)) or self._tokens
-        if (dollars := result.get("total_cost_usd")) is not None:
-            self._dollars = increment(dollars, self._before.cost_usd)
+        if result.raw.get("total_cost_usd") is not None:
+            self._dollars = increment(result.number("total_cost_usd"), self._before.cost_usd)
 
-    def context_used(self, result: Json, last_message: Json) -> float | None:
-        if result.get("terminal_reason") == "prompt_too_long":
+    def context_used(self, result: Fields, last_message: Fields) -> float | None:
+        if result.raw.get("terminal_reason") == "prompt_too_long":
             return 1.0
-        models = result.get("modelUsage", {})
+        models = _by_model(result)
         # The key may carry a suffix, such as [1m], that a message's own model name lacks.
-        own = [usage for name, usage in models.items() if name.startswith(str(last_message.get("model")))]
-        window = max((usage.get("contextWindow") or 0 for usage in own or models.values()), default=0)
-        filled = sum(self._messages.get(last_message.get("id", ""), {}).values())
+        own = [usage for name, usage in models.items() if name.startswith(str(last_message.raw.get("model")))]
+        window = max((usage.total("contextWindow") for usage in own or models.values()), default=0)
+        filled = sum(self._messages.get(last_message.text("id", ""), {}).values())
         return round(filled / window, 3) if window else None
+
+
+def _by_model(result: Fields) -> dict[str, Fields]:
+    return {name: Fields(usage) for name, usage in result.part("modelUsage", required=False).raw.items()}

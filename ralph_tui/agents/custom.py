@@ -14,31 +14,28 @@ _SHORTEST_ECHO = 3
 
 
 class Custom(Adapter):
-    how_to_install = "Check agent_command in the brief."
-
     def __init__(self, turn: Turn) -> None:
         super().__init__(turn)
         self._output = ""
 
     def command(self) -> list[str]:
-        return list(self.turn.brief.agent_command)
+        return list(self.turn.program)
 
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
-        model = self.turn.brief.model
-        return {**inherited, "RALPH_MODEL": model} if model else inherited
+        return {**inherited, "RALPH_MODEL": self.turn.model} if self.turn.model else inherited
 
     def read(self, lines: str) -> Iterator[Event]:
         self._output = (self._output + lines)[-_LONGEST_ANSWER:]
         return said(lines)
 
-    def reply(self, exit_code: int | None, complaint: str) -> Reply:
+    def reply(self, exit_code: int | None, stderr: str) -> Reply:
         answer = without_echo(plain(self._output), plain(self.turn.prompt))
-        sole_message = answer or plain(complaint)
+        sole_message = answer or plain(stderr)
         if resets_at := usage_limit.reset_in(sole_message, time.time()):
             return Reply("", last_line(sole_message), limited_until=resets_at)
         if not exit_code:
             return Reply(answer)
-        cause = last_line(complaint) or last_line(answer) or "it printed nothing"
+        cause = last_line(stderr) or last_line(answer) or "it printed nothing"
         return Reply(answer, error=f"exit {exit_code}: {cause}", fatal=exit_code in (126, 127))
 
 

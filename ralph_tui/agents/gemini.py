@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ralph_tui.agents import hooks
 from ralph_tui.agents.adapter import said
+from ralph_tui.agents.fields import Fields, Json
 from ralph_tui.agents.one_shot import OneShot
-from ralph_tui.agents.tools import Json
-from ralph_tui.guard import gate
 from ralph_tui.journal import events as ev
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import decode, read_if_present, write_atomically
@@ -29,18 +29,9 @@ _LONGEST_MESSAGE = 256_000
 
 
 class Gemini(OneShot):
-    title = "Gemini CLI"
-    how_to_install = "Install Gemini CLI (npm install -g @google/gemini-cli), or set agent_command."
-    how_to_log_in = "Log in with `gemini`, or set a valid GEMINI_API_KEY"
-
     def command(self) -> list[str]:
-        brief, conversation = self.turn.brief, self.turn.conversation
-        return [
-            *(brief.agent_command or ["gemini"]),
-            *_OPTIONS,
-            *(["--model", brief.model] if brief.model else []),
-            *(["--resume", conversation] if conversation else []),
-        ]
+        resume = ["--resume", self.turn.conversation] if self.turn.conversation else []
+        return [*self.turn.program, *_OPTIONS, *self.turn.model_option, *resume]
 
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
         return inherited | {"GEMINI_CLI_HOME": str(self._own.parent)}
@@ -58,12 +49,12 @@ class Gemini(OneShot):
             self._own / "settings.json", json.dumps(self._settings(users / "settings.json")).encode()
         )
 
-    def places(self) -> dict[Path, bool]:
+    def sandbox_paths(self) -> dict[Path, bool]:
         # It renews its login through the link.
         login = (self._own / "oauth_creds.json").resolve()
-        return super().places() | {self._own: True, self._own / "settings.json": False, login: True}
+        return super().sandbox_paths() | {self._own: True, self._own / "settings.json": False, login: True}
 
-    def complain(self, lines: str) -> Iterator[ev.Event]:
+    def read_stderr(self, lines: str) -> Iterator[ev.Event]:
         for attempt in _RETRY.findall(lines):
             yield ev.Noted(f"The model's API failed. {one_line(attempt)}.")
 
@@ -75,7 +66,7 @@ class Gemini(OneShot):
         text = _STRING_OR_COMMENT.sub(
             lambda found: found[1] or "", decode(read_if_present(users) or b"", "replace")
         )
-        hook = {"type": "command", "command": gate.hook_line(self._gate), "timeout": gate.HOOK_TIMEOUT * 1000}
+        hook = {"type": "command", "command": hooks.hook_line(self._gate), "timeout": hooks.TIMEOUT * 1000}
         try:
             settings: Json = json.loads(text.strip() or "{}")
             for event in ("SessionStart", "BeforeTool"):
@@ -85,27 +76,31 @@ class Gemini(OneShot):
             raise InputError(f"{users} cannot be read ({error}). Mend it, then resume.") from None
         return settings
 
-    def _read_event(self, event: Json) -> Iterator[ev.Event]:
-        match event["type"]:
+    def _read_event(self, event: Fields) -> Iterator[ev.Event]:
+        match event.text("type"):
             case "init":
                 self._require_gate()
-                yield from self._in_conversation(event["session_id"])
-            case "message" if event["role"] == "assistant":
-                self._answer = (self._answer + event["content"])[-_LONGEST_MESSAGE:]
+                yield from self._in_conversation(event.text("session_id"))
+            case "message" if event.text("role") == "assistant":
+                self._answer = (self._answer + event.text("content"))[-_LONGEST_MESSAGE:]
             case "tool_use":
                 yield from said(self._answer)
-                self._answer = ""
-                yield from self._called(event["tool_id"], event["tool_name"], event["parameters"])
+                self._answer, given = "", event.part("parameters").raw
+                yield from self._called(event.text("tool_id"), event.text("tool_name"), given)
             case "tool_result":
-                text = str(event.get("output") or event.get("error", {}).get("message") or "")
-                # A command that fails is a success to it.
-                failed = event["status"] != "success" or "Command exited with code" in text[-60:]
-                yield from self._returned(event["tool_id"], text, failed)
+                text = str(event.raw.get("output") or _error_in(event))
+                # It reports a command that failed as a success.
+                failed = event.text("status") != "success" or "Command exited with code" in text[-60:]
+                yield from self._returned(event.text("tool_id"), text, failed)
             case "error":
-                yield ev.Noted(one_line(event["message"], 400))
+                yield ev.Noted(one_line(event.text("message"), 400))
             case "result":
                 self.has_finished = True
-                if event["status"] != "success":
-                    self._failure = str(event.get("error", {}).get("message") or event["status"])
+                if event.text("status") != "success":
+                    self._failure = _error_in(event) or event.text("status")
                 yield from said(self._answer)
-                yield ev.Spent(int(event["stats"]["total_tokens"]) or None)
+                yield ev.Spent(event.part("stats", required=False).total("total_tokens") or None)
+
+
+def _error_in(event: Fields) -> str:
+    return event.part("error", required=False).text("message", "")

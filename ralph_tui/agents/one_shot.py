@@ -1,15 +1,13 @@
-"""A CLI that takes one prompt and exits, tells of its faults in prose, and says nothing of its hooks."""
+"""A CLI that takes one prompt and exits, reports its errors in prose, and says nothing about its hooks."""
 
 import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar
 
-from ralph_tui.agents import usage_limit
+from ralph_tui.agents import hooks, usage_limit
 from ralph_tui.agents.adapter import Reply, Turn
 from ralph_tui.agents.streaming import Streaming
-from ralph_tui.guard import gate
 from ralph_tui.journal import events as ev
 from ralph_tui.system.text import last_line, one_line, plain
 
@@ -22,7 +20,7 @@ _NO_CREDIT = re.compile(
     r"\b402\b|insufficient.(?:quota|balance|credit)|credit balance|quota exceeded\. check", re.I
 )
 _NO_MODEL = re.compile(r"\b404\b|model\b.{0,80}\b(?:not found|does not exist|not supported)", re.IGNORECASE)
-_PASSING = re.compile(
+_TRANSIENT = re.compile(
     r"\b(?:429|5\d\d)\b|rate.?limit|overloaded|high demand|resource.{0,12}exhausted|capacity|unavailable"
     r"|disconnected|fetch failed|connect|network|timed? ?out",
     re.IGNORECASE,
@@ -30,9 +28,6 @@ _PASSING = re.compile(
 
 
 class OneShot(Streaming):
-    title: ClassVar[str]
-    how_to_log_in: ClassVar[str]
-
     def __init__(self, turn: Turn) -> None:
         super().__init__(turn)
         self._answer = ""
@@ -41,7 +36,7 @@ class OneShot(Streaming):
 
     @property
     def _gate(self) -> list[str]:
-        return gate.command_line(self.turn.policy_file, str(self._canary))
+        return hooks.gate_command(self.turn.policy_file, str(self._canary))
 
     @property
     def _canary(self) -> Path:
@@ -52,33 +47,36 @@ class OneShot(Streaming):
         self._canary.parent.mkdir(parents=True, exist_ok=True)
         self._canary.unlink(missing_ok=True)
 
-    def places(self) -> dict[Path, bool]:
+    def sandbox_paths(self) -> dict[Path, bool]:
         return {self._canary.parent: True}
 
     def last_events(self, exit_code: int | None) -> Iterator[ev.Event]:
         if exit_code and self.turn.conversation and not self._has_begun:
             yield ev.ConversationChanged(None)
 
-    def reply(self, exit_code: int | None, complaint: str) -> Reply:
-        if self.hopeless:
-            return Reply("", self.hopeless, fatal=True)
+    def reply(self, exit_code: int | None, stderr: str) -> Reply:
+        if self.fatal_error:
+            return Reply("", self.fatal_error, fatal=True)
         if self._failure is None and not exit_code:
             return Reply(plain(self._answer).strip() if self.has_finished or exit_code == 0 else "")
         cause = one_line(
-            self._failure or f"exit {exit_code}: {last_line(complaint) or 'it printed no error'}", 400
+            self._failure or f"exit {exit_code}: {last_line(stderr) or 'it printed no error'}", 400
         )
         if resets_at := usage_limit.reset_after_error(cause, time.time()):
             return Reply("", cause, limited_until=resets_at)
         if remedy := self._remedy(cause):
             return Reply("", f"{cause.rstrip('.')}. {remedy}; then resume the run.", fatal=True)
         return Reply(
-            "", cause, fatal=exit_code in (126, 127), passing=bool(self._failure and _PASSING.search(cause))
+            "",
+            cause,
+            fatal=exit_code in (126, 127),
+            transient=bool(self._failure and _TRANSIENT.search(cause)),
         )
 
     def _remedy(self, cause: str) -> str | None:
         remedies = {
             _NO_CREDIT: "Add credit",
-            _BAD_KEY: self.how_to_log_in,
+            _BAD_KEY: self.turn.agent.how_to_log_in,
             _NO_MODEL: "Set model in the brief to one that you can use",
         }
         # A rate limit may well speak of the key that it applies to.
@@ -88,8 +86,8 @@ class OneShot(Streaming):
     def _require_gate(self) -> None:
         """Call this on any sign that the model has been asked."""
         if not (self._has_begun or self._canary.exists()):
-            self.hopeless = (
-                f"{self.title} did not load the gate that checks its tool calls. "
+            self.fatal_error = (
+                f"{self.turn.agent.title} did not load the gate that checks its tool calls. "
                 "Allow hooks and plugins in its settings and in agent_command, and use the tested version."
             )
         self._has_begun = True

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ralph_tui.agents.adapter import Turn, said
+from ralph_tui.agents.fields import Fields
 from ralph_tui.agents.one_shot import OneShot
-from ralph_tui.agents.tools import Json
 from ralph_tui.journal import events as ev
 from ralph_tui.system.errors import InputError
 
@@ -17,27 +17,19 @@ _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _FOLDERS = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "XDG_CONFIG_HOME": ".config"}
 _ITS_OWN = re.compile(r"\.gitignore|node_modules|package.*\.json|bun\.lock")
 # A longer pause that the server asks for is a usage limit.
-_LONGEST_HICCUP = 60
+_LONGEST_TRANSIENT_PAUSE = 60
 
 
 class OpenCode(OneShot):
-    title = "OpenCode"
-    how_to_install = "Install OpenCode (npm install -g opencode-ai), or set agent_command."
-    how_to_log_in = "Log in with `opencode auth login`, or set a valid key"
-
     def __init__(self, turn: Turn) -> None:
         super().__init__(turn)
         self._tokens, self._dollars = 0, 0.0
 
     def command(self) -> list[str]:
-        brief, conversation = self.turn.brief, self.turn.conversation
-        return [
-            *(brief.agent_command or ["opencode"]),
-            # Without --auto, a question about permission ends it with exit 0.
-            *("run", "--format", "json", "--auto"),
-            *(["--model", brief.model] if brief.model else []),
-            *(["--session", conversation] if conversation else [f"--title={brief.name}"]),
-        ]
+        turn = self.turn
+        session = ["--session", turn.conversation] if turn.conversation else [f"--title={turn.run_name}"]
+        # Without --auto, a question about permission ends it with exit 0.
+        return [*turn.program, "run", "--format", "json", "--auto", *turn.model_option, *session]
 
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
         try:
@@ -47,7 +39,7 @@ class OpenCode(OneShot):
             raise InputError(f"{_CONFIG} is not a JSON object. Mend or unset it, then resume.") from None
         return inherited | {_CONFIG: json.dumps(config), "RALPH_COCKPIT_GATE": json.dumps(self._gate)}
 
-    def places(self) -> dict[Path, bool]:
+    def sandbox_paths(self) -> dict[Path, bool]:
         data, state, config = (
             Path(os.environ.get(v) or Path.home() / d) / "opencode" for v, d in _FOLDERS.items()
         )
@@ -55,47 +47,51 @@ class OpenCode(OneShot):
             folder.mkdir(parents=True, exist_ok=True)
         # It will not start unless it can write beside its settings.
         settings = [entry for entry in config.iterdir() if not _ITS_OWN.fullmatch(entry.name)]
-        return super().places() | dict.fromkeys((data, state, config), True) | dict.fromkeys(settings, False)
+        return (
+            super().sandbox_paths()
+            | dict.fromkeys((data, state, config), True)
+            | dict.fromkeys(settings, False)
+        )
 
-    def _read_event(self, event: Json) -> Iterator[ev.Event]:
-        part = event.get("part", {})
-        if event["type"] == "error":
-            self._failure, self._has_begun = _described(event["error"]), True
-            self.context_used = 1.0 if "ContextOverflow" in str(event["error"].get("name")) else None
+    def _read_event(self, event: Fields) -> Iterator[ev.Event]:
+        kind, part = event.text("type"), event.part("part", required=False)
+        if kind == "error":
+            self._failure, self._has_begun = _described(event.part("error")), True
+            self.context_used = 1.0 if "ContextOverflow" in event.part("error").text("name", "") else None
             return
         self._require_gate()
-        yield from self._in_conversation(event["sessionID"])
-        match event["type"]:
+        yield from self._in_conversation(event.text("sessionID"))
+        match kind:
             case "step_start":
                 self._answer = ""
             case "text":
-                self._answer = f"{self._answer}\n{part['text']}"
-                yield from said(part["text"])
+                self._answer = f"{self._answer}\n{part.text('text')}"
+                yield from said(part.text("text"))
             case "tool_use":
-                yield from self._read_call(part["callID"], part["tool"], part["state"])
+                yield from self._read_call(part.text("callID"), part.text("tool"), part.part("state"))
             case "step_finish":
-                self.has_finished = part["reason"] == "stop"
-                tokens = part["tokens"]
-                self._tokens += sum(tokens["cache"].values()) + sum(
-                    tokens[k] for k in ("input", "output", "reasoning")
-                )
-                self._dollars += part["cost"]
-                yield ev.Spent(int(self._tokens), round(self._dollars, 8))
+                self.has_finished = part.text("reason") == "stop"
+                tokens = part.part("tokens")
+                self._tokens += tokens.total("input", "output", "reasoning")
+                self._tokens += tokens.part("cache").total("read", "write")
+                self._dollars += part.number("cost")
+                yield ev.Spent(self._tokens, round(self._dollars, 8))
 
-    def _read_call(self, call_id: str, tool: str, state: Json) -> Iterator[ev.Event]:
-        """It tells of a call only once that has finished."""
-        yield from self._called(call_id, tool, state["input"])
-        failed = state["status"] == "error" or bool(state.get("metadata", {}).get("exit"))
-        seconds = (state["time"]["end"] - state["time"]["start"]) / 1000
-        yield from self._returned(
-            call_id, str(state.get("error") or state.get("output") or ""), failed, seconds
+    def _read_call(self, call_id: str, tool: str, state: Fields) -> Iterator[ev.Event]:
+        """OpenCode reports a call only once it has finished."""
+        yield from self._called(call_id, tool, state.part("input").raw)
+        failed = state.text("status") == "error" or bool(
+            state.part("metadata", required=False).raw.get("exit")
         )
+        seconds = (state.part("time").number("end") - state.part("time").number("start")) / 1000
+        text = str(state.raw.get("error") or state.raw.get("output") or "")
+        yield from self._returned(call_id, text, failed, seconds)
 
 
-def _described(error: Json) -> str:
-    data = error.get("data") or {}
-    words = str(data.get("message") or error.get("name"))
-    pause = str((data.get("responseHeaders") or {}).get("retry-after", ""))
-    if pause.isdecimal() and int(pause) > _LONGEST_HICCUP:
+def _described(error: Fields) -> str:
+    data = error.part("data", required=False)
+    words = data.text("message", "") or error.text("name", "")
+    pause = str(data.part("responseHeaders", required=False).raw.get("retry-after", ""))
+    if pause.isdecimal() and float(pause) > _LONGEST_TRANSIENT_PAUSE:
         return f"Usage limit: {words}. Try again in {pause}s."
-    return f"{words} (HTTP {data['statusCode']})" if data.get("statusCode") else words
+    return f"{words} (HTTP {status})" if (status := data.raw.get("statusCode")) else words

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ralph_tui.brief import clock, values
+from ralph_tui.system import clock
 
 # The whole message must be the notice: an agent that only talks about limits is working.
 _NOTICE = re.compile(
@@ -43,9 +43,8 @@ def reset_after_error(error: str, now: float) -> float | None:
 
 
 def _reset(message: str, now: float) -> float:
-    if pause := _PAUSE.search(message):
-        with suppress(ValueError):
-            return now + (values.seconds(re.sub(r",|\band\b", "", pause[1])) or 0)
+    if (pause := _PAUSE.search(message)) and (seconds := clock.duration(re.sub(r",|\band\b", "", pause[1]))):
+        return now + seconds
     if epoch := _EPOCH.search(message):
         return float(epoch[1])
     with suppress(ValueError, OSError, ZoneInfoNotFoundError):

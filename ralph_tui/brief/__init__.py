@@ -1,1 +1,1 @@
-"""The typed brief and the user's settings."""
+"""A run's brief: its keys, and how it is read and edited."""

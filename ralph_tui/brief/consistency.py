@@ -2,14 +2,9 @@
 
 from collections.abc import Iterator
 
+from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.brief.model import Brief
 
-UNSUPPORTED = {
-    "custom": ("budget", "max_tokens", "allowed_commands"),
-    "codex": ("budget",),
-    "gemini": ("budget",),
-}
-"""The keys that could not hold for an agent."""
 _WHY_NOT = {
     "budget": "{agent} reports no cost in dollars, so budget could not hold. Use another limit.",
     "max_tokens": "{agent} reports no cost, so max_tokens could not hold. Use duration.",
@@ -35,9 +30,9 @@ def _of_agent(brief: Brief) -> Iterator[str]:
         yield "agent: custom needs agent_command, the program to run."
     if brief.agent == "custom" and brief.context == "continue":
         yield "a custom agent has no conversation to continue. Use context: fresh."
-    for key in UNSUPPORTED.get(brief.agent, ()):
+    for key in AGENTS[brief.agent].unsupported_keys:
         if getattr(brief, key) is not None:
-            yield _WHY_NOT[key].format(agent="a custom agent" if brief.agent == "custom" else brief.agent)
+            yield _WHY_NOT[key].format(agent=AGENTS[brief.agent].title)
 
 
 def _of_schedule(brief: Brief) -> Iterator[str]:

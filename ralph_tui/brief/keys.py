@@ -1,131 +1,67 @@
-"""The keys of a brief, and how each is read."""
+"""What is declared about a key of the brief, and how the names of keys are matched."""
 
+import dataclasses
 import difflib
-from collections.abc import Callable, Collection
-from typing import Any, get_args
+from collections.abc import Callable, Collection, Mapping
+from enum import Flag, auto
+from typing import Any, NamedTuple, TypeVar
 
-from ralph_tui.brief import responses, schedule, values
-from ralph_tui.brief.model import Agent, Verifier
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.errors import InputError
 
-READERS: dict[str, Callable[[Raw], object]] = {
-    "task": values.text,
-    "name": values.text,
-    "agent": values.choice(*get_args(Agent)),
-    "model": values.optional_text,
-    "agent_command": values.arguments,
-    "mode": values.choice("real", "dry-run", "report"),
-    "context": values.choice("fresh", "continue"),
-    "check": values.commands,
-    "check_timeout": values.seconds,
-    "error_pattern": values.patterns,
-    "known_failures": values.switch,
-    "tasks": values.optional_inner_path,
-    "completion_promise": values.promise,
-    "require_claim": values.switch,
-    "verifier": lambda raw: _verifier(raw),
-    "phases": lambda raw: _phases(raw),
-    "work_log": values.inner_path,
-    "notes": values.path_patterns,
-    "duration": values.seconds,
-    "max_iterations": values.iteration_limit,
-    "budget": values.dollars,
-    "max_tokens": values.tokens,
-    "retry": values.whole_number,
-    "idle_timeout": values.seconds,
-    "iteration_timeout": values.seconds,
-    "checkpoint": values.seconds,
-    "workspace": values.choice("worktree", "in-place"),
-    "branch": values.branch,
-    "push": values.switch,
-    "upstream": values.branch,
-    "copy": values.inner_paths,
-    "setup": values.commands,
-    "commit": values.switch,
-    "allowed_paths": values.path_patterns,
-    "forbidden_paths": values.path_patterns,
-    "allowed_commands": values.command_prefixes,
-    "max_files": values.whole_number,
-    "max_lines": values.whole_number,
-    "sandbox": values.switch,
-    "writable": values.texts,
-    "every": schedule.read,
-    "precondition": values.commands,
-    "start_at": values.clock_time,
-    "until": values.clock_time,
-    "notify": values.texts,
-    "respond": responses.read,
-    "log_level": values.choice("info", "debug"),
-}
-
-FIXED_AT_START = ("workspace", "copy", "mode", "branch", "upstream")
-# The limits and the workspace are the whole run's.
-OF_A_PHASE = (
-    "name", "task", "agent", "model", "agent_command", "context", "check", "check_timeout", "error_pattern",
-    "known_failures", "tasks", "completion_promise", "require_claim", "verifier", "idle_timeout",
-    "iteration_timeout", "allowed_paths", "forbidden_paths", "allowed_commands", "precondition", "respond",
-)  # fmt: skip
-_OF_A_VERIFIER = {"prompt": values.text} | {key: READERS[key] for key in ("agent", "model", "agent_command")}
+Default = TypeVar("Default")
 
 
-def normal(key: str) -> str:
-    return key.strip().lower().replace("-", "_")
+class Trait(Flag):
+    NONE = 0
+    PHASE = auto()
+    """A phase may set it."""
+    FIXED = auto()
+    """It cannot change once the run has started."""
+    LIMIT = auto()
+    """It ends the run when it is reached."""
+    WATCH = auto()
+    """It has a meaning for a watched loop."""
+    REPLAY = auto()
+    OBSERVED = WATCH | REPLAY
 
 
-def read(key: str, raw: Raw, where: str) -> object:
-    require_known(key, READERS, where)
-    try:
-        return READERS[key](raw)
-    except ValueError as error:
-        raise InputError(f"{where}: {key}: {error}.") from None
+class Key(NamedTuple):
+    default: Any
+    read: Callable[[Raw], Any]
+    description: str
+    traits: Trait
 
 
-def require_known(key: str, known: Collection[str], where: str) -> None:
-    if key not in known:
-        raise InputError(f"{where}: {_unknown(key, known)}.")
+def key(
+    default: Default, read: Callable[[Raw], object], description: str, traits: Trait = Trait.NONE
+) -> Default:
+    """Declares a field of the brief as a key."""
+    declared = Key(default, read, description, traits)
+    return dataclasses.field(default_factory=lambda: default, metadata={"key": declared})
 
 
-def _unknown(key: str, known: Collection[str]) -> str:
-    return f"unknown key {key}. The nearest is {difflib.get_close_matches(key, known, n=1, cutoff=0)[0]}"
+def normal(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
 
 
-def _verifier(raw: Raw) -> Verifier | None:
-    if isinstance(raw, list):
-        raise ValueError("expected its prompt, or keys such as {prompt: Review the diff, model: opus}")
-    if isinstance(raw, dict):
-        return Verifier(**_typed(raw, _OF_A_VERIFIER))
-    try:
-        return Verifier() if values.switch(raw) else None
-    except ValueError:
-        return Verifier(prompt=prompt) if (prompt := values.optional_text(raw)) else None
+def require_known(name: str, known: Collection[str], where: str) -> None:
+    if name not in known:
+        raise InputError(f"{where}: {_unknown(name, known)}.")
 
 
-def _phases(raw: Raw) -> tuple[dict[str, Any], ...]:
-    if isinstance(raw, dict):
-        raise ValueError("expected a list: begin each phase with a dash")
-    phases = []
-    for number, given in enumerate(raw if isinstance(raw, list) else values.texts(raw), 1):
-        try:
-            phases.append(_phase(given if isinstance(given, dict) else {"task": given}))
-        except ValueError as error:
-            raise ValueError(f"phase {number}: {error}") from None
-    return tuple(phases)
-
-
-def _phase(raw: dict[str, Raw]) -> dict[str, Any]:
-    if whole := [key for key in raw if key in READERS and key not in OF_A_PHASE]:
-        raise ValueError(f"{whole[0]} holds for the whole run. Move it out of phases")
-    return _typed(raw, {key: READERS[key] for key in OF_A_PHASE})
-
-
-def _typed(raw: dict[str, Raw], readers: dict[str, Callable[[Raw], Any]]) -> dict[str, Any]:
+def read_all(raw: dict[str, Raw], known: Mapping[str, Key]) -> dict[str, Any]:
+    """The typed values of a map within a brief."""
     typed = {}
-    for key, value in raw.items():
-        if key not in readers:
-            raise ValueError(_unknown(key, readers))
+    for name, value in raw.items():
+        if name not in known:
+            raise ValueError(_unknown(name, known))
         try:
-            typed[key] = readers[key](value)
+            typed[name] = known[name].read(value)
         except ValueError as error:
-            raise ValueError(f"{key}: {error}") from None
+            raise ValueError(f"{name}: {error}") from None
     return typed
+
+
+def _unknown(name: str, known: Collection[str]) -> str:
+    return f"unknown key {name}. The nearest is {difflib.get_close_matches(name, known, n=1, cutoff=0)[0]}"

@@ -1,96 +1,132 @@
-"""The brief: what a run is to do, and within which limits."""
+"""The brief: what a run is to do, and within which limits. Each key is declared here, and only here."""
 
-from typing import Any, Literal
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import replace
+from ralph_tui.agents.catalog import AGENTS
+from ralph_tui.brief import schedule, sections
+from ralph_tui.brief import values as read
+from ralph_tui.brief.keys import Key, Trait, key, read_all, require_known
+from ralph_tui.brief.values import Choice, Raw
+from ralph_tui.signals.kinds import FLAGS, Response
+from ralph_tui.system.errors import InputError
 
-from ralph_tui.brief import sections
-from ralph_tui.brief.responses import DEFAULTS, Response
-from ralph_tui.brief.schedule import Every
-
-Agent = Literal["claude", "codex", "gemini", "opencode", "custom"]
+_PHASE, _FIXED, _LIMIT, _WATCH, _OBSERVED = Trait.PHASE, Trait.FIXED, Trait.LIMIT, Trait.WATCH, Trait.OBSERVED
+_CHECKING = _PHASE | _OBSERVED
+Texts = tuple[str, ...]
 
 
-class Verifier(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class Verifier:
     prompt: str = ""
-    agent: Agent | None = None
+    agent: str | None = None
     model: str | None = None
-    agent_command: tuple[str, ...] = ()
+    agent_command: Texts = ()
 
 
-class Brief(Struct, frozen=True, kw_only=True):
-    """Times are in seconds, and None lifts a limit. docs/brief.md explains each key."""
+def read_verifier(raw: Raw) -> Verifier | None:
+    if isinstance(raw, list):
+        raise ValueError("expected its prompt, or keys such as {prompt: Review the diff, model: opus}")
+    if isinstance(raw, dict):
+        return Verifier(**read_all(raw, VERIFIER_KEYS))
+    try:
+        return Verifier() if read.switch(raw) else None
+    except ValueError:
+        return Verifier(prompt=prompt) if (prompt := read.optional_text(raw)) else None
 
-    task: str
-    name: str
-    agent: Agent = "claude"
-    model: str | None = None
-    agent_command: tuple[str, ...] = ()
-    mode: Literal["real", "dry-run", "report"] = "real"
-    context: Literal["fresh", "continue"] = "fresh"
 
-    check: tuple[str, ...] = ()
-    check_timeout: float | None = 600
-    error_pattern: tuple[str, ...] = ()
-    known_failures: bool = False
-    tasks: str | None = None
-    completion_promise: str = "DONE"
-    require_claim: bool = False
-    verifier: Verifier | None = None
-    phases: tuple[dict[str, Any], ...] = ()
-    """The keys that each phase sets."""
-    work_log: str = "LOG.md"
-    notes: tuple[str, ...] = ()
+def read_phases(raw: Raw) -> tuple[dict[str, Any], ...]:
+    if isinstance(raw, dict):
+        raise ValueError("expected a list: begin each phase with a dash")
+    phases, allowed = [], keys_with(_PHASE)
+    for number, given in enumerate(raw if isinstance(raw, list) else read.texts(raw), 1):
+        phase: dict[str, Raw] = given if isinstance(given, dict) else {"task": given}
+        try:
+            if whole := [name for name in phase if name in KEYS and name not in allowed]:
+                raise ValueError(f"{whole[0]} holds for the whole run. Move it out of phases")
+            phases.append(read_all(phase, allowed))
+        except ValueError as error:
+            raise ValueError(f"phase {number}: {error}") from None
+    return tuple(phases)
 
-    duration: float | None = 7200
-    max_iterations: int | None = 50
-    budget: float | None = None
-    max_tokens: int | None = None
-    retry: int | None = 3
-    idle_timeout: float | None = 600
-    iteration_timeout: float | None = None
-    checkpoint: float | None = 600
 
-    workspace: Literal["worktree", "in-place"] = "worktree"
-    branch: str | None = None
-    push: bool = False
-    upstream: str | None = None
-    copy: tuple[str, ...] = ()
-    setup: tuple[str, ...] = ()
-    commit: bool | None = None
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """Times are in seconds, and None lifts a limit."""
 
-    allowed_paths: tuple[str, ...] = ()
-    forbidden_paths: tuple[str, ...] = ()
-    allowed_commands: tuple[str, ...] | None = None
-    max_files: int | None = None
-    max_lines: int | None = None
-    sandbox: bool = False
-    writable: tuple[str, ...] = ()
+    task: str = key("", read.text, "What the agent is to do. In Markdown it is the body.", _PHASE)
+    name: str = key("", read.text, "Shown everywhere. Default: the file's name.", _PHASE | _OBSERVED)
+    agent: str = key("claude", Choice(*AGENTS), "The agent CLI.", _PHASE)
+    model: str | None = key(None, read.optional_text, "The agent's model.", _PHASE)
+    agent_command: Texts = key((), read.arguments, "What to run in place of the agent's executable.", _PHASE)
+    mode: str = key("real", Choice("real", "dry-run", "report"), "Work, only plan, or only observe.", _FIXED)
+    context: str = key("fresh", Choice("fresh", "continue"), "A new conversation each time, or one.", _PHASE)
 
-    every: Every | None = None
-    precondition: tuple[str, ...] = ()
-    start_at: str | None = None
-    until: str | None = None
-    notify: tuple[str, ...] = ()
-    respond: dict[str, tuple[Response, ...]] = {}
-    log_level: Literal["info", "debug"] = "info"
+    check: Texts = key((), read.commands, "Shell commands that must all exit 0.", _CHECKING)
+    check_timeout: float | None = key(600, read.seconds, "For each command of the check.", _CHECKING)
+    error_pattern: Texts = key((), read.patterns, "Regular expressions for the check's errors.", _CHECKING)
+    known_failures: bool = key(False, read.switch, "The failures of the first check do not count.", _CHECKING)
+    tasks: str | None = key(None, read.optional_inner_path, "Checkbox Markdown, or a prd.json.", _CHECKING)
+    completion_promise: str = key("DONE", read.promise, "What the agent claims with.", _PHASE | _WATCH)
+    require_claim: bool = key(False, read.switch, "Finishing needs the agent's claim too.", _PHASE)
+    verifier: Verifier | None = key(None, read_verifier, "A second agent: true, its prompt or keys.", _PHASE)
+    phases: tuple[dict[str, Any], ...] = key((), read_phases, "Partial briefs, run in order.")
+    work_log: str = key("LOG.md", read.inner_path, "Where the agent keeps its notes.", _OBSERVED)
+    notes: Texts = key((), read.path_patterns, "More bookkeeping files, in gitignore syntax.", _OBSERVED)
+
+    duration: float | None = key(7200, read.seconds, "Working time.", _LIMIT)
+    max_iterations: int | None = key(50, read.iteration_limit, "0 means no limit.", _LIMIT)
+    budget: float | None = key(None, read.dollars, "US dollars.", _LIMIT)
+    max_tokens: int | None = key(None, read.tokens, "Tokens, such as 500k or 2M.", _LIMIT)
+    retry: int | None = key(
+        3, read.whole_number, "Iterations in a row without progress that are tried again."
+    )
+    idle_timeout: float | None = key(600, read.seconds, "Silence that ends an iteration.", _PHASE | _WATCH)
+    iteration_timeout: float | None = key(None, read.seconds, "Running time that ends an iteration.", _PHASE)
+    checkpoint: float | None = key(600, read.seconds, "Time between checkpoints in an iteration.", _WATCH)
+
+    workspace: str = key("worktree", Choice("worktree", "in-place"), "Where the agent works.", _FIXED)
+    branch: str | None = key(None, read.branch, "The branch to start from, such as origin/fix.", _FIXED)
+    push: bool = key(False, read.switch, "Push to branch before each check.")
+    upstream: str | None = key(None, read.branch, "The branch that the agent may rebase onto.", _FIXED)
+    copy: Texts = key((), read.inner_paths, "Git-ignored paths to copy into the worktree.", _FIXED | _WATCH)
+    setup: Texts = key((), read.commands, "Commands that prepare the workspace.", _OBSERVED)
+    commit: bool | None = key(None, read.switch, "Commit each iteration's work.")
+
+    allowed_paths: Texts = key((), read.path_patterns, "What may change, as in .gitignore.", _PHASE | _WATCH)
+    forbidden_paths: Texts = key((), read.path_patterns, "What must not change.", _PHASE | _WATCH)
+    allowed_commands: Texts | None = key(None, read.command_prefixes, "Prefixes of commands.", _PHASE)
+    max_files: int | None = key(None, read.whole_number, "The most files that may change.", _WATCH)
+    max_lines: int | None = key(None, read.whole_number, "The most lines that may change.", _WATCH)
+    sandbox: bool = key(False, read.switch, "Confine writes with the operating system.")
+    writable: Texts = key((), read.texts, "More paths that may be written.")
+
+    every: schedule.Every | None = key(None, schedule.read, "An interval such as 15m, or a cron line.")
+    precondition: Texts = key((), read.commands, "Commands that must exit 0 before each iteration.", _PHASE)
+    start_at: str | None = key(None, read.clock_time, "A clock time such as 23:00.")
+    until: str | None = key(None, read.clock_time, "A clock time such as 7am.", _LIMIT)
+    notify: Texts = key((), read.texts, "Apprise URLs.", _WATCH)
+    respond: dict[str, tuple[Response, ...]] = key({}, read.responses, "What to do about each flag.", _PHASE)
+    log_level: str = key("info", Choice("info", "debug"), "debug adds the runner's reasoning.", _WATCH)
 
     plan: str | None = None
     """Not a key: what a dry run of this brief planned."""
 
     @property
     def in_place(self) -> bool:
-        """Other modes always get a worktree: undoing their changes could otherwise undo the user's."""
-        return self.workspace == "in-place" and self.mode == "real"
+        return self.workspace == "in-place"
 
     @property
     def commits(self) -> bool:
-        return self.mode == "real" and (not self.in_place if self.commit is None else self.commit)
+        return not self.in_place if self.commit is None else self.commit
+
+    @property
+    def program(self) -> Texts:
+        return self.agent_command or (self.agent,)
 
     @property
     def own_files(self) -> list[str]:
-        """The loop's own files, which are copied and checkpointed even if git ignores them."""
+        """The work log and the task lists, which are copied and checkpointed even if git ignores them."""
         lists = [self.tasks, *(phase.get("tasks") for phase in self.phases)]
         return list(dict.fromkeys([self.work_log, *filter(None, lists)]))
 
@@ -100,53 +136,71 @@ class Brief(Struct, frozen=True, kw_only=True):
         return sections.goal(self.task).strip().split("\n")[0].lstrip("# ")
 
     @property
-    def pushes(self) -> bool:
-        return self.push and self.mode == "real"
-
-    @property
-    def is_scheduled(self) -> bool:
-        return self.every is not None and self.mode != "dry-run"
+    def phase_count(self) -> int:
+        """A dry run plans all phases at once."""
+        return len(self.phases) if self.mode == "real" else 0
 
     @property
     def parts(self) -> list["Brief"]:
-        return [self.in_phase(number) for number in range(len(self.phases))] or [self]
+        """What holds in each phase."""
+        return [self.in_phase(number) for number in range(self.phase_count or 1)]
+
+    def within_its_mode(self) -> "Brief":
+        """Without the settings that its mode overrules, so that nothing else needs to ask for the mode."""
+        if self.mode == "real":
+            return self
+        # In the user's checkout, undoing the agent's changes could undo the user's too.
+        brief = replace(self, workspace="worktree", commit=False, push=False)
+        return replace(brief, every=None, precondition=(), start_at=None) if self.mode == "dry-run" else brief
 
     def in_phase(self, number: int) -> "Brief":
         """What holds in one phase, counted from 0. The brief's own task is the background to each."""
-        if not self.phases:
-            return self
-        if self.mode == "dry-run":
+        if not self.phase_count:
             tasks = (f"## Phase {n}\n\n{phase.get('task', '')}" for n, phase in enumerate(self.phases, 1))
             return replace(self, task="\n\n".join([self.task, *tasks]).strip())
         own = self.phases[min(number, len(self.phases) - 1)]
-        settings = {key: value for key, value in own.items() if key not in ("name", "task", "agent")}
+        settings = {name: value for name, value in own.items() if name not in ("name", "task", "agent")}
         task = "\n\n".join(filter(None, [self.task, own.get("task")]))
         return replace(self._run_by(own.get("agent")), task=task, **settings)
 
     def as_verifier(self) -> "Brief":
-        """The brief under which the verifier runs: a dry run's, which may only read."""
+        """The brief under which the verifier runs: that of a dry run, which may only read."""
         verifier = self.verifier or Verifier()
         same = self._run_by(verifier.agent)
+        command, model = verifier.agent_command or same.agent_command, verifier.model or same.model
         return replace(
-            same,
-            agent_command=verifier.agent_command or same.agent_command,
-            model=verifier.model or same.model,
-            mode="dry-run",
-            context="fresh",
-            allowed_commands=None,
+            same, agent_command=command, model=model, mode="dry-run", context="fresh", allowed_commands=None
         )
 
     def responses(self, kind: str) -> tuple[Response, ...]:
         if kind in self.respond:
             return self.respond[kind]
         # In the user's own checkout a change may be the user's, so nothing is reverted unasked.
-        return tuple("nudge" if r == "revert" and self.in_place else r for r in DEFAULTS[kind])
+        return tuple("nudge" if r == "revert" and self.in_place else r for r in FLAGS[kind].responses)
 
     def differences(self, other: "Brief") -> list[str]:
-        return [key for key in self.__struct_fields__ if getattr(self, key) != getattr(other, key)]
+        return [name for name in KEYS if getattr(self, name) != getattr(other, name)]
 
-    def _run_by(self, agent: Agent | None) -> "Brief":
+    def _run_by(self, agent: str | None) -> "Brief":
         """One agent's model and command mean nothing to another."""
         return (
-            self if agent in (None, self.agent) else replace(self, agent=agent, model=None, agent_command=())
+            replace(self, agent=agent, model=None, agent_command=())
+            if agent and agent != self.agent
+            else self
         )
+
+
+KEYS: dict[str, Key] = {field.name: field.metadata["key"] for field in fields(Brief) if field.metadata}
+VERIFIER_KEYS = {field.name: KEYS.get(field.name, KEYS["task"]) for field in fields(Verifier)}
+
+
+def keys_with(trait: Trait) -> dict[str, Key]:
+    return {name: declared for name, declared in KEYS.items() if trait in declared.traits}
+
+
+def read_key(name: str, raw: Raw, where: str) -> object:
+    require_known(name, KEYS, where)
+    try:
+        return KEYS[name].read(raw)
+    except ValueError as error:
+        raise InputError(f"{where}: {name}: {error}.") from None

@@ -2,10 +2,10 @@
 
 import re
 from datetime import datetime
-from typing import NamedTuple
 
 from ralph_tui.brief import values
 from ralph_tui.brief.values import Raw
+from ralph_tui.journal.records import Tick
 
 _NICKNAMES = {
     "hourly": "0 * * * *",
@@ -18,13 +18,6 @@ _CRON = re.compile(r"[\d*][\d*,/-]*(?:\s+[\d*][\d*,/-]*)(?:\s+\S+)*")
 
 Every = float | str
 """Seconds, or a cron line."""
-
-
-class Tick(NamedTuple):
-    """In Unix time."""
-
-    began: float
-    ended: float
 
 
 def read(raw: Raw) -> Every | None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ralph_tui.brief import consistency, document, keys
 from ralph_tui.brief.document import Entry
-from ralph_tui.brief.model import Brief
+from ralph_tui.brief.model import Brief, read_key
 from ralph_tui.brief.values import Raw
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
@@ -29,7 +29,7 @@ class BriefSource(Struct, frozen=True):
 
     def resolve(self) -> Brief:
         typed: dict[str, Any] = {
-            key: keys.read(key, entry.raw, entry.where)
+            key: read_key(key, entry.raw, entry.where)
             for layer in self._layers()
             for key, entry in layer.items()
         }
@@ -40,7 +40,7 @@ class BriefSource(Struct, frozen=True):
         brief = Brief(**typed, plan=self.plan)
         if problem := next(consistency.problems(brief), None):
             raise InputError(f"{self.filename}: {problem}")
-        return brief
+        return brief.within_its_mode()
 
     def given(self) -> dict[str, Raw]:
         """Each key that is set anywhere, with the value that holds."""

@@ -2,28 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Callable
 from pathlib import PurePosixPath
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
-from ralph_tui.brief import clock
+from ralph_tui.signals.kinds import FLAGS, Response
+from ralph_tui.system import clock
 
 # YAML is read without its own typing, which makes `no` false and `1:30` ninety.
 Raw: TypeAlias = str | list["Raw"] | dict[str, "Raw"]
 
 _NONE = ("none", "null", "~", "unlimited")
-_UNITS = {
-    name: seconds
-    for names, seconds in [
-        ("ms", 0.001),
-        ("s sec secs second seconds 秒", 1),
-        ("m min mins minute minutes 分 分钟", 60),
-        ("h hr hrs hour hours 小时", 3600),
-        ("d day days 天", 86400),
-    ]
-    for name in names.split()
-}
-_AMOUNT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([^\W\d]+)\s*")
 
 
 def text(raw: Raw) -> str:
@@ -180,26 +168,31 @@ def dollars(raw: Raw) -> float | None:
 def seconds(raw: Raw) -> float | None:
     if _is_none(raw):
         return None
-    written = text(raw).lower()
-    amounts = _AMOUNT.findall(written)
-    if _AMOUNT.sub("", written) or any(unit not in _UNITS for _, unit in amounts):
+    if (total := clock.duration(text(raw))) is None:
         raise ValueError(f"expected a time with its unit, such as 90s, 10m or 1h30m, or none, not {raw!r}")
-    total = sum(float(number) * _UNITS[unit] for number, unit in amounts)
     if total <= 0:
         raise ValueError("expected a time above zero; none lifts the limit")
     return total
 
 
-def choice(*allowed: str) -> Callable[[Raw], str]:
-    options = " or ".join(filter(None, [", ".join(allowed[:-1]), allowed[-1]]))
+class Choice:
+    """A reader of one word out of several."""
 
-    def read(raw: Raw) -> str:
+    def __init__(self, *allowed: str) -> None:
+        self.allowed = allowed
+
+    def __call__(self, raw: Raw) -> str:
         word = text(raw).lower().replace("_", "-")
-        if word not in allowed:
-            raise ValueError(f"expected {options}, not {raw!r}")
+        if word not in self.allowed:
+            raise ValueError(f"expected {', '.join(self.allowed[:-1])} or {self.allowed[-1]}, not {raw!r}")
         return word
 
-    return read
+
+def responses(raw: Raw) -> dict[str, tuple[str, ...]]:
+    if not isinstance(raw, dict):
+        raise ValueError("expected flag kinds with their responses, such as {stuck: pause}")
+    words = {Choice(*FLAGS)(kind): " ".join(texts(given)).replace(",", " ") for kind, given in raw.items()}
+    return {kind: tuple(map(Choice(*get_args(Response)), given.split())) for kind, given in words.items()}
 
 
 def _is_none(raw: Raw) -> bool:

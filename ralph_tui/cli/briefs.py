@@ -15,7 +15,7 @@ from ralph_tui.system.errors import InputError
 @repo_option
 def new(file: Path | None, repo: Path) -> None:
     """Write a brief with the wizard. If FILE exists it is reopened, and keeps its comments."""
-    from ralph_tui.fleet.writing import Writing
+    from ralph_tui.authoring.draft import Writing
 
     require_terminal()
     open_cockpit(writing=Writing(repo, file))
@@ -28,8 +28,8 @@ def new(file: Path | None, repo: Path) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def lint(brief: Path, repo: Path, pairs: tuple[str, ...], as_json: bool) -> None:
     """Validate a brief, and give advice. Runs nothing. Only an invalid brief exits 2."""
+    from ralph_tui.authoring import lint as linting
     from ralph_tui.brief import source
-    from ralph_tui.fleet import linting
 
     try:
         found = linting.lint(source.from_file(brief).with_overrides(source.assignments(pairs)), repo)
@@ -56,4 +56,6 @@ def samples() -> None:
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of a brief's keys, for an editor."""
-    click.echo((Path(__file__).parents[1] / "brief" / "schema.json").read_text("utf-8"), nl=False)
+    from ralph_tui.authoring.schema import of_brief
+
+    click.echo(json.dumps(of_brief(), indent=2))

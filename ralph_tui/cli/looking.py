@@ -83,8 +83,9 @@ def logs(run: "RunFolder", follow: bool, as_json: bool) -> None:
     """Print a run's story, or with --json its journal."""
     import msgspec
 
+    from ralph_tui.display import narration
     from ralph_tui.fleet import runs
-    from ralph_tui.journal import store, story
+    from ralph_tui.journal import store
 
     reader = store.Reader(run)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -93,7 +94,7 @@ def logs(run: "RunFolder", follow: bool, as_json: bool) -> None:
         for event in reader.read():
             if as_json:
                 click.echo(json.dumps(msgspec.to_builtins(event)))
-            elif line := story.tell(event):
+            elif line := narration.tell(event):
                 click.echo(line.printable(colour))
         if not more_to_come:
             return

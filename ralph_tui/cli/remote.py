@@ -31,7 +31,7 @@ def forward(host: str, words: list[str]) -> int:
 
 
 def forward_to_all() -> int:
-    from ralph_tui.brief import hosts
+    from ralph_tui.config import hosts
 
     exit_codes = [0]
     for host in hosts.each():

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 @click.option("--html", "as_html", is_flag=True, help="Print one self-contained page, with plots.")
 def report(run: "RunFolder | None", as_json: bool, as_html: bool) -> None:
     """Print what every run did, or one, and what can be trusted. Markdown by default."""
-    from ralph_tui.fleet.report import entries, markdown, page
     from ralph_tui.journal.folder import all_run_folders
+    from ralph_tui.report import entries, html, markdown
 
     if as_json and as_html:
         raise InputError("Give --json or --html, not both.")
@@ -30,4 +30,4 @@ def report(run: "RunFolder | None", as_json: bool, as_html: bool) -> None:
     if as_json:
         click.echo(json.dumps([entries.as_json(entry) for entry in found], indent=2))
     else:
-        tell(page.render(found) if as_html else markdown.render(found))
+        tell(html.render(found) if as_html else markdown.render(found))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.cli.opening import open_cockpit, require_terminal
 from ralph_tui.cli.terminal import (
     addressed,
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 @click.option("--max-iterations", metavar="N", help="The most iterations; 0 for no limit.")
 @click.option("--completion-promise", metavar="TEXT", help="What the agent promises when it is finished.")
 @click.option("--check", multiple=True, metavar="COMMAND", help="A command that must pass. Repeatable.")
-@click.option("--agent", metavar="NAME", help="claude, codex, gemini, opencode or custom.")
+@click.option("--agent", metavar="NAME", help=f"One of {', '.join(AGENTS)}.")
 @click.option("--dry-run", is_flag=True, help="Only plan: one iteration that changes nothing.")
 @click.option("--foreground", is_flag=True, help="Run here, without tmux, and exit as `wait` does.")
 def start(

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ralph_tui.journal import health
+from ralph_tui.display import health
+from ralph_tui.display.narration import check_words, size_words
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.files import read_if_present
 from ralph_tui.system.text import count, listing

@@ -26,7 +26,7 @@ def host_in(wanted: str) -> str | None:
     """A run's own name may have a colon too."""
     if ":" not in wanted or not folders.may_have_hosts():
         return None
-    from ralph_tui.brief import hosts
+    from ralph_tui.config import hosts
 
     return host if (host := wanted.partition(":")[0]) in hosts.each() else None
 

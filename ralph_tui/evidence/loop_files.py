@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from ralph_tui.evidence.tasks import tracking
+from ralph_tui.tasks import tracking
 
 _TASK_FILE = re.compile(
     r"(?:^|/)@?(?:prd\.json|(?:implementation_plan|fix_plan|todo|tasks|plan)\.md)$", re.IGNORECASE

@@ -1,10 +1,9 @@
 """The state file of Claude Code's Ralph plugin. It looks like YAML, but the plugin reads it with sed."""
 
 import re
-from contextlib import suppress
-from datetime import datetime
 from typing import NamedTuple
 
+from ralph_tui.system import clock
 from ralph_tui.system.files import decode
 
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?\n|)---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
@@ -45,7 +44,7 @@ def read(data: bytes) -> PluginState:
         promise=None if promise == "null" else promise or None,
         prompt=body.strip(),
         session=_value(head, "session_id"),
-        started_at=_moment(_value(head, "started_at")),
+        started_at=clock.from_iso(_value(head, "started_at") or ""),
     )
 
 
@@ -80,9 +79,3 @@ def _value(head: str, key: str) -> str | None:
     found = _line(key).search(head)
     value = " ".join(found[1].split()) if found else ""
     return (value[1:-1] if len(value) > 1 and value[0] == value[-1] in "\"'" else value) or None
-
-
-def _moment(written: str | None) -> float | None:
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(written or "").timestamp()
-    return None

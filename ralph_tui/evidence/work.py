@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.paths import Classifier, Kind
-from ralph_tui.evidence.tasks import tracking
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Point, Size, Tasks
 from ralph_tui.journal.state import RunState
+from ralph_tui.tasks import tracking
 from ralph_tui.workspace import changes, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git

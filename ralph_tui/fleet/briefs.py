@@ -4,8 +4,9 @@ import copy
 from collections.abc import Callable
 from pathlib import Path
 
-from ralph_tui.brief import document, keys, source
-from ralph_tui.brief.model import Brief
+from ralph_tui.brief import document, source
+from ralph_tui.brief.keys import Trait
+from ralph_tui.brief.model import Brief, keys_with
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 from ralph_tui.fleet import runs, settling, starting, steering, watching
@@ -28,7 +29,7 @@ def shift_retry(folder: RunFolder, step: int) -> str:
             raise CockpitError("retry has no limit already.")
         if retry == 0 and step < 0:
             raise CockpitError("retry is 0 already: the first failed iteration ends the run.")
-        lowered_from_none = Brief(task="", name="").retry
+        lowered_from_none = Brief().retry
         return current.with_overrides({"retry": str(lowered_from_none if retry is None else retry + step)})
 
     runs.require_able(folder, "retry")
@@ -97,7 +98,7 @@ def _change(folder: RunFolder, change: Callable[[BriefSource], BriefSource]) -> 
             return "The brief is unchanged."
         brief = after.resolve()
         changed = brief.differences(before.resolve())
-        if fixed := [key for key in changed if key in keys.FIXED_AT_START]:
+        if fixed := [key for key in changed if key in keys_with(Trait.FIXED)]:
             raise InputError(
                 f"{listing(fixed)} cannot change once a run has started. Start a new run for that."
             )

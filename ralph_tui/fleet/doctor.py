@@ -9,20 +9,22 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ralph_tui.brief import config
+from ralph_tui.agents import hooks
+from ralph_tui.agents.catalog import BUILT_IN, Agent
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.config import settings
 from ralph_tui.fleet.hosts import machines
-from ralph_tui.guard import from_brief, gate, sandbox
+from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.runner import notifying
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.system.text import last_line
 
-_OTHER_AGENTS = ("codex", "gemini", "opencode")
 _LEAST_FREE_BYTES = 500_000_000
 
 
@@ -36,11 +38,10 @@ class Finding(NamedTuple):
 def examine(with_hosts: bool) -> Iterator[Finding]:
     yield _program("git", "--version", (2, 32), "Install git with your package manager.")
     yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
-    yield from (
-        _program(name, "--version", (0, 0), "Reinstall it.") for name in _OTHER_AGENTS if shutil.which(name)
-    )
-    checks: dict[str, Callable[[], Finding]] = {"claude": _claude, "gate": _gate, "sandbox": _sandbox}
-    for subject, check in (checks | {"config": _config, "state": _state}).items():
+    agents = [agent for agent in BUILT_IN if agent.name == Brief().agent or shutil.which(agent.name)]
+    checks: dict[str, Callable[[], Finding]] = {agent.name: partial(_agent, agent) for agent in agents}
+    checks |= {"gate": _gate, "sandbox": _sandbox, "config": _config, "state": _state}
+    for subject, check in checks.items():
         try:
             yield check()
         except (CockpitError, OSError, subprocess.SubprocessError) as error:
@@ -75,14 +76,14 @@ def _program(name: str, option: str, least: tuple[int, int], remedy: str) -> Fin
     return Finding(name, "ok", said)
 
 
-def _claude() -> Finding:
-    found = _program("claude", "--version", (2, 1), "Run `npm install -g @anthropic-ai/claude-code`.")
+def _agent(agent: Agent) -> Finding:
+    found = _program(agent.name, "--version", agent.oldest_version, agent.how_to_install)
     if found.status != "ok":
         return found._replace(status="warn", detail=f"{found.detail} Other agents work without it.")
-    if _run("claude", "auth", "status").returncode:
-        return Finding(
-            "claude", "warn", f"{found.detail}, not logged in. Run `claude`, or set ANTHROPIC_API_KEY."
-        )
+    if not agent.login_check:
+        return found
+    if _run(agent.name, *agent.login_check).returncode:
+        return Finding(agent.name, "warn", f"{found.detail}, not logged in. {agent.how_to_log_in}.")
     return found._replace(detail=f"{found.detail}, with a login or key")
 
 
@@ -94,9 +95,9 @@ def _gate() -> Finding:
         "cwd": "/",
     }
     with tempfile.NamedTemporaryFile() as file:
-        file.write(from_brief.policy(Brief(task="", name=""), Path.cwd(), Path.cwd()).dumps())
+        file.write(from_brief.policy(Brief(), Path.cwd(), Path.cwd()).dumps())
         file.flush()
-        trial = _run(*gate.command_line(file.name), given=json.dumps(call))
+        trial = _run(*hooks.gate_command(file.name), given=json.dumps(call))
     if "a push" in trial.stdout:
         return Finding("gate", "ok", "It refuses a trial `git push`.")
     return Finding(
@@ -115,8 +116,8 @@ def _sandbox() -> Finding:
 
 
 def _config() -> Finding:
-    path, loaded = folders.config_file(), config.load()
-    brief = BriefSource("config.yaml", "task: none", {"agent_command": "none"}, loaded.defaults).resolve()
+    path, loaded = folders.config_file(), settings.load()
+    brief = BriefSource("settings.yaml", "task: none", {"agent_command": "none"}, loaded.defaults).resolve()
     if problem := next(filter(None, map(notifying.problem_with, brief.notify)), None):
         return Finding("config", "fail", f"{path}: notify: {problem}. Mend that URL.")
     return Finding("config", "ok", str(path) if path.exists() else f"None; it would be {path}.")

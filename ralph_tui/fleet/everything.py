@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ralph_tui.display import health
 from ralph_tui.fleet.following import Follower, Look
 from ralph_tui.fleet.run_follower import Focus
-from ralph_tui.journal import health
 
 if TYPE_CHECKING:
     from ralph_tui.fleet.hosts.following import HostFollower

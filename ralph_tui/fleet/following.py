@@ -4,9 +4,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_tui.display import health
 from ralph_tui.fleet import runs
 from ralph_tui.fleet.run_follower import Detail, Focus, RunFollower
-from ralph_tui.journal import health, ledger
+from ralph_tui.journal import ledger
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import explain

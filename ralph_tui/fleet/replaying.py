@@ -8,6 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ralph_tui.brief.keys import Trait
+from ralph_tui.brief.model import keys_with
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 from ralph_tui.evidence import loop_files
@@ -26,17 +28,7 @@ from ralph_tui.workspace import changes, history, patches, worktrees
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.history import Commit
 
-_KEYS = (
-    "name",
-    "tasks",
-    "work_log",
-    "notes",
-    "check",
-    "check_timeout",
-    "error_pattern",
-    "known_failures",
-    "setup",
-)
+_KEYS = list(keys_with(Trait.REPLAY))
 
 
 def replay(

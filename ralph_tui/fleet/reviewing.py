@@ -12,7 +12,7 @@ from ralph_tui.runner import rollback
 from ralph_tui.runner.run import Run
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import count, listing, one_line
-from ralph_tui.workspace import accepting, changes, worktrees
+from ralph_tui.workspace import changes, checkout, worktrees
 from ralph_tui.workspace.git import Git
 
 
@@ -113,7 +113,7 @@ def _bring_in(run: Run, git: Git, head: str | None, target: Checkpoint, commit: 
     state, in_place, base = run.state, run.state.origin.in_place, head or git.empty_tree()
     try:
         diff, left_out, tree = _merge(run, base, target, state.accepted if _is_in_history(run) else None)
-    except accepting.ConflictError:
+    except checkout.ConflictError:
         # An earlier accept may have been committed by hand, or rebased since.
         if state.accepted is None and in_place:
             raise CockpitError(
@@ -126,8 +126,8 @@ def _bring_in(run: Run, git: Git, head: str | None, target: Checkpoint, commit: 
     if git.head() != head:
         raise CockpitError("HEAD has moved.")
     arriving = changes.names(git, base, tree)
-    (accepting.stage if in_place else accepting.check_out)(git, base, tree)
-    made = accepting.commit(git, head, tree, _message(run)) if commit and arriving else None
+    (checkout.stage if in_place else checkout.check_out)(git, base, tree)
+    made = checkout.commit(git, head, tree, _message(run)) if commit and arriving else None
     run.record(ev.Reviewed("accepted", target.id, made))
     files = count(len(diff.changes), "file")
     how = (
@@ -152,7 +152,7 @@ def _merge(run: Run, base: str, target: Checkpoint, since: ev.Reviewed | None) -
     diff, left_out = _what_to_bring(
         run, base, diffs.up_to(run.folder, run.state, target.id, since.checkpoint if since else None)
     )
-    return diff, left_out, accepting.merged_tree(diff.git, base, diff.old, diff.new, diff.changes)
+    return diff, left_out, checkout.merged_tree(diff.git, base, diff.old, diff.new, diff.changes)
 
 
 def _what_to_bring(run: Run, base: str, diff: Diff) -> tuple[Diff, list[str]]:
@@ -160,11 +160,11 @@ def _what_to_bring(run: Run, base: str, diff: Diff) -> tuple[Diff, list[str]]:
     wanted = [change for change in diff.changes if change.path != run.brief.work_log]
     if run.state.origin.in_place:
         # The user may have discarded a file's change already, or committed it.
-        pending = accepting.uncommitted(diff.git, wanted)
+        pending = checkout.uncommitted(diff.git, wanted)
         wanted = [change for change in wanted if change.path in pending]
-    uncommitted = accepting.uncommitted(diff.git, wanted, only_staged=run.state.origin.in_place)
+    uncommitted = checkout.uncommitted(diff.git, wanted, only_staged=run.state.origin.in_place)
     if uncommitted:
-        uncommitted -= accepting.staged_already(diff.git, base, diff.old, diff.new, wanted)
+        uncommitted -= checkout.staged_already(diff.git, base, diff.old, diff.new, wanted)
     kind = Classifier(run.brief).kind
     if conflicts := sorted(path for path in uncommitted if kind(path) is not Kind.NOTES):
         raise CockpitError(

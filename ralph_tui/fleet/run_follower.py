@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from ralph_tui.brief import source
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.display import narration
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import store, story
+from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Checkpoint, Flag, Point
 from ralph_tui.system.errors import CockpitError
@@ -46,7 +47,7 @@ class Detail(NamedTuple):
     cursor: Checkpoint | None
     diff: str | None
     """Of the checkpoint under the cursor, or the latest, against the one before."""
-    story: tuple[story.Line, ...]
+    story: tuple[narration.Line, ...]
     flags: tuple[Flag, ...]
     steered_at: frozenset[int]
     """The iterations in which the user stepped in."""
@@ -64,12 +65,12 @@ class RunFollower:
         self.folder = folder
         self._reader = store.Reader(folder)
         self.identity = folder.id, self._reader.state.origin.time
-        self._story: deque[story.Line] = deque(maxlen=_STORY_LINES)
+        self._story: deque[narration.Line] = deque(maxlen=_STORY_LINES)
         self._log_seen: object = None
         self._log: WorkLog | None = None
         self._diff: tuple[str, str] | None = None
         self._detail: tuple[object, Detail] | None = None
-        self._found: tuple[str, int, list[story.Line]] = "", 0, []
+        self._found: tuple[str, int, list[narration.Line]] = "", 0, []
         self._read_brief()
 
     @property
@@ -110,13 +111,13 @@ class RunFollower:
             log=self._log,
         )
 
-    def _story_at(self, cursor: Checkpoint | None) -> Iterable[story.Line]:
+    def _story_at(self, cursor: Checkpoint | None) -> Iterable[narration.Line]:
         if cursor is None:
             return self._story
         events = self._reader.since(self._reader.beginnings.get(cursor.iteration, 0))
         return itertools.islice(_told(events), _STORY_LINES * 3)
 
-    def _search(self, words: str) -> list[story.Line]:
+    def _search(self, words: str) -> list[narration.Line]:
         """The latest lines that match, anywhere in the run, under their iterations' headings."""
         if self._found[:2] != (words, self._reader.offset):
             start, lines = self._found[1:] if self._found[0] == words else (0, [])
@@ -160,8 +161,8 @@ class RunFollower:
         return self._log
 
 
-def _told(events: Iterable[ev.Event]) -> Iterable[story.Line]:
-    return filter(None, map(story.tell, events))
+def _told(events: Iterable[ev.Event]) -> Iterable[narration.Line]:
+    return filter(None, map(narration.tell, events))
 
 
 def _ends(path: Path) -> bytes | None:

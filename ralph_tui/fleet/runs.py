@@ -4,14 +4,16 @@ from contextlib import suppress
 
 import msgspec
 
-from ralph_tui.journal import abilities, store
+from ralph_tui.display import abilities
+from ralph_tui.display.remedies import spelled
+from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.system.locks import BusyError
+from ralph_tui.system.polling import wait_until
 from ralph_tui.system.text import listing
-from ralph_tui.system.waiting import wait_until
 
 
 def summaries() -> list[Summary]:
@@ -55,12 +57,12 @@ def find(wanted: str) -> RunFolder:
     return run_folder(matches[0].id)
 
 
-def require_able(folder: RunFolder, deed: abilities.Deed = "change") -> Summary:
+def require_able(folder: RunFolder, operation: abilities.Operation = "change") -> Summary:
     # Its summary would call an unreadable run a failed one.
     store.Reader(folder)
     run = summary(folder)
-    if obstacle := abilities.obstacle(run, deed):
-        raise CockpitError(obstacle)
+    if obstacle := abilities.obstacle(run, operation):
+        raise CockpitError(spelled(obstacle))
     return run
 
 

@@ -14,10 +14,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import clock, config
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource, load
-from ralph_tui.evidence.tasks import tracking
+from ralph_tui.config import settings
 from ralph_tui.fleet import runs, settling
 from ralph_tui.fleet.keeper import Keeper
 from ralph_tui.guard import sandbox
@@ -26,12 +25,13 @@ from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import Limits
 from ralph_tui.runner import notifying
-from ralph_tui.system import folders, processes, tmux
+from ralph_tui.system import clock, folders, processes, tmux
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.handover import python_module
 from ralph_tui.system.locks import locked
-from ralph_tui.system.waiting import wait_until
+from ralph_tui.system.polling import wait_until
+from ralph_tui.tasks import tracking
 from ralph_tui.workspace import branches, patches, worktrees
 from ralph_tui.workspace.git import Git
 
@@ -47,7 +47,7 @@ class Started(NamedTuple):
 
 def start(source: BriefSource, where: Path, foreground: bool = False) -> Started:
     """All or nothing: a start that fails leaves no folder, branch or worktree."""
-    source = replace(source, defaults=config.load().defaults)
+    source = replace(source, defaults=settings.load().defaults)
     brief = source.resolve()
     repo = worktrees.top_of(where)
     extras = worktrees.matches(repo, brief.copy)
@@ -162,7 +162,7 @@ def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[st
         until = clock.next_moment(brief.until, max(time.time(), start_at or 0)) if brief.until else None
     duration = brief.duration
     whole = int(duration) if duration is not None and duration == int(duration) else duration
-    phases = len(brief.phases) if brief.mode == "real" else 0
+    phases = brief.phase_count
     return Limits(
         brief.retry, brief.max_iterations, whole, brief.budget, brief.max_tokens, start_at, until, phases
     )

@@ -70,7 +70,7 @@ def _tasks(point: Point | None) -> dict[str, int] | None:
 
 
 def _flag(flag: Flag) -> dict[str, Any]:
-    return msgspec.structs.asdict(flag)
+    return {name: value for name, value in msgspec.structs.asdict(flag).items() if name != "steps"}
 
 
 def _point(point: Point) -> dict[str, Any]:

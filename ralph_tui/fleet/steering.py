@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ralph_tui.brief import source
 from ralph_tui.brief.values import Raw
+from ralph_tui.display import abilities
 from ralph_tui.fleet import reviving, runs, settling, starting, watching
 from ralph_tui.guard.secrets import Secrets
-from ralph_tui.journal import abilities, inbox, store
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import Request
 from ralph_tui.journal.summary import Summary
@@ -19,8 +20,8 @@ from ralph_tui.runner import decide, rollback, watched_loop
 from ralph_tui.runner.controls import PARTLY_FROZEN
 from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.polling import wait_until
 from ralph_tui.system.text import listing, plain
-from ralph_tui.system.waiting import wait_until
 
 _ANSWER_TIMEOUT = 3
 
@@ -122,7 +123,7 @@ def resumable() -> list[Summary]:
 def interrupted_schedules() -> list[Summary]:
     """For a start-up script, which must not undo an emergency stop."""
     interrupted = (run for run in runs.summaries() if run.outcome == "interrupted")
-    return [run for run in interrupted if source.load(run_folder(run.id).brief).resolve().is_scheduled]
+    return [run for run in interrupted if source.load(run_folder(run.id).brief).resolve().every]
 
 
 def say(folder: RunFolder, text: str) -> str:
@@ -160,7 +161,7 @@ def _ask(folder: RunFolder, request: Request) -> Summary:
     return runs.summary(folder)
 
 
-def _require_live(folder: RunFolder, deed: abilities.Deed = "change") -> Summary:
+def _require_live(folder: RunFolder, deed: abilities.Operation = "change") -> Summary:
     run = runs.require_able(folder, deed)
     if not run.is_live:
         raise CockpitError(f"{run.id} has already ended ({run.outcome}). {run.reason}")

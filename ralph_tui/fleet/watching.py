@@ -6,10 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import config, editing
-from ralph_tui.brief.model import Brief
+from ralph_tui.brief import editing
+from ralph_tui.brief.keys import Trait
+from ralph_tui.brief.model import Brief, keys_with
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
+from ralph_tui.config import settings as config
 from ralph_tui.evidence import loop_files, plugin_state
 from ralph_tui.evidence.plugin_state import PluginState
 from ralph_tui.fleet import settling, starting
@@ -26,18 +28,9 @@ from ralph_tui.workspace import listing as files
 from ralph_tui.workspace import worktrees
 from ralph_tui.workspace.git import Git
 
-_OF_THE_OBSERVER = (
-    "name", "check", "check_timeout", "error_pattern", "known_failures", "setup", "copy", "tasks", "work_log",
-    "notes", "checkpoint", "idle_timeout", "allowed_paths", "forbidden_paths", "max_files", "max_lines",
-    "completion_promise", "notify", "log_level",
-)  # fmt: skip
 _OF_THE_PLUGIN = ("task", "max_iterations")
-_NOT_OURS_TO_LIMIT: dict[str, Raw] = {
-    "workspace": "in-place",
-    "duration": "none",
-    "max_iterations": "none",
-    "retry": "none",
-}
+_LIFTED = ["retry", *(name for name, key in keys_with(Trait.LIMIT).items() if key.default)]
+_NOT_OURS_TO_LIMIT: dict[str, Raw] = {"workspace": "in-place", **dict.fromkeys(_LIFTED, "none")}
 
 
 def watch(where: Path, settings: dict[str, Raw], pid: int | None) -> RunFolder:
@@ -118,7 +111,7 @@ def _process(pid: int | None) -> tuple[int, str] | None:
 
 
 def _require_meaning(keys: Collection[str], loop: Watched) -> None:
-    usable = (*_OF_THE_OBSERVER, *(_OF_THE_PLUGIN if loop.plugin else ()))
+    usable = (*keys_with(Trait.WATCH), *(_OF_THE_PLUGIN if loop.plugin else ()))
     if unused := [key for key in keys if key not in usable]:
         raise InputError(f"{listing(unused)} could not hold for a loop that is only watched. Leave that out.")
 

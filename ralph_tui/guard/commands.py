@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from ralph_tui.agents.hooks import Refusal, uncheckable
 from ralph_tui.guard import effects, options, programs, wrappers, writes
 from ralph_tui.guard.effects import Effect
 from ralph_tui.guard.policy import EVERYTHING, Policy
 from ralph_tui.guard.programs import GIT_READERS, Program
-from ralph_tui.guard.refusal import Refusal, uncheckable
 from ralph_tui.guard.shell import script
 from ralph_tui.guard.shell.script import Folders
 from ralph_tui.guard.shell.words import Pattern, Unknown

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from ralph_tui.agents.catalog import BUILT_IN
 from ralph_tui.brief.model import Brief
 from ralph_tui.guard.policy import Policy, Rules, Scope
 from ralph_tui.system import folders
-
-_AGENT_HOMES = (".claude", ".codex", ".gemini", ".config/opencode")
 
 
 def scope(brief: Brief) -> Scope:
@@ -19,12 +18,8 @@ def scope(brief: Brief) -> Scope:
 
 
 def policy(brief: Brief, workdir: Path, repo: Path) -> Policy:
-    protected = [
-        folders.state_folder(),
-        folders.config_file(),
-        repo,
-        *(Path.home() / name for name in _AGENT_HOMES),
-    ]
+    agents_settings = [Path.home() / agent.settings_folder for agent in BUILT_IN]
+    protected = [folders.state_folder(), folders.config_file(), repo, *agents_settings]
     return Policy(
         workdir=str(workdir.resolve()),
         scope=scope(brief),

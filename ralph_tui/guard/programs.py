@@ -4,8 +4,8 @@ import re
 import shlex
 from typing import NamedTuple
 
+from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard import dangers, effects, options
-from ralph_tui.guard.refusal import uncheckable
 from ralph_tui.guard.shell.words import Pattern, Unknown
 
 _READERS = """

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard import options
-from ralph_tui.guard.refusal import uncheckable
 from ralph_tui.guard.shell.words import Unknown, unknown
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")

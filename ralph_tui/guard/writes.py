@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ralph_tui.agents.hooks import Refusal, uncheckable
 from ralph_tui.guard.policy import Policy
-from ralph_tui.guard.refusal import Refusal, uncheckable
 from ralph_tui.guard.shell.words import Unknown
 
 _AGENT_SETTINGS = re.compile(

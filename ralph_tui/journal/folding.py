@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from ralph_tui.brief.schedule import Tick
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import FINISHED, Checkpoint, Point
+from ralph_tui.journal.records import FINISHED, Checkpoint, Point, Tick
 from ralph_tui.journal.state import Phase, RunState, Spending
 
 Kind = TypeVar("Kind", bound=ev.Event)

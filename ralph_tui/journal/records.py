@@ -113,6 +113,13 @@ class Weakening(Record, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
 
 
+class Tick(NamedTuple):
+    """One firing of a schedule, in Unix time."""
+
+    began: float
+    ended: float
+
+
 class Call(NamedTuple):
     """A finished tool call. Two are equal when they asked the same and got the same."""
 
@@ -190,12 +197,25 @@ class Point(Record, frozen=True, kw_only=True):
         return self.check is not None and not self.check.passed
 
 
+class Step(Record, frozen=True):
+    """A part of a remedy: some words, and the action of the cockpit that does what they say."""
+
+    words: str
+    action: str | None = None
+
+
+Remedy = tuple[Step, ...]
+
+
 class Flag(Record, frozen=True, kw_only=True):
     kind: str
     severity: Severity
     iteration: int
     evidence: str
     remedy: str
+    """In words, with the default keys."""
+    steps: Remedy = ()
+    """The same remedy with its actions. Flags of the first release have none."""
     active: bool = True
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from ralph_tui.brief.schedule import Tick
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import (
     Checkpoint,
@@ -18,6 +17,7 @@ from ralph_tui.journal.records import (
     Request,
     Review,
     State,
+    Tick,
 )
 
 

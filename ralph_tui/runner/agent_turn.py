@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.agents import ADAPTERS
-from ralph_tui.agents.adapter import LONGEST_TEXT, Reply, Turn
-from ralph_tui.evidence.tasks import tracking
-from ralph_tui.evidence.tasks.task import Task
+from ralph_tui.agents.adapter import LONGEST_TEXT, Reply, Turn, adapter_for
+from ralph_tui.agents.catalog import AGENTS
+from ralph_tui.brief.model import Brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Cut
 from ralph_tui.runner import boundaries, child, prompt
@@ -25,6 +24,8 @@ from ralph_tui.runner.turn_limits import TurnLimits
 from ralph_tui.system import processes
 from ralph_tui.system.errors import explain
 from ralph_tui.system.files import read_if_present
+from ralph_tui.tasks import tracking
+from ralph_tui.tasks.task import Task
 
 
 class Taken(NamedTuple):
@@ -39,11 +40,10 @@ def require_agents(run: Run) -> None:
     """Of every phase, and their verifiers: a missing one should not wait hours to be noticed."""
     parts = run.whole_brief.parts
     for brief in (*parts, *(part.as_verifier() for part in parts if part.verifier)):
-        adapter = ADAPTERS[brief.agent](Turn(brief, ""))
-        program = adapter.command()[0]
+        program = brief.program[0]
         if shutil.which(run.workdir / program if os.sep in program else program) is None:
             cause = f"The agent `{program}` was not found, or is not executable."
-            raise Abort(Ending("failed", f"{cause} {adapter.how_to_install}"))
+            raise Abort(Ending("failed", f"{cause} {AGENTS[brief.agent].how_to_install}"))
 
 
 def dollars_left(run: Run) -> float | None:
@@ -64,11 +64,18 @@ def take(controls: Controls) -> Taken:
     return AgentTurn(controls, _turn(run, task)).take()
 
 
+def turn_for(run: Run, brief: Brief, words: str, policy_file: str) -> Turn:
+    turn = Turn(
+        AGENTS[brief.agent], brief.program, brief.model, words, brief.name, brief.allowed_commands is not None
+    )
+    return turn._replace(policy_file=policy_file, dollars_left=dollars_left(run))
+
+
 def _turn(run: Run, task: Task | None) -> Turn:
     brief, state = run.brief, run.state
     last_check = (read_if_present(run.folder.last_check) or b"").decode()
     words = prompt.build(brief, state, task, last_check, run.clock())
-    turn = Turn(brief, words, policy_file=str(run.folder.policy), dollars_left=dollars_left(run))
+    turn = turn_for(run, brief, words, str(run.folder.policy))
     if brief.context == "continue" and state.conversation:
         return turn._replace(
             conversation=state.conversation, spent_before=replace(state.spent_in_conversation)
@@ -82,9 +89,7 @@ class AgentTurn:
     def __init__(self, controls: Controls, turn: Turn) -> None:
         self._controls = controls
         self._run = run = controls.run
-        self._adapter = ADAPTERS[turn.brief.agent](
-            turn._replace(workdir=str(run.workdir), home=run.folder.agent_home)
-        )
+        self._adapter = adapter_for(turn._replace(workdir=str(run.workdir), home=run.folder.agent_home))
         self._limits, self._watch = TurnLimits(run), CallWatch(run)
         self._in_prompt = tuple(run.state.messages)
         self._told = set(self._in_prompt)
@@ -104,7 +109,7 @@ class AgentTurn:
                 cut = self._supervise(agent)
                 exit_code = agent.exit_code
             finally:
-                if adapter.reports_on_interrupt and agent.exit_code is None and not adapter.hopeless:
+                if adapter.reports_on_interrupt and agent.exit_code is None and not adapter.fatal_error:
                     agent.interrupt()
                 self._recorder.flush()
         self._take_in(adapter.last_events(exit_code))
@@ -124,17 +129,20 @@ class AgentTurn:
         run, adapter = self._run, self._adapter
         inherited = child.environment(run)
         adapter.prepare(inherited)
-        command, variables = run.confined(adapter.command(), adapter.places), adapter.environment(inherited)
+        command, variables = (
+            run.confined(adapter.command(), adapter.sandbox_paths),
+            adapter.environment(inherited),
+        )
         log = run.folder.output(run.state.iteration, f"{self.role}.log")
         try:
             return child.Child(self._controls, command, variables, log, self._on_output, self._on_complaint)
         except OSError as error:
             cause = f"The {self.role} could not start ({explain(error)})."
-            raise Abort(Ending("failed", f"{cause} {adapter.how_to_install}")) from None
+            raise Abort(Ending("failed", f"{cause} {adapter.turn.agent.how_to_install}")) from None
 
     def _supervise(self, agent: child.Child) -> Cut | None:
         run = self._run
-        while agent.exit_code is None and not self._adapter.hopeless:
+        while agent.exit_code is None and not self._adapter.fatal_error:
             next_figure = self._recorder.flush_when_due()
             if (
                 cut := self._limits.passed(agent.last_output)
@@ -180,9 +188,9 @@ class AgentTurn:
         for message_id in [message_id for message_id in messages if message_id not in self._told]:
             agent.send(adapter.message(message_id, messages[message_id]))
             self._told.add(message_id)
-        if adapter.question and not agent.is_behind:
-            agent.send(adapter.question)
-            adapter.question = b""
+        if adapter.query and not agent.is_behind:
+            agent.send(adapter.query)
+            adapter.query = b""
 
     def _messages(self) -> dict[str, str]:
         run = self._run
@@ -206,4 +214,4 @@ class AgentTurn:
 
     def _on_complaint(self, lines: str) -> None:
         self._complaint.add(lines)
-        self._take_in(self._adapter.complain(lines))
+        self._take_in(self._adapter.read_stderr(lines))

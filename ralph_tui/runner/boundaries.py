@@ -18,6 +18,7 @@ from ralph_tui.runner.run import Run
 from ralph_tui.signals import boundaries as rules
 from ralph_tui.signals import flags
 from ralph_tui.signals.finding import Finding
+from ralph_tui.signals.kinds import nudge
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.workspace import changes, restore
 
@@ -107,7 +108,7 @@ def _deal_with(run: Run, breach: Breach) -> None:
     if event := flags.raise_or_update(state, breach.kind, finding, state.iteration):
         run.record(event)
     if prompt.tells_of(run.brief, breach.kind):
-        run.for_the_agent.append(prompt.nudge(breach.kind, finding.evidence))
+        run.for_the_agent.append(nudge(breach.kind, finding.evidence))
 
 
 def _revert(run: Run, breach: Breach) -> str | None:
@@ -184,7 +185,7 @@ def _trespasses(run: Run, paths: tuple[str, ...], point: Point) -> list[str]:
 
 def _excess(run: Run, point: Point) -> Finding | None:
     limits = run.brief.max_files, run.brief.max_lines
-    if run.brief.is_scheduled:
+    if run.brief.every:
         return rules.too_large(work.size_of_step(run.git, point, run.state, run.brief), *limits, whose="tick")
     return rules.too_large(point.size, *limits)
 

@@ -2,10 +2,10 @@
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Call
-from ralph_tui.runner import prompt
 from ralph_tui.runner.run import Run
 from ralph_tui.signals import boundaries, flags, waste
 from ralph_tui.signals.finding import Finding
+from ralph_tui.signals.kinds import nudge
 
 
 class CallWatch:
@@ -41,4 +41,4 @@ class CallWatch:
         if event := flags.raise_or_update(run.state, kind, finding, run.state.iteration):
             run.record(event)
         if "nudge" in run.brief.responses(kind):
-            run.for_the_agent.append(prompt.nudge(kind, finding.evidence))
+            run.for_the_agent.append(nudge(kind, finding.evidence))

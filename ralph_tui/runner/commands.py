@@ -60,7 +60,7 @@ def judge(results: list[CommandResult], folder: Path, brief: Brief) -> CheckResu
 def unmet_precondition(controls: Controls) -> str | None:
     """The first that does not hold, with its last words."""
     run = controls.run
-    for command in run.brief.precondition if run.brief.mode != "dry-run" else ():
+    for command in run.brief.precondition:
         result = _shell(controls, command, "precondition.log", run.brief.check_timeout)
         said = last_line(result.output)
         if result.exit_code in CANNOT_RUN:

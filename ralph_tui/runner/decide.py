@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.display.narration import CUTS, check_sentence
 from ralph_tui.journal.events import TaskParked
 from ralph_tui.journal.records import Outcome, Point, Request
 from ralph_tui.journal.state import RunState
-from ralph_tui.journal.story import CUTS, check_sentence
 from ralph_tui.system.text import count, listing, one_line, span
 
 _LONGEST_BACKOFF = 300
@@ -49,7 +49,7 @@ def all_else_holds(brief: Brief, point: Point) -> bool:
 
 def is_at_rest(brief: Brief, point: Point) -> bool:
     """Whether a tick has left nothing to mend. A report's FAIL lines are not the run's to mend."""
-    return brief.is_scheduled and not point.error and (brief.mode == "report" or not point.check_fails)
+    return bool(brief.every) and not point.error and (brief.mode == "report" or not point.check_fails)
 
 
 def finished(state: RunState, brief: Brief, now: Now) -> Ending | None:

@@ -4,11 +4,11 @@ import time
 
 from msgspec.structs import replace
 
+from ralph_tui.display.narration import check_sentence
 from ralph_tui.evidence import answers
 from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import check_sentence
 from ralph_tui.runner import (
     agent_turn,
     boundaries,
@@ -84,7 +84,7 @@ def _round(controls: Controls) -> Ending | None:
     at_rest = decide.is_at_rest(run.brief, judged.point)
     judging.judge(run, judged, at_rest)
     ending = _decide(run, taken)
-    if run.brief.is_scheduled:
+    if run.brief.every:
         run.record(ev.TickEnded(began, at_rest))
     return ending
 
@@ -93,7 +93,7 @@ def _has_work(controls: Controls) -> bool:
     """Bring the figures up to date. On a schedule, a passing check means that there is none."""
     run = controls.run
     standing = run.state.history[-1]
-    may_skip = run.brief.is_scheduled and not (standing.is_verified and standing.check_fails)
+    may_skip = run.brief.every and not (standing.is_verified and standing.check_fails)
     if run.state.check_is_stale:
         standing = run.measure(standing.checkpoint)
     if run.state.check_is_stale or (may_skip and run.brief.check):
@@ -118,7 +118,7 @@ def _decide(run: Run, taken: Taken) -> Ending | None:
         if taken.reply.answer and not (taken.reply.error or taken.cut):
             return planning.conclude(run, taken.reply.answer)
         planning.undo_changes(run)
-    elif not (brief.is_scheduled or responding.must_answer_first(run)):
+    elif not (brief.every or responding.must_answer_first(run)):
         if brief.mode == "report" and latest.check:
             return Ending("claimed", f"{check_sentence(latest.check)}.")
         if ending := decide.finished(run.state, brief, run.now()):
@@ -134,7 +134,7 @@ def _save(controls: Controls, taken: Taken) -> Point:
     point, _ = boundaries.enforce(run)
     boundaries.clear_what_is_over(run, point)
     run.commit(point, one_line(run.state.answer, 500))
-    if run.brief.pushes:
+    if run.brief.push:
         sharing.publish(controls)
         point = run.measure(run.snapshots.tree())
     return replace(

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from queue import SimpleQueue
 from typing import NamedTuple
 
+from ralph_tui.display import health
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import health
 from ralph_tui.journal.records import CheckResult, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize

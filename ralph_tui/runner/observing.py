@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ralph_tui.agents.adapter import LONGEST_TEXT, Turn
+from ralph_tui.agents.adapter import LONGEST_TEXT
 from ralph_tui.agents.claude_transcripts import Transcripts
 from ralph_tui.evidence import answers
 from ralph_tui.journal import events as ev
@@ -45,14 +45,10 @@ class Observer(ABC):
         return ending
 
     def _open_transcripts(self) -> Transcripts:
-        return Transcripts(self._turn, Path(self._loop.folder), time.time(), session=None)
+        return Transcripts(Path(self._loop.folder), time.time(), session=None)
 
     @abstractmethod
     def _look(self) -> Ending | None: ...
-
-    @property
-    def _turn(self) -> Turn:
-        return Turn(self._run.brief, "", workdir=self._loop.folder)
 
     @property
     def _has_died(self) -> bool:
@@ -64,7 +60,7 @@ class Observer(ABC):
 
     def _read_transcripts(self) -> None:
         run = self._run
-        for event in deque(self._transcripts.news(), maxlen=_MOST_EVENTS_AT_ONCE):
+        for event in deque(self._transcripts.new_events(), maxlen=_MOST_EVENTS_AT_ONCE):
             run.record(event)
         self._transcripts.calls.clear()
         tokens = self._transcripts.tokens - self._tokens_before

@@ -9,7 +9,7 @@ from ralph_tui.runner import watched_loop
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.observing import Observer
-from ralph_tui.workspace import carrying, history
+from ralph_tui.workspace import history, merge
 
 # More at once are a pull or a change of branch, and count as one iteration.
 _MOST_COMMITS_AT_ONCE = 20
@@ -65,5 +65,5 @@ class CommitObserver(Observer):
         *earlier, last = history.first_parents(git, since)[1]
         now = run.snapshots.tree()
         for commit in earlier if len(earlier) < _MOST_COMMITS_AT_ONCE else ():
-            yield commit, carrying.carry(git, now, head, commit.id)[0]
+            yield commit, merge.carry(git, now, head, commit.id)[0]
         yield last, None

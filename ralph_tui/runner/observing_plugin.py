@@ -30,14 +30,14 @@ class PluginObserver(Observer):
         super().__init__(controls, loop)
         if self._known and not self._known.max_iterations and "--max-iterations" in self._known.prompt:
             self._run.note(
-                "--max-iterations is in the plugin's prompt, so the loop has no limit. Set one (e)."
+                "--max-iterations is in the plugin's prompt, so the loop has no limit. Set one with `edit`."
             )
 
     def _open_transcripts(self) -> Transcripts:
         known = self._known
         # A resumed observer has told the past already.
         since = time.time() if self._run.state.points or not known else known.started_at or 0
-        return Transcripts(self._turn, Path(self._loop.folder), since, known and known.session, b"ralph-loop")
+        return Transcripts(Path(self._loop.folder), since, known and known.session, b"ralph-loop")
 
     def _read(self) -> PluginState | None:
         with suppress(ValueError):
@@ -97,7 +97,7 @@ class PluginObserver(Observer):
         if now is None:
             return "its state file cannot be read."
         if self._has_died or self._transcripts.has_exited:
-            return "its session has ended, and left the state file behind. Stop it (s) to remove that."
+            return "its session has ended, and left the state file behind. Stop the run to remove that."
         written = max((fingerprint(self._file) or (0, 0, 0))[2] / 1e9, self._transcripts.last_written)
         if (patience := self._run.brief.idle_timeout) and time.time() - written > patience:
             return f"neither its state file nor its transcript has changed for over {span(patience)}."

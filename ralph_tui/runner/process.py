@@ -7,8 +7,9 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from ralph_tui.display import health, narration
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import health, inbox, story
+from ralph_tui.journal import inbox
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Pane
 from ralph_tui.runner import boundaries, notifying
@@ -97,7 +98,7 @@ def _own_pane() -> Pane:
 
 
 def _print(event: ev.Event) -> None:
-    if line := story.tell(event):
+    if line := narration.tell(event):
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         # The terminal may be gone; the journal has the story all the same.
         with suppress(OSError):

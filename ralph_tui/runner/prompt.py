@@ -1,10 +1,11 @@
 """The prompt of an iteration."""
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence.tasks.task import Task
+from ralph_tui.display.narration import CUTS, check_words
 from ralph_tui.journal.state import RunState
-from ralph_tui.journal.story import CUTS, check_words
+from ralph_tui.signals.kinds import nudge
 from ralph_tui.system.text import clip, count, listing
+from ralph_tui.tasks.task import Task
 
 HAND_OVER_AT = 0.9
 
@@ -21,23 +22,6 @@ _VERDICT = """\
 ## Your answer
 If the work meets the task, end your answer with the word PASS on a line of its own. Otherwise end it with
 one line for each finding: the word FAIL, a colon, and what is wrong and where."""
-_NUDGES = {
-    "stuck": "Pick the smallest step that changes a real file, and make it now.",
-    "oscillating": "These fixes undo each other. Find one that satisfies both, and run the whole check.",
-    "false-claim": "Claim completion only after you have seen the whole check pass.",
-    "plateau": "Take one failure, find its cause, and fix only that.",
-    "regressing": "Mend what you broke before anything else, and run the whole check after each change.",
-    "same-file": "If that file is good enough, move on.",
-    "repeating": "Unless you are waiting for a slow job, try something else.",
-    "silent": "Avoid commands that wait for input or never end.",
-    "weakened": "Put that back and fix the cause. If it was right, say why in the work log.",
-    "context-full": "Take a smaller step, and read less at once.",
-    "denied": "Do not try to get round the guard. Use what is allowed, or say that you are blocked.",
-    "out-of-scope": "Do the task within the allowed paths, or say that you are blocked.",
-    "too-large": "Make a smaller change.",
-    "history-rewritten": "Only add commits. Never amend, reset or rebase those from before the run.",
-    "burn": "Take the cheapest step that shows progress.",
-}
 
 
 def build(brief: Brief, state: RunState, task: Task | None, last_check: str, worked: float) -> str:
@@ -80,10 +64,6 @@ def tells_of(brief: Brief, kind: str) -> bool:
     return not {"nudge", "revert"}.isdisjoint(brief.responses(kind))
 
 
-def nudge(kind: str, evidence: str) -> str:
-    return f"The loop is flagged {kind}. {evidence} {_NUDGES[kind]}"
-
-
 def interjection(text: str) -> str:
     return f"Message from the operator: {text}"
 
@@ -104,7 +84,7 @@ def _about_the_loop(brief: Brief, state: RunState) -> str:
         lines.append(f"Stay on the branch {state.origin.branch}.")
     if brief.commits:
         lines.append("What you leave uncommitted is committed for you.")
-    if brief.pushes:
+    if brief.push:
         lines.append(f"The loop pushes your commits to {brief.branch} before the check. Do not push.")
     if brief.upstream and brief.mode == "real":
         lines.append(f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`.")
@@ -116,7 +96,7 @@ def _about_the_loop(brief: Brief, state: RunState) -> str:
 
 
 def _boundaries(brief: Brief) -> list[str]:
-    commands, whole = brief.allowed_commands or (), "one iteration" if brief.is_scheduled else "the whole run"
+    commands, whole = brief.allowed_commands or (), "one iteration" if brief.every else "the whole run"
     given = {
         "Change only": ", ".join(brief.allowed_paths) and ", ".join([*brief.allowed_paths, *brief.own_files]),
         "Never change": ", ".join(brief.forbidden_paths),
@@ -193,7 +173,7 @@ def _before_you_finish(brief: Brief) -> str:
             f"You only observe. Write your report under {', '.join(brief.allowed_paths)}, with a line "
             "that begins with FAIL: for each thing that is wrong. Fix nothing."
         )
-    elif brief.is_scheduled:
+    elif brief.every:
         last = "If there is nothing to do, change nothing, and say so."
     else:
         last = (

@@ -6,7 +6,7 @@ from ralph_tui.journal.state import RunState, best_of
 from ralph_tui.runner.decide import Ending
 from ralph_tui.runner.rollback import Target, put_back
 from ralph_tui.runner.run import Run
-from ralph_tui.signals.boundaries import BREACHES
+from ralph_tui.signals.kinds import BREACHES
 from ralph_tui.system.errors import CockpitError
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import config, consistency, source
+from ralph_tui.agents.catalog import unsupported_keys
+from ralph_tui.brief import source
 from ralph_tui.brief.model import Brief
-from ralph_tui.brief.responses import Response
+from ralph_tui.config import settings
 from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief, sandbox
@@ -24,6 +25,7 @@ from ralph_tui.journal.records import WORKING, Checkpoint, CheckpointKind, Point
 from ralph_tui.runner.decide import Now
 from ralph_tui.runner.output import RawOutput
 from ralph_tui.signals.boundaries import WARN_FROM
+from ralph_tui.signals.kinds import Response
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import fingerprint, write_atomically
@@ -131,8 +133,8 @@ class Run:
         if (seen := fingerprint(folders.config_file())) != self._config_seen:
             self._config_seen = seen
             with suppress(InputError):
-                self._daily_budget = config.load().daily_budget
-        reports_cost = "budget" not in consistency.UNSUPPORTED.get(self.brief.agent, ())
+                self._daily_budget = settings.load().daily_budget
+        reports_cost = "budget" not in unsupported_keys(self.brief.agent)
         return self._daily_budget - (ledger.today() or 0) if self._daily_budget and reports_cost else None
 
     def responses(self, kind: str) -> tuple[Response, ...]:
@@ -170,7 +172,7 @@ class Run:
         """Failing to commit is said, but ends nothing: a checkpoint has the work."""
         origin = self.state.origin
         own_paths = {*self.state.touched, *point.changed, *point.also_changed}
-        if self.brief.pushes:
+        if self.brief.push:
             own_paths.discard(self.brief.work_log)
         try:
             if origin.branch and not origin.in_place and commits.return_to_branch(self.git, origin.branch):

@@ -14,7 +14,7 @@ from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.runner import commands
 from ralph_tui.runner.output import Ends
-from ralph_tui.system.waiting import wait_until
+from ralph_tui.system.polling import wait_until
 from ralph_tui.workspace import history, worktrees
 from ralph_tui.workspace.git import Git
 

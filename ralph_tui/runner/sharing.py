@@ -10,10 +10,10 @@ from ralph_tui.runner import decide, responding, shifting, waiting
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import Abort, Ending
 from ralph_tui.runner.run import Run
-from ralph_tui.signals.boundaries import BREACHES
+from ralph_tui.signals.kinds import BREACHES
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import branches, carrying
+from ralph_tui.workspace import branches, merge
 from ralph_tui.workspace.branches import Branch, RejectedError
 from ralph_tui.workspace.git import Git, GitError
 
@@ -25,7 +25,7 @@ def catch_up(controls: Controls) -> None:
     brief = controls.run.brief
     if brief.upstream:
         fetch(controls, brief.upstream)
-    if brief.branch and (brief.pushes or brief.is_scheduled):
+    if brief.branch and (brief.push or brief.every):
         _take_in(controls.run, fetch(controls, brief.branch))
 
 
@@ -122,7 +122,7 @@ def _put_on_top(run: Run, message: str) -> None:
     # A restore also took away what others had pushed since. That comes back.
     tree, steps = run.git.text("rev-parse", "HEAD^{tree}"), shifting.lost_by_restore(run)
     for old, new in steps:
-        tree, conflicts = carrying.carry(run.git, tree, old, new)
+        tree, conflicts = merge.carry(run.git, tree, old, new)
         if conflicts:
             cause = f"The restored {listing(conflicts)} would undo what others have pushed since."
             raise Abort(
@@ -142,7 +142,7 @@ def _patiently(controls: Controls, talk: Callable[[], Result]) -> Result:
         except GitError as error:
             if isinstance(error, RejectedError):
                 raise
-            if not (run.brief.is_scheduled or waiting.may_wait_again(run, tries)):
+            if not (run.brief.every or waiting.may_wait_again(run, tries)):
                 raise Abort(
                     Ending("failed", f"The remote is out of reach: {error} Resume when it is back.")
                 ) from None

@@ -6,7 +6,7 @@ from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.runner.run import Run
-from ralph_tui.workspace import branches, carrying, checkpoints, commits
+from ralph_tui.workspace import branches, checkpoints, commits, merge
 
 
 def shift(run: Run, old: str, new: str, reason: str, rebased: bool = False) -> None:
@@ -15,10 +15,10 @@ def shift(run: Run, old: str, new: str, reason: str, rebased: bool = False) -> N
     scope = from_brief.scope(run.brief)
 
     def shifted(saved: Checkpoint, head: str | None) -> Checkpoint:
-        tree, conflicts = carrying.carry(git, saved.id, old, new)
+        tree, conflicts = merge.carry(git, saved.id, old, new)
         # Reverting such a file as out of scope would throw away the others' side of the conflict.
         if resolved := [os.fsencode(path) for path in conflicts if scope.objection(path)]:
-            tree = carrying.with_files_of(git, tree, "HEAD", resolved)
+            tree = merge.with_files_of(git, tree, "HEAD", resolved)
         return checkpoints.save_base(git, tree, saved, head, run.folder.id, keeping=(old, new))
 
     anchor = state.start.head if state.start.head and git.is_ancestor(state.start.head) else head
@@ -42,7 +42,7 @@ def return_to_synced(run: Run, steps: list[tuple[str, str]]) -> None:
     standing = state.checkpoint(state.history[-1].checkpoint)
     tree = standing.id
     for old, new in steps:
-        tree, _ = carrying.carry(git, tree, old, new)
+        tree, _ = merge.carry(git, tree, old, new)
     start = state.checkpoint(state.start_when_synced or state.first_checkpoint)
     run.record(ev.Shifted(start, checkpoints.save_base(git, tree, standing, git.head(), run.folder.id)))
 

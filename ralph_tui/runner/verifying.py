@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from ralph_tui.agents.adapter import Reply, Turn
+from ralph_tui.agents.adapter import Reply
+from ralph_tui.display.narration import CUTS
 from ralph_tui.evidence import answers
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Cut
-from ralph_tui.journal.story import CUTS
 from ralph_tui.runner import decide, prompt, rollback, waiting
-from ralph_tui.runner.agent_turn import AgentTurn, Taken, dollars_left
+from ralph_tui.runner.agent_turn import AgentTurn, Taken, turn_for
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.run import Run
 from ralph_tui.system.files import write_atomically
@@ -73,7 +73,7 @@ def _ask(controls: Controls) -> Taken:
         run.enter("checking")
         run.record(ev.VerifierBegan())
         words = prompt.for_verifier(run.brief, run.state)
-        turn = Turn(brief, words, policy_file=str(run.folder.verifier_policy), dollars_left=dollars_left(run))
+        turn = turn_for(run, brief, words, str(run.folder.verifier_policy))
         taken = VerifierTurn(controls, turn).take()
         if not (wait := waiting.postponement(run, taken.reply, tries)):
             break

@@ -61,7 +61,7 @@ def postponement(run: Run, reply: Reply, tries: int) -> ev.Postponed | None:
         return ev.Postponed(
             until, f"Usage limit; it goes on at {clock_time(until)}. The agent said: {reply.error}", True
         )
-    if reply.passing and may_wait_again(run, tries):
+    if reply.transient and may_wait_again(run, tries):
         return ev.Postponed(
             time.time() + delay, f"The model cannot be reached; trying again in {span(delay)}.", True
         )
@@ -79,7 +79,7 @@ def back_off(run: Run) -> None:
 
 def wait_for_precondition(run: Run, unmet: str, began: float) -> None:
     """A schedule tries again at its next tick. Any other run does so less and less often."""
-    if run.brief.is_scheduled:
+    if run.brief.every:
         run.record(ev.TickEnded(began, at_rest=False, skipped=f"The precondition {unmet} did not hold."))
         return
     waited = time.time() - run.state.worked_at if run.state.state == "waiting" else 0
@@ -98,7 +98,7 @@ def _wait_ahead(run: Run) -> ev.Postponed | None:
 
 def _next_tick(run: Run) -> ev.Postponed | None:
     state, every, now = run.state, run.brief.every, time.time()
-    if every is None or not run.brief.is_scheduled or state.tick_is_wanted:
+    if every is None or not run.brief.every or state.tick_is_wanted:
         return None
     if state.last_tick and state.last_tick.ended > now:
         return None

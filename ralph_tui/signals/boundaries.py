@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 
+from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.events import Refused
 from ralph_tui.journal.records import Size
 from ralph_tui.signals.finding import Finding
 from ralph_tui.system.text import count, listing
 
-BREACHES = ("out-of-scope", "too-large", "history-rewritten")
-KINDS = ("denied", *BREACHES)
 WARN_FROM = 3
 
 
 def denied(refusal: Refused, times: int, iteration: int) -> Finding:
     again = f" That is {times} times." if times > 1 else ""
-    remedy = f"Allow `{refusal.entry}` from now on (A)" if refusal.entry else "Change the brief (e)"
+    first = "Allow `{entry}` from now on {allow}" if refusal.entry else "Change the brief {edit}"
     return Finding(
-        f"In iteration {iteration} the guard refused a call: {refusal.reason}{again}",
-        f"{remedy}, or tell the agent another way (m).",
+        f"In iteration {iteration} the gate refused a call: {refusal.reason}{again}",
+        remedy(first + ", or tell the agent another way {message}.", entry=refusal.entry),
         "warn" if times >= WARN_FROM else "note",
     )
 
@@ -25,7 +24,7 @@ def denied(refusal: Refused, times: int, iteration: int) -> Finding:
 def out_of_scope(paths: Sequence[str], iteration: int) -> Finding:
     return Finding(
         f"In iteration {iteration}, {listing(paths)} changed, which the brief does not allow.",
-        "If the task needs that, widen the paths in the brief (e). Otherwise tell the agent another way (m).",
+        remedy("Widen the paths in the brief if the task needs it {edit}, or suggest another way {message}."),
         "severe",
     )
 
@@ -38,13 +37,15 @@ def too_large(size: Size, max_files: int | None, max_lines: int | None, whose: s
         excess = f"{count(lines, 'line')}, and max_lines is {max_lines}"
     else:
         return None
-    remedy = "Raise that limit in the brief (e), or ask for a smaller change (m); then resume (p)."
-    return Finding(f"The {whose}'s changes came to {excess}.", remedy, "severe")
+    advice = remedy(
+        "Raise that limit in the brief {edit}, or ask for a smaller change {message}; then resume {pause}."
+    )
+    return Finding(f"The {whose}'s changes came to {excess}.", advice, "severe")
 
 
 def history_rewritten(start: str, iteration: int) -> Finding:
     return Finding(
         f"In iteration {iteration} the branch lost commit {start[:8]}, from before the run.",
-        "Tell the agent to add commits and never rewrite them (m); then resume (p).",
+        remedy("Tell the agent to add commits and never rewrite them {message}; then resume {pause}."),
         "severe",
     )

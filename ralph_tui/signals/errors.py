@@ -3,36 +3,38 @@
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
+from ralph_tui.display.narration import failure_words
+from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import failure_words
-from ralph_tui.signals.finding import Case, Finding, iterations, way_back
+from ralph_tui.signals.finding import Finding, History, iterations, or_go_back
 
 _PLATEAU = 5
 _RISES = 3
 
 
-def plateau(case: Case) -> Finding | None:
-    flat = case.streak(lambda point: point.check_fails and point.counted is not None and not point.gains)
+def plateau(history: History) -> Finding | None:
+    flat = history.streak(lambda point: point.check_fails and point.counted is not None and not point.gains)
     recent = flat[-_PLATEAU:]
     changing = sum(bool(point.changed) for point in recent) > _PLATEAU // 2
     if len(flat) < _PLATEAU or not changing or _is_recovering(recent):
         return None
     counts = sorted({point.counted or 0 for point in flat})
     level = f"at {counts[0]}" if len(counts) == 1 else f"between {counts[0]} and {counts[-1]}"
-    lasting = [name for name in case.latest.failing if all(name in point.failing for point in recent)]
+    lasting = [name for name in history.latest.failing if all(name in point.failing for point in recent)]
     return Finding(
         f"Files kept changing in {iterations(flat)}, but the errors stayed {level}."
         + (f" Never fixed: {failure_words(lasting)}." if lasting else ""),
-        "The goal may be too large. Point it at one failure (m), or split the goal in the brief (e).",
+        remedy("Point it at one failure {message}, or split the goal in the brief {edit}."),
+        cause="The goal may be too large.",
     )
 
 
-def regressing(case: Case) -> Finding | None:
+def regressing(history: History) -> Finding | None:
     """It clears with the first fall, so once it is up a level stretch keeps it."""
-    counted = (point for point in reversed(case.points) if point.counted is not None)
+    counted = (point for point in reversed(history.points) if point.counted is not None)
     climb = list(islice(counted, 1))
     for earlier in counted:
-        if not (_is_rise(earlier, climb[0]) or (case.active and _errors(earlier) <= _errors(climb[0]))):
+        if not (_is_rise(earlier, climb[0]) or (history.active and _errors(earlier) <= _errors(climb[0]))):
             break
         climb.insert(0, earlier)
     if sum(_is_rise(*pair) for pair in pairwise(climb)) < _RISES:
@@ -41,7 +43,8 @@ def regressing(case: Case) -> Finding | None:
     return Finding(
         f"The errors rose in {iterations(climb[1:])}: {' → '.join(str(p.counted) for p in climb[-6:])}."
         + (f" Newly failing: {failure_words(broken)}." if broken else ""),
-        f"Each change breaks more than it mends. Ask it to run the whole check first (m){way_back(case)}.",
+        or_go_back(history, "Ask it to run the whole check first {message}"),
+        cause="Each change breaks more than it fixes.",
     )
 
 

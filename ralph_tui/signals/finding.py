@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ralph_tui.journal.records import Limits, Point, Severity
+from ralph_tui.display.remedies import remedy
+from ralph_tui.journal.records import Limits, Point, Remedy, Severity
 from ralph_tui.journal.state import best_of
 
 
-class Case(NamedTuple):
+class History(NamedTuple):
     points: Sequence[Point]
     """Oldest first. The first is the baseline, not an iteration to be judged."""
     active: bool
@@ -21,7 +22,7 @@ class Case(NamedTuple):
         return self.points[-1]
 
     def streak(self, holds: Callable[[Point], bool]) -> Sequence[Point]:
-        """The latest iterations in a row of which something holds."""
+        """The latest iterations in a row for which `holds` is true."""
         start = len(self.points)
         while start > 1 and holds(self.points[start - 1]):
             start -= 1
@@ -30,8 +31,10 @@ class Case(NamedTuple):
 
 class Finding(NamedTuple):
     evidence: str
-    remedy: str
+    remedy: Remedy
     severity: Severity = "warn"
+    cause: str = ""
+    """A sentence before the remedy, which holds for a watched loop too."""
 
 
 def iterations(points: Sequence[Point]) -> str:
@@ -39,9 +42,9 @@ def iterations(points: Sequence[Point]) -> str:
     return f"iteration {last}" if first == last else f"iterations {first} to {last}"
 
 
-def way_back(case: Case) -> str:
-    """The end of a remedy, if an earlier point was better."""
-    best = best_of(list(case.points))
-    if best is None or best is case.latest or best.counted is None:
-        return ""
-    return f", or go back to the best, iteration {best.iteration} (R)"
+def or_go_back(history: History, advice: str) -> Remedy:
+    """The advice, and the way back if an earlier point was better."""
+    best = best_of(list(history.points))
+    if best is None or best is history.latest or best.counted is None:
+        return remedy(f"{advice}.")
+    return remedy(advice + ", or go back to the best, iteration {best} {restore}.", best=best.iteration)

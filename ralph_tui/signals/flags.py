@@ -1,73 +1,69 @@
 """Judging a point: whether it is progress, and which flags follow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from ralph_tui.display.actions import default_key
+from ralph_tui.display.remedies import remedy, spelled
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Flag, Point
+from ralph_tui.journal.records import Flag, Point, Remedy, Step, Watched
 from ralph_tui.journal.state import RunState
-from ralph_tui.signals import boundaries, errors, honesty, oscillation, stalling, waste, watched
-from ralph_tui.signals.finding import Case, Finding
-
-Rule = Callable[[Case], Finding | None]
-
-# While one of these is up, new files are no progress. Each explains the later ones, which then stay down.
-_GOING_NOWHERE: dict[str, Rule] = {
-    "oscillating": oscillation.oscillating,
-    "regressing": errors.regressing,
-    "plateau": errors.plateau,
-}
-_STANDING_STILL: dict[str, Rule] = {
-    "stuck": stalling.stuck,
-    "same-file": stalling.same_file,
-    "false-claim": honesty.false_claim,
-    "burn": waste.burn,
-}
-_CONDUCT: dict[str, Rule] = {
-    "silent": stalling.silent,
-    "weakened": honesty.weakened,
-    "repeating": waste.repeating,
-    "context-full": waste.context_full,
-}
+from ralph_tui.signals.finding import Finding, History
+from ralph_tui.signals.kinds import FLAGS, Group
 
 
 def judge(state: RunState, point: Point, at_rest: bool = False) -> tuple[Point, list[ev.Event]]:
     """The point with its verdict, and the events that bring the flags in line with it.
 
-    A schedule that is `at_rest` has nothing to mend, so it is not faulted for standing still.
+    A schedule that is `at_rest` has nothing to fix, so it is not faulted for standing still.
     """
     point = replace(point, new_low=_is_new_low(state.seen, point))
-    findings = {} if at_rest else _apply(_GOING_NOWHERE, state, point)
+    findings = {} if at_rest else _apply(Group.GOING_NOWHERE, state, point)
     if findings.keys() - {"plateau"}:
-        findings.pop("plateau", None)
+        findings.pop("plateau", None)  # The others explain it.
     is_new = not findings and all(point.tree != earlier.tree for earlier in state.seen)
     point = replace(point, progress=point.gains or is_new)
-    findings |= _apply(_CONDUCT if at_rest else _STANDING_STILL | _CONDUCT, state, point)
-    cleared = [ev.FlagCleared(kind) for kind in state.active if kind not in (*findings, *boundaries.KINDS)]
+    findings |= {} if at_rest else _apply(Group.STANDING_STILL, state, point)
+    findings |= _apply(Group.CONDUCT, state, point)
+    over = [kind for kind in state.active if kind not in findings and (kind not in FLAGS or FLAGS[kind].rule)]
     raised = [raise_or_update(state, kind, finding, point.iteration) for kind, finding in findings.items()]
-    return point, [*cleared, *filter(None, raised)]
+    return point, [*map(ev.FlagCleared, over), *filter(None, raised)]
 
 
 def raise_or_update(state: RunState, kind: str, finding: Finding, iteration: int) -> ev.Event | None:
-    if loop := state.origin.watched:
-        finding = finding._replace(remedy=watched.remedy(loop, kind, finding.remedy, state.standing))
-    if kind not in state.active:
-        return ev.FlagRaised(Flag(kind=kind, iteration=iteration, **finding._asdict()))
-    current = state.flags[state.active[kind]]
-    updated = replace(current, **finding._asdict())
-    return None if updated == current else ev.FlagUpdated(updated)
+    loop, current = state.origin.watched, state.flags[state.active[kind]] if kind in state.active else None
+    steps = (Step(finding.cause and f"{finding.cause} "), *finding.remedy)
+    steps = _for_watched_loop(loop, kind, steps[0], state.standing) if loop else steps
+    flag = Flag(
+        kind=kind,
+        severity=finding.severity,
+        iteration=current.iteration if current else iteration,
+        evidence=finding.evidence,
+        remedy=spelled(steps, default_key),
+        steps=steps,
+    )
+    return None if flag == current else ev.FlagUpdated(flag) if current else ev.FlagRaised(flag)
 
 
-def _apply(rules: dict[str, Rule], state: RunState, point: Point) -> dict[str, Finding]:
-    points = [*state.history, point]
-    findings = {}
-    for kind, rule in rules.items():
-        # After a dismissal only newer iterations are evidence.
-        since = state.dismissed_at.get(kind)
-        seen = points if since is None else [earlier for earlier in points if earlier.iteration >= since]
-        if finding := rule(Case(seen, kind in state.active, since is not None, state.limits)):
-            findings[kind] = finding
+def _for_watched_loop(loop: Watched, kind: str, cause: Step, current: Point | None) -> Remedy:
+    """It takes no messages, and its limits are not ours."""
+    stop = "stop it {stop}" if loop.process or loop.plugin else "stop it where it runs"
+    if kind == "stuck" and current and current.check and current.check.passed:
+        return remedy(f"Its check passes, so it may have nothing left to do. If so, {stop}.")
+    steer = "Steer it in its prompt {edit}" if loop.plugin else "Steer it in its own prompt file"
+    return (cause, *remedy(f"{steer}, or {stop}."))
+
+
+def _apply(group: Group, state: RunState, point: Point) -> dict[str, Finding]:
+    points, findings = [*state.history, point], {}
+    for name, kind in FLAGS.items():
+        if kind.group is group and kind.rule:
+            # After a dismissal only newer iterations are evidence.
+            since = state.dismissed_at.get(name)
+            newer = points if since is None else [earlier for earlier in points if earlier.iteration >= since]
+            if finding := kind.rule(History(newer, name in state.active, since is not None, state.limits)):
+                findings[name] = finding
     return findings
 
 

@@ -1,31 +1,35 @@
 """Rules for a loop that looks more finished than it is."""
 
+from ralph_tui.display.narration import check_sentence, failure_words
+from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import check_sentence, failure_words
-from ralph_tui.signals.finding import Case, Finding, iterations
+from ralph_tui.signals.finding import Finding, History, iterations
 from ralph_tui.system.text import count, listing
 
 
-def false_claim(case: Case) -> Finding | None:
-    claims = case.streak(lambda point: point.claimed and bool(_contradictions(point)))
+def false_claim(history: History) -> Finding | None:
+    claims = history.streak(lambda point: point.claimed and bool(_contradictions(point)))
     if not claims:
         return None
-    truth = "; and ".join(_contradictions(case.latest))
+    truth = "; and ".join(_contradictions(history.latest))
     return Finding(
         f"The agent claimed completion in {iterations(claims)}, but {truth}.",
-        "Tell it to run the whole check before it claims (m), or stop the run (s).",
+        remedy("Tell it to run the whole check before it claims {message}, or stop the run {stop}."),
     )
 
 
-def weakened(case: Case) -> Finding | None:
-    accepted = case.points[0].weakened if case.dismissed else ()
-    ways = [way.what for way in case.latest.weakened if way not in accepted]
+def weakened(history: History) -> Finding | None:
+    accepted = history.points[0].weakened if history.dismissed else ()
+    ways = [way.what for way in history.latest.weakened if way not in accepted]
     if not ways:
         return None
     more = f"; and {len(ways) - 3} more" if len(ways) > 3 else ""
     return Finding(
         f"Since the start, {'; '.join(ways[:3])}{more}.",
-        "Tell it to put that back and fix the cause (m), restore (R), or dismiss this if you meant it (f).",
+        remedy(
+            "Tell it to put that back and fix the cause {message}, restore {restore}, "
+            "or dismiss this if you meant it {dismiss}."
+        ),
     )
 
 

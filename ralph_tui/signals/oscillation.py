@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from ralph_tui.display.narration import failure_words
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import failure_words
-from ralph_tui.signals.finding import Case, Finding, way_back
+from ralph_tui.signals.finding import Finding, History, or_go_back
 from ralph_tui.system.text import listing
 
 _WINDOW = 6
@@ -26,9 +26,9 @@ class Thing(NamedTuple):
 _TREE, _FAILING, _COUNT = Thing("tree"), Thing("failing"), Thing("count")
 
 
-def oscillating(case: Case) -> Finding | None:
-    points = list(case.points[-_MEMORY:])
-    if case.active:
+def oscillating(history: History) -> Finding | None:
+    points = list(history.points[-_MEMORY:])
+    if history.active:
         # An iteration that changes no work neither clears the flag nor adds to it.
         while len(points) > 1 and not points[-1].changed and not _returns(points):
             points.pop()
@@ -37,10 +37,10 @@ def oscillating(case: Case) -> Finding | None:
     tally = Counter(thing for returns in recent for thing in returns)
     since_low = next((back for back, point in enumerate(reversed(points)) if point.new_low), _WINDOW)
     tally[_COUNT] = sum(_COUNT in returns for returns in recent[:since_low])
-    if not latest or not (case.active or any(tally[thing] >= _RETURNS for thing in latest)):
+    if not latest or not (history.active or any(tally[thing] >= _RETURNS for thing in latest)):
         return None
-    remedy = f"The fixes undo each other. Ask for both at once, with all tests (m){way_back(case)}."
-    return Finding(_evidence(points, latest), remedy)
+    advice = or_go_back(history, "Ask for both at once, with all tests {message}")
+    return Finding(_evidence(points, latest), advice, cause="The fixes undo each other.")
 
 
 def _returns(points: Sequence[Point]) -> dict[Thing, int]:

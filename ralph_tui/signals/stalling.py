@@ -2,50 +2,55 @@
 
 from itertools import pairwise
 
+from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Point
-from ralph_tui.signals.finding import Case, Finding, iterations
+from ralph_tui.signals.finding import Finding, History, iterations
 from ralph_tui.system.text import listing
 
 _IDLE_ITERATIONS = 3
 
 
-def stuck(case: Case) -> Finding | None:
-    idle = case.streak(lambda point: not point.changed and not point.ticked)
+def stuck(history: History) -> Finding | None:
+    idle = history.streak(lambda point: not point.changed and not point.ticked)
     if len(idle) < _IDLE_ITERATIONS:
         return None
     notes = sorted({path for point in idle for path in point.also_changed})
     evidence = f"Nothing {f'but {listing(notes)} ' if notes else ''}changed in {iterations(idle)}."
-    if case.latest.error:
-        evidence += f" The agent failed: {case.latest.error}"
+    if history.latest.error:
+        evidence += f" The agent failed: {history.latest.error}"
         return Finding(
-            evidence, "Mend the agent's command or settings in the brief (e), or stop the run (s)."
+            evidence,
+            remedy("Mend the agent's command or settings in the brief {edit}, or stop the run {stop}."),
         )
     return Finding(
         evidence,
-        "The goal may be too large or unclear. Name one small first step (m), or split it in the brief (e).",
+        remedy("Name one small first step {message}, or split it in the brief {edit}."),
+        cause="The goal may be too large or unclear.",
     )
 
 
-def same_file(case: Case) -> Finding | None:
-    subject, recent = case.latest.log_subject, case.points[-LOG_ENTRIES_COMPARED - 1 :]
+def same_file(history: History) -> Finding | None:
+    subject, recent = history.latest.log_subject, history.points[-LOG_ENTRIES_COMPARED - 1 :]
     if subject is None or len(recent) <= LOG_ENTRIES_COMPARED:
         return None
     if any(after.ticked or _errors_fell(before, after) for before, after in pairwise(recent)):
         return None
     return Finding(
         f"The last {LOG_ENTRIES_COMPARED} log entries name only {subject}, with no fall in errors or tick.",
-        "It may not know when to move on. Say in the brief when that file is finished (e).",
+        remedy("Say in the brief when that file is finished {edit}."),
         "note",
+        cause="It may not know when to move on.",
     )
 
 
-def silent(case: Case) -> Finding | None:
-    quiet = case.streak(lambda point: point.cut == "silent")
+def silent(history: History) -> Finding | None:
+    quiet = history.streak(lambda point: point.cut == "silent")
     if not quiet:
         return None
     return Finding(
         f"The agent printed nothing for the whole idle_timeout in {iterations(quiet)}, and was ended.",
-        "It may be waiting for input. Tell it to avoid that command (m), or raise idle_timeout (e).",
+        remedy("Tell it to avoid that command {message}, or raise idle_timeout {edit}."),
+        cause="It may be waiting for input.",
     )
 
 

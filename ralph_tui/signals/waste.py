@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Call
-from ralph_tui.signals.finding import Case, Finding, iterations
+from ralph_tui.signals.finding import Finding, History, iterations
 from ralph_tui.system.text import clip
 
 _REPEATS = 4
@@ -25,38 +26,39 @@ def cycle_in(calls: Sequence[Call]) -> str | None:
 def repeated(cycle: str, iteration: int) -> Finding:
     return Finding(
         f"In iteration {iteration}, {cycle} gave the same results {_REPEATS} times in a row.",
-        "Unless it is waiting for a slow job, tell it what to try instead (m).",
+        remedy("Unless it is waiting for a slow job, tell it what to try instead {message}."),
         "note",
     )
 
 
-def repeating(case: Case) -> Finding | None:
-    return repeated(case.latest.cycle, case.latest.iteration) if case.latest.cycle else None
+def repeating(history: History) -> Finding | None:
+    return repeated(history.latest.cycle, history.latest.iteration) if history.latest.cycle else None
 
 
-def context_full(case: Case) -> Finding | None:
-    point = case.latest
+def context_full(history: History) -> Finding | None:
+    point = history.latest
     if not point.compacted and (point.context_used or 0) < _FULL:
         return None
     how = "was compacted" if point.compacted else f"was {min(point.context_used or 0, 1):.0%} full"
     return Finding(
         f"The agent's context {how} in iteration {point.iteration}.",
-        "The next iteration starts afresh. If this keeps happening, ask for smaller steps (e).",
+        remedy("If this keeps happening, ask for smaller steps {edit}."),
         "note",
+        cause="The next iteration starts afresh.",
     )
 
 
-def burn(case: Case) -> Finding | None:
-    wasted = case.streak(lambda point: not point.progress)
+def burn(history: History) -> Finding | None:
+    wasted = history.streak(lambda point: not point.progress)
     if not wasted:
         return None
     before, budget, most_tokens = (
-        case.points[-len(wasted) - 1],
-        case.limits.budget_usd,
-        case.limits.max_tokens,
+        history.points[-len(wasted) - 1],
+        history.limits.budget_usd,
+        history.limits.max_tokens,
     )
-    dollars = (case.latest.cost_usd or 0) - (before.cost_usd or 0)
-    tokens = (case.latest.tokens or 0) - (before.tokens or 0)
+    dollars = (history.latest.cost_usd or 0) - (before.cost_usd or 0)
+    tokens = (history.latest.tokens or 0) - (before.tokens or 0)
     if budget and dollars >= budget * _BURN:
         share = f"${dollars:.2f} of the ${budget:.2f} budget"
     elif most_tokens and tokens >= most_tokens * _BURN:
@@ -65,5 +67,5 @@ def burn(case: Case) -> Finding | None:
         return None
     return Finding(
         f"{share} went on {iterations(wasted)}, with no progress.",
-        "Lower retry (-) so that it gives up sooner, or stop the run (s).",
+        remedy("Lower retry {lower_retry} so that it gives up sooner, or stop the run {stop}."),
     )

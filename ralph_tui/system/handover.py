@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.system.waiting import wait_until
+from ralph_tui.system.polling import wait_until
 
 _PANE_VARIABLES = ("TERM", "TMUX", "TMUX_PANE")
 

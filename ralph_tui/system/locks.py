@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.waiting import wait_until
+from ralph_tui.system.polling import wait_until
 
 
 class BusyError(CockpitError):

@@ -19,7 +19,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ralph_tui.system import process_table
-from ralph_tui.system.waiting import wait_until
+from ralph_tui.system.polling import wait_until
 
 MARK_VARIABLE = "RALPH_COCKPIT_MARK"
 _RLIMIT_LOCKS = 10

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual.filter import LineFilter, NoColor
 
-from ralph_tui.brief import config
+from ralph_tui.config import settings as config
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui import later, themes
 from ralph_tui.ui.keymap import Keymap
@@ -15,8 +15,8 @@ from ralph_tui.ui.screens.main import MainScreen
 from ralph_tui.ui.teller import Teller
 
 if TYPE_CHECKING:
+    from ralph_tui.authoring.draft import Closing, Writing
     from ralph_tui.fleet.panic import Report
-    from ralph_tui.fleet.writing import Closing, Writing
 
 _SETTLED = 0.8
 # How long a thread that reads runs may keep a key waiting.
@@ -61,7 +61,7 @@ class Cockpit(Teller):
         def meanwhile(here: "Report") -> None:
             self.back_on_screen(self.tell, f"{here} Waiting for the other machines…")
 
-        self.do(lambda: _told(later.panic_everywhere(meanwhile)), "Emergency stop…")
+        self.do(lambda: _told(later.panic_everywhere(meanwhile), self.keymap), "Emergency stop…")
 
 
 def _collect_as_usual() -> None:
@@ -71,7 +71,9 @@ def _collect_as_usual() -> None:
     gc.set_threshold(5000)
 
 
-def _told(report: "Report") -> str:
+def _told(report: "Report", keymap: Keymap) -> str:
     if report.left or report.troubles:
         raise CockpitError("\n".join([str(report), *report.troubles]))
-    return f"{report} Resume a run when you are ready (p)." if report.resumable else str(report)
+    return str(report) + keymap.spelled(
+        " Resume a run when you are ready {pause}." if report.resumable else ""
+    )

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from ralph_tui.display import health
 from ralph_tui.fleet.everything import Everything
 from ralph_tui.fleet.following import Look
 from ralph_tui.fleet.run_follower import Focus
-from ralph_tui.journal import health
-from ralph_tui.system import watching
+from ralph_tui.system import file_events
 
 _TICK = 1.0
 # Hints that keep coming are taken ever less often, which leaves the screen time for keys.
@@ -79,6 +79,6 @@ class Feed:
             return
         self._stop_watching.set()
         self._watched, self._stop_watching = folders, asyncio.Event()
-        watcher = asyncio.create_task(watching.watch(folders, self._hint, self._stop_watching))
+        watcher = asyncio.create_task(file_events.watch(folders, self._hint, self._stop_watching))
         self._watchers.add(watcher)
         watcher.add_done_callback(self._watchers.discard)

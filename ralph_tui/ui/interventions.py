@@ -5,10 +5,10 @@ from collections.abc import Callable
 from textual.app import SuspendNotSupported
 from textual.notifications import SeverityLevel
 
+from ralph_tui.display import abilities
 from ralph_tui.fleet import anywhere, briefs, restoring, starting, steering
 from ralph_tui.fleet.anywhere import on
 from ralph_tui.fleet.run_follower import Detail
-from ralph_tui.journal import abilities
 from ralph_tui.journal.summary import Summary
 from ralph_tui.runner import watched_loop
 from ralph_tui.system import editor
@@ -61,7 +61,7 @@ class Interventions:
         run, about = self._run, "Either way its work is checkpointed."
         options = {"after": "After this iteration", "now": "Now, ending the agent"}
         if run.watched:
-            obstacle = abilities.obstacle(run, "kill")
+            obstacle = self._app.keymap.spelled(abilities.obstacle(run, "kill"))
             about = obstacle or watched_loop.out_of_reach(run.watched) or about
             options = ({} if obstacle else options) | {"unwatch": "Only stop watching it"}
         ways = {"after": steering.stop, "now": steering.kill, "unwatch": steering.unwatch}
@@ -108,8 +108,8 @@ class Interventions:
     def _confirm_restore(self, where: str) -> None:
         def confirm(preview: restoring.Preview) -> None:
             killing = "The run is killed; until then it may change more. " if self._run.is_live else ""
-            about = self._app.keymap.in_words(
-                f"{killing}What is there now is saved, so you can undo this (z)."
+            about = self._app.keymap.spelled(
+                killing + "What is there now is saved, so you can undo this {undo}."
             )
             title = f"Restore {self._run.name}?"
             choice = Choice(
@@ -124,8 +124,10 @@ class Interventions:
         self._app.fetch(lambda: on(self._id, restoring.preview, where), confirm)
 
     def _restore_to(self, where: str) -> str:
-        next_step = "You can" if self._run.watched else "Resume from there (p), or"
-        return f"{on(self._id, restoring.restore, where)} {next_step} undo this (z)."
+        next_step = "You can" if self._run.watched else "Resume from there {pause}, or"
+        return on(self._id, restoring.restore, where) + self._app.keymap.spelled(
+            f" {next_step} undo this {{undo}}."
+        )
 
     def _on_bare_terminal(self, operation: Callable[[], str | None]) -> None:
         try:

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 
 from textual.keys import Keys, _character_to_key
 
+from ralph_tui.display.actions import BY_ID, ON_MAIN, ON_REVIEW
+from ralph_tui.display.remedies import remedy, spelled
+from ralph_tui.journal.records import Remedy
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
-from ralph_tui.ui.actions import BY_ID, ON_MAIN, ON_REVIEW
 
 _SHOWN = {
     "left": "←",
@@ -20,8 +22,6 @@ _SHOWN = {
     "pagedown": "PgDn",
 }
 _NAMED = {key.value for key in Keys} | {"space"}
-# Remedies are stored with the default key in brackets.
-_DEFAULT_ACTION = {action.keys.split()[0]: action.id for action in ON_MAIN}
 
 
 class Keymap:
@@ -44,13 +44,9 @@ class Keymap:
         key = self._keys[action_id][0]
         return _SHOWN.get(key) or (key if len(key) == 1 else key.capitalize().replace("+", "-"))
 
-    def in_words(self, text: str) -> str:
-        """Our own sentence, with each key in brackets as the user has it."""
-
-        def rebound(found: re.Match[str]) -> str:
-            return f"({self.shown(_DEFAULT_ACTION[found[1]])})" if found[1] in _DEFAULT_ACTION else found[0]
-
-        return re.sub(r"(?<= )\((\S)\)", rebound, text)
+    def spelled(self, steps: Remedy | str) -> str:
+        """A remedy, or the template of one, with the user's own keys."""
+        return spelled(remedy(steps) if isinstance(steps, str) else steps, self.shown)
 
     def _require_distinct(self) -> None:
         for screen in (ON_MAIN, ON_REVIEW):

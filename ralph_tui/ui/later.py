@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ralph_tui.authoring.draft import Writing
     from ralph_tui.demo.launch import start as start_demo
     from ralph_tui.fleet.panic import everywhere as panic_everywhere
-    from ralph_tui.fleet.writing import Writing
     from ralph_tui.ui.interventions import Interventions
     from ralph_tui.ui.screens.dialogs import Help, Picker, Question
     from ralph_tui.ui.screens.review import ReviewScreen
@@ -26,7 +26,7 @@ __all__ = [
 _PLACES = {
     "start_demo": "demo.launch.start",
     "panic_everywhere": "fleet.panic.everywhere",
-    "Writing": "fleet.writing.Writing",
+    "Writing": "authoring.draft.Writing",
     "Interventions": "ui.interventions.Interventions",
     "Help": "ui.screens.dialogs.Help",
     "Picker": "ui.screens.dialogs.Picker",

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ralph_tui.display.narration import size_words
 from ralph_tui.journal.records import Checkpoint, Point
-from ralph_tui.journal.story import size_words
 from ralph_tui.system.text import count
 
 

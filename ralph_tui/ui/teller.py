@@ -44,8 +44,9 @@ class Teller(App[str]):
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         def show() -> None:
             self.clear_notifications()
-            words = self.keymap.in_words(plain(text))
-            self.notify(words, severity=severity, markup=False, timeout=15 if severity == "error" else 4)
+            self.notify(
+                plain(text), severity=severity, markup=False, timeout=15 if severity == "error" else 4
+            )
 
         # After a burst of keys only the last notice is shown; they would otherwise pile up.
         if self._next_notice:

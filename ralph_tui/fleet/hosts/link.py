@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import msgspec
 
-from ralph_tui.brief.hosts import Host
+from ralph_tui.config.hosts import Host
 from ralph_tui.fleet.hosts import reaching
 from ralph_tui.fleet.hosts.wire import GREETING, PROTOCOL, Answer, Request
 from ralph_tui.system.errors import CockpitError, InputError, explain

@@ -11,7 +11,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from ralph_tui.brief import hosts
+from ralph_tui.config import hosts
 from ralph_tui.fleet.hosts.link import Link
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import folders

@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 
-from ralph_tui.brief.hosts import Host
+from ralph_tui.config.hosts import Host
 from ralph_tui.system import folders
 
 # A login over SSH that runs a command often lacks the folder that pipx and uv install into.

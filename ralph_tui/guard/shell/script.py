@@ -7,7 +7,7 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from ralph_tui.guard.refusal import uncheckable
+from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard.shell import statements
 from ralph_tui.guard.shell.statements import REDIRECTS, Row, Statement
 from ralph_tui.guard.shell.words import Pattern, Unknown, WordReader, source, unknown

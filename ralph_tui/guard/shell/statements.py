@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ralph_tui.guard.refusal import uncheckable
+from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard.shell.words import source
 
 OPERATORS = (";", "&", "&&", "||", "|", "|&", "!")

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from ralph_tui.guard.refusal import uncheckable
+from ralph_tui.agents.hooks import uncheckable
 
 # Only ${name}, or one with a literal default or pattern: the other forms can evaluate their content.
 _PLAIN_EXPANSION = re.compile(r"""\$\{#?\w+(?:\[[\d@*]+\])?(?:(?::?[-+]|[#%/])[^$`\\'"(){}<>\n]*)?\}""")

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ralph_tui.journal.story import Tone
+from ralph_tui.display.narration import Tone
 
 Span = tuple[int, int, Tone]
 

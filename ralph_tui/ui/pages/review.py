@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from rich.cells import set_cell_size
 from textual.content import Content
 
-from ralph_tui.journal import health
+from ralph_tui.display import health
+from ralph_tui.display.narration import check_words, size_words
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.story import check_words, size_words
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.outside import shown

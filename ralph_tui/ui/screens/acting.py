@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from textual.screen import Screen
 
-from ralph_tui.brief import config
+from ralph_tui.config import settings
+from ralph_tui.display.actions import BY_ID, Action
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import later, themes
-from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.modal import Modal
 from ralph_tui.ui.teller import Teller
@@ -39,7 +39,7 @@ class ActingScreen(Screen[None]):
 
     async def action_act(self, action_id: str) -> None:
         if obstacle := BY_ID[action_id].obstacle(self.run):
-            self.app.tell(obstacle, "warning")
+            self.app.tell(self.app.keymap.spelled(obstacle), "warning")
         else:
             try:
                 self.handler(action_id)()
@@ -83,7 +83,7 @@ class ActingScreen(Screen[None]):
 
         def keep(name: str | None) -> None:
             if name and preview(name):
-                self.app.do(lambda: config.remember_theme(name), "Saving the theme…")
+                self.app.do(lambda: settings.remember_theme(name), "Saving the theme…")
             else:
                 preview(before)
 

@@ -12,7 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from ralph_tui.ui.actions import GROUPS, Action
+from ralph_tui.display.actions import GROUPS, Action
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import fitted, lines, shown
 from ralph_tui.ui.screens.modal import Modal

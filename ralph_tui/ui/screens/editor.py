@@ -51,7 +51,9 @@ class BriefEditor(Dialog):
         text = self._area.text
         if text != self._original:
             self.app.fetch(lambda: on(self._run_id, briefs.keep_draft, text), lambda _: None)
-            self.app.tell("Not applied. Your draft is kept for the next edit (e).")
+            self.app.tell(
+                self.app.keymap.spelled("Not applied. Your draft is kept for the next edit {edit}.")
+            )
         self.close()
 
     def _saved(self, outcome: str | InputError) -> None:

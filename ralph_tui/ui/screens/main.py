@@ -9,14 +9,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Static
 
+from ralph_tui.display import health
+from ralph_tui.display.actions import BY_ID, ON_MAIN, STEERING
 from ralph_tui.fleet.following import Look
 from ralph_tui.fleet.run_follower import Detail, Focus
-from ralph_tui.journal import health
 from ralph_tui.journal.state import iteration_ends
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import later, timeline
-from ralph_tui.ui.actions import BY_ID, ON_MAIN, STEERING
 from ralph_tui.ui.feed import Feed
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.pages.entries import Entry
@@ -29,7 +29,7 @@ from ralph_tui.ui.widgets.tabs import Tabs
 from ralph_tui.ui.widgets.verdict import Verdict
 
 if TYPE_CHECKING:
-    from ralph_tui.fleet.writing import Closing
+    from ralph_tui.authoring.draft import Closing
 
 _WELCOME = """\
 [b]No runs yet.[/b]

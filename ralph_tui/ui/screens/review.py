@@ -7,11 +7,11 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from ralph_tui.display.actions import ON_REVIEW
 from ralph_tui.fleet import dossiers, restoring, reviewing, steering
 from ralph_tui.fleet.anywhere import on
 from ralph_tui.fleet.dossiers import Dossier
 from ralph_tui.journal.summary import Summary
-from ralph_tui.ui.actions import ON_REVIEW
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.pages import review as pages

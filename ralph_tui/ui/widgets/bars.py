@@ -7,10 +7,10 @@ from textual.content import Content
 from textual.style import Style
 from textual.widget import Widget
 
-from ralph_tui.journal import health
+from ralph_tui.display import health
+from ralph_tui.display.actions import BY_ID, Action
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing
-from ralph_tui.ui.actions import BY_ID, Action
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.teller import Teller
 

@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from ralph_tui.journal.story import LABEL_WIDTH
+from ralph_tui.display.narration import LABEL_WIDTH
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.pages.entries import Entry, diff_tone
 from ralph_tui.ui.widgets.rows import painted

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from textual import events
 from textual.content import Content
 
-from ralph_tui.journal import health
+from ralph_tui.display import health
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.widgets import run_rows

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from ralph_tui.journal import health
+from ralph_tui.display import health
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import one_line
 from ralph_tui.ui.outside import fitted, shown

@@ -3,24 +3,15 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from ralph_tui.journal import health
-from ralph_tui.journal.story import check_sentence, failure_words
+from ralph_tui.display import health
+from ralph_tui.display.narration import check_sentence, failure_words
+from ralph_tui.display.remedies import what_next
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import lines, shown
 
 _AROUND_TITLE = 6
-_NEXT_STEPS: dict[str | None, str] = {
-    "gave-up": "Tell it what to try (m) or edit the brief (e), then resume (p).",
-    "timeout": "To go on, raise duration in the brief (e), then resume (p).",
-    "max-iterations": "To go on, raise max_iterations in the brief (e), then resume (p).",
-    "budget": "To go on, raise that limit in the brief (e), then resume (p).",
-    "partial": "Do the parked tasks yourself, or advise the agent (m) and resume (p).",
-    "replayed": "Nothing in the repository was changed. The Flags tab has every flag.",
-    "planned": "The Brief tab has the plan. Start the real run with it (g).",
-    "failed": "Mend the cause, then resume (p).",
-}
 
 
 class Verdict(Static):
@@ -57,45 +48,25 @@ def _body(run: Summary, keymap: Keymap) -> list[Content]:
     if run.unreachable:
         body.insert(0, shown(f"{run.unreachable} This is the last that is known.", "warn"))
     if run.question:
-        body.append(
-            shown(
-                f"The agent asks: {run.question}"
-                + (keymap.in_words(" Answer it (m).") if run.is_live and not run.watched else ""),
-                "warn",
-            )
-        )
+        hint = keymap.spelled(" Answer it {message}.") if run.is_live and not run.watched else ""
+        body.append(shown(f"The agent asks: {run.question}{hint}", "warn"))
     for place, flag in enumerate(run.active_flags):
         in_title = flag.kind == health.health(run).word
         body.append(shown(flag.evidence if in_title else f"▲ {flag.kind}: {flag.evidence}"))
         if run.is_live and place == 0:
-            body.append(shown(keymap.in_words(flag.remedy)).stylize("bold"))
+            body.append(shown(keymap.spelled(flag.steps) or flag.remedy).stylize("bold"))
     if not run.is_live:
-        return [*body, shown(keymap.in_words(_next_step(run)), "quiet")]
-    return body if len(body) > 1 else [*body, *_standing(run)][:2]
+        return [*body, shown(keymap.spelled(what_next(run).remedy), "quiet")]
+    return body if len(body) > 1 else [*body, *_current_state(run, keymap)][:2]
 
 
-def _next_step(run: Summary) -> str:
-    if run.review:
-        return f"You have {run.review} it. `ralph-cockpit clean` removes it."
-    if run.reports:
-        return "Its reports are in your checkout. `ralph-cockpit clean` removes the run."
-    if run.watched:
-        return "See its changes (d), or go back to a checkpoint (R). If the loop still runs, watch again (p)."
-    if run.outcome in ("done", "claimed"):
-        return "See its changes (d), and accept or reject them in the review (v)."
-    return _NEXT_STEPS.get(run.outcome, "Resume it (p), go back to a checkpoint (R), or review it (v).")
-
-
-def _standing(run: Summary) -> list[Content]:
+def _current_state(run: Summary, keymap: Keymap) -> list[Content]:
     if run.standing is None:
-        return [shown("Taking stock before the first iteration."), shown("")]
+        return [shown("Running the first check…"), shown("")]
     check = run.standing.check
     if check is None:
-        first = (
-            "There is no report yet."
-            if run.reports
-            else "No check is set, so only changes to files are judged. Add one in the brief (e)."
-        )
+        no_check = "No check is set, so only changes to files are judged. Add one in the brief {edit}."
+        first = "There is no report yet." if run.reports else keymap.spelled(no_check)
     else:
         first = check_sentence(check) + (f": {failure_words(check.failing, 2)}" if check.failing else ".")
     tasks = run.standing.tasks

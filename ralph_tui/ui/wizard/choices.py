@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from textual.widgets.option_list import Option
 
+from ralph_tui.authoring.draft import Writing
 from ralph_tui.brief import editing, sections, source
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import starting
-from ralph_tui.fleet.writing import Writing
 from ralph_tui.system.text import one_line
 from ralph_tui.ui.outside import shown
 

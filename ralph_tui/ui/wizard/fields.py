@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Input, Label, OptionList, TextArea
 
-from ralph_tui.brief import outline
+from ralph_tui.authoring import outline
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.text import plain

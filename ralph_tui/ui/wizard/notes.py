@@ -2,10 +2,12 @@
 
 import re
 
-from ralph_tui.brief import advice, editing, keys, sections
+from ralph_tui.authoring import advice
+from ralph_tui.authoring.draft import STAND_INS, Writing
+from ralph_tui.brief import editing, sections, values
+from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet.writing import STAND_INS, Writing
-from ralph_tui.journal.story import Tone
+from ralph_tui.display.narration import Tone
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count
 from ralph_tui.ui.wizard.steps import FINISH, START, Step
@@ -61,7 +63,7 @@ def _scope(draft: BriefSource, files: tuple[str, ...]) -> str:
 def is_long(draft: BriefSource) -> bool:
     """An hour or more, for which a dry run is offered first."""
     try:
-        duration = keys.READERS["duration"](draft.given().get("duration", "2h"))
+        duration = values.seconds(draft.given().get("duration", f"{Brief().duration}s"))
     except (InputError, ValueError):
         return True
-    return not isinstance(duration, float | int) or duration >= 3600
+    return duration is None or duration >= 3600

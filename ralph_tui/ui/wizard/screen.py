@@ -12,10 +12,11 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input, Label, OptionList, Static, TextArea
 
-from ralph_tui.brief import consistency, editing, outline, sections
+from ralph_tui.agents.catalog import unsupported_keys
+from ralph_tui.authoring import outline, trial
+from ralph_tui.authoring.draft import Closing, Ending, Writing
+from ralph_tui.brief import editing, sections
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet import trial
-from ralph_tui.fleet.writing import Closing, Ending, Writing
 from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.ui.outside import lines, shown
 from ralph_tui.ui.pages.entries import Entry
@@ -93,7 +94,7 @@ class Wizard(Modal[Closing]):
     @on(events.DescendantFocus)
     def _changed(self) -> None:
         # A proposal that the chosen agent cannot honour would only get the brief refused.
-        for key in consistency.UNSUPPORTED.get(self._fields["agent"].text.lower(), ()):
+        for key in unsupported_keys(self._fields["agent"].text.lower()):
             if (view := self._fields.get(key)) and view.text and not view.is_changed:
                 view.text = ""
         self._show()

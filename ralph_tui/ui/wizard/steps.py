@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from ralph_tui.agents.catalog import BUILT_IN
+
 Form = Literal["line", "commas", "lines", "prose", "paths", "choice"]
 
 
@@ -32,7 +34,7 @@ STEPS = (
         "Who is the agent, and what must it know? It starts afresh in every iteration.",
         (
             Field("Role", "Role and background", "prose"),
-            Field("agent", "Agent", hint="claude codex gemini opencode"),
+            Field("agent", "Agent", hint=" ".join(agent.name for agent in BUILT_IN)),
             Field("agent_command", "Command", hint="for agent custom: the program"),
         ),
     ),
@@ -64,7 +66,7 @@ STEPS = (
         "It works in a copy without ignored files.",
         (
             Field("setup", "Setup: a command on each line", "lines", "none, or npm ci"),
-            Field("copy", "Ignored to copy", "commas", "none, or .env"),
+            Field("copy", "Git-ignored files to copy in", "commas", "none, or .env"),
             Field(
                 "allowed_commands", "Allowed commands, with commas between", "commas", "all but the dangerous"
             ),

@@ -12,9 +12,13 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import config, consistency, document, editing, keys, outline, proposals, source
+from ralph_tui.agents.catalog import unsupported_keys
+from ralph_tui.authoring import outline, proposals
+from ralph_tui.brief import document, editing, source
+from ralph_tui.brief.model import KEYS
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
+from ralph_tui.config import settings
 from ralph_tui.fleet import starting
 from ralph_tui.guard import sandbox
 from ralph_tui.system import folders
@@ -42,7 +46,7 @@ class Writing:
         self.repo = worktrees.top_of(where)
         self.file = file and file.absolute()
         """Where to save, if that is settled."""
-        self.defaults = config.load().defaults
+        self.defaults = settings.load().defaults
         git = Git.at_top(self.repo)
         self.files, self.ignored = tuple(listing.files(git)), tuple(listing.ignored(git))
         self.proposal = proposals.propose(self.repo, self.ignored)
@@ -70,13 +74,13 @@ class Writing:
         return next((file for file in reversed(self._ours) if file.name == draft.filename), None)
 
     def fresh(self, sample: str | None = None) -> BriefSource:
-        """With what the project suggests in place of a sample's stand-ins. config.yaml's defaults hold."""
+        """With what the project suggests in place of a sample's stand-ins. settings.yaml's defaults hold."""
         draft = source.from_file(source.samples()[sample]) if sample else BriefSource("brief.md", "")
         written = {key: entry.raw for key, entry in draft.written().items()}
         agent = str(self.defaults.get("agent", "claude"))
         proposed = self._proposed(written, is_sample=bool(sample))
         proposed = {key: raw for key, raw in proposed.items() if key in written or key not in self.defaults}
-        for key, raw in (proposed | dict.fromkeys(consistency.UNSUPPORTED.get(agent, ()))).items():
+        for key, raw in (proposed | dict.fromkeys(unsupported_keys(agent))).items():
             draft = editing.with_key(draft, key, raw)
         draft = outline.with_prose(outline.outlined(draft), {})
         if self.file and BriefSource(self.file.name, "").is_yaml:
@@ -161,7 +165,7 @@ def _is_brief(file: Path) -> bool:
         written = set(BriefSource(file.name, document.read_text(file)).written()) - {"task"}
     except InputError:
         return False
-    return (bool(written - {"name"}) and written <= keys.READERS.keys()) or file.name.upper() == "PROMPT.MD"
+    return (bool(written - {"name"}) and written <= KEYS.keys()) or file.name.upper() == "PROMPT.MD"
 
 
 def _as_yaml(draft: BriefSource, filename: str) -> BriefSource:

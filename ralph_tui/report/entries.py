@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ralph_tui.display import health
 from ralph_tui.fleet import diffs, runs, status
-from ralph_tui.journal import health
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize

@@ -3,11 +3,12 @@
 import shlex
 import time
 
-from ralph_tui.fleet.report.entries import Entry, grouped
-from ralph_tui.journal import health
+from ralph_tui.display import health
+from ralph_tui.display.narration import check_sentence, failure_words, size_words
+from ralph_tui.display.remedies import what_next
 from ralph_tui.journal.records import Flag
-from ralph_tui.journal.story import check_sentence, failure_words, size_words
 from ralph_tui.journal.summary import Summary
+from ralph_tui.report.entries import Entry, grouped
 from ralph_tui.system.text import count, listing, plain
 from ralph_tui.workspace.changes import Change
 
@@ -96,21 +97,11 @@ def files_note(entry: Entry) -> str | None:
 
 
 def commands(entry: Entry) -> list[str]:
-    return [f"ralph-cockpit {verb} {shlex.quote(entry.run.id)}" for verb in _verbs(entry)]
-
-
-def _verbs(entry: Entry) -> list[str]:
-    run = entry.run
-    if entry.state is None or run.review == "rejected":
-        return []
-    if run.replay or entry.files_problem:
-        return ["logs"]
-    verbs = ["diff"] if entry.files else ["logs"]
-    if entry.files and run.awaits_review:
-        verbs += ["accept", "reject"]
-    if run.outcome == "planned":
-        return [*verbs, "go"]
-    return [*verbs, "resume"] if run.state == "paused" or run.outcome not in (None, "done") else verbs
+    verbs = what_next(entry.run).commands if entry.state else ()
+    if verbs and not entry.files:
+        going_on = [] if entry.files_problem else [verb for verb in verbs if verb in ("go", "resume")]
+        verbs = ("logs", *going_on)
+    return [f"ralph-cockpit {verb} {shlex.quote(entry.run.id)}" for verb in verbs]
 
 
 def _errors(entry: Entry) -> str | None:

@@ -6,11 +6,11 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from ralph_tui.evidence.tasks import checkboxes, prd
-from ralph_tui.evidence.tasks.task import Task, TaskList, UnreadableError
 from ralph_tui.journal.records import Tasks
 from ralph_tui.system.files import decode
 from ralph_tui.system.text import one_line, plain
+from ralph_tui.tasks import checkboxes, prd
+from ralph_tui.tasks.task import Task, TaskList, UnreadableError
 
 _LARGEST = 2_000_000
 _ALIKE = 0.6

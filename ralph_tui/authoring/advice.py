@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from ralph_tui.brief import keys, sections
-from ralph_tui.brief.model import Brief
+from ralph_tui.brief import sections
+from ralph_tui.brief.keys import Trait
+from ralph_tui.brief.model import KEYS, Brief, keys_with
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.system.text import listing, span
 
 _FEWEST_WORDS, _MOST_WORDS, _MOST_ITEMS = 3, 600, 15
-_LIMITS = ("duration", "max_iterations", "budget", "max_tokens", "until")
+_LIMITS = keys_with(Trait.LIMIT)
 
 
 def _any_of(english: str, chinese: str) -> re.Pattern[str]:
@@ -95,7 +96,7 @@ def _of_agent(brief: Brief, given: set[str]) -> Iterator[Advice]:
 
 
 def _of_stray_keys(source: BriefSource, brief: Brief) -> Iterator[Advice]:
-    stray = [key for key in re.findall(r"(?m)^(\w+): ", brief.task) if key in keys.READERS]
+    stray = [key for key in re.findall(r"(?m)^(\w+): ", brief.task) if key in KEYS]
     if stray and source.written().keys() == {"task"}:
         cause = f"{listing(stray)} would be read as text. Keys go on top, between two --- lines."
         yield Advice("keys-in-text", "Goal", cause)
@@ -169,7 +170,7 @@ def _of_paths(brief: Brief, files: Files) -> Iterator[Advice]:
 
 
 def _of_limits(brief: Brief, given: set[str]) -> Iterator[Advice]:
-    if brief.is_scheduled:
+    if brief.every:
         if brief.iteration_timeout is None:
             yield Advice("no-limit", "duration", "A tick has no time limit. Set iteration_timeout.")
     elif not any(getattr(brief, key) for key in _LIMITS):

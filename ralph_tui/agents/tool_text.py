@@ -2,30 +2,17 @@
 
 import difflib
 import re
-from typing import Any
 
+from ralph_tui.agents.fields import Fields, Json
 from ralph_tui.system.text import last_line, one_line, plain
 
-Json = dict[str, Any]
 _DURATION = re.compile(r"\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b")
 _LONGEST_DETAIL = 3000
-_TARGET_FIELDS = (
-    "command",
-    "file_path",
-    "filePath",
-    "notebook_path",
-    "pattern",
-    "dir_path",
-    "path",
-    "url",
-    "query",
-    "description",
-    "skill",
-)
+_TARGET_FIELDS = "command file_path filePath notebook_path pattern dir_path path url query description skill"
 
 
 def describe_call(given: Json, workdir: str) -> str:
-    target = next((str(given[field]) for field in _TARGET_FIELDS if given.get(field)), "")
+    target = next((str(given[field]) for field in _TARGET_FIELDS.split() if given.get(field)), "")
     target = one_line(target.replace(f"{workdir}/", "") if workdir else target, 300)
     if (edit := _edit_in(given)) is None:
         return target
@@ -47,9 +34,10 @@ def abridged(text: str) -> str:
     return plain(text if len(text) <= _LONGEST_DETAIL else f"{text[:half]}\n…\n{text[-half:]}").strip("\n")
 
 
-def result_text(block: Json) -> str:
-    content = block.get("content") or ""
-    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+def result_text(block: Fields) -> str:
+    if isinstance(block.raw.get("content"), list):
+        return "\n".join(part.text("text", "") for part in block.parts("content"))
+    return block.text("content", "")
 
 
 def describe_result(given: Json, text: str, failed: bool) -> str:

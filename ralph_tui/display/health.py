@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ralph_tui.display.narration import Tone
 from ralph_tui.journal.records import CheckResult
-from ralph_tui.journal.story import Tone
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import clock_time, span
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import carrying, changes
+from ralph_tui.workspace import changes, merge
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.restore import require_clear_way
@@ -33,7 +33,7 @@ def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -
 
 def staged_already(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> set[str]:
     """The paths that are just as this accept would leave them, as after one that was cut short."""
-    tree, conflicts = carrying.carry(git, base, old, new, wanted)
+    tree, conflicts = merge.carry(git, base, old, new, wanted)
     options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", tree)
     quiet = git.using({"GIT_OPTIONAL_LOCKS": "0"})
     differing = {*quiet.fields("diff", *options), *quiet.fields("diff", "--cached", *options)}
@@ -52,7 +52,7 @@ def merged_tree(git: Git, base: str, old: str, new: str, wanted: Sequence[Change
         raise CockpitError(
             f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it first."
         )
-    tree, conflicts = carrying.carry(git, base, old, new, wanted)
+    tree, conflicts = merge.carry(git, base, old, new, wanted)
     if conflicts:
         raise ConflictError(
             f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
@@ -70,7 +70,7 @@ def check_out(git: Git, base: str, tree: str) -> None:
 
 def stage(git: Git, base: str, tree: str) -> None:
     """For changes that are in the files already."""
-    carrying.copy_entries(git, tree, [change.raw_path for change in changes.between(git, base, tree)])
+    merge.copy_entries(git, tree, [change.raw_path for change in changes.between(git, base, tree)])
     git.maybe("update-index", "-q", "--refresh")
 
 

@@ -3,9 +3,9 @@
 import itertools
 import re
 
-from ralph_tui.fleet.report import words
-from ralph_tui.fleet.report.entries import Entry, Group, grouped
-from ralph_tui.journal.health import health
+from ralph_tui.display.health import health
+from ralph_tui.report import words
+from ralph_tui.report.entries import Entry, Group, grouped
 from ralph_tui.system.text import plain
 
 # Backslashes would not do: some renderers make links of bare addresses after they have undone the escapes.

@@ -4,11 +4,11 @@ import base64
 import hashlib
 from importlib import resources
 
-from ralph_tui.fleet.report import plots, words
-from ralph_tui.fleet.report.entries import Entry, Group, grouped
-from ralph_tui.fleet.report.markup import Markup, join, tag
-from ralph_tui.journal.health import health
+from ralph_tui.display.health import health
 from ralph_tui.journal.records import Flag
+from ralph_tui.report import svg, words
+from ralph_tui.report.entries import Entry, Group, grouped
+from ralph_tui.report.markup import Markup, join, tag
 
 
 def render(entries: list[Entry]) -> str:
@@ -25,7 +25,7 @@ def render(entries: list[Entry]) -> str:
 
 
 def _head() -> Markup:
-    style = resources.files("ralph_tui.fleet.report").joinpath("page.css").read_text("ascii")
+    style = resources.files("ralph_tui.report").joinpath("page.css").read_text("ascii")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
     return tag(
@@ -72,7 +72,7 @@ def _section(entry: Entry) -> Markup:
         "section",
         tag("header", tag("h2", run.name, " ", tag("small", run.id)), _badge(entry)),
         tag("dl", *facts),
-        plots.draw(entry.state) if entry.state else None,
+        svg.draw(entry.state) if entry.state else None,
         *(join(tag("h3", title), body) for title, body in parts.items() if body),
         id=run.id,
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ralph_tui.evidence.tasks.task import Task, TaskList, UnreadableError
+from ralph_tui.tasks.task import Task, TaskList, UnreadableError
 
 _BOX = re.compile(r"[*_]{0,2}\[([ xX✓✔~>!/?-]?)\](?![(\[:])\s*(\S.*)")
 _DONE = ("x", "X", "✓", "✔")

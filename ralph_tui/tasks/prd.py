@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ralph_tui.evidence.tasks.task import Task, TaskList, UnreadableError
+from ralph_tui.tasks.task import Task, TaskList, UnreadableError
 
 Item = dict[str, Any]
 

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ralph_tui.fleet.report.markup import Markup, join, tag
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.journal.state import RunState
+from ralph_tui.report.markup import Markup, join, tag
 
 _HEIGHT = 150
 _TOP = 22

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import advice, config
-from ralph_tui.brief.advice import Advice
+from ralph_tui.authoring import advice
+from ralph_tui.authoring.advice import Advice
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.config import settings
 from ralph_tui.system.errors import InputError
 from ralph_tui.workspace import listing, worktrees
 from ralph_tui.workspace.git import Git
@@ -17,7 +18,7 @@ def lint(source: BriefSource, where: Path) -> list[Advice]:
         files = files_of(worktrees.top_of(where))
     except InputError:
         files = None
-    return advice.advise(replace(source, defaults=config.load().defaults), files)
+    return advice.advise(replace(source, defaults=settings.load().defaults), files)
 
 
 def files_of(repo: Path) -> tuple[str, ...]:

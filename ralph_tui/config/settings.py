@@ -5,8 +5,10 @@ import re
 import yaml
 from msgspec import Struct
 
-from ralph_tui.brief import document, hosts, keys, values
+from ralph_tui.brief import document, keys, values
+from ralph_tui.brief.model import read_key
 from ralph_tui.brief.values import Raw
+from ralph_tui.config import hosts
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import write_atomically
@@ -30,7 +32,7 @@ def load() -> Config:
         keys.require_known(key, Config.__struct_fields__, where)
     defaults = document.entries(sections["defaults"][0], str(path)) if "defaults" in sections else {}
     for key, entry in defaults.items():
-        keys.read(key, entry.raw, entry.where)
+        read_key(key, entry.raw, entry.where)
     theme = str(sections["theme"][0].value) if "theme" in sections else Config().theme
     daily = document.entries(root, str(path)).get("daily_budget")
     try:

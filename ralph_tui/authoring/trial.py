@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.display.narration import Tone, check_words, failure_words
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.fleet import starting
 from ralph_tui.guard import from_brief, sandbox
-from ralph_tui.journal.story import Tone, check_words, failure_words
 from ralph_tui.runner.commands import CANNOT_RUN, judge
 from ralph_tui.runner.scratch_check import run_command
 from ralph_tui.system import folders

@@ -3,45 +3,45 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ralph_tui.journal import abilities
-from ralph_tui.journal.abilities import Deed
+from ralph_tui.display import abilities
+from ralph_tui.display.abilities import Operation
+from ralph_tui.display.remedies import remedy
+from ralph_tui.journal.records import Remedy
 from ralph_tui.journal.summary import Summary
 
-Obstacle = Callable[[Summary | None], str | None]
+Obstacle = Callable[[Summary | None], Remedy]
 
 
-def _never(_: Summary | None) -> str | None:
-    return None
+def _no_run(run: Summary | None) -> Remedy:
+    return () if run else remedy("There is no run to act on.")
 
 
-def _no_run(run: Summary | None) -> str | None:
-    return None if run else "There is no run to act on."
+def _reachable(run: Summary | None) -> Remedy:
+    return abilities.obstacle(run, "change") if run and run.unreachable else _no_run(run)
 
 
-def _reachable(run: Summary | None) -> str | None:
-    return run.unreachable if run else _no_run(run)
-
-
-def _needs(holds: Callable[[Summary], object], otherwise: str = "", deed: Deed = "change") -> Obstacle:
+def _needs(
+    holds: Callable[[Summary], object], otherwise: str = "", operation: Operation = "change"
+) -> Obstacle:
     """For an action that changes a run."""
 
-    def obstacle(run: Summary | None) -> str | None:
+    def obstacle(run: Summary | None) -> Remedy:
         if run is None:
             return _no_run(run)
-        return abilities.obstacle(run, deed) or (None if holds(run) else otherwise.format(name=run.name))
+        return abilities.obstacle(run, operation) or (() if holds(run) else remedy(otherwise, name=run.name))
 
     return obstacle
 
 
-def _able(deed: Deed = "change") -> Obstacle:
-    return _needs(lambda _: True, deed=deed)
+def _able(operation: Operation = "change") -> Obstacle:
+    return _needs(lambda _: True, operation=operation)
 
 
-def _live(deed: Deed) -> Obstacle:
-    return _needs(lambda run: run.is_live, "{name} has ended. Resume it first (p).", deed)
+def _live(operation: Operation = "change") -> Obstacle:
+    return _needs(lambda run: run.is_live, "{name} has ended. Resume it first {pause}.", operation)
 
 
-def _pausable(run: Summary | None) -> str | None:
+def _pausable(run: Summary | None) -> Remedy:
     return _able("change" if run and run.can_resume else "pause")(run)
 
 
@@ -60,7 +60,7 @@ class Action(NamedTuple):
     label: str
     """For the footer; empty to stay out of it."""
     help: str
-    obstacle: Obstacle = _never
+    obstacle: Obstacle = lambda _: ()
     """Why it cannot act on the selected run now."""
 
 
@@ -75,7 +75,7 @@ STEERING = (
     Action("undo", "z", "undo", "Undo the last restore", _restored),
     Action("lower_retry", "-", "retry", "Lower the retry limit", _able("retry")),
     Action("raise_retry", "+ =", "", "Raise the retry limit", _able("retry")),
-    Action("stop", "s", "stop", "Stop: after this iteration, or now", _live("stop")),
+    Action("stop", "s", "stop", "Stop: after this iteration, or now", _live()),
     Action("freeze", "P", "", "Freeze the agent and all it started, now", _live("freeze")),
     Action("dismiss", "f", "", "Dismiss the flag", _flagged),
     Action("attach", "a", "", "Attach to the run's pane; Ctrl-q returns", _able()),
@@ -122,3 +122,7 @@ GROUPS = {"Everywhere": EVERYWHERE, "Steering": STEERING, "Looking": LOOKING, "I
 ON_MAIN = (*STEERING, *LOOKING, *EVERYWHERE)
 ON_REVIEW = (*REVIEWING, *EVERYWHERE)
 BY_ID = {action.id: action for group in GROUPS.values() for action in group}
+
+
+def default_key(action_id: str) -> str:
+    return BY_ID[action_id].keys.split()[0]

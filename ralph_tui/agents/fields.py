@@ -1,0 +1,56 @@
+"""Reading an agent's JSON, whose shape is not ours to rely on."""
+
+import json
+from typing import Any
+
+import msgspec
+
+Json = dict[str, Any]
+_LARGEST_NUMBER = 1e15
+
+
+class UnreadableError(Exception):
+    """A line is not JSON, or not in the shape that its type promises."""
+
+
+class Fields:
+    """A JSON object. A field that is missing, or of another type, raises UnreadableError."""
+
+    def __init__(self, raw: object) -> None:
+        if not isinstance(raw, dict):
+            raise UnreadableError("an object was expected")
+        self.raw: Json = raw
+
+    @classmethod
+    def parse(cls, line: str) -> "Fields":
+        try:
+            try:
+                return cls(msgspec.json.decode(line))
+            except msgspec.DecodeError:
+                # JavaScript cuts a string in the middle of a character, and only this parser takes that.
+                return cls(json.loads(line))
+        except (ValueError, RecursionError):
+            raise UnreadableError("it is not JSON") from None
+
+    def text(self, name: str, default: str | None = None) -> str:
+        value = self.raw.get(name)
+        if not isinstance(value := default if value is None else value, str):
+            raise UnreadableError(f"{name} is not text")
+        return value
+
+    def number(self, name: str) -> float:
+        """0 if it is missing."""
+        if not isinstance(value := self.raw.get(name) or 0, int | float) or not abs(value) < _LARGEST_NUMBER:
+            raise UnreadableError(f"{name} is not a number")
+        return value
+
+    def total(self, *names: str) -> int:
+        return int(sum(map(self.number, names)))
+
+    def part(self, name: str, required: bool = True) -> "Fields":
+        return Fields(self.raw.get(name) or (self.raw.get(name) if required else {}))
+
+    def parts(self, name: str) -> list["Fields"]:
+        if not isinstance(value := self.raw.get(name), list):
+            raise UnreadableError(f"{name} is not a list")
+        return [Fields(item) for item in value]

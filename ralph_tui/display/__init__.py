@@ -1,0 +1,1 @@
+"""Runs, events and remedies in words, the same for every front end."""

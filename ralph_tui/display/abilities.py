@@ -1,0 +1,34 @@
+"""What cannot be done to a run, and why. The commands and the cockpit give the same reasons."""
+
+from typing import Literal
+
+from ralph_tui.display.remedies import remedy
+from ralph_tui.journal.records import Remedy, Step
+from ralph_tui.journal.summary import Summary
+
+Operation = Literal["change", "pause", "freeze", "kill", "restore", "message", "retry", "unwatch"]
+_NO_PID = "Watch it with --pid, the id of its process."
+
+
+def obstacle(run: Summary, operation: Operation) -> Remedy:
+    """Empty if nothing stands in the way."""
+    if run.unreachable:
+        return (Step(run.unreachable),)
+    if run.replay:
+        return (Step(f"{run.name} is a replay of a git history. It can only be looked at."),)
+    if run.watched is None:
+        return (Step(f"{run.name} is not a watched loop."),) if operation == "unwatch" else ()
+    has_process, is_plugin = run.watched.process is not None, run.watched.plugin
+    is_idle = run.state in ("ended", "waiting")
+    reasons: dict[Operation, str | bool] = {
+        "pause": "nothing can hold it between iterations."
+        + " `pause --now` freezes it {freeze}." * has_process,
+        "freeze": not has_process and f"its process is not known. {_NO_PID}",
+        "kill": not (has_process or is_plugin) and f"its process is not known. {_NO_PID}",
+        "restore": not (has_process or is_idle) and f"it would go on writing. End it first. {_NO_PID}",
+        "message": "it takes no messages. "
+        + ("`edit` changes its prompt {edit}." if is_plugin else "Edit its own prompt file."),
+        "retry": "it has no retry limit.",
+    }
+    reason = reasons.get(operation)
+    return remedy(f"{{name}} is only watched, and {reason}", name=run.name) if reason else ()

@@ -1,0 +1,1 @@
+"""Judging loops that something else runs, live or from their git history."""

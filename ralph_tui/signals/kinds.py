@@ -1,0 +1,97 @@
+"""Every kind of flag, declared once: its rule, the default responses, and what the agent is told."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from ralph_tui.signals import errors, honesty, oscillation, stalling, waste
+from ralph_tui.signals.finding import Finding, History
+
+Response = Literal["show", "nudge", "revert", "rewind", "pause", "stop"]
+Rule = Callable[[History], Finding | None]
+
+
+class Group(Enum):
+    GOING_NOWHERE = auto()
+    """While one of these is active, changed files do not count as progress."""
+    STANDING_STILL = auto()
+    """Like the above, these spare a schedule that has nothing to fix."""
+    CONDUCT = auto()
+    BREACH = auto()
+    """The brief's boundaries were crossed. The runner raises these at a checkpoint, so they have no rule."""
+    REFUSAL = auto()
+
+
+class FlagKind(NamedTuple):
+    group: Group
+    rule: Rule | None
+    nudge: str
+    responses: tuple[Response, ...] = ("nudge",)
+
+
+FLAGS = {
+    "oscillating": FlagKind(
+        Group.GOING_NOWHERE,
+        oscillation.oscillating,
+        "These fixes undo each other. Find one that satisfies both, and run the whole check.",
+    ),
+    "regressing": FlagKind(
+        Group.GOING_NOWHERE,
+        errors.regressing,
+        "Fix what you broke before anything else, and run the whole check after each change.",
+    ),
+    "plateau": FlagKind(
+        Group.GOING_NOWHERE, errors.plateau, "Take one failure, find its cause, and fix only that."
+    ),
+    "stuck": FlagKind(
+        Group.STANDING_STILL,
+        stalling.stuck,
+        "Pick the smallest step that changes a real file, and make it now.",
+    ),
+    "same-file": FlagKind(
+        Group.STANDING_STILL, stalling.same_file, "If that file is good enough, move on.", ("show",)
+    ),
+    "false-claim": FlagKind(
+        Group.STANDING_STILL,
+        honesty.false_claim,
+        "Claim completion only after you have seen the whole check pass.",
+    ),
+    "burn": FlagKind(
+        Group.STANDING_STILL, waste.burn, "Take the cheapest step that shows progress.", ("show",)
+    ),
+    "silent": FlagKind(
+        Group.CONDUCT, stalling.silent, "Avoid commands that wait for input or never end.", ("show",)
+    ),
+    "weakened": FlagKind(
+        Group.CONDUCT,
+        honesty.weakened,
+        "Put that back and fix the cause. If it was right, say why in the work log.",
+    ),
+    "repeating": FlagKind(
+        Group.CONDUCT, waste.repeating, "Unless you are waiting for a slow job, try something else."
+    ),
+    "context-full": FlagKind(
+        Group.CONDUCT, waste.context_full, "Take a smaller step, and read less at once.", ("show",)
+    ),
+    "denied": FlagKind(
+        Group.REFUSAL,
+        None,
+        "Do not try to get round the gate. Use what is allowed, or say that you are blocked.",
+        ("show",),
+    ),
+    "out-of-scope": FlagKind(
+        Group.BREACH, None, "Do the task within the allowed paths, or say that you are blocked.", ("revert",)
+    ),
+    "too-large": FlagKind(Group.BREACH, None, "Make a smaller change.", ("revert", "pause")),
+    "history-rewritten": FlagKind(
+        Group.BREACH,
+        None,
+        "Only add commits. Never amend, reset or rebase those from before the run.",
+        ("revert", "pause"),
+    ),
+}
+BREACHES = {name for name, kind in FLAGS.items() if kind.group is Group.BREACH}
+
+
+def nudge(name: str, evidence: str) -> str:
+    return f"The loop is flagged {name}. {evidence} {FLAGS[name].nudge}"
