@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from ralph_tui.demo import launch
-from ralph_tui.fleet import panic, runs
+from ralph_tui.fleet import listing, panic
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.polling import wait_until
 from ralph_tui.ui.app import Cockpit
@@ -37,7 +37,7 @@ with tempfile.TemporaryDirectory() as home:
     os.environ[folders.HOME_VARIABLE] = home
     try:
         oscillating = launch.start()[-1]
-        wait_until(lambda: runs.summary(runs.find(oscillating)).iteration > 9, timeout=120)
+        wait_until(lambda: listing.summary(listing.find(oscillating)).iteration > 9, timeout=120)
         asyncio.run(draw(Path(sys.argv[1])))
     finally:
         panic.panic()

@@ -12,7 +12,7 @@ from ralph_tui.agents import catalog, hooks, tool_text
 from ralph_tui.agents.adapter import Reply, Turn, adapter_for
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
-from ralph_tui.journal.state import Spending
+from ralph_tui.journal.records import Usage
 
 each_agent = pytest.mark.parametrize("agent", [agent.name for agent in catalog.BUILT_IN])
 GREETING = json.dumps({"type": "system", "subtype": "hook_response", "stderr": hooks.READY}) + "\n"
@@ -118,7 +118,7 @@ def test_any_damage_to_a_stream_gives_events_that_can_be_stored(play, agent):
 
 
 def test_codex_counts_a_resumed_thread_once_and_its_broken_sandbox_is_no_success(play):
-    _, events = play("codex", recording("codex", "resume-2"), spent_before=Spending(2100))
+    _, events = play("codex", recording("codex", "resume-2"), spent_before=Usage(2100))
     assert of_kind(ev.Spent, events)[-1].tokens == 1050
     assert "sandbox fails" in play("codex", recording("codex", "unknown-model"))[0].reply(0, "").error
     assert play("codex", recording("codex", "overflow"))[0].context_used == 1

@@ -12,7 +12,7 @@ from ralph_tui.agents.claude import Claude
 from ralph_tui.agents.custom import without_echo
 from ralph_tui.evidence.answers import claims
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.state import Spending
+from ralph_tui.journal.records import Usage
 
 TURN = Turn(CLAUDE)
 
@@ -43,7 +43,7 @@ def test_tool_calls_answer_and_cost():
 
 
 def test_a_resumed_conversation_costs_only_its_increment():
-    _, events = replay("resume-2", TURN._replace(spent_before=Spending(2700, 0.01108)))
+    _, events = replay("resume-2", TURN._replace(spent_before=Usage(2700, 0.01108)))
     final = of_kind(ev.Spent, events)[-1]
     assert (final.tokens, final.cost_usd) == (1350, pytest.approx(0.00554))
 

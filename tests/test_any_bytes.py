@@ -12,9 +12,10 @@ from ralph_tui.agents.hooks import Refusal
 from ralph_tui.authoring import advice, outline, proposals
 from ralph_tui.brief import schedule, source
 from ralph_tui.config import settings
-from ralph_tui.evidence import answers, plugin_state, work_log
+from ralph_tui.evidence import answers, work_log
 from ralph_tui.guard.shell import script
 from ralph_tui.journal import store
+from ralph_tui.observe import plugin_state
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.tasks import tracking
@@ -81,7 +82,7 @@ FORMS = RECORDINGS / "forms"
 # Each with the error that it may raise, and the inputs that are damaged for it.
 PARSERS = {
     "brief": (brief, InputError, samples(ROOT / "sample_briefs")),
-    "config": (lambda data: saved("settings.yaml", data) and settings.load(), InputError, [CONFIG]),
+    "config": (lambda data: saved("config.yaml", data) and settings.load(), InputError, [CONFIG]),
     "project": (project, (), [b'{"scripts": {"test": "jest"}, "dependencies": {}}']),
     "schedule": (lambda data: schedule.read(text(data)), ValueError, [b"*/5 1-3 L * MON#2", b"1h30m"]),
     "checkboxes": (lambda data: tracking.follow("a.md", data, None), (), samples(FORMS / "tasks")),

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from support.world import THOROUGHNESS, git, make_repo, write
 
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet import restoring
+from ralph_tui.fleet import restore
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Limits
-from ralph_tui.runner import judging, rollback
-from ralph_tui.runner.run import holding
+from ralph_tui.run import iterations, rollback
+from ralph_tui.run.held import holding
 from ralph_tui.workspace import worktrees
 
 NAMES = st.sampled_from(
@@ -91,28 +91,23 @@ def test_any_sequence_gives_back_exactly_what_was_there(in_place, attributes, st
         folder, repo = make_run(Path(top), in_place, attributes)
         checkout = files(repo), git(repo, "rev-parse", "HEAD"), (repo / ".git/index").read_bytes()
         with holding(folder) as run:
-            run.snapshots.protect_ignored()
+            run.files.snapshots.protect_ignored()
             saved, before_restore = [], None
             for step in ("start", *steps, 0, "undo"):
-                now = files(run.workdir)
+                now = files(run.files.folder)
                 if step in ("start", "checkpoint"):
-                    point = run.measure(run.snapshots.tree())
-                    saved.append(
-                        (
-                            run.checkpoint(
-                                step.replace("checkpoint", "timed"), point.checkpoint, point.size
-                            ).id,
-                            now,
-                        )
-                    )
+                    measured = run.files.measure()
                     if step == "start":
-                        judging.take_stock(run, ev.Judged(run.measure(saved[0][0])))
+                        iterations.record_start(run, measured, lambda _: iterations.Checked(None))
+                    else:
+                        run.files.checkpoint("timed", measured)
+                    saved.append((run.state.checkpoints.taken[-1].id, now))
                 elif isinstance(step, tuple):
-                    edit(run.workdir, *step)
+                    edit(run.files.folder, *step)
                 elif step != "undo" or before_restore:
                     where, wanted = ("undo", before_restore) if step == "undo" else saved[step % len(saved)]
-                    rollback.put_back(run, restoring.locate(run.state, where))
-                    assert files(run.workdir) == wanted
+                    rollback.put_back(run, restore.locate(run.state, where))
+                    assert files(run.files.folder) == wanted
                     before_restore = now
         assert (
             in_place

@@ -15,7 +15,7 @@ NEXT_TAB = "right_square_bracket"
 async def test_the_timeline_moves_a_cursor_on_both_plots_and_restores_after_saying_what_changes(world):
     run = world.finish(SEE_SAW, check=CHECK, max_iterations=4)
     async with cockpit() as seat:
-        await seat.sees("It reached its max_iterations")
+        await seat.sees("Stopped at the 4-iteration limit")
         await seat.press(NEXT_TAB, NEXT_TAB)
         await seat.sees("5 of 5", "iteration 4 · ", "said-4")
         assert "┊" not in seat.screen()

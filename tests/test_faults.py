@@ -24,11 +24,13 @@ from support.world import (
 )
 
 from ralph_tui.cli import tables
-from ralph_tui.fleet import diffs, restoring, runs
-from ralph_tui.fleet.run_follower import Focus, RunFollower
+from ralph_tui.fleet import diffs, restore
+from ralph_tui.fleet.detail import DetailReader, Focus
+from ralph_tui.fleet.queries import GetRecord
 from ralph_tui.journal.folder import RunFolder
+from ralph_tui.remote import machines
 from ralph_tui.report import entries, markdown
-from ralph_tui.runner import output
+from ralph_tui.run import output
 from ralph_tui.system import processes
 
 SECOND_TRY = f"echo $$ > $OUT/agent; echo $N >> app.txt; [ $N = 1 ] && {FOR_EVER}; {CLAIM}"
@@ -91,12 +93,12 @@ def test_whichever_line_of_the_journal_is_damaged_the_run_opens_and_its_work_is_
     lines = folder.journal.read_bytes().splitlines(keepends=True)
     for place in range(1, len(lines)):
         folder.journal.write_bytes(b"".join([*lines[:place], lines[place][:30] + b"\n", *lines[place + 1 :]]))
-        state = runs.state(folder)
-        assert "1 damaged line" in tables.detail(state, run.id)
-        assert "job" in markdown.render(entries.gather([folder]))
-        assert RunFollower(folder).detail(Focus(wants_diff=True)).checkpoints
-        assert [change.path for change in diffs.of_run(folder).changes] == ["file1", "file2"], lines[place]
-        assert "goes" in restoring.preview(folder, "start").words
+        assert "1 damaged line" in tables.detail(GetRecord(run.id).perform())
+        assert "job" in markdown.render(entries.GatherReport(run.id).perform())
+        assert DetailReader(folder).detail(Focus(wants_diff=True)).checkpoints
+        changes, _ = diffs.GetDiff(run.id).perform()
+        assert [change.path for change in changes] == ["file1", "file2"], lines[place]
+        assert "goes" in machines.carry_out(restore.PreviewRestore(run.id, "start"))
 
 
 def test_a_deleted_repository_fails_its_run_and_no_other_command(world):

@@ -100,7 +100,7 @@ def test_doctor_finds_a_sound_machine_sound(world, model):
     lines = world.cli("doctor").stdout.splitlines()
     assert [line.split()[:2] for line in lines if "sandbox" not in line] == [
         ["ok", subject]
-        for subject in ("git", "tmux", "codex", "gemini", "opencode", "claude", "gate", "config", "state")
+        for subject in ("git", "tmux", "claude", "codex", "gemini", "opencode", "gate", "config", "state")
     ]
 
 

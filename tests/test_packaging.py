@@ -62,10 +62,10 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
     ("module", "unwanted"),
     [
         ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
-        ("ralph_tui.fleet.keeper", {"textual", "git", "libtmux", "yaml", "msgspec"}),
+        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec"}),
         ("ralph_tui.fleet.panic", {"textual", "git", "libtmux", "yaml"}),
-        ("ralph_tui.runner.process", {"textual", "libtmux", "git", "psutil"}),
-        ("ralph_tui.cli.fleet_status", {"textual", "git", "libtmux", "yaml", "click"}),
+        ("ralph_tui.runner.main", {"textual", "libtmux", "git", "psutil"}),
+        ("ralph_tui.cli.status", {"textual", "git", "libtmux", "yaml"}),
         ("ralph_tui.ui.app", {"git", "libtmux", "watchfiles", "click", "ralph_tui.runner"}),
     ],
 )

@@ -204,7 +204,7 @@ def test_a_flood_of_output_leaves_memory_and_disk_bounded(world):
 def test_where_limits_cannot_carry_the_mark_the_environment_does(scratch, monkeypatch):
     monkeypatch.setattr(processes, "_MARK_IS_A_LIMIT", False)
     monkeypatch.setenv(processes.MARK_VARIABLE, "")
-    processes.mark_self(scratch / "run")
+    processes.Mark(scratch / "run").put_on_self()
     with subprocess.Popen(FOR_EVER.split(), start_new_session=True) as child:
         until(lambda: processes.of_runs([scratch / "run"]) == {child.pid})
         assert processes.end(lambda: processes.of_runs([scratch / "run"])) == (1, 0)

@@ -112,7 +112,7 @@ def test_config_keys_stay(world):
         RELEASED["config_keys"],
         set(RELEASED["host_keys"]),
     )
-    write(world.home, {"settings.yaml": json.dumps(given)})
+    write(world.home, {"config.yaml": json.dumps(given)})
     assert settings.load() == settings.Config({"retry": "1"}, "light", 5, {"go": ("b",)}, ("near", "pod"))
 
 

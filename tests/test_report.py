@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.world import CHECK, CLAIM, FOR_EVER, git, require, write
 
+from ralph_tui.fleet.queries import record_of
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
@@ -59,7 +61,7 @@ def test_verified_work_leads_then_claims_then_the_rest(world):
     overview, *sections = report(world).split("\n## ")
     assert re.findall(r"^\*\*(.*)\.\*\*|^- .*?`(.*?)`", overview, re.MULTILINE) == [
         ("Verified", ""), ("", done.id), ("Only claimed", ""), ("", claimed.id),
-        ("Ended otherwise", ""), ("", stuck.id), ("Live", ""), ("", live.id),
+        ("Unfinished", ""), ("", stuck.id), ("Live", ""), ("", live.id),
     ]  # fmt: skip
     assert "errors 2 → 0 · +0 −2" in overview and "flagged stuck" in overview
     assert done.status["reason"] in sections[0] and "- `errors` +0 −2" in sections[0]
@@ -231,18 +233,18 @@ def test_a_browser_shows_the_plots_and_runs_nothing_that_the_agent_printed(world
 
 def state_with(errors, flagged=()):
     state = RunState(ev.Created(ev.FORMAT_VERSION, "id", "name", "", "", None, False, Limits()))
-    state.points = [
+    state.progress.points = state.stage.points = [
         Point(iteration=at, checkpoint="", size=Size(added=at * 3), check=CheckResult(passed=False, errors=n))
         for at, n in enumerate(errors)
     ]
-    state.flags = [
+    state.flags.raised = [
         Flag(kind="stuck", severity="warn", iteration=at, evidence="", remedy="") for at in flagged
     ]
     return state
 
 
 def drawn(state):
-    return ElementTree.fromstring(plots.draw(state)).findall("figure/svg")
+    return ElementTree.fromstring(plots.draw(record_of(RunFolder(Path()), state))).findall("figure/svg")
 
 
 @pytest.mark.parametrize("points", [1, 2, 7, 41, 5000])

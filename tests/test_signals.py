@@ -3,7 +3,6 @@
 import pytest
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import folding
 from ralph_tui.journal.records import Call, CheckResult, Limits, Point, Tasks
 from ralph_tui.journal.state import RunState
 from ralph_tui.signals import flags, waste
@@ -15,12 +14,10 @@ class History:
     def __init__(self, failing=None, limits=None, **check):
         self.state = RunState(ev.Created(1, "r", "r", "", "", None, False, limits or Limits()))
         self._files = {}
-        folding.apply(
-            self.state, ev.Judged(Point(iteration=0, checkpoint="", check=self._check(failing, check)))
-        )
+        self.state.apply(ev.Judged(Point(iteration=0, checkpoint="", check=self._check(failing, check))))
 
     def step(self, failing=None, write=None, tick=False, check=None, **facts):
-        number = len(self.state.points)
+        number = len(self.state.progress.points)
         after = self._files | ({"a.py": f"v{number}"} if write is None else write)
         changed = {
             path: (self._files.get(path, ""), id_)
@@ -31,15 +28,15 @@ class History:
         point = Point(
             iteration=number,
             checkpoint="",
-            tree=" ".join(f"{path}={id_}" for path, id_ in sorted(self._files.items())),
+            digest=" ".join(f"{path}={id_}" for path, id_ in sorted(self._files.items())),
             changed=changed,
             check=self._check(failing, check or {}),
-            tasks=Tasks(file="p.md", ticked=("t",)) if tick else None,
+            tasks=Tasks(file="p.md", completed=("t",)) if tick else None,
             **facts,
         )
-        point, events = flags.judge(self.state, point)
+        point, events = flags.judge(self.state, self.state.stage, point, at_rest=False)
         for event in (ev.Judged(point), *events):
-            folding.apply(self.state, event)
+            self.state.apply(event)
         return self
 
     @staticmethod
@@ -54,11 +51,11 @@ class History:
 
     @property
     def flags(self):
-        return [(flag.kind, flag.iteration, flag.active) for flag in self.state.flags]
+        return [(flag.kind, flag.iteration, flag.active) for flag in self.state.flags.raised]
 
     @property
     def progress(self):
-        return "".join("+" if point.progress else "-" for point in self.state.points[1:])
+        return "".join("+" if point.progress else "-" for point in self.state.progress.points[1:])
 
 
 def through(start, *results):
@@ -117,7 +114,7 @@ def test_one_file_returning_is_enough_and_absence_is_one_of_its_states():
     for number, content in enumerate(["v", "", "v"]):
         history.step(write={"shim.py": content, f"new{number}.py": "x"})
     assert history.flags == [("oscillating", 3, True)]
-    assert "shim.py at iteration 3 is the same as at 1" in history.state.flags[0].evidence
+    assert "shim.py at iteration 3 is the same as at 1" in history.state.flags.raised[0].evidence
     assert history.step(write={}).flags == [("oscillating", 3, True)]
     assert history.step().flags == [("oscillating", 3, False)]
 
@@ -167,5 +164,7 @@ def test_burn_counts_from_the_last_progress():
     history = History(limits=Limits(budget_usd=10)).step(cost_usd=5).step(write={}, cost_usd=7)
     assert history.flags == []
     assert history.step(write={}, cost_usd=7.5).flags == [("burn", 3, True)]
-    assert history.state.flags[0].evidence.startswith("$2.50 of the $10.00 budget went on iterations 2 to 3")
+    assert history.state.flags.raised[0].evidence.startswith(
+        "$2.50 of the $10.00 budget went on iterations 2 to 3"
+    )
     assert history.step(cost_usd=9).flags == [("burn", 3, False)]

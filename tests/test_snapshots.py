@@ -3,7 +3,7 @@
 import pytest
 from support.world import git, make_repo, write
 
-from ralph_tui.journal.records import Size
+from ralph_tui.journal.records import Checkpoint
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import checkpoints, restore
 from ralph_tui.workspace.git import Git
@@ -16,9 +16,9 @@ class Bench:
         self.snapshots = Snapshots(Git.at_top(self.repo), folder / "store")
 
     def save(self, kind="iteration", tree=None):
-        details = {"run_id": "r", "iteration": 0, "size": Size(), "changed": (), "summary": "", "phase": 0}
-        tree, position = tree or self.snapshots.tree(), self.snapshots.git.position()
-        return checkpoints.save(self.snapshots, tree, position, kind=kind, start=None, **details)
+        head, branch = self.snapshots.git.position()
+        draft = Checkpoint(id="", iteration=0, kind=kind, head=head, branch=branch)
+        return checkpoints.save(self.snapshots, tree or self.snapshots.tree(), draft, "r")
 
     def restore(self, target):
         tree = restore.tree_before(self.snapshots, target)

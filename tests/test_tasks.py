@@ -28,7 +28,7 @@ def test_task_forms(name):
     want, got = EXPECTED[name], tracking.follow(name, (FORMS / name).read_bytes(), None)
     right = [(reading["done"] or 0, reading["total"] or 0) for reading in (want, want.get("alt", want))]
     assert (got.done, got.total) in right
-    assert got.total or (got.problem and not got.complete)
+    assert got.total or (got.problem and not got.all_done)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_tasks_may_be_reworded_split_and_pruned_but_not_dropped(after, ticked, v
 
     before = tracking.follow("p.md", listed("[x] Read|[ ] Draw the chart|[ ] Print"), None)
     now = tracking.follow("p.md", listed(after), before)
-    assert (now.ticked, now.vanished) == (ticked, vanished)
+    assert (now.completed, now.vanished) == (ticked, vanished)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_task_that_only_a_person_can_do_is_parked_and_named(world, refusal, it
     agent = f'if grep -q "| .* Sign" $OUT/$RALPH_RUN.$N; then {refusal}; else {TICK_GIVEN}; fi'
     run = world.finish(agent, tasks="PLAN.md", retry=1)
     assert (run.status["outcome"], run.status["iteration"], run.exit_code) == ("partial", iterations, 3)
-    assert "2 of 3 tasks ticked. Parked: “Sign the contract”" in run.status["reason"]
+    assert "2 of 3 tasks done. Parked: “Sign the contract”" in run.status["reason"]
 
     run.do("resume")
     assert "Sign the contract" in run.prompt(iterations + 1)

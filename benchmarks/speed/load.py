@@ -16,7 +16,7 @@ from rig import COMMAND, ITERATION, cpu_seconds, machine, medians, milliseconds,
 from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app, peak
 
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.runner.run import holding
+from ralph_tui.run.held import holding
 from ralph_tui.system.polling import wait_until
 
 _PLOT_KEYS = {"$": "Cost", "$ ": "Lines changed"}
@@ -213,8 +213,7 @@ def large_repository():
                 (here.repo / f"part{number // 100}" / f"{number}.txt").write_text(f"{time.time()}\n")
 
         def checkpoint():
-            point = run.measure(run.snapshots.tree())
-            run.checkpoint("timed", point.checkpoint, point.size)
+            run.files.checkpoint("timed", run.files.measure())
 
         with holding(folder) as run:
             ours, status = medians(

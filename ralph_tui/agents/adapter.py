@@ -8,8 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from ralph_tui.agents.catalog import Agent
 from ralph_tui.journal.events import Event, Said
-from ralph_tui.journal.records import Call
-from ralph_tui.journal.state import Spending
+from ralph_tui.journal.records import Call, Usage
 from ralph_tui.system.text import clip, plain
 
 LONGEST_TEXT = 4000
@@ -26,7 +25,7 @@ class Turn(NamedTuple):
     has_command_list: bool = False
     conversation: str | None = None
     """The conversation to continue."""
-    spent_before: Spending = Spending()
+    spent_before: Usage = Usage()
     """What that conversation has cost already."""
     policy_file: str = ""
     dollars_left: float | None = None
@@ -75,6 +74,8 @@ class Adapter(ABC):
         self.context_used: float | None = None
         """The share of its context window that it had filled at the end."""
         self.compacted = False
+        self.model: str | None = None
+        """The model that it says it uses."""
 
     @abstractmethod
     def command(self) -> list[str]: ...

@@ -19,9 +19,9 @@ class Agent(NamedTuple):
     unsupported_keys: tuple[str, ...] = ()
     """The keys of a brief that it could not honour."""
 
-    shell_tools: dict[str, str] = {}  # noqa: RUF012
+    shell_tools: dict[str, str] = {}
     """Each with the field that may name another folder to run in."""
-    file_tools: dict[str, str] = {}  # noqa: RUF012
+    file_tools: dict[str, str] = {}
     """Each with the field that names the file to write."""
     harmless_tools: str = ""
     unseen_tools: str = ""
@@ -79,7 +79,7 @@ OPENCODE = Agent(
 )
 CUSTOM = Agent(
     name="custom",
-    title="a custom agent",
+    title="A custom agent",
     adapter="custom:Custom",
     how_to_install="Check agent_command in the brief.",
     unsupported_keys=("budget", "max_tokens", "allowed_commands"),

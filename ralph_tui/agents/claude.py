@@ -118,7 +118,7 @@ class Claude(Streaming):
         # Hooks that run at the start report before this event, and it comes before the first request.
         if hooks.READY not in self._gate_said:
             self.fatal_error = _NO_GATE.format(cause=self._gate_said and f" ({last_line(self._gate_said)})")
-        self._workdir = event.text("cwd", "")
+        self._workdir, self.model = event.text("cwd", ""), one_line(event.text("model", ""), 80) or None
         yield from self._in_conversation(event.text("session_id"))
 
     def _read_assistant(self, event: Fields) -> Iterator[ev.Event]:

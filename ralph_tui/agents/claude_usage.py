@@ -5,7 +5,7 @@ import re
 from ralph_tui.agents.adapter import increment
 from ralph_tui.agents.fields import Fields
 from ralph_tui.journal.events import Spent
-from ralph_tui.journal.state import Spending
+from ralph_tui.journal.records import Usage
 
 _MESSAGES_KEPT = 1000
 _LIVE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -15,7 +15,7 @@ _FINAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 class Meter:
     """Its dollar figures and final totals cover the whole conversation, so `before` is taken off."""
 
-    def __init__(self, before: Spending) -> None:
+    def __init__(self, before: Usage) -> None:
         self._before = before
         self._messages: dict[str, dict[str, int]] = {}
         self._tokens = 0

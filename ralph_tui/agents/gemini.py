@@ -80,6 +80,7 @@ class Gemini(OneShot):
         match event.text("type"):
             case "init":
                 self._require_gate()
+                self.model = one_line(event.text("model", ""), 80) or None
                 yield from self._in_conversation(event.text("session_id"))
             case "message" if event.text("role") == "assistant":
                 self._answer = (self._answer + event.text("content"))[-_LONGEST_MESSAGE:]

@@ -19,12 +19,12 @@ from ralph_tui.brief.model import KEYS
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 from ralph_tui.config import settings
-from ralph_tui.fleet import starting
+from ralph_tui.fleet import start as starting
 from ralph_tui.guard import sandbox
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
-from ralph_tui.workspace import listing, worktrees
+from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
 Ending = Literal["save", "dry-run", "start"]
@@ -48,7 +48,7 @@ class Writing:
         """Where to save, if that is settled."""
         self.defaults = settings.load().defaults
         git = Git.at_top(self.repo)
-        self.files, self.ignored = tuple(listing.files(git)), tuple(listing.ignored(git))
+        self.files, self.ignored = tuple(file_names.files(git)), tuple(file_names.ignored(git))
         self.proposal = proposals.propose(self.repo, self.ignored)
         self._ours: dict[Path, object] = {}
         """The files that may be overwritten, as they were when we read or wrote them."""
@@ -74,7 +74,7 @@ class Writing:
         return next((file for file in reversed(self._ours) if file.name == draft.filename), None)
 
     def fresh(self, sample: str | None = None) -> BriefSource:
-        """With what the project suggests in place of a sample's stand-ins. settings.yaml's defaults hold."""
+        """With what the project suggests in place of a sample's stand-ins. config.yaml's defaults hold."""
         draft = source.from_file(source.samples()[sample]) if sample else BriefSource("brief.md", "")
         written = {key: entry.raw for key, entry in draft.written().items()}
         agent = str(self.defaults.get("agent", "claude"))

@@ -9,11 +9,11 @@ from ralph_tui.authoring.advice import Advice
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.config import settings
 from ralph_tui.system.errors import InputError
-from ralph_tui.workspace import listing, worktrees
+from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
 
-def lint(source: BriefSource, where: Path) -> list[Advice]:
+def advice_on(source: BriefSource, where: Path) -> list[Advice]:
     try:
         files = files_of(worktrees.top_of(where))
     except InputError:
@@ -24,4 +24,4 @@ def lint(source: BriefSource, where: Path) -> list[Advice]:
 def files_of(repo: Path) -> tuple[str, ...]:
     """Ignored ones too, since a brief may well forbid `.env`."""
     git = Git.at_top(repo)
-    return (*listing.files(git), *listing.ignored(git))
+    return (*file_names.files(git), *file_names.ignored(git))

@@ -9,19 +9,20 @@ from typing import NamedTuple
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import Tone, check_words, failure_words
 from ralph_tui.evidence.reading import CommandResult
-from ralph_tui.fleet import starting
-from ralph_tui.guard import from_brief, sandbox
-from ralph_tui.runner.commands import CANNOT_RUN, judge
-from ralph_tui.runner.scratch_check import run_command
+from ralph_tui.fleet import start
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckResult, Limits
+from ralph_tui.run.checks import CANNOT_RUN, Shell, Site
+from ralph_tui.run.child import Supervisor
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
+from ralph_tui.system.files import decode, read_if_present
 from ralph_tui.system.text import last_line, listing, span
-from ralph_tui.workspace import listing as files
-from ralph_tui.workspace import worktrees
+from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
 # Every Python that the check starts loads this, and at its exit lists the files that it imported.
-_WITNESS = """\
+_IMPORT_TRACER = """\
 import atexit, os, sys
 def note():
     paths = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
@@ -37,42 +38,39 @@ class Trial(NamedTuple):
     tone: Tone
 
 
-def try_check(brief: Brief, repo: Path, cancelled: Callable[[], object] = bool) -> Trial:
+def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = bool) -> Trial:
     if not brief.check:
         raise InputError("There is no check to try. Write one first.")
-    starting.require_means(brief)
-    extras, first_commit = worktrees.matches(repo, brief.copy), starting.first_commit_of(brief, repo)
+    start.require_means(brief)
+    extras, first_commit = worktrees.matches(repo, brief.copy), start.first_commit_of(brief, repo)
     with (
         tempfile.TemporaryDirectory(dir=folders.make_state_folder(), prefix="trial-") as scratch,
-        tempfile.TemporaryDirectory(prefix="ralph-cockpit-") as witness,
+        tempfile.TemporaryDirectory(prefix="ralph-cockpit-") as tracer,
         worktrees.temporary(repo, workdir := Path(scratch) / repo.name, extras, first_commit),
+        Supervisor(Path(scratch), is_cancelled) as supervisor,
     ):
-        variables = {"RALPH_REPO": str(repo)}
+        run_id = Path(scratch).name
+        paths = str(repo), str(workdir), start.branch_of(run_id), False
+        site = Site(
+            Git.at_top(workdir), ev.Created(ev.FORMAT_VERSION, run_id, brief.name, *paths, Limits()), brief
+        )
         for command in brief.setup:
-            result = run_command(command, workdir, brief.duration, variables=variables, cancelled=cancelled)
-            if not result.passed:
+            if not (result := Shell(supervisor, site).set_up(command, brief.duration)).passed:
                 return Trial(
                     f"The setup `{command}` failed: {last_line(result.output) or 'no output'}", "bad"
                 )
-        Path(witness, "sitecustomize.py").write_text(_WITNESS)
-        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [witness, os.environ.get("PYTHONPATH")]))
-        prefix = (
-            sandbox.prefix(sandbox.places(from_brief.policy(brief, workdir, repo), {}))
-            if brief.sandbox
-            else []
+        Path(tracer, "sitecustomize.py").write_text(_IMPORT_TRACER)
+        traced = {"PYTHONPATH": os.pathsep.join(filter(None, [tracer, os.environ.get("PYTHONPATH")]))}
+        check, results = Shell(supervisor, site._replace(extra_variables=traced)).check()
+        imported = decode(read_if_present(Path(tracer, "imported")) or b"", errors="replace")
+    strays = _of_the_checkout(repo, "\n".join([imported, *(result.output for result in results)]))
+    if strays and not brief.in_place:
+        cause = f"The check tests your original checkout ({listing(strays, 2)}), as with an editable install"
+        return Trial(
+            f"{cause}: it would never see the agent's work. Install the project anew in setup.", "bad"
         )
-        results = [
-            run_command(
-                command, workdir, brief.check_timeout, prefix=prefix, variables=variables, cancelled=cancelled
-            )
-            for command in brief.check
-        ]
-        imported = Path(witness, "imported")
-        seen = [
-            imported.read_text(errors="replace") if imported.exists() else "",
-            *(r.output for r in results),
-        ]
-    return _verdict(brief, results, workdir, _of_the_checkout(repo, "\n".join(seen)))
+    assert check
+    return _verdict(brief, check, results)
 
 
 def _of_the_checkout(repo: Path, text: str) -> list[str]:
@@ -82,16 +80,10 @@ def _of_the_checkout(repo: Path, text: str) -> list[str]:
         for rest in text.split(f"{repo}/")[1:]
         if rest.strip()
     }
-    return sorted(named.intersection(files.tracked(Git.at_top(repo)))) if named else []
+    return sorted(named.intersection(file_names.tracked(Git.at_top(repo)))) if named else []
 
 
-def _verdict(brief: Brief, results: list[CommandResult], workdir: Path, strays: list[str]) -> Trial:
-    if strays and not brief.in_place:
-        cause = f"The check tests your original checkout ({listing(strays, 2)}), as with an editable install"
-        return Trial(
-            f"{cause}: it would never see the agent's work. Install the project anew in setup.", "bad"
-        )
-    check = judge(results, workdir, brief)
+def _verdict(brief: Brief, check: CheckResult, results: list[CommandResult]) -> Trial:
     for result in results:
         said = last_line(result.output) or "no output"
         lacks_a_tool = not result.passed and check.errors is None and any(words in said for words in _MISSING)

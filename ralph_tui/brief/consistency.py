@@ -32,7 +32,7 @@ def _of_agent(brief: Brief) -> Iterator[str]:
         yield "a custom agent has no conversation to continue. Use context: fresh."
     for key in AGENTS[brief.agent].unsupported_keys:
         if getattr(brief, key) is not None:
-            yield _WHY_NOT[key].format(agent=AGENTS[brief.agent].title)
+            yield _WHY_NOT[key].format(agent="a custom agent" if brief.agent == "custom" else brief.agent)
 
 
 def _of_schedule(brief: Brief) -> Iterator[str]:

@@ -163,6 +163,11 @@ class Brief:
         task = "\n\n".join(filter(None, [self.task, own.get("task")]))
         return replace(self._run_by(own.get("agent")), task=task, **settings)
 
+    def phases_that_outrank(self, name: str) -> list[int]:
+        """The phases in which the brief's own value for this key does not hold."""
+        differing = [number for number, part in enumerate(self.parts) if name in part.differences(self)]
+        return [] if name == "task" else differing
+
     def as_verifier(self) -> "Brief":
         """The brief under which the verifier runs: that of a dry run, which may only read."""
         verifier = self.verifier or Verifier()
@@ -177,6 +182,9 @@ class Brief:
             return self.respond[kind]
         # In the user's own checkout a change may be the user's, so nothing is reverted unasked.
         return tuple("nudge" if r == "revert" and self.in_place else r for r in FLAGS[kind].responses)
+
+    def tells_agent_of(self, kind: str) -> bool:
+        return not {"nudge", "revert"}.isdisjoint(self.responses(kind))
 
     def differences(self, other: "Brief") -> list[str]:
         return [name for name in KEYS if getattr(self, name) != getattr(other, name)]

@@ -49,8 +49,12 @@ class BriefSource(Struct, frozen=True):
     def with_overrides(self, overrides: dict[str, Raw]) -> "BriefSource":
         return replace(self, overrides=self.overrides | overrides)
 
+    def with_settings(self, given: dict[str, Raw]) -> "BriefSource":
+        """Overrides for a run that has started."""
+        return self.with_overrides(given)._without_old_agents_settings(self, given)
+
     def with_text(self, text: str) -> "BriefSource":
-        """The latest word wins: a key that the edit changes is no longer overridden."""
+        """The latest change wins: a key that the edit changes is no longer overridden."""
         edited = replace(self, text=text)
         before, after = ({key: entry.raw for key, entry in s.written().items()} for s in (self, edited))
         if after.keys() <= {"task"} and any(
@@ -60,7 +64,7 @@ class BriefSource(Struct, frozen=True):
                 f"{self.filename}, line 1: the settings would be lost. The file must begin with ---."
             )
         kept = {key: raw for key, raw in self.overrides.items() if before.get(key) == after.get(key)}
-        return replace(edited, overrides=kept)
+        return replace(edited, overrides=kept)._without_old_agents_settings(self, after)
 
     def save(self, path: Path) -> None:
         write_atomically(path, msgspec.json.format(msgspec.json.encode(self)))
@@ -68,6 +72,16 @@ class BriefSource(Struct, frozen=True):
     @property
     def is_yaml(self) -> bool:
         return self.filename.lower().endswith((".yaml", ".yml"))
+
+    def _without_old_agents_settings(self, before: "BriefSource", given: dict[str, Raw]) -> "BriefSource":
+        """If the agent has changed, only a model or a command that is `given` with it still holds."""
+        old, now = before.resolve().agent, self.given()
+        new = read_key("agent", now.get("agent", Brief().agent), "Setting")
+        # A custom agent cannot do without a command, which may have been set just before.
+        names = ["model", "agent_command"][: 1 if new == "custom" else 2] if new != old else []
+        return self.with_overrides(
+            {name: given.get(name, "none") for name in names if now.get(name) != given.get(name)}
+        )
 
     def _layers(self) -> list[dict[str, Entry]]:
         """Each outranks those before it."""

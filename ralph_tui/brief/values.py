@@ -11,8 +11,6 @@ from ralph_tui.system import clock
 # YAML is read without its own typing, which makes `no` false and `1:30` ninety.
 Raw: TypeAlias = str | list["Raw"] | dict[str, "Raw"]
 
-_NONE = ("none", "null", "~", "unlimited")
-
 
 def text(raw: Raw) -> str:
     if not isinstance(raw, str):
@@ -196,4 +194,4 @@ def responses(raw: Raw) -> dict[str, tuple[str, ...]]:
 
 
 def _is_none(raw: Raw) -> bool:
-    return isinstance(raw, str) and raw.strip().lower() in _NONE
+    return isinstance(raw, str) and raw.strip().lower() in clock.NO_LIMIT

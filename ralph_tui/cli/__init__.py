@@ -1,1 +1,1 @@
-"""Parse arguments, call `fleet`, print. Commands import what they need when they run."""
+"""The command line: it parses arguments, sends requests, and prints."""

@@ -1,41 +1,29 @@
-"""The table of commands. A module is imported only when one of its commands is asked for."""
+"""The group of all commands."""
 
 import importlib
-import sys
 
 import click
 
-from ralph_tui.cli import terminal
 from ralph_tui.cli.opening import open_cockpit
 from ralph_tui.system.errors import InputError
 
-_MODULES = {
-    command: module
-    for module, commands in {
-        "briefs": "new lint samples schema",
-        "starting": "start watch go demo",
-        "looking": "status replay logs wait attach doctor",
-        "steering": "pause resume say edit set stop unwatch kill restore dismiss allow panic",
-        "reviewing": "diff accept reject clean",
-        "reporting": "report",
-        "remote": "serve",
-        "commands": "completion",
-    }.items()
-    for command in commands.split()
-}
+# They are imported in this order until the command is found, so those that must be quick come first.
+_MODULES = ("status", "panic", "control", "start", "land", "briefs", "machine")
 
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_MODULES)
+        self.get_command(ctx, "")
+        return super().list_commands(ctx)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # For a name that is not known all are loaded, so that click can suggest the nearest.
-        for module in [_MODULES[cmd_name]] if cmd_name in _MODULES else set(_MODULES.values()):
-            for command in vars(importlib.import_module(f"ralph_tui.cli.{module}")).values():
-                if isinstance(command, click.Command) and command is not self:
-                    self.add_command(command)
-        return super().get_command(ctx, cmd_name)
+        for module in _MODULES:
+            if cmd_name not in self.commands:
+                found = vars(importlib.import_module(f"{__package__}.{module}")).values()
+                self.commands.update(
+                    {str(each.name): each for each in found if isinstance(each, click.Command)}
+                )
+        return self.commands.get(cmd_name)
 
 
 @click.group(
@@ -43,9 +31,8 @@ class LazyGroup(click.Group):
 )
 @click.version_option(package_name="ralph-cockpit", help="Show the version and exit.")
 @click.option("--local", is_flag=True, help="Leave out the other machines.")
-@click.option("--as", "known_as", hidden=True, help="The name by which the caller knows this machine.")
 @click.pass_context
-def cockpit(context: click.Context, /, **_: object) -> None:
+def cockpit(context: click.Context, /, local: bool) -> None:
     """Observe and steer autonomous coding-agent loops.
 
     With no command, opens the cockpit. RUN is a run's id, a unique prefix of it, or its name;
@@ -53,15 +40,6 @@ def cockpit(context: click.Context, /, **_: object) -> None:
     """
     if context.invoked_subcommand is None:
         open_cockpit()
-
-
-@click.command()
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(shell: str) -> None:
-    """Print the script that completes commands and run names in a shell."""
-    from click.shell_completion import shell_complete
-
-    shell_complete(cockpit, {}, "ralph-cockpit", "_RALPH_COCKPIT_COMPLETE", f"{shell}_source")
 
 
 def run() -> int | None:
@@ -72,11 +50,4 @@ def run() -> int | None:
         raise InputError(f"{error.format_message()} See `{path} --help`.") from None
     except click.Abort:
         return 130
-    except terminal.Elsewhere as there:
-        from ralph_tui.cli import remote
-
-        words = sys.argv[1:]
-        if there.run:
-            words[words.index(there.run)] = there.run.partition(":")[2]
-        return remote.forward(there.host, words)
     return exit_code

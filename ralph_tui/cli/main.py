@@ -1,4 +1,4 @@
-"""The `ralph-cockpit` command. It imports next to nothing, because every command starts here."""
+"""The `ralph-cockpit` command."""
 
 import gc
 import io
@@ -6,6 +6,7 @@ import os
 import sys
 
 from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.text import plain
 
 
 def main() -> None:
@@ -14,7 +15,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has our signs, or an agent's words.
     try:
-        exit_code = _run()
+        from ralph_tui.cli import commands  # Only now that the collector is set.
+
+        exit_code = commands.run()
         sys.stdout.flush()
     except BrokenPipeError:
         # As after `| head`. Python would complain of it once more on its way out.
@@ -25,24 +28,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("RALPH_COCKPIT_DEBUG"):
             raise
-        from ralph_tui.system.text import plain
-
         print(f"ralph-cockpit: {plain(explain(error))}", file=sys.stderr)
         exit_code = error.exit_code if isinstance(error, CockpitError) else 1
     gc.freeze()  # Or Python would sweep them all once more on its way out.
     sys.exit(exit_code)
-
-
-def _run() -> int | None:
-    if len(sys.argv) == 1 and "_RALPH_COCKPIT_COMPLETE" not in os.environ:
-        from ralph_tui.cli.opening import open_cockpit
-
-        open_cockpit()
-    if sys.argv[1:] == ["status"]:
-        from ralph_tui.cli import fleet_status
-
-        fleet_status.show()
-        return 0
-    from ralph_tui.cli import commands
-
-    return commands.run()

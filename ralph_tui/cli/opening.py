@@ -1,4 +1,4 @@
-"""Opening the cockpit, which needs no parser."""
+"""Opening the cockpit. Textual is imported only then."""
 
 import sys
 from typing import TYPE_CHECKING, NoReturn

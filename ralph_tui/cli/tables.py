@@ -2,19 +2,14 @@
 
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ralph_tui.display import health
-from ralph_tui.display.narration import check_words, size_words
-from ralph_tui.journal.folder import run_folder
+from ralph_tui.display.narration import agent_words, agents_words, check_words, size_words
+from ralph_tui.display.remedies import what_next
+from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.summary import Summary, summarize
-from ralph_tui.system.files import read_if_present
+from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing
-
-if TYPE_CHECKING:
-    from ralph_tui.journal.state import RunState
 
 _ROWS_SHOWN = 20
 
@@ -39,10 +34,10 @@ def fleet(runs: Sequence[Summary]) -> str:
     return _table([["ID", "STATE", "HEALTH", "ITER", "ERRORS", "DIFF", "TASKS", "TIME", "COST"], *rows])
 
 
-def detail(state: "RunState", address: str) -> str:
-    run = summarize(state)
-    check = run.standing and run.standing.check
-    tasks = run.standing and run.standing.tasks
+def detail(record: RunRecord) -> str:
+    run, commands = record.run, what_next(record.run).commands
+    check = run.current and run.current.check
+    tasks = run.current and run.current.tasks
     facts = {
         "run": f"{run.id} ({run.name})",
         "state": f"{health.state_word(run)}, {health.health(run)}",
@@ -50,6 +45,8 @@ def detail(state: "RunState", address: str) -> str:
         "it asks": run.question,
         "iteration": health.iterations(run) + ("" if run.replay else f", retry {health.retry(run)}"),
         "phase": run.limits.phases and health.phase(run),
+        "agent": (agent := agent_words(run.agent, run.model)),
+        "work by": agents_words(record.points) != agent and agents_words(record.points),
         "time": health.working_time(run),
         "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
         check.by if check else "": check and check_words(check),
@@ -57,23 +54,24 @@ def detail(state: "RunState", address: str) -> str:
         "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
         "parked": listing(list(run.parked), 10),
         "changed": run.size and size_words(run.size),
-        "branch": state.checkpoints[-1].branch if run.watched and state.checkpoints else run.branch,
-        "review": run.awaits_review and f"ralph-cockpit diff, accept or reject {address}",
-        "journal": state.damaged_lines and f"{count(state.damaged_lines, 'damaged line')} could not be read",
-        "files in": run.workdir and run.workdir + ("" if Path(run.workdir).is_dir() else ", which is gone"),
+        "branch": record.checkpoints[-1].branch if run.watched and record.checkpoints else run.branch,
+        "review": "accept" in commands and f"ralph-cockpit diff, accept or reject {run.id}",
+        "journal": record.damaged_lines
+        and f"{count(record.damaged_lines, 'damaged line')} could not be read",
+        "files in": run.workdir and run.workdir + ("" if record.has_workdir else ", which is gone"),
     }
     parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
     parts += [
         f"▲ {flag.kind} since iteration {flag.iteration}\n  {flag.evidence}\n  {flag.remedy}"
         for flag in run.active_flags
     ]
-    if plan := read_if_present(run_folder(run.id).plan):
-        parts.append(f"The plan, which `ralph-cockpit go {address}` carries out:\n\n{plan.decode()}")
+    if record.plan:
+        parts.append(f"The plan, which `ralph-cockpit go {run.id}` carries out:\n\n{record.plan}")
     if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
         rows = [[str(flag.iteration), flag.kind, flag.evidence] for flag in past]
         parts.append(_table([["ITER", "EARLIER FLAG", "EVIDENCE"], *rows]))
-    if state.points:
-        rows = [_point_row(point) for point in state.points[-_ROWS_SHOWN:]]
+    if record.points:
+        rows = [_point_row(point) for point in record.points[-_ROWS_SHOWN:]]
         parts.append(_table([["ITER", "CHECKPOINT", "CHANGED", "CHECK", "PROGRESS"], *rows]))
     return "\n\n".join(parts)
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.demo import agent
 from ralph_tui.demo.stories import STORIES, Story
-from ralph_tui.fleet import runs, starting
+from ralph_tui.fleet import recovery
+from ralph_tui.fleet import start as starting
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.handover import python_module
 from ralph_tui.workspace import worktrees
@@ -20,7 +21,9 @@ def start() -> list[str]:
     """The ids of the four runs. One that is still live from an earlier demo is not started twice."""
     tmux.require()
     scratch = folders.make_state_folder() / "demo"
-    live = {run.name: run.id for run in runs.summaries() if run.is_live and Path(run.repo).parent == scratch}
+    live = {
+        run.name: run.id for run in recovery.recover_all() if run.is_live and Path(run.repo).parent == scratch
+    }
     if missing := [name for name in STORIES if name not in live]:
         project = _new_project(scratch)
         for name in missing:

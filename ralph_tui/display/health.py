@@ -48,7 +48,7 @@ def _last_known(run: Summary) -> Health:
     if flags:
         severe = flags[0].severity == "severe"
         return Health("▲", flags[0].kind, "bad" if severe else "warn", 0 if severe else 1)
-    if run.reports and run.standing and run.standing.errors:
+    if run.reports and run.current and run.current.errors:
         return Health("▲", "reports FAIL", "warn", 1)
     if run.question:
         return Health("?", "asks", "warn", 2)
@@ -66,7 +66,7 @@ def _of_quiet_run(run: Summary) -> Health:
         return Health("‖", "held", "quiet", 3)
     if run.failures:
         return Health("○", "no progress", "plain", 4)
-    if run.standing and run.standing.progress:
+    if run.current and run.current.progress:
         return Health("●", "advancing", "good", 5)
     return Health("○", "working", "quiet", 5)
 
@@ -114,7 +114,7 @@ def retry(run: Summary) -> str:
 
 
 def errors(run: Summary) -> str:
-    check = run.standing and run.standing.check
+    check = run.current and run.current.check
     if not check:
         return UNKNOWN
     return error_count(check)
@@ -134,7 +134,7 @@ def diff(run: Summary) -> str:
 
 
 def tasks(run: Summary) -> str:
-    listed = run.standing and run.standing.tasks
+    listed = run.current and run.current.tasks
     if not listed:
         return UNKNOWN
     return f"{listed.done}/{listed.total}" if listed.total else "?"

@@ -3,10 +3,11 @@
 import re
 import time
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CheckResult, Cut, Point, Request, Size
+from ralph_tui.journal.records import CheckResult, Command, Cut, Point, Size
 from ralph_tui.system.text import count, listing, plain, span
 
 Tone = Literal["plain", "quiet", "heading", "good", "warn", "bad"]
@@ -20,7 +21,7 @@ CUTS: dict[Cut, str] = {
     "boundary": "it crossed a boundary of the brief",
     "budget": "the run's budget was spent",
 }
-_REQUESTS: dict[Request, str] = {
+_REQUESTS: dict[Command, str] = {
     "pause": "pause after this iteration",
     "freeze": "freeze now",
     "resume": "resume",
@@ -66,6 +67,24 @@ def tell(event: ev.Event) -> Line | None:
 
 def size_words(size: Size) -> str:
     return f"+{size.added} −{size.removed}, {count(size.files, 'file')}"
+
+
+def agent_words(agent: str | None, model: str | None) -> str:
+    return " ".join(filter(None, [agent, model]))
+
+
+def agents_words(points: Sequence[Point]) -> str:
+    """Which agent and model did which iterations."""
+    by_agent = groupby(
+        (point for point in points if point.agent), lambda point: agent_words(point.agent, point.model)
+    )
+    stretches = [(words, iterations_words(list(own))) for words, own in by_agent]
+    return ", then ".join(f"{words} ({which})" if len(stretches) > 1 else words for words, which in stretches)
+
+
+def iterations_words(points: Sequence[Point]) -> str:
+    first, last = points[0].iteration, points[-1].iteration
+    return f"iteration {last}" if first == last else f"iterations {first} to {last}"
 
 
 def failure_words(names: Sequence[str], most: int = 3) -> str:
@@ -150,8 +169,8 @@ def _of_point(point: Point, again: bool) -> _Words:
     if point.check and point.check.by == "report":
         return "judged", check, "warn" if point.errors else "good"
     verdict = "Progress." if point.progress else "No progress."
-    if point.tasks and point.tasks.ticked:
-        verdict += f" Ticked {listing([f'“{name}”' for name in point.tasks.ticked])}."
+    if point.tasks and point.tasks.completed:
+        verdict += f" Completed {listing([f'“{name}”' for name in point.tasks.completed])}."
     return "judged", f"{verdict} {check}".strip(), "good" if point.progress else "warn"
 
 
@@ -182,13 +201,15 @@ def _of_progress(event: ev.Event) -> _Words:
             return "report", f"Copied to your checkout: {listing(list(event.files))}", "good"
         case ev.Synced(pushed=True):
             return "pushed", event.commit[:8] + (", forced with a lease" if event.forced else ""), "plain"
-        case ev.Shifted(reason=reason) if reason:
+        case ev.BaseMoved(reason=reason) if reason:
             return "branch", reason, "plain"
     return None
 
 
 def _of_user(event: ev.Event) -> _Words:
     match event:
+        case ev.AgentChosen(replaces=True):
+            return "agent", f"{agent_words(event.agent, event.model)} takes over.", "heading"
         case ev.Asked():
             return "runner" if event.because else "you", _REQUESTS[event.request], "heading"
         case ev.MessageSent():

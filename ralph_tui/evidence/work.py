@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.paths import Classifier, Kind
-from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Point, Size, Tasks
+from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Measurement, Size, Tasks, TreeId
 from ralph_tui.journal.state import RunState
 from ralph_tui.tasks import tracking
 from ralph_tui.workspace import changes, patches
@@ -15,56 +15,50 @@ from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
 
-def measure(git: Git, tree: str, state: RunState, brief: Brief) -> Point:
-    """A point with all that the files can tell. Its checkpoint is `tree` until the caller has a better."""
-    standing = state.standing
-    if standing is None:
-        return Point(iteration=0, checkpoint=tree, tasks=_tasks(git, tree, brief, None, {brief.tasks}))
+def measure(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Measurement:
+    if (current := state.current) is None:
+        return Measurement(snapshot=tree, tasks=_tasks(git, tree, brief, None, {brief.tasks}))
     classifier = Classifier(brief)
 
     def kind(change: Change) -> Kind:
         return classifier.kind(change.path, change.is_binary)
 
-    differing = changes.between(git, standing.checkpoint, tree)
+    differing = changes.between(git, current.checkpoint, tree)
     step = by_the_agent(differing, state, classifier)
     stepped = {change.path for change in step}
     counted = [
         change
-        for change in changes.between(git, state.start.id, tree)
-        if (change.path in state.touched or change.path in stepped) and kind(change) is not Kind.NOTES
+        for change in changes.between(git, state.checkpoints.base.id, tree)
+        if (change.path in state.authorship.touched or change.path in stepped)
+        and kind(change) is not Kind.NOTES
     ]
     changed = {change.path: (change.before, change.after) for change in step if kind(change) is Kind.WORK}
-    return Point(
-        iteration=state.iteration,
-        checkpoint=tree,
-        phase=state.phase_number,
+    work = [change for change in counted if kind(change) is Kind.WORK]
+    return Measurement(
+        snapshot=tree,
         size=_size(counted),
-        tree=_tree_id([change for change in counted if kind(change) is Kind.WORK])
-        if changed
-        else standing.tree,
+        digest=_digest(work) if changed else current.digest,
         changed=changed,
         also_changed=tuple(sorted(stepped.difference(changed))),
-        tasks=_tasks(git, tree, brief, standing.tasks, {change.path for change in differing}),
+        tasks=_tasks(git, tree, brief, current.tasks, {change.path for change in differing}),
         log_subject=_log_subject(git, tree, brief, classifier) if brief.work_log in stepped else None,
     )
 
 
-def size_of_step(git: Git, point: Point, state: RunState, brief: Brief) -> Size:
-    """Of what has changed since the last point alone."""
+def size_of_step(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Size:
+    """The size of only what has changed since the last point."""
     classifier = Classifier(brief)
-    step = by_the_agent(
-        changes.between(git, state.history[-1].checkpoint, point.checkpoint), state, classifier
-    )
+    step = by_the_agent(changes.between(git, state.stage.current.checkpoint, tree), state, classifier)
     return _size([change for change in step if classifier.kind(change.path) is not Kind.NOTES])
 
 
 def by_the_agent(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
-    """Without caches and what the check wrote."""
+    """The changes without caches, and without what the check wrote."""
     return [
         change
         for change in differing
-        if change.path not in state.check_created
-        and state.check_wrote.get(change.path) != change.after
+        if change.path not in state.authorship.check_created
+        and state.authorship.check_wrote.get(change.path) != change.after
         and classifier.kind(change.path, change.is_binary) is not Kind.CACHE
     ]
 
@@ -75,7 +69,7 @@ def _size(counted: list[Change]) -> Size:
     )
 
 
-def _tree_id(since_start: list[Change]) -> str:
+def _digest(since_start: list[Change]) -> str:
     if not since_start:
         return ""
     contents = sorted((change.raw_path, change.after) for change in since_start)
@@ -90,7 +84,7 @@ def _tasks(
     if before and before.file != brief.tasks:
         before = None
     if before and brief.tasks not in differing:
-        return replace(before, ticked=())
+        return replace(before, completed=())
     return tracking.follow(brief.tasks, patches.content(git, tree, brief.tasks), before)
 
 

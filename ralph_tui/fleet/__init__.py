@@ -1,1 +1,1 @@
-"""Start, list, steer and restore runs. Both the CLI and the cockpit call this."""
+"""What can be done with the runs of one machine. Each operation is a typed request."""

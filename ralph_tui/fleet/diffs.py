@@ -8,8 +8,11 @@ from typing import NamedTuple
 from ralph_tui.brief import source
 from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier
-from ralph_tui.fleet import runs
+from ralph_tui.fleet import listing, recovery
+from ralph_tui.fleet.queries import RunRecord, record_of
+from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import CommitId
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import changes, patches
@@ -47,14 +50,56 @@ class Diff(NamedTuple):
         )
 
 
-def of_run(folder: RunFolder) -> Diff:
+class GetDiff(RunRequest[tuple[list[Change], bytes]]):
+    """Returns the files, and the patch."""
+
+    with_patch: bool = True
+
+    def perform(self) -> tuple[list[Change], bytes]:
+        diff = of_run(self.folder, recovery.recovered_state(self.folder))
+        return diff.changes, diff.patch() if self.with_patch else b""
+
+
+class Review(NamedTuple):
+    record: RunRecord
+    files: list[Change]
+    """What `accept` would bring, so without the work log."""
+    ends: tuple[str, str] = "", ""
+    """The trees between which they differ."""
+    trouble: str | None = None
+
+
+class GetReview(RunRequest[Review]):
+    def perform(self) -> Review:
+        record = record_of(self.folder, state := recovery.recovered_state(self.folder))
+        try:
+            diff = of_run(self.folder, state)
+        except CockpitError as error:
+            return Review(record, [], trouble=str(error))
+        work_log = source.load(self.folder.brief).resolve().work_log
+        return Review(
+            record, [change for change in diff.changes if change.path != work_log], (diff.old, diff.new)
+        )
+
+
+class GetFileDiff(RunRequest[str]):
+    ends: tuple[str, str]
+    path: str
+
+    def perform(self) -> str:
+        git = Git.at_top(Path(listing.summary(self.folder).repo))
+        return Diff(
+            git, *self.ends, [c for c in changes.between(git, *self.ends) if c.path == self.path]
+        ).to_show()
+
+
+def of_run(folder: RunFolder, state: RunState) -> Diff:
     """Up to the files as they are now, where those are the run's alone."""
-    state = runs.state(folder)
-    if not state.points:
+    if not state.current:
         raise CockpitError(f"{folder.id} has not begun to work, so it has no changes.")
     workdir = Path(state.origin.workdir)
-    if not workdir.is_dir() or (state.origin.in_place and state.state == "ended"):
-        return up_to(folder, state, state.checkpoints[-1].id)
+    if not workdir.is_dir() or (state.origin.in_place and state.lifecycle.state == "ended"):
+        return up_to(folder, state, state.checkpoints.taken[-1].id)
     # On a copy of the private index, which a live runner is using.
     with tempfile.TemporaryDirectory() as store:
         for file in (folder.git / name for name in ("index", "ignored")):
@@ -65,20 +110,22 @@ def of_run(folder: RunFolder) -> Diff:
 
 def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) -> Diff:
     git, classifier = Git.at_top(Path(state.origin.repo)), Classifier(source.load(folder.brief).resolve())
-    old = old or state.start_of(new).id
-    since_judged = changes.between(git, state.history[-1].checkpoint, new)
+    old = old or state.checkpoints.base_of(new).id
+    since_judged = changes.between(git, state.stage.current.checkpoint, new)
     unjudged = {change.path for change in work.by_the_agent(since_judged, state, classifier)}
     differing = changes.between(git, old, new)
     # A damaged line may have been the one that named a file as the agent's.
     unjudged.update(
         c.path for c in work.by_the_agent(differing if state.damaged_lines else [], state, classifier)
     )
-    own = [change for change in differing if change.path in state.touched or change.path in unjudged]
+    own = [
+        change for change in differing if change.path in state.authorship.touched or change.path in unjudged
+    ]
     return Diff(git, old, new, own)
 
 
-def of_step(state: RunState, checkpoint_id: str) -> Diff:
+def of_step(state: RunState, checkpoint_id: CommitId) -> Diff:
     """All that changed from the checkpoint before."""
-    git, ids = Git.at_top(Path(state.origin.repo)), [saved.id for saved in state.checkpoints]
+    git, ids = Git.at_top(Path(state.origin.repo)), [saved.id for saved in state.checkpoints.taken]
     before = ids[max(ids.index(checkpoint_id) - 1, 0)]
     return Diff(git, before, checkpoint_id, changes.between(git, before, checkpoint_id))

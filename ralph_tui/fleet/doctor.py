@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -18,11 +17,11 @@ from ralph_tui.agents.catalog import BUILT_IN, Agent
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.config import settings
-from ralph_tui.fleet.hosts import machines
+from ralph_tui.fleet.requests import Request
 from ralph_tui.guard import from_brief, sandbox
-from ralph_tui.runner import notifying
+from ralph_tui.runner import notifications
 from ralph_tui.system import folders
-from ralph_tui.system.errors import CockpitError, InputError, explain
+from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import last_line
 
 _LEAST_FREE_BYTES = 500_000_000
@@ -35,7 +34,12 @@ class Finding(NamedTuple):
     detail: str
 
 
-def examine(with_hosts: bool) -> Iterator[Finding]:
+class Diagnose(Request[list[Finding]]):
+    def perform(self) -> list[Finding]:
+        return list(_findings())
+
+
+def _findings() -> Iterator[Finding]:
     yield _program("git", "--version", (2, 32), "Install git with your package manager.")
     yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
     agents = [agent for agent in BUILT_IN if agent.name == Brief().agent or shutil.which(agent.name)]
@@ -46,18 +50,6 @@ def examine(with_hosts: bool) -> Iterator[Finding]:
             yield check()
         except (CockpitError, OSError, subprocess.SubprocessError) as error:
             yield Finding(subject, "fail", explain(error))
-    if with_hosts:
-        yield from _hosts()
-
-
-def _hosts() -> Iterator[Finding]:
-    # A mistake in the config has been told already.
-    with suppress(InputError):
-        for name, found in machines.on_each(
-            lambda link: link.ask("summaries", list, timeout=machines.PATIENCE)
-        ).items():
-            is_out = isinstance(found, CockpitError)
-            yield Finding(name, "warn" if is_out else "ok", str(found) if is_out else "It answers.")
 
 
 def _run(*command: str, given: str = "") -> subprocess.CompletedProcess[str]:
@@ -117,8 +109,8 @@ def _sandbox() -> Finding:
 
 def _config() -> Finding:
     path, loaded = folders.config_file(), settings.load()
-    brief = BriefSource("settings.yaml", "task: none", {"agent_command": "none"}, loaded.defaults).resolve()
-    if problem := next(filter(None, map(notifying.problem_with, brief.notify)), None):
+    brief = BriefSource("config.yaml", "task: none", {"agent_command": "none"}, loaded.defaults).resolve()
+    if problem := next(filter(None, map(notifications.problem_with, brief.notify)), None):
         return Finding("config", "fail", f"{path}: notify: {problem}. Mend that URL.")
     return Finding("config", "ok", str(path) if path.exists() else f"None; it would be {path}.")
 

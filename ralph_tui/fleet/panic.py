@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
+from ralph_tui.fleet.requests import Request
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox
 from ralph_tui.journal.folder import RunFolder, runs_folder
-from ralph_tui.runner import watched_loop
-from ralph_tui.system import folders, processes
+from ralph_tui.run import watched_loop
+from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import count
 
@@ -20,21 +21,32 @@ class Report(NamedTuple):
     left: int
     troubles: list[str]
     resumable: int = 0
-    """Of the runs. A watched loop has to be started again by whatever ran it."""
+    """How many `resume` can continue. A watched loop has to be started again by whatever ran it."""
 
     def __str__(self) -> str:
         ended = count(self.ended, "process", "processes")
         return f"Halted {count(self.runs, 'run')}: ended {ended}, {self.left} left."
 
 
+class Panic(Request[Report]):
+    timeout = 10
+
+    @classmethod
+    def operation(cls) -> str:
+        """Every version knows it by this name, and answers with this tuple."""
+        return "panic"
+
+    def perform(self) -> Report:
+        return panic()
+
+
 def panic(after_the_kill: Callable[[], object] = bool) -> Report:
-    """On this machine."""
     all_folders = [RunFolder(path) for path in runs_folder().glob("*/")]
-    loops = {folder: loop for folder in all_folders if (loop := watched_loop.held(folder))}
+    loops = {folder: loop for folder in all_folders if (loop := watched_loop.registered(folder))}
     marks = processes.marks_of(folder.path for folder in all_folders)
 
     def find() -> set[int]:
-        return processes.marked(marks).union(*map(watched_loop.tree, loops.values()))
+        return processes.marked(marks).union(*map(watched_loop.processes_of, loops.values()))
 
     # Frozen first: that stops all harm, and lets each run be told why before its keeper sees it die.
     processes.freeze(find)
@@ -52,51 +64,22 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
         if (why := watched_loop.out_of_reach(loop))
     ]
     with ThreadPoolExecutor(max_workers=4) as pool:
-        troubles = list(filter(None, pool.map(_close_books, live)))
+        troubles = list(filter(None, pool.map(_checkpoint_and_end, live)))
     return Report(len(live), ended, len(find()), [*unreached, *troubles], len(live) - len(loops))
 
 
-def everywhere(on_local: Callable[[Report], object] = bool) -> Report:
-    """Here, and on all other machines at once. `on_local` need not wait for those."""
-    if not folders.may_have_hosts():
-        return panic()
-    with ThreadPoolExecutor() as pool:
-        asked = []
-        here = panic(after_the_kill=lambda: asked.append(pool.submit(_on_hosts)))
-        on_local(here)
-        reports = [here, *asked[0].result()]
-    runs, ended, left, troubles, resumable = zip(*reports, strict=True)
-    every_trouble = [trouble for own in troubles for trouble in own]
-    return Report(sum(runs), sum(ended), sum(left), every_trouble, sum(resumable))
-
-
-def _on_hosts() -> list[Report]:
-    from ralph_tui.fleet.hosts import machines
+def _checkpoint_and_end(folder: RunFolder) -> str | None:
+    from ralph_tui.run import takeover
 
     try:
-        answers = machines.on_each(lambda link: link.ask("panic", Report, timeout=machines.PATIENCE))
-    except CockpitError as error:
-        return [Report(0, 0, 0, [f"No other machine was reached. {error}"])]
-    return [
-        Report(0, 0, 0, [f"{name} did not confirm: {str(answer).removeprefix(f'{name} is out of reach: ')}"])
-        if isinstance(answer, CockpitError)
-        else answer._replace(troubles=[f"{name}:{trouble}" for trouble in answer.troubles])
-        for name, answer in answers.items()
-    ]
-
-
-def _close_books(folder: RunFolder) -> str | None:
-    from ralph_tui.fleet import settling  # Imported only after the kill, which must not wait for it.
-
-    try:
-        if loop := watched_loop.held(folder):
+        if loop := watched_loop.registered(folder):
             watched_loop.end(folder, loop)
         # A run that was just starting has only now got its runner.
-        with settling.turn(folder):
-            if settling.has_runner(folder):
+        with folder.locked():
+            if folder.has_runner:
                 processes.end(lambda: processes.of_runs([folder.path]))
             if folder.journal.exists():
-                with settling.taking_over(folder):
+                with takeover.taking_over(folder):
                     pass
         folder.watched.unlink(missing_ok=True)
     except (CockpitError, OSError) as error:

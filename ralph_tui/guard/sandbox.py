@@ -11,8 +11,8 @@ from ralph_tui.guard.policy import Policy
 from ralph_tui.system import tmux
 from ralph_tui.system.text import last_line
 
-Places = dict[Path, bool]
-"""Whether each may be written. Of places within each other, the innermost decides."""
+Paths = dict[Path, bool]
+"""Each path with whether it may be written. Where one lies within another, the inner one decides."""
 
 _CACHES = ".cache .npm .cargo/registry .cargo/git go/pkg .m2/repository .gradle/caches Library/Caches"
 # Claude Code must save its sessions, but nothing that would run in the user's next one.
@@ -34,7 +34,7 @@ def obstacle() -> str | None:
     return None
 
 
-def places(policy: Policy, own: Places) -> Places:
+def paths(policy: Policy, own: Paths) -> Paths:
     home = Path.home().resolve()
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").resolve()
     caches = [home / name for name in _CACHES.split()] + [
@@ -57,7 +57,7 @@ def places(policy: Policy, own: Places) -> Places:
     }
 
 
-def prefix(given: Places) -> list[str]:
+def prefix(given: Paths) -> list[str]:
     """The words to put before a command."""
     ordered = sorted(((path.resolve(), writable) for path, writable in given.items() if path.exists()))
     if sys.platform == "darwin":

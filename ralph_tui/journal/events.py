@@ -1,23 +1,13 @@
-"""What can happen to a run. These are stored: add fields with defaults, and never rename one."""
+"""What can happen to a run. These are stored: add fields with defaults, and keep the stored names."""
 
 import re
 import time
+from typing import Annotated
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
-from ralph_tui.journal.records import (
-    Checkpoint,
-    Cut,
-    Flag,
-    Limits,
-    Outcome,
-    Pane,
-    Point,
-    Request,
-    Review,
-    State,
-    Watched,
-)
+from ralph_tui.journal import records
+from ralph_tui.journal.records import Checkpoint, CommitId, Cut, Flag, Limits, Outcome, Point
 
 FORMAT_VERSION = 1
 
@@ -27,7 +17,7 @@ def _tag(class_name: str) -> str:
 
 
 class Event(Struct, kw_only=True, omit_defaults=True, tag_field="event", tag=_tag):
-    time: float = field(default_factory=time.time)
+    time: Annotated[float, Meta(ge=0, le=1e11)] = field(default_factory=time.time)
     worked: float | None = None
     """Seconds of working time so far, on the runner's monotonic clock."""
 
@@ -45,12 +35,12 @@ class Created(Event):
     """A git history that was judged. It has no runner, and nothing may change it."""
     reports: bool = False
     """Its files go to the checkout as they are written, so it leaves nothing to review."""
-    watched: Watched | None = None
+    watched: records.Watched | None = None
 
 
 class Launched(Event):
     pid: int
-    pane: Pane | None
+    pane: records.Pane | None
 
 
 class Resumed(Event):
@@ -58,14 +48,14 @@ class Resumed(Event):
 
 
 class StateChanged(Event):
-    state: State
+    state: records.State
     reason: str | None = None
     until: float | None = None
     """When a wait ends, if that is known."""
 
 
 class Asked(Event):
-    request: Request
+    request: records.Command
     because: str | None = None
     """Set when it is the response to a flag."""
 
@@ -81,6 +71,13 @@ class MessageSent(Event):
     text: str
 
 
+class AgentChosen(Event):
+    agent: str
+    model: str | None = None
+    replaces: bool = False
+    """Another agent or model did the work so far."""
+
+
 class IterationBegan(Event):
     iteration: int
     task: str | None = None
@@ -91,7 +88,7 @@ class VerifierBegan(Event):
 
 
 class PhaseEnded(Event):
-    """The next one begins."""
+    """A phase has finished, and the next one begins."""
 
     outcome: Outcome
     reason: str
@@ -112,18 +109,18 @@ class Reported(Event):
 class Synced(Event):
     """The remote branch is known to be at this commit, and the run's branch has all of it."""
 
-    commit: str
+    commit: CommitId
     pushed: bool = False
     forced: bool = False
     rebased: bool = False
     """The run's branch has only copies of its commits."""
 
 
-class Shifted(Event):
+class BaseMoved(Event, tag="shifted"):
     """Work that is not the run's has come in, or gone. Both checkpoints are as they would be with it."""
 
-    start: Checkpoint
-    standing: Checkpoint
+    base: Checkpoint = field(name="start")
+    current: Checkpoint = field(name="standing")
     reason: str = ""
     rebased: bool = False
     between: tuple[str, str] | None = None
@@ -232,25 +229,25 @@ class FlagUpdated(Event):
 class FlagCleared(Event):
     kind: str
     dismissed: bool = False
-    mended: bool = False
+    fixed: bool = field(default=False, name="mended")
     """The breach behind it no longer stands."""
 
 
 class Restoring(Event):
     """Files are about to be put back. Until `Restored` follows, they may be neither the old nor the new."""
 
-    to: str
+    to: CommitId
     label: str
-    saved: str
+    saved: CommitId
     paths: tuple[str, ...] = ()
     because: str | None = None
     keeps_log: bool = False
 
 
 class Restored(Event):
-    to: str
+    to: CommitId
     label: str
-    saved: str
+    saved: CommitId
     """The checkpoint of what was there before."""
     point: Point
     paths: tuple[str, ...] = ()
@@ -264,15 +261,15 @@ class UserEdited(Event):
     wrote: dict[str, str]
 
 
-class Revived(Event):
+class WorktreeRemade(Event, tag="revived"):
     """Its worktree was gone, and has been made again from the last checkpoint."""
 
 
 class Reviewed(Event):
-    verdict: Review
-    checkpoint: str | None = None
+    verdict: records.Review
+    checkpoint: CommitId | None = None
     """What was accepted, or the last state of what was rejected."""
-    commit: str | None = None
+    commit: CommitId | None = None
     """The commit that it became in the user's checkout."""
 
 

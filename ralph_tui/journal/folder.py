@@ -1,12 +1,13 @@
 """The files of one run, inside the state folder."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from msgspec import Struct
 
 from ralph_tui.system import folders
-from ralph_tui.system.locks import is_locked
+from ralph_tui.system.locks import is_locked, locked
 
 
 class RunFolder(Struct, frozen=True):
@@ -40,19 +41,27 @@ class RunFolder(Struct, frozen=True):
 
     @property
     def command_lock(self) -> Path:
-        """Held by a command while it acts on the run, so that commands take turns."""
+        """Held by a command while it acts on the run, so that commands act one at a time."""
         return self.path / "command.lock"
+
+    def locked(self, timeout: float = 60) -> AbstractContextManager[None]:
+        return locked(self.command_lock, timeout)
+
+    @property
+    def has_runner(self) -> bool:
+        """Within `locked`, only a runner can be holding the journal."""
+        return is_locked(self.writer_lock)
 
     @property
     def is_held(self) -> bool:
-        return is_locked(self.writer_lock) or is_locked(self.command_lock)
+        return self.has_runner or is_locked(self.command_lock)
 
     @property
     def inbox(self) -> Path:
         return self.path / "inbox"
 
     @property
-    def doorbell(self) -> Path:
+    def wakeup_pipe(self) -> Path:
         return self.path / "doorbell"
 
     @property
@@ -105,7 +114,7 @@ def run_folder(run_id: str) -> RunFolder:
 
 
 def all_run_folders() -> list[RunFolder]:
-    """In strings, which with hundreds of runs is several times as fast as a glob."""
+    """With strings, which for hundreds of runs are several times as fast as a glob."""
     top = runs_folder()
     names = sorted(os.listdir(top)) if top.is_dir() else []  # noqa: PTH208
     return [RunFolder(top / name) for name in names if os.access(f"{top}/{name}/journal.jsonl", os.F_OK)]

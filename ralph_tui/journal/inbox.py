@@ -1,4 +1,4 @@
-"""How a command reaches whoever writes the journal: it leaves an event, and rings."""
+"""How a command reaches whoever writes the journal: it leaves an event in a file, and wakes the runner."""
 
 import os
 import time
@@ -11,29 +11,31 @@ from ralph_tui.journal.events import Event
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.system.files import write_atomically
 
+_WITHOUT_WAITING = os.O_WRONLY | os.O_NONBLOCK
+
 
 def post(folder: RunFolder, event: Event) -> Path:
-    """Returns the letter, which goes once the event is in the journal."""
+    """Returns the file, which is removed once the event is in the journal."""
     folder.inbox.mkdir(exist_ok=True)
-    letter = folder.inbox / f"{time.time_ns()}-{os.getpid()}.json"
-    write_atomically(letter, store.encode(event))
-    # With nobody listening the letter simply waits.
-    with suppress(OSError), os.fdopen(os.open(folder.doorbell, os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as bell:
-        bell.write(b"!")
-    return letter
+    file = folder.inbox / f"{time.time_ns()}-{os.getpid()}.json"
+    write_atomically(file, store.encode(event))
+    # With nobody listening the file simply waits.
+    with suppress(OSError), os.fdopen(os.open(folder.wakeup_pipe, _WITHOUT_WAITING), "wb", 0) as pipe:
+        pipe.write(b"!")
+    return file
 
 
 def collect(folder: RunFolder) -> Iterator[Event]:
-    """Oldest first. A letter is removed only after the caller has dealt with it."""
-    for letter in sorted(folder.inbox.glob("[0-9]*.json")):
-        if event := store.decode(letter.read_bytes()):
+    """Oldest first. A file is removed only after the caller has dealt with it."""
+    for file in sorted(folder.inbox.glob("[0-9]*.json")):
+        if event := store.decode(file.read_bytes()):
             yield event
-        letter.unlink()
+        file.unlink()
 
 
 def listen(folder: RunFolder) -> int:
-    """A descriptor that turns readable when someone rings."""
+    """A descriptor that turns readable when an event is posted."""
     with suppress(FileExistsError):
-        os.mkfifo(folder.doorbell, 0o600)
-    # Open for writing too, or it would read as closed for ever after the first ring.
-    return os.open(folder.doorbell, os.O_RDWR | os.O_NONBLOCK)
+        os.mkfifo(folder.wakeup_pipe, 0o600)
+    # Open for writing too, or it would read as closed for ever after the first event.
+    return os.open(folder.wakeup_pipe, os.O_RDWR | os.O_NONBLOCK)

@@ -11,7 +11,7 @@ from ralph_tui.system.files import write_atomically
 def enter(state: RunState) -> None:
     """One small file per run and day, so that runners need no lock."""
     today = date.today().isoformat()
-    spent = state.spent_by_day.get(today)
+    spent = state.spending.by_day.get(today)
     if spent and spent.cost_usd is not None:
         folder = folders.state_folder() / "spending" / today
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,11 @@
-"""The facts that events carry. These are stored: add fields with defaults, and never rename one."""
+"""The facts that events carry. These are stored: add fields with defaults, and keep the stored names."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, NewType
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+TreeId = NewType("TreeId", str)
+CommitId = NewType("CommitId", str)
 State = Literal["starting", "running", "checking", "waiting", "paused", "ended"]
 Outcome = Literal[
     "done", "claimed", "partial", "planned", "gave-up", "max-iterations", "timeout", "budget",
@@ -11,7 +13,7 @@ Outcome = Literal[
 ]  # fmt: skip
 Review = Literal["accepted", "rejected"]
 Severity = Literal["note", "warn", "severe"]
-Request = Literal["pause", "freeze", "resume", "stop", "kill", "halt", "unwatch"]
+Command = Literal["pause", "freeze", "resume", "stop", "kill", "halt", "unwatch"]
 Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary"]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
@@ -36,6 +38,13 @@ class Limits(Struct, frozen=True):
     phases: int = 0
 
 
+class Usage(Record, frozen=True):
+    """None is unknown, which is not the same as nothing."""
+
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
 class Pane(Record, frozen=True, kw_only=True):
     socket: str
     target: str
@@ -48,7 +57,7 @@ class Watched(Record, frozen=True, kw_only=True):
     plugin: bool = False
     """It is the Ralph plugin's. Any other is followed by its commits."""
     process: tuple[int, str] | None = None
-    """Its id, and what tells it from a later process of that id."""
+    """Its id, and its start time, which tells it from a later process with that id."""
 
 
 class CheckResult(Record, frozen=True, kw_only=True):
@@ -87,8 +96,8 @@ class Tasks(Record, frozen=True, kw_only=True):
     file: str
     open: tuple[str, ...] = ()
     closed: tuple[str, ...] = ()
-    ticked: tuple[str, ...] = ()
-    """In this iteration."""
+    completed: tuple[str, ...] = field(default=(), name="ticked")
+    """The tasks that were marked done in this iteration."""
     vanished: tuple[str, ...] = ()
     """Open tasks that were removed, and are still missing."""
     readable: bool = True
@@ -104,7 +113,7 @@ class Tasks(Record, frozen=True, kw_only=True):
         return len(self.closed) + len(self.open)
 
     @property
-    def complete(self) -> bool:
+    def all_done(self) -> bool:
         return self.readable and not self.open
 
 
@@ -127,25 +136,38 @@ class Call(NamedTuple):
     digest: int
 
 
-class Point(Record, frozen=True, kw_only=True):
-    """Where a run stood at the start, or after an iteration."""
+class Work(Record, frozen=True, kw_only=True):
+    """What a run's files show of its work."""
 
-    iteration: int
-    checkpoint: str
-    phase: int = 0
     size: Size = Size()
-    tree: str = ""
-    """Equal for two points whose work files are equal; empty for those of the start."""
+    digest: str = field(default="", name="tree")
+    """Equal when the work files are equal; empty when they are as at the start."""
     changed: dict[str, tuple[str, str]] = {}
-    """The work files that this iteration changed, with their content ids before and after."""
+    """The work files that changed since the last point, with their content ids before and after."""
     also_changed: tuple[str, ...] = ()
-    """The notes and generated files that it changed."""
-    check: CheckResult | None = None
+    """The notes and generated files that changed."""
     tasks: Tasks | None = None
     log_subject: str | None = None
     """The one file that each of the work log's last entries names."""
+
+
+class Measurement(Work, frozen=True, kw_only=True):
+    """The work in one snapshot of the files, before it is checked or judged."""
+
+    snapshot: TreeId
+
+
+class Point(Work, frozen=True, kw_only=True):
+    """A measurement that has been checkpointed, checked and judged: at the start, or after an iteration."""
+
+    iteration: int
+    checkpoint: CommitId
+    phase: int = 0
+    check: CheckResult | None = None
     weakened: tuple[Weakening, ...] = ()
 
+    agent: str | None = None
+    model: str | None = None
     claimed: bool = False
     blocked: str | None = None
     error: str | None = None
@@ -163,13 +185,13 @@ class Point(Record, frozen=True, kw_only=True):
     progress: bool = False
 
     @property
-    def ticked(self) -> bool:
-        return bool(self.tasks and self.tasks.ticked)
+    def completed_task(self) -> bool:
+        return bool(self.tasks and self.tasks.completed)
 
     @property
     def gains(self) -> bool:
         """Progress of the kinds that no flag can take away."""
-        return self.new_low or self.ticked
+        return self.new_low or self.completed_task
 
     @property
     def errors(self) -> int | None:
@@ -220,20 +242,20 @@ class Flag(Record, frozen=True, kw_only=True):
 
 
 class Checkpoint(Record, frozen=True, kw_only=True):
-    id: str
+    id: CommitId
     iteration: int
     kind: CheckpointKind
-    head: str | None
+    head: CommitId | None
     """The commit that was checked out; None before the first commit."""
     branch: str | None
-    staged: str | None = None
+    staged: TreeId | None = None
     """The tree of git's index. Only kept at the start and before a restore."""
-    verbatim: str | None = None
+    verbatim: TreeId | None = None
     """The tree of the files whose own line ends git would not give back."""
     size: Size = Size()
     changed: tuple[str, ...] = ()
     """The files that differ from the checkpoint before."""
     summary: str = ""
     phase: int = 0
-    start: str | None = None
+    base: CommitId | None = field(default=None, name="start")
     """The checkpoint that its own work is measured from, if that is no longer the run's first."""

@@ -10,7 +10,6 @@ from typing import BinaryIO
 import msgspec
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import folding
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize
@@ -60,20 +59,13 @@ class Reader:
                 if not line.endswith(b"\n"):
                     return
                 self.offset += len(line)
-                if (event := decode(line)) and self._applies(event):
+                if event := decode(line):
+                    self.state.apply(event)
                     if isinstance(event, ev.IterationBegan):
                         self.beginnings.setdefault(event.iteration, self.offset - len(line))
                     yield event
                 else:
                     self.state.damaged_lines += 1
-
-    def _applies(self, event: ev.Event) -> bool:
-        """One that builds on a damaged line, or holds an absurd figure, is lost with it."""
-        try:
-            folding.apply(self.state, event)
-        except (LookupError, ValueError, ArithmeticError, OSError):
-            return False
-        return True
 
     def since(self, offset: int) -> Iterator[ev.Event]:
         """Events that have been read already, once more."""
@@ -123,7 +115,7 @@ class Journal:
         self._file.flush()
         if isinstance(event, _MUST_REACH_DISK):
             os.fsync(self._file.fileno())
-        folding.apply(self.state, event)
+        self.state.apply(event)
         if not isinstance(event, ev.ACTIVITY):
             self.summary = summarize(self.state, journal_size=self._file.tell(), every_flag=False)
             try:

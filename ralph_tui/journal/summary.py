@@ -3,22 +3,11 @@
 import time
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ralph_tui.journal.records import (
-    WORKING,
-    Flag,
-    Limits,
-    Outcome,
-    Pane,
-    Point,
-    Request,
-    Review,
-    Size,
-    State,
-    Watched,
-)
+from ralph_tui.journal import records
+from ralph_tui.journal.records import WORKING, Flag, Limits, Outcome, Pane, Point, Review, Size, Watched
 from ralph_tui.system.text import last_line
 
 if TYPE_CHECKING:
@@ -26,19 +15,23 @@ if TYPE_CHECKING:
 
 _TREND_LENGTH = 12
 _MOST_FLAGS = 30
+_OF_THE_ORIGIN = "id repo workdir branch in_place replay reports watched"
+_OF_THE_LIFECYCLE = "name state outcome reason asked runner_pid pane limits updated_at worked worked_at"
 
 
 class Summary(Struct, frozen=True, kw_only=True):
+    """Other versions read and write it too: add fields with defaults, and keep the stored names."""
+
     id: str
     name: str
     host: str | None = None
     unreachable: str | None = None
     """Why this is only the last that was known of a run on another machine."""
-    state: State
+    state: records.State
     outcome: Outcome | None = None
     reason: str | None = None
     review: Review | None = None
-    asked: Request | None = None
+    asked: records.Command | None = None
     iteration: int = 0
     phase: int = 0
     repo: str = ""
@@ -56,7 +49,9 @@ class Summary(Struct, frozen=True, kw_only=True):
     flags: tuple[Flag, ...] = ()
     lacks_flags: bool = False
     """It has had so many that only the active ones are here."""
-    standing: Point | None = None
+    current: Point | None = field(default=None, name="standing")
+    agent: str | None = None
+    model: str | None = None
     size: Size | None = None
     """At the latest checkpoint, which may lie within an iteration."""
     task: str | None = None
@@ -105,50 +100,39 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True) -> Summary:
-    lacks_flags = not every_flag and len(state.flags) > _MOST_FLAGS
-    standing = state.standing
-    origin, recent = state.origin, state.points[-_TREND_LENGTH:]
-    closing_words = last_line(state.answer)
+    origin, life, progress, current = state.origin, state.lifecycle, state.progress, state.current
+    checkpoints, conversation, recent = (
+        state.checkpoints,
+        state.conversation,
+        progress.points[-_TREND_LENGTH:],
+    )
+    lacks_flags = not every_flag and len(state.flags.raised) > _MOST_FLAGS
+    closing_words = last_line(state.messages.last_answer)
+    was_discarded = state.landing.review == "rejected" and not origin.in_place
     return Summary(
-        id=origin.id,
-        name=state.name,
-        state=state.state,
-        outcome=state.outcome,
-        reason=state.reason,
-        review=state.review,
-        asked=state.asked,
-        iteration=state.iteration,
-        repo=origin.repo,
-        workdir=origin.workdir,
-        branch=origin.branch,
-        in_place=origin.in_place,
-        replay=origin.replay,
-        reports=origin.reports,
-        watched=origin.watched,
-        phase=state.phase_number,
-        runner_pid=state.runner_pid,
-        pane=state.pane,
-        limits=state.limits,
-        cost_usd=state.spent.cost_usd,
-        tokens=state.spent.tokens,
-        flags=tuple(state.active_flags if lacks_flags else state.flags),
+        **{name: getattr(origin, name) for name in _OF_THE_ORIGIN.split()},
+        **{name: getattr(life, name) for name in _OF_THE_LIFECYCLE.split()},
+        review=state.landing.review,
+        iteration=progress.iteration,
+        phase=progress.phase_number,
+        cost_usd=state.spending.total.cost_usd,
+        tokens=state.spending.total.tokens,
+        flags=tuple(state.flags.active.values() if lacks_flags else state.flags.raised),
         lacks_flags=lacks_flags,
-        standing=standing and replace(standing, changed={}, also_changed=()),
-        size=state.checkpoints[-1].size if state.checkpoints else None,
-        task=state.task,
-        parked=dict(state.parked),
+        current=current and replace(current, changed={}, also_changed=()),
+        agent=conversation.agent,
+        model=conversation.model or conversation.reported_model,
+        size=checkpoints.taken[-1].size if checkpoints.taken else None,
+        task=progress.phase.task,
+        parked=dict(progress.phase.parked),
         error_trend=tuple(point.errors for point in recent),
         size_trend=tuple(point.size.added + point.size.removed for point in recent),
-        failures=state.failures,
+        failures=progress.stage.failures,
         question=closing_words if closing_words.endswith(("?", "？")) else None,
-        paused_itself=state.state == "paused" and state.asked_because is not None,
-        waiting_until=state.waiting_until if state.state == "waiting" else None,
-        allowable=state.allowable,
-        can_undo=bool(state.last_restore or state.restoring)
-        or (state.review == "rejected" and not origin.in_place),
+        paused_itself=life.state == "paused" and life.asked_because is not None,
+        waiting_until=life.waiting_until if life.state == "waiting" else None,
+        allowable=state.flags.allowable,
+        can_undo=bool(checkpoints.last_restore or checkpoints.restoring) or was_discarded,
         created_at=origin.time,
-        updated_at=state.updated_at,
-        worked=state.worked,
-        worked_at=state.worked_at,
         journal_size=journal_size,
     )

@@ -1,14 +1,14 @@
 """What the report knows of each run, and the order in which it tells of them."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ralph_tui.display import health
-from ralph_tui.fleet import diffs, runs, status
-from ralph_tui.journal.folder import RunFolder, run_folder
-from ralph_tui.journal.state import RunState
-from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.fleet import diffs, listing, recovery, status_json
+from ralph_tui.fleet.queries import RunRecord, record_of
+from ralph_tui.fleet.requests import Request
+from ralph_tui.journal.folder import RunFolder, all_run_folders
+from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.workspace.changes import Change
 
@@ -23,14 +23,14 @@ VERIFIED = Group(
     "Verified", "A check that failed at the start passes now, or a verifier passed the work.", "verified"
 )
 CLAIMED = Group("Only claimed", "No check vouches for the whole of this work.", "only claimed")
-ENDED = Group("Ended otherwise", "", "ended otherwise")
+UNFINISHED = Group("Unfinished", "", "unfinished")
 LIVE = Group("Live", "", "live")
-_GROUPS = (VERIFIED, CLAIMED, ENDED, LIVE)
+_GROUPS = (VERIFIED, CLAIMED, UNFINISHED, LIVE)
 
 
 class Entry(NamedTuple):
     run: Summary
-    state: RunState | None
+    record: RunRecord | None
     """None when the journal cannot be read."""
     files: tuple[Change, ...] = ()
     files_problem: str | None = None
@@ -41,9 +41,14 @@ class Entry(NamedTuple):
         return LIVE if self.run.is_live else _GROUPS[health.trust(self.run)]
 
 
-def gather(folders: Iterable[RunFolder]) -> list[Entry]:
-    """By group, and in each the newest first."""
-    return sorted(map(_entry, folders), key=lambda entry: (_GROUPS.index(entry.group), -entry.run.created_at))
+class GatherReport(Request[list[Entry]]):
+    """Returns the entries by group, and in each group the newest first."""
+
+    run: str | None = None
+
+    def perform(self) -> list[Entry]:
+        entries = map(_entry, all_run_folders() if self.run is None else [listing.find(self.run)])
+        return sorted(entries, key=lambda entry: (_GROUPS.index(entry.group), -entry.run.created_at))
 
 
 def grouped(entries: list[Entry]) -> dict[Group, list[Entry]]:
@@ -54,8 +59,7 @@ def grouped(entries: list[Entry]) -> dict[Group, list[Entry]]:
 
 
 def as_json(entry: Entry) -> dict[str, Any]:
-    unread: dict[str, Any] = {"plan": None, "points": [], "checkpoints": []}
-    run = status.of_state(entry.state) if entry.state else status.of_summary(entry.run) | unread
+    run = status_json.of_record((entry.record or RunRecord(entry.run, [], []))._replace(run=entry.run))
     files = [
         {"path": file.path, "added": file.added, "removed": file.removed, "binary": file.is_binary}
         for file in entry.files
@@ -65,20 +69,17 @@ def as_json(entry: Entry) -> dict[str, Any]:
 
 def _entry(folder: RunFolder) -> Entry:
     try:
-        state = runs.state(folder)
+        record = record_of(folder, state := recovery.recovered_state(folder))
     except (CockpitError, OSError) as error:
         # Not its stored summary: an outcome with no readable journal behind it verifies nothing.
-        failed = Summary(id=folder.id, name=folder.id, state="ended", outcome="failed", reason=explain(error))
-        return Entry(failed, None, files_problem="The run's journal cannot be read.")
+        return Entry(
+            listing.unreadable(folder, error), None, files_problem="The run's journal cannot be read."
+        )
     try:
-        return Entry(summarize(state), state, _files(state))
+        files = diffs.up_to(folder, state, record.checkpoints[-1].id).changes if state.current else []
     except (CockpitError, OSError) as error:
-        repo = Path(state.origin.repo)
-        problem = explain(error) if repo.is_dir() else f"The repository {repo} is gone."
-        return Entry(summarize(state), state, files_problem=problem)
-
-
-def _files(state: RunState) -> tuple[Change, ...]:
-    if not state.points or not state.checkpoints:
-        return ()
-    return tuple(diffs.up_to(run_folder(state.origin.id), state, state.checkpoints[-1].id).changes)
+        problem = (
+            explain(error) if Path(record.run.repo).is_dir() else f"The repository {record.run.repo} is gone."
+        )
+        return Entry(record.run, record, files_problem=problem)
+    return Entry(record.run, record, tuple(files))

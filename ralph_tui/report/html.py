@@ -72,7 +72,7 @@ def _section(entry: Entry) -> Markup:
         "section",
         tag("header", tag("h2", run.name, " ", tag("small", run.id)), _badge(entry)),
         tag("dl", *facts),
-        svg.draw(entry.state) if entry.state else None,
+        svg.draw(entry.record) if entry.record else None,
         *(join(tag("h3", title), body) for title, body in parts.items() if body),
         id=run.id,
     )

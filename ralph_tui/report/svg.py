@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Flag, Point
-from ralph_tui.journal.state import RunState
 from ralph_tui.report.markup import Markup, join, tag
 
 _HEIGHT = 150
@@ -34,39 +34,39 @@ class Axes(NamedTuple):
         return round(_BOTTOM - max((_BOTTOM - _TOP) * value / self.top, 3 if value else 0), 1)
 
 
-def ticks(extent: int, most: int) -> range:
+def axis_marks(extent: int, most: int) -> range:
     """Whole numbers from 0 to the extent or just past it, in steps of 1, 2, 5, 10, 20…"""
     steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
     step = next(step for step in steps if step * most >= extent)
     return range(0, max(extent, 1) + step, step)
 
 
-def draw(state: RunState) -> Markup:
-    if not state.points:
+def draw(record: RunRecord) -> Markup:
+    if not record.points:
         return join()
     # A flag can be raised within an iteration, which has no point yet.
-    right = max(1, state.points[-1].iteration, *(flag.iteration for flag in state.flags))
-    return tag("div", _errors(state, right), _lines(state, right), _legend(state), class_="plots")
+    right = max(1, record.points[-1].iteration, *(flag.iteration for flag in record.run.flags))
+    return tag("div", _errors(record, right), _lines(record, right), _legend(record), class_="plots")
 
 
-def _errors(state: RunState, right: int) -> Markup:
-    points, best = state.points, state.best
+def _errors(record: RunRecord, right: int) -> Markup:
+    points, best = record.points, record.best
     values = [(point.iteration, point.errors) for point in points]
     if all(errors is None for _, errors in values):
         return join()
     axes = _axes(right, [errors or 0 for _, errors in values])
-    marks = [_flags(state.flags, axes), _series(values, axes, "errors"), _cut_short(points, axes)]
+    marks = [_flags(record.run.flags, axes), _series(values, axes, "errors"), _cut_short(points, axes)]
     if best and best.counted is not None:
         marks.append(_star(best, best.counted, axes))
     return _figure("Errors", "Errors", axes, marks)
 
 
-def _lines(state: RunState, right: int) -> Markup:
-    added = [(point.iteration, point.size.added) for point in state.points]
-    removed = [(point.iteration, point.size.removed) for point in state.points]
+def _lines(record: RunRecord, right: int) -> Markup:
+    added = [(point.iteration, point.size.added) for point in record.points]
+    removed = [(point.iteration, point.size.removed) for point in record.points]
     axes = _axes(right, [lines for _, lines in added + removed])
-    marks = [_flags(state.flags, axes), _series(added, axes, "added"), _series(removed, axes, "removed")]
-    if (best := state.best) and best.counted is None:
+    marks = [_flags(record.run.flags, axes), _series(added, axes, "added"), _series(removed, axes, "removed")]
+    if (best := record.best) and best.counted is None:
         marks.append(_star(best, best.size.added, axes))
     caption = join(
         "Lines ", tag("span", "added", class_="added"), " and ", tag("span", "removed", class_="removed")
@@ -75,7 +75,7 @@ def _lines(state: RunState, right: int) -> Markup:
 
 
 def _axes(right: int, values: list[int]) -> Axes:
-    return Axes(right, ticks(max(values), 4)[-1])
+    return Axes(right, axis_marks(max(values), 4)[-1])
 
 
 def _figure(name: str, caption: str, axes: Axes, marks: list[Markup]) -> Markup:
@@ -86,13 +86,13 @@ def _figure(name: str, caption: str, axes: Axes, marks: list[Markup]) -> Markup:
 
 def _grid(axes: Axes) -> list[Markup]:
     parts = []
-    for value in ticks(axes.top, 4):
+    for value in axis_marks(axes.top, 4):
         y = axes.y(value)
         parts.append(tag("line", x1=0, x2="100%", y1=y, y2=y, class_="grid"))
         parts.append(tag("text", _short(value), x=-10, y=y + 4, text_anchor="end", class_="value"))
     parts += [
         tag("text", str(at), x=axes.x(at), y=_HEIGHT - 3, text_anchor="middle", class_="iteration")
-        for at in ticks(axes.right, 6)
+        for at in axis_marks(axes.right, 6)
         if at <= axes.right
     ]
     return parts
@@ -147,7 +147,7 @@ def _cut_short(points: list[Point], axes: Axes) -> Markup:
     return tag("g", *(_dot(spot, axes) for spot in spots.values()), class_="errors hollow")
 
 
-def _flags(flags: list[Flag], axes: Axes) -> Markup:
+def _flags(flags: Sequence[Flag], axes: Axes) -> Markup:
     """Flags that would overlap share the mark of the most severe."""
     places: dict[int, list[Flag]] = {}
     for flag in flags:
@@ -172,12 +172,12 @@ def _star(best: Point, value: int, axes: Axes) -> Markup:
     return tag("svg", title, tag("path", d=_STAR), x=axes.x(best.iteration), y=axes.y(value), class_="best")
 
 
-def _legend(state: RunState) -> Markup:
+def _legend(record: RunRecord) -> Markup:
     keys = [tag("span", "Across: iterations")]
-    if state.best:
-        keys.append(tag("span", tag("span", "★", class_="best"), f" best, iteration {state.best.iteration}"))
-    if state.flags:
+    if record.best:
+        keys.append(tag("span", tag("span", "★", class_="best"), f" best, iteration {record.best.iteration}"))
+    if record.run.flags:
         keys.append(tag("span", tag("span", "▲", class_="warn"), " flag"))
-    if any(point.errors is not None and point.counted is None for point in state.points):
+    if any(point.errors is not None and point.counted is None for point in record.points):
         keys.append(tag("span", tag("span", "○", class_="errors"), " at least this many"))
     return tag("p", *keys, class_="legend")

@@ -4,7 +4,7 @@ import shlex
 import time
 
 from ralph_tui.display import health
-from ralph_tui.display.narration import check_sentence, failure_words, size_words
+from ralph_tui.display.narration import agent_words, agents_words, check_sentence, failure_words, size_words
 from ralph_tui.display.remedies import what_next
 from ralph_tui.journal.records import Flag
 from ralph_tui.journal.summary import Summary
@@ -30,7 +30,7 @@ def tally(entries: list[Entry]) -> str:
 
 def gist(entry: Entry) -> str:
     """What follows a run's name in its one line."""
-    if entry.state is None:
+    if entry.record is None:
         return "its journal cannot be read"
     run = entry.run
     warnings = [flag.kind for flag in run.active_flags if flag.severity != "note"]
@@ -57,16 +57,17 @@ def facts(entry: Entry) -> dict[str, str]:
 
 
 def _measures(entry: Entry) -> dict[str, str | None]:
-    if entry.state is None:
+    if entry.record is None:
         return {}
     run = entry.run
     return {
         "Errors": _errors_and_check(entry),
-        "Failing": failure_words(run.standing.failing, 10) if run.standing else None,
-        "Tasks": (tasks := _tasks(run)) and f"{tasks} ticked",
+        "Failing": failure_words(run.current.failing, 10) if run.current else None,
+        "Tasks": (tasks := _tasks(run)) and f"{tasks} done",
         "Diff": size_words(run.size) if run.size else None,
         "Started": None if run.replay else _moment(run),
         "Iterations": health.iterations(run),
+        "Agent": agents_words(entry.record.points) or agent_words(run.agent, run.model),
         "Working time": None if run.replay else health.working_time(run),
         "Cost": None if run.replay else _cost(run),
         "Review": run.review or ("awaited" if run.awaits_review else None),
@@ -80,7 +81,7 @@ def flag_title(flag: Flag) -> str:
 
 def answer(entry: Entry) -> str:
     """Its end, which is where an agent concludes."""
-    text = plain(entry.state.answer).strip() if entry.state else ""
+    text = plain(entry.record.last_answer).strip() if entry.record else ""
     return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
 
 
@@ -97,7 +98,7 @@ def files_note(entry: Entry) -> str | None:
 
 
 def commands(entry: Entry) -> list[str]:
-    verbs = what_next(entry.run).commands if entry.state else ()
+    verbs = what_next(entry.run).commands if entry.record else ()
     if verbs and not entry.files:
         going_on = [] if entry.files_problem else [verb for verb in verbs if verb in ("go", "resume")]
         verbs = ("logs", *going_on)
@@ -106,21 +107,21 @@ def commands(entry: Entry) -> list[str]:
 
 def _errors(entry: Entry) -> str | None:
     """From the baseline and not the first point, since a check that was replaced counted other things."""
-    before = entry.state and entry.state.phase.baseline
-    after = entry.run.standing and entry.run.standing.check
+    before = entry.record and entry.record.baseline
+    after = entry.run.current and entry.run.current.check
     return f"{health.error_count(before)} → {health.error_count(after)}" if before and after else None
 
 
 def _errors_and_check(entry: Entry) -> str:
-    check = entry.run.standing and entry.run.standing.check
+    check = entry.run.current and entry.run.current.check
     if not check:
         return "No check has run."
-    stale = " It has not run since the restore." if entry.state and entry.state.check_is_stale else ""
+    stale = " It has not run since the restore." if entry.record and entry.record.check_is_stale else ""
     return f"{_errors(entry) or health.error_count(check)}. {check_sentence(check)}.{stale}"
 
 
 def _tasks(run: Summary) -> str | None:
-    return health.tasks(run) if run.standing and run.standing.tasks else None
+    return health.tasks(run) if run.current and run.current.tasks else None
 
 
 def _cost(run: Summary) -> str:

@@ -1,106 +1,88 @@
-"""The one place where a runner waits, and so where it hears requests and signals."""
+"""The one place where a runner waits, and so where it hears commands and signals."""
 
 import os
 import select
 import signal
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from types import FrameType
+from typing import ClassVar
 
 from ralph_tui.journal import inbox
-from ralph_tui.runner import watched_loop
-from ralph_tui.runner.decide import AT_ONCE, Abort, Ending
-from ralph_tui.runner.run import Run
+from ralph_tui.journal.records import WORKING
+from ralph_tui.run.child import Supervisor
+from ralph_tui.run.ending import AT_ONCE, Abort, Ending
+from ralph_tui.run.held import Run
 from ralph_tui.system import processes
 
-_SIGNALS: dict[int, Ending] = {
-    signal.SIGINT: Ending("killed", "You pressed Ctrl+C."),
-    signal.SIGTERM: Ending("interrupted", "Its runner was told to quit, perhaps by a shutdown."),
-    signal.SIGQUIT: Ending("interrupted", "Its runner was told to quit."),
-    signal.SIGHUP: Ending("interrupted", "Its terminal or tmux pane was closed."),
-}
-_FROZEN = "Frozen, with all that it started, until you resume it."
-PARTLY_FROZEN = (
-    "tmux lets no pane's first process stop, so only what that starts is frozen. This holds a shell loop, "
-    "but not an agent that is itself that process."
-)
-_REFREEZE_EVERY = 0.1
+FROZEN = "Frozen, with all that it started, until you resume it."
 
 
-class Controls:
+class Controls(Supervisor):
+    endings: ClassVar[dict[int, Ending]] = {
+        signal.SIGINT: Ending("killed", "You pressed Ctrl+C."),
+        signal.SIGTERM: Ending("interrupted", "Its runner was told to quit, perhaps by a shutdown."),
+        signal.SIGQUIT: Ending("interrupted", "Its runner was told to quit."),
+        signal.SIGHUP: Ending("interrupted", "Its terminal or tmux pane was closed."),
+    }
+
     def __init__(self, run: Run, foreground: bool) -> None:
-        self.run = run
-        self._foreground = foreground
+        super().__init__(run.folder.path)
+        self.run, self.mark, self._life, self._foreground = run, None, run.state.lifecycle, foreground
         self._signalled: Ending | None = None
-        self._doorbell = inbox.listen(run.folder)
-        self._wakeup, signal_end = os.pipe()
-        for descriptor in (self._wakeup, signal_end):
+        self._inbox = inbox.listen(run.folder)
+        self._signals, writing_end = os.pipe()
+        for descriptor in (self._signals, writing_end):
             os.set_blocking(descriptor, False)
-        signal.set_wakeup_fd(signal_end, warn_on_full_buffer=False)
+        signal.set_wakeup_fd(writing_end, warn_on_full_buffer=False)
         # SIGCHLD only wakes the wait. SIGTSTP is swallowed: a stopped runner would keep no limit.
-        for number in (*_SIGNALS, signal.SIGCHLD, signal.SIGTSTP):
+        for number in (*self.endings, signal.SIGCHLD, signal.SIGTSTP):
             signal.signal(number, self._on_signal)
 
-    def processes(self) -> set[int]:
-        return processes.of_runs([self.run.folder.path])
+    def clock(self) -> float:
+        """Working time, which a freeze suspends. It also stands still while a precondition runs."""
+        return self.run.log.clock() if self._life.state in WORKING else time.monotonic()
 
     def wait(
         self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
     ) -> list[int]:
-        """Until something happens. Returns the descriptors that are ready."""
         ready = self._select(timeout, readers, writers)
-        self._abort_if_asked()
-        if self.run.state.asked == "freeze" and self.run.state.state != "paused":
+        if self._life.asked == "freeze" and (before := self._life.state) != "paused":
             self._stay_frozen()
+            self.run.log.enter(before)
         return ready
 
     def poll(self) -> None:
-        self.run.read_inbox()
+        self.run.log.read_inbox()
         self.wait(0)
 
     def wants_pause(self) -> bool:
-        asked = self.run.state.asked
-        if asked == "pause" and self._foreground:
-            why = self.run.state.asked_because or "It was paused."
+        if self._life.asked == "pause" and self._foreground:
+            why = self._life.asked_because or "It was paused."
             raise Abort(Ending("stopped", f"{why} A pause ends a run in the foreground."))
-        return asked in ("pause", "freeze")
-
-    def _with_watched(self) -> set[int]:
-        return self.processes() | watched_loop.tree(self.run.state.origin.watched)
+        return self._life.asked in ("pause", "freeze")
 
     def _stay_frozen(self) -> None:
-        before, loop = self.run.state.state, self.run.state.origin.watched
-        awake = watched_loop.wakeful(loop)
-        processes.freeze(lambda: self._with_watched() - awake)
-        self.run.enter("paused", PARTLY_FROZEN if awake else _FROZEN)
-        try:
-            while self.run.state.asked in ("freeze", "pause"):
-                if awake:
-                    processes.freeze(lambda: watched_loop.tree(loop) - awake)
-                self._select(_REFREEZE_EVERY if awake else None)
-                self._abort_if_asked()
-        finally:
-            processes.thaw(self._with_watched)
-        self.run.enter(before)
+        with processes.frozen(self.processes):
+            self.run.log.enter("paused", FROZEN)
+            while self._life.asked in ("freeze", "pause"):
+                self._select(None)
 
     def _select(
         self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
     ) -> list[int]:
-        ours = (self._doorbell, self._wakeup)
-        patience = None if timeout is None else min(max(timeout, 0), 3600)
-        readable, writable, _ = select.select([*ours, *readers], writers, [], patience)
+        """Raises Abort if the run has been told to end."""
+        ours = (self._inbox, self._signals)
+        seconds = None if timeout is None else min(max(timeout, 0), 3600)
+        readable, writable, _ = select.select([*ours, *readers], writers, [], seconds)
         for descriptor in set(ours).intersection(readable):
             with suppress(BlockingIOError):
                 os.read(descriptor, 4096)
-        if self._doorbell in readable:
-            self.run.read_inbox()
+        if self._inbox in readable:
+            self.run.log.read_inbox()
+        if ending := AT_ONCE.get(self._life.asked) or self._signalled:
+            raise Abort(ending)
         return [*readable, *writable]
 
-    def _abort_if_asked(self) -> None:
-        if ending := AT_ONCE.get(self.run.state.asked) or self._signalled:
-            raise Abort(ending)
-
-    def _on_signal(self, number: int, _frame: FrameType | None) -> None:
-        # Ctrl+C in an observer's pane is meant for the observer.
-        unwatches = number == signal.SIGINT and self.run.state.origin.watched
-        self._signalled = self._signalled or (AT_ONCE["unwatch"] if unwatches else _SIGNALS.get(number))
+    def _on_signal(self, number: int, _frame: object) -> None:
+        self._signalled = self._signalled or self.endings.get(number)

@@ -1,17 +1,17 @@
 """Putting an agent's events into the journal, at a rate that a flood of them cannot raise."""
 
 from ralph_tui.journal import events as ev
-from ralph_tui.runner.run import Run
+from ralph_tui.run.log import RunLog
 
 # Of each kind the journal takes so many at once, and then so many a second.
 _ACTIVITY = 1000, 5
 _SPENDING = 20, 2
 
 
-class Allowance:
-    def __init__(self, run: Run, burst: int, per_second: int) -> None:
-        self._clock, self._per_second = run.clock, per_second
-        self.next_at = run.clock() - (burst - 1) / per_second
+class RateLimit:
+    def __init__(self, log: RunLog, burst: int, per_second: int) -> None:
+        self._clock, self._per_second = log.clock, per_second
+        self.next_at = log.clock() - (burst - 1) / per_second
         """In working time."""
 
     @property
@@ -26,9 +26,9 @@ class Allowance:
 
 
 class Recorder:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._activity, self._spending = Allowance(run, *_ACTIVITY), Allowance(run, *_SPENDING)
+    def __init__(self, log: RunLog) -> None:
+        self._log = log
+        self._activity, self._spending = RateLimit(log, *_ACTIVITY), RateLimit(log, *_SPENDING)
         self._has_skipped = False
         self._unrecorded: ev.Spent | None = None
 
@@ -42,10 +42,10 @@ class Recorder:
             self._unrecorded = event
             self.flush_when_due()
         elif not isinstance(event, ev.ACTIVITY) or self._activity.take():
-            self._run.record(event)
+            self._log.record(event)
         elif not self._has_skipped:
             self._has_skipped = True
-            self._run.note("The agent prints too much to show it all; the story skips some from here.")
+            self._log.note("The agent prints too much to show it all; the log skips some from here.")
 
     def flush_when_due(self) -> float | None:
         """Returns when to ask again, if something is held back."""
@@ -56,4 +56,4 @@ class Recorder:
     def flush(self) -> None:
         if held := self._unrecorded:
             self._unrecorded = None
-            self._run.record(held)
+            self._log.record(held)

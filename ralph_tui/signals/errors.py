@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from ralph_tui.display.narration import failure_words
+from ralph_tui.display.narration import failure_words, iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
-from ralph_tui.signals.finding import Finding, History, iterations, or_go_back
+from ralph_tui.signals.finding import Finding, History, or_go_back
 
 _PLATEAU = 5
 _RISES = 3
@@ -22,7 +22,7 @@ def plateau(history: History) -> Finding | None:
     level = f"at {counts[0]}" if len(counts) == 1 else f"between {counts[0]} and {counts[-1]}"
     lasting = [name for name in history.latest.failing if all(name in point.failing for point in recent)]
     return Finding(
-        f"Files kept changing in {iterations(flat)}, but the errors stayed {level}."
+        f"Files kept changing in {iterations_words(flat)}, but the errors stayed {level}."
         + (f" Never fixed: {failure_words(lasting)}." if lasting else ""),
         remedy("Point it at one failure {message}, or split the goal in the brief {edit}."),
         cause="The goal may be too large.",
@@ -41,7 +41,7 @@ def regressing(history: History) -> Finding | None:
         return None
     broken = [name for name in climb[-1].failing if name not in climb[0].failing]
     return Finding(
-        f"The errors rose in {iterations(climb[1:])}: {' → '.join(str(p.counted) for p in climb[-6:])}."
+        f"The errors rose in {iterations_words(climb[1:])}: {' → '.join(str(p.counted) for p in climb[-6:])}."
         + (f" Newly failing: {failure_words(broken)}." if broken else ""),
         or_go_back(history, "Ask it to run the whole check first {message}"),
         cause="Each change breaks more than it fixes.",

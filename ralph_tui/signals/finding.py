@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ralph_tui.display.remedies import remedy
+from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import Limits, Point, Remedy, Severity
-from ralph_tui.journal.state import best_of
 
 
 class History(NamedTuple):
@@ -35,11 +35,6 @@ class Finding(NamedTuple):
     severity: Severity = "warn"
     cause: str = ""
     """A sentence before the remedy, which holds for a watched loop too."""
-
-
-def iterations(points: Sequence[Point]) -> str:
-    first, last = points[0].iteration, points[-1].iteration
-    return f"iteration {last}" if first == last else f"iterations {first} to {last}"
 
 
 def or_go_back(history: History, advice: str) -> Remedy:

@@ -7,34 +7,39 @@ from msgspec.structs import replace
 from ralph_tui.display.actions import default_key
 from ralph_tui.display.remedies import remedy, spelled
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.parts.progress import Stage
 from ralph_tui.journal.records import Flag, Point, Remedy, Step, Watched
 from ralph_tui.journal.state import RunState
 from ralph_tui.signals.finding import Finding, History
 from ralph_tui.signals.kinds import FLAGS, Group
 
 
-def judge(state: RunState, point: Point, at_rest: bool = False) -> tuple[Point, list[ev.Event]]:
+def judge(state: RunState, stage: Stage, point: Point, at_rest: bool = False) -> tuple[Point, list[ev.Event]]:
     """The point with its verdict, and the events that bring the flags in line with it.
 
     A schedule that is `at_rest` has nothing to fix, so it is not faulted for standing still.
     """
-    point = replace(point, new_low=_is_new_low(state.seen, point))
-    findings = {} if at_rest else _apply(Group.GOING_NOWHERE, state, point)
+    point = replace(point, new_low=_is_new_low(stage.reached, point))
+    findings = {} if at_rest else _apply(Group.GOING_NOWHERE, state, stage, point)
     if findings.keys() - {"plateau"}:
         findings.pop("plateau", None)  # The others explain it.
-    is_new = not findings and all(point.tree != earlier.tree for earlier in state.seen)
+    is_new = not findings and all(point.digest != earlier.digest for earlier in stage.reached)
     point = replace(point, progress=point.gains or is_new)
-    findings |= {} if at_rest else _apply(Group.STANDING_STILL, state, point)
-    findings |= _apply(Group.CONDUCT, state, point)
-    over = [kind for kind in state.active if kind not in findings and (kind not in FLAGS or FLAGS[kind].rule)]
+    findings |= {} if at_rest else _apply(Group.STANDING_STILL, state, stage, point)
+    findings |= _apply(Group.CONDUCT, state, stage, point)
+    over = [
+        kind
+        for kind in state.flags.active
+        if kind not in findings and (kind not in FLAGS or FLAGS[kind].rule)
+    ]
     raised = [raise_or_update(state, kind, finding, point.iteration) for kind, finding in findings.items()]
     return point, [*map(ev.FlagCleared, over), *filter(None, raised)]
 
 
 def raise_or_update(state: RunState, kind: str, finding: Finding, iteration: int) -> ev.Event | None:
-    loop, current = state.origin.watched, state.flags[state.active[kind]] if kind in state.active else None
+    loop, current = state.origin.watched, state.flags.active.get(kind)
     steps = (Step(finding.cause and f"{finding.cause} "), *finding.remedy)
-    steps = _for_watched_loop(loop, kind, steps[0], state.standing) if loop else steps
+    steps = _for_watched_loop(loop, kind, steps[0], state.current) if loop else steps
     flag = Flag(
         kind=kind,
         severity=finding.severity,
@@ -55,14 +60,16 @@ def _for_watched_loop(loop: Watched, kind: str, cause: Step, current: Point | No
     return (cause, *remedy(f"{steer}, or {stop}."))
 
 
-def _apply(group: Group, state: RunState, point: Point) -> dict[str, Finding]:
-    points, findings = [*state.history, point], {}
+def _apply(group: Group, state: RunState, stage: Stage, point: Point) -> dict[str, Finding]:
+    points, findings = [*stage.recent, point], {}
     for name, kind in FLAGS.items():
         if kind.group is group and kind.rule:
             # After a dismissal only newer iterations are evidence.
-            since = state.dismissed_at.get(name)
+            since = stage.dismissed_at.get(name)
             newer = points if since is None else [earlier for earlier in points if earlier.iteration >= since]
-            if finding := kind.rule(History(newer, name in state.active, since is not None, state.limits)):
+            if finding := kind.rule(
+                History(newer, name in state.flags.active, since is not None, state.limits)
+            ):
                 findings[name] = finding
     return findings
 

@@ -1,9 +1,9 @@
 """Rules for a loop that looks more finished than it is."""
 
-from ralph_tui.display.narration import check_sentence, failure_words
+from ralph_tui.display.narration import check_sentence, failure_words, iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
-from ralph_tui.signals.finding import Finding, History, iterations
+from ralph_tui.signals.finding import Finding, History
 from ralph_tui.system.text import count, listing
 
 
@@ -13,7 +13,7 @@ def false_claim(history: History) -> Finding | None:
         return None
     truth = "; and ".join(_contradictions(history.latest))
     return Finding(
-        f"The agent claimed completion in {iterations(claims)}, but {truth}.",
+        f"The agent claimed completion in {iterations_words(claims)}, but {truth}.",
         remedy("Tell it to run the whole check before it claims {message}, or stop the run {stop}."),
     )
 

@@ -48,7 +48,7 @@ def _returns(points: Sequence[Point]) -> dict[Thing, int]:
     if len(points) < 3:
         return {}
     found = {Thing("file", path): _file_return(points, path) for path in points[-1].changed}
-    found[_TREE] = _return(points, lambda point: point.tree)
+    found[_TREE] = _return(points, lambda point: point.digest)
     found[_FAILING] = _failing_return(points)
     found[_COUNT] = _count_return(points)
     return {thing: iteration for thing, iteration in found.items() if iteration is not None}

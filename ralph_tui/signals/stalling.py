@@ -2,20 +2,21 @@
 
 from itertools import pairwise
 
+from ralph_tui.display.narration import iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Point
-from ralph_tui.signals.finding import Finding, History, iterations
+from ralph_tui.signals.finding import Finding, History
 from ralph_tui.system.text import listing
 
 _IDLE_ITERATIONS = 3
 
 
 def stuck(history: History) -> Finding | None:
-    idle = history.streak(lambda point: not point.changed and not point.ticked)
+    idle = history.streak(lambda point: not point.changed and not point.completed_task)
     if len(idle) < _IDLE_ITERATIONS:
         return None
     notes = sorted({path for point in idle for path in point.also_changed})
-    evidence = f"Nothing {f'but {listing(notes)} ' if notes else ''}changed in {iterations(idle)}."
+    evidence = f"Nothing {f'but {listing(notes)} ' if notes else ''}changed in {iterations_words(idle)}."
     if history.latest.error:
         evidence += f" The agent failed: {history.latest.error}"
         return Finding(
@@ -33,7 +34,7 @@ def same_file(history: History) -> Finding | None:
     subject, recent = history.latest.log_subject, history.points[-LOG_ENTRIES_COMPARED - 1 :]
     if subject is None or len(recent) <= LOG_ENTRIES_COMPARED:
         return None
-    if any(after.ticked or _errors_fell(before, after) for before, after in pairwise(recent)):
+    if any(after.completed_task or _errors_fell(before, after) for before, after in pairwise(recent)):
         return None
     return Finding(
         f"The last {LOG_ENTRIES_COMPARED} log entries name only {subject}, with no fall in errors or tick.",
@@ -48,7 +49,7 @@ def silent(history: History) -> Finding | None:
     if not quiet:
         return None
     return Finding(
-        f"The agent printed nothing for the whole idle_timeout in {iterations(quiet)}, and was ended.",
+        f"The agent printed nothing for the whole idle_timeout in {iterations_words(quiet)}, and was ended.",
         remedy("Tell it to avoid that command {message}, or raise idle_timeout {edit}."),
         cause="It may be waiting for input.",
     )

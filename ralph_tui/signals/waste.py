@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from ralph_tui.display.narration import iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Call
-from ralph_tui.signals.finding import Finding, History, iterations
+from ralph_tui.signals.finding import Finding, History
 from ralph_tui.system.text import clip
 
 _REPEATS = 4
@@ -66,6 +67,6 @@ def burn(history: History) -> Finding | None:
     else:
         return None
     return Finding(
-        f"{share} went on {iterations(wasted)}, with no progress.",
+        f"{share} went on {iterations_words(wasted)}, with no progress.",
         remedy("Lower retry {lower_retry} so that it gives up sooner, or stop the run {stop}."),
     )

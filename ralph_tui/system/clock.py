@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 
+NO_LIMIT = ("none", "null", "~", "unlimited")
 _TIME = re.compile(r"(\d{1,2})(?::(\d\d)(?::(\d\d))?)?\s*([ap]m)?", re.IGNORECASE)
 _UNITS = {
     name: seconds

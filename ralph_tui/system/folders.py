@@ -6,7 +6,6 @@ from pathlib import Path
 import platformdirs
 
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.files import decode, read_if_present
 
 APP = "ralph-cockpit"
 HOME_VARIABLE = "RALPH_COCKPIT_HOME"
@@ -18,11 +17,6 @@ def state_folder() -> Path:
 
 def config_file() -> Path:
     return (_chosen_home() or platformdirs.user_config_path(APP)) / "config.yaml"
-
-
-def may_have_hosts() -> bool:
-    """A quick look, which spares most commands the import of YAML."""
-    return "hosts" in decode(read_if_present(config_file()) or b"", errors="replace").lower()
 
 
 def socket_path(name: str, longest: int) -> Path:

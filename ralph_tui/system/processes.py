@@ -30,11 +30,18 @@ _MARK_IS_A_LIMIT = sys.platform == "linux" and resource.getrlimit(_RLIMIT_LOCKS)
 Finder = Callable[[], set[int]]
 
 
-def mark_self(run_folder: Path) -> None:
-    mark = _mark_for(run_folder)
-    os.environ[MARK_VARIABLE] = str(mark)
-    if _MARK_IS_A_LIMIT:
-        resource.setrlimit(_RLIMIT_LOCKS, (mark, resource.RLIM_INFINITY))
+class Mark:
+    def __init__(self, run_folder: Path) -> None:
+        self._number = _mark_for(run_folder)
+        self.variable = {MARK_VARIABLE: str(self._number)}
+
+    def set_limit(self) -> None:
+        if _MARK_IS_A_LIMIT:
+            resource.setrlimit(_RLIMIT_LOCKS, (self._number, resource.RLIM_INFINITY))
+
+    def put_on_self(self) -> None:
+        os.environ.update(self.variable)
+        self.set_limit()
 
 
 def of_runs(run_folders: Iterable[Path]) -> set[int]:

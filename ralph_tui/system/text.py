@@ -2,6 +2,7 @@
 
 import re
 import time
+import unicodedata
 from collections.abc import Sequence
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-B]")
@@ -56,3 +57,8 @@ def clock_time(moment: float) -> str:
     return time.strftime(
         "%H:%M" if abs(moment - time.time()) < 72_000 else "%a %H:%M", time.localtime(moment)
     )
+
+
+def slug(name: str, otherwise: str = "run") -> str:
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall("[a-z0-9]+", letters))[:32].rstrip("-") or otherwise

@@ -31,7 +31,7 @@ def follow(file: str, data: bytes | None, before: Tasks | None) -> Tasks:
     try:
         listed = read(file, data)
     except UnreadableError as error:
-        kept = replace(before, ticked=()) if before else Tasks(file=file)
+        kept = replace(before, completed=()) if before else Tasks(file=file)
         return replace(kept, problem=f"{file} {error}.", readable=False)
     named = _named(listed.tasks, before)
     tasks = Tasks(
@@ -43,10 +43,10 @@ def follow(file: str, data: bytes | None, before: Tasks | None) -> Tasks:
     return _compared(before, tasks) if before else tasks
 
 
-def next_task(data: bytes | None, standing: Tasks, parked: Collection[str]) -> Task | None:
+def next_task(data: bytes | None, current: Tasks, parked: Collection[str]) -> Task | None:
     """The first open task that is not parked, under the name that the run knows it by."""
     try:
-        named = _named(read(standing.file, data).tasks, standing)
+        named = _named(read(current.file, data).tasks, current)
     except UnreadableError:
         return None
     waiting = (
@@ -95,6 +95,6 @@ def _compared(before: Tasks, now: Tasks) -> Tasks:
     replacements = len(rewritten) + len(set(now.open) - known)
     return replace(
         now,
-        ticked=(*(name for name in now.closed if name in was_open), *rewritten),
+        completed=(*(name for name in now.closed if name in was_open), *rewritten),
         vanished=(*still_gone, *(gone if len(gone) > replacements else ())),
     )

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from textual.filter import LineFilter, NoColor
 
-from ralph_tui.config import settings as config
+from ralph_tui.config import settings
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.ui import later, themes
+from ralph_tui.ui import themes
+from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
-from ralph_tui.ui.teller import Teller
 
 if TYPE_CHECKING:
     from ralph_tui.authoring.draft import Closing, Writing
@@ -23,7 +23,7 @@ _SETTLED = 0.8
 _THREAD_SLICE = 0.001
 
 
-class Cockpit(Teller):
+class Cockpit(BaseApp):
     TITLE = "ralph-cockpit"
     ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "app.tcss"
@@ -31,10 +31,10 @@ class Cockpit(Teller):
     def __init__(self, selected: str | None = None, writing: "Writing | None" = None) -> None:
         super().__init__()
         self._selected, self._writing = selected, writing
-        settings = config.load()
-        self.keymap = Keymap(settings.keys)
-        self._hosts = list(settings.hosts)
-        themes.apply(self, settings.theme)
+        config = settings.load()
+        self.keymap = Keymap(config.keys)
+        self._hosts = list(config.hosts)
+        themes.apply(self, config.theme)
         # A text field keeps its printable keys, so there X is typed and F12 stops.
         self._bindings.bind(self.keymap.binding("panic"), "panic", priority=True)
 
@@ -42,9 +42,11 @@ class Cockpit(Teller):
         return MainScreen(self._selected, self.keymap, self._hosts)
 
     def on_mount(self) -> None:
-        self.set_timer(_SETTLED, lambda: self.fetch(later.prepare, lambda _: _collect_as_usual()))
+        self.set_timer(_SETTLED, lambda: self.fetch(_import_ahead, lambda _: _collect_as_usual()))
         if self._writing:
-            self.push_screen(later.Wizard(self._writing), self._after_the_wizard)
+            from ralph_tui.ui.wizard.screen import Wizard
+
+            self.push_screen(Wizard(self._writing), self._after_the_wizard)
 
     def _after_the_wizard(self, closing: "Closing | None") -> None:
         """`new` stays in the cockpit only to show a run that it has started."""
@@ -58,10 +60,18 @@ class Cockpit(Teller):
         return [*super().get_line_filters(), *([NoColor()] if self.no_color else [])]
 
     def action_panic(self) -> None:
+        from ralph_tui.remote import emergency_stop
+
         def meanwhile(here: "Report") -> None:
             self.back_on_screen(self.tell, f"{here} Waiting for the other machines…")
 
-        self.do(lambda: _told(later.panic_everywhere(meanwhile), self.keymap), "Emergency stop…")
+        self.do(lambda: _told(emergency_stop.everywhere(meanwhile), self.keymap), "Emergency stop…")
+
+
+def _import_ahead() -> None:
+    """On a thread, once the screen is up: the keys that are pressed in a hurry should wait for no import."""
+    from ralph_tui.remote import emergency_stop  # noqa: F401
+    from ralph_tui.ui import interventions  # noqa: F401
 
 
 def _collect_as_usual() -> None:

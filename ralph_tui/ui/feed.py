@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.display import health
-from ralph_tui.fleet.everything import Everything
-from ralph_tui.fleet.following import Look
-from ralph_tui.fleet.run_follower import Focus
+from ralph_tui.fleet.detail import Focus
+from ralph_tui.fleet.monitor import Overview
+from ralph_tui.remote.monitor import AllMachines
 from ralph_tui.system import file_events
 
 _TICK = 1.0
@@ -19,11 +19,11 @@ _REST, _LONGEST_REST = 0.02, 0.5
 
 class Feed:
     def __init__(
-        self, hosts: list[str], focus: Callable[[], Focus], deliver: Callable[[Look], object]
+        self, hosts: list[str], focus: Callable[[], Focus], deliver: Callable[[Overview], object]
     ) -> None:
         self._focus, self._deliver = focus, deliver
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._everything = Everything(hosts, self._wake_from_afar)
+        self._machines = AllMachines(hosts, self._wake_from_afar)
         self._wake = asyncio.Event()
         self._rest, self._looked_at = 0.0, 0.0
         self._hinted: asyncio.TimerHandle | None = None
@@ -31,9 +31,9 @@ class Feed:
         self._stop_watching = asyncio.Event()
         self._watchers: set[asyncio.Task[None]] = set()
 
-    def first_look(self) -> Look:
+    def first_overview(self) -> Overview:
         """Only the list, which is quick however long the runs are."""
-        return self._everything.look(None)
+        return self._machines.read(None)
 
     def wake(self) -> None:
         self._wake.set()
@@ -44,18 +44,18 @@ class Feed:
             while True:
                 self._wake.clear()
                 self._looked_at = time.monotonic()
-                look = await asyncio.to_thread(self._everything.look, self._focus())
+                overview = await asyncio.to_thread(self._machines.read, self._focus())
                 # The clocks move on by themselves.
-                now = look, [health.working_time(run) for run in look.runs if run.is_live]
+                now = overview, [health.working_time(run) for run in overview.runs if run.is_live]
                 if now != shown:
                     shown = now
-                    self._deliver(look)
-                self._watch(frozenset(filter(Path.is_dir, look.folders)))
+                    self._deliver(overview)
+                self._watch(frozenset(filter(Path.is_dir, overview.folders)))
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_TICK):
                         await self._wake.wait()
         finally:
-            self._everything.stop()
+            self._machines.stop()
             self._stop_watching.set()
             await asyncio.gather(*self._watchers)
 

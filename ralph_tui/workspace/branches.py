@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import last_line, one_line
 from ralph_tui.workspace.git import Git, GitError
 
-_PATIENCE = 300
+_TIME_LIMIT = 300
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0"}
 
 
@@ -33,18 +34,18 @@ def named(git: Git, written: str) -> Branch:
     return Branch(remote, written.removeprefix(f"{remote}/") if remote else written)
 
 
-def tip(git: Git, branch: Branch) -> str | None:
+def tip(git: Git, branch: Branch) -> CommitId | None:
     """As of the last fetch."""
-    return git.maybe("rev-parse", "-q", "--verify", f"{branch.reference}^{{commit}}")
+    return git.commit_of(branch.reference)
 
 
-def fetch(git: Git, branch: Branch) -> str:
+def fetch(git: Git, branch: Branch) -> CommitId:
     """Returns its tip. InputError if there is no such branch, and GitError if the remote is out of reach."""
     if branch.remote:
         wanted = f"+refs/heads/{branch.name}:{branch.reference}"
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         try:
-            git.using(_UNATTENDED).porcelain("fetch", *options, branch.remote, wanted, timeout=_PATIENCE)
+            git.using(_UNATTENDED).raw("fetch", *options, branch.remote, wanted, timeout=_TIME_LIMIT)
         except GitError as error:
             if "couldn't find remote ref" in str(error):
                 raise InputError(f"{branch.remote} has no branch {branch.name}.") from None
@@ -59,18 +60,19 @@ def push(git: Git, branch: Branch, commit: str, lease: str | None) -> None:
     target = f"refs/heads/{branch.name}"
     forcing = [f"--force-with-lease={target}:{lease}"] if lease else []
     options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", *forcing)
-    said = git.using(_UNATTENDED).porcelain(
-        "push", *options, str(branch.remote), f"{commit}:{target}", fine=(0, 1), timeout=_PATIENCE
+    said = git.using(_UNATTENDED).raw(
+        "push", *options, str(branch.remote), f"{commit}:{target}", fine=(0, 1), timeout=_TIME_LIMIT
     )
-    lines = said.splitlines()
+    lines = said.decode(errors="replace").splitlines()
     if refusals := [line.rpartition("\t")[2] for line in lines if line.startswith("!")]:
         raise RejectedError(f"{branch.remote} refused the push: {one_line(refusals[0])}.")
     if not any(f":{target}\t" in line for line in lines):
         raise GitError(f"The push to {branch} failed: {last_line(' '.join(lines)) or 'no answer'}.")
 
 
-def fork_point(git: Git, commit: str | None, other: str | None) -> str | None:
-    return git.maybe("merge-base", commit, other) if commit and other else None
+def fork_point(git: Git, commit: str | None, other: str | None) -> CommitId | None:
+    found = commit and other and git.maybe("merge-base", commit, other)
+    return CommitId(found) if found else None
 
 
 def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
@@ -90,17 +92,17 @@ def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
 def merge(git: Git, commit: str, branch: Branch) -> bool:
     """False, with nothing changed, if it conflicts."""
     options = ("--quiet", "--ff", "--no-edit", "--no-autostash", "-m", f"Merge {branch}")
-    return _whole_or_not_at_all(git, "merge", *options, commit)
+    return _or_abort(git, "merge", *options, commit)
 
 
 def pick(git: Git, since: str, commit: str) -> bool:
     """Repeat these commits on HEAD. False, with nothing changed, if that conflicts."""
-    return _whole_or_not_at_all(git, "cherry-pick", "--keep-redundant-commits", f"{since}..{commit}")
+    return _or_abort(git, "cherry-pick", "--keep-redundant-commits", f"{since}..{commit}")
 
 
-def _whole_or_not_at_all(git: Git, action: str, *arguments: str) -> bool:
+def _or_abort(git: Git, action: str, *arguments: str) -> bool:
     try:
-        git.as_user().porcelain(action, *arguments)
+        git.as_user().raw(action, *arguments)
     except GitError:
         git.maybe(action, "--abort")
         return False
@@ -108,14 +110,14 @@ def _whole_or_not_at_all(git: Git, action: str, *arguments: str) -> bool:
 
 
 def was_merged_in(git: Git, commit: str, since: str) -> bool:
-    """As against being one of HEAD's own line."""
+    """Whether the commit came in by a merge, and is not on HEAD's own line of first parents."""
     return commit not in git.text("rev-list", "--first-parent", f"{since}..HEAD").split()
 
 
-def commit_on(git: Git, parent: str, tree: str, message: str) -> None:
+def commit_on(git: Git, parent: CommitId, tree: TreeId, message: str) -> None:
     """Move the branch to `parent`, with one more commit if the tree differs."""
-    is_same = tree == git.text("rev-parse", f"{parent}^{{tree}}")
-    move_to(git, parent if is_same else git.as_user().text("commit-tree", tree, "-p", parent, "-m", message))
+    is_same = tree == git.tree_of(parent)
+    move_to(git, parent if is_same else git.commit_tree(tree, [parent], message, as_user=True))
 
 
 def move_to(git: Git, commit: str, discarding: bool = False) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes, merge
@@ -33,7 +34,7 @@ def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -
 
 def staged_already(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> set[str]:
     """The paths that are just as this accept would leave them, as after one that was cut short."""
-    tree, conflicts = merge.carry(git, base, old, new, wanted)
+    tree, conflicts = merge.apply(git, base, old, new, wanted)
     options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", tree)
     quiet = git.using({"GIT_OPTIONAL_LOCKS": "0"})
     differing = {*quiet.fields("diff", *options), *quiet.fields("diff", "--cached", *options)}
@@ -46,13 +47,13 @@ def staged_already(git: Git, base: str, old: str, new: str, wanted: Sequence[Cha
     }
 
 
-def merged_tree(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> str:
+def merged_tree(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> TreeId:
     """The tree of `base` with these changes. Worked out in a private index, so a conflict changes nothing."""
     if under_way := [name for name in _UNDER_WAY if (git.index_file.parent / name).exists()]:
         raise CockpitError(
             f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it first."
         )
-    tree, conflicts = merge.carry(git, base, old, new, wanted)
+    tree, conflicts = merge.apply(git, base, old, new, wanted)
     if conflicts:
         raise ConflictError(
             f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
@@ -74,8 +75,8 @@ def stage(git: Git, base: str, tree: str) -> None:
     git.maybe("update-index", "-q", "--refresh")
 
 
-def commit(git: Git, head: str | None, tree: str, message: str) -> str:
+def commit(git: Git, head: CommitId | None, tree: TreeId, message: str) -> CommitId:
     """Fails unless HEAD is still at `head`."""
-    made = git.as_user().text("commit-tree", tree, *(["-p", head] if head else []), "-m", message)
+    made = git.commit_tree(tree, [head], message, as_user=True)
     git.raw("update-ref", "-m", "ralph-cockpit: accept", "HEAD", made, head or "")
     return made

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ralph_tui.workspace.changes import readable
 from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.snapshots import STATUS
 
 
 def is_rebasing(git: Git) -> bool:
@@ -23,9 +24,7 @@ def return_to_branch(git: Git, branch: str) -> bool:
 
 def commit_leftovers(git: Git, own_paths: Collection[str], message: str) -> None:
     """Commit those of the agent's own paths that it left uncommitted, and nothing else."""
-    status = git.fields(
-        "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
-    )
+    status = git.fields(*STATUS)
     own = [entry for entry in status if readable(entry[3:]) in own_paths]
     own += [b"?? " + os.fsencode(path) for path in _in_nested_repositories(git, own_paths)]
     if not own:

@@ -1,15 +1,14 @@
-"""Running git.
-
-Of GitPython only the command layer is used: its object layer fails on newer repositories. The plumbing of
-each iteration goes round it: it would add half to each call, and megabytes to each runner.
-"""
+"""Running git, through GitPython's command layer. Its object layer fails on newer kinds of repository."""
 
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
+from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
 
@@ -43,61 +42,55 @@ class Git:
         self._environment = {"LC_ALL": "C", **(environment or {})}
 
     @classmethod
-    def at_top(cls, folder: Path) -> "Git":
-        """Should `.git` be deleted, this fails where plain git would find a repository further up."""
+    def at_top(cls, folder: Path) -> Self:
+        """If `.git` has been deleted, this fails, where plain git would find a repository further up."""
         return cls(folder, {"GIT_CEILING_DIRECTORIES": str(folder.parent)})
 
-    def using(self, environment: Mapping[str, str]) -> "Git":
-        return Git(self.folder, {**self._environment, **environment})
+    def using(self, environment: Mapping[str, str]) -> Self:
+        return type(self)(self.folder, {**self._environment, **environment})
 
-    def with_index(self, index: Path) -> "Git":
+    def with_index(self, index: Path) -> Self:
         return self.using({"GIT_INDEX_FILE": str(index)})
 
     def raw(
         self,
         *arguments: str,
         paths: Iterable[bytes] = (),
-        lines: Iterable[bytes] = (),
+        end: bytes = b"\0",
         fine: tuple[int, ...] = (0,),
+        timeout: float | None = None,
     ) -> bytes:
-        """The output of a short command. `paths` go to its input, each ended by NUL; or else `lines`."""
-        try:
-            done = subprocess.run(
-                self._command(arguments),
-                input=b"".join(path + b"\0" for path in paths) + b"".join(line + b"\n" for line in lines),
-                capture_output=True,
-                env=os.environ | self._environment,
-                start_new_session=True,  # Ctrl+C is for the runner, which lets git finish.
-            )
-        except FileNotFoundError:
-            raise CockpitError("git is not installed. Install it and try again.") from None
-        return self._checked(done.returncode in fine, done.stdout, done.stderr.decode(errors="replace"))
-
-    def porcelain(self, *arguments: str, fine: tuple[int, ...] = (0,), timeout: float | None = None) -> str:
-        """For a command that may take long: it makes a worktree, merges, or talks to a remote."""
-        import git
-
-        status, output, complaint = git.Git().execute(
-            self._command(arguments),
-            istream=subprocess.DEVNULL,
-            env=self._environment,
-            kill_after_timeout=timeout,
-            with_extended_output=True,
-            with_exceptions=False,
-            start_new_session=True,
-        )
-        return self._checked(status in fine, os.fsencode(output), complaint).decode(errors="replace")
-
-    def _command(self, arguments: Iterable[str]) -> list[str]:
+        """The output. `paths` are its input, each followed by `end`. `fine` are the exit codes to accept."""
         # -C, because GitPython silently uses the current folder when the given one is gone.
-        return ["git", "-C", str(self.folder), *(part for s in _SETTINGS for part in ("-c", s)), *arguments]
-
-    def _checked(self, is_fine: bool, output: bytes, complaint: str) -> bytes:
-        if not is_fine and not self.folder.is_dir():
+        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+        command = ["git", "-C", str(self.folder), *settings, *arguments]
+        try:
+            status, output, errors = self._execute(command, b"".join(path + end for path in paths), timeout)
+        except (ImportError, FileNotFoundError):
+            raise CockpitError("git is not installed. Install it and try again.") from None
+        if status not in fine and not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone. The checkpoints are under refs/ralph/ in the repository.")
-        if not is_fine:
-            raise GitError(f"git failed in {self.folder}: {one_line(complaint, 300)}")
+        if status not in fine:
+            raise GitError(f"git failed in {self.folder}: {one_line(errors, 300)}")
         return output
+
+    def _execute(self, command: list[str], given: bytes, timeout: float | None) -> tuple[int, bytes, str]:
+        import git  # It takes 100 ms, which neither a runner nor the cockpit's first frame should pay.
+
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(given)
+            stdin.seek(0)
+            return git.Git().execute(
+                command,
+                istream=stdin,
+                env=self._environment,
+                kill_after_timeout=timeout,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+                start_new_session=True,  # Ctrl+C is meant for us, and we let git finish.
+            )
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.raw(*arguments)).removesuffix("\n")
@@ -112,30 +105,37 @@ class Git:
         """The output of a command given -z."""
         return self.raw(*arguments).split(b"\0")[:-1]
 
-    def head(self) -> str | None:
-        return self.maybe("rev-parse", "-q", "--verify", "HEAD^{commit}")
+    def commit_of(self, revision: str) -> CommitId | None:
+        found = self.maybe("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")
+        return CommitId(found) if found else None
+
+    def tree_of(self, revision: str) -> TreeId:
+        return TreeId(self.text("rev-parse", f"{revision}^{{tree}}"))
+
+    def write_tree(self) -> TreeId:
+        return TreeId(self.text("write-tree"))
+
+    def head(self) -> CommitId | None:
+        return self.commit_of("HEAD")
 
     def branch(self) -> str | None:
         reference = self.maybe("symbolic-ref", "-q", "HEAD")
         return reference and reference.removeprefix("refs/heads/")
 
-    def position(self) -> tuple[str | None, str | None]:
+    def position(self) -> tuple[CommitId | None, str | None]:
         """`head` and `branch` in one call."""
-        head, _, reference = (
-            self.maybe("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--") or ""
-        ).partition("\n")
-        reference = reference.partition("\n")[0]
-        if not head:
+        if not (found := self.maybe("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")):
             return None, self.branch()
-        return head, None if reference == "HEAD" else reference.removeprefix("refs/heads/")
+        head, reference, *_ = found.split("\n")
+        return CommitId(head), None if reference == "HEAD" else reference.removeprefix("refs/heads/")
 
     def is_ancestor(self, commit: str, of: str = "HEAD") -> bool:
         return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
 
-    def empty_tree(self) -> str:
-        return self.text("hash-object", "-t", "tree", "--stdin")
+    def empty_tree(self) -> TreeId:
+        return TreeId(self.text("hash-object", "-t", "tree", "--stdin"))
 
-    def as_user(self) -> "Git":
+    def as_user(self) -> Self:
         """Commits get the user's name, or ours if git knows none."""
         return self if self._knows_user else self.using(OUR_IDENTITY)
 
@@ -143,10 +143,24 @@ class Git:
     def _knows_user(self) -> bool:
         return bool(self.maybe("config", "user.email") and self.maybe("config", "user.name"))
 
-    def commit_tree(self, tree: str, parents: Iterable[str | None], message: str) -> str:
+    def commit_tree(
+        self, tree: TreeId, parents: Iterable[CommitId | None], message: str, as_user: bool = False
+    ) -> CommitId:
         options = [part for parent in parents if parent for part in ("-p", parent)]
-        return self.using(OUR_IDENTITY).text("commit-tree", tree, *options, "-m", message)
+        author = self.as_user() if as_user else self.using(OUR_IDENTITY)
+        return CommitId(author.text("commit-tree", tree, *options, "-m", message))
 
     @cached_property
     def index_file(self) -> Path:
         return self.folder / self.text("rev-parse", "--git-path", "index")
+
+
+class DirectGit(Git):
+    """For the calls of every iteration. GitPython would slow each, and add to each runner's memory."""
+
+    def _execute(self, command: list[str], given: bytes, timeout: float | None) -> tuple[int, bytes, str]:
+        variables = os.environ | self._environment
+        done = subprocess.run(
+            command, input=given, capture_output=True, env=variables, timeout=timeout, start_new_session=True
+        )
+        return done.returncode, done.stdout, done.stderr.decode(errors="replace")

@@ -4,13 +4,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
 from ralph_tui.workspace.changes import readable
 from ralph_tui.workspace.git import Git, GitError
 
 
 class Commit(NamedTuple):
-    id: str
+    id: CommitId
     time: float
     subject: str
 
@@ -25,8 +26,8 @@ def first_parents(git: Git, revisions: str) -> tuple[str, list[Commit]]:
     if not entries:
         raise InputError(f"{revisions} names no commit in {git.folder}. Give a range such as HEAD~20..HEAD.")
     parts = (entry.decode(errors="replace").split(" ", 2) for entry in entries)
-    commits = [Commit(commit_id, float(time), subject) for commit_id, time, subject in parts]
-    parent = git.maybe("rev-parse", "-q", "--verify", f"{commits[0].id}^")
+    commits = [Commit(CommitId(commit_id), float(time), subject) for commit_id, time, subject in parts]
+    parent = git.commit_of(f"{commits[0].id}^")
     return parent or git.empty_tree(), commits
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from ralph_tui.journal.records import Checkpoint
+from ralph_tui.journal.records import Checkpoint, TreeId
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import changes
 from ralph_tui.workspace.changes import ABSENT, Change
@@ -15,7 +15,7 @@ from ralph_tui.workspace.snapshots import Snapshots
 _OTHER_LINE_ENDS = "line ends"
 
 
-def tree_before(snapshots: Snapshots, target: Checkpoint) -> str:
+def tree_before(snapshots: Snapshots, target: Checkpoint) -> TreeId:
     """A snapshot that also holds any ignored or very large file which the restore would overwrite."""
     tree = snapshots.tree()
     differing = changes.between(snapshots.git, tree, target.id)
@@ -120,7 +120,7 @@ def _require_movable_branch(git: Git, target: Checkpoint) -> None:
         raise CockpitError(f"{git.index_file}.lock exists. Let that git command finish, or delete the file.")
     if target.branch is None or target.branch == git.branch():
         return
-    tip = git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{target.branch}")
+    tip = git.commit_of(f"refs/heads/{target.branch}")
     if tip not in (None, target.head) and not git.is_ancestor(str(tip)):
         raise CockpitError(
             f"{target.branch} is no longer checked out, and has commits that no checkpoint would keep. "

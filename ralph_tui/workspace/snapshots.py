@@ -7,19 +7,13 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from ralph_tui.journal.records import TreeId
 from ralph_tui.system.files import write_atomically
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.verbatim import Verbatim
 
 LARGEST_FILE = 100_000_000
-_STATUS = (
-    "status",
-    "--porcelain",
-    "-z",
-    "--untracked-files=all",
-    "--no-renames",
-    "--ignore-submodules=dirty",
-)
+STATUS = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
 
 
 class Snapshots:
@@ -40,7 +34,7 @@ class Snapshots:
         self._private = git.with_index(self._index)
         self._ignored_file = store / "ignored"
 
-    def tree(self, also: Collection[bytes] = ()) -> str:
+    def tree(self, also: Collection[bytes] = ()) -> TreeId:
         """The id of a tree with every file that is not ignored, and with `also` even if it is."""
         try:
             return self._write_tree(also)
@@ -49,16 +43,18 @@ class Snapshots:
             self._index.unlink(missing_ok=True)
             return self._write_tree(also)
 
-    def staged_tree(self) -> str | None:
+    def staged_tree(self) -> TreeId | None:
         """What git's own index holds; None during a merge conflict."""
         copy = self._fresh("staged")
         with suppress(FileNotFoundError):
             shutil.copy2(self.git.index_file, copy)
-        return self.git.with_index(copy).maybe("write-tree")
+        with suppress(GitError):
+            return self.git.with_index(copy).write_tree()
+        return None
 
     def protect_ignored(self) -> None:
         """What is ignored or a nested repository now stays out of snapshots, whatever .gitignore becomes."""
-        status = self.git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*_STATUS, "--ignored=matching")
+        status = self.git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*STATUS, "--ignored=matching")
         self._protected.update(
             entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!") or entry.endswith(b"/")
         )
@@ -105,11 +101,11 @@ class Snapshots:
     def _protected(self) -> set[bytes]:
         return set(self._ignored_file.read_bytes().split(b"\0")) if self._ignored_file.exists() else set()
 
-    def _write_tree(self, also: Collection[bytes]) -> str:
+    def _write_tree(self, also: Collection[bytes]) -> TreeId:
         self._index.with_suffix(".lock").unlink(missing_ok=True)
         if not self._index.exists():
             self._seed_index()
-        status = self._private.fields(*_STATUS)
+        status = self._private.fields(*STATUS)
         gone = [entry[3:] for entry in status if entry[1:2] == b"D"]
         changed = [
             entry[3:] for entry in status if entry[1:2] not in b" D" and not self.is_protected(entry[3:])
@@ -124,7 +120,7 @@ class Snapshots:
         if files := [path for path in (*changed, *also, *self._always_present()) if self._can_save(path)]:
             self._private.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
         self.verbatim.note([*gone, *files])
-        return self._private.text("write-tree")
+        return self._private.write_tree()
 
     def _size(self, path: bytes) -> int:
         try:
@@ -138,7 +134,7 @@ class Snapshots:
             return []
         excludes = self.git.folder / ".gitignore"
         outer_rules = [f"--exclude-from={excludes}"] if excludes.is_file() else []
-        listed = Git.at_top(self.on_disk(folder)).fields(
+        listed = self.git.at_top(self.on_disk(folder)).fields(
             "ls-files", "-z", "-co", "--exclude-standard", *outer_rules
         )
         return [folder + path for path in listed if not self.on_disk(folder + path).is_dir()]

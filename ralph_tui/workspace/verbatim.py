@@ -9,6 +9,7 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
+from ralph_tui.journal.records import TreeId
 from ralph_tui.workspace import changes
 from ralph_tui.workspace.git import Git, GitError
 
@@ -34,7 +35,7 @@ class Verbatim:
             "update-index", "--force-remove", "-z", "--stdin", paths=set(paths).difference(texts)
         )
         ids = self._git.raw(
-            "hash-object", "-w", "--no-filters", "--stdin-paths", lines=map(_quoted, texts)
+            "hash-object", "-w", "--no-filters", "--stdin-paths", paths=map(_quoted, texts), end=b"\n"
         ).split()
         entries = [b"100644 " + blob + b"\t" + path for blob, path in zip(ids, texts, strict=True)]
         self._private.raw("update-index", "--add", "--replace", "-z", "--index-info", paths=entries)
@@ -58,9 +59,9 @@ class Verbatim:
                 odd.append(path)
         self.note([path for path in odd if not path.endswith(b".gitattributes")])
 
-    def tree(self) -> str | None:
+    def tree(self) -> TreeId | None:
         try:
-            return self._private.text("write-tree") if self._index.exists() else None
+            return self._private.write_tree() if self._index.exists() else None
         except GitError:
             self._index.unlink()
             return None

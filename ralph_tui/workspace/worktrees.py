@@ -46,13 +46,10 @@ def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path], start
     git = Git.at_top(repo)
     if has_branch(repo, family := branch.partition("/")[0]):
         raise InputError(f"git cannot make {branch} while a branch is called {family}. Rename that branch.")
-    git.porcelain("worktree", "add", "--quiet", "-b", branch, str(workdir), start or _as_it_stands(git))
+    git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start or _commit_of_checkout(git))
     # The checkout's version of a file that `start` has would be a change that nobody asked for.
-    copy_in(
-        repo,
-        workdir,
-        [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())],
-    )
+    missing = [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())]
+    copy_in(repo, workdir, missing)
 
 
 @contextmanager
@@ -60,21 +57,21 @@ def temporary(repo: Path, workdir: Path, extras: Iterable[Path], start: str | No
     """Like `create`, with no branch, and removed afterwards."""
     git = Git.at_top(repo)
     try:
-        git.porcelain("worktree", "add", "--quiet", "--detach", str(workdir), start or _as_it_stands(git))
+        git.raw("worktree", "add", "--quiet", "--detach", str(workdir), start or _commit_of_checkout(git))
         copy_in(repo, workdir, extras)
         yield
     finally:
         git.maybe("worktree", "remove", "--force", str(workdir))
 
 
-def _as_it_stands(git: Git) -> str:
+def _commit_of_checkout(git: Git) -> str:
     # After Ctrl+C, git may still be writing there.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as store:
         snapshots = Snapshots(git, Path(store), largest=math.inf)
         snapshots.protect_ignored()
         tree = snapshots.tree()
     head = git.head()
-    if head and git.text("rev-parse", f"{head}^{{tree}}") == tree:
+    if head and git.tree_of(head) == tree:
         return head
     return git.commit_tree(tree, [head], "Keep the uncommitted work that the run began from")
 
@@ -84,7 +81,7 @@ def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable
     if not has_branch(repo, branch):
         git.raw("branch", branch, head)
     # Forced, because git may still list the worktree that was deleted.
-    git.porcelain("worktree", "add", "--quiet", "--force", str(workdir), branch)
+    git.raw("worktree", "add", "--quiet", "--force", str(workdir), branch)
     copy_in(repo, workdir, extras)
 
 
@@ -102,12 +99,12 @@ def discard(repo: Path, workdir: Path, branch: str, only_at: str | None = None) 
     """Take back a `create`, however far it got. A branch that has moved on from `only_at` stays."""
     git = Git.at_top(repo)
     git.maybe("worktree", "remove", "--force", str(workdir))
-    if only_at in (None, git.maybe("rev-parse", "-q", "--verify", f"refs/heads/{branch}")):
+    if only_at in (None, git.commit_of(f"refs/heads/{branch}")):
         git.maybe("branch", "-D", branch)
 
 
 def has_branch(repo: Path, branch: str) -> bool:
-    return Git.at_top(repo).maybe("rev-parse", "-q", "--verify", f"refs/heads/{branch}") is not None
+    return Git.at_top(repo).commit_of(f"refs/heads/{branch}") is not None
 
 
 def remove_stale_locks(git: Git, branch: str | None) -> None:
@@ -122,11 +119,11 @@ def init(folder: Path, message: str) -> None:
     git = Git.at_top(folder)
     git.raw("init", "--quiet", "--initial-branch=main")
     git.raw("add", "--all")
-    git.raw("update-ref", "HEAD", git.commit_tree(git.text("write-tree"), [], message))
+    git.raw("update-ref", "HEAD", git.commit_tree(git.write_tree(), [], message))
 
 
-def places_for_git(git: Git, branch: str | None, in_place: bool) -> dict[Path, bool]:
-    """Whether a sandboxed agent may write each: it can commit, but not plant a hook or move your branch."""
+def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> dict[Path, bool]:
+    """What a sandboxed agent may write in git's folder: enough to commit, not to add a hook."""
     common = (git.folder / git.text("rev-parse", "--git-common-dir")).resolve()
     own = git.index_file.parent.resolve()
     for needed in ("hooks", "info"):

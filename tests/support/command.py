@@ -9,16 +9,7 @@ import tempfile
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [
-        __name__,
-        "git",
-        "libtmux",
-        "ralph_tui.cli.commands",
-        "ralph_tui.fleet.briefs",
-        "ralph_tui.fleet.reviewing",
-    ]
-)
+_FORKS.set_forkserver_preload([__name__, "git", "libtmux", "ralph_tui.cli.commands"])
 
 
 def get_ready():

@@ -12,6 +12,10 @@ import psutil
 import pytest
 import yaml
 
+from ralph_tui.fleet import status_json
+from ralph_tui.fleet.queries import record_of
+from ralph_tui.fleet.recovery import recovered_state
+from ralph_tui.journal.folder import RunFolder
 from support.command import run_forked
 
 BIN = Path(sys.executable).parent
@@ -147,10 +151,8 @@ class Run:
     @property
     def status(self):
         """What `status --json` prints, without starting a process for it."""
-        from ralph_tui.fleet import runs, status
-        from ralph_tui.journal.folder import RunFolder
-
-        return json.loads(json.dumps(status.of_state(runs.state(RunFolder(self.folder)))))
+        folder = RunFolder(self.folder)
+        return json.loads(json.dumps(status_json.of_record(record_of(folder, recovered_state(folder)))))
 
     @property
     def workdir(self):

@@ -3,6 +3,7 @@
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.evidence.weakening import scripts, suppressions, tests
+from ralph_tui.journal.parts.progress import Stage
 from ralph_tui.journal.records import Point, Weakening
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import listing
@@ -12,12 +13,12 @@ from ralph_tui.workspace.git import Git
 _LARGEST_DIFF_READ = 20_000
 
 
-def find(git: Git, state: RunState, brief: Brief, point: Point) -> tuple[Weakening, ...]:
-    start, kind = state.phase_start, Classifier(brief).kind
-    own = state.touched.union(point.changed)
+def find(git: Git, state: RunState, stage: Stage, brief: Brief, point: Point) -> tuple[Weakening, ...]:
+    start, kind = state.phase_base, Classifier(brief).kind
+    own = state.authorship.touched.union(point.changed)
     changed = [
         change
-        for change in (changes.between(git, start, point.checkpoint) if point.tree or point.phase else [])
+        for change in (changes.between(git, start, point.checkpoint) if point.digest or point.phase else [])
         if change.path in own and kind(change.path, change.is_binary) is Kind.WORK
     ]
     # Only what was there at the start can be weakened; a new file matters as a place that tests moved to.
@@ -26,8 +27,8 @@ def find(git: Git, state: RunState, brief: Brief, point: Point) -> tuple[Weakeni
     hunks = patches.hunks(git, start, point.checkpoint, readable)
     in_old_files = [hunk for hunk in hunks if hunk.path in old_paths]
     return (
-        *tests.find(hunks, old_paths, state.phase.baseline, point.check),
-        *suppressions.find(in_old_files, state.points_of_phase),
+        *tests.find(hunks, old_paths, stage.baseline, point.check),
+        *suppressions.find(in_old_files, stage.points),
         *scripts.find(brief.check, old_paths, lambda path: _versions(git, path, start, point.checkpoint)),
         *_vanished_tasks(point),
     )

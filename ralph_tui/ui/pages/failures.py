@@ -7,7 +7,7 @@ from itertools import pairwise
 from rich.cells import cell_len, set_cell_size
 
 from ralph_tui.display.narration import Tone, check_sentence
-from ralph_tui.fleet.run_follower import Detail
+from ralph_tui.fleet.detail import Detail
 from ralph_tui.journal.records import Point
 from ralph_tui.system.text import one_line
 from ralph_tui.ui.pages.entries import Entry, laid_out

@@ -2,7 +2,7 @@
 
 import json
 
-from ralph_tui.fleet.run_follower import Detail
+from ralph_tui.fleet.detail import Detail
 from ralph_tui.ui.pages.entries import Entry
 
 _MOST_LOG_LINES = 500
@@ -31,7 +31,7 @@ def log(detail: Detail, _width: int) -> list[Entry]:
 
 
 def tasks(detail: Detail, _width: int) -> list[Entry]:
-    listed = detail.standing and detail.standing.tasks
+    listed = detail.current and detail.current.tasks
     if not listed:
         return [Entry("No task list. Name one with tasks in the brief.", "quiet")]
     entries = [Entry(listed.problem, "warn")] if listed.problem else []

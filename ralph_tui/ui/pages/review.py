@@ -38,7 +38,7 @@ def title(run: Summary) -> Content:
 
 def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     entries = [Entry(run.reason)] if run.reason else []
-    first, last = points[0].check if points else None, run.standing and run.standing.check
+    first, last = points[0].check if points else None, run.current and run.current.check
     if first and last:
         before = "?" if first.errors is None else first.errors
         words = "" if last.counted is not None and not last.excused else f"; it {check_words(last)}"

@@ -1,4 +1,7 @@
-"""A screen whose keys come from the table of actions."""
+"""A screen whose keys come from the table of actions.
+
+Here and in the main screen, what the first frame does not need is imported when a key asks for it.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -8,16 +11,16 @@ from ralph_tui.config import settings
 from ralph_tui.display.actions import BY_ID, Action
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.ui import later, themes
+from ralph_tui.ui import themes
+from ralph_tui.ui.base_app import BaseApp
+from ralph_tui.ui.dialogs.modal import Modal
 from ralph_tui.ui.keymap import Keymap
-from ralph_tui.ui.screens.modal import Modal
-from ralph_tui.ui.teller import Teller
 
 
 class ActingScreen(Screen[None]):
     """An action is done by the method `do_` and its id."""
 
-    app: Teller
+    app: BaseApp
     AUTO_FOCUS = ""
 
     def __init__(self, actions: Sequence[Action], keymap: Keymap) -> None:
@@ -53,9 +56,13 @@ class ActingScreen(Screen[None]):
         self.app.call_later(self.app.run_action, "panic")
 
     def do_help(self) -> None:
-        self.app.push_screen(later.Help(self.actions, self.app.keymap))
+        from ralph_tui.ui.dialogs.questions import Help
+
+        self.app.push_screen(Help(self.actions, self.app.keymap))
 
     def do_palette(self) -> None:
+        from ralph_tui.ui.dialogs.questions import Picker
+
         usable_first = sorted(self.actions, key=lambda action: bool(action.obstacle(self.run)))
         options = {
             action.id: f"{self.app.keymap.shown(action.id):<7}{action.help}"
@@ -68,9 +75,11 @@ class ActingScreen(Screen[None]):
             if chosen:
                 self.call_later(self.action_act, chosen)
 
-        self.app.push_screen(later.Picker("Actions", options), act)
+        self.app.push_screen(Picker("Actions", options), act)
 
     def do_theme(self) -> None:
+        from ralph_tui.ui.dialogs.questions import Picker
+
         before = self.app.theme.removeprefix("cockpit-")
 
         def preview(name: str) -> bool:
@@ -88,4 +97,4 @@ class ActingScreen(Screen[None]):
                 preview(before)
 
         names = sorted(themes.files(), key=lambda name: (name != before, name))
-        self.app.push_screen(later.Picker("Theme", {name: name for name in names}, preview), keep)
+        self.app.push_screen(Picker("Theme", {name: name for name in names}, preview), keep)

@@ -11,12 +11,12 @@ from textual.widgets import Static
 
 from ralph_tui.display import health
 from ralph_tui.display.actions import BY_ID, ON_MAIN, STEERING
-from ralph_tui.fleet.following import Look
-from ralph_tui.fleet.run_follower import Detail, Focus
-from ralph_tui.journal.state import iteration_ends
+from ralph_tui.fleet.detail import Detail, Focus
+from ralph_tui.fleet.monitor import Overview
+from ralph_tui.journal.parts.files import iteration_ends
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.ui import later, timeline
+from ralph_tui.ui import timeline
 from ralph_tui.ui.feed import Feed
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.pages.entries import Entry
@@ -52,9 +52,11 @@ class MainScreen(ActingScreen):
         self.add_class("opening", update=False)
         self._focus = Focus(selected)
         self._detail: Detail | None = None
-        self._look = Look([], None, None, frozenset())
+        self._overview = Overview([], None, None, frozenset())
         self._known_news: set[tuple[str, str]] | None = None
-        self._feed = Feed(hosts, lambda: self._focus, lambda look: self.call_later(self._take_whole, look))
+        self._feed = Feed(
+            hosts, lambda: self._focus, lambda overview: self.call_later(self._take_whole, overview)
+        )
 
     @property
     def run(self) -> Summary | None:
@@ -71,7 +73,7 @@ class MainScreen(ActingScreen):
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self._take(self._feed.first_look())
+        self._take(self._feed.first_overview())
         self.call_after_refresh(lambda: self.run_worker(self._feed.run()))
 
     def on_resize(self, event: events.Resize) -> None:
@@ -90,9 +92,9 @@ class MainScreen(ActingScreen):
 
     def handler(self, action_id: str) -> Callable[[], object]:
         if BY_ID[action_id] in STEERING and self.run:
-            steer: Callable[[], object] = getattr(
-                later.Interventions(self.app, self.run, self._current), action_id
-            )
+            from ralph_tui.ui.interventions import Interventions
+
+            steer: Callable[[], object] = getattr(Interventions(self.app, self.run, self._current), action_id)
             return steer
         simple: dict[str, Callable[[], object]] = {
             "down": lambda: self._tabs.pane.step(+1) if self._list.alone else self._list.move(+1),
@@ -107,24 +109,24 @@ class MainScreen(ActingScreen):
             "sort": self._list.sort_another_way,
             "diff": lambda: self._review(self._list.selected_id),
             "review": lambda: self._review(None),
-            "demo": lambda: self.app.do(
-                lambda: f"{len(later.start_demo())} scripted loops run.", "Starting the demo…"
-            ),
             "quit": self.app.exit,
         }
         return simple.get(action_id) or super().handler(action_id)
+
+    def do_demo(self) -> None:
+        from ralph_tui.demo import launch
+
+        self.app.do(lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…")
 
     def do_new(self) -> None:
         """For the repository that the cockpit was opened in; it asks if there is none."""
         try:
             self._open_wizard(Path.cwd())
         except (CockpitError, OSError):
-            question = later.Question(
-                "A brief for which repository?", "Its folder", self.run.repo if self.run else ""
-            )
-            self.app.push_screen(question, self._open_wizard_in)
+            suggested = self.run.repo if self.run else ""
+            self._ask("A brief for which repository?", "Its folder", suggested, self._open_wizard_in)
 
-    def _open_wizard_in(self, folder: str | None) -> None:
+    def _open_wizard_in(self, folder: str) -> None:
         try:
             if folder:
                 self._open_wizard(Path(folder).expanduser())
@@ -132,7 +134,10 @@ class MainScreen(ActingScreen):
             self.app.tell(explain(error), "error")
 
     def _open_wizard(self, folder: Path) -> None:
-        self.app.push_screen(later.Wizard(later.Writing(folder)), self.after_the_wizard)
+        from ralph_tui.authoring.draft import Writing
+        from ralph_tui.ui.wizard.screen import Wizard
+
+        self.app.push_screen(Wizard(Writing(folder)), self.after_the_wizard)
 
     def after_the_wizard(self, closing: "Closing | None") -> None:
         if closing:
@@ -156,24 +161,29 @@ class MainScreen(ActingScreen):
         if self._list.alone:
             self.do_search()
             return
-        question = later.Question("Filter the runs", "A name, state, flag or folder", self._list.words)
-        self.app.push_screen(question, lambda words: None if words is None else self._list.filter(words))
+        self._ask("Filter the runs", "A name, state, flag or folder", self._list.words, self._list.filter)
 
     def do_search(self) -> None:
-        def search(words: str | None) -> None:
-            if words is not None:
-                self._refocus(Focus(self._focus.run, search=words))
+        def search(words: str) -> None:
+            self._refocus(Focus(self._focus.run, search=words))
 
-        self.app.push_screen(
-            later.Question(f"Search {self._tabs.title}", "Text to find", self._focus.search), search
-        )
+        self._ask(f"Search {self._tabs.title}", "Text to find", self._focus.search, search)
 
     def do_jump(self) -> None:
-        def jump(answer: str | None) -> None:
+        def jump(answer: str) -> None:
             if answer and not (answer.isdecimal() and self._go_to(int(answer))):
                 self.app.tell(f"There is no checkpoint of an iteration {answer}.", "warning")
 
-        self.app.push_screen(later.Question("Jump to an iteration", "Its number"), jump)
+        self._ask("Jump to an iteration", "Its number", "", jump)
+
+    def _ask(self, title: str, placeholder: str, value: str, then: Callable[[str], object]) -> None:
+        from ralph_tui.ui.dialogs.questions import Question
+
+        def answered(answer: str | None) -> None:
+            if answer is not None:
+                then(answer)
+
+        self.app.push_screen(Question(title, placeholder, value), answered)
 
     def do_cost(self) -> None:
         """A narrow screen has one plot, which shows all three by turns."""
@@ -193,22 +203,26 @@ class MainScreen(ActingScreen):
         )
 
     def _review(self, only: str | None) -> None:
-        self.app.push_screen(later.ReviewScreen(self.app.keymap, only, lambda: self._look.runs))
+        from ralph_tui.ui.screens.review import ReviewScreen
 
-    def _take_whole(self, look: Look) -> None:
+        self.app.push_screen(ReviewScreen(self.app.keymap, only, lambda: self._overview.runs))
+
+    def _take_whole(self, overview: Overview) -> None:
         self.remove_class("opening")
-        self._take(look)
+        self._take(overview)
 
-    def _take(self, look: Look) -> None:
-        self.set_class(not look.runs, "empty")
-        self.query_one(TopBar).show(look.runs, look.spent_today, [host for host, _ in look.troubles])
-        for _, trouble in set(look.troubles) - set(self._look.troubles):
+    def _take(self, overview: Overview) -> None:
+        self.set_class(not overview.runs, "empty")
+        self.query_one(TopBar).show(
+            overview.runs, overview.spent_today, [host for host, _ in overview.troubles]
+        )
+        for _, trouble in set(overview.troubles) - set(self._overview.troubles):
             if not trouble.endswith("…"):
                 self.app.tell(trouble, "warning")
-        self._look = look
-        self._ring_for_news(look.runs)
-        self._detail = look.detail
-        self._list.show(look.runs)
+        self._overview = overview
+        self._ring_for_news(overview.runs)
+        self._detail = overview.detail
+        self._list.show(overview.runs)
         self._show_selected()
 
     def _focus_on_selected(self) -> None:
@@ -256,5 +270,5 @@ class MainScreen(ActingScreen):
             for plot in self._plots:
                 plot.show(detail)
             self._tabs.show(self._detail)
-        if self._look.unreadable:
-            self._tabs.pane.show([Entry(self._look.unreadable, "bad")])
+        if self._overview.unreadable:
+            self._tabs.pane.show([Entry(self._overview.unreadable, "bad")])

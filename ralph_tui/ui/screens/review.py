@@ -8,22 +8,25 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from ralph_tui.display.actions import ON_REVIEW
-from ralph_tui.fleet import dossiers, restoring, reviewing, steering
-from ralph_tui.fleet.anywhere import on
-from ralph_tui.fleet.dossiers import Dossier
+from ralph_tui.fleet.diffs import GetFileDiff, GetReview, Review
+from ralph_tui.fleet.land import Accept, Accepted, Reject
+from ralph_tui.fleet.restore import Restore
+from ralph_tui.fleet.resume import Resume
 from ralph_tui.journal.summary import Summary
+from ralph_tui.remote import machines
+from ralph_tui.remote.machines import carry_out
+from ralph_tui.ui.dialogs.questions import Choice, Question, ask
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.pages import review as pages
 from ralph_tui.ui.pages.entries import Entry, of_diff
-from ralph_tui.ui.places import places
+from ralph_tui.ui.restore_points import restore_points
 from ralph_tui.ui.screens.acting import ActingScreen
-from ralph_tui.ui.screens.dialogs import Choice, Question, ask
 from ralph_tui.ui.widgets.bars import KeyBar
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.workspace.changes import Change
 
-_TICK = 0.3
+_RELOAD_INTERVAL = 0.3
 
 
 class ReviewScreen(ActingScreen):
@@ -34,7 +37,7 @@ class ReviewScreen(ActingScreen):
         self._only, self._known = only, known
         self._queue: list[Summary] = []
         self._chosen: Summary | None = None
-        self._dossier: Dossier | None = None
+        self._review: Review | None = None
         self._file: Change | None = None
         self._runs, self._facts, self._files, self._diff = (
             Pane(id=name) for name in ("queue", "facts", "files", "diff")
@@ -52,7 +55,7 @@ class ReviewScreen(ActingScreen):
 
     def on_mount(self) -> None:
         self._reload()
-        self.set_interval(_TICK, self._reload)
+        self.set_interval(_RELOAD_INTERVAL, self._reload)
 
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.width >= 110, "wide")
@@ -61,8 +64,8 @@ class ReviewScreen(ActingScreen):
     def on_pane_picked(self, message: Pane.Picked) -> None:
         if message.pane is self._runs:
             self._choose(next(run for run in self._queue if run.id == message.key))
-        elif self._dossier:
-            self._open(next(change for change in self._dossier.files if change.path == message.key))
+        elif self._review:
+            self._open(next(change for change in self._review.files if change.path == message.key))
 
     def do_down(self, step: int = 1) -> None:
         if self._only:
@@ -74,8 +77,8 @@ class ReviewScreen(ActingScreen):
         self.do_down(-1)
 
     def do_later(self, step: int = 1) -> None:
-        if self._dossier and self._file:
-            files = self._dossier.files
+        if self._review and self._file:
+            files = self._review.files
             self._open(files[(files.index(self._file) + step) % len(files)])
 
     def do_earlier(self) -> None:
@@ -97,8 +100,10 @@ class ReviewScreen(ActingScreen):
         self._accept(None)
 
     def do_accept_up_to(self) -> None:
-        if found := self._dossier:
-            options = places(found.points[1:], found.checkpoints, found.best, None)
+        if found := self._review:
+            options = restore_points(
+                found.record.points[1:], found.record.checkpoints, found.record.best, None
+            )
             choice = Choice(f"Accept {self._name_of_run} up to…", "Later work stays in the run.", options)
             self.app.push_screen(choice, lambda where: self._accept(where) if where else None)
 
@@ -106,12 +111,12 @@ class ReviewScreen(ActingScreen):
         about = "Its worktree is discarded. Its work can be recovered until you run `clean`."
         run_id = self._run_id
         choice = Choice(f"Reject {self._name_of_run}?", about, {"yes": "Reject"})
-        ask(self.app, choice, lambda _: on(run_id, reviewing.reject), "Rejecting…")
+        ask(self.app, choice, lambda _: carry_out(Reject(run_id)), "Rejecting…")
 
     def do_send_back(self) -> None:
         run_id = self._run_id
         question = Question(f"Send {self._name_of_run} back", "What should the agent do?")
-        ask(self.app, question, lambda text: on(run_id, steering.send_back, text), "Sending it back…")
+        ask(self.app, question, lambda text: carry_out(Resume(run_id, message=text)), "Sending it back…")
 
     def do_revert_file(self) -> None:
         if self._file is None:
@@ -123,7 +128,7 @@ class ReviewScreen(ActingScreen):
             "It goes back to the start. The run's version stays in a checkpoint.",
             {path: "Revert"},
         )
-        ask(self.app, choice, lambda _: on(run_id, restoring.restore, "start", [path]), "Reverting…")
+        ask(self.app, choice, lambda _: carry_out(Restore(run_id, "start", (path,))), "Reverting…")
 
     @property
     def _run_id(self) -> str:
@@ -134,18 +139,18 @@ class ReviewScreen(ActingScreen):
         return self._chosen.name if self._chosen else ""
 
     def _accept(self, where: str | None) -> None:
-        run_id = self._run_id
+        run_id, request = self._run_id, Accept(self._run_id, where)
 
-        def attempted(outcome: tuple[bool, str]) -> None:
-            is_accepted, words = outcome
-            if is_accepted:
+        def attempted(result: Accepted) -> None:
+            words = request.describe(result)
+            if not result.weakened:
                 self.app.tell(words)
                 return
             choice = Choice("Accept a weakened run?", words, {"": "No", "yes": "Accept it all the same"})
-            ask(self.app, choice, lambda _: on(run_id, reviewing.accept, where, True, True), "Accepting…")
+            ask(self.app, choice, lambda _: carry_out(Accept(run_id, where, force=True)), "Accepting…")
 
         self.app.tell("Accepting…")
-        self.app.fetch(lambda: on(run_id, reviewing.try_to_accept, where), attempted)
+        self.app.fetch(lambda: machines.do(request), attempted)
 
     def _reload(self) -> None:
         known = sorted(self._known(), key=lambda run: run.created_at)
@@ -163,21 +168,21 @@ class ReviewScreen(ActingScreen):
         if run and run != before:
             # No key may act on the last run's files while this one's are being read.
             if before and before.id != run.id:
-                self._dossier = self._file = None
-            self.app.fetch(lambda: on(run.id, dossiers.dossier), partial(self._take_dossier, run.id))
+                self._review = self._file = None
+            self.app.fetch(lambda: machines.do(GetReview(run.id)), partial(self._take_review, run.id))
 
-    def _take_dossier(self, run_id: str, found: Dossier) -> None:
+    def _take_review(self, run_id: str, found: Review) -> None:
         run = self._chosen
         if not (self.is_attached and run and run.id == run_id):
             return
-        self._dossier = found
+        self._review = found
         self._facts.border_title = pages.title(run)
-        self._facts.show(pages.facts(run, found.points))
+        self._facts.show(pages.facts(run, found.record.points))
         same = (change for change in found.files if self._file and change.path == self._file.path)
         self._open(next(same, None) or next(iter(found.files), None))
 
     def _open(self, change: Change | None) -> None:
-        found, self._file = self._dossier, change
+        found, self._file = self._review, change
         if found is None:
             return
         self._files.border_title = f"Files: {len(found.files)}"
@@ -191,7 +196,7 @@ class ReviewScreen(ActingScreen):
             if self.is_attached and self._file == change:
                 self._diff.show(of_diff(patch, with_names=False), key=(self._run_id, change.path))
 
-        self.app.fetch(partial(on, self._run_id, dossiers.patch, *found.ends, change.path), show)
+        self.app.fetch(partial(machines.do, GetFileDiff(self._run_id, found.ends, change.path)), show)
 
     def _show_keys(self) -> None:
         self.query_one(KeyBar).show(self.actions, self._chosen, ["back"], trailing=["later"])

@@ -11,8 +11,8 @@ from ralph_tui.display import health
 from ralph_tui.display.actions import BY_ID, Action
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing
+from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.outside import shown
-from ralph_tui.ui.teller import Teller
 
 _GAP = Content("  ")
 _ALWAYS = ("panic", "help")
@@ -55,7 +55,7 @@ class TopBar(Widget):
 class KeyBar(Widget):
     """As many of the keys that can act now as fit. Each can be clicked."""
 
-    app: Teller
+    app: BaseApp
     _run: Summary | None = None
     _shown: object = None
     _optional: Sequence[Action] = ()

@@ -22,7 +22,7 @@ class Series(NamedTuple):
     values: Sequence[tuple[float, int | None]]
     """By iteration. None leaves a gap."""
     style: str
-    marks: dict[float, Cell] = {}  # noqa: RUF012
+    marks: dict[float, Cell] = {}
     """Drawn however crowded the chart is."""
     dots: bool = False
     """Dot each value, while there is room."""
@@ -31,7 +31,7 @@ class Series(NamedTuple):
 
 class Axis(NamedTuple):
     last: int
-    events: dict[float, Cell] = {}  # noqa: RUF012
+    events: dict[float, Cell] = {}
     """Marked under the chart, by iteration."""
     cursor: int | None = None
 

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from ralph_tui.fleet.run_follower import Detail
+from ralph_tui.fleet.detail import Detail
 from ralph_tui.ui.outside import lines, shown
 from ralph_tui.ui.widgets import chart
 from ralph_tui.ui.widgets.plot_views import View

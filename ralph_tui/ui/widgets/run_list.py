@@ -21,7 +21,7 @@ _ORDERS: tuple[tuple[str, Callable[[Summary], float | str]], ...] = (
     ("", lambda _: 0),
     ("newest first", lambda run: -run.created_at),
     ("by name", lambda run: run.name.lower()),
-    ("dearest first", lambda run: -(run.cost_usd or 0)),
+    ("by cost", lambda run: -(run.cost_usd or 0)),
 )
 
 

@@ -34,7 +34,7 @@ def sparkline(values: Sequence[int | None], length: int) -> str:
 
 def columns(runs: Sequence[Summary], width: int) -> list[Column]:
     """The fullest table that fits: sparklines shrink first, then the lesser columns go."""
-    unused = [] if any(run.standing and run.standing.tasks for run in runs) else ["TASKS"]
+    unused = [] if any(run.current and run.current.tasks for run in runs) else ["TASKS"]
     for error_trend, diff_trend, dropped in _LAYOUTS:
         if dropped and all(run.cost_usd is None for run in runs):
             unused.append("COST")
@@ -97,8 +97,8 @@ def _health(run: Summary) -> Content:
 
 
 def _errors(run: Summary, trend: int) -> Content:
-    check = run.standing and run.standing.check
-    passes = check and run.standing and not run.standing.check_fails
+    check = run.current and run.current.check
+    passes = check and run.current and not run.current.check_fails
     has_counts = any(errors is not None for errors in run.error_trend)
     values = run.error_trend if has_counts or check else ()
     return _trend(values, trend, "$success" if passes else "$error", health.errors(run))

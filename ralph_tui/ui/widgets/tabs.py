@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.style import Style
 from textual.widgets import Static
 
-from ralph_tui.fleet.run_follower import Detail
+from ralph_tui.fleet.detail import Detail
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.pages import checkpoints, failures, lists
 from ralph_tui.ui.pages.entries import Entry

@@ -61,15 +61,15 @@ def _body(run: Summary, keymap: Keymap) -> list[Content]:
 
 
 def _current_state(run: Summary, keymap: Keymap) -> list[Content]:
-    if run.standing is None:
+    if run.current is None:
         return [shown("Running the first check…"), shown("")]
-    check = run.standing.check
+    check = run.current.check
     if check is None:
         no_check = "No check is set, so only changes to files are judged. Add one in the brief {edit}."
         first = "There is no report yet." if run.reports else keymap.spelled(no_check)
     else:
         first = check_sentence(check) + (f": {failure_words(check.failing, 2)}" if check.failing else ".")
-    tasks = run.standing.tasks
+    tasks = run.current.tasks
     if tasks and (tasks.problem or run.task):
         second = tasks.problem or f"Task: {run.task}" + (f" ({len(run.parked)} parked)" if run.parked else "")
     elif run.watched:

@@ -10,8 +10,7 @@ from textual.widgets.option_list import Option
 from ralph_tui.authoring.draft import Writing
 from ralph_tui.brief import editing, sections, source
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet import starting
-from ralph_tui.system.text import one_line
+from ralph_tui.system.text import one_line, slug
 from ralph_tui.ui.outside import shown
 
 _ENDINGS = {
@@ -61,6 +60,6 @@ def file_name(draft: BriefSource, writing: Writing) -> str:
         return str(file.relative_to(writing.repo) if file.is_relative_to(writing.repo) else file)
     stem, suffix = draft.filename.rsplit(".", 1)
     if stem == "brief":
-        stem = starting.slug(" ".join(sections.goal(editing.task_of(draft)).split()[:4]), otherwise=stem)
+        stem = slug(" ".join(sections.goal(editing.task_of(draft)).split()[:4]), otherwise=stem)
     names = (f"{stem}{f'-{number}' if number > 1 else ''}.{suffix}" for number in range(1, 1000))
     return next(name for name in names if not (writing.repo / name).exists())

@@ -18,11 +18,11 @@ from ralph_tui.authoring.draft import Closing, Ending, Writing
 from ralph_tui.brief import editing, sections
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.system.errors import CockpitError, InputError, explain
+from ralph_tui.ui.base_app import BaseApp
+from ralph_tui.ui.dialogs.editor import TextEditor
+from ralph_tui.ui.dialogs.modal import Modal
 from ralph_tui.ui.outside import lines, shown
 from ralph_tui.ui.pages.entries import Entry
-from ralph_tui.ui.screens.editor import TextEditor
-from ralph_tui.ui.screens.modal import Modal
-from ralph_tui.ui.teller import Teller
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.ui.wizard import bars, choices, notes
 from ralph_tui.ui.wizard.fields import FieldView, stops_in
@@ -32,7 +32,7 @@ _PREVIEW_NEEDS = 70
 
 
 class Wizard(Modal[Closing]):
-    app: Teller
+    app: BaseApp
     CSS_PATH = "screen.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "hop(1)", priority=True),

@@ -1,0 +1,86 @@
+"""Commands for what a run leaves behind."""
+
+import sys
+
+import click
+
+from ralph_tui.cli import common
+from ralph_tui.cli.common import host_option, json_option, machine_named, print_json, run_argument, tell
+from ralph_tui.fleet.clean import Clean
+from ralph_tui.fleet.diffs import GetDiff
+from ralph_tui.fleet.land import Accept, Reject
+from ralph_tui.remote import machines
+from ralph_tui.report import entries, html, markdown
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.text import plain
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command()
+@run_argument
+@click.option("--stat", is_flag=True, help="Only the files, with their line counts.")
+def diff(run: str, stat: bool) -> None:
+    """Print a run's own changes since its start."""
+    files, patch = machines.do(GetDiff(run, with_patch=not stat))
+    if stat:
+        for change in files:
+            tell(f"{f'+{change.added}':>6} {f'−{change.removed}':>6}  {change.path}")
+    elif sys.stdout.isatty():
+        lines = plain(patch.decode(errors="replace")).splitlines()
+        click.echo_via_pager(click.style(line, fg=_DIFF_COLOURS.get(line[:1])) + "\n" for line in lines)
+    else:
+        # Byte for byte, so that `git apply` can take it.
+        sys.stdout.buffer.write(patch)
+
+
+@click.command()
+@run_argument
+@click.option("--to", "where", help="Only up to an iteration, a checkpoint id or best.")
+@click.option("--no-commit", is_flag=True, help="Stage the changes, and leave the commit to you.")
+@click.option("--force", is_flag=True, help="Accept a run that is flagged weakened.")
+def accept(run: str, where: str | None, no_commit: bool, force: bool) -> None:
+    """Bring a run's changes into the checkout that it came from, as one commit."""
+    result = machines.do(request := Accept(run, where, commit=not no_commit, force=force))
+    if result.weakened:
+        raise CockpitError(f"{request.describe(result)} Accept it with --force if that is right.")
+    tell(request.describe(result))
+
+
+@click.command()
+@run_argument
+def reject(run: str) -> None:
+    """Discard a run's worktree. Its work can be recovered until it is cleaned."""
+    tell(machines.carry_out(Reject(run)))
+
+
+@click.command()
+@host_option
+@common.seconds_option("--older-than", help="Only runs that have been still for this long, such as 7d.")
+@click.option("--all", "unreviewed", is_flag=True, help="Unreviewed runs too. Their work is lost.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+def clean(host: str | None, older_than: float | None, unreviewed: bool, dry_run: bool) -> None:
+    """Remove accepted and rejected runs, replays and demo runs, with their branches and checkpoints."""
+    request = Clean(older_than or 0, unreviewed, dry_run)
+    tell(request.describe(machine_named(host).do(request)))
+
+
+@click.command()
+@common.optional_run_argument
+@host_option
+@json_option
+@click.option("--html", "as_html", is_flag=True, help="Print one self-contained page, with plots.")
+def report(run: str | None, host: str | None, as_json: bool, as_html: bool) -> None:
+    """Print what every run did, or one, and what can be trusted. Markdown by default."""
+    if as_json and as_html:
+        raise InputError("Give --json or --html, not both.")
+    machine, run = machines.locate(run) if run and not host else (machine_named(host), run)
+    found = [
+        entry._replace(run=machine.addressed(entry.run)) for entry in machine.do(entries.GatherReport(run))
+    ]
+    if not (run or host or common.is_local()) and machines.configured():
+        tell("This covers this machine. `report --host HOST` covers another.", err=True)
+    if as_json:
+        print_json(list(map(entries.as_json, found)))
+    else:
+        tell(html.render(found) if as_html else markdown.render(found))

@@ -1,0 +1,145 @@
+"""Commands that start runs."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ralph_tui.agents.catalog import AGENTS
+from ralph_tui.brief import source
+from ralph_tui.cli.common import (
+    exit_code_for,
+    host_option,
+    json_option,
+    machine_named,
+    repo_option,
+    run_argument,
+    set_option,
+    tell,
+)
+from ralph_tui.cli.opening import open_cockpit, require_terminal
+from ralph_tui.cli.status import show_run
+from ralph_tui.demo import launch
+from ralph_tui.fleet import recovery
+from ralph_tui.fleet.start import Go, Start, start
+from ralph_tui.fleet.watch import Watch
+from ralph_tui.observe.replay import replay
+from ralph_tui.remote import machines
+from ralph_tui.runner.notifications import report_death
+from ralph_tui.system.errors import InputError
+
+
+@click.command("start")
+@click.argument("brief", required=False, type=click.Path(path_type=Path))
+@click.option("--prompt", metavar="TEXT", help="The task itself, in place of BRIEF.")
+@repo_option
+@click.option("--host", metavar="HOST", help="Send the brief to that machine; --repo is then a path there.")
+@set_option
+@click.option("--duration", metavar="TIME", help="Working time, such as 90m or 2h.")
+@click.option("--max-iterations", metavar="N", help="The most iterations; 0 for no limit.")
+@click.option("--completion-promise", metavar="TEXT", help="What the agent promises when it is finished.")
+@click.option("--check", multiple=True, metavar="COMMAND", help="A command that must pass. Repeatable.")
+@click.option("--agent", metavar="NAME", help=f"One of {', '.join(AGENTS)}.")
+@click.option("--dry-run", is_flag=True, help="Only plan: one iteration that changes nothing.")
+@click.option("--foreground", is_flag=True, help="Run here, without tmux, and exit as `wait` does.")
+def start_run(
+    brief: Path | None,
+    prompt: str | None,
+    repo: Path,
+    host: str | None,
+    pairs: tuple[str, ...],
+    check: tuple[str, ...],
+    dry_run: bool,
+    foreground: bool,
+    **shorthands: str | None,
+) -> int:
+    """Start a run in a tmux pane, and print its id.
+
+    BRIEF is a Markdown or YAML file, or the name of a sample: `ralph-cockpit samples` lists them.
+    """
+    if (brief is None) == (prompt is None):
+        raise InputError("Give either a BRIEF file or --prompt TEXT. See `ralph-cockpit start --help`.")
+    given = source.from_file(brief) if brief else source.from_prompt(prompt or "")
+    overrides = source.assignments(pairs) | {
+        key: value for key, value in shorthands.items() if value is not None
+    }
+    if check:
+        overrides["check"] = list(check)
+    if dry_run:
+        overrides["mode"] = "dry-run"
+    if host and foreground:
+        raise InputError("--foreground runs here. Start it without, and `wait` for it.")
+    if host:
+        machine, folder = machines.link_to(host), str(Path.cwd() if repo == Path() else repo)
+        tell(machine.address(machine.do(Start(given.with_overrides(overrides), folder))))
+        return 0
+    started = start(given.with_overrides(overrides), repo, foreground)
+    tell(started.folder.id)
+    if started.repo != repo.resolve():
+        tell(f"The agent and the check work from the top of the repository, {started.repo}.", err=True)
+    if started.keeper is None:
+        if sys.stderr.isatty():
+            tell("Started. Watch it with `ralph-cockpit`; it goes on when you close this terminal.", err=True)
+        return 0
+    if started.keeper.keep() != 0:
+        report_death(started.folder)
+    return exit_code_for(recovery.recover(started.folder).outcome)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", default=".", type=click.Path(path_type=Path))
+@click.option(
+    "--check", multiple=True, metavar="COMMAND", help="Run on a copy after each iteration. Repeatable."
+)
+@click.option("--pid", type=int, help="The loop's process, so that freeze, kill and panic reach it.")
+@set_option
+@host_option
+def watch(
+    folder: Path, check: tuple[str, ...], pid: int | None, pairs: tuple[str, ...], host: str | None
+) -> None:
+    """Observe a loop that something else runs in DIR, and print its id. Nothing there is changed."""
+    machine, settings = (
+        machine_named(host),
+        source.assignments(pairs) | ({"check": list(check)} if check else {}),
+    )
+    tell(machine.address(machine.do(Watch(str(folder), settings, pid))))
+    if not host and not (folder.expanduser() / ".git").exists():
+        tell("The whole repository is watched, and the check runs at its top.", err=True)
+
+
+@click.command()
+@run_argument
+def go(run: str) -> None:
+    """Start the real run that a dry run planned, and print its id."""
+    machine, run = machines.locate(run)
+    tell(machine.address(machine.do(Go(run))))
+
+
+@click.command("replay")
+@click.argument("revisions", default="HEAD", metavar="[REV-RANGE]")
+@repo_option
+@set_option
+@json_option
+@click.option("--ui", is_flag=True, help="Open the result in the cockpit.")
+def replay_history(revisions: str, repo: Path, pairs: tuple[str, ...], as_json: bool, ui: bool) -> None:
+    """Judge a git history as a run, one commit per iteration. The repository is not changed."""
+
+    def show_progress(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\rCommit {done} of {total}" if done < total else "\r\x1b[K", err=True, nl=False)
+
+    if ui:
+        require_terminal()
+    run = replay(repo, revisions, source.assignments(pairs), show_progress)
+    open_cockpit(run.id) if ui else show_run(run.id, as_json)
+
+
+@click.command()
+@click.option("--no-ui", is_flag=True, help="Only start the loops, and print their ids.")
+def demo(no_ui: bool) -> None:
+    """Start four scripted loops and open the cockpit. Needs no key or network."""
+    if not no_ui:
+        require_terminal()
+    tell("\n".join(launch.start()))
+    if not no_ui:
+        open_cockpit()

@@ -1,0 +1,117 @@
+"""Removing old runs, with all that they added to the repository."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_tui.fleet import recovery, start
+from ralph_tui.fleet.requests import Request
+from ralph_tui.journal.folder import RunFolder, run_folder, runs_folder
+from ralph_tui.journal.summary import Summary
+from ralph_tui.run import takeover
+from ralph_tui.system import folders, tmux
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.text import count
+from ralph_tui.workspace import changes, checkpoints, worktrees
+from ralph_tui.workspace.git import Git
+
+
+class Cleaned(NamedTuple):
+    runs: dict[str, str | None]
+    """Each id, with the error if it could not be removed."""
+    unfinished_starts: list[str]
+    spared: int
+
+
+class Clean(Request[Cleaned]):
+    older_than: float = 0
+    unreviewed: bool = False
+    dry_run: bool = False
+
+    def perform(self) -> Cleaned:
+        old = [
+            run
+            for run in recovery.recover_all()
+            if not run.is_live and time.time() - run.updated_at >= self.older_than
+        ]
+        runs = {run.id: self._try_to_remove(run) for run in old if self.unreviewed or _is_disposable(run)}
+        starts = _starts_cut_short()
+        if not self.dry_run:
+            for folder in starts:
+                _take_back_start(folder)
+            _remove_unused_demo_projects()
+        return Cleaned(runs, [folder.id for folder in starts], len(old) - len(runs))
+
+    def describe(self, result: Cleaned) -> str:
+        verb = "Would remove" if self.dry_run else "Removed"
+        lines = [f"Kept {run}. {error}" if error else f"{verb} {run}." for run, error in result.runs.items()]
+        lines += [f"{verb} {run}, whose start was cut short." for run in result.unfinished_starts]
+        if result.spared:
+            lines.append(
+                f"Spared {count(result.spared, 'unreviewed run')}: accept or reject each, or use --all."
+            )
+        return "\n".join(lines) or "There is nothing to clean."
+
+    def _try_to_remove(self, run: Summary) -> str | None:
+        try:
+            if not self.dry_run:
+                _remove(run_folder(run.id), run, with_edits=self.unreviewed)
+        except (CockpitError, OSError) as error:
+            return explain(error)
+        return None
+
+
+def _demo_folder() -> Path:
+    return folders.state_folder() / "demo"
+
+
+def _is_disposable(run: Summary) -> bool:
+    is_over = run.reports and run.outcome not in ("interrupted", "halted")
+    return run.review is not None or run.replay or is_over or Path(run.repo).parent == _demo_folder()
+
+
+def _remove(folder: RunFolder, summary: Summary, with_edits: bool) -> None:
+    if not summary.workdir:
+        raise CockpitError(f"It cannot be read: {summary.reason}")
+    with folder.locked():
+        if folder.has_runner:
+            raise CockpitError("It has been resumed.")
+        with takeover.taking_over(folder) as run:
+            files, taken = run.files, run.state.checkpoints.taken
+            could_be_edited = files.are_ours and files.repo.is_dir() and files.folder.is_dir() and taken
+            if (
+                could_be_edited
+                and not with_edits
+                and changes.between(files.git, taken[-1].id, files.snapshot())
+            ):
+                raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")
+        if files.repo.is_dir() and not summary.replay:
+            files.discard()
+            checkpoints.delete_all(Git.at_top(files.repo), folder.id)
+        shutil.rmtree(start.worktree_of(folder.id), ignore_errors=True)
+        if summary.pane and shutil.which("tmux"):
+            tmux.remove(folder.id)
+        shutil.rmtree(folder.path)
+
+
+def _starts_cut_short() -> list[RunFolder]:
+    """No agent has worked for these. A run that has merely lost its journal is not among them."""
+    begun = [RunFolder(path) for path in runs_folder().glob("*/")]
+    return [f for f in begun if f.starting.exists() and not f.is_held and not f.journal.exists()]
+
+
+def _take_back_start(folder: RunFolder) -> None:
+    repo, workdir = Path(os.fsdecode(folder.starting.read_bytes())), start.worktree_of(folder.id)
+    if repo.is_dir():
+        worktrees.discard(repo, workdir, start.branch_of(folder.id))
+    shutil.rmtree(workdir, ignore_errors=True)
+    shutil.rmtree(folder.path)
+
+
+def _remove_unused_demo_projects() -> None:
+    in_use = {run.repo for run in recovery.recover_all()}
+    for project in _demo_folder().glob("almanac-*"):
+        if str(project) not in in_use:
+            shutil.rmtree(project)

@@ -1,0 +1,48 @@
+"""Listing and finding runs. Nothing here changes one."""
+
+from contextlib import suppress
+
+import msgspec
+
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
+from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.errors import CockpitError, InputError, explain
+from ralph_tui.system.text import listing
+
+
+def summary(folder: RunFolder) -> Summary:
+    try:
+        return _stored_summary(folder) or summarize(store.read_state(folder))
+    except (CockpitError, OSError) as error:
+        return unreadable(folder, error)
+
+
+def unreadable(folder: RunFolder, error: Exception) -> Summary:
+    """One unreadable run must not hide the others, so it is listed as a failed one."""
+    return Summary(id=folder.id, name=folder.id, state="ended", outcome="failed", reason=explain(error))
+
+
+def find(wanted: str) -> RunFolder:
+    """By id, name or unique prefix. Of several runs with one name: the live one, or else the newest."""
+    if (folder := run_folder(wanted)) in (folders := all_run_folders()):
+        return folder
+    known = sorted(map(summary, folders), key=lambda run: run.created_at)
+    named = [run for run in known if run.name == wanted]
+    matches = [run for run in named if run.is_live and run_folder(run.id).is_held] or named[-1:]
+    matches = matches or [run for run in known if wanted and run.id.startswith(wanted)]
+    if not matches:
+        nor = f", and no host {wanted.partition(':')[0]!r}" if ":" in wanted else ""
+        raise CockpitError(f"No run is called {wanted!r}{nor}. `ralph-cockpit status` lists them.")
+    if len(matches) > 1:
+        raise InputError(f"{wanted!r} fits {listing([run.id for run in matches], 5)}. Give the whole id.")
+    return run_folder(matches[0].id)
+
+
+def _stored_summary(folder: RunFolder) -> Summary | None:
+    with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+        stored = msgspec.json.decode(folder.summary.read_bytes(), type=Summary)
+        # A live run's activity lengthens the journal without changing the summary.
+        if stored.is_live or stored.journal_size == folder.journal.stat().st_size:
+            return stored
+    return None

@@ -1,0 +1,37 @@
+"""Ending the runs whose runners have died: their processes are killed, and their files are checkpointed."""
+
+from ralph_tui.fleet import listing
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder, all_run_folders
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.locks import BusyError
+
+
+def recover(folder: RunFolder) -> Summary:
+    """Returns the run's summary, whether or not it had to be ended."""
+    run = listing.summary(folder)
+    if not run.is_live or folder.is_held:
+        return run
+    from ralph_tui.run import takeover  # Rarely needed, and it would double the time that `status` takes.
+
+    try:
+        with folder.locked(timeout=0):
+            return summarize(takeover.end_if_abandoned(folder))
+    except BusyError:
+        return run
+    except (CockpitError, OSError) as error:
+        return listing.unreadable(folder, error)
+
+
+def recover_all() -> list[Summary]:
+    """Oldest first, each with all its flags."""
+    runs = {folder: recover(folder) for folder in all_run_folders()}
+    whole = (summarize(store.read_state(folder)) if run.lacks_flags else run for folder, run in runs.items())
+    return sorted(whole, key=lambda run: run.created_at)
+
+
+def recovered_state(folder: RunFolder) -> RunState:
+    recover(folder)
+    return store.read_state(folder)

@@ -1,0 +1,76 @@
+"""Requests, and the one interface through which they reach this machine or another."""
+
+from functools import cached_property
+from typing import ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ralph_tui.display import abilities
+from ralph_tui.display.remedies import spelled
+from ralph_tui.fleet import listing, recovery
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.errors import CockpitError
+
+Result = TypeVar("Result")
+
+
+class Request(Struct, Generic[Result], dict=True, omit_defaults=True, forbid_unknown_fields=True):
+    """It and its result cross to other machines as JSON. An older version refuses what it does not know."""
+
+    timeout: ClassVar[float | None] = None
+    """How long another machine may take to answer."""
+
+    @classmethod
+    def operation(cls) -> str:
+        return cls.__name__
+
+    def perform(self) -> Result:
+        """Runs on the machine that has the runs."""
+        raise NotImplementedError
+
+    def describe(self, result: Result) -> str:
+        """What to tell the user. Runs on the user's machine."""
+        return str(result)
+
+
+class RunRequest(Request[Result]):
+    run: str
+    """An id, a unique prefix of one, or a name."""
+
+    @cached_property
+    def folder(self) -> RunFolder:
+        return listing.find(self.run)
+
+    def require(self, operation: abilities.Operation = "change", live: bool | None = None) -> Summary:
+        """The run's summary, if this can be done to it. With `live`, it must be live, or must have ended."""
+        # This raises for an unreadable journal, which the summary would call a failed run.
+        store.Reader(self.folder)
+        run = recovery.recover(self.folder)
+        if obstacle := abilities.obstacle(run, operation):
+            raise CockpitError(spelled(obstacle))
+        if live and not run.is_live:
+            raise CockpitError(f"{run.id} has already ended ({run.outcome}). {run.reason}")
+        if live is False and run.is_live:
+            raise CockpitError(
+                f"{run.id} is still {run.state}. Stop it before you {self.operation().lower()} it."
+            )
+        return run
+
+
+class Machine:
+    """This machine. `remote.client.Link` is another."""
+
+    name: str | None = None
+
+    def do(self, request: Request[Result]) -> Result:
+        return request.perform()
+
+    def address(self, run_id: str) -> str:
+        """How the user names one of its runs."""
+        return f"{self.name}:{run_id}" if self.name else run_id
+
+    def addressed(self, run: Summary) -> Summary:
+        return replace(run, id=self.address(run.id), host=self.name)

@@ -1,0 +1,180 @@
+"""Kill and restore, and its undo."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_tui.fleet import control, diffs, recovery, start
+from ralph_tui.fleet.requests import RunRequest
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.parts.files import iteration_ends
+from ralph_tui.journal.records import FINISHED
+from ralph_tui.journal.state import RunState
+from ralph_tui.run import enforcement, takeover
+from ralph_tui.run.held import Run
+from ralph_tui.run.rollback import Target, put_back
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.text import count, listing
+from ralph_tui.workspace import changes
+from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.restore import commits_after, unknown_paths
+
+_SHORTEST_ID = 4
+_FILES_PREVIEWED = 8
+_EFFECTS = {(True, True): "changes", (True, False): "goes", (False, True): "comes back"}
+_STAYS_PUSHED = " What was pushed stays pushed; if you resume, the restored files go on top as a new commit."
+
+
+class Effect(NamedTuple):
+    """What a restore does, or would do."""
+
+    name: str
+    label: str
+    files: list[changes.Change]
+    branch: str | None
+    switches_branch: bool
+    commits_dropped: int
+    has_pushed: bool
+
+    def on_branch(self, tense: str = "") -> str:
+        if self.switches_branch:
+            return f"{self.branch or 'its commit'}{tense} checked out again"
+        dropped = f"{count(self.commits_dropped, 'commit')}{tense} taken off {self.branch or 'HEAD'}"
+        return dropped if self.commits_dropped else ""
+
+
+class Restore(RunRequest[Effect]):
+    where: str
+    paths: tuple[str, ...] = ()
+
+    def perform(self) -> Effect:
+        self.require("restore")
+        state = recovery.recovered_state(self.folder)
+        # Worked out first, so that a typing mistake does not cost the user a live run.
+        target, workdir = self._target(state), Path(state.origin.workdir)
+        with start.sole_use_of(workdir, but=self.folder.id), self.folder.locked():
+            control.kill(self.folder)
+            with takeover.taking_over(self.folder) as run:
+                run.files.get_ready()
+                run.files.clear_git_locks()
+                run.files.require_no_writer()
+                effect = _effect(state, target)._replace(files=put_back(run, target))
+                enforcement.clear_fixed_breaches(run, run.files.measure(), even_if_new=True)
+                _revise_outcome(run, target)
+        return effect
+
+    def describe(self, effect: Effect) -> str:
+        changed = ", and ".join(
+            filter(None, [f"{count(len(effect.files), 'file')} changed", effect.on_branch()])
+        )
+        return f"Restored {effect.name} to {effect.label}: {changed}.{_STAYS_PUSHED * effect.has_pushed}"
+
+    def _target(self, state: RunState) -> Target:
+        target, origin = locate(state, self.where), state.origin
+        if not self.paths:
+            return target
+        checkpoint = state.checkpoints.base if self.where == "start" and state.current else target.checkpoint
+        paths = tuple(_inside(state, path) for path in self.paths)
+        folder = Path(origin.workdir if Path(origin.workdir).is_dir() else origin.repo)
+        if unknown := unknown_paths(folder, checkpoint, paths):
+            raise InputError(
+                f"{listing(unknown)}: not in the run's files, nor in {target.label}. "
+                "Give a path from the top of the repository."
+            )
+        return Target(checkpoint, target.label, paths)
+
+
+class PreviewRestore(RunRequest[Effect]):
+    where: str
+
+    def perform(self) -> Effect:
+        state = recovery.recovered_state(self.folder)
+        target, now = locate(state, self.where), diffs.of_run(self.folder, state)
+        changing = changes.between(now.git, now.new, target.checkpoint.id)
+        return _effect(state, target)._replace(
+            files=[c for c in changing if not target.paths or c.path in target.paths]
+        )
+
+    def describe(self, effect: Effect) -> str:
+        lines = [
+            f"{_EFFECTS[bool(c.before), bool(c.after)]:<10} {c.path}  +{c.added} −{c.removed}"
+            for c in effect.files
+        ]
+        if len(lines) > _FILES_PREVIEWED:
+            lines[_FILES_PREVIEWED:] = [f"and {len(lines) - _FILES_PREVIEWED} more"]
+        if branch := effect.on_branch(" would be"):
+            lines.append(f"{branch}.")
+        return (
+            "\n".join([f"To {effect.label}:", *(lines or ["No file would change."])])
+            + _STAYS_PUSHED * effect.has_pushed
+        )
+
+
+def locate(state: RunState, where: str) -> Target:
+    checkpoints, run_id = state.checkpoints, state.origin.id
+    if (
+        where == "undo"
+        and state.landing.review == "rejected"
+        and checkpoints.taken
+        and not state.origin.in_place
+    ):
+        return Target(checkpoints.taken[-1], "how it was before you rejected it")
+    if where == "undo":
+        if (last := checkpoints.restoring or checkpoints.last_restore) is None:
+            raise CockpitError(f"{run_id} has not been restored, so there is nothing to undo.")
+        return Target(checkpoints.by_id[last.saved], "how it was before the restore", last.paths)
+    if not checkpoints.taken:
+        raise CockpitError(f"{run_id} has no checkpoint yet. Wait until its setup is done.")
+    if where == "best":
+        if state.best is None:
+            raise CockpitError(
+                f"{run_id} has no best: no errors or tasks were counted. Give an iteration, or start."
+            )
+        return Target(checkpoints.by_id[state.best.checkpoint], f"iteration {state.best.iteration}, the best")
+    ends = {
+        str(number): saved
+        for number, saved in iteration_ends(state.progress.points, checkpoints.taken).items()
+    }
+    if where in ("start", "0"):
+        return Target(ends.get("0") or checkpoints.taken[0], "the start")
+    if where in ends:
+        return Target(ends[where], f"iteration {where}")
+    matches = list(
+        {saved.id: saved for saved in checkpoints.taken if saved.id.startswith(where.lower())}.values()
+    )
+    if len(where) >= _SHORTEST_ID and len(matches) == 1:
+        return Target(matches[0], f"checkpoint {matches[0].id[:8]} of iteration {matches[0].iteration}")
+    raise InputError(
+        f"{run_id} has no checkpoint {where!r}. "
+        f"Give an iteration from 0 to {max(map(int, ends), default=0)}, a checkpoint id, start, best or undo."
+    )
+
+
+def _effect(state: RunState, target: Target) -> Effect:
+    """Without the files."""
+    workdir, saved = Path(state.origin.workdir), target.checkpoint
+    moves_branch = not target.paths and workdir.is_dir()
+    switches = moves_branch and saved.branch != Git.at_top(workdir).branch()
+    dropped = commits_after(workdir, saved.head) if moves_branch else 0
+    return Effect(state.name, target.label, [], saved.branch, switches, dropped, state.sharing.has_pushed)
+
+
+def _revise_outcome(run: Run, target: Target) -> None:
+    """A verdict holds for the files that earned it."""
+    if run.state.progress.finish is None:
+        return
+    (digest, verdict), outcome = run.state.progress.finish, run.state.lifecycle.outcome
+    if run.state.stage.current.digest == digest and outcome not in FINISHED:
+        run.log.record(ev.Ended(verdict.outcome, verdict.reason))
+    elif run.state.stage.current.digest != digest and outcome in FINISHED:
+        run.log.record(ev.Ended("stopped", f"It was {outcome}, until you restored it to {target.label}."))
+
+
+def _inside(state: RunState, path: str) -> str:
+    relative = os.path.normpath(path)
+    for top in (state.origin.workdir, state.origin.repo):
+        if Path(relative).is_relative_to(top):
+            return str(Path(relative).relative_to(top))
+    if Path(relative).is_absolute() or relative.split("/")[0] == "..":
+        raise InputError(f"{path} is outside the run's files. Give a path from the top of the repository.")
+    return relative

@@ -1,0 +1,268 @@
+"""Starting a run."""
+
+import hashlib
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource, load
+from ralph_tui.config import settings
+from ralph_tui.fleet import recovery
+from ralph_tui.fleet.requests import Request, RunRequest
+from ralph_tui.guard import sandbox
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
+from ralph_tui.journal.records import Limits, Watched
+from ralph_tui.run import watched_loop
+from ralph_tui.runner import notifications
+from ralph_tui.runner.keeper import Keeper
+from ralph_tui.system import clock, folders, processes, tmux
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import read_if_present, write_atomically
+from ralph_tui.system.handover import python_module
+from ralph_tui.system.locks import locked
+from ralph_tui.system.polling import wait_until
+from ralph_tui.system.text import slug
+from ralph_tui.tasks import tracking
+from ralph_tui.workspace import branches, patches, worktrees
+from ralph_tui.workspace.git import Git
+
+CLOCK_KEYS = ("start_at", "until")
+_LAUNCH_TIMEOUT = 60
+
+
+class Started(NamedTuple):
+    folder: RunFolder
+    repo: Path
+    keeper: Keeper | None
+    """In the foreground; the caller must now `keep`."""
+
+
+class Start(Request[str]):
+    """Returns the run's id."""
+
+    source: BriefSource
+    repo: str
+
+    def perform(self) -> str:
+        return start(self.source, Path(self.repo).expanduser()).folder.id
+
+
+class Go(RunRequest[str]):
+    """Start the real run that a dry run planned. Returns its id."""
+
+    def perform(self) -> str:
+        run, plan = recovery.recover(self.folder), read_if_present(self.folder.plan)
+        if run.outcome != "planned" or plan is None:
+            raise CockpitError(
+                f"{run.id} has no plan. Start a dry run with `start --dry-run`, and let it end."
+            )
+        source = load(self.folder.brief)
+        meant = replace(
+            source, overrides={key: raw for key, raw in source.overrides.items() if key != "mode"}
+        )
+        mode = "report" if meant.resolve().mode == "report" else "real"
+        return Start(replace(source.with_overrides({"mode": mode}), plan=plan.decode()), run.repo).perform()
+
+    def describe(self, run_id: str) -> str:
+        return f"Started {run_id} with the plan."
+
+
+def start(source: BriefSource, where: Path, foreground: bool = False) -> Started:
+    source = replace(source, defaults=settings.load().defaults)
+    brief, repo = source.resolve(), worktrees.top_of(where)
+    _require_relative_paths(brief, repo)
+    first_commit = first_commit_of(brief, repo)
+    _require_readable_tasks(brief.in_phase(0), repo, first_commit)
+    return create(source, repo, foreground, first_commit)
+
+
+def create(
+    source: BriefSource,
+    repo: Path,
+    foreground: bool = False,
+    first_commit: str | None = None,
+    watched: Watched | None = None,
+) -> Started:
+    """All or nothing: a start that fails leaves no folder, branch or worktree."""
+    brief = source.resolve()
+    extras = worktrees.matches(repo, brief.copy) + [
+        repo / path for path in brief.own_files if (repo / path).is_file()
+    ]
+    require_means(brief)
+    _require_state_outside(repo)
+    if not foreground:
+        tmux.require()
+    with ExitStack() as locks, ExitStack() as undo:
+        if brief.in_place:
+            locks.enter_context(sole_use_of(repo))
+        folder = _new_folder(brief.name, repo)
+        undo.callback(shutil.rmtree, folder.path, ignore_errors=True)
+        locks.enter_context(folder.locked())
+        write_atomically(folder.starting, os.fsencode(repo))
+        workdir, branch = repo, Git.at_top(repo).branch()
+        if not brief.in_place:
+            workdir, branch = worktree_of(folder.id), branch_of(folder.id)
+            undo.callback(worktrees.discard, repo, workdir, branch)
+            worktrees.create(repo, workdir, branch, extras, first_commit)
+        source.save(folder.brief)
+        facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
+        store.create(
+            folder, ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)
+        )
+        folder.starting.unlink()
+        if watched:
+            watched_loop.register(folder, watched)
+        keeper = launch(folder, foreground)
+        undo.pop_all()
+    return Started(folder, repo, keeper)
+
+
+def first_commit_of(brief: Brief, repo: Path) -> str | None:
+    """Fetches the branches that the brief names. None stands for the checkout with its uncommitted work."""
+    git, tips = Git.at_top(repo), {}
+    for key, written in (("upstream", brief.upstream), ("branch", brief.branch)):
+        try:
+            tips[key] = written and branches.fetch(git, branches.named(git, written))
+        except InputError as error:
+            raise InputError(
+                f"{key}: {error} Name yours in the brief, or with --set {key}=origin/NAME."
+            ) from None
+    if brief.push and brief.branch and not branches.named(git, brief.branch).remote:
+        raise InputError(f"push needs a remote branch. Write branch: origin/{brief.branch}.")
+    return tips["branch"] or (git.head() if brief.mode == "report" else None)
+
+
+def require_means(brief: Brief) -> None:
+    """Refuse a brief that counts on something which this machine cannot give it."""
+    if brief.sandbox and (obstacle := sandbox.obstacle()):
+        raise CockpitError(f"The brief asks for a sandbox, but {obstacle}")
+    if problem := next(filter(None, map(notifications.problem_with, brief.notify)), None):
+        raise InputError(f"notify: {problem}. Write one such as ntfy://TOPIC or json://HOST/PATH.")
+
+
+def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
+    """Start a runner, and wait until it has taken the journal. The caller holds the command lock."""
+    reader = store.Reader(folder)
+    launches = reader.catch_up().lifecycle.launches
+    module = "ralph_tui.observe" if reader.state.origin.watched else "ralph_tui.runner"
+
+    def launched() -> bool:
+        return reader.catch_up().lifecycle.launches > launches
+
+    keeper = Keeper(folder.path, module, foreground=True) if foreground else None
+    try:
+        if keeper is None:
+            tmux.spawn(folder.id, [*python_module(Keeper.__module__), str(folder.path), module])
+        for _ in range(_LAUNCH_TIMEOUT):
+            if wait_until(launched, timeout=1, slowest=0.01):
+                return keeper
+            if (keeper.runner.poll() is not None) if keeper else not tmux.is_running(folder.id):
+                break
+        if launched():
+            return keeper
+        raise CockpitError(
+            f"The runner did not start: {'see above' if keeper else tmux.last_words(folder.id)}"
+        )
+    except BaseException:
+        processes.end(lambda: processes.of_runs([folder.path]))
+        if keeper is None:
+            tmux.remove(folder.id)
+        raise
+
+
+def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[str] = ()) -> Limits:
+    """A clock time is fixed to a day when it is given. `until` is the first such time after the start."""
+    start_at, until = (before.start_at, before.until) if before else (None, None)
+    if before is None or "start_at" in changed:
+        # 23:00, given at ten seconds past, means now.
+        start_at = clock.next_moment(brief.start_at, time.time() - 60) if brief.start_at else None
+    if before is None or set(CLOCK_KEYS).intersection(changed):
+        until = clock.next_moment(brief.until, max(time.time(), start_at or 0)) if brief.until else None
+    duration = brief.duration
+    whole = int(duration) if duration is not None and duration == int(duration) else duration
+    return Limits(
+        brief.retry,
+        brief.max_iterations,
+        whole,
+        brief.budget,
+        brief.max_tokens,
+        start_at,
+        until,
+        brief.phase_count,
+    )
+
+
+@contextmanager
+def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
+    """Refuse if another run is live in this checkout, and keep any from starting there meanwhile."""
+    if checkout.parent == worktree_of(""):
+        yield  # A worktree belongs to one run.
+        return
+    locks = folders.make_state_folder() / "checkouts"
+    locks.mkdir(exist_ok=True)
+    with locked(locks / hashlib.sha256(os.fsencode(checkout)).hexdigest()[:16], timeout=60):
+        for other in (recovery.recover(folder) for folder in all_run_folders() if folder.id != but):
+            if other.is_live and other.workdir == str(checkout):
+                how = (
+                    "watching {}. Unwatch it first."
+                    if other.watched
+                    else "working in {}. Stop it, or use a worktree."
+                )
+                raise CockpitError(f"{other.id} is already {how.format(checkout)}")
+        yield
+
+
+def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) -> None:
+    data = (
+        patches.content(Git.at_top(repo), first_commit, brief.tasks) if brief.tasks and first_commit else None
+    )
+    data = data or (read_if_present(repo / brief.tasks) if brief.tasks else None)
+    # The setup may be what writes the list.
+    if brief.tasks and (data is not None or not brief.setup):
+        tasks = tracking.follow(brief.tasks, data, None)
+        if not tasks.readable:
+            raise InputError(f"The task list {tasks.problem}")
+
+
+def _require_relative_paths(brief: Brief, repo: Path) -> None:
+    for pattern in (*brief.allowed_paths, *brief.forbidden_paths):
+        if pattern.startswith(f"{repo}/"):
+            inner = pattern.removeprefix(str(repo))
+            raise InputError(
+                f"{pattern} would match nothing. Paths start at the top of the repository: {inner}"
+            )
+
+
+def _require_state_outside(repo: Path) -> None:
+    if worktrees.would_track(repo, folders.state_folder()):
+        raise InputError(
+            f"The state folder {folders.state_folder()} lies inside {repo}. "
+            f"Have git ignore it, or move it with {folders.HOME_VARIABLE}."
+        )
+
+
+def _new_folder(name: str, repo: Path) -> RunFolder:
+    folders.make_state_folder()
+    while True:
+        folder = run_folder(f"{slug(name)}-{secrets.token_hex(2)}")
+        if not folder.path.exists() and not worktrees.has_branch(repo, branch_of(folder.id)):
+            folder.path.mkdir(parents=True)
+            return folder
+
+
+def worktree_of(run_id: str) -> Path:
+    return folders.state_folder() / "worktrees" / run_id
+
+
+def branch_of(run_id: str) -> str:
+    return f"autobot/{run_id}"

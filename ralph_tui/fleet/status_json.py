@@ -1,0 +1,63 @@
+"""The JSON that `status` prints. Scripts depend on it: add fields, and never change one."""
+
+from typing import Any
+
+import msgspec
+
+from ralph_tui.fleet.queries import RunRecord
+from ralph_tui.journal.records import Point
+from ralph_tui.journal.summary import Summary
+
+
+def of_summary(run: Summary) -> dict[str, Any]:
+    return {
+        "id": run.id.rpartition(":")[2],
+        **_fields(run, "name host unreachable"),
+        "watched": run.watched
+        and {"plugin": run.watched.plugin, "pid": run.watched.process and run.watched.process[0]},
+        **_fields(run, "state outcome reason review iteration agent model"),
+        "phase": {"number": run.phase + 1, "of": run.limits.phases} if run.limits.phases else None,
+        **_fields(run, "repo workdir branch runner_pid"),
+        "tmux": msgspec.to_builtins(run.pane),
+        "limits": _fields(run.limits, "retry max_iterations duration_s budget_usd"),
+        "waiting_until": run.waiting_until,
+        "worked_s": round(run.working_time(), 1),
+        "cost_usd": run.cost_usd,
+        "tokens": run.tokens,
+        "tasks": _tasks(run.current),
+        "task": run.task,
+        "parked": [{"task": task, "reason": reason} for task, reason in run.parked.items()],
+        "question": run.question,
+        "flags": [_fields(flag, "kind severity iteration evidence remedy active") for flag in run.flags],
+    }
+
+
+def of_record(record: RunRecord) -> dict[str, Any]:
+    checkpoints = [_fields(saved, "id iteration kind changed summary") for saved in record.checkpoints]
+    points = list(map(_point, record.points))
+    return of_summary(record.run) | {"plan": record.plan, "points": points, "checkpoints": checkpoints}
+
+
+def _fields(record: object, names: str) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names.split()}
+
+
+def _tasks(point: Point | None) -> dict[str, int] | None:
+    tasks = point and point.tasks
+    return {"done": tasks.done, "total": tasks.total} if tasks and tasks.total else None
+
+
+def _point(point: Point) -> dict[str, Any]:
+    return {
+        **_fields(point, "iteration checkpoint agent model"),
+        **msgspec.structs.asdict(point.size),
+        "errors": point.errors,
+        "partial": bool(point.check and point.check.partial),
+        "passed": point.check.passed if point.check else None,
+        "judged_by": point.check.by if point.check else None,
+        "failing": point.failing,
+        "tests": point.tests,
+        "skipped": point.check.skipped if point.check else None,
+        "tasks": _tasks(point),
+        "progress": point.progress,
+    }

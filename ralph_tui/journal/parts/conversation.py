@@ -1,0 +1,78 @@
+"""Which agent works, what is said between it and the user, and what it costs."""
+
+from datetime import date
+
+from msgspec import Struct, field
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Usage
+
+
+class Conversation(Struct):
+    """One agent and model, with the session that it may continue."""
+
+    agent: str | None = None
+    model: str | None = None
+    reported_model: str | None = None
+    """What the agent says that it uses, if the brief names no model."""
+    session: str | None = None
+
+    def on_agent_chosen(self, event: ev.AgentChosen) -> None:
+        self.agent, self.model = event.agent, event.model
+
+    def on_session_changed(self, event: ev.ConversationChanged) -> None:
+        self.session = event.id
+
+    def on_judged(self, event: ev.Judged) -> None:
+        if event.point.agent == self.agent and not event.again:
+            self.reported_model = event.point.model
+
+    def on_brief_changed(self, event: ev.BriefChanged) -> None:
+        # The first release did not record the agent, so its journals show a new one only here.
+        if self.agent is None and {"agent", "model"}.intersection(event.keys):
+            self.session = None
+
+
+class Messages(Struct):
+    unheard: dict[str, str] = {}
+    """The user's messages that have not reached the agent yet, by id."""
+    last_answer: str = ""
+
+    def on_sent(self, event: ev.MessageSent) -> None:
+        self.unheard[event.id] = event.text
+
+    def on_agent_ended(self, event: ev.AgentEnded) -> None:
+        self.last_answer = event.answer
+        self.unheard = {id: text for id, text in self.unheard.items() if id not in event.heard}
+
+
+class Spending(Struct):
+    total: Usage = Usage()
+    in_session: Usage = Usage()
+    in_turn: ev.Spent = field(default_factory=ev.Spent)
+    by_day: dict[str, Usage] = {}
+    is_verifiers_turn: bool = False
+
+    def on_turn_began(self, event: ev.IterationBegan | ev.VerifierBegan) -> None:
+        self.in_turn, self.is_verifiers_turn = ev.Spent(), isinstance(event, ev.VerifierBegan)
+
+    def on_session_changed(self, event: ev.ConversationChanged) -> None:
+        self.in_session = Usage()
+
+    def on_spent(self, event: ev.Spent) -> None:
+        day = date.fromtimestamp(event.time).isoformat()
+        self.total, self.by_day[day] = (
+            self._grown(self.total, event),
+            self._grown(self.by_day.get(day, Usage()), event),
+        )
+        self.in_session = self.in_session if self.is_verifiers_turn else self._grown(self.in_session, event)
+        self.in_turn = event
+
+    def _grown(self, usage: Usage, now: ev.Spent) -> Usage:
+        """An event's figures replace the earlier ones of its turn."""
+        tokens, dollars, before = usage.tokens, usage.cost_usd, self.in_turn
+        if now.tokens is not None:
+            tokens = (tokens or 0) + now.tokens - (before.tokens or 0)
+        if now.cost_usd is not None:
+            dollars = round((dollars or 0) + now.cost_usd - (before.cost_usd or 0), 8)
+        return Usage(tokens, dollars)

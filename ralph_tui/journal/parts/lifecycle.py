@@ -1,0 +1,68 @@
+"""Whether a run is live, what it has been asked to do, and what became of its work."""
+
+from msgspec import Struct
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Command, Limits, Outcome, Pane, Review, State
+
+
+class Lifecycle(Struct):
+    name: str = ""
+    limits: Limits = Limits()
+    state: State = "starting"
+    outcome: Outcome | None = None
+    reason: str | None = None
+    waiting_until: float | None = None
+    asked: Command | None = None
+    """What the user has asked for and not taken back."""
+    asked_because: str | None = None
+    needs_setup: bool = True
+    runner_pid: int | None = None
+    pane: Pane | None = None
+    launches: int = 0
+    worked: float = 0
+    """Seconds of working time, as of `worked_at`."""
+    worked_at: float = 0
+    updated_at: float = 0
+
+    def on_launched(self, event: ev.Launched) -> None:
+        self.runner_pid, self.pane, self.launches = event.pid, event.pane, self.launches + 1
+
+    def on_resumed(self, event: ev.Resumed) -> None:
+        self.state, self.outcome, self.reason, self.worked_at = "starting", None, None, event.time
+
+    def on_state_changed(self, event: ev.StateChanged) -> None:
+        self.state, self.reason, self.waiting_until = event.state, event.reason, event.until
+
+    def on_asked(self, event: ev.Asked) -> None:
+        if self.state != "ended" and self.asked not in ("kill", "halt"):
+            self.asked = None if event.request == "resume" else event.request
+            self.asked_because = event.because
+
+    def on_brief_changed(self, event: ev.BriefChanged) -> None:
+        self.name, self.limits = event.name, event.limits
+
+    def on_checked_or_remade(self, event: ev.Judged | ev.WorktreeRemade) -> None:
+        self.needs_setup = isinstance(event, ev.WorktreeRemade)
+
+    def on_ended(self, event: ev.Ended) -> None:
+        self.state, self.outcome, self.reason = "ended", event.outcome, event.reason
+        self.asked = self.runner_pid = None
+
+
+class Landing(Struct):
+    review: Review | None = None
+    accepted: ev.Reviewed | None = None
+    """The last time that its work was brought into the user's checkout."""
+    reports: dict[str, str] = {}
+    """The reports that were copied to the checkout, with their digests."""
+
+    def on_reviewed(self, event: ev.Reviewed) -> None:
+        self.review = event.verdict
+        self.accepted = event if event.verdict == "accepted" else self.accepted
+
+    def on_reopened(self, event: ev.Resumed | ev.Restored | ev.WorktreeRemade) -> None:
+        self.review = None
+
+    def on_reported(self, event: ev.Reported) -> None:
+        self.reports |= event.files

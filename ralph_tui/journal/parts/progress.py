@@ -1,0 +1,148 @@
+"""A run's iterations, and the points that were judged after them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import FINISHED, CheckResult, Point
+
+
+class Stage(Struct):
+    """A stretch of a run that one check measures. The counts of different stages are never compared."""
+
+    points: list[Point] = []
+    """Led by the first that this check saw."""
+    recent: list[Point] = []
+    """The points since the last restore, led by what it restored. The flags' rules judge these."""
+    reached: list[Point] = []
+    """Like `recent`, but a restore in response to a flag does not shorten it. Progress must beat these."""
+    baseline: CheckResult | None = None
+    known_failures: tuple[str, ...] = ()
+    is_stale: bool = False
+    """The check has not seen the files as they are."""
+    failures: int = 0
+    """Iterations in a row without progress."""
+    dismissed_at: dict[str, int] = {}
+
+    @property
+    def current(self) -> Point:
+        return self.recent[-1]
+
+    @property
+    def check_id(self) -> str:
+        return self.baseline.commands if self.baseline else ""
+
+    def for_new_check(self) -> "Stage":
+        files = [replace(point, check=None) for point in self.recent[-1:]]
+        return Stage(recent=files, reached=[*files])
+
+
+class Phase(Struct):
+    """A run without phases has one."""
+
+    stage: Stage = field(default_factory=Stage)
+    start: Point | None = None
+    ending: ev.PhaseEnded | None = None
+    task: str | None = None
+    blocked: str | None = None
+    parked: dict[str, str] = {}
+    """Each task with the reason."""
+
+
+class Progress(Struct):
+    iteration: int = 0
+    points: list[Point] = []
+    """The start, and then one for each finished iteration."""
+    phase_number: int = 0
+    phases: defaultdict[int, Phase] = field(default_factory=lambda: defaultdict(Phase))
+    finish: tuple[str, ev.Ended] | None = None
+    """The digest of the work with which it last finished, and the verdict on that."""
+    steered_at: set[int] = set()
+    """The iterations in which the user stepped in."""
+
+    @property
+    def phase(self) -> Phase:
+        return self.phases[self.phase_number]
+
+    @property
+    def stage(self) -> Stage:
+        return self.phase.stage
+
+    def on_iteration_began(self, event: ev.IterationBegan) -> None:
+        self.iteration, self.phase.task, self.phase.blocked = event.iteration, event.task, None
+
+    def on_postponed(self, event: ev.Postponed) -> None:
+        self.iteration -= event.repeats
+
+    def on_judged(self, event: ev.Judged) -> None:
+        phase, point = self.phase, event.point
+        if event.known_failures is not None:
+            phase.stage = phase.stage.for_new_check()
+            phase.stage.baseline, phase.stage.known_failures = point.check, event.known_failures
+        stage = phase.stage
+        phase.start, stage.is_stale = phase.start or point, False
+        if not (event.again and stage.points):
+            stage.points.append(point)
+        if event.again:
+            stage.recent[-1:] = stage.reached[-1:] = [point]
+            return
+        stage.failures = stage.failures + 1 if self.points and not point.progress else 0
+        phase.blocked = point.blocked
+        for points in (self.points, stage.recent, stage.reached):
+            points.append(point)
+
+    def on_base_moved(self, event: ev.BaseMoved) -> None:
+        recent = self.stage.recent
+        recent[-1:] = [replace(point, checkpoint=event.current.id) for point in recent[-1:]]
+
+    def on_restored(self, event: ev.Restored) -> None:
+        self.phase_number = event.point.phase
+        stage = self.stage
+        stage.recent, stage.is_stale, stage.dismissed_at = [event.point], True, {}
+        stage.reached = [*stage.reached, event.point] if event.because else [event.point]
+
+    def on_phase_ended(self, event: ev.PhaseEnded) -> None:
+        self.phase.ending, files = event, self.stage.recent[-1:]
+        self.phase_number += 1
+        self.phases[self.phase_number] = Phase(Stage(recent=files, reached=[*files], is_stale=True))
+
+    def on_tick_ended(self, event: ev.TickEnded) -> None:
+        if event.at_rest:
+            stage = self.stage
+            stage.recent, stage.reached = stage.recent[-1:], stage.recent[-1:]
+            stage.failures, stage.dismissed_at = 0, {}
+
+    def on_task_parked(self, event: ev.TaskParked) -> None:
+        self.phase.parked[event.task], self.phase.blocked, self.stage.failures = event.reason, None, 0
+
+    def on_resumed(self, event: ev.Resumed) -> None:
+        self.phase.parked, self.phase.blocked, self.stage.failures = {}, None, 0
+
+    def on_flag_cleared(self, event: ev.FlagCleared) -> None:
+        if event.dismissed and self.stage.recent:
+            self.stage.dismissed_at[event.kind] = self.stage.current.iteration
+
+    def on_steered(self, event: ev.Asked | ev.BriefChanged | ev.MessageSent | ev.Restored) -> None:
+        if not getattr(event, "because", None):
+            self.steered_at.add(self.iteration)
+
+    def on_ended(self, event: ev.Ended) -> None:
+        if event.outcome in FINISHED and self.stage.recent:
+            self.finish = self.stage.current.digest, event
+
+
+def best_of(points: Iterable[Point]) -> Point | None:
+    """The fewest fully counted errors, then the most tasks done, then the latest. None without a count."""
+
+    def badness(point: Point) -> tuple[bool, float, int, int]:
+        errors = float("inf") if point.counted is None else point.counted
+        # A point that came before the verifier has passed the check, however many findings it got.
+        unverified = not point.is_verified or point.counted is None
+        return unverified, errors, -(point.tasks.done if point.tasks else 0), -point.iteration
+
+    return min(
+        (point for point in points if point.counted is not None or point.tasks), key=badness, default=None
+    )

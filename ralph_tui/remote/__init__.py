@@ -1,0 +1,1 @@
+"""Runs on other machines, reached over SSH or through a command prefix."""

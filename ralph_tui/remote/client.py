@@ -1,0 +1,120 @@
+"""One connection to a machine, over which several requests can be under way."""
+
+import itertools
+import os
+import subprocess
+import tempfile
+import threading
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import IO, Any, get_type_hints
+
+import msgspec
+
+from ralph_tui.config.hosts import Host
+from ralph_tui.fleet.requests import Machine, Request, Result
+from ralph_tui.remote import ssh
+from ralph_tui.remote.protocol import GREETING, PROTOCOL, UNKNOWN_REQUEST, Answer, Call
+from ralph_tui.system.errors import CockpitError, InputError, explain
+from ralph_tui.system.text import last_line, one_line, span
+
+_SAME_VERSION = "Install the same version of ralph-cockpit on both."
+
+
+class OtherVersionError(CockpitError):
+    """The machine does not know the request. Every version can list its runs, and stop them all."""
+
+
+class Link(Machine):
+    def __init__(self, host: Host) -> None:
+        self.host, self.name = host, host.name
+        self.broken: str | None = None
+        self._ids = itertools.count()
+        self._waiting: dict[int, SimpleQueue[Answer | None]] = {}
+        self._unsent: SimpleQueue[bytes | None] = SimpleQueue()
+        self._process: subprocess.Popen[bytes] | None = None
+        threading.Thread(target=self._receive, daemon=True).start()
+
+    def do(self, request: Request[Result]) -> Result:
+        """If the machine turns out to be out of reach, the request may or may not have been carried out."""
+        call = Call(next(self._ids), request.operation(), msgspec.Raw(msgspec.json.encode(request)))
+        answers = self._waiting[call.id] = SimpleQueue[Answer | None]()
+        self._unsent.put(msgspec.json.encode(call) + b"\n")
+        try:
+            if not self.broken and (answer := answers.get(timeout=request.timeout)):
+                result: Result = self._result(answer, get_type_hints(request.perform)["return"])
+                return result
+        except Empty:
+            self.close(f"it did not answer within {span(request.timeout or 0)}.")
+        finally:
+            del self._waiting[call.id]
+        raise CockpitError(f"{self.name} is out of reach: {self.broken}")
+
+    def close(self, reason: str = "the connection was closed.") -> None:
+        self.broken = self.broken or reason
+        self._unsent.put(None)
+        if self._process:
+            self._process.terminate()
+        for answers in list(self._waiting.values()):
+            answers.put(None)
+
+    def _result(self, answer: Answer, kind: Any) -> Any:
+        if answer.error is None:
+            with suppress(msgspec.DecodeError):
+                return msgspec.json.decode(answer.result, type=kind)
+        elif not answer.error.startswith(UNKNOWN_REQUEST):
+            raise (InputError if answer.exit_code == 2 else CockpitError)(f"{self.name}: {answer.error}")
+        raise OtherVersionError(
+            f"{self.name} has another version: its runs can be listed and all stopped, but no more. "
+            + _SAME_VERSION
+        )
+
+    def _receive(self) -> None:
+        try:
+            # A file, because a shared SSH connection would hold a pipe open long after its command.
+            with tempfile.TemporaryFile() as errors:
+                self._process = process = subprocess.Popen(
+                    ssh.command_line(self.host, "serve"),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    start_new_session=True,  # So it cannot ask for a password across the cockpit.
+                )
+                assert process.stdout
+                threading.Thread(target=self._send, args=(process.stdin,), daemon=True).start()
+                mismatch = None if self.broken else self._listen(process.stdout)
+                process.terminate()
+                process.wait()
+                self.close(mismatch or _cause(os.pread(errors.fileno(), 100_000, 0).decode(errors="replace")))
+        except OSError as error:
+            self.close(f"{explain(error)}. Check hosts in config.yaml.")
+
+    def _listen(self, output: IO[bytes]) -> str | None:
+        """Until the connection ends. What a login prints before the greeting is skipped."""
+        greeting = next((line.partition(GREETING)[2] for line in output if GREETING in line), None)
+        if greeting is not None and greeting.split()[:1] != [str(PROTOCOL).encode()]:
+            theirs = one_line(greeting.decode(errors="replace"), 40)
+            return f"it speaks protocol {theirs}, and this machine {PROTOCOL}. {_SAME_VERSION}"
+        for line in output:
+            with suppress(ValueError, KeyError):
+                answer = msgspec.json.decode(line, type=Answer)
+                self._waiting[answer.id].put(answer)
+        return None
+
+    def _send(self, given: IO[bytes]) -> None:
+        """On a thread, because a write to a dead connection blocks."""
+        with suppress(OSError), given:
+            while (line := self._unsent.get()) and not self.broken:
+                given.write(line)
+                given.flush()
+
+
+def _cause(errors: str) -> str:
+    said = last_line(errors)
+    if "No such command 'serve'" in errors:
+        return f"its ralph-cockpit is too old. {_SAME_VERSION}"
+    if "ralph-cockpit" in said and ("not found" in said or "No such file" in said):
+        return "ralph-cockpit was not found there. Install it, or give its path as command under hosts."
+    if "Permission denied" in said or "Host key verification" in said:
+        return f"{said} `ssh` must reach it without asking anything."
+    return f"{said.rstrip('.') or 'the connection was lost'}."

@@ -1,0 +1,76 @@
+"""What needs the user's terminal, wherever the run is: its pane, and the editor."""
+
+import os
+import pty
+import re
+import subprocess
+import tempfile
+import termios
+import tty
+from pathlib import Path
+
+from ralph_tui.config.hosts import Host
+from ralph_tui.fleet.attach import attach_run
+from ralph_tui.fleet.edit import ApplyText, GetDraft
+from ralph_tui.fleet.queries import GetSummary
+from ralph_tui.remote import machines, ssh
+from ralph_tui.system import editor
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import decode
+from ralph_tui.system.handover import python_module
+
+
+def edit(address: str) -> str:
+    machine, run = machines.locate(address)
+    # By its id, since the name could come to mean another run while the user writes.
+    text = machine.do(GetDraft(run := machine.do(GetSummary(run)).id))
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / ("brief.yaml" if text.startswith("task:") or "\ntask:" in text else "brief.md")
+        file.write_text(text, "utf-8")
+        editor.edit(file)
+        text = decode(file.read_bytes(), errors="replace")
+    try:
+        return machines.carry_out(ApplyText(machine.address(run), text))
+    except InputError as error:
+        raise InputError(
+            f"{error}\nThe old brief stays. Edit again to fix your text, which is kept."
+        ) from None
+
+
+def attach(address: str) -> None:
+    machine, run = machines.locate(address)
+    run_id = machine.do(GetSummary(run)).id
+    if machine.name:
+        _attach_remote(machines.link_to(machine.name).host, run_id)
+    else:
+        attach_run(run_id)
+
+
+def _attach_remote(host: Host, run_id: str) -> None:
+    name = host.name
+    if not re.fullmatch(r"[a-z0-9-]+", run_id):
+        raise CockpitError(f"{name} gave {run_id!r} as a run's id, which it cannot be.")
+    if host.ssh:
+        status = subprocess.run(ssh.command_line(host, "attach", run_id, terminal=True)).returncode
+    else:
+        # A prefix carries only bytes, so the far end makes the terminal.
+        size, settings = os.get_terminal_size(), termios.tcgetattr(0)
+        tty.setraw(0)
+        try:
+            words = "serve", f"--pane={run_id}", "--size", str(size.lines), str(size.columns)
+            status = subprocess.run(ssh.command_line(host, *words)).returncode
+        finally:
+            termios.tcsetattr(0, termios.TCSADRAIN, settings)
+    if status:
+        raise CockpitError(
+            f"{name}:{run_id} could not be attached. `logs {name}:{run_id}` shows what it did."
+        )
+
+
+def relay(run_id: str, size: tuple[int, int]) -> int:
+    """The far end: `attach` in a terminal that is joined to this process's input and output."""
+    os.environ["TERM"] = "screen-256color"
+    sized = f'stty rows {size[0]} cols {size[1]}; exec "$@"'
+    return os.waitstatus_to_exitcode(
+        pty.spawn(["sh", "-c", sized, "sh", *python_module("ralph_tui"), "attach", run_id])
+    )

@@ -1,0 +1,110 @@
+"""Running a brief's own commands: the same way for a run, an observer, a replay and the wizard's trial."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.guard import from_brief, sandbox
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckResult
+from ralph_tui.run.child import Child, Launch, Supervisor
+from ralph_tui.run.output import Ends, RawLog
+from ralph_tui.workspace import branches, worktrees
+from ralph_tui.workspace.git import Git
+
+CANNOT_RUN = (126, 127)
+_OUTPUT_READ = 4_000_000
+# With these, a `tmux` typed by the agent would reach the server that holds every run.
+_PANE_VARIABLES = ("TMUX", "TMUX_PANE")
+
+
+class Site(NamedTuple):
+    """Where a run's programs are started, and with which environment and sandbox."""
+
+    git: Git
+    origin: ev.Created
+    brief: Brief
+    iteration: int = 0
+    extra_variables: dict[str, str] = {}
+
+    def environment(self) -> dict[str, str]:
+        variables = {name: value for name, value in os.environ.items() if name not in _PANE_VARIABLES}
+        variables |= {"RALPH_RUN": self.origin.id, "RALPH_ITERATION": str(self.iteration)}
+        variables |= {"RALPH_REPO": self.origin.repo, "PWD": str(self.git.folder)}
+        if self.brief.branch:
+            variables["RALPH_BRANCH"] = branches.named(self.git, self.brief.branch).name
+        if self.brief.upstream:
+            # `git rebase --continue` would wait for an editor.
+            variables |= {"RALPH_UPSTREAM": self.brief.upstream, "GIT_EDITOR": "true"}
+        return variables | self.extra_variables
+
+    def confined(self, command: list[str], own_paths: Callable[[], sandbox.Paths] = dict) -> list[str]:
+        if not self.brief.sandbox:
+            return command
+        policy = from_brief.policy(self.brief, self.git.folder, Path(self.origin.repo))
+        for_git = worktrees.sandbox_paths(self.git, self.origin.branch, self.origin.in_place)
+        return [*sandbox.prefix(sandbox.paths(policy, for_git | own_paths())), *command]
+
+
+class Shell(NamedTuple):
+    supervisor: Supervisor
+    site: Site
+    open_log: Callable[[], RawLog | None] = lambda: None
+
+    def set_up(self, command: str, timeout: float | None) -> CommandResult:
+        """The setup is the user's own, so it is not confined. What it leaves running stays until the end."""
+        return self._run(command, command, timeout, is_setup=True)
+
+    def test(self, command: str) -> CommandResult:
+        """Run a command whose exit code decides something. It runs the agent's code, so it is confined."""
+        script = command
+        if "\n" in command:
+            from ralph_tui.run.strict_script import strict  # Its parser would add to every runner's memory.
+
+            script = strict(command)
+        return self._run(command, script, self.site.brief.check_timeout, is_setup=False)
+
+    def check(self) -> tuple[CheckResult | None, list[CommandResult]]:
+        brief = self.site.brief
+        if not brief.check:
+            return None, []
+        from ralph_tui.evidence import checks  # Its readers take 60 ms and 2 MB, and most commands need none.
+
+        results = list(map(self.test, brief.check))
+        judged = checks.judge(results, str(self.site.git.folder), brief.error_pattern)
+        return replace(judged, commands=check_id(brief)), results
+
+    def _run(self, command: str, script: str, timeout: float | None, is_setup: bool) -> CommandResult:
+        # The script travels in the environment, because a command line is public and it may hold a secret.
+        shell = [
+            shutil.which("bash") or "sh",
+            "-ec" if "\n" in script else "-c",
+            'exec 2>&1; eval "$RALPH_COMMAND"',
+        ]
+        # Python trusts bytecode whose source has the same size and second, and would test the old code.
+        variables = self.site.environment() | {"RALPH_COMMAND": script, "PYTHONDONTWRITEBYTECODE": "1"}
+        launch = Launch(
+            shell if is_setup else self.site.confined(shell), self.site.git.folder, variables, self.open_log()
+        )
+        output, clock = Ends(_OUTPUT_READ), self.supervisor.clock
+        deadline = clock() + (float("inf") if timeout is None else timeout)
+        with Child(self.supervisor, launch, output.add, output.add) as process:
+            process.close_input()
+            while (exit_code := process.exit_code) is None and clock() < deadline:
+                process.step(deadline - clock())
+            if is_setup and exit_code == 0:
+                process.spare_what_it_started()
+        return CommandResult(command, exit_code, str(output), output.truncated)
+
+
+def check_id(brief: Brief) -> str:
+    """Equal for briefs whose checks count the same things; empty without a check. It is stored."""
+    settings = brief.check, brief.error_pattern, brief.known_failures
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:8] if brief.check else ""

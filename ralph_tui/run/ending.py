@@ -1,0 +1,27 @@
+"""How a run ends."""
+
+from typing import NamedTuple
+
+from ralph_tui.journal.records import Command, Outcome
+
+
+class Ending(NamedTuple):
+    outcome: Outcome
+    reason: str
+    key: str | None = None
+    """The limit in the brief that ended it."""
+
+
+class Abort(Exception):
+    """The run must end now, wherever it is. With only a reason, it has failed."""
+
+    def __init__(self, reason: str | Ending) -> None:
+        self.ending = Ending("failed", reason) if isinstance(reason, str) else reason
+        super().__init__(self.ending.reason)
+
+
+AT_ONCE: dict[Command | None, Ending] = {
+    "kill": Ending("killed", "You killed it."),
+    "halt": Ending("halted", "The emergency stop ended it."),
+    "unwatch": Ending("stopped", "You stopped watching it. The loop itself goes on."),
+}

@@ -1,0 +1,187 @@
+"""Holding a run to its brief after the fact, at every checkpoint and for any agent."""
+
+import posixpath
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.evidence import work
+from ralph_tui.evidence.paths import Classifier, Kind
+from ralph_tui.guard import from_brief
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckpointKind, Measurement
+from ralph_tui.run import base, rollback
+from ralph_tui.run.ending import Ending
+from ralph_tui.run.held import Run
+from ralph_tui.signals import boundaries, flags, kinds
+from ralph_tui.signals.finding import Finding
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.workspace import changes, restore
+
+Freezer = Callable[[], AbstractContextManager[object]]
+"""Keeps the agent from writing while files are put back."""
+
+
+class Breach(NamedTuple):
+    kind: str
+    finding: Finding
+    paths: tuple[str, ...]
+    """What to put back."""
+
+
+def enforce(run: Run, frozen: Freezer = nullcontext) -> tuple[Measurement, list[str]]:
+    """Measure the files, and deal with each new breach. Returns the files afterwards, and the flags."""
+    if base.is_amid_rebase(run):
+        return run.files.measure(), []
+    base.follow_upstream(run)
+    files, raised = run.files.measure(run.files.snapshot(also=_forbidden_but_ignored(run))), []
+    for find in (_history_rewritten, _out_of_scope, _too_large) if run.state.current else ():
+        if breach := find(run, files):
+            raised.append(breach.kind)
+            with frozen():
+                _deal_with(run, breach)
+                files = run.files.measure()
+    return files, raised
+
+
+def save_and_enforce(run: Run, kind: CheckpointKind, frozen: Freezer = nullcontext) -> bool:
+    """Take a checkpoint, if anything has changed. True if a breach needs the agent to be ended.
+
+    A checkpoint that fails is noted, but ends nothing: the files themselves are still there.
+    """
+    try:
+        if kind == "end":
+            base.give_up_rebase(run)
+        files, raised = enforce(run, frozen)
+        if kind == "end":
+            run.files.commit(files, "What was left when the run ended.")
+        earlier = run.state.checkpoints.taken
+        if not earlier or run.files.differ_from(earlier[-1], files.snapshot):
+            run.files.checkpoint(kind, files)
+    except (CockpitError, OSError) as error:
+        run.log.note(f"No checkpoint could be taken. {explain(error)}")
+        return False
+    return any(map(run.log.interrupts, raised))
+
+
+def end(run: Run, ending: Ending) -> None:
+    """Call this once the run's processes are gone."""
+    run.log.clock.run(False)
+    run.files.clear_git_locks()
+    ending = run.files.release(ending)
+    save_and_enforce(run, "end")
+    run.log.record(ev.Ended(ending.outcome, ending.reason))
+
+
+def clear_fixed_breaches(run: Run, files: Measurement, even_if_new: bool = False) -> None:
+    """A flag stays while it is new, or while its breach is still in the files."""
+    is_still_there: dict[str, Callable[[], object]] = {
+        "out-of-scope": lambda: _still_out_of_scope(run, files),
+        "too-large": lambda: _excess(run, files),
+        "history-rewritten": lambda: _lost_start(run),
+    }
+    for kind, flag in list(run.state.flags.active.items()):
+        is_old = even_if_new or flag.iteration < run.state.iteration
+        if kind in is_still_there and is_old and not is_still_there[kind]():
+            run.log.record(ev.FlagCleared(kind, fixed=True))
+
+
+def _deal_with(run: Run, breach: Breach) -> None:
+    state, finding = run.state, breach.finding
+    saved = _revert(run, breach) if "revert" in run.brief.responses(breach.kind) else None
+    if saved:
+        finding = finding._replace(
+            evidence=f"{finding.evidence} It was undone; checkpoint {saved[:8]} keeps it."
+        )
+    if breach.kind in state.flags.active:
+        run.log.record(ev.FlagCleared(breach.kind))
+    run.log.record(ev.Breached(breach.kind, breach.paths, saved))
+    if event := flags.raise_or_update(state, breach.kind, finding, state.iteration):
+        run.log.record(event)
+    if run.brief.tells_agent_of(breach.kind):
+        run.log.nudges.append(kinds.nudge(breach.kind, finding.evidence))
+
+
+def _revert(run: Run, breach: Breach) -> str | None:
+    """Returns the checkpoint of what was undone."""
+    target = run.state.current_checkpoint
+    try:
+        saved = rollback.undo(run, target, breach.paths, spare_ignored=breach.kind != "out-of-scope")
+        if breach.kind == "history-rewritten":
+            restore.put_branch_back(run.files.git, replace(target, staged=None))
+    except CockpitError as error:
+        run.log.note(f"The files could not be put back. {error}")
+        return None
+    return saved.id
+
+
+def _history_rewritten(run: Run, files: Measurement) -> Breach | None:
+    if (start := _lost_start(run)) is None or "history-rewritten" in run.state.flags.unreverted:
+        return None
+    former_head = run.state.current_checkpoint.head or start
+    lost = restore.files_lost_with_commits(run.files.git, former_head, files.snapshot)
+    return Breach("history-rewritten", boundaries.history_rewritten(start, run.state.iteration), lost)
+
+
+def _lost_start(run: Run) -> str | None:
+    git, start, former = run.files.git, run.state.checkpoints.base.head, run.state.current_checkpoint.head
+    # git would walk every commit of the run to reach the start, and the last point has been held to it.
+    if former and "history-rewritten" not in run.state.flags.breaches and git.is_ancestor(former):
+        return None
+    return start if start and not git.is_ancestor(start) else None
+
+
+def _out_of_scope(run: Run, files: Measurement) -> Breach | None:
+    if not (run.brief.allowed_paths or run.brief.forbidden_paths):
+        return None
+    scope, known = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
+    paths = [
+        path for path in (*files.changed, *files.also_changed) if path not in known and scope.objection(path)
+    ]
+    finding = boundaries.out_of_scope(paths, run.state.iteration)
+    return Breach("out-of-scope", finding, (*paths, *_moved_from(files, paths))) if paths else None
+
+
+def _moved_from(files: Measurement, arrivals: list[str]) -> list[str]:
+    """Undoing only the second half of a move would delete the file."""
+    contents = {files.changed[path][1] for path in arrivals if path in files.changed}
+    names = {posixpath.basename(path) for path in arrivals}
+    gone = {
+        path: old
+        for path, (old, new) in files.changed.items()
+        if new == changes.ABSENT and path not in arrivals
+    }
+    return [
+        path for path, content in gone.items() if content in contents or posixpath.basename(path) in names
+    ]
+
+
+def _forbidden_but_ignored(run: Run) -> list[bytes]:
+    """Forbidden files that only a new line in a .gitignore keeps out of the checkpoints."""
+    if not (run.brief.forbidden_paths and run.state.current):
+        return []
+    scope, kind = from_brief.scope(run.brief), Classifier(run.brief).kind
+    hidden = run.files.snapshots.newly_ignored(run.state.checkpoints.base.id, scope.forbids)
+    return [path for path in hidden if kind(changes.readable(path)) is Kind.WORK]
+
+
+def _still_out_of_scope(run: Run, files: Measurement) -> bool:
+    scope, paths = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
+    differing = changes.between(run.files.git, run.state.checkpoints.base.id, files.snapshot) if paths else []
+    return any(change.path in paths and scope.objection(change.path) for change in differing)
+
+
+def _excess(run: Run, files: Measurement) -> Finding | None:
+    brief = run.brief
+    size = work.size_of_step(run.files.git, files.snapshot, run.state, brief) if brief.every else files.size
+    return boundaries.too_large(size, brief.max_files, brief.max_lines, "tick" if brief.every else "run")
+
+
+def _too_large(run: Run, files: Measurement) -> Breach | None:
+    finding = _excess(run, files)
+    # The task list goes back with the work that was marked done in it.
+    paths = tuple(path for path in (*files.changed, *files.also_changed) if path != run.brief.work_log)
+    is_new = finding and paths and "too-large" not in run.state.flags.unreverted
+    return Breach("too-large", finding, paths) if finding and is_new else None

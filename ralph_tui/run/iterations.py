@@ -1,0 +1,132 @@
+"""Adding points to a run. The loop, the observers and a replay all record their iterations here."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.agents.adapter import Reply
+from ralph_tui.brief.model import Brief
+from ralph_tui.evidence import answers, known_failures, weakening
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, Point, Work
+from ralph_tui.run.checks import check_id
+from ralph_tui.run.held import Run
+from ralph_tui.signals import flags
+from ralph_tui.workspace.changes import ABSENT, Change
+
+_MOST_NAMES = 1000
+
+
+class TurnResult(NamedTuple):
+    """How an agent's turn went."""
+
+    reply: Reply = Reply("")
+    agent: str | None = None
+    model: str | None = None
+    cut: Cut | None = None
+    cycle: str | None = None
+    context_used: float | None = None
+    compacted: bool = False
+
+
+class Checked(NamedTuple):
+    result: CheckResult | None
+    written: Sequence[Change] = ()
+    """What the check wrote, which is not the agent's work."""
+
+
+Check = Callable[[CommitId], Checked]
+Review = Callable[[ev.Judged], ev.Judged]
+
+
+def record_start(run: Run, files: Measurement, check: Check, head: CommitId | None = None) -> None:
+    point = point_of(run, files, run.files.checkpoint("start", files, head).id)
+    run.log.record(_checked(run, point, check))
+
+
+def needs_check(run: Run) -> bool:
+    """After a restore, in a new phase, and when the brief's check has changed."""
+    return run.state.stage.is_stale or run.state.stage.check_id != check_id(run.brief)
+
+
+def check_again(run: Run, check: Check) -> None:
+    """A point with no iteration behind it. For a new check, it is the baseline."""
+    point = run.state.stage.current
+    if needs_check(run):
+        files = run.files.measure(run.files.git.tree_of(point.checkpoint))
+        point = replace(point_of(run, files, point.checkpoint), iteration=point.iteration)
+    run.log.record(replace(_checked(run, point, check), again=True))
+
+
+def record_iteration(
+    run: Run,
+    files: Measurement,
+    turn: TurnResult,
+    check: Check,
+    review: Review = lambda judged: judged,
+    head: CommitId | None = None,
+) -> Point:
+    """Checkpoint the files, check them, let `review` add a second opinion, and judge the result."""
+    reply = turn.reply
+    point = replace(
+        point_of(run, files, run.files.checkpoint("iteration", files, head).id),
+        claimed=not reply.error and answers.claims(reply.answer, run.brief.completion_promise),
+        blocked=answers.blocked(reply.answer),
+        error=reply.error,
+        **{name: value for name, value in turn._asdict().items() if name != "reply"},
+    )
+    judged = review(_checked(run, point, check))
+    stage, spent = run.state.stage, run.state.spending.total
+    stage = stage if judged.known_failures is None else stage.for_new_check()
+    weakened = weakening.find(run.files.git, run.state, stage, run.brief, judged.point)
+    point = replace(judged.point, weakened=weakened, cost_usd=spent.cost_usd, tokens=spent.tokens)
+    point, flag_events = flags.judge(run.state, stage, point, is_at_rest(run.brief, point))
+    for event in (replace(judged, point=point), *flag_events):
+        run.log.record(event)
+    run.log.debug(f"Work files changed: {len(point.changed)}. Failures in a row: {run.state.stage.failures}.")
+    return point
+
+
+def is_at_rest(brief: Brief, point: Point) -> bool:
+    """Whether a tick has left nothing to fix. A report's FAIL lines are not the run's to fix."""
+    has_errors = point.check is not None and point.check.by != "report" and not point.check.passed
+    return bool(brief.every) and not point.error and not has_errors
+
+
+def point_of(run: Run, files: Measurement, checkpoint: CommitId) -> Point:
+    progress, spent = run.state.progress, run.state.spending.total
+    work = {name: getattr(files, name) for name in Work.__struct_fields__}
+    position = Point(iteration=progress.iteration, phase=progress.phase_number, checkpoint=checkpoint, **work)
+    return replace(position, cost_usd=spent.cost_usd, tokens=spent.tokens)
+
+
+def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
+    """The point with the check's result, set against the baseline."""
+    stage, earlier = run.state.stage, run.state.current and run.state.current.tasks
+    result, written = check(point.checkpoint)
+    if point.tasks and point.tasks.problem and not (earlier and earlier.problem == point.tasks.problem):
+        run.log.note(point.tasks.problem)
+    is_new_check = (result.commands if result else "") != stage.check_id
+    known = _known_failures(run, result) if is_new_check else stage.known_failures
+    if result:
+        result = known_failures.excuse(result, known)
+        result = replace(result, failing=result.failing[:_MOST_NAMES])
+    return ev.Judged(
+        replace(point, check=result),
+        check_created=tuple(change.path for change in written if change.before == ABSENT),
+        check_wrote={change.path: change.after for change in written},
+        known_failures=known if is_new_check else None,
+    )
+
+
+def _known_failures(run: Run, first: CheckResult | None) -> tuple[str, ...]:
+    if not (first and run.brief.known_failures):
+        return ()
+    if not known_failures.can_tell_apart(first):
+        run.log.note(
+            "known_failures cannot make this check pass: it stops early, or names too few failures. "
+            "Give each command of an && chain as a check of its own, or set error_pattern."
+        )
+        return ()
+    return first.failing

@@ -1,0 +1,91 @@
+"""Putting a run's files back, for the user or in response to a flag."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Checkpoint, Point
+from ralph_tui.run.held import Run
+from ralph_tui.run.iterations import point_of
+from ralph_tui.run.watched_loop import PLUGIN_FILE
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.workspace import restore
+from ralph_tui.workspace.changes import Change
+
+
+class Target(NamedTuple):
+    checkpoint: Checkpoint
+    label: str
+    paths: tuple[str, ...] = ()
+    """Only these files, and not the branch."""
+
+
+def undo(run: Run, target: Checkpoint, paths: Sequence[str], spare_ignored: bool = True) -> Checkpoint:
+    """Put these files back, within an iteration. Returns the checkpoint of what was there."""
+    snapshots = run.files.snapshots
+    tree = restore.tree_before(snapshots, target)
+    wanted = restore.plan(snapshots, tree, target, paths) if paths else []
+    saved = run.files.checkpoint("before-restore", run.files.measure(tree))
+    restore.put_files_back(snapshots, target, wanted, spare_ignored)
+    return saved
+
+
+def finish_interrupted_restore(run: Run) -> None:
+    if cut := run.state.checkpoints.restoring:
+        if not run.files.are_ours:
+            raise CockpitError(
+                f"The restore to {cut.label} was cut short, so the files are a mixture. "
+                "Restore again, or take it back with `restore --to undo`."
+            )
+        run.files.clear_git_locks()
+        target = Target(run.state.checkpoints.by_id[cut.to], cut.label, cut.paths)
+        put_back(run, target, cut.because, cut.keeps_log)
+
+
+def put_back(run: Run, target: Target, because: str | None = None, keep_log: bool = False) -> list[Change]:
+    """Returns the files that changed. `because` is the flag's evidence, when no user asked for this."""
+    files, checkpoints, (checkpoint, label, paths) = run.files, run.state.checkpoints, target
+    tree = restore.tree_before(files.snapshots, checkpoint)
+    wanted = [
+        change
+        for change in restore.plan(files.snapshots, tree, checkpoint, paths)
+        # An old state file would start the plugin's loop again, in whichever session came next.
+        if not change.path.endswith(PLUGIN_FILE) and not (keep_log and change.path == run.brief.work_log)
+    ]
+    saved = files.checkpoint("before-restore", files.measure(tree)).id
+    # After a restore that was cut short, undo should give the files from before it, and not the mixture.
+    if checkpoints.restoring and checkpoints.restoring.saved != checkpoint.id:
+        saved = checkpoints.restoring.saved
+    run.log.record(ev.Restoring(checkpoint.id, label, saved, paths, because, keep_log))
+    restore.put_files_back(files.snapshots, checkpoint, wanted)
+    if not paths:
+        restore.put_branch_back(files.git, checkpoint)
+        if checkpoint.base != checkpoints.moved_base:
+            run.log.record(ev.BaseMoved(checkpoints.base_of(checkpoint.id), checkpoint))
+    # A rewind to where a phase began stays in that phase.
+    phase = run.state.progress.phase_number if paths or because else checkpoint.phase
+    run.log.record(
+        ev.Restored(checkpoint.id, label, saved, _restored_point(run, target, phase), paths, because)
+    )
+    run.log.clear_flags()
+    return wanted
+
+
+def _restored_point(run: Run, target: Target, phase: int) -> Point:
+    progress, files = run.state.progress, run.files.measure()
+    point = point_of(run, files, run.files.checkpoint("restored", files, phase=phase).id)
+    # Until the check runs again, what it said of the same files at an earlier time is the best that we have.
+    same = [
+        earlier.check for earlier in progress.phases[phase].stage.points if earlier.digest == files.digest
+    ]
+    if tasks := point.tasks:
+        # Tasks that the restore itself took away are not the agent's doing.
+        then = [
+            earlier.tasks for earlier in progress.points if earlier.iteration <= target.checkpoint.iteration
+        ]
+        known = then[-1].vanished if then and then[-1] else ()
+        vanished = tuple(name for name in tasks.vanished if name in known or target.paths)
+        tasks = replace(tasks, completed=(), vanished=vanished)
+    return replace(point, phase=phase, check=same[-1] if same else None, tasks=tasks)

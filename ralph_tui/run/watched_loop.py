@@ -1,0 +1,81 @@
+"""The little that can be done to a loop which something else runs."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import Outcome, Watched
+from ralph_tui.system import process_table, processes
+from ralph_tui.system.files import write_atomically
+
+PLUGIN_FILE = ".claude/ralph-loop.local.md"
+PARTLY_FROZEN = (
+    "tmux lets no pane's first process stop, so only what that starts is frozen. This holds a shell loop, "
+    "but not an agent that is itself that process."
+)
+
+
+def state_file(loop: Watched) -> Path:
+    return Path(loop.folder) / PLUGIN_FILE
+
+
+def processes_of(loop: Watched | None) -> set[int]:
+    return processes.tree_of(*loop.process) if loop and loop.process else set()
+
+
+def unfreezable(loop: Watched | None) -> set[int]:
+    """The loop's own process, if it is the first of a tmux pane: tmux continues such a process at once."""
+    if loop and loop.process and process_table.parent_name(loop.process[0]).startswith("tmux"):
+        return {loop.process[0]}
+    return set()
+
+
+def is_over(loop: Watched) -> bool:
+    """False when that cannot be known."""
+    return not state_file(loop).exists() if loop.plugin else bool(loop.process and not processes_of(loop))
+
+
+def register(folder: RunFolder, loop: Watched) -> None:
+    """Put the loop within reach of the emergency stop, which reads no journal."""
+    write_atomically(folder.watched, msgspec.json.encode(loop))
+
+
+def registered(folder: RunFolder) -> Watched | None:
+    with suppress(OSError, ValueError):
+        return msgspec.json.decode(folder.watched.read_bytes(), type=Watched)
+    return None
+
+
+def cancel_plugin(folder: RunFolder, loop: Watched) -> None:
+    """Without its state file the plugin lets the session end, after the iteration that it is in."""
+    if loop.plugin:
+        with suppress(OSError):
+            shutil.copy2(state_file(loop), folder.path)
+        state_file(loop).unlink(missing_ok=True)
+
+
+def end(folder: RunFolder, loop: Watched) -> None:
+    processes.end(lambda: processes_of(loop))
+    cancel_plugin(folder, loop)
+
+
+def out_of_reach(loop: Watched) -> str | None:
+    """What goes on after an emergency stop or a kill."""
+    if loop.process:
+        return None
+    if loop.plugin:
+        return "Its plugin is cancelled, but its process is not known, so the current iteration goes on."
+    return "Its process is not known, so the loop itself goes on."
+
+
+def release(folder: RunFolder, loop: Watched, outcome: Outcome) -> str | None:
+    """Returns what goes on, if the loop was to be ended. One whose observer died stays registered."""
+    if is_killed := outcome in ("killed", "halted"):
+        end(folder, loop)
+    processes.thaw(lambda: processes_of(loop))
+    if outcome not in ("interrupted", "failed"):
+        folder.watched.unlink(missing_ok=True)
+    return out_of_reach(loop) if is_killed else None

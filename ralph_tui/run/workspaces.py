@@ -1,0 +1,104 @@
+"""The kinds of workspace: a worktree, the user's checkout, and two that are only read."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Checkpoint, TreeId, Watched
+from ralph_tui.run import watched_loop
+from ralph_tui.run.ending import Ending
+from ralph_tui.run.files import Files
+from ralph_tui.run.log import RunLog
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import one_line
+from ralph_tui.workspace import changes, commits, restore, worktrees
+from ralph_tui.workspace.git import GitError
+
+
+def files_of(log: RunLog) -> Files:
+    origin = log.state.origin
+    if origin.watched:
+        return WatchedFiles(log, origin.watched)
+    if origin.replay:
+        return ReplayedFiles(log)
+    return Worktree(log, origin.branch) if origin.branch and not origin.in_place else InPlace(log)
+
+
+class Worktree(Files):
+    are_ours = True
+
+    def __init__(self, log: RunLog, branch: str) -> None:
+        super().__init__(log)
+        self._branch = branch
+
+    def final_checkpoint(self) -> Checkpoint:
+        """With whatever the user has changed in the worktree since the run ended."""
+        last = super().final_checkpoint()
+        if self.folder.is_dir() and self.differ_from(last, tree := self.snapshot()):
+            return self.checkpoint("end", self.measure(tree))
+        return last
+
+    def get_ready(self) -> None:
+        """After a reject, or after someone has deleted it, the worktree is made again."""
+        last = next(reversed(self._state.checkpoints.taken), None)
+        if self.folder.is_dir() or not (last and last.head and self.repo.is_dir()):
+            return super().get_ready()
+        extras = worktrees.matches(self.repo, self._log.brief.copy)
+        worktrees.recreate(self.repo, self.folder, self._branch, last.head, extras)
+        (self._log.folder.git / "index").unlink(missing_ok=True)
+        tree = restore.tree_before(self.snapshots, last)
+        restore.put_files_back(self.snapshots, last, restore.plan(self.snapshots, tree, last, ["."]))
+        return self._log.record(ev.WorktreeRemade())
+
+    def clear_git_locks(self) -> None:
+        with suppress(GitError, NotADirectoryError):
+            worktrees.remove_stale_locks(self.git, self._branch)
+
+    def discard(self) -> bool:
+        last = next(reversed(self._state.checkpoints.taken), None)
+        worktrees.discard(self.repo, self.folder, self._branch, only_at=last.head if last else None)
+        return True
+
+    def _return_to_branch(self) -> None:
+        if commits.return_to_branch(self.git, self._branch):
+            self._log.note(
+                f"The agent had left {self._branch}. That branch now has its work, and is checked out."
+            )
+
+
+class InPlace(Files):
+    def note_user_edits(self) -> None:
+        edits = changes.between(self.git, self.final_checkpoint().id, self.snapshot())
+        self._log.record(ev.UserEdited({change.path: change.after for change in edits}))
+
+
+class WatchedFiles(Files):
+    """The checkout of a loop that something else runs. Only a restore writes to it."""
+
+    def __init__(self, log: RunLog, loop: Watched) -> None:
+        super().__init__(log)
+        self._loop = loop
+
+    def require_no_writer(self) -> None:
+        """A loop that is no longer watched may well be at work."""
+        loop = self._loop
+        if watched_loop.processes_of(loop) or (
+            not loop.process and self.differ_from(self.final_checkpoint())
+        ):
+            raise CockpitError(
+                f"The loop in {loop.folder} seems to be still at work, so nothing was restored. "
+                f"Watch it again with `resume {self._log.folder.id}`, and restore once it has ended."
+            )
+
+    def release(self, ending: Ending) -> Ending:
+        going_on = watched_loop.release(self._log.folder, self._loop, ending.outcome)
+        return ending._replace(reason=f"Only the watching was ended. {going_on}") if going_on else ending
+
+
+class ReplayedFiles(Files):
+    """A git history. Its own commits serve as the checkpoints, so nothing is written to the repository."""
+
+    def _save(self, draft: Checkpoint, tree: TreeId) -> Checkpoint:
+        subject = self.git.text("log", "-1", "--format=%s", str(draft.head), "--") if draft.iteration else ""
+        return replace(draft, id=draft.head, head=None, branch=None, summary=one_line(subject))

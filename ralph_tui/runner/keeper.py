@@ -1,0 +1,88 @@
+"""The keeper: the runner's parent. However the runner dies, it ends all that the run started.
+
+As a module it is the process of a run's pane. It imports little, because it lives as long as the run.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import termios
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.system import processes
+from ralph_tui.system.handover import python_module
+
+_LET_THE_KILL_FINISH = 1.0
+_PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
+
+
+class Keeper:
+    def __init__(self, run_folder: Path, runner_module: str, foreground: bool) -> None:
+        """Starts the runner."""
+        self._folder = run_folder
+        # A shell that has become this process by `exec` leaves it its children.
+        self._bystanders = processes.own_descendants()
+        processes.adopt_orphans()
+        command = [*python_module(runner_module), str(run_folder), "foreground" if foreground else "pane"]
+        # The story goes to stderr, which leaves stdout to the run's id.
+        self.runner = runner = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+        for number in _PASSED_ON:
+            signal.signal(number, lambda received, _: processes.send([runner.pid], received))
+        signal.signal(signal.SIGTSTP, signal.SIG_IGN)
+
+    def keep(self) -> int:
+        """Wait for the runner, then end what is left. Returns its exit code."""
+        while self.runner.returncode is None:
+            # Adopted orphans are our children too, and stay zombies unless they are reaped.
+            pid, status = os.wait()
+            self._bystanders.discard(pid)
+            if pid == self.runner.pid:
+                self.runner.returncode = os.waitstatus_to_exitcode(status)
+        for number in _PASSED_ON:
+            signal.signal(number, signal.SIG_IGN)
+        if self.runner.returncode == -signal.SIGKILL and self._has_unread_request():
+            # The sign of an emergency stop. All keepers get here at once, and must not hold up its kill.
+            os.nice(10)
+            time.sleep(_LET_THE_KILL_FINISH)
+        processes.end(self._left_over)
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        return self.runner.returncode
+
+    def _has_unread_request(self) -> bool:
+        """Without `RunFolder`, whose import is the kind of work that has to wait."""
+        return any(self._folder.glob("inbox/*.json"))
+
+    def _left_over(self) -> set[int]:
+        from ralph_tui.journal.folder import RunFolder
+
+        own = processes.own_descendants() - processes.with_descendants(self._bystanders)
+        # The run may have been resumed already, and its new processes carry the same mark.
+        return own if RunFolder(self._folder).is_held else own | processes.of_runs([self._folder])
+
+
+def _ignore_typing() -> None:
+    """Ctrl+S would block the runner's output, and so the runner."""
+    settings = termios.tcgetattr(sys.stdin)
+    settings[0] &= ~termios.IXON
+    settings[3] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
+
+
+def _main(run_folder: Path, runner_module: str) -> None:
+    _ignore_typing()
+    if Keeper(run_folder, runner_module, foreground=False).keep() != 0:
+        from ralph_tui.journal.folder import RunFolder
+        from ralph_tui.runner.notifications import report_death
+
+        life = report_death(RunFolder(run_folder)).lifecycle
+        with suppress(OSError):
+            print(f"{life.outcome}: {life.reason}" if life.outcome else "")
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]), sys.argv[2])

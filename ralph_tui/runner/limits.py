@@ -1,0 +1,96 @@
+"""The limits that cut an iteration short. They are worked out each time, so a change applies at once."""
+
+import time
+from contextlib import suppress
+
+from ralph_tui.agents.catalog import unsupported_keys
+from ralph_tui.config import settings
+from ralph_tui.journal import ledger
+from ralph_tui.journal.records import Cut
+from ralph_tui.run.log import RunLog
+from ralph_tui.runner import decide
+from ralph_tui.runner.prompt import HAND_OVER_AT
+from ralph_tui.system import folders
+from ralph_tui.system.errors import InputError
+from ralph_tui.system.files import fingerprint
+
+# The wall clock can jump, as when a laptop wakes, so it is read again at least this often.
+WALL_CLOCK_POLL = 30
+
+
+class _DailyBudget:
+    """Follows config.yaml, so that a change applies to live runs. A broken config changes nothing."""
+
+    _seen: object = None
+    _dollars: float | None = None
+
+    def left(self, agent: str) -> float | None:
+        if (seen := fingerprint(folders.config_file())) != self._seen:
+            self._seen = seen
+            with suppress(InputError):
+                self._dollars = settings.load().daily_budget
+        applies = self._dollars and "budget" not in unsupported_keys(agent)
+        return self._dollars - (ledger.today() or 0) if self._dollars and applies else None
+
+
+_daily_budget = _DailyBudget()
+
+
+def now(log: RunLog) -> decide.Now:
+    return decide.Now(log.clock(), time.time(), _daily_budget.left(log.brief.agent))
+
+
+def dollars_left(log: RunLog) -> float | None:
+    own = log.brief.budget and log.brief.budget - (log.state.spending.total.cost_usd or 0)
+    return min((left for left in (own, now(log).dollars_left_today) if left is not None), default=None)
+
+
+class TurnLimits:
+    """All moments are in working time."""
+
+    def __init__(self, log: RunLog) -> None:
+        self._log, self.began = log, log.clock()
+        self._money_seen: object = None
+
+    def cut(self, last_output: float, has_finished: bool) -> Cut | None:
+        """An agent that has given its result may exit, however much it has spent."""
+        log, seen = self._log, (self._log.state.spending.in_turn, self._log.brief)
+        if passed := [
+            cut for cut, deadline in self._deadlines(last_output).items() if deadline <= log.clock()
+        ]:
+            return passed[0]
+        has_changed, self._money_seen = seen != self._money_seen, seen
+        is_spent = has_changed and not has_finished and decide.out_of_money(log.state, log.brief, now(log))
+        return "budget" if is_spent else None
+
+    def is_time_to_hand_over(self) -> bool:
+        """An iteration that began after that moment has the warning in its prompt."""
+        moment = self._hand_over()
+        return moment is not None and self.began < moment <= self._log.clock()
+
+    def next_moment(self, last_output: float) -> float | None:
+        now = self._log.clock()
+        moments = [*self._deadlines(last_output).values()]
+        if (hand_over := self._hand_over()) and hand_over > now:
+            moments.append(hand_over)
+        if self._log.state.limits.until:
+            moments.append(now + WALL_CLOCK_POLL)
+        return min(moments, default=None)
+
+    def _spans(self) -> dict[Cut, tuple[float, float | None]]:
+        log, until = self._log, self._log.state.limits.until
+        return {
+            "duration": (0, log.brief.duration),
+            "until": (0, until and log.clock() + until - time.time()),
+            "iteration-timeout": (self.began, log.brief.iteration_timeout),
+        }
+
+    def _deadlines(self, last_output: float) -> dict[Cut, float]:
+        spans = self._spans()
+        spans["silent"] = last_output, self._log.brief.idle_timeout
+        return {cut: since + limit for cut, (since, limit) in spans.items() if limit is not None}
+
+    def _hand_over(self) -> float | None:
+        return min(
+            (since + limit * HAND_OVER_AT for since, limit in self._spans().values() if limit), default=None
+        )

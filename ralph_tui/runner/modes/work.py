@@ -1,0 +1,50 @@
+"""`mode: real`: the agent changes the files, until the evidence says that the task is finished."""
+
+from ralph_tui.journal import events as ev
+from ralph_tui.run import iterations
+from ralph_tui.run.ending import Ending
+from ralph_tui.runner import decide, limits, prompt, responses, shared_branch, verifier
+from ralph_tui.runner.modes.mode import Mode
+from ralph_tui.system.files import read_if_present
+from ralph_tui.tasks import tracking
+from ralph_tui.tasks.task import Task
+
+
+class Work(Mode):
+    def prepare(self) -> bool:
+        shared_branch.catch_up(self.controls)
+        run, current = self.run, self.run.state.stage.current
+        # On a schedule, a passing check means that there is nothing to do, unless the verifier has objected.
+        if not (run.brief.every and run.brief.check) or (current.is_verified and current.check_fails):
+            return super().prepare()
+        self._check_again()
+        return run.state.stage.current.check_fails
+
+    def next_task(self) -> Task | None:
+        tasks, parked = self.run.state.stage.current.tasks, self.run.state.progress.phase.parked
+        if tasks is None:
+            return None
+        return tracking.next_task(read_if_present(self.run.files.folder / tasks.file), tasks, parked)
+
+    def instructions(self) -> prompt.Instructions:
+        brief, state = self.run.brief, self.run.state
+        claim = (
+            f"If the whole task is complete, end your answer with <promise>{brief.completion_promise}"
+            "</promise> on a line of its own. Otherwise do not write it."
+        )
+        last = "If there is nothing to do, change nothing, and say so." if brief.every else claim
+        rebase = f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`."
+        evidence = prompt.about_the_check(state, self._last_check())
+        return prompt.Instructions(
+            evidence, prompt.before_you_finish(brief, last), rebase if brief.upstream else ""
+        )
+
+    def review(self, judged: ev.Judged) -> ev.Judged:
+        return verifier.verify(self.controls, judged)
+
+    def conclude(self, result: iterations.TurnResult) -> Ending | None:
+        run = self.run
+        if run.brief.every or responses.needs_user_first(run.log):
+            return None
+        can_go_on = not decide.limit_reached(run.state, run.brief, limits.now(run.log))
+        return decide.finished(run.state, run.brief, can_go_on)

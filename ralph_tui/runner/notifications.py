@@ -1,0 +1,111 @@
+"""Telling the user when a run ends, pauses itself or raises a warning."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from queue import SimpleQueue
+from typing import NamedTuple
+
+from ralph_tui.brief import source
+from ralph_tui.display import health
+from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import CheckResult, Point
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import summarize
+from ralph_tui.run import takeover
+from ralph_tui.system.text import clip, count, plain
+
+_WAIT_AT_THE_END = 10
+
+
+class Notice(NamedTuple):
+    title: str
+    body: str
+    good: bool = False
+
+
+def notice_of(event: ev.Event, state: RunState) -> Notice | None:
+    """The title says what happened, and the body why and where the run stands: enough for a lock screen."""
+    what: str
+    match event:
+        case ev.Ended():
+            what, why = event.outcome, event.reason
+        case ev.FlagRaised(flag=flag) if flag.severity != "note":
+            what, why = flag.kind, flag.evidence
+        case ev.Judged(point=Point(check=CheckResult(by="report", passed=False) as report)):
+            what, why = count(len(report.failing), "FAIL line"), "\n".join(report.failing)
+        case ev.StateChanged(state="paused") if state.lifecycle.asked_because:
+            what, why = "paused, needs you", state.lifecycle.asked_because
+        case _:
+            return None
+    run = summarize(state)
+    figures = {"errors": health.errors(run), "tasks": health.tasks(run), "cost": health.cost(run.cost_usd)}
+    known = [f"{name} {figure}" for name, figure in figures.items() if figure != health.UNKNOWN]
+    figures_line = " · ".join(
+        [f"Iteration {run.iteration}", *known, health.diff(run), health.working_time(run)]
+    )
+    body = f"{clip(why, 400)}\n{figures_line}\nralph-cockpit status {run.id}"
+    return Notice(f"{clip(run.name, 40)}: {what}", body, good=what in ("done", "planned"))
+
+
+def report_death(folder: RunFolder) -> RunState:
+    """End the run of a runner that was killed, and send the notification that it could not."""
+    with folder.locked():
+        state = takeover.end_if_abandoned(folder)
+    life = state.lifecycle
+    if life.outcome and (notice := notice_of(ev.Ended(life.outcome, life.reason or ""), state)):
+        notifier = Notifier(on_failure=print)
+        notifier.send(notice, source.load(folder.brief).resolve().notify)
+        notifier.finish()
+    return state
+
+
+def problem_with(url: str) -> str | None:
+    """Names the URL by its scheme alone: the rest is often a secret."""
+    import apprise  # Slow to import, and most runs have no use for it.
+
+    expanded = os.path.expandvars(url)
+    if "${" in expanded:
+        return f"a variable in the {_scheme(url)} URL is not set"
+    return None if apprise.Apprise().add(expanded) else f"Apprise does not understand the {_scheme(url)} URL"
+
+
+class Notifier:
+    """Each address has a thread and a queue, so a dead one delays neither the loop nor the others."""
+
+    def __init__(self, on_failure: Callable[[str], object]) -> None:
+        self._secrets, self._on_failure = Secrets(os.environ), on_failure
+        self._senders: dict[str, tuple[threading.Thread, SimpleQueue[Notice | None]]] = {}
+
+    def send(self, notice: Notice, urls: Iterable[str]) -> None:
+        title, body = (self._secrets.mask(plain(text)) for text in notice[:2])
+        for url in urls:
+            if url not in self._senders:
+                queue: SimpleQueue[Notice | None] = SimpleQueue()
+                thread = threading.Thread(target=self._deliver, args=(url, queue), daemon=True)
+                self._senders[url] = thread, queue
+                thread.start()
+            self._senders[url][1].put(Notice(title, body, notice.good))
+
+    def finish(self) -> None:
+        deadline = time.monotonic() + _WAIT_AT_THE_END
+        for thread, queue in self._senders.values():
+            queue.put(None)
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _deliver(self, url: str, queue: "SimpleQueue[Notice | None]") -> None:
+        import apprise
+
+        sender = apprise.Apprise(os.path.expandvars(url))
+        while notice := queue.get():
+            kind = apprise.NotifyType.SUCCESS if notice.good else apprise.NotifyType.WARNING
+            # As text, so that a service which takes markup escapes what the agent wrote.
+            if not sender.notify(notice.body, notice.title, kind, body_format=apprise.NotifyFormat.TEXT):
+                self._on_failure(f"The notification “{notice.title}” could not be sent by {_scheme(url)}.")
+
+
+def _scheme(url: str) -> str:
+    return url.partition("://")[0][:20] if "://" in url else "given"

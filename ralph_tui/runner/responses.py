@@ -1,0 +1,83 @@
+"""What the runner does about the flags that an iteration raised."""
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.parts.progress import best_of
+from ralph_tui.journal.records import Flag
+from ralph_tui.journal.state import RunState
+from ralph_tui.run.ending import Ending
+from ralph_tui.run.held import Run
+from ralph_tui.run.log import RunLog
+from ralph_tui.run.rollback import Target, put_back
+from ralph_tui.signals.kinds import BREACHES
+from ralph_tui.system.errors import CockpitError
+
+
+def respond(run: Run) -> Ending | None:
+    state = run.state
+    if "context-full" in state.flags.active and state.conversation.session:
+        run.log.record(ev.ConversationChanged(None))
+    # Of several flags that ask for one response, the first gives the reason.
+    asked = {
+        response: flag
+        for flag in reversed(state.flags.active.values())
+        if flag.iteration == state.iteration
+        for response in run.log.responses(flag.kind)
+        # A breach is reverted at the checkpoint that finds it, before the check.
+        if response != "revert" or flag.kind not in BREACHES
+    }
+    if "rewind" in asked:
+        _undo(run, asked["rewind"], _best(state, asked["rewind"]))
+    elif "revert" in asked:
+        _undo(run, asked["revert"], _before_offence(state, asked["revert"]))
+    if "stop" in asked:
+        return Ending("stopped", _flagged(asked["stop"]))
+    if "pause" in asked and state.lifecycle.asked is None:
+        run.log.record(ev.Asked("pause", because=_flagged(asked["pause"])))
+    return None
+
+
+def new_breaches(state: RunState) -> list[str]:
+    return [
+        kind
+        for kind, flag in state.flags.active.items()
+        if kind in BREACHES and flag.iteration == state.iteration
+    ]
+
+
+def needs_user_first(log: RunLog) -> bool:
+    """A breach that calls for the user is not outweighed by a passing check."""
+    return any(map(log.interrupts, new_breaches(log.state)))
+
+
+def _flagged(flag: Flag) -> str:
+    return f"It was flagged {flag.kind}. {flag.evidence}"
+
+
+def _undo(run: Run, flag: Flag, target: Target | None) -> None:
+    try:
+        if target:
+            # With its log, so that the agent still knows what it tried.
+            put_back(run, target, because=_flagged(flag), keep_log=True)
+    except CockpitError as error:
+        run.log.note(f"The files could not be put back. {error}")
+
+
+def _best(state: RunState, flag: Flag) -> Target | None:
+    points = state.stage.points
+    if flag.kind == "weakened":
+        # Weakening the check lowers the errors, so that point would count as the best.
+        points = [point for point in points if not point.weakened]
+    best = best_of(points) or (points[-1] if points else None)
+    if best is None or best is state.current:
+        return None
+    return Target(state.checkpoints.by_id[best.checkpoint], f"iteration {best.iteration}, the best")
+
+
+def _before_offence(state: RunState, flag: Flag) -> Target | None:
+    """The offending files as they were before this iteration: the weakened ones, or else all its work."""
+    before, latest = state.stage.recent[-2:] if len(state.stage.recent) > 1 else (None, state.stage.current)
+    weakened = [path for way in latest.weakened for path in way.paths] if flag.kind == "weakened" else []
+    paths = tuple(dict.fromkeys(weakened or latest.changed))
+    if before is None or not paths:
+        return None
+    return Target(state.checkpoints.by_id[before.checkpoint], f"before iteration {latest.iteration}", paths)

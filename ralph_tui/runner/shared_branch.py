@@ -1,0 +1,148 @@
+"""A run on a branch that others have too: taking in their commits, and pushing its own."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CommitId
+from ralph_tui.run import base
+from ralph_tui.run.ending import Abort, Ending
+from ralph_tui.run.held import Run
+from ralph_tui.runner import decide, responses, waits
+from ralph_tui.runner.controls import Controls
+from ralph_tui.system.errors import InputError
+from ralph_tui.system.text import listing
+from ralph_tui.workspace import branches, merge
+from ralph_tui.workspace.branches import Branch, RejectedError
+from ralph_tui.workspace.git import Git, GitError
+
+Result = TypeVar("Result")
+
+
+def note_start(run: Run) -> None:
+    if run.brief.branch and not run.state.sharing.synced and (head := run.files.git.head()):
+        run.log.record(ev.Synced(head))
+
+
+def catch_up(controls: Controls) -> None:
+    """Before an iteration."""
+    brief = controls.run.brief
+    if brief.upstream:
+        fetch(controls, brief.upstream)
+    if brief.branch and (brief.push or brief.every):
+        _take_in(controls.run, fetch(controls, brief.branch))
+
+
+def publish(controls: Controls) -> None:
+    """Before the check, once the iteration's work is committed."""
+    run = controls.run
+    if run.state.flags.unreverted:
+        run.log.note(f"Nothing is pushed while the run is flagged {min(run.state.flags.unreverted)}.")
+        return None
+    if responses.new_breaches(run.state) and not run.state.sharing.rebased:
+        _put_on_top(run, f"{run.state.name}: iteration {run.state.iteration}")
+    if responses.needs_user_first(run.log):
+        run.log.note("Nothing is pushed until you have seen this.")
+        return None
+    theirs = fetch(controls, str(_branch(run)))
+    while True:
+        _take_in(run, theirs)
+        try:
+            return _with_retries(controls, lambda: _push(run))
+        except RejectedError as error:
+            # Someone may have pushed in the last moment.
+            if theirs == (theirs := fetch(controls, str(_branch(run)))):
+                raise Abort(f"{error} Fix that, then resume.") from None
+
+
+def fetch(controls: Controls, written: str) -> CommitId:
+    git = _checkout(controls.run)
+    try:
+        return _with_retries(controls, lambda: branches.fetch(git, branches.named(git, written)))
+    except InputError as error:
+        raise Abort(Ending("stopped", f"{error} It may have been merged and deleted.")) from None
+
+
+def _checkout(run: Run) -> Git:
+    """A remote's address may be relative to it."""
+    return Git.at_top(run.files.repo)
+
+
+def _branch(run: Run) -> Branch:
+    return branches.named(run.files.git, run.brief.branch or "")
+
+
+def _synced_commit(run: Run) -> CommitId:
+    assert run.state.sharing.synced
+    return run.state.sharing.synced.commit
+
+
+def _push(run: Run) -> None:
+    head, known = run.files.git.head(), _synced_commit(run)
+    if head and head != known:
+        forced = run.state.sharing.rebased and not run.files.git.is_ancestor(known)
+        branches.push(_checkout(run), _branch(run), head, lease=known if forced else None)
+        run.log.record(ev.Synced(head, pushed=True, forced=forced))
+
+
+def _take_in(run: Run, theirs: CommitId) -> None:
+    git, known = run.files.git, _synced_commit(run)
+    if not (run.state.sharing.rebased or git.is_ancestor(known)):
+        _put_on_top(run, f"{run.state.name}: go back to earlier files")
+    if theirs == known:
+        return
+    if git.head() == known:
+        branches.move_to(git, theirs)
+    elif not git.is_ancestor(theirs):
+        _combine(run, known, theirs)
+    elif not branches.was_merged_in(git, theirs, known):
+        run.log.record(ev.Synced(theirs))
+        return
+    base.move(run, known, theirs, f"Took in what others pushed to {_branch(run)}, up to {theirs[:8]}.")
+    run.log.record(ev.Synced(theirs, rebased=not git.is_ancestor(theirs)))
+
+
+def _combine(run: Run, known: CommitId, theirs: CommitId) -> None:
+    git, branch = run.files.git, _branch(run)
+    if not git.is_ancestor(known, theirs):
+        trouble, remedy = f"rewritten {branch}", "Rebase onto it"
+    elif branches.merge(git, theirs, branch) if git.is_ancestor(known) else branches.pick(git, known, theirs):
+        return
+    else:
+        trouble, remedy = f"pushed to {branch} what conflicts with this run", "Merge it"
+    raise Abort(f"Others have {trouble}. Nothing was forced. {remedy} in {run.files.folder}, then resume.")
+
+
+def _put_on_top(run: Run, message: str) -> None:
+    """Make the branch what the remote has, and one commit with the files as they are.
+
+    So a restore takes back no push, and a commit that was reverted as a breach is never published.
+    """
+    # A restore also took away what others had pushed since. That comes back.
+    tree, steps = run.files.git.tree_of("HEAD"), base.lost_by_restore(run)
+    for old, new in steps:
+        tree, conflicts = merge.apply(run.files.git, tree, old, new)
+        if conflicts:
+            cause = f"The restored {listing(conflicts)} would undo what others have pushed since."
+            raise Abort(f"{cause} Restore a later checkpoint, or undo the restore; then resume.")
+    branches.commit_on(run.files.git, _synced_commit(run), tree, message)
+    if steps:
+        base.return_to_synced(run, steps)
+
+
+def _with_retries(controls: Controls, call: Callable[[], Result]) -> Result:
+    run = controls.run
+    tries = 0
+    while True:
+        try:
+            return call()
+        except GitError as error:
+            if isinstance(error, RejectedError):
+                raise
+            if not (run.brief.every or waits.may_wait_again(run.brief, tries)):
+                raise Abort(f"The remote is out of reach: {error} Resume when it is back.") from None
+            waits.within_iteration(
+                controls, time.time() + decide.doubling(tries + 1), f"The remote is out of reach: {error}"
+            )
+        tries += 1

@@ -1,0 +1,182 @@
+"""Running the agent once."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from ralph_tui.agents.adapter import LONGEST_TEXT, Reply, Turn, adapter_for
+from ralph_tui.agents.catalog import AGENTS
+from ralph_tui.brief.model import Brief
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Cut, Usage
+from ralph_tui.run import enforcement
+from ralph_tui.run.child import Child, Launch
+from ralph_tui.run.ending import Abort
+from ralph_tui.run.held import Run
+from ralph_tui.run.iterations import TurnResult
+from ralph_tui.run.output import Ends
+from ralph_tui.runner import commands, limits, prompt, waits
+from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.recorder import Recorder
+from ralph_tui.runner.tool_calls import ToolCalls
+from ralph_tui.system import processes
+from ralph_tui.system.errors import explain
+from ralph_tui.tasks.task import Task
+
+
+def require_agents(run: Run) -> None:
+    """Look for every phase's agent and verifier now, or a missing one would be noticed hours later."""
+    parts = run.log.whole_brief.parts
+    for brief in (*parts, *(part.as_verifier() for part in parts if part.verifier)):
+        program = brief.program[0]
+        if shutil.which(run.files.folder / program if os.sep in program else program) is None:
+            cause = f"The agent `{program}` was not found, or is not executable."
+            raise Abort(f"{cause} {AGENTS[brief.agent].how_to_install}")
+
+
+def take(controls: Controls, task: Task | None, instructions: prompt.Instructions) -> TurnResult:
+    """Begin the next iteration, and give the agent its turn."""
+    log, state = controls.run.log, controls.run.state
+    waits.follow_agent(log)
+    log.enter("running")
+    log.record(ev.IterationBegan(state.iteration + 1, task.title if task else None))
+    log.nudges.clear()
+    log.write_policy()
+    words = prompt.build(log.brief, state, task, instructions, log.clock())
+    session = state.conversation.session if log.brief.context == "continue" else None
+    return AgentTurn(controls, log.brief, words, log.folder.policy, session).take()
+
+
+class AgentTurn:
+    role = "agent"
+
+    def __init__(
+        self, controls: Controls, brief: Brief, words: str, policy: Path, session: str | None = None
+    ) -> None:
+        self._controls, self._log = controls, controls.run.log
+        self._turn = Turn(
+            AGENTS[brief.agent],
+            brief.program,
+            brief.model,
+            prompt=words,
+            run_name=brief.name,
+            has_command_list=brief.allowed_commands is not None,
+            conversation=session,
+            spent_before=self._log.state.spending.in_session if session else Usage(),
+            policy_file=str(policy),
+            dollars_left=limits.dollars_left(self._log),
+            workdir=str(controls.run.files.folder),
+            home=self._log.folder.agent_home,
+        )
+        self._adapter, self._recorder = adapter_for(self._turn), Recorder(self._log)
+        self._limits, self._calls = limits.TurnLimits(self._log), ToolCalls(self._log)
+        self._in_prompt = tuple(self._log.state.messages.unheard)
+        self._sent = set(self._in_prompt)
+        self._last_checkpoint = self._log.clock()
+        self._stderr = Ends(2000)
+
+    def take(self) -> TurnResult:
+        adapter, turn = self._adapter, self._turn
+        with closing(self._log.open_output(f"{self.role}-prompt.md".removeprefix("agent-"))) as saved:
+            saved.write(self._log.secrets.mask(turn.prompt))
+        with self._start() as agent:
+            agent.send(adapter.opening())
+            try:
+                cut, exit_code = self._supervise(agent), agent.exit_code
+            finally:
+                if adapter.reports_on_interrupt and agent.exit_code is None and not adapter.fatal_error:
+                    agent.interrupt()
+                self._recorder.flush()
+        self._take_in(adapter.last_events(exit_code))
+        self._recorder.flush()
+        reply = adapter.reply(exit_code, str(self._stderr))
+        self._conclude(reply, cut)
+        if reply.fatal:
+            raise Abort(f"The {self.role} cannot work: {reply.error}")
+        model, context = turn.model or adapter.model, (adapter.context_used, adapter.compacted)
+        return TurnResult(reply, turn.agent.name, model, cut, self._calls.cycle, *context)
+
+    def _conclude(self, reply: Reply, cut: Cut | None) -> None:
+        self._calls.close()
+        heard = () if reply.error else (*self._in_prompt, *self._adapter.heard)
+        self._log.record(ev.AgentEnded(reply.answer[-LONGEST_TEXT:], heard, reply.error, cut))
+
+    def _start(self) -> Child:
+        adapter, site = self._adapter, commands.site_of(self._controls.run)
+        adapter.prepare(inherited := site.environment())
+        command, variables = (
+            site.confined(adapter.command(), adapter.sandbox_paths),
+            adapter.environment(inherited),
+        )
+        launch = Launch(command, site.git.folder, variables, self._log.open_output(f"{self.role}.log"))
+        try:
+            return Child(self._controls, launch, self._on_stdout, self._on_stderr)
+        except OSError as error:
+            cause = f"The {self.role} could not start ({explain(error)})."
+            raise Abort(f"{cause} {self._turn.agent.how_to_install}") from None
+
+    def _supervise(self, agent: Child) -> Cut | None:
+        log, adapter = self._log, self._adapter
+        while agent.exit_code is None and not adapter.fatal_error:
+            next_figure = self._recorder.flush_when_due()
+            if (
+                cut := self._limits.cut(agent.last_output, adapter.has_finished)
+                or self._checkpoint_when_due()
+            ):
+                return cut
+            self._write_to(agent)
+            next_checkpoint = log.brief.checkpoint and self._last_checkpoint + log.brief.checkpoint
+            moments = filter(
+                None, [next_checkpoint, next_figure, self._limits.next_moment(agent.last_output)]
+            )
+            agent.step(min(moments, default=float("inf")) - log.clock())
+        return None
+
+    def _checkpoint_when_due(self) -> Cut | None:
+        log, controls = self._log, self._controls
+        if log.brief.checkpoint is None or log.clock() < self._last_checkpoint + log.brief.checkpoint:
+            return None
+        must_end = enforcement.save_and_enforce(
+            controls.run, "timed", lambda: processes.frozen(controls.processes)
+        )
+        self._last_checkpoint = log.clock()
+        return "boundary" if must_end else None
+
+    def _write_to(self, agent: Child) -> None:
+        adapter = self._adapter
+        if not adapter.listens:
+            agent.close_input()
+            return
+        for message_id, text in self._messages().items():
+            if message_id not in self._sent:
+                agent.send(adapter.message(message_id, text))
+                self._sent.add(message_id)
+        if adapter.query and not agent.is_behind:
+            agent.send(adapter.query)
+            adapter.query = b""
+
+    def _messages(self) -> dict[str, str]:
+        unheard = self._log.state.messages.unheard
+        messages = {message_id: f"Message from the operator: {text}" for message_id, text in unheard.items()}
+        messages |= {f"own-{number}": text for number, text in enumerate(self._log.nudges)}
+        if self._limits.is_time_to_hand_over():
+            messages["hand-over"] = prompt.hand_over(self._log.brief)
+        return messages
+
+    def _on_stdout(self, lines: str) -> None:
+        self._adapter.is_flooding = self._recorder.is_flooded
+        self._take_in(self._adapter.read(lines))
+
+    def _on_stderr(self, lines: str) -> None:
+        self._stderr.add(lines)
+        self._take_in(self._adapter.read_stderr(lines))
+
+    def _take_in(self, events: Iterable[ev.Event]) -> None:
+        for event in events:
+            self._recorder.record(event)
+            if isinstance(event, ev.Refused):
+                self._calls.refused(event)
+        while self._adapter.calls:
+            self._calls.finished(self._adapter.calls.pop(0))

@@ -1,0 +1,119 @@
+"""Between iterations: pauses, back-offs, usage limits, the start time and the schedule."""
+
+import time
+
+from ralph_tui.agents.adapter import Reply
+from ralph_tui.brief import schedule
+from ralph_tui.brief.model import Brief
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import State
+from ralph_tui.journal.state import RunState
+from ralph_tui.run.ending import Abort, Ending
+from ralph_tui.run.log import RunLog
+from ralph_tui.runner import decide, limits
+from ralph_tui.runner.controls import Controls
+from ralph_tui.system.text import clock_time, span
+
+# An outage gets this many waits for each retry before it counts against the run.
+_WAITS_PER_RETRY = 3
+_SHORTEST_LIMIT_WAIT = 2
+_LONGEST_PRECONDITION_WAIT = 60
+
+
+def until_next_iteration(controls: Controls) -> Ending | None:
+    """Returns when the next iteration may begin, or with why the run has to end."""
+    log, state = controls.run.log, controls.run.state
+    controls.poll()
+    while True:
+        follow_agent(log)
+        if parking := decide.to_park(state, log.brief):
+            log.record(parking)
+        if ending := decide.must_end(state, log.brief, limits.now(log)):
+            return ending
+        if controls.wants_pause():
+            _wait(controls, "paused", state.lifecycle.asked_because or "Held until you resume it.", None)
+        elif wait := _wait_ahead(state) or _next_tick(state, log.brief):
+            _wait(controls, "waiting", wait.reason, wait.until)
+        else:
+            return None
+
+
+def within_iteration(controls: Controls, until: float, reason: str) -> None:
+    log, state = controls.run.log, controls.run.state
+    before = state.lifecycle.state
+    log.record(ev.Postponed(until, reason))
+    while wait := _wait_ahead(state):
+        _wait(controls, "waiting", wait.reason, wait.until)
+        follow_agent(log)
+        ending = decide.must_end(state, log.brief, limits.now(log))
+        if ending and ending.outcome in ("stopped", "timeout"):
+            raise Abort(ending)
+    log.enter(before)
+
+
+def follow_agent(log: RunLog) -> None:
+    """If the brief now names another agent or model, that begins a new conversation and ends any wait."""
+    conversation, brief = log.state.conversation, log.brief
+    if (conversation.agent, conversation.model) != (brief.agent, brief.model):
+        log.record(ev.AgentChosen(brief.agent, brief.model, replaces=conversation.agent is not None))
+
+
+def postponement(brief: Brief, reply: Reply, tries: int) -> ev.Postponed | None:
+    """A usage limit or an outage is not the agent's failure: the same iteration is tried again later."""
+    delay, now = decide.doubling(tries + 1), time.time()
+    if reply.limited_until:
+        # The reported time may have passed while the limit still holds.
+        until = max(reply.limited_until + 1, now + _SHORTEST_LIMIT_WAIT * delay)
+        reason = f"Usage limit; it goes on at {clock_time(until)}. The agent said: {reply.error}"
+        return ev.Postponed(until, reason, repeats=True)
+    if reply.transient and may_wait_again(brief, tries):
+        return ev.Postponed(now + delay, f"The model cannot be reached; trying again in {span(delay)}.", True)
+    return None
+
+
+def may_wait_again(brief: Brief, tries: int) -> bool:
+    return brief.retry is None or tries < brief.retry * _WAITS_PER_RETRY
+
+
+def back_off(log: RunLog) -> None:
+    if seconds := decide.backoff(log.state):
+        log.record(ev.Postponed(time.time() + seconds, f"The agent failed; trying again in {span(seconds)}."))
+
+
+def for_precondition(log: RunLog, unmet: str, began: float) -> None:
+    """A schedule tries again at its next tick. Any other run does so less and less often."""
+    if log.brief.every:
+        log.record(ev.TickEnded(began, at_rest=False, skipped=f"The precondition {unmet} did not hold."))
+        return
+    life = log.state.lifecycle
+    waited = time.time() - life.worked_at if life.state == "waiting" else 0
+    delay = min(max(waited * 1.5, 1), _LONGEST_PRECONDITION_WAIT)
+    log.record(ev.Postponed(time.time() + delay, f"The precondition {unmet} does not hold."))
+
+
+def _wait_ahead(state: RunState) -> ev.Postponed | None:
+    start, wait = state.limits.start_at, state.waits.postponed
+    if start and start > time.time() and not state.schedule.starts_now:
+        return ev.Postponed(start, f"It starts at {clock_time(start)}.")
+    # A wait that was set in the future is over: the clock has been put back since.
+    return wait if wait and wait.time <= time.time() < wait.until else None
+
+
+def _next_tick(state: RunState, brief: Brief) -> ev.Postponed | None:
+    last, now = state.schedule.last_tick, time.time()
+    if brief.every is None or state.schedule.ticks_now or (last and last.ended > now):
+        return None
+    due = schedule.next_tick(brief.every, last, min(state.limits.start_at or state.origin.time, now))
+    reason = f"{state.schedule.skipped_because or ''} The next tick is at {clock_time(due)}.".strip()
+    return ev.Postponed(due, reason) if due > now else None
+
+
+def _wait(controls: Controls, state: State, reason: str, until: float | None) -> None:
+    """Returns at the latest at `until`, and as soon as anything happens."""
+    life = controls.run.state.lifecycle
+    # A short wait comes again and again, and is recorded once.
+    is_news = until != life.waiting_until and (until or 0) > time.time() + _LONGEST_PRECONDITION_WAIT
+    if (life.state, life.reason) != (state, reason) or is_news:
+        controls.run.log.enter(state, reason, until)
+    soonest = min(filter(None, [until, life.limits.until]), default=None)
+    controls.wait(soonest and min(soonest - time.time(), limits.WALL_CLOCK_POLL))
