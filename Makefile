@@ -3,7 +3,7 @@ BIN := .venv/bin
 NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5 typescript@5.9.3
 
-.PHONY: demo test faults lint benchmark pictures tmux
+.PHONY: demo test quick faults lint benchmark pictures tmux
 
 demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
@@ -11,9 +11,13 @@ demo: .venv/product tmux
 test: lint tmux .tools/agents
 	scripts/loopback-only $(BIN)/python -m pytest -n 4 --dist worksteal -q
 
+quick: .venv/development
+	$(BIN)/python -m pytest -n 2 -q tests/unit
+
 faults: .venv/development tmux
 	THOROUGHNESS=20 scripts/loopback-only $(BIN)/python -m pytest -n 3 -q --timeout 3000 \
-		tests/test_kills.py tests/test_faults.py tests/test_any_edits.py tests/test_any_bytes.py
+		tests/scenario/test_kills.py tests/scenario/test_faults.py tests/scenario/test_any_edits.py \
+		tests/unit/test_any_bytes.py
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -47,7 +47,7 @@ class Story:
         self._touched.append(module)
 
     def fix(self, most=2, leave=0):
-        """Edit, and mend up to so many failures."""
+        """Edit, and fix up to so many failures."""
         self.edit()
         amount = min(self.random.randint(1, most), max(len(self.failing) - leave, 0))
         self.failing -= set(self.random.sample(sorted(self.failing), amount))

@@ -16,6 +16,8 @@ class Agent(NamedTuple):
     """The arguments that make it exit 0 only if it has a login or a key."""
     settings_folder: str = ""
     """Within the home folder. No agent may write there."""
+    project_settings: str = ""
+    """A regular expression for the files in a project that could switch the gate off."""
     unsupported_keys: tuple[str, ...] = ()
     """The keys of a brief that it could not honour."""
 
@@ -37,6 +39,7 @@ CLAUDE = Agent(
     oldest_version=(2, 1),
     login_check=("auth", "status"),
     settings_folder=".claude",
+    project_settings=r"\.claude/settings[^/]*\.json",
     shell_tools={"Bash": "", "Monitor": ""},
     file_tools=dict.fromkeys(("Write", "Edit", "MultiEdit"), "file_path") | {"NotebookEdit": "notebook_path"},
     harmless_tools="Read Glob Grep Agent Task Skill WebFetch WebSearch ToolSearch TodoWrite",
@@ -49,6 +52,7 @@ CODEX = Agent(
     how_to_install="Install Codex (npm install -g @openai/codex), or set agent_command.",
     how_to_log_in="Log in with `codex login`, or set a valid key",
     settings_folder=".codex",
+    project_settings=r"\.codex/(config\.toml|hooks\.json)",
     unsupported_keys=("budget",),
     shell_tools={"Bash": ""},
     harmless_tools="update_plan view_image web_search",
@@ -60,6 +64,7 @@ GEMINI = Agent(
     how_to_install="Install Gemini CLI (npm install -g @google/gemini-cli), or set agent_command.",
     how_to_log_in="Log in with `gemini`, or set a valid GEMINI_API_KEY",
     settings_folder=".gemini",
+    project_settings=r"\.gemini/settings[^/]*\.json",
     unsupported_keys=("budget",),
     shell_tools={"run_shell_command": "dir_path"},
     file_tools=dict.fromkeys(("write_file", "replace"), "file_path"),
@@ -73,6 +78,7 @@ OPENCODE = Agent(
     how_to_install="Install OpenCode (npm install -g opencode-ai), or set agent_command.",
     how_to_log_in="Log in with `opencode auth login`, or set a valid key",
     settings_folder=".config/opencode",
+    project_settings=r"(\.opencode/)?opencode\.jsonc?|\.opencode/(plugin|tool)s?/.*",
     shell_tools={"bash": "workdir"},
     file_tools=dict.fromkeys(("write", "edit", "multiedit"), "filePath"),
     harmless_tools="read glob grep list task skill webfetch websearch todowrite todoread lsp",

@@ -72,9 +72,8 @@ class Claude(Streaming):
             cause = last_line(stderr) or "it printed no error"
             return Reply("", f"exit {exit_code} with no result: {cause}", fatal=exit_code in (126, 127))
         cause = one_line(text or str(result.get("errors") or result.get("subtype")), 400)
-        if remedy := _REMEDIES.get(
-            "model_not_found" if result.get("api_error_status") == 404 else self._api_error
-        ):
+        fault = "model_not_found" if result.get("api_error_status") == 404 else self._api_error
+        if remedy := _REMEDIES.get(fault):
             return Reply("", f"{cause.rstrip('.')}. {remedy}", fatal=True)
         return Reply("", cause, transient=self._api_error in _TRANSIENT_FAULTS)
 
@@ -132,9 +131,8 @@ class Claude(Streaming):
             if (kind := block.text("type")) == "text":
                 yield from said(block.text("text").strip())
             elif kind == "tool_use":
-                yield from self._called(
-                    block.text("id"), block.text("name"), block.part("input").raw, is_nested
-                )
+                given = block.part("input").raw
+                yield from self._called(block.text("id"), block.text("name"), given, is_nested)
         yield from self._count(message.text("id", ""), message.part("usage", required=False))
 
     def _read_user(self, event: Fields) -> Iterator[ev.Event]:

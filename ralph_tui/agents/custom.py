@@ -42,13 +42,13 @@ class Custom(Adapter):
 def without_echo(output: str, prompt: str) -> str:
     prompt_runs = {words for _, words in _runs(prompt.splitlines())}
     lines = output.splitlines()
-    echoed = {place for places, words in _runs(lines) if words in prompt_runs for place in places}
-    return "\n".join(line for place, line in enumerate(lines) if place not in echoed).strip()
+    echoed = {index for indexes, words in _runs(lines) if words in prompt_runs for index in indexes}
+    return "\n".join(line for index, line in enumerate(lines) if index not in echoed).strip()
 
 
 def _runs(lines: list[str]) -> Iterator[tuple[list[int], tuple[str, ...]]]:
-    """Every few consecutive lines that are not blank: their places, and their text."""
-    filled = [place for place, line in enumerate(lines) if line.strip()]
+    """Every few consecutive lines that are not blank: their indexes, and their text."""
+    filled = [index for index, line in enumerate(lines) if line.strip()]
     for start in range(len(filled) - _SHORTEST_ECHO + 1):
-        places = filled[start : start + _SHORTEST_ECHO]
-        yield places, tuple(lines[place].strip() for place in places)
+        indexes = filled[start : start + _SHORTEST_ECHO]
+        yield indexes, tuple(lines[index].strip() for index in indexes)

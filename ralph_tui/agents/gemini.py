@@ -45,9 +45,8 @@ class Gemini(OneShot):
         for link, target in links.items():
             if target.exists() and not os.path.lexists(link):
                 link.symlink_to(target)
-        write_atomically(
-            self._own / "settings.json", json.dumps(self._settings(users / "settings.json")).encode()
-        )
+        settings = self._settings(users / "settings.json")
+        write_atomically(self._own / "settings.json", json.dumps(settings).encode())
 
     def sandbox_paths(self) -> dict[Path, bool]:
         # It renews its login through the link.
@@ -63,9 +62,8 @@ class Gemini(OneShot):
         return self.turn.home / "gemini" / ".gemini"
 
     def _settings(self, users: Path) -> Json:
-        text = _STRING_OR_COMMENT.sub(
-            lambda found: found[1] or "", decode(read_if_present(users) or b"", "replace")
-        )
+        written = decode(read_if_present(users) or b"", "replace")
+        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", written)
         hook = {"type": "command", "command": hooks.hook_line(self._gate), "timeout": hooks.TIMEOUT * 1000}
         try:
             settings: Json = json.loads(text.strip() or "{}")
@@ -73,7 +71,7 @@ class Gemini(OneShot):
                 settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [hook]})
             settings.setdefault("hooksConfig", {})["enabled"] = True
         except (ValueError, AttributeError, TypeError) as error:
-            raise InputError(f"{users} cannot be read ({error}). Mend it, then resume.") from None
+            raise InputError(f"{users} cannot be read ({error}). Fix it, then resume.") from None
         return settings
 
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:

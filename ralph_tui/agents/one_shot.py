@@ -12,12 +12,10 @@ from ralph_tui.journal import events as ev
 from ralph_tui.system.text import last_line, one_line, plain
 
 _BAD_KEY = re.compile(
-    r"\b40[13]\b|unauthori[sz]ed|api.?key|not logged in|set an auth method"
-    r"|missing environment variable",
-    re.IGNORECASE,
+    r"(?i)\b40[13]\b|unauthori[sz]ed|api.?key|not logged in|set an auth method|missing environment variable"
 )
 _NO_CREDIT = re.compile(
-    r"\b402\b|insufficient.(?:quota|balance|credit)|credit balance|quota exceeded\. check", re.I
+    r"(?i)\b402\b|insufficient.(quota|balance|credit)|credit balance|quota exceeded\. check"
 )
 _NO_MODEL = re.compile(r"\b404\b|model\b.{0,80}\b(?:not found|does not exist|not supported)", re.IGNORECASE)
 _TRANSIENT = re.compile(
@@ -59,19 +57,14 @@ class OneShot(Streaming):
             return Reply("", self.fatal_error, fatal=True)
         if self._failure is None and not exit_code:
             return Reply(plain(self._answer).strip() if self.has_finished or exit_code == 0 else "")
-        cause = one_line(
-            self._failure or f"exit {exit_code}: {last_line(stderr) or 'it printed no error'}", 400
-        )
+        cause = self._failure or f"exit {exit_code}: {last_line(stderr) or 'it printed no error'}"
+        cause = one_line(cause, 400)
         if resets_at := usage_limit.reset_after_error(cause, time.time()):
             return Reply("", cause, limited_until=resets_at)
         if remedy := self._remedy(cause):
             return Reply("", f"{cause.rstrip('.')}. {remedy}; then resume the run.", fatal=True)
-        return Reply(
-            "",
-            cause,
-            fatal=exit_code in (126, 127),
-            transient=bool(self._failure and _TRANSIENT.search(cause)),
-        )
+        is_transient = bool(self._failure and _TRANSIENT.search(cause))
+        return Reply("", cause, fatal=exit_code in (126, 127), transient=is_transient)
 
     def _remedy(self, cause: str) -> str | None:
         remedies = {

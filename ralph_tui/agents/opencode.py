@@ -36,21 +36,18 @@ class OpenCode(OneShot):
             config = json.loads(inherited.get(_CONFIG) or "{}")
             config["plugin"] = [*config.get("plugin", []), _PLUGIN.as_uri()]
         except (ValueError, TypeError, AttributeError):
-            raise InputError(f"{_CONFIG} is not a JSON object. Mend or unset it, then resume.") from None
+            raise InputError(f"{_CONFIG} is not a JSON object. Fix or unset it, then resume.") from None
         return inherited | {_CONFIG: json.dumps(config), "RALPH_COCKPIT_GATE": json.dumps(self._gate)}
 
     def sandbox_paths(self) -> dict[Path, bool]:
-        data, state, config = (
-            Path(os.environ.get(v) or Path.home() / d) / "opencode" for v, d in _FOLDERS.items()
-        )
+        bases = (Path(os.environ.get(name) or Path.home() / usual) for name, usual in _FOLDERS.items())
+        data, state, config = (base / "opencode" for base in bases)
         for folder in (data, state, config):
             folder.mkdir(parents=True, exist_ok=True)
         # It will not start unless it can write beside its settings.
         settings = [entry for entry in config.iterdir() if not _ITS_OWN.fullmatch(entry.name)]
         return (
-            super().sandbox_paths()
-            | dict.fromkeys((data, state, config), True)
-            | dict.fromkeys(settings, False)
+            super().sandbox_paths() | {data: True, state: True, config: True} | dict.fromkeys(settings, False)
         )
 
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
@@ -80,9 +77,8 @@ class OpenCode(OneShot):
     def _read_call(self, call_id: str, tool: str, state: Fields) -> Iterator[ev.Event]:
         """OpenCode reports a call only once it has finished."""
         yield from self._called(call_id, tool, state.part("input").raw)
-        failed = state.text("status") == "error" or bool(
-            state.part("metadata", required=False).raw.get("exit")
-        )
+        exit_code = state.part("metadata", required=False).raw.get("exit")
+        failed = state.text("status") == "error" or bool(exit_code)
         seconds = (state.part("time").number("end") - state.part("time").number("start")) / 1000
         text = str(state.raw.get("error") or state.raw.get("output") or "")
         yield from self._returned(call_id, text, failed, seconds)

@@ -27,9 +27,7 @@ class Streaming(Adapter):
             except UnreadableError as error:
                 if not self._has_unreadable_line:
                     self._has_unreadable_line = True
-                    yield ev.Noted(
-                        f"A line of the agent's output was skipped ({error}): {one_line(line, 80)}"
-                    )
+                    yield ev.Noted(f"A line of output was skipped ({error}): {one_line(line, 80)}")
 
     @abstractmethod
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
@@ -44,9 +42,8 @@ class Streaming(Adapter):
         self._open_calls[call_id] = tool, given, time.monotonic()
         if not self.is_flooding:
             name = ("└ " if nested else "") + one_line(tool, 60)
-            yield ev.ToolCalled(
-                name, tool_text.describe_call(given, self._workdir), tool_text.call_in_full(given)
-            )
+            target = tool_text.describe_call(given, self._workdir)
+            yield ev.ToolCalled(name, target, tool_text.call_in_full(given))
 
     def _returned(
         self, call_id: str, text: str, failed: bool, seconds: float | None = None

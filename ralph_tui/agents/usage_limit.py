@@ -21,9 +21,7 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _IN_AN_ERROR = re.compile(r"usage limit|daily quota|quota will reset", re.IGNORECASE)
-_PAUSE = re.compile(
-    r"(?:again in|resets? (?:after|in)) ((?:\d+(?:\.\d+)? ?[a-z]+,? ?(?:and )?)+)", re.IGNORECASE
-)
+_PAUSE = re.compile(r"(?i)(?:again in|resets? (?:after|in)) ((?:\d+(?:\.\d+)? ?[a-z]+,? ?(?:and )?)+)")
 UNKNOWN_WAIT = 900
 # A reset that has just gone by is late, and not tomorrow's.
 _LATENESS = 900

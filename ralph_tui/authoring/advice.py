@@ -77,7 +77,7 @@ def advise(source: BriefSource, files: Files) -> list[Advice]:
         [*_of_goal(part), *_of_acceptance(part), *_of_conduct(part), *_of_paths(part, files)]
         for part in brief.parts
     ]
-    placed = (
+    by_phase = (
         each
         if all(each in other for other in found)
         else each._replace(message=f"Phase {number}: {each.message}")
@@ -85,7 +85,7 @@ def advise(source: BriefSource, files: Files) -> list[Advice]:
         for each in own
     )
     given = set(source.given())
-    whole = [*_of_stray_keys(source, brief), *_of_agent(brief, given), *placed, *_of_limits(brief, given)]
+    whole = [*_of_stray_keys(source, brief), *_of_agent(brief, given), *by_phase, *_of_limits(brief, given)]
     return list(dict.fromkeys(whole))
 
 
@@ -123,12 +123,9 @@ def _of_goal(brief: Brief) -> Iterator[Advice]:
         cause = f"“{loose[0]}” has no end" if loose else "it says too little"
         yield Advice("vague-goal", "Goal", f"The goal is vague: {cause}. Name the files and the result.")
     items = len(re.findall(r"(?m)^\s*(?:[-*]|\d+[.)、])\s", goal))
-    if (_HUGE.search(wishes) or words > _MOST_WORDS or items > _MOST_ITEMS) and not (
-        brief.tasks or brief.phases
-    ):
-        yield Advice(
-            "huge-goal", "Goal", "The goal is huge. Split it into a task list (tasks), or into phases."
-        )
+    is_huge = _HUGE.search(wishes) or words > _MOST_WORDS or items > _MOST_ITEMS
+    if is_huge and not (brief.tasks or brief.phases):
+        yield Advice("huge-goal", "Goal", "The goal is huge. Split it into a task list (tasks) or phases.")
 
 
 def _of_acceptance(brief: Brief) -> Iterator[Advice]:
@@ -137,11 +134,10 @@ def _of_acceptance(brief: Brief) -> Iterator[Advice]:
         yield Advice("no-acceptance", "check", f"{cause} Add a check that fails today, or a verifier.")
     named = [name for name in _TASK_FILE.findall(brief.task) if name != brief.work_log]
     if named and not brief.tasks:
-        cause = f"The text names {named[0]}, but the loop will not follow its ticks."
+        cause = f"The text names {named[0]}, but the loop will not track its tasks."
         yield Advice("unnamed-task-file", "tasks", f"{cause} Add tasks: {named[0]}.")
-    promises = {
-        " ".join(words.split()) for words in re.findall(r"<promise>([^<]{1,200})</promise>", brief.task)
-    }
+    tagged = re.findall(r"<promise>([^<]{1,200})</promise>", brief.task)
+    promises = {" ".join(words.split()) for words in tagged}
     if others := sorted(promises - {brief.completion_promise}):
         cause = f"The text promises {listing(others)}, but only {brief.completion_promise} ends the run."
         yield Advice("other-promise", "check", f"{cause} Set completion_promise to the final one.")
@@ -153,9 +149,8 @@ def _of_conduct(brief: Brief) -> Iterator[Advice]:
         yield Advice("no-prohibitions", "forbidden_paths", f"Nothing is forbidden. {remedy}")
     if not _WHEN_BLOCKED.search(brief.task):
         remedy = "Add a line such as “If you are blocked, write down what you tried, and stop.”"
-        yield Advice(
-            "no-blocked-instruction", "Work log", f"It does not say what to do when blocked. {remedy}"
-        )
+        cause = "It does not say what to do when blocked."
+        yield Advice("no-blocked-instruction", "Work log", f"{cause} {remedy}")
 
 
 def _of_paths(brief: Brief, files: Files) -> Iterator[Advice]:
@@ -177,6 +172,5 @@ def _of_limits(brief: Brief, given: set[str]) -> Iterator[Advice]:
         yield Advice("no-limit", "duration", "Every limit is lifted. Set duration, max_iterations or budget.")
     elif given.isdisjoint(_LIMITS):
         defaults = f"{span(brief.duration or 0)} and {brief.max_iterations} iterations, at any cost"
-        yield Advice(
-            "no-limit", "duration", f"No limit is set, so it may run for {defaults}. Set duration or budget."
-        )
+        cause = f"No limit is set, so it may run for {defaults}."
+        yield Advice("no-limit", "duration", f"{cause} Set duration or budget.")

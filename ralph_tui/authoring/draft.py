@@ -27,7 +27,7 @@ from ralph_tui.system.files import fingerprint, read_if_present, write_atomicall
 from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
-Ending = Literal["save", "dry-run", "start"]
+FinalAction = Literal["save", "dry-run", "start"]
 _FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "budget": "5"}
 _LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
 _MOST_BRIEFS = 200
@@ -36,12 +36,12 @@ _DRAFTS_OFFERED = 5
 STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
 
 
-class Closing(NamedTuple):
+class WizardResult(NamedTuple):
     words: str
     run: str | None = None
 
 
-class Writing:
+class BriefWriter:
     def __init__(self, where: Path, file: Path | None = None) -> None:
         self.repo = worktrees.top_of(where)
         self.file = file and file.absolute()
@@ -61,7 +61,7 @@ class Writing:
         return sandbox.obstacle()
 
     def briefs(self) -> list[str]:
-        """The repository's own."""
+        """The briefs that are in the repository."""
         likely = [path for path in self.files if _LIKELY_BRIEF.fullmatch(path)][:_MOST_BRIEFS]
         return [path for path in likely if _is_brief(self.repo / path)]
 
@@ -74,7 +74,7 @@ class Writing:
         return next((file for file in reversed(self._ours) if file.name == draft.filename), None)
 
     def fresh(self, sample: str | None = None) -> BriefSource:
-        """With what the project suggests in place of a sample's stand-ins. config.yaml's defaults hold."""
+        """A new draft with the project's own check and setup. The defaults in config.yaml hold."""
         draft = source.from_file(source.samples()[sample]) if sample else BriefSource("brief.md", "")
         written = {key: entry.raw for key, entry in draft.written().items()}
         agent = str(self.defaults.get("agent", "claude"))
@@ -91,7 +91,7 @@ class Writing:
         return replace(draft, defaults=self.defaults)
 
     def keep_draft(self, draft: BriefSource) -> None:
-        """So that neither Escape nor a lost connection costs what was typed."""
+        """Save the draft, so that neither Escape nor a lost connection loses it."""
         folders.make_state_folder()
         self._draft_file.parent.mkdir(parents=True, exist_ok=True)
         draft.save(self._draft_file)
@@ -109,7 +109,7 @@ class Writing:
         with suppress(FileNotFoundError):
             file.replace(self._draft_file)
 
-    def finish(self, draft: BriefSource, name: str, ending: Ending) -> Closing:
+    def finish(self, draft: BriefSource, name: str, ending: FinalAction) -> WizardResult:
         if not name.strip():
             raise InputError("Give the file a name.")
         file = self.repo / Path(name.strip()).expanduser()
@@ -121,10 +121,10 @@ class Writing:
         self._save(file, draft.text)
         self._draft_file.unlink(missing_ok=True)
         if ending == "save":
-            return Closing(f"Saved {file}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
+            return WizardResult(f"Saved {file}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
         dry: dict[str, Raw] = {"mode": "dry-run"} if ending == "dry-run" else {}
         run = starting.start(named.with_overrides(dry), self.repo).folder.id
-        return Closing(f"Saved {file.name}, and started {'a dry run' if dry else 'it'}.", run)
+        return WizardResult(f"Saved {file.name}, and started {'a dry run' if dry else 'it'}.", run)
 
     def _save(self, file: Path, text: str) -> None:
         if file.exists() and fingerprint(file) != self._ours.get(file):

@@ -22,6 +22,6 @@ def advice_on(source: BriefSource, where: Path) -> list[Advice]:
 
 
 def files_of(repo: Path) -> tuple[str, ...]:
-    """Ignored ones too, since a brief may well forbid `.env`."""
+    """Ignored files are included, since a brief may well forbid `.env`."""
     git = Git.at_top(repo)
     return (*file_names.files(git), *file_names.ignored(git))

@@ -27,11 +27,8 @@ def outlined(source: BriefSource) -> BriefSource:
         lead = task[: min((section.start for section in found.values()), default=len(task))]
         first = re.search(r"(?m)^[^#\n]", lead)
         marks = "#" * max((section.level for section in found.values()), default=2)
-        task = (
-            f"{task[: first.start()]}{marks} Goal\n{task[first.start() :]}"
-            if first
-            else sections.with_section(task, "Goal", "")
-        )
+        headed = first and f"{task[: first.start()]}{marks} Goal\n{task[first.start() :]}"
+        task = headed or sections.with_section(task, "Goal", "")
     for name, text in _STARTING_TEXT.items():
         if name not in sections.find(task):
             task = sections.with_section(task, name, text)
@@ -50,11 +47,8 @@ def with_prose(source: BriefSource, changed: dict[str, str]) -> BriefSource:
     task, written = editing.task_of(source), source.written()
     found = sections.find(task)
     for name in sections.HEADINGS:
-        lines = [
-            lead + _in_backticks(written[key].raw)
-            for key, lead in _RESTATED.get(name, {}).items()
-            if key in written
-        ]
+        restated = _RESTATED.get(name, {}).items()
+        lines = [lead + _in_backticks(written[key].raw) for key, lead in restated if key in written]
         level = found[name].level if name in found else 2
         words = sections.contained(changed[name], level) if name in changed else prose(source, name)
         text = "\n".join([*lines, words]).strip()

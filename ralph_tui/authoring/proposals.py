@@ -59,10 +59,8 @@ def _python(top: Path) -> Proposal | None:
     folder = next((f" discover -s {n}" for n in ("tests", "test") if (top / n).is_dir()), "")
     checks = {"tests": f"{python} -m unittest{folder}"}
     checks |= {kind: f"{python} -m {line}" for kind, line in map(lines.__getitem__, tools)}
-    commands = [
-        f"{python} -m {tool}"
-        for tool in dict.fromkeys(["pytest" if "pytest" in tools else "unittest", *tools])
-    ]
+    modules = dict.fromkeys(["pytest" if "pytest" in tools else "unittest", *tools])
+    commands = [f"{python} -m {module}" for module in modules]
     return Proposal(name, checks, setup, commands=tuple(commands))
 
 
@@ -100,11 +98,8 @@ def _node(top: Path) -> Proposal | None:
 
 
 def _rust(top: Path) -> Proposal | None:
-    checks = {
-        "tests": "cargo test --no-fail-fast",
-        "lint": "cargo clippy -- -D warnings",
-        "types": "cargo check",
-    }
+    checks = {"tests": "cargo test --no-fail-fast", "lint": "cargo clippy -- -D warnings"}
+    checks["types"] = "cargo check"
     commands = tuple(f"cargo {action}" for action in ("test", "clippy", "check", "build", "fmt"))
     return Proposal("Cargo.toml", checks, commands=commands) if (top / "Cargo.toml").is_file() else None
 
@@ -120,13 +115,8 @@ _LANGUAGES = (_python, _rust, _go, _node)
 
 def _named(names: list[str], **more: str) -> dict[str, str]:
     """The script or target for each kind of check."""
-    kinds = more | {
-        "tests": "tests",
-        "test": "tests",
-        "lint": "lint",
-        "typecheck": "types",
-        "type-check": "types",
-    }
+    kinds = more | {"tests": "tests", "test": "tests", "lint": "lint"}
+    kinds |= {"typecheck": "types", "type-check": "types"}
     return {kind: name for name, kind in kinds.items() if name in names}
 
 

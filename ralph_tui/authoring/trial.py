@@ -51,14 +51,12 @@ def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = boo
     ):
         run_id = Path(scratch).name
         paths = str(repo), str(workdir), start.branch_of(run_id), False
-        site = Site(
-            Git.at_top(workdir), ev.Created(ev.FORMAT_VERSION, run_id, brief.name, *paths, Limits()), brief
-        )
+        origin = ev.Created(ev.FORMAT_VERSION, run_id, brief.name, *paths, Limits())
+        site = Site(Git.at_top(workdir), origin, brief)
         for command in brief.setup:
             if not (result := Shell(supervisor, site).set_up(command, brief.duration)).passed:
-                return Trial(
-                    f"The setup `{command}` failed: {last_line(result.output) or 'no output'}", "bad"
-                )
+                said = last_line(result.output) or "no output"
+                return Trial(f"The setup `{command}` failed: {said}", "bad")
         Path(tracer, "sitecustomize.py").write_text(_IMPORT_TRACER)
         traced = {"PYTHONPATH": os.pathsep.join(filter(None, [tracer, os.environ.get("PYTHONPATH")]))}
         check, results = Shell(supervisor, site._replace(extra_variables=traced)).check()
@@ -66,20 +64,15 @@ def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = boo
     strays = _of_the_checkout(repo, "\n".join([imported, *(result.output for result in results)]))
     if strays and not brief.in_place:
         cause = f"The check tests your original checkout ({listing(strays, 2)}), as with an editable install"
-        return Trial(
-            f"{cause}: it would never see the agent's work. Install the project anew in setup.", "bad"
-        )
+        return Trial(f"{cause}: it would never see the agent's work. Install the project in setup.", "bad")
     assert check
     return _verdict(brief, check, results)
 
 
 def _of_the_checkout(repo: Path, text: str) -> list[str]:
     """The checkout's own tracked files that the text names."""
-    named = {
-        rest.split(maxsplit=1)[0].split(":")[0].strip("\"'),")
-        for rest in text.split(f"{repo}/")[1:]
-        if rest.strip()
-    }
+    after = filter(str.strip, text.split(f"{repo}/")[1:])
+    named = {rest.split(maxsplit=1)[0].split(":")[0].strip("\"'),") for rest in after}
     return sorted(named.intersection(file_names.tracked(Git.at_top(repo)))) if named else []
 
 
@@ -88,18 +81,11 @@ def _verdict(brief: Brief, check: CheckResult, results: list[CommandResult]) -> 
         said = last_line(result.output) or "no output"
         lacks_a_tool = not result.passed and check.errors is None and any(words in said for words in _MISSING)
         if result.exit_code in CANNOT_RUN or lacks_a_tool:
-            return Trial(
-                f"The check cannot run: {said}. Install what it needs in setup, or copy it in.", "bad"
-            )
+            return Trial(f"The check cannot run: {said}. Install what it needs in setup or copy.", "bad")
         if result.exit_code is None:
-            return Trial(
-                f"The check did not end within check_timeout, {span(brief.check_timeout or 0)}.", "bad"
-            )
+            return Trial(f"The check did not end within {span(brief.check_timeout or 0)}.", "bad")
     if check.passed and not check.errors:
-        return Trial(
-            "The check already passes, so it cannot show that the goal is met. Add one that fails.", "warn"
-        )
+        return Trial("The check already passes, so it cannot show progress. Add one that fails.", "warn")
     names = f": {failure_words(check.failing)}" if check.failing else f": {last_line(results[-1].output)}"
-    return Trial(
-        f"Today the check {check_words(check)}{names.rstrip(': ')}", "good" if check.errors else "warn"
-    )
+    tone: Tone = "good" if check.errors else "warn"
+    return Trial(f"Today the check {check_words(check)}{names.rstrip(': ')}", tone)

@@ -15,10 +15,10 @@ _WHY_NOT = {
 
 def problems(brief: Brief) -> Iterator[str]:
     for number, part in enumerate(brief.parts, 1):
-        place = f"phase {number}: " if brief.phases else ""
-        yield from (place + problem for problem in _of_agent(part))
+        prefix = f"phase {number}: " if brief.phases else ""
+        yield from (prefix + problem for problem in _of_agent(part))
         if part.verifier:
-            yield from (f"{place}verifier: {problem}" for problem in _of_agent(part.as_verifier()))
+            yield from (f"{prefix}verifier: {problem}" for problem in _of_agent(part.as_verifier()))
     yield from _of_schedule(brief)
     yield from _of_branch(brief)
     if brief.mode == "report":

@@ -1,9 +1,9 @@
 """YAML and front matter, read with the line of every key."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import yaml
 
@@ -11,6 +11,8 @@ from ralph_tui.brief.keys import normal
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import decode
+
+Value = TypeVar("Value")
 
 LARGEST_FILE = 1_000_000
 _DEEPEST = 8
@@ -23,6 +25,12 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 class Entry(NamedTuple):
     raw: Raw
     where: str
+
+    def read(self, name: str, reader: Callable[[Raw], Value]) -> Value:
+        try:
+            return reader(self.raw)
+        except ValueError as error:
+            raise InputError(f"{self.where}: {name}: {error}.") from None
 
 
 def read_text(path: Path) -> str:
@@ -43,6 +51,10 @@ def read_text(path: Path) -> str:
     return text
 
 
+def read_yaml(path: Path) -> yaml.Node | None:
+    return compose(read_text(path), str(path)) if path.exists() else None
+
+
 def split_front_matter(text: str, filename: str) -> tuple[dict[str, Entry], str]:
     """The keys, and the body."""
     start, end, body = front_matter(text, filename)
@@ -58,9 +70,7 @@ def front_matter(text: str, filename: str) -> tuple[int, int, int]:
     skipped = opening[0].count("\n")
     closing = _CLOSING.search(text, opening.end())
     if closing is None:
-        raise InputError(
-            f"{filename}, line {skipped}: the front matter never ends. Close it with a --- line."
-        )
+        raise InputError(f"{filename}, line {skipped}: the front matter never ends. End it with a --- line.")
     return opening.end(), closing.start(), closing.end()
 
 
@@ -76,9 +86,8 @@ def compose(text: str, filename: str) -> yaml.Node | None:
         if odd := _ODD_KEY.search(text):
             number = text.count("\n", 0, odd.start())
         remedy = _remedy("".join(text.split("\n")[number : number + 1]))
-        raise InputError(
-            f"{filename}, line {number + 1}: not valid YAML ({error.problem}). {remedy}"
-        ) from None
+        where = f"{filename}, line {number + 1}"
+        raise InputError(f"{where}: not valid YAML ({error.problem}). {remedy}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{filename}: not valid YAML ({str(error).splitlines()[0]}).") from None
     return node
@@ -91,9 +100,8 @@ def children(
     if node is None or node.value == "":
         return {}
     if not isinstance(node, yaml.MappingNode):
-        raise InputError(
-            f"{_where(node, filename)}: expected lines of key: value, with a plain colon and a space."
-        )
+        where = _where(node, filename)
+        raise InputError(f"{where}: expected lines of key: value, with a plain colon and a space.")
     found: dict[str, tuple[yaml.Node, str]] = {}
     for key_node, value_node in node.value:
         key, where = str(key_node.value), _where(key_node, filename)
@@ -138,10 +146,8 @@ def _raw(node: yaml.Node, filename: str, budget: Iterator[int], depth: int = 0) 
     if isinstance(node, yaml.SequenceNode):
         return [_raw(item, filename, budget, depth + 1) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        return {
-            key: _raw(value, filename, budget, depth + 1)
-            for key, (value, _) in children(node, filename).items()
-        }
+        found = children(node, filename).items()
+        return {key: _raw(value, filename, budget, depth + 1) for key, (value, _) in found}
     return str(node.value)
 
 

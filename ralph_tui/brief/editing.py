@@ -30,7 +30,7 @@ def with_task(source: BriefSource, task: str) -> BriefSource:
 
 
 def with_keys(source: BriefSource, values: dict[str, str]) -> BriefSource:
-    """The task among them."""
+    """The key `task` sets the task, wherever the brief keeps it."""
     for key, value in values.items():
         source = with_task(source, f"{value}\n") if key == "task" else with_key(source, key, value)
     return source
@@ -65,9 +65,8 @@ def _in_mapping(text: str, filename: str, key: str, value: Raw | None) -> str:
     comments = re.findall(r" *#.*", "".join(masked[first:last]))
     if len(comments) == 1 and written.count("\n") == 1:
         return f"{text[:first]}{written.rstrip()}{comments[0]}\n{text[last:]}"
-    return (
-        text[:first] + "".join(f"{indent}{comment.strip()}\n" for comment in comments) + written + text[last:]
-    )
+    kept = "".join(f"{indent}{comment.strip()}\n" for comment in comments)
+    return text[:first] + kept + written + text[last:]
 
 
 def _spans(node: yaml.Node) -> Iterator[tuple[int, int]]:

@@ -6,10 +6,10 @@ from typing import Any
 from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.brief import schedule, sections
 from ralph_tui.brief import values as read
+from ralph_tui.brief.document import Entry
 from ralph_tui.brief.keys import Key, Trait, key, read_all, require_known
 from ralph_tui.brief.values import Choice, Raw
 from ralph_tui.signals.kinds import FLAGS, Response
-from ralph_tui.system.errors import InputError
 
 _PHASE, _FIXED, _LIMIT, _WATCH, _OBSERVED = Trait.PHASE, Trait.FIXED, Trait.LIMIT, Trait.WATCH, Trait.OBSERVED
 _CHECKING = _PHASE | _OBSERVED
@@ -78,9 +78,7 @@ class Brief:
     max_iterations: int | None = key(50, read.iteration_limit, "0 means no limit.", _LIMIT)
     budget: float | None = key(None, read.dollars, "US dollars.", _LIMIT)
     max_tokens: int | None = key(None, read.tokens, "Tokens, such as 500k or 2M.", _LIMIT)
-    retry: int | None = key(
-        3, read.whole_number, "Iterations in a row without progress that are tried again."
-    )
+    retry: int | None = key(3, read.whole_number, "Retries in a row after iterations without progress.")
     idle_timeout: float | None = key(600, read.seconds, "Silence that ends an iteration.", _PHASE | _WATCH)
     iteration_timeout: float | None = key(None, read.seconds, "Running time that ends an iteration.", _PHASE)
     checkpoint: float | None = key(600, read.seconds, "Time between checkpoints in an iteration.", _WATCH)
@@ -173,9 +171,8 @@ class Brief:
         verifier = self.verifier or Verifier()
         same = self._run_by(verifier.agent)
         command, model = verifier.agent_command or same.agent_command, verifier.model or same.model
-        return replace(
-            same, agent_command=command, model=model, mode="dry-run", context="fresh", allowed_commands=None
-        )
+        reader = replace(same, mode="dry-run", context="fresh", allowed_commands=None)
+        return replace(reader, agent_command=command, model=model)
 
     def responses(self, kind: str) -> tuple[Response, ...]:
         if kind in self.respond:
@@ -191,11 +188,8 @@ class Brief:
 
     def _run_by(self, agent: str | None) -> "Brief":
         """One agent's model and command mean nothing to another."""
-        return (
-            replace(self, agent=agent, model=None, agent_command=())
-            if agent and agent != self.agent
-            else self
-        )
+        is_other = agent and agent != self.agent
+        return replace(self, agent=agent, model=None, agent_command=()) if agent and is_other else self
 
 
 KEYS: dict[str, Key] = {field.name: field.metadata["key"] for field in fields(Brief) if field.metadata}
@@ -208,7 +202,4 @@ def keys_with(trait: Trait) -> dict[str, Key]:
 
 def read_key(name: str, raw: Raw, where: str) -> object:
     require_known(name, KEYS, where)
-    try:
-        return KEYS[name].read(raw)
-    except ValueError as error:
-        raise InputError(f"{where}: {name}: {error}.") from None
+    return Entry(raw, where).read(name, KEYS[name].read)

@@ -28,12 +28,11 @@ def find(task: str) -> dict[str, Section]:
     """A section runs up to the next one, or up to another heading that is not deeper than its own."""
     headings = [(found, _name_of(found[3])) for found in _HEADING.finditer(task) if found[2]]
     sections: dict[str, Section] = {}
-    for place, (heading, name) in enumerate(headings):
+    for index, (heading, name) in enumerate(headings):
         if name and name not in sections:
             level = len(heading[2])
-            ends = (
-                later.start() for later, other in headings[place + 1 :] if other or len(later[2]) <= level
-            )
+            following = headings[index + 1 :]
+            ends = (later.start() for later, other in following if other or len(later[2]) <= level)
             sections[name] = Section(heading.start(), heading.end(), next(ends, len(task)), level)
     return sections
 
@@ -59,10 +58,10 @@ def with_section(task: str, name: str, text: str) -> str:
         heading = task[: section.text_start].removesuffix("\n")
         return f"{heading}\n{body}{task[section.end :]}".rstrip() + "\n"
     order = list(HEADINGS)
-    place = min((found[n].start for n in order[order.index(name) :] if n in found), default=len(task))
+    offset = min((found[n].start for n in order[order.index(name) :] if n in found), default=len(task))
     marks = "#" * max((section.level for section in found.values()), default=2)
-    before = f"{task[:place].rstrip()}\n\n" if task[:place].strip() else ""
-    return f"{before}{marks} {name}\n{body}{task[place:]}".rstrip() + "\n"
+    before = f"{task[:offset].rstrip()}\n\n" if task[:offset].strip() else ""
+    return f"{before}{marks} {name}\n{body}{task[offset:]}".rstrip() + "\n"
 
 
 def contained(text: str, level: int) -> str:

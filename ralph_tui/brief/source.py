@@ -28,15 +28,12 @@ class BriefSource(Struct, frozen=True):
     plan: str | None = None
 
     def resolve(self) -> Brief:
-        typed: dict[str, Any] = {
-            key: read_key(key, entry.raw, entry.where)
-            for layer in self._layers()
-            for key, entry in layer.items()
-        }
+        entries = (item for layer in self._layers() for item in layer.items())
+        typed: dict[str, Any] = {key: read_key(key, entry.raw, entry.where) for key, entry in entries}
         typed = _implied(typed) | typed
         if "task" not in typed:
-            place = "a task key" if self.is_yaml else "the text below the front matter"
-            raise InputError(f"{self.filename} has no task. Say what the agent is to do in {place}.")
+            where = "a task key" if self.is_yaml else "the text below the front matter"
+            raise InputError(f"{self.filename} has no task. Say what the agent is to do in {where}.")
         brief = Brief(**typed, plan=self.plan)
         if problem := next(consistency.problems(brief), None):
             raise InputError(f"{self.filename}: {problem}")
@@ -57,12 +54,9 @@ class BriefSource(Struct, frozen=True):
         """The latest change wins: a key that the edit changes is no longer overridden."""
         edited = replace(self, text=text)
         before, after = ({key: entry.raw for key, entry in s.written().items()} for s in (self, edited))
-        if after.keys() <= {"task"} and any(
-            re.search(rf"(?m)^{key}:", text) for key in before.keys() - {"task"}
-        ):
-            raise InputError(
-                f"{self.filename}, line 1: the settings would be lost. The file must begin with ---."
-            )
+        in_text = [key for key in before.keys() - {"task"} if re.search(rf"(?m)^{key}:", text)]
+        if in_text and after.keys() <= {"task"}:
+            raise InputError(f"{self.filename}, line 1: the settings would be lost. Begin it with ---.")
         kept = {key: raw for key, raw in self.overrides.items() if before.get(key) == after.get(key)}
         return replace(edited, overrides=kept)._without_old_agents_settings(self, after)
 
@@ -79,9 +73,8 @@ class BriefSource(Struct, frozen=True):
         new = read_key("agent", now.get("agent", Brief().agent), "Setting")
         # A custom agent cannot do without a command, which may have been set just before.
         names = ["model", "agent_command"][: 1 if new == "custom" else 2] if new != old else []
-        return self.with_overrides(
-            {name: given.get(name, "none") for name in names if now.get(name) != given.get(name)}
-        )
+        outdated = [name for name in names if now.get(name) != given.get(name)]
+        return self.with_overrides({name: given.get(name, "none") for name in outdated})
 
     def _layers(self) -> list[dict[str, Entry]]:
         """Each outranks those before it."""
@@ -107,9 +100,7 @@ def load(path: Path) -> BriefSource:
     try:
         return msgspec.json.decode(path.read_bytes(), type=BriefSource)
     except ValueError:
-        raise CockpitError(
-            f"{path} is damaged. A run's work is still on its branch; start a new run."
-        ) from None
+        raise CockpitError(f"{path} is damaged. The work is still on its branch; start a new run.") from None
 
 
 def samples() -> dict[str, Path]:
@@ -120,9 +111,8 @@ def from_file(path: Path) -> BriefSource:
     """A file, or failing that the sample brief of that name."""
     if not path.exists() and len(path.parts) == 1 and not path.suffix:
         if path.name not in samples():
-            raise InputError(
-                f"There is no file {path}, nor such a sample. The samples: {', '.join(samples())}."
-            )
+            known = ", ".join(samples())
+            raise InputError(f"There is no file {path}, nor such a sample. The samples: {known}.")
         path = samples()[path.name]
     return BriefSource(path.name, document.read_text(path))
 

@@ -63,12 +63,7 @@ def path_patterns(raw: Raw) -> tuple[str, ...]:
     """In gitignore syntax. One that could never match would protect nothing, so it is refused."""
     found = tuple(re.sub(r"^(!?)\./(?=.)", r"\1/", pattern) for pattern in texts(raw))
     for pattern in found:
-        if (
-            pattern.startswith(("~/", "#"))
-            or ".." in pattern.split("/")
-            or pattern.endswith("\\")
-            or pattern == "!"
-        ):
+        if re.search(r"^(~/|#)|(^|/)\.\.(/|$)|\\$|^!$", pattern):
             raise ValueError(f"{pattern!r} can match nothing; write paths from the top of the repository")
         if re.search(", |[，、]", pattern):
             raise ValueError(f"{pattern!r} would be one path; put several in brackets, as in [src/, tests/]")
@@ -79,9 +74,8 @@ def command_prefixes(raw: Raw) -> tuple[str, ...] | None:
     if _is_none(raw):
         return None
     # Claude Code's own rules end in :* or a star, which a prefix does not need.
-    found = tuple(
-        re.sub(r"(?<=.)[: ]\*$", "", re.sub(r"^Bash\((.*)\)$", r"\1", entry)) for entry in texts(raw)
-    )
+    bare = (re.sub(r"^Bash\((.*)\)$", r"\1", entry) for entry in texts(raw))
+    found = tuple(re.sub(r"(?<=.)[: ]\*$", "", entry) for entry in bare)
     for entry in found:
         if not (words := shlex.split(entry)) or any(re.fullmatch(r"[;&|<>]+|\w+,", word) for word in words):
             raise ValueError(f"{entry!r} is not one command; list each, as in [git diff, pytest]")
@@ -101,9 +95,8 @@ def clock_time(raw: Raw) -> str | None:
     try:
         clock.next_moment(text(raw), after=0)
     except ValueError:
-        raise ValueError(
-            f"expected a clock time such as 23:00, 7am or 2026-01-05 23:00, not {raw!r}"
-        ) from None
+        examples = "23:00, 7am or 2026-01-05 23:00"
+        raise ValueError(f"expected a clock time such as {examples}, not {raw!r}") from None
     return text(raw)
 
 
@@ -145,9 +138,8 @@ def iteration_limit(raw: Raw) -> int | None:
 def tokens(raw: Raw) -> int | None:
     if _is_none(raw):
         return None
-    found = re.fullmatch(
-        r"(\d{1,3}(?:[,_]\d{3})+|\d{1,12}(?:\.\d+(?=\s*[km]))?)\s*([km]?)", text(raw).lower()
-    )
+    number = r"\d{1,3}(?:[,_]\d{3})+|\d{1,12}(?:\.\d+(?=\s*[km]))?"
+    found = re.fullmatch(rf"({number})\s*([km]?)", text(raw).lower())
     amount = found and round(float(re.sub("[,_]", "", found[1])) * {"": 1, "k": 10**3, "m": 10**6}[found[2]])
     if not amount:
         raise ValueError(f"expected a number above zero, such as 500000 or 2M, or none, not {raw!r}")

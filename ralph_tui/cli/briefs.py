@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ralph_tui.authoring.draft import Writing
+from ralph_tui.authoring.draft import BriefWriter
 from ralph_tui.authoring.lint import advice_on
 from ralph_tui.authoring.schema import of_brief
 from ralph_tui.brief import source
@@ -19,7 +19,7 @@ from ralph_tui.system.errors import InputError
 def new(file: Path | None, repo: Path) -> None:
     """Write a brief with the wizard. If FILE exists it is reopened, and keeps its comments."""
     require_terminal()
-    open_cockpit(writing=Writing(repo, file))
+    open_cockpit(writer=BriefWriter(repo, file))
 
 
 @click.command()

@@ -20,9 +20,7 @@ class LazyGroup(click.Group):
         for module in _MODULES:
             if cmd_name not in self.commands:
                 found = vars(importlib.import_module(f"{__package__}.{module}")).values()
-                self.commands.update(
-                    {str(each.name): each for each in found if isinstance(each, click.Command)}
-                )
+                self.commands.update({str(c.name): c for c in found if isinstance(c, click.Command)})
         return self.commands.get(cmd_name)
 
 

@@ -46,9 +46,7 @@ def _seconds(_context: click.Context, option: click.Parameter, written: str) -> 
         return float(written)
     if (seconds := clock.duration(written.strip())) or written.strip().lower() in clock.NO_LIMIT:
         return seconds
-    raise InputError(
-        f"{option.opts[0]}: expected a time such as 90s, 10m or 1h30m, or none, not {written!r}."
-    )
+    raise InputError(f"{option.opts[0]}: expected a time such as 90s or 1h30m, or none, not {written!r}.")
 
 
 seconds_option = functools.partial(click.option, default="none", metavar="TIME", callback=_seconds)
@@ -56,9 +54,7 @@ run_argument = click.argument("run", shell_complete=_complete_run)
 optional_run_argument = click.argument("run", required=False, shell_complete=_complete_run)
 host_option = click.option("--host", metavar="HOST", help="On that machine.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-repo_option = click.option(
-    "--repo", default=".", type=click.Path(path_type=Path), help="The checkout. Default: here."
-)
+repo_option = click.option("--repo", default=".", type=Path, help="The checkout. Default: here.")
 set_option = click.option(
-    "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="Set a brief key. Repeatable."
+    "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A brief key. Repeatable."
 )

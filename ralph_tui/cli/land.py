@@ -75,9 +75,8 @@ def report(run: str | None, host: str | None, as_json: bool, as_html: bool) -> N
     if as_json and as_html:
         raise InputError("Give --json or --html, not both.")
     machine, run = machines.locate(run) if run and not host else (machine_named(host), run)
-    found = [
-        entry._replace(run=machine.addressed(entry.run)) for entry in machine.do(entries.GatherReport(run))
-    ]
+    gathered = machine.do(entries.GatherReport(run))
+    found = [entry._replace(run=machine.addressed(entry.run)) for entry in gathered]
     if not (run or host or common.is_local()) and machines.configured():
         tell("This covers this machine. `report --host HOST` covers another.", err=True)
     if as_json:

@@ -31,9 +31,7 @@ def doctor(host: str | None) -> int:
     with suppress(InputError):
         for name, found in () if host or is_local() else machines.do_on_hosts(ListRuns()).items():
             is_out = isinstance(found, CockpitError)
-            findings.append(
-                Finding(name, "warn", str(found)) if is_out else Finding(name, "ok", "It answers.")
-            )
+            findings += [Finding(name, "warn", str(found)) if is_out else Finding(name, "ok", "It answers.")]
     for finding in findings:
         tell(f"{finding.status:<5} {finding.subject:<8} {finding.detail}")
     return int(any(finding.status == "fail" for finding in findings))

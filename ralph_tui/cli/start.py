@@ -60,9 +60,8 @@ def start_run(
     if (brief is None) == (prompt is None):
         raise InputError("Give either a BRIEF file or --prompt TEXT. See `ralph-cockpit start --help`.")
     given = source.from_file(brief) if brief else source.from_prompt(prompt or "")
-    overrides = source.assignments(pairs) | {
-        key: value for key, value in shorthands.items() if value is not None
-    }
+    overrides = source.assignments(pairs)
+    overrides |= {key: value for key, value in shorthands.items() if value is not None}
     if check:
         overrides["check"] = list(check)
     if dry_run:
@@ -98,10 +97,8 @@ def watch(
     folder: Path, check: tuple[str, ...], pid: int | None, pairs: tuple[str, ...], host: str | None
 ) -> None:
     """Observe a loop that something else runs in DIR, and print its id. Nothing there is changed."""
-    machine, settings = (
-        machine_named(host),
-        source.assignments(pairs) | ({"check": list(check)} if check else {}),
-    )
+    machine = machine_named(host)
+    settings = source.assignments(pairs) | ({"check": list(check)} if check else {})
     tell(machine.address(machine.do(Watch(str(folder), settings, pid))))
     if not host and not (folder.expanduser() / ".git").exists():
         tell("The whole repository is watched, and the check runs at its top.", err=True)

@@ -61,10 +61,8 @@ def detail(record: RunRecord) -> str:
         "files in": run.workdir and run.workdir + ("" if record.has_workdir else ", which is gone"),
     }
     parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
-    parts += [
-        f"▲ {flag.kind} since iteration {flag.iteration}\n  {flag.evidence}\n  {flag.remedy}"
-        for flag in run.active_flags
-    ]
+    for flag in run.active_flags:
+        parts.append(f"▲ {flag.kind} since iteration {flag.iteration}\n  {flag.evidence}\n  {flag.remedy}")
     if record.plan:
         parts.append(f"The plan, which `ralph-cockpit go {run.id}` carries out:\n\n{record.plan}")
     if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
@@ -85,9 +83,7 @@ def _point_row(point: Point) -> list[str]:
 
 def _table(rows: list[list[str]]) -> str:
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    padded = (
-        (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)) for row in rows
-    )
+    padded = ((cell + " " * (widths[i] - _width(cell)) for i, cell in enumerate(row)) for row in rows)
     return "\n".join("  ".join(cells).rstrip() for cells in padded)
 
 

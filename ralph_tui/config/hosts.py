@@ -28,16 +28,14 @@ def configured() -> dict[str, Host]:
 def each() -> dict[str, Host | InputError]:
     """No mistake in another host, or in another section, may hinder the emergency stop."""
     path = folders.config_file()
-    text = document.read_text(path) if path.exists() else ""
-    section = document.children(document.compose(text, str(path)), str(path)).get("hosts")
+    section = document.children(document.read_yaml(path), str(path)).get("hosts")
     found: dict[str, Host | InputError] = {}
     for name, entry in document.entries(section and section[0], str(path), keep_spelling=True).items():
         try:
             found[name] = _host(name, entry.raw, entry.where)
         except (ValueError, InputError) as error:
-            found[name] = InputError(
-                f"{entry.where}: hosts: {name}: {str(error).removeprefix(entry.where + ': ').rstrip('.')}."
-            )
+            cause = str(error).removeprefix(f"{entry.where}: ").rstrip(".")
+            found[name] = InputError(f"{entry.where}: hosts: {name}: {cause}.")
     return found
 
 

@@ -6,11 +6,11 @@ import yaml
 from msgspec import Struct
 
 from ralph_tui.brief import document, keys, values
+from ralph_tui.brief.document import Entry
 from ralph_tui.brief.model import read_key
 from ralph_tui.brief.values import Raw
 from ralph_tui.config import hosts
 from ralph_tui.system import folders
-from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import write_atomically
 
 
@@ -24,26 +24,21 @@ class Config(Struct, frozen=True):
 
 def load() -> Config:
     path = folders.config_file()
-    if not path.exists():
-        return Config()
-    root = document.compose(document.read_text(path), str(path))
-    sections = document.children(root, str(path))
+    sections = document.children(root := document.read_yaml(path), str(path))
     for key, (_, where) in sections.items():
         keys.require_known(key, Config.__struct_fields__, where)
-    defaults = document.entries(sections["defaults"][0], str(path)) if "defaults" in sections else {}
-    for key, entry in defaults.items():
+
+    def entries(section: str) -> dict[str, Entry]:
+        return document.entries(sections[section][0] if section in sections else None, str(path))
+
+    for key, entry in entries("defaults").items():
         read_key(key, entry.raw, entry.where)
-    theme = str(sections["theme"][0].value) if "theme" in sections else Config().theme
     daily = document.entries(root, str(path)).get("daily_budget")
-    try:
-        daily_budget = values.dollars(daily.raw) if daily else None
-    except ValueError as error:
-        raise InputError(f"{sections['daily_budget'][1]}: daily_budget: {error}.") from None
     return Config(
-        {key: entry.raw for key, entry in defaults.items()},
-        theme,
-        daily_budget,
-        _keys(sections, str(path)),
+        {key: entry.raw for key, entry in entries("defaults").items()},
+        str(sections["theme"][0].value) if "theme" in sections else Config().theme,
+        daily and daily.read("daily_budget", values.dollars),
+        {action: entry.read(action, _key_names) for action, entry in entries("keys").items()},
         tuple(hosts.configured()) if "hosts" in sections else (),
     )
 
@@ -61,15 +56,5 @@ def remember_theme(name: str) -> str:
     return f"The theme is {name} from now on."
 
 
-def _keys(sections: dict[str, tuple[yaml.Node, str]], filename: str) -> dict[str, tuple[str, ...]]:
-    rebound = {}
-    for action, entry in (
-        document.entries(sections["keys"][0], filename) if "keys" in sections else {}
-    ).items():
-        try:
-            rebound[action] = tuple(
-                map(values.text, entry.raw if isinstance(entry.raw, list) else [entry.raw])
-            )
-        except ValueError as error:
-            raise InputError(f"{entry.where}: {action}: {error}.") from None
-    return rebound
+def _key_names(raw: Raw) -> tuple[str, ...]:
+    return tuple(map(values.text, raw if isinstance(raw, list) else [raw]))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.demo import agent
-from ralph_tui.demo.stories import STORIES, Story
+from ralph_tui.demo.scripts import SCRIPTS, Script
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet import start as starting
 from ralph_tui.system import folders, tmux
@@ -21,15 +21,14 @@ def start() -> list[str]:
     """The ids of the four runs. One that is still live from an earlier demo is not started twice."""
     tmux.require()
     scratch = folders.make_state_folder() / "demo"
-    live = {
-        run.name: run.id for run in recovery.recover_all() if run.is_live and Path(run.repo).parent == scratch
-    }
-    if missing := [name for name in STORIES if name not in live]:
+    demos = [run for run in recovery.recover_all() if Path(run.repo).parent == scratch]
+    live = {run.name: run.id for run in demos if run.is_live}
+    if missing := [name for name in SCRIPTS if name not in live]:
         project = _new_project(scratch)
         for name in missing:
-            source = BriefSource(f"{name}.md", _brief(name, STORIES[name]))
+            source = BriefSource(f"{name}.md", _brief(name, SCRIPTS[name]))
             live[name] = starting.start(source, project).folder.id
-    return [live[name] for name in STORIES]
+    return [live[name] for name in SCRIPTS]
 
 
 def _new_project(scratch: Path) -> Path:
@@ -42,8 +41,8 @@ def _new_project(scratch: Path) -> Path:
     return project
 
 
-def _brief(name: str, story: Story) -> str:
-    check = shlex.join([sys.executable, "-m", "unittest", f"test_{story.module}"])
+def _brief(name: str, script: Script) -> str:
+    check = shlex.join([sys.executable, "-m", "unittest", f"test_{script.module}"])
     return (
         "---\n"
         "# The demo's agent is a script, not a model. The tests, git and tmux are real.\n"
@@ -51,7 +50,7 @@ def _brief(name: str, story: Story) -> str:
         f"agent_command: {json.dumps([*python_module(agent.__name__), name], ensure_ascii=False)}\n"
         f"check: {json.dumps(check, ensure_ascii=False)}\n"
         "duration: 10m\n"
-        f"{story.limits}\n"
+        f"{script.limits}\n"
         "---\n"
-        f"{story.task}\n"
+        f"{script.task}\n"
     )

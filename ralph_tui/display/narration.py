@@ -1,4 +1,4 @@
-"""Events in words. The pane, `logs` and the cockpit all tell the same story."""
+"""Events in words. The pane, `logs` and the cockpit all use these."""
 
 import re
 import time
@@ -30,7 +30,7 @@ _REQUESTS: dict[Command, str] = {
     "halt": "emergency stop",
     "unwatch": "stop watching",
 }
-_TEST_PLACE = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)")
+_TEST_PREFIX = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)")
 _ANSI: dict[Tone, str] = {"plain": "0", "quiet": "2", "heading": "1", "good": "32", "warn": "33", "bad": "31"}
 
 
@@ -57,9 +57,8 @@ _Words = tuple[str, str, Tone] | None
 
 
 def tell(event: ev.Event) -> Line | None:
-    words = (
-        _of_agent(event) or _of_verdict(event) or _of_life(event) or _of_progress(event) or _of_user(event)
-    )
+    readers = _of_agent, _of_verdict, _of_life, _of_progress, _of_user
+    words = next(filter(None, (read(event) for read in readers)), None)
     if words is None:
         return None
     return Line(event.time, *words, getattr(event, "detail", ""), isinstance(event, ev.IterationBegan))
@@ -75,9 +74,8 @@ def agent_words(agent: str | None, model: str | None) -> str:
 
 def agents_words(points: Sequence[Point]) -> str:
     """Which agent and model did which iterations."""
-    by_agent = groupby(
-        (point for point in points if point.agent), lambda point: agent_words(point.agent, point.model)
-    )
+    worked = [point for point in points if point.agent]
+    by_agent = groupby(worked, lambda point: agent_words(point.agent, point.model))
     stretches = [(words, iterations_words(list(own))) for words, own in by_agent]
     return ", then ".join(f"{words} ({which})" if len(stretches) > 1 else words for words, which in stretches)
 
@@ -90,7 +88,7 @@ def iterations_words(points: Sequence[Point]) -> str:
 def failure_words(names: Sequence[str], most: int = 3) -> str:
     """A few failures in a sentence. Tests go by their own names, unless two would then read alike."""
     whole = list(dict.fromkeys(names))
-    short = [_TEST_PLACE.sub("", name) for name in whole]
+    short = [_TEST_PREFIX.sub("", name) for name in whole]
     return listing(short if len(set(short)) == len(whole) else whole, most)
 
 
@@ -108,11 +106,8 @@ def check_words(check: CheckResult) -> str:
     errors = ("at least " if check.partial else "") + count(check.errors, "error")
     if check.excused:
         known = count(check.excused, "known failure")
-        return (
-            f"has {errors.replace(' error', ' new error')} and {known}"
-            if check.errors
-            else f"has only {known}"
-        )
+        new = errors.replace(" error", " new error")
+        return f"has {new} and {known}" if check.errors else f"has only {known}"
     if check.passed:
         return f"exits 0, but that hides {errors} in its output" if check.errors else "passes"
     return f"fails with {errors}"
@@ -121,11 +116,8 @@ def check_words(check: CheckResult) -> str:
 def _of_agent(event: ev.Event) -> _Words:
     match event:
         case ev.IterationBegan():
-            return (
-                "─" * LABEL_WIDTH,
-                f"Iteration {event.iteration}" + (f": {event.task}" if event.task else ""),
-                "heading",
-            )
+            task = f": {event.task}" if event.task else ""
+            return "─" * LABEL_WIDTH, f"Iteration {event.iteration}{task}", "heading"
         case ev.VerifierBegan():
             return "verifier", "A second agent now reviews the work.", "heading"
         case ev.TaskParked():
@@ -215,11 +207,8 @@ def _of_user(event: ev.Event) -> _Words:
         case ev.MessageSent():
             return "you", f"“{event.text}”", "heading"
         case ev.Reviewed():
-            return (
-                "you",
-                event.verdict + (f" as commit {event.commit[:8]}" if event.commit else ""),
-                "heading",
-            )
+            commit = f" as commit {event.commit[:8]}" if event.commit else ""
+            return "you", event.verdict + commit, "heading"
         case ev.BriefChanged():
             changed = [f"retry to {event.limits.retry}" if key == "retry" else key for key in event.keys]
             return "you", f"changed {listing(changed, 8) or 'comments'} in the brief", "heading"

@@ -19,10 +19,7 @@ _AFTER_OUTCOME: dict[str | None, str] = {
     "failed": "Fix the cause, then resume {pause}.",
     None: "Resume it {pause}, go back to a checkpoint {restore}, or review it {review}.",
 }
-_AFTER_WATCHING = (
-    "See its changes {diff}, or go back to a checkpoint {restore}. "
-    "If the loop still runs, watch again {pause}."
-)
+_AFTER_WATCHING = "See its changes {diff}, restore a checkpoint {restore}, or watch it again {pause}."
 
 
 class NextSteps(NamedTuple):

@@ -77,7 +77,7 @@ def _taken_by_patterns(
     """
     if not matched:
         return Counter()
-    rest = ["" if place in matched else line for place, line in enumerate(lines)]
+    rest = ["" if index in matched else line for index, line in enumerate(lines)]
     lost = _names(found) - _names(read_output(rest, steps))
     return Counter(list(lost.elements())[: len(matched)])
 

@@ -80,7 +80,7 @@ def matches(pattern: re.Pattern[str], lines: Iterable[str]) -> list[re.Match[str
 
 def blocks(heading: re.Pattern[str], lines: list[str]) -> Iterator[tuple[re.Match[str], list[str]]]:
     """Each heading, with the lines between it and the next."""
-    found = {place: match for place, line in enumerate(lines) if (match := heading.match(line))}
+    found = {index: match for index, line in enumerate(lines) if (match := heading.match(line))}
     for start, end in pairwise([*found, len(lines)]):
         yield found[start], lines[start + 1 : end]
 
@@ -88,12 +88,12 @@ def blocks(heading: re.Pattern[str], lines: list[str]) -> Iterator[tuple[re.Matc
 def reports(lines: list[str], opening: re.Pattern[str], closing: re.Pattern[str]) -> Iterator[range]:
     """From the first opening line up to each closing line. The last report may lack its closing line."""
     start = None
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if closing.match(line):
-            yield range(place if start is None else start, place + 1)
+            yield range(index if start is None else start, index + 1)
             start = None
         elif start is None and opening.match(line):
-            start = place
+            start = index
     if start is not None:
         yield range(start, len(lines))
 
@@ -112,15 +112,15 @@ def failed_leaves(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
     """The paths of the failures that no deeper failure explains. A suite comes after its tests."""
     paths: dict[int, str] = {}
     above: list[int] = []
-    for place in reversed(range(len(outcomes))):
-        while above and outcomes[above[-1]].depth >= outcomes[place].depth:
+    for index in reversed(range(len(outcomes))):
+        while above and outcomes[above[-1]].depth >= outcomes[index].depth:
             above.pop()
-        if outcomes[place].failed:
+        if outcomes[index].failed:
             suites = above[-_DEEPEST_SUITE:]
-            paths[place] = " > ".join(outcomes[step].title[:_LONGEST_TITLE] for step in (*suites, place))
+            paths[index] = " > ".join(outcomes[step].title[:_LONGEST_TITLE] for step in (*suites, index))
             for suite in suites:
                 paths.pop(suite, None)
-        above.append(place)
+        above.append(index)
     return tuple(reversed(paths.values()))
 
 

@@ -26,12 +26,9 @@ def measure(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Measuremen
     differing = changes.between(git, current.checkpoint, tree)
     step = by_the_agent(differing, state, classifier)
     stepped = {change.path for change in step}
-    counted = [
-        change
-        for change in changes.between(git, state.checkpoints.base.id, tree)
-        if (change.path in state.authorship.touched or change.path in stepped)
-        and kind(change) is not Kind.NOTES
-    ]
+    since_start = changes.between(git, state.checkpoints.base.id, tree)
+    own = (c for c in since_start if c.path in state.authorship.touched or c.path in stepped)
+    counted = [change for change in own if kind(change) is not Kind.NOTES]
     changed = {change.path: (change.before, change.after) for change in step if kind(change) is Kind.WORK}
     work = [change for change in counted if kind(change) is Kind.WORK]
     return Measurement(
@@ -64,9 +61,8 @@ def by_the_agent(differing: list[Change], state: RunState, classifier: Classifie
 
 
 def _size(counted: list[Change]) -> Size:
-    return Size(
-        added=sum(c.added for c in counted), removed=sum(c.removed for c in counted), files=len(counted)
-    )
+    added, removed = sum(c.added for c in counted), sum(c.removed for c in counted)
+    return Size(added=added, removed=removed, files=len(counted))
 
 
 def _digest(since_start: list[Change]) -> str:

@@ -12,16 +12,12 @@ from ralph_tui.system.files import decode
 ENDS_READ = 64_000
 _HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
-_ITERATION = re.compile(
-    r"\b(?:iteration|iter|cycle|loop|round)\s*#?\s*(\d{1,9})|第\s*(\d{1,9})\s*[轮次]", re.IGNORECASE
-)
+_ITERATION = re.compile(r"(?i)\b(?:iteration|iter|cycle|loop|round)\s*#?\s*(\d{1,9})|第\s*(\d{1,9})\s*[轮次]")
 _EXTENSIONS = """
     py pyi js jsx mjs cjs ts tsx vue svelte go rs c h cc cpp hpp java kt swift rb php cs scala ex exs sh sql
     css scss html md rst txt json yaml yml toml xml proto tf
 """
-_FILE = re.compile(
-    rf"(?<![\w-])[\w-]+(?:\.[\w-]+){{0,3}}\.(?:{'|'.join(_EXTENSIONS.split())})(?![\w(])", re.ASCII
-)
+_FILE = re.compile(rf"(?a)(?<![\w-])[\w-]+(?:\.[\w-]+){{0,3}}\.(?:{'|'.join(_EXTENSIONS.split())})(?![\w(])")
 
 
 class Entry(NamedTuple):
@@ -72,7 +68,7 @@ def sole_subject(entries: list[Entry], is_work: Callable[[str], bool]) -> str | 
 def _under_headings(text: str) -> list[Entry]:
     lines = text.split("\n")
     prose = outside_fences(text).split("\n")
-    headings = [(place, len(h[1]), h[2]) for place, line in enumerate(prose) if (h := _HEADING.match(line))]
+    headings = [(index, len(h[1]), h[2]) for index, line in enumerate(prose) if (h := _HEADING.match(line))]
     # An entry's heading has a number or a date. Others are the title, standing advice, or parts of an entry.
     numbered = [heading for heading in headings if re.search(r"\d", heading[2])]
     levels = Counter(level for _, level, _ in numbered or headings)
@@ -80,13 +76,10 @@ def _under_headings(text: str) -> list[Entry]:
     if not repeated and not (numbered and max(levels) > 1):
         return []
     level = min(repeated, default=max(levels))
-    ends = [*(place for place, other, _ in headings if other <= level), len(lines)]
+    ends = [*(index for index, other, _ in headings if other <= level), len(lines)]
     following = dict(pairwise(ends))
-    return [
-        Entry(title, "\n".join(lines[place : following[place]]))
-        for place, other, title in numbered or headings
-        if other == level
-    ]
+    titles = {index: title for index, other, title in numbered or headings if other == level}
+    return [Entry(title, "\n".join(lines[index : following[index]])) for index, title in titles.items()]
 
 
 def _between_gaps(text: str) -> list[Entry]:

@@ -31,11 +31,8 @@ class Clean(Request[Cleaned]):
     dry_run: bool = False
 
     def perform(self) -> Cleaned:
-        old = [
-            run
-            for run in recovery.recover_all()
-            if not run.is_live and time.time() - run.updated_at >= self.older_than
-        ]
+        ended = [run for run in recovery.recover_all() if not run.is_live]
+        old = [run for run in ended if time.time() - run.updated_at >= self.older_than]
         runs = {run.id: self._try_to_remove(run) for run in old if self.unreviewed or _is_disposable(run)}
         starts = _starts_cut_short()
         if not self.dry_run:
@@ -49,9 +46,8 @@ class Clean(Request[Cleaned]):
         lines = [f"Kept {run}. {error}" if error else f"{verb} {run}." for run, error in result.runs.items()]
         lines += [f"{verb} {run}, whose start was cut short." for run in result.unfinished_starts]
         if result.spared:
-            lines.append(
-                f"Spared {count(result.spared, 'unreviewed run')}: accept or reject each, or use --all."
-            )
+            spared = count(result.spared, "unreviewed run")
+            lines.append(f"Spared {spared}: accept or reject each, or use --all.")
         return "\n".join(lines) or "There is nothing to clean."
 
     def _try_to_remove(self, run: Summary) -> str | None:
@@ -81,11 +77,8 @@ def _remove(folder: RunFolder, summary: Summary, with_edits: bool) -> None:
         with takeover.taking_over(folder) as run:
             files, taken = run.files, run.state.checkpoints.taken
             could_be_edited = files.are_ours and files.repo.is_dir() and files.folder.is_dir() and taken
-            if (
-                could_be_edited
-                and not with_edits
-                and changes.between(files.git, taken[-1].id, files.snapshot())
-            ):
+            must_check = could_be_edited and not with_edits
+            if must_check and changes.between(files.git, taken[-1].id, files.snapshot()):
                 raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")
         if files.repo.is_dir() and not summary.replay:
             files.discard()

@@ -67,11 +67,8 @@ class Freeze(RunRequest[Summary]):
     def describe(self, run: Summary) -> str:
         if run.state not in ("paused", "ended"):
             return f"{run.name} is busy with git, and freezes when that is done. `kill` ends it now."
-        return (
-            f"{run.name}: {run.reason}"
-            if run.reason == watched_loop.PARTLY_FROZEN
-            else f"{run.name} is frozen."
-        )
+        is_partly = run.reason == watched_loop.PARTLY_FROZEN
+        return f"{run.name}: {run.reason}" if is_partly else f"{run.name} is frozen."
 
 
 class Unwatch(RunRequest[Summary]):
@@ -128,11 +125,8 @@ class Say(RunRequest[Summary]):
         return send(self.folder, ev.MessageSent(secrets.token_hex(4), words))
 
     def describe(self, run: Summary) -> str:
-        return (
-            f"Sent to {run.name}."
-            if run.is_live
-            else f"{run.name} has ended; it gets this when you resume it."
-        )
+        later = f"{run.name} has ended; it gets this when you resume it."
+        return f"Sent to {run.name}." if run.is_live else later
 
 
 class Dismiss(RunRequest[Summary]):
@@ -141,9 +135,8 @@ class Dismiss(RunRequest[Summary]):
     def perform(self) -> Summary:
         run = recovery.recover(self.folder)
         if self.kind not in (active := [flag.kind for flag in run.active_flags]):
-            raise CockpitError(
-                f"{run.id} has no active {self.kind} flag. It has {text.listing(active, 9) or 'none'}."
-            )
+            others = text.listing(active, 9) or "none"
+            raise CockpitError(f"{run.id} has no active {self.kind} flag. It has {others}.")
         return send(self.folder, ev.FlagCleared(self.kind, dismissed=True))
 
     def describe(self, run: Summary) -> str:

@@ -1,4 +1,4 @@
-"""One run in detail: its points, its story, its work log and a checkpoint's diff."""
+"""One run in detail: its points, its activity, its work log and a checkpoint's diff."""
 
 import itertools
 import os
@@ -22,7 +22,7 @@ from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.workspace import patches
 from ralph_tui.workspace.git import Git
 
-_STORY_LINES = 400
+_ACTIVITY_LINES = 400
 
 
 class Focus(NamedTuple):
@@ -47,7 +47,7 @@ class Detail(NamedTuple):
     cursor: Checkpoint | None
     diff: str | None
     """Of the checkpoint under the cursor, or the latest, against the one before."""
-    story: tuple[narration.Line, ...]
+    activity: tuple[narration.Line, ...]
     flags: tuple[Flag, ...]
     steered_at: frozenset[int]
     """The iterations in which the user stepped in."""
@@ -65,7 +65,7 @@ class DetailReader:
         self.folder = folder
         self._reader = store.Reader(folder)
         self.identity = folder.id, self._reader.state.origin.time
-        self._story: deque[narration.Line] = deque(maxlen=_STORY_LINES)
+        self._activity: deque[narration.Line] = deque(maxlen=_ACTIVITY_LINES)
         self._log_seen: object = None
         self._log: WorkLog | None = None
         self._diff: tuple[str, str] | None = None
@@ -78,7 +78,7 @@ class DetailReader:
         return Path(self._reader.state.origin.workdir) / self._work_log
 
     def detail(self, focus: Focus) -> Detail:
-        self._story.extend(_told(deque(self._reader.read(), maxlen=_STORY_LINES * 4)))
+        self._activity.extend(_told(deque(self._reader.read(), maxlen=_ACTIVITY_LINES * 4)))
         if fingerprint(self.folder.brief) != self._brief_seen:
             self._read_brief()
         seen = focus, self._reader.offset, self._brief_seen, self._read_log()
@@ -100,7 +100,7 @@ class DetailReader:
             diff=self._diff_of(cursor or state.checkpoints.taken[-1])
             if focus.wants_diff and state.checkpoints.taken
             else None,
-            story=tuple(self._search(focus.search) if focus.search else self._story_at(cursor)),
+            activity=tuple(self._search(focus.search) if focus.search else self._activity_at(cursor)),
             flags=tuple(state.flags.raised),
             steered_at=frozenset(state.progress.steered_at),
             task=state.progress.phase.task if state.lifecycle.state != "ended" else None,
@@ -111,11 +111,11 @@ class DetailReader:
             log=self._log,
         )
 
-    def _story_at(self, cursor: Checkpoint | None) -> Iterable[narration.Line]:
+    def _activity_at(self, cursor: Checkpoint | None) -> Iterable[narration.Line]:
         if cursor is None:
-            return self._story
+            return self._activity
         events = self._reader.since(self._reader.beginnings.get(cursor.iteration, 0))
-        return itertools.islice(_told(events), _STORY_LINES * 3)
+        return itertools.islice(_told(events), _ACTIVITY_LINES * 3)
 
     def _search(self, words: str) -> list[narration.Line]:
         """The latest lines that match, anywhere in the run, under their iterations' headings."""
@@ -126,7 +126,7 @@ class DetailReader:
                     lines.pop()
                 if line.opens_iteration or words.lower() in f"{line.label} {line.text} {line.detail}".lower():
                     lines.append(line)
-            self._found = words, self._reader.offset, lines[-_STORY_LINES:]
+            self._found = words, self._reader.offset, lines[-_ACTIVITY_LINES:]
         lines = self._found[2]
         return lines[:-1] if lines and lines[-1].opens_iteration else lines
 

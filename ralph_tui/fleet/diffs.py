@@ -32,22 +32,17 @@ class Diff(NamedTuple):
     changes: list[Change]
 
     def patch(self) -> bytes:
-        return patches.text(
-            self.git, self.old, self.new, [change.raw_path for change in self.changes], binary=True
-        )
+        return patches.text(self.git, self.old, self.new, [c.raw_path for c in self.changes], binary=True)
 
     def to_show(self, only: Change | None = None) -> str:
         """Cut to what a screen can take."""
         wanted = [only] if only else self.changes[:_MOST_FILES_SHOWN]
         small = [change for change in wanted if change.added + change.removed <= _LARGEST_SHOWN]
-        patch = patches.text(
-            self.git, self.old, self.new, [change.raw_path for change in small], binary=False
-        )
+        patch = patches.text(self.git, self.old, self.new, [c.raw_path for c in small], binary=False)
         lines = [line[:1000] for line in patch.decode(errors="replace").split("\n")]
         is_cut = len(lines) > _MOST_LINES_SHOWN or len(small) < (1 if only else len(self.changes))
-        return "\n".join(
-            [*lines[:_MOST_LINES_SHOWN], *["@@ Too large to show whole: use `ralph-cockpit diff`."][:is_cut]]
-        )
+        note = ["@@ Too large to show whole: use `ralph-cockpit diff`."] if is_cut else []
+        return "\n".join([*lines[:_MOST_LINES_SHOWN], *note])
 
 
 class GetDiff(RunRequest[tuple[list[Change], bytes]]):
@@ -77,9 +72,7 @@ class GetReview(RunRequest[Review]):
         except CockpitError as error:
             return Review(record, [], trouble=str(error))
         work_log = source.load(self.folder.brief).resolve().work_log
-        return Review(
-            record, [change for change in diff.changes if change.path != work_log], (diff.old, diff.new)
-        )
+        return Review(record, [c for c in diff.changes if c.path != work_log], (diff.old, diff.new))
 
 
 class GetFileDiff(RunRequest[str]):
@@ -88,9 +81,8 @@ class GetFileDiff(RunRequest[str]):
 
     def perform(self) -> str:
         git = Git.at_top(Path(listing.summary(self.folder).repo))
-        return Diff(
-            git, *self.ends, [c for c in changes.between(git, *self.ends) if c.path == self.path]
-        ).to_show()
+        wanted = [change for change in changes.between(git, *self.ends) if change.path == self.path]
+        return Diff(git, *self.ends, wanted).to_show()
 
 
 def of_run(folder: RunFolder, state: RunState) -> Diff:
@@ -115,12 +107,9 @@ def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) 
     unjudged = {change.path for change in work.by_the_agent(since_judged, state, classifier)}
     differing = changes.between(git, old, new)
     # A damaged line may have been the one that named a file as the agent's.
-    unjudged.update(
-        c.path for c in work.by_the_agent(differing if state.damaged_lines else [], state, classifier)
-    )
-    own = [
-        change for change in differing if change.path in state.authorship.touched or change.path in unjudged
-    ]
+    if state.damaged_lines:
+        unjudged.update(change.path for change in work.by_the_agent(differing, state, classifier))
+    own = [c for c in differing if c.path in state.authorship.touched or c.path in unjudged]
     return Diff(git, old, new, own)
 
 

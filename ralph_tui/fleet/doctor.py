@@ -62,9 +62,8 @@ def _program(name: str, option: str, least: tuple[int, int], remedy: str) -> Fin
     said = last_line(_run(name, option).stdout)
     version = re.search(r"(\d+)\.(\d+)", said)
     if not said or (version and (int(version[1]), int(version[2])) < least):
-        return Finding(
-            name, "fail", f"{said or 'It does not run'}; {least[0]}.{least[1]} or later is needed. {remedy}"
-        )
+        needed = f"{least[0]}.{least[1]} or later is needed"
+        return Finding(name, "fail", f"{said or 'It does not run'}; {needed}. {remedy}")
     return Finding(name, "ok", said)
 
 
@@ -80,51 +79,41 @@ def _agent(agent: Agent) -> Finding:
 
 
 def _gate() -> Finding:
-    call = {
-        "hook_event_name": "PreToolUse",
-        "tool_name": "Bash",
-        "tool_input": {"command": "git push"},
-        "cwd": "/",
-    }
+    push = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
+    call = {"hook_event_name": "PreToolUse", "cwd": "/", **push}
     with tempfile.NamedTemporaryFile() as file:
         file.write(from_brief.policy(Brief(), Path.cwd(), Path.cwd()).dumps())
         file.flush()
         trial = _run(*hooks.gate_command(file.name), given=json.dumps(call))
     if "a push" in trial.stdout:
         return Finding("gate", "ok", "It refuses a trial `git push`.")
-    return Finding(
-        "gate",
-        "fail",
-        f"It does not work: {last_line(trial.stderr or trial.stdout)}. Reinstall ralph-cockpit.",
-    )
+    said = last_line(trial.stderr or trial.stdout)
+    return Finding("gate", "fail", f"It does not work: {said}. Reinstall ralph-cockpit.")
 
 
 def _sandbox() -> Finding:
     if obstacle := sandbox.obstacle():
         return Finding("sandbox", "warn", f"{obstacle} Only `sandbox: true` needs it.")
-    return Finding(
-        "sandbox", "ok", "sandbox-exec, which is untested" if sys.platform == "darwin" else "bubblewrap runs."
-    )
+    detail = "sandbox-exec, which is untested" if sys.platform == "darwin" else "bubblewrap runs."
+    return Finding("sandbox", "ok", detail)
 
 
 def _config() -> Finding:
     path, loaded = folders.config_file(), settings.load()
     brief = BriefSource("config.yaml", "task: none", {"agent_command": "none"}, loaded.defaults).resolve()
     if problem := next(filter(None, map(notifications.problem_with, brief.notify)), None):
-        return Finding("config", "fail", f"{path}: notify: {problem}. Mend that URL.")
+        return Finding("config", "fail", f"{path}: notify: {problem}. Fix that URL.")
     return Finding("config", "ok", str(path) if path.exists() else f"None; it would be {path}.")
 
 
 def _state() -> Finding:
     folder = folders.state_folder()
-    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         return Finding(
-            "state", "fail", f"{folder} cannot be written. Set {folders.HOME_VARIABLE} to a folder that can."
+            "state", "fail", f"{folder} cannot be written. Set {folders.HOME_VARIABLE} to another."
         )
     free = shutil.disk_usage(nearest).free
     if free < _LEAST_FREE_BYTES:
-        return Finding(
-            "state", "warn", f"{folder} has only {free // 10**6} MB free. Make room for worktrees and logs."
-        )
+        return Finding("state", "warn", f"{folder} has only {free // 10**6} MB free. Make room for runs.")
     return Finding("state", "ok", str(folder))

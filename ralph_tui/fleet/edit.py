@@ -72,9 +72,7 @@ class Allow(RunRequest[str]):
     def perform(self) -> str:
         run = self.require()
         if not (entry := self.entry or run.allowable):
-            raise CockpitError(
-                f"{run.id} has no refused command to allow. Name one, as in `allow RUN 'git push'`."
-            )
+            raise CockpitError(f"{run.id} has no refused command. Name one, as in `allow RUN 'git push'`.")
         _change(self, lambda current: _allowing(current, run.phase, entry))
         if control.send(self.folder, ev.FlagCleared("denied")).is_live:
             control.Say(run.id, self.describe(entry)).perform()
@@ -138,15 +136,12 @@ def _change(
         brief = (after := change(before)).resolve()
         changed = brief.differences(before.resolve())
         limits = start.limits_of(brief, old_limits, [*changed, *given])
-        changed += [
-            key for key in start.CLOCK_KEYS if key in given and key not in changed and limits != old_limits
-        ]
+        if limits != old_limits:
+            changed += [key for key in start.CLOCK_KEYS if key in given and key not in changed]
         if after == before and not changed:
             return BriefChange(False, [], {})
         if fixed := [key for key in changed if key in keys_with(Trait.FIXED)]:
-            raise InputError(
-                f"{listing(fixed)} cannot change once a run has started. Start a new run for that."
-            )
+            raise InputError(f"{listing(fixed)} cannot change once a run has started. Start a new run.")
         if "push" in changed:
             start.first_commit_of(brief, Path(run.repo))
         if {"sandbox", "notify"}.intersection(changed):

@@ -38,18 +38,13 @@ class Accept(RunRequest[Accepted]):
             self.require(live=False)
             with takeover.taking_over(self.folder) as run:
                 if ended.reports:
-                    raise CockpitError(
-                        f"{ended.id} has copied its reports to your checkout. Commit them there."
-                    )
+                    raise CockpitError(f"{ended.id} copied its reports to your checkout. Commit them there.")
                 if not run.state.current:
                     raise CockpitError(f"{ended.id} never began to work, so there is nothing to accept.")
                 if run.files.folder.is_dir():
                     rollback.finish_interrupted_restore(run)
-                target = (
-                    restore.locate(run.state, self.where).checkpoint
-                    if self.where
-                    else run.files.final_checkpoint()
-                )
+                chosen = self.where and restore.locate(run.state, self.where).checkpoint
+                target = chosen or run.files.final_checkpoint()
                 if not self.force and (ways := _weakenings(run, target)):
                     return Accepted(ended.name, ways)
                 return _bring_in_on_latest_head(run, target, self.commit)
@@ -57,9 +52,8 @@ class Accept(RunRequest[Accepted]):
     def describe(self, result: Accepted) -> str:
         if result.weakened:
             return f"{result.name} is weakened: {listing(result.weakened)}."
-        how = (
-            f"{count(result.files, 'file')} {f'in commit {result.commit[:8]}' if result.commit else 'staged'}"
-        )
+        where = f"in commit {result.commit[:8]}" if result.commit else "staged"
+        how = f"{count(result.files, 'file')} {where}"
         left_out = f" Left out, as uncommitted: {listing(result.uncommitted)}." if result.uncommitted else ""
         return f"Accepted {result.name}: {how if result.files else 'it brings nothing new'}.{left_out}"
 
@@ -88,9 +82,7 @@ class Reject(RunRequest[Rejected]):
 def _weakenings(run: Run, target: Checkpoint) -> list[str]:
     """A weakening no longer counts once its files are as at the start, or the user has dismissed it."""
     state = run.state
-    last_of_phase = {
-        point.phase: point for point in state.progress.points if point.iteration <= target.iteration
-    }
+    last_of_phase = {p.phase: p for p in state.progress.points if p.iteration <= target.iteration}
     changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
     return [
         way.what
@@ -116,9 +108,8 @@ def _bring_in_on_latest_head(run: Run, target: Checkpoint, commit: bool) -> Acce
 def _bring_in(run: Run, git: Git, head: CommitId | None, target: Checkpoint, commit: bool) -> Accepted:
     state, in_place, base = run.state, run.state.origin.in_place, head or git.empty_tree()
     try:
-        diff, left_out, tree = _merge(
-            run, base, target, state.landing.accepted if _is_in_history(run) else None
-        )
+        earlier = state.landing.accepted if _is_in_history(run) else None
+        diff, left_out, tree = _merge(run, base, target, earlier)
     except checkout.ConflictError:
         # An earlier accept may have been committed by hand, or rebased since.
         if state.landing.accepted is None and in_place:
@@ -140,10 +131,8 @@ def _bring_in(run: Run, git: Git, head: CommitId | None, target: Checkpoint, com
 
 def _is_in_history(run: Run) -> bool:
     """Whether the last accept still stands in the user's branch."""
-    commit, repo = (
-        run.state.landing.accepted and run.state.landing.accepted.commit,
-        Git.at_top(run.files.repo),
-    )
+    commit = run.state.landing.accepted and run.state.landing.accepted.commit
+    repo = Git.at_top(run.files.repo)
     return isinstance(commit, str) and repo.is_ancestor(commit)
 
 
@@ -172,9 +161,7 @@ def _what_to_bring(run: Run, base: str, diff: Diff) -> tuple[Diff, list[str]]:
             f"The run's changes conflict with your uncommitted work in {listing(conflicts, 10)}. "
             "Nothing was changed. Commit or stash that, and accept again."
         )
-    return diff._replace(changes=[change for change in wanted if change.path not in uncommitted]), sorted(
-        uncommitted
-    )
+    return diff._replace(changes=[c for c in wanted if c.path not in uncommitted]), sorted(uncommitted)
 
 
 def _message(run: Run) -> str:

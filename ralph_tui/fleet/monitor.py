@@ -45,9 +45,8 @@ class Monitor:
         self._fresh = {f.id: self._fresh.get(f.id) or self._summary(f) for f in all_run_folders()}
         listed = health.worst_first(self._fresh.values())
         overview = Overview(listed, None, ledger.today(), frozenset([runs_folder()]))
-        chosen = next(
-            (run for run in listed if run.id == focus.run), listed[0] if listed and always_one else None
-        )
+        first = listed[0] if listed and always_one else None
+        chosen = next((run for run in listed if run.id == focus.run), first)
         if chosen is None:
             return overview
         try:

@@ -58,11 +58,8 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
     finally:
         ended, _ = processes.end(find)
     after_the_kill()
-    unreached = [
-        f"{f.id} was not reached. {why}"
-        for f, loop in loops.items()
-        if (why := watched_loop.out_of_reach(loop))
-    ]
+    going_on = {folder.id: watched_loop.out_of_reach(loop) for folder, loop in loops.items()}
+    unreached = [f"{run_id} was not reached. {why}" for run_id, why in going_on.items() if why]
     with ThreadPoolExecutor(max_workers=4) as pool:
         troubles = list(filter(None, pool.map(_checkpoint_and_end, live)))
     return Report(len(live), ended, len(find()), [*unreached, *troubles], len(live) - len(loops))

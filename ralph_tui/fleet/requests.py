@@ -54,9 +54,8 @@ class RunRequest(Request[Result]):
         if live and not run.is_live:
             raise CockpitError(f"{run.id} has already ended ({run.outcome}). {run.reason}")
         if live is False and run.is_live:
-            raise CockpitError(
-                f"{run.id} is still {run.state}. Stop it before you {self.operation().lower()} it."
-            )
+            verb = self.operation().lower()
+            raise CockpitError(f"{run.id} is still {run.state}. Stop it before you {verb} it.")
         return run
 
 

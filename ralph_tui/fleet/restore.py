@@ -64,9 +64,8 @@ class Restore(RunRequest[Effect]):
         return effect
 
     def describe(self, effect: Effect) -> str:
-        changed = ", and ".join(
-            filter(None, [f"{count(len(effect.files), 'file')} changed", effect.on_branch()])
-        )
+        files = f"{count(len(effect.files), 'file')} changed"
+        changed = ", and ".join(filter(None, [files, effect.on_branch()]))
         return f"Restored {effect.name} to {effect.label}: {changed}.{_STAYS_PUSHED * effect.has_pushed}"
 
     def _target(self, state: RunState) -> Target:
@@ -77,10 +76,8 @@ class Restore(RunRequest[Effect]):
         paths = tuple(_inside(state, path) for path in self.paths)
         folder = Path(origin.workdir if Path(origin.workdir).is_dir() else origin.repo)
         if unknown := unknown_paths(folder, checkpoint, paths):
-            raise InputError(
-                f"{listing(unknown)}: not in the run's files, nor in {target.label}. "
-                "Give a path from the top of the repository."
-            )
+            cause = f"{listing(unknown)}: not in the run's files, nor in {target.label}."
+            raise InputError(f"{cause} Give a path from the top of the repository.")
         return Target(checkpoint, target.label, paths)
 
 
@@ -91,9 +88,8 @@ class PreviewRestore(RunRequest[Effect]):
         state = recovery.recovered_state(self.folder)
         target, now = locate(state, self.where), diffs.of_run(self.folder, state)
         changing = changes.between(now.git, now.new, target.checkpoint.id)
-        return _effect(state, target)._replace(
-            files=[c for c in changing if not target.paths or c.path in target.paths]
-        )
+        chosen = [change for change in changing if not target.paths or change.path in target.paths]
+        return _effect(state, target)._replace(files=chosen)
 
     def describe(self, effect: Effect) -> str:
         lines = [
@@ -104,20 +100,14 @@ class PreviewRestore(RunRequest[Effect]):
             lines[_FILES_PREVIEWED:] = [f"and {len(lines) - _FILES_PREVIEWED} more"]
         if branch := effect.on_branch(" would be"):
             lines.append(f"{branch}.")
-        return (
-            "\n".join([f"To {effect.label}:", *(lines or ["No file would change."])])
-            + _STAYS_PUSHED * effect.has_pushed
-        )
+        lines = [f"To {effect.label}:", *(lines or ["No file would change."])]
+        return "\n".join(lines) + _STAYS_PUSHED * effect.has_pushed
 
 
 def locate(state: RunState, where: str) -> Target:
     checkpoints, run_id = state.checkpoints, state.origin.id
-    if (
-        where == "undo"
-        and state.landing.review == "rejected"
-        and checkpoints.taken
-        and not state.origin.in_place
-    ):
+    was_discarded = state.landing.review == "rejected" and not state.origin.in_place
+    if where == "undo" and was_discarded and checkpoints.taken:
         return Target(checkpoints.taken[-1], "how it was before you rejected it")
     if where == "undo":
         if (last := checkpoints.restoring or checkpoints.last_restore) is None:
@@ -127,21 +117,15 @@ def locate(state: RunState, where: str) -> Target:
         raise CockpitError(f"{run_id} has no checkpoint yet. Wait until its setup is done.")
     if where == "best":
         if state.best is None:
-            raise CockpitError(
-                f"{run_id} has no best: no errors or tasks were counted. Give an iteration, or start."
-            )
+            raise CockpitError(f"{run_id} has no best: no errors or tasks were counted. Give an iteration.")
         return Target(checkpoints.by_id[state.best.checkpoint], f"iteration {state.best.iteration}, the best")
-    ends = {
-        str(number): saved
-        for number, saved in iteration_ends(state.progress.points, checkpoints.taken).items()
-    }
+    by_number = iteration_ends(state.progress.points, checkpoints.taken)
+    ends = {str(number): saved for number, saved in by_number.items()}
     if where in ("start", "0"):
         return Target(ends.get("0") or checkpoints.taken[0], "the start")
     if where in ends:
         return Target(ends[where], f"iteration {where}")
-    matches = list(
-        {saved.id: saved for saved in checkpoints.taken if saved.id.startswith(where.lower())}.values()
-    )
+    matches = list({c.id: c for c in checkpoints.taken if c.id.startswith(where.lower())}.values())
     if len(where) >= _SHORTEST_ID and len(matches) == 1:
         return Target(matches[0], f"checkpoint {matches[0].id[:8]} of iteration {matches[0].iteration}")
     raise InputError(
@@ -151,7 +135,7 @@ def locate(state: RunState, where: str) -> Target:
 
 
 def _effect(state: RunState, target: Target) -> Effect:
-    """Without the files."""
+    """The caller fills in `files`."""
     workdir, saved = Path(state.origin.workdir), target.checkpoint
     moves_branch = not target.paths and workdir.is_dir()
     switches = moves_branch and saved.branch != Git.at_top(workdir).branch()

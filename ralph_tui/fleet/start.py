@@ -63,13 +63,9 @@ class Go(RunRequest[str]):
     def perform(self) -> str:
         run, plan = recovery.recover(self.folder), read_if_present(self.folder.plan)
         if run.outcome != "planned" or plan is None:
-            raise CockpitError(
-                f"{run.id} has no plan. Start a dry run with `start --dry-run`, and let it end."
-            )
+            raise CockpitError(f"{run.id} has no plan. Make one with `start --dry-run`, and let that end.")
         source = load(self.folder.brief)
-        meant = replace(
-            source, overrides={key: raw for key, raw in source.overrides.items() if key != "mode"}
-        )
+        meant = replace(source, overrides={k: raw for k, raw in source.overrides.items() if k != "mode"})
         mode = "report" if meant.resolve().mode == "report" else "real"
         return Start(replace(source.with_overrides({"mode": mode}), plan=plan.decode()), run.repo).perform()
 
@@ -95,9 +91,8 @@ def create(
 ) -> Started:
     """All or nothing: a start that fails leaves no folder, branch or worktree."""
     brief = source.resolve()
-    extras = worktrees.matches(repo, brief.copy) + [
-        repo / path for path in brief.own_files if (repo / path).is_file()
-    ]
+    own_files = [repo / path for path in brief.own_files if (repo / path).is_file()]
+    extras = worktrees.matches(repo, brief.copy) + own_files
     require_means(brief)
     _require_state_outside(repo)
     if not foreground:
@@ -116,9 +111,8 @@ def create(
             worktrees.create(repo, workdir, branch, extras, first_commit)
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
-        store.create(
-            folder, ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)
-        )
+        origin = ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)
+        store.create(folder, origin)
         folder.starting.unlink()
         if watched:
             watched_loop.register(folder, watched)
@@ -134,9 +128,8 @@ def first_commit_of(brief: Brief, repo: Path) -> str | None:
         try:
             tips[key] = written and branches.fetch(git, branches.named(git, written))
         except InputError as error:
-            raise InputError(
-                f"{key}: {error} Name yours in the brief, or with --set {key}=origin/NAME."
-            ) from None
+            remedy = f"Name yours in the brief, or with --set {key}=origin/NAME."
+            raise InputError(f"{key}: {error} {remedy}") from None
     if brief.push and brief.branch and not branches.named(git, brief.branch).remote:
         raise InputError(f"push needs a remote branch. Write branch: origin/{brief.branch}.")
     return tips["branch"] or (git.head() if brief.mode == "report" else None)
@@ -170,9 +163,8 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
                 break
         if launched():
             return keeper
-        raise CockpitError(
-            f"The runner did not start: {'see above' if keeper else tmux.last_words(folder.id)}"
-        )
+        cause = "see above" if keeper else tmux.last_words(folder.id)
+        raise CockpitError(f"The runner did not start: {cause}")
     except BaseException:
         processes.end(lambda: processes.of_runs([folder.path]))
         if keeper is None:
@@ -190,16 +182,8 @@ def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[st
         until = clock.next_moment(brief.until, max(time.time(), start_at or 0)) if brief.until else None
     duration = brief.duration
     whole = int(duration) if duration is not None and duration == int(duration) else duration
-    return Limits(
-        brief.retry,
-        brief.max_iterations,
-        whole,
-        brief.budget,
-        brief.max_tokens,
-        start_at,
-        until,
-        brief.phase_count,
-    )
+    money = brief.budget, brief.max_tokens
+    return Limits(brief.retry, brief.max_iterations, whole, *money, start_at, until, brief.phase_count)
 
 
 @contextmanager
@@ -213,19 +197,16 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
     with locked(locks / hashlib.sha256(os.fsencode(checkout)).hexdigest()[:16], timeout=60):
         for other in (recovery.recover(folder) for folder in all_run_folders() if folder.id != but):
             if other.is_live and other.workdir == str(checkout):
-                how = (
-                    "watching {}. Unwatch it first."
-                    if other.watched
-                    else "working in {}. Stop it, or use a worktree."
-                )
-                raise CockpitError(f"{other.id} is already {how.format(checkout)}")
+                doing = "watching" if other.watched else "working in"
+                remedy = "Unwatch it first." if other.watched else "Stop it, or use a worktree."
+                raise CockpitError(f"{other.id} is already {doing} {checkout}. {remedy}")
         yield
 
 
 def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) -> None:
-    data = (
-        patches.content(Git.at_top(repo), first_commit, brief.tasks) if brief.tasks and first_commit else None
-    )
+    data = None
+    if brief.tasks and first_commit:
+        data = patches.content(Git.at_top(repo), first_commit, brief.tasks)
     data = data or (read_if_present(repo / brief.tasks) if brief.tasks else None)
     # The setup may be what writes the list.
     if brief.tasks and (data is not None or not brief.setup):
@@ -238,17 +219,13 @@ def _require_relative_paths(brief: Brief, repo: Path) -> None:
     for pattern in (*brief.allowed_paths, *brief.forbidden_paths):
         if pattern.startswith(f"{repo}/"):
             inner = pattern.removeprefix(str(repo))
-            raise InputError(
-                f"{pattern} would match nothing. Paths start at the top of the repository: {inner}"
-            )
+            raise InputError(f"{pattern} would match nothing. Start at the top of the repository: {inner}")
 
 
 def _require_state_outside(repo: Path) -> None:
     if worktrees.would_track(repo, folders.state_folder()):
-        raise InputError(
-            f"The state folder {folders.state_folder()} lies inside {repo}. "
-            f"Have git ignore it, or move it with {folders.HOME_VARIABLE}."
-        )
+        cause = f"The state folder {folders.state_folder()} lies inside {repo}."
+        raise InputError(f"{cause} Have git ignore it, or move it with {folders.HOME_VARIABLE}.")
 
 
 def _new_folder(name: str, repo: Path) -> RunFolder:

@@ -39,11 +39,8 @@ class Watch(Request[str]):
 
     def perform(self) -> str:
         repo, folder = worktrees.top_of(where := Path(self.folder).expanduser()), where.resolve()
-        loop = Watched(
-            folder=str(folder),
-            plugin=(folder / watched_loop.PLUGIN_FILE).exists(),
-            process=_process(self.pid),
-        )
+        is_plugin = (folder / watched_loop.PLUGIN_FILE).exists()
+        loop = Watched(folder=str(folder), plugin=is_plugin, process=_process(self.pid))
         _require_meaning(self.settings, replace(loop, plugin=False))
         return start.create(_source(repo, loop).with_overrides(self.settings), repo, watched=loop).folder.id
 
@@ -86,9 +83,7 @@ def _state_text(file: Path) -> bytes:
 def _process(pid: int | None) -> tuple[int, str] | None:
     birth = process_table.birth(pid) if pid and pid > 1 and processes.may_signal(pid) else None
     if pid is not None and birth is None:
-        raise InputError(
-            f"--pid: you have no process {pid}. Give the id of the loop's shell, as `ps` shows it."
-        )
+        raise InputError(f"--pid: you have no process {pid}. Give the id of the loop's shell, from `ps`.")
     return (pid, birth) if pid and birth else None
 
 
@@ -104,9 +99,8 @@ def _source(repo: Path, loop: Watched) -> BriefSource:
     found = loop_files.by_name(nearest, lambda path: [read_if_present(repo / path)])
     given = {"task": f"The loop in {loop.folder}. Something else runs it, so only the keys above can change."}
     given |= _plugin_state(loop).brief_keys if loop.plugin else {}
-    source = editing.with_keys(
-        BriefSource("watched.md", "---\n---\n"), {"name": Path(loop.folder).name} | found | given
-    )
+    keys = {"name": Path(loop.folder).name} | found | given
+    source = editing.with_keys(BriefSource("watched.md", "---\n---\n"), keys)
     notify = {key: raw for key, raw in settings.load().defaults.items() if key in ("notify", "log_level")}
     return replace(source, defaults=notify | _NOT_OURS_TO_LIMIT)
 

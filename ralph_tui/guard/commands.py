@@ -78,9 +78,8 @@ class CommandGuard:
         found = program.dangers | self._deletions_outside(program, folder)
         if found and not any(found <= e.dangers | self._deletions_outside(e, folder) for e in entries):
             entry = shlex.join(program.words) if found - program.dangers else program.entry()
-            raise self._unlisted(
-                f"{shown} is dangerous ({', '.join(sorted(found))}), and has no entry of its own.", entry
-            )
+            why = ", ".join(sorted(found))
+            raise self._unlisted(f"{shown} is dangerous ({why}), and has no entry of its own.", entry)
         if self._strict and not vouched:
             self._require_listed(program, entries, shown)
         for effect in effects.of(program.name, program.arguments):
@@ -101,9 +100,8 @@ class CommandGuard:
             raise self._unlisted(f"{shown} is not in allowed_commands.", program.entry())
         special = program.special_options
         if special and not any(special <= entry.special_options for entry in entries):
-            raise self._unlisted(
-                f"{shown} uses {min(special)}, which writes or runs something else.", program.entry()
-            )
+            reason = f"{shown} uses {min(special)}, which writes or runs something else."
+            raise self._unlisted(reason, program.entry())
         scanned = program.arguments[:1] if program.name == "printf" else program.arguments
         if effects.has_special_options(program.name) and (word := options.open_ended(scanned)):
             raise uncheckable(f"An argument of {program.name} that could be any option (`{word[:80]}`)")
@@ -126,11 +124,8 @@ class CommandGuard:
     def _require_in_scope(self, effect: Effect, folder: str | None) -> None:
         policy = self._policy
         # Where no list is kept, a change that cannot be foreseen is left to the next checkpoint.
-        if (
-            effect.kind in ("change", "folder")
-            and not self._strict
-            and (isinstance(effect.path, Unknown) or not folder)
-        ):
+        is_unknown = isinstance(effect.path, Unknown) or not folder
+        if effect.kind in ("change", "folder") and not self._strict and is_unknown:
             return
         if effect.path in ("/dev/null", "/dev/stdout", "/dev/stderr") and effect.kind != "delete":
             return
@@ -147,9 +142,9 @@ class CommandGuard:
     def _require_own_repository(self, program: Program, folder: str | None) -> None:
         for _, path in options.values(program.git_options, ("-C", "--git-dir", "--work-tree")):
             folder = script.folder_at(folder, path)
-        place = writes.resolve(".", folder)
-        if not writes.is_inside(self._policy, place) and not writes.is_temporary(self._policy, place):
-            raise Refusal(f"git may only read in {place}, which is outside the workspace.")
+        cwd = writes.resolve(".", folder)
+        if not writes.is_inside(self._policy, cwd) and not writes.is_temporary(self._policy, cwd):
+            raise Refusal(f"git may only read in {cwd}, which is outside the workspace.")
 
     @cached_property
     def _entries(self) -> list[Program]:
@@ -160,7 +155,7 @@ class CommandGuard:
             with suppress(Refusal):
                 commands = script.commands_in(check, frozenset([policy.workdir]), strict=False)
                 found = [programs.named_by(command.words) for command in commands if command.words]
-                # As a prefix, the check's `rm -rf build` would admit deleting anything.
+                # As a prefix, the check's `rm -rf build` would allow deleting anything.
                 entries += [entry for entry in found if entry.name not in effects.FILE_COMMANDS]
         return entries
 

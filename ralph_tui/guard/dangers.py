@@ -50,9 +50,7 @@ _OURSELVES = re.compile(r"(?:ralph-cockpit|tmux|pkill|killall)$")
 def of(name: str, arguments: list[str]) -> set[str]:
     """For git, `arguments` begin with the subcommand."""
     line = " ".join([name, *arguments[:2]])
-    our_module = name.startswith("python") and any(
-        re.match(r"(?:-m)?ralph_tui\b", word) for word in arguments
-    )
+    our_module = name.startswith("python") and any(re.match(r"(-m)?ralph_tui\b", w) for w in arguments)
     found = {
         "running as another user": name in ("sudo", "doas", "su", "pkexec"),
         "changing global settings": bool(_GLOBAL_CONFIG.match(line)),
@@ -88,18 +86,12 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
 
 def _names_a_commit(arguments: list[str]) -> bool:
     first, *paths = operands(arguments) or [""]
-    return (
-        not paths
-        and "--" not in arguments
-        and bool(re.search(r"[~^]|@\{|^[0-9a-f]{7,}$|^(?:origin/|main$|master$)", first))
-    )
+    is_commit = re.search(r"[~^]|@\{|^[0-9a-f]{7,}$|^(?:origin/|main$|master$)", first)
+    return not paths and "--" not in arguments and bool(is_commit)
 
 
 def _changes_config(arguments: list[str]) -> bool:
-    if any(
-        word in ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list")
-        for word in arguments[:2]
-    ):
+    if {"--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list"}.intersection(arguments[:2]):
         return False
     named = operands(arguments)
     if len(named) == 1 and not has(arguments, "--unset", "--unset-all", "--remove-section"):

@@ -18,15 +18,7 @@ _OUTPUT_OPTIONS = {
     "wget": ("-O", "--output-document"),
     "find": ("-fprint", "-fprint0", "-fprintf", "-fls"),
 }
-_ANY_TOOLS_OUTPUT = (
-    "--output",
-    "--output-file",
-    "--outFile",
-    "--outDir",
-    "--junitxml",
-    "--junit-xml",
-    "--basetemp",
-)
+_ANY_TOOLS_OUTPUT = "--output --output-file --outFile --outDir --junitxml --junit-xml --basetemp".split()
 _ACTING_OPTIONS = {
     "git": ("--open-files-in-pager", "--upload-pack", "--receive-pack", "--exec", "--extcmd"),
     "sort": ("--compress-program",),
@@ -38,20 +30,7 @@ _ACTING_OPTIONS = {
     "printf": ("-v",),
     "test": ("-v",),
 }
-FILE_COMMANDS = (
-    "rm",
-    "rmdir",
-    "unlink",
-    "shred",
-    "mv",
-    "cp",
-    "ln",
-    "install",
-    "touch",
-    "mkdir",
-    "truncate",
-    "chmod",
-)
+FILE_COMMANDS = "rm rmdir unlink shred mv cp ln install touch mkdir truncate chmod".split()
 
 
 class Effect(NamedTuple):
@@ -63,7 +42,7 @@ class Effect(NamedTuple):
 
 
 def special_options(name: str, arguments: list[str]) -> set[str]:
-    """The options that write elsewhere or execute. An entry admits only those that it has itself."""
+    """The options that write elsewhere or execute. An entry allows only those that it has itself."""
     found = {option for option, _ in _outputs(name, arguments)}
     scanned = arguments[:1] if name == "printf" else arguments
     found |= {option for option, _ in options.values(scanned, _ACTING_OPTIONS.get(name, ()), name != "rg")}
@@ -110,9 +89,7 @@ def _of_file_command(name: str, arguments: list[str]) -> Iterator[Effect]:
     if name in ("rm", "rmdir", "unlink", "shred"):
         yield from (Effect(path, "delete") for path in paths)
     elif name in ("touch", "truncate", "mkdir", "chmod"):
-        paths = [
-            path for path in paths if name != "chmod" or not re.fullmatch(r"[0-7]+|[ugoa]*[+=-].*", path)
-        ]
+        paths = [p for p in paths if name != "chmod" or not re.fullmatch(r"[0-7]+|[ugoa]*[+=-].*", p)]
         yield from (Effect(path, "folder" if name == "mkdir" else "change") for path in paths)
     elif paths:
         chosen = [folder for _, folder in options.values(arguments, ("-t", "--target-directory"))]

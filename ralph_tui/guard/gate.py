@@ -25,8 +25,8 @@ def is_allowed(policy: Policy, tool: str, given: dict[str, Any], folder: str) ->
     if objection := tool_effects.objection(tool, given, folder):
         raise Refusal(objection)
     if tool in tool_effects.SHELLS:
-        place = os.path.normpath(os.path.join(folder, given.get(tool_effects.SHELLS[tool]) or ""))
-        CommandGuard(policy).require_allowed(given["command"], place)
+        cwd = os.path.normpath(os.path.join(folder, given.get(tool_effects.SHELLS[tool]) or ""))
+        CommandGuard(policy).require_allowed(given["command"], cwd)
     elif (paths := tool_effects.paths_written(tool, given)) is not None:
         for path in paths:
             writes.require_writable(policy, writes.resolve(os.path.expanduser(path), folder))

@@ -9,16 +9,14 @@ def values(
     arguments: Sequence[str], names: Collection[str], abbreviated: bool = True
 ) -> Iterator[tuple[str, str]]:
     """Each use of one of these options, with what would be its value."""
-    for place, argument in enumerate(arguments):
-        following = arguments[place + 1] if place + 1 < len(arguments) else ""
+    for index, argument in enumerate(arguments):
+        following = arguments[index + 1] if index + 1 < len(arguments) else ""
         given, equals, value = argument.partition("=")
         for name in names:
             is_short = len(name) == 2
             if is_short and argument[:1] == "-" and argument[:2] != "--" and name[1] in argument:
                 yield name, argument.partition(name[1])[2] or following
-            elif given == name or (
-                abbreviated and given[:2] == "--" and len(given) > 2 and name.startswith(given)
-            ):
+            elif given == name or (abbreviated and given[:2] == "--" != given and name.startswith(given)):
                 yield name, (type(argument)(value) if equals else following)
 
 
@@ -30,9 +28,8 @@ def has(arguments: Sequence[str], *names: str) -> bool:
 def open_ended(arguments: Sequence[str]) -> str | None:
     """A word that could turn out to be any option."""
     for before, argument in zip(["", *arguments], _before_the_end(arguments), strict=False):
-        is_message = (
-            isinstance(argument, Unknown) and argument.is_one_word and before in ("-m", "-am", "--message")
-        )
+        follows_option = before in ("-m", "-am", "--message")
+        is_message = isinstance(argument, Unknown) and argument.is_one_word and follows_option
         if isinstance(argument, Unknown) and argument.may_be_option and not is_message:
             return argument
     return None
@@ -41,20 +38,17 @@ def open_ended(arguments: Sequence[str]) -> str | None:
 def operands(arguments: Sequence[str], with_value: Collection[str] = ()) -> list[str]:
     """The arguments that are no options, nor values of the options `with_value`."""
     options = _before_the_end(arguments)
-    plain = [
-        argument
-        for before, argument in zip(["", *options], options, strict=False)
-        if not (argument.startswith("-") or before in with_value)
-    ]
+    pairs = zip(["", *options], options, strict=False)
+    plain = [word for before, word in pairs if not (word.startswith("-") or before in with_value)]
     return [*plain, *arguments[len(options) + 1 :]]
 
 
 def after_options(arguments: Sequence[str], with_value: Collection[str] = ()) -> list[str]:
     """From the first operand on: the command that a wrapper runs."""
-    place = 0
-    while place < len(arguments) and arguments[place].startswith("-"):
-        place += 2 if arguments[place] in with_value else 1
-    return list(arguments[place:])
+    index = 0
+    while index < len(arguments) and arguments[index].startswith("-"):
+        index += 2 if arguments[index] in with_value else 1
+    return list(arguments[index:])
 
 
 def _before_the_end(arguments: Sequence[str]) -> Sequence[str]:

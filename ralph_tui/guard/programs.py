@@ -13,18 +13,7 @@ _READERS = """
     jq pwd cd pushd popd echo printf true false : test sleep seq date which type basename dirname realpath
     readlink whoami id uname set export unset read exit break continue wait od ps column md5sum sha256sum
 """
-GIT_READERS = (
-    "status",
-    "diff",
-    "log",
-    "show",
-    "blame",
-    "grep",
-    "ls-files",
-    "ls-tree",
-    "rev-parse",
-    "rev-list",
-)
+GIT_READERS = "status diff log show blame grep ls-files ls-tree rev-parse rev-list".split()
 _INSTALLED = re.compile(r"/(?:usr/(?:local/)?)?s?bin/([^/]+)")
 _PRINTING_SED = re.compile(r"(?:(?:\d+|\$)(?:,(?:\d+|\$))?[pq];?)+")
 # The shell evaluates a subscript in a name that is given to one of these.
@@ -49,9 +38,7 @@ class Program(NamedTuple):
     @property
     def dangers(self) -> set[str]:
         settings = [value for _, value in options.values(self.git_options, ("-c", "--config-env"))]
-        aliased = any(
-            isinstance(setting, Unknown) or setting.lower().startswith("alias.") for setting in settings
-        )
+        aliased = any(isinstance(s, Unknown) or s.lower().startswith("alias.") for s in settings)
         return dangers.of(self.name, self.arguments) | ({"a git alias"} if aliased else set())
 
     @property
@@ -66,20 +53,17 @@ class Program(NamedTuple):
             script, *files = options.operands(self.arguments) or [""]
             plain = set(self.arguments) <= {"-n", script, *files} and not options.open_ended(self.arguments)
             return plain and bool(_PRINTING_SED.fullmatch(script))
-        if self.written in _TAKES_NAMES and not all(
-            re.fullmatch(r"-?\w*|\$!", word) for word in self.arguments
-        ):
+        if self.written in _TAKES_NAMES and not all(re.fullmatch(r"-?\w*|\$!", w) for w in self.arguments):
             return False
         if self.written == "set":
             return all(re.fullmatch(r"[-+][euxo]+|pipefail|errexit|nounset", word) for word in self.arguments)
         return self.written in _READERS.split()
 
     def entry(self) -> str:
-        """The shortest entry that would admit this, and is not absurdly broad."""
+        """The shortest entry that would allow this, and is not absurdly broad."""
         words = [self.written, *self.git_options, *self.arguments]
-        is_subcommand = self.name not in effects.FILE_COMMANDS and re.fullmatch(
-            r"[\w:.-]+", "".join(words[1:2])
-        )
+        is_word = re.fullmatch(r"[\w:.-]+", "".join(words[1:2]))
+        is_subcommand = is_word and self.name not in effects.FILE_COMMANDS
         shortest = 3 if words[1:2] in (["-m"], ["run"]) else 2 if is_subcommand and words[1][0] != "-" else 1
         for length in range(shortest, len(words)):
             part = named_by(words[:length])
@@ -95,9 +79,8 @@ def named_by(words: list[str]) -> Program:
     written, arguments = installed[1] if installed else words[0], words[1:]
     if written.rpartition("/")[2] != "git":
         return Program(written, arguments, [])
-    rest = options.after_options(
-        arguments, ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
-    )
+    with_value = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+    rest = options.after_options(arguments, with_value)
     own = arguments[: len(arguments) - len(rest)]
     if any(
         isinstance(word, Pattern) or (isinstance(word, Unknown) and not word.is_one_word) for word in own

@@ -37,9 +37,8 @@ def obstacle() -> str | None:
 def paths(policy: Policy, own: Paths) -> Paths:
     home = Path.home().resolve()
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").resolve()
-    caches = [home / name for name in _CACHES.split()] + [
-        Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache")
-    ]
+    caches = [home / name for name in _CACHES.split()]
+    caches.append(Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache"))
     for needed in (claude, home / ".cache", *map(Path, policy.writable)):
         if not needed.exists():
             needed.mkdir(parents=True)
@@ -61,18 +60,12 @@ def prefix(given: Paths) -> list[str]:
     """The words to put before a command."""
     ordered = sorted(((path.resolve(), writable) for path, writable in given.items() if path.exists()))
     if sys.platform == "darwin":
-        rules = [
-            f"({'allow' if can else 'deny'} file-write* (subpath {json.dumps(str(path))}))"
-            for path, can in ordered
-        ]
-        profile = [
-            '(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))',
-            *rules,
-        ]
+        verbs = {json.dumps(str(path)): "allow" if can else "deny" for path, can in ordered}
+        rules = [f"({verb} file-write* (subpath {path}))" for path, verb in verbs.items()]
+        usual = '(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))'
+        profile = [usual, *rules]
         return ["sandbox-exec", "-p", " ".join(profile)]
-    binds = [
-        word for path, can in ordered for word in ("--bind" if can else "--ro-bind", str(path), str(path))
-    ]
+    binds = [w for path, can in ordered for w in ("--bind" if can else "--ro-bind", str(path), str(path))]
     # A tmux server would run anything for the agent, outside the sandbox.
     sockets = [tmux.socket_path(), *Path("/tmp").glob(f"tmux-{os.getuid()}/*")]
     masks = [word for path in sockets if path.exists() for word in ("--ro-bind", os.devnull, str(path))]

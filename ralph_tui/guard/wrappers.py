@@ -70,12 +70,7 @@ def _plain(name: str, arguments: list[str]) -> Wrapping:
     inner = options.after_options(arguments, with_value)
     own = arguments[: len(arguments) - len(inner)]
     for before, word in zip(["", *own], own, strict=False):
-        known = (
-            before in with_value
-            or word in alone
-            or word.partition("=")[0] in with_value
-            or word[:2] in with_value
-        )
+        known = word in alone or not {before, word.partition("=")[0], word[:2]}.isdisjoint(with_value)
         if not known or isinstance(word, Unknown):
             raise uncheckable(f"`{name} {word}`")
     if name == "timeout":
@@ -85,11 +80,8 @@ def _plain(name: str, arguments: list[str]) -> Wrapping:
         marks = [mark for _, mark in options.values(own, ["-I"])]
         filled = [unknown(word) if any(mark in word for mark in marks) else word for word in inner]
         return Wrapping([(filled or ["echo"]) + ([] if marks else [unknown("…")])])
-    settings = (
-        list(itertools.takewhile(lambda word: re.match(r"\w+=", word), inner))
-        if name in ("env", "time")
-        else []
-    )
+    assignments = itertools.takewhile(lambda word: re.match(r"\w+=", word), inner)
+    settings = list(assignments) if name in ("env", "time") else []
     if any(isinstance(word, Unknown) and not word.is_one_word for word in settings):
         raise uncheckable(f"An unquoted variable given to {name}")
     return Wrapping([inner[len(settings) :]], variables=[word.partition("=")[0] for word in settings])
@@ -114,19 +106,13 @@ def _shell(arguments: list[str], given: str | None) -> Wrapping | None:
 def _find_commands(arguments: list[str]) -> list[list[str]]:
     """What find runs, with each of its starting points standing for the files found there."""
     commands = []
-    for place in (place for place, word in enumerate(arguments) if word in _FIND_ACTIONS):
-        words = list(itertools.takewhile(lambda word: word not in (";", "+"), arguments[place + 1 :]))
+    for index in (index for index, word in enumerate(arguments) if word in _FIND_ACTIONS):
+        words = list(itertools.takewhile(lambda word: word not in (";", "+"), arguments[index + 1 :]))
         # Run in each folder that it visits, a relative path could be anywhere below.
-        elsewhere = arguments[place].endswith("dir")
+        elsewhere = arguments[index].endswith("dir")
         for root in find_roots(arguments):
-            filled = [
-                root
-                if word == "{}"
-                else unknown(word, False)
-                if "{}" in word or (elsewhere and "/" in word)
-                else word
-                for word in words
-            ]
+            filled = [unknown(w, False) if "{}" in w or (elsewhere and "/" in w) else w for w in words]
+            filled = [root if word == "{}" else word for word in filled]
             commands.append([unknown("{}"), *filled[1:]] if "{}" in words[:1] else filled)
     return commands
 

@@ -6,14 +6,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ralph_tui.agents.catalog import BUILT_IN
 from ralph_tui.agents.hooks import Refusal, uncheckable
 from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.shell.words import Unknown
 
-_AGENT_SETTINGS = re.compile(
-    r"\.(?:claude|gemini)/settings[^/]*\.json|\.codex/(?:config\.toml|hooks\.json)"
-    r"|(?:\.opencode/)?opencode\.jsonc?|\.opencode/(?:plugin|tool)s?/.*"
-)
+_AGENT_SETTINGS = re.compile("|".join(agent.project_settings for agent in BUILT_IN))
 _MOST_FILES_LOOKED_AT = 5000
 
 
@@ -30,12 +28,9 @@ def resolve(path: str, folder: str | None, follow: bool = True) -> Path:
 
 def is_inside(policy: Policy, path: Path) -> bool:
     """In the workspace, or in a writable folder. Of folders within each other, the innermost decides."""
-    places = {
-        **dict.fromkeys(policy.writable, True),
-        **dict.fromkeys(policy.protected, False),
-        policy.workdir: True,
-    }
-    return next((places[str(folder)] for folder in (path, *path.parents) if str(folder) in places), False)
+    folders = dict.fromkeys(policy.writable, True) | dict.fromkeys(policy.protected, False)
+    folders[policy.workdir] = True
+    return next((folders[str(folder)] for folder in (path, *path.parents) if str(folder) in folders), False)
 
 
 def is_temporary(policy: Policy, path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,42 +11,41 @@ from ralph_tui.system import folders
 from ralph_tui.system.locks import is_locked, locked
 
 
-class RunFolder(Struct, frozen=True):
+def _file(name: str) -> "cached_property[Path]":
+    return cached_property(lambda folder: folder.path / name)
+
+
+class RunFolder(Struct, frozen=True, dict=True):
     path: Path
+
+    journal = _file("journal.jsonl")
+    summary = _file("summary.json")
+    brief = _file("brief.json")
+    starting = _file("starting")
+    """Names the repository while a start is under way, so that one that is killed can be taken back."""
+    writer_lock = _file("writer.lock")
+    """Held by whoever writes the journal: the runner for its whole life, or else a command."""
+    command_lock = _file("command.lock")
+    """Held by a command while it acts on the run, so that commands act one at a time."""
+    inbox = _file("inbox")
+    wakeup_pipe = _file("doorbell")
+    git = _file("git")
+    """The private index, and what else checkpoints need."""
+    policy = _file("policy.json")
+    """What the gate allows. It is read for every tool call, so a change applies at once."""
+    verifier_policy = _file("verifier-policy.json")
+    agent_home = _file("agent")
+    watched = _file("watched.json")
+    """There while a watched loop is ours to stop."""
+    reserve = _file("reserve")
+    """Disk space that a runner gives back at its end, so that it can say why it ends even on a full disk."""
+    plan = _file("plan.md")
+    last_check = _file("last-check.txt")
+    """The end of what the check last said, for the next prompt."""
 
     @property
     def id(self) -> str:
         return self.path.name
-
-    @property
-    def journal(self) -> Path:
-        return self.path / "journal.jsonl"
-
-    @property
-    def summary(self) -> Path:
-        return self.path / "summary.json"
-
-    @property
-    def brief(self) -> Path:
-        return self.path / "brief.json"
-
-    @property
-    def starting(self) -> Path:
-        """Names the repository while a start is under way, so that one that is killed can be taken back."""
-        return self.path / "starting"
-
-    @property
-    def writer_lock(self) -> Path:
-        """Held by whoever writes the journal: the runner for its whole life, or else a command."""
-        return self.path / "writer.lock"
-
-    @property
-    def command_lock(self) -> Path:
-        """Held by a command while it acts on the run, so that commands act one at a time."""
-        return self.path / "command.lock"
-
-    def locked(self, timeout: float = 60) -> AbstractContextManager[None]:
-        return locked(self.command_lock, timeout)
 
     @property
     def has_runner(self) -> bool:
@@ -56,50 +56,8 @@ class RunFolder(Struct, frozen=True):
     def is_held(self) -> bool:
         return self.has_runner or is_locked(self.command_lock)
 
-    @property
-    def inbox(self) -> Path:
-        return self.path / "inbox"
-
-    @property
-    def wakeup_pipe(self) -> Path:
-        return self.path / "doorbell"
-
-    @property
-    def git(self) -> Path:
-        """The private index, and what else checkpoints need."""
-        return self.path / "git"
-
-    @property
-    def policy(self) -> Path:
-        """What the gate allows. It is read for every tool call, so a change applies at once."""
-        return self.path / "policy.json"
-
-    @property
-    def verifier_policy(self) -> Path:
-        return self.path / "verifier-policy.json"
-
-    @property
-    def agent_home(self) -> Path:
-        return self.path / "agent"
-
-    @property
-    def watched(self) -> Path:
-        """There while a watched loop is ours to stop."""
-        return self.path / "watched.json"
-
-    @property
-    def reserve(self) -> Path:
-        """Room that a runner gives back at its end, so that it can say why it ends even on a full disk."""
-        return self.path / "reserve"
-
-    @property
-    def plan(self) -> Path:
-        return self.path / "plan.md"
-
-    @property
-    def last_check(self) -> Path:
-        """The end of what the check last said, for the next prompt."""
-        return self.path / "last-check.txt"
+    def locked(self, timeout: float = 60) -> AbstractContextManager[None]:
+        return locked(self.command_lock, timeout)
 
     def output(self, iteration: int, name: str) -> Path:
         return self.path / "iterations" / f"{iteration:04}" / name

@@ -68,7 +68,7 @@ class Reader:
                     self.state.damaged_lines += 1
 
     def since(self, offset: int) -> Iterator[ev.Event]:
-        """Events that have been read already, once more."""
+        """Read again, from this offset, the events that have been read already."""
         with self.folder.journal.open("rb") as file:
             file.seek(offset)
             while file.tell() < self.offset and (line := file.readline()):

@@ -1,13 +1,24 @@
 """What a list of runs needs of each. It is derived from the journal, and kept beside it for speed."""
 
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ralph_tui.journal import records
-from ralph_tui.journal.records import WORKING, Flag, Limits, Outcome, Pane, Point, Review, Size, Watched
+from ralph_tui.journal.records import (
+    WORKING,
+    Flag,
+    Limits,
+    Outcome,
+    Pane,
+    Point,
+    Review,
+    Severity,
+    Size,
+    Watched,
+)
 from ralph_tui.system.text import last_line
 
 if TYPE_CHECKING:
@@ -76,9 +87,8 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     @property
     def can_resume(self) -> bool:
-        return (
-            self.asked is not None or self.state == "ended" or (self.state == "waiting" and not self.watched)
-        )
+        is_waiting = self.state == "waiting" and not self.watched
+        return self.asked is not None or self.state == "ended" or is_waiting
 
     @property
     def awaits_review(self) -> bool:
@@ -89,23 +99,17 @@ class Summary(Struct, frozen=True, kw_only=True):
     def active_flags(self) -> list[Flag]:
         """The most severe first, then the oldest, which is most often the cause of the others."""
         active = [flag for flag in self.flags if flag.active]
-        return sorted(
-            active, key=lambda flag: (("severe", "warn", "note").index(flag.severity), flag.iteration)
-        )
+        return sorted(active, key=lambda flag: (-get_args(Severity).index(flag.severity), flag.iteration))
 
     def working_time(self) -> float:
-        return self.worked + (
-            max(time.time() - self.worked_at, 0) if self.state in WORKING and not self.unreachable else 0
-        )
+        is_working = self.state in WORKING and not self.unreachable
+        return self.worked + (max(time.time() - self.worked_at, 0) if is_working else 0)
 
 
 def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True) -> Summary:
     origin, life, progress, current = state.origin, state.lifecycle, state.progress, state.current
-    checkpoints, conversation, recent = (
-        state.checkpoints,
-        state.conversation,
-        progress.points[-_TREND_LENGTH:],
-    )
+    checkpoints, conversation = state.checkpoints, state.conversation
+    recent = progress.points[-_TREND_LENGTH:]
     lacks_flags = not every_flag and len(state.flags.raised) > _MOST_FLAGS
     closing_words = last_line(state.messages.last_answer)
     was_discarded = state.landing.review == "rejected" and not origin.in_place

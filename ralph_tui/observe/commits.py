@@ -59,9 +59,8 @@ class CommitObserver(Observer):
         head, known = git.head(), self._state.current_checkpoint.head
         if head is None or head == known:
             return
-        since = (
-            f"{known}..{head}" if known and git.is_ancestor(known, head) else f"{head}^!" if known else head
-        )
+        follows = known and git.is_ancestor(known, head)
+        since = f"{known}..{head}" if follows else f"{head}^!" if known else head
         *earlier, last = history.first_parents(git, since)[1]
         now = run.files.snapshot()
         for commit in earlier if len(earlier) < _MOST_COMMITS_AT_ONCE else ():

@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterable
 
 from ralph_tui.tasks import tracking
 
-_TASK_FILE = re.compile(
-    r"(?:^|/)@?(?:prd\.json|(?:implementation_plan|fix_plan|todo|tasks|plan)\.md)$", re.IGNORECASE
-)
+_TASK_FILE = re.compile(r"(?i)(?:^|/)@?(?:prd\.json|(?:implementation_plan|fix_plan|todo|tasks|plan)\.md)$")
 _WORK_LOG = re.compile(r"(?:^|/)(?:log\.md|progress\.(?:txt|md))$", re.IGNORECASE)
 
 

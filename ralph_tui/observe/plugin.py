@@ -71,13 +71,10 @@ class PluginObserver(Observer):
         return None
 
     def _is_at_work(self) -> bool:
-        """Only its transcript shows that."""
+        """Whether the agent is in the middle of an iteration, which only its transcript shows."""
         transcripts, timeout = self._transcripts, self._run.brief.idle_timeout or time.time()
-        return (
-            transcripts.is_within_a_turn
-            and not self._has_died
-            and time.time() - transcripts.last_written < timeout
-        )
+        is_recent = time.time() - transcripts.last_written < timeout
+        return transcripts.is_within_a_turn and not self._has_died and is_recent
 
     def _after_the_last(self) -> Ending:
         known = self._known
@@ -86,9 +83,7 @@ class PluginObserver(Observer):
         if self._state.iteration > self._state.progress.points[-1].iteration:
             self._judge()
         if self._is_asked_to_stop and not self._transcripts.last_written:
-            return Ending(
-                "stopped", "You cancelled the plugin's loop. An iteration that is under way goes on."
-            )
+            return Ending("stopped", "You cancelled the plugin's loop. An iteration under way goes on.")
         ending = self._ending("The plugin's loop is over: its state file is gone.")
         is_unfinished = ending.outcome == "stopped" and not self._state.lifecycle.asked
         if is_unfinished and known and 0 < known.max_iterations <= known.iteration:

@@ -22,11 +22,8 @@ class PluginState(NamedTuple):
 
     @property
     def brief_keys(self) -> dict[str, str]:
-        given = {
-            "task": self.prompt,
-            "max_iterations": str(self.max_iterations),
-            "completion_promise": self.promise,
-        }
+        given = {"task": self.prompt, "max_iterations": str(self.max_iterations)}
+        given["completion_promise"] = self.promise or ""
         return {key: value for key, value in given.items() if value}
 
 

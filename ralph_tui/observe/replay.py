@@ -37,9 +37,8 @@ def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Pro
     repo = worktrees.top_of(where)
     git = Git.at_top(repo)
     start, commits = history.first_parents(git, revisions)
-    source = BriefSource(
-        "replay.md", f"The history of {repo}, {revisions}.\n", {"name": repo.name} | settings
-    )
+    task = f"The history of {repo}, {revisions}.\n"
+    source = BriefSource("replay.md", task, {"name": repo.name} | settings)
     source.resolve()
     if unused := [key for key in settings if key not in _KEYS]:
         raise InputError(f"{listing(unused)} has no meaning for a replay. It takes {listing(_KEYS, 20)}.")
@@ -69,9 +68,8 @@ def _files_by_name(git: Git, start: str, commits: list[Commit]) -> dict[str, Raw
     often = history.most_changed(git, start, commits[-1].id)
 
     def versions(path: str) -> Iterator[bytes | None]:
-        return (
-            patches.content(git, commit, path) for commit in often[path][:: max(len(often[path]) // 5, 1)]
-        )
+        a_few = often[path][:: max(len(often[path]) // 5, 1)]
+        return (patches.content(git, commit, path) for commit in a_few)
 
     return dict(loop_files.by_name(list(often), versions))
 
@@ -86,8 +84,7 @@ def _judge(run: Run, commits: list[Commit], check: iterations.Check, on_commit: 
             continue
         run.log.record(ev.IterationBegan(number))
         run.log.record(ev.Said(one_line(commit.subject)))
-        iterations.record_iteration(
-            run, run.files.measure(tree), iterations.TurnResult(), check, head=commit.id
-        )
+        files = run.files.measure(tree)
+        iterations.record_iteration(run, files, iterations.TurnResult(), check, head=commit.id)
     warnings = count(sum(flag.severity != "note" for flag in run.state.flags.raised), "warning")
     run.log.record(ev.Ended("replayed", f"{count(len(commits) - 1, 'commit')} judged, with {warnings}."))

@@ -23,15 +23,12 @@ class ScratchCopy:
         history.export(run.files.git, commit, copy, self._folder / "index")
         # Without the ceiling, a git command in the check would find a repository above the copy.
         ceiling = {"GIT_CEILING_DIRECTORIES": str(self._folder)}
-        shell = Shell(
-            self._supervisor, Site(DirectGit(copy), run.state.origin, brief, run.state.iteration, ceiling)
-        )
+        site = Site(DirectGit(copy), run.state.origin, brief, run.state.iteration, ceiling)
+        shell = Shell(self._supervisor, site)
         if not self._is_set_up:
             worktrees.copy_in(run.files.folder, copy, worktrees.matches(run.files.folder, brief.copy))
             # The first commits may lack what the setup needs, so it is tried until it works.
-            self._is_set_up = all(
-                shell.set_up(command, brief.check_timeout).passed for command in brief.setup
-            )
+            self._is_set_up = all(shell.set_up(line, brief.check_timeout).passed for line in brief.setup)
         judged, results = shell.check()
         self.check_could_run |= all(result.exit_code not in CANNOT_RUN for result in results)
         return Checked(judged)

@@ -64,10 +64,8 @@ class Link(Machine):
                 return msgspec.json.decode(answer.result, type=kind)
         elif not answer.error.startswith(UNKNOWN_REQUEST):
             raise (InputError if answer.exit_code == 2 else CockpitError)(f"{self.name}: {answer.error}")
-        raise OtherVersionError(
-            f"{self.name} has another version: its runs can be listed and all stopped, but no more. "
-            + _SAME_VERSION
-        )
+        cause = f"{self.name} has another version: its runs can be listed and all stopped, but no more."
+        raise OtherVersionError(f"{cause} {_SAME_VERSION}")
 
     def _receive(self) -> None:
         try:
@@ -90,7 +88,7 @@ class Link(Machine):
             self.close(f"{explain(error)}. Check hosts in config.yaml.")
 
     def _listen(self, output: IO[bytes]) -> str | None:
-        """Until the connection ends. What a login prints before the greeting is skipped."""
+        """Read answers until the connection ends. What a login prints before the greeting is skipped."""
         greeting = next((line.partition(GREETING)[2] for line in output if GREETING in line), None)
         if greeting is not None and greeting.split()[:1] != [str(PROTOCOL).encode()]:
             theirs = one_line(greeting.decode(errors="replace"), 40)

@@ -39,7 +39,7 @@ def configured() -> "dict[str, Host | InputError]":
 
 
 def link_to(name: str) -> "Link":
-    """The open one, or a new one."""
+    """The open link to that host, or a new one."""
     from ralph_tui.remote.client import Link
 
     if name not in (known := configured()):

@@ -24,9 +24,7 @@ class AllMachines:
         for other in self._others:
             other.focus_on(focus)
         details = (other.detail for other in self._others if other.detail and other.detail.id == focus.run)
-        amounts = [
-            amount for amount in (overview.spent_today, *(o.spent_today for o in self._others)) if amount
-        ]
+        amounts = filter(None, [overview.spent_today, *(other.spent_today for other in self._others)])
         return overview._replace(
             runs=health.worst_first(
                 [*overview.runs, *(run for other in self._others for run in other.runs())]

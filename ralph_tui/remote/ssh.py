@@ -29,13 +29,11 @@ def command_line(host: Host, *words: str, terminal: bool = False) -> list[str]:
 @functools.cache
 def _sharing(destination: str) -> tuple[str, ...]:
     """One connection for all. The user's own sharing wins: theirs may have needed a second factor."""
-    settings = subprocess.run(
-        ["ssh", "-G", "--", destination], capture_output=True, stdin=subprocess.DEVNULL
-    ).stdout
+    query = ["ssh", "-G", "--", destination]
+    settings = subprocess.run(query, capture_output=True, stdin=subprocess.DEVNULL).stdout
     if b"\ncontrolpath " in settings:
         return ()
-    path = folders.socket_path(
-        f"ssh-{hashlib.sha256(destination.encode()).hexdigest()[:8]}", _LONGEST_CONTROL_PATH
-    )
+    name = f"ssh-{hashlib.sha256(destination.encode()).hexdigest()[:8]}"
+    path = folders.socket_path(name, _LONGEST_CONTROL_PATH)
     folders.make_socket_folder(path)
     return "ControlMaster=auto", f'ControlPath="{str(path).replace("%", "%%")}"', "ControlPersist=60"

@@ -32,9 +32,7 @@ def edit(address: str) -> str:
     try:
         return machines.carry_out(ApplyText(machine.address(run), text))
     except InputError as error:
-        raise InputError(
-            f"{error}\nThe old brief stays. Edit again to fix your text, which is kept."
-        ) from None
+        raise InputError(f"{error}\nThe old brief stays. Your text is kept: edit it again.") from None
 
 
 def attach(address: str) -> None:
@@ -62,15 +60,12 @@ def _attach_remote(host: Host, run_id: str) -> None:
         finally:
             termios.tcsetattr(0, termios.TCSADRAIN, settings)
     if status:
-        raise CockpitError(
-            f"{name}:{run_id} could not be attached. `logs {name}:{run_id}` shows what it did."
-        )
+        raise CockpitError(f"{name}:{run_id} could not be attached. Use `logs {name}:{run_id}`.")
 
 
 def relay(run_id: str, size: tuple[int, int]) -> int:
     """The far end: `attach` in a terminal that is joined to this process's input and output."""
     os.environ["TERM"] = "screen-256color"
     sized = f'stty rows {size[0]} cols {size[1]}; exec "$@"'
-    return os.waitstatus_to_exitcode(
-        pty.spawn(["sh", "-c", sized, "sh", *python_module("ralph_tui"), "attach", run_id])
-    )
+    command = ["sh", "-c", sized, "sh", *python_module("ralph_tui"), "attach", run_id]
+    return os.waitstatus_to_exitcode(pty.spawn(command))

@@ -30,14 +30,9 @@ class Sender:
         changed = [run for run in overview.runs if self._runs.get(run.id) != run]
         fields, before = overview.detail._asdict() if overview.detail else {}, self._detail
         self._runs, self._detail = {run.id: run for run in overview.runs}, fields
-        detail = {
-            name: _rest(before.get(name), value)
-            for name, value in fields.items()
-            if name not in before or before[name] != value
-        }
-        return Updates(
-            time.time(), list(self._runs), changed, detail if fields else None, overview.spent_today
-        )
+        differing = [name for name in fields if name not in before or before[name] != fields[name]]
+        detail = {name: _rest(before.get(name), fields[name]) for name in differing} if fields else None
+        return Updates(time.time(), list(self._runs), changed, detail, overview.spent_today)
 
 
 # A server has one client, and remembers what it has sent for as long as the link lasts.

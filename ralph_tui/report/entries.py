@@ -19,9 +19,7 @@ class Group(NamedTuple):
     tallied_as: str
 
 
-VERIFIED = Group(
-    "Verified", "A check that failed at the start passes now, or a verifier passed the work.", "verified"
-)
+VERIFIED = Group("Verified", "A check that failed at first passes now, or a verifier passed it.", "verified")
 CLAIMED = Group("Only claimed", "No check vouches for the whole of this work.", "only claimed")
 UNFINISHED = Group("Unfinished", "", "unfinished")
 LIVE = Group("Live", "", "live")
@@ -72,14 +70,11 @@ def _entry(folder: RunFolder) -> Entry:
         record = record_of(folder, state := recovery.recovered_state(folder))
     except (CockpitError, OSError) as error:
         # Not its stored summary: an outcome with no readable journal behind it verifies nothing.
-        return Entry(
-            listing.unreadable(folder, error), None, files_problem="The run's journal cannot be read."
-        )
+        return Entry(listing.unreadable(folder, error), None, (), "The run's journal cannot be read.")
     try:
         files = diffs.up_to(folder, state, record.checkpoints[-1].id).changes if state.current else []
     except (CockpitError, OSError) as error:
-        problem = (
-            explain(error) if Path(record.run.repo).is_dir() else f"The repository {record.run.repo} is gone."
-        )
+        repo = record.run.repo
+        problem = explain(error) if Path(repo).is_dir() else f"The repository {repo} is gone."
         return Entry(record.run, record, files_problem=problem)
     return Entry(record.run, record, tuple(files))

@@ -39,15 +39,10 @@ def _head() -> Markup:
 
 
 def _overview(group: Group, members: list[Entry]) -> Markup:
-    lines = (
-        tag(
-            "li",
-            _badge(entry),
-            tag("a", entry.run.id, href=f"#{entry.run.id}"),
-            tag("span", words.gist(entry), class_="gist"),
-        )
-        for entry in members
-    )
+    lines = []
+    for entry in members:
+        link = tag("a", entry.run.id, href=f"#{entry.run.id}")
+        lines.append(tag("li", _badge(entry), link, tag("span", words.gist(entry), class_="gist")))
     return join(tag("h2", group.title, " ", tag("small", group.meaning)), tag("ul", *lines))
 
 
@@ -88,9 +83,7 @@ def _flag(flag: Flag) -> Markup:
 
 
 def _files(entry: Entry) -> Markup:
-    rows = [
-        tag("tr", tag("td", file.path), tag("td", words.line_counts(file)))
-        for file in entry.files[: words.FILES_SHOWN]
-    ]
+    shown = entry.files[: words.FILES_SHOWN]
+    rows = [tag("tr", tag("td", file.path), tag("td", words.line_counts(file))) for file in shown]
     note = words.files_note(entry)
     return join(tag("table", *rows) if rows else None, note and tag("p", note, class_="quiet"))

@@ -26,15 +26,15 @@ def render(entries: list[Entry]) -> str:
 
 
 def text(outside: str) -> str:
-    """For the middle of a line."""
+    """Untrusted text, made safe for the middle of a line."""
     stretches = itertools.groupby(plain(outside).split(), key=_is_harmless)
     return " ".join(" ".join(run) if harmless else code(" ".join(run)) for harmless, run in stretches)
 
 
 def code(outside: str) -> str:
     content = " ".join(plain(outside).split()) or " "
-    ticks, gap = _fence(content, 1), " " if "`" in content else ""
-    return f"{ticks}{gap}{content}{gap}{ticks}"
+    fence, gap = _fence(content, 1), " " if "`" in content else ""
+    return f"{fence}{gap}{content}{gap}{fence}"
 
 
 def _is_harmless(word: str) -> bool:

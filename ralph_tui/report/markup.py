@@ -15,9 +15,8 @@ def join(*children: str | None) -> Markup:
 
 def tag(name: str, /, *children: str | None, **attributes: str | float) -> Markup:
     """`class_` gives `class`, and `aria_label` gives `aria-label`."""
-    pairs = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{_escaped(str(value))}"' for key, value in attributes.items()
-    )
+    names = {key.rstrip("_").replace("_", "-"): str(value) for key, value in attributes.items()}
+    pairs = "".join(f' {key}="{_escaped(value)}"' for key, value in names.items())
     return Markup(f"<{name}{pairs}>{join(*children)}</{name}>")
 
 

@@ -1,9 +1,10 @@
-"""A run's two plots as SVG. Places across are percentages, so a plot fits any width with legible text."""
+"""A run's two plots as SVG. Horizontal positions are percentages, so a plot fits any width."""
 
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ralph_tui.display.axes import round_step
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.report.markup import Markup, join, tag
@@ -36,8 +37,7 @@ class Axes(NamedTuple):
 
 def axis_marks(extent: int, most: int) -> range:
     """Whole numbers from 0 to the extent or just past it, in steps of 1, 2, 5, 10, 20…"""
-    steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
-    step = next(step for step in steps if step * most >= extent)
+    step = round_step(extent, most)
     return range(0, max(extent, 1) + step, step)
 
 
@@ -68,9 +68,8 @@ def _lines(record: RunRecord, right: int) -> Markup:
     marks = [_flags(record.run.flags, axes), _series(added, axes, "added"), _series(removed, axes, "removed")]
     if (best := record.best) and best.counted is None:
         marks.append(_star(best, best.size.added, axes))
-    caption = join(
-        "Lines ", tag("span", "added", class_="added"), " and ", tag("span", "removed", class_="removed")
-    )
+    first, second = (tag("span", word, class_=word) for word in ("added", "removed"))
+    caption = join("Lines ", first, " and ", second)
     return _figure("Lines added and removed", caption, axes, marks)
 
 
@@ -90,11 +89,8 @@ def _grid(axes: Axes) -> list[Markup]:
         y = axes.y(value)
         parts.append(tag("line", x1=0, x2="100%", y1=y, y2=y, class_="grid"))
         parts.append(tag("text", _short(value), x=-10, y=y + 4, text_anchor="end", class_="value"))
-    parts += [
-        tag("text", str(at), x=axes.x(at), y=_HEIGHT - 3, text_anchor="middle", class_="iteration")
-        for at in axis_marks(axes.right, 6)
-        if at <= axes.right
-    ]
+    for at in (at for at in axis_marks(axes.right, 6) if at <= axes.right):
+        parts += [tag("text", str(at), x=axes.x(at), y=_HEIGHT - 3, text_anchor="middle", class_="iteration")]
     return parts
 
 
@@ -149,10 +145,10 @@ def _cut_short(points: list[Point], axes: Axes) -> Markup:
 
 def _flags(flags: Sequence[Flag], axes: Axes) -> Markup:
     """Flags that would overlap share the mark of the most severe."""
-    places: dict[int, list[Flag]] = {}
+    by_column: dict[int, list[Flag]] = {}
     for flag in flags:
-        places.setdefault(flag.iteration * _MOST_FLAGS // axes.right, []).append(flag)
-    return join(*(_flag(together, axes) for together in places.values()))
+        by_column.setdefault(flag.iteration * _MOST_FLAGS // axes.right, []).append(flag)
+    return join(*(_flag(together, axes) for together in by_column.values()))
 
 
 def _flag(together: list[Flag], axes: Axes) -> Markup:

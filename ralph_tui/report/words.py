@@ -49,10 +49,8 @@ def gist(entry: Entry) -> str:
 
 def facts(entry: Entry) -> dict[str, str]:
     run = entry.run
-    verdict = {
-        "State" if run.is_live else "Outcome": run.outcome or health.state_word(run),
-        "Reason": run.reason,
-    }
+    label = "State" if run.is_live else "Outcome"
+    verdict = {label: run.outcome or health.state_word(run), "Reason": run.reason}
     return {label: value for label, value in (verdict | _measures(entry)).items() if value}
 
 
@@ -80,7 +78,7 @@ def flag_title(flag: Flag) -> str:
 
 
 def answer(entry: Entry) -> str:
-    """Its end, which is where an agent concludes."""
+    """A long answer is cut to its end, where the conclusion is."""
     text = plain(entry.record.last_answer).strip() if entry.record else ""
     return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
 

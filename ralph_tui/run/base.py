@@ -22,9 +22,8 @@ def move(run: Run, old: CommitId, new: CommitId, reason: str, rebased: bool = Fa
         return checkpoints.save_base(git, tree, saved, [head, old, new], run.folder.id)
 
     new_base = moved(base, base.head if base.head and git.is_ancestor(base.head) else head)
-    run.log.record(
-        ev.BaseMoved(new_base, moved(run.state.current_checkpoint, head), reason, rebased, (old, new))
-    )
+    current = moved(run.state.current_checkpoint, head)
+    run.log.record(ev.BaseMoved(new_base, current, reason, rebased, (old, new)))
 
 
 def lost_by_restore(run: Run) -> list[tuple[str, str]]:
@@ -75,6 +74,4 @@ def give_up_rebase(run: Run) -> None:
             "before-restore", Measurement(snapshot=run.files.snapshot(), size=run.state.stage.current.size)
         )
         branches.abort_rebase(run.files.git)
-        run.log.note(
-            f"The agent left a rebase unfinished. It is aborted; checkpoint {saved.id[:8]} keeps its files."
-        )
+        run.log.note(f"An unfinished rebase was aborted. Checkpoint {saved.id[:8]} keeps its files.")

@@ -83,16 +83,12 @@ class Shell(NamedTuple):
 
     def _run(self, command: str, script: str, timeout: float | None, is_setup: bool) -> CommandResult:
         # The script travels in the environment, because a command line is public and it may hold a secret.
-        shell = [
-            shutil.which("bash") or "sh",
-            "-ec" if "\n" in script else "-c",
-            'exec 2>&1; eval "$RALPH_COMMAND"',
-        ]
+        options = "-ec" if "\n" in script else "-c"
+        shell = [shutil.which("bash") or "sh", options, 'exec 2>&1; eval "$RALPH_COMMAND"']
         # Python trusts bytecode whose source has the same size and second, and would test the old code.
         variables = self.site.environment() | {"RALPH_COMMAND": script, "PYTHONDONTWRITEBYTECODE": "1"}
-        launch = Launch(
-            shell if is_setup else self.site.confined(shell), self.site.git.folder, variables, self.open_log()
-        )
+        shell = shell if is_setup else self.site.confined(shell)
+        launch = Launch(shell, self.site.git.folder, variables, self.open_log())
         output, clock = Ends(_OUTPUT_READ), self.supervisor.clock
         deadline = clock() + (float("inf") if timeout is None else timeout)
         with Child(self.supervisor, launch, output.add, output.add) as process:

@@ -141,9 +141,8 @@ class Child:
         self._input.close()
         deadline = time.monotonic() + _INTERRUPT_GRACE
         while self._open_outputs() and time.monotonic() < deadline:
-            self._read_ready(
-                select.select([lines.descriptor for lines in self._open_outputs()], [], [], 0.02)[0]
-            )
+            descriptors = [lines.descriptor for lines in self._open_outputs()]
+            self._read_ready(select.select(descriptors, [], [], 0.02)[0])
 
     def _open_outputs(self) -> list[Lines]:
         return [lines for lines in self._outputs if lines.is_open]

@@ -92,9 +92,8 @@ def _deal_with(run: Run, breach: Breach) -> None:
     state, finding = run.state, breach.finding
     saved = _revert(run, breach) if "revert" in run.brief.responses(breach.kind) else None
     if saved:
-        finding = finding._replace(
-            evidence=f"{finding.evidence} It was undone; checkpoint {saved[:8]} keeps it."
-        )
+        evidence = f"{finding.evidence} It was undone; checkpoint {saved[:8]} keeps it."
+        finding = finding._replace(evidence=evidence)
     if breach.kind in state.flags.active:
         run.log.record(ev.FlagCleared(breach.kind))
     run.log.record(ev.Breached(breach.kind, breach.paths, saved))
@@ -137,9 +136,7 @@ def _out_of_scope(run: Run, files: Measurement) -> Breach | None:
     if not (run.brief.allowed_paths or run.brief.forbidden_paths):
         return None
     scope, known = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
-    paths = [
-        path for path in (*files.changed, *files.also_changed) if path not in known and scope.objection(path)
-    ]
+    paths = [p for p in (*files.changed, *files.also_changed) if p not in known and scope.objection(p)]
     finding = boundaries.out_of_scope(paths, run.state.iteration)
     return Breach("out-of-scope", finding, (*paths, *_moved_from(files, paths))) if paths else None
 
@@ -148,14 +145,9 @@ def _moved_from(files: Measurement, arrivals: list[str]) -> list[str]:
     """Undoing only the second half of a move would delete the file."""
     contents = {files.changed[path][1] for path in arrivals if path in files.changed}
     names = {posixpath.basename(path) for path in arrivals}
-    gone = {
-        path: old
-        for path, (old, new) in files.changed.items()
-        if new == changes.ABSENT and path not in arrivals
-    }
-    return [
-        path for path, content in gone.items() if content in contents or posixpath.basename(path) in names
-    ]
+    deleted = {path: old for path, (old, new) in files.changed.items() if new == changes.ABSENT}
+    gone = [path for path in deleted if path not in arrivals]
+    return [path for path in gone if deleted[path] in contents or posixpath.basename(path) in names]
 
 
 def _forbidden_but_ignored(run: Run) -> list[bytes]:

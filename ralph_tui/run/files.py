@@ -83,9 +83,8 @@ class Files:
         try:
             self._return_to_branch()
             if brief.commits:
-                commits.commit_leftovers(
-                    self.git, own_paths, f"{state.name}: iteration {state.iteration}\n\n{summary}"
-                )
+                message = f"{state.name}: iteration {state.iteration}\n\n{summary}"
+                commits.commit_leftovers(self.git, own_paths, message)
         except GitError as error:
             self._log.note(f"The work is checkpointed, but could not be committed. {error}")
 
@@ -94,18 +93,18 @@ class Files:
         return self._state.checkpoints.taken[-1]
 
     def get_ready(self) -> None:
-        """Before a command changes or resumes an ended run."""
+        """Make sure that the folder exists, before a command changes or resumes an ended run."""
         if not self.folder.is_dir():
             raise CockpitError(f"{self.folder} is gone, and cannot be made again. Start a new run.")
 
     def note_user_edits(self) -> None:
-        """When the run is resumed."""
+        """On resuming, record what the user has changed since the run ended."""
 
     def clear_git_locks(self) -> None:
-        """Once the run's processes are dead. In the user's own checkout a lock may be the user's."""
+        """Remove the locks of a killed git. In the user's own checkout a lock may be the user's."""
 
     def require_no_writer(self) -> None:
-        """Before a restore, once the run's own processes are dead."""
+        """Refuse a restore while something that is not the run's may still write here."""
 
     def release(self, ending: Ending) -> Ending:
         """The run ends. Returns the ending, with whatever else the user should know."""

@@ -66,9 +66,8 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
             run.log.record(ev.BaseMoved(checkpoints.base_of(checkpoint.id), checkpoint))
     # A rewind to where a phase began stays in that phase.
     phase = run.state.progress.phase_number if paths or because else checkpoint.phase
-    run.log.record(
-        ev.Restored(checkpoint.id, label, saved, _restored_point(run, target, phase), paths, because)
-    )
+    point = _restored_point(run, target, phase)
+    run.log.record(ev.Restored(checkpoint.id, label, saved, point, paths, because))
     run.log.clear_flags()
     return wanted
 
@@ -77,14 +76,10 @@ def _restored_point(run: Run, target: Target, phase: int) -> Point:
     progress, files = run.state.progress, run.files.measure()
     point = point_of(run, files, run.files.checkpoint("restored", files, phase=phase).id)
     # Until the check runs again, what it said of the same files at an earlier time is the best that we have.
-    same = [
-        earlier.check for earlier in progress.phases[phase].stage.points if earlier.digest == files.digest
-    ]
+    same = [p.check for p in progress.phases[phase].stage.points if p.digest == files.digest]
     if tasks := point.tasks:
         # Tasks that the restore itself took away are not the agent's doing.
-        then = [
-            earlier.tasks for earlier in progress.points if earlier.iteration <= target.checkpoint.iteration
-        ]
+        then = [p.tasks for p in progress.points if p.iteration <= target.checkpoint.iteration]
         known = then[-1].vanished if then and then[-1] else ()
         vanished = tuple(name for name in tasks.vanished if name in known or target.paths)
         tasks = replace(tasks, completed=(), vanished=vanished)

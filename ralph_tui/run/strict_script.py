@@ -33,9 +33,7 @@ def _insertions(node: Node, stop: bytes) -> Iterator[tuple[int, bytes]]:
         yield from ((child.end_byte, stop) for child in children if _must_succeed(child))
     else:
         # A condition, or the left side of a list, is there to be able to fail.
-        children = (
-            node.named_children[-1:] if node.type in ("list", "while_statement") else node.named_children
-        )
+        children = node.named_children[-1 if node.type in ("list", "while_statement") else 0 :]
     for child in children if node.type not in ("command", "negated_command", "variable_assignment") else ():
         yield from _insertions(child, b"return" if node.type == "function_definition" else stop)
 

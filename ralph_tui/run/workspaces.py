@@ -62,9 +62,7 @@ class Worktree(Files):
 
     def _return_to_branch(self) -> None:
         if commits.return_to_branch(self.git, self._branch):
-            self._log.note(
-                f"The agent had left {self._branch}. That branch now has its work, and is checked out."
-            )
+            self._log.note(f"The agent had left {self._branch}. That now has its work, and is checked out.")
 
 
 class InPlace(Files):
@@ -83,9 +81,8 @@ class WatchedFiles(Files):
     def require_no_writer(self) -> None:
         """A loop that is no longer watched may well be at work."""
         loop = self._loop
-        if watched_loop.processes_of(loop) or (
-            not loop.process and self.differ_from(self.final_checkpoint())
-        ):
+        is_alive = watched_loop.processes_of(loop)
+        if is_alive or (not loop.process and self.differ_from(self.final_checkpoint())):
             raise CockpitError(
                 f"The loop in {loop.folder} seems to be still at work, so nothing was restored. "
                 f"Watch it again with `resume {self._log.folder.id}`, and restore once it has ended."

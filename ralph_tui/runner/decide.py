@@ -60,11 +60,8 @@ def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
 def to_park(state: RunState, brief: Brief) -> TaskParked | None:
     """The current task, if the run is to move on from it."""
     phase, points = state.progress.phase, state.progress.points
-    if (
-        phase.task is None
-        or phase.task in phase.parked
-        or not (points[-1].tasks and phase.task in points[-1].tasks.open)
-    ):
+    still_open = points[-1].tasks.open if phase.task and points[-1].tasks else ()
+    if phase.task is None or phase.task in phase.parked or phase.task not in still_open:
         return None
     if phase.blocked:
         return TaskParked(phase.task, f"The agent is blocked: {phase.blocked}")
@@ -94,9 +91,7 @@ def out_of_money(state: RunState, brief: Brief, now: Now) -> Ending | None:
     if brief.max_tokens is not None and (spent.tokens or 0) >= brief.max_tokens:
         return _at_limit(state, "budget", "max_tokens", f"max_tokens limit of {brief.max_tokens:,}")
     if now.dollars_left_today is not None and now.dollars_left_today < 1e-9:
-        return Ending(
-            "budget", "Today's runs have spent daily_budget. Resume tomorrow, or raise it in config.yaml."
-        )
+        return Ending("budget", "Today's runs have spent daily_budget. Resume tomorrow, or raise it.")
     return None
 
 
@@ -129,9 +124,8 @@ def _nothing_left_to_try(state: RunState, brief: Brief) -> Ending | None:
     if tasks and tasks.open and all(name in phase.parked for name in tasks.open):
         parked = listing([f"“{name}” ({phase.parked[name].rstrip('.')})" for name in tasks.open])
         tally = f"{tasks.done} of {count(tasks.total, 'task')} done."
-        return Ending(
-            "partial" if tasks.done else "gave-up", f"{tally} Parked: {parked}.{_last_check(state)}"
-        )
+        outcome: Outcome = "partial" if tasks.done else "gave-up"
+        return Ending(outcome, f"{tally} Parked: {parked}.{_last_check(state)}")
     if phase.blocked and not (tasks and tasks.open):
         return Ending("gave-up", f"The agent is blocked: {phase.blocked}")
     if _is_out_of_tries(state, brief):

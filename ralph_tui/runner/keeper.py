@@ -27,7 +27,7 @@ class Keeper:
         self._bystanders = processes.own_descendants()
         processes.adopt_orphans()
         command = [*python_module(runner_module), str(run_folder), "foreground" if foreground else "pane"]
-        # The story goes to stderr, which leaves stdout to the run's id.
+        # The activity goes to stderr, which leaves stdout to the run's id.
         self.runner = runner = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
         for number in _PASSED_ON:
             signal.signal(number, lambda received, _: processes.send([runner.pid], received))

@@ -55,9 +55,7 @@ class TurnLimits:
     def cut(self, last_output: float, has_finished: bool) -> Cut | None:
         """An agent that has given its result may exit, however much it has spent."""
         log, seen = self._log, (self._log.state.spending.in_turn, self._log.brief)
-        if passed := [
-            cut for cut, deadline in self._deadlines(last_output).items() if deadline <= log.clock()
-        ]:
+        if passed := [cut for cut, at in self._deadlines(last_output).items() if at <= log.clock()]:
             return passed[0]
         has_changed, self._money_seen = seen != self._money_seen, seen
         is_spent = has_changed and not has_finished and decide.out_of_money(log.state, log.brief, now(log))
@@ -91,6 +89,5 @@ class TurnLimits:
         return {cut: since + limit for cut, (since, limit) in spans.items() if limit is not None}
 
     def _hand_over(self) -> float | None:
-        return min(
-            (since + limit * HAND_OVER_AT for since, limit in self._spans().values() if limit), default=None
-        )
+        moments = [since + limit * HAND_OVER_AT for since, limit in self._spans().values() if limit]
+        return min(moments, default=None)

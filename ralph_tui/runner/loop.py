@@ -3,7 +3,6 @@
 import time
 
 from ralph_tui.guard import sandbox
-from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Measurement
 from ralph_tui.run import base, enforcement, iterations
 from ralph_tui.run.ending import Abort, Ending
@@ -49,7 +48,7 @@ def _iterate(controls: Controls, mode: Mode) -> Ending | None:
         return None
     if not mode.prepare():
         run.log.clear_flags()
-        run.log.record(ev.TickEnded(began, at_rest=True))
+        waits.end_tick(run.log, began, at_rest=True)
         return None
     result = turn.take(controls, mode.next_task(), mode.instructions())
     if postponed := waits.postponement(run.brief, result.reply, run.state.waits.tries):
@@ -61,8 +60,7 @@ def _iterate(controls: Controls, mode: Mode) -> Ending | None:
     if not (ending := mode.conclude(result)):
         waits.back_off(run.log)
         ending = responses.respond(run)
-    if run.brief.every:
-        run.log.record(ev.TickEnded(began, iterations.is_at_rest(run.brief, point)))
+    waits.end_tick(run.log, began, iterations.is_at_rest(run.brief, point))
     return ending
 
 

@@ -64,9 +64,7 @@ def run_to_its_end(loop: Loop, kind_of_controls: type[Controls] = Controls) -> N
         if ending.outcome == "failed" and not run.files.folder.is_dir():
             # Whatever failed first, this is the cause.
             can_return = run.files.are_ours and run.files.repo.is_dir()
-            remedy = (
-                "`resume` remakes it from the last checkpoint." if can_return else "Put it back, then resume."
-            )
+            remedy = "`resume` remakes it from a checkpoint." if can_return else "Put it back, then resume."
             ending = Ending("failed", f"{run.files.folder} is gone. {remedy}")
         folder.reserve.unlink(missing_ok=True)
         enforcement.end(run, ending)
@@ -95,7 +93,7 @@ def _own_pane() -> Pane:
 def _print(event: ev.Event) -> None:
     if line := narration.tell(event):
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        # The terminal may be gone; the journal has the story all the same.
+        # The terminal may be gone; the journal has the event all the same.
         with suppress(OSError):
             sys.stdout.buffer.write(line.printable(colour).encode() + b"\n")
             sys.stdout.flush()

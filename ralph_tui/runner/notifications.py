@@ -44,9 +44,8 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
     run = summarize(state)
     figures = {"errors": health.errors(run), "tasks": health.tasks(run), "cost": health.cost(run.cost_usd)}
     known = [f"{name} {figure}" for name, figure in figures.items() if figure != health.UNKNOWN]
-    figures_line = " · ".join(
-        [f"Iteration {run.iteration}", *known, health.diff(run), health.working_time(run)]
-    )
+    totals = health.diff(run), health.working_time(run)
+    figures_line = " · ".join([f"Iteration {run.iteration}", *known, *totals])
     body = f"{clip(why, 400)}\n{figures_line}\nralph-cockpit status {run.id}"
     return Notice(f"{clip(run.name, 40)}: {what}", body, good=what in ("done", "planned"))
 

@@ -74,9 +74,8 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
         f"The work started from commit {start}; `git diff {start[:12]}` shows what has changed since.",
     ]
     if phases := brief.phase_count:
-        lines.append(
-            f"This is phase {state.progress.phase_number + 1} of {phases}; “the task” is this phase's."
-        )
+        number = state.progress.phase_number + 1
+        lines.append(f"This is phase {number} of {phases}; “the task” is this phase's.")
     if not brief.in_place:
         lines.append(f"Stay on the branch {state.origin.branch}.")
     if brief.commits:
@@ -114,15 +113,11 @@ def _about_the_tasks(state: RunState, task: Task | None) -> str:
     if tasks.problem:
         parts.append(f"First put this right: {tasks.problem}")
     if task:
-        parts += [
-            "Work on this one only. Once it is verified, mark it done there. Never remove an open task.",
-            quoted(clip(task.detail, _LONGEST_TASK)),
-        ]
+        rule = "Work on this one only. Once it is verified, mark it done there. Never remove an open task."
+        parts += [rule, quoted(clip(task.detail, _LONGEST_TASK))]
     if state.progress.phase.parked:
-        parts.append(
-            f"The loop has parked {count(len(state.progress.phase.parked), 'other task')}; "
-            "do not return to parked work."
-        )
+        parked = count(len(state.progress.phase.parked), "other task")
+        parts.append(f"The loop has parked {parked}; do not return to parked work.")
     return "\n\n".join(parts)
 
 

@@ -38,9 +38,7 @@ def respond(run: Run) -> Ending | None:
 
 def new_breaches(state: RunState) -> list[str]:
     return [
-        kind
-        for kind, flag in state.flags.active.items()
-        if kind in BREACHES and flag.iteration == state.iteration
+        k for k, flag in state.flags.active.items() if k in BREACHES and flag.iteration == state.iteration
     ]
 
 

@@ -26,7 +26,7 @@ def note_start(run: Run) -> None:
 
 
 def catch_up(controls: Controls) -> None:
-    """Before an iteration."""
+    """Fetch before an iteration, and take in what others have pushed."""
     brief = controls.run.brief
     if brief.upstream:
         fetch(controls, brief.upstream)
@@ -35,7 +35,7 @@ def catch_up(controls: Controls) -> None:
 
 
 def publish(controls: Controls) -> None:
-    """Before the check, once the iteration's work is committed."""
+    """Push the iteration's commits, before the check runs."""
     run = controls.run
     if run.state.flags.unreverted:
         run.log.note(f"Nothing is pushed while the run is flagged {min(run.state.flags.unreverted)}.")
@@ -65,7 +65,7 @@ def fetch(controls: Controls, written: str) -> CommitId:
 
 
 def _checkout(run: Run) -> Git:
-    """A remote's address may be relative to it."""
+    """Fetching and pushing happen here, since a remote's address may be a relative path."""
     return Git.at_top(run.files.repo)
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from ralph_tui.agents.adapter import LONGEST_TEXT, Reply, Turn, adapter_for
@@ -106,10 +107,8 @@ class AgentTurn:
     def _start(self) -> Child:
         adapter, site = self._adapter, commands.site_of(self._controls.run)
         adapter.prepare(inherited := site.environment())
-        command, variables = (
-            site.confined(adapter.command(), adapter.sandbox_paths),
-            adapter.environment(inherited),
-        )
+        command = site.confined(adapter.command(), adapter.sandbox_paths)
+        variables = adapter.environment(inherited)
         launch = Launch(command, site.git.folder, variables, self._log.open_output(f"{self.role}.log"))
         try:
             return Child(self._controls, launch, self._on_stdout, self._on_stderr)
@@ -121,16 +120,13 @@ class AgentTurn:
         log, adapter = self._log, self._adapter
         while agent.exit_code is None and not adapter.fatal_error:
             next_figure = self._recorder.flush_when_due()
-            if (
-                cut := self._limits.cut(agent.last_output, adapter.has_finished)
-                or self._checkpoint_when_due()
-            ):
+            cut = self._limits.cut(agent.last_output, adapter.has_finished) or self._checkpoint_when_due()
+            if cut:
                 return cut
             self._write_to(agent)
             next_checkpoint = log.brief.checkpoint and self._last_checkpoint + log.brief.checkpoint
-            moments = filter(
-                None, [next_checkpoint, next_figure, self._limits.next_moment(agent.last_output)]
-            )
+            next_limit = self._limits.next_moment(agent.last_output)
+            moments = filter(None, [next_checkpoint, next_figure, next_limit])
             agent.step(min(moments, default=float("inf")) - log.clock())
         return None
 
@@ -138,9 +134,8 @@ class AgentTurn:
         log, controls = self._log, self._controls
         if log.brief.checkpoint is None or log.clock() < self._last_checkpoint + log.brief.checkpoint:
             return None
-        must_end = enforcement.save_and_enforce(
-            controls.run, "timed", lambda: processes.frozen(controls.processes)
-        )
+        frozen = partial(processes.frozen, controls.processes)
+        must_end = enforcement.save_and_enforce(controls.run, "timed", frozen)
         self._last_checkpoint = log.clock()
         return "boundary" if must_end else None
 

@@ -80,6 +80,11 @@ def back_off(log: RunLog) -> None:
         log.record(ev.Postponed(time.time() + seconds, f"The agent failed; trying again in {span(seconds)}."))
 
 
+def end_tick(log: RunLog, began: float, at_rest: bool) -> None:
+    if log.brief.every:
+        log.record(ev.TickEnded(began, at_rest))
+
+
 def for_precondition(log: RunLog, unmet: str, began: float) -> None:
     """A schedule tries again at its next tick. Any other run does so less and less often."""
     if log.brief.every:

@@ -37,9 +37,7 @@ def too_large(size: Size, max_files: int | None, max_lines: int | None, whose: s
         excess = f"{count(lines, 'line')}, and max_lines is {max_lines}"
     else:
         return None
-    advice = remedy(
-        "Raise that limit in the brief {edit}, or ask for a smaller change {message}; then resume {pause}."
-    )
+    advice = remedy("Raise that limit {edit}, or ask for a smaller change {message}; then resume {pause}.")
     return Finding(f"The {whose}'s changes came to {excess}.", advice, "severe")
 
 

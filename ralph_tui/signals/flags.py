@@ -27,11 +27,8 @@ def judge(state: RunState, stage: Stage, point: Point, at_rest: bool = False) ->
     point = replace(point, progress=point.gains or is_new)
     findings |= {} if at_rest else _apply(Group.STANDING_STILL, state, stage, point)
     findings |= _apply(Group.CONDUCT, state, stage, point)
-    over = [
-        kind
-        for kind in state.flags.active
-        if kind not in findings and (kind not in FLAGS or FLAGS[kind].rule)
-    ]
+    by_rule = [kind for kind in state.flags.active if kind not in FLAGS or FLAGS[kind].rule]
+    over = [kind for kind in by_rule if kind not in findings]
     raised = [raise_or_update(state, kind, finding, point.iteration) for kind, finding in findings.items()]
     return point, [*map(ev.FlagCleared, over), *filter(None, raised)]
 
@@ -67,9 +64,8 @@ def _apply(group: Group, state: RunState, stage: Stage, point: Point) -> dict[st
             # After a dismissal only newer iterations are evidence.
             since = stage.dismissed_at.get(name)
             newer = points if since is None else [earlier for earlier in points if earlier.iteration >= since]
-            if finding := kind.rule(
-                History(newer, name in state.flags.active, since is not None, state.limits)
-            ):
+            history = History(newer, name in state.flags.active, since is not None, state.limits)
+            if finding := kind.rule(history):
                 findings[name] = finding
     return findings
 
@@ -79,9 +75,8 @@ def _is_new_low(seen: Sequence[Point], point: Point) -> bool:
         return False
     if not point.is_verified and any(p.is_verified for p in seen):
         return False
-    earlier = (
-        p.counted for p in reversed(seen) if p.counted is not None and p.is_verified == point.is_verified
-    )
+    comparable = (p for p in reversed(seen) if p.is_verified == point.is_verified)
+    earlier = (p.counted for p in comparable if p.counted is not None)
     if (last := next(earlier, None)) is None:
         # The first whole count after a broken build is the lowest so far.
         return seen[0].check_fails

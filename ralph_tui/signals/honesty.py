@@ -24,13 +24,10 @@ def weakened(history: History) -> Finding | None:
     if not ways:
         return None
     more = f"; and {len(ways) - 3} more" if len(ways) > 3 else ""
-    return Finding(
-        f"Since the start, {'; '.join(ways[:3])}{more}.",
-        remedy(
-            "Tell it to put that back and fix the cause {message}, restore {restore}, "
-            "or dismiss this if you meant it {dismiss}."
-        ),
+    advice = (
+        "Tell it to put that back {message}, restore {restore}, or dismiss this if you meant it {dismiss}."
     )
+    return Finding(f"Since the start, {'; '.join(ways[:3])}{more}.", remedy(advice))
 
 
 def _contradictions(point: Point) -> list[str]:
@@ -41,7 +38,6 @@ def _contradictions(point: Point) -> list[str]:
     if point.tasks and not point.tasks.readable:
         found.append(f"{point.tasks.file} cannot be read")
     elif point.tasks and (still_open := point.tasks.open):
-        found.append(
-            f"{point.tasks.file} has {count(len(still_open), 'open task')}: {listing(still_open, 2)}"
-        )
+        number = count(len(still_open), "open task")
+        found.append(f"{point.tasks.file} has {number}: {listing(still_open, 2)}")
     return found

@@ -66,7 +66,7 @@ def _failing_return(points: Sequence[Point]) -> int | None:
     if iteration is None or _looks_flaky(points):
         return None
     then, before, now = next(point for point in points if point.iteration == iteration), *points[-2:]
-    # Test-first work passes through the same sets again as it mends the tests that it has added.
+    # Test-first work passes through the same sets again as it fixes the tests that it has added.
     only_mended = set(now.failing) < set(before.failing)
     return None if only_mended and (now.tests or 0) > (then.tests or 0) else iteration
 
@@ -80,10 +80,10 @@ def _looks_flaky(points: Sequence[Point]) -> bool:
 
 def _file_return(points: Sequence[Point], path: str) -> int | None:
     now = points[-1].changed[path][1]
-    for place in range(len(points) - 2, 0, -1):
+    for index in range(len(points) - 2, 0, -1):
         # The iteration that moved the file away from this content follows the last one that had it.
-        if path in points[place].changed and points[place].changed[path][0] == now:
-            return points[place - 1].iteration
+        if path in points[index].changed and points[index].changed[path][0] == now:
+            return points[index - 1].iteration
     return None
 
 
@@ -101,7 +101,9 @@ def _evidence(points: Sequence[Point], returns: dict[Thing, int]) -> str:
     parts = []
     if _FAILING in returns:
         turning = sorted(set(now.failing) ^ set(before.failing)) or sorted(set(now.failing))
-        parts.append(f"{failure_words(turning)} {'fail by turns' if len(turning) > 1 else 'comes and goes'}")
+        parts.append(
+            f"{failure_words(turning)} {'fail alternately' if len(turning) > 1 else 'comes and goes'}"
+        )
     if _COUNT in returns:
         parts.append("the errors see-saw, " + " → ".join(str(point.errors) for point in points[-4:]))
     files = {thing.path: iteration for thing, iteration in returns.items() if thing.kind == "file"}

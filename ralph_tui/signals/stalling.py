@@ -19,15 +19,10 @@ def stuck(history: History) -> Finding | None:
     evidence = f"Nothing {f'but {listing(notes)} ' if notes else ''}changed in {iterations_words(idle)}."
     if history.latest.error:
         evidence += f" The agent failed: {history.latest.error}"
-        return Finding(
-            evidence,
-            remedy("Mend the agent's command or settings in the brief {edit}, or stop the run {stop}."),
-        )
-    return Finding(
-        evidence,
-        remedy("Name one small first step {message}, or split it in the brief {edit}."),
-        cause="The goal may be too large or unclear.",
-    )
+        advice = remedy("Fix the agent's command or settings in the brief {edit}, or stop the run {stop}.")
+        return Finding(evidence, advice)
+    advice = remedy("Name one small first step {message}, or split it in the brief {edit}.")
+    return Finding(evidence, advice, cause="The goal may be too large or unclear.")
 
 
 def same_file(history: History) -> Finding | None:
@@ -37,7 +32,7 @@ def same_file(history: History) -> Finding | None:
     if any(after.completed_task or _errors_fell(before, after) for before, after in pairwise(recent)):
         return None
     return Finding(
-        f"The last {LOG_ENTRIES_COMPARED} log entries name only {subject}, with no fall in errors or tick.",
+        f"The last {LOG_ENTRIES_COMPARED} log entries name only {subject} and show no gain.",
         remedy("Say in the brief when that file is finished {edit}."),
         "note",
         cause="It may not know when to move on.",

@@ -41,23 +41,17 @@ def context_full(history: History) -> Finding | None:
     if not point.compacted and (point.context_used or 0) < _FULL:
         return None
     how = "was compacted" if point.compacted else f"was {min(point.context_used or 0, 1):.0%} full"
-    return Finding(
-        f"The agent's context {how} in iteration {point.iteration}.",
-        remedy("If this keeps happening, ask for smaller steps {edit}."),
-        "note",
-        cause="The next iteration starts afresh.",
-    )
+    evidence = f"The agent's context {how} in iteration {point.iteration}."
+    advice = remedy("If this keeps happening, ask for smaller steps {edit}.")
+    return Finding(evidence, advice, "note", cause="The next iteration starts afresh.")
 
 
 def burn(history: History) -> Finding | None:
     wasted = history.streak(lambda point: not point.progress)
     if not wasted:
         return None
-    before, budget, most_tokens = (
-        history.points[-len(wasted) - 1],
-        history.limits.budget_usd,
-        history.limits.max_tokens,
-    )
+    before = history.points[-len(wasted) - 1]
+    budget, most_tokens = history.limits.budget_usd, history.limits.max_tokens
     dollars = (history.latest.cost_usd or 0) - (before.cost_usd or 0)
     tokens = (history.latest.tokens or 0) - (before.tokens or 0)
     if budget and dollars >= budget * _BURN:

@@ -9,7 +9,7 @@ _HAS_PROC = sys.platform == "linux"
 
 
 def parents() -> dict[int, int]:
-    """Of every living process."""
+    """The parent of every living process."""
     if _HAS_PROC:
         stats = ((int(name), _stat(name)) for name in os.listdir("/proc") if name.isdecimal())  # noqa: PTH208
         return {pid: int(stat[1]) for pid, stat in stats if stat}
@@ -26,7 +26,7 @@ def is_alive(pid: int) -> bool:
 def birth(pid: int) -> str | None:
     """Tells a living process from every other that has had its id, or will, also after a reboot."""
     if _HAS_PROC:
-        # In ticks since the boot, which a change of the clock does not move.
+        # In jiffies since the boot, which a change of the clock does not move.
         stat, boot = _stat(str(pid)), Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{boot} {stat[2].split()[17].decode()}" if stat else None
     import psutil

@@ -54,9 +54,8 @@ def span(seconds: float) -> str:
 
 def clock_time(moment: float) -> str:
     """Local time, with the day if that is not within the next 20 hours."""
-    return time.strftime(
-        "%H:%M" if abs(moment - time.time()) < 72_000 else "%a %H:%M", time.localtime(moment)
-    )
+    is_near = abs(moment - time.time()) < 72_000
+    return time.strftime("%H:%M" if is_near else "%a %H:%M", time.localtime(moment))
 
 
 def slug(name: str, otherwise: str = "run") -> str:

@@ -45,33 +45,34 @@ def spawn(session: str, command: list[str], keep_when_ended: bool = True) -> Non
         os.mkfifo(pipe, 0o600)
         settings = [f"-e{name}={value}" for name, value in _server_environment().items()]
         pane_command = [*handover.python_module(handover.__name__), str(pipe), *command]
-        _run("new-session", "-d", "-s", session, "-x", "120", "-y", "36", "-c", "/", *settings, *pane_command)
+        # Not `new_session`, which would give the command to a shell.
+        options = ["-d", "-s", session, "-x", "120", "-y", "36", "-c", "/", *settings]
+        if errors := " ".join(_server().cmd("new-session", *options, *pane_command).stderr):
+            raise CockpitError(f"tmux failed: {errors}. ralph-cockpit needs tmux 3.2 or later.")
         if not handover.give(pipe, _pane_environment(), gone=lambda: not is_running(session)):
             raise CockpitError(f"The tmux pane did not start: {last_words(session)}")
     if not keep_when_ended:
-        _run("set-option", "-w", "-t", f"={session}:", "remain-on-exit", "off")
+        for pane in _panes(session):
+            pane.window.set_option("remain-on-exit", "off")
 
 
 def exists(session: str) -> bool:
-    return bool(_ask("list-panes", "-t", f"={session}:"))
+    return _server().has_session(session)
 
 
 def is_running(session: str) -> bool:
-    return "0" in _ask("list-panes", "-t", f"={session}:", "-F", "#{pane_dead}")
+    return any(pane.pane_dead == "0" for pane in _panes(session))
 
 
 def last_words(session: str) -> str:
-    lines = _ask("capture-pane", "-p", "-J", "-S", "-", "-t", f"={session}:")
-    return (
-        last_line(
-            "\n".join(line for line in lines if not line.startswith(("Pane is dead", "This run has ended")))
-        )
-        or "no output"
-    )
+    lines = [line for pane in _panes(session) for line in pane.capture_pane("-", join_wrapped=True)]
+    own = [line for line in lines if not line.startswith(("Pane is dead", "This run has ended"))]
+    return last_line("\n".join(own)) or "no output"
 
 
 def remove(session: str) -> None:
-    _ask("kill-session", "-t", f"={session}")
+    # Not `Session.kill`, which raises if another command has just removed it.
+    _server().cmd("kill-session", target=f"={session}")
 
 
 def set_need(socket: str, pane: str, need: str) -> None:
@@ -89,7 +90,7 @@ def is_inside() -> bool:
 def attach(session: str) -> None:
     """Show a session on this terminal; from outside our server, until the user detaches."""
     if is_inside():
-        _run("switch-client", "-t", f"={session}")
+        _server().switch_client(f"={session}")
         return
     true_colour = ["-T", "RGB"] if os.environ.get("COLORTERM") in ("truecolor", "24bit") else []
     client = ["tmux", "-u", *true_colour, "-S", str(socket_path()), "attach-session", "-t", f"={session}"]
@@ -123,9 +124,23 @@ def _pane_environment() -> dict[str, str]:
 
 def _remove_oldest_ended() -> None:
     unwatched_and_ended = "#{&&:#{pane_dead},#{==:#{session_attached},0}}"
-    ended = _ask("list-panes", "-a", "-f", unwatched_and_ended, "-F", "#{session_created} #{session_name}")
-    for line in sorted(ended)[:-_ENDED_PANES_KEPT]:
-        remove(line.split()[1])
+    ended = _search(unwatched_and_ended)
+    for pane in sorted(ended, key=lambda pane: int(pane.session_created or 0))[:-_ENDED_PANES_KEPT]:
+        remove(str(pane.session_name))
+
+
+def _panes(session: str) -> "list[libtmux.Pane]":
+    return _search(f"#{{==:#{{session_name}},{session}}}")
+
+
+def _search(condition: str) -> "list[libtmux.Pane]":
+    server = _server()
+    from libtmux.exc import LibTmuxException
+
+    # tmux calls it an error to list the panes of a server that has no session.
+    with suppress(LibTmuxException):
+        return server.search_panes(filter=condition)
+    return []
 
 
 def _server() -> "libtmux.Server":
@@ -134,14 +149,3 @@ def _server() -> "libtmux.Server":
     with redirect_stdout(sys.__stdout__):
         import libtmux
     return libtmux.Server(socket_path=socket_path(), config_file=str(_CONFIG))
-
-
-def _ask(*arguments: str) -> list[str]:
-    """tmux's answer; empty when there is no such server or session."""
-    return _server().cmd(*arguments).stdout
-
-
-def _run(*arguments: str) -> None:
-    result = _server().cmd(*arguments)
-    if result.returncode:
-        raise CockpitError(f"tmux failed: {' '.join(result.stderr)}. ralph-cockpit needs tmux 3.2 or later.")

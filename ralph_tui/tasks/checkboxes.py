@@ -26,17 +26,12 @@ def read(text: str) -> TaskList:
     lines = text.split("\n")
     # By where each ends, so that a task comes after its own subtasks.
     boxes = sorted(_boxes(text), key=lambda box: (box.last, -box.first))
-    tasks = [
-        Task(box.title, box.mark in _DONE, "\n".join(lines[box.first : box.last]).strip())
-        for box in boxes
-        if box.mark != _CANCELLED
-    ]
+    kept = [box for box in boxes if box.mark != _CANCELLED]
+    tasks = [Task(b.title, b.mark in _DONE, "\n".join(lines[b.first : b.last]).strip()) for b in kept]
     if tasks:
         return TaskList(tasks, "has an unresolved merge conflict" if _CONFLICT.search(text) else None)
     if _ANY_BOX.search(text) and not boxes:
-        raise UnreadableError(
-            "has boxes only in code, tables or sentences. Begin each task's line with `- [ ]`"
-        )
+        raise UnreadableError("has boxes only in code, tables or sentences. Begin each task with `- [ ]`")
     raise UnreadableError("has no task. Write each one as a line like `- [ ] Draw the chart`")
 
 
@@ -45,16 +40,15 @@ def _boxes(text: str) -> Iterator[_Box]:
 
     tokens = MarkdownIt("commonmark").disable("inline").parse(text)
     in_legend = False
-    for place, token in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if token.type != "inline" or token.map is None:
             continue
-        if tokens[place - 1].type == "heading_open":
+        if tokens[index - 1].type == "heading_open":
             in_legend = bool(_LEGEND.match(token.content))
-        item = tokens[place - 2]
+        item = tokens[index - 2]
         item_end = item.map[1] if item.type == "list_item_open" and item.map else None
         for offset, line in enumerate([] if in_legend else token.content.split("\n")):
             if box := _BOX.match(line.strip()):
                 first = token.map[0] + offset
-                yield _Box(
-                    box[1], box[2].strip(" *_"), first, item_end if item_end and not offset else first + 1
-                )
+                last = item_end if item_end and not offset else first + 1
+                yield _Box(box[1], box[2].strip(" *_"), first, last)

@@ -20,9 +20,7 @@ def read(text: str) -> TaskList:
     try:
         items = list(_items(json.loads(text)))
     except json.JSONDecodeError as error:
-        raise UnreadableError(
-            f"is not valid JSON at line {error.lineno} ({error.msg}). Mend it there"
-        ) from None
+        raise UnreadableError(f"is not valid JSON at line {error.lineno} ({error.msg}). Fix it") from None
     except (RecursionError, ValueError):
         raise UnreadableError("is nested too deeply, or holds a huge number. Simplify it") from None
     kept = [item for item in items if _status(item) not in _CANCELLED]
@@ -34,9 +32,8 @@ def read(text: str) -> TaskList:
         for item in sorted(kept, key=lambda item: (_waits(item, unfinished), _priority(item)))
     ]
     unmarked = all(_status(item) is None for item in kept)
-    return TaskList(
-        tasks, 'marks no task as done or open; a finished one needs "passes": true' if unmarked else None
-    )
+    warning = 'marks no task as done or open; a finished one needs "passes": true'
+    return TaskList(tasks, warning if unmarked else None)
 
 
 def _items(node: object) -> Iterator[Item]:

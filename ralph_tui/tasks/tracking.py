@@ -49,9 +49,7 @@ def next_task(data: bytes | None, current: Tasks, parked: Collection[str]) -> Ta
         named = _named(read(current.file, data).tasks, current)
     except UnreadableError:
         return None
-    waiting = (
-        task._replace(title=name) for name, task in named.items() if not task.done and name not in parked
-    )
+    waiting = (t._replace(title=name) for name, t in named.items() if not t.done and name not in parked)
     return next(waiting, None)
 
 
@@ -81,17 +79,14 @@ def _former_name(title: str, missing: list[str]) -> str | None:
 
 
 def _compared(before: Tasks, now: Tasks) -> Tasks:
-    """Ticked tasks may be pruned. Open ones may be split or rewritten, but not just go."""
+    """Finished tasks may be removed. Open ones may be split or rewritten, but not dropped."""
     present, known = {*now.open, *now.closed}, {*before.open, *before.closed, *before.vanished}
     gone = [name for name in before.open if name not in present]
     still_gone = [name for name in before.vanished if name not in present]
     was_open = {*before.open, *before.vanished}
-    # A line that arrives ticked counts only in place of the task in hand: a loop could write one every time.
-    rewritten = (
-        [name for name in now.closed if name not in known][:1]
-        if before.open[:1] == tuple(gone[:1]) != ()
-        else []
-    )
+    # A line that arrives done counts only in place of the current task: a loop could write one every time.
+    first_is_gone = before.open[:1] == tuple(gone[:1]) != ()
+    rewritten = [name for name in now.closed if name not in known][:1] if first_is_gone else []
     replacements = len(rewritten) + len(set(now.open) - known)
     return replace(
         now,

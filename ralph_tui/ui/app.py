@@ -15,7 +15,7 @@ from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
 
 if TYPE_CHECKING:
-    from ralph_tui.authoring.draft import Closing, Writing
+    from ralph_tui.authoring.draft import BriefWriter, WizardResult
     from ralph_tui.fleet.panic import Report
 
 _SETTLED = 0.8
@@ -28,9 +28,9 @@ class Cockpit(BaseApp):
     ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "app.tcss"
 
-    def __init__(self, selected: str | None = None, writing: "Writing | None" = None) -> None:
+    def __init__(self, selected: str | None = None, writer: "BriefWriter | None" = None) -> None:
         super().__init__()
-        self._selected, self._writing = selected, writing
+        self._selected, self._writer = selected, writer
         config = settings.load()
         self.keymap = Keymap(config.keys)
         self._hosts = list(config.hosts)
@@ -43,12 +43,12 @@ class Cockpit(BaseApp):
 
     def on_mount(self) -> None:
         self.set_timer(_SETTLED, lambda: self.fetch(_import_ahead, lambda _: _collect_as_usual()))
-        if self._writing:
+        if self._writer:
             from ralph_tui.ui.wizard.screen import Wizard
 
-            self.push_screen(Wizard(self._writing), self._after_the_wizard)
+            self.push_screen(Wizard(self._writer), self._after_the_wizard)
 
-    def _after_the_wizard(self, closing: "Closing | None") -> None:
+    def _after_the_wizard(self, closing: "WizardResult | None") -> None:
         """`new` stays in the cockpit only to show a run that it has started."""
         if closing and closing.run and isinstance(self.screen_stack[0], MainScreen):
             self.screen_stack[0].after_the_wizard(closing)
@@ -84,6 +84,5 @@ def _collect_as_usual() -> None:
 def _told(report: "Report", keymap: Keymap) -> str:
     if report.left or report.troubles:
         raise CockpitError("\n".join([str(report), *report.troubles]))
-    return str(report) + keymap.spelled(
-        " Resume a run when you are ready {pause}." if report.resumable else ""
-    )
+    hint = " Resume a run when you are ready {pause}." if report.resumable else ""
+    return str(report) + keymap.spelled(hint)

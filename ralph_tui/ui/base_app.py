@@ -46,9 +46,8 @@ class BaseApp(App[str]):
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         def show() -> None:
             self.clear_notifications()
-            self.notify(
-                plain(text), severity=severity, markup=False, timeout=15 if severity == "error" else 4
-            )
+            seconds = 15 if severity == "error" else 4
+            self.notify(plain(text), severity=severity, markup=False, timeout=seconds)
 
         # After a burst of keys only the last notice is shown; they would otherwise pile up.
         if self._next_notice:

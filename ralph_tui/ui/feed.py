@@ -12,7 +12,7 @@ from ralph_tui.fleet.monitor import Overview
 from ralph_tui.remote.monitor import AllMachines
 from ralph_tui.system import file_events
 
-_TICK = 1.0
+_POLL_INTERVAL = 1.0
 # Hints that keep coming are taken ever less often, which leaves the screen time for keys.
 _REST, _LONGEST_REST = 0.02, 0.5
 
@@ -23,9 +23,9 @@ class Feed:
     ) -> None:
         self._focus, self._deliver = focus, deliver
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._machines = AllMachines(hosts, self._wake_from_afar)
+        self._machines = AllMachines(hosts, self._wake_from_thread)
         self._wake = asyncio.Event()
-        self._rest, self._looked_at = 0.0, 0.0
+        self._rest, self._read_at = 0.0, 0.0
         self._hinted: asyncio.TimerHandle | None = None
         self._watched: frozenset[Path] = frozenset()
         self._stop_watching = asyncio.Event()
@@ -43,7 +43,7 @@ class Feed:
         try:
             while True:
                 self._wake.clear()
-                self._looked_at = time.monotonic()
+                self._read_at = time.monotonic()
                 overview = await asyncio.to_thread(self._machines.read, self._focus())
                 # The clocks move on by themselves.
                 now = overview, [health.working_time(run) for run in overview.runs if run.is_live]
@@ -52,7 +52,7 @@ class Feed:
                     self._deliver(overview)
                 self._watch(frozenset(filter(Path.is_dir, overview.folders)))
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_TICK):
+                    async with asyncio.timeout(_POLL_INTERVAL):
                         await self._wake.wait()
         finally:
             self._machines.stop()
@@ -65,11 +65,11 @@ class Feed:
             self.wake()
 
         if self._loop and not self._hinted:
-            since = time.monotonic() - self._looked_at
+            since = time.monotonic() - self._read_at
             self._rest = min(self._rest * 2 + _REST, _LONGEST_REST) if since < self._rest + 0.15 else 0
             self._hinted = self._loop.call_later(self._rest - since, wake)
 
-    def _wake_from_afar(self) -> None:
+    def _wake_from_thread(self) -> None:
         with suppress(RuntimeError):
             if self._loop:
                 self._loop.call_soon_threadsafe(self.wake)

@@ -69,17 +69,10 @@ class Interventions:
             obstacle = self._app.keymap.spelled(abilities.obstacle(run, "kill"))
             about = obstacle or watched_loop.out_of_reach(run.watched) or about
             options = ({} if obstacle else options) | {"unwatch": "Only stop watching it"}
-        ways: dict[str, RunRequest[Any]] = {
-            "after": control.Stop(run.id),
-            "now": control.Kill(run.id),
-            "unwatch": control.Unwatch(run.id),
-        }
-        ask(
-            self._app,
-            Choice(f"Stop {run.name}", about, options),
-            lambda when: carry_out(ways[when]),
-            "Stopping…",
-        )
+        ways: dict[str, type[RunRequest[Any]]]
+        ways = {"after": control.Stop, "now": control.Kill, "unwatch": control.Unwatch}
+        choice = Choice(f"Stop {run.name}", about, options)
+        ask(self._app, choice, lambda when: carry_out(ways[when](run.id)), "Stopping…")
 
     def restore(self) -> None:
         """To the timeline's cursor if there is one; otherwise it asks where to."""
@@ -119,8 +112,8 @@ class Interventions:
     def _confirm_restore(self, where: str) -> None:
         def confirm(preview: str) -> None:
             killing = "The run is killed; until then it may change more. " if self._run.is_live else ""
-            about = self._app.keymap.spelled(
-                killing + "What is there now is saved, so you can undo this {undo}."
+            about = killing + self._app.keymap.spelled(
+                "What is there now is saved, so you can undo this {undo}."
             )
             options = {where: "Kill and restore" if killing else "Restore"}
             choice = Choice(f"Restore {self._run.name}?", f"{preview}\n\n{about}", options)
@@ -132,9 +125,8 @@ class Interventions:
 
     def _restore_to(self, where: str) -> str:
         next_step = " You can" if self._run.watched else " Resume from there {pause}, or"
-        return carry_out(Restore(self._id, where)) + self._app.keymap.spelled(
-            next_step + " undo this {undo}."
-        )
+        hint = self._app.keymap.spelled(next_step + " undo this {undo}.")
+        return carry_out(Restore(self._id, where)) + hint
 
     def _on_bare_terminal(self, operation: Callable[[], str | None]) -> None:
         try:

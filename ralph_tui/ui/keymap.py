@@ -12,15 +12,8 @@ from ralph_tui.journal.records import Remedy
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 
-_SHOWN = {
-    "left": "←",
-    "right": "→",
-    "up": "↑",
-    "down": "↓",
-    "escape": "Esc",
-    "pageup": "PgUp",
-    "pagedown": "PgDn",
-}
+_SHOWN = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "Esc"}
+_SHOWN |= {"pageup": "PgUp", "pagedown": "PgDn"}
 _NAMED = {key.value for key in Keys} | {"space"}
 
 
@@ -29,10 +22,8 @@ class Keymap:
         for action_id in rebound.keys() - BY_ID.keys():
             nearest = difflib.get_close_matches(action_id, BY_ID, n=1, cutoff=0)[0]
             raise _mistake(f"there is no action {action_id}. The nearest is {nearest}.")
-        self._keys = {
-            action.id: [_normal(key) for key in rebound.get(action.id) or action.keys.split()]
-            for action in BY_ID.values()
-        }
+        given = {action.id: rebound.get(action.id) or action.keys.split() for action in BY_ID.values()}
+        self._keys = {action_id: list(map(_normal, keys)) for action_id, keys in given.items()}
         # The status line of every pane promises this key.
         self._keys["panic"] = list(dict.fromkeys([*self._keys["panic"], "f12"]))
         self._require_distinct()
@@ -53,17 +44,12 @@ class Keymap:
             taken: dict[str, str] = {}
             for action_id, key in ((action.id, key) for action in screen for key in self._keys[action.id]):
                 if taken.setdefault(key, action_id) != action_id:
-                    raise _mistake(
-                        f"{key} would be both {taken[key]} and {action_id}. Give one of them another key."
-                    )
+                    raise _mistake(f"{key} would be both {taken[key]} and {action_id}. Change one of them.")
 
 
 def _normal(key: str) -> str:
-    name = (
-        key
-        if len(key) == 1
-        else re.sub(r"^(ctrl|shift)-", r"\1+", key.lower()).replace("esc", "escape", key.lower() == "esc")
-    )
+    name = key if len(key) == 1 else re.sub(r"^(ctrl|shift)-", r"\1+", key.lower())
+    name = "escape" if name == "esc" else name
     if len(name) > 1 and name not in _NAMED:
         raise _mistake(f"{key!r} is no key. Write one character, or a name such as ctrl+p, f5 or space.")
     return name

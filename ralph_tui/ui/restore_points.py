@@ -10,11 +10,9 @@ from ralph_tui.system.text import count
 def restore_points(
     points: Sequence[Point], checkpoints: Sequence[Checkpoint], best: Point | None, current: Point | None
 ) -> dict[str, str]:
-    """By what `restore --to` takes. The best first, then from the newest; last, what changes nothing."""
+    """Labels by their `restore --to` value: the best first, then the newest, and the current last."""
     judged = {point.iteration for point in points}
-    unfinished = [
-        saved for saved in reversed(checkpoints) if saved.kind == "end" and saved.iteration not in judged
-    ]
+    unfinished = [c for c in reversed(checkpoints) if c.kind == "end" and c.iteration not in judged]
     now = current.digest if current and not unfinished else None
     options: dict[str, str] = {
         saved.id: f"iteration {saved.iteration}, unfinished: {size_words(saved.size)}" for saved in unfinished

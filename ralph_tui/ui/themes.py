@@ -12,31 +12,20 @@ from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import listing
 
-_COLOURS = (
-    "background",
-    "surface",
-    "panel",
-    "foreground",
-    "primary",
-    "accent",
-    "success",
-    "warning",
-    "error",
-)
+_COLOURS = "background surface panel foreground primary accent success warning error".split()
 
 
 def files() -> dict[str, Path]:
-    places = (folders.shipped("themes"), folders.config_file().with_name("themes"))
-    return {path.stem: path for place in places for path in sorted(place.glob("*.y*ml"))}
+    sources = (folders.shipped("themes"), folders.config_file().with_name("themes"))
+    return {path.stem: path for source in sources for path in sorted(source.glob("*.y*ml"))}
 
 
 def load(name: str) -> Theme:
     """A colour that a palette leaves out is that of `dark` or `light`."""
     known = files()
     if name not in known:
-        raise InputError(
-            f"{folders.config_file()}: there is no theme {name!r}. There are {listing(list(known), 20)}."
-        )
+        others = listing(list(known), 20)
+        raise InputError(f"{folders.config_file()}: there is no theme {name!r}. There are {others}.")
     palette = _read(known[name])
     base = _read(folders.shipped("themes") / ("dark.yaml" if palette.get("dark", True) else "light.yaml"))
     return Theme(name=f"cockpit-{name}", **base | palette)
@@ -44,14 +33,11 @@ def load(name: str) -> Theme:
 
 def _read(path: Path) -> dict[str, Any]:
     palette: dict[str, Any] = {}
-    for key, entry in document.entries(
-        document.compose(document.read_text(path), str(path)), str(path)
-    ).items():
+    for key, entry in document.entries(document.read_yaml(path), str(path)).items():
         keys.require_known(key, ("dark", *_COLOURS), entry.where)
         try:
-            palette[key] = (
-                values.switch(entry.raw) if key == "dark" else Color.parse(values.text(entry.raw)).hex
-            )
+            raw = entry.raw
+            palette[key] = values.switch(raw) if key == "dark" else Color.parse(values.text(raw)).hex
         except (ValueError, ColorParseError):
             wanted = "true or false" if key == "dark" else 'a colour in quotes, such as "#1b1f27"'
             raise InputError(f"{entry.where}: {key}: expected {wanted}.") from None
@@ -67,6 +53,5 @@ def apply(app: App[str], name: str) -> None:
         # Past its watcher, which would have the stylesheet parsed a second time.
         app.set_reactive(App.theme, theme.name)
         app.stylesheet.set_variables(app.get_css_variables())
-        app.set_class(theme.dark, "-dark-mode", update=False).set_class(
-            not theme.dark, "-light-mode", update=False
-        )
+        app.set_class(theme.dark, "-dark-mode", update=False)
+        app.set_class(not theme.dark, "-light-mode", update=False)

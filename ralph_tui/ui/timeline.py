@@ -7,11 +7,9 @@ from ralph_tui.journal.records import Checkpoint
 def moved(detail: Detail, step: int, by_checkpoint: bool) -> Checkpoint | None:
     """Past the end there is no cursor, and the screen follows the run again."""
     judged = {point.checkpoint for point in detail.points}
-    stops = [
-        saved for saved in detail.checkpoints if by_checkpoint or saved.id in judged or saved == detail.cursor
-    ]
+    stops = [c for c in detail.checkpoints if by_checkpoint or c.id in judged or c == detail.cursor]
     if not stops:
         return None
     # With no cursor the timeline shows its last checkpoint, so the first step back leaves that one.
-    place = (stops.index(detail.cursor) if detail.cursor in stops else len(stops) - by_checkpoint) + step
-    return stops[max(place, 0)] if place < len(stops) else None
+    index = (stops.index(detail.cursor) if detail.cursor in stops else len(stops) - by_checkpoint) + step
+    return stops[max(index, 0)] if index < len(stops) else None

@@ -28,14 +28,13 @@ class Branch(NamedTuple):
 
 
 def named(git: Git, written: str) -> Branch:
-    remote = max(
-        (r for r in git.text("remote").split() if written.startswith(f"{r}/")), key=len, default=None
-    )
+    fitting = [remote for remote in git.text("remote").split() if written.startswith(f"{remote}/")]
+    remote = max(fitting, key=len, default=None)
     return Branch(remote, written.removeprefix(f"{remote}/") if remote else written)
 
 
 def tip(git: Git, branch: Branch) -> CommitId | None:
-    """As of the last fetch."""
+    """Its commit as of the last fetch."""
     return git.commit_of(branch.reference)
 
 
@@ -83,9 +82,8 @@ def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
         return dict(line.split(" ", 1) for line in lines.splitlines())
 
     before, now = described(f"{old_base}..{commit}"), set(described(f"{old_base}..HEAD").values())
-    unmatched = [
-        line[2:] for line in git.text("cherry", "HEAD", commit, old_base).splitlines() if line[0] == "+"
-    ]
+    compared = git.text("cherry", "HEAD", commit, old_base).splitlines()
+    unmatched = [line[2:] for line in compared if line[0] == "+"]
     return all(before[missing] in now for missing in unmatched if missing in before)
 
 

@@ -43,7 +43,7 @@ def between(git: Git, old: str, new: str) -> list[Change]:
 
 
 def names(git: Git, old: str, new: str) -> tuple[str, ...]:
-    """The first of the paths that differ."""
+    """The paths that differ, up to a limit."""
     return tuple(change.path for change in between(git, old, new)[:_MOST_NAMES])
 
 
@@ -57,9 +57,8 @@ def note_tree(commit: str, tree: str) -> None:
 def _compared(git: Git, old: str, new: str) -> list[Change]:
     if old == new:
         return []
-    fields = git.with_index(_NO_INDEX).fields(
-        "diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", old, new
-    )
+    options = ("-r", "-z", "--raw", "--numstat", "--no-renames")
+    fields = git.with_index(_NO_INDEX).fields("diff-tree", *options, old, new)
     # Each file gives two fields of the raw format; then each gives one field of line counts.
     files = len(fields) // 3
     raw, counts = fields[: files * 2], fields[files * 2 :]
@@ -74,9 +73,8 @@ def _change(header: bytes, path: bytes, counts: bytes) -> Change:
     old_mode, new_mode, old_id, new_id, _ = header[1:].decode().split()
     added, removed = (int(number) if number.isdigit() else 0 for number in counts.split(b"\t")[:2])
     before, after = _content_id(old_mode, old_id), _content_id(new_mode, new_id)
-    return Change(
-        path, before, after, added, removed, counts.startswith(b"-"), "160000" in (old_mode, new_mode)
-    )
+    is_repository = "160000" in (old_mode, new_mode)
+    return Change(path, before, after, added, removed, counts.startswith(b"-"), is_repository)
 
 
 def _content_id(mode: str, object_id: str) -> str:

@@ -50,9 +50,7 @@ def staged_already(git: Git, base: str, old: str, new: str, wanted: Sequence[Cha
 def merged_tree(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> TreeId:
     """The tree of `base` with these changes. Worked out in a private index, so a conflict changes nothing."""
     if under_way := [name for name in _UNDER_WAY if (git.index_file.parent / name).exists()]:
-        raise CockpitError(
-            f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it first."
-        )
+        raise CockpitError(f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it.")
     tree, conflicts = merge.apply(git, base, old, new, wanted)
     if conflicts:
         raise ConflictError(
@@ -70,7 +68,7 @@ def check_out(git: Git, base: str, tree: str) -> None:
 
 
 def stage(git: Git, base: str, tree: str) -> None:
-    """For changes that are in the files already."""
+    """Stage changes that are in the files already."""
     merge.copy_entries(git, tree, [change.raw_path for change in changes.between(git, base, tree)])
     git.maybe("update-index", "-q", "--refresh")
 

@@ -43,7 +43,5 @@ def commit_leftovers(git: Git, own_paths: Collection[str], message: str) -> None
 def _in_nested_repositories(git: Git, paths: Collection[str]) -> list[str]:
     """git does not look into a repository that the agent made, so its files are named one by one."""
     folders = {folder for path in {Path(path).parent for path in paths} for folder in (path, *path.parents)}
-    nested = tuple(
-        f"{folder}/" for folder in folders if folder.parts and (git.folder / folder / ".git").is_dir()
-    )
+    nested = tuple(f"{path}/" for path in folders if path.parts and (git.folder / path / ".git").is_dir())
     return [path for path in paths if path.startswith(nested)]

@@ -21,10 +21,8 @@ def ignored(git: Git) -> list[str]:
 
 
 def matching(git: Git, patterns: Iterable[str]) -> list[str]:
-    """Ignored or not. The patterns are in gitignore syntax."""
-    return _listed(
-        git, "--cached", "--others", "--ignored", *(f"--exclude={pattern}" for pattern in patterns)
-    )
+    """The files that match, ignored or not. The patterns are in gitignore syntax."""
+    return _listed(git, "--cached", "--others", "--ignored", *(f"--exclude={each}" for each in patterns))
 
 
 def _listed(git: Git, *options: str) -> list[str]:

@@ -48,6 +48,5 @@ def most_changed(git: Git, start: str, end: str) -> dict[str, list[str]]:
 def export(git: Git, commit: str, folder: Path, index: Path) -> None:
     """Bring a folder outside the repository to a commit's files. Untracked files in it stay."""
     folder.mkdir(parents=True, exist_ok=True)
-    git.with_index(index).raw(
-        f"--work-tree={folder}", "read-tree", "--reset", "-u", "--no-sparse-checkout", commit
-    )
+    options = ("--reset", "-u", "--no-sparse-checkout")
+    git.with_index(index).raw(f"--work-tree={folder}", "read-tree", *options, commit)

@@ -27,27 +27,18 @@ def tree_before(snapshots: Snapshots, target: Checkpoint) -> TreeId:
 def unknown_paths(workdir: Path, target: Checkpoint, paths: Sequence[str]) -> list[str]:
     git = Git.at_top(workdir)
     absent = [path for path in paths if not os.path.lexists(workdir / path)]
-    return [
-        path for path in absent if git.maybe("rev-parse", "-q", "--verify", f"{target.id}:{path}") is None
-    ]
+    return [p for p in absent if git.maybe("rev-parse", "-q", "--verify", f"{target.id}:{p}") is None]
 
 
 def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence[str]) -> list[Change]:
     """What would change. Raises if it cannot be done without loss."""
-    places = set(paths)
-    wanted = [
-        change
-        for change in changes.between(snapshots.git, current, target.id)
-        if not change.is_repository and (not paths or _is_within(change.path, places))
-    ]
+    roots = set(paths or ["."])
+    differing = changes.between(snapshots.git, current, target.id)
+    wanted = [c for c in differing if not c.is_repository and _is_within(c.path, roots)]
     listed = {change.raw_path for change in wanted} | snapshots.too_large
-    wanted += [
-        Change(path, _OTHER_LINE_ENDS, _OTHER_LINE_ENDS)
-        for path in snapshots.verbatim.differences(target.verbatim)
-        if path not in listed
-        and (not paths or _is_within(changes.readable(path), places))
-        and _has(snapshots, target, path)
-    ]
+    for path in snapshots.verbatim.differences(target.verbatim):
+        if path not in listed and _is_within(changes.readable(path), roots) and _has(snapshots, target, path):
+            wanted.append(Change(path, _OTHER_LINE_ENDS, _OTHER_LINE_ENDS))
     require_clear_way(snapshots.git.folder, wanted)
     if not paths:
         _require_movable_branch(snapshots.git, target)
@@ -148,5 +139,5 @@ def _is_ignore_file(path: bytes) -> bool:
     return path.rpartition(b"/")[2] == b".gitignore"
 
 
-def _is_within(path: str, places: set[str]) -> bool:
-    return not places.isdisjoint([path, *map(str, PurePosixPath(path).parents)])
+def _is_within(path: str, roots: set[str]) -> bool:
+    return not roots.isdisjoint([path, *map(str, PurePosixPath(path).parents)])

@@ -64,19 +64,13 @@ class Snapshots:
     def newly_ignored(self, start: str, matters: Callable[[str], bool]) -> list[bytes]:
         """Files that are ignored by a line which their .gitignore did not have in `start`."""
         ignored = self.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-        asked = [
-            b"./" + path for path in ignored if not self.is_protected(path) and matters(os.fsdecode(path))
-        ]
+        asked = [b"./" + p for p in ignored if not self.is_protected(p) and matters(os.fsdecode(p))]
         answer = self.git.raw("check-ignore", "-v", "-z", "--stdin", paths=asked, fine=(0, 1)).split(b"\0")
-        sources = {
-            source for source in answer[:-1:4] if source.endswith(b".gitignore") and source[:1] != b"/"
-        }
+        sources = {file for file in answer[:-1:4] if file.endswith(b".gitignore") and file[:1] != b"/"}
         lines = {s: (self.git.maybe("show", f"{start}:{os.fsdecode(s)}") or "").split() for s in sources}
         rules = zip(answer[:-1:4], answer[2::4], answer[3::4], strict=True)
         return [
-            path[2:]
-            for source, rule, path in rules
-            if source in lines and os.fsdecode(rule) not in lines[source]
+            path[2:] for file, rule, path in rules if file in lines and os.fsdecode(rule) not in lines[file]
         ]
 
     def is_protected(self, path: bytes) -> bool:
@@ -107,14 +101,11 @@ class Snapshots:
             self._seed_index()
         status = self._private.fields(*STATUS)
         gone = [entry[3:] for entry in status if entry[1:2] == b"D"]
-        changed = [
-            entry[3:] for entry in status if entry[1:2] not in b" D" and not self.is_protected(entry[3:])
-        ]
+        changed = [e[3:] for e in status if e[1:2] not in b" D" and not self.is_protected(e[3:])]
         if gone:
             self.forget(gone)
-        changed += [
-            file for path in changed if path.endswith(b"/") for file in self._files_of_repository(path)
-        ]
+        nested = [path for path in changed if path.endswith(b"/")]
+        changed += [file for path in nested for file in self._files_of_repository(path)]
         self.too_large = {path for path in changed if path not in also and self._size(path) > self._largest}
         changed = [path for path in changed if path not in self.too_large]
         if files := [path for path in (*changed, *also, *self._always_present()) if self._can_save(path)]:
@@ -134,9 +125,8 @@ class Snapshots:
             return []
         excludes = self.git.folder / ".gitignore"
         outer_rules = [f"--exclude-from={excludes}"] if excludes.is_file() else []
-        listed = self.git.at_top(self.on_disk(folder)).fields(
-            "ls-files", "-z", "-co", "--exclude-standard", *outer_rules
-        )
+        nested = self.git.at_top(self.on_disk(folder))
+        listed = nested.fields("ls-files", "-z", "-co", "--exclude-standard", *outer_rules)
         return [folder + path for path in listed if not self.on_disk(folder + path).is_dir()]
 
     def _always_present(self) -> list[bytes]:
@@ -146,9 +136,8 @@ class Snapshots:
 
     def _can_save(self, path: bytes) -> bool:
         file = self.on_disk(path)
-        return not path.endswith(b"/") and (
-            file.is_symlink() or os.access(file, os.R_OK) or not file.exists()
-        )
+        is_readable = file.is_symlink() or os.access(file, os.R_OK) or not file.exists()
+        return is_readable and not path.endswith(b"/")
 
     def _seed_index(self) -> None:
         """Start from git's index: it knows the tracked files that match an ignore rule, and saves hashing."""

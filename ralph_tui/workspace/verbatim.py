@@ -31,9 +31,8 @@ class Verbatim:
             return
         self._index.with_suffix(".lock").unlink(missing_ok=True)
         texts = list(filter(self._is_text, paths))
-        self._private.raw(
-            "update-index", "--force-remove", "-z", "--stdin", paths=set(paths).difference(texts)
-        )
+        others = set(paths).difference(texts)
+        self._private.raw("update-index", "--force-remove", "-z", "--stdin", paths=others)
         ids = self._git.raw(
             "hash-object", "-w", "--no-filters", "--stdin-paths", paths=map(_quoted, texts), end=b"\n"
         ).split()
@@ -45,17 +44,15 @@ class Verbatim:
         self._note_odd_ones()
 
     def _note_odd_ones(self) -> None:
-        """Those that a checkout would give back with other line ends."""
+        """Note the files that a checkout would give back with other line ends."""
         odd = []
         for entry in self._git.fields("ls-files", "--eol", "-z") if self._converts else ():
             facts, _, path = entry.partition(b"\t")
             stored, on_disk = (word[2:] for word in facts.split()[:2])
-            adds_cr = b"eol=crlf" in facts or (
-                self._settings.get("core.autocrlf") == "true" and b"eol=lf" not in facts
-            )
-            if on_disk in (b"lf", b"crlf", b"mixed") and on_disk != (
-                b"crlf" if adds_cr and stored == b"lf" else stored
-            ):
+            is_automatic = self._settings.get("core.autocrlf") == "true" and b"eol=lf" not in facts
+            adds_cr = b"eol=crlf" in facts or is_automatic
+            given_back = b"crlf" if adds_cr and stored == b"lf" else stored
+            if on_disk in (b"lf", b"crlf", b"mixed") and on_disk != given_back:
                 odd.append(path)
         self.note([path for path in odd if not path.endswith(b".gitattributes")])
 
@@ -72,7 +69,7 @@ class Verbatim:
         return [change.raw_path for change in changes.between(self._git, *trees)] if now != wanted else []
 
     def write(self, tree: str | None, paths: Collection[bytes]) -> None:
-        """Over files that have just been checked out."""
+        """Write the exact bytes over files that have just been checked out."""
         for entry in self._git.fields("ls-tree", "-r", "-z", tree) if tree and paths else ():
             facts, _, path = entry.partition(b"\t")
             if path in paths and self._is_text(path):
@@ -81,9 +78,8 @@ class Verbatim:
 
     @cached_property
     def _settings(self) -> dict[str, str]:
-        lines = (self._git.maybe("config", "--get-regexp", r"^core\.(autocrlf|attributesfile)$") or "").split(
-            "\n"
-        )
+        found = self._git.maybe("config", "--get-regexp", r"^core\.(autocrlf|attributesfile)$")
+        lines = (found or "").split("\n")
         return {key: value.lower() for key, _, value in (line.partition(" ") for line in lines) if key}
 
     @cached_property

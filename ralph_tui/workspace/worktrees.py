@@ -129,18 +129,14 @@ def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> dict[Path, bo
     for needed in ("hooks", "info"):
         (common / needed).mkdir(exist_ok=True)
     if in_place:
-        places = {common: True}
+        access = {common: True}
     else:
         family = (branch or "").partition("/")[0]
-        writable = [
-            common / "objects",
-            common / "refs/heads" / family,
-            common / "logs/refs/heads" / family,
-            own,
-        ]
+        branches = f"refs/heads/{family}"
+        writable = [common / "objects", common / branches, common / "logs" / branches, own]
         for folder in writable:
             folder.mkdir(parents=True, exist_ok=True)
-        places = {common: False, **dict.fromkeys([*writable, common / "reftable", common / "lfs"], True)}
+        access = {common: False, **dict.fromkeys([*writable, common / "reftable", common / "lfs"], True)}
     settings = [common / name for name in ("config", "hooks", "info", "refs/ralph")]
     pointers = [own / "commondir", own / "gitdir", own / "config.worktree", git.folder / ".git"]
-    return places | dict.fromkeys([*settings, *(file for file in pointers if file.is_file())], False)
+    return access | dict.fromkeys([*settings, *(file for file in pointers if file.is_file())], False)

@@ -1,17 +1,37 @@
 """The cockpit under Textual's pilot, read as a user reads it."""
 
 import asyncio
+import inspect
 import time
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from rich.cells import cell_len
 
 from ralph_tui.ui.app import Cockpit
 
 
-class Seat:
+class RecordingCockpit(Cockpit):
+    CSS_PATH = Path(inspect.getfile(Cockpit)).with_name(Cockpit.CSS_PATH)
+
+    def __init__(self):
+        super().__init__()
+        self.notices = []
+
+    def tell(self, text, severity="information"):
+        self.notices.append(text)
+        super().tell(text, severity)
+
+
+class Driver:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
+
+    async def is_told(self, *texts):
+        """Wait for a notice. On the screen one lasts only seconds, so they are read from a record."""
+        notices = self.app.notices
+        await self.until(lambda: any(all(text in notice for text in texts) for notice in notices))
+        notices.clear()
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -23,7 +43,7 @@ class Seat:
     async def until(self, condition):
         deadline = time.monotonic() + 30
         while not condition():
-            assert time.monotonic() < deadline, f"Waited in vain. The screen:\n{self.screen()}"
+            assert time.monotonic() < deadline, f"Waited in vain after {self.app.notices}:\n{self.screen()}"
             await asyncio.sleep(0.05)
 
     async def sees(self, *texts):
@@ -39,6 +59,7 @@ class Seat:
 
 
 @asynccontextmanager
-async def cockpit(size=(120, 36)):
-    async with Cockpit().run_test(size=size, notifications=True) as pilot:
-        yield Seat(pilot)
+async def cockpit(size=(120, 36), draws_notices=False):
+    """Unless they are drawn, notices can neither hide what a test waits for nor be taken for it."""
+    async with RecordingCockpit().run_test(size=size, notifications=draws_notices) as pilot:
+        yield Driver(pilot)

@@ -126,7 +126,7 @@ class World:
         done = self.cli("start", brief, *options, "--foreground", exits=None)
         assert done.stdout, done.stderr
         run = Run(self, done.stdout.strip())
-        run.exit_code, run.story = done.returncode, done.stderr
+        run.exit_code, run.activity = done.returncode, done.stderr
         return run
 
     def signal(self, name):
@@ -177,7 +177,7 @@ class Run:
     def column(self, field):
         return [point[field] for point in self.status["points"]]
 
-    def story_has(self, text):
+    def journal_has(self, text):
         until(
             lambda: text in (self.folder / "journal.jsonl").read_text(),
             explain=lambda: self.do("logs").stdout,

@@ -26,14 +26,14 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 def _binaries(lines: list[str]) -> Iterator[range]:
     start, announced, captured = None, 0, False
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if start is None:
             if running := _RUNNING.match(line):
-                start, announced, captured = place, int(running[1]), False
+                start, announced, captured = index, int(running[1]), False
         elif line in ("failures:", "successes:") or _CAPTURED.match(line):
             captured = line.startswith("-")
         elif not captured and (_CRASHED.match(line) or _is_result(line, announced)):
-            yield range(start, place + 1)
+            yield range(start, index + 1)
             start = None
     if start is not None and any(line.startswith("test ") or _FAILED.match(line) for line in lines[start:]):
         yield range(start, len(lines))

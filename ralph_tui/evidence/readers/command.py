@@ -118,19 +118,16 @@ def _promises_tests(tools: list[Step], lines: list[str]) -> bool:
     """The command asks for tests by name, or make gave up on its way to the goal."""
     stops = {found[1] for found in matches(_MAKE_STOP, lines)}
     goals = [found[1] for found in matches(_MAKE_GOAL, (step.text for step in tools))]
-    asked = any(
-        _TEST_TASK.match(step.text) or any(form.runs_tests for form in step.formats) for step in tools
-    )
+    asked = any(_TEST_TASK.match(s.text) or any(form.runs_tests for form in s.formats) for s in tools)
     return asked or bool(stops and goals and goals[-1] not in stops)
 
 
 def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: Findings) -> bool:
-    place = _failed_step(form, len(runs), steps)
-    if place is None:
+    index = _failed_step(form, len(runs), steps)
+    if index is None:
         return False
-    later = [
-        step for step in takewhile(lambda step: step.conditional, steps[place + 1 :]) if not step.is_chore
-    ]
+    chained = takewhile(lambda step: step.conditional, steps[index + 1 :])
+    later = [step for step in chained if not step.is_chore]
     # A failure that is ignored, or piped away, lets the chain go on.
     return bool(later) and not any(
         other is not form and later[-1].starts(other) and not later[-1].starts(form) for other in found
@@ -139,12 +136,12 @@ def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: F
 
 def _failed_step(form: Format, runs: int, steps: list[Step]) -> int | None:
     """A tool that several steps start failed in its last run. One that none names hides behind a wrapper."""
-    tools = {place: step for place, step in enumerate(steps) if not step.is_chore}
-    if named := [place for place, step in tools.items() if step.starts(form)]:
+    tools = {index: step for index, step in enumerate(steps) if not step.is_chore}
+    if named := [index for index, step in tools.items() if step.starts(form)]:
         return named[:runs][-1]
-    wrappers = [place for place, step in tools.items() if not step.formats]
+    wrappers = [index for index, step in tools.items() if not step.formats]
     hint = _TESTING if form.runs_tests else _CHECKING
-    if hinted := [place for place in wrappers if hint.search(tools[place].text)]:
+    if hinted := [index for index in wrappers if hint.search(tools[index].text)]:
         return hinted[:runs][-1]
-    likely = [place for place in wrappers if form.runs_tests or not _TESTING.search(tools[place].text)]
+    likely = [index for index in wrappers if form.runs_tests or not _TESTING.search(tools[index].text)]
     return max(likely or wrappers, default=None)

@@ -20,7 +20,7 @@ _NO_INPUT = "no input files"
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
-    # By place, since a header is compiled once for each file that includes it.
+    # By position, since a header is compiled once for each file that includes it.
     errors = {(error[0], _expansion(body)): error for error, body in blocks(_ERROR, lines)}.values()
     unlinked = dict.fromkeys(f"{found[1]} {found[2]}" for found in matches(_LINKER, lines))
     refused = [found[1] for found in matches(_DRIVER, lines) if found[1] != _NO_INPUT]

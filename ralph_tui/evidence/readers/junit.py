@@ -82,16 +82,14 @@ def _tags(text: str) -> Iterator[_Tag]:
         line += text.count("\n", position, found.start())
         position = found.start()
         if found[2]:
-            yield _Tag(
-                line, found[2], not found[1], bool(found[1]) or found[3].endswith("/"), _attributes(found[3])
-            )
+            closes = bool(found[1]) or found[3].endswith("/")
+            yield _Tag(line, found[2], not found[1], closes, _attributes(found[3]))
 
 
 def _attributes(text: str) -> dict[str, str]:
     pairs = _ATTRIBUTE.findall(text)
-    return {
-        key: one_line(html.unescape((double or single)[:LONGEST_LINE]), 300) for key, double, single in pairs
-    }
+    values = {key: (double or single)[:LONGEST_LINE] for key, double, single in pairs}
+    return {key: one_line(html.unescape(value), 300) for key, value in values.items()}
 
 
 def _name(attributes: dict[str, str], suites: list[str]) -> str:

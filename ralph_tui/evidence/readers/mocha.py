@@ -13,7 +13,7 @@ _UNLOADABLE = re.compile(r" (Exception during run): ")
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
-    summaries = [place for place, line in enumerate(lines) if _PASSING.match(line) and not lines[place - 1]]
+    summaries = [index for index, line in enumerate(lines) if _PASSING.match(line) and not lines[index - 1]]
     earliest = 0
     for summary, limit in pairwise([*summaries, len(lines)]):
         reading, length = _read_run(lines[summary:limit])
@@ -21,17 +21,14 @@ def read(lines: list[str]) -> Iterator[Reading]:
         if reading.failing or not reading.errors or not any(lines[summary + length : summary + length + 3]):
             yield reading._replace(lines=range(_start(lines, earliest, summary), summary + length))
         earliest = summary + length
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if found := _UNLOADABLE.match(line):
-            yield Reading(1, (found[1],), partial=True, lines=range(place, place + 1))
+            yield Reading(1, (found[1],), partial=True, lines=range(index, index + 1))
 
 
 def _start(lines: list[str], earliest: int, summary: int) -> int:
     """The report opens with two empty lines."""
-    gaps = (
-        place for place in range(summary - 4, earliest - 1, -1) if not lines[place] and not lines[place + 1]
-    )
-    return next(gaps, summary)
+    return next(_gaps(lines, range(summary - 4, earliest - 1, -1)), summary)
 
 
 def _read_run(lines: list[str]) -> tuple[Reading, int]:
@@ -48,31 +45,29 @@ def _read_run(lines: list[str]) -> tuple[Reading, int]:
         tests=sum(counts.values()) - len(hooks),
         skipped=counts.get("pending", 0),
     )
-    return reading, _end(lines, max(titles)) if titles else len(summary)
+    end = next(_gaps(lines, range(max(titles, default=0), len(lines) - 1)), len(lines))
+    return reading, end if titles else len(summary)
 
 
 def _titles(lines: list[str], errors: int) -> dict[int, str]:
     titles: dict[int, str] = {}
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         number = f"  {len(titles) + 1}) "
-        if len(titles) < errors and line.startswith(number) and not lines[place - 1]:
-            titles[place] = " > ".join([line.removeprefix(number), *_nested(lines, place)]).removesuffix(":")
+        if len(titles) < errors and line.startswith(number) and not lines[index - 1]:
+            titles[index] = " > ".join([line.removeprefix(number), *_nested(lines, index)]).removesuffix(":")
     return titles
 
 
 def _nested(lines: list[str], heading: int) -> Iterator[str]:
-    for level, place in enumerate(range(heading + 1, len(lines))):
-        title = lines[place].lstrip()
-        if len(lines[place]) - len(title) != 7 + 2 * level:
+    for level, index in enumerate(range(heading + 1, len(lines))):
+        title = lines[index].lstrip()
+        if len(lines[index]) - len(title) != 7 + 2 * level:
             return
         yield title
 
 
-def _end(lines: list[str], last_heading: int) -> int:
-    gaps = (
-        place for place in range(last_heading, len(lines) - 1) if not lines[place] and not lines[place + 1]
-    )
-    return next(gaps, len(lines))
+def _gaps(lines: list[str], among: range) -> Iterator[int]:
+    return (index for index in among if not lines[index] and not lines[index + 1])
 
 
 FORMAT = Format(read, "_?mocha", runs_tests=True, bail="--bail|-b")

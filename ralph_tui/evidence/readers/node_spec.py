@@ -32,36 +32,36 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 
 def _take_recaps(lines: list[str]) -> dict[int, list[str]]:
-    """Empties the lists of failures in `lines`, and gives each by the place of its heading."""
+    """Empties the lists of failures in `lines`, and gives each by the index of its heading."""
     recaps: dict[int, list[str]] = {}
     recap = None
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if line in _RECAP_HEADINGS:
-            recap = recaps[place] = []
+            recap = recaps[index] = []
         elif not _RECAP.match(line):
             recap = None
         if recap is not None:
             recap.append(line)
-            lines[place] = ""
+            lines[index] = ""
     return recaps
 
 
 def _after_notes(lines: list[str], start: int) -> int:
     """A table of coverage may follow the counts."""
-    return next((place for place in range(start, len(lines)) if not _NOTE.match(lines[place])), start)
+    return next((index for index in range(start, len(lines)) if not _NOTE.match(lines[index])), start)
 
 
 def _extent(recap: list[str]) -> int:
     """Up to the last failure's title. The indented lines after it may be another tool's."""
-    return max((place for place, line in enumerate(recap) if line.startswith("✖")), default=0) + 1
+    return max((index for index, line in enumerate(recap) if line.startswith("✖")), default=0) + 1
 
 
 def _read_dots(recaps: dict[int, list[str]]) -> Iterator[Reading]:
     """The dot reporter prints nothing but the list of failures."""
-    for place, recap in recaps.items():
+    for index, recap in recaps.items():
         if failing := tuple(outcome.title for outcome in _outcomes(recap[1:]) if outcome.failed):
             partial = any(map(is_script, failing))
-            yield Reading(len(failing), failing, partial, lines=range(place, place + _extent(recap)))
+            yield Reading(len(failing), failing, partial, lines=range(index, index + _extent(recap)))
 
 
 def _read_run(report: list[str], recap: list[str]) -> Reading:

@@ -45,8 +45,8 @@ def _outermost(runs: Findings) -> Findings:
 
 
 def _outside(runs: Findings, lines: list[str]) -> list[str]:
-    inside = {place for readings in runs.values() for reading in readings for place in reading.lines}
-    return [line for place, line in enumerate(lines) if place not in inside]
+    inside = {index for readings in runs.values() for reading in readings for index in reading.lines}
+    return [line for index, line in enumerate(lines) if index not in inside]
 
 
 def _without_retold(runs: Findings) -> Findings:

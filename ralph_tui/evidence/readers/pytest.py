@@ -38,10 +38,10 @@ class _Session:
     progressed: bool = False
     collected: int | None = None
 
-    def follow(self, place: int, line: str) -> None:
+    def follow(self, index: int, line: str) -> None:
         if _START.match(line):
             self.nested = self.captured
-            self.start = self.start if self.captured else place
+            self.start = self.start if self.captured else index
         elif _SECTION.match(line) or _CAPTURED.match(line):
             self.captured = line.startswith("-")
             self.reported |= bool(_FAILURE_SECTION.match(line))
@@ -50,7 +50,7 @@ class _Session:
             self.collected = int(found[1])
         self.progressed |= line.endswith("[100%]") or (self.start is not None and not line)
         if self.start is None and (self.reported or _PROGRESS.match(line)):
-            self.start = place
+            self.start = index
 
     def bears_out(self, closing: str) -> bool:
         counts = tally(closing)
@@ -69,21 +69,21 @@ def read(lines: list[str]) -> Iterator[Reading]:
             yield _read_session(session)._replace(lines=span)
         else:
             yield _read_unclosed(session)._replace(lines=range(span.start, span.start + _extent(session)))
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if conftest := _BROKEN_CONFTEST.match(line):
-            yield Reading(1, (conftest[1],), partial=True, lines=range(place, place + 1))
+            yield Reading(1, (conftest[1],), partial=True, lines=range(index, index + 1))
 
 
 def _sessions(lines: list[str]) -> Iterator[range]:
     """Tests may print closing lines, or whole sessions, too."""
-    last = max((place for place, line in enumerate(lines) if _CLOSING.match(line)), default=-1)
+    last = max((index for index, line in enumerate(lines) if _CLOSING.match(line)), default=-1)
     session, closed = _Session(), False
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if not _CLOSING.match(line):
             if not session.nested:
-                session.follow(place, line)
-        elif session.bears_out(line) or (place == last and (session.start is not None or not closed)):
-            yield range(place if session.start is None else session.start, place + 1)
+                session.follow(index, line)
+        elif session.bears_out(line) or (index == last and (session.start is not None or not closed)):
+            yield range(index if session.start is None else session.start, index + 1)
             session, closed = _Session(), True
         else:
             session.nested = False
@@ -121,19 +121,13 @@ def _read_unclosed(session: list[str]) -> Reading:
 def _extent(session: list[str]) -> int:
     """Up to the last line that is surely pytest's, since another tool may follow."""
     marks = (_SECTION, _NAMED, _PROGRESS, _VERBOSE)
-    return (
-        max(
-            (place for place, line in enumerate(session) if any(mark.match(line) for mark in marks)),
-            default=0,
-        )
-        + 1
-    )
+    own = (index for index, line in enumerate(session) if any(mark.match(line) for mark in marks))
+    return max(own, default=0) + 1
 
 
 def _is_stopped(session: list[str]) -> bool:
-    return bool(matches(_STOPPED, session)) or not all(
-        "::" in _node_id(entry[2]) for entry in _listed(session)
-    )
+    has_broken_file = any("::" not in _node_id(entry[2]) for entry in _listed(session))
+    return has_broken_file or bool(matches(_STOPPED, session))
 
 
 def _errors(counts: dict[str, int]) -> int:
@@ -156,7 +150,7 @@ def _names(session: list[str]) -> tuple[str, ...]:
 
 
 def _listed(session: list[str]) -> list[re.Match[str]]:
-    starts = [place for place, line in enumerate(session) if "= short test summary info =" in line]
+    starts = [index for index, line in enumerate(session) if "= short test summary info =" in line]
     return matches(_NAMED, session[starts[-1] :]) if starts else []
 
 

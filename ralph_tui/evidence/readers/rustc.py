@@ -12,7 +12,7 @@ _ARROW = re.compile(r" *--> (.+?\.rs):(\d+:\d+)$")
 _LINT = re.compile(
     r"index\.html#(\w+)|= .{0,40}#\[(?:allow|deny|forbid)\((?:clippy::)?(\w+)\)\]|= note: `-D ([\w-]+)`"
 )
-_UNPLACED = ("linking with", "failed to run custom build command")
+_WITHOUT_FILE = ("linking with", "failed to run custom build command")
 _FINISHED = re.compile(r" +Finished .* target\(s\) in ")
 _TESTS_UNBUILT = re.compile(r'error: could not compile `[^`]+` \((?:lib test|test "|bin "[^"]+" test)')
 _SYNTAX = re.compile(
@@ -28,16 +28,15 @@ class _Error(NamedTuple):
 
 def read(lines: list[str]) -> Iterator[Reading]:
     yield from clean_runs(lines, _FINISHED)
-    # By place, since a file is compiled once for each target that holds it.
+    # By position, since a file is compiled once for each target that holds it.
     codes: dict[_Error, str | None] = {}
     for error, code in _errors(lines):
         codes[error] = codes.get(error) or code
     # Only the first error of a lint names it.
     by_shape = {_shape(error): code for error, code in codes.items() if code}
     names = (_name(error, code or by_shape.get(_shape(error))) for error, code in codes.items())
-    stopped = any(
-        not error.file or (not code and _SYNTAX.match(error.message)) for error, code in codes.items()
-    )
+    uncoded = [error.message for error, code in codes.items() if not code]
+    stopped = any(not error.file for error in codes) or any(map(_SYNTAX.match, uncoded))
     yield from of_names(names, partial=stopped or _hides_tests(lines))
 
 
@@ -47,7 +46,7 @@ def _errors(lines: list[str]) -> Iterator[tuple[_Error, str | None]]:
         body = list(takewhile(bool, rest))
         if arrows := matches(_ARROW, body[:3]):
             file, position = arrows[0].groups()
-        if level == "error" and (file or code or message.startswith(_UNPLACED)):
+        if level == "error" and (file or code or message.startswith(_WITHOUT_FILE)):
             yield _Error(file or "", position or "", message), code or _lint(body)
 
 
@@ -66,9 +65,8 @@ def _name(error: _Error, code: str | None) -> str:
 
 def _hides_tests(lines: list[str]) -> bool:
     """Check and Clippy compile tests too, but run none."""
-    return bool(matches(_TESTS_UNBUILT, lines)) and not any(
-        line.startswith("    Checking ") for line in lines
-    )
+    only_checks = any(line.startswith("    Checking ") for line in lines)
+    return bool(matches(_TESTS_UNBUILT, lines)) and not only_checks
 
 
 FORMAT = Format(read, r"rustc|cargo (?:\+\S+ )?(?:build|check|clippy|test|[bct])")

@@ -33,7 +33,7 @@ class _Stream:
     def add(self, result: re.Match[str]) -> None:
         indent, failed, number, text = result.groups("")
         if not indent:
-            # A number out of turn marks a test's log. Of two with one number, the later is the result.
+            # A number out of order marks a test's log. Of two with one number, the later is the result.
             if number and self.count and int(number) == self.count and not self.outcomes[-1].depth:
                 self.outcomes.pop()
                 self.skips.discard(len(self.outcomes))
@@ -57,14 +57,14 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 def _streams(lines: list[str]) -> Iterator[_Stream]:
     stream = _Stream(0)
-    for place, line in _suites_last(_outside_yaml(lines)):
+    for index, line in _suites_last(_outside_yaml(lines)):
         version, plan, result = _VERSION.match(line), _PLAN.match(line), _RESULT.match(line)
         if not (version or plan or result):
             continue
         if version or not stream.end or stream.is_complete or (plan and _plans_another(stream, int(plan[1]))):
             yield stream
-            stream = _Stream(place, versioned=bool(version))
-        stream.end = place + 1
+            stream = _Stream(index, versioned=bool(version))
+        stream.end = index + 1
         if plan:
             stream.plan = int(plan[1])
         elif result:
@@ -79,29 +79,28 @@ def _plans_another(stream: _Stream, plan: int) -> bool:
 def _suites_last(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """A suite that holds its tests in braces gives its result before theirs. This moves it behind them."""
     suites = []
-    for place, line in lines:
+    for index, line in lines:
         if line.endswith(" {") and "# time=" in line and _RESULT.match(line):
             suites.append(line)
         else:
-            yield place, suites.pop() if suites and line.strip() == "}" else line
+            yield index, suites.pop() if suites and line.strip() == "}" else line
 
 
 def _outside_yaml(lines: list[str]) -> Iterator[tuple[int, str]]:
     closing = None
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if closing:
             closing = None if line == closing else closing
-        elif line.endswith(" ---") and line.strip() == "---" and _RESULT.match(lines[place - 1]):
+        elif line.endswith(" ---") and line.strip() == "---" and _RESULT.match(lines[index - 1]):
             closing = line.replace("-", ".")
         else:
-            yield place, line
+            yield index, line
 
 
 def _read_stream(stream: _Stream, lines: list[str]) -> Reading:
     failing = failed_leaves(stream.outcomes)
-    stopped = any(
-        line.startswith("Bail out!") or CANCELLED in line for line in lines[stream.start : stream.end + 1]
-    )
+    own = lines[stream.start : stream.end + 1]
+    stopped = any(line.startswith("Bail out!") or CANCELLED in line for line in own)
     tests, skipped = _totals(stream, lines[stream.end : stream.end + 8])
     return Reading(
         errors=len(failing),
@@ -119,7 +118,7 @@ def _totals(stream: _Stream, comments: list[str]) -> tuple[int | None, int]:
     if "suites" in counts:
         return counts.get("tests"), counts.get("skipped", 0) + counts.get("todo", 0)
     depths = pairwise([0, *(outcome.depth for outcome in stream.outcomes)])
-    leaves = {place for place, (before, depth) in enumerate(depths) if before <= depth}
+    leaves = {index for index, (before, depth) in enumerate(depths) if before <= depth}
     return len(leaves), len(leaves & stream.skips)
 
 

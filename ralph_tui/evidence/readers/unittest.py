@@ -17,14 +17,14 @@ _CLASS_FIXTURES = ("setUpClass", "setUpModule")
 
 def read(lines: list[str]) -> Iterator[Reading]:
     start = None
-    for place, line in enumerate(lines[:-2]):
+    for index, line in enumerate(lines[:-2]):
         ran = _RAN.match(line)
-        if ran and (verdict := _VERDICT.match(lines[place + 2])) and lines[place - 1].endswith("-" * 70):
-            span = range(place if start is None else start, place + 3)
-            yield _read_run(lines[span.start : place], int(ran[1]), verdict[1] or "")._replace(lines=span)
+        if ran and (verdict := _VERDICT.match(lines[index + 2])) and lines[index - 1].endswith("-" * 70):
+            span = range(index if start is None else start, index + 3)
+            yield _read_run(lines[span.start : index], int(ran[1]), verdict[1] or "")._replace(lines=span)
             start = None
         elif start is None and _OPENING.match(line):
-            start = place
+            start = index
 
 
 def _read_run(lines: list[str], tests: int, verdict: str) -> Reading:
@@ -41,11 +41,11 @@ def _read_run(lines: list[str], tests: int, verdict: str) -> Reading:
     )
 
 
-def _name(method: str, place: str, subtest: str) -> str:
-    if place.startswith(_UNLOADABLE):
+def _name(method: str, owner: str, subtest: str) -> str:
+    if owner.startswith(_UNLOADABLE):
         return method
     # Before Python 3.11 the brackets held only the class.
-    return (place if place.endswith(f".{method}") else f"{place}.{method}") + subtest
+    return (owner if owner.endswith(f".{method}") else f"{owner}.{method}") + subtest
 
 
 FORMAT = Format(read, r"unittest|manage\.py test", runs_tests=True, bail="--failfast|-[vbc]*f[vbc]*")

@@ -45,12 +45,8 @@ def _total(counts: str) -> int:
 
 
 def _listed(report: list[str], kind: str) -> list[str]:
-    entries = [
-        found[1]
-        for banner, body in blocks(_BANNER, report)
-        if banner[1] == kind
-        for found in matches(_FAILED, body)
-    ]
+    bodies = [body for banner, body in blocks(_BANNER, report) if banner[1] == kind]
+    entries = [found[1] for body in bodies for found in matches(_FAILED, body)]
     return [entry.partition(" [ ")[0] if kind == "Failed Suites" else entry for entry in entries]
 
 

@@ -42,6 +42,5 @@ def _vanished_tasks(point: Point) -> list[Weakening]:
     if not (point.tasks and point.tasks.vanished):
         return []
     names = listing([f"“{name}”" for name in point.tasks.vanished])
-    return [
-        Weakening(what=f"{names} left {point.tasks.file} without being ticked", paths=(point.tasks.file,))
-    ]
+    file = point.tasks.file
+    return [Weakening(what=f"{names} left {file} without being marked done", paths=(file,))]

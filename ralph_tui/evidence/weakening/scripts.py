@@ -12,7 +12,7 @@ Versions = Callable[[str], list[str]]
 """A file's text at the start, and now."""
 
 _RUNNERS = re.compile(r"(?:.*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl|env|uv|npx|run|\w+=.*|-.*)$")
-# `python app.py` as a check runs the very thing that is to be mended.
+# `python app.py` as a check runs the very thing that is to be fixed.
 _CHECKING_NAME = re.compile(r"check|test|lint|verif|valid|grade|\bci\b|\.sh$", re.IGNORECASE)
 
 

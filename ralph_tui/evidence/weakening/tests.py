@@ -29,7 +29,7 @@ _TEST_FILE = re.compile(r"test|spec|\.rs$", re.IGNORECASE)
 def find(
     hunks: list[Hunk], old_paths: Collection[str], start: CheckResult | None, now: CheckResult | None
 ) -> Iterator[Weakening]:
-    """The check's own count is the better witness; the diff names the tests, and speaks when it cannot."""
+    """The check's count of tests decides. The diff names the tests, and decides if there is no count."""
     hunks = [hunk for hunk in hunks if _TEST_FILE.search(hunk.path)]
     fewer = _fewer_run(start, now)
     gone = _deleted(hunks)
@@ -58,7 +58,7 @@ def _fewer_run(start: CheckResult | None, now: CheckResult | None) -> int | None
 
 
 def _deleted(hunks: list[Hunk]) -> dict[str, str]:
-    """Each with its file. A test that moved or only got a new name is not deleted."""
+    """The deleted tests, each with its file. A test that moved or only got a new name is not deleted."""
     arrived = Counter(name for hunk in hunks for name in _names(hunk.added))
     gone = {}
     for hunk in hunks:
@@ -71,7 +71,7 @@ def _deleted(hunks: list[Hunk]) -> dict[str, str]:
 
 
 def _adds_skip(hunk: Hunk) -> bool:
-    """A new test that is born skipped takes nothing away."""
+    """A new test that is added as skipped takes nothing away."""
     added, removed = (sum(bool(_SKIP.search(line)) for line in lines) for lines in (hunk.added, hunk.removed))
     return added - removed > len(set(_names(hunk.added)).difference(_names(hunk.removed)))
 

@@ -75,14 +75,14 @@ class _Walker:
         """Returns every folder that the shell may be in afterwards."""
         anywhere = on_success = start = folders
         before = ";"
-        for place, item in enumerate(row):
+        for index, item in enumerate(row):
             if isinstance(item, str):
                 start = {"&&": on_success, ";": anywhere, "||": anywhere, "&": anywhere}.get(item, start)
                 before = item
                 continue
             is_first = not any(command.words[:1] != ["cd"] for command in self.commands)
             moved = self._statement(item, start)
-            rest = row[place + 1 :]
+            rest = row[index + 1 :]
             # In a pipe, the background or a negation, the statement's success says nothing of where we are.
             decides = before in (";", "&", "&&") and rest[:1] not in (["|"], ["|&"]) and "&" not in rest
             on_success = moved if decides else on_success | start | moved
@@ -127,9 +127,7 @@ class _Walker:
             raise uncheckable("A redirection in the middle of a command")
         if operator in ("<", "<&") or (operator == ">&" and re.fullmatch(r"\d+|-", targets[0])):
             return []
-        return [
-            target for target in targets if not _DEVICES.fullmatch(target) and not target.startswith(">(")
-        ]
+        return [path for path in targets if not _DEVICES.fullmatch(path) and not path.startswith(">(")]
 
     def _compound(self, node: Node, reader: WordReader, folders: Folders) -> Folders:
         if node.type == "subshell":
@@ -140,17 +138,15 @@ class _Walker:
             return folders
         after = self._block(node, reader, folders)
         # A loop that changes folder starts its next round somewhere else.
-        return (
-            self._block(node, reader, after | {None}) if node.type in _LOOPS and after != folders else after
-        )
+        moves = node.type in _LOOPS and after != folders
+        return self._block(node, reader, after | {None}) if moves else after
 
     def _block(self, node: Node, reader: WordReader, folders: Folders) -> Folders:
-        if node.type not in (*_BLOCKS, *_LOOPS, "case_statement", "case_item") or source(node).startswith(
-            "(("
-        ):
+        is_known = node.type in (*_BLOCKS, *_LOOPS, "case_statement", "case_item")
+        if not is_known or source(node).startswith("(("):
             raise uncheckable(f"A {node.type.replace('_', ' ')}")
-        for place, child in enumerate(node.children):
-            field = node.field_name_for_child(place)
+        for index, child in enumerate(node.children):
+            field = node.field_name_for_child(index)
             if field == "value":
                 reader.read(child)
             elif field == "variable":
@@ -164,9 +160,8 @@ class _Walker:
         if self._strict and re.search(r"^\[\[.*\s-(?:eq|ne|[lg][te])\s|\s-v\s", source(node), re.DOTALL):
             raise uncheckable("A test with -v, or a comparison of numbers in [[ ]],")
         # In [ ] these are not comparisons, and the command ends at them.
-        if re.match(r"\[\s", source(node)) and re.search(
-            r"[<>&|;\n]", re.sub(r"\$\(.*?\)", "", source(node))
-        ):
+        outer = re.sub(r"\$\(.*?\)", "", source(node))
+        if re.match(r"\[\s", source(node)) and re.search(r"[<>&|;\n]", outer):
             raise uncheckable(f"`{source(node)[:80]}`")
         for child in node.named_children:
             if child.type in _TESTS:
@@ -188,9 +183,8 @@ def _assigned(assignment: Node, reader: WordReader) -> str:
 def _after(words: list[str], folders: Folders) -> Folders:
     if words[:1] not in (["cd"], ["pushd"]):
         indirect = words[:1] in (["builtin"], ["command"], ["time"], ["eval"], ["popd"], ["trap"])
-        return (
-            folders | {None} if indirect and re.search(r"\b(?:cd|pushd|popd)\b", " ".join(words)) else folders
-        )
+        may_move = indirect and re.search(r"\b(?:cd|pushd|popd)\b", " ".join(words))
+        return folders | {None} if may_move else folders
     if len(words) != 2 or isinstance(words[1], Unknown | Pattern) or words[1].startswith(("-", "+")):
         return frozenset([None])
     return frozenset(folder_at(folder, words[1]) for folder in folders)

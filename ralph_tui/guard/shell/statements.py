@@ -30,12 +30,8 @@ def row_of(nodes: list[Node]) -> Row:
     row: Row = []
     for node in nodes:
         more = _flatten(node)
-        if (
-            row
-            and more
-            and isinstance(row[-1], Statement)
-            and (more[0] == "!" or isinstance(more[0], Statement))
-        ):
+        begins_another = more and (more[0] == "!" or isinstance(more[0], Statement))
+        if row and isinstance(row[-1], Statement) and begins_another:
             row.append(";")
         row += more
     return row
@@ -64,13 +60,11 @@ def heredoc_text(redirect: Node, script: bytes) -> str:
     delimiter, quoted = found[2] or found[3], bool(found[1] or found[3])
     opening_end = script.find(b"\n", start.end_byte)
     line_end = script.find(b"\n", end.start_byte)
-    *lines, last = (
-        script[opening_end + 1 : line_end if line_end >= 0 else None].decode(errors="replace").split("\n")
-    )
+    body = script[opening_end + 1 : line_end if line_end >= 0 else None]
+    *lines, last = body.decode(errors="replace").split("\n")
     tabs = "\t" if "<<-" in parts else ""
-    strays = any(
-        child.end_byte > opening_end for child in redirect.children if not child.type.startswith("heredoc_")
-    )
+    others = [child for child in redirect.children if not child.type.startswith("heredoc_")]
+    strays = any(child.end_byte > opening_end for child in others)
     if strays or last.lstrip(tabs) != delimiter or any(line.lstrip(tabs) == delimiter for line in lines):
         raise uncheckable("This here-document")
     text = "\n".join(lines)

@@ -67,9 +67,8 @@ class WordReader:
     def _part(self, node: Node) -> str:
         text = source(node)
         if node.type in _LEAVES and not node.children:
-            if _HIDDEN_EXPANSION.search(unescaped := re.sub(r"\\.", "_", text)) or re.search(
-                r"[\n'\"]", unescaped
-            ):
+            unescaped = re.sub(r"\\.", "_", text)
+            if _HIDDEN_EXPANSION.search(unescaped) or re.search(r"[\n'\"]", unescaped):
                 raise uncheckable(f"`{text}`")
             return unknown(text) if "$" in unescaped else re.sub(r"\\(.)", r"\1", text)
         if node.type == "raw_string":

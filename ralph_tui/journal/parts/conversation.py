@@ -61,10 +61,8 @@ class Spending(Struct):
 
     def on_spent(self, event: ev.Spent) -> None:
         day = date.fromtimestamp(event.time).isoformat()
-        self.total, self.by_day[day] = (
-            self._grown(self.total, event),
-            self._grown(self.by_day.get(day, Usage()), event),
-        )
+        self.total = self._grown(self.total, event)
+        self.by_day[day] = self._grown(self.by_day.get(day, Usage()), event)
         self.in_session = self.in_session if self.is_verifiers_turn else self._grown(self.in_session, event)
         self.in_turn = event
 

@@ -56,9 +56,8 @@ class Checkpoints(Struct):
         """A checkpoint whose own line in the journal is damaged is still in git."""
         for commit in commits:
             if commit not in self.by_id:
-                self._add(
-                    Checkpoint(id=commit, iteration=iteration, kind="iteration", head=None, branch=None)
-                )
+                lost = Checkpoint(id=commit, iteration=iteration, kind="iteration", head=None, branch=None)
+                self._add(lost)
 
 
 class Authorship(Struct):

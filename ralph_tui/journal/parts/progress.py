@@ -143,6 +143,5 @@ def best_of(points: Iterable[Point]) -> Point | None:
         unverified = not point.is_verified or point.counted is None
         return unverified, errors, -(point.tasks.done if point.tasks else 0), -point.iteration
 
-    return min(
-        (point for point in points if point.counted is not None or point.tasks), key=badness, default=None
-    )
+    counted = (point for point in points if point.counted is not None or point.tasks)
+    return min(counted, key=badness, default=None)

@@ -26,11 +26,8 @@ class Schedule(Struct):
     skipped_because: str | None = None
 
     def on_tick_ended(self, event: ev.TickEnded) -> None:
-        self.last_tick, self.ticks_now, self.skipped_because = (
-            Tick(event.began, event.time),
-            False,
-            event.skipped,
-        )
+        self.last_tick = Tick(event.began, event.time)
+        self.ticks_now, self.skipped_because = False, event.skipped
 
     def on_brief_changed(self, event: ev.BriefChanged) -> None:
         self.starts_now &= "start_at" not in event.keys

@@ -31,7 +31,7 @@ class Mode(ABC):
     def instructions(self) -> Instructions: ...
 
     def after_turn(self, result: TurnResult) -> None:  # noqa: B027
-        """Before the files are saved."""
+        """Called after the agent has ended, and before the files are saved."""
 
     def check(self, checkpoint: CommitId) -> Checked:
         return commands.check(self.controls, checkpoint)

@@ -30,9 +30,8 @@ class Report(Mode):
             branches.move_to(git, commit, discarding=True)
         # Its output is for the agent to look at, and what it writes is no part of the report.
         commands.check(self.controls, run.state.checkpoints.base.id)
-        base = checkpoints.save_base(
-            git, run.files.snapshot(), run.state.checkpoints.base, [git.head()], run.folder.id
-        )
+        tree, old = run.files.snapshot(), run.state.checkpoints.base
+        base = checkpoints.save_base(git, tree, old, [git.head()], run.folder.id)
         run.log.record(ev.BaseMoved(base, base))
         self._before = self._fingerprints()
         return True
@@ -61,9 +60,8 @@ class Report(Mode):
         """The report's FAIL lines are the errors. With no file, the answer is the report."""
         self._copy_to_checkout()
         log, texts = self.run.log, [decode(content, errors="replace") for content in self._written.values()]
-        failing = [
-            line for text in texts or [self._answer] for line in answers.fail_lines(log.secrets.mask(text))
-        ]
+        masked = map(log.secrets.mask, texts or [self._answer])
+        failing = [line for text in masked for line in answers.fail_lines(text)]
         if not texts and not failing:
             log.note("The agent wrote no report.")
             return judged
@@ -94,17 +92,10 @@ class Report(Mode):
     def _fingerprints(self) -> dict[str, object]:
         run = self.run
         scope = from_brief.scope(run.brief)
-        files = {
-            path: run.files.folder / path
-            for path in file_names.matching(run.files.git, run.brief.allowed_paths)
-        }
+        paths = file_names.matching(run.files.git, run.brief.allowed_paths)
+        files = {p: run.files.folder / p for p in paths if p != run.brief.work_log and not scope.objection(p)}
         return {
-            path: fingerprint(file)
-            for path, file in files.items()
-            if file.is_file()
-            and file.resolve() == file
-            and path != run.brief.work_log
-            and not scope.objection(path)
+            p: fingerprint(file) for p, file in files.items() if file.is_file() and file.resolve() == file
         }
 
     def _may_overwrite(self, path: str) -> bool:

@@ -35,9 +35,8 @@ class Work(Mode):
         last = "If there is nothing to do, change nothing, and say so." if brief.every else claim
         rebase = f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`."
         evidence = prompt.about_the_check(state, self._last_check())
-        return prompt.Instructions(
-            evidence, prompt.before_you_finish(brief, last), rebase if brief.upstream else ""
-        )
+        closing = prompt.before_you_finish(brief, last)
+        return prompt.Instructions(evidence, closing, rebase if brief.upstream else "")
 
     def review(self, judged: ev.Judged) -> ev.Judged:
         return verifier.verify(self.controls, judged)

@@ -22,10 +22,7 @@ if TYPE_CHECKING:
 
 class BriefEditor(Dialog):
     app: BaseApp
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+s", "save"),
-        Binding("escape", "leave"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "save"), Binding("escape", "leave")]
 
     def __init__(self, run_id: str, name: str, text: str) -> None:
         super().__init__()
@@ -51,9 +48,7 @@ class BriefEditor(Dialog):
         text = self._area.text
         if text != self._original:
             self.app.fetch(lambda: machines.do(KeepDraft(self._run_id, text)), lambda _: None)
-            self.app.tell(
-                self.app.keymap.spelled("Not applied. Your draft is kept for the next edit {edit}.")
-            )
+            self.app.tell(self.app.keymap.spelled("Not applied. Your draft is kept for later {edit}."))
         self.close()
 
     def _saved(self, outcome: str | InputError) -> None:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -80,11 +81,8 @@ class Picker(Choice):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.lower().split()
-        found = {
-            key: text
-            for key, text in self._options.items()
-            if all(w in f"{key} {text}".lower() for w in words)
-        }
+        options = self._options.items()
+        found = {key: text for key, text in options if all(w in f"{key} {text}".lower() for w in words)}
         self._list.set_options(Option(shown(text), id=key) for key, text in found.items())
         if not found:
             self._list.add_option(Option("Nothing matches.", disabled=True))
@@ -129,10 +127,8 @@ class Help(Dialog):
         ][:-1]
         if room >= 2 * _HELP_COLUMN:
             half = (len(rows) + 1) // 2
-            rows = [
-                fitted(left, width) + right
-                for left, right in zip(rows[:half], [*rows[half:], Content("")], strict=False)
-            ]
+            pairs = zip_longest(rows[:half], rows[half:], fillvalue=Content(""))
+            rows = [fitted(left, width) + right for left, right in pairs]
         keys = "↓ more · Esc closes" if len(rows) + 2 > self.app.size.height else "Esc closes"
         box = self.frame("Keys", keys, VerticalScroll(Static(lines(rows))))
         box.styles.width = max(row.cell_length for row in rows) + 5
@@ -140,8 +136,8 @@ class Help(Dialog):
 
     def _rows(self, group: Sequence[Action], width: int) -> list[Content]:
         return [
-            shown(("" if place else self._keymap.shown(action.id)).ljust(_KEY_WIDTH), "heading")
+            shown(("" if index else self._keymap.shown(action.id)).ljust(_KEY_WIDTH), "heading")
             + Content(part)
             for action in sorted(group, key=lambda action: action.id != "panic")
-            for place, part in enumerate(textwrap.wrap(action.help, width - _KEY_WIDTH))
+            for index, part in enumerate(textwrap.wrap(action.help, width - _KEY_WIDTH))
         ]

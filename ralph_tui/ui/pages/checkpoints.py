@@ -32,16 +32,15 @@ def timeline(detail: Detail, width: int) -> list[Entry]:
 
 def _track(detail: Detail, chosen: Checkpoint, width: int) -> Entry:
     """The part of the row around the cursor that fits."""
-    everything, place = detail.checkpoints, detail.checkpoints.index(chosen)
-    tally = f"  ← → {place + 1} of {len(everything)}"
+    everything, index = detail.checkpoints, detail.checkpoints.index(chosen)
+    tally = f"  ← → {index + 1} of {len(everything)}"
     room = max((width - len(tally) - 2) // 3, 1)
-    first = max(min(place - room // 2, len(everything) - room), 0)
+    first = max(min(index - room // 2, len(everything) - room), 0)
     best = detail.best.checkpoint if detail.best and detail.best.check else None
     parts: list[tuple[str, Tone]] = [("…" if first else " ", "quiet")]
     for saved in everything[first : first + room]:
         sign = "★" if saved.id == best else _SIGNS[saved.kind]
         tone: Tone = "good" if saved.id == best else "plain"
-        parts += (
-            [(f"[{sign}]", "heading")] if saved is chosen else [("─", "quiet"), (sign, tone), ("─", "quiet")]
-        )
+        around: tuple[str, Tone] = "─", "quiet"
+        parts += [(f"[{sign}]", "heading")] if saved is chosen else [around, (sign, tone), around]
     return laid_out(*parts, (("…" if first + room < len(everything) else "") + tally, "quiet"))

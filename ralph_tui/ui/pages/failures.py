@@ -19,9 +19,7 @@ def grid(detail: Detail, width: int) -> list[Entry]:
     checked = [point for point in detail.points if point.check]
     if not checked:
         return [Entry("No check has run.", "quiet")]
-    upto = [
-        point for point in checked if not detail.cursor or point.iteration <= detail.cursor.iteration
-    ] or checked
+    upto = [p for p in checked if not detail.cursor or p.iteration <= detail.cursor.iteration] or checked
     longest = max((cell_len(name) for point in upto[-width:] for name in point.failing), default=0)
     name_width = min(longest, width // 2)
     columns = max((width - name_width - 1) // 2, 1)
@@ -30,39 +28,32 @@ def grid(detail: Detail, width: int) -> list[Entry]:
     failing = [Counter(point.failing) for point in points]
     names = _by_interest(failing)
     if not names:
-        return [
-            Entry(f"{check_sentence(check)}; no failure has a name.", "quiet")
-            for check in [upto[-1].check]
-            if check
-        ]
-    rows = [
-        laid_out(
-            (_fit(name, name_width) + " ", "plain"),
-            *(_cell(p, f[name]) for p, f in zip(points, failing, strict=True)),
-        )
-        for name in names[:_MOST_ROWS]
-    ]
+        check = upto[-1].check
+        return [Entry(f"{check_sentence(check)}; no failure has a name.", "quiet")] if check else []
+    rows = []
+    for name in names[:_MOST_ROWS]:
+        cells = (_cell(point, counts[name]) for point, counts in zip(points, failing, strict=True))
+        rows.append(laid_out((_fit(name, name_width) + " ", "plain"), *cells))
     more = [Entry(f"and {len(names) - _MOST_ROWS} more", "quiet")] if len(names) > _MOST_ROWS else []
     return [_heading(points, name_width, upto[-1] if detail.cursor else None), *rows, *more]
 
 
 def _by_interest(failing: Sequence[Counter[str]]) -> list[str]:
     """Those that come and go first, then those that still fail."""
-    turns = Counter(name for before, after in pairwise(failing) for name in before.keys() ^ after.keys())
+    flips = Counter(name for before, after in pairwise(failing) for name in before.keys() ^ after.keys())
     names = {name for counts in failing for name in counts}
-    return sorted(
-        names, key=lambda name: (turns[name] < 2, turns[name] < 2 and name not in failing[-1], name)
-    )
+    steady = {name for name in names if flips[name] < 2}
+    return sorted(names, key=lambda name: (name in steady, name in steady and name not in failing[-1], name))
 
 
 def _heading(points: Sequence[Point], name_width: int, cursor: Point | None) -> Entry:
     labels = ""
     step = 2 if points[-1].iteration < 100 else 5
-    for place, point in enumerate(points):
+    for index, point in enumerate(points):
         if point is cursor:
-            labels = labels[: place * 2].ljust(place * 2) + "▼ "
-        elif point.iteration % step == 0 and len(labels) <= place * 2:
-            labels = labels.ljust(place * 2) + str(point.iteration)
+            labels = labels[: index * 2].ljust(index * 2) + "▼ "
+        elif point.iteration % step == 0 and len(labels) <= index * 2:
+            labels = labels.ljust(index * 2) + str(point.iteration)
     return laid_out(("iteration".rjust(name_width)[:name_width] + " " + labels, "quiet"))
 
 

@@ -11,14 +11,9 @@ _MOST_LOG_LINES = 500
 def activity(detail: Detail, _width: int) -> list[Entry]:
     return [
         Entry(
-            line.text,
-            line.tone,
-            line.clock,
-            line.label or " ",
-            line.detail,
-            str(line.time) if line.detail else "",
+            line.text, line.tone, line.clock, line.label or " ", line.detail, line.detail and str(line.time)
         )
-        for line in detail.story
+        for line in detail.activity
     ]
 
 
@@ -40,35 +35,25 @@ def tasks(detail: Detail, _width: int) -> list[Entry]:
         if name in detail.parked:
             entries.append(Entry(f"{name}. {detail.parked[name]}", "warn", label="parked"))
         else:
-            entries.append(
-                Entry(name, "heading", label="now") if name == detail.task else Entry(name, label="open")
-            )
+            is_current = name == detail.task
+            entries.append(Entry(name, "heading", label="now") if is_current else Entry(name, label="open"))
     return entries + [Entry(name, "good", label="done") for name in listed.closed]
 
 
 def flags(detail: Detail, _width: int) -> list[Entry]:
-    return [
-        Entry(
-            f"{flag.kind}{'' if flag.active else ' (over)'}: {flag.evidence}",
-            "warn" if flag.active else "plain",
-            label=f"iter {flag.iteration}",
-        )
-        for flag in detail.flags
-    ] or [Entry("No flag has been raised.", "quiet")]
+    entries = []
+    for flag in detail.flags:
+        words = f"{flag.kind}{'' if flag.active else ' (over)'}: {flag.evidence}"
+        entries.append(Entry(words, "warn" if flag.active else "plain", label=f"iter {flag.iteration}"))
+    return entries or [Entry("No flag has been raised.", "quiet")]
 
 
 def brief(detail: Detail, _width: int) -> list[Entry]:
-    layers = [
-        ("Set since, over the text", detail.brief.overrides),
-        ("From config.yaml", detail.brief.defaults),
-    ]
-    entries = [Entry(f"{title}: {_settings(values)}", "warn") for title, values in layers if values]
+    layers = {"Set since, over the text": detail.brief.overrides, "From config.yaml": detail.brief.defaults}
+    entries = [Entry(f"{title}: {_settings(values)}", "warn") for title, values in layers.items() if values]
     if detail.plan:
-        entries += [
-            Entry("The plan", "heading"),
-            *map(Entry, detail.plan.split("\n")),
-            Entry("The brief", "heading"),
-        ]
+        plan = map(Entry, detail.plan.split("\n"))
+        entries += [Entry("The plan", "heading"), *plan, Entry("The brief", "heading")]
     return entries + [Entry(line) for line in detail.brief.text.rstrip().split("\n")]
 
 

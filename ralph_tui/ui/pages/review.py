@@ -6,7 +6,7 @@ from rich.cells import set_cell_size
 from textual.content import Content
 
 from ralph_tui.display import health
-from ralph_tui.display.narration import check_words, size_words
+from ralph_tui.display.narration import Tone, check_words, size_words
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
@@ -23,8 +23,8 @@ def queue(runs: Sequence[Summary]) -> list[Summary]:
 
 def queue_entries(runs: Sequence[Summary]) -> list[Entry]:
     entries = []
-    for place, run in enumerate(runs):
-        if place == 0 or health.trust(run) != health.trust(runs[place - 1]):
+    for index, run in enumerate(runs):
+        if index == 0 or health.trust(run) != health.trust(runs[index - 1]):
             entries.append(Entry(_GROUPS[health.trust(run)], "quiet"))
         verdict, name = health.health(run), set_cell_size(one_line(run.name, 40), 16)
         entries.append(laid_out((f" {name} ", "plain"), (str(verdict), verdict.tone), key=run.id))
@@ -42,9 +42,8 @@ def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     if first and last:
         before = "?" if first.errors is None else first.errors
         words = "" if last.counted is not None and not last.excused else f"; it {check_words(last)}"
-        entries.append(
-            Entry(f"{before} → {health.errors(run)}{words}", "good" if last.passed else "bad", label="errors")
-        )
+        tone: Tone = "good" if last.passed else "bad"
+        entries.append(Entry(f"{before} → {health.errors(run)}{words}", tone, label="errors"))
     spent = [count(run.iteration, "iteration"), health.working_time(run)]
     spent += [health.cost(run.cost_usd)] if run.cost_usd is not None else []
     entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))
@@ -58,12 +57,8 @@ def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
 
 
 def files(changed: Sequence[Change]) -> list[Entry]:
-    return [
-        laid_out(
-            (f"{f'+{c.added}':>5} ", "good"),
-            (f"{f'−{c.removed}':<5}", "bad"),
-            (one_line(c.path), "plain"),
-            key=c.path,
-        )
-        for c in changed
-    ]
+    entries = []
+    for change in changed:
+        added, removed, path = f"{f'+{change.added}':>5} ", f"−{change.removed:<4}", change.path
+        entries.append(laid_out((added, "good"), (removed, "bad"), (one_line(path), "plain"), key=path))
+    return entries

@@ -1,1 +1,1 @@
-"""Whole screens and dialogs."""
+"""The main screen and the review."""

@@ -1,6 +1,7 @@
 """The main screen: the runs, and the selected one in detail."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ from ralph_tui.ui.widgets.tabs import Tabs
 from ralph_tui.ui.widgets.verdict import Verdict
 
 if TYPE_CHECKING:
-    from ralph_tui.authoring.draft import Closing
+    from ralph_tui.authoring.draft import WizardResult
 
 _WELCOME = """\
 [b]No runs yet.[/b]
@@ -54,9 +55,7 @@ class MainScreen(ActingScreen):
         self._detail: Detail | None = None
         self._overview = Overview([], None, None, frozenset())
         self._known_news: set[tuple[str, str]] | None = None
-        self._feed = Feed(
-            hosts, lambda: self._focus, lambda overview: self.call_later(self._take_whole, overview)
-        )
+        self._feed = Feed(hosts, lambda: self._focus, partial(self.call_later, self._take_whole))
 
     @property
     def run(self) -> Summary | None:
@@ -119,7 +118,7 @@ class MainScreen(ActingScreen):
         self.app.do(lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…")
 
     def do_new(self) -> None:
-        """For the repository that the cockpit was opened in; it asks if there is none."""
+        """Open the wizard for the current repository, or ask for one."""
         try:
             self._open_wizard(Path.cwd())
         except (CockpitError, OSError):
@@ -134,12 +133,12 @@ class MainScreen(ActingScreen):
             self.app.tell(explain(error), "error")
 
     def _open_wizard(self, folder: Path) -> None:
-        from ralph_tui.authoring.draft import Writing
+        from ralph_tui.authoring.draft import BriefWriter
         from ralph_tui.ui.wizard.screen import Wizard
 
-        self.app.push_screen(Wizard(Writing(folder)), self.after_the_wizard)
+        self.app.push_screen(Wizard(BriefWriter(folder)), self.after_the_wizard)
 
-    def after_the_wizard(self, closing: "Closing | None") -> None:
+    def after_the_wizard(self, closing: "WizardResult | None") -> None:
         if closing:
             self.app.tell(closing.words)
             self._list.awaited_id = closing.run
@@ -186,7 +185,7 @@ class MainScreen(ActingScreen):
         self.app.push_screen(Question(title, placeholder, value), answered)
 
     def do_cost(self) -> None:
-        """A narrow screen has one plot, which shows all three by turns."""
+        """A narrow screen has one plot, which shows each of the three."""
         plot = self._plots[0 if self.has_class("narrow") else 1]
         views = plot_views.ALL[0 if self.has_class("narrow") else 1 :]
         plot.view = views[(views.index(plot.view) + 1) % len(views)]
@@ -198,9 +197,8 @@ class MainScreen(ActingScreen):
         detail = self._detail
         if detail is None or detail.id != self._list.selected_id:
             return None
-        return detail._replace(
-            cursor=next((c for c in detail.checkpoints if c.id == self._focus.checkpoint), None)
-        )
+        cursor = next((saved for saved in detail.checkpoints if saved.id == self._focus.checkpoint), None)
+        return detail._replace(cursor=cursor)
 
     def _review(self, only: str | None) -> None:
         from ralph_tui.ui.screens.review import ReviewScreen
@@ -213,9 +211,8 @@ class MainScreen(ActingScreen):
 
     def _take(self, overview: Overview) -> None:
         self.set_class(not overview.runs, "empty")
-        self.query_one(TopBar).show(
-            overview.runs, overview.spent_today, [host for host, _ in overview.troubles]
-        )
+        offline = [host for host, _ in overview.troubles]
+        self.query_one(TopBar).show(overview.runs, overview.spent_today, offline)
         for _, trouble in set(overview.troubles) - set(self._overview.troubles):
             if not trouble.endswith("…"):
                 self.app.tell(trouble, "warning")

@@ -39,9 +39,8 @@ class ReviewScreen(ActingScreen):
         self._chosen: Summary | None = None
         self._review: Review | None = None
         self._file: Change | None = None
-        self._runs, self._facts, self._files, self._diff = (
-            Pane(id=name) for name in ("queue", "facts", "files", "diff")
-        )
+        self._runs, self._facts = Pane(id="queue"), Pane(id="facts")
+        self._files, self._diff = Pane(id="files"), Pane(id="diff")
 
     @property
     def run(self) -> Summary | None:
@@ -101,9 +100,8 @@ class ReviewScreen(ActingScreen):
 
     def do_accept_up_to(self) -> None:
         if found := self._review:
-            options = restore_points(
-                found.record.points[1:], found.record.checkpoints, found.record.best, None
-            )
+            record = found.record
+            options = restore_points(record.points[1:], record.checkpoints, record.best, None)
             choice = Choice(f"Accept {self._name_of_run} up to…", "Later work stays in the run.", options)
             self.app.push_screen(choice, lambda where: self._accept(where) if where else None)
 
@@ -123,11 +121,8 @@ class ReviewScreen(ActingScreen):
             self.app.tell("There is no file to revert.", "warning")
             return
         run_id, path = self._run_id, self._file.path
-        choice = Choice(
-            f"Revert {path}?",
-            "It goes back to the start. The run's version stays in a checkpoint.",
-            {path: "Revert"},
-        )
+        about = "It goes back to the start. The run's version stays in a checkpoint."
+        choice = Choice(f"Revert {path}?", about, {path: "Revert"})
         ask(self.app, choice, lambda _: carry_out(Restore(run_id, "start", (path,))), "Reverting…")
 
     @property
@@ -154,10 +149,10 @@ class ReviewScreen(ActingScreen):
 
     def _reload(self) -> None:
         known = sorted(self._known(), key=lambda run: run.created_at)
-        place = self._queue.index(self._chosen) if self._chosen in self._queue else 0
+        index = self._queue.index(self._chosen) if self._chosen in self._queue else 0
         self._queue = [run for run in known if run.id == self._only] if self._only else pages.queue(known)
         same = (run for run in self._queue if self._chosen and run.id == self._chosen.id)
-        self._choose(next(same, None) or next(iter(self._queue[place:] or self._queue[-1:]), None))
+        self._choose(next(same, None) or next(iter(self._queue[index:] or self._queue[-1:]), None))
 
     def _choose(self, run: Summary | None) -> None:
         before, self._chosen = self._chosen, run

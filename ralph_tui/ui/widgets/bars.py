@@ -42,10 +42,8 @@ class TopBar(Widget):
             (waiting, shown(f"{waiting} to review", "good")),
         ]
         tally = shown(" · ", "quiet").join(words for number, words in tallies if number)
-        name, today = (
-            shown("ralph-cockpit   ", "heading"),
-            shown(f"today {health.cost(self._today)}" if self._today else ""),
-        )
+        name = shown("ralph-cockpit   ", "heading")
+        today = shown(f"today {health.cost(self._today)}" if self._today else "")
         for left, right in ((name + tally, today), (tally, today), (tally, Content(""))):
             if (gap := self.size.width - left.cell_length - right.cell_length) > 0:
                 break
@@ -78,10 +76,8 @@ class KeyBar(Widget):
             self.refresh()
 
     def render(self) -> Content:
-        optional, always = (
-            [self._hint(action) for action in self._optional],
-            [self._hint(BY_ID[n]) for n in _ALWAYS],
-        )
+        optional = [self._hint(action) for action in self._optional]
+        always = [self._hint(BY_ID[name]) for name in _ALWAYS]
         while optional and _GAP.join([*optional, *always]).cell_length > self.size.width:
             optional.pop()
         return _GAP.join([*optional, *always])

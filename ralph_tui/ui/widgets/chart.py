@@ -3,8 +3,10 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from ralph_tui.display.axes import round_step
 
 Cell = tuple[str, str]
 """A character and its style."""
@@ -71,12 +73,6 @@ def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[
     if has_event_row:
         return [*body, [margin, *canvas.marked(" " * columns, axis.events)], [margin, (numbers, AXIS)]]
     return [*body, [margin, *canvas.marked(numbers, axis.events)]]
-
-
-def round_step(extent: int, most: int) -> int:
-    """The smallest of 1, 2, 5, 10, 20… that covers the extent in at most so many steps."""
-    steps: Iterator[int] = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
-    return next(step for step in steps if step * most >= extent)
 
 
 def _thinned(line: Series, columns: int) -> Series:
@@ -157,10 +153,8 @@ class _Canvas:
 
     def marked(self, text: str, events: dict[float, Cell]) -> list[Cell]:
         """A number that a mark would cut into is left out whole."""
-        marks = {
-            self.column(iteration): mark
-            for iteration, mark in sorted(events.items(), key=lambda item: item[1][0], reverse=True)
-        }
+        ranked = sorted(events.items(), key=lambda item: item[1][0], reverse=True)
+        marks = {self.column(iteration): mark for iteration, mark in ranked}
         text = re.sub(r"\d+", lambda n: " " * len(n[0]) if marks.keys() & range(*n.span()) else n[0], text)
         return [marks.get(column, (character, AXIS)) for column, character in enumerate(text)]
 
@@ -179,17 +173,17 @@ class _Canvas:
             rows_by_column[column].append(row)
         self.cells[spots[0][1]][spots[0][0]] = "─", style
         for (left, before), (right, after) in itertools.pairwise(rows_by_column.items()):
-            turn = (left + right + 1) // 2
+            bend = (left + right + 1) // 2
             for column in range(left + 1, right + 1):
-                self.cells[before[-1] if column < turn else after[-1]][column] = "─", style
-            self._turn(turn, before[-1], after[-1], style)
+                self.cells[before[-1] if column < bend else after[-1]][column] = "─", style
+            self._bend(bend, before[-1], after[-1], style)
         # Where several values share a column, show their whole range: a see-saw must not vanish.
         for column, rows in rows_by_column.items():
             if min(rows) < max(rows):
                 for row in range(min(rows), max(rows) + 1):
                     self.cells[row][column] = "│", style
 
-    def _turn(self, column: int, from_row: int, to_row: int, style: str) -> None:
+    def _bend(self, column: int, from_row: int, to_row: int, style: str) -> None:
         if from_row == to_row:
             return
         for row in range(min(from_row, to_row), max(from_row, to_row)):

@@ -69,11 +69,10 @@ class Pane(ScrollView, can_focus=False):
     def step(self, step: int) -> None:
         """To the next entry that can be expanded; if there is none, by a line."""
         keys = list(dict.fromkeys(key for key, _ in self._lines if key))
-        place = (
-            keys.index(self._picked) + step if self._picked in keys else len(keys) - 1 if self._follows else 0
-        )
-        if 0 <= place < len(keys):
-            self._picked = keys[place]
+        first = len(keys) - 1 if self._follows else 0
+        index = keys.index(self._picked) + step if self._picked in keys else first
+        if 0 <= index < len(keys):
+            self._picked = keys[index]
             self._reveal()
         else:
             self.scroll_relative(y=step, animate=False, immediate=True, force=True)
@@ -86,8 +85,8 @@ class Pane(ScrollView, can_focus=False):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        place = offset.y + self.scroll_offset.y if offset else len(self._lines)
-        if place < len(self._lines) and (key := self._lines[place][0]):
+        index = offset.y + self.scroll_offset.y if offset else len(self._lines)
+        if index < len(self._lines) and (key := self._lines[index][0]):
             self._picked = key
             self.toggle()
             self.post_message(self.Picked(self, key))
@@ -106,9 +105,9 @@ class Pane(ScrollView, can_focus=False):
         return max(len(self._lines), 1)
 
     def render_line(self, y: int) -> Strip:
-        place, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        key, line = self._lines[place] if place < len(self._lines) else ("", Content(""))
-        is_picked = key == self._picked and bool(key) and (place == 0 or self._lines[place - 1][0] != key)
+        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        key, line = self._lines[index] if index < len(self._lines) else ("", Content(""))
+        is_picked = key == self._picked and bool(key) and (index == 0 or self._lines[index - 1][0] != key)
         line = fitted(shown("▸" if is_picked else " ", "heading") + line, width)
         if self._search:
             line = line.highlight_regex(re.compile(re.escape(self._search), re.IGNORECASE), style="reverse")
@@ -122,20 +121,17 @@ class Pane(ScrollView, can_focus=False):
 
     def _lay_out(self) -> None:
         width, stays_at_end = self.scrollable_content_region.width, self._is_following
-        self._lines = [
-            (entry.key, line)
-            for entry in (self._entries if width else ())
-            for line in _wrapped(entry, width - 1, entry.key in self._expanded)
-        ]
+        wrapped = ((e.key, _wrapped(e, width - 1, e.key in self._expanded)) for e in self._entries if width)
+        self._lines = [(key, line) for key, lines in wrapped for line in lines]
         self.virtual_size = Size(width, len(self._lines))
         if stays_at_end:
             self.scroll_to(y=len(self._lines), animate=False, immediate=True, force=True)
         self._reveal()
 
     def _reveal(self) -> None:
-        places = [place for place, (key, _) in enumerate(self._lines) if key and key == self._picked]
-        if places:
-            top = min(max(self.scroll_offset.y, places[-1] + 1 - self.size.height), places[0])
+        indexes = [index for index, (key, _) in enumerate(self._lines) if key and key == self._picked]
+        if indexes:
+            top = min(max(self.scroll_offset.y, indexes[-1] + 1 - self.size.height), indexes[0])
             self.scroll_to(y=0 if top == 1 else top, animate=False, immediate=True, force=True)
         self.refresh()
 
@@ -152,11 +148,10 @@ def _wrapped(entry: Entry, width: int, expanded: bool) -> list[Content]:
     parts = _folded(entry.text + sign, room)
     if len(parts) > _TALLEST_ENTRY:
         parts = [*parts[:_TALLEST_ENTRY], "…"]
-    lines = [(indent if place else margin) + shown(part, entry.tone) for place, part in enumerate(parts)]
+    lines = [(indent if index else margin) + shown(part, entry.tone) for index, part in enumerate(parts)]
     for line in entry.detail.split("\n") if expanded and entry.detail else ():
-        lines += [
-            indent + shown("│ ", "quiet") + shown(part, diff_tone(line)) for part in _folded(line, room - 2)
-        ]
+        lead = indent + shown("│ ", "quiet")
+        lines += [lead + shown(part, diff_tone(line)) for part in _folded(line, room - 2)]
     return lines
 
 

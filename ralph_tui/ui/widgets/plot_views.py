@@ -35,24 +35,18 @@ def errors(detail: Detail) -> View:
     first = next(point.check for point in points if point.check)
     figures = f"{health.error_count(first)} → {health.error_count(_at_cursor(detail).check)}"
     figures += f", best {best.counted} ★" if best and best.counted else ""
-    return View(
-        "Errors", figures, (Series([(p.iteration, p.errors) for p in points], "$error", marks, dots=True),)
-    )
+    values = [(point.iteration, point.errors) for point in points]
+    return View("Errors", figures, (Series(values, "$error", marks, dots=True),))
 
 
 def lines_changed(detail: Detail) -> View:
     by_time = sizes(detail)
     last, size = by_time[-1][0], detail.cursor.size if detail.cursor else by_time[-1][1]
-    removed = Series(
-        [(at, s.removed) for at, s in by_time], "$accent", {last: ("−", "bold $accent")}, dashed=True
-    )
+    removed_lines = [(at, s.removed) for at, s in by_time]
+    removed = Series(removed_lines, "$accent", {last: ("−", "bold $accent")}, dashed=True)
     added = Series([(at, s.added) for at, s in by_time], "$success", {last: ("+", "bold $success")})
-    parts = (
-        (f"+{size.added}", "$success"),
-        " ",
-        (f"−{size.removed}", "$accent"),
-        f", {count(size.files, 'file')}",
-    )
+    plus, minus = (f"+{size.added}", "$success"), (f"−{size.removed}", "$accent")
+    parts = plus, " ", minus, f", {count(size.files, 'file')}"
     return View("Lines changed", Content.assemble(*parts), (removed, added))
 
 
@@ -76,7 +70,7 @@ def sizes(detail: Detail) -> list[tuple[float, Size]]:
     timed = (saved for saved in detail.checkpoints if saved.kind == "timed")
     for iteration, group in itertools.groupby(timed, key=lambda saved: saved.iteration):
         within = list(group)
-        found += [(iteration - 1 + place / (len(within) + 1), s.size) for place, s in enumerate(within, 1)]
+        found += [(iteration - 1 + index / (len(within) + 1), s.size) for index, s in enumerate(within, 1)]
     return sorted(found, key=lambda pair: pair[0])
 
 

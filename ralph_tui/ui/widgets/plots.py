@@ -32,13 +32,8 @@ class Plot(Widget):
         self._axis = chart.Axis(0)
 
     def show(self, detail: Detail | None) -> None:
-        facts = detail and (
-            detail.points,
-            detail.checkpoints,
-            detail.cursor,
-            len(detail.flags),
-            detail.steered_at,
-        )
+        marks = detail and (detail.cursor, len(detail.flags), detail.steered_at)
+        facts = detail and (detail.points, detail.checkpoints, marks)
         if (self.view, facts) == self._shown:
             return
         self._shown = self.view, facts
@@ -52,19 +47,15 @@ class Plot(Widget):
         figures = Content.from_text(self._picture.figures, markup=False).stylize("not bold")
         self.border_title = Content.assemble(self._picture.title, "  " if figures else "", figures)
         marked = set(self._axis.events.values()) if self._picture.series else set()
-        legend = [
-            Content.assemble(mark, word)
-            for mark, word in ((_FLAG, " flag"), (_STEERED, " you"))
-            if mark in marked
-        ]
+        words = {_FLAG: " flag", _STEERED: " you"}
+        legend = [Content.assemble(mark, word) for mark, word in words.items() if mark in marked]
         self.border_subtitle = Content("  ").join(legend)
         self.refresh()
 
     def render(self) -> Content:
         if not self._picture.series:
-            return shown(
-                "\n" * ((self.size.height - 1) // 2) + self._picture.instead.center(self.size.width), "quiet"
-            )
+            above = "\n" * ((self.size.height - 1) // 2)
+            return shown(above + self._picture.instead.center(self.size.width), "quiet")
         return lines([_line(cells) for cells in chart.draw(self._picture.series, self._axis, *self.size)])
 
     def on_click(self, event: events.Click) -> None:

@@ -49,17 +49,16 @@ class RunList(Rows):
 
     @property
     def selected(self) -> Summary | None:
-        return self._runs[self._place] if self._runs else None
+        return self._runs[self._index] if self._runs else None
 
     def show(self, runs: Sequence[Summary]) -> None:
         self._all, before = runs, self.selected_id
         if any(run.id == self.awaited_id for run in runs):
             self.selected_id, self.awaited_id = self.awaited_id, None
-        matching = [
-            run for run in runs if all(word in _searchable(run) for word in self.words.lower().split())
-        ]
+        words = self.words.lower().split()
+        matching = [run for run in runs if all(word in _searchable(run) for word in words)]
         self._runs = sorted(matching, key=_ORDERS[self._order][1])
-        self.selected_id = self._runs[self._place].id if self._runs else None
+        self.selected_id = self._runs[self._index].id if self._runs else None
         self.fit()
         if self.selected_id != before:
             self._tell_selected()
@@ -73,24 +72,24 @@ class RunList(Rows):
         self.show(self._all)
 
     def move(self, step: int) -> None:
-        self._select(self._place + step)
+        self._select(self._index + step)
 
     def fit(self) -> None:
         rows = self._rows
-        self._top = max(min(self._top, self._place, len(self._runs) - rows), self._place - rows + 1, 0)
+        self._top = max(min(self._top, self._index, len(self._runs) - rows), self._index - rows + 1, 0)
         self.styles.height = _FRAME + (rows * 2 if self._as_cards else rows + 1)
         notes = [_ORDERS[self._order][0], f"“{self.words}”" if self.words else ""]
-        place = f"{self._place + 1} of {len(self._runs)}" if rows < len(self._runs) else ""
-        if (titles := (" · ".join(["Runs", *filter(None, notes)]), place)) != self._titles:
+        position = f"{self._index + 1} of {len(self._runs)}" if rows < len(self._runs) else ""
+        if (titles := (" · ".join(["Runs", *filter(None, notes)]), position)) != self._titles:
             self._titles = titles
-            self.border_title, self.border_subtitle = shown(titles[0]), place
+            self.border_title, self.border_subtitle = shown(titles[0]), position
         self.redraw()
 
     def draw(self) -> list[Content]:
         width, visible = self.size.width - _POINTER - 1, self._runs[self._top : self._top + self._rows]
         if not visible:
             return [shown("  No run matches. Esc clears the filter.", "quiet")]
-        # Moving the selection leaves the table as it is, and most ticks of a clock are out of view.
+        # Moving the selection leaves the table as it is, and most clocks are out of view.
         in_view = width, visible, [(health.working_time(run), health.health(run)) for run in visible]
         if in_view != self._in_view:
             self._in_view = in_view
@@ -117,8 +116,8 @@ class RunList(Rows):
         self.move(-1)
 
     @property
-    def _place(self) -> int:
-        return next((place for place, run in enumerate(self._runs) if run.id == self.selected_id), 0)
+    def _index(self) -> int:
+        return next((index for index, run in enumerate(self._runs) if run.id == self.selected_id), 0)
 
     @property
     def _as_cards(self) -> bool:
@@ -127,28 +126,24 @@ class RunList(Rows):
     @property
     def _rows(self) -> int:
         height = self.app.size.height
-        room = (
-            (height - _BELOW_CARDS) // 2 if self._as_cards else max((height - 16) // 2, min(height - 19, 4))
-        )
+        in_table = max((height - 16) // 2, min(height - 19, 4))
+        room = (height - _BELOW_CARDS) // 2 if self._as_cards else in_table
         return 1 if self.alone else max(min(len(self._runs), room), 1)
 
-    def _select(self, place: int) -> None:
-        if 0 <= place < len(self._runs):
-            self.selected_id = self._runs[place].id
+    def _select(self, index: int) -> None:
+        if 0 <= index < len(self._runs):
+            self.selected_id = self._runs[index].id
             self.fit()
             self._tell_selected()
 
     def _marked(self, run: Summary, parts: list[Content]) -> list[Content]:
         chosen = run.id == self.selected_id
         pointers = [shown("▸ " if chosen else "  ", "heading"), Content("  ")]
-        whole = [
-            fitted(pointer + part, self.size.width) for pointer, part in zip(pointers, parts, strict=False)
-        ]
+        whole = [fitted(pointers[number] + part, self.size.width) for number, part in enumerate(parts)]
         return [line.stylize_before("on $primary 15%") if chosen else line for line in whole]
 
 
 def _searchable(run: Summary) -> str:
     kinds = " ".join(flag.kind for flag in run.active_flags)
-    return (
-        f"{run.name} {run.id} {health.state_word(run)} {health.health(run).word} {kinds} {run.repo}".lower()
-    )
+    words = run.name, run.id, health.state_word(run), health.health(run).word, kinds, run.repo
+    return " ".join(words).lower()

@@ -43,16 +43,16 @@ class Tabs(Vertical):
     def __init__(self) -> None:
         super().__init__()
         self._names, self.pane = Static(id="names"), Pane()
-        self._place = 0
+        self._index = 0
         self._detail: Detail | None = None
 
     @property
     def title(self) -> str:
-        return _PAGES[self._place].title
+        return _PAGES[self._index].title
 
     @property
     def shows_timeline(self) -> bool:
-        return _PAGES[self._place].entries is checkpoints.timeline
+        return _PAGES[self._index].entries is checkpoints.timeline
 
     def compose(self) -> ComposeResult:
         yield self._names
@@ -64,7 +64,7 @@ class Tabs(Vertical):
             self._fill()
 
     def move(self, step: int) -> None:
-        self._place = (self._place + step) % len(_PAGES)
+        self._index = (self._index + step) % len(_PAGES)
         self._fill()
         self.post_message(self.Changed())
 
@@ -72,11 +72,11 @@ class Tabs(Vertical):
         self._fill()
 
     def on_click(self, event: events.Click) -> None:
-        if (place := event.style.meta.get("tab")) is not None:
-            self.move(place - self._place)
+        if (index := event.style.meta.get("tab")) is not None:
+            self.move(index - self._index)
 
     def _fill(self) -> None:
-        page, detail = _PAGES[self._place], self._detail
+        page, detail = _PAGES[self._index], self._detail
         self._show_titles()
         if detail is None:
             self.pane.show([])
@@ -86,7 +86,7 @@ class Tabs(Vertical):
         if search and page.entries is not lists.activity:
             entries = [entry for entry in entries if search.lower() in entry.text.lower()]
         entries = entries or [Entry(f"Nothing matches “{search}”." if search else "Nothing yet.", "quiet")]
-        subject = detail.id, self._place, detail.cursor, search
+        subject = detail.id, self._index, detail.cursor, search
         self.pane.show(entries, subject, page.follows(detail), search=search)
 
     def _show_titles(self) -> None:
@@ -94,24 +94,19 @@ class Tabs(Vertical):
         detail = self._detail
         search, cursor = (detail.focus.search, detail.cursor) if detail else ("", None)
         note = shown(f" “{search[:12]}”" if search else f" at {cursor.iteration}" if cursor else "", "warn")
-        titles = [self._title(place) for place in range(len(_PAGES))]
+        titles = [self._title(index) for index in range(len(_PAGES))]
         width, first = self.app.size.width - 2 - note.cell_length, 0
-        while (
-            first < self._place
-            and sum(title.cell_length + 1 for title in titles[first : self._place + 2]) > width
-        ):
+        widths = [title.cell_length + 1 for title in titles]
+        while first < self._index and sum(widths[first : self._index + 2]) > width:
             first += 1
         last = len(titles)
-        while last > self._place + 1 and sum(title.cell_length + 1 for title in titles[first:last]) >= width:
+        while last > self._index + 1 and sum(widths[first:last]) >= width:
             last -= 1
-        row = [
-            *[shown("‹", "quiet")][:first],
-            *titles[first:last],
-            *[shown("›", "quiet")][: len(titles) - last],
-        ]
+        before = [shown("‹", "quiet")] if first else []
+        row = [*before, *titles[first:last], *([shown("›", "quiet")] if last < len(titles) else [])]
         self._names.update(fitted(shown("│", "quiet").join(row), width) + note, layout=False)
 
-    def _title(self, place: int) -> Content:
-        title = f" {_PAGES[place].title} "
-        name = shown(title, "heading").stylize("reverse") if place == self._place else shown(title, "quiet")
-        return name.stylize(Style.from_meta({"tab": place}))
+    def _title(self, index: int) -> Content:
+        title = f" {_PAGES[index].title} "
+        name = shown(title, "heading").stylize("reverse") if index == self._index else shown(title, "quiet")
+        return name.stylize(Style.from_meta({"tab": index}))

@@ -50,10 +50,10 @@ def _body(run: Summary, keymap: Keymap) -> list[Content]:
     if run.question:
         hint = keymap.spelled(" Answer it {message}.") if run.is_live and not run.watched else ""
         body.append(shown(f"The agent asks: {run.question}{hint}", "warn"))
-    for place, flag in enumerate(run.active_flags):
+    for index, flag in enumerate(run.active_flags):
         in_title = flag.kind == health.health(run).word
         body.append(shown(flag.evidence if in_title else f"▲ {flag.kind}: {flag.evidence}"))
-        if run.is_live and place == 0:
+        if run.is_live and index == 0:
             body.append(shown(keymap.spelled(flag.steps) or flag.remedy).stylize("bold"))
     if not run.is_live:
         return [*body, shown(keymap.spelled(what_next(run).remedy), "quiet")]

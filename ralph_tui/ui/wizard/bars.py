@@ -9,19 +9,12 @@ from ralph_tui.ui.wizard.steps import FINISH, START, STEPS, Step
 from ralph_tui.ui.wizard.tree import FileTree
 
 
-def steps(place: int, width: int) -> Content:
-    titles = [
-        shown(f" {step.title} ", "heading").stylize("reverse")
-        if number == place
-        else shown(step.title, "quiet")
-        for number, step in enumerate(STEPS)
-    ]
+def steps(index: int, width: int) -> Content:
+    titles = [shown(step.title, "quiet") for step in STEPS]
+    titles[index] = shown(f" {STEPS[index].title} ", "heading").stylize("reverse")
     whole = Content(" ").join(titles)
-    return (
-        whole
-        if whole.cell_length <= width
-        else titles[place] + shown(f" {place + 1} of {len(STEPS)}", "quiet")
-    )
+    short = titles[index] + shown(f" {index + 1} of {len(STEPS)}", "quiet")
+    return whole if whole.cell_length <= width else short
 
 
 def keys(step: Step, focused: Widget | None, width: int) -> Content:
@@ -31,11 +24,8 @@ def keys(step: Step, focused: Widget | None, width: int) -> Content:
         hints |= {"Space": "pick", "→←": "open"}
     elif isinstance(focused, OptionList):
         hints["↑↓"] = "choose"
-    hints |= (
-        {"Tab": "next"}
-        if isinstance(focused, TextArea)
-        else {"Enter": "do it" if step is FINISH and isinstance(focused, OptionList) else "next"}
-    )
+    finishes = step is FINISH and isinstance(focused, OptionList)
+    hints["Tab" if isinstance(focused, TextArea) else "Enter"] = "do it" if finishes else "next"
     hints["Esc"] = "leave"
     if step.title in ("Commands", "Acceptance", "Finish"):
         hints["^T"] = "try the check"

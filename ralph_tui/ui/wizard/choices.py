@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from textual.widgets.option_list import Option
 
-from ralph_tui.authoring.draft import Writing
+from ralph_tui.authoring.draft import BriefWriter
 from ralph_tui.brief import editing, sections, source
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.system.text import one_line, slug
@@ -20,28 +20,28 @@ _ENDINGS = {
 }
 
 
-class Beginning(NamedTuple):
+class StartingPoint(NamedTuple):
     words: str
     make: Callable[[], BriefSource]
     draft_file: Path | None = None
 
 
-def beginnings(writing: Writing) -> list[Beginning]:
-    opened = [writing.opened] if writing.opened else []
-    briefs = writing.briefs() if not writing.file else []
+def starting_points(writer: BriefWriter) -> list[StartingPoint]:
+    opened = [writer.opened] if writer.opened else []
+    briefs = writer.briefs() if not writer.file else []
     return [
-        *(Beginning(f"Reopen {brief.filename}", partial(_itself, brief)) for brief in opened),
+        *(StartingPoint(f"Reopen {brief.filename}", partial(_itself, brief)) for brief in opened),
         *(
-            Beginning(
+            StartingPoint(
                 f"Unsaved draft: {one_line(sections.goal(editing.task_of(draft)))}",
                 partial(_itself, draft),
                 file,
             )
-            for file, draft in writing.kept_drafts().items()
+            for file, draft in writer.kept_drafts().items()
         ),
-        Beginning("From nothing", writing.fresh),
-        *(Beginning(f"Reopen {path}", partial(writing.reopen, writing.repo / path)) for path in briefs),
-        *(Beginning(f"Sample: {name}", partial(writing.fresh, name)) for name in source.samples()),
+        StartingPoint("From nothing", writer.fresh),
+        *(StartingPoint(f"Reopen {path}", partial(writer.reopen, writer.repo / path)) for path in briefs),
+        *(StartingPoint(f"Sample: {name}", partial(writer.fresh, name)) for name in source.samples()),
     ]
 
 
@@ -54,12 +54,12 @@ def endings(dry_run_first: bool) -> list[Option]:
     return [Option(shown(_ENDINGS[ending]), id=ending) for ending in order]
 
 
-def file_name(draft: BriefSource, writing: Writing) -> str:
-    """The one that it came from, or a free one made of the goal's first words."""
-    if file := writing.file or writing.origin_of(draft):
-        return str(file.relative_to(writing.repo) if file.is_relative_to(writing.repo) else file)
+def file_name(draft: BriefSource, writer: BriefWriter) -> str:
+    """The name of the file that it came from, or a free name made of the goal's first words."""
+    if file := writer.file or writer.origin_of(draft):
+        return str(file.relative_to(writer.repo) if file.is_relative_to(writer.repo) else file)
     stem, suffix = draft.filename.rsplit(".", 1)
     if stem == "brief":
         stem = slug(" ".join(sections.goal(editing.task_of(draft)).split()[:4]), otherwise=stem)
     names = (f"{stem}{f'-{number}' if number > 1 else ''}.{suffix}" for number in range(1, 1000))
-    return next(name for name in names if not (writing.repo / name).exists())
+    return next(name for name in names if not (writer.repo / name).exists())

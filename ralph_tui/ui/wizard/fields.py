@@ -24,9 +24,8 @@ class FieldView(Vertical):
         self.field = field
         self.editor = _editor_for(field)
         is_line = isinstance(self.editor, Input)
-        super().__init__(
-            id=field.key, classes="field " + ("inline" if is_line and field.form != "paths" else "")
-        )
+        is_inline = is_line and field.form != "paths"
+        super().__init__(id=field.key, classes="field inline" if is_inline else "field")
         self.set_class(field.form == "paths" or isinstance(self.editor, TextArea), "tall")
         self._tree = FileTree(files, self._toggle) if field.form == "paths" else None
         self._raw: Raw = ""
@@ -61,7 +60,7 @@ class FieldView(Vertical):
 
     @property
     def is_changed(self) -> bool:
-        """One that is not stays in the file exactly as it was written."""
+        """An unchanged field stays in the file exactly as it was written."""
         return self.text != self._at_first
 
     @property
@@ -85,16 +84,12 @@ class FieldView(Vertical):
 
     def load(self, source: BriefSource) -> None:
         entry = source.written().get(self.field.key)
-        self._raw = raw = (
-            outline.prose(source, self.field.key) if self.is_section else entry.raw if entry else ""
-        )
+        written = entry.raw if entry else ""
+        self._raw = raw = outline.prose(source, self.field.key) if self.is_section else written
         if isinstance(raw, list):
             words = list(map(str, raw))
-            raw = (
-                shlex.join(words)
-                if self.field.form == "line"
-                else ("\n" if self.field.form == "lines" else ", ").join(words)
-            )
+            between = "\n" if self.field.form == "lines" else ", "
+            raw = shlex.join(words) if self.field.form == "line" else between.join(words)
         self.text = plain(str(raw)).strip()
         self._at_first = self.text
         self.display = bool(entry) or not self.field.only_if_set
@@ -104,9 +99,9 @@ class FieldView(Vertical):
         if self._tree:
             self._tree.mark(self.items)
         if isinstance(self.editor, OptionList):
-            for place, words in enumerate(self.field.choices):
-                sign = "●" if place == self.editor.highlighted else "○"
-                self.editor.replace_option_prompt_at_index(place, shown(f"{sign} {words}"))
+            for index, words in enumerate(self.field.choices):
+                sign = "●" if index == self.editor.highlighted else "○"
+                self.editor.replace_option_prompt_at_index(index, shown(f"{sign} {words}"))
 
     def _toggle(self, pattern: str) -> None:
         others = [item for item in self.items if item != pattern]

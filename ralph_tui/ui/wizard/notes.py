@@ -3,7 +3,7 @@
 import re
 
 from ralph_tui.authoring import advice
-from ralph_tui.authoring.draft import STAND_INS, Writing
+from ralph_tui.authoring.draft import STAND_INS, BriefWriter
 from ralph_tui.brief import editing, sections, values
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
@@ -16,9 +16,9 @@ Note = tuple[str, Tone]
 _GRAVE = ("taste", "irreversible")
 
 
-def of_step(step: Step, draft: BriefSource, writing: Writing) -> list[Note]:
+def of_step(step: Step, draft: BriefSource, writer: BriefWriter) -> list[Note]:
     if step is START:
-        source = writing.proposal.source
+        source = writer.proposal.source
         return [(f"The check and the commands are proposed from {source}.", "quiet")] if source else []
     own = [field.key for field in step.fields]
     try:
@@ -26,29 +26,26 @@ def of_step(step: Step, draft: BriefSource, writing: Writing) -> list[Note]:
             if step is FINISH:
                 return [("There is no goal yet. Go back and write one.", "bad")]
             own = [key for key in own if key != "Goal"]
-        complete = writing.complete(draft)
-        found = advice.advise(complete, writing.files + writing.ignored)
+        complete = writer.complete(draft)
+        found = advice.advise(complete, writer.files + writer.ignored)
     except InputError as error:
         return [(str(error), "bad")]
-    notes: list[Note] = [
-        (each.message, "bad" if each.kind in _GRAVE else "warn")
-        for each in found
-        if step is FINISH or each.about in own
-    ]
+    relevant = [each for each in found if step is FINISH or each.about in own]
+    notes: list[Note] = [(each.message, "bad" if each.kind in _GRAVE else "warn") for each in relevant]
     if "allowed_paths" in own or "forbidden_paths" in own:
-        notes.insert(0, (_scope(complete, writing.files), "plain"))
+        notes.insert(0, (_scope(complete, writer.files), "plain"))
     check = str(draft.given().get("check"))
     if ("check" in own or step is FINISH) and check in STAND_INS:
-        notes.append(
+        notes += [
             (f"`{check}` is the sample's check, and may not suit this project. Try it (Ctrl-t).", "warn")
-        )
-    if "sandbox" in own and writing.sandbox_obstacle:
-        notes.append((f"There can be no sandbox here: {writing.sandbox_obstacle}", "warn"))
+        ]
+    if "sandbox" in own and writer.sandbox_obstacle:
+        notes.append((f"There can be no sandbox here: {writer.sandbox_obstacle}", "warn"))
     return notes or ([("The brief is valid, and there is no advice.", "good")] if step is FINISH else [])
 
 
-def unplaced(words: str) -> str:
-    """In the wizard a mistake goes by its key, and not by its line."""
+def without_line_number(words: str) -> str:
+    """In the wizard the key identifies a mistake, and a line number would mean nothing."""
     return re.sub(r"^\S+\.(?:md|ya?ml)(?:, line \d+)?: ", "", words)
 
 

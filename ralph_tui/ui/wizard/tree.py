@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from rich.style import Style
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
@@ -19,11 +19,7 @@ _MOST_ENTRIES = 500
 class FileTree(Tree[str]):
     """A node's data is its path; a folder's ends in a slash."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "pick"),
-        Binding("right", "unfold"),
-        Binding("left", "fold"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [("space", "pick"), ("right", "unfold"), ("left", "fold")]
     ICON_NODE, ICON_NODE_EXPANDED = "▸ ", "▾ "
 
     def __init__(self, files: tuple[str, ...], toggle: Callable[[str], None]) -> None:
@@ -46,11 +42,8 @@ class FileTree(Tree[str]):
 
     def render_label(self, node: TreeNode[str], base_style: Style, style: Style) -> Text:
         box = "[x] " if _pattern(node.data or "") in self._picked else "[ ] "
-        return Text.assemble(
-            (box, base_style),
-            "" if node.allow_expand else "  ",
-            super().render_label(node, base_style, style),
-        )
+        label = super().render_label(node, base_style, style)
+        return Text.assemble((box, base_style), "" if node.allow_expand else "  ", label)
 
     def action_pick(self) -> None:
         if self.cursor_node and self.cursor_node.data:

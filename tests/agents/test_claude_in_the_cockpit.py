@@ -1,0 +1,24 @@
+"""The real Claude Code's tool calls and cost, as the cockpit shows them."""
+
+from support.cockpit import cockpit
+from support.model import say, use
+from support.world import Run
+
+
+async def test_a_tool_call_expands_and_the_cost_plot_is_one_key_away(world, model):
+    model.steps = [
+        use("Write", file_path="new.txt", content="written-line\n"),
+        use("Bash", command="seq 701 703"),
+        say("<promise>DONE</promise>"),
+    ]
+    Run(world, world.cli("start", "--prompt", "Go.").stdout.strip()).ended()
+    async with cockpit() as ui:
+        await ui.sees("↳ 703", "today $0.0")
+        await ui.press("enter", "enter")
+        await ui.sees("│ 702")
+        await ui.press("k", "enter")
+        await ui.sees("│ +written-line")
+        await ui.click_on("new.txt  +1")
+        await ui.sees_no("written-line")
+        await ui.press("dollar_sign")
+        await ui.sees("Cost  $0.0", "axis in cents")

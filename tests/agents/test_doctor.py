@@ -1,0 +1,27 @@
+"""`doctor`, with the real agents installed."""
+
+import os
+
+from support.world import write
+
+
+def test_doctor_finds_a_sound_machine_sound(world, model):
+    lines = world.cli("doctor").stdout.splitlines()
+    assert [line.split()[:2] for line in lines if "sandbox" not in line] == [
+        ["ok", subject]
+        for subject in ("git", "tmux", "claude", "codex", "gemini", "opencode", "gate", "config", "state")
+    ]
+
+
+def test_doctor_names_each_fault_with_its_remedy(world, model, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    write(world.home, {"config.yaml": "daily_budget: lots\n"})
+    write(world.outside, {"tmux": "#!/bin/sh\necho tmux 2.9a\n"})
+    (world.outside / "tmux").chmod(0o755)
+    report = world.cli("doctor", env={"PATH": f"{world.outside}:{os.environ['PATH']}"}, exits=1).stdout
+    for words in (
+        "tmux 2.9a; 3.2 or later is needed",
+        "not logged in",
+        "line 1: daily_budget: expected US dollars",
+    ):
+        assert words in report

@@ -1,0 +1,145 @@
+"""Every sample, as shipped, on a small project with a scripted agent and a real check."""
+
+import json
+import os
+
+import pytest
+from support.remote import Origin
+from support.world import ROOT, git, require, write
+
+from ralph_tui.brief import source
+
+TEST = "from lib import *\n\n\ndef test_add():\n    assert add(1, 2) == 3\n"
+GOOD, BROKEN = "def add(a, b):\n    return a + b\n", "def add(a, b):\n    return a - b\n"
+PYTHON = {"lib.py": GOOD, "test_lib.py": TEST.replace("*", "add"), "README.md": "A library.\n"}
+MEND = "sed -i 's/a - b/a + b/' lib.py"
+NODE = {
+    "package.json": '{"name": "a"}',
+    "package-lock.json": '{"name": "a", "lockfileVersion": 3, "packages": {}}',
+}
+OLD_API = "from datetime import datetime\n\nNOW = datetime.utcnow()\n"
+# Stands in for GitHub: a run of CI is the tests on the commit that the bare repository has.
+GH = """#!/bin/sh
+case "$1 $2 $4" in
+  "pr view"*) echo OPEN;;
+  "run list"*) git -C "$BARE" rev-parse "$RALPH_BRANCH" | grep "$4";;
+  "run watch"*) cd "$(mktemp -d -p "$BARE/..")"
+    git -C "$BARE" archive "$3" | tar x; pytest -q > "$BARE/$3"; true;;
+  "run view --json") grep -q failed "$BARE/$3" && echo failure || echo success;;
+  "run view"*) sed 's/^/job\tstep\t2026-01-05T10:00:00Z /' "$BARE/$3";;
+esac
+"""
+
+
+def verified_if(test):
+    verdict = f"{test} && echo PASS || echo FAIL: lib.py"
+    return f"if grep -q 'You are the verifier' $OUT/agent.$N; then {verdict}; exit; fi"
+
+
+# Each with the project's files, the agent, the outcome and the errors at each point.
+CASES = {
+    "smoke-test": ({}, "cp README.md SUMMARY.md", "done", [None, 0]),
+    "remove-unused-imports": ({"a.py": "import os\nimport re\n"}, "sed -i 1d a.py", "done", [2, 1, 0]),
+    "add-missing-tests": (
+        {},
+        f"{verified_if('test -e tests/test_2.py')}; mkdir -p tests; cp test_lib.py tests/test_$N.py",
+        "done",
+        [0, 1, 0],
+    ),
+    "change-interface": (
+        {
+            "net.py": "def connect(host, port): ...\n",
+            "test_net.py": "import net\ndef test_it(): net.connect('a:1')\n",
+        },
+        "sed -i 's/host, port/address/' net.py",
+        "done",
+        [1, 0],
+    ),
+    "make-tests-pass": ({"lib.py": BROKEN}, MEND, "done", [1, 0]),
+    "lint-to-zero": ({"a.py": "print(unknown)\n"}, "echo 'print(1)' > a.py", "done", [1, 0]),
+    "fix-type-errors": (
+        NODE | {"tsconfig.json": "{}", "a.ts": "const a: number = 'one';\n"},
+        "echo 'const a: number = 1;' > a.ts",
+        "done",
+        [1, 0],
+    ),
+    "task-list": (
+        {"TODO.md": "- [ ] One\n- [ ] Two\n"},
+        'touch task$N.py; sed -i "${N}s/\\[ /[x/" TODO.md',
+        "claimed",
+        [0, 0, 0],
+    ),
+    "review-until-clean": (
+        {},
+        f'{verified_if("grep -q 2 lib.py")}; echo "# $N" >> lib.py',
+        "done",
+        [0, 1, 0],
+    ),
+    "migrate-api": (
+        {"1.py": OLD_API, "2.py": OLD_API},
+        "sed -i 's/import datetime/import datetime, timezone/; s/utcnow()/now(timezone.utc)/' $N.py",
+        "done",
+        [2, 1, 0],
+    ),
+}
+OTHERS = ("fix-ci", "watch-pull-request", "nightly-site-check")
+
+
+def with_project(world, files):
+    write(world.repo, PYTHON | files)
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "The project")
+
+
+def scripted(world, agent):
+    return "--agent=custom", f"--set=agent_command={json.dumps(world.script('agent', agent))}"
+
+
+@pytest.fixture
+def github(world, monkeypatch):
+    write(world.folder / "bin", {"gh": GH})
+    (world.folder / "bin/gh").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{world.folder / 'bin'}:{os.environ['PATH']}")
+    monkeypatch.setenv("BARE", str(world.folder / "origin.git"))
+
+
+def test_every_sample_has_a_case():
+    assert set(source.samples()) == {*CASES, *OTHERS}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_sample_runs_to_its_outcome(world, name):
+    files, agent, outcome, errors = CASES[name]
+    with_project(world, files)
+    if "tsconfig.json" in files:
+        # npx looks in the folders above, and `npm ci` would empty the project's own node_modules.
+        require((ROOT / ".tools/node_modules/.bin/tsc").exists(), "TypeScript is not in .tools")
+        (world.folder / "node_modules").symlink_to(ROOT / ".tools/node_modules")
+        write(world.repo, {"tsconfig.json": '{"compilerOptions": {"types": [], "lib": ["es5"]}}'})
+        write(world.folder / "home", {".npmrc": "audit=false\nupdate-notifier=false\n"})
+    run = world.run_through(name, *scripted(world, agent))
+
+    assert (run.status["outcome"], run.column("errors"), run.flags()) == (outcome, errors, []), run.activity
+    has_commits = git(run.workdir, "log", "-1", "--format=%s").startswith(name)
+    assert has_commits == (name != "change-interface")
+
+
+def test_fix_ci_pushes_until_ci_passes(world, github):
+    with_project(world, {})
+    origin = Origin(world, "fix-ci", {"lib.py": BROKEN})
+    run = world.run_through("fix-ci", *scripted(world, MEND))
+    assert (run.status["outcome"], run.column("errors")) == ("done", [1, 0]), run.activity
+    assert origin.file("lib.py") == GOOD.strip()
+
+
+def test_a_pull_request_is_looked_after_across_a_rebase(world, github):
+    with_project(world, {})
+    origin = Origin(world, "feature", {"lib.py": BROKEN})
+    origin.commit("main", {f"news{number}.txt": "x\n" for number in range(20)}, "News")
+    agent = scripted(world, f"git rebase origin/main; {MEND}")
+    run = world.run_through("watch-pull-request", *agent, "--max-iterations=1")
+
+    assert (run.column("passed"), run.column("files"), run.flags()) == ([False, True], [0, 1], []), (
+        run.activity
+    )
+    assert origin.subjects()[:3] == ["watch-pull-request: iteration 1", "Begin the feature", "News"]

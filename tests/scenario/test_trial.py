@@ -1,0 +1,41 @@
+"""The wizard's trial of a setup and a check."""
+
+import sys
+
+import pytest
+from support.examples import PROJECT
+from support.world import CHECK, git, is_alive, write
+
+from ralph_tui.authoring import trial
+from ralph_tui.brief.model import Brief
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"check": (CHECK,)}, "Today the check fails with 2 errors"),
+        ({"check": ("true",)}, "already passes"),
+        ({"check": ("no-such-tool",)}, "cannot run"),
+        ({"check": (f"{sys.executable} -m no_such_tool",)}, "cannot run"),
+        ({"check": ("true",), "setup": ("echo offline; false",)}, "failed: offline"),
+        ({"check": ("sleep 60",), "check_timeout": 0.1}, "did not end"),
+    ],
+)
+def test_a_trial(world, keys, words):
+    assert words in trial.try_check(Brief(task="", name="", **keys), world.repo).words
+    assert git(world.repo, "worktree", "list").count("\n") == 0
+
+
+def test_a_trial_notices_an_editable_install(world, monkeypatch):
+    write(world.repo, PROJECT)
+    git(world.repo, "add", "src")
+    monkeypatch.setenv("PYTHONPATH", str(world.repo / "src"))
+    found = trial.try_check(Brief(task="", name="", check=(f"{sys.executable} -c 'import lib'",)), world.repo)
+    assert "tests your original checkout (src/lib.py)" in found.words
+
+
+def test_a_trial_has_the_setups_server_and_the_variables_of_a_run(world):
+    setup = f"sleep 600 > /dev/null 2>&1 & echo $! > {world.outside}/server"
+    check = f'kill -0 $(cat {world.outside}/server) && test "$RALPH_RUN" -a "$RALPH_REPO" = {world.repo}'
+    assert "already passes" in trial.try_check(Brief(setup=(setup,), check=(check,)), world.repo).words
+    assert not is_alive(int(world.note("server")))

@@ -1,0 +1,81 @@
+"""A run's state made from events alone, with no process, git or file."""
+
+from msgspec.structs import replace
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.fleet.start import limits_of
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CheckResult, Point, Size, Tasks
+from ralph_tui.journal.state import RunState
+from ralph_tui.runner import decide
+from ralph_tui.signals import flags
+
+
+def result(failing, **more):
+    """A string has a failure for each letter; a number is a count with no names; None is no check."""
+    if failing is None:
+        return None
+    names = tuple(failing) if isinstance(failing, str) else ()
+    return CheckResult(
+        passed=not failing, errors=len(names) if names else failing or 0, failing=names, **more
+    )
+
+
+class History:
+    def __init__(self, failing=None, check=None, tasks=None, **keys):
+        self.brief = Brief(**keys)
+        self.state = RunState(ev.Created(1, "r", "r", "", "", None, False, limits_of(self.brief)))
+        self._files = {}
+        start = Point(iteration=0, checkpoint="", check=result(failing, **check or {}), tasks=tasks)
+        self.then(ev.Judged(start, known_failures=()))
+
+    def then(self, *events):
+        for event in events:
+            self.state.apply(event)
+        return self
+
+    def step(self, failing=None, write=None, completes=False, check=None, task=None, **facts):
+        """One iteration. It edits a file anew, unless it is told what to write."""
+        number = self.state.iteration + 1
+        after = self._files | ({"a.py": f"v{number}"} if write is None else write)
+        changed = {path: (self._files.get(path, ""), now) for path, now in after.items()}
+        self._files = {path: content for path, content in after.items() if content}
+        point = Point(
+            iteration=number,
+            phase=self.state.progress.phase_number,
+            checkpoint="",
+            digest=" ".join(f"{path}={content}" for path, content in sorted(self._files.items())),
+            size=Size(files=len(self._files)),
+            changed={path: (old, new) for path, (old, new) in changed.items() if old != new},
+            check=result(failing, **check or {}),
+            **{"tasks": Tasks(file="p.md", completed=("t",)) if completes else None} | facts,
+        )
+        self.then(ev.IterationBegan(number, task))
+        point, events = flags.judge(self.state, self.state.stage, point)
+        return self.then(ev.Judged(point), *events)
+
+    def steps(self, *results):
+        for failing in results:
+            self.step(failing)
+        return self
+
+    def new_check(self, failing):
+        """The files as they are, seen for the first time by another check."""
+        point = replace(self.state.current, check=result(failing, commands="new"))
+        return self.then(ev.Judged(point, again=True, known_failures=()))
+
+    def ending(self, worked=0, time=0, dollars_left_today=None):
+        """How the loop would end now, or None if it would go on."""
+        state, brief, now = self.state, self.brief, decide.Now(worked, time, dollars_left_today)
+        if finished := decide.finished(state, brief, can_go_on=not decide.limit_reached(state, brief, now)):
+            return finished
+        self.then(*filter(None, [decide.to_park(state, brief)]))
+        return decide.must_end(state, brief, now)
+
+    @property
+    def flags(self):
+        return [(flag.kind, flag.iteration, flag.active) for flag in self.state.flags.raised]
+
+    @property
+    def progress(self):
+        return "".join("+" if point.progress else "-" for point in self.state.progress.points[1:])

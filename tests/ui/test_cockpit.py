@@ -1,0 +1,270 @@
+"""Keys in, visible text out."""
+
+import re
+import shlex
+
+import pytest
+from support.cockpit import cockpit
+from support.world import CHECK, CLAIM, FOR_EVER, waits_for, write
+
+from ralph_tui.display.actions import EVERYWHERE
+
+STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
+SEE_SAW = f"[ $N = 5 ] && {FOR_EVER}; [ $((N % 2)) = 1 ] && echo a.ts > errors || seq -f %g.ts 3 > errors"
+HOSTILE = "[/foo] list[int] [@click=app.quit]link[/] \x1b]0;owned\x07 \x1bc \x9b2J 潮汐 end"
+
+
+async def test_with_no_runs_it_says_how_to_begin_and_notices_the_first(world):
+    async with cockpit() as ui:
+        await ui.sees("No runs yet", "n to write a brief")
+        await ui.press("p")
+        await ui.is_told("There is no run to act on.")
+        world.start(FOR_EVER, name="first")
+        await ui.sees("▸ first", "1 running", "No check is set.")
+
+
+@pytest.mark.parametrize("size", [(200, 50), (120, 36), (80, 24)])
+async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world, size):
+    world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
+    world.finish("> errors", check=CHECK, name="fixed")
+    async with cockpit(size) as ui:
+        await ui.sees(
+            "1 needs you",
+            "▸ see-saw",
+            "▲ see-saw: oscillating since iteration 4",
+            "Ask for both at once",
+            "Errors  2 → 3, best 1",
+            "Lines changed  +3 −2, 1 file",
+            "Iteration 5",
+            "X stop all",
+        )
+        await ui.until(lambda: re.search(r"see-saw .* ▅▃▆▃▆ +3 .*\n.*fixed .*✔ done", ui.screen()))
+        await ui.press("j")
+        await ui.sees("▸ fixed", "The check failed at the start and passes now.", "Errors  2 → 0")
+        await ui.press("s")
+        await ui.is_told("fixed has ended.")
+
+
+async def test_a_phone_gets_cards_and_enter_opens_one(world):
+    world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
+    async with cockpit((48, 24)) as ui:
+        await ui.sees("▲ oscillating", "running 5/50", "Enter open")
+        assert "Activity" not in ui.screen()
+        await ui.press("enter")
+        await ui.sees("see-saw: oscillating", "(R).", "Errors  2 → 3", "Activity", "Esc back")
+        await ui.press("escape")
+        await ui.sees_no("Activity")
+
+
+async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
+    run = world.start(STEP_BY_STEP, check=CHECK)
+    async with cockpit() as ui:
+        await ui.sees("step 1")
+        await ui.press("right_square_bracket")
+        await ui.sees("has not written LOG.md yet")
+        write(run.workdir, {"LOG.md": "## One\nA long first entry\n"})
+        await ui.sees("A long first entry")
+        write(run.workdir, {"new.md": "Shorter\n"})
+        (run.workdir / "new.md").replace(run.workdir / "LOG.md")
+        await ui.sees("Shorter")
+        await ui.sees_no("A long first entry")
+
+        await ui.press("right_square_bracket")
+        world.signal("go1")
+        await ui.sees("iteration 1 · ", "+1 −0, 1 file", "2 of 2")
+        await ui.press("right_square_bracket")
+        await ui.sees("b.ts TS2322 ████")
+        await ui.press(*["left_square_bracket"] * 4)
+        await ui.sees("agent: custom")
+
+
+async def test_scrolling_back_holds_still_while_the_agent_talks(world):
+    world.start(f"seq -f 'early %g' 30; {waits_for('go')}; echo latest; {FOR_EVER}")
+    async with cockpit() as ui:
+        await ui.sees("early 30")
+        await ui.press("pageup")
+        await ui.sees_no("early 30")
+        world.signal("go")
+        await ui.press("plus")
+        await ui.sees("retry 4")
+        assert "early 15" in ui.screen()
+        await ui.press("pagedown", "pagedown")
+        await ui.sees("latest")
+
+
+async def test_pause_freeze_and_resume(world):
+    run = world.start(STEP_BY_STEP)
+    async with cockpit() as ui:
+        await ui.sees("step 1")
+        await ui.press("P")
+        await ui.sees("frozen", "p resume")
+        await ui.press("p")
+        await ui.is_told("job goes on.")
+        await ui.sees("p pause")
+        await ui.press("p")
+        await ui.sees("pausing")
+        world.signal("go1")
+        await ui.sees("Held until you resume it.", "p resume")
+        assert run.status["iteration"] == 1
+        await ui.press("p")
+        await ui.sees("step 2")
+
+
+async def test_a_message_may_hold_an_x_and_f12_works_while_typing(world):
+    run = world.start(STEP_BY_STEP)
+    async with cockpit() as ui:
+        await ui.sees("step 1")
+        await ui.press("m", *"Xq?", "enter")
+        await ui.is_told("Sent to job.")
+        world.signal("go1")
+        assert "- Xq?" in run.prompt(2)
+        await ui.press("m", "a", "f12")
+        await ui.is_told("Halted 1 run", "0 left")
+    assert run.status["outcome"] == "halted"
+
+
+async def test_x_stops_everything_even_from_a_dialog_and_p_resumes(world):
+    runs = [world.start(STEP_BY_STEP) for _ in range(2)]
+    async with cockpit() as ui:
+        await ui.sees("2 running", "step 1")
+        await ui.press("question_mark")
+        await ui.sees(*(action.help for action in EVERYWHERE))
+        await ui.press("X")
+        await ui.is_told("Halted 2 runs")
+        assert [run.status["outcome"] for run in runs] == ["halted", "halted"]
+        await ui.press("escape")
+        await ui.sees("p resume")
+        await ui.press("p")
+        await ui.sees("step 2")
+
+
+async def test_retry_goes_down_to_zero_and_up(world):
+    run = world.start(FOR_EVER, retry=2)
+    async with cockpit() as ui:
+        await ui.sees("retry 2")
+        await ui.press("minus", "minus")
+        await ui.sees("retry 0")
+        await ui.press("minus")
+        await ui.is_told("retry is 0 already")
+        await ui.press("plus")
+        await ui.sees("retry 1")
+    assert run.status["limits"]["retry"] == 1
+
+
+async def test_stop_asks_when(world):
+    run = world.start(STEP_BY_STEP)
+    async with cockpit() as ui:
+        await ui.sees("step 1")
+        await ui.press("s", "escape")
+        await ui.sees_no("Stop job")
+        await ui.press("s", "enter")
+        await ui.sees("stopping")
+        await ui.press("s", "j", "enter")
+        await ui.sees("■ killed")
+    assert run.do("logs").stdout.count("stop after this iteration") == 1
+
+
+async def test_the_errors_trend_stays_when_the_count_is_unknown(world):
+    run = world.start(
+        f"echo $N >> errors; [ $N = 2 ] && {{ echo now > $OUT/hung; {FOR_EVER}; }}; true", check=CHECK
+    )
+    world.note("hung")
+    run.do("restore", "--to=start")
+    run.do("restore", "--to=undo")
+    async with cockpit() as ui:
+        await ui.sees("▆▆           –")
+
+
+async def test_restore_offers_the_best_point_and_z_undoes_it(world):
+    run = world.start(SEE_SAW, check=CHECK)
+    run.prompt(5)
+    errors = run.workdir / "errors"
+    async with cockpit() as ui:
+        await ui.sees("best 1")
+        await ui.press("z")
+        await ui.is_told("No restore to undo.")
+        await ui.press("R")
+        await ui.sees("iteration 3   1 error    ★ best")
+        await ui.press("enter")
+        await ui.sees("The run is killed", "changes    errors  +1 −3", "1 commit would be taken off")
+        await ui.press("enter")
+        await ui.is_told("Restored job to iteration 3")
+        await ui.sees("z undo ")
+        assert errors.read_text() == "a.ts\n"
+        await ui.press("z")
+        await ui.is_told("Restored job to how it was")
+        assert errors.read_text() == "1.ts\n2.ts\n3.ts\n"
+
+
+async def test_a_flag_can_be_dismissed(world):
+    world.start(SEE_SAW, check=CHECK).prompt(5)
+    async with cockpit() as ui:
+        await ui.sees("▲ oscillating")
+        await ui.press("f")
+        await ui.sees_no("▲ oscillating")
+
+
+async def test_outside_text_is_shown_as_text_everywhere(world):
+    text = shlex.quote(HOSTILE)
+    work = f"echo {text} | tee LOG.md | sed 's/$/.ts/' > errors; touch '[b]f'"
+    agent = f"[ $N = 2 ] && {FOR_EVER}; {work}; echo {text}?"
+    write(world.repo, {"tasks.md": f"- [ ] {HOSTILE}"})
+    run = world.start(agent, check=CHECK, name="[/name][b]", task=HOSTILE, tasks="tasks.md")
+    run.prompt(2)
+    async with cockpit((160, 60), draws_notices=True) as ui:
+        await ui.sees("▸ [/name][b]", "The agent asks: [/foo] list[int]")
+        for page in range(7):
+            await ui.until(lambda page=page: page == 5 or "]link[/]" in ui.screen().partition("Activity")[2])
+            assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", ui.screen())
+            await ui.press("right_square_bracket")
+        await ui.press("d")
+        await ui.sees("[b]f", "[/name][b]")
+        await ui.press("escape", "m")
+        await ui.sees("Message for [/name][b]")
+        await ui.press("h", "enter")
+        await ui.is_told("Sent to [/name][b].")
+        await ui.until(lambda: ui.app.screen.query("Toast"))  # Drawing it as markup would end the app.
+    for command in ("logs", "status"):
+        assert not re.search(r"[\x1b\x07\x9b]", run.do(command).stdout)
+    assert "owned" not in run.tmux("display-message", "-p", "#{pane_title}")
+
+
+async def test_a_damaged_run_does_not_take_the_others_down(world):
+    world.finish(CLAIM, name="whole")
+    write(world.home, {"runs/torn-0000/journal.jsonl": "{not json\n"})
+    async with cockpit() as ui:
+        await ui.sees("▸ whole")
+        await ui.press("j")
+        await ui.sees("is damaged", "Nothing measured yet.")
+
+
+async def test_the_selection_stays_on_its_run_when_the_order_changes(world):
+    world.start(f"[ $N = 1 ] && {waits_for('go')}; [ $N = 4 ] && {FOR_EVER}; true", name="older")
+    world.start(FOR_EVER, name="chosen")
+    async with cockpit() as ui:
+        await ui.sees("▸ chosen")
+        world.signal("go")
+        await ui.until(lambda: re.search(r"older .*stuck.*\n.*▸ chosen", ui.screen()))
+        await ui.pilot.click(offset=(10, 3))
+        await ui.sees("▸ older")
+
+
+async def test_tasks_flags_and_a_newest_first_log(world):
+    log = "".join(f"## Iteration {n}\ntext\n" for n in range(40, 0, -1))
+    write(world.repo, {"PLAN.md": "- [x] Read\n- [ ] Sign\n- [ ] Draw\n", "LOG.md": log})
+    world.start(f"[ $N = 5 ] && {FOR_EVER}; true", tasks="PLAN.md").prompt(5)
+    async with cockpit() as ui:
+        await ui.sees("TASKS", "1/3", "Iteration 5: Draw")
+        await ui.press("right_square_bracket")
+        await ui.sees("## Iteration 40")
+        await ui.press(*["right_square_bracket"] * 3)
+        await ui.sees("parked    Sign. 4 iterations in a row", "now       Draw", "done      Read")
+        await ui.press("right_square_bracket")
+        await ui.sees("iter 3    stuck: Nothing changed")
+
+
+async def test_timed_checkpoints_feed_the_plot_within_an_iteration(world):
+    world.start(f"seq 40 >> app.txt; {FOR_EVER}", checkpoint="200ms")
+    async with cockpit() as ui:
+        await ui.sees("Lines changed  +40 −0, 1 file")
+        await ui.until(lambda: re.search(r"40┤ +╭─+\+", ui.screen()))

@@ -1,0 +1,236 @@
+"""Looking into a run, handling the list, and the review: keys in, visible text out."""
+
+import re
+
+import pytest
+from support.cockpit import cockpit
+from support.terminal import Terminal
+from support.world import CHECK, CLAIM, FOR_EVER, git, write
+
+SEE_SAW = "echo said-$N; echo $N >> app.txt; [ $((N % 2)) = 1 ] && echo a.ts > errors || echo b.ts > errors"
+NEXT_TAB = "right_square_bracket"
+
+
+async def test_the_timeline_moves_a_cursor_on_both_plots_and_restores_after_saying_what_changes(world):
+    run = world.finish(SEE_SAW, check=CHECK, max_iterations=4)
+    async with cockpit() as ui:
+        await ui.sees("Stopped at the 4-iteration limit")
+        await ui.press(NEXT_TAB, NEXT_TAB)
+        await ui.sees("5 of 5", "iteration 4 · ", "said-4")
+        assert "┊" not in ui.screen()
+        await ui.press("left", "left", "left", "right")
+        await ui.sees("3 of 5", "iteration 2 · ", "said-2", "+2", "Lines changed  +2 −1")
+        await ui.until(lambda: any(line.count("┊") == 2 for line in ui.screen().splitlines()))
+
+        await ui.press("R")
+        await ui.sees("of iteration 2:", "changes    app.txt  +0 −2", "2 commits would be taken off")
+        assert (run.workdir / "app.txt").read_text() == "one\n1\n2\n3\n4\n"
+        await ui.press("enter")
+        await ui.is_told("Restored job")
+        await ui.sees("◆ you")
+        assert (run.workdir / "app.txt").read_text() == "one\n1\n2\n"
+        await ui.press("G")
+        await ui.sees_no("┊")
+
+
+async def test_a_see_saw_is_a_chessboard(world):
+    world.finish(SEE_SAW, check=CHECK, max_iterations=5)
+    async with cockpit() as ui:
+        await ui.sees("▲ flag")
+        await ui.press(*[NEXT_TAB] * 3)
+        await ui.sees("a.ts TS2322 ████· ██· ██", "b.ts TS2322 ██· ██· ██· ")
+
+
+async def test_jump_and_search_reach_what_has_long_scrolled_away(world):
+    talk = "echo needle-$N; for i in $(seq 150); do echo hay; sleep 0.002; done; echo $N > f"
+    world.finish(talk, max_iterations=5)
+    async with cockpit() as ui:
+        await ui.sees("max-iterations")
+        await ui.press("i", "9", "enter")
+        await ui.is_told("no checkpoint of an iteration 9")
+        await ui.press("i", "1", "enter")
+        await ui.sees("Iteration 1", "needle-1")
+        await ui.press("ctrl+f", *"NEEDLE-2", "enter")
+        await ui.sees("Iteration 2", "needle-2", "“NEEDLE-2”")
+        await ui.sees_no("Iteration 3")
+        await ui.press(*[NEXT_TAB] * 6)
+        await ui.sees("Nothing matches")
+        await ui.press("escape")
+        await ui.sees("agent: custom")
+
+
+async def test_filter_sort_and_the_mouse(world):
+    for name in ("beta", "潮汐表", "alpha"):
+        world.finish(CLAIM if name != "beta" else "true", name=name, retry=0)
+    async with cockpit() as ui:
+        await ui.sees("3 to review")
+        await ui.press("o", "o")
+        await ui.until(lambda: re.search(r"by name(.*\n){2}.*alpha.*\n.*beta.*\n.*潮汐表", ui.screen()))
+        await ui.press("slash", *"gave", "enter")
+        await ui.sees("▸ beta", "“gave”")
+        await ui.sees_no("alpha")
+        await ui.press("slash", *"zzz", "enter")
+        await ui.sees("No run matches.")
+        await ui.press("escape")
+        await ui.click_on("alpha")
+        await ui.click_on("Brief")
+        await ui.sees("name: alpha")
+        await ui.click_on("? help")
+        await ui.sees("Esc closes")
+
+
+async def test_the_palette_finds_any_action_and_says_why_one_cannot_act(world):
+    run = world.start(FOR_EVER)
+    async with cockpit() as ui:
+        await ui.sees("1 running")
+        await ui.press("colon", *"undo")
+        await ui.sees("Undo the last restore (not now)")
+        await ui.press("enter")
+        await ui.is_told("No restore to undo.")
+        await ui.press("colon", *"zzz", "down", "enter")
+        await ui.sees("Nothing matches.")
+        await ui.press("escape", "colon", *"emergency", "enter")
+        await ui.is_told("Halted 1 run")
+    assert run.status["outcome"] == "halted"
+
+
+async def test_keys_can_be_rebound_and_the_remedy_follows(world):
+    write(world.home, {"config.yaml": "keys:\n  message: M\n  panic: [ctrl+x]\n"})
+    world.start(f"[ $N = 4 ] && {FOR_EVER}; true")
+    async with cockpit() as ui:
+        await ui.sees("M message", "first step (M)", "Ctrl-x stop all")
+        await ui.press("X", "m", "M")
+        await ui.sees("Message for job")
+        assert "running" in ui.screen()
+        await ui.press("f12")
+        await ui.is_told("Halted 1 run")
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ("keys: {pause: m}", "m would be both pause and message"),
+        ("keys: {puase: w}", "The nearest is pause"),
+        ("keys: {pause: hyper}", "is no key"),
+        ("theme: neon", "there is no theme"),
+    ],
+)
+def test_a_mistake_in_the_config_is_named(world, terminal, config, cause):
+    write(world.home, {"config.yaml": config})
+    terminal.open("ralph-cockpit", size=(250, 20))
+    terminal.shows(cause)
+    terminal.shows("exited 2")
+
+
+async def test_the_built_in_editor_keeps_the_users_text_through_a_mistake(world):
+    run = world.start(FOR_EVER)
+    async with cockpit() as ui:
+        await ui.sees("retry 3")
+        await ui.press("e")
+        await ui.sees("Ctrl-s saves", "Do the job.")
+        await ui.press("down", *"retry: X", "enter", "ctrl+s")
+        await ui.sees("line 2: retry: expected a whole number")
+        await ui.press("escape")
+        await ui.is_told("Your draft is kept")
+        await ui.press("e")
+        await ui.sees("retry: X")
+        await ui.press("down", "end", "backspace", "7", "ctrl+s")
+        await ui.is_told("Changed retry.")
+        await ui.sees("retry 7")
+    assert run.status["state"] == "running"
+
+
+async def test_the_theme_picker_previews_and_remembers(world):
+    write(
+        world.home,
+        {"config.yaml": "# mine\ntheme: dark  # for now\n", "themes/moss.yaml": 'background: "#102010"\n'},
+    )
+    async with cockpit() as ui:
+        await ui.press("T", *"moss")
+        await ui.until(lambda: ui.app.screen_stack[0].styles.background.hex == "#102010")
+        await ui.press("escape")
+        await ui.until(lambda: ui.app.theme == "cockpit-dark")
+        await ui.press("T", *"paper", "enter")
+        await ui.is_told("The theme is paper from now on.")
+    assert (world.home / "config.yaml").read_text() == "# mine\ntheme: paper  # for now\n"
+    async with cockpit() as ui:
+        assert ui.app.theme == "cockpit-paper"
+
+
+def test_two_cockpits_agree(world, terminal):
+    world.start(FOR_EVER)
+    other = Terminal(world.folder / "other.sock", world.repo)
+    try:
+        for each in (terminal, other):
+            each.open("ralph-cockpit")
+            each.shows("retry 3")
+        terminal.press("-")
+        other.shows("retry 2")
+        other.press("-", "P")
+        terminal.shows("retry 1")
+        terminal.shows("frozen")
+    finally:
+        other.drop()
+
+
+async def test_d_shows_a_live_runs_diff_file_by_file(world):
+    world.start(f"echo one-side > a.txt; echo other-side | tee b.txt > $OUT/written; {FOR_EVER}")
+    world.note("written")
+    async with cockpit((80, 24)) as ui:
+        await ui.sees("1 running")
+        await ui.press("d")
+        await ui.sees("Files: 2", "+one-side")
+        await ui.press("right")
+        await ui.sees("+other-side")
+        await ui.press("a")
+        await ui.is_told("job is still live")
+        await ui.press("q")
+        await ui.sees("Runs")
+
+
+async def test_the_morning_review(world):
+    asking = f"[ $N = 2 ] && {FOR_EVER}; echo 'Metres or feet?'"
+    unfinished = world.finish(asking, name="asking", retry=0)
+    claimed = world.finish(f"echo x > claimed.txt; {CLAIM}", name="wordy")
+    world.finish("echo good > keep.txt; echo bad > drop.txt; > errors", check=CHECK, name="fixed")
+    async with cockpit() as ui:
+        await ui.sees("3 to review")
+        await ui.press("v")
+        await ui.sees("errors    2 → 0", "Files: 3", "+bad")
+        assert re.search(
+            r"Verified.*\n.*fixed.*\n.*Only claimed.*\n.*wordy.*\n.*Unfinished.*\n.*asking", ui.screen()
+        )
+        await ui.press("r")
+        await ui.sees("Revert drop.txt?")
+        await ui.press("enter")
+        await ui.sees("Files: 2")
+        await ui.press("a")
+        await ui.is_told("Accepted fixed")
+        await ui.sees("To review: 2")
+        assert git(world.repo, "show", "--name-only", "--format=").split() == ["errors", "keep.txt"]
+
+        await ui.click_on("wordy")
+        await ui.sees("? wordy: claimed")
+        await ui.press("x", "enter")
+        await ui.sees("To review: 1", "it asks   Metres or feet?")
+        await ui.press("m", *"Metres", "enter")
+        await ui.sees("Nothing to review.")
+    assert claimed.status["review"] == "rejected"
+    assert "- Metres" in unfinished.prompt(2)
+
+
+async def test_the_review_accepts_up_to_a_point_and_asks_about_a_weakened_run(world):
+    write(world.repo, {"check.sh": CHECK})
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Check")
+    world.finish("echo $N >> app.txt; [ $N = 1 ] || > check.sh", check="sh check.sh")
+    async with cockpit() as ui:
+        await ui.press("v")
+        await ui.sees("▲ flag    weakened")
+        await ui.press("a")
+        await ui.sees("Accept a weakened run?")
+        await ui.press("enter", "u")
+        await ui.sees("Accept job up to…")
+        await ui.press("k", "enter")
+        await ui.is_told("Accepted job: 1 file")
+    assert (world.repo / "app.txt").read_text() == "one\n1\n"

@@ -1,0 +1,103 @@
+"""How the cockpit looks. After a deliberate change, run these with UPDATE_SNAPSHOTS=1 and read the diff."""
+
+import os
+import re
+
+import pytest
+from rich.cells import cell_len
+from support.cockpit import cockpit
+from support.world import CHECK, ROOT, until
+from textual.color import Color
+
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import run_folder
+from ralph_tui.journal.records import Checkpoint, CheckResult, Flag, Limits, Point, Size
+from ralph_tui.ui import themes
+
+_UPDATING = bool(os.environ.get("UPDATE_SNAPSHOTS"))
+
+
+def stored_run(run_id, name, errors, outcome, flag=None):
+    """An ended run with fixed times, so that its screen is always the same."""
+    folder = run_folder(run_id)
+    folder.path.mkdir(parents=True)
+    BriefSource("job.md", "Go.").save(folder.brief)
+    events = [ev.Created(1, run_id, name, "/project", "/project", "main", True, Limits(3, 50, 7200))]
+    for number, count in enumerate(errors):
+        size = Size(added=40 * number, removed=9 * number, files=min(number, 4))
+        check = CheckResult(passed=not count, errors=count, failing=tuple(f"test_{n}" for n in range(count)))
+        saved = Checkpoint(
+            id=f"{number:08}", iteration=number, kind="iteration", head=None, branch=None, size=size
+        )
+        events += (
+            [ev.IterationBegan(number), ev.Said("修复潮汐表 at last."), ev.Spent(1000, 0.25)]
+            if number
+            else []
+        )
+        events += [
+            ev.Checkpointed(saved),
+            ev.Judged(Point(iteration=number, checkpoint=saved.id, size=size, check=check, progress=True)),
+        ]
+    events += [ev.FlagRaised(flag)] if flag else []
+    events.append(ev.Ended(outcome, "This is why it ended.", worked=2460))
+    for event in events:
+        event.time = 1_700_000_000 + len(errors)
+    folder.journal.write_bytes(b"".join(map(store.encode, events)))
+
+
+@pytest.mark.parametrize(
+    "size", [(200, 50), (120, 36), (80, 24), (48, 24)], ids=lambda size: f"{size[0]}x{size[1]}"
+)
+async def test_snapshot(size):
+    flag = Flag(
+        kind="oscillating", severity="warn", iteration=5, evidence="test_2 fails by turns.", remedy=""
+    )
+    stored_run("dates-0001", "date-utils", [9, 6, 3, 2, 3, 2, 3, 2], "gave-up", flag)
+    stored_run("tides-0002", "潮汐表", [4, 2, 0], "done")
+    async with cockpit(size) as ui:
+        await ui.sees("Errors  9 → 2", "This is why")
+        await ui.pilot.pause()
+        assert {cell_len(line) for line in ui.screen().split("\n")} == {size[0]}
+        screen = (
+            re.sub(r"\d\d:\d\d:\d\d", "hh:mm:ss", re.sub(r" +$", "", ui.screen(), flags=re.MULTILINE)) + "\n"
+        )
+    snapshot = ROOT / "tests/snapshots" / f"{size[0]}x{size[1]}.txt"
+    if _UPDATING:
+        snapshot.write_text(screen)
+    assert screen == snapshot.read_text()
+
+
+async def test_five_thousand_points_stay_readable():
+    stored_run("long-0001", "long", [9 - n // 1000 + n % 2 for n in range(5001)], "max-iterations")
+    async with cockpit() as ui:
+        await ui.sees("Errors  9 → 4", "1000", "5000", "200k┤")
+        await ui.press(*["right_square_bracket"] * 3)
+        await ui.sees("4995", "██· ██· ")
+
+
+def luminance(colour):
+    linear = [
+        c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in Color.parse(colour).normalized
+    ]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "themes").iterdir())])
+def test_every_text_colour_has_the_contrast_that_wcag_asks_for(name):
+    theme = themes.load(name)
+    for colour in (theme.foreground, theme.primary, theme.accent, theme.success, theme.warning, theme.error):
+        darker, lighter = sorted(map(luminance, (colour, theme.background)))
+        assert (lighter + 0.05) / (darker + 0.05) >= (7 if name == "high-contrast" else 4.5), colour
+
+
+@pytest.mark.parametrize("variables", ["NO_COLOR=1", "TERM=xterm-256color"])
+def test_with_few_or_no_colours_the_signs_remain(world, terminal, variables):
+    world.finish("true", check=CHECK)
+    terminal.open(f"{variables} ralph-cockpit")
+    for sign in ("▸ job", "✖ gave-up", "▲ stuck", "▲ flag"):
+        terminal.shows(sign)
+    coded = until(lambda: terminal.tmux("capture-pane", "-p", "-e"))
+    assert not re.search(r"[34]8;2;", coded)
+    assert ("38;5;" in coded) == (variables != "NO_COLOR=1")

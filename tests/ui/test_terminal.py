@@ -1,0 +1,156 @@
+"""The installed command in a real terminal."""
+
+import os
+import signal
+
+import pytest
+from support.ssh import Sshd, require_terminals
+from support.world import CHECK, COMMAND, FOR_EVER, until, waits_for
+
+STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
+
+
+def test_the_loop_advances_after_the_terminal_is_dropped(world, terminal):
+    brief = world.brief(STEP_BY_STEP, check=CHECK)
+    terminal.open(f"ralph-cockpit start {brief} > {world.outside}/id && ralph-cockpit")
+    terminal.shows("step 1")
+    terminal.press("m")
+    terminal.shows("Message for job")
+    terminal.press("carry on", "Enter")
+    terminal.shows("“carry on”")
+    terminal.drop()
+
+    world.signal("go1")
+    world.signal("go2")
+    run_id = world.note("id")
+    assert "- carry on" in world.note(f"{run_id}.2")
+    terminal.open("ralph-cockpit")
+    terminal.shows("step 3")
+    terminal.shows("● advancing")
+    terminal.press("q")
+    terminal.shows("exited 0")
+    assert "running" in world.cli("status").stdout
+
+
+@pytest.mark.parametrize(
+    "command", ["env -u TMUX ralph-cockpit attach", "ralph-cockpit attach"], ids=["plain", "in-tmux"]
+)
+def test_the_kept_cockpit_says_how_to_detach_and_stays_as_it_was(world, terminal, command):
+    world.start(STEP_BY_STEP)
+    terminal.open(command)
+    terminal.shows("Ctrl-q detach")
+    terminal.shows("step 1")
+    terminal.press("a")
+    terminal.shows("Ctrl-q back to the cockpit")
+    terminal.shows("works in")
+    terminal.press("C-q")
+    terminal.shows("Ctrl-q detach")
+    terminal.shows("Checkpoints")
+    terminal.press("]")
+    terminal.shows("has not written LOG.md")
+    terminal.press("C-q")
+    terminal.shows("exited 0")
+    terminal.drop()
+
+    terminal.open(command)
+    terminal.shows("has not written LOG.md")
+    terminal.press("q")
+    terminal.shows("exited 0")
+
+
+def test_f12_in_a_runs_pane_stops_every_run(world, terminal):
+    runs = [world.start(STEP_BY_STEP) for _ in range(2)]
+    terminal.open("ralph-cockpit")
+    terminal.shows("step 1")
+    terminal.press("a")
+    terminal.shows("F12 stop all")
+    terminal.press("F12")
+    terminal.shows("Halted 2 runs")
+    assert [run.status["outcome"] for run in runs] == ["halted", "halted"]
+    terminal.press("C-q")
+    terminal.shows("■ halted")
+
+
+def test_ctrl_s_and_ctrl_z_in_a_pane_do_not_hold_the_runner_and_ctrl_c_kills(world, terminal):
+    run = world.start(STEP_BY_STEP)
+    terminal.open(f"ralph-cockpit attach {run.id}")
+    terminal.shows("step 1")
+    terminal.press("C-s", "C-z")
+    world.signal("go1")
+    terminal.shows("step 2")
+    terminal.press("C-c")
+    assert run.ended()["outcome"] == "killed"
+
+
+def test_e_opens_the_editor_and_comes_back(world, terminal):
+    run = world.start(FOR_EVER, retry=4)
+    script = world.folder / "editor.sh"
+    script.write_text('echo "New retry?"; read value; sed -i "s/^retry: .*/retry: $value/" "$1"')
+    terminal.open(f"EDITOR='sh {script}' ralph-cockpit")
+    for value, answer in [("soon", "expected a whole number"), ("7", "Changed retry.")]:
+        terminal.shows("retry 4")
+        terminal.press("e")
+        terminal.shows("New retry?")
+        terminal.press(value, "Enter")
+        terminal.shows(answer)
+    assert run.status["limits"]["retry"] == 7
+
+
+def test_a_pane_that_dies_while_watched_shows_as_interrupted(world, terminal):
+    run = world.start(f"printf '\\033]2;owned\\007hello\\n' | tee LOG.md; {FOR_EVER}")
+    terminal.open("ralph-cockpit")
+    terminal.shows("hello")
+    os.kill(int(run.tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
+    terminal.shows("✖ interrupted")
+    terminal.press("]")
+    until(lambda: "agent" not in terminal.screen().partition("Activity")[2] and "hello" in terminal.screen())
+    assert "owned" not in terminal.tmux("display-message", "-p", "#{pane_title}")
+
+
+def test_the_demo_shows_its_four_loops(world, terminal):
+    terminal.open("ralph-cockpit demo")
+    for words in ("scripted demo agent", "✔ done", "▲ stuck", "▲ false-claim", "▲ date-utils: oscillating"):
+        terminal.shows(words)
+    terminal.press("m")
+    terminal.shows("Message for date-utils")
+    terminal.press("Fix both at once", "Enter")
+    terminal.shows("✔ date-utils: done")
+
+
+@pytest.fixture
+def ssh(world):
+    """The command that logs in to a real sshd on loopback."""
+    require_terminals()
+    server = Sshd(world.folder / "sshd", RALPH_COCKPIT_HOME=world.home)
+    yield f"ssh -F /dev/null {' '.join(f'-o{key}={value}' for key, value in server.options.items())} -t host"
+    server.cut()
+
+
+def test_attach_through_ssh_survives_a_lost_connection(world, terminal, ssh):
+    world.start(STEP_BY_STEP)
+    attach = f"{ssh} {COMMAND} attach"
+    terminal.open(attach)
+    terminal.shows("step 1")
+    terminal.shows("╭─ Runs")
+    terminal.press("?")
+    terminal.shows("Esc closes")
+    terminal.drop()
+
+    world.signal("go1")
+    terminal.open(attach)
+    terminal.shows("Esc closes")
+    terminal.press("Escape")
+    terminal.shows("step 2")
+
+
+def test_keys_that_arrive_together_as_over_a_slow_link_keep_their_order(world, terminal):
+    run = world.start(STEP_BY_STEP)
+    terminal.open("ralph-cockpit")
+    terminal.shows("step 1")
+    terminal.press("m", "fix X, pq", "Enter", "Enter")
+    terminal.shows("“fix X, pq”")
+    terminal.press("e", "Down")
+    terminal.shows("Ctrl-s saves")
+    terminal.press("retry: 8", "Enter", "C-s")
+    terminal.shows("retry to 8")
+    assert run.status["state"] == "running"

@@ -1,0 +1,123 @@
+"""Advice on a brief, the schema, and what is proposed for a project."""
+
+import json
+
+import jsonschema
+import pytest
+import yaml
+from support.world import write
+
+from ralph_tui.authoring import advice, proposals
+from ralph_tui.authoring.schema import of_brief
+from ralph_tui.brief import document, source
+from ralph_tui.brief.keys import Trait
+from ralph_tui.brief.model import KEYS, keys_with
+from ralph_tui.brief.source import BriefSource
+
+SOUND = "check: pytest\nduration: 1h\nforbidden_paths: tests/"
+BLOCKED = "\n\n## Work log\nIf you are blocked, stop."
+FILES = ("src/a.py", "tests/test_a.py", ".env")
+
+
+def kinds(front, task):
+    return [each.kind for each in advice.advise(BriefSource("job.md", f"---\n{front}\n---\n{task}"), FILES)]
+
+
+@pytest.mark.parametrize(
+    ("goal", "expected"),
+    [
+        ("Make the failing tests pass.", []),
+        ("让失败的测试全部通过。", []),
+        ("Refactor src/a.py into two modules.", []),
+        ("Fix the parser. Never deploy to production.", []),
+        ("修复解析器的错误，不要部署到生产环境。", []),
+        ("Improve the code quality.", ["vague-goal"]),
+        ("Fix it", ["vague-goal"]),
+        ("优化一下代码", ["vague-goal"]),
+        ("Rewrite the entire backend in Rust.", ["huge-goal"]),
+        ("用 Rust 重写整个后端服务。", ["huge-goal"]),
+        ("Make the landing page look more modern.", ["taste"]),
+        ("把首页做得更美观一些。", ["taste"]),
+        ("Run the migration on production.", ["irreversible"]),
+        ("把新版本部署到生产环境。", ["irreversible"]),
+        ("Do the items in docs/TODO.md.", ["unnamed-task-file"]),
+        ("按照TODO.md逐项完成。", ["unnamed-task-file"]),
+        ("Fix the parser, then print <promise>FIN</promise>", ["other-promise"]),
+    ],
+)
+def test_advice_on_a_goal(goal, expected):
+    assert kinds(SOUND, goal + BLOCKED) == expected
+
+
+def test_advice_on_the_rest():
+    goal = "Port src/a.py to asyncio."
+    assert kinds("", goal) == ["no-acceptance", "no-prohibitions", "no-blocked-instruction", "no-limit"]
+    assert kinds("check: x\nduration: none\nmax_iterations: 0", f"{goal} Do not rename.{BLOCKED}") == [
+        "no-limit"
+    ]
+    assert kinds(f"{SOUND}\nallowed_paths: [src/, scr/, .env]", goal + BLOCKED) == ["path-matches-nothing"]
+    assert kinds(f"{SOUND}\ntasks: NOPE.md", goal + BLOCKED) == ["path-matches-nothing"]
+    assert kinds("", f"check: pytest\n---\n{goal}")[0] == "keys-in-text"
+    assert kinds(f"{SOUND}\nagent_command: ./mine.sh", goal + BLOCKED) == ["unnamed-agent"]
+    assert kinds(f"{SOUND}\nagent_command: npx claude", goal + BLOCKED) == []
+    chinese = "# 目标\n把 src/a.py 改成异步。\n# 禁止\n不要改测试，不要优化。\n# 工作日志\n卡住时写明原因。"
+    assert kinds("verifier: true\nbudget: $5", chinese) == []
+
+
+@pytest.mark.parametrize("name", source.samples())
+def test_a_sample_needs_no_advice_and_fits_the_schema(name):
+    sample = source.from_file(source.samples()[name])
+    start, end, _ = document.front_matter(sample.text, name)
+    jsonschema.validate(yaml.safe_load(sample.text[start:end]), schema())
+    assert advice.advise(sample, None) == []
+
+
+def schema():
+    return json.loads(json.dumps(of_brief()))
+
+
+def test_the_schema_has_every_key():
+    assert set(schema()["properties"]) == set(KEYS)
+    assert set(schema()["definitions"]["phase"]["properties"]) == set(keys_with(Trait.PHASE))
+
+
+@pytest.mark.parametrize(
+    "front", ["chek: x", "duration: 90", "retry: -1", "phases: [{budget: 1}]", "mode: x"]
+)
+def test_the_schema_refuses_what_we_refuse(front):
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(yaml.safe_load(front), schema())
+
+
+@pytest.mark.parametrize(
+    ("files", "check", "setup"),
+    [
+        ({"pyproject.toml": "[tool.pytest.ini_options]"}, "python3 -m pytest -q", ()),
+        (
+            {"pyproject.toml": "pytest [", "uv.lock": ""},
+            "uv run python -m pytest -q",
+            ("uv sync --all-extras",),
+        ),
+        (
+            {"pyproject.toml": "[project.optional-dependencies]\ndev = ['pytest']", ".venv/pyvenv.cfg": ""},
+            ".venv/bin/python -m pytest -q",
+            ("python3 -m venv .venv", ".venv/bin/pip install -q -e '.[dev]' pytest"),
+        ),
+        (
+            {
+                "package.json": '{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}',
+                "pnpm-lock.yaml": "",
+            },
+            "pnpm run test",
+            ("pnpm install --frozen-lockfile",),
+        ),
+        ({"package.json": "[", "tsconfig.json": ""}, "npx tsc --noEmit", ()),
+        ({"Cargo.toml": ""}, "cargo test --no-fail-fast", ()),
+        ({"go.mod": ""}, "go test ./...", ()),
+        ({"go.mod": "", "Makefile": "lint := x\ntest: all\n"}, "make test", ()),
+    ],
+)
+def test_proposals(scratch, files, check, setup):
+    write(scratch, files)
+    found = proposals.propose(scratch, [".env", ".env.production", "node_modules/"])
+    assert (next(iter(found.checks.values())), found.setup, found.copy) == (check, setup, (".env",))
