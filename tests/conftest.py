@@ -11,7 +11,7 @@ from support.model import Model
 from support.terminal import Terminal
 from support.world import BIN, ROOT, THOROUGHNESS, World, require
 
-from ralph_tui.system import processes, tmux
+from ralph_tui.system import folders, processes, tmux
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150 * THOROUGHNESS
@@ -38,6 +38,8 @@ def scratch(monkeypatch):
     if tmux.socket_path().exists():
         subprocess.run(["tmux", "-S", tmux.socket_path(), "kill-server"], capture_output=True)
         tmux.socket_path().unlink()
+    for workdir in (*folder.glob("**/worktrees/*/"), folder / "repo"):
+        shutil.rmtree(folders.scratch_folder(workdir), ignore_errors=True)
     shutil.rmtree(folder, ignore_errors=True)
 
 

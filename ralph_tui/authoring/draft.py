@@ -116,7 +116,7 @@ class BriefWriter:
         file = file if file.suffix else file.with_suffix(Path(draft.filename).suffix)
         if BriefSource(file.name, "").is_yaml != draft.is_yaml:
             raise InputError(f"The name must end in {Path(draft.filename).suffix}.")
-        named = BriefSource(file.name, draft.text)
+        named = BriefSource(file.name, draft.text, path=str(file.resolve()))
         self.complete(named).resolve()
         self._save(file, draft.text)
         self._draft_file.unlink(missing_ok=True)

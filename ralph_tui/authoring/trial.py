@@ -12,8 +12,8 @@ from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.fleet import start
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Limits
-from ralph_tui.run.checks import CANNOT_RUN, Shell, Site
-from ralph_tui.run.child import Supervisor
+from ralph_tui.run import scratch
+from ralph_tui.run.checks import CANNOT_RUN
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import decode, read_if_present
@@ -42,24 +42,21 @@ def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = boo
     if not brief.check:
         raise InputError("There is no check to try. Write one first.")
     start.require_means(brief)
-    extras, first_commit = worktrees.matches(repo, brief.copy), start.first_commit_of(brief, repo)
+    commit = start.first_commit_of(brief, repo) or worktrees.commit_of_checkout(Git.at_top(repo))
     with (
-        tempfile.TemporaryDirectory(dir=folders.make_state_folder(), prefix="trial-") as scratch,
+        tempfile.TemporaryDirectory(dir=folders.make_state_folder(), prefix="trial-") as owner,
         tempfile.TemporaryDirectory(prefix="ralph-cockpit-") as tracer,
-        worktrees.temporary(repo, workdir := Path(scratch) / repo.name, extras, first_commit),
-        Supervisor(Path(scratch), is_cancelled) as supervisor,
     ):
-        run_id = Path(scratch).name
-        paths = str(repo), str(workdir), start.branch_of(run_id), False
-        origin = ev.Created(ev.FORMAT_VERSION, run_id, brief.name, *paths, Limits())
-        site = Site(Git.at_top(workdir), origin, brief)
-        for command in brief.setup:
-            if not (result := Shell(supervisor, site).set_up(command, brief.duration)).passed:
-                said = last_line(result.output) or "no output"
-                return Trial(f"The setup `{command}` failed: {said}", "bad")
+        origin = ev.Created(
+            ev.FORMAT_VERSION, Path(owner).name, brief.name, str(repo), "", None, False, Limits()
+        )
         Path(tracer, "sitecustomize.py").write_text(_IMPORT_TRACER)
         traced = {"PYTHONPATH": os.pathsep.join(filter(None, [tracer, os.environ.get("PYTHONPATH")]))}
-        check, results = Shell(supervisor, site._replace(extra_variables=traced)).check()
+        try:
+            with scratch.shell_at(commit, Path(owner), origin, brief, is_cancelled) as shell:
+                check, results = shell._replace(site=shell.site._replace(extra_variables=traced)).check()
+        except scratch.SetupError as error:
+            return Trial(str(error), "bad")
         imported = decode(read_if_present(Path(tracer, "imported")) or b"", errors="replace")
     strays = _of_the_checkout(repo, "\n".join([imported, *(result.output for result in results)]))
     if strays and not brief.in_place:

@@ -129,9 +129,13 @@ class Brief:
         return list(dict.fromkeys([self.work_log, *filter(None, lists)]))
 
     @property
+    def goal(self) -> str:
+        return sections.goal(self.task)
+
+    @property
     def headline(self) -> str:
         """The first line of the goal."""
-        return sections.goal(self.task).strip().split("\n")[0].lstrip("# ")
+        return self.goal.strip().split("\n")[0].lstrip("# ")
 
     @property
     def phase_count(self) -> int:

@@ -26,6 +26,8 @@ class BriefSource(Struct, frozen=True):
     defaults: dict[str, Any] = {}
     """From config.yaml as it was at the start. The text outranks them."""
     plan: str | None = None
+    path: str | None = None
+    """Of the file that it was read from."""
 
     def resolve(self) -> Brief:
         entries = (item for layer in self._layers() for item in layer.items())
@@ -114,7 +116,7 @@ def from_file(path: Path) -> BriefSource:
             known = ", ".join(samples())
             raise InputError(f"There is no file {path}, nor such a sample. The samples: {known}.")
         path = samples()[path.name]
-    return BriefSource(path.name, document.read_text(path))
+    return BriefSource(path.name, document.read_text(path), path=str(path.resolve()))
 
 
 def from_prompt(prompt: str) -> BriefSource:

@@ -1,20 +1,27 @@
 """Commands for what a run leaves behind."""
 
 import sys
+from typing import Any
 
 import click
 
+from ralph_tui.brief.source import assignments
 from ralph_tui.cli import common
 from ralph_tui.cli.common import host_option, json_option, machine_named, print_json, run_argument, tell
-from ralph_tui.fleet.clean import Clean
 from ralph_tui.fleet.diffs import GetDiff
-from ralph_tui.fleet.land import Accept, Reject
+from ralph_tui.landing.accept import Accept
+from ralph_tui.landing.clean import Clean
+from ralph_tui.landing.publish import OpenPullRequest
+from ralph_tui.landing.reject import Reject
+from ralph_tui.landing.undo import UndoAccept
+from ralph_tui.landing.update import Update
 from ralph_tui.remote import machines
 from ralph_tui.report import entries, html, markdown
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import plain
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_no_check_option = click.option("--no-check", is_flag=True, help="Do not run the check on the merged result.")
 
 
 @click.command()
@@ -39,12 +46,44 @@ def diff(run: str, stat: bool) -> None:
 @click.option("--to", "where", help="Only up to an iteration, a checkpoint id or best.")
 @click.option("--no-commit", is_flag=True, help="Stage the changes, and leave the commit to you.")
 @click.option("--force", is_flag=True, help="Accept a run that is flagged weakened.")
-def accept(run: str, where: str | None, no_commit: bool, force: bool) -> None:
+@_no_check_option
+@click.option("--path", "paths", multiple=True, help="Only this file or folder. Repeatable.")
+@click.option("-m", "--message", help="The commit's message.")
+@click.option("--keep-commits", is_flag=True, help="The run's own commits, one by one.")
+@click.option("--hooks", is_flag=True, help="Commit as `git commit` would, with hooks and signing.")
+@click.option("--branch", help="Onto a new branch of this name. The checkout is not touched.")
+@click.option("--undo", is_flag=True, help="Take the last accept back.")
+def accept(run: str, no_commit: bool, no_check: bool, undo: bool, **options: Any) -> None:
     """Bring a run's changes into the checkout that it came from, as one commit."""
-    result = machines.do(request := Accept(run, where, commit=not no_commit, force=force))
+    request = Accept(run, commit=not no_commit, check=not no_check, **options)
+    if undo and request != Accept(run):
+        raise InputError("--undo goes with no other option.")
+    if undo:
+        tell(machines.carry_out(UndoAccept(run)))
+        return
+    result = machines.do(request)
     if result.weakened:
         raise CockpitError(f"{request.describe(result)} Accept it with --force if that is right.")
     tell(request.describe(result))
+
+
+@click.command()
+@run_argument
+@click.option("--onto", metavar="REF", help="Another branch or commit than the one that it came from.")
+@common.set_option
+def update(run: str, onto: str | None, pairs: tuple[str, ...]) -> None:
+    """Bring in what the run's branch has gained. A conflict or a failing check goes back to the agent."""
+    tell(machines.carry_out(Update(run, onto, assignments(pairs))))
+
+
+@click.command()
+@run_argument
+@click.option("--ready", is_flag=True, help="Ready for review, and not a draft.")
+@_no_check_option
+def pr(run: str, ready: bool, no_check: bool) -> None:
+    """Push a run's work as a branch, and open or update its pull request."""
+    result = machines.do(request := OpenPullRequest(run, ready, check=not no_check))
+    tell(request.describe(result) + ("" if result.url else f"\n\n{result.body}"))
 
 
 @click.command()

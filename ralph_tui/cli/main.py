@@ -15,9 +15,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has our signs, or an agent's words.
     try:
-        from ralph_tui.cli import commands  # Only now that the collector is set.
-
-        exit_code = commands.run()
+        exit_code = _run()
         sys.stdout.flush()
     except BrokenPipeError:
         # As after `| head`. Python would complain of it once more on its way out.
@@ -32,3 +30,19 @@ def main() -> None:
         exit_code = error.exit_code if isinstance(error, CockpitError) else 1
     gc.freeze()  # Or Python would sweep them all once more on its way out.
     sys.exit(exit_code)
+
+
+def _run() -> int | None:
+    """The two commands that must be quickest go without click, which takes a third of their start."""
+    if sys.argv[1:] == ["status"]:
+        from ralph_tui.cli import fleet_status
+
+        fleet_status.show()
+        return 0
+    if not sys.argv[1:] and "_RALPH_COCKPIT_COMPLETE" not in os.environ:
+        from ralph_tui.cli.opening import open_cockpit
+
+        open_cockpit()
+    from ralph_tui.cli import commands
+
+    return commands.run()

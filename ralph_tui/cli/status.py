@@ -8,11 +8,11 @@ import time
 import click
 import msgspec
 
-from ralph_tui.cli import common, tables
+from ralph_tui.cli import common, fleet_status, tables
 from ralph_tui.cli.common import json_option, print_json, run_argument, tell
 from ralph_tui.display import narration
 from ralph_tui.fleet import status_json
-from ralph_tui.fleet.queries import GetRecord, GetSummary, ListRuns, ReadJournal
+from ralph_tui.fleet.queries import GetRecord, GetSummary, ReadJournal
 from ralph_tui.journal import store
 from ralph_tui.remote import machines
 from ralph_tui.system.errors import CockpitError
@@ -28,12 +28,10 @@ def status(run: str | None, as_json: bool) -> None:
     """List the runs, or show one in detail."""
     if run is not None:
         show_run(run, as_json)
-        return
-    others, troubles = ([], []) if common.is_local() else machines.runs_of_hosts()
-    runs = sorted([*machines.HERE.do(ListRuns()), *others], key=lambda each: each.created_at)
-    for trouble in troubles:
-        tell(trouble, err=True)
-    print_json(list(map(status_json.of_summary, runs))) if as_json else tell(tables.fleet(runs))
+    elif as_json:
+        print_json(list(map(status_json.of_summary, fleet_status.runs(common.is_local()))))
+    else:
+        fleet_status.show(common.is_local())
 
 
 def show_run(address: str, as_json: bool) -> None:

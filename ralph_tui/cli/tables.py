@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from ralph_tui.display import health
-from ralph_tui.display.narration import agent_words, agents_words, check_words, size_words
+from ralph_tui.display.narration import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import what_next
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Point
@@ -56,6 +56,8 @@ def detail(record: RunRecord) -> str:
         "changed": run.size and size_words(run.size),
         "branch": record.checkpoints[-1].branch if run.watched and record.checkpoints else run.branch,
         "review": "accept" in commands and f"ralph-cockpit diff, accept or reject {run.id}",
+        "pull request": run.pull_request,
+        "left out": left_out_words(run.left_out),
         "journal": record.damaged_lines
         and f"{count(record.damaged_lines, 'damaged line')} could not be read",
         "files in": run.workdir and run.workdir + ("" if record.has_workdir else ", which is gone"),

@@ -62,6 +62,8 @@ class Action(NamedTuple):
     help: str
     obstacle: Obstacle = lambda _: ()
     """Why it cannot act on the selected run now."""
+    yields: bool = False
+    """It came after the first release, so a key that a user's config gives to another action stays there."""
 
 
 # In each group, the footer drops from the end what does not fit.
@@ -97,9 +99,13 @@ LOOKING = (
     Action("quit", "q ctrl+c", "quit", "Quit; the loops go on"),
 )
 REVIEWING = (
-    Action("accept", "a", "accept", "Accept: one commit in your checkout", _ended),
+    Action("accept", "a", "accept", "Accept: commit, stage, or onto a new branch", _ended),
     Action("reject", "x", "reject", "Reject: discard its worktree", _ended),
     Action("send_back", "m", "send back", "Send it back with a message", _ended),
+    Action("update", "U", "update", "Bring it up to date with its branch", _ended, yields=True),
+    Action("pull_request", "p", "pull request", "Open or update its pull request", _ended, yields=True),
+    Action("accept_file", "A", "accept file", "Accept only this file", _ended, yields=True),
+    Action("undo_accept", "z", "", "Undo an accept", yields=True),
     Action("accept_up_to", "u", "accept up to", "Accept up to a checkpoint", _ended),
     Action("revert_file", "r", "revert file", "Revert this file to the start", _ended),
     Action("close", "q", "", "Close the review"),

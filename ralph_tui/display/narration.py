@@ -57,7 +57,7 @@ _Words = tuple[str, str, Tone] | None
 
 
 def tell(event: ev.Event) -> Line | None:
-    readers = _of_agent, _of_verdict, _of_life, _of_progress, _of_user
+    readers = _of_agent, _of_verdict, _of_life, _of_progress, _of_user, _of_landing
     words = next(filter(None, (read(event) for read in readers)), None)
     if words is None:
         return None
@@ -66,6 +66,10 @@ def tell(event: ev.Event) -> Line | None:
 
 def size_words(size: Size) -> str:
     return f"+{size.added} −{size.removed}, {count(size.files, 'file')}"
+
+
+def left_out_words(left_out: dict[str, str]) -> str:
+    return listing([f"{path} ({reason})" for path, reason in left_out.items()], 10)
 
 
 def agent_words(agent: str | None, model: str | None) -> str:
@@ -206,13 +210,30 @@ def _of_user(event: ev.Event) -> _Words:
             return "runner" if event.because else "you", _REQUESTS[event.request], "heading"
         case ev.MessageSent():
             return "you", f"“{event.text}”", "heading"
-        case ev.Reviewed():
-            commit = f" as commit {event.commit[:8]}" if event.commit else ""
-            return "you", event.verdict + commit, "heading"
         case ev.BriefChanged():
             changed = [f"retry to {event.limits.retry}" if key == "retry" else key for key in event.keys]
             return "you", f"changed {listing(changed, 8) or 'comments'} in the brief", "heading"
+        case ev.Restored(is_update=True):
+            return "you", f"updated the run from {event.label}", "heading"
         case ev.Restored():
             who = "runner" if event.because else "you"
             return who, f"restored {listing(event.paths) or 'everything'} to {event.label}", "heading"
+    return None
+
+
+def _of_landing(event: ev.Event) -> _Words:
+    match event:
+        case ev.Reviewed():
+            commit = f" as commit {event.commit[:8]}" if event.commit else ""
+            return "you", event.verdict + (" a part" if event.is_partial else "") + commit, "heading"
+        case ev.AcceptUndone():
+            return "you", "took the accept back", "heading"
+        case ev.Published():
+            return "pushed", event.url or f"{event.commit[:8]} to {event.branch}", "plain"
+        case ev.Conflicted(paths=paths) if paths:
+            return "conflict", listing(paths, 10), "warn"
+        case ev.LeftOut(paths=left_out) if left_out:
+            return "note", f"No checkpoint holds {left_out_words(left_out)}.", "warn"
+        case ev.RepositoryMoved():
+            return "note", f"The repository is now {event.repo}.", "plain"
     return None

@@ -1,6 +1,7 @@
 """Measuring what the agent has changed, apart from notes and from what the check wrote."""
 
 import hashlib
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -10,57 +11,73 @@ from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Measurement, Size, Tasks, TreeId
 from ralph_tui.journal.state import RunState
 from ralph_tui.tasks import tracking
-from ralph_tui.workspace import changes, patches
+from ralph_tui.workspace import changes, merge, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
 
-def measure(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Measurement:
+def measure(
+    git: Git,
+    tree: TreeId,
+    nested: dict[str, TreeId],
+    state: RunState,
+    brief: Brief,
+    not_work: Collection[str] = (),
+) -> Measurement:
     if (current := state.current) is None:
-        return Measurement(snapshot=tree, tasks=_tasks(git, tree, brief, None, {brief.tasks}))
+        return Measurement(snapshot=tree, nested=nested, tasks=_tasks(git, tree, brief, None, {brief.tasks}))
     classifier = Classifier(brief)
 
     def kind(change: Change) -> Kind:
         return classifier.kind(change.path, change.is_binary)
 
+    def with_nested(own: list[Change], since: dict[str, TreeId]) -> list[Change]:
+        inside = [
+            change for change in changes.in_nested(git, since, nested) if kind(change) is not Kind.CACHE
+        ]
+        return [change for change in (*own, *inside) if change.path not in not_work]
+
     differing = changes.between(git, current.checkpoint, tree)
-    step = by_the_agent(differing, state, classifier)
+    step = with_nested(_step(differing, state, classifier), current.nested)
     stepped = {change.path for change in step}
-    since_start = changes.between(git, state.checkpoints.base.id, tree)
-    own = (c for c in since_start if c.path in state.authorship.touched or c.path in stepped)
+    own = with_nested(own_changes(git, tree, state, brief), state.progress.points[0].nested)
     counted = [change for change in own if kind(change) is not Kind.NOTES]
     changed = {change.path: (change.before, change.after) for change in step if kind(change) is Kind.WORK}
     work = [change for change in counted if kind(change) is Kind.WORK]
     return Measurement(
         snapshot=tree,
-        size=_size(counted),
+        size=size_of(counted),
         digest=_digest(work) if changed else current.digest,
         changed=changed,
         also_changed=tuple(sorted(stepped.difference(changed))),
         tasks=_tasks(git, tree, brief, current.tasks, {change.path for change in differing}),
         log_subject=_log_subject(git, tree, brief, classifier) if brief.work_log in stepped else None,
+        nested=nested,
+        conflicts=merge.with_markers(git, tree, state.checkpoints.conflicted),
     )
+
+
+def own_changes(git: Git, tree: str, state: RunState, brief: Brief, base: str | None = None) -> list[Change]:
+    """The run's work: how its files differ from its base, caches and the check's output aside."""
+    differing, kind = changes.between(git, base or state.checkpoints.base.id, tree), Classifier(brief).kind
+    own = (change for change in differing if not state.authorship.is_check_output(change.path, change.after))
+    return [change for change in own if kind(change.path, change.is_binary) is not Kind.CACHE]
 
 
 def size_of_step(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Size:
     """The size of only what has changed since the last point."""
     classifier = Classifier(brief)
-    step = by_the_agent(changes.between(git, state.stage.current.checkpoint, tree), state, classifier)
-    return _size([change for change in step if classifier.kind(change.path) is not Kind.NOTES])
+    step = _step(changes.between(git, state.stage.current.checkpoint, tree), state, classifier)
+    return size_of([change for change in step if classifier.kind(change.path) is not Kind.NOTES])
 
 
-def by_the_agent(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
-    """The changes without caches, and without what the check wrote."""
-    return [
-        change
-        for change in differing
-        if change.path not in state.authorship.check_created
-        and state.authorship.check_wrote.get(change.path) != change.after
-        and classifier.kind(change.path, change.is_binary) is not Kind.CACHE
-    ]
+def _step(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
+    """What the agent has changed since the last point."""
+    own = (change for change in differing if state.authorship.since_point.get(change.path) != change.after)
+    return [change for change in own if classifier.kind(change.path, change.is_binary) is not Kind.CACHE]
 
 
-def _size(counted: list[Change]) -> Size:
+def size_of(counted: list[Change]) -> Size:
     added, removed = sum(c.added for c in counted), sum(c.removed for c in counted)
     return Size(added=added, removed=removed, files=len(counted))
 

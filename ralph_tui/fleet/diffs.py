@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from ralph_tui.brief import source
 from ralph_tui.evidence import work
-from ralph_tui.evidence.paths import Classifier
 from ralph_tui.fleet import listing, recovery
 from ralph_tui.fleet.queries import RunRecord, record_of
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import CommitId
 from ralph_tui.journal.state import RunState
+from ralph_tui.run import base
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.workspace import changes, patches
+from ralph_tui.workspace import changes, patches, worktrees
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.snapshots import Snapshots
@@ -90,27 +90,25 @@ def of_run(folder: RunFolder, state: RunState) -> Diff:
     if not state.current:
         raise CockpitError(f"{folder.id} has not begun to work, so it has no changes.")
     workdir = Path(state.origin.workdir)
-    if not workdir.is_dir() or (state.origin.in_place and state.lifecycle.state == "ended"):
+    is_ours = state.lifecycle.state != "ended" if state.origin.in_place else worktrees.is_linked(workdir)
+    if not (is_ours and workdir.is_dir()):
         return up_to(folder, state, state.checkpoints.taken[-1].id)
     # On a copy of the private index, which a live runner is using.
     with tempfile.TemporaryDirectory() as store:
         for file in (folder.git / name for name in ("index", "ignored")):
             if file.exists():
                 shutil.copy2(file, store)
-        return up_to(folder, state, Snapshots(Git.at_top(workdir), Path(store)).tree())
+        snapshots = Snapshots(git := Git.at_top(workdir), Path(store))
+        snapshots.checkout = None if state.origin.in_place else Path(state.origin.repo)
+        tree, old = snapshots.tree(), str(state.checkpoints.base.id)
+    for arrival in base.arrivals(git, state, source.load(folder.brief).resolve()):
+        old = arrival.added_to(git, old)
+    return up_to(folder, state, tree, old)
 
 
 def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) -> Diff:
-    git, classifier = Git.at_top(Path(state.origin.repo)), Classifier(source.load(folder.brief).resolve())
-    old = old or state.checkpoints.base_of(new).id
-    since_judged = changes.between(git, state.stage.current.checkpoint, new)
-    unjudged = {change.path for change in work.by_the_agent(since_judged, state, classifier)}
-    differing = changes.between(git, old, new)
-    # A damaged line may have been the one that named a file as the agent's.
-    if state.damaged_lines:
-        unjudged.update(change.path for change in work.by_the_agent(differing, state, classifier))
-    own = [c for c in differing if c.path in state.authorship.touched or c.path in unjudged]
-    return Diff(git, old, new, own)
+    git, old = Git.at_top(Path(state.origin.repo)), old or state.checkpoints.base_of(new).id
+    return Diff(git, old, new, work.own_changes(git, new, state, source.load(folder.brief).resolve(), old))
 
 
 def of_step(state: RunState, checkpoint_id: CommitId) -> Diff:

@@ -1,6 +1,9 @@
 """Ending the runs whose runners have died: their processes are killed, and their files are checkpointed."""
 
+from pathlib import Path
+
 from ralph_tui.fleet import listing
+from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders
 from ralph_tui.journal.state import RunState
@@ -35,3 +38,21 @@ def recover_all() -> list[Summary]:
 def recovered_state(folder: RunFolder) -> RunState:
     recover(folder)
     return store.read_state(folder)
+
+
+def follow_move(folder: RunFolder) -> None:
+    """If an ended run's repository has moved, find it through the worktree or the current folder."""
+    run = listing.summary(folder)
+    if not run.repo or run.replay or Path(run.repo, ".git").exists() or folder.is_held:
+        return
+    from ralph_tui.workspace import checkpoints
+    from ralph_tui.workspace.git import Git
+
+    for start in (run.workdir, "."):
+        listed = Git(Path(start)).maybe("worktree", "list", "--porcelain") or ""
+        repo = Path(listed.partition("\n")[0].removeprefix("worktree "))
+        if listed and repo.is_dir() and checkpoints.exist(Git.at_top(repo), folder.id):
+            with folder.locked(), store.writing(folder) as journal:
+                journal.append(ev.RepositoryMoved(str(repo.resolve())))
+            Git.at_top(repo).maybe("worktree", "repair", run.workdir)
+            return

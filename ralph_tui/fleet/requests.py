@@ -42,7 +42,8 @@ class RunRequest(Request[Result]):
 
     @cached_property
     def folder(self) -> RunFolder:
-        return listing.find(self.run)
+        recovery.follow_move(folder := listing.find(self.run))
+        return folder
 
     def require(self, operation: abilities.Operation = "change", live: bool | None = None) -> Summary:
         """The run's summary, if this can be done to it. With `live`, it must be live, or must have ended."""

@@ -104,15 +104,16 @@ def create(
         undo.callback(shutil.rmtree, folder.path, ignore_errors=True)
         locks.enter_context(folder.locked())
         write_atomically(folder.starting, os.fsencode(repo))
-        workdir, branch = repo, Git.at_top(repo).branch()
+        workdir, branch = repo, (source_branch := Git.at_top(repo).branch())
         if not brief.in_place:
             workdir, branch = worktree_of(folder.id), branch_of(folder.id)
             undo.callback(worktrees.discard, repo, workdir, branch)
-            worktrees.create(repo, workdir, branch, extras, first_commit)
+            brief_file = Path(source.path) if source.path and Path(source.path).is_file() else None
+            worktrees.create(repo, workdir, branch, extras, first_commit, brief_file)
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
         origin = ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)
-        store.create(folder, origin)
+        store.create(folder, replace(origin, source_branch=source_branch))
         folder.starting.unlink()
         if watched:
             watched_loop.register(folder, watched)

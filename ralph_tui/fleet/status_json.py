@@ -28,6 +28,8 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "task": run.task,
         "parked": [{"task": task, "reason": reason} for task, reason in run.parked.items()],
         "question": run.question,
+        "left_out": [{"path": path, "reason": reason} for path, reason in run.left_out.items()],
+        "pull_request": run.pull_request,
         "flags": [_fields(flag, "kind severity iteration evidence remedy active") for flag in run.flags],
     }
 

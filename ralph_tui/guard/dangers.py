@@ -71,6 +71,8 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
     forcing = has(arguments, "-f", "-d", "--force", "--force-with-lease", "--mirror", "--delete", "--prune")
     return {
         "a push": pushes,
+        "using the stash, which is the user's too": action == "stash"
+        and arguments[:1] not in (["list"], ["show"]),
         "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
         "rewriting history": action in _REWRITES and _REWRITES[action](arguments),
         "deleting ignored files": (

@@ -18,6 +18,7 @@ def scope(brief: Brief) -> Scope:
 
 
 def policy(brief: Brief, workdir: Path, repo: Path) -> Policy:
+    scratch = folders.scratch_folder(workdir)
     agents_settings = [Path.home() / agent.settings_folder for agent in BUILT_IN]
     protected = [folders.state_folder(), folders.config_file(), repo, *agents_settings]
     return Policy(
@@ -25,7 +26,9 @@ def policy(brief: Brief, workdir: Path, repo: Path) -> Policy:
         scope=scope(brief),
         commands=None if brief.allowed_commands is None else list(brief.allowed_commands),
         checks=list(brief.check),
-        writable=[str((repo / Path(path).expanduser()).resolve()) for path in brief.writable],
+        writable=[
+            str((repo / Path(path).expanduser()).resolve()) for path in (*brief.writable, str(scratch))
+        ],
         temporary=sorted({os.path.realpath(path) for path in (tempfile.gettempdir(), "/tmp", "/var/tmp")}),
         protected=[str(path.resolve()) for path in protected],
         read_only=brief.mode == "dry-run",

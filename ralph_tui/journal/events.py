@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from ralph_tui.journal import records
-from ralph_tui.journal.records import Checkpoint, CommitId, Cut, Flag, Limits, Outcome, Point
+from ralph_tui.journal.records import Checkpoint, CommitId, Cut, Flag, Limits, Outcome, Point, TreeId
 
 FORMAT_VERSION = 1
 
@@ -36,6 +36,12 @@ class Created(Event):
     reports: bool = False
     """Its files go to the checkout as they are written, so it leaves nothing to review."""
     watched: records.Watched | None = None
+    source_branch: str | None = None
+    """What the user had checked out at the start."""
+
+
+class RepositoryMoved(Event):
+    repo: str
 
 
 class Launched(Event):
@@ -127,6 +133,25 @@ class BaseMoved(Event, tag="shifted"):
     """The two commits whose difference came in."""
 
 
+class UpdatePrepared(Event):
+    """A restore to `merged` follows, which brings in what a branch has gained."""
+
+    base: Checkpoint
+    merged: Checkpoint
+
+
+class Conflicted(Event):
+    """A merge has left conflict markers in these files."""
+
+    paths: tuple[str, ...]
+
+
+class LeftOut(Event):
+    """All that no checkpoint holds at present, each path with the reason."""
+
+    paths: dict[str, str]
+
+
 class TaskParked(Event):
     task: str
     reason: str
@@ -209,9 +234,10 @@ class Judged(Event):
     point: Point
     again: bool = False
     """The same files were checked anew, as after a restore; no iteration lies behind this point."""
-    check_created: tuple[str, ...] = ()
     check_wrote: dict[str, str] = {}
     """The content ids that the check left in the files that it changed."""
+    check_output: dict[str, tuple[str, ...]] | None = None
+    """For those that hold no work of the run, the content ids that are the check's."""
     known_failures: tuple[str, ...] | None = None
     """Given with the first result of a check."""
 
@@ -253,10 +279,11 @@ class Restored(Event):
     paths: tuple[str, ...] = ()
     because: str | None = None
     """Set when it is the response to a flag."""
+    is_update: bool = False
 
 
 class UserEdited(Event):
-    """An in-place run is resumed, and files have changed since it ended."""
+    """Written by the first release only. What the user edits now moves the base."""
 
     wrote: dict[str, str]
 
@@ -271,6 +298,29 @@ class Reviewed(Event):
     """What was accepted, or the last state of what was rejected."""
     commit: CommitId | None = None
     """The commit that it became in the user's checkout."""
+    landed: CommitId | None = None
+    """The checkpoint's base with all that has been accepted so far."""
+    is_partial: bool = False
+    branch: str | None = None
+    is_new_branch: bool = False
+    before: CommitId | None = None
+    """Where that branch was."""
+    tree: TreeId | None = None
+    """What the accept made of it, committed or staged."""
+
+
+class AcceptUndone(Event):
+    pass
+
+
+class Published(Event):
+    """Pushed for a pull request."""
+
+    branch: str
+    commit: CommitId
+    own: CommitId
+    """Its files without what others have pushed to the branch."""
+    url: str | None = None
 
 
 class Ended(Event):

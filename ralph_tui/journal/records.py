@@ -149,6 +149,10 @@ class Work(Record, frozen=True, kw_only=True):
     tasks: Tasks | None = None
     log_subject: str | None = None
     """The one file that each of the work log's last entries names."""
+    nested: dict[str, TreeId] = {}
+    """The files of each submodule and nested repository, as a tree in that repository."""
+    conflicts: tuple[str, ...] = ()
+    """The files that still hold the conflict markers of a merge."""
 
 
 class Measurement(Work, frozen=True, kw_only=True):

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, get_args
 
+from msgspec.structs import replace
+
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.conversation import Conversation, Messages, Spending
 from ralph_tui.journal.parts.files import Authorship, Checkpoints, Sharing
@@ -34,12 +36,19 @@ class RunState:
                 self.conversation, self.waits = Conversation(), Waits()
             case ev.PhaseEnded():
                 self.conversation = Conversation(self.conversation.agent, self.conversation.model)
+            case ev.RepositoryMoved():
+                workdir = event.repo if self.origin.in_place else self.origin.workdir
+                self.origin = replace(self.origin, repo=event.repo, workdir=workdir)
             case ev.Resumed():
                 self.waits = Waits()
             case ev.Asked(request="resume") if self.lifecycle.state == "waiting":
                 self.waits.postponed, self.schedule.starts_now, self.schedule.ticks_now = None, True, True
         for part, handler in self._handlers.get(type(event), ()):
             handler(getattr(self, part), event)
+        if isinstance(event, ev.UserEdited):
+            self.authorship.add_from_first_release(event.wrote, self.progress.points)
+        elif isinstance(event, ev.Judged) and event.check_output is None:
+            self.authorship.add_from_first_release(event.check_wrote, self.progress.points)
 
     @property
     def name(self) -> str:

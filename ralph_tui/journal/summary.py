@@ -42,6 +42,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     outcome: Outcome | None = None
     reason: str | None = None
     review: Review | None = None
+    partly_accepted: bool = False
+    can_undo_accept: bool = False
+    pull_request: str | None = None
+    left_out: dict[str, str] = {}
     asked: records.Command | None = None
     iteration: int = 0
     phase: int = 0
@@ -93,7 +97,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     @property
     def awaits_review(self) -> bool:
         leaves_work = bool(self.workdir) and not (self.replay or self.reports)
-        return self.state == "ended" and self.review is None and leaves_work
+        return self.state == "ended" and (self.review is None or self.partly_accepted) and leaves_work
 
     @property
     def active_flags(self) -> list[Flag]:
@@ -108,15 +112,19 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True) -> Summary:
     origin, life, progress, current = state.origin, state.lifecycle, state.progress, state.current
-    checkpoints, conversation = state.checkpoints, state.conversation
+    checkpoints, conversation, landing = state.checkpoints, state.conversation, state.landing
     recent = progress.points[-_TREND_LENGTH:]
     lacks_flags = not every_flag and len(state.flags.raised) > _MOST_FLAGS
     closing_words = last_line(state.messages.last_answer)
-    was_discarded = state.landing.review == "rejected" and not origin.in_place
+    was_discarded = landing.review == "rejected" and not origin.in_place
     return Summary(
         **{name: getattr(origin, name) for name in _OF_THE_ORIGIN.split()},
         **{name: getattr(life, name) for name in _OF_THE_LIFECYCLE.split()},
-        review=state.landing.review,
+        review=landing.review,
+        partly_accepted=landing.review == "accepted" and landing.accepts[-1].is_partial,
+        can_undo_accept=any(accept.commit or accept.tree for accept in landing.accepts),
+        pull_request=landing.published.url if landing.published else None,
+        left_out=checkpoints.left_out,
         iteration=progress.iteration,
         phase=progress.phase_number,
         cost_usd=state.spending.total.cost_usd,

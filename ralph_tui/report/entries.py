@@ -8,6 +8,7 @@ from ralph_tui.fleet import diffs, listing, recovery, status_json
 from ralph_tui.fleet.queries import RunRecord, record_of
 from ralph_tui.fleet.requests import Request
 from ralph_tui.journal.folder import RunFolder, all_run_folders
+from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.workspace.changes import Change
@@ -67,10 +68,15 @@ def as_json(entry: Entry) -> dict[str, Any]:
 
 def _entry(folder: RunFolder) -> Entry:
     try:
-        record = record_of(folder, state := recovery.recovered_state(folder))
+        state = recovery.recovered_state(folder)
     except (CockpitError, OSError) as error:
         # Not its stored summary: an outcome with no readable journal behind it verifies nothing.
         return Entry(listing.unreadable(folder, error), None, (), "The run's journal cannot be read.")
+    return entry_of(folder, state)
+
+
+def entry_of(folder: RunFolder, state: RunState) -> Entry:
+    record = record_of(folder, state)
     try:
         files = diffs.up_to(folder, state, record.checkpoints[-1].id).changes if state.current else []
     except (CockpitError, OSError) as error:

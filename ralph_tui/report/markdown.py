@@ -41,7 +41,7 @@ def _is_harmless(word: str) -> bool:
     return len(word) <= _LONGEST_WORD and _HARMLESS.fullmatch(word) is not None
 
 
-def _block(outside: str, language: str) -> str:
+def block(outside: str, language: str) -> str:
     content = plain(outside)
     return f"{_fence(content, 3)}{language}\n{content}\n{_fence(content, 3)}"
 
@@ -63,10 +63,10 @@ def _section(entry: Entry) -> list[str]:
             f"- **{flag.kind}** ({words.flag_title(flag)}): {text(flag.evidence)}" for flag in run.flags
         ),
         "Parked tasks": "\n".join(f"- {code(task)}: {text(why)}" for task, why in run.parked.items()),
-        "Open question": run.question and _block(run.question, "text"),
-        "Last answer": answer and _block(answer, "text"),
+        "Open question": run.question and block(run.question, "text"),
+        "Last answer": answer and block(answer, "text"),
         "Files changed": _files(entry),
-        "Next": commands and _block("\n".join(commands), "sh"),
+        "Next": commands and block("\n".join(commands), "sh"),
     }
     return [
         f"## {health(run).sign} {text(run.name)} ({code(run.id)})",

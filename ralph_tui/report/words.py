@@ -4,7 +4,14 @@ import shlex
 import time
 
 from ralph_tui.display import health
-from ralph_tui.display.narration import agent_words, agents_words, check_sentence, failure_words, size_words
+from ralph_tui.display.narration import (
+    agent_words,
+    agents_words,
+    check_sentence,
+    failure_words,
+    left_out_words,
+    size_words,
+)
 from ralph_tui.display.remedies import what_next
 from ralph_tui.journal.records import Flag
 from ralph_tui.journal.summary import Summary
@@ -68,7 +75,11 @@ def _measures(entry: Entry) -> dict[str, str | None]:
         "Agent": agents_words(entry.record.points) or agent_words(run.agent, run.model),
         "Working time": None if run.replay else health.working_time(run),
         "Cost": None if run.replay else _cost(run),
-        "Review": run.review or ("awaited" if run.awaits_review else None),
+        "Review": "accepted in part"
+        if run.partly_accepted
+        else run.review or ("awaited" if run.awaits_review else None),
+        "Pull request": run.pull_request,
+        "Left out": left_out_words(run.left_out),
         "Repository": run.repo,
     }
 

@@ -1,29 +1,105 @@
 """Moving a run's base, so that what is merged or rebased in from others is not taken for its own work."""
 
 import os
+from typing import NamedTuple
 
+from ralph_tui.brief.model import Brief
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Checkpoint, CommitId, Measurement
+from ralph_tui.journal.records import CommitId, Measurement, TreeId
+from ralph_tui.journal.state import RunState
 from ralph_tui.run.held import Run
-from ralph_tui.workspace import branches, checkpoints, commits, merge
+from ralph_tui.workspace import branches, changes, checkout, checkpoints, commits, incoming, merge, worktrees
+from ralph_tui.workspace.changes import Change
+from ralph_tui.workspace.git import Git
 
 
-def move(run: Run, old: CommitId, new: CommitId, reason: str, rebased: bool = False) -> None:
-    """From here on, measure as if the changes from `old` to `new` had always been there."""
+class Arrival(NamedTuple):
+    """The changes from `old` to `new` have come into the run's files, and are not its work."""
+
+    old: str
+    new: str
+    reason: str
+    head: CommitId | None = None
+    """The commit that the branch must not lose from now on, if that changes."""
+    rebased: bool = False
+    only: list[Change] | None = None
+
+    def added_to(self, git: Git, base: str) -> TreeId:
+        """A conflict with a base is one with the user's earlier uncommitted work, which `new` supersedes."""
+        return merge.apply(git, base, self.old, self.new, self.only, self.new if self.head else None).tree
+
+
+def move(run: Run, arrival: Arrival) -> None:
+    """From here on, measure as if these changes had always been there."""
     git, base, head = run.files.git, run.state.checkpoints.base, run.files.git.head()
-    scope = from_brief.scope(run.brief)
+    current, kept = run.state.current_checkpoint, [git.commit_of(arrival.old), git.commit_of(arrival.new)]
+    tree, conflicts = merge.apply(git, current.id, arrival.old, arrival.new, arrival.only)
+    # Reverting such a file as out of scope would throw away the others' side of the conflict.
+    resolved = [os.fsencode(path) for path in conflicts if from_brief.scope(run.brief).objection(path)]
+    tree = merge.with_files_of(git, tree, "HEAD", resolved)
+    start = arrival.head or (base.head if base.head and git.is_ancestor(base.head) else head)
+    new_base = checkpoints.save_base(git, arrival.added_to(git, base.id), base, [start, *kept], run.folder.id)
+    current = checkpoints.save_base(git, tree, current, [head, *kept], run.folder.id)
+    run.log.record(
+        ev.BaseMoved(new_base, current, arrival.reason, arrival.rebased, (arrival.old, arrival.new))
+    )
 
-    def moved(saved: Checkpoint, head: CommitId | None) -> Checkpoint:
-        tree, conflicts = merge.apply(git, saved.id, old, new)
-        # Reverting such a file as out of scope would throw away the others' side of the conflict.
-        if resolved := [os.fsencode(path) for path in conflicts if scope.objection(path)]:
-            tree = merge.with_files_of(git, tree, "HEAD", resolved)
-        return checkpoints.save_base(git, tree, saved, [head, old, new], run.folder.id)
 
-    new_base = moved(base, base.head if base.head and git.is_ancestor(base.head) else head)
-    current = moved(run.state.current_checkpoint, head)
-    run.log.record(ev.BaseMoved(new_base, current, reason, rebased, (old, new)))
+def follow_commits(run: Run) -> None:
+    """Move the base by the commits of others that anyone has merged or rebased in since the last point."""
+    for arrival in arrivals(run.files.git, run.state, run.brief):
+        move(run, arrival)
+
+
+def follow_user_edits(run: Run) -> None:
+    """When a run in the user's checkout is resumed, what has changed since it ended is the user's."""
+    last, tree = run.state.checkpoints.taken[-1], run.files.snapshot()
+    if not run.files.are_ours and run.files.differ_from(last, tree):
+        move(run, Arrival(last.id, tree, "What you have changed since it ended is not the run's."))
+
+
+def arrivals(git: Git, state: RunState, brief: Brief) -> list[Arrival]:
+    """A rebase that lost a commit of the user's moves nothing, and so is flagged as rewritten history."""
+    former, head = state.current_checkpoint.head, git.head()
+    if not (former and head) or former == head:
+        return []
+    rebased = not git.is_ancestor(former)
+    found = _without_snapshot(git, state, former) if rebased else []
+    own = ["autobot/*", "*/autobot/*", git.branch(), brief.branch if brief.push or brief.every else None]
+    start = state.checkpoints.base.head and worktrees.under_snapshot(git, state.checkpoints.base.head)
+    earlier = [former]
+    for tip in incoming.tips(git, former, head, list(filter(None, own))):
+        old = git.merge_base(tip, *earlier) or git.empty_tree()
+        kept = state.sharing.synced.commit if state.sharing.synced else start
+        if rebased and kept and not (git.is_ancestor(kept) or branches.survives_rebase(git, kept, old)):
+            source = state.origin.source_branch
+            if brief.branch or not source or source == git.branch() or git.is_ancestor(kept, source):
+                continue
+            old = kept  # The user has rewritten their own branch, and the run follows.
+        name = git.text(
+            "name-rev", "--name-only", "--always", "--exclude=refs/ralph/*", "--exclude=*autobot/*", tip
+        )
+        reason = f"{'Rebased onto' if rebased else 'Took in'} {name.removeprefix('remotes/')} ({tip[:8]})"
+        must_keep = tip if not start or old == start or git.is_ancestor(start, tip) else head
+        found.append(Arrival(old, tip, f"{reason}; its changes are not the run's.", must_keep, rebased))
+        earlier.append(tip)
+    return found
+
+
+def _without_snapshot(git: Git, state: RunState, former: CommitId) -> list[Arrival]:
+    """The branch may drop our commit of the user's uncommitted work. What went with it is no work."""
+    snapshot = state.checkpoints.by_id[state.checkpoints.first].head
+    if not snapshot or git.is_ancestor(snapshot) or not git.is_ancestor(snapshot, former):
+        return []
+    parent = worktrees.under_snapshot(git, snapshot)
+    if parent == snapshot or not parent or not git.is_ancestor(parent):
+        return []
+    still_there = {change.path for change in changes.between(git, parent, "HEAD")} | checkout.dirty_paths(git)
+    gone = [change for change in changes.between(git, snapshot, parent) if change.path not in still_there]
+    reason = "The branch no longer has your uncommitted work from the start." if gone else ""
+    base_head = state.checkpoints.base.head
+    return [Arrival(snapshot, parent, reason, parent if base_head == snapshot else base_head, only=gone)]
 
 
 def lost_by_restore(run: Run) -> list[tuple[str, str]]:
@@ -47,31 +123,27 @@ def return_to_synced(run: Run, steps: list[tuple[str, str]]) -> None:
     run.log.record(ev.BaseMoved(base, checkpoints.save_base(git, tree, current, [git.head()], run.folder.id)))
 
 
-def follow_upstream(run: Run) -> None:
-    """A rebase that lost a commit does not move the base, and so is flagged as rewritten history."""
-    git, state, name = run.files.git, run.state, run.brief.upstream
-    if not (name and state.current):
+def is_amid_merge(run: Run) -> bool:
+    """Until a merge or a rebase is over, it is not known whose the changes are."""
+    return run.files.are_ours and (commits.is_rebasing(run.files.git) or commits.is_merging(run.files.git))
+
+
+def settle_merge(run: Run) -> None:
+    """Half a merge can be neither judged nor pushed. A rebase is aborted, and a merge is committed."""
+    git = run.files.git
+    if not (run.state.current and is_amid_merge(run)):
         return
-    upstream, former = branches.tip(git, branches.named(git, name)), state.current_checkpoint.head
-    old, new = branches.fork_point(git, former, upstream), branches.fork_point(git, "HEAD", upstream)
-    kept = state.sharing.synced.commit if state.sharing.synced else state.checkpoints.base.head
-    if not (former and kept and old and new) or old == new or not git.is_ancestor(old, new):
-        return
-    rebased = not git.is_ancestor(former)
-    if not rebased or branches.survives_rebase(git, kept, old):
-        how = "Rebased onto" if rebased else "Took in"
-        move(run, old, new, f"{how} {name} at {new[:8]}; its changes are not the run's.", rebased)
-
-
-def is_amid_rebase(run: Run) -> bool:
-    return bool(run.brief.upstream) and commits.is_rebasing(run.files.git)
-
-
-def give_up_rebase(run: Run) -> None:
-    """Half a rebase can be neither judged nor pushed."""
-    if is_amid_rebase(run):
-        saved = run.files.checkpoint(
-            "before-restore", Measurement(snapshot=run.files.snapshot(), size=run.state.stage.current.size)
-        )
-        branches.abort_rebase(run.files.git)
+    if commits.is_rebasing(git):
+        files = Measurement(snapshot=run.files.snapshot(), size=run.state.stage.current.size)
+        saved = run.files.checkpoint("before-restore", files)
+        branches.abort_rebase(git)
         run.log.note(f"An unfinished rebase was aborted. Checkpoint {saved.id[:8]} keeps its files.")
+    elif unresolved := merge.with_markers(git, "HEAD", commits.conclude_merge(git)):
+        run.log.record(ev.Conflicted(unresolved))
+
+
+def replace_pruned_checkpoint(run: Run) -> None:
+    """A `git gc --prune=now` can remove a checkpoint while it is being made. The files stand in for it."""
+    git, lost = run.files.git, run.state.current_checkpoint
+    current = checkpoints.save_base(git, run.files.snapshot(), lost, [lost.head], run.folder.id)
+    run.log.record(ev.BaseMoved(run.state.checkpoints.base, current))

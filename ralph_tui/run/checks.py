@@ -16,6 +16,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.run.child import Child, Launch, Supervisor
 from ralph_tui.run.output import Ends, RawLog
+from ralph_tui.system import folders
 from ralph_tui.workspace import branches, worktrees
 from ralph_tui.workspace.git import Git
 
@@ -48,6 +49,7 @@ class Site(NamedTuple):
     def confined(self, command: list[str], own_paths: Callable[[], sandbox.Paths] = dict) -> list[str]:
         if not self.brief.sandbox:
             return command
+        folders.make_private_folder(folders.scratch_folder(self.git.folder))
         policy = from_brief.policy(self.brief, self.git.folder, Path(self.origin.repo))
         for_git = worktrees.sandbox_paths(self.git, self.origin.branch, self.origin.in_place)
         return [*sandbox.prefix(sandbox.paths(policy, for_git | own_paths())), *command]

@@ -1,6 +1,7 @@
 """Holding a run to its brief after the fact, at every checkpoint and for any agent."""
 
 import posixpath
+import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
@@ -11,14 +12,16 @@ from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CheckpointKind, Measurement
+from ralph_tui.journal.records import Checkpoint, CheckpointKind, Measurement
 from ralph_tui.run import base, rollback
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.held import Run
 from ralph_tui.signals import boundaries, flags, kinds
 from ralph_tui.signals.finding import Finding
+from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.workspace import changes, restore
+from ralph_tui.system.text import listing
+from ralph_tui.workspace import changes, commits, restore
 
 Freezer = Callable[[], AbstractContextManager[object]]
 """Keeps the agent from writing while files are put back."""
@@ -33,9 +36,11 @@ class Breach(NamedTuple):
 
 def enforce(run: Run, frozen: Freezer = nullcontext) -> tuple[Measurement, list[str]]:
     """Measure the files, and deal with each new breach. Returns the files afterwards, and the flags."""
-    if base.is_amid_rebase(run):
+    run.files.repair()
+    if base.is_amid_merge(run):
         return run.files.measure(), []
-    base.follow_upstream(run)
+    if run.state.current:
+        base.follow_commits(run)
     files, raised = run.files.measure(run.files.snapshot(also=_forbidden_but_ignored(run))), []
     for find in (_history_rewritten, _out_of_scope, _too_large) if run.state.current else ():
         if breach := find(run, files):
@@ -53,13 +58,14 @@ def save_and_enforce(run: Run, kind: CheckpointKind, frozen: Freezer = nullconte
     """
     try:
         if kind == "end":
-            base.give_up_rebase(run)
+            base.settle_merge(run)
         files, raised = enforce(run, frozen)
         if kind == "end":
-            run.files.commit(files, "What was left when the run ended.")
+            run.files.commit(files, answer="")
         earlier = run.state.checkpoints.taken
         if not earlier or run.files.differ_from(earlier[-1], files.snapshot):
             run.files.checkpoint(kind, files)
+        run.files.note_left_out(files)
     except (CockpitError, OSError) as error:
         run.log.note(f"No checkpoint could be taken. {explain(error)}")
         return False
@@ -72,7 +78,26 @@ def end(run: Run, ending: Ending) -> None:
     run.files.clear_git_locks()
     ending = run.files.release(ending)
     save_and_enforce(run, "end")
+    shutil.rmtree(folders.scratch_folder(run.files.folder), ignore_errors=True)
     run.log.record(ev.Ended(ending.outcome, ending.reason))
+
+
+def save_edits(run: Run) -> Checkpoint:
+    """What an ended run has left, with whatever the user has done in its worktree since."""
+    files, state = run.files, run.state
+    if files.are_ours and files.folder.is_dir() and state.current:
+        files.repair()
+        if commits.is_rebasing(files.git) or commits.is_merging(files.git):
+            raise CockpitError(f"A merge or rebase is under way in {files.folder}. Finish it first.")
+        if files.git.commit_of(state.current_checkpoint.id) is None:
+            base.replace_pruned_checkpoint(run)
+        base.follow_commits(run)
+        now, last = files.measure(), state.checkpoints.taken[-1]
+        is_pruned = files.git.commit_of(last.id) is None
+        if is_pruned or last.base != state.checkpoints.moved_base or files.differ_from(last, now.snapshot):
+            files.checkpoint("end", now)
+        files.note_left_out(now)
+    return state.checkpoints.taken[-1]
 
 
 def clear_fixed_breaches(run: Run, files: Measurement, even_if_new: bool = False) -> None:
@@ -105,7 +130,15 @@ def _deal_with(run: Run, breach: Breach) -> None:
 
 def _revert(run: Run, breach: Breach) -> str | None:
     """Returns the checkpoint of what was undone."""
-    target = run.state.current_checkpoint
+    target, repositories = (
+        run.state.current_checkpoint,
+        tuple(f"{p}/" for p in run.files.snapshots.repositories),
+    )
+    if inside := [path for path in breach.paths if path.startswith(repositories)]:
+        run.log.note(
+            f"{listing(inside)} cannot be put back: no checkpoint holds a nested repository's files."
+        )
+        return None
     try:
         saved = rollback.undo(run, target, breach.paths, spare_ignored=breach.kind != "out-of-scope")
         if breach.kind == "history-rewritten":
@@ -162,6 +195,7 @@ def _forbidden_but_ignored(run: Run) -> list[bytes]:
 def _still_out_of_scope(run: Run, files: Measurement) -> bool:
     scope, paths = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
     differing = changes.between(run.files.git, run.state.checkpoints.base.id, files.snapshot) if paths else []
+    differing += changes.in_nested(run.files.git, run.state.progress.points[0].nested, files.nested)
     return any(change.path in paths and scope.objection(change.path) for change in differing)
 
 

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from ralph_tui.evidence import work
+from ralph_tui.evidence import subjects, work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, CommitId, Measurement, TreeId
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.text import listing, one_line
-from ralph_tui.workspace import changes, checkpoints, commits
+from ralph_tui.system.text import one_line
+from ralph_tui.workspace import changes, checkpoints, commits, nested
 from ralph_tui.workspace.git import DirectGit, GitError
 from ralph_tui.workspace.snapshots import LARGEST_FILE, Snapshots
 
@@ -27,7 +28,6 @@ class Files:
         self.folder, self.repo = Path(log.state.origin.workdir), Path(log.state.origin.repo)
         self.git = DirectGit.at_top(self.folder)
         self._snapshots = Snapshots(self.git, log.folder.git)
-        self._known_too_large: set[bytes] = set()
 
     @property
     def snapshots(self) -> Snapshots:
@@ -37,9 +37,10 @@ class Files:
     def snapshot(self, also: Collection[bytes] = ()) -> TreeId:
         return self.snapshots.tree(also)
 
-    def measure(self, tree: TreeId | None = None) -> Measurement:
+    def measure(self, tree: TreeId | None = None, not_work: Collection[str] = ()) -> Measurement:
         """Of this tree, or else of the files as they are."""
-        return work.measure(self.git, tree or self.snapshot(), self._state, self._log.brief)
+        tree, inside = tree or self.snapshot(), self._nested_trees()
+        return work.measure(self.git, tree, inside, self._state, self._log.brief, not_work)
 
     def differ_from(self, checkpoint: Checkpoint, tree: TreeId | None = None) -> bool:
         moved = checkpoint.head != self.git.head()
@@ -47,7 +48,7 @@ class Files:
 
     def is_work(self, change: changes.Change) -> bool:
         kind = Classifier(self._log.brief).kind(change.path, change.is_binary)
-        return kind is Kind.WORK and change.path not in self._state.authorship.check_created
+        return kind is Kind.WORK and change.path not in self._state.authorship.check_output
 
     def checkpoint(
         self, kind: CheckpointKind, files: Measurement, head: CommitId | None = None, phase: int | None = None
@@ -62,43 +63,43 @@ class Files:
             head=head,
             branch=branch,
             size=files.size,
-            changed=changes.names(self.git, earlier[-1].id, files.snapshot) if earlier else (),
+            changed=self._changed_since(earlier[-1], files) if earlier else (),
             summary=one_line(state.messages.last_answer),
             phase=state.progress.phase_number if phase is None else phase,
             base=state.checkpoints.moved_base,
         )
         self._log.record(ev.Checkpointed(saved := self._save(draft, files.snapshot)))
-        if left_out := sorted(map(changes.readable, self._snapshots.too_large - self._known_too_large)):
-            self._known_too_large |= self._snapshots.too_large
-            limit = LARGEST_FILE // 10**6
-            self._log.note(f"No checkpoint holds {listing(left_out)}: over {limit} MB. Copy it yourself.")
+        self.note_left_out(files)
         return saved
 
-    def commit(self, files: Measurement, summary: str) -> None:
+    def note_left_out(self, files: Measurement) -> None:
+        """Record what the latest snapshot could not hold."""
+        snapshots = self._snapshots
+        reasons = (
+            dict.fromkeys(snapshots.too_large, f"it is over {LARGEST_FILE // 10**6} MB") | snapshots.unsaved
+        )
+        left_out = {changes.readable(path): reason for path, reason in sorted(reasons.items())}
+        for path in files.nested if self._state.current else ():
+            left_out |= self._left_out_of_repository(path, files.nested[path])
+        if left_out != self._state.checkpoints.left_out:
+            self._log.record(ev.LeftOut(left_out))
+
+    def commit(self, files: Measurement, answer: str) -> None:
         """A commit that fails is noted, but ends nothing: a checkpoint has the work."""
-        brief, state = self._log.brief, self._state
-        own_paths = {*state.authorship.touched, *files.changed, *files.also_changed}
-        if brief.push:
-            own_paths.discard(brief.work_log)
         try:
             self._return_to_branch()
-            if brief.commits:
-                message = f"{state.name}: iteration {state.iteration}\n\n{summary}"
-                commits.commit_leftovers(self.git, own_paths, message)
+            if self._log.brief.commits and self._state.current:
+                self._commit_leftovers(files, answer)
         except GitError as error:
             self._log.note(f"The work is checkpointed, but could not be committed. {error}")
-
-    def final_checkpoint(self) -> Checkpoint:
-        """What the ended run has left."""
-        return self._state.checkpoints.taken[-1]
 
     def get_ready(self) -> None:
         """Make sure that the folder exists, before a command changes or resumes an ended run."""
         if not self.folder.is_dir():
             raise CockpitError(f"{self.folder} is gone, and cannot be made again. Start a new run.")
 
-    def note_user_edits(self) -> None:
-        """On resuming, record what the user has changed since the run ended."""
+    def repair(self) -> None:
+        """Make git work in the folder again, if the agent has broken that."""
 
     def clear_git_locks(self) -> None:
         """Remove the locks of a killed git. In the user's own checkout a lock may be the user's."""
@@ -113,6 +114,47 @@ class Files:
     def discard(self) -> bool:
         """Remove the run's worktree and branch. False if it has none."""
         return False
+
+    def _nested_trees(self) -> dict[str, TreeId]:
+        return self._snapshots.nested_trees()
+
+    def _changed_since(self, earlier: Checkpoint, files: Measurement) -> tuple[str, ...]:
+        with suppress(GitError):  # A `git gc` that ran beside its making may have pruned it.
+            return changes.names(self.git, earlier.id, files.snapshot)
+        return ()
+
+    def _left_out_of_repository(self, path: str, tree: TreeId) -> dict[str, str]:
+        inside, first = self.git.at_top(self.folder / path), self._state.progress.points[0].nested.get(path)
+        head, users_copy = inside.head(), self.git.at_top(self.repo / path)
+        kind, prefix = Classifier(self._log.brief).kind, "it is an uncommitted change inside"
+        edits = changes.between(inside, head or inside.empty_tree(), tree) if tree != first else []
+        paths = (f"{path}/{edit.path}" for edit in edits if not edit.is_repository)
+        left_out = {file: f"{prefix} the repository {path}" for file in paths if kind(file) is not Kind.CACHE}
+        is_kept = not head or (nested.is_repository(users_copy.folder) and users_copy.commit_of(head))
+        if not is_kept and not nested.is_published(inside, str(head)):
+            left_out[path] = "it has commits that exist only in this worktree"
+        return left_out
+
+    def _commit_leftovers(self, files: Measurement, answer: str) -> None:
+        brief, state = self._log.brief, self._state
+        own = work.own_changes(self.git, files.snapshot, state, brief)
+        private = {brief.work_log} if brief.push else set()
+
+        def committed_before() -> set[str]:
+            """Where such a file differs from the branch, a change of the run has been taken back."""
+            start, head = state.checkpoints.base.head or self.git.empty_tree(), self.git.head()
+            committed = changes.between(self.git, start, head) if head else []
+            return {change.path for change in committed} - private - state.authorship.check_output.keys()
+
+        def message(paths: list[str]) -> str:
+            task = files.tasks.completed[0] if files.tasks and files.tasks.completed else None
+            changed = [change for change in own if change.path in paths and self.is_work(change)]
+            subject = subjects.of_iteration(task, answer, changed, paths)
+            return f"{subject}\n\nIteration {state.iteration} of the loop {state.origin.id}."
+
+        commits.commit_leftovers(
+            self.git, {change.path for change in own} - private, committed_before, message
+        )
 
     def _save(self, draft: Checkpoint, tree: TreeId) -> Checkpoint:
         return checkpoints.save(self.snapshots, tree, draft, self._log.folder.id)

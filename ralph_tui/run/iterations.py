@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import answers, known_failures, weakening
+from ralph_tui.evidence import answers, known_failures, weakening, work
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, Point, Work
 from ralph_tui.run.checks import check_id
@@ -96,8 +96,10 @@ def is_at_rest(brief: Brief, point: Point) -> bool:
 
 def point_of(run: Run, files: Measurement, checkpoint: CommitId) -> Point:
     progress, spent = run.state.progress, run.state.spending.total
-    work = {name: getattr(files, name) for name in Work.__struct_fields__}
-    position = Point(iteration=progress.iteration, phase=progress.phase_number, checkpoint=checkpoint, **work)
+    facts = {name: getattr(files, name) for name in Work.__struct_fields__}
+    position = Point(
+        iteration=progress.iteration, phase=progress.phase_number, checkpoint=checkpoint, **facts
+    )
     return replace(position, cost_usd=spent.cost_usd, tokens=spent.tokens)
 
 
@@ -112,12 +114,36 @@ def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
     if result:
         result = known_failures.excuse(result, known)
         result = replace(result, failing=result.failing[:_MOST_NAMES])
+    output = _check_output(run, point, written)
+    if not point.changed.keys().isdisjoint(output):
+        files = run.files.measure(run.files.git.tree_of(point.checkpoint), not_work=output)
+        point = replace(point, size=files.size, digest=files.digest, changed=files.changed)
+    if result and point.nested:
+        point = replace(point, nested=run.files.snapshots.nested_trees())  # What it built there is no step.
     return ev.Judged(
         replace(point, check=result),
-        check_created=tuple(change.path for change in written if change.before == ABSENT),
         check_wrote={change.path: change.after for change in written},
+        check_output=output,
         known_failures=known if is_new_check else None,
     )
+
+
+def _check_output(run: Run, point: Point, written: Sequence[Change]) -> dict[str, tuple[str, ...]]:
+    """The written files that hold no work, with their contents.
+
+    A file that the check made and writes again is its output, even if the agent wrote it in between: the
+    agent has only run the check itself.
+    """
+    if not written:
+        return {}
+    own = work.own_changes(run.files.git, point.checkpoint, run.state, run.brief) if run.state.current else []
+    known = run.state.authorship.check_output
+    worked_on = {change.path for change in own if change.before != ABSENT or change.path not in known}
+    return {
+        change.path: (change.before, change.after) if change.path in point.changed else (change.after,)
+        for change in written
+        if change.path not in worked_on
+    }
 
 
 def _known_failures(run: Run, first: CheckResult | None) -> tuple[str, ...]:

@@ -67,8 +67,10 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
     # A rewind to where a phase began stays in that phase.
     phase = run.state.progress.phase_number if paths or because else checkpoint.phase
     point = _restored_point(run, target, phase)
-    run.log.record(ev.Restored(checkpoint.id, label, saved, point, paths, because))
-    run.log.clear_flags()
+    is_update = checkpoints.is_update(checkpoint.id)
+    run.log.record(ev.Restored(checkpoint.id, label, saved, point, paths, because, is_update))
+    if not is_update:
+        run.log.clear_flags()
     return wanted
 
 

@@ -1,5 +1,6 @@
-"""The kinds of workspace: a worktree, the user's checkout, and two that are only read."""
+"""The kinds of workspace besides the user's own checkout: a worktree, and two that are only read."""
 
+import time
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from ralph_tui.run.files import Files
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import changes, commits, restore, worktrees
+from ralph_tui.workspace import commits, restore, worktrees
 from ralph_tui.workspace.git import GitError
 
 
@@ -22,7 +23,7 @@ def files_of(log: RunLog) -> Files:
         return WatchedFiles(log, origin.watched)
     if origin.replay:
         return ReplayedFiles(log)
-    return Worktree(log, origin.branch) if origin.branch and not origin.in_place else InPlace(log)
+    return Worktree(log, origin.branch) if origin.branch and not origin.in_place else Files(log)
 
 
 class Worktree(Files):
@@ -30,17 +31,20 @@ class Worktree(Files):
 
     def __init__(self, log: RunLog, branch: str) -> None:
         super().__init__(log)
-        self._branch = branch
+        self._branch, self._snapshots.checkout = branch, self.repo
 
-    def final_checkpoint(self) -> Checkpoint:
-        """With whatever the user has changed in the worktree since the run ended."""
-        last = super().final_checkpoint()
-        if self.folder.is_dir() and self.differ_from(last, tree := self.snapshot()):
-            return self.checkpoint("end", self.measure(tree))
-        return last
+    def repair(self) -> None:
+        if self.folder.is_dir() and self.repo.is_dir() and not worktrees.is_linked(self.folder):
+            aside = self._log.folder.path / f"replaced-git-{time.time_ns()}"
+            worktrees.relink(self.repo, self.folder, self._branch, aside)
+            moved = f" The repository that stood in its place is now {aside}." if aside.exists() else ""
+            self._log.note(
+                f"The worktree had lost its link to your repository, which is now restored.{moved}"
+            )
 
     def get_ready(self) -> None:
         """After a reject, or after someone has deleted it, the worktree is made again."""
+        self.repair()
         last = next(reversed(self._state.checkpoints.taken), None)
         if self.folder.is_dir() or not (last and last.head and self.repo.is_dir()):
             return super().get_ready()
@@ -53,6 +57,7 @@ class Worktree(Files):
 
     def clear_git_locks(self) -> None:
         with suppress(GitError, NotADirectoryError):
+            self.repair()
             worktrees.remove_stale_locks(self.git, self._branch)
 
     def discard(self) -> bool:
@@ -63,12 +68,6 @@ class Worktree(Files):
     def _return_to_branch(self) -> None:
         if commits.return_to_branch(self.git, self._branch):
             self._log.note(f"The agent had left {self._branch}. That now has its work, and is checked out.")
-
-
-class InPlace(Files):
-    def note_user_edits(self) -> None:
-        edits = changes.between(self.git, self.final_checkpoint().id, self.snapshot())
-        self._log.record(ev.UserEdited({change.path: change.after for change in edits}))
 
 
 class WatchedFiles(Files):
@@ -82,7 +81,7 @@ class WatchedFiles(Files):
         """A loop that is no longer watched may well be at work."""
         loop = self._loop
         is_alive = watched_loop.processes_of(loop)
-        if is_alive or (not loop.process and self.differ_from(self.final_checkpoint())):
+        if is_alive or (not loop.process and self.differ_from(self._state.checkpoints.taken[-1])):
             raise CockpitError(
                 f"The loop in {loop.folder} seems to be still at work, so nothing was restored. "
                 f"Watch it again with `resume {self._log.folder.id}`, and restore once it has ended."
@@ -95,6 +94,9 @@ class WatchedFiles(Files):
 
 class ReplayedFiles(Files):
     """A git history. Its own commits serve as the checkpoints, so nothing is written to the repository."""
+
+    def _nested_trees(self) -> dict[str, TreeId]:
+        return {}
 
     def _save(self, draft: Checkpoint, tree: TreeId) -> Checkpoint:
         subject = self.git.text("log", "-1", "--format=%s", str(draft.head), "--") if draft.iteration else ""

@@ -7,8 +7,8 @@ from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.files import write_atomically
-from ralph_tui.system.text import last_line, one_line, plain, span
-from ralph_tui.workspace import changes
+from ralph_tui.system.text import last_line, listing, one_line, plain, span
+from ralph_tui.workspace import changes, nested
 
 _OUTPUT_QUOTED = 6000
 
@@ -27,6 +27,15 @@ def set_up(controls: Controls) -> None:
             how = "used the whole duration" if result.exit_code is None else f"exited {result.exit_code}"
             cause = f"The setup `{command}` {how}: {last_line(result.output) or 'no output'}"
             raise Abort(f"{cause}. Fix setup in the brief, then resume.")
+
+
+def note_empty_submodules(run: Run) -> None:
+    folder = run.files.folder
+    if empty := [
+        path for path in run.files.snapshots.repositories if not nested.is_repository(folder / path)
+    ]:
+        remedy = "Run `git submodule update --init` in your checkout before a start, or as the setup."
+        run.log.note(f"The submodule {listing(empty)} is empty, since you have no copy of it. {remedy}")
 
 
 def check(controls: Controls, before: str) -> Checked:

@@ -25,7 +25,9 @@ class Now(NamedTuple):
 def all_else_holds(brief: Brief, point: Point) -> bool:
     """Whether only the verifier could still object."""
     open_tasks = point.tasks and not point.tasks.all_done
-    return not (point.check_fails or open_tasks or (brief.require_claim and not point.claimed))
+    return not (
+        point.check_fails or open_tasks or point.conflicts or (brief.require_claim and not point.claimed)
+    )
 
 
 def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:

@@ -7,17 +7,18 @@ from ralph_tui.journal.records import Measurement
 from ralph_tui.run import base, enforcement, iterations
 from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.runner import commands, phases, responses, shared_branch, turn, waits
+from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import MODES
 from ralph_tui.runner.modes.mode import Mode
-from ralph_tui.system.text import one_line
 
 
 def loop(controls: Controls) -> Ending:
     mode = MODES[controls.run.brief.mode](controls)
     _prepare(controls, mode)
+    checkout = CheckoutWatch(controls.run)
     while True:
-        ending = waits.until_next_iteration(controls) or _iterate(controls, mode)
+        ending = waits.until_next_iteration(controls) or _iterate(controls, mode, checkout)
         if ending and (ending := phases.conclude(controls.run.log, ending)):
             return ending
 
@@ -34,13 +35,14 @@ def _prepare(controls: Controls, mode: Mode) -> None:
     if run.brief.sandbox and (obstacle := sandbox.obstacle()):
         raise Abort(f"The sandbox is not available: {obstacle}")
     if run.state.current:
-        run.files.note_user_edits()
+        base.follow_user_edits(run)
     else:
         run.files.snapshots.protect_ignored()
         iterations.record_start(run, run.files.measure(), mode.check)
+        commands.note_empty_submodules(run)
 
 
-def _iterate(controls: Controls, mode: Mode) -> Ending | None:
+def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending | None:
     """One iteration at most. On a schedule, one tick."""
     run, began = controls.run, time.time()
     if unmet := commands.unmet_precondition(controls):
@@ -50,7 +52,8 @@ def _iterate(controls: Controls, mode: Mode) -> Ending | None:
         run.log.clear_flags()
         waits.end_tick(run.log, began, at_rest=True)
         return None
-    result = turn.take(controls, mode.next_task(), mode.instructions())
+    with checkout.watching():
+        result = turn.take(controls, mode.next_task(), mode.instructions())
     if postponed := waits.postponement(run.brief, result.reply, run.state.waits.tries):
         enforcement.save_and_enforce(run, "timed")
         run.log.record(postponed)
@@ -68,10 +71,10 @@ def _save(controls: Controls) -> Measurement:
     """Enforce the brief's boundaries, then commit and push what is left."""
     run = controls.run
     run.files.clear_git_locks()
-    base.give_up_rebase(run)
+    base.settle_merge(run)
     files, _ = enforcement.enforce(run)
     enforcement.clear_fixed_breaches(run, files)
-    run.files.commit(files, one_line(run.state.messages.last_answer, 500))
+    run.files.commit(files, run.state.messages.last_answer)
     if not run.brief.push:
         return files
     shared_branch.publish(controls)

@@ -1,11 +1,13 @@
 """The prompt of an iteration."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import CUTS, check_words
 from ralph_tui.journal.state import RunState
 from ralph_tui.signals.kinds import nudge
+from ralph_tui.system import folders
 from ralph_tui.system.text import clip, count, listing
 from ralph_tui.tasks.task import Task
 
@@ -78,6 +80,9 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
         lines.append(f"This is phase {number} of {phases}; “the task” is this phase's.")
     if not brief.in_place:
         lines.append(f"Stay on the branch {state.origin.branch}.")
+    if brief.mode != "dry-run":
+        scratch = folders.scratch_folder(Path(state.origin.workdir))
+        lines.append(f"Put throwaway files in {scratch} ($TMPDIR). Any other new file counts as your work.")
     if brief.commits:
         lines.append("What you leave uncommitted is committed for you.")
     if brief.push:
@@ -87,7 +92,11 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
     restore = state.checkpoints.last_restore
     if restore and restore.point.iteration + 1 == state.iteration:
         who = f"{restore.because} So the loop" if restore.because else "The operator"
-        lines.append(f"{who} has put {listing(restore.paths) or 'files'} back to {restore.label}.")
+        did = f"put {listing(restore.paths) or 'files'} back to {restore.label}"
+        merged = (
+            f"merged {restore.label} into your work. Make the whole sound again, and keep both sides' changes"
+        )
+        lines.append(f"{who} has {merged if state.checkpoints.is_update(restore.to) else did}.")
     return _section("About this loop", lines)
 
 
@@ -142,6 +151,11 @@ def quoted(text: str) -> str:
 def _troubles(brief: Brief, state: RunState) -> list[str]:
     latest = state.stage.current
     troubles = []
+    if latest.conflicts:
+        files = listing(latest.conflicts, 20)
+        troubles.append(
+            f"A merge has left conflict markers in {files}. Resolve them first, by editing the files."
+        )
     if latest.error:
         troubles.append(f"The last iteration ended with an error: {latest.error}")
     if latest.cut:

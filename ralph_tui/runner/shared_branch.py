@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from ralph_tui.evidence import subjects
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId
 from ralph_tui.run import base
@@ -13,7 +14,7 @@ from ralph_tui.runner import decide, responses, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import branches, merge
+from ralph_tui.workspace import branches, changes, merge
 from ralph_tui.workspace.branches import Branch, RejectedError
 from ralph_tui.workspace.git import Git, GitError
 
@@ -41,7 +42,7 @@ def publish(controls: Controls) -> None:
         run.log.note(f"Nothing is pushed while the run is flagged {min(run.state.flags.unreverted)}.")
         return None
     if responses.new_breaches(run.state) and not run.state.sharing.rebased:
-        _put_on_top(run, f"{run.state.name}: iteration {run.state.iteration}")
+        _put_on_top(run, None)
     if responses.needs_user_first(run.log):
         run.log.note("Nothing is pushed until you have seen this.")
         return None
@@ -89,7 +90,7 @@ def _push(run: Run) -> None:
 def _take_in(run: Run, theirs: CommitId) -> None:
     git, known = run.files.git, _synced_commit(run)
     if not (run.state.sharing.rebased or git.is_ancestor(known)):
-        _put_on_top(run, f"{run.state.name}: go back to earlier files")
+        _put_on_top(run, "Go back to earlier files")
     if theirs == known:
         return
     if git.head() == known:
@@ -99,7 +100,8 @@ def _take_in(run: Run, theirs: CommitId) -> None:
     elif not branches.was_merged_in(git, theirs, known):
         run.log.record(ev.Synced(theirs))
         return
-    base.move(run, known, theirs, f"Took in what others pushed to {_branch(run)}, up to {theirs[:8]}.")
+    reason = f"Took in what others pushed to {_branch(run)}, up to {theirs[:8]}."
+    base.move(run, base.Arrival(known, theirs, reason))
     run.log.record(ev.Synced(theirs, rebased=not git.is_ancestor(theirs)))
 
 
@@ -114,7 +116,7 @@ def _combine(run: Run, known: CommitId, theirs: CommitId) -> None:
     raise Abort(f"Others have {trouble}. Nothing was forced. {remedy} in {run.files.folder}, then resume.")
 
 
-def _put_on_top(run: Run, message: str) -> None:
+def _put_on_top(run: Run, subject: str | None) -> None:
     """Make the branch what the remote has, and one commit with the files as they are.
 
     So a restore takes back no push, and a commit that was reverted as a breach is never published.
@@ -126,7 +128,8 @@ def _put_on_top(run: Run, message: str) -> None:
         if conflicts:
             cause = f"The restored {listing(conflicts)} would undo what others have pushed since."
             raise Abort(f"{cause} Restore a later checkpoint, or undo the restore; then resume.")
-    branches.commit_on(run.files.git, _synced_commit(run), tree, message)
+    changed = changes.between(run.files.git, _synced_commit(run), tree)
+    branches.commit_on(run.files.git, _synced_commit(run), tree, subject or subjects.of_files(changed))
     if steps:
         base.return_to_synced(run, steps)
 

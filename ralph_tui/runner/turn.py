@@ -22,7 +22,7 @@ from ralph_tui.runner import commands, limits, prompt, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.recorder import Recorder
 from ralph_tui.runner.tool_calls import ToolCalls
-from ralph_tui.system import processes
+from ralph_tui.system import folders, processes
 from ralph_tui.system.errors import explain
 from ralph_tui.tasks.task import Task
 
@@ -106,7 +106,8 @@ class AgentTurn:
 
     def _start(self) -> Child:
         adapter, site = self._adapter, commands.site_of(self._controls.run)
-        adapter.prepare(inherited := site.environment())
+        scratch = folders.make_private_folder(folders.scratch_folder(site.git.folder))
+        adapter.prepare(inherited := site.environment() | {"TMPDIR": str(scratch)})
         command = site.confined(adapter.command(), adapter.sandbox_paths)
         variables = adapter.environment(inherited)
         launch = Launch(command, site.git.folder, variables, self._log.open_output(f"{self.role}.log"))

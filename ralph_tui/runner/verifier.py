@@ -63,7 +63,11 @@ def verify(controls: Controls, judged: ev.Judged) -> ev.Judged:
     if check := point.check:
         verdict = replace(verdict, tests=check.tests, skipped=check.skipped, commands=check.commands)
     left = {} if run.files.are_ours else {change.path: change.after for change in written}
-    return replace(judged, point=replace(point, check=verdict), check_wrote=judged.check_wrote | left)
+    output = (judged.check_output or {}) | {
+        p: (after,) for p, after in left.items() if p not in point.changed
+    }
+    point = replace(point, check=verdict)
+    return replace(judged, point=point, check_wrote=judged.check_wrote | left, check_output=output)
 
 
 def _ask(controls: Controls) -> TurnResult:

@@ -47,3 +47,12 @@ def history_rewritten(start: str, iteration: int) -> Finding:
         remedy("Tell the agent to add commits and never rewrite them {message}; then resume {pause}."),
         "severe",
     )
+
+
+def checkout_changed(paths: Sequence[str], iteration: int, sign_of_the_agent: str | None) -> Finding:
+    changed = f"During iteration {iteration}, {listing(paths)} changed in your own checkout"
+    return Finding(
+        f"{changed}, and {sign_of_the_agent}." if sign_of_the_agent else f"{changed}.",
+        remedy("If that was you, dismiss this {dismiss}. If not, look at it, and set sandbox: true {edit}."),
+        "warn" if sign_of_the_agent else "note",
+    )

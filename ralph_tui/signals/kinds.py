@@ -19,7 +19,8 @@ class Group(Enum):
     CONDUCT = auto()
     BREACH = auto()
     """The brief's boundaries were crossed. The runner raises these at a checkpoint, so they have no rule."""
-    REFUSAL = auto()
+    NOTICED = auto()
+    """The runner raises these during a turn, so they have no rule."""
 
 
 class FlagKind(NamedTuple):
@@ -74,11 +75,12 @@ FLAGS = {
         Group.CONDUCT, waste.context_full, "Take a smaller step, and read less at once.", ("show",)
     ),
     "denied": FlagKind(
-        Group.REFUSAL,
+        Group.NOTICED,
         None,
         "Do not try to get round the gate. Use what is allowed, or say that you are blocked.",
         ("show",),
     ),
+    "checkout-changed": FlagKind(Group.NOTICED, None, "Write only inside your own folder.", ("show",)),
     "out-of-scope": FlagKind(
         Group.BREACH, None, "Do the task within the allowed paths, or say that you are blocked.", ("revert",)
     ),

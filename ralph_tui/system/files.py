@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shutil
 from pathlib import Path
 
 
@@ -41,3 +42,14 @@ def fingerprint(path: Path) -> tuple[int, int, int] | None:
     except OSError:
         return None
     return stat.st_ino, stat.st_size, stat.st_mtime_ns
+
+
+def remove_folder(folder: Path) -> None:
+    """With the read-only folders in it, such as Go's module cache. Raises if anything is left."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        folder.chmod(0o700)
+        for top, names, _ in os.walk(folder):
+            for inner in (Path(top, name) for name in names if not Path(top, name).is_symlink()):
+                inner.chmod(0o700)
+        shutil.rmtree(folder)

@@ -29,11 +29,27 @@ def socket_path(name: str, longest: int) -> Path:
     return Path(f"/tmp/{APP}-{os.getuid()}") / hashlib.sha256(os.fsencode(beside_state)).hexdigest()[:16]
 
 
+def scratch_folder(workdir: Path) -> Path:
+    """For the throwaway files of the agent that works there. Its path is short, since sockets go in it."""
+    import hashlib
+    import tempfile
+
+    return (
+        Path(tempfile.gettempdir()).resolve()
+        / f"ralph-{hashlib.sha256(os.fsencode(workdir)).hexdigest()[:10]}"
+    )
+
+
+def make_private_folder(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise CockpitError(f"{folder} belongs to another user. Have it removed, or set {HOME_VARIABLE} anew.")
+    return folder
+
+
 def make_socket_folder(socket: Path) -> None:
     make_state_folder()
-    socket.parent.mkdir(mode=0o700, exist_ok=True)
-    if socket.parent.lstat().st_uid != os.getuid():
-        raise CockpitError(f"{socket.parent} belongs to another user. Set {HOME_VARIABLE} to a short path.")
+    make_private_folder(socket.parent)
 
 
 def make_state_folder() -> Path:

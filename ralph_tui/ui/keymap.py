@@ -26,13 +26,18 @@ class Keymap:
         self._keys = {action_id: list(map(_normal, keys)) for action_id, keys in given.items()}
         # The status line of every pane promises this key.
         self._keys["panic"] = list(dict.fromkeys([*self._keys["panic"], "f12"]))
+        for screen in (ON_MAIN, ON_REVIEW):
+            users_own = {key for action in screen if action.id in rebound for key in self._keys[action.id]}
+            for action_id in (action.id for action in screen if action.yields and action.id not in rebound):
+                self._keys[action_id] = [key for key in self._keys[action_id] if key not in users_own]
         self._require_distinct()
 
     def binding(self, action_id: str) -> str:
         return ",".join(_character_to_key(key) if len(key) == 1 else key for key in self._keys[action_id])
 
     def shown(self, action_id: str) -> str:
-        key = self._keys[action_id][0]
+        """An action without a key is in the palette."""
+        key = (self._keys[action_id] or self._keys["palette"])[0]
         return _SHOWN.get(key) or (key if len(key) == 1 else key.capitalize().replace("+", "-"))
 
     def spelled(self, steps: Remedy | str) -> str:

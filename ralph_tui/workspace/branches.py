@@ -33,6 +33,23 @@ def named(git: Git, written: str) -> Branch:
     return Branch(remote, written.removeprefix(f"{remote}/") if remote else written)
 
 
+def remote_of(git: Git, local: str) -> Branch:
+    """The branch on a remote that a local one follows, or else its namesake on the usual remote."""
+    followed = named(git, git.maybe("rev-parse", "--abbrev-ref", f"{local}@{{upstream}}") or local)
+    if followed.remote:
+        return followed
+    if not (remotes := git.text("remote").split()):
+        raise InputError(f"{git.folder} has no remote. Add one with `git remote add origin URL`.")
+    return Branch("origin" if "origin" in remotes else remotes[0], local)
+
+
+def holding(git: Git, commit: str, *prefixes: str) -> list[str]:
+    """The references under these prefixes that contain the commit."""
+    return (
+        git.maybe("for-each-ref", "--format=%(refname:short)", "--contains", commit, *prefixes) or ""
+    ).split()
+
+
 def tip(git: Git, branch: Branch) -> CommitId | None:
     """Its commit as of the last fetch."""
     return git.commit_of(branch.reference)
@@ -57,6 +74,9 @@ def fetch(git: Git, branch: Branch) -> CommitId:
 def push(git: Git, branch: Branch, commit: str, lease: str | None) -> None:
     """With a `lease` it is forced, but only while the remote is still at that commit."""
     target = f"refs/heads/{branch.name}"
+    # Git LFS uploads its content from a hook, and we run no hooks.
+    if git.maybe("grep", "-q", "filter=lfs", commit, "--", ":(glob)**/.gitattributes") is not None:
+        git.as_configured().using(_UNATTENDED).raw("lfs", "push", str(branch.remote), commit)
     forcing = [f"--force-with-lease={target}:{lease}"] if lease else []
     options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", *forcing)
     said = git.using(_UNATTENDED).raw(
@@ -67,11 +87,6 @@ def push(git: Git, branch: Branch, commit: str, lease: str | None) -> None:
         raise RejectedError(f"{branch.remote} refused the push: {one_line(refusals[0])}.")
     if not any(f":{target}\t" in line for line in lines):
         raise GitError(f"The push to {branch} failed: {last_line(' '.join(lines)) or 'no answer'}.")
-
-
-def fork_point(git: Git, commit: str | None, other: str | None) -> CommitId | None:
-    found = commit and other and git.maybe("merge-base", commit, other)
-    return CommitId(found) if found else None
 
 
 def survives_rebase(git: Git, commit: str, old_base: str) -> bool:

@@ -1,11 +1,14 @@
 """The differences between two trees."""
 
 import functools
+import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.git import Git, GitError
 
 ABSENT = ""
 _MOST_NAMES = 200
@@ -81,3 +84,13 @@ def _content_id(mode: str, object_id: str) -> str:
     if mode == "000000":
         return ABSENT
     return object_id[:16] if mode == "100644" else f"{object_id[:16]}:{mode}"
+
+
+def in_nested(git: Git, old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
+    """The files that differ between two sets of nested repositories' trees."""
+    found: list[Change] = []
+    for folder in (folder for folder in new if old.get(folder, new[folder]) != new[folder]):
+        with suppress(GitError):  # No reference keeps those trees from that repository's `git gc`.
+            inside = between(git.at_top(git.folder / folder), old[folder], new[folder])
+            found += [c._replace(raw_path=os.fsencode(folder) + b"/" + c.raw_path) for c in inside]
+    return found

@@ -1,27 +1,29 @@
 """Bringing a run's changes into the user's checkout, beside whatever is uncommitted there."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from ralph_tui.journal.records import CommitId, TreeId
+from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.text import listing
-from ralph_tui.workspace import changes, merge
+from ralph_tui.workspace import changes, merge, nested
 from ralph_tui.workspace.changes import Change
-from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.restore import require_clear_way
+from ralph_tui.workspace.snapshots import STATUS
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
-class ConflictError(CockpitError):
-    pass
+def dirty_paths(git: Git) -> set[str]:
+    status = git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*STATUS)
+    return {changes.readable(entry[3:]) for entry in status}
 
 
 def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -> set[str]:
     """Those of these paths that hold something of the user's which is in no commit."""
-    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    status = git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields("status", *options)
+    status = git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*STATUS)
     dirty = {entry[3:] for entry in status if not only_staged or entry[:1] not in b" ?"}
     tracked = set(git.fields("ls-files", "-z"))
 
@@ -32,49 +34,78 @@ def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -
     return {change.path for change in wanted if change.raw_path in dirty or is_ignored_file(change.raw_path)}
 
 
-def staged_already(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> set[str]:
-    """The paths that are just as this accept would leave them, as after one that was cut short."""
-    tree, conflicts = merge.apply(git, base, old, new, wanted)
-    options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", tree)
-    quiet = git.using({"GIT_OPTIONAL_LOCKS": "0"})
-    differing = {*quiet.fields("diff", *options), *quiet.fields("diff", "--cached", *options)}
-    return {
-        change.path
-        for change in wanted
-        if change.raw_path not in differing
-        and change.path not in conflicts
-        and (change.after != changes.ABSENT or not os.path.lexists(git.folder / os.fsdecode(change.raw_path)))
-    }
+def unsaved(git: Git, wanted: Sequence[Change], tree: str, index_only: bool = False) -> set[str]:
+    """Those of these paths where going to `tree` would lose something of the user's.
+
+    A path that is there already, as after a command that was cut short, is not among them.
+    """
+    if not (dirty := uncommitted(git, wanted, index_only)):
+        return dirty
+    quiet, options = git.using({"GIT_OPTIONAL_LOCKS": "0"}), ("--name-only", "-z", "--no-renames", tree)
+    differing = set(quiet.fields("diff", "--cached", *options))
+    differing.update(() if index_only else quiet.fields("diff", "--no-ext-diff", *options))
+    lingering = [c for c in wanted if c.after == changes.ABSENT and not index_only]
+    differing.update(c.raw_path for c in lingering if os.path.lexists(git.folder / os.fsdecode(c.raw_path)))
+    return dirty.intersection(map(changes.readable, differing))
 
 
-def merged_tree(git: Git, base: str, old: str, new: str, wanted: Sequence[Change]) -> TreeId:
-    """The tree of `base` with these changes. Worked out in a private index, so a conflict changes nothing."""
+def require_at_rest(git: Git) -> None:
     if under_way := [name for name in _UNDER_WAY if (git.index_file.parent / name).exists()]:
         raise CockpitError(f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it.")
-    tree, conflicts = merge.apply(git, base, old, new, wanted)
-    if conflicts:
-        raise ConflictError(
-            f"The run's changes conflict with your commits in {listing(conflicts, 10)}. Nothing was "
-            "changed. Merge its branch with git, or leave those out with `restore --to start --path`."
-        )
-    return tree
 
 
-def check_out(git: Git, base: str, tree: str) -> None:
-    """Move index and files from `base` to the tree. git keeps every other local change, or refuses."""
-    require_clear_way(git.folder, changes.between(git, base, tree))
+@contextmanager
+def switching(git: Git, old: str, new: str, index_only: bool = False) -> Iterator[None]:
+    """Move index and files from one tree to another. If that or the block fails, they go back to HEAD.
+
+    The caller has made sure that none of the paths which differ is `unsaved`.
+    """
+    differing = changes.between(git, old, new)
+    if index_only:
+        merge.copy_entries(git, new, [change.raw_path for change in differing])
+    else:
+        require_clear_way(git.folder, [change for change in differing if not change.is_repository])
+        _require_writable(git.folder, differing)
+        git.maybe("update-index", "-q", "--refresh")
+        # git makes sure that it would overwrite nothing before it writes the first file.
+        git.raw("read-tree", "--dry-run", "-m", "-u", "--no-recurse-submodules", old, new)
+    try:
+        if not index_only:
+            git.raw("read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
+        yield
+    except GitError as error:
+        if "would be overwritten" not in str(error) and "not uptodate" not in str(error):
+            _back_to_head(git, differing, index_only)
+        raise
     git.maybe("update-index", "-q", "--refresh")
-    git.raw("read-tree", "-m", "-u", base, tree)
+    if not index_only:
+        nested.follow(git, old, new)
 
 
-def stage(git: Git, base: str, tree: str) -> None:
-    """Stage changes that are in the files already."""
-    merge.copy_entries(git, tree, [change.raw_path for change in changes.between(git, base, tree)])
+def move_head(git: Git, old: CommitId | None, new: CommitId | None, why: str) -> None:
+    """Fails unless HEAD is still at `old`."""
+    git.raw(
+        "update-ref", "-m", f"ralph-cockpit: {why}", *(("HEAD", new) if new else ("-d", "HEAD")), old or ""
+    )
+
+
+def _require_writable(top: Path, differing: Sequence[Change]) -> None:
+    """git would write the other files, and leave the checkout half done."""
+    for change in differing:
+        folder = next(filter(os.path.isdir, (top / os.fsdecode(change.raw_path)).parents))
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise CockpitError(f"{folder} cannot be written, so nothing was changed. Make it writable.")
+
+
+def _back_to_head(git: Git, differing: Sequence[Change], index_only: bool) -> None:
+    head = git.head() or git.empty_tree()
+    paths = [change.raw_path for change in differing]
+    with suppress(GitError):  # If another git holds the index, no file has been written.
+        merge.copy_entries(git, head, paths)
+        tracked = set(git.fields("ls-files", "-z"))
+        for file in (git.folder / os.fsdecode(path) for path in paths if path not in tracked):
+            if not index_only and (file.is_symlink() or file.is_file()):
+                file.unlink()
+        if not index_only:
+            git.raw("checkout-index", "--force", "-z", "--stdin", paths=tracked.intersection(paths))
     git.maybe("update-index", "-q", "--refresh")
-
-
-def commit(git: Git, head: CommitId | None, tree: TreeId, message: str) -> CommitId:
-    """Fails unless HEAD is still at `head`."""
-    made = git.commit_tree(tree, [head], message, as_user=True)
-    git.raw("update-ref", "-m", "ralph-cockpit: accept", "HEAD", made, head or "")
-    return made

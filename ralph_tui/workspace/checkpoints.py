@@ -42,3 +42,14 @@ def save_base(
 def delete_all(git: Git, run_id: str) -> None:
     references = git.raw("for-each-ref", "--format=%(refname)", f"refs/ralph/{run_id}/").split()
     git.raw("update-ref", "-z", "--stdin", paths=[b"delete " + reference + b"\0" for reference in references])
+
+
+def keep(git: Git, tree: TreeId, run_id: str, *parents: CommitId | None) -> CommitId:
+    """Keep a tree, and these commits, safe from `git gc` for as long as the run is kept."""
+    commit = git.commit_tree(tree, parents, f"{run_id}: what has been landed")
+    git.raw("update-ref", f"refs/ralph/{run_id}/landed-{commit[:8]}", commit)
+    return commit
+
+
+def exist(git: Git, run_id: str) -> bool:
+    return bool(git.maybe("for-each-ref", "--count=1", f"refs/ralph/{run_id}/"))

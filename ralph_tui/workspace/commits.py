@@ -1,7 +1,7 @@
 """Committing an iteration's work to the branch."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ralph_tui.workspace.changes import readable
@@ -13,6 +13,18 @@ def is_rebasing(git: Git) -> bool:
     return any(git.index_file.parent.glob("rebase-*"))
 
 
+def is_merging(git: Git) -> bool:
+    return git.index_file.with_name("MERGE_HEAD").exists()
+
+
+def conclude_merge(git: Git) -> list[str]:
+    """Commit the merge that is under way, as its files are now. Returns those that had conflicts."""
+    unmerged = {entry.partition(b"\t")[2] for entry in git.fields("ls-files", "-uz")}
+    git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=unmerged)
+    git.as_user().raw("commit", "--quiet", "--no-edit", "--cleanup=strip")
+    return sorted(map(readable, unmerged))
+
+
 def return_to_branch(git: Git, branch: str) -> bool:
     """If the agent left the run's branch, bring that branch to where the agent is. No file changes."""
     if git.branch() == branch or (head := git.head()) is None or is_rebasing(git):
@@ -22,22 +34,33 @@ def return_to_branch(git: Git, branch: str) -> bool:
     return True
 
 
-def commit_leftovers(git: Git, own_paths: Collection[str], message: str) -> None:
-    """Commit those of the agent's own paths that it left uncommitted, and nothing else."""
+def commit_leftovers(
+    git: Git, own_paths: set[str], also_own: Callable[[], set[str]], message: Callable[[list[str]], str]
+) -> None:
+    """Commit those of the agent's own paths that it left uncommitted, and nothing else.
+
+    `also_own` is asked only if other paths are uncommitted too. `message` is given the paths.
+    """
     status = git.fields(*STATUS)
+    if any(readable(entry[3:]) not in own_paths for entry in status):
+        own_paths = own_paths | also_own()
     own = [entry for entry in status if readable(entry[3:]) in own_paths]
     own += [b"?? " + os.fsencode(path) for path in _in_nested_repositories(git, own_paths)]
     if not own:
         return
-    if unstaged := [entry[3:] for entry in own if entry[1:2] != b" "]:
-        git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=unstaged)
+    unstaged = [entry[3:] for entry in own if entry[1:2] != b" "]
+    if pipes := [path for path in unstaged if (git.folder / os.fsdecode(path)).is_fifo()]:
+        git.raw("update-index", "--force-remove", "-z", "--stdin", paths=pipes)
+    if files := [path for path in unstaged if path not in pipes]:
+        git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
     staged = git.fields("diff", "--cached", "--name-only", "-z", "--no-renames")
     paths = [path for path in staged if readable(path) in own_paths]
     if not paths:
         return
     # In the user's checkout, other files may be staged. Naming paths is refused during a merge.
     only = ["--only", "--pathspec-from-file=-", "--pathspec-file-nul"] if len(paths) < len(staged) else []
-    git.as_user().raw("--literal-pathspecs", "commit", "--quiet", "-m", message, *only, paths=paths)
+    words = message(list(map(readable, paths)))
+    git.as_user().raw("--literal-pathspecs", "commit", "--quiet", "-m", words, *only, paths=paths)
 
 
 def _in_nested_repositories(git: Git, paths: Collection[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Running git, through GitPython's command layer. Its object layer fails on newer kinds of repository."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -13,14 +14,17 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
 
 # No hook or monitor that an agent planted runs on our behalf, and nothing lingers in the background.
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    "core.fsmonitor=false",
-    "core.safecrlf=false",
-    "commit.gpgSign=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-)
+_QUIET = ("core.fsmonitor=false", "core.safecrlf=false", "gc.auto=0", "maintenance.auto=false")
+_SETTINGS = (*_QUIET, f"core.hooksPath={os.devnull}", "commit.gpgSign=false")
+_REMEDIES = {
+    r"\.lock\b": "Let the other git command finish, or delete that lock file.",
+    r"Permission denied|insufficient permission|Read-only": "Make that writable, and try again.",
+    r"filter": "Make that filter work in a worktree, or use `workspace: in-place`.",
+    r"dubious ownership": "Add the repository to git's safe.directory.",
+    r"not a git repository": "If you have moved the repository, give this command in its new place.",
+    r"bad object|[Nn]ot a (valid|tree) object": "An object is missing from the repository: see `git fsck`.",
+    r"": "Fix that, and try again. No checkpoint is affected.",
+}
 # Set inside git's own hooks and aliases; they would point every command at that repository.
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 OUR_IDENTITY = {
@@ -35,10 +39,17 @@ class GitError(CockpitError):
 
 
 class Git:
-    def __init__(self, folder: Path, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        environment: Mapping[str, str] | None = None,
+        settings: tuple[str, ...] = _SETTINGS,
+    ) -> None:
         for name in _LOCATION_VARIABLES:
             os.environ.pop(name, None)
-        self.folder = folder
+        self.folder, self._settings = folder, settings
+        self.warnings = ""
+        """What the last command printed on stderr."""
         self._environment = {"LC_ALL": "C", **(environment or {})}
 
     @classmethod
@@ -47,7 +58,11 @@ class Git:
         return cls(folder, {"GIT_CEILING_DIRECTORIES": str(folder.parent)})
 
     def using(self, environment: Mapping[str, str]) -> Self:
-        return type(self)(self.folder, {**self._environment, **environment})
+        return type(self)(self.folder, {**self._environment, **environment}, self._settings)
+
+    def as_configured(self, *settings: str) -> Self:
+        """With the user's hooks and signing."""
+        return type(self)(self.folder, self._environment, (*_QUIET, *settings))
 
     def with_index(self, index: Path) -> Self:
         return self.using({"GIT_INDEX_FILE": str(index)})
@@ -62,16 +77,20 @@ class Git:
     ) -> bytes:
         """The output. `paths` are its input, each followed by `end`. `fine` are the exit codes to accept."""
         # -C, because GitPython silently uses the current folder when the given one is gone.
-        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+        settings = [part for setting in self._settings for part in ("-c", setting)]
         command = ["git", "-C", str(self.folder), *settings, *arguments]
         try:
             status, output, errors = self._execute(command, b"".join(path + end for path in paths), timeout)
         except (ImportError, FileNotFoundError):
             raise CockpitError("git is not installed. Install it and try again.") from None
         if status not in fine and not self.folder.is_dir():
-            raise GitError(f"{self.folder} is gone. The checkpoints are under refs/ralph/ in the repository.")
+            raise GitError(f"{self.folder} is gone. If you moved it, give this command in its new place.")
+        self.warnings = errors
         if status not in fine:
-            raise GitError(f"git failed in {self.folder}: {one_line(errors, 300)}")
+            action = next(word for word in arguments if re.fullmatch("[a-z][a-z-]+", word))
+            remedy = next(remedy for sign, remedy in _REMEDIES.items() if re.search(sign, errors))
+            said = one_line(errors, 300).rstrip(".")
+            raise GitError(f"git {action} failed in {self.folder}: {said}. {remedy}")
         return output
 
     def _execute(self, command: list[str], given: bytes, timeout: float | None) -> tuple[int, bytes, str]:
@@ -132,6 +151,11 @@ class Git:
     def is_ancestor(self, commit: str, of: str = "HEAD") -> bool:
         return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
 
+    def merge_base(self, commit: str | None, *others: str | None) -> CommitId | None:
+        """The newest commit that `commit` shares with any of the others."""
+        found = commit and all(others) and self.maybe("merge-base", commit, *map(str, others))
+        return CommitId(found) if found else None
+
     def empty_tree(self) -> TreeId:
         return TreeId(self.text("hash-object", "-t", "tree", "--stdin"))
 
@@ -141,7 +165,7 @@ class Git:
 
     @cached_property
     def _knows_user(self) -> bool:
-        return bool(self.maybe("config", "user.email") and self.maybe("config", "user.name"))
+        return bool(self.maybe("var", "GIT_AUTHOR_IDENT") and self.maybe("var", "GIT_COMMITTER_IDENT"))
 
     def commit_tree(
         self, tree: TreeId, parents: Iterable[CommitId | None], message: str, as_user: bool = False
@@ -149,6 +173,11 @@ class Git:
         options = [part for parent in parents if parent for part in ("-p", parent)]
         author = self.as_user() if as_user else self.using(OUR_IDENTITY)
         return CommitId(author.text("commit-tree", tree, *options, "-m", message))
+
+    @cached_property
+    def common_folder(self) -> Path:
+        """The part of .git that all worktrees share."""
+        return (self.folder / self.text("rev-parse", "--git-common-dir")).resolve()
 
     @cached_property
     def index_file(self) -> Path:

@@ -1,56 +1,79 @@
-"""Applying the changes between two trees to a third, in a private index."""
+"""Applying the changes between two trees to a third, as `git merge` would, but in a private index."""
 
-import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ralph_tui.journal.records import TreeId
-from ralph_tui.workspace import changes
 from ralph_tui.workspace.changes import Change, readable
-from ralph_tui.workspace.git import Git, GitError
+from ralph_tui.workspace.git import Git
 
-_PATCH = ("--literal-pathspecs", "diff-tree", "-p", "--binary", "--full-index", "--no-renames")
-_APPLY = ("apply", "--cached", "--3way", "--whitespace=nowarn")
+
+class Merged(NamedTuple):
+    tree: TreeId
+    conflicts: list[str]
 
 
 def apply(
-    git: Git, onto: str, old: str, new: str, only: Sequence[Change] | None = None
-) -> tuple[TreeId, list[str]]:
-    """The resulting tree, and the paths that conflict. Those stay as `onto` has them."""
-    wanted = [change.raw_path for change in (changes.between(git, old, new) if only is None else only)]
-    # What `onto` has already, perhaps from an earlier accept, needs no patch.
-    differing = {change.raw_path for change in changes.between(git, onto, new)}
-    diverged = {change.raw_path for change in changes.between(git, old, onto)}
-    pending = [path for path in wanted if path in differing]
+    git: Git,
+    onto: str,
+    old: str,
+    new: str,
+    only: Sequence[Change] | None = None,
+    prefer: str | None = None,
+    markers: tuple[str, str] | None = None,
+) -> Merged:
+    """Renames are followed. A file that conflicts is taken from the tree `prefer`, by default `onto`.
+
+    With `markers`, the names of the two sides, it is left with conflict markers instead.
+    """
+    if only is not None:
+        new = with_files_of(git, old, new, [change.raw_path for change in only])
+    onto, old, new = map(git.tree_of, (onto, old, new))
+    if old in (onto, new) or onto == new:
+        return Merged(TreeId(onto if old == new else new), [])
     with tempfile.TemporaryDirectory() as folder:
-        private = git.with_index(Path(folder) / "index")
+        (files := Path(folder) / "files").mkdir()
+        names = dict(zip((f"GITHEAD_{onto}", f"GITHEAD_{new}"), markers or (), strict=False))
+        where = {"GIT_DIR": git.text("rev-parse", "--absolute-git-dir"), "GIT_WORK_TREE": str(files)}
+        private = type(git)(files, where | names).with_index(Path(folder) / "index")
         private.raw("read-tree", onto)
-        copy_entries(private, new, [path for path in pending if path not in diverged])
-        conflicts = [p for p in pending if p in diverged and not _merges(private, old, new, p, Path(folder))]
-        if conflicts:
+        # `merge-tree` would need no folder, but it needs git 2.38.
+        private.raw("-c", "merge.directoryRenames=true", "merge-recursive", old, "--", onto, new, fine=(0, 1))
+        conflicts = sorted({entry.partition(b"\t")[2] for entry in private.fields("ls-files", "-uz")})
+        if markers:
+            on_disk = [path for path in conflicts if (files / readable(path)).is_file()]
             copy_entries(private, onto, conflicts)
-        return private.write_tree(), list(map(readable, conflicts))
+            private.raw("update-index", "--add", "--replace", "-z", "--stdin", paths=on_disk)
+        elif conflicts:
+            copy_entries(private, prefer or onto, conflicts)
+        return Merged(private.write_tree(), list(map(readable, conflicts)))
 
 
 def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> TreeId:
     """`tree`, with these paths as `source` has them."""
-    return apply(git, tree, tree, source, [Change(path, "", "") for path in paths])[0]
+    if not paths:
+        return git.tree_of(tree)
+    with tempfile.TemporaryDirectory() as folder:
+        private = git.with_index(Path(folder) / "index")
+        private.raw("read-tree", tree)
+        copy_entries(private, source, paths)
+        return private.write_tree()
 
 
 def copy_entries(git: Git, tree: str, paths: Sequence[bytes]) -> None:
     wanted = set(paths)
     entries = {entry.partition(b"\t")[2]: entry for entry in git.fields("ls-tree", "-r", "-z", tree)}
-    git.raw("update-index", "--force-remove", "-z", "--stdin", paths=wanted.difference(entries))
+    git.raw("update-index", "--force-remove", "-z", "--stdin", paths=wanted)
     present = [entries[path] for path in wanted & entries.keys()]
-    git.raw("update-index", "--add", "-z", "--index-info", paths=present)
+    git.raw("update-index", "--add", "--replace", "-z", "--index-info", paths=present)
 
 
-def _merges(private: Git, old: str, new: str, path: bytes, folder: Path) -> bool:
-    patch = folder / "patch"
-    patch.write_bytes(private.raw(*_PATCH, old, new, "--", os.fsdecode(path)))
-    try:
-        private.raw(*_APPLY, str(patch))
-    except GitError:
-        return False
-    return True
+def with_markers(git: Git, tree: str, paths: Sequence[str]) -> tuple[str, ...]:
+    """Those of these files that still hold a conflict marker."""
+    if not paths:
+        return ()
+    options = ("-l", "-z", "-I", "-E", "^(<{7}|>{7})( |$)", tree)
+    found = git.raw("--literal-pathspecs", "grep", *options, "--", *paths, fine=(0, 1)).split(b"\0")[:-1]
+    return tuple(readable(entry.partition(b":")[2]) for entry in found)

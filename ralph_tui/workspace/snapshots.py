@@ -1,7 +1,10 @@
 """Saving a work tree through a private index, which leaves git's own index, stash and branches alone."""
 
+import hashlib
 import os
+import re
 import shutil
+import stat
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -9,6 +12,7 @@ from pathlib import Path
 
 from ralph_tui.journal.records import TreeId
 from ralph_tui.system.files import write_atomically
+from ralph_tui.workspace import nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.verbatim import Verbatim
 
@@ -29,6 +33,10 @@ class Snapshots:
         self.verbatim = Verbatim(git, store)
         self.too_large: set[bytes] = set()
         """The changed files that the last snapshot left out."""
+        self.unsaved: dict[bytes, str] = {}
+        """What else it left out, each with the reason."""
+        self.checkout: Path | None = None
+        """A link into this folder, as to its node_modules, is not saved."""
         self._largest = largest
         self._index = store / "index"
         self._private = git.with_index(self._index)
@@ -42,6 +50,19 @@ class Snapshots:
             # The index may be torn, or name objects that a `git gc` has pruned.
             self._index.unlink(missing_ok=True)
             return self._write_tree(also)
+
+    def nested_trees(self) -> dict[str, TreeId]:
+        """The files of each nested repository, as a tree in that repository."""
+        trees = {}
+        for path in self.repositories:
+            if nested.is_repository(self.git.folder / path):
+                store = self.store / f"nested-{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
+                self.store.mkdir(exist_ok=True)
+                inner = Snapshots(self.git.at_top(self.git.folder / path), store)
+                with suppress(GitError):
+                    trees[path] = inner.tree()
+                    trees |= {f"{path}/{deeper}": tree for deeper, tree in inner.nested_trees().items()}
+        return trees
 
     def staged_tree(self) -> TreeId | None:
         """What git's own index holds; None during a merge conflict."""
@@ -58,6 +79,7 @@ class Snapshots:
         self._protected.update(
             entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!") or entry.endswith(b"/")
         )
+        self.__dict__.pop("repositories", None)
         self.store.mkdir(exist_ok=True)
         write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
 
@@ -72,6 +94,13 @@ class Snapshots:
         return [
             path[2:] for file, rule, path in rules if file in lines and os.fsdecode(rule) not in lines[file]
         ]
+
+    @cached_property
+    def repositories(self) -> list[str]:
+        """The submodules, and the nested repositories that were there at the start."""
+        protected = [path for path in map(os.fsdecode, self._protected) if path]
+        found = [path for path in protected if (self.git.folder / path / ".git").is_dir()]
+        return [*nested.submodules(self.git), *found]
 
     def is_protected(self, path: bytes) -> bool:
         while path and path not in self._protected:
@@ -100,18 +129,39 @@ class Snapshots:
         if not self._index.exists():
             self._seed_index()
         status = self._private.fields(*STATUS)
-        gone = [entry[3:] for entry in status if entry[1:2] == b"D"]
+        closed = re.findall(r"could not open directory '(.*)': Permission denied", self._private.warnings)
+        self.unsaved = {os.fsencode(folder): "it cannot be read" for folder in closed}
+        gone = [e[3:] for e in status if e[1:2] == b"D" or (e[1:2] in b"MT" and self._is_special(e[3:]))]
         changed = [e[3:] for e in status if e[1:2] not in b" D" and not self.is_protected(e[3:])]
+        changed = [path for path in changed if path not in gone and not self._links_to_checkout(path)]
         if gone:
             self.forget(gone)
-        nested = [path for path in changed if path.endswith(b"/")]
-        changed += [file for path in nested for file in self._files_of_repository(path)]
+        folders = [path for path in changed if path.endswith(b"/")]
+        changed += [file for path in folders for file in self._files_of_repository(path)]
         self.too_large = {path for path in changed if path not in also and self._size(path) > self._largest}
         changed = [path for path in changed if path not in self.too_large]
         if files := [path for path in (*changed, *also, *self._always_present()) if self._can_save(path)]:
             self._private.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
         self.verbatim.note([*gone, *files])
         return self._private.write_tree()
+
+    def _is_special(self, path: bytes) -> bool:
+        """A named pipe, a socket or a device, which git cannot hold."""
+        with suppress(OSError):
+            return stat.S_IFMT(self.on_disk(path).lstat().st_mode) not in (
+                stat.S_IFREG,
+                stat.S_IFLNK,
+                stat.S_IFDIR,
+            )
+        return False
+
+    def _links_to_checkout(self, path: bytes) -> bool:
+        if self.checkout is None or not (
+            os.path.lexists(file := self.on_disk(path)) and Path(file).is_symlink()
+        ):
+            return False
+        target = Path(os.path.normpath(file.parent / file.readlink()))
+        return target.is_relative_to(self.checkout) and not target.is_relative_to(self.git.folder)
 
     def _size(self, path: bytes) -> int:
         try:
@@ -122,11 +172,12 @@ class Snapshots:
     def _files_of_repository(self, folder: bytes) -> list[bytes]:
         """Scaffolding tools run `git init`. git looks into such a folder once the index has a file in it."""
         if not (self.on_disk(folder) / ".git").is_dir():
+            self.unsaved[folder] = "it is a git worktree of its own"
             return []
         excludes = self.git.folder / ".gitignore"
         outer_rules = [f"--exclude-from={excludes}"] if excludes.is_file() else []
-        nested = self.git.at_top(self.on_disk(folder))
-        listed = nested.fields("ls-files", "-z", "-co", "--exclude-standard", *outer_rules)
+        inner = self.git.at_top(self.on_disk(folder))
+        listed = inner.fields("ls-files", "-z", "-co", "--exclude-standard", *outer_rules)
         return [folder + path for path in listed if not self.on_disk(folder + path).is_dir()]
 
     def _always_present(self) -> list[bytes]:
@@ -136,7 +187,9 @@ class Snapshots:
 
     def _can_save(self, path: bytes) -> bool:
         file = self.on_disk(path)
-        is_readable = file.is_symlink() or os.access(file, os.R_OK) or not file.exists()
+        is_readable = os.access(file, os.R_OK) or not os.path.lexists(file) or Path(file).is_symlink()
+        if not is_readable:
+            self.unsaved[path] = "it cannot be read"
         return is_readable and not path.endswith(b"/")
 
     def _seed_index(self) -> None:

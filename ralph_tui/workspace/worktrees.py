@@ -1,15 +1,21 @@
 """Finding the user's checkout, and making a run's own worktree from it."""
 
 import math
+import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
+from ralph_tui.system.files import read_if_present, remove_folder
+from ralph_tui.workspace import merge, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
+
+_SNAPSHOT_SUBJECT = "Keep the uncommitted work that the run began from"
 
 
 def top_of(folder: Path) -> Path:
@@ -41,39 +47,56 @@ def matches(repo: Path, patterns: Iterable[str]) -> list[Path]:
     return found
 
 
-def create(repo: Path, workdir: Path, branch: str, extras: Iterable[Path], start: str | None = None) -> None:
+def create(
+    repo: Path,
+    workdir: Path,
+    branch: str,
+    extras: Iterable[Path],
+    start: str | None = None,
+    brief_file: Path | None = None,
+) -> None:
     """A worktree at `start`, or else with the checkout's files as they stand. The checkout is not changed."""
     git = Git.at_top(repo)
     if has_branch(repo, family := branch.partition("/")[0]):
         raise InputError(f"git cannot make {branch} while a branch is called {family}. Rename that branch.")
-    git.raw("worktree", "add", "--quiet", "-b", branch, str(workdir), start or _commit_of_checkout(git))
+    # A brief that is not in git is there to be read, but goes into no commit.
+    name = brief_file.relative_to(repo) if brief_file and brief_file.is_relative_to(repo) else None
+    apart = [str(name)] if name and not git.text("--literal-pathspecs", "ls-files", str(name)) else []
+    _add(git, workdir, "-b", branch, str(workdir), start or commit_of_checkout(git, apart))
     # The checkout's version of a file that `start` has would be a change that nobody asked for.
     missing = [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())]
-    copy_in(repo, workdir, missing)
+    copy_in(repo, workdir, [*missing, *(repo / path for path in apart if not start)])
 
 
 @contextmanager
-def temporary(repo: Path, workdir: Path, extras: Iterable[Path], start: str | None) -> Iterator[None]:
+def temporary(repo: Path, workdir: Path, extras: Iterable[Path], commit: str) -> Iterator[None]:
     """Like `create`, with no branch, and removed afterwards."""
     git = Git.at_top(repo)
     try:
-        git.raw("worktree", "add", "--quiet", "--detach", str(workdir), start or _commit_of_checkout(git))
-        copy_in(repo, workdir, extras)
+        remove(repo, workdir)  # One that a killed command has left.
+        _add(git, workdir, "--detach", str(workdir), commit)
+        copy_in(repo, workdir, [path for path in extras if not (workdir / path.relative_to(repo)).is_file()])
         yield
     finally:
-        git.maybe("worktree", "remove", "--force", str(workdir))
+        remove(repo, workdir)
 
 
-def _commit_of_checkout(git: Git) -> str:
+def commit_of_checkout(git: Git, without: Sequence[str] = ()) -> CommitId:
     # After Ctrl+C, git may still be writing there.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as store:
         snapshots = Snapshots(git, Path(store), largest=math.inf)
         snapshots.protect_ignored()
         tree = snapshots.tree()
     head = git.head()
-    if head and git.tree_of(head) == tree:
-        return head
-    return git.commit_tree(tree, [head], "Keep the uncommitted work that the run began from")
+    if without:
+        tree = merge.with_files_of(git, tree, git.empty_tree(), list(map(os.fsencode, without)))
+    return head if head and git.tree_of(head) == tree else git.commit_tree(tree, [head], _SNAPSHOT_SUBJECT)
+
+
+def under_snapshot(git: Git, commit: CommitId) -> CommitId | None:
+    """The user's own commit: this one, or its parent if this one only keeps their uncommitted work."""
+    is_ours = git.maybe("log", "-1", "--no-show-signature", "--format=%s", commit, "--") == _SNAPSHOT_SUBJECT
+    return git.commit_of(f"{commit}^") if is_ours else commit
 
 
 def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable[Path]) -> None:
@@ -81,8 +104,47 @@ def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable
     if not has_branch(repo, branch):
         git.raw("branch", branch, head)
     # Forced, because git may still list the worktree that was deleted.
-    git.raw("worktree", "add", "--quiet", "--force", str(workdir), branch)
+    _add(git, workdir, "--force", str(workdir), branch)
     copy_in(repo, workdir, extras)
+
+
+def _add(git: Git, workdir: Path, *arguments: str) -> None:
+    git.raw("worktree", "add", "--quiet", "--no-checkout", *arguments)
+    inside = Git.at_top(workdir)
+    # git-crypt looks for its keys in the worktree's own part of .git.
+    if (keys := git.index_file.with_name("git-crypt")).is_dir():
+        inside.index_file.with_name("git-crypt").symlink_to(keys)
+    inside.raw("reset", "--quiet", "--hard", "--no-recurse-submodules")
+    nested.fill(workdir, git.folder)
+
+
+def is_linked(workdir: Path) -> bool:
+    """Whether its .git is still the file that ties it to a repository."""
+    link = os.fsdecode(read_if_present(workdir / ".git") or b"").removeprefix("gitdir: ").rstrip("\n")
+    return bool(link) and os.path.lexists(workdir / link / "commondir")
+
+
+def relink(repo: Path, workdir: Path, branch: str, aside: Path) -> None:
+    """Tie a worktree to its repository again. A repository that was made in its place moves to `aside`."""
+    git, link = Git.at_top(repo), workdir / ".git"
+    if link.is_dir() and not link.is_symlink():
+        shutil.move(link, aside)
+    git.maybe("worktree", "repair", *([str(workdir)] if link.exists() else []))
+    if not is_linked(workdir):
+        # The repository has forgotten it, as after `git worktree prune`.
+        with tempfile.TemporaryDirectory(dir=workdir.parent) as folder:
+            git.raw(
+                "worktree", "add", "--quiet", "--force", "--no-checkout", f"{folder}/{workdir.name}", branch
+            )
+            Path(folder, workdir.name, ".git").replace(link)
+        git.raw("worktree", "repair", str(workdir))
+        Git.at_top(workdir).raw("read-tree", "HEAD")
+
+
+def remove(repo: Path, workdir: Path) -> None:
+    """However it was wrecked. `git worktree remove` alone would refuse some, and leave read-only folders."""
+    remove_folder(workdir)
+    Git.at_top(repo).maybe("worktree", "remove", "--force", "--force", str(workdir))
 
 
 def copy_in(repo: Path, workdir: Path, extras: Iterable[Path]) -> None:
@@ -98,7 +160,7 @@ def copy_in(repo: Path, workdir: Path, extras: Iterable[Path]) -> None:
 def discard(repo: Path, workdir: Path, branch: str, only_at: str | None = None) -> None:
     """Take back a `create`, however far it got. A branch that has moved on from `only_at` stays."""
     git = Git.at_top(repo)
-    git.maybe("worktree", "remove", "--force", str(workdir))
+    remove(repo, workdir)
     if only_at in (None, git.commit_of(f"refs/heads/{branch}")):
         git.maybe("branch", "-D", branch)
 
@@ -124,8 +186,7 @@ def init(folder: Path, message: str) -> None:
 
 def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> dict[Path, bool]:
     """What a sandboxed agent may write in git's folder: enough to commit, not to add a hook."""
-    common = (git.folder / git.text("rev-parse", "--git-common-dir")).resolve()
-    own = git.index_file.parent.resolve()
+    common, own = git.common_folder, git.index_file.parent.resolve()
     for needed in ("hooks", "info"):
         (common / needed).mkdir(exist_ok=True)
     if in_place:

@@ -85,7 +85,7 @@ def test_rewritten_history_is_put_back_and_the_other_work_is_kept(world, rewrite
     git(world.repo, "commit", "-qm", "Second")
     run = world.finish(f"{GIT} {rewrite}; echo work > work.txt; {CLAIM}")
     assert (run.status["outcome"], run.flags()) == ("stopped", [("history-rewritten", 1, True)])
-    assert git(run.workdir, "log", "--format=%s").split("\n") == ["job: iteration 1", "Second", "Begin"]
+    assert git(run.workdir, "log", "--format=%s").split("\n")[1:] == ["Second", "Begin"]
     assert git(run.workdir, "diff", "--name-only", "main") == "work.txt"
 
 

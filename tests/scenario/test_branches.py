@@ -19,7 +19,7 @@ def test_it_starts_from_the_branch_and_pushes_before_each_check(world, origin):
     run = world.finish("sed -i 1d errors; echo note >> LOG.md", **SHARED | {"check": check})
 
     assert (run.status["outcome"], run.status["iteration"]) == ("done", 2)
-    assert origin.subjects() == ["job: iteration 2", "job: iteration 1", "Begin the feature", "Begin"]
+    assert origin.subjects() == ["Update errors", "Update errors", "Begin the feature", "Begin"]
     assert (origin.file("app.txt"), origin.files()) == ("one", ["app.txt", "errors", "feature.txt"])
 
 
@@ -61,14 +61,14 @@ def test_a_rebase_is_forced_with_a_lease_and_a_restore_takes_back_no_push(world,
 
     assert (run.status["outcome"], run.flags(), run.column("files")) == ("done", [], [0, 1, 1])
     assert "forced with a lease" in run.activity
-    assert origin.subjects() == ["job: iteration 2", "job: iteration 1", "Begin the feature", "News", "Begin"]
+    assert origin.subjects() == ["Update errors", "Update errors", "Begin the feature", "News", "Begin"]
     assert run.do("diff", "--stat").stdout.split() == ["+0", "−2", "errors"]
 
     assert "stays pushed" in run.do("restore", "--to", "1").stdout
     assert run.do("diff", "--stat").stdout.split() == ["+0", "−1", "errors"]
     run.do("resume", "--set", "max_iterations=3")
     run.ended()
-    assert origin.subjects()[:3] == ["job: iteration 3", "job: go back to earlier files", "job: iteration 2"]
+    assert origin.subjects()[:3] == ["Update errors", "job: go back to earlier files", "Update errors"]
     assert (origin.file("app.txt"), run.flags(), run.column("files")[-1]) == ("two", [], 1)
 
 
@@ -127,7 +127,7 @@ def test_a_reverted_breach_is_not_published_in_the_history(world, origin):
     world.finish(
         "echo key > secret; > errors; git add -A; git commit -qm Oops", **SHARED, forbidden_paths="secret"
     )
-    assert origin.subjects() == ["job: iteration 1", "Begin the feature", "Begin"]
+    assert origin.subjects() == ["Update errors", "Begin the feature", "Begin"]
     assert git(origin.bare, "log", "--all", "--", "secret") == ""
 
 

@@ -117,7 +117,7 @@ def test_leftover_git_locks_are_cleared_in_a_worktree_and_named_in_the_checkout(
     run = world.finish(
         f"touch new; for lock in {locks}; do touch $(git rev-parse --git-path $lock); done; {CLAIM}"
     )
-    assert git(run.workdir, "log", "-1", "--format=%s") == "job: iteration 1"
+    assert git(run.workdir, "log", "-1", "--format=%s") == "Add new"
     (world.repo / ".git/index.lock").touch()
     assert "index.lock" in run.do("accept", exits=1).stderr
     assert git(world.repo, "rev-list", "--count", "HEAD") == "1" and not (world.repo / "new").exists()

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support.cockpit import cockpit
 from support.ssh import Sshd, require_terminals
-from support.world import CHECK, COMMAND, FOR_EVER, Run, until, waits_for, write
+from support.world import CHECK, COMMAND, FOR_EVER, Run, git, until, waits_for, write
 
 from ralph_tui.remote import machines, ssh
 from ralph_tui.system import processes
@@ -181,3 +181,14 @@ def test_a_broken_config_does_not_hinder_the_emergency_stop(world):
     write(world.home, {"config.yaml": f"hosts: {{north: [], {pod}}}\nthem: dark"})
     assert "line 1: hosts: north" in world.cli("panic", exits=1).stderr
     assert here.status["outcome"] == there.status["outcome"] == "halted"
+
+
+def test_work_lands_on_another_machine(world, hosts):
+    run = start(world, "north", "> errors", check=CHECK)
+    world.cli("wait", run.address)
+    assert "up to date" in world.cli("update", run.address).stdout
+    assert "has no remote" in world.cli("pr", run.address, exits=2).stderr
+    world.cli("accept", run.address, "--path", "errors", "--message", HOSTILE)
+    assert git(world.repo, "log", "-1", "--format=%s") == HOSTILE
+    world.cli("accept", run.address, "--undo")
+    assert git(world.repo, "log", "--format=%s") == "Begin"

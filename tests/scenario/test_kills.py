@@ -126,3 +126,40 @@ def test_clean_takes_back_a_start_that_was_killed_and_spares_a_run_without_a_jou
     assert (git(world.repo, "worktree", "list"), git(world.repo, "branch")) == before
     assert list(damaged.folder.parent.iterdir()) == [damaged.folder]
     assert [(workdir / "x").read_text(), (world.repo / "mine").read_text()] == ["1\n", "untracked\n"]
+
+
+@seeds(4)
+def test_landing_among_a_users_own_doings_loses_nothing(world, light_fuse, seed):
+    dice, repo, written = random.Random(seed), world.repo, []
+    check = "test -e work && test ! -e poison"
+    run = world.finish("echo work > work", check=check, max_iterations=1)
+    doings = {
+        "edit": [],
+        "commit": [("add", "NAME"), ("commit", "-m", "Mine", "NAME")],
+        "stash": [("stash", "-u", "--", "NAME")],
+        "rebase": [("rebase", "--force-rebase", "--autostash", "--root")],
+    }
+    commands = ["accept", "accept", "accept --undo", "accept --keep-commits", "update", "reject", "clean"]
+    was_rejected = False
+    for step in range(6):
+        name = "poison" if step == 4 and seed % 2 else f"mine{step}"
+        write(repo, {name: name})
+        written.append(name)
+        for command in doings[dice.choice(list(doings))]:
+            git(repo, *(name if word == "NAME" else word for word in command))
+        verb, *options = dice.choice(commands).split()
+        was_rejected |= verb == "reject"
+        env = light_fuse(dice, 60) if dice.random() < 0.4 else None
+        world.cli(verb, *([] if verb == "clean" else [run.id]), *options, env=env, exits=None)
+        (world.outside / "fuse").unlink(missing_ok=True)
+
+    stashed = [
+        git(repo, "ls-tree", "--name-only", f"{each}^3")
+        for each in git(repo, "stash", "list", "--format=%H").split()
+    ]
+    assert [name for name in written if not (repo / name).exists() and name not in stashed] == []
+    if not (was_rejected or (repo / "work").exists()):
+        assert "+work" in run.do("diff").stdout
+    for commit in git(repo, "log", "--grep=check passes", "--format=%H", "--walk-reflogs").split():
+        files = git(repo, "ls-tree", "--name-only", commit).split()
+        assert "work" in files and "poison" not in files

@@ -181,7 +181,7 @@ def test_clean_removes_reviewed_runs_whole_and_spares_the_rest(world):
     write(edited.workdir, {"later.txt": "mine"})
 
     assert "nothing to clean" in world.cli("clean", "--older-than", "1d").stdout
-    assert world.cli("clean", "--dry-run").stdout.count("Would remove") == 3
+    assert world.cli("clean", "--dry-run").stdout.count("Would remove") == 2
     report = world.cli("clean").stdout
     assert f"Kept {edited.id}" in report
     assert "Spared 1 unreviewed run" in report

@@ -142,4 +142,4 @@ def test_a_pull_request_is_looked_after_across_a_rebase(world, github):
     assert (run.column("passed"), run.column("files"), run.flags()) == ([False, True], [0, 1], []), (
         run.activity
     )
-    assert origin.subjects()[:3] == ["watch-pull-request: iteration 1", "Begin the feature", "News"]
+    assert origin.subjects()[:3] == ["Update lib.py", "Begin the feature", "News"]

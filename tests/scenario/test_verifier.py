@@ -42,4 +42,4 @@ def test_only_a_clean_pass_counts(world, code, note):
 
     assert run.status["outcome"] == "max-iterations" and note in run.activity
     assert (run.workdir / "app.txt").read_text() == "made\n"
-    assert git(run.workdir, "log", "-1", "--format=%s") == "job: iteration 1"
+    assert git(run.workdir, "log", "-1", "--format=%s") == "Update app.txt"

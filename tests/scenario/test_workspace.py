@@ -123,14 +123,14 @@ def test_restore_kills_puts_files_and_branch_back_and_can_be_undone(world):
     assert f"2 commits taken off autobot/{run.id}" in run.do("restore", "--to", "1").stdout
     assert run.status["outcome"] == "killed"
     assert sorted(path.name for path in run.workdir.iterdir()) == [".git", "app.txt", "d1", "errors"]
-    assert git(run.workdir, "log", "--format=%s").split("\n") == ["job: iteration 1", "Begin"]
+    assert git(run.workdir, "log", "--format=%s").split("\n") == ["Update app.txt and d1/f", "Begin"]
     assert git(run.workdir, "status", "--short") == ""
 
     git(world.repo, "reflog", "expire", "--expire=now", "--all")
     git(world.repo, "gc", "-q", "--prune=now")
     run.do("restore", "--to", "undo")
     assert (run.workdir / "app.txt").read_text() == "one\n1\n2\n3\n"
-    assert git(run.workdir, "log", "-1", "--format=%s") == "job: iteration 3"
+    assert git(run.workdir, "log", "-1", "--format=%b").startswith("Iteration 3 of")
     assert git(run.workdir, "status", "--short") == ""
 
 

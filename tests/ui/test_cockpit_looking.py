@@ -4,8 +4,11 @@ import re
 
 import pytest
 from support.cockpit import cockpit
+from support.remote import Origin
 from support.terminal import Terminal
 from support.world import CHECK, CLAIM, FOR_EVER, git, write
+
+from ralph_tui.ui.keymap import Keymap
 
 SEE_SAW = "echo said-$N; echo $N >> app.txt; [ $((N % 2)) = 1 ] && echo a.ts > errors || echo b.ts > errors"
 NEXT_TAB = "right_square_bracket"
@@ -205,6 +208,8 @@ async def test_the_morning_review(world):
         await ui.press("enter")
         await ui.sees("Files: 2")
         await ui.press("a")
+        await ui.sees("Accept into repo, on main?")
+        await ui.press("enter")
         await ui.is_told("Accepted fixed")
         await ui.sees("To review: 2")
         assert git(world.repo, "show", "--name-only", "--format=").split() == ["errors", "keep.txt"]
@@ -228,9 +233,41 @@ async def test_the_review_accepts_up_to_a_point_and_asks_about_a_weakened_run(wo
         await ui.press("v")
         await ui.sees("▲ flag    weakened")
         await ui.press("a")
+        await ui.sees("Accept into")
+        await ui.press("enter")
         await ui.sees("Accept a weakened run?")
         await ui.press("enter", "u")
         await ui.sees("Accept job up to…")
         await ui.press("k", "enter")
+        await ui.sees("Partial: Do the job")
+        await ui.press("enter")
         await ui.is_told("Accepted job: 1 file")
     assert (world.repo / "app.txt").read_text() == "one\n1\n"
+
+
+async def test_the_review_updates_takes_one_file_undoes_and_publishes(world):
+    origin = Origin(world)
+    run = world.finish(f"echo 1 > first; echo 2 > second; {CLAIM}")
+    git(world.repo, "commit", "-q", "--allow-empty", "-m", "Later")
+    async with cockpit() as ui:
+        await ui.press("v")
+        await ui.sees("Files: 2")
+        await ui.press("U", "enter")
+        await ui.is_told("Brought 1 commit of main into job")
+        await ui.press("A")
+        await ui.sees("Only first")
+        await ui.press("ctrl+u", *"Mine", "enter")
+        await ui.is_told("1 file in commit", "Another accept brings the rest")
+        assert git(world.repo, "show", "--name-only", "--format=%s").split() == ["Mine", "first"]
+        await ui.sees("A part has been accepted")
+        await ui.press("z", "enter")
+        await ui.is_told("Took back")
+        await ui.press("p", "enter")
+        await ui.is_told("ushed")
+    assert git(world.repo, "log", "-1", "--format=%s") == "Later"
+    assert git(origin.bare, "show", f"autobot/{run.id}:second") == "2"
+
+
+def test_a_new_action_leaves_its_key_to_a_config_that_already_uses_it():
+    keymap = Keymap({"accept": ("A",)})
+    assert (keymap.binding("accept"), keymap.binding("accept_file")) == ("A", "")

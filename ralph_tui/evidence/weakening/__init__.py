@@ -1,6 +1,7 @@
 """Ways in which a run has made its check easier to pass, compared with the start."""
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.evidence.weakening import scripts, suppressions, tests
 from ralph_tui.journal.parts.progress import Stage
@@ -15,12 +16,8 @@ _LARGEST_DIFF_READ = 20_000
 
 def find(git: Git, state: RunState, stage: Stage, brief: Brief, point: Point) -> tuple[Weakening, ...]:
     start, kind = state.phase_base, Classifier(brief).kind
-    own = state.authorship.touched.union(point.changed)
-    changed = [
-        change
-        for change in (changes.between(git, start, point.checkpoint) if point.digest or point.phase else [])
-        if change.path in own and kind(change.path, change.is_binary) is Kind.WORK
-    ]
+    own = work.own_changes(git, point.checkpoint, state, brief, start) if point.digest or point.phase else []
+    changed = [change for change in own if kind(change.path, change.is_binary) is Kind.WORK]
     # Only what was there at the start can be weakened; a new file matters as a place that tests moved to.
     old_paths = {change.path for change in changed if change.before != changes.ABSENT}
     readable = [c.raw_path for c in changed if old_paths and c.added + c.removed <= _LARGEST_DIFF_READ]

@@ -17,6 +17,11 @@ class Checkpoints(Struct):
     restoring: ev.Restoring | None = None
     """A restore that has begun, and has not finished."""
     last_restore: ev.Restored | None = None
+    left_out: dict[str, str] = {}
+    conflicted: tuple[str, ...] = ()
+    """The files in which a merge has ever left conflict markers."""
+    last_conflicts: tuple[str, ...] = ()
+    """Those of a merge that no iteration has followed. A deleted or a binary file has no markers."""
 
     @property
     def base(self) -> Checkpoint:
@@ -27,6 +32,10 @@ class Checkpoints(Struct):
         """The base of a checkpoint. For any other tree, today's."""
         saved = self.by_id.get(files)
         return self.by_id.get(saved.base or self.first, self.base) if saved else self.base
+
+    def is_update(self, target: str) -> bool:
+        """Whether a restore to this checkpoint is really an `update`, which is carried out as one."""
+        return target in self.by_id and self.by_id[target].kind == "base"
 
     def on_checkpointed(self, event: ev.Checkpointed) -> None:
         self._add(event.checkpoint)
@@ -41,8 +50,20 @@ class Checkpoints(Struct):
         self.by_id |= {event.base.id: event.base, event.current.id: event.current}
         self.moved_base = event.base.id if event.base.kind == "base" else None
 
+    def on_update_prepared(self, event: ev.UpdatePrepared) -> None:
+        self.by_id |= {event.base.id: event.base, event.merged.id: event.merged}
+
+    def on_conflicted(self, event: ev.Conflicted) -> None:
+        self.last_conflicts = event.paths
+        self.conflicted = tuple(dict.fromkeys([*self.conflicted, *event.paths]))
+
+    def on_left_out(self, event: ev.LeftOut) -> None:
+        self.left_out = event.paths
+
     def on_restoring(self, event: ev.Restoring | ev.IterationBegan) -> None:
         self.restoring = event if isinstance(event, ev.Restoring) else None
+        if not (self.restoring and self.is_update(self.restoring.to)):
+            self.last_conflicts = ()
 
     def on_restored(self, event: ev.Restored) -> None:
         self._add_if_lost(event.point.iteration, event.point.checkpoint, event.saved, event.to)
@@ -61,26 +82,32 @@ class Checkpoints(Struct):
 
 
 class Authorship(Struct):
-    touched: set[str] = set()
-    """Every path that the agent has changed."""
-    check_created: set[str] = set()
-    check_wrote: dict[str, str] = {}
-    """What the check, or the user, has left in files since the last point. It is not the agent's work."""
+    """What the check has written, known by its content. All else that differs from the base is the run's."""
+
+    check_output: dict[str, set[str]] = {}
+    """For each file that held no work of the run, the content ids that the check has left in it."""
+    since_point: dict[str, str] = {}
+    """What it has left in any file since the last point. A formatter's changes are work, but no progress."""
+
+    def is_check_output(self, path: str, content: str) -> bool:
+        return content in self.check_output.get(path, ())
 
     def on_judged(self, event: ev.Judged) -> None:
-        self.touched.update(event.point.changed, event.point.also_changed)
-        self.check_created.update(event.check_created)
-        self.check_wrote = (self.check_wrote if event.again else {}) | event.check_wrote
+        for path, (_, content) in event.point.changed.items():
+            self.check_output.get(path, set()).discard(content)
+        for path, contents in (event.check_output or {}).items():
+            self.check_output.setdefault(path, set()).update(contents)
+        self.since_point = (self.since_point if event.again else {}) | event.check_wrote
 
     def on_restored(self, event: ev.Restored) -> None:
-        self.touched.update(event.point.changed, event.point.also_changed)
-        self.check_wrote = {}
+        self.since_point = {}
 
-    def on_breached(self, event: ev.Breached) -> None:
-        self.touched.update(event.paths)
-
-    def on_user_edited(self, event: ev.UserEdited) -> None:
-        self.check_wrote |= event.wrote
+    def add_from_first_release(self, wrote: dict[str, str], points: Sequence[Point]) -> None:
+        """It did not record which of the written files held work. Its points name those."""
+        self.since_point |= wrote
+        for path, content in wrote.items():
+            if path in self.check_output or not any(path in (*p.changed, *p.also_changed) for p in points):
+                self.check_output.setdefault(path, set()).add(content)
 
 
 class Sharing(Struct):

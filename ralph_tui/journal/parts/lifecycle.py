@@ -42,8 +42,10 @@ class Lifecycle(Struct):
     def on_brief_changed(self, event: ev.BriefChanged) -> None:
         self.name, self.limits = event.name, event.limits
 
-    def on_checked_or_remade(self, event: ev.Judged | ev.WorktreeRemade) -> None:
-        self.needs_setup = isinstance(event, ev.WorktreeRemade)
+    def on_checked_or_remade(self, event: ev.Judged | ev.WorktreeRemade | ev.UpdatePrepared) -> None:
+        # After an update the project may need other packages.
+        is_from_a_command = isinstance(event, ev.Judged) and self.state == "ended"
+        self.needs_setup = self.needs_setup if is_from_a_command else not isinstance(event, ev.Judged)
 
     def on_ended(self, event: ev.Ended) -> None:
         self.state, self.outcome, self.reason = "ended", event.outcome, event.reason
@@ -52,14 +54,23 @@ class Lifecycle(Struct):
 
 class Landing(Struct):
     review: Review | None = None
-    accepted: ev.Reviewed | None = None
-    """The last time that its work was brought into the user's checkout."""
+    accepts: list[ev.Reviewed] = []
+    """Each time that its work was brought into the user's repository, and not taken back."""
+    published: ev.Published | None = None
     reports: dict[str, str] = {}
     """The reports that were copied to the checkout, with their digests."""
 
     def on_reviewed(self, event: ev.Reviewed) -> None:
         self.review = event.verdict
-        self.accepted = event if event.verdict == "accepted" else self.accepted
+        self.accepts += [event] if event.verdict == "accepted" else []
+
+    def on_accept_undone(self, event: ev.AcceptUndone) -> None:
+        while self.accepts and not (undone := self.accepts.pop()).tree and not undone.commit:
+            pass  # Those that brought nothing.
+        self.review = self.review if self.review == "rejected" else None
+
+    def on_published(self, event: ev.Published) -> None:
+        self.published = event
 
     def on_reopened(self, event: ev.Resumed | ev.Restored | ev.WorktreeRemade) -> None:
         self.review = None

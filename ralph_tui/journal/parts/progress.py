@@ -101,7 +101,8 @@ class Progress(Struct):
     def on_restored(self, event: ev.Restored) -> None:
         self.phase_number = event.point.phase
         stage = self.stage
-        stage.recent, stage.is_stale, stage.dismissed_at = [event.point], True, {}
+        stage.recent, stage.is_stale = [event.point], True
+        stage.dismissed_at = stage.dismissed_at if event.is_update else {}
         stage.reached = [*stage.reached, event.point] if event.because else [event.point]
 
     def on_phase_ended(self, event: ev.PhaseEnded) -> None:

@@ -6,7 +6,7 @@ from rich.cells import set_cell_size
 from textual.content import Content
 
 from ralph_tui.display import health
-from ralph_tui.display.narration import Tone, check_words, size_words
+from ralph_tui.display.narration import Tone, check_words, left_out_words, size_words
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
@@ -47,6 +47,12 @@ def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     spent = [count(run.iteration, "iteration"), health.working_time(run)]
     spent += [health.cost(run.cost_usd)] if run.cost_usd is not None else []
     entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))
+    if run.left_out:
+        entries.append(Entry(left_out_words(run.left_out), "warn", label="left out"))
+    if run.partly_accepted:
+        entries.append(Entry("A part has been accepted.", label="landed"))
+    if run.pull_request:
+        entries.append(Entry(run.pull_request, label="pull req"))
     if run.question:
         entries.append(Entry(run.question, "warn", label="it asks"))
     entries += [Entry(f"{task}. {reason}", "warn", label="parked") for task, reason in run.parked.items()]

@@ -27,7 +27,7 @@ class ActingScreen(Screen[None]):
         super().__init__()
         self.actions = actions
         for action in (action for action in actions if action.id != "panic"):
-            for key in keymap.binding(action.id).split(","):
+            for key in filter(None, keymap.binding(action.id).split(",")):
                 self._bindings.key_to_bindings.pop(key, None)
                 self._bindings.bind(key, f"act('{action.id}')", priority=True)
 

@@ -8,13 +8,18 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from ralph_tui.display.actions import ON_REVIEW
+from ralph_tui.display.narration import size_words
 from ralph_tui.fleet.diffs import GetFileDiff, GetReview, Review
-from ralph_tui.fleet.land import Accept, Accepted, Reject
 from ralph_tui.fleet.restore import Restore
 from ralph_tui.fleet.resume import Resume
 from ralph_tui.journal.summary import Summary
+from ralph_tui.landing.accept import Accept
+from ralph_tui.landing.reject import Reject
+from ralph_tui.landing.undo import UndoAccept
+from ralph_tui.landing.update import Update
 from ralph_tui.remote import machines
 from ralph_tui.remote.machines import carry_out
+from ralph_tui.ui import accepting
 from ralph_tui.ui.dialogs.questions import Choice, Question, ask
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import shown
@@ -96,14 +101,57 @@ class ReviewScreen(ActingScreen):
     do_close = do_back
 
     def do_accept(self) -> None:
-        self._accept(None)
+        size = self._chosen and self._chosen.size
+        accepting.offer(
+            self.app, Accept(self._run_id), self._name_of_run + (f": {size_words(size)}" if size else "")
+        )
+
+    def do_accept_file(self) -> None:
+        if self._file is None:
+            self.app.tell("There is no file to accept.", "warning")
+            return
+        accepting.offer(self.app, Accept(self._run_id, paths=(self._file.path,)), f"Only {self._file.path}")
+
+    def do_undo_accept(self) -> None:
+        """An accepted run has left the queue, so this offers every run whose accept can be undone."""
+        latest_first = sorted(self._known(), key=lambda run: -run.updated_at)
+        runs = {
+            run.id: run.name for run in latest_first if run.can_undo_accept and self._only in (None, run.id)
+        }
+        if not runs:
+            self.app.tell("There is no accept to undo.", "warning")
+            return
+        choice = Choice("Undo the last accept of…", "Its commit is taken back. The run keeps its work.", runs)
+        ask(self.app, choice, lambda run_id: carry_out(UndoAccept(run_id)), "Taking it back…")
+
+    def do_update(self) -> None:
+        run_id = self._run_id
+        about = "It takes in what its branch has gained. On a conflict or a failing check the agent resumes."
+        choice = Choice(f"Update {self._name_of_run}?", about, {"yes": "Update"})
+        ask(self.app, choice, lambda _: carry_out(Update(run_id)), "Updating and checking…")
+
+    def do_pull_request(self) -> None:
+        run_id = self._run_id
+        about = "Its work is pushed as a branch of its own. If it has a pull request, that is updated."
+        choice = Choice(
+            f"Open a pull request for {self._name_of_run}?", about, {"yes": "Push, and open a draft"}
+        )
+        self.app.push_screen(
+            choice, lambda yes: accepting.open_pull_request(self.app, run_id) if yes else None
+        )
 
     def do_accept_up_to(self) -> None:
         if found := self._review:
             record = found.record
             options = restore_points(record.points[1:], record.checkpoints, record.best, None)
             choice = Choice(f"Accept {self._name_of_run} up to…", "Later work stays in the run.", options)
-            self.app.push_screen(choice, lambda where: self._accept(where) if where else None)
+            run_id = self._run_id
+
+            def chosen(where: str | None) -> None:
+                if where:
+                    accepting.offer(self.app, Accept(run_id, where), f"Up to {options[where]}")
+
+            self.app.push_screen(choice, chosen)
 
     def do_reject(self) -> None:
         about = "Its worktree is discarded. Its work can be recovered until you run `clean`."
@@ -132,20 +180,6 @@ class ReviewScreen(ActingScreen):
     @property
     def _name_of_run(self) -> str:
         return self._chosen.name if self._chosen else ""
-
-    def _accept(self, where: str | None) -> None:
-        run_id, request = self._run_id, Accept(self._run_id, where)
-
-        def attempted(result: Accepted) -> None:
-            words = request.describe(result)
-            if not result.weakened:
-                self.app.tell(words)
-                return
-            choice = Choice("Accept a weakened run?", words, {"": "No", "yes": "Accept it all the same"})
-            ask(self.app, choice, lambda _: carry_out(Accept(run_id, where, force=True)), "Accepting…")
-
-        self.app.tell("Accepting…")
-        self.app.fetch(lambda: machines.do(request), attempted)
 
     def _reload(self) -> None:
         known = sorted(self._known(), key=lambda run: run.created_at)

@@ -6,13 +6,17 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_tui.display.narration import left_out_words
 from ralph_tui.fleet import recovery, start
 from ralph_tui.fleet.requests import Request
 from ralph_tui.journal.folder import RunFolder, run_folder, runs_folder
 from ralph_tui.journal.summary import Summary
-from ralph_tui.run import takeover
+from ralph_tui.landing import history
+from ralph_tui.run import scratch, takeover
+from ralph_tui.run.held import Run
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.files import remove_folder
 from ralph_tui.system.text import count
 from ralph_tui.workspace import changes, checkpoints, worktrees
 from ralph_tui.workspace.git import Git
@@ -33,7 +37,8 @@ class Clean(Request[Cleaned]):
     def perform(self) -> Cleaned:
         ended = [run for run in recovery.recover_all() if not run.is_live]
         old = [run for run in ended if time.time() - run.updated_at >= self.older_than]
-        runs = {run.id: self._try_to_remove(run) for run in old if self.unreviewed or _is_disposable(run)}
+        chosen = [run for run in old if self.unreviewed or _is_disposable(run)]
+        runs = {run.id: self._try_to_remove(run) for run in chosen}
         starts = _starts_cut_short()
         if not self.dry_run:
             for folder in starts:
@@ -52,11 +57,31 @@ class Clean(Request[Cleaned]):
 
     def _try_to_remove(self, run: Summary) -> str | None:
         try:
-            if not self.dry_run:
-                _remove(run_folder(run.id), run, with_edits=self.unreviewed)
+            recovery.follow_move(folder := run_folder(run.id))
+            self._remove(folder, run)
         except (CockpitError, OSError) as error:
             return explain(error)
         return None
+
+    def _remove(self, folder: RunFolder, summary: Summary) -> None:
+        if not summary.workdir:
+            raise CockpitError(f"It cannot be read: {summary.reason}")
+        with folder.locked():
+            if folder.has_runner:
+                raise CockpitError("It has been resumed.")
+            with takeover.taking_over(folder) as run:
+                if not self.unreviewed:
+                    _require_nothing_unique(run)
+            if self.dry_run:
+                return
+            if (repo := run.files.repo).is_dir() and not summary.replay:
+                run.files.discard()
+                worktrees.remove(repo, scratch.folder_in(folder.path, repo))
+                checkpoints.delete_all(Git.at_top(repo), folder.id)
+            remove_folder(start.worktree_of(folder.id))
+            if summary.pane and shutil.which("tmux"):
+                tmux.remove(folder.id)
+            remove_folder(folder.path)
 
 
 def _demo_folder() -> Path:
@@ -68,25 +93,26 @@ def _is_disposable(run: Summary) -> bool:
     return run.review is not None or run.replay or is_over or Path(run.repo).parent == _demo_folder()
 
 
-def _remove(folder: RunFolder, summary: Summary, with_edits: bool) -> None:
-    if not summary.workdir:
-        raise CockpitError(f"It cannot be read: {summary.reason}")
-    with folder.locked():
-        if folder.has_runner:
-            raise CockpitError("It has been resumed.")
-        with takeover.taking_over(folder) as run:
-            files, taken = run.files, run.state.checkpoints.taken
-            could_be_edited = files.are_ours and files.repo.is_dir() and files.folder.is_dir() and taken
-            must_check = could_be_edited and not with_edits
-            if must_check and changes.between(files.git, taken[-1].id, files.snapshot()):
-                raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")
-        if files.repo.is_dir() and not summary.replay:
-            files.discard()
-            checkpoints.delete_all(Git.at_top(files.repo), folder.id)
-        shutil.rmtree(start.worktree_of(folder.id), ignore_errors=True)
-        if summary.pane and shutil.which("tmux"):
-            tmux.remove(folder.id)
-        shutil.rmtree(folder.path)
+def _require_nothing_unique(run: Run) -> None:
+    """Refuse to remove the only copy of work that the user has not rejected."""
+    files, state = run.files, run.state
+    has_worktree = files.are_ours and files.folder.is_dir() and state.current
+    is_accepted = (
+        state.landing.review == "accepted" and files.repo.is_dir() and files.repo.parent != _demo_folder()
+    )
+    if has_worktree and files.repo.is_dir():
+        files.repair()
+        files.note_left_out(now := files.measure())
+        if changes.between(files.git, state.checkpoints.taken[-1].id, now.snapshot):
+            raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")
+    if has_worktree and (left_out := left_out_words(state.checkpoints.left_out)):
+        raise CockpitError(f"Only its worktree holds {left_out}. Copy that, and then use --all.")
+    if is_accepted and state.landing.accepts[-1].is_partial:
+        raise CockpitError("Only a part of it has been accepted. Accept or reject the rest.")
+    if is_accepted and not history.is_kept(Git.at_top(files.repo), state, state.landing.accepts[-1]):
+        raise CockpitError(
+            "What was accepted is in no commit on any branch. Commit it, or accept or reject again."
+        )
 
 
 def _starts_cut_short() -> list[RunFolder]:

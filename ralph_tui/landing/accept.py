@@ -1,0 +1,250 @@
+"""Accepting a run's work into the user's repository: all of it checked, or nothing changed."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_tui.brief import source
+from ralph_tui.evidence.paths import Classifier, Kind
+from ralph_tui.fleet import diffs, recovery, restore
+from ralph_tui.fleet.requests import RunRequest
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
+from ralph_tui.landing import committing, ended, history, message, proof
+from ralph_tui.landing.selection import ConflictError, Selection, require_nothing_unsaved
+from ralph_tui.run import enforcement
+from ralph_tui.run.held import Run
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.text import count, listing
+from ralph_tui.workspace import changes, checkout, checkpoints, hooks, worktrees
+from ralph_tui.workspace.git import Git
+
+_MOST_ATTEMPTS = 5
+
+
+class Accepted(NamedTuple):
+    name: str
+    weakened: list[str]
+    """If there are any, nothing was accepted."""
+    files: int = 0
+    commit: CommitId | None = None
+    uncommitted: tuple[str, ...] = ()
+    """Notes that were left out, because the user has uncommitted changes in them."""
+    commits: int = 1
+    was_checked: bool = False
+    is_partial: bool = False
+    skipped: tuple[str, ...] = ()
+    """The hooks and the signing that `git commit` would have run."""
+    left_out: dict[str, str] = {}
+
+
+class Accept(RunRequest[Accepted]):
+    where: str | None = None
+    commit: bool = True
+    force: bool = False
+    check: bool = True
+    paths: tuple[str, ...] = ()
+    message: str | None = None
+    keep_commits: bool = False
+    hooks: bool = False
+    branch: str | None = None
+
+    def perform(self) -> Accepted:
+        self._require_sense()
+        with (ended.holding_checkout if self.branch is None else ended.holding_work)(self) as run:
+            git = Git.at_top(run.files.repo)
+            if self.branch is not None:
+                _require_new_branch(git, self.branch)
+            chosen = self.where and restore.locate(run.state, self.where).checkpoint
+            last = enforcement.save_edits(run)
+            if not self.force and (ways := _weakenings(run, chosen or last)):
+                return Accepted(run.state.name, ways)
+            # Each attempt reads HEAD once. If the user commits meanwhile, the next starts from that commit.
+            for _ in range(_MOST_ATTEMPTS):
+                position = git.position()
+                try:
+                    return self._attempt(run, git, position, chosen or last)
+                except CockpitError:
+                    if git.position() == position:
+                        raise
+            raise CockpitError(
+                "Your branch keeps moving, so nothing was accepted. Try again when it is still."
+            )
+
+    def describe(self, result: Accepted) -> str:
+        if result.weakened:
+            return f"{result.name} is weakened: {listing(result.weakened)}."
+        commits = "commit" if result.commits == 1 else f"{result.commits} commits, up to"
+        where = f"in {commits} {result.commit[:8]}" if result.commit else "staged"
+        how = f"{count(result.files, 'file')} {where}" + (
+            f", on the new branch {self.branch}" if self.branch else ""
+        )
+        sentences = [
+            f"Accepted {result.name}: {how if result.files else 'it brings nothing new'}.",
+            result.was_checked and "The check passes on the merged result.",
+            result.is_partial and "Another accept brings the rest.",
+            result.uncommitted and f"Left out, as uncommitted: {listing(result.uncommitted)}.",
+            result.skipped
+            and f"Skipped {listing(result.skipped, 5)}; --hooks commits as `git commit` would.",
+        ]
+        return " ".join(str(sentence) for sentence in sentences if sentence) + ended.left_out_notice(
+            result.left_out
+        )
+
+    def _require_sense(self) -> None:
+        needs_commit = self.message is not None or self.keep_commits or self.hooks or self.branch is not None
+        if needs_commit and not self.commit:
+            raise InputError("--no-commit goes with none of --message, --keep-commits, --hooks and --branch.")
+        if self.message is not None and self.keep_commits:
+            raise InputError("Give --message or --keep-commits, not both.")
+        if self.message is not None and not self.message.strip():
+            raise InputError("The message is empty. Give one, or leave --message out.")
+
+    def _attempt(
+        self, run: Run, git: Git, position: tuple[CommitId | None, str | None], target: Checkpoint
+    ) -> Accepted:
+        (head, branch), in_place = position, run.state.origin.in_place
+        onto = head or git.empty_tree()
+        selection, notes, tree = self._merge(run, git, head, target)
+        landed = selection.applied()
+        rest = Selection.of(run, git, landed, run.state.checkpoints.taken[-1]).without(set(notes)).changes
+        is_partial = bool(rest and (self.paths or self.where))
+        result = Accepted(run.state.name, [], uncommitted=notes, is_partial=is_partial)
+        if arriving := changes.between(git, onto, tree):
+            selection.fetch_submodule_commits()
+            enforcement.save_edits(run)
+            result, tree = self._prepare(selection, head, tree, result._replace(files=len(arriving)))
+            if git.position() != position:
+                raise CockpitError("HEAD has moved.")
+        # Before any branch moves, so that `git gc` can never take what an undo needs.
+        kept = checkpoints.keep(
+            git, landed, run.folder.id, git.commit_tree(tree, [result.commit or head], "Result")
+        )
+        if arriving and self.branch:
+            git.raw("branch", "--no-track", "--", self.branch, str(result.commit))
+        elif arriving:
+            # The check may have taken minutes.
+            require_nothing_unsaved(checkout.unsaved(git, changes.between(git, onto, tree), tree, in_place))
+            with checkout.switching(git, onto, tree, index_only=in_place):
+                if result.commit:
+                    checkout.move_head(git, head, result.commit, f"accept {run.folder.id}")
+        run.log.record(
+            ev.Reviewed(
+                "accepted",
+                target.id,
+                result.commit,
+                landed=kept,
+                is_partial=is_partial,
+                branch=self.branch or branch,
+                is_new_branch=bool(self.branch),
+                before=head,
+                tree=tree if arriving else None,
+            )
+        )
+        return result._replace(left_out=run.state.checkpoints.left_out)
+
+    def _merge(
+        self, run: Run, git: Git, head: CommitId | None, target: Checkpoint
+    ) -> tuple[Selection, tuple[str, ...], TreeId]:
+        """Returns what lands, the notes that are left out, and the result."""
+        state, onto = run.state, head or git.empty_tree()
+        base = state.checkpoints.base_of(target.id).id
+        try:
+            old = history.landed_so_far(git, state, base, head)
+            return self._beside_uncommitted(Selection.of(run, git, old, target).only(self.paths), onto)
+        except ConflictError:
+            # What an earlier accept only staged may have been edited, and then committed by hand.
+            if not state.landing.accepts or state.landing.accepts[-1].commit:
+                raise
+            old = history.landed_by(git, state, state.landing.accepts[-1], base)
+            selection = Selection.of(run, git, old, target).only(self.paths)
+            if not selection.changes:
+                raise
+            return self._beside_uncommitted(selection, onto)
+
+    def _beside_uncommitted(
+        self, selection: Selection, onto: str
+    ) -> tuple[Selection, tuple[str, ...], TreeId]:
+        """Uncommitted notes, such as the task list, are left out. Any other such file is a conflict."""
+        run, git, in_place = selection.run, selection.git, selection.run.state.origin.in_place
+        name, kind = git.branch() or "your checkout", Classifier(run.brief).kind
+        if self.branch:
+            return selection, (), selection.merged_onto(onto, name)
+        checkout.require_at_rest(git)
+        pending, paths = selection, {change.path for change in selection.changes}
+        if in_place:
+            # The user may have discarded a file's change already, or committed it.
+            pending = selection.without(paths - checkout.uncommitted(git, selection.changes))
+        notes = {
+            path for path in checkout.uncommitted(git, pending.changes, in_place) if kind(path) is Kind.NOTES
+        }
+        try:
+            tree = pending.merged_onto(onto, name)
+            notes = checkout.unsaved(git, [c for c in pending.changes if c.path in notes], tree, in_place)
+        except ConflictError:
+            if not notes:
+                raise
+        tree = pending.without(notes).merged_onto(onto, name, is_checkout=True)
+        require_nothing_unsaved(checkout.unsaved(git, changes.between(git, onto, tree), tree, in_place))
+        return selection.without(notes), tuple(sorted(notes)), tree
+
+    def _prepare(
+        self, selection: Selection, head: CommitId | None, tree: TreeId, result: Accepted
+    ) -> tuple[Accepted, TreeId]:
+        """Check the tree, and make its commits. Returns the tree too, since a hook may change it."""
+        run, git = selection.run, selection.git
+        proven = proof.prove(run, git, selection.target, tree, head, self.check)
+        result = result._replace(was_checked=bool(proven and proven.is_fresh))
+        if not self.commit:
+            return result, tree
+        drafts = [committing.Draft(tree, self.message or message.write(selection, result.is_partial, proven))]
+        drafts = committing.own_commits(selection, head, tree) if self.keep_commits else drafts
+        result, configured = result._replace(commits=len(drafts)), tuple(hooks.in_use(git))
+        if not (self.hooks and configured):
+            return result._replace(commit=committing.plainly(git, head, drafts), skipped=configured), tree
+        made = committing.with_hooks(run, git, head, drafts)
+        if proven and git.tree_of(made) != tree:
+            proof.prove(run, git, selection.target, git.tree_of(made), head, may_run=True)
+        return result._replace(commit=made), git.tree_of(made)
+
+
+class Preview(NamedTuple):
+    repository: str
+    branch: str | None
+    has_moved: bool
+    hooks: list[str]
+    subject: str
+
+
+class PreviewAccept(RunRequest[Preview]):
+    """What the user should know before they accept."""
+
+    is_partial: bool = False
+
+    def perform(self) -> Preview:
+        state, brief = recovery.recovered_state(self.folder), source.load(self.folder.brief).resolve()
+        files, git = diffs.of_run(self.folder, state).changes, Git.at_top(Path(state.origin.repo))
+        start = state.checkpoints.base.head and worktrees.under_snapshot(git, state.checkpoints.base.head)
+        has_moved = git.head() != start and not state.origin.in_place
+        subject = message.subject(state, brief.goal, files, self.is_partial)
+        return Preview(git.folder.name, git.branch(), has_moved, hooks.in_use(git), subject)
+
+
+def _require_new_branch(git: Git, name: str) -> None:
+    if git.maybe("check-ref-format", "--branch", name) != name:
+        raise InputError(f"git does not allow {name!r} as the name of a branch. Choose another.")
+    if worktrees.has_branch(git.folder, name):
+        raise InputError(f"The branch {name} exists already. Choose another name.")
+
+
+def _weakenings(run: Run, target: Checkpoint) -> list[str]:
+    """A weakening no longer counts once its files are as at the start, or the user has dismissed it."""
+    state = run.state
+    last_of_phase = {p.phase: p for p in state.progress.points if p.iteration <= target.iteration}
+    changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
+    return [
+        way.what
+        for judged in last_of_phase.values()
+        if judged.phase <= target.phase and state.stage.dismissed_at.get("weakened", -1) < judged.iteration
+        for way in judged.weakened
+        if changed.intersection(way.paths or changed)
+    ]

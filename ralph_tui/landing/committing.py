@@ -1,0 +1,69 @@
+"""Making the commits that land. No branch moves here, so a failure changes nothing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ralph_tui.evidence import subjects
+from ralph_tui.journal.records import CommitId, TreeId
+from ralph_tui.landing.selection import Selection
+from ralph_tui.run import scratch
+from ralph_tui.run.held import Run
+from ralph_tui.workspace import changes, hooks, merge, worktrees
+from ralph_tui.workspace.git import Git
+
+_AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
+
+
+class Draft(NamedTuple):
+    tree: TreeId
+    message: str
+    author: dict[str, str] = {}
+    """Variables for git. Without them the user is the author."""
+
+
+def own_commits(selection: Selection, head: CommitId | None, result: TreeId) -> list[Draft]:
+    """The run's commits, repeated on `head` for the selected files. A last one adds whatever they lack."""
+    run, git, drafts = selection.run, selection.git, []
+    tree, paths = git.tree_of(head or git.empty_tree()), {change.path for change in selection.changes}
+    saved = run.state.checkpoints
+    not_own = [f"^{commit}" for commit in (head, saved.by_id[saved.first].head, saved.base.head) if commit]
+    options = ("--reverse", "--topo-order", "--no-merges", "--ignore-missing")
+    for commit in git.text("rev-list", *options, selection.target.head or "HEAD", *not_own).split():
+        parent = git.commit_of(f"{commit}^") or git.empty_tree()
+        wanted = [change for change in changes.between(git, parent, commit) if change.path in paths]
+        if (following := merge.apply(git, tree, parent, commit, wanted).tree) != tree:
+            facts = git.text("log", "-1", "--no-show-signature", "--format=%an%n%ae%n%aI%n%B", commit)
+            *author, message = facts.split("\n", len(_AUTHOR))
+            drafts.append(
+                Draft(following, run.log.secrets.mask(message), dict(zip(_AUTHOR, author, strict=True)))
+            )
+            tree = following
+    if rest := changes.between(git, tree, result):
+        drafts.append(Draft(result, f"{subjects.of_files(rest)}\n\nFrom the loop {run.folder.id}."))
+    return drafts
+
+
+def plainly(git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitId:
+    for draft in drafts:
+        head = git.using(draft.author).commit_tree(draft.tree, [head], draft.message, as_user=True)
+    assert head, "There is a draft."
+    return head
+
+
+def with_hooks(run: Run, git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitId:
+    """As `git commit` would. What a hook changes is carried on into the later commits."""
+    folder, extras = (
+        scratch.folder_in(run.folder.path, git.folder),
+        worktrees.matches(git.folder, run.brief.copy),
+    )
+    start = head or git.commit_tree(git.empty_tree(), [], "Begin the history")
+    with worktrees.temporary(git.folder, folder, extras, start):
+        inside, made, previous = Git.at_top(folder), start, git.tree_of(start)
+        for draft in drafts:
+            tree = merge.apply(git, made, previous, draft.tree, prefer=draft.tree).tree
+            inside.raw("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+            made, previous = (
+                hooks.commit(git, inside.as_user().using(draft.author), draft.message),
+                draft.tree,
+            )
+    return made

@@ -1,0 +1,56 @@
+"""Pull requests, through GitHub's `gh`. It finds the repository and the login by itself."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgspec
+
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import last_line, one_line
+
+_TIME_LIMIT = 120
+
+
+class PullRequest(msgspec.Struct, rename="camel"):
+    url: str
+    is_draft: bool = False
+
+
+def is_installed() -> bool:
+    return shutil.which("gh") is not None
+
+
+def open_or_update(repo: Path, head: str, base: str, title: str, body: str, ready: bool) -> str:
+    """Returns its address. The title of one that exists stays, since a person may have improved it."""
+    listed = _gh(repo, "list", f"--head={head}", "--state=open", "--json=url,isDraft")
+    if not (found := msgspec.json.decode(listed, type=list[PullRequest])):
+        options = (f"--head={head}", f"--base={base}", f"--title={title}", *(() if ready else ("--draft",)))
+        return last_line(_gh(repo, "create", *options, "--body-file=-", given=body))
+    _gh(repo, "edit", found[0].url, "--body-file=-", given=body)
+    if ready and found[0].is_draft:
+        _gh(repo, "ready", found[0].url)
+    return found[0].url
+
+
+def _gh(repo: Path, *arguments: str, given: str = "") -> str:
+    variables = os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"}
+    try:
+        return subprocess.run(
+            ["gh", "pr", *arguments],
+            input=given,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            cwd=repo,
+            env=variables,
+            timeout=_TIME_LIMIT,
+            check=True,
+        ).stdout
+    except subprocess.SubprocessError as error:
+        said = error.stderr if isinstance(error, subprocess.CalledProcessError) else "it gave no answer"
+        raise CockpitError(
+            f"The branch is pushed, but `gh pr {arguments[0]}` failed: {one_line(said, 300).rstrip('.')}. "
+            "See `gh auth status`, and give this command again."
+        ) from None

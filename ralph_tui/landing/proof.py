@@ -1,0 +1,99 @@
+"""Checking the very tree that is about to land."""
+
+from typing import NamedTuple
+
+from ralph_tui.display.narration import check_words, failure_words
+from ralph_tui.evidence import known_failures, work
+from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, TreeId
+from ralph_tui.run import scratch
+from ralph_tui.run.held import Run
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import last_line
+from ralph_tui.workspace import changes
+from ralph_tui.workspace.git import Git
+
+
+class Proof(NamedTuple):
+    """The check passes on the tree."""
+
+    result: CheckResult
+    is_fresh: bool
+    """It was run for this, because the run had never seen that tree."""
+
+
+class Trial(NamedTuple):
+    result: CheckResult
+    last_words: str
+
+    @property
+    def failures(self) -> str:
+        detail = failure_words(self.result.failing, 10) or self.last_words
+        return check_words(self.result) + (f": {detail.rstrip('.')}" if detail else "")
+
+
+def try_commit(run: Run, commit: str) -> Trial:
+    """Run the check in a scratch worktree. Known failures are not yet excused."""
+    with scratch.shell_at(commit, run.folder.path, run.state.origin, run.brief) as shell:
+        result, outputs = shell.check()
+    assert result, "The brief has a check."
+    failed = next((output for output in outputs if not output.passed), None)
+    return Trial(result, run.log.secrets.mask(last_line(failed.output)) if failed else "")
+
+
+def prove(
+    run: Run, git: Git, target: Checkpoint, tree: TreeId, onto: str | None, may_run: bool
+) -> Proof | None:
+    """None if the run's check had not passed, or may not run. It raises if the check fails on `tree`."""
+    state, stage = run.state, run.state.stage
+    if not (run.brief.check and _had_passed(run, target)):
+        return None
+    seen = stage.reached[-1]
+    if (
+        seen.check
+        and seen.check.passed
+        and not stage.is_stale
+        and not _differs(run, git, seen.checkpoint, tree)
+    ):
+        return Proof(seen.check, is_fresh=False)
+    if not may_run:
+        return None
+    try:
+        trial = try_commit(
+            run, git.commit_tree(tree, [git.commit_of(onto) if onto else None], "To be checked")
+        )
+    except scratch.SetupError as error:
+        raise CockpitError(f"{error} Nothing was changed. Fix the setup, or use --no-check.") from None
+    trial = trial._replace(result=known_failures.excuse(trial.result, stage.known_failures))
+    if trial.result.passed:
+        return Proof(trial.result, is_fresh=True)
+    lacks = f" It lacks {', '.join(state.checkpoints.left_out)}." if state.checkpoints.left_out else ""
+    remedy = (
+        "It was checked without your uncommitted and ignored files, so it may need `copy` or `setup`."
+        if state.origin.in_place
+        else f"`ralph-cockpit update {run.folder.id}` brings the run up to date and has the agent fix that."
+    )
+    raise CockpitError(
+        f"On the merged result the check {trial.failures}.{lacks} Nothing was changed. "
+        f"{remedy} --no-check skips the check."
+    )
+
+
+def _had_passed(run: Run, target: Checkpoint) -> bool:
+    state, restore = run.state, run.state.checkpoints.last_restore
+    if state.lifecycle.outcome not in FINISHED:
+        return False
+    if target != state.checkpoints.taken[-1]:
+        return any(p.checkpoint == target.id and p.check and p.check.passed for p in state.progress.points)
+    # After a restore or an update nothing has judged the files, yet the outcome still stands.
+    check = state.stage.current.check
+    is_unjudged = restore and (restore.paths or restore.is_update)
+    return bool(check.passed if check else is_unjudged)
+
+
+def _differs(run: Run, git: Git, seen: str, tree: TreeId) -> bool:
+    """Whether the check could tell them apart. It also saw the files that no checkpoint holds."""
+    if git.commit_of(seen) is None:
+        return True  # `git gc` has pruned it.
+    from_seen = {change.path for change in work.own_changes(git, seen, run.state, run.brief, tree)}
+    from_seen |= {c.path for c in changes.between(git, tree, seen) if c.before != changes.ABSENT}
+    return bool(run.state.checkpoints.left_out or from_seen - {run.brief.work_log})

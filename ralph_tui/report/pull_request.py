@@ -1,0 +1,60 @@
+"""The body of a pull request. Whatever an agent wrote goes into code, where it links and mentions nothing."""
+
+from collections.abc import Sequence
+
+from ralph_tui.display import health
+from ralph_tui.display.narration import check_words
+from ralph_tui.journal.records import CheckResult
+from ralph_tui.report import words
+from ralph_tui.report.entries import Entry
+from ralph_tui.report.markdown import block, code, text
+from ralph_tui.system.text import count, listing, one_line
+
+_MOST_FLAGS = 20
+
+
+def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
+    """`proven` is the check's result on the very commit that was pushed, if it passed there."""
+    run, facts = entry.run, words.facts(entry)
+    added, removed = sum(file.added for file in entry.files), sum(file.removed for file in entry.files)
+    spent = (
+        facts.get("Cost"),
+        count(run.iteration, "iteration"),
+        facts.get("Working time"),
+        facts.get("Agent"),
+    )
+    rows = {
+        "Outcome": f"{health.health(run).sign} {run.outcome}. {text(run.reason or '')}",
+        "Proof": _proof(entry, commands, proven),
+        "Tasks": text(facts.get("Tasks", "")),
+        "Flags": _flags(entry),
+        "Left out": run.left_out and code(listing(list(run.left_out), 10)),
+        "Size": f"{count(len(entry.files), 'file')}, +{added} −{removed}",
+        "Cost": text(" · ".join(filter(None, spent))),
+    }
+    parts = ["\n".join(f"- **{label}:** {value}" for label, value in rows.items() if value)]
+    if answer := words.answer(entry):
+        parts.append(
+            f"<details><summary>The agent's last answer</summary>\n\n{block(answer, 'text')}\n\n</details>"
+        )
+    return "\n\n".join([*parts, f"From the loop {code(run.id)}."])
+
+
+def _proof(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
+    last, named = entry.run.current and entry.run.current.check, code(one_line("; ".join(commands), 300))
+    if proven:
+        first = entry.record and entry.record.baseline
+        at_first = f" At the start it {'passed too' if first.passed else 'failed'}." if first else ""
+        return f"{named} {check_words(proven)} on this commit.{at_first}"
+    if last:
+        return f"None for this commit. On the run's own files, the {last.by} {check_words(last)}."
+    return "None. No check has run, so only the agent vouches for this."
+
+
+def _flags(entry: Entry) -> str:
+    flags = sorted(entry.run.flags, key=lambda flag: not flag.active)
+    lines = [
+        f"\n  - **{flag.kind}** ({words.flag_title(flag)}): {text(one_line(flag.evidence, 300))}"
+        for flag in flags[:_MOST_FLAGS]
+    ]
+    return f"{len(entry.run.active_flags)} up, {len(flags)} in all{''.join(lines)}" if flags else "none"

@@ -1,0 +1,52 @@
+"""A worktree that is thrown away, for the wizard's trial and for checking what is about to land."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.journal import events as ev
+from ralph_tui.run.checks import Shell, Site
+from ralph_tui.run.child import Supervisor
+from ralph_tui.system import folders, processes
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import last_line
+from ralph_tui.workspace import worktrees
+from ralph_tui.workspace.git import Git
+
+
+class SetupError(CockpitError):
+    pass
+
+
+@contextmanager
+def shell_at(
+    commit: str, owner: Path, origin: ev.Created, brief: Brief, is_cancelled: Callable[[], object] = bool
+) -> Iterator[Shell]:
+    """With the brief's `copy` and `setup`. It lies in `owner`, and its processes carry that mark."""
+    repo = Path(origin.repo)
+    workdir, extras = folder_in(owner, repo), worktrees.matches(repo, brief.copy)
+    processes.end(lambda: processes.of_runs([owner]))  # Those that a killed command has left.
+    try:
+        with (
+            worktrees.temporary(repo, workdir, extras, commit),
+            Supervisor(owner, is_cancelled) as supervisor,
+        ):
+            origin = replace(origin, in_place=False, branch=f"autobot/{origin.id}")
+            shell = Shell(supervisor, Site(Git.at_top(workdir), origin, brief))
+            for command in brief.setup:
+                if not (result := shell.set_up(command, brief.duration)).passed:
+                    raise SetupError(
+                        f"The setup `{command}` failed: {last_line(result.output) or 'no output'}"
+                    )
+            yield shell
+    finally:
+        shutil.rmtree(folders.scratch_folder(workdir), ignore_errors=True)
+
+
+def folder_in(owner: Path, repo: Path) -> Path:
+    """Some tools take a project's name from its folder."""
+    return owner / "scratch" / repo.name

@@ -1,0 +1,86 @@
+"""Noticing an agent that reaches out of its worktree: into the user's checkout, or into their stash."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ralph_tui.run import rollback
+from ralph_tui.run.held import Run
+from ralph_tui.signals import boundaries, flags
+from ralph_tui.system.files import fingerprint, read_if_present
+from ralph_tui.system.text import listing
+from ralph_tui.workspace import changes, checkout, stash
+from ralph_tui.workspace.git import DirectGit, GitError
+
+_KIND = "checkout-changed"
+
+
+class CheckoutWatch:
+    """Nothing says whether the user or the agent wrote a file, so the evidence sets the severity."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._git = run, DirectGit.at_top(run.files.repo)
+        self._is_needed = run.files.are_ours
+        self._dirty = self._read() if self._is_needed else {}
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        if not self._is_needed:
+            yield
+            return
+        began, stashes = time.time_ns(), stash.entries(self._git)
+        try:
+            yield
+            with suppress(GitError):
+                self._flag_changes(began)
+        finally:
+            with suppress(GitError):
+                self._give_back(stashes)
+
+    def _read(self) -> dict[str, tuple[int, int, int] | None]:
+        with suppress(GitError):
+            return {path: fingerprint(self._git.folder / path) for path in checkout.dirty_paths(self._git)}
+        return {}
+
+    def _flag_changes(self, began: int) -> None:
+        run, before = self._run, self._dirty
+        self._dirty = {} if run.brief.sandbox else self._read()
+        # A file's time can lag the clock by some milliseconds.
+        recent = {path: now for path, now in self._dirty.items() if not now or now[2] >= began - 20_000_000}
+        if not (paths := sorted(path for path, now in recent.items() if before.get(path, ()) != now)):
+            return
+        sign = self._sign_of_the_agent(paths)
+        is_known = _KIND in run.state.flags.active or _KIND in run.state.stage.dismissed_at
+        if sign or not is_known:
+            finding = boundaries.checkout_changed(paths, run.state.iteration, sign)
+            if event := flags.raise_or_update(run.state, _KIND, finding, run.state.iteration):
+                run.log.record(event)
+
+    def _sign_of_the_agent(self, paths: list[str]) -> str | None:
+        run, repo = self._run, self._git.folder
+        output = read_if_present(run.folder.output(run.state.iteration, "agent.log")) or b""
+        if b"RALPH_REPO" in output or any(os.fsencode(repo / path) in output for path in paths[:50]):
+            return "the agent's output names your checkout"
+        run.files.repair()
+        step = run.files.measure().changed
+        if any(
+            p in step and read_if_present(repo / p) == read_if_present(run.files.folder / p) for p in paths
+        ):
+            return "the agent made the same change in its worktree"
+        return None if step else "the agent changed no work in its own worktree"
+
+    def _give_back(self, before: dict[str, str]) -> None:
+        """A stash that has left the list, and whose changes have appeared in the worktree, was taken."""
+        run = self._run
+        for commit in reversed([c for c in before if c not in stash.entries(self._git)] if before else []):
+            run.files.repair()
+            step = changes.between(run.files.git, run.state.stage.current.checkpoint, run.files.snapshot())
+            stashed = stash.changes_of(self._git, commit)
+            if stashed.keys() <= {change.path for change in step}:
+                stash.store(self._git, commit, before[commit])
+                if same := [change.path for change in step if stashed.get(change.path) == change.after]:
+                    rollback.undo(run, run.state.current_checkpoint, same)
+                run.log.note(
+                    f"The agent took your stash of {listing(list(stashed))}. It is in your list again."
+                )

@@ -1,0 +1,46 @@
+"""The user's own git hooks and signing, which run only when they ask for it."""
+
+import os
+from pathlib import Path
+
+from ralph_tui.journal.records import CommitId
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import one_line
+from ralph_tui.workspace.git import Git
+
+_COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+# A hook's tools are usually installed in the checkout, and git ignores them.
+_TOOL_FOLDERS = ("node_modules/.bin", ".venv/bin")
+
+
+def in_use(checkout: Git) -> list[str]:
+    """What `git commit` would do there besides committing, in words."""
+    folder, git = _folder(checkout), checkout.as_configured()
+    hooks = [f"the {name} hook" for name in _COMMIT_HOOKS if os.access(folder / name, os.X_OK)]
+    hooks = [
+        words for words in hooks if "post-commit" not in words or not _is_only_lfs(folder / "post-commit")
+    ]
+    return hooks + (["signing"] if git.maybe("config", "--type=bool", "commit.gpgSign") == "true" else [])
+
+
+def commit(checkout: Git, scratch: Git, message: str) -> CommitId:
+    """Run `git commit` in a scratch worktree, so that a hook which refuses has changed nothing."""
+    tools = [str(checkout.folder / folder) for folder in _TOOL_FOLDERS]
+    git = scratch.using({"PATH": os.pathsep.join([os.environ["PATH"], *tools])})
+    git = git.as_configured(f"core.hooksPath={_folder(checkout)}")
+    before = git.head()
+    git.raw(
+        "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "-m", message, fine=tuple(range(256))
+    )
+    said = one_line(git.warnings[-600:], 600).rstrip(".") or "it printed nothing"
+    if (made := git.head()) is None or made == before:
+        raise CockpitError(f"A hook or the signing refused the commit, so nothing was changed: {said}.")
+    return made
+
+
+def _folder(checkout: Git) -> Path:
+    return checkout.folder / checkout.as_configured().text("rev-parse", "--git-path", "hooks")
+
+
+def _is_only_lfs(hook: Path) -> bool:
+    return hook.read_bytes().rstrip().endswith(b'git lfs post-commit "$@"')

@@ -1,0 +1,109 @@
+"""Submodules, filters, stashes, wrecked worktrees, and files that no checkpoint can hold."""
+
+import shutil
+import subprocess
+
+import pytest
+from support.remote import Origin
+from support.world import CLAIM, git, make_repo, require, write
+
+WORK = f"echo two >> app.txt; {CLAIM}"
+COMMIT = "-c user.name=A -c user.email=a@b.c commit"
+
+
+def add_submodule(world):
+    library = make_repo(world.folder / "library", {"code": "old\n"})
+    git(world.repo, "-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    git(world.repo, "commit", "-qm", "Add the library")
+    shutil.rmtree(library)
+
+
+@pytest.mark.parametrize(
+    ("path", "agent"), [("lib/code", "echo new >> lib/code"), ("big", "truncate -s 101M big")]
+)
+@pytest.mark.parametrize("verdict", ["accept", "reject"])
+def test_what_no_checkpoint_holds_is_named_and_kept(world, path, agent, verdict):
+    add_submodule(world)
+    run = world.finish(f"{agent}; {WORK}")
+    assert [each["path"] for each in run.status["left_out"]] == [path]
+    assert path in run.do(verdict).stdout
+    assert path in world.cli("clean").stdout and (run.workdir / path).exists()
+    assert "Removed" in world.cli("clean", "--all").stdout
+
+
+def test_a_commit_in_a_submodule_is_progress_and_can_be_accepted(world):
+    add_submodule(world)
+    run = world.finish(f"echo new > lib/code; git -C lib {COMMIT} -am New", check="grep new lib/code")
+    run.do("accept")
+    assert "Removed" in world.cli("clean").stdout
+    assert ((world.repo / "lib/code").read_text(), git(world.repo, "status", "--short")) == ("new\n", "")
+
+
+def test_commits_in_a_nested_repository_are_progress(world):
+    make_repo(world.repo / "api", {"code": "0\n"})
+    run = world.finish(
+        f"echo $N > api/code; git -C api {COMMIT} -am Step", workspace="in-place", max_iterations=2
+    )
+    assert run.column("progress")[1:] == [True, True]
+
+
+@pytest.mark.parametrize("wreck", ["rm .git", "rm .git; git init", "rm app.txt; mkfifo app.txt"])
+def test_a_wrecked_worktree_can_be_restored(world, wreck):
+    run = world.finish(f"echo $N > app.txt; [ $N = 1 ] || {{ {wreck}; }}", max_iterations=2)
+    run.do("restore", "--to", "1")
+    run.do("accept")
+    assert (world.repo / "app.txt").read_text() == "1\n"
+
+
+def test_a_moved_repository_keeps_its_runs_even_with_a_pruned_checkpoint(world):
+    run = world.finish(WORK, check="grep two app.txt")
+    last = run.status["checkpoints"][-1]["id"]
+    (world.repo / ".git/objects" / last[:2] / last[2:]).unlink()
+    world.repo = world.repo.rename(world.folder / "moved away")
+    run.do("accept")
+    assert (world.repo / "app.txt").read_text() == "one\ntwo\n"
+
+
+def test_the_agents_edit_of_a_file_that_the_check_made_is_its_work(world):
+    world.finish("echo yes > made", check="test -e made || echo no > made; grep yes made").do("accept")
+    assert (world.repo / "made").read_text() == "yes\n"
+
+
+def test_a_link_to_the_checkout_and_a_scratch_file_are_no_work(world):
+    write(world.repo, {".git/info/exclude": "node_modules/\n", "node_modules/x": "x"})
+    run = world.finish(f"ln -s $RALPH_REPO/node_modules .; touch $TMPDIR/notes; {WORK}")
+    assert "1 file in commit" in run.do("accept").stdout and "$TMPDIR" in run.prompt(1)
+
+
+def test_the_users_stash_is_given_back_and_an_edit_in_their_checkout_is_flagged(world):
+    write(world.repo, {"app.txt": "my idea\n"})
+    git(world.repo, "stash")
+    run = world.finish(f"git stash pop; echo x > $RALPH_REPO/leak; {CLAIM}", max_iterations=1)
+    assert "my idea" in git(world.repo, "stash", "show", "-p") and "my idea" not in run.do("diff").stdout
+    assert ("checkout-changed", 1, True) in run.flags()
+
+
+def test_the_user_is_the_author_wherever_git_finds_them(world):
+    variables = {f"GIT_{role}_{part}": "me" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+    world.finish(WORK).do("accept", env=variables)
+    assert git(world.repo, "log", "-1", "--format=%an %ae") == "me me"
+
+
+def test_git_crypt_works_in_the_worktree(world):
+    require(shutil.which("git-crypt"), "git-crypt is not installed")
+    subprocess.run(["git-crypt", "init"], cwd=world.repo, check=True, capture_output=True)
+    write(world.repo, {".gitattributes": "keys filter=git-crypt diff=git-crypt\n", "keys": "first\n"})
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Keys")
+    world.finish(f"echo second >> keys; {CLAIM}").do("accept")
+    assert (world.repo / "keys").read_text() == "first\nsecond\n"
+    assert "second" not in git(world.repo, "cat-file", "blob", "HEAD:keys")
+
+
+def test_a_push_carries_its_lfs_content(world):
+    require(shutil.which("git-lfs"), "git-lfs is not installed")
+    origin = Origin(world, files={".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
+    git(world.repo, "remote", "set-url", "origin", origin.bare.as_uri())
+    git(world.repo, "lfs", "install", "--local")
+    world.finish(f"echo picture > moon.bin; {CLAIM}", branch="origin/fix", push=True)
+    assert [file.read_text() for file in origin.bare.glob("lfs/objects/*/*/*")] == ["picture\n"]
