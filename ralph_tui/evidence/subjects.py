@@ -78,6 +78,6 @@ def _fitted(sentence: str) -> str:
             r"[,;:，；]| \(| [-–—] | (?:and|so|until|by|without|while|using|which|that|with) ", start
         )
         end = max((found.start() for found in ends if found.start() >= 20), default=start.rfind(" "))
-        sentence = sentence[: end if end > 0 else _LONGEST]
+        sentence = sentence[: end if end > 0 else _LONGEST].rstrip(",;:")
     is_word = sentence.partition(" ")[0].isalpha()
     return sentence[:1].upper() + sentence[1:] if is_word else sentence

@@ -24,21 +24,28 @@ def is_installed() -> bool:
 
 def open_or_update(repo: Path, head: str, base: str, title: str, body: str, ready: bool) -> str:
     """Returns its address. The title of one that exists stays, since a person may have improved it."""
-    listed = _gh(repo, "list", f"--head={head}", "--state=open", "--json=url,isDraft")
+    listed = _gh(repo, "pr", "list", f"--head={head}", "--state=open", "--json=url,isDraft")
     if not (found := msgspec.json.decode(listed, type=list[PullRequest])):
         options = (f"--head={head}", f"--base={base}", f"--title={title}", *(() if ready else ("--draft",)))
-        return last_line(_gh(repo, "create", *options, "--body-file=-", given=body))
-    _gh(repo, "edit", found[0].url, "--body-file=-", given=body)
+        return last_line(_gh(repo, "pr", "create", *options, "--body-file=-", given=body))
+    _replace_body(repo, found[0].url, body)
     if ready and found[0].is_draft:
-        _gh(repo, "ready", found[0].url)
+        _gh(repo, "pr", "ready", found[0].url)
     return found[0].url
+
+
+def _replace_body(repo: Path, url: str, body: str) -> None:
+    """Older versions of `gh pr edit` also ask for classic projects, which GitHub has removed."""
+    host, owner, name, _, number = url.split("/")[-5:]
+    request = (f"repos/{owner}/{name}/pulls/{number}", f"--hostname={host}", "--method=PATCH")
+    _gh(repo, "api", *request, "--field=body=@-", given=body)
 
 
 def _gh(repo: Path, *arguments: str, given: str = "") -> str:
     variables = os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"}
     try:
         return subprocess.run(
-            ["gh", "pr", *arguments],
+            ["gh", *arguments],
             input=given,
             capture_output=True,
             encoding="utf-8",
@@ -51,6 +58,6 @@ def _gh(repo: Path, *arguments: str, given: str = "") -> str:
     except subprocess.SubprocessError as error:
         said = error.stderr if isinstance(error, subprocess.CalledProcessError) else "it gave no answer"
         raise CockpitError(
-            f"The branch is pushed, but `gh pr {arguments[0]}` failed: {one_line(said, 300).rstrip('.')}. "
+            f"The branch is pushed, but `gh` failed: {one_line(said, 300).rstrip('.')}. "
             "See `gh auth status`, and give this command again."
         ) from None

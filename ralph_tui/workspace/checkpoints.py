@@ -40,7 +40,7 @@ def save_base(
 
 
 def delete_all(git: Git, run_id: str) -> None:
-    references = git.raw("for-each-ref", "--format=%(refname)", f"refs/ralph/{run_id}/").split()
+    references = _references(git, run_id)
     git.raw("update-ref", "-z", "--stdin", paths=[b"delete " + reference + b"\0" for reference in references])
 
 
@@ -52,4 +52,9 @@ def keep(git: Git, tree: TreeId, run_id: str, *parents: CommitId | None) -> Comm
 
 
 def exist(git: Git, run_id: str) -> bool:
-    return bool(git.maybe("for-each-ref", "--count=1", f"refs/ralph/{run_id}/"))
+    return bool(_references(git, run_id))
+
+
+def _references(git: Git, run_id: str) -> list[bytes]:
+    """Unlike `for-each-ref`, this also lists those whose commit is gone."""
+    return git.raw("rev-parse", "--symbolic", f"--glob=refs/ralph/{run_id}/*").split()

@@ -201,3 +201,12 @@ def test_in_the_sandbox_it_can_commit_but_an_interpreter_cannot_write_outside(wo
     assert "Read-only file system" in model.heard(1)
     assert git(world.repo, "log", "-1", "--format=%s", f"autobot/{run.id}") == "By the agent"
     assert run.status["cost_usd"] > 0
+
+
+def test_stash_and_pop_on_a_clean_tree_leave_the_users_stash_alone(world, model):
+    write(world.repo, {"app.txt": "my idea\n"})
+    git(world.repo, "stash")
+    model.steps = [bash("git stash && ls && git stash pop"), DONE]
+    run = start(world)
+    run.ended()
+    assert "my idea" in git(world.repo, "stash", "show", "-p") and run.do("diff").stdout == ""

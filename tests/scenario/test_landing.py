@@ -136,6 +136,7 @@ def github(monkeypatch):
 
 def test_a_pull_request_has_only_the_work_mentions_nobody_and_keeps_a_reviewers_commit(world, github):
     origin = Origin(world)
+    git(world.repo, "remote", "add", "github", "http://github.localhost/owner/repo.git")
     commit(world, {"unpushed": "private\n"})
     run = world.finish("> errors; echo x > LOG.md; echo '@someone ``` fixes #1'", check=CHECK)
     assert URL in run.do("pr").stdout
@@ -150,6 +151,7 @@ def test_a_pull_request_has_only_the_work_mentions_nobody_and_keeps_a_reviewers_
     run.do("pr", "--ready")
     assert git(origin.bare, "diff", "--name-only", "main", branch).split() == ["errors", "more", "review"]
     assert [each["draft"] for each in github.pull_requests] == [False]
+    assert "3 files" in opened["body"]
     assert run.status["pull_request"] == URL
 
 

@@ -1,11 +1,12 @@
 """Submodules, filters, stashes, wrecked worktrees, and files that no checkpoint can hold."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 from support.remote import Origin
-from support.world import CLAIM, git, make_repo, require, write
+from support.world import CLAIM, COMMAND, Run, git, make_repo, require, write
 
 WORK = f"echo two >> app.txt; {CLAIM}"
 COMMIT = "-c user.name=A -c user.email=a@b.c commit"
@@ -62,6 +63,7 @@ def test_a_moved_repository_keeps_its_runs_even_with_a_pruned_checkpoint(world):
     world.repo = world.repo.rename(world.folder / "moved away")
     run.do("accept")
     assert (world.repo / "app.txt").read_text() == "one\ntwo\n"
+    assert "Removed" in world.cli("clean").stdout and git(world.repo, "for-each-ref", "refs/ralph") == ""
 
 
 def test_the_agents_edit_of_a_file_that_the_check_made_is_its_work(world):
@@ -107,3 +109,54 @@ def test_a_push_carries_its_lfs_content(world):
     git(world.repo, "lfs", "install", "--local")
     world.finish(f"echo picture > moon.bin; {CLAIM}", branch="origin/fix", push=True)
     assert [file.read_text() for file in origin.bare.glob("lfs/objects/*/*/*")] == ["picture\n"]
+
+
+def as_ordinary_user(world, *arguments):
+    """Root ignores permissions, unless it gives that power up."""
+    drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner"] * (os.geteuid() == 0)
+    return subprocess.run([*drop, COMMAND, *arguments], cwd=world.repo, capture_output=True, text=True)
+
+
+def test_an_unreadable_file_is_named_and_kept_and_a_read_only_folder_is_cleaned(world):
+    brief = world.brief(f"echo x > locked; chmod 0 locked; mkdir d; touch d/f; chmod 555 d; {WORK}")
+    run = Run(world, as_ordinary_user(world, "start", brief, "--foreground").stdout.strip())
+    workdir = run.workdir
+    assert "locked" in as_ordinary_user(world, "accept", run.id).stdout
+    assert "locked" in as_ordinary_user(world, "clean").stdout and (workdir / "locked").exists()
+    assert "Removed" in as_ordinary_user(world, "clean", "--all").stdout and not workdir.exists()
+
+
+def test_a_read_only_folder_in_the_checkout_stops_the_whole_accept(world):
+    run = world.finish(f"mkdir docs; echo new > docs/page; {WORK}")
+    (world.repo / "docs").mkdir(mode=0o555)
+    refused = as_ordinary_user(world, "accept", run.id)
+    assert refused.returncode == 1 and "docs" in refused.stderr
+    assert (git(world.repo, "status", "--short"), git(world.repo, "log", "--format=%s")) == ("", "Begin")
+    (world.repo / "docs").chmod(0o755)
+    assert "2 files" in as_ordinary_user(world, "accept", run.id).stdout
+
+
+def test_a_brief_that_is_saved_in_the_repository_is_no_work(world):
+    run = world.run_through(world.brief(WORK).rename(world.repo / "fix.md"))
+    run.do("accept")
+    assert git(world.repo, "show", "--name-only", "--format=") == "app.txt"
+    assert git(world.repo, "status", "--short") == "?? fix.md"
+
+
+def test_dropping_the_snapshot_of_uncommitted_work_is_no_rewritten_history(world):
+    write(world.repo, {"draft": "mine\n"})
+    run = world.finish(f"git reset -q HEAD~; {WORK}")
+    assert (run.status["outcome"], run.flags()) == ("claimed", [])
+    assert "1 file in commit" in run.do("accept").stdout
+
+
+def test_hooks_bring_the_users_signature(world):
+    require(shutil.which("ssh-keygen"), "ssh-keygen is not installed")
+    key = world.folder / "key"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    for setting in (("gpg.format", "ssh"), ("user.signingKey", key), ("commit.gpgSign", "true")):
+        git(world.repo, "config", *setting)
+    run = world.finish(f"touch other; {WORK}")
+    assert "signing" in run.do("accept", "--path", "other").stdout
+    run.do("accept", "--hooks")
+    assert ["gpgsig" in git(world.repo, "cat-file", "commit", each) for each in ("@~", "@")] == [False, True]

@@ -120,7 +120,7 @@ def test_a_sample_runs_to_its_outcome(world, name):
     run = world.run_through(name, *scripted(world, agent))
 
     assert (run.status["outcome"], run.column("errors"), run.flags()) == (outcome, errors, []), run.activity
-    has_commits = git(run.workdir, "log", "-1", "--format=%s").startswith(name)
+    has_commits = git(run.workdir, "log", "-1", "--format=%b").startswith("Iteration")
     assert has_commits == (name != "change-interface")
 
 

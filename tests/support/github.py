@@ -28,8 +28,8 @@ class GitHub(ThreadingHTTPServer):
         if "createPullRequest" in query:
             self.pull_requests.append(given)
             return {"createPullRequest": {"pullRequest": {"id": "1", "url": URL}}}
-        if query.startswith("mutation"):
-            self.pull_requests[0] |= {"draft": False} if "ReadyForReview" in query else given
+        if "ReadyForReview" in query:
+            self.pull_requests[0]["draft"] = False
             return {}
         if "pullRequests(" in query:
             return {"repository": {"pullRequests": {"nodes": known, "totalCount": len(known)}}}
@@ -44,12 +44,23 @@ class GitHub(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = self.read()
         data = self.server.answer(request["query"].strip(), (request.get("variables") or {}).get("input"))
+        self.reply({"data": data})
+
+    def do_PATCH(self):
+        assert self.path.endswith("/repos/owner/repo/pulls/1")
+        self.server.pull_requests[0] |= self.read()
+        self.reply({})
+
+    def read(self):
+        return json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+
+    def reply(self, answer):
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(json.dumps({"data": data}).encode())
+        self.wfile.write(json.dumps(answer).encode())
 
     def log_message(self, *_):
         pass

@@ -13,7 +13,7 @@ import ralph_tui
 from ralph_tui.remote import server
 
 for module in pkgutil.walk_packages(ralph_tui.__path__, "ralph_tui."):
-    if module.name.split(".")[1] in ("fleet", "remote", "report", "authoring"):
+    if module.name.split(".")[1] in ("fleet", "landing", "remote", "report", "authoring"):
         import_module(module.name)
 REQUESTS = {kind.operation(): kind for kind in server.known_requests()}
 
