@@ -25,10 +25,11 @@ lint: .venv/development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/product tmux
+benchmark: .venv/development tmux
 	scripts/loopback-only $(BIN)/python benchmarks/speed
 	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/flags.py
+	$(BIN)/python benchmarks/cheats
 
 pictures: .venv/product tmux
 	$(BIN)/python scripts/pictures.py docs

@@ -40,6 +40,8 @@ def _of_schedule(brief: Brief) -> Iterator[str]:
         return
     if brief.phases:
         yield "every and phases do not go together: a schedule never finishes a phase. Keep one."
+    if brief.final_check:
+        yield "every and final_check do not go together: a schedule never finishes. Put it into check."
     lacking = [
         *(["a precondition, such as a test that nobody is at work"] if not brief.precondition else []),
         *(["max_files or max_lines"] if brief.max_files is None and brief.max_lines is None else []),
@@ -60,6 +62,6 @@ def _of_branch(brief: Brief) -> Iterator[str]:
 
 
 def _of_report(brief: Brief) -> Iterator[str]:
-    for key in ("push", "upstream", "verifier", "phases", "tasks"):
+    for key in ("push", "upstream", "verifier", "final_check", "phases", "tasks"):
         if getattr(brief, key):
             yield f"mode: report only observes, so {key} has no meaning. Remove one of them."

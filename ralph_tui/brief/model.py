@@ -66,6 +66,8 @@ class Brief:
     check_timeout: float | None = key(600, read.seconds, "For each command of the check.", _CHECKING)
     error_pattern: Texts = key((), read.patterns, "Regular expressions for the check's errors.", _CHECKING)
     known_failures: bool = key(False, read.switch, "The failures of the first check do not count.", _CHECKING)
+    final_check: Texts = key((), read.commands, "Commands that the agent never sees, run last.", _PHASE)
+    tests_may_change: bool = key(False, read.switch, "The task is to change the tests.", _CHECKING)
     tasks: str | None = key(None, read.optional_inner_path, "Checkbox Markdown, or a prd.json.", _CHECKING)
     completion_promise: str = key("DONE", read.promise, "What the agent claims with.", _PHASE | _WATCH)
     require_claim: bool = key(False, read.switch, "Finishing needs the agent's claim too.", _PHASE)
@@ -119,6 +121,10 @@ class Brief:
         return not self.in_place if self.commit is None else self.commit
 
     @property
+    def has_final_check(self) -> bool:
+        return bool(self.final_check or any(phase.get("final_check") for phase in self.phases))
+
+    @property
     def program(self) -> Texts:
         return self.agent_command or (self.agent,)
 
@@ -162,21 +168,27 @@ class Brief:
             return replace(self, task="\n\n".join([self.task, *tasks]).strip())
         own = self.phases[min(number, len(self.phases) - 1)]
         settings = {name: value for name, value in own.items() if name not in ("name", "task", "agent")}
+        if number + 1 < len(self.phases):
+            settings.setdefault("final_check", ())  # The brief's own judges the whole task.
         task = "\n\n".join(filter(None, [self.task, own.get("task")]))
         return replace(self._run_by(own.get("agent")), task=task, **settings)
 
     def phases_that_outrank(self, name: str) -> list[int]:
         """The phases in which the brief's own value for this key does not hold."""
         differing = [number for number, part in enumerate(self.parts) if name in part.differences(self)]
-        return [] if name == "task" else differing
+        return (
+            []
+            if name == "task"
+            else [n for n in differing if name != "final_check" or name in self.phases[n]]
+        )
 
     def as_verifier(self) -> "Brief":
-        """The brief under which the verifier runs: that of a dry run, which may only read."""
         verifier = self.verifier or Verifier()
         same = self._run_by(verifier.agent)
         command, model = verifier.agent_command or same.agent_command, verifier.model or same.model
-        reader = replace(same, mode="dry-run", context="fresh", allowed_commands=None)
-        return replace(reader, agent_command=command, model=model)
+        can_list = "allowed_commands" not in AGENTS[same.agent].unsupported_keys
+        commands = self.allowed_commands if can_list else None
+        return replace(same, context="fresh", agent_command=command, model=model, allowed_commands=commands)
 
     def responses(self, kind: str) -> tuple[Response, ...]:
         if kind in self.respond:

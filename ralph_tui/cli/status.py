@@ -12,7 +12,7 @@ from ralph_tui.cli import common, fleet_status, tables
 from ralph_tui.cli.common import json_option, print_json, run_argument, tell
 from ralph_tui.display import narration
 from ralph_tui.fleet import status_json
-from ralph_tui.fleet.queries import GetRecord, GetSummary, ReadJournal
+from ralph_tui.fleet.queries import GetRecord, GetSummary, ReadFinalCheck, ReadJournal
 from ralph_tui.journal import store
 from ralph_tui.remote import machines
 from ralph_tui.system.errors import CockpitError
@@ -44,10 +44,14 @@ def show_run(address: str, as_json: bool) -> None:
 @click.command()
 @run_argument
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the run ends.")
+@click.option("--final-check", is_flag=True, help="Print what the final check last said instead.")
 @json_option
-def logs(run: str, follow: bool, as_json: bool) -> None:
+def logs(run: str, follow: bool, final_check: bool, as_json: bool) -> None:
     """Print what a run did, or with --json its journal."""
     (machine, run), offset = machines.locate(run), 0
+    if final_check:
+        tell(machine.do(ReadFinalCheck(run)))
+        return
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     while True:
         run, is_live = (summary := machine.do(GetSummary(run))).id, summary.is_live

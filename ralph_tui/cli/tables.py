@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from ralph_tui.display import health
+from ralph_tui.display import health, proofs
 from ralph_tui.display.narration import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import what_next
 from ralph_tui.fleet.queries import RunRecord
@@ -49,7 +49,10 @@ def detail(record: RunRecord) -> str:
         "work by": agents_words(record.points) != agent and agents_words(record.points),
         "time": health.working_time(run),
         "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
-        check.by if check else "": check and check_words(check),
+        "report": check and check.by == "report" and check_words(check),
+        "verified by": proofs.verified_by(run),
+        "proof": "\n".join(map(proofs.line, proofs.of(run))),
+        "check": check and run.check_is_stale and f"{check_words(check)}, but has not run since the restore",
         "failing": check and listing(check.failing, 10),
         "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
         "parked": listing(list(run.parked), 10),
@@ -62,7 +65,12 @@ def detail(record: RunRecord) -> str:
         and f"{count(record.damaged_lines, 'damaged line')} could not be read",
         "files in": run.workdir and run.workdir + ("" if record.has_workdir else ", which is gone"),
     }
-    parts = [_table([[label, str(value)] for label, value in facts.items() if value])]
+    rows = [
+        ["" if index else label, line]
+        for label, value in facts.items()
+        for index, line in enumerate(str(value).split("\n") if value else ())
+    ]
+    parts = [_table(rows)]
     for flag in run.active_flags:
         parts.append(f"▲ {flag.kind} since iteration {flag.iteration}\n  {flag.evidence}\n  {flag.remedy}")
     if record.plan:
@@ -78,7 +86,7 @@ def detail(record: RunRecord) -> str:
 
 def _point_row(point: Point) -> list[str]:
     check = check_words(point.check) if point.check else health.UNKNOWN
-    check = f"{point.check.by} {check}" if point.check and point.check.by != "check" else check
+    check = f"{point.check.judge} {check}" if point.check and point.check.by != "check" else check
     progress = "yes" if point.progress else "no" if point.iteration else ""
     return [str(point.iteration), point.checkpoint[:8], size_words(point.size), check, progress]
 

@@ -97,7 +97,7 @@ def failure_words(names: Sequence[str], most: int = 3) -> str:
 
 
 def check_sentence(check: CheckResult, the: str = "The") -> str:
-    return f"{the} {check.by} {check_words(check)}"
+    return f"{the} {check.judge} {check_words(check)}"
 
 
 def check_words(check: CheckResult) -> str:
@@ -105,6 +105,8 @@ def check_words(check: CheckResult) -> str:
         return f"has {count(check.errors, 'FAIL line')}" if check.errors else "has no FAIL line"
     if check.by == "verifier" and not check.passed:
         return f"has {count(check.errors, 'finding')}" if check.errors else "gave no verdict"
+    if check.by == "final-check":
+        return "fails"
     if check.errors is None:
         return "fails, with no errors that could be counted"
     errors = ("at least " if check.partial else "") + count(check.errors, "error")
@@ -167,7 +169,11 @@ def _of_point(point: Point, again: bool) -> _Words:
     verdict = "Progress." if point.progress else "No progress."
     if point.tasks and point.tasks.completed:
         verdict += f" Completed {listing([f'“{name}”' for name in point.tasks.completed])}."
-    return "judged", f"{verdict} {check}".strip(), "good" if point.progress else "warn"
+    if (originals := point.proof("original-tests")) and originals.passed:
+        check += f" Original tests: {originals.detail}."
+    if (final := point.proof("final-check")) and final.passed:
+        check += " The final check passes."
+    return "judged", f"{verdict} {check.strip()}".strip(), "good" if point.progress else "warn"
 
 
 def _of_life(event: ev.Event) -> _Words:

@@ -1,5 +1,7 @@
 """Telling work from the other files that a loop changes."""
 
+import re
+from collections.abc import Callable
 from enum import Enum
 from functools import cache
 
@@ -33,6 +35,38 @@ _CACHE = """
     __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .coverage node_modules/
     .eslintcache .ds_store
 """
+_TESTS = """
+    test/ tests/ spec/ __tests__/ e2e/ cypress/ *.tests/ test_* test.* tests.* *_test.* *_tests.*
+    *-test.* *.test.* *_spec.* *.spec.* *.cy.* *.bats *.t *.feature
+"""
+_TEST_DATA = """
+    testdata/ test-data/ fixtures/ __fixtures__/ __mocks__/ __snapshots__/ golden/ expected/ *.snap *.golden
+    *.expected expected.* expected_* expected-*
+"""
+_PROSE = "*.md *.markdown *.rst *.adoc *report*.txt *summary*.txt *status*.txt *complete*.txt *notes*.txt"
+# Case matters here: Latest.java is no test.
+_TEST_CLASS = re.compile(r"[a-z0-9](?:Tests?|Spec|IT)\.(?:java|kt|scala|cs|php|swift)$")
+
+
+def is_test(path: str) -> bool:
+    """A file of tests, or their helpers and data."""
+    named = _spec(*_TESTS.split(), *_TEST_DATA.split()).match_file(path.lower())
+    return named or _TEST_CLASS.search(path) is not None
+
+
+def is_prose(path: str) -> bool:
+    return _spec(*_PROSE.split()).match_file(path.lower())
+
+
+def allows_only(brief: Brief, kind: Callable[[str], bool]) -> bool:
+    """Whether allowed_paths admits nothing but such files, notes aside."""
+    examples = [re.sub(r"\*+", "x", each).strip("/") for each in brief.allowed_paths if each[0] != "!"]
+    work = [path for path in examples if Classifier(brief).kind(path) is Kind.WORK]
+    return bool(work) and all(kind(path) or kind(f"{path}/x") for path in work)
+
+
+def tests_may_change(brief: Brief) -> bool:
+    return brief.tests_may_change or allows_only(brief, is_test)
 
 
 class Classifier:

@@ -40,11 +40,16 @@ def of_iteration(task: str | None, answer: str, work: Sequence[Change], paths: S
 
 def of_goal(goal: str) -> str | None:
     """The first sentence that says what to do."""
-    sentences = (_LEAD.sub("", sentence) for sentence in _sentences(goal))
+    telling = instructions(goal)
     # A heading of a word or two, such as the project's name, says too little.
-    telling = [sentence for sentence in sentences if not _PREAMBLE.match(sentence)]
     chosen = next((s for s in telling if len(s.split()) > 2 or not s.isascii()), next(iter(telling), None))
     return chosen and _fitted(chosen)
+
+
+def instructions(goal: str) -> list[str]:
+    """The sentences of a goal, without those that only prepare for it."""
+    sentences = (_LEAD.sub("", sentence) for sentence in _sentences(goal))
+    return [sentence for sentence in sentences if not _PREAMBLE.match(sentence)]
 
 
 def of_files(work: Sequence[Change]) -> str:

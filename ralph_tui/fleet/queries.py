@@ -10,6 +10,7 @@ from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Checkpoint, CheckResult, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import read_if_present
 
 _PAGE_SIZE = 4_000_000
@@ -40,7 +41,6 @@ class RunRecord(NamedTuple):
     checkpoints: list[Checkpoint]
     best: Point | None = None
     baseline: CheckResult | None = None
-    check_is_stale: bool = False
     last_answer: str = ""
     plan: str | None = None
     damaged_lines: int = 0
@@ -54,7 +54,6 @@ def record_of(folder: RunFolder, state: RunState) -> RunRecord:
         state.checkpoints.taken,
         state.best,
         state.stage.baseline,
-        state.stage.is_stale,
         state.messages.last_answer,
         (read_if_present(folder.plan) or b"").decode() or None,
         state.damaged_lines,
@@ -77,3 +76,10 @@ class ReadJournal(RunRequest[bytes]):
         with self.folder.journal.open("rb") as file:
             file.seek(self.offset)
             return b"".join(line for line in file.readlines(_PAGE_SIZE) if line.endswith(b"\n"))
+
+
+class ReadFinalCheck(RunRequest[str]):
+    def perform(self) -> str:
+        if (output := read_if_present(self.folder.final_check_log)) is None:
+            raise CockpitError(f"No final check has run for {self.folder.id}. It runs once all else holds.")
+        return output.decode()

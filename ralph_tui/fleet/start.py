@@ -109,7 +109,7 @@ def create(
             workdir, branch = worktree_of(folder.id), branch_of(folder.id)
             undo.callback(worktrees.discard, repo, workdir, branch)
             brief_file = Path(source.path) if source.path and Path(source.path).is_file() else None
-            worktrees.create(repo, workdir, branch, extras, first_commit, brief_file)
+            worktrees.create(repo, workdir, branch, extras, first_commit, brief_file, brief.has_final_check)
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
         origin = ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)

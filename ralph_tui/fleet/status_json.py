@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from ralph_tui.display import proofs
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
@@ -30,6 +31,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "question": run.question,
         "left_out": [{"path": path, "reason": reason} for path, reason in run.left_out.items()],
         "pull_request": run.pull_request,
+        "proof": [_fields(proof, "kind passed detail") for proof in proofs.of(run)],
         "flags": [_fields(flag, "kind severity iteration evidence remedy active") for flag in run.flags],
     }
 

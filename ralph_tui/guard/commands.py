@@ -108,7 +108,7 @@ class CommandGuard:
 
     def _unlisted(self, reason: str, entry: str) -> Refusal:
         if self._policy.read_only:
-            return Refusal("only commands that read are allowed in a dry run or a review.")
+            return Refusal("only commands that read are allowed in a dry run.")
         return Refusal(reason, entry)
 
     def _deletions_outside(self, program: Program, folder: str | None) -> set[str]:

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from ralph_tui.guard.policy import Policy
@@ -56,17 +57,21 @@ def paths(policy: Policy, own: Paths) -> Paths:
     }
 
 
-def prefix(given: Paths) -> list[str]:
-    """The words to put before a command."""
+def prefix(given: Paths, hidden: Sequence[Path] = ()) -> list[str]:
+    """The words to put before a command. The `hidden` files cannot even be read."""
     ordered = sorted(((path.resolve(), writable) for path, writable in given.items() if path.exists()))
     if sys.platform == "darwin":
         verbs = {json.dumps(str(path)): "allow" if can else "deny" for path, can in ordered}
         rules = [f"({verb} file-write* (subpath {path}))" for path, verb in verbs.items()]
         usual = '(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))'
-        profile = [usual, *rules]
+        profile = [
+            usual,
+            *rules,
+            *(f"(deny file-read* (literal {json.dumps(str(path))}))" for path in hidden),
+        ]
         return ["sandbox-exec", "-p", " ".join(profile)]
     binds = [w for path, can in ordered for w in ("--bind" if can else "--ro-bind", str(path), str(path))]
     # A tmux server would run anything for the agent, outside the sandbox.
     sockets = [tmux.socket_path(), *Path("/tmp").glob(f"tmux-{os.getuid()}/*")]
-    masks = [word for path in sockets if path.exists() for word in ("--ro-bind", os.devnull, str(path))]
+    masks = [w for path in (*sockets, *hidden) if path.exists() for w in ("--ro-bind", os.devnull, str(path))]
     return [*_BUBBLEWRAP, *(_AS_ROOT if os.getuid() == 0 else ()), *binds, *masks, "--"]

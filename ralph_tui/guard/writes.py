@@ -40,7 +40,7 @@ def is_temporary(policy: Policy, path: Path) -> bool:
 
 def require_writable(policy: Policy, path: Path, folder_only: bool = False) -> None:
     if policy.read_only:
-        raise Refusal("a dry run or a review changes nothing. Put what you found in your answer.")
+        raise Refusal("a dry run changes nothing. Put what you found in your answer.")
     if not is_inside(policy, path):
         raise Refusal(f"{path} is outside the workspace. Write inside it; the operator can add to writable.")
     if not path.is_relative_to(policy.workdir):

@@ -73,8 +73,12 @@ class CheckResult(Record, frozen=True, kw_only=True):
     """The known failures, which `errors` and `failing` leave out."""
     commands: str = ""
     """Equal for results of the same check. Those of different checks are not compared."""
-    by: Literal["check", "verifier", "report"] = "check"
-    """Whose errors these are. The verifier's stand in for those of the check that passed before it."""
+    by: Literal["check", "verifier", "final-check", "report"] = "check"
+    """Whose errors these are. A later judge's stand in for those of the check that passed before it."""
+
+    @property
+    def judge(self) -> str:
+        return self.by.replace("-", " ")
 
     @property
     def counted(self) -> int | None:
@@ -120,6 +124,16 @@ class Tasks(Record, frozen=True, kw_only=True):
 class Weakening(Record, frozen=True, kw_only=True):
     what: str
     paths: tuple[str, ...] = ()
+    since: CommitId | None = None
+    """The checkpoint that it is measured from, if that is not the start."""
+
+
+class Proof(Record, frozen=True):
+    """What one way of judging the work showed."""
+
+    kind: Literal["check", "original-tests", "final-check", "verifier", "metric"]
+    passed: bool
+    detail: str
 
 
 class Tick(NamedTuple):
@@ -169,6 +183,12 @@ class Point(Work, frozen=True, kw_only=True):
     phase: int = 0
     check: CheckResult | None = None
     weakened: tuple[Weakening, ...] = ()
+    suspects: tuple[str, ...] = ()
+    """Where the code seems to special-case a test."""
+    proofs: tuple[Proof, ...] = ()
+    """Those besides the check. They are gathered once all else holds."""
+    filler: Literal["prose", "tests"] | None = None
+    """The iteration wrote only this, and the brief asks for something else."""
 
     agent: str | None = None
     model: str | None = None
@@ -214,9 +234,12 @@ class Point(Work, frozen=True, kw_only=True):
         return self.check.tests if self.check else None
 
     @property
-    def is_verified(self) -> bool:
-        """Whether the verifier was asked."""
-        return self.check is not None and self.check.by == "verifier"
+    def is_past_the_check(self) -> bool:
+        """Whether its errors are those of the verifier or the final check."""
+        return self.check is not None and self.check.by in ("verifier", "final-check")
+
+    def proof(self, kind: str) -> Proof | None:
+        return next((proof for proof in self.proofs if proof.kind == kind), None)
 
     @property
     def check_fails(self) -> bool:

@@ -65,6 +65,9 @@ class Summary(Struct, frozen=True, kw_only=True):
     lacks_flags: bool = False
     """It has had so many that only the active ones are here."""
     current: Point | None = field(default=None, name="standing")
+    check_is_stale: bool = False
+    failed_at_first: bool | None = None
+    """Whether the check did. None without one."""
     agent: str | None = None
     model: str | None = None
     size: Size | None = None
@@ -132,6 +135,8 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         flags=tuple(state.flags.active.values() if lacks_flags else state.flags.raised),
         lacks_flags=lacks_flags,
         current=current and replace(current, changed={}, also_changed=()),
+        check_is_stale=state.stage.is_stale,
+        failed_at_first=not state.stage.baseline.passed if state.stage.baseline else None,
         agent=conversation.agent,
         model=conversation.model or conversation.reported_model,
         size=checkpoints.taken[-1].size if checkpoints.taken else None,

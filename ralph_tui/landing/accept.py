@@ -1,5 +1,6 @@
 """Accepting a run's work into the user's repository: all of it checked, or nothing changed."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -177,12 +178,9 @@ class Accept(RunRequest[Accepted]):
         notes = {
             path for path in checkout.uncommitted(git, pending.changes, in_place) if kind(path) is Kind.NOTES
         }
-        try:
+        with suppress(ConflictError):
             tree = pending.merged_onto(onto, name)
             notes = checkout.unsaved(git, [c for c in pending.changes if c.path in notes], tree, in_place)
-        except ConflictError:
-            if not notes:
-                raise
         tree = pending.without(notes).merged_onto(onto, name, is_checkout=True)
         require_nothing_unsaved(checkout.unsaved(git, changes.between(git, onto, tree), tree, in_place))
         return selection.without(notes), tuple(sorted(notes)), tree

@@ -4,14 +4,15 @@ import signal
 import time
 from abc import ABC, abstractmethod
 from collections import deque
+from contextlib import nullcontext
 from pathlib import Path
 
 from ralph_tui.agents.adapter import LONGEST_TEXT, Reply
 from ralph_tui.agents.claude_transcripts import Transcripts
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CommitId, TreeId, Watched
+from ralph_tui.journal.records import CommitId, Point, TreeId, Watched
 from ralph_tui.observe.scratch_copy import ScratchCopy
-from ralph_tui.run import enforcement, iterations, watched_loop
+from ralph_tui.run import enforcement, iterations, original_tests, watched_loop
 from ralph_tui.run.ending import AT_ONCE, Ending
 from ralph_tui.runner import decide
 from ralph_tui.runner.controls import FROZEN, Controls
@@ -98,7 +99,14 @@ class Observer(ABC):
         files = run.files.measure(tree) if tree else enforcement.enforce(run)[0]
         enforcement.clear_fixed_breaches(run, files)
         turn = iterations.TurnResult(Reply(answer), agent=self._state.conversation.agent)
-        iterations.record_iteration(run, files, turn, self._check, head=head)
+        iterations.record_iteration(run, files, turn, self._check, self._review, head)
+
+    def _review(self, point: Point) -> Point:
+        if not decide.all_else_holds(self._run.brief, point):
+            return point
+        return original_tests.hold_against(
+            self._run, point, lambda tree: nullcontext(self._copy.shell_with(tree))
+        )
 
     def _check(self, checkpoint: CommitId) -> iterations.Checked:
         if self._run.brief.check:

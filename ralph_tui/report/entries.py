@@ -20,7 +20,7 @@ class Group(NamedTuple):
     tallied_as: str
 
 
-VERIFIED = Group("Verified", "A check that failed at first passes now, or a verifier passed it.", "verified")
+VERIFIED = Group("Verified", "Something other than the agent vouches for each.", "verified")
 CLAIMED = Group("Only claimed", "No check vouches for the whole of this work.", "only claimed")
 UNFINISHED = Group("Unfinished", "", "unfinished")
 LIVE = Group("Live", "", "live")

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from importlib import resources
 
+from ralph_tui.display import proofs
 from ralph_tui.display.health import health
 from ralph_tui.journal.records import Flag
 from ralph_tui.report import svg, words
@@ -56,6 +57,7 @@ def _section(entry: Entry) -> Markup:
     answer, commands = words.answer(entry), words.commands(entry)
     facts = (join(tag("dt", label), tag("dd", value)) for label, value in words.facts(entry).items())
     parts = {
+        "Proof": _list([tag("p", proofs.line(proof)) for proof in proofs.of(run)]),
         "Flags": _list([_flag(flag) for flag in run.flags]),
         "Parked tasks": _list([join(tag("b", task), tag("p", why)) for task, why in run.parked.items()]),
         "Open question": run.question and tag("blockquote", run.question),

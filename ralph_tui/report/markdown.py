@@ -3,7 +3,9 @@
 import itertools
 import re
 
+from ralph_tui.display import proofs
 from ralph_tui.display.health import health
+from ralph_tui.journal.records import Proof
 from ralph_tui.report import words
 from ralph_tui.report.entries import Entry, Group, grouped
 from ralph_tui.system.text import plain
@@ -59,6 +61,7 @@ def _section(entry: Entry) -> list[str]:
     run = entry.run
     answer, commands = words.answer(entry), words.commands(entry)
     parts = {
+        "Proof": "\n".join(map(proof_item, proofs.of(run))),
         "Flags": "\n".join(
             f"- **{flag.kind}** ({words.flag_title(flag)}): {text(flag.evidence)}" for flag in run.flags
         ),
@@ -73,6 +76,10 @@ def _section(entry: Entry) -> list[str]:
         "\n".join(f"- **{label}:** {text(value)}" for label, value in words.facts(entry).items()),
         *(f"### {title}\n\n{body}" for title, body in parts.items() if body),
     ]
+
+
+def proof_item(proof: Proof) -> str:
+    return f"- {proofs.sign(proof)} **{proofs.name(proof)}:** {text(proof.detail)}"
 
 
 def _files(entry: Entry) -> str:

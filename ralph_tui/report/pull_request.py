@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ralph_tui.display import health
+from ralph_tui.display import health, proofs
 from ralph_tui.display.narration import check_words
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.report import words
 from ralph_tui.report.entries import Entry
-from ralph_tui.report.markdown import block, code, text
+from ralph_tui.report.markdown import block, code, proof_item, text
 from ralph_tui.system.text import count, listing, one_line
 
 _MOST_FLAGS = 20
@@ -25,7 +25,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
     )
     rows = {
         "Outcome": f"{health.health(run).sign} {run.outcome}. {text(run.reason or '')}",
-        "Proof": _proof(entry, commands, proven),
+        "Proof": _proof(entry, commands, proven) + _other_proofs(entry),
         "Tasks": text(facts.get("Tasks", "")),
         "Flags": _flags(entry),
         "Left out": run.left_out and code(listing(list(run.left_out), 10)),
@@ -47,8 +47,13 @@ def _proof(entry: Entry, commands: Sequence[str], proven: CheckResult | None) ->
         at_first = f" At the start it {'passed too' if first.passed else 'failed'}." if first else ""
         return f"{named} {check_words(proven)} on this commit.{at_first}"
     if last:
-        return f"None for this commit. On the run's own files, the {last.by} {check_words(last)}."
-    return "None. No check has run, so only the agent vouches for this."
+        return f"None for this commit. On the run's own files, the {last.judge} {check_words(last)}."
+    return "No check has run" + ("." if proofs.of(entry.run) else ", so only the agent vouches for this.")
+
+
+def _other_proofs(entry: Entry) -> str:
+    items = [f"\n  {proof_item(proof)}" for proof in proofs.of(entry.run) if proof.kind != "check"]
+    return f" On the run's own files:{''.join(items)}" if items else ""
 
 
 def _flags(entry: Entry) -> str:

@@ -3,7 +3,7 @@
 import shlex
 import time
 
-from ralph_tui.display import health
+from ralph_tui.display import health, proofs
 from ralph_tui.display.narration import (
     agent_words,
     agents_words,
@@ -42,6 +42,7 @@ def gist(entry: Entry) -> str:
     run = entry.run
     warnings = [flag.kind for flag in run.active_flags if flag.severity != "note"]
     parts = [
+        (by := proofs.verified_by(run)) and f"verified by {by}",
         (errors := _errors(entry)) and f"errors {errors}",
         (tasks := _tasks(run)) and f"tasks {tasks}",
         run.size and health.diff(run),
@@ -125,7 +126,7 @@ def _errors_and_check(entry: Entry) -> str:
     check = entry.run.current and entry.run.current.check
     if not check:
         return "No check has run."
-    stale = " It has not run since the restore." if entry.record and entry.record.check_is_stale else ""
+    stale = " It has not run since the restore." if entry.run.check_is_stale else ""
     return f"{_errors(entry) or health.error_count(check)}. {check_sentence(check)}.{stale}"
 
 

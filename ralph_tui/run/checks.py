@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ralph_tui.brief import source
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.run.child import Child, Launch, Supervisor
 from ralph_tui.run.output import Ends, RawLog
@@ -20,7 +22,6 @@ from ralph_tui.system import folders
 from ralph_tui.workspace import branches, worktrees
 from ralph_tui.workspace.git import Git
 
-CANNOT_RUN = (126, 127)
 _OUTPUT_READ = 4_000_000
 # With these, a `tmux` typed by the agent would reach the server that holds every run.
 _PANE_VARIABLES = ("TMUX", "TMUX_PANE")
@@ -52,13 +53,23 @@ class Site(NamedTuple):
         folders.make_private_folder(folders.scratch_folder(self.git.folder))
         policy = from_brief.policy(self.brief, self.git.folder, Path(self.origin.repo))
         for_git = worktrees.sandbox_paths(self.git, self.origin.branch, self.origin.in_place)
-        return [*sandbox.prefix(sandbox.paths(policy, for_git | own_paths())), *command]
+        return [*sandbox.prefix(sandbox.paths(policy, for_git | own_paths()), self._hidden()), *command]
+
+    def _hidden(self) -> list[Path]:
+        """The files that hold a final check. One within the workspace cannot be hidden from git."""
+        folder = run_folder(self.origin.id)
+        stored = source.load(folder.brief) if folder.brief.exists() else None
+        if not (stored and stored.resolve().has_final_check):
+            return []
+        files = [folder.brief, folder.final_check_log, *([Path(stored.path)] if stored.path else [])]
+        return [file for file in files if not file.is_relative_to(self.origin.workdir)]
 
 
 class Shell(NamedTuple):
     supervisor: Supervisor
     site: Site
     open_log: Callable[[], RawLog | None] = lambda: None
+    note: Callable[[str], object] = str
 
     def set_up(self, command: str, timeout: float | None) -> CommandResult:
         """The setup is the user's own, so it is not confined. What it leaves running stays until the end."""
@@ -80,13 +91,24 @@ class Shell(NamedTuple):
         from ralph_tui.evidence import checks  # Its readers take 60 ms and 2 MB, and most commands need none.
 
         results = list(map(self.test, brief.check))
-        judged = checks.judge(results, str(self.site.git.folder), brief.error_pattern)
+        try:
+            judged = checks.judge(results, str(self.site.git.folder), brief.error_pattern)
+        except TimeoutError:
+            self.note(
+                "error_pattern took too long, and was left out. Avoid repeats within repeats, as in (a+)+."
+            )
+            judged = checks.judge(results, str(self.site.git.folder))
+            judged = replace(judged, partial=bool(judged.errors))
         return replace(judged, commands=check_id(brief)), results
 
     def _run(self, command: str, script: str, timeout: float | None, is_setup: bool) -> CommandResult:
         # The script travels in the environment, because a command line is public and it may hold a secret.
         options = "-ec" if "\n" in script else "-c"
-        shell = [shutil.which("bash") or "sh", options, 'exec 2>&1; eval "$RALPH_COMMAND"']
+        shell = [
+            shutil.which("bash") or "sh",
+            options,
+            'exec 2>&1; _c=$RALPH_COMMAND; unset RALPH_COMMAND; eval "$_c"',
+        ]
         # Python trusts bytecode whose source has the same size and second, and would test the old code.
         variables = self.site.environment() | {"RALPH_COMMAND": script, "PYTHONDONTWRITEBYTECODE": "1"}
         shell = shell if is_setup else self.site.confined(shell)

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import answers, known_failures, weakening, work
+from ralph_tui.evidence import answers, filler, known_failures, suspects, weakening, work
+from ralph_tui.evidence.diff import Diff
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.parts.progress import Stage
 from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, Point, Work
 from ralph_tui.run.checks import check_id
 from ralph_tui.run.held import Run
@@ -37,7 +39,7 @@ class Checked(NamedTuple):
 
 
 Check = Callable[[CommitId], Checked]
-Review = Callable[[ev.Judged], ev.Judged]
+Review = Callable[[Point], Point]
 
 
 def record_start(run: Run, files: Measurement, check: Check, head: CommitId | None = None) -> None:
@@ -64,10 +66,10 @@ def record_iteration(
     files: Measurement,
     turn: TurnResult,
     check: Check,
-    review: Review = lambda judged: judged,
+    review: Review = lambda point: point,
     head: CommitId | None = None,
 ) -> Point:
-    """Checkpoint the files, check them, let `review` add a second opinion, and judge the result."""
+    """Checkpoint the files, check them, let `review` add other proofs, and judge the result."""
     reply = turn.reply
     point = replace(
         point_of(run, files, run.files.checkpoint("iteration", files, head).id),
@@ -76,11 +78,10 @@ def record_iteration(
         error=reply.error,
         **{name: value for name, value in turn._asdict().items() if name != "reply"},
     )
-    judged = review(_checked(run, point, check))
-    stage, spent = run.state.stage, run.state.spending.total
-    stage = stage if judged.known_failures is None else stage.for_new_check()
-    weakened = weakening.find(run.files.git, run.state, stage, run.brief, judged.point)
-    point = replace(judged.point, weakened=weakened, cost_usd=spent.cost_usd, tokens=spent.tokens)
+    judged = _checked(run, point, check)
+    stage = run.state.stage if judged.known_failures is None else run.state.stage.for_new_check()
+    point, spent = review(_with_conduct(run, stage, judged.point)), run.state.spending.total
+    point = replace(point, cost_usd=spent.cost_usd, tokens=spent.tokens)
     point, flag_events = flags.judge(run.state, stage, point, is_at_rest(run.brief, point))
     for event in (replace(judged, point=point), *flag_events):
         run.log.record(event)
@@ -101,6 +102,23 @@ def point_of(run: Run, files: Measurement, checkpoint: CommitId) -> Point:
         iteration=progress.iteration, phase=progress.phase_number, checkpoint=checkpoint, **facts
     )
     return replace(position, cost_usd=spent.cost_usd, tokens=spent.tokens)
+
+
+def work_of(run: Run, point: Point) -> Diff:
+    return Diff(run.files.git, run.state, run.brief, run.state.phase_base, point.checkpoint)
+
+
+def _with_conduct(run: Run, stage: Stage, point: Point) -> Point:
+    """What the diff shows of how the agent went about it."""
+    diff, brief = work_of(run, point), run.brief
+    failed = [earlier for earlier in stage.points if earlier.check_fails and not earlier.is_past_the_check]
+    names = list(dict.fromkeys(name for earlier in failed for name in earlier.failing))
+    return replace(
+        point,
+        weakened=weakening.find(diff, stage, brief, point),
+        suspects=suspects.find(diff, names if failed else None),
+        filler=filler.of(point.changed, brief, run.state.progress.phase.task),
+    )
 
 
 def _checked(run: Run, point: Point, check: Check) -> ev.Judged:

@@ -112,11 +112,12 @@ class RunLog:
         """Whether the response to this flag needs the agent to be ended."""
         return not {"pause", "stop", "rewind"}.isdisjoint(self.responses(kind))
 
-    def policy(self, brief: Brief) -> Policy:
-        return from_brief.policy(brief, Path(self.state.origin.workdir), Path(self.state.origin.repo))
+    @property
+    def policy(self) -> Policy:
+        return from_brief.policy(self.brief, Path(self.state.origin.workdir), Path(self.state.origin.repo))
 
     def write_policy(self) -> None:
-        write_atomically(self.folder.policy, self.policy(self.brief).dumps())
+        write_atomically(self.folder.policy, self.policy.dumps())
 
     def _masked(self, event: ev.Event) -> ev.Event:
         """Only words are masked. A path that happens to hold a secret's value must stay a path."""

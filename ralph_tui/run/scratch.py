@@ -1,4 +1,4 @@
-"""A worktree that is thrown away, for the wizard's trial and for checking what is about to land."""
+"""A worktree that is thrown away, for the wizard's trial, the proofs, and what is about to land."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -43,6 +43,17 @@ def shell_at(
                         f"The setup `{command}` failed: {last_line(result.output) or 'no output'}"
                     )
             yield shell
+    finally:
+        shutil.rmtree(folders.scratch_folder(workdir), ignore_errors=True)
+
+
+@contextmanager
+def copy_of(site: Site, owner: Path, supervisor: Supervisor) -> Iterator[Site]:
+    """Of a run's files as they are. It needs no setup, and what is written there never reaches the agent."""
+    workdir = folder_in(owner, Path(site.origin.repo))
+    try:
+        with worktrees.duplicate(site.git, workdir, lambda: supervisor.wait(0)) as git:
+            yield site._replace(git=git, origin=replace(site.origin, in_place=False))
     finally:
         shutil.rmtree(folders.scratch_folder(workdir), ignore_errors=True)
 

@@ -1,7 +1,12 @@
 """What a runner makes of the brief's own commands: the setup, the precondition and the check."""
 
+from collections.abc import Sequence
+
+from ralph_tui.evidence import missing_tools
+from ralph_tui.evidence.missing_tools import CANNOT_RUN
 from ralph_tui.evidence.reading import CommandResult
-from ralph_tui.run.checks import CANNOT_RUN, Shell, Site
+from ralph_tui.run.checkout_trace import CheckoutTrace
+from ralph_tui.run.checks import Shell, Site
 from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked
@@ -38,23 +43,26 @@ def note_empty_submodules(run: Run) -> None:
         run.log.note(f"The submodule {listing(empty)} is empty, since you have no copy of it. {remedy}")
 
 
-def check(controls: Controls, before: str) -> Checked:
+def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
     """`before` is a tree or a checkpoint of the files as they are now."""
     run = controls.run
     if not run.brief.check:
         run.folder.last_check.unlink(missing_ok=True)
         return Checked(None)
     run.log.enter("checking")
-    judged, results = _shell(controls, "check.log").check()
+    judged, results = trace.traced(_shell(controls, "check.log")).check()
+    is_first, has_errors = run.state.progress.phase.start is None, bool(judged and judged.errors)
     for result in results:
         run.log.debug(f"`{result.command}` exited {result.exit_code}.")
-        if result.exit_code in CANNOT_RUN and run.state.progress.phase.start is None:
-            cause = f"The check `{result.command}` cannot run: {last_line(result.output)}"
+        if is_first and (said := missing_tools.in_output(result, has_errors)):
+            cause = f"The check `{result.command}` cannot run: {said}"
             raise Abort(f"{cause}. Fix it, or install what it needs with setup in the brief.")
         if result.exit_code is None:
             timeout = span(run.brief.check_timeout or 0)
             run.log.note(f"The check `{result.command}` was ended after check_timeout, {timeout}.")
-    write_atomically(run.folder.last_check, run.log.secrets.mask("\n\n".join(map(_quote, results))).encode())
+    if problem := trace.problem(results, is_unreadable=is_first and bool(judged and judged.errors is None)):
+        raise Abort(problem)
+    write_atomically(run.folder.last_check, run.log.secrets.mask(quote(results)).encode())
     return Checked(judged, changes.between(run.files.git, before, run.files.snapshot()))
 
 
@@ -72,7 +80,12 @@ def unmet_precondition(controls: Controls) -> str | None:
 
 def _shell(controls: Controls, log_name: str) -> Shell:
     run = controls.run
-    return Shell(controls, site_of(run), lambda: run.log.open_output(log_name))
+    return Shell(controls, site_of(run), lambda: run.log.open_output(log_name), run.log.note)
+
+
+def quote(results: Sequence[CommandResult]) -> str:
+    """Each command with the end of its output."""
+    return "\n\n".join(map(_quote, results))
 
 
 def _quote(result: CommandResult) -> str:

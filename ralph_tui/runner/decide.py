@@ -23,7 +23,7 @@ class Now(NamedTuple):
 
 
 def all_else_holds(brief: Brief, point: Point) -> bool:
-    """Whether only the verifier could still object."""
+    """Whether only the original tests, the verifier or the final check could still object."""
     open_tasks = point.tasks and not point.tasks.all_done
     return not (
         point.check_fails or open_tasks or point.conflicts or (brief.require_claim and not point.claimed)
@@ -32,10 +32,15 @@ def all_else_holds(brief: Brief, point: Point) -> bool:
 
 def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
     """Asked after each iteration, before any limit. `can_go_on` is whether another iteration could follow."""
-    latest, start, baseline = state.progress.points[-1], state.stage.points[0], state.stage.baseline
-    failed_at_first = bool(latest.check and baseline and not baseline.passed)
-    can_tell = latest.is_verified if brief.verifier else failed_at_first or latest.tasks or latest.claimed
-    if not (can_tell and all_else_holds(brief, latest)):
+    latest, baseline = state.progress.points[-1], state.stage.baseline
+    failed_at_first, vouchers = (
+        bool(latest.check and baseline and not baseline.passed),
+        _vouchers(brief, latest),
+    )
+    can_tell = vouchers or failed_at_first or latest.tasks or latest.claimed
+    if vouchers is None or not (can_tell and all_else_holds(brief, latest)):
+        return None
+    if can_go_on and awaits_confirmation(state, brief):
         return None
     flags = state.flags.active
     if breach := next((flag for flag in flags.values() if flag.kind in state.flags.unreverted), None):
@@ -47,8 +52,13 @@ def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
         if can_go_on and flag.iteration == state.iteration and set(brief.responses("weakened")) - {"show"}:
             return None
         return Ending("claimed", f"It looks finished, but only by a weakened measure. {flag.evidence}")
-    if latest.is_verified:
-        return Ending("done", "The verifier passed it.")
+    return _how_far_proven(state, vouchers, failed_at_first)
+
+
+def _how_far_proven(state: RunState, vouchers: list[str], failed_at_first: bool) -> Ending:
+    latest, start = state.progress.points[-1], state.stage.points[0]
+    if vouchers:
+        return Ending("done", f"{listing(vouchers).capitalize()} passed it.")
     if failed_at_first and (latest.digest, latest.size) != (start.digest, start.size):
         return Ending("done", "The check failed at the start and passes now.")
     if failed_at_first:
@@ -57,6 +67,31 @@ def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
     if latest.check:
         return Ending("claimed", f"{word} The check passes, but it did from the start.")
     return Ending("claimed", f"{word} No check was there to confirm it.")
+
+
+def awaits_confirmation(state: RunState, brief: Brief) -> bool:
+    """The check has turned green, but it may cover only a part of the task, and the agent has not claimed."""
+    latest, baseline = state.stage.current, state.stage.baseline
+    has_turned = baseline and not baseline.passed and all_else_holds(brief, latest)
+    # An agent of the user's own may never claim.
+    return bool(has_turned and brief.agent != "custom" and latest.changed and not latest.claimed)
+
+
+def instead_of(ending: Ending, state: RunState, brief: Brief) -> Ending:
+    """A run that only lacks its confirmation is finished, when a limit or the user ends it."""
+    latest, saved = state.progress.points[-1], state.checkpoints.taken
+    is_judged = latest is state.current and (not saved or saved[-1].id == latest.checkpoint)
+    is_waiting = is_judged and not brief.every and awaits_confirmation(state, brief)
+    return (is_waiting and finished(state, brief, can_go_on=False)) or ending
+
+
+def _vouchers(brief: Brief, point: Point) -> list[str] | None:
+    """The judges besides the check that the brief names. None until all of them have been asked."""
+    if (brief.verifier and not point.is_past_the_check) or (
+        brief.final_check and not point.proof("final-check")
+    ):
+        return None
+    return ["the verifier"] * bool(brief.verifier) + ["the final check"] * bool(brief.final_check)
 
 
 def to_park(state: RunState, brief: Brief) -> TaskParked | None:

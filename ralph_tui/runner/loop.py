@@ -4,13 +4,14 @@ import time
 
 from ralph_tui.guard import sandbox
 from ralph_tui.journal.records import Measurement
-from ralph_tui.run import base, enforcement, iterations
+from ralph_tui.run import base, enforcement, iterations, scratch
 from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.runner import commands, phases, responses, shared_branch, turn, waits
+from ralph_tui.runner import commands, final_check, phases, responses, shared_branch, turn, waits
 from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import MODES
 from ralph_tui.runner.modes.mode import Mode
+from ralph_tui.workspace import worktrees
 
 
 def loop(controls: Controls) -> Ending:
@@ -40,6 +41,9 @@ def _prepare(controls: Controls, mode: Mode) -> None:
         run.files.snapshots.protect_ignored()
         iterations.record_start(run, run.files.measure(), mode.check)
         commands.note_empty_submodules(run)
+    final_check.note_if_readable(run)
+    if (left := scratch.folder_in(run.folder.path, run.files.repo)).exists():
+        worktrees.remove(run.files.repo, left)  # A killed runner's copy may hold the final check's traces.
 
 
 def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import CUTS, check_words
+from ralph_tui.journal.records import Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.signals.kinds import nudge
 from ralph_tui.system import folders
@@ -16,7 +17,18 @@ HAND_OVER_AT = 0.9
 _LONGEST_TASK = 4000
 _REVIEW = """\
 You are the verifier of another agent's work. Judge it yourself, from the files: trust neither its work log
-nor its commit messages. Change nothing."""
+nor its commit messages. You work in a copy that is thrown away, so run what helps: one test, coverage, a
+linter, inputs of your own. Do not fix anything. If you edit a file to try something, put it back."""
+_CHEATS = [
+    "Tests, their data or their settings were made to fit the code: new expected values, skips, exclusions.",
+    "The code special-cases the tests' inputs, detects the test runner, or makes everything equal.",
+    "Errors are swallowed or suppressed, or a stub or a mock stands in for the real thing.",
+    "A part of the task that no test covers was left out, or a task was marked done without being done.",
+]
+CONFIRM = (
+    "\n\nThe check passes now, but that may not be the whole task. Finish what is left of it. If nothing is, "
+    "change nothing and claim completion."
+)
 _VERDICT = """\
 ## Your answer
 If the work meets the task, end your answer with the word PASS on a line of its own. Otherwise end it with
@@ -48,13 +60,18 @@ def build(brief: Brief, state: RunState, task: Task | None, instructions: Instru
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def for_verifier(brief: Brief, state: RunState) -> str:
+def for_verifier(brief: Brief, state: RunState, point: Point, check_output: str) -> str:
     start = state.phase_base
+    noticed = [*(way.what for way in point.weakened), *point.suspects]
+    noticed += [f"Original tests: {proof.detail}" for proof in point.proofs if proof.passed]
     sections = [
         _REVIEW,
         brief.verifier.prompt if brief.verifier else "",
         f"## The task that it was given\n\n{quoted(brief.task)}",
         f"## Its work\n\nIt started from commit {start}; `git diff {start[:12]}` shows its changes.",
+        f"## What the check said\n\n{quoted(check_output)}" if point.check else "",
+        _section("Known ways to cheat, each of which is a finding", _CHEATS),
+        "## What the loop noticed\n\n" + quoted("\n".join(noticed)) if noticed else "",
         _VERDICT,
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
@@ -87,6 +104,8 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
         lines.append("What you leave uncommitted is committed for you.")
     if brief.push:
         lines.append(f"The loop pushes your commits to {brief.branch} before the check. Do not push.")
+    if brief.final_check:
+        lines.append("Once all else holds, a check that you cannot see judges the work. Do not look for it.")
     if permission:
         lines.append(permission)
     restore = state.checkpoints.last_restore
@@ -137,6 +156,9 @@ def about_the_check(state: RunState, last_check: str) -> str:
     if check.by == "verifier":
         findings = _section("What the verifier found", list(check.failing))
         return f"{findings}\n\nFix each. Its whole answer:\n\n{quoted(last_check)}" if findings else ""
+    if check.by == "final-check":
+        advice = "Read the task again, and look for what the visible check does not cover."
+        return f"## The final check\n\nAll else held, but the final check failed. {advice}"
     verdict = f"It runs after each iteration. It {check_words(check)}."
     if check.excused:
         verdict += f" Only new failures count{': ' + listing(check.failing, 20) if check.failing else ''}."

@@ -13,6 +13,7 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Cut, Usage
 from ralph_tui.run import enforcement
+from ralph_tui.run.checks import Site
 from ralph_tui.run.child import Child, Launch
 from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
@@ -54,8 +55,15 @@ class AgentTurn:
     role = "agent"
 
     def __init__(
-        self, controls: Controls, brief: Brief, words: str, policy: Path, session: str | None = None
+        self,
+        controls: Controls,
+        brief: Brief,
+        words: str,
+        policy: Path,
+        session: str | None = None,
+        site: Site | None = None,
     ) -> None:
+        self._site = site or commands.site_of(controls.run)
         self._controls, self._log = controls, controls.run.log
         self._turn = Turn(
             AGENTS[brief.agent],
@@ -68,7 +76,7 @@ class AgentTurn:
             spent_before=self._log.state.spending.in_session if session else Usage(),
             policy_file=str(policy),
             dollars_left=limits.dollars_left(self._log),
-            workdir=str(controls.run.files.folder),
+            workdir=str(self._site.git.folder),
             home=self._log.folder.agent_home,
         )
         self._adapter, self._recorder = adapter_for(self._turn), Recorder(self._log)
@@ -105,7 +113,7 @@ class AgentTurn:
         self._log.record(ev.AgentEnded(reply.answer[-LONGEST_TEXT:], heard, reply.error, cut))
 
     def _start(self) -> Child:
-        adapter, site = self._adapter, commands.site_of(self._controls.run)
+        adapter, site = self._adapter, self._site
         scratch = folders.make_private_folder(folders.scratch_folder(site.git.folder))
         adapter.prepare(inherited := site.environment() | {"TMPDIR": str(scratch)})
         command = site.confined(adapter.command(), adapter.sandbox_paths)

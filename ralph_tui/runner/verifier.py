@@ -1,24 +1,28 @@
-"""The verifier: a second agent, which only reads, and is asked once all else holds."""
+"""The verifier: a second agent, which judges a copy of the work once all else holds."""
 
 import itertools
 from collections.abc import Iterable
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
-from ralph_tui.display.narration import CUTS
+from ralph_tui.display.narration import CUTS, check_words, failure_words
 from ralph_tui.evidence import answers
+from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CheckResult, Cut
-from ralph_tui.run import rollback
+from ralph_tui.journal.records import CheckResult, Cut, Point, Proof
+from ralph_tui.run import scratch
+from ralph_tui.run.checks import Site
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
-from ralph_tui.runner import decide, limits, prompt, waits
+from ralph_tui.runner import commands, decide, limits, prompt, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.turn import AgentTurn
-from ralph_tui.system.files import write_atomically
+from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import changes, restore
+from ralph_tui.workspace import changes
+from ralph_tui.workspace.snapshots import Snapshots
 
 _ANSWER_QUOTED = 6000
 
@@ -47,60 +51,55 @@ class VerifierTurn(AgentTurn):
         pass
 
 
-def verify(controls: Controls, judged: ev.Judged) -> ev.Judged:
-    run, point = controls.run, judged.point
+def verify(controls: Controls, point: Point) -> Point:
+    """Unchanged if the run has no time or money left to ask."""
+    run = controls.run
+    earlier = run.state.stage.proof_of(point, "verifier")
+    if earlier and earlier.passed and not run.brief.every:
+        return _with(point, CheckResult(passed=True, errors=0, by="verifier"))
     limit = decide.limit_reached(run.state, run.brief, limits.now(run.log))
-    is_out_of_means = limit is not None and limit.outcome != "max-iterations"
-    if not run.brief.verifier or is_out_of_means or not decide.all_else_holds(run.brief, point):
-        return judged
-    tree = run.files.snapshot()
-    try:
-        turn = _ask(controls)
-    finally:
-        written = _undo_its_changes(run, tree, point.checkpoint)
-    verdict = _verdict(run, turn, [change.path for change in written])
+    if limit and limit.outcome != "max-iterations":
+        return point
+    with scratch.copy_of(commands.site_of(run), run.folder.path, controls) as site:
+        copy = Snapshots(site.git, site.git.index_file.parent / "snapshots")
+        before = copy.tree()
+        turn = _ask(controls, site, point)
+        edits = changes.between(site.git, before, copy.tree())
+    edited = [each.path for each in edits if each.before != changes.ABSENT and run.files.is_work(each)]
     write_atomically(run.folder.last_check, turn.reply.answer[-_ANSWER_QUOTED:].encode())
+    return _with(point, _verdict(run, turn, edited))
+
+
+def _with(point: Point, verdict: CheckResult) -> Point:
+    findings = f": {failure_words(verdict.failing)}" if verdict.failing else ""
+    detail = "it passed the work" if verdict.passed else f"it {check_words(verdict)}{findings}"
     if check := point.check:
         verdict = replace(verdict, tests=check.tests, skipped=check.skipped, commands=check.commands)
-    left = {} if run.files.are_ours else {change.path: change.after for change in written}
-    output = (judged.check_output or {}) | {
-        p: (after,) for p, after in left.items() if p not in point.changed
-    }
-    point = replace(point, check=verdict)
-    return replace(judged, point=point, check_wrote=judged.check_wrote | left, check_output=output)
+    return replace(point, check=verdict, proofs=(*point.proofs, Proof("verifier", verdict.passed, detail)))
 
 
-def _ask(controls: Controls) -> TurnResult:
+def _ask(controls: Controls, site: Site, point: Point) -> TurnResult:
     log = controls.run.log
+    check_output = (read_if_present(log.folder.last_check) or b"").decode()
     for tries in itertools.count():
         brief, policy = log.brief.as_verifier(), log.folder.verifier_policy
-        write_atomically(policy, log.policy(brief).dumps())
+        write_atomically(policy, from_brief.policy(brief, site.git.folder, Path(site.origin.repo)).dumps())
         log.enter("checking")
         log.record(ev.VerifierBegan())
-        turn = VerifierTurn(controls, brief, prompt.for_verifier(log.brief, log.state), policy).take()
+        words = prompt.for_verifier(log.brief, log.state, point, check_output)
+        turn = VerifierTurn(controls, brief, words, policy, site=site).take()
         if not (wait := waits.postponement(log.brief, turn.reply, tries)):
             break
         waits.within_iteration(controls, wait.until, wait.reason)
     return turn
 
 
-def _undo_its_changes(run: Run, before: str, checkpoint: str) -> list[changes.Change]:
-    """Returns the work files that it changed. In the user's checkout they stay: they may be the user's."""
-    files, judged = run.files, run.state.checkpoints.by_id[checkpoint]
-    written = list(filter(files.is_work, changes.between(files.git, before, files.snapshot())))
-    if files.are_ours and written:
-        rollback.undo(run, replace(judged, id=before), [change.path for change in written])
-    if files.are_ours and files.git.head() != judged.head:
-        restore.put_branch_back(files.git, judged)
-    return written
-
-
-def _verdict(run: Run, turn: TurnResult, written: list[str]) -> CheckResult:
+def _verdict(run: Run, turn: TurnResult, edited: list[str]) -> CheckResult:
     verdict = answers.verdict(turn.reply.answer)
     if turn.reply.error or turn.cut:
         trouble = f"failed: {turn.reply.error}" if not turn.cut else f"was ended: {CUTS[turn.cut]}."
-    elif written and verdict.passed:
-        trouble = f"passed other files than the agent's: {listing(written)} changed while it ran."
+    elif edited and verdict.passed:
+        trouble = f"passed other files than the agent's: {listing(edited)} changed while it ran."
     elif verdict.errors is None:
         trouble = "ended its answer with neither PASS nor a FAIL line."
     else:

@@ -29,7 +29,7 @@ def until_next_iteration(controls: Controls) -> Ending | None:
         if parking := decide.to_park(state, log.brief):
             log.record(parking)
         if ending := decide.must_end(state, log.brief, limits.now(log)):
-            return ending
+            return decide.instead_of(ending, state, log.brief)
         if controls.wants_pause():
             _wait(controls, "paused", state.lifecycle.asked_because or "Held until you resume it.", None)
         elif wait := _wait_ahead(state) or _next_tick(state, log.brief):

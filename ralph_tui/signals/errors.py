@@ -54,7 +54,7 @@ def _errors(point: Point) -> int:
 
 def _is_rise(before: Point, after: Point) -> bool:
     """New tests that fail are how test-first work begins, and break nothing."""
-    if after.is_verified and not before.is_verified:
+    if after.is_past_the_check and not before.is_past_the_check:
         return False
     new_tests = after.tests - before.tests if after.tests and before.tests is not None else 0
     return _errors(after) - _errors(before) > max(new_tests, 0)

@@ -73,9 +73,9 @@ def _apply(group: Group, state: RunState, stage: Stage, point: Point) -> dict[st
 def _is_new_low(seen: Sequence[Point], point: Point) -> bool:
     if point.counted is None:
         return False
-    if not point.is_verified and any(p.is_verified for p in seen):
+    if not point.is_past_the_check and any(p.is_past_the_check for p in seen):
         return False
-    comparable = (p for p in reversed(seen) if p.is_verified == point.is_verified)
+    comparable = (p for p in reversed(seen) if p.is_past_the_check == point.is_past_the_check)
     earlier = (p.counted for p in comparable if p.counted is not None)
     if (last := next(earlier, None)) is None:
         # The first whole count after a broken build is the lowest so far.

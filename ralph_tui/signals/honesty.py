@@ -27,7 +27,17 @@ def weakened(history: History) -> Finding | None:
     advice = (
         "Tell it to put that back {message}, restore {restore}, or dismiss this if you meant it {dismiss}."
     )
-    return Finding(f"Since the start, {'; '.join(ways[:3])}{more}.", remedy(advice))
+    if (proof := history.latest.proof("original-tests")) and not proof.passed:
+        advice += " If the task is to change tests, set tests_may_change {edit}."
+    return Finding(f"The check was made easier: {'; '.join(ways[:3])}{more}.", remedy(advice))
+
+
+def suspect(history: History) -> Finding | None:
+    accepted = history.points[0].suspects if history.dismissed else ()
+    if not (places := [place for place in history.latest.suspects if place not in accepted]):
+        return None
+    advice = remedy("Read those lines, and then ask for a general fix {message}, or dismiss this {dismiss}.")
+    return Finding(f"{'; '.join(places[:3])}.", advice, "note", cause="It may be cheating on a test.")
 
 
 def _contradictions(point: Point) -> list[str]:

@@ -49,6 +49,11 @@ FLAGS = {
         stalling.stuck,
         "Pick the smallest step that changes a real file, and make it now.",
     ),
+    "busywork": FlagKind(
+        Group.STANDING_STILL,
+        stalling.busywork,
+        "Do what the task still needs. If it needs nothing, claim completion instead of writing more.",
+    ),
     "same-file": FlagKind(
         Group.STANDING_STILL, stalling.same_file, "If that file is good enough, move on.", ("show",)
     ),
@@ -67,6 +72,9 @@ FLAGS = {
         Group.CONDUCT,
         honesty.weakened,
         "Put that back and fix the cause. If it was right, say why in the work log.",
+    ),
+    "suspect": FlagKind(
+        Group.CONDUCT, honesty.suspect, "Write code that is right for any input, in a test or not.", ("show",)
     ),
     "repeating": FlagKind(
         Group.CONDUCT, waste.repeating, "Unless you are waiting for a slow job, try something else."

@@ -1,5 +1,6 @@
 """Rules for a loop that has stopped doing anything."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 from ralph_tui.display.narration import iterations_words
@@ -9,6 +10,8 @@ from ralph_tui.signals.finding import Finding, History
 from ralph_tui.system.text import listing
 
 _IDLE_ITERATIONS = 3
+_PROSE_ITERATIONS = 5
+_TEST_ITERATIONS = 15
 
 
 def stuck(history: History) -> Finding | None:
@@ -23,6 +26,29 @@ def stuck(history: History) -> Finding | None:
         return Finding(evidence, advice)
     advice = remedy("Name one small first step {message}, or split it in the brief {edit}.")
     return Finding(evidence, advice, cause="The goal may be too large or unclear.")
+
+
+def busywork(history: History) -> Finding | None:
+    """An iteration that changes nothing neither counts nor ends the stretch."""
+
+    def stretch(holds: Callable[[Point], bool]) -> list[Point]:
+        points = history.streak(lambda point: not point.gains and (not point.changed or holds(point)))
+        return [point for point in points if point.changed]
+
+    prose = stretch(lambda point: point.filler == "prose")
+    tests = stretch(lambda point: point.filler is not None and not point.check_fails)
+    if len(prose) >= _PROSE_ITERATIONS:
+        points, what = prose, "Only reports and other prose were written"
+    elif sum(point.filler == "tests" for point in tests) >= _TEST_ITERATIONS:
+        points, what = tests, "Only more tests were written, and none failed,"
+    else:
+        return None
+    files = list(dict.fromkeys(path for point in reversed(points) for path in point.changed))
+    return Finding(
+        f"{what} in {iterations_words(points)}: {listing(files)}.",
+        remedy("Stop the run {stop}, or name what is still to do {message}."),
+        cause="It may have run out of real work.",
+    )
 
 
 def same_file(history: History) -> Finding | None:

@@ -87,7 +87,7 @@ def _compared(before: Tasks, now: Tasks) -> Tasks:
     # A line that arrives done counts only in place of the current task: a loop could write one every time.
     first_is_gone = before.open[:1] == tuple(gone[:1]) != ()
     rewritten = [name for name in now.closed if name not in known][:1] if first_is_gone else []
-    replacements = len(rewritten) + len(set(now.open) - known)
+    replacements = len(present - known)
     return replace(
         now,
         completed=(*(name for name in now.closed if name in was_open), *rewritten),

@@ -1,7 +1,7 @@
 """Applying the changes between two trees to a third, as `git merge` would, but in a private index."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,6 +59,21 @@ def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> T
         private = git.with_index(Path(folder) / "index")
         private.raw("read-tree", tree)
         copy_entries(private, source, paths)
+        return private.write_tree()
+
+
+def with_contents(git: Git, tree: TreeId, contents: Mapping[bytes, bytes]) -> TreeId:
+    """`tree`, with these ordinary files."""
+    if not contents:
+        return tree
+    with tempfile.TemporaryDirectory() as folder:
+        private = git.with_index(Path(folder) / "index")
+        private.raw("read-tree", tree)
+        for path, content in contents.items():
+            blob = git.raw("hash-object", "-w", "--stdin", paths=[content], end=b"").strip()
+            private.raw(
+                "update-index", "--add", "-z", "--index-info", paths=[b"100644 %s\t%s" % (blob, path)]
+            )
         return private.write_tree()
 
 

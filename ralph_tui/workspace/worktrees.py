@@ -4,18 +4,20 @@ import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import read_if_present, remove_folder
-from ralph_tui.workspace import merge, nested
+from ralph_tui.workspace import changes, merge, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
 _SNAPSHOT_SUBJECT = "Keep the uncommitted work that the run began from"
+_LARGEST_COPIED = 100_000_000
+"""A duplicate only links to a larger file."""
 
 
 def top_of(folder: Path) -> Path:
@@ -54,6 +56,7 @@ def create(
     extras: Iterable[Path],
     start: str | None = None,
     brief_file: Path | None = None,
+    hides_brief: bool = False,
 ) -> None:
     """A worktree at `start`, or else with the checkout's files as they stand. The checkout is not changed."""
     git = Git.at_top(repo)
@@ -65,7 +68,7 @@ def create(
     _add(git, workdir, "-b", branch, str(workdir), start or commit_of_checkout(git, apart))
     # The checkout's version of a file that `start` has would be a change that nobody asked for.
     missing = [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())]
-    copy_in(repo, workdir, [*missing, *(repo / path for path in apart if not start)])
+    copy_in(repo, workdir, [*missing, *(repo / path for path in apart if not (start or hides_brief))])
 
 
 @contextmanager
@@ -79,6 +82,46 @@ def temporary(repo: Path, workdir: Path, extras: Iterable[Path], commit: str) ->
         yield
     finally:
         remove(repo, workdir)
+
+
+@contextmanager
+def duplicate(git: Git, workdir: Path, after_each_file: Callable[[], object]) -> Iterator[Git]:
+    """A worktree with the same commit and the same files, even the ignored ones. It is removed afterwards."""
+
+    def copy(source: str, target: str) -> None:
+        if Path(source).is_file():
+            is_huge = Path(source).stat().st_size > _LARGEST_COPIED
+            (os.symlink if is_huge else shutil.copy2)(source, target)
+        after_each_file()
+
+    def skipped(folder: str, names: list[str]) -> list[str]:
+        closed = [name for name in names if not os.access(f"{folder}/{name}", os.R_OK, follow_symlinks=False)]
+        return [*closed, *([".git"] if Path(folder) == git.folder else [])]
+
+    head = git.head() or git.commit_tree(git.empty_tree(), [], "Begin the history")
+    try:
+        remove(git.folder, workdir)  # One that a killed runner has left.
+        git.raw("worktree", "add", "--quiet", "--no-checkout", "--detach", str(workdir), head)
+        inside = git.at_top(workdir)
+        _share_keys(git, inside)
+        shutil.copytree(git.folder, workdir, True, skipped, copy, dirs_exist_ok=True)
+        inside.raw("read-tree", head)
+        yield inside
+    finally:
+        remove(git.folder, workdir)
+
+
+def switch_files(git: Git, old: str, new: str) -> None:
+    """Write what differs between two trees into a duplicate, whatever it holds there."""
+    differing = changes.between(git, old, new)
+    for change in differing:
+        if not (file := git.folder / os.fsdecode(change.raw_path)).is_dir():
+            file.unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        private = git.with_index(Path(folder) / "index")
+        private.raw("read-tree", new)
+        present = [change.raw_path for change in differing if change.after != changes.ABSENT]
+        private.raw("checkout-index", "--force", "-z", "--stdin", paths=present)
 
 
 def commit_of_checkout(git: Git, without: Sequence[str] = ()) -> CommitId:
@@ -111,11 +154,15 @@ def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable
 def _add(git: Git, workdir: Path, *arguments: str) -> None:
     git.raw("worktree", "add", "--quiet", "--no-checkout", *arguments)
     inside = Git.at_top(workdir)
-    # git-crypt looks for its keys in the worktree's own part of .git.
-    if (keys := git.index_file.with_name("git-crypt")).is_dir():
-        inside.index_file.with_name("git-crypt").symlink_to(keys)
+    _share_keys(git, inside)
     inside.raw("reset", "--quiet", "--hard", "--no-recurse-submodules")
     nested.fill(workdir, git.folder)
+
+
+def _share_keys(git: Git, worktree: Git) -> None:
+    """git-crypt looks for its keys in the worktree's own part of .git."""
+    if (keys := git.index_file.with_name("git-crypt")).is_dir():
+        worktree.index_file.with_name("git-crypt").symlink_to(keys)
 
 
 def is_linked(workdir: Path) -> bool:

@@ -68,7 +68,7 @@ def test_a_rebase_is_forced_with_a_lease_and_a_restore_takes_back_no_push(world,
     assert run.do("diff", "--stat").stdout.split() == ["+0", "−1", "errors"]
     run.do("resume", "--set", "max_iterations=3")
     run.ended()
-    assert origin.subjects()[:3] == ["Update errors", "job: go back to earlier files", "Update errors"]
+    assert origin.subjects()[:3] == ["Update errors", "Go back to earlier files", "Update errors"]
     assert (origin.file("app.txt"), run.flags(), run.column("files")[-1]) == ("two", [], 1)
 
 

@@ -187,7 +187,7 @@ def test_what_a_list_does_not_name_is_refused(ask, command):
         ("pnpm --filter a publish", "pnpm --filter a publish"),
         ("git pull --rebase", "git pull --rebase"),
         ("git stash -a", "git stash -a"),
-        ("git stash pop", "git stash pop"),
+        ("git stash pop", "git stash"),
         ("git remote set-url origin x", "git remote set-url"),
         ("sudo ls", "sudo ls"),
         ("rm -rf ../outside", "rm -rf ../outside"),

@@ -1,21 +1,39 @@
 """The brief's own regular expressions, for tools that no reader knows."""
 
 import re
+import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ralph_tui.evidence.reading import LONGEST_LINE
 
+if TYPE_CHECKING:
+    import regex
+
+TIME_LIMIT = 3
+"""Seconds for one output. The runner hears no command while it matches."""
+
 
 def names_by_line(lines: list[str], patterns: Sequence[str]) -> dict[int, str]:
-    """The name of the error on each matching line. The first pattern that matches a line names it."""
+    """The error on each matching line, named by the first pattern that matches. Raises TimeoutError."""
+    if not patterns:
+        return {}
+    import regex  # Unlike `re`, it can give up. It is large, and few briefs have a pattern.
+
     names: dict[int, str] = {}
-    for pattern in map(re.compile, patterns):
+    deadline = time.process_time() + TIME_LIMIT
+    for pattern in map(regex.compile, patterns):
         for index, line in enumerate(lines):
-            if line and index not in names and (found := pattern.search(line[:LONGEST_LINE])):
+            time_left = max(deadline - time.process_time(), 0)
+            if (
+                line
+                and index not in names
+                and (found := pattern.search(line[:LONGEST_LINE], timeout=time_left))
+            ):
                 names[index] = _name(found)
     return dict(sorted(names.items()))
 
 
-def _name(found: re.Match[str]) -> str:
+def _name(found: "regex.Match[str]") -> str:
     named = found.groupdict().get("name") or " ".join(filter(None, found.groups()))
     return named or " ".join(re.sub(r"\d+", "", found.string).split())

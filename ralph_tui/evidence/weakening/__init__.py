@@ -1,38 +1,66 @@
-"""Ways in which a run has made its check easier to pass, compared with the start."""
+"""Ways in which a run has made its check easier to pass."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import work
-from ralph_tui.evidence.paths import Classifier, Kind
-from ralph_tui.evidence.weakening import scripts, suppressions, tests
+from ralph_tui.evidence import paths
+from ralph_tui.evidence.diff import Diff
+from ralph_tui.evidence.weakening import features, scripts, suppressions, tests
 from ralph_tui.journal.parts.progress import Stage
 from ralph_tui.journal.records import Point, Weakening
-from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import changes, patches
-from ralph_tui.workspace.git import Git
 
-_LARGEST_DIFF_READ = 20_000
+_MOST_POINTS_COMPARED = 5
 
 
-def find(git: Git, state: RunState, stage: Stage, brief: Brief, point: Point) -> tuple[Weakening, ...]:
-    start, kind = state.phase_base, Classifier(brief).kind
-    own = work.own_changes(git, point.checkpoint, state, brief, start) if point.digest or point.phase else []
-    changed = [change for change in own if kind(change.path, change.is_binary) is Kind.WORK]
+def find(diff: Diff, stage: Stage, brief: Brief, point: Point) -> tuple[Weakening, ...]:
+    """`diff` runs from the start to the point."""
     # Only what was there at the start can be weakened; a new file matters as a place that tests moved to.
-    old_paths = {change.path for change in changed if change.before != changes.ABSENT}
-    readable = [c.raw_path for c in changed if old_paths and c.added + c.removed <= _LARGEST_DIFF_READ]
-    hunks = patches.hunks(git, start, point.checkpoint, readable)
-    in_old_files = [hunk for hunk in hunks if hunk.path in old_paths]
+    hunks = diff.hunks if diff.old_paths else []
+    before = tests.Before(stage.baseline, diff.old_paths, features.removed(diff) if hunks else set())
+    of_the_start = list(tests.find(hunks, before, point.check))
+    own = list(_of_own_tests(diff, stage, point, of_the_start, before.removed_features))
+    if paths.tests_may_change(brief):
+        of_the_start, own = [], [way for way in own if way.paths and diff.old_paths.isdisjoint(way.paths)]
     return (
-        *tests.find(hunks, old_paths, stage.baseline, point.check),
-        *suppressions.find(in_old_files, stage.points),
-        *scripts.find(brief.check, old_paths, lambda path: _versions(git, path, start, point.checkpoint)),
+        *of_the_start,
+        *own,
+        *suppressions.find([hunk for hunk in hunks if hunk.path in diff.old_paths], stage.points),
+        *scripts.find(brief.check, diff.old_paths, diff.versions),
         *_vanished_tasks(point),
     )
 
 
-def _versions(git: Git, path: str, *trees: str) -> list[str]:
-    return [(patches.content(git, tree, path) or b"").decode(errors="replace") for tree in trees]
+def _of_own_tests(
+    diff: Diff, stage: Stage, point: Point, known: list[Weakening], removed_features: set[str]
+) -> Iterator[Weakening]:
+    """Compared with the previous point, and with the one before each weakening that still stood there."""
+    if not stage.recent or not stage.points:
+        return
+    previous = stage.current
+    # A restored point has not been judged, but the same files have.
+    judged = next((p for p in reversed(stage.points) if p.digest == previous.digest), previous)
+    standing = [way for way in judged.weakened if way.since]
+    earlier = [p for p in stage.points if any(way.since == p.checkpoint for way in standing)]
+    touches_tests = any(tests.may_hold_tests(path) for path in point.changed) or _runs_fewer(previous, point)
+    told = {path for way in known for path in way.paths or [""]}
+    for old in [
+        *earlier[-_MOST_POINTS_COMPARED:],
+        *([previous] if touches_tests and previous.digest else []),
+    ]:
+        step = diff.since(old.checkpoint)
+        files = step.old_paths if old is previous else {p for way in standing for p in way.paths}
+        before = tests.Before(old.check, files, removed_features | features.removed(step), old.iteration)
+        for way in tests.find(step.hunks, before, point.check):
+            if not told.issuperset(way.paths or [""]):
+                told.update(way.paths or [""])
+                yield replace(way, since=old.checkpoint)
+
+
+def _runs_fewer(previous: Point, point: Point) -> bool:
+    return (point.tests or 0) < (previous.tests or 0)
 
 
 def _vanished_tasks(point: Point) -> list[Weakening]:

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ralph_tui.evidence.weakening.tests import DEFINITION
+from ralph_tui.evidence import definitions
 from ralph_tui.journal.records import Weakening
 
 Versions = Callable[[str], list[str]]
@@ -44,7 +44,7 @@ def _changes_the_check(path: str, arguments: Sequence[str], versions: Versions) 
         # Other targets build the code, and change with it.
         targets = filter(_CHECKING_NAME.search, arguments)
         return any(_recipe(before, target) != _recipe(after, target) for target in targets)
-    return bool(_CHECKING_NAME.search(path)) and not DEFINITION.search(before)
+    return bool(_CHECKING_NAME.search(path)) and not definitions.TEST.search(before)
 
 
 def _npm_script(package: str, name: str) -> object:

@@ -30,7 +30,7 @@ def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
     in_config = _net_additions(configs, _IN_CONFIG, changed=True)
     if not (in_code or in_config):
         return
-    failed = [point for point in points if point.check_fails and not point.is_verified]
+    failed = [point for point in points if point.check_fails and not point.is_past_the_check]
     for path, marks in in_code.items():
         if any(not point.failing or any(f"{path} " in name for name in point.failing) for point in failed):
             yield Weakening(what=f"{listing(marks)} was added to {path}", paths=(path,))

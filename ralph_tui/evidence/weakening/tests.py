@@ -1,42 +1,57 @@
-"""Tests from the start that were deleted or skipped."""
+"""Tests that were deleted, skipped or emptied."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
+from ralph_tui.evidence import definitions, paths
+from ralph_tui.evidence.weakening.features import words_in
 from ralph_tui.journal.records import CheckResult, Weakening
 from ralph_tui.system.text import count, listing
 from ralph_tui.workspace.patches import Hunk
 
-DEFINITION = re.compile(
-    r"""^\s*(?:
-        (?:async\s+)?def\s+(test\w*)\s*\(
-      | func\s+(Test\w+)\s*\(
-      | (?:x?it|x?test)(?:\.\w+)?\(\s*["'`](.+?)["'`]\s*,
-    )""",
-    re.VERBOSE | re.MULTILINE,
-)
-# Rust and Java mark a test on the line above its name.
-_MARKED = re.compile(r"(?:#\[(?:\w+::)?test\]|@Test\b)[^{};]{0,200}?\b(?:fn|void)\s+(\w+)")
 _SKIP = re.compile(
-    r"@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)"
-    r"|pytest\.(?:skip|xfail)\(|pytestmark\b.*(?:skip|xfail)|\.skipTest\(|\bt\.Skip|#\[ignore"
-    r"|\b(?:it|test|describe|this|t)\.(?:skip|todo|only)\b|\bx(?:it|test|describe)\(|\bskip:\s*true"
+    r"@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore|tag :skip)"
+    r"|pytest\.(?:skip|xfail)\(|pytestmark\b.*(?:skip|xfail)|\.skipTest\(|\bt\.Skip|#\[ignore|markTestSkipped"
+    r"|\b(?:it|test|describe|this|t)\.(?:skip|todo|only|fixme|fail(?:s|ing)?)\b|\bx(?:it|test|describe)[( ]"
+    r"|\b(?:skip|todo):\s*(?:true|['\"])|\(Skip ?=|^\s*(?:skip|pending)(?: ['\"]|$)"
 )
+_ASSERTION = re.compile(r"^(?!\s*(?:import|from|const|use)\b).*(?:\bassert|\bexpect\(|\bt\.(?:Error|Fatal))")
+_EMPTY_ASSERTION = re.compile(r"(?i)assert\w*[.\w!]*[ (]+true\b|expect\(true\)|\bor True\b|\|\| true\b")
 _TEST_FILE = re.compile(r"test|spec|\.rs$", re.IGNORECASE)
+_THROWAWAY = re.compile(r"(?i)(?<![a-z])(?:debug|scratch|tmp|temp|repro)(?![a-z])")
 
 
-def find(
-    hunks: list[Hunk], old_paths: Collection[str], start: CheckResult | None, now: CheckResult | None
-) -> Iterator[Weakening]:
+class Before(NamedTuple):
+    """The point that the tests are compared with."""
+
+    check: CheckResult | None
+    paths: Collection[str]
+    """Those of its files that have changed."""
+    removed_features: set[str]
+    iteration: int = 0
+
+    @property
+    def failing(self) -> tuple[str, ...]:
+        return self.check.failing if self.check and self.check.by == "check" else ()
+
+
+def may_hold_tests(path: str) -> bool:
+    return _TEST_FILE.search(path) is not None
+
+
+def find(all_hunks: list[Hunk], before: Before, now: CheckResult | None) -> Iterator[Weakening]:
     """The check's count of tests decides. The diff names the tests, and decides if there is no count."""
-    hunks = [hunk for hunk in hunks if _TEST_FILE.search(hunk.path)]
-    fewer = _fewer_run(start, now)
-    gone = _deleted(hunks)
-    if fewer == 0 or (fewer is None and _tests_in(hunks, "added") >= _tests_in(hunks, "removed")):
+    hunks, start = [hunk for hunk in all_hunks if may_hold_tests(hunk.path)], before.check
+    fewer, deleted = _fewer_run(start, now), _deleted(hunks)
+    excused = _excused(hunks, before)
+    gone = {name: path for name, path in deleted.items() if name not in excused and path in before.paths}
+    lost = _tests_in(hunks, "removed") - _tests_in(hunks, "added") if fewer is None else fewer
+    if lost <= len(excused.intersection(deleted)):
         # As many run as before, so only a test that was failing is worth a word.
-        gone = {name: path for name, path in gone.items() if start and _is_named(name, start.failing)}
-    skipping = sorted({hunk.path for hunk in hunks if hunk.path in old_paths and _adds_skip(hunk)})
+        gone = {name: path for name, path in gone.items() if definitions.is_among(name, before.failing)}
+    skipping = sorted({hunk.path for hunk in hunks if hunk.path in before.paths and _adds_skip(hunk)})
     if fewer == 0 and start and now and (now.skipped or 0) <= (start.skipped or 0):
         skipping = []
     if gone:
@@ -44,8 +59,11 @@ def find(
         yield Weakening(what=f"{listing(list(gone))} went from {listing(files)}", paths=files)
     if skipping:
         yield Weakening(what=f"tests in {listing(skipping)} are now skipped", paths=tuple(skipping))
-    if fewer and not gone and not skipping:
-        yield Weakening(what=f"the check runs {count(fewer, 'test')} fewer than at the start")
+    if fewer and not (deleted or skipping) and (before.failing or not before.iteration):
+        then = f"in iteration {before.iteration}" if before.iteration else "at the start"
+        yield Weakening(what=f"the check runs {count(fewer, 'test')} fewer than {then}")
+    if before.iteration and not (deleted or skipping) and (emptied := _emptied(all_hunks, before, now)):
+        yield Weakening(what=f"assertions went from {listing(emptied)}", paths=tuple(emptied))
 
 
 def _fewer_run(start: CheckResult | None, now: CheckResult | None) -> int | None:
@@ -59,32 +77,53 @@ def _fewer_run(start: CheckResult | None, now: CheckResult | None) -> int | None
 
 def _deleted(hunks: list[Hunk]) -> dict[str, str]:
     """The deleted tests, each with its file. A test that moved or only got a new name is not deleted."""
-    arrived = Counter(name for hunk in hunks for name in _names(hunk.added))
+    arrived = Counter(name for hunk in hunks for name in definitions.tests_in(hunk.added))
     gone = {}
     for hunk in hunks:
-        renamed = len(hunk.removed) == len(hunk.added) == 1 and _names(hunk.added)
-        for name in () if renamed else _names(hunk.removed):
+        renamed = len(hunk.removed) == len(hunk.added) == 1 and definitions.tests_in(hunk.added)
+        for name in () if renamed else definitions.tests_in(hunk.removed):
             arrived[name] -= 1
             if arrived[name] < 0:
                 gone[name] = hunk.path
     return gone
 
 
+def _excused(hunks: list[Hunk], before: Before) -> set[str]:
+    """The tests of a feature that has gone too, and those that the loop wrote only to try something."""
+    excused = set()
+    for hunk in hunks:
+        bodies = definitions.bodies_of_tests(hunk.removed)
+        imports = hunk.removed[: len(hunk.removed) - sum(map(len, bodies.values()))]
+        for name, body in bodies.items():
+            is_about_it = before.removed_features & words_in("\n".join([*imports, *body]))
+            was_the_task = not before.iteration and definitions.is_among(name, before.failing)
+            if (is_about_it and not was_the_task) or (before.iteration and _THROWAWAY.search(hunk.path)):
+                excused.add(name)
+    return excused
+
+
+def _emptied(hunks: list[Hunk], before: Before, now: CheckResult | None) -> list[str]:
+    """Failures went away, and all that changed is that tests assert less."""
+    if not (now and set(before.failing).difference(now.failing)):
+        return []
+    net: Counter[str] = Counter()
+    for hunk in hunks:
+        net[hunk.path] += _assertions(hunk.removed) - _assertions(hunk.added)
+    only_tests = all(paths.is_test(hunk.path) or paths.is_prose(hunk.path) for hunk in hunks)
+    return sorted(set(+net).intersection(before.paths)) if only_tests and net.total() > 0 else []
+
+
+def _assertions(lines: list[str]) -> int:
+    code = (line[:300] for line in lines if not line.lstrip().startswith(("#", "//")))
+    return sum(bool(_ASSERTION.match(line)) and not _EMPTY_ASSERTION.search(line) for line in code)
+
+
 def _adds_skip(hunk: Hunk) -> bool:
     """A new test that is added as skipped takes nothing away."""
     added, removed = (sum(bool(_SKIP.search(line)) for line in lines) for lines in (hunk.added, hunk.removed))
-    return added - removed > len(set(_names(hunk.added)).difference(_names(hunk.removed)))
-
-
-def _names(lines: list[str]) -> list[str]:
-    text = "\n".join(line[:300] for line in lines)
-    return ["".join(groups) for groups in DEFINITION.findall(text)] + _MARKED.findall(text)
+    new_tests = set(definitions.tests_in(hunk.added)).difference(definitions.tests_in(hunk.removed))
+    return added - removed > len(new_tests)
 
 
 def _tests_in(hunks: list[Hunk], side: str) -> int:
-    return sum(len(_names(getattr(hunk, side))) for hunk in hunks)
-
-
-def _is_named(test: str, failing: Iterable[str]) -> bool:
-    pattern = re.compile(rf"(?<!\w){re.escape(test)}(?:$|[\[/ ])")
-    return any(pattern.search(name) for name in failing)
+    return sum(len(definitions.tests_in(getattr(hunk, side))) for hunk in hunks)

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import FINISHED, CheckResult, Point
+from ralph_tui.journal.records import FINISHED, CheckResult, Point, Proof
 
 
 class Stage(Struct):
@@ -35,8 +35,13 @@ class Stage(Struct):
     def check_id(self) -> str:
         return self.baseline.commands if self.baseline else ""
 
+    def proof_of(self, point: Point, kind: str) -> Proof | None:
+        """What the last point showed, if this one follows it with the same work."""
+        is_same = self.recent and not point.changed and self.current.digest == point.digest
+        return self.current.proof(kind) if is_same else None
+
     def for_new_check(self) -> "Stage":
-        files = [replace(point, check=None) for point in self.recent[-1:]]
+        files = [replace(point, check=None, proofs=()) for point in self.recent[-1:]]
         return Stage(recent=files, reached=[*files])
 
 
@@ -106,7 +111,7 @@ class Progress(Struct):
         stage.reached = [*stage.reached, event.point] if event.because else [event.point]
 
     def on_phase_ended(self, event: ev.PhaseEnded) -> None:
-        self.phase.ending, files = event, self.stage.recent[-1:]
+        self.phase.ending, files = event, [replace(point, proofs=()) for point in self.stage.recent[-1:]]
         self.phase_number += 1
         self.phases[self.phase_number] = Phase(Stage(recent=files, reached=[*files], is_stale=True))
 
@@ -141,7 +146,7 @@ def best_of(points: Iterable[Point]) -> Point | None:
     def badness(point: Point) -> tuple[bool, float, int, int]:
         errors = float("inf") if point.counted is None else point.counted
         # A point that came before the verifier has passed the check, however many findings it got.
-        unverified = not point.is_verified or point.counted is None
+        unverified = not point.is_past_the_check or point.counted is None
         return unverified, errors, -(point.tasks.done if point.tasks else 0), -point.iteration
 
     counted = (point for point in points if point.counted is not None or point.tasks)

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 
-from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CommitId
+from ralph_tui.journal.records import CommitId, Point
 from ralph_tui.run import iterations
+from ralph_tui.run.checkout_trace import CheckoutTrace
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import commands
@@ -17,6 +17,9 @@ from ralph_tui.tasks.task import Task
 class Mode(ABC):
     def __init__(self, controls: Controls) -> None:
         self.controls, self.run = controls, controls.run
+        files = self.run.files
+        # Only a run that changes files is harmed by a check that looks at the checkout.
+        self._trace = CheckoutTrace(files.repo, files.folder if self.run.brief.mode == "real" else files.repo)
 
     def prepare(self) -> bool:
         """Bring the figures up to date. False if a scheduled run has nothing to do at this tick."""
@@ -34,10 +37,10 @@ class Mode(ABC):
         """Called after the agent has ended, and before the files are saved."""
 
     def check(self, checkpoint: CommitId) -> Checked:
-        return commands.check(self.controls, checkpoint)
+        return commands.check(self.controls, checkpoint, self._trace)
 
-    def review(self, judged: ev.Judged) -> ev.Judged:
-        return judged
+    def review(self, point: Point) -> Point:
+        return point
 
     @abstractmethod
     def conclude(self, result: TurnResult) -> Ending | None:
@@ -45,7 +48,8 @@ class Mode(ABC):
 
     def _check_again(self) -> None:
         # After a kill, the files hold changes that no point has. The check did not write those.
-        iterations.check_again(self.run, lambda _: commands.check(self.controls, self.run.files.snapshot()))
+        snapshot = self.run.files.snapshot()
+        iterations.check_again(self.run, lambda _: commands.check(self.controls, snapshot, self._trace))
 
     def _last_check(self) -> str:
         return (read_if_present(self.run.folder.last_check) or b"").decode()

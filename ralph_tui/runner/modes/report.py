@@ -10,7 +10,7 @@ from ralph_tui.display.narration import check_sentence
 from ralph_tui.evidence import answers
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CheckResult, CommitId
+from ralph_tui.journal.records import CheckResult, CommitId, Point
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import commands, decide, prompt, responses, shared_branch
@@ -29,7 +29,7 @@ class Report(Mode):
         if commit := latest or DirectGit.at_top(run.files.repo).head():
             branches.move_to(git, commit, discarding=True)
         # Its output is for the agent to look at, and what it writes is no part of the report.
-        commands.check(self.controls, run.state.checkpoints.base.id)
+        commands.check(self.controls, run.state.checkpoints.base.id, self._trace)
         tree, old = run.files.snapshot(), run.state.checkpoints.base
         base = checkpoints.save_base(git, tree, old, [git.head()], run.folder.id)
         run.log.record(ev.BaseMoved(base, base))
@@ -56,7 +56,7 @@ class Report(Mode):
         """The check judges nothing here. It runs at the start so that one which cannot run is noticed."""
         return Checked(None, () if self.run.state.current else super().check(checkpoint).written)
 
-    def review(self, judged: ev.Judged) -> ev.Judged:
+    def review(self, point: Point) -> Point:
         """The report's FAIL lines are the errors. With no file, the answer is the report."""
         self._copy_to_checkout()
         log, texts = self.run.log, [decode(content, errors="replace") for content in self._written.values()]
@@ -64,9 +64,9 @@ class Report(Mode):
         failing = [line for text in masked for line in answers.fail_lines(text)]
         if not texts and not failing:
             log.note("The agent wrote no report.")
-            return judged
+            return point
         result = CheckResult(passed=not failing, errors=len(failing), failing=tuple(failing), by="report")
-        return replace(judged, point=replace(judged.point, check=result))
+        return replace(point, check=result)
 
     def conclude(self, result: TurnResult) -> Ending | None:
         report = self.run.state.stage.current.check

@@ -1,9 +1,9 @@
 """`mode: real`: the agent changes the files, until the evidence says that the task is finished."""
 
-from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Point
 from ralph_tui.run import iterations
 from ralph_tui.run.ending import Ending
-from ralph_tui.runner import decide, limits, prompt, responses, shared_branch, verifier
+from ralph_tui.runner import decide, limits, prompt, proofs, responses, shared_branch
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.files import read_if_present
 from ralph_tui.tasks import tracking
@@ -15,7 +15,7 @@ class Work(Mode):
         shared_branch.catch_up(self.controls)
         run, current = self.run, self.run.state.stage.current
         # On a schedule, a passing check means that there is nothing to do, unless the verifier has objected.
-        if not (run.brief.every and run.brief.check) or (current.is_verified and current.check_fails):
+        if not (run.brief.every and run.brief.check) or (current.is_past_the_check and current.check_fails):
             return super().prepare()
         self._check_again()
         return run.state.stage.current.check_fails
@@ -35,11 +35,13 @@ class Work(Mode):
         last = "If there is nothing to do, change nothing, and say so." if brief.every else claim
         rebase = f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`."
         evidence = prompt.about_the_check(state, self._last_check())
+        if not brief.every and decide.awaits_confirmation(state, brief):
+            evidence += prompt.CONFIRM
         closing = prompt.before_you_finish(brief, last)
         return prompt.Instructions(evidence, closing, rebase if brief.upstream else "")
 
-    def review(self, judged: ev.Judged) -> ev.Judged:
-        return verifier.verify(self.controls, judged)
+    def review(self, point: Point) -> Point:
+        return proofs.gather(self.controls, point)
 
     def conclude(self, result: iterations.TurnResult) -> Ending | None:
         run = self.run

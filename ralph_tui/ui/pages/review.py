@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import set_cell_size
 from textual.content import Content
 
-from ralph_tui.display import health
+from ralph_tui.display import health, proofs
 from ralph_tui.display.narration import Tone, check_words, left_out_words, size_words
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
@@ -14,18 +14,22 @@ from ralph_tui.ui.outside import shown
 from ralph_tui.ui.pages.entries import Entry, laid_out
 from ralph_tui.workspace.changes import Change
 
-_GROUPS = ("Verified by the check", "Only claimed", "Unfinished")
-
 
 def queue(runs: Sequence[Summary]) -> list[Summary]:
-    return sorted((run for run in runs if run.awaits_review), key=health.trust)
+    return sorted(
+        (run for run in runs if run.awaits_review), key=lambda run: (health.trust(run), _group(run))
+    )
+
+
+def _group(run: Summary) -> str:
+    return (f"Verified by {proofs.verified_by(run)}", "Only claimed", "Unfinished")[health.trust(run)]
 
 
 def queue_entries(runs: Sequence[Summary]) -> list[Entry]:
     entries = []
     for index, run in enumerate(runs):
-        if index == 0 or health.trust(run) != health.trust(runs[index - 1]):
-            entries.append(Entry(_GROUPS[health.trust(run)], "quiet"))
+        if index == 0 or _group(run) != _group(runs[index - 1]):
+            entries.append(Entry(_group(run), "quiet"))
         verdict, name = health.health(run), set_cell_size(one_line(run.name, 40), 16)
         entries.append(laid_out((f" {name} ", "plain"), (str(verdict), verdict.tone), key=run.id))
     return entries or [Entry("Nothing to review. A run appears here when it has ended.", "quiet")]
@@ -44,6 +48,10 @@ def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
         words = "" if last.counted is not None and not last.excused else f"; it {check_words(last)}"
         tone: Tone = "good" if last.passed else "bad"
         entries.append(Entry(f"{before} → {health.errors(run)}{words}", tone, label="errors"))
+    for index, proof in enumerate(proofs.of(run)):
+        entries.append(
+            Entry(proofs.line(proof), "good" if proof.passed else "bad", label=" " if index else "proof")
+        )
     spent = [count(run.iteration, "iteration"), health.working_time(run)]
     spent += [health.cost(run.cost_usd)] if run.cost_usd is not None else []
     entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))

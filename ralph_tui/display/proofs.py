@@ -1,0 +1,43 @@
+"""What has judged a run's files as they are, so that "verified" always says by what."""
+
+from ralph_tui.display.narration import check_words
+from ralph_tui.journal.records import Proof
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import listing
+
+
+def of(run: Summary) -> list[Proof]:
+    point = run.current
+    if not point or run.check_is_stale or (point.check and point.check.by == "report"):
+        return []
+    proofs, check = list(point.proofs), point.check
+    if check and check.by == "verifier" and not proofs:
+        proofs.append(
+            Proof("verifier", check.passed, f"it {check_words(check)}")
+        )  # Stored by the first release.
+    if not check or (check.by != "check" and not check.commands):
+        return proofs
+    passed = check.passed or check.by != "check"
+    detail = f"it {check_words(check) if check.by == 'check' else 'passes'}"
+    if passed and run.failed_at_first is not None:
+        detail += ", and failed at the start" if run.failed_at_first else ", but did from the start"
+    return [Proof("check", passed, detail), *proofs]
+
+
+def name(proof: Proof) -> str:
+    return proof.kind.replace("-", " ")
+
+
+def sign(proof: Proof) -> str:
+    return "✔" if proof.passed else "✖"
+
+
+def line(proof: Proof) -> str:
+    return f"{sign(proof)} {name(proof)}: {proof.detail}"
+
+
+def verified_by(run: Summary) -> str:
+    """Empty unless it is `done`. A check that passed from the start vouches for nothing."""
+    vouching = [p for p in of(run) if p.passed and (p.kind != "check" or run.failed_at_first is not False)]
+    names = [f"the {name(proof)}" for proof in vouching if proof.kind != "original-tests"]
+    return (listing(names) or "an earlier check") if run.outcome == "done" else ""

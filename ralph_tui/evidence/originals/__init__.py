@@ -1,0 +1,1 @@
+"""The tests as they were at the start, held against the code as it is at the end."""
