@@ -48,6 +48,12 @@ class Format(NamedTuple):
     """A regular expression for an option that stops the tool early without a trace in its output."""
     uncut: bool = False
     """The reader needs long lines whole."""
+    complaints: str | None = None
+    """A regular expression for its lines that could pass for an unknown tool's failure."""
+    vague: bool = False
+    """Anything could print it, so it is read only if the command names its tool."""
+    within_reports: bool = False
+    """Test runners print it in the midst of their reports."""
 
 
 Findings = dict[Format, list[Reading]]
@@ -59,6 +65,10 @@ class Outcome(NamedTuple):
     depth: int
     title: str
     failed: bool
+
+
+def failures(found: Findings) -> Findings:
+    return {form: runs for form, runs in found.items() if any(run.errors for run in runs)}
 
 
 def of_names(failing: Iterable[str], partial: bool = False) -> Iterator[Reading]:

@@ -52,6 +52,9 @@ def seconds_for(output):
         "--- FAIL: a/b (0.0s)\n",
         '<testsuite name="',
         "<testsuite><![CDATA[",
+        "a:b: cache miss\na:b: a:b: cache miss\n",
+        "a#" * 950 + "\n",
+        "> " + "a@:" * 600 + " x y z\n",
         *(
             f"{text * (1900 // len(text))}\n"
             for text in ("_ ", "= ", "a.py:1", "a.c:1: ", "1", "! Exit", "a/")

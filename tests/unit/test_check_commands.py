@@ -98,3 +98,47 @@ def test_a_pattern_names_its_errors(pattern, name):
 def test_a_line_that_a_pattern_matches_counts_once(output, pattern, errors):
     got = check(recorded(output), patterns=[pattern])
     assert (got.errors, len(got.failing)) == (errors, errors)
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "partial"),
+    [
+        ("./validate; pytest", "schema.sql: missing table users\n", True),
+        ("./validate; pytest", "3 tables checked, no errors\n", False),
+        ("./validate && pytest", "retrying after an error\n", False),
+        ("eslint .; pytest", "Oops! Something went wrong! :(\n", True),
+        ("./check", "./check: line 3: hadolint: command not found\n", True),
+        ("./check", "Dockerfile:3 DL3006 Always tag the version\n", True),
+        ("./check", "== Checking for missing migrations\n", False),
+        ("./check", "2026-01-02 10:00:00 ERROR could not connect\n", False),
+        ("./check", "FAILED: pytest\n", False),
+        ("./check", "FAILED: hadolint\n", True),
+        ("pytest", "ERROR could not connect\n", False),
+        ("make test", "ERROR could not connect\n", False),
+        ("make lint; pytest", "lint it\nmake: *** [Makefile:2: lint] Error 1\n", True),
+    ],
+)
+def test_a_failure_that_no_reader_knows_makes_the_count_partial(command, text, partial):
+    got = check(text + recorded("pytest_fail"), command)
+    assert (got.errors, got.partial) == (3, partial)
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "partial"),
+    [
+        ("mypy .; ./silent", 1, True),
+        ("mypy .; ./silent", 0, False),
+        ("./silent; mypy .", 1, False),
+        ("mypy .; a=$?; ./silent; exit $((a || $?))", 1, False),
+        ("for d in a; do mypy $d; done", 1, False),
+        ("mypy .\nruff check .", 1, True),
+        ("ruff check .\nmypy .", 1, False),
+    ],
+)
+def test_the_exit_code_tells_of_the_last_step(command, exit_code, partial):
+    assert check(recorded("mypy_fail"), command, exit_code).partial == partial
+
+
+@pytest.mark.parametrize(("goals", "partial"), [("lint types", True), ("types lint", False)])
+def test_make_leaves_its_later_goals_undone(goals, partial):
+    assert check(recorded("make_stops"), f"make {goals}", 2).partial == partial

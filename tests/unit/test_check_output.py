@@ -40,6 +40,22 @@ def test_two_tools_behind_a_script_add_up(first):
         assert (got.errors, got.partial, sorted(got.failing)) == (len(failing), False, failing), second
 
 
+TOOLS_IN_TABLES = """
+    playwright bun_test deno_fail nextest maven_test gradle_fail dotnet_test_fail dotnet_build rspec_fail
+    minitest phpunit_fail mix_test ctest ty pylint_fail oxlint_fail black_check prettier_fail cargo_fmt
+"""
+
+
+@pytest.mark.parametrize("name", TOOLS_IN_TABLES.split())
+def test_a_tool_between_two_others_adds_up(name):
+    names = ["mypy_fail.txt", f"{name}.txt", "jest_fail.txt"]
+    for order in (names, names[::-1]):
+        output = "\n".join((RECORDINGS / "checks" / each).read_text() for each in order)
+        got = judge([CommandResult("./check", 1, output)], "/project")
+        failing = sorted(error for each in names for error in EXPECTED[each]["failing"])
+        assert (got.partial, sorted(got.failing)) == (False, failing)
+
+
 def test_recordings_hold_no_temporary_or_home_folder():
     for name in EXPECTED:
         assert not re.search(r"/tmp/|/home/", (RECORDINGS / "checks" / name).read_text()), name

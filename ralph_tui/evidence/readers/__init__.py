@@ -1,11 +1,15 @@
-"""One reader per output format. To add one, write its module and list it here."""
+"""The readers of output formats. A new one is a row in one of the tables, or a module that is listed here."""
 
 from importlib import import_module
 
 from ralph_tui.evidence.reading import Format
 
 _MODULES = """
-    ruff mypy pyright tsc eslint biome rustc go_build go_vet gcc javac
-    pytest unittest jest vitest mocha node_spec tap cargo_test go_test junit
+    ruff mypy pyright tsc eslint biome rustc go_build go_vet gcc javac coverage
+    pytest unittest jest vitest mocha node_spec tap cargo_test go_test ctest junit
 """
-FORMATS: tuple[Format, ...] = tuple(import_module(f"{__name__}.{name}").FORMAT for name in _MODULES.split())
+_TABLES = "diagnostics script_runners other_runners"
+FORMATS: tuple[Format, ...] = (
+    *(import_module(f"{__name__}.{name}").FORMAT for name in _MODULES.split()),
+    *(form for name in _TABLES.split() for form in import_module(f"{__name__}.{name}").FORMATS),
+)

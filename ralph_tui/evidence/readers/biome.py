@@ -28,4 +28,4 @@ def _is_error(body: list[str]) -> bool:
     return next(filter(None, body), "").startswith(("  × ", "  ✖ "))
 
 
-FORMAT = Format(read, "biome")
+FORMAT = Format(read, "biome", complaints=r".*━$|  [×✖] |Found \d+ errors?\.")

@@ -73,4 +73,9 @@ def _name(test: str) -> str:
     return re.sub(r" \(line \d+\)", "", test.strip())
 
 
-FORMAT = Format(read, r"cargo (?:\+\S+ )?(?:test|t)", runs_tests=True)
+FORMAT = Format(
+    read,
+    r"cargo (?:\+\S+ )?(?:test|t)",
+    runs_tests=True,
+    complaints=r"error: (?:test failed|doctest failed|\d+ targets? failed)",
+)

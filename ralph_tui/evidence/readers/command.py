@@ -7,27 +7,37 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ralph_tui.evidence.readers import FORMATS
-from ralph_tui.evidence.reading import LONGEST_LINE, Findings, Format, Reading, matches
+from ralph_tui.evidence.reading import LONGEST_LINE, Findings, Format, Reading, failures, matches
 
 _MOST_SCRIPTS = 50
+_ECHO_WITHIN = 3
+_AND = ("&&",)
 _CHORE = re.compile(
     r"(?:cd|pushd|popd|echo|printf|cat|exit|true|false|export|set|source|rm|mkdir|touch|cp|mv|sleep|[.:{}]"
+    r"|for|done|fi|esac|wait|trap|(?:if )?(?:test|\[\[?)"
     r"|(?:python3? -m |uv )?(?:pip3?|npm|pnpm|yarn|uv|poetry) (?:install|ci|sync|add))(?: |$)|\w+=\S*$"
 )
+_ARITHMETIC = re.compile(r"\$?\(\([^()]*\)\)")
 _SHELL = re.compile(r"(?:ba|z|da)?sh -\w*c (.*)", re.DOTALL)
 _RUN_SCRIPT = re.compile(r"(?:npm|pnpm) (?:run(?:-script)? )?([\w:.-]+)(?: |$)")
-_SCRIPT_BANNER = re.compile(r"> (?:\S+ )?([\w:.-]+)(?: \S+)?$")
-_MAKE_STOP = re.compile(r"g?make: \*\*\* \[(?:\S+ )?([\w-]+)\] Error")
+_SERIES = re.compile(r"(?:run-s|npm-run-all)((?: \w[\w:.-]*)+)$")
+# yarn and bun show the script that they run in this way.
+_ECHOED = re.compile(r"\$ (.{1,2000})")
+_SCRIPT_BANNER = re.compile(r"> (?!Task |Configure )(?:\S+ )?([\w:.-]+)(?: \S+)?$")
+_MAKE_STOP = re.compile(r"(?:g?make: \*\*\* \[(?:\S+ )?|error: [Rr]ecipe `)([\w-]+)(?:\] Error|` failed)")
+_MAKE_GOALS = re.compile(r"(?:g?make|just)(?: -[js]\d*)*((?: \w[\w-]*){2,})$")
 _TESTING = re.compile(r"(?<![a-z])(?:tests?|spec)(?![a-z])")
 _CHECKING = re.compile(r"lint|type|build|compile|vet|format")
 _TEST_TASK = re.compile(r"(?:make|npm|pnpm|yarn)(?: \S+)* tests?$")
-_MAKE_GOAL = re.compile(r"make(?: \S+)* (check|verify|ci)$")
+_MAKE_GOAL = re.compile(r"(?:make|just)(?: \S+)* (check|verify|ci)$")
 
 
 class Step(NamedTuple):
     text: str
     conditional: bool
     """It follows `&&`."""
+    implied: bool = False
+    """Only the output tells of it, so how it is joined to the steps before it is not known."""
 
     @property
     def is_chore(self) -> bool:
@@ -36,7 +46,7 @@ class Step(NamedTuple):
     @property
     def formats(self) -> list[Format]:
         """What the known tools that it starts print."""
-        return [form for form in FORMATS if self.starts(form)]
+        return [form for form in FORMATS if self.starts(form) and not form.within_reports]
 
     def starts(self, form: Format) -> bool:
         return self.has(form.command)
@@ -48,21 +58,23 @@ class Step(NamedTuple):
 def steps_of(command: str, lines: list[str]) -> list[Step]:
     """The command's steps, with each npm script that the output announces in place of its name."""
     scripts = _scripts(lines)
-    steps = list(_expand(command, False, scripts))
+    steps = list(_expand(command, False, scripts, joiners=_joiners(command)))
     if sum(not step.is_chore for step in steps) <= 1:
         # A lone wrapper must have started the scripts that the command does not name.
-        steps += _expand(";".join(f"npm run {name}" for name in scripts), False, scripts)
+        echoed = [found[1] for found in matches(_ECHOED, lines[:_ECHO_WITHIN])][:1]
+        started = ";".join([*echoed, *(f"npm run {name}" for name in scripts)])
+        steps += [step._replace(implied=True) for step in _expand(started, False, scripts)]
     return steps
 
 
 def stopped_early(steps: list[Step], found: Findings, lines: list[str], passed: bool) -> bool:
     tools = [step for step in steps if not step.is_chore]
-    failed = {form: runs for form, runs in found.items() if any(run.errors for run in runs)}
+    failed = failures(found)
     if not failed or (passed and all(step.conditional for step in steps[1:])):
         return False
     if not any(form.runs_tests for form in found) and _promises_tests(tools, lines):
         return True
-    return any(
+    return _skips_goal(tools, lines) or any(
         any(step.has(form.bail) for step in tools) or _breaks_chain(form, runs, steps, found)
         for form, runs in failed.items()
     )
@@ -78,13 +90,23 @@ def _scripts(lines: list[str]) -> dict[str, str]:
     return scripts
 
 
-def _expand(command: str, conditional: bool, scripts: dict[str, str]) -> Iterator[Step]:
-    for step in _split(command, conditional):
+def _joiners(command: str) -> tuple[str, ...]:
+    """A check of several lines stops at the first statement that fails."""
+    return ("&&", ";", "") if "\n" in command and "set +e" not in command else _AND
+
+
+def _expand(
+    command: str, conditional: bool, scripts: dict[str, str], joiners: tuple[str, ...] = _AND
+) -> Iterator[Step]:
+    for step in _split(command, conditional, joiners):
         shell, script = _SHELL.match(step.text), _RUN_SCRIPT.match(step.text)
         if script and script[1] in scripts:
             names = (f"pre{script[1]}", script[1], f"post{script[1]}")
             # Each script is used up, so that one that starts itself comes to an end.
             body = " && ".join(scripts.pop(name) for name in names if name in scripts)
+            yield from _expand(body, step.conditional, scripts)
+        elif series := _SERIES.match(step.text):
+            body = " && ".join(f"npm run {name}" for name in series[1].split())
             yield from _expand(body, step.conditional, scripts)
         elif shell:
             yield from _split(shell[1], step.conditional)
@@ -92,7 +114,7 @@ def _expand(command: str, conditional: bool, scripts: dict[str, str]) -> Iterato
             yield step
 
 
-def _split(command: str, conditional: bool) -> Iterator[Step]:
+def _split(command: str, conditional: bool, joiners: tuple[str, ...] = _AND) -> Iterator[Step]:
     words: list[str] = []
     for word in [*_words(command), ";"]:
         operator = word.strip("()\n")
@@ -100,13 +122,14 @@ def _split(command: str, conditional: bool) -> Iterator[Step]:
             if words:
                 yield Step(" ".join(words), conditional)
             if words or operator:
-                words, conditional = [], operator == "&&"
+                words, conditional = [], operator in joiners
         elif operator:
             words.append(word)
 
 
 def _words(command: str) -> list[str]:
-    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();&|\n")
+    text = _ARITHMETIC.sub(":", command.replace("\\\n", " "))
+    lexer = shlex.shlex(text, posix=True, punctuation_chars="();&|\n")
     lexer.whitespace, lexer.commenters, lexer.whitespace_split = " \t", "", True
     try:
         return list(lexer)
@@ -122,8 +145,13 @@ def _promises_tests(tools: list[Step], lines: list[str]) -> bool:
     return asked or bool(stops and goals and goals[-1] not in stops)
 
 
+def _skips_goal(tools: list[Step], lines: list[str]) -> bool:
+    stops = {found[1] for found in matches(_MAKE_STOP, lines)}
+    return any(stops & {*found[1].split()[:-1]} for found in matches(_MAKE_GOALS, (s.text for s in tools)))
+
+
 def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: Findings) -> bool:
-    index = _failed_step(form, len(runs), steps)
+    index = failed_step(form, len(runs), steps)
     if index is None:
         return False
     chained = takewhile(lambda step: step.conditional, steps[index + 1 :])
@@ -134,7 +162,7 @@ def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: F
     )
 
 
-def _failed_step(form: Format, runs: int, steps: list[Step]) -> int | None:
+def failed_step(form: Format, runs: int, steps: list[Step]) -> int | None:
     """A tool that several steps start failed in its last run. One that none names hides behind a wrapper."""
     tools = {index: step for index, step in enumerate(steps) if not step.is_chore}
     if named := [index for index, step in tools.items() if step.starts(form)]:

@@ -1,4 +1,4 @@
-"""ESLint, in its formats stylish (the default), unix, compact and json."""
+"""ESLint, in its formats stylish (the default), unix, compact and json. oxlint and Next.js use them too."""
 
 import json
 import re
@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from ralph_tui.evidence.reading import LONGEST_LINE, Format, Reading, blocks, in_file, matches, of_names
 
 _FILE = re.compile(r"\S.*\.\w+$")
-_STYLISH = re.compile(r" +\d+:\d+ +error  +(\S.*)")
-_UNIX = re.compile(r"(?=.*\[Error(?:/([\w@/-]+))?\]$)(\S.*?):\d+:\d+: (.*)")
+_STYLISH = re.compile(r"(?: +\d+:\d+ +error  +|\d+:\d+  Error: )(\S.*)")
+_UNIX = re.compile(r"(?=.*\[Error(?:/([\w@/()-]+))?\]$)(\S.*?):\d+:\d+: (.*)")
 _COMPACT = re.compile(r"(\S.*?): line \d+, col \d+, Error - (.*)")
-_RULE = re.compile(r"  ([\w@/-]+)$| \(([\w@/-]+)\)$")
+_RULE = re.compile(r"  ([\w@/()-]+)$| \(([\w@/-]+)\)$")
 _UNPARSED = "Parsing error"
+_COMPLAINTS = (
+    r" *\d+:\d+ +(?:error  .*  \S+$|Error: |error  Parsing)|.*, col \d+, Error - |.*\[Error\S*\]$"
+    r"|✖ \d+ problem|\d+ problems?$|  \d+ errors? and "
+)
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
@@ -44,4 +48,4 @@ def _from_json(line: str) -> list[str]:
         return []
 
 
-FORMAT = Format(read, "eslint", uncut=True)
+FORMAT = Format(read, "eslint|oxlint|next (?:lint|build)", uncut=True, complaints=_COMPLAINTS)

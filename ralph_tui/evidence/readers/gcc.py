@@ -34,4 +34,8 @@ def _expansion(body: list[str]) -> tuple[str, ...]:
     return tuple(found[0] for found in matches(_EXPANSION, body[:12]))
 
 
-FORMAT = Format(read, r"(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(?:-\d+)?")
+FORMAT = Format(
+    read,
+    r"(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(?:-\d+)?",
+    complaints=r"\S+: (?:fatal )?error: |\S+\.[ch]\w{0,2}:|\d+ errors? generated|cc1\w*: ",
+)

@@ -34,4 +34,4 @@ def _steady(message: str) -> str:
     return re.sub(r"(?<=\.go):\d+(?::\d+)?|; to add it:$", "", message)
 
 
-FORMAT = Format(read, "go (?:build|install|test|vet)")
+FORMAT = Format(read, "go (?:build|install|test|vet)", complaints=r"(?:vet: )?\S+\.go:\d")

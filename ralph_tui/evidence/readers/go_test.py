@@ -80,4 +80,4 @@ def _leaves(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name in unique if f"{name}/" not in parents)
 
 
-FORMAT = Format(read, "go test", runs_tests=True, bail="--?failfast", uncut=True)
+FORMAT = Format(read, "go test", runs_tests=True, bail="--?failfast", uncut=True, complaints="FAIL$")

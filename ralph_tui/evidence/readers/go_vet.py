@@ -11,4 +11,4 @@ def read(lines: list[str]) -> Iterator[Reading]:
     return of_errors(error for error in matches(ERROR, lines) if error.groups() not in counted)
 
 
-FORMAT = Format(read, "go vet|staticcheck|golangci-lint")
+FORMAT = Format(read, "go vet|staticcheck|golangci-lint", complaints=r"\S+\.go:\d|\d+ issues")

@@ -26,4 +26,4 @@ def _name(error: re.Match[str], body: list[str]) -> str:
     return in_file(error[1], next(codes, re.sub(r" on line \d+", "", error[3].partition(" (")[0].strip())))
 
 
-FORMAT = Format(read, "d?mypy")
+FORMAT = Format(read, "d?mypy", complaints=r"\S+\.pyi?:[\d:]* error:|Found \d+ errors? in ")

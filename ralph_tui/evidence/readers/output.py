@@ -9,8 +9,9 @@ def read_output(lines: list[str], steps: list[Step]) -> Findings:
     runs = _read([form for form in FORMATS if form.runs_tests], lines)
     formats = _possible_formats(steps, runs)
     runs = _outermost({form: readings for form, readings in runs.items() if form in formats})
-    others = _read([form for form in formats if not form.runs_tests], _outside(runs, lines))
-    return others | _without_retold(runs)
+    rest = [form for form in formats if not (form.runs_tests or form.within_reports)]
+    within = _read([form for form in FORMATS if form.within_reports], lines)
+    return _read(rest, _outside(runs, lines)) | _without_retold(runs) | within
 
 
 def _read(formats: list[Format], lines: list[str]) -> Findings:
@@ -21,9 +22,9 @@ def _read(formats: list[Format], lines: list[str]) -> Findings:
 def _possible_formats(steps: list[Step], runs: Findings) -> list[Format]:
     """When tests ran and every tool in the command is known, any other tool's lines are a test's log."""
     tools = [step for step in steps if not step.is_chore]
-    if not (runs and tools and all(step.formats for step in tools)):
-        return list(FORMATS)
     named = {form for step in tools for form in step.formats}
+    if not (runs and tools and all(step.formats for step in tools)):
+        return [form for form in FORMATS if form in named or not form.vague]
     # A runner without a report of its own may have printed XML or TAP instead.
     runners = [form for form in named if form.runs_tests]
     reported = bool(runners) and all(form in runs for form in runners)

@@ -31,4 +31,4 @@ def _name(error: re.Match[str], body: list[str]) -> str:
     return in_file(error[1], next(rules, error[3]))
 
 
-FORMAT = Format(read, "(?:based)?pyright")
+FORMAT = Format(read, "(?:based)?pyright", complaints=r".* - error: |\d+ errors?, \d+ warning")

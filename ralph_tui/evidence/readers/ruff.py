@@ -10,7 +10,7 @@ _FILE = r"(?P<file>\S.*?\.(?:pyi?|ipynb|toml|md))(?::cell \d+)?"
 _RULE = (
     r"(?!(?:error|warning|note|help|info):)(?P<rule>[A-Z]{1,5}\d{1,4}(?=[ \]])|[a-z][a-z-]+(?=:)|SyntaxError)"
 )
-_ONE_LINE = re.compile(rf"(?:::error title=[Rr]uff[^:]*::)?{_FILE}:\d+(?::\d+: |: \[){_RULE}")
+_ONE_LINE = re.compile(rf"(?:::error title=[Rr]uff[^:]*::)?(?!::){_FILE}:\d+(?::\d+: |: \[){_RULE}")
 _HEADING = re.compile(_RULE)
 _ARROW = re.compile(rf" *--> {_FILE}:\d+:\d+$")
 _GROUP = re.compile(rf"{_FILE}:$")
@@ -43,4 +43,8 @@ def _errors(lines: list[str]) -> Iterator[tuple[str, str]]:
         yield from ((found[1], code[1]) for found in matches(_JSON_FILE, body)[:1])
 
 
-FORMAT = Format(read, "ruff|flake8")
+FORMAT = Format(
+    read,
+    "ruff|flake8",
+    complaints=r"\S+:\d+:(?:\d+:)? \[?(?:[A-Z]+\d|[a-z-]+: )|[A-Z]+\d+ |[a-z-]+: |Found \d+ errors?[. ]",
+)

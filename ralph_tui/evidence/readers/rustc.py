@@ -69,4 +69,8 @@ def _hides_tests(lines: list[str]) -> bool:
     return bool(matches(_TESTS_UNBUILT, lines)) and not only_checks
 
 
-FORMAT = Format(read, r"rustc|cargo (?:\+\S+ )?(?:build|check|clippy|test|[bct])")
+FORMAT = Format(
+    read,
+    r"rustc|cargo (?:\+\S+ )?(?:build|check|clippy|test|nextest|[bct])",
+    complaints=r"error(?:\[E\d+\])?: |\S+\.rs:\d|(?:For more information about|Some errors) ",
+)

@@ -18,4 +18,6 @@ def read(lines: list[str]) -> Iterator[Reading]:
     return of_names((in_file(file, code) if file else code for file, code in found), partial=stopped)
 
 
-FORMAT = Format(read, "(?:vue-)?tsc|tsgo")
+FORMAT = Format(
+    read, "(?:vue-)?tsc|tsgo|next build", complaints=r".*error TS\d|Found \d+ errors?|Errors  Files"
+)

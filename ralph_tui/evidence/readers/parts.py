@@ -1,0 +1,175 @@
+"""Taking apart the output of a launcher, which starts a command for each package, hook or container."""
+
+import re
+from collections import defaultdict
+from itertools import dropwhile, groupby, pairwise
+from typing import NamedTuple
+
+from ralph_tui.evidence.reading import LONGEST_LINE, matches
+
+_SECTION_COMMAND = "unknown"
+"""Nothing marks the end of the last section, so any tool may have printed into it."""
+
+
+class Part(NamedTuple):
+    """What one command printed."""
+
+    lines: dict[int, str]
+    """By their index in the whole output, and without the launcher's prefix."""
+    command: str
+    failed: bool | None
+    """None when the launcher does not tell."""
+    label: str = ""
+    """It goes before the names of the errors, since two packages may have tests of one name."""
+    stand_in: str = ""
+    """The name of the error if the command failed unreadably."""
+
+
+class _Prefixes(NamedTuple):
+    """A launcher that marks each line. Every expression has the group `label`."""
+
+    prefix: str
+    announcement: str
+    """Text that merely looks like a prefix is left alone, since no such line announces its label."""
+    failure: str
+    tells_every_failure: bool = True
+
+    def split(self, whole: Part) -> tuple[Part, list[Part]]:
+        announced = matches(
+            re.compile(self.announcement), (line[:LONGEST_LINE] for line in whole.lines.values())
+        )
+        commands = {_label(found): found.groupdict().get("command") or "" for found in announced}
+        if not commands:
+            return whole, []
+        prefix, failure = re.compile(f"{self.prefix}(?: |$)"), re.compile(self.failure)
+        lines: dict[str, dict[int, str]] = defaultdict(dict)
+        failed = dict.fromkeys(commands, False if self.tells_every_failure else None)
+        for index, line in whole.lines.items():
+            if (found := failure.match(line[:LONGEST_LINE])) and _label(found) in commands:
+                failed[_label(found)] = True
+            elif (found := prefix.match(line[:LONGEST_LINE])) and _label(found) in commands:
+                lines[_label(found)][index] = line[found.end() :]
+            else:
+                lines[""][index] = line
+        parts = [Part(lines[label], commands[label], failed[label], label) for label in sorted(commands)]
+        return whole._replace(lines=lines[""]), parts
+
+
+_TASK = r"(?P<label>[^\s:#]+[:#]\S+):"
+_SCRIPT = r"(?P<label>[\w./@-]+ [\w:.-]+)"
+_BRACKETS = r"\[(?P<label>[^\[\]]+)\]"
+_PACKAGE = r"(?P<label>[\w./@-]+)"
+_NPM_FAILED = re.compile(r"npm (?:error|ERR!) Lifecycle script ")
+_CONTAINER = r"(?P<label>\w[\w.-]*)"
+_LAUNCHERS = {
+    "Docker Compose": _Prefixes(
+        rf"{_CONTAINER} +\|",
+        rf"{_CONTAINER}(?: exited with code \d|(?<=[a-z][_-]\d) +\| )",
+        # With 137 and 143, Compose itself has stopped a service.
+        rf"{_CONTAINER} exited with code (?!0|137|143)\d",
+    ),
+    "concurrently": _Prefixes(
+        _BRACKETS,
+        rf"{_BRACKETS} (?P<command>.+) exited with code \w+$",
+        rf"{_BRACKETS} .+ exited with code (?!0)\w+$",
+    ),
+    "npm-run-all": _Prefixes(
+        _BRACKETS,
+        rf"{_BRACKETS} > (?:@?[^\s@]+@\S+ )?[\w:.-]+$",
+        r'ERROR: "(?P<label>[^"]+)" exited with ',
+        tells_every_failure=False,
+    ),
+    "Turborepo": _Prefixes(
+        _TASK,
+        rf"{_TASK} cache (?:miss|hit|bypass)\b",
+        rf"{_TASK} +(?:ERROR|WARNING):? +command (?:finished with error|\(.*\) .* exited)",
+    ),
+    "Bun": _Prefixes(
+        f"{_SCRIPT}:", rf"{_SCRIPT}: Exited with code \d", rf"{_SCRIPT}: Exited with code [1-9]"
+    ),
+    "Nx and Lerna, streaming": _Prefixes(
+        f"{_PACKAGE}:",
+        rf"{_PACKAGE}: > @?[^\s@]+@\S+ \S",
+        rf"{_PACKAGE}: +(?:{_NPM_FAILED.pattern}|ELIFECYCLE )",
+    ),
+    "pnpm": _Prefixes(rf"{_SCRIPT}[:$]", rf"{_SCRIPT}\$ (?P<command>.+)", rf"{_SCRIPT}: Failed$"),
+}
+
+_HOOK = re.compile(r"(?=.*(?:Passed|Failed|Skipped)$).*?\.(?:\([\w ]+\))?(Passed|Failed|Skipped)$")
+_HOOK_ID = "- hook id: "
+_WORKSPACES = re.compile(r"(?>.*?\bnpm ).*?(?:--workspaces|-ws)\b|Scope: .* workspace projects$")
+_BANNER = re.compile(r"> (@?[^\s@]+)(?:@\S+)? ([\w:.-]+)(?: \S+)?$")
+_PACKAGE_FAILED = re.compile(r" (?:ERROR|ERR_PNPM_\w+)  (@?[^\s@]+)@\S* ([\w:.-]+): `")
+_NX_TARGET = re.compile(r"> (?:nx run )?([^\s:]+:\S+)(?: +\[.*\])?$")
+_NX_RUNNING = re.compile(r" (?:NX|Lerna \(powered by Nx\)) +Running targets? ")
+
+
+def split(whole: Part) -> tuple[Part, list[Part]]:
+    """What is left to the launchers themselves and to the tools beside them, and the parts."""
+    parts = []
+    for take in (_split_hooks, _split_packages, *(launcher.split for launcher in _LAUNCHERS.values())):
+        whole, taken = take(whole)
+        parts += taken
+    return (whole, parts) if parts else _split_targets(whole)
+
+
+def _label(found: re.Match[str]) -> str:
+    return found["label"].strip().replace("#", ":")
+
+
+def _split_hooks(whole: Part) -> tuple[Part, list[Part]]:
+    """pre-commit gives each hook's verdict, and below it the output."""
+    rows = list(whole.lines.items())
+    headings = [at for at, (_, line) in enumerate(rows) if _HOOK.match(line[:LONGEST_LINE])]
+    parts = [
+        Part(
+            dict(rows[start + 1 : end]), _SECTION_COMMAND, True, stand_in=rows[start + 1][1][len(_HOOK_ID) :]
+        )
+        for start, end in pairwise([*headings, len(rows)])
+        if rows[start][1].endswith("Failed") and end > start + 1 and rows[start + 1][1].startswith(_HOOK_ID)
+    ]
+    return _without(whole, parts)
+
+
+def _split_packages(whole: Part) -> tuple[Part, list[Part]]:
+    """npm, and pnpm when it runs one at a time, announce each package of a workspace."""
+    rows = list(whole.lines.items())
+    texts = [line[:LONGEST_LINE] for line in (whole.command, *whole.lines.values())]
+    first = next((at for at, text in enumerate(texts) if _WORKSPACES.match(text)), len(rows))
+    banners = {
+        at: found
+        for at in range(first, len(rows) - 1)
+        if rows[at + 1][1].startswith("> ") and (found := _BANNER.match(rows[at][1][:LONGEST_LINE]))
+    }
+    failed = {found[1] for found in matches(_PACKAGE_FAILED, texts)}
+    # A package's script may start others of the same package.
+    starts = [next(same) for _, same in groupby(banners, key=lambda at: banners[at][1])]
+    parts = []
+    for start, end in pairwise([*starts, len(rows)]):
+        lines, package = dict(rows[start:end]), banners[start][1]
+        has_failed = package in failed or bool(matches(_NPM_FAILED, lines.values()))
+        parts.append(Part(lines, _SECTION_COMMAND, has_failed, f"{package} {banners[start][2]}"))
+    return _without(whole, parts)
+
+
+def _split_targets(whole: Part) -> tuple[Part, list[Part]]:
+    """Nx and Lerna head each target's output with its name, and list the failed ones at the end."""
+    rows = list(whole.lines.items())
+    texts = [line[:LONGEST_LINE] for line in whole.lines.values()]
+    first = next((at for at, text in enumerate(texts) if _NX_RUNNING.match(text)), len(rows))
+    targets = {at: found[1] for at in range(first, len(rows)) if (found := _NX_TARGET.match(texts[at]))}
+    # npm announces a script such as `test:unit` in the same way, but with no empty line after it.
+    starts = [at for at in targets if not any(texts[at + 1 : at + 2])]
+    failed = set(dropwhile(lambda text: text != "Failed tasks:", texts))
+    parts = [
+        Part(dict(rows[start + 1 : end]), _SECTION_COMMAND, f"- {targets[start]}" in failed, targets[start])
+        for start, end in pairwise([*starts, len(rows)])
+    ]
+    return _without(whole, parts)
+
+
+def _without(whole: Part, parts: list[Part]) -> tuple[Part, list[Part]]:
+    taken = {index for part in parts for index in part.lines}
+    return whole._replace(
+        lines={index: line for index, line in whole.lines.items() if index not in taken}
+    ), parts
