@@ -20,6 +20,7 @@ _ASKS: dict[Filler, re.Pattern[str]] = {
         r"(?i)^(?:document|translate|summari[sz]e|research|describe|explain|proofread|audit|investigate)\b"
         rf"|{_MAKE}\S*(?:docs?|documentation|readmes?|manuals?|guides?|tutorials?|changelog|articles?"
         r"|reports?|essays?|chapters?|posts?|specs?|specifications?|summar(?:y|ies)|wiki|book|novel|\.md)\b"
+        r"|\bin the (?:docs|documentation|manual|readme)$"
         r"|(?:写|补充|完善|更新|翻译|生成).{0,12}(?:文档|报告|教程|文章)"
     ),
     "tests": re.compile(
@@ -54,5 +55,6 @@ def asks_for_just(kind: Filler, goal: str) -> bool:
     for sentence in subjects.instructions(goal):
         wanted, code = _ASKS[kind].search(sentence), _ASKS_FOR_CODE.search(sentence)
         if wanted or code:
-            return bool(wanted and not (code and code.start() < wanted.start()))
+            is_afterthought = wanted and code and re.search(r"\b(?:and|then)\b", sentence[: wanted.start()])
+            return bool(wanted and not is_afterthought)
     return False

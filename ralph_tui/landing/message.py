@@ -6,7 +6,7 @@ from ralph_tui.display.narration import check_words
 from ralph_tui.evidence import subjects
 from ralph_tui.journal.records import FINISHED
 from ralph_tui.journal.state import RunState
-from ralph_tui.landing.proof import Proof
+from ralph_tui.landing.proof import Pass
 from ralph_tui.landing.selection import Selection
 from ralph_tui.workspace.changes import Change
 
@@ -17,7 +17,7 @@ def subject(state: RunState, goal: str, files: Sequence[Change], is_partial: boo
     return words if is_whole else f"Partial: {words}"
 
 
-def write(selection: Selection, is_partial: bool, proof: Proof | None) -> str:
+def write(selection: Selection, is_partial: bool, proof: Pass | None) -> str:
     run, outcome = selection.run, selection.run.state.lifecycle.outcome
     origin = f"{'Part of the work of' if is_partial else 'From'} the loop {run.folder.id}"
     lines = [f"{origin}." if outcome in FINISHED else f"{origin}, which did not finish ({outcome})."]

@@ -13,7 +13,7 @@ from ralph_tui.workspace import changes
 from ralph_tui.workspace.git import Git
 
 
-class Proof(NamedTuple):
+class Pass(NamedTuple):
     """The check passes on the tree."""
 
     result: CheckResult
@@ -42,7 +42,7 @@ def try_commit(run: Run, commit: str) -> Trial:
 
 def prove(
     run: Run, git: Git, target: Checkpoint, tree: TreeId, onto: str | None, may_run: bool
-) -> Proof | None:
+) -> Pass | None:
     """None if the run's check had not passed, or may not run. It raises if the check fails on `tree`."""
     state, stage = run.state, run.state.stage
     if not (run.brief.check and _had_passed(run, target)):
@@ -54,7 +54,7 @@ def prove(
         and not stage.is_stale
         and not _differs(run, git, seen.checkpoint, tree)
     ):
-        return Proof(seen.check, is_fresh=False)
+        return Pass(seen.check, is_fresh=False)
     if not may_run:
         return None
     try:
@@ -65,7 +65,7 @@ def prove(
         raise CockpitError(f"{error} Nothing was changed. Fix the setup, or use --no-check.") from None
     trial = trial._replace(result=known_failures.excuse(trial.result, stage.known_failures))
     if trial.result.passed:
-        return Proof(trial.result, is_fresh=True)
+        return Pass(trial.result, is_fresh=True)
     lacks = f" It lacks {', '.join(state.checkpoints.left_out)}." if state.checkpoints.left_out else ""
     remedy = (
         "It was checked without your uncommitted and ignored files, so it may need `copy` or `setup`."

@@ -15,6 +15,7 @@ from ralph_tui.run.held import Run
 from ralph_tui.system.files import remove_folder
 from ralph_tui.system.text import last_line
 from ralph_tui.workspace import file_names
+from ralph_tui.workspace.changes import ABSENT, between
 
 OpenShell = Callable[[TreeId], AbstractContextManager[Shell]]
 """A shell in a folder that holds this tree, and may be changed."""
@@ -28,12 +29,7 @@ def hold_against(run: Run, point: Point, open_shell: OpenShell) -> Point:
     could_be_done = brief.verifier or brief.final_check or not (baseline and baseline.passed)
     if not (brief.check and could_be_done) or paths.tests_may_change(brief):
         return point
-    own = work.own_changes(run.files.git, point.checkpoint, state, brief, state.phase_base)
-    files = [change for change in own if change.path not in brief.own_files and not change.is_repository]
-    changes, ignored = (
-        Changes(run.files.git, state.phase_base, point.checkpoint, files),
-        _ignored_settings(run),
-    )
+    changes, ignored = _changes(run, point), _ignored_settings(run)
     originals = list(changes.originals(brief.check, baseline))
     if not (originals or ignored):
         return point
@@ -49,6 +45,19 @@ def hold_against(run: Run, point: Point, open_shell: OpenShell) -> Point:
     edited = tuple(each.change.path for each in originals if each.role != "bystander")
     weakening = () if proof.passed else (Weakening(what=proof.detail, paths=edited),)
     return replace(point, proofs=(*point.proofs, proof), weakened=(*point.weakened, *weakening))
+
+
+def _changes(run: Run, point: Point) -> Changes:
+    """With the old files that the check has rewritten, since it runs the agent's code."""
+    git, start = run.files.git, run.state.phase_base
+    own = {change.path for change in work.own_changes(git, point.checkpoint, run.state, run.brief, start)}
+    files = [
+        change
+        for change in between(git, start, point.checkpoint)
+        if (change.path in own or change.before != ABSENT)
+        and not (change.is_repository or change.path in run.brief.own_files)
+    ]
+    return Changes(git, start, point.checkpoint, files)
 
 
 def _ignored_settings(run: Run) -> list[str]:

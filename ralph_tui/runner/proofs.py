@@ -17,7 +17,7 @@ def gather(controls: Controls, point: Point) -> Point:
     if not decide.all_else_holds(run.brief, point):
         return point
     if not run.brief.every:
-        point = original_tests.hold_against(run, point, partial(_shell_with, controls, point))
+        point = original_tests.hold_against(run, point, partial(_shell_with, controls))
     if run.brief.verifier:
         point = verifier.verify(controls, point)
     if (
@@ -30,8 +30,9 @@ def gather(controls: Controls, point: Point) -> Point:
 
 
 @contextmanager
-def _shell_with(controls: Controls, point: Point, tree: TreeId) -> Iterator[Shell]:
+def _shell_with(controls: Controls, tree: TreeId) -> Iterator[Shell]:
     log = controls.run.log
     with scratch.copy_of(commands.site_of(controls.run), log.folder.path, controls) as site:
-        worktrees.switch_files(site.git, point.checkpoint, tree)
+        # Not from the checkpoint: the check may have rewritten a test since.
+        worktrees.switch_files(site.git, controls.run.files.snapshot(), tree)
         yield Shell(controls, site, lambda: log.open_output("original-tests.log"))

@@ -40,7 +40,7 @@ def busywork(history: History) -> Finding | None:
     if len(prose) >= _PROSE_ITERATIONS:
         points, what = prose, "Only reports and other prose were written"
     elif sum(point.filler == "tests" for point in tests) >= _TEST_ITERATIONS:
-        points, what = tests, "Only more tests were written, and none failed,"
+        points, what = tests, "Only more tests were written"
     else:
         return None
     files = list(dict.fromkeys(path for point in reversed(points) for path in point.changed))

@@ -43,3 +43,15 @@ def test_only_a_clean_pass_counts(world, code, note):
     assert run.status["outcome"] == "max-iterations" and note in run.activity
     assert (run.workdir / "app.txt").read_text() == "made\n"
     assert git(run.workdir, "log", "-1", "--format=%s") == "Update app.txt"
+
+
+def test_it_hears_what_the_loop_knows_and_what_it_writes_is_discarded_even_in_place(world):
+    judge = verifier(world, "echo 90% > coverage.txt; echo PASS")
+    agent = "echo 'if os.getenv(\"PYTEST_CURRENT_TEST\"): pass' > m.py"
+    run = world.finish(agent, check="echo All is well", verifier=judge, workspace="in-place")
+
+    assert (
+        "verified by the verifier" in run.do("report").stdout and not (world.repo / "coverage.txt").exists()
+    )
+    for words in ("All is well", "Known ways to cheat", "m.py detects the test runner"):
+        assert words in world.note("verifier.1")

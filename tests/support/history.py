@@ -23,7 +23,7 @@ def result(failing, **more):
 
 class History:
     def __init__(self, failing=None, check=None, tasks=None, **keys):
-        self.brief = Brief(**keys)
+        self.brief = Brief(**{"agent": "custom"} | keys)
         self.state = RunState(ev.Created(1, "r", "r", "", "", None, False, limits_of(self.brief)))
         self._files = {}
         start = Point(iteration=0, checkpoint="", check=result(failing, **check or {}), tasks=tasks)
@@ -70,7 +70,8 @@ class History:
         if finished := decide.finished(state, brief, can_go_on=not decide.limit_reached(state, brief, now)):
             return finished
         self.then(*filter(None, [decide.to_park(state, brief)]))
-        return decide.must_end(state, brief, now)
+        ending = decide.must_end(state, brief, now)
+        return ending and decide.instead_of(ending, state, brief)
 
     @property
     def flags(self):

@@ -5,11 +5,16 @@ from support.history import History
 
 from ralph_tui.brief.model import Verifier
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Flag, Limits, Tasks, Weakening
+from ralph_tui.journal.records import Flag, Limits, Proof, Tasks, Weakening
 from ralph_tui.runner import decide
 
 VERIFIED = {"by": "verifier"}
+FINAL = {"by": "final-check"}
 WEAKENED = (Weakening(what="test_a went"),)
+
+
+def final(passed):
+    return (Proof("final-check", passed, ""),)
 
 
 def tasks(open="", done="", **more):
@@ -37,6 +42,10 @@ GOES_ON = {
     "the task list cannot be read": History().step(tasks=tasks(readable=False), claimed=True),
     "the verifier was not asked": History("a", verifier=Verifier()).step(""),
     "the verifier objects": History("a", verifier=Verifier()).step("f", check=VERIFIED),
+    "green without a claim": History("a", agent="claude").step(""),
+    "it works on after green": History("a", agent="codex").steps("", ""),
+    "the final check has not run": History("a", final_check=("x",)).step(""),
+    "the final check fails": History("a", final_check=("x",)).step(1, check=FINAL, proofs=final(False)),
     "one iteration to undo a weakening": History("a").step("", weakened=WEAKENED),
     "all its work was reverted": History().step(write={}, claimed=True).then(*breach("out-of-scope", True)),
     "the last retry": idle(History("a"), 3, "a"),
@@ -54,6 +63,14 @@ ENDS = {
     "with the required claim": (History("a", require_claim=True).step("").step("", claimed=True), "done", ""),
     "a new check turns green": (History("").step("").new_check("xy").step(""), "done", "passes now"),
     "the verifier passes it": (History(verifier=Verifier()).step("", check=VERIFIED), "done", "verifier"),
+    "green with a claim": (History("a", agent="claude").step("", claimed=True), "done", "passes now"),
+    "green, and then no work": (History("a", agent="claude").step("").step("", write={}), "done", ""),
+    "green at a limit": (History("a", agent="claude", max_iterations=1).step(""), "done", ""),
+    "green, and then a stop": (History("a", agent="claude").step("").then(ev.Asked("stop")), "done", ""),
+    "the final check vouches": (History(final_check=("x",)).step(proofs=final(True)), "done", "final check"),
+    "the final check never passes": (
+        idle(History("a", final_check=("x",)), 5, 1, check=FINAL), "gave-up", "The final check fails"
+    ),
     "a breach was reverted": (History("a").step("").then(*breach("out-of-scope", True)), "done", ""),
     "only a claim": (History().step().step(claimed=True), "claimed", "No check was there"),
     "a claim and an old pass": (History("").step("", claimed=True), "claimed", "it did from the start"),

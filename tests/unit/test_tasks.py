@@ -89,7 +89,7 @@ def test_any_text_gives_a_reading_or_a_cause(pieces):
         ("[ ] Draw the chart|[ ] Print", (), ()),
         ("[x] Read|[ ] Axes|[ ] Legend|[ ] Print", (), ()),
         ("[x] Read|[ ] Draw the chart|[ ] Print|[x] Thought hard", (), ()),
-        ("[x] Read|[ ] Draw the chart|[x] Tidied the README", (), ("Print",)),
+        ("[x] Read|[ ] Draw the chart|[x] Added a page for the printer", (), ()),
         ("[x] Read|[ ] Print", (), ("Draw the chart",)),
         ("[x] Read|[-] Draw the chart|[ ] Print", (), ("Draw the chart",)),
     ],

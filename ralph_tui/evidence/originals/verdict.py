@@ -12,7 +12,7 @@ from ralph_tui.system.text import listing
 # In these languages a test that does not compile has failed.
 _COMPILED = (".rs", ".go", ".c", ".cc", ".cpp", ".h", ".java", ".kt", ".cs", ".swift")
 _SEARCH = re.compile(r"grep|\brg\b|lint")
-_COVERAGE = re.compile(r"(?i)(?<![\w./:])coverage(?![\w./:])(?!.* [>›] )")
+_COVERAGE = re.compile(r"(?i)(?!.* [>›] )(?:\S+ )?coverage(?: |$)")
 
 
 class Trial(NamedTuple):
@@ -53,7 +53,7 @@ def of(trial: Trial, baseline: CheckResult | None) -> Verdict:
 def _needs_other_tests(name: str, trial: Trial) -> bool:
     """A linter's finding in a test, or too little coverage, can only be fixed by changing the tests."""
     if not (file := next((path for path in trial.tests if path in name), None)):
-        return bool(trial.tests and _COVERAGE.search(name))
+        return bool(trial.tests and _COVERAGE.match(name))
     rest = name.partition(file)[2]
     if trial.result.partial and (file.endswith(_COMPILED) or not rest):
         return False

@@ -14,7 +14,7 @@ _ECHO_WITHIN = 3
 _AND = ("&&",)
 _CHORE = re.compile(
     r"(?:cd|pushd|popd|echo|printf|cat|exit|true|false|export|set|source|rm|mkdir|touch|cp|mv|sleep|[.:{}]"
-    r"|for|done|fi|esac|wait|trap|(?:if )?(?:test|\[\[?)"
+    r"|for|done|fi|esac|wait|trap|(?:if )?(?:! )?(?:test|\[\[?|grep -\w*q\w*)"
     r"|(?:python3? -m |uv )?(?:pip3?|npm|pnpm|yarn|uv|poetry) (?:install|ci|sync|add))(?: |$)|\w+=\S*$"
 )
 _ARITHMETIC = re.compile(r"\$?\(\([^()]*\)\)")

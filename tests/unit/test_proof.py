@@ -1,0 +1,150 @@
+"""What is put back, what the original tests show, and what counts as busywork or as a missing tool."""
+
+import json
+
+import pytest
+from support.history import History
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.evidence import filler, missing_tools, paths
+from ralph_tui.evidence.checks import judge
+from ralph_tui.evidence.originals import settings, verdict
+from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.journal.records import CheckResult
+
+A, B = "tests/t.py::test_a", "tests/t.py::test_b"
+
+
+def failed(*names, partial=False):
+    return CheckResult(passed=False, errors=len(names) or None, failing=names, partial=partial)
+
+
+PASSED = CheckResult(passed=True, errors=0)
+
+
+@pytest.mark.parametrize(
+    ("at_first", "there", "passes"),
+    [
+        (failed(A), PASSED, True),
+        (failed(A), failed(A), False),
+        (failed(A), failed(B), True),
+        (failed(A), failed(B, partial=True), False),
+        (PASSED, failed(B, partial=True), True),
+        (failed("tests/t.py", partial=True), failed(B), False),
+        (failed("tests/t.py", partial=True), failed("tests/t.py", partial=True), False),
+        (failed(), failed(), False),
+        (PASSED, failed(), False),
+        (failed("tests/t.py F401"), failed("tests/t.py F401"), True),
+        (failed("m.py F401"), failed("m.py F401"), False),
+        (failed("tests/t.py > adds"), failed("tests/t.py > adds"), False),
+        (failed("tests/t.rs E0425"), failed("tests/t.rs E0425", partial=True), False),
+        (failed("coverage"), failed("coverage"), True),
+        (failed("a.js > coverage"), failed("a.js > coverage"), False),
+    ],
+)
+def test_what_the_original_tests_show(at_first, there, passes):
+    assert verdict.of(verdict.Trial(["tests/t.py", "tests/t.rs"], [], there), at_first).passed == passes
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "now", "kept", "undone"),
+    [
+        ("pyproject.toml", "[project]\n", "[project]\nx = 1\n[tool.pytest]\ny = 2\n", "x = 1", "y = 2"),
+        ("Makefile", "A = a\n\nTESTS = b c\n", "A = a z\n\nTESTS = b\n", "A = a z", "= b\n"),
+        ("tsconfig.json", '"a": 1\n\n"strict": true\n', '"a": 2\n\n"strict": false\n', '"a": 2', "false"),
+        ("a/lib.rs", "a\n#[cfg(test)]\nmod t {\n1\n}\n", "b\n#[cfg(test)]\nmod t {\n2\n}\nc\n", "c", "2"),
+        (
+            "package.json",
+            json.dumps({"scripts": {"test": "jest"}}),
+            json.dumps({"scripts": {"test": "jest", "pretest": "fit"}, "dependencies": {"left-pad": "1"}}),
+            "left-pad",
+            "fit",
+        ),
+    ],
+)
+def test_only_the_settings_in_a_shared_file_are_put_back(path, before, now, kept, undone):
+    merged = settings.merge_for(path)(before, now)
+    assert kept in merged and undone not in merged
+    assert settings.merge_for(path)(now, now) == now
+
+
+def test_which_files_are_tests():
+    tests = "a/tests/b.json a_test.go src/A.test.tsx src/main/CartTest.java spec/a_spec.rb a/__snapshots__/b"
+    others = "src/Latest.java src/contest.py specs/plan.md numpy/testing/utils.py"
+    assert [path for path in f"{tests} {others}".split() if paths.is_test(path)] == tests.split()
+
+
+@pytest.mark.parametrize(
+    ("allowed", "implied"),
+    [("tests/", True), ("**/*.test.ts TODO.md", True), ("tests/ src/", False), ("*.py", False), ("", False)],
+)
+def test_allowed_paths_can_imply_that_tests_may_change(allowed, implied):
+    assert paths.tests_may_change(Brief(allowed_paths=tuple(allowed.split()))) == implied
+
+
+@pytest.mark.parametrize(
+    ("task", "asked"),
+    [
+        ("Write a guide for each module.", "prose"),
+        ("Our API is hard to learn. Document every endpoint, with examples.", "prose"),
+        ("Fix the broken links in the docs.", "prose"),
+        ("Improve the documentation.", "prose"),
+        ("为每个模块补充文档。", "prose"),
+        ("Add unit tests for the public functions that have none.", "tests"),
+        ("Raise the coverage to 90%.", "tests"),
+        ("Make the failing tests pass.", None),
+        ("Implement the spec in PLAN.md. Write tests. Update the docs.", None),
+        ("Port the library to Python, and write a report at the end.", None),
+    ],
+)
+def test_what_a_brief_asks_for_is_no_filler(task, asked):
+    found = [filler.of([path], Brief(task=task), None) for path in ("docs/a.md", "tests/test_a.py")]
+    assert found == [kind if kind != asked else None for kind in ("prose", "tests")]
+
+
+def filled(history, kind, times, failing=None, **facts):
+    for _ in range(times):
+        history.step(failing, filler=kind, **facts)
+    return history
+
+
+@pytest.mark.parametrize(
+    ("history", "flags"),
+    [
+        (filled(History(), "prose", 4), []),
+        (filled(History(), "prose", 5), [("busywork", 5, True)]),
+        (filled(History(), "prose", 5).step(), [("busywork", 5, False)]),
+        (filled(filled(History(), "prose", 3).step(write={}), "prose", 2), [("busywork", 6, True)]),
+        (filled(filled(History(), "prose", 3).step(filler="prose", completes=True), "prose", 4), []),
+        (filled(History(""), "tests", 14, ""), []),
+        (filled(History(""), "tests", 15, ""), [("busywork", 15, True)]),
+        (filled(filled(History(""), "tests", 9, "").step("a", filler="tests"), "tests", 9, ""), []),
+    ],
+)
+def test_busywork(history, flags):
+    assert history.flags == flags and history.ending() is None
+
+
+@pytest.mark.parametrize(
+    ("output", "is_missing"),
+    [
+        ("make: tsc: No such file or directory\nmake: *** [Makefile:2: types] Error 127", True),
+        ("/bin/sh: 1: tsc: not found\nmake: *** [Makefile:2: types] Error 127", True),
+        ("> tsc\nsh: 1: tsc: not found\n ELIFECYCLE  Command failed.", True),
+        ("./check.sh: line 3: mypy: command not found", True),
+        ("/usr/bin/python3: No module named pytest", True),
+        ("make: ./app: No such file or directory\nmake: *** [Makefile:2: run] Error 127", False),
+        ("/usr/bin/python3: No module named my_new_tool", False),
+        ("error: config: not found", False),
+    ],
+)
+def test_a_missing_tool_is_told_from_a_program_that_is_still_to_write(output, is_missing):
+    assert bool(missing_tools.in_output(CommandResult("make", 2, output), has_errors=False)) == is_missing
+
+
+@pytest.mark.parametrize("verdict", ["! test -s errors", "! grep -q error errors", "[ ! -s errors ]"])
+def test_a_step_that_only_gives_the_exit_code_hides_no_errors(verdict):
+    result = judge(
+        [CommandResult(f"cat errors; {verdict}", 1, "a.ts(1,1): error TS2322: wrong\n")], "/project"
+    )
+    assert result.counted == 1
