@@ -1,5 +1,6 @@
 """Outputs that a launcher has prefixed and mixed, put together here from the recordings of single tools."""
 
+import json
 from itertools import zip_longest
 
 import pytest
@@ -80,3 +81,12 @@ def test_totals_are_unknown_when_turbo_shows_only_the_failing_packages():
 def test_a_pattern_matches_with_the_prefix_or_without(pattern):
     got = check(launched("turbo", b="BAD a.sql"), [pattern])
     assert (got.failing, got.partial) == (("b:test: a.sql",), False)
+
+
+@pytest.mark.parametrize("name", ["mocha_fail", "node_spec_fail", "unittest_fail", "cargo_test_fail"])
+def test_a_report_is_read_without_the_empty_lines_that_pnpm_drops(name):
+    output = recorded(name)
+    command = json.loads((RECORDINGS / "checks/expected.json").read_text())[f"{name}.txt"]["command"]
+    squeezed = "\n".join(filter(None, output.split("\n")))
+    whole, got = (judge([CommandResult(command, 1, text)], "/project") for text in (output, squeezed))
+    assert got.errors and got == whole

@@ -49,7 +49,7 @@ def _read_binary(report: list[str]) -> Reading:
     if not _RESULT.match(report[-1]):
         return _read_unfinished(report)
     counts = tally(report[-1])
-    listed = takewhile(lambda line: line.startswith("    "), reversed(report[:-2]))
+    listed = takewhile(lambda line: line.startswith("    "), filter(None, reversed(report[:-1])))
     errors = counts.get("failed", 0)
     return Reading(
         errors=errors,

@@ -13,10 +13,13 @@ _UNLOADABLE = re.compile(r" (Exception during run): ")
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
-    summaries = [index for index, line in enumerate(lines) if _PASSING.match(line) and not lines[index - 1]]
+    summaries = [index for index, line in enumerate(lines) if _PASSING.match(line)]
+    # An empty line above tells a summary from a test's log, but pnpm drops the empty lines.
+    spaced = [index for index in summaries if not lines[index - 1]]
+    summaries = spaced or summaries
     earliest = 0
     for summary, limit in pairwise([*summaries, len(lines)]):
-        reading, length = _read_run(lines[summary:limit])
+        reading, length = _read_run(lines[summary:limit], bool(spaced))
         # Counts of failures that are never listed are a test's log, unless the output ends there.
         if reading.failing or not reading.errors or not any(lines[summary + length : summary + length + 3]):
             yield reading._replace(lines=range(_start(lines, earliest, summary), summary + length))
@@ -31,12 +34,12 @@ def _start(lines: list[str], earliest: int, summary: int) -> int:
     return next(_gaps(lines, range(summary - 4, earliest - 1, -1)), summary)
 
 
-def _read_run(lines: list[str]) -> tuple[Reading, int]:
+def _read_run(lines: list[str], spaced: bool) -> tuple[Reading, int]:
     """The reading, and how many of the lines are Mocha's."""
     summary = matches(_COUNT, lines[:3])
     counts = tally(" ".join(found[0] for found in summary))
     errors = counts.get("failing", 0)
-    titles = _titles(lines, errors)
+    titles = _titles(lines, errors, spaced)
     hooks = [found[0] for title in titles.values() if (found := _HOOK.search(title))]
     reading = Reading(
         errors=errors,
@@ -45,15 +48,17 @@ def _read_run(lines: list[str]) -> tuple[Reading, int]:
         tests=sum(counts.values()) - len(hooks),
         skipped=counts.get("pending", 0),
     )
-    end = next(_gaps(lines, range(max(titles, default=0), len(lines) - 1)), len(lines))
+    rest = range(max(titles, default=0), len(lines) - 1)
+    ends = _gaps(lines, rest) if spaced else (index for index in rest if lines[index][:1].strip())
+    end = next(ends, len(lines))
     return reading, end if titles else len(summary)
 
 
-def _titles(lines: list[str], errors: int) -> dict[int, str]:
+def _titles(lines: list[str], errors: int, spaced: bool) -> dict[int, str]:
     titles: dict[int, str] = {}
     for index, line in enumerate(lines):
         number = f"  {len(titles) + 1}) "
-        if len(titles) < errors and line.startswith(number) and not lines[index - 1]:
+        if len(titles) < errors and line.startswith(number) and not (spaced and lines[index - 1]):
             titles[index] = " > ".join([line.removeprefix(number), *_nested(lines, index)]).removesuffix(":")
     return titles
 

@@ -22,7 +22,8 @@ def read(lines: list[str]) -> Iterator[Reading]:
     for span in reports(lines, _OPENING, _CLOSING):
         report = lines[span.start : span.stop]
         if _CLOSING.match(report[-1]):
-            heading = _after_notes(lines, span.stop) + 1
+            heading = _after_notes(lines, span.stop)
+            heading += heading not in recapped
             recap = recapped.pop(heading, [])
             end = heading + _extent(recap) if recap else span.stop
             yield _read_run(report, recap)._replace(lines=range(span.start, end))

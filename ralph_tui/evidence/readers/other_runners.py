@@ -133,10 +133,10 @@ _RUNNERS = (
         "phpunit|paratest",
         Layout(r"PHPUnit \d\S* by Sebastian|ParaTest v", r"OK \(\d+ tests?, |Tests: \d+, Assertions: "),
         _phpunit_names,
-        total="test",
+        total="test (test",
         skipped="skipped incomplete",
         failed="failure error",
-        stopped=r"^[.FESRIWDN]+\n\nTime: ",
+        stopped=r"^[.FESRIWDN]+\n\n?Time: ",
         bail="--stop-on-(?:failure|error|defect)",
     ),
     Runner(
@@ -146,8 +146,9 @@ _RUNNERS = (
             r"(?:\d+ [a-z]+, ){1,5}\d+ failures?(?:$|, \d+ (?:excluded|invalid|skipped)| \()",
         ),
         named_by(_MIX_FAILED, _MIX_UNPREPARED),
-        total="test doctest property properties feature",
-        skipped="skipped excluded",
+        # Newer versions put the excluded tests in brackets, and leave them out of the other numbers.
+        total="test doctest property properties feature (excluded",
+        skipped="skipped excluded (excluded",
         stopped=r"^--max-failures reached|, \d+ invalid",
     ),
 )

@@ -95,8 +95,8 @@ _LAUNCHERS = {
     "pnpm": _Prefixes(rf"{_SCRIPT}[:$]", rf"{_SCRIPT}\$ (?P<command>.+)", rf"{_SCRIPT}: Failed$"),
 }
 
-_HOOK = re.compile(r"(?=.*(?:Passed|Failed|Skipped)$).*?\.(?:\([\w ]+\))?(Passed|Failed|Skipped)$")
-_HOOK_ID = "- hook id: "
+_HOOK = re.compile(r"(?=.*(?:Passed|Failed|Skipped)$).*?\.(?:\([\w ]+\))?(?:Passed|Failed|Skipped)$")
+_HOOK_ID = re.compile(r"- hook id: (.+)")
 _WORKSPACES = re.compile(r"(?>.*?\bnpm ).*?(?:--workspaces|-ws)\b|Scope: .* workspace projects$")
 _BANNER = re.compile(r"> (@?[^\s@]+)(?:@\S+)? ([\w:.-]+)(?: \S+)?$")
 _PACKAGE_FAILED = re.compile(r" (?:ERROR|ERR_PNPM_\w+)  (@?[^\s@]+)@\S* ([\w:.-]+): `")
@@ -121,13 +121,12 @@ def _split_hooks(whole: Part) -> tuple[Part, list[Part]]:
     """pre-commit gives each hook's verdict, and below it the output."""
     rows = list(whole.lines.items())
     headings = [at for at, (_, line) in enumerate(rows) if _HOOK.match(line[:LONGEST_LINE])]
-    parts = [
-        Part(
-            dict(rows[start + 1 : end]), _SECTION_COMMAND, True, stand_in=rows[start + 1][1][len(_HOOK_ID) :]
-        )
-        for start, end in pairwise([*headings, len(rows)])
-        if rows[start][1].endswith("Failed") and end > start + 1 and rows[start + 1][1].startswith(_HOOK_ID)
-    ]
+    parts = []
+    for start, end in pairwise([*headings, len(rows)]):
+        lines = dict(rows[start + 1 : end])
+        hook = _HOOK_ID.match(next(iter(lines.values()), ""))
+        if hook and rows[start][1].endswith("Failed"):
+            parts.append(Part(lines, _SECTION_COMMAND, failed=True, stand_in=hook[1]))
     return _without(whole, parts)
 
 
@@ -170,6 +169,5 @@ def _split_targets(whole: Part) -> tuple[Part, list[Part]]:
 
 def _without(whole: Part, parts: list[Part]) -> tuple[Part, list[Part]]:
     taken = {index for part in parts for index in part.lines}
-    return whole._replace(
-        lines={index: line for index, line in whole.lines.items() if index not in taken}
-    ), parts
+    left = {index: line for index, line in whole.lines.items() if index not in taken}
+    return whole._replace(lines=left), parts

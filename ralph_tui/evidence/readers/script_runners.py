@@ -59,9 +59,13 @@ _RUNNERS = (
     ),
     Runner(
         "deno test",
-        Layout(rf"running \d+ tests? from | ERRORS$|{_DENO_RESULT}", _DENO_RESULT, "$|error: Test failed"),
+        Layout(
+            rf"running \d+ tests? from |\./\S+ => | ERRORS$|{_DENO_RESULT}",
+            _DENO_RESULT,
+            "$|error: Test failed",
+        ),
         _deno_names,
-        total="passed failed ignored step filtered",
+        total="passed failed ignored (step filtered",
         skipped="ignored filtered",
         stopped=r" \(uncaught error\)$",
         bail="--fail-fast",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ralph_tui.evidence.reading import Format, Reading, without_repeats
 
-_COUNT = re.compile(r"\b([A-Za-z]+): +(\d{1,9})\b|\b(\d{1,9}) ([a-z]+)")
+_COUNT = re.compile(r"\b([A-Za-z]+): +(\d{1,9})\b|(\(?)\b(\d{1,9}) ([a-z]+)")
 _LONGEST_SUMMARY = 8
 
 
@@ -40,7 +40,10 @@ class Runner(NamedTuple):
     names: Callable[[list[str]], Iterable[str]]
     """Finds the failures in a report."""
     total: str
-    """The words whose numbers in the summary add up to all tests. A word stands for its plural too."""
+    """The words whose numbers in the summary add up to all tests. A word stands for its plural too.
+
+    `(step` is the word of `(2 steps)`.
+    """
     skipped: str
     failed: str = ""
     """Without such words, the names are counted."""
@@ -82,8 +85,8 @@ class Runner(NamedTuple):
 def _counts(summary: str) -> Counter[str]:
     """`2 failures` and `Failures: 2` alike, by the word in the singular."""
     counts: Counter[str] = Counter()
-    for label, value, number, word in _COUNT.findall(summary):
-        counts[(label or word).lower().removesuffix("s")] += int(value or number)
+    for label, value, bracket, number, word in _COUNT.findall(summary):
+        counts[(label or bracket + word).lower().removesuffix("s")] += int(value or number)
     return counts
 
 

@@ -17,10 +17,11 @@ _CLASS_FIXTURES = ("setUpClass", "setUpModule")
 
 def read(lines: list[str]) -> Iterator[Reading]:
     start = None
-    for index, line in enumerate(lines[:-2]):
+    for index, line in enumerate(lines[:-1]):
         ran = _RAN.match(line)
-        if ran and (verdict := _VERDICT.match(lines[index + 2])) and lines[index - 1].endswith("-" * 70):
-            span = range(index if start is None else start, index + 3)
+        last = min(index + (1 if lines[index + 1] else 2), len(lines) - 1)
+        if ran and (verdict := _VERDICT.match(lines[last])) and lines[index - 1].endswith("-" * 70):
+            span = range(index if start is None else start, last + 1)
             yield _read_run(lines[span.start : index], int(ran[1]), verdict[1] or "")._replace(lines=span)
             start = None
         elif start is None and _OPENING.match(line):

@@ -118,5 +118,5 @@ def _reported(found: Findings) -> set[int]:
 
 def _is_verdict(line: str, found: Findings) -> bool:
     """A script's own `mypy failed` or `Some checks failed` tells of nothing more."""
-    words = set(re.findall(r"[a-z]+", line.lower())) - _VERDICT_WORDS
-    return all(any(form.command and re.fullmatch(form.command, word) for form in found) for word in words)
+    words = re.findall(r"[a-z][a-z-]*", line.lower())
+    return _VERDICT_WORDS.issuperset(words) or any(map(Step(" ".join(words), False).starts, failures(found)))
