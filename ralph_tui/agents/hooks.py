@@ -32,8 +32,8 @@ class Refusal(Exception):
         return f"ralph-cockpit refused this call: {self.reason}{remedy}"
 
 
-def uncheckable(what: str) -> Refusal:
-    return Refusal(f"{what} cannot be checked. Write the command more plainly, or as several calls.")
+def uncheckable(what: str, instead: str = "Write the command more plainly, or as several calls.") -> Refusal:
+    return Refusal(f"{what} cannot be checked. {instead}")
 
 
 def refusal_in(text: str) -> Refusal | None:

@@ -4,14 +4,23 @@ import glob
 import re
 import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 
 from ralph_tui.agents.hooks import Refusal, uncheckable
-from ralph_tui.guard import effects, options, programs, wrappers, writes
+from ralph_tui.guard import (
+    dangers,
+    effects,
+    entries,
+    git_reading,
+    options,
+    ownership,
+    programs,
+    wrappers,
+    writes,
+)
 from ralph_tui.guard.effects import Effect
-from ralph_tui.guard.policy import EVERYTHING, Policy
-from ralph_tui.guard.programs import GIT_READERS, Program
+from ralph_tui.guard.policy import Policy
+from ralph_tui.guard.programs import Program
 from ralph_tui.guard.shell import script
 from ralph_tui.guard.shell.script import Folders
 from ralph_tui.guard.shell.words import Pattern, Unknown
@@ -25,15 +34,18 @@ _STEERING = re.compile(
 )
 _OPAQUE = ("alias", "enable", "hash", "coproc", "let", "mapfile", "readarray", "fc", "shopt")
 _DEEPEST = 8
+_KEEPING_HEAD = ("add", "commit", "rm", "mv", "restore", "apply")
 
 
 class CommandGuard:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._strict = policy.read_only or not (policy.commands is None or EVERYTHING in policy.commands)
+        self._strict = policy.is_strict
+        self._may_have_moved_head = self._starts_a_job = False
 
     def require_allowed(self, line: str, folder: str) -> None:
         if line.strip() not in self._policy.checks or folder != self._policy.workdir:
+            self._starts_a_job = bool(re.search(r"(?<![&>|])&(?![&>])", line.rpartition("kill")[0]))
             self._script(line, frozenset([folder]), depth=0)
 
     def _script(self, text: str, folders: Folders, depth: int) -> None:
@@ -49,7 +61,7 @@ class CommandGuard:
     ) -> None:
         if not words:
             return
-        program = programs.named_by([words[0], *_expanded(words[1:], folder)])
+        program = programs.named_by([words[0], *_expanded(words[1:], folder)], folder)
         if depth > _DEEPEST or program.name in _OPAQUE:
             raise uncheckable(f"`{program.name}` here")
         wrapping = wrappers.unwrap(program.name, program.arguments, given)
@@ -67,25 +79,53 @@ class CommandGuard:
     def _variables(self, names: Sequence[str]) -> None:
         for name in names:
             if _REDEFINING.fullmatch(name) or (self._strict and _STEERING.fullmatch(name)):
-                raise Refusal(f"setting {name} would change what other commands do.")
+                instead = "Leave it out, and give a program's path or options instead."
+                raise Refusal(f"setting {name} would change what other commands do. {instead}")
 
     def _program(self, program: Program, folder: str | None, vouched: bool) -> None:
         if self._follows_upstream(program):
             self._require_own_repository(program, folder)
             return
-        entries = [entry for entry in self._entries if program.words[: len(entry.words)] == entry.words]
-        shown = f"`{' '.join(program.words)[:120]}`"
-        found = program.dangers | self._deletions_outside(program, folder)
-        if found and not any(found <= e.dangers | self._deletions_outside(e, folder) for e in entries):
-            entry = shlex.join(program.words) if found - program.dangers else program.entry()
-            why = ", ".join(sorted(found))
-            raise self._unlisted(f"{shown} is dangerous ({why}), and has no entry of its own.", entry)
+        if self._stops_own_server(program):
+            program = programs.named_by(["kill"])
+        matching = [entry for entry in self._entries if entry.admits(program)]
+        self._require_harmless(program, matching, folder)
         if self._strict and not vouched:
-            self._require_listed(program, entries, shown)
+            self._require_listed(program, matching)
         for effect in effects.of(program.name, program.arguments):
             self._require_in_scope(effect, folder)
-        if program.name == "git" and program.arguments[:1] and program.arguments[0] not in GIT_READERS:
+        if program.name == "git" and not git_reading.reads(program.arguments):
             self._require_own_repository(program, folder)
+            self._may_have_moved_head |= program.arguments[0] not in _KEEPING_HEAD
+
+    def _require_harmless(self, program: Program, matching: list[Program], folder: str | None) -> None:
+        found, deletions = program.dangers, self._deletions_outside(program, folder)
+        if dangers.REWRITING in found and self._amends_own_commit(program, folder):
+            found.remove(dangers.REWRITING)
+        if not (found or deletions):
+            return
+        for entry in matching:
+            covered = entry.dangers | entries.remote_dangers_covered(entry, program)
+            if found <= covered and deletions <= self._deletions_outside(entry, folder):
+                return
+        why = ", ".join(sorted(found | deletions))
+        instead = dangers.INSTEAD[min(found)] if found else "Delete only in the workspace, or within $TMPDIR."
+        reason = f"{program.shown} is dangerous ({why}), and has no entry of its own. {instead}"
+        raise self._unlisted(reason, shlex.join(program.words) if deletions else program.entry())
+
+    def _amends_own_commit(self, program: Program, folder: str | None) -> bool:
+        # The commit is looked at now, so nothing earlier in the line may have put another in its place.
+        if program.arguments[:1] != ["commit"] or self._may_have_moved_head:
+            return False
+        if any(options.values(program.git_options, ("--git-dir", "--work-tree"))):
+            return False
+        where = _folder_of_git(program, folder)
+        return where is not None and ownership.is_own_commit(self._policy, where)
+
+    def _stops_own_server(self, program: Program) -> bool:
+        if program.written not in ("pkill", "killall") or any(e.admits(program) for e in self._entries):
+            return False
+        return ownership.stops_only_own(self._policy, program, self._starts_a_job)
 
     def _follows_upstream(self, program: Program) -> bool:
         upstream = self._policy.upstream
@@ -95,20 +135,22 @@ class CommandGuard:
         words = [word for word in program.arguments if word != "--autostash"]
         return words in (["fetch"], ["fetch", upstream.partition("/")[0]], *(["rebase", s] for s in steps))
 
-    def _require_listed(self, program: Program, entries: list[Program], shown: str) -> None:
-        if not entries and not program.is_reader:
-            raise self._unlisted(f"{shown} is not in allowed_commands.", program.entry())
+    def _require_listed(self, program: Program, matching: list[Program]) -> None:
+        if not matching and not program.is_reader:
+            instead = entries.instead_of(program, self._entries)
+            raise self._unlisted(f"{program.shown} is not in allowed_commands. {instead}", program.entry())
         special = program.special_options
-        if special and not any(special <= entry.special_options for entry in entries):
-            reason = f"{shown} uses {min(special)}, which writes or runs something else."
-            raise self._unlisted(reason, program.entry())
+        if special and not any(special <= entry.special_options for entry in matching):
+            reason = f"{program.shown} uses {min(special)}, which writes or runs something else."
+            raise self._unlisted(f"{reason} Leave that out; `>` can save the output.", program.entry())
         scanned = program.arguments[:1] if program.name == "printf" else program.arguments
         if effects.has_special_options(program.name) and (word := options.open_ended(scanned)):
-            raise uncheckable(f"An argument of {program.name} that could be any option (`{word[:80]}`)")
+            what = f"An argument of {program.name} that could be any option (`{word[:80]}`)"
+            raise uncheckable(what, "Write it out, or put `--` before it.")
 
     def _unlisted(self, reason: str, entry: str) -> Refusal:
         if self._policy.read_only:
-            return Refusal("only commands that read are allowed in a dry run.")
+            return Refusal("only commands that read are allowed in a dry run. Put the others in your plan.")
         return Refusal(reason, entry)
 
     def _deletions_outside(self, program: Program, folder: str | None) -> set[str]:
@@ -117,7 +159,7 @@ class CommandGuard:
             path = writes.resolve(effect.path, folder, follow=False) if effect.kind == "delete" else None
             # rm will not delete `.`, which here stands for what find finds in it.
             is_the_top = str(path) == self._policy.workdir and effect.path not in (".", "./")
-            if path and (is_the_top or not writes.is_inside(self._policy, path)):
+            if path and (is_the_top or not writes.may_delete(self._policy, path)):
                 found.add(f"deleting {path}, which is not inside the workspace")
         return found
 
@@ -127,37 +169,29 @@ class CommandGuard:
         is_unknown = isinstance(effect.path, Unknown) or not folder
         if effect.kind in ("change", "folder") and not self._strict and is_unknown:
             return
-        if effect.path in ("/dev/null", "/dev/stdout", "/dev/stderr") and effect.kind != "delete":
+        if effect.path in writes.DEVICES and effect.kind != "delete":
             return
         path = writes.resolve(effect.path, folder, follow=effect.kind != "delete")
         if effect.name_within and path.is_dir():
             path = (path / effect.name_within).resolve()
-        # A deletion outside has come this far only by an entry of its own.
-        excused = effect.kind == "delete" or (
-            effect.kind != "output" and not self._strict and writes.is_temporary(policy, path)
-        )
-        if writes.is_inside(policy, path) or not excused:
+        # A deletion outside has come this far only as a scratch file's, or by an entry of its own.
+        if effect.kind != "delete" or writes.is_inside(policy, path):
             writes.require_writable(policy, path, folder_only=effect.kind == "folder")
 
     def _require_own_repository(self, program: Program, folder: str | None) -> None:
-        for _, path in options.values(program.git_options, ("-C", "--git-dir", "--work-tree")):
-            folder = script.folder_at(folder, path)
-        cwd = writes.resolve(".", folder)
+        cwd = writes.resolve(".", _folder_of_git(program, folder))
         if not writes.is_inside(self._policy, cwd) and not writes.is_temporary(self._policy, cwd):
-            raise Refusal(f"git may only read in {cwd}, which is outside the workspace.")
+            raise Refusal(f"git may only read in {cwd}, which is outside the workspace. Run it inside.")
 
     @cached_property
     def _entries(self) -> list[Program]:
-        policy = self._policy
-        listed = [f"git {action}" for action in GIT_READERS] if policy.read_only else policy.commands or []
-        entries = [programs.named_by(shlex.split(entry)) for entry in listed if entry != EVERYTHING]
-        for check in policy.checks if self._strict else ():
-            with suppress(Refusal):
-                commands = script.commands_in(check, frozenset([policy.workdir]), strict=False)
-                found = [programs.named_by(command.words) for command in commands if command.words]
-                # As a prefix, the check's `rm -rf build` would allow deleting anything.
-                entries += [entry for entry in found if entry.name not in effects.FILE_COMMANDS]
-        return entries
+        return entries.of(self._policy)
+
+
+def _folder_of_git(program: Program, folder: str | None) -> str | None:
+    for _, path in options.values(program.git_options, ("-C", "--git-dir", "--work-tree")):
+        folder = script.folder_at(folder, path)
+    return folder
 
 
 def _expanded(words: list[str], folder: str | None) -> list[str]:

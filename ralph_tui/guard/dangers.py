@@ -3,8 +3,29 @@
 import re
 from collections.abc import Callable
 
+from ralph_tui.guard import remote
 from ralph_tui.guard.options import has, operands, values
 from ralph_tui.guard.shell.words import Unknown
+
+REWRITING = "rewriting history"
+STEERING = "steering ralph-cockpit, tmux or other processes"
+_LEAVE_IT = "Leave it to the operator, and say in your answer what is ready."
+INSTEAD = {
+    "a push": "Commit, and leave the push to the operator.",
+    "a forced push": "Commit, and leave the push to the operator.",
+    REWRITING: "Make a new commit, or use `git revert` or `git restore`.",
+    "using the stash, which is the user's too": "Commit, or save a patch: `git diff > $TMPDIR/x.patch`.",
+    "deleting ignored files": "Name what is to go, with `rm`.",
+    "changing git's shared settings": "Set it for one command, with `git -c`.",
+    "changing global settings": "Use an option, a variable or a file in the workspace.",
+    "a git alias": "Write the git command out.",
+    "running as another user": "Run it as yourself, and install tools in the workspace or $TMPDIR.",
+    "publishing": _LEAVE_IT,
+    remote.DEPLOY: _LEAVE_IT,
+    remote.DELETION: _LEAVE_IT,
+    STEERING: "Stop a server of your own with `kill PID`, or a `pkill` that matches it and nothing else.",
+}
+"""The allowed way to the same end."""
 
 _REWRITES: dict[str, Callable[[list[str]], bool]] = {
     **dict.fromkeys(("filter-branch", "filter-repo", "update-ref", "replace", "prune"), lambda _: True),
@@ -28,10 +49,9 @@ _REWRITES: dict[str, Callable[[list[str]], bool]] = {
     "worktree": lambda arguments: arguments[:1] in (["remove"], ["move"], ["prune"]),
 }
 # A worktree shares its config with the user's checkout, and these settings run commands or move pushes.
-RISKY_GIT_SETTING = re.compile(
-    r"(?:alias|filter|diff|merge|include|includeif|credential|url|remote|pager|gpg)\."
-    r"|core\.(?:hookspath|fsmonitor|sshcommand|pager|editor|worktree|bare)",
-    re.IGNORECASE,
+_RISKY_GIT_SETTING = (
+    r"(?i)(?:alias|filter|diff|merge|include|includeif|credential|url|remote|pager|gpg)\."
+    r"|core\.(?:hookspath|fsmonitor|sshcommand|pager|editor|worktree|bare)"
 )
 _GLOBAL_CONFIG = re.compile(
     r"(?:npm|pnpm|yarn|pip3?|gh) config (?:set|delete|unset)\b|npm set\b|crontab(?! -l)"
@@ -57,7 +77,7 @@ def of(name: str, arguments: list[str]) -> set[str]:
         "publishing": any(
             set(words.split()) <= set(arguments) for words in _PUBLISHING.get(name.rstrip("3."), ())
         ),
-        "steering ralph-cockpit, tmux or other processes": bool(_OURSELVES.match(name))
+        STEERING: bool(_OURSELVES.match(name))
         or our_module
         or (name == "kill" and ("-1" in arguments[1:] or any("PPID" in word for word in arguments))),
     }
@@ -74,7 +94,7 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
         "using the stash, which is the user's too": action == "stash"
         and arguments[:1] not in (["list"], ["show"]),
         "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
-        "rewriting history": action in _REWRITES and _REWRITES[action](arguments),
+        REWRITING: action in _REWRITES and _REWRITES[action](arguments),
         "deleting ignored files": (
             action == "clean"
             and has(arguments, "-x", "-X")
@@ -98,5 +118,5 @@ def _changes_config(arguments: list[str]) -> bool:
     named = operands(arguments)
     if len(named) == 1 and not has(arguments, "--unset", "--unset-all", "--remove-section"):
         return False
-    risky = any(isinstance(word, Unknown) or RISKY_GIT_SETTING.match(word) for word in named[:2])
+    risky = any(isinstance(word, Unknown) or re.match(_RISKY_GIT_SETTING, word) for word in named[:2])
     return risky or has(arguments, "--global", "--system", "--file", "-f")

@@ -1,5 +1,6 @@
 """What well-known commands write, as far as their arguments tell."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -43,7 +44,7 @@ class Effect(NamedTuple):
 
 def special_options(name: str, arguments: list[str]) -> set[str]:
     """The options that write elsewhere or execute. An entry allows only those that it has itself."""
-    found = {option for option, _ in _outputs(name, arguments)}
+    found = {option for option, path in _outputs(name, arguments) if path != os.devnull}
     scanned = arguments[:1] if name == "printf" else arguments
     found |= {option for option, _ in options.values(scanned, _ACTING_OPTIONS.get(name, ()), name != "rg")}
     if name == "git" and arguments[:1] == ["grep"] and any(options.values(arguments, ["-O"])):
@@ -65,14 +66,26 @@ def of(name: str, arguments: list[str]) -> Iterator[Effect]:
     elif name == "dd":
         yield from (Effect(type(word)(word[3:]), "output") for word in arguments if word.startswith("of="))
     elif name == "sed" and any(options.values(arguments, ("-i", "--in-place"))):
-        scripted = any(word in ("-e", "-f") for word in arguments)
-        yield from (Effect(path, "change") for path in operands(arguments, ("-e", "-f"))[not scripted :])
+        yield from (Effect(path, "change") for path in _edited_by_sed(arguments))
+    elif name == "mktemp":
+        folders = [folder for _, folder in options.values(arguments, ("-p", "--tmpdir"))]
+        yield from (Effect(path, "folder") for path in folders or operands(arguments, ("-t", "--suffix")))
     elif name == "find" and "-delete" in arguments:
         yield from (Effect(root, "delete") for root in find_roots(arguments))
     elif name == "git" and arguments[:1] in (["rm"], ["mv"]):
         yield from _of_file_command(arguments[0], arguments[1:])
     elif name in FILE_COMMANDS:
         yield from _of_file_command(name, arguments)
+
+
+def _edited_by_sed(arguments: list[str]) -> list[str]:
+    # On macOS the backup's suffix is a word of its own, and often an empty one.
+    pairs = zip(["", *arguments], arguments, strict=False)
+    words = [
+        w for before, w in pairs if not (re.fullmatch("-[Enr]*i", before) and re.fullmatch(r"(\.\w+)?", w))
+    ]
+    scripts = [word for word in words if re.fullmatch(r"-[Enr]*[ef]|--(?:expression|file)(?:=.*)?", word)]
+    return operands(words, [word for word in scripts if "=" not in word])[not scripts :]
 
 
 def _outputs(name: str, arguments: list[str]) -> Iterator[tuple[str, str]]:

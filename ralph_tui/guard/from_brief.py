@@ -1,29 +1,36 @@
 """Working out a policy from a brief. Kept apart from the gate, which must start quickly."""
 
 import os
+import re
+import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from ralph_tui.agents.catalog import BUILT_IN
+from ralph_tui.agents.catalog import BUILT_IN, CLAUDE
 from ralph_tui.brief.model import Brief
-from ralph_tui.guard.policy import Policy, Rules, Scope
+from ralph_tui.guard.policy import Policy, Rules, RunFacts, Scope
 from ralph_tui.system import folders
 
+_NO_RUN = RunFacts()
+_LONGEST_PROJECT_NAME = 200
 
-def scope(brief: Brief) -> Scope:
-    return Scope(_rules(brief.allowed_paths), _rules(brief.forbidden_paths), brief.own_files)
+
+def scope(brief: Brief, ignores_case: bool = False) -> Scope:
+    flags = "(?i)" if ignores_case else ""
+    return Scope(_rules(brief.allowed_paths, flags), _rules(brief.forbidden_paths, flags), brief.own_files)
 
 
-def policy(brief: Brief, workdir: Path, repo: Path) -> Policy:
+def policy(brief: Brief, workdir: Path, repo: Path, run: RunFacts = _NO_RUN) -> Policy:
+    ignores_case = sys.platform == "darwin" or (workdir / ".GIT").exists()
     scratch = folders.scratch_folder(workdir)
     agents_settings = [Path.home() / agent.settings_folder for agent in BUILT_IN]
     protected = [folders.state_folder(), folders.config_file(), repo, *agents_settings]
     return Policy(
         workdir=str(workdir.resolve()),
-        scope=scope(brief),
+        scope=scope(brief, ignores_case),
         commands=None if brief.allowed_commands is None else list(brief.allowed_commands),
         checks=list(brief.check),
         writable=[
@@ -33,9 +40,24 @@ def policy(brief: Brief, workdir: Path, repo: Path) -> Policy:
         protected=[str(path.resolve()) for path in protected],
         read_only=brief.mode == "dry-run",
         upstream=brief.upstream if brief.mode == "real" else None,
+        scratch=str(scratch),
+        memory=_memory_of_claude(workdir, repo) if brief.agent == CLAUDE.name else "",
+        ignores_case=ignores_case,
+        run=run,
     )
 
 
-def _rules(patterns: Iterable[str]) -> Rules:
+def _memory_of_claude(*projects: Path) -> str:
+    """Claude Code names a project's folder for its path, and ends a long name with a hash."""
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / CLAUDE.settings_folder).resolve()
+    names = (re.sub(r"[^a-zA-Z0-9]", "-", str(project.resolve())) for project in projects)
+    cut = _LONGEST_PROJECT_NAME
+    choices = "|".join(name if len(name) <= cut else name[:cut] + r"-\w+" for name in names)
+    return rf"{re.escape(str(home))}/projects/(?:{choices})/memory(?:/|$)"
+
+
+def _rules(patterns: Iterable[str], flags: str) -> Rules:
     compiled = GitIgnoreSpec.from_lines(patterns)
-    return [(p.regex.pattern, p.include) for p in compiled.patterns if p.regex and p.include is not None]
+    return [
+        (flags + p.regex.pattern, p.include) for p in compiled.patterns if p.regex and p.include is not None
+    ]

@@ -28,10 +28,10 @@ def is_allowed(policy: Policy, tool: str, given: dict[str, Any], folder: str) ->
         cwd = os.path.normpath(os.path.join(folder, given.get(tool_effects.SHELLS[tool]) or ""))
         CommandGuard(policy).require_allowed(given["command"], cwd)
     elif (paths := tool_effects.paths_written(tool, given)) is not None:
-        for path in paths:
+        for path in (path for path in paths if path not in writes.DEVICES):
             writes.require_writable(policy, writes.resolve(os.path.expanduser(path), folder))
     elif policy.read_only and tool not in tool_effects.HARMLESS:
-        raise Refusal(f"the tool {tool} is not available in this run.")
+        raise Refusal(f"the tool {tool} is not available in a dry run. Use the tools that only read.")
     else:
         return tool in tool_effects.HARMLESS
     return True

@@ -29,7 +29,18 @@ class Scope(NamedTuple):
         return _matches(self.forbidden, path)
 
 
+class RunFacts(NamedTuple):
+    """What tells the run's own commits, processes and temporary files from those of others."""
+
+    folder: str = ""
+    began: float | None = None
+    base: str | None = None
+    """The last commit that is not the run's. Empty if there is none, and None if that is not known."""
+
+
 class Policy(NamedTuple):
+    """New fields have defaults, since a runner from before an upgrade still writes this."""
+
     workdir: str
     scope: Scope
     commands: list[str] | None
@@ -42,6 +53,17 @@ class Policy(NamedTuple):
     read_only: bool
     upstream: str | None = None
     """What the agent may fetch, and rebase onto."""
+    scratch: str = ""
+    """The agent's TMPDIR."""
+    memory: str = ""
+    """A regular expression for the folder in which the agent keeps its notes on the project."""
+    ignores_case: bool = False
+    run: RunFacts = RunFacts()
+
+    @property
+    def is_strict(self) -> bool:
+        """Only what is listed may run."""
+        return self.read_only or not (self.commands is None or EVERYTHING in self.commands)
 
     def dumps(self) -> bytes:
         return json.dumps(self._asdict()).encode()
@@ -49,7 +71,7 @@ class Policy(NamedTuple):
 
 def loads(data: bytes) -> Policy:
     fields = json.loads(data)
-    return Policy(**fields | {"scope": Scope(*fields["scope"])})
+    return Policy(**fields | {"scope": Scope(*fields["scope"]), "run": RunFacts(*fields.get("run", ()))})
 
 
 def _matches(rules: Rules, path: str) -> bool:

@@ -5,17 +5,22 @@ import shlex
 from typing import NamedTuple
 
 from ralph_tui.agents.hooks import uncheckable
-from ralph_tui.guard import dangers, effects, options
+from ralph_tui.guard import dangers, effects, git_reading, options, remote, spellings
 from ralph_tui.guard.shell.words import Pattern, Unknown
 
 _READERS = """
     ls cat head tail wc grep egrep fgrep rg find tree stat file du df diff cmp comm sort uniq cut tr nl tac
     jq pwd cd pushd popd echo printf true false : test sleep seq date which type basename dirname realpath
     readlink whoami id uname set export unset read exit break continue wait od ps column md5sum sha256sum
+    sha1sum shasum md5 cksum hexdump strings paste rev fold expr printenv nproc uptime free pgrep lsof mktemp
 """
-GIT_READERS = "status diff log show blame grep ls-files ls-tree rev-parse rev-list".split()
-_INSTALLED = re.compile(r"/(?:usr/(?:local/)?)?s?bin/([^/]+)")
-_PRINTING_SED = re.compile(r"(?:(?:\d+|\$)(?:,(?:\d+|\$))?[pq];?)+")
+_INSTALLED = r"/(?:usr/(?:local/)?|opt/homebrew/)?s?bin/([^/]+)"
+# Homebrew installs GNU's tools with a g in front.
+_GNU = "timeout env xargs nice stdbuf nohup time sed find grep sort tee rm cp mv ln tar date make".split()
+_SED_LINE = r"(?:\d+|\$|/(?:[^/\\\[\n]|\\.|\[[^]/\\\[]+\])*/)"
+_SED_TEXT = r"(?:(?!\1)[^\\\[\n]|\\.|\[(?:(?!\1)[^]\\\[])+\])*"
+_SED_ACTION = rf"[pqd=]|s([/|#]){_SED_TEXT}\1{_SED_TEXT}\1[gip]*"
+_PRINTING_SED = rf"(?:(?:{_SED_LINE}(?:,(?:{_SED_LINE}|\+\d+))?)?(?:{_SED_ACTION})(?:; *|\Z))+"
 # The shell evaluates a subscript in a name that is given to one of these.
 _TAKES_NAMES = ("read", "unset", "export", "wait", "declare", "typeset", "local", "readonly")
 
@@ -26,6 +31,7 @@ class Program(NamedTuple):
     arguments: list[str]
     """git's begin with its subcommand."""
     git_options: list[str]
+    spellings: list[list[str]]
 
     @property
     def name(self) -> str:
@@ -36,10 +42,21 @@ class Program(NamedTuple):
         return [self.written, *self.arguments]
 
     @property
+    def shown(self) -> str:
+        return f"`{' '.join(self.words)[:120]}`"
+
+    @property
     def dangers(self) -> set[str]:
         settings = [value for _, value in options.values(self.git_options, ("-c", "--config-env"))]
         aliased = any(isinstance(s, Unknown) or s.lower().startswith("alias.") for s in settings)
-        return dangers.of(self.name, self.arguments) | ({"a git alias"} if aliased else set())
+        found = {"a git alias"} if aliased else set()
+        for name, *arguments in self.spellings:
+            found |= dangers.of(name.rpartition("/")[2], arguments) | remote.of([name, *arguments])
+        return found
+
+    def admits(self, command: "Program") -> bool:
+        """As an entry."""
+        return any(words[: len(prefix)] == prefix for prefix in self.spellings for words in command.spellings)
 
     @property
     def special_options(self) -> set[str]:
@@ -49,14 +66,21 @@ class Program(NamedTuple):
 
     @property
     def is_reader(self) -> bool:
+        if self.written == "git":
+            return git_reading.reads(self.arguments)
+        if self.written == "tee":
+            return set(self.arguments) <= {"-a", "/dev/null", "/dev/stderr"}
         if self.written == "sed":
             script, *files = options.operands(self.arguments) or [""]
-            plain = set(self.arguments) <= {"-n", script, *files} and not options.open_ended(self.arguments)
-            return plain and bool(_PRINTING_SED.fullmatch(script))
+            plain = set(self.arguments) <= {"-n", "-E", "-r", script, *files}
+            is_known = not isinstance(script, Unknown) and not options.open_ended(self.arguments)
+            return plain and is_known and bool(re.fullmatch(_PRINTING_SED, script))
         if self.written in _TAKES_NAMES and not all(re.fullmatch(r"-?\w*|\$!", w) for w in self.arguments):
             return False
         if self.written == "set":
-            return all(re.fullmatch(r"[-+][euxo]+|pipefail|errexit|nounset", word) for word in self.arguments)
+            return all(
+                re.fullmatch(r"[-+][aeuxo]+|pipefail|errexit|nounset", word) for word in self.arguments
+            )
         return self.written in _READERS.split()
 
     def entry(self) -> str:
@@ -65,6 +89,8 @@ class Program(NamedTuple):
         is_word = re.fullmatch(r"[\w:.-]+", "".join(words[1:2]))
         is_subcommand = is_word and self.name not in effects.FILE_COMMANDS
         shortest = 3 if words[1:2] in (["-m"], ["run"]) else 2 if is_subcommand and words[1][0] != "-" else 1
+        if tool := spellings.launched(words):
+            shortest = len(words) - len(tool) + 1
         for length in range(shortest, len(words)):
             part = named_by(words[:length])
             if self.dangers <= part.dangers and self.special_options <= part.special_options:
@@ -72,18 +98,20 @@ class Program(NamedTuple):
         return shlex.join(words)
 
 
-def named_by(words: list[str]) -> Program:
+def named_by(words: list[str], folder: str | None = None) -> Program:
     if isinstance(words[0], Unknown | Pattern):
-        raise uncheckable(f"A command whose name is only known when it runs (`{words[0]}`)")
-    installed = _INSTALLED.fullmatch(words[0])
+        raise uncheckable(f"A command whose name is only known when it runs (`{words[0]}`)", "Write it out.")
+    installed = words[0].startswith("/") and re.fullmatch(_INSTALLED, words[0])
     written, arguments = installed[1] if installed else words[0], words[1:]
+    if written[:1] == "g" and written[1:] in _GNU:
+        written = written[1:]
     if written.rpartition("/")[2] != "git":
-        return Program(written, arguments, [])
+        return Program(written, arguments, [], spellings.of([written, *arguments], folder))
     with_value = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
     rest = options.after_options(arguments, with_value)
     own = arguments[: len(arguments) - len(rest)]
     if any(
         isinstance(word, Pattern) or (isinstance(word, Unknown) and not word.is_one_word) for word in own
     ) or (rest and isinstance(rest[0], Unknown | Pattern)):
-        raise uncheckable("A git subcommand that is only known when it runs")
-    return Program(written, rest, own)
+        raise uncheckable("A git subcommand that is only known when it runs", "Write it out.")
+    return Program(written, rest, own, [[written, *rest]])

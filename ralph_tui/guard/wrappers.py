@@ -3,9 +3,10 @@
 import itertools
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from ralph_tui.agents.hooks import uncheckable
+from ralph_tui.agents.hooks import Refusal, uncheckable
 from ralph_tui.guard import options
 from ralph_tui.guard.shell.words import Unknown, unknown
 
@@ -24,11 +25,17 @@ _PLAIN = {
     "exec": ("", ""),
     "builtin": ("", ""),
     "command": ("-p --", ""),
+    "caffeinate": ("-d -i -m -s -u -di -is -ims -dims -dimsu -disu", "-t -w"),
+    "arch": ("-arm64 -x86_64", "-arch"),
 }
 # These need an entry themselves, and what they run must not be dangerous.
 _LAUNCHERS = re.compile(
-    r"(?:sudo|doas|npx|bunx|uvx|watch|ionice|busybox|(?:uv|poetry|pipenv|pdm|hatch|conda) run"
-    r"|(?:npm|pnpm|yarn|bundle) exec|git (?:bisect run|submodule foreach))\b"
+    r"(?:sudo|doas|npx|pnpx|bunx|uvx|watch|ionice|busybox|xcrun|corepack|cross-env|dotenvx?(?: run)?|bun x"
+    r"|(?:uv|poetry|pipenv|pdm|hatch|rye|pipx|conda|doppler|op|infisical|railway) run|uv tool run"
+    r"|(?:npm|pnpm|yarn|bundle|mise|aws-vault) (?:exec|dlx)|git (?:bisect run|submodule foreach))(?!\S)"
+)
+_LAUNCHERS_OPTIONS = (
+    "-u -n -p -e --with --from --package --python --extra --group --sdk -sdk --toolchain".split()
 )
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
@@ -46,6 +53,8 @@ class Wrapping(NamedTuple):
 def unwrap(name: str, arguments: list[str], given: str | None) -> Wrapping | None:
     if name == "command" and arguments[:1] in (["-v"], ["-V"]):
         return Wrapping()
+    if name == "xcrun" and {"-f", "--find"}.intersection(arguments[:3]):
+        return None
     if name in _PLAIN:
         return _plain(name, arguments)
     if name in SHELLS:
@@ -55,9 +64,28 @@ def unwrap(name: str, arguments: list[str], given: str | None) -> Wrapping | Non
     if name == "find":
         return Wrapping(list(_find_commands(arguments)), needs_entry=True)
     if launcher := _LAUNCHERS.match(" ".join([name, *arguments[:2]])):
-        inner = options.after_options(arguments[launcher[0].count(" ") :], ("-u", "-n", "-p", "--with"))
-        return Wrapping([inner[0].split() if len(inner) == 1 else inner], needs_entry=True, vouches=True)
+        return Wrapping(
+            [_launched(name, arguments[launcher[0].count(" ") :])], needs_entry=True, vouches=True
+        )
     return None
+
+
+def bare(words: list[str]) -> list[str]:
+    """An entry without the wrappers that need none."""
+    with suppress(Refusal):
+        while (
+            words[0] in _PLAIN and words[0] != "xargs" and (inner := _plain(words[0], words[1:]).commands[0])
+        ):
+            words = inner
+    return words
+
+
+def _launched(launcher: str, arguments: list[str]) -> list[str]:
+    if launcher in ("mise", "aws-vault", "doppler", "op", "infisical") and "--" in arguments:
+        arguments = arguments[arguments.index("--") + 1 :]
+    inner = options.after_options(arguments, _LAUNCHERS_OPTIONS)
+    inner = list(itertools.dropwhile(lambda word: re.match(r"\w+=", word), inner))
+    return inner[0].split() if len(inner) == 1 else inner
 
 
 def find_roots(arguments: list[str]) -> list[str]:
@@ -99,7 +127,7 @@ def _shell(arguments: list[str], given: str | None) -> Wrapping | None:
     ) or "--version" in own:
         return None
     if given is None or rest:
-        raise uncheckable("A shell that reads its commands from a pipe")
+        raise uncheckable("A shell that reads its commands from a pipe", "Save them to a file, and run that.")
     return Wrapping(script=_known([given]))
 
 
@@ -119,5 +147,7 @@ def _find_commands(arguments: list[str]) -> list[list[str]]:
 
 def _known(words: Sequence[str]) -> str:
     if hidden := next((word for word in words if isinstance(word, Unknown)), None):
-        raise uncheckable(f"A command that is only known when it runs (`{hidden[:80]}`)")
+        raise uncheckable(
+            f"A command that is only known when it runs (`{hidden[:80]}`)", "Write the command out."
+        )
     return " ".join(words)

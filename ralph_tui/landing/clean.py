@@ -79,6 +79,8 @@ class Clean(Request[Cleaned]):
                 worktrees.remove(repo, scratch.folder_in(folder.path, repo))
                 checkpoints.delete_all(Git.at_top(repo), folder.id)
             remove_folder(start.worktree_of(folder.id))
+            # In place, a later run may be using the same one. Each removes it when it ends.
+            remove_folder(folders.scratch_folder(start.worktree_of(folder.id)))
             if summary.pane and shutil.which("tmux"):
                 tmux.remove(folder.id)
             remove_folder(folder.path)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ralph_tui.brief import source
 from ralph_tui.brief.model import Brief
 from ralph_tui.guard import from_brief
-from ralph_tui.guard.policy import Policy
+from ralph_tui.guard.policy import Policy, RunFacts
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, ledger, store
@@ -114,7 +114,9 @@ class RunLog:
 
     @property
     def policy(self) -> Policy:
-        return from_brief.policy(self.brief, Path(self.state.origin.workdir), Path(self.state.origin.repo))
+        origin, saved = self.state.origin, self.state.checkpoints
+        run = RunFacts(str(self.folder.path), origin.time, (saved.base.head or "") if saved.taken else None)
+        return from_brief.policy(self.brief, Path(origin.workdir), Path(origin.repo), run)
 
     def write_policy(self) -> None:
         write_atomically(self.folder.policy, self.policy.dumps())

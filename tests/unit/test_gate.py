@@ -84,7 +84,7 @@ def test_everyday_commands_pass_a_list(ask, command):
     "command",
     [
         "touch x",
-        "git log",
+        "git checkout .",
         "./ls",
         "pytest-evil",
         "pytest && touch x",
@@ -236,7 +236,7 @@ def test_with_no_list_all_but_the_dangerous_passes(ask, command):
 @pytest.mark.parametrize(
     "command",
     [
-        "echo x > /tmp/x",
+        "echo x > /etc/x",
         "echo x > ../state/runs/me/policy.json",
         "cp src/a.py ../state/runs/me/brief.json",
         "sed -i s/3/99/ ../state/config.yaml",

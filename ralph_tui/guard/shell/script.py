@@ -4,11 +4,11 @@ import os
 import re
 from typing import NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard.shell import statements
+from ralph_tui.guard.shell.grammar import PARSER
 from ralph_tui.guard.shell.statements import REDIRECTS, Row, Statement
 from ralph_tui.guard.shell.words import Pattern, Unknown, WordReader, source, unknown
 
@@ -16,7 +16,6 @@ Folders = frozenset[str | None]
 """None stands for a folder that is only known when it runs."""
 
 _LONGEST = 1_000_000
-_PARSER = Parser(Language(tree_sitter_bash.language()))
 _BLOCKS = ("if_statement", "elif_clause", "else_clause", "compound_statement", "do_group")
 _LOOPS = ("for_statement", "while_statement")
 _TESTS = ("test_command", "unary_expression", "binary_expression", "parenthesized_expression")
@@ -41,7 +40,7 @@ def commands_in(script: str, folders: Folders, strict: bool) -> list[Command]:
     data = script.encode(errors="replace")
     if len(data) > _LONGEST or re.search(r"[\0\r\f\v]", script):
         raise uncheckable("A command over 1 MB, or with control characters,")
-    root = _PARSER.parse(data).root_node
+    root = PARSER.parse(data).root_node
     if root.has_error or data[: root.start_byte].strip():
         raise uncheckable("Shell syntax that does not parse")
     walker = _Walker(data, strict)
