@@ -67,6 +67,8 @@ class Adapter(ABC):
         """The ids of the messages that it has taken in during the iteration."""
         self.fatal_error: str | None = None
         """Why the runner should not wait for it any longer."""
+        self.is_waiting_for_limit = False
+        """It would sleep through a usage limit without a word, so the runner ends it and waits instead."""
         self.query = b""
         """A query of the adapter's own, which the runner writes to its input."""
         self.calls: list[Call] = []
@@ -122,6 +124,10 @@ def adapter_for(turn: Turn) -> Adapter:
 def said(text: str) -> Iterator[Event]:
     if (words := plain(clip(text, LONGEST_TEXT)).strip("\n")).strip():
         yield Said(words)
+
+
+def with_remedy(cause: str, remedy: str) -> str:
+    return f"{cause.rstrip('.')}. {remedy}; then resume the run."
 
 
 def increment(total: float, earlier: float | None) -> float:

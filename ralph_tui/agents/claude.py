@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from ralph_tui.agents import claude_command, hooks, tool_text, usage_limit
-from ralph_tui.agents.adapter import Reply, Turn, said
+from ralph_tui.agents.adapter import Reply, Turn, said, with_remedy
 from ralph_tui.agents.catalog import CLAUDE
 from ralph_tui.agents.claude_usage import Meter
 from ralph_tui.agents.fields import Fields, Json
@@ -14,10 +14,16 @@ from ralph_tui.journal import events as ev
 from ralph_tui.system.text import last_line, one_line, plain
 
 _REMEDIES = {
-    "authentication_failed": f"{CLAUDE.how_to_log_in}; then resume the run.",
-    "billing_error": "Add credit; then resume the run.",
-    "model_not_found": "Set model in the brief to one that you can use; then resume the run.",
+    "billing_error": "Add credit",
+    "model_not_found": "Set model in the brief to one that you can use",
 }
+# The variables that choose a cloud provider, whose credentials are not a login or a key of Anthropic's.
+_CLOUD_LOGINS = {
+    "CLAUDE_CODE_USE_BEDROCK": "Renew your AWS credentials (`aws sso login`, or AWS_BEARER_TOKEN_BEDROCK)",
+    "CLAUDE_CODE_USE_VERTEX": "Renew your Google Cloud credentials (`gcloud auth application-default login`)",
+    "CLAUDE_CODE_USE_FOUNDRY": "Renew your Azure credentials (`az login`, or ANTHROPIC_FOUNDRY_API_KEY)",
+}
+_LOGIN_FAULTS = ("authentication_failed", "cloud_credential_error")
 _NO_GATE = (
     "Claude Code did not load the gate that checks its tool calls{cause}. "
     "Take --bare or --safe-mode out of agent_command, or allow hooks in its managed settings. "
@@ -42,12 +48,19 @@ class Claude(Streaming):
         self._api_error = ""
         self._resets_at: float | None = None
         self._result: Json | None = None
+        self._how_to_log_in = CLAUDE.how_to_log_in
 
     def command(self) -> list[str]:
         return claude_command.arguments(self.turn)
 
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
         return claude_command.environment(self.turn, inherited)
+
+    def prepare(self, inherited: dict[str, str]) -> None:
+        variables = inherited | claude_command.variables_in_settings(inherited)
+        for name, how in _CLOUD_LOGINS.items():
+            if variables.get(name, "").lower() in ("1", "true", "yes", "on"):
+                self._how_to_log_in = how
 
     def opening(self) -> bytes:
         return _user_message(self.turn.prompt)
@@ -61,7 +74,8 @@ class Claude(Streaming):
         text = plain(str(result.get("result") or ""))
         if self.fatal_error:
             return Reply("", self.fatal_error, fatal=True)
-        reported = self._resets_at if result.get("is_error") else None
+        # A limit that was reported earlier explains no other failure, such as a timeout of ours.
+        reported = self._resets_at if result.get("is_error") and self._api_error == "rate_limit" else None
         if resets_at := reported or usage_limit.reset_in(text, time.time()):
             return Reply("", one_line(text), limited_until=resets_at)
         if result and not result.get("is_error"):
@@ -73,8 +87,8 @@ class Claude(Streaming):
             return Reply("", f"exit {exit_code} with no result: {cause}", fatal=exit_code in (126, 127))
         cause = one_line(text or str(result.get("errors") or result.get("subtype")), 400)
         fault = "model_not_found" if result.get("api_error_status") == 404 else self._api_error
-        if remedy := _REMEDIES.get(fault):
-            return Reply("", f"{cause.rstrip('.')}. {remedy}", fatal=True)
+        if remedy := self._how_to_log_in if fault in _LOGIN_FAULTS else _REMEDIES.get(fault):
+            return Reply("", with_remedy(cause, remedy), fatal=True)
         return Reply("", cause, transient=self._api_error in _TRANSIENT_FAULTS)
 
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
@@ -91,8 +105,8 @@ class Claude(Streaming):
                 answer = event.part("response").part("response", required=False)
                 if self._meter.read_estimate(answer.text("text", "")):
                     yield self._meter.spent
-            case "rate_limit_event" if (limit := event.part("rate_limit_info")).text("status") == "rejected":
-                self._resets_at = limit.number("resetsAt") or None
+            case "rate_limit_event":
+                self._resets_at = _end_of_limit(event.part("rate_limit_info"))
             case "result":
                 yield from self._read_result(event)
 
@@ -110,8 +124,11 @@ class Claude(Streaming):
                 error, attempt = event.text("error"), event.number("attempt")
                 cause = one_line(f"{error}, HTTP {event.raw.get('error_status')}")
                 yield ev.Noted(f"The model's API failed ({cause}); retry {attempt}.")
-                if error == "authentication_failed" and attempt > _REFUSALS_TOLERATED:
-                    self.fatal_error = f"The API key or login was refused ({cause}). {_REMEDIES[error]}"
+                if error in _LOGIN_FAULTS and attempt > _REFUSALS_TOLERATED:
+                    refused = f"The API key or login was refused ({cause})"
+                    self.fatal_error = with_remedy(refused, self._how_to_log_in)
+            case "permission_denied":
+                yield from self._refused_by_cli(event.text("tool_use_id"), _how_to_allow(event))
 
     def _read_init(self, event: Fields) -> Iterator[ev.Event]:
         # Hooks that run at the start report before this event, and it comes before the first request.
@@ -159,6 +176,23 @@ class Claude(Streaming):
         self.context_used = self._meter.context_used(result, self._last_message)
         self._meter.read_result(result)
         yield self._meter.spent
+
+
+def _end_of_limit(limit: Fields) -> float | None:
+    """None if work can go on, as it can past a subscription's limit on paid extra usage."""
+    has_extra_usage = limit.raw.get("isUsingOverage") or limit.text("overageStatus", "").startswith("allowed")
+    if limit.text("status") != "rejected" or has_extra_usage:
+        return None
+    return min(filter(None, (limit.total("resetsAt"), limit.total("overageResetsAt"))), default=None)
+
+
+def _how_to_allow(denial: Fields) -> str:
+    tool = one_line(denial.text("tool_name"), 100)
+    if "has been denied." in denial.text("message", "") or denial.text("decision_reason_type", "") == "rule":
+        return "Take its deny rule out of your Claude settings"
+    if tool in CLAUDE.file_tools or tool in CLAUDE.shell_tools:
+        return "Claude Code asks a person before it changes such a file. Make that change yourself"
+    return f"Add {tool} to permissions.allow in ~/.claude/settings.json"
 
 
 def _user_message(text: str) -> bytes:

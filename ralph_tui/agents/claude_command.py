@@ -2,9 +2,13 @@
 
 import json
 import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from ralph_tui.agents import hooks
 from ralph_tui.agents.adapter import Turn
+from ralph_tui.agents.catalog import CLAUDE
 
 # Nothing is allowed here and nobody is asked, so a call runs when the gate says so.
 _OPTIONS = (
@@ -35,6 +39,18 @@ def environment(turn: Turn, inherited: dict[str, str]) -> dict[str, str]:
     if turn.has_command_list and (bash := shutil.which("bash")):
         kept["CLAUDE_CODE_SHELL"] = bash
     return kept
+
+
+def settings_folder(variables: Mapping[str, str]) -> Path:
+    return Path(variables.get("CLAUDE_CONFIG_DIR") or Path.home() / CLAUDE.settings_folder)
+
+
+def variables_in_settings(inherited: dict[str, str]) -> dict[str, str]:
+    """What the user's own settings add to Claude Code's environment."""
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        settings = json.loads((settings_folder(inherited) / "settings.json").read_bytes())
+        return {name: str(value) for name, value in settings["env"].items()}
+    return {}
 
 
 def _settings(policy_file: str) -> str:

@@ -28,6 +28,7 @@ _OPTIONS = (
 _SETTINGS = ("config.toml", "hooks.json", "AGENTS.md", "rules", "plugins")
 _BROKEN_SANDBOX = "Codex's own sandbox fails every command. Move CODEX_HOME out of the temporary folder."
 _BLOCKED = re.compile(r"blocked by PreToolUse hook: (.*?)(?:\.? (?:Command|Tool): (.*))?$")
+_FORBIDDEN_BY_RULE = re.compile(r"Rejected\(\W{0,3}`(.{1,2000})` rejected: ")
 
 
 class Codex(OneShot):
@@ -55,6 +56,9 @@ class Codex(OneShot):
         for found in filter(None, map(_BLOCKED.search, lines.split("\n"))):
             if refused := hooks.refusal_in(found[1].rstrip(".") + "."):
                 yield ev.Refused(one_line(found[2] or "a call"), one_line(refused.reason, 400), refused.entry)
+        for command in _FORBIDDEN_BY_RULE.findall(lines):
+            label = self._label("Bash", {"command": _unwrapped(command.replace("\\'", "'"))})
+            yield self._own_refusal(label, "Change the rule in ~/.codex/rules")
 
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
         match kind := event.text("type"):

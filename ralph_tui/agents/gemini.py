@@ -86,6 +86,10 @@ class Gemini(OneShot):
                 yield from said(self._answer)
                 self._answer, given = "", event.part("parameters").raw
                 yield from self._called(event.text("tool_id"), event.text("tool_name"), given)
+            case "tool_result" if _error_in(event).startswith("Tool execution denied by policy"):
+                yield from self._refused_by_cli(
+                    event.text("tool_id"), "Change the rule in ~/.gemini/policies"
+                )
             case "tool_result":
                 text = str(event.raw.get("output") or _error_in(event))
                 # It reports a command that failed as a success.

@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ralph_tui.agents import hooks, usage_limit
-from ralph_tui.agents.adapter import Reply, Turn
+from ralph_tui.agents.adapter import Reply, Turn, with_remedy
 from ralph_tui.agents.streaming import Streaming
 from ralph_tui.journal import events as ev
 from ralph_tui.system.text import last_line, one_line, plain
 
 _BAD_KEY = re.compile(
     r"(?i)\b40[13]\b|unauthori[sz]ed|api.?key|not logged in|set an auth method|missing environment variable"
+    r"|token could not be refreshed|token refresh failed|sign in again|invalid_grant"
 )
 _NO_CREDIT = re.compile(
     r"(?i)\b402\b|insufficient.(quota|balance|credit)|credit balance|quota exceeded\. check"
+    r"|out of credits|credit limit"
 )
+_SPEND_CAP = re.compile(r"(?i)spend(?:ing)? cap")
+_NO_PLAN = re.compile(r"(?i)plan, upgrade to")
 _NO_MODEL = re.compile(r"\b404\b|model\b.{0,80}\b(?:not found|does not exist|not supported)", re.IGNORECASE)
 _TRANSIENT = re.compile(
     r"\b(?:429|5\d\d)\b|rate.?limit|overloaded|high demand|resource.{0,12}exhausted|capacity|unavailable"
@@ -62,18 +66,22 @@ class OneShot(Streaming):
         if resets_at := usage_limit.reset_after_error(cause, time.time()):
             return Reply("", cause, limited_until=resets_at)
         if remedy := self._remedy(cause):
-            return Reply("", f"{cause.rstrip('.')}. {remedy}; then resume the run.", fatal=True)
+            return Reply("", with_remedy(cause, remedy), fatal=True)
         is_transient = bool(self._failure and _TRANSIENT.search(cause))
         return Reply("", cause, fatal=exit_code in (126, 127), transient=is_transient)
 
     def _remedy(self, cause: str) -> str | None:
         remedies = {
             _NO_CREDIT: "Add credit",
+            _SPEND_CAP: "Have the cap raised",
+            _NO_PLAN: "Use a paid plan or an API key",
             _BAD_KEY: self.turn.agent.how_to_log_in,
             _NO_MODEL: "Set model in the brief to one that you can use",
         }
         # A rate limit may well speak of the key that it applies to.
-        signs = [_NO_CREDIT] if re.search(r"\b429\b|rate.?limit", cause, re.IGNORECASE) else remedies
+        signs = (
+            [_NO_CREDIT, _SPEND_CAP] if re.search(r"\b429\b|rate.?limit", cause, re.IGNORECASE) else remedies
+        )
         return next((remedies[sign] for sign in signs if sign.search(cause)), None)
 
     def _require_gate(self) -> None:

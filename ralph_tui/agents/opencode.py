@@ -11,6 +11,7 @@ from ralph_tui.agents.fields import Fields
 from ralph_tui.agents.one_shot import OneShot
 from ralph_tui.journal import events as ev
 from ralph_tui.system.errors import InputError
+from ralph_tui.system.text import one_line
 
 _PLUGIN = Path(__file__).with_name("opencode_gate.js")
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
@@ -18,6 +19,9 @@ _FOLDERS = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "
 _ITS_OWN = re.compile(r"\.gitignore|node_modules|package.*\.json|bun\.lock")
 # A longer pause that the server asks for is a usage limit.
 _LONGEST_TRANSIENT_PAUSE = 60
+# OpenCode's own stream says nothing of a retry, so the plugin does.
+_RETRY = re.compile(r"(?m)^ralph-cockpit: retry in (\d{1,9})s: (.*)\n?")
+_DENIED_BY_RULE = "The user has specified a rule which prevents you"
 
 
 class OpenCode(OneShot):
@@ -50,6 +54,14 @@ class OpenCode(OneShot):
             super().sandbox_paths() | {data: True, state: True, config: True} | dict.fromkeys(settings, False)
         )
 
+    def read_stderr(self, lines: str) -> Iterator[ev.Event]:
+        for pause, words in _RETRY.findall(lines):
+            if int(pause) > _LONGEST_TRANSIENT_PAUSE:
+                self._failure, self.is_waiting_for_limit = _usage_limit(words, pause), True
+            else:
+                yield ev.Noted(f"The model's API failed ({one_line(words)}); it tries again in {pause}s.")
+        yield from said(_RETRY.sub("", lines))
+
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
         kind, part = event.text("type"), event.part("part", required=False)
         if kind == "error":
@@ -81,7 +93,10 @@ class OpenCode(OneShot):
         failed = state.text("status") == "error" or bool(exit_code)
         seconds = (state.part("time").number("end") - state.part("time").number("start")) / 1000
         text = str(state.raw.get("error") or state.raw.get("output") or "")
-        yield from self._returned(call_id, text, failed, seconds)
+        if state.text("status") == "error" and text.startswith(_DENIED_BY_RULE):
+            yield from self._refused_by_cli(call_id, "Change `permission` in your opencode.json")
+        else:
+            yield from self._returned(call_id, text, failed, seconds)
 
 
 def _described(error: Fields) -> str:
@@ -89,5 +104,10 @@ def _described(error: Fields) -> str:
     words = data.text("message", "") or error.text("name", "")
     pause = str(data.part("responseHeaders", required=False).raw.get("retry-after", ""))
     if pause.isdecimal() and float(pause) > _LONGEST_TRANSIENT_PAUSE:
-        return f"Usage limit: {words}. Try again in {pause}s."
+        return _usage_limit(words, pause)
     return f"{words} (HTTP {status})" if (status := data.raw.get("statusCode")) else words
+
+
+def _usage_limit(words: str, pause: str) -> str:
+    """The pause comes first, since the words may name another time, or be cut."""
+    return f"Usage limit; try again in {pause}s: {words}"

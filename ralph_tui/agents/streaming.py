@@ -52,7 +52,7 @@ class Streaming(Adapter):
         if call is None or (self.is_flooding and not failed):
             return
         tool, given, began = call
-        label = one_line(f"{tool} {tool_text.describe_call(given, self._workdir)}")
+        label = self._label(tool, given)
         if failed and (refused := hooks.refusal_in(text)):
             yield ev.Refused(label, one_line(refused.reason, 400), refused.entry)
             return
@@ -60,3 +60,16 @@ class Streaming(Adapter):
         if note := tool_text.describe_result(given, text, failed):
             output = tool_text.abridged(text) if "\n" in text.strip() else ""
             yield ev.ToolReturned(note, failed, round(seconds or time.monotonic() - began, 2), output)
+
+    def _refused_by_cli(self, call_id: str, how_to_allow: str) -> Iterator[ev.Event]:
+        """The CLI's own rules have refused a call that the gate let through."""
+        if call := self._open_calls.pop(call_id, None):
+            yield self._own_refusal(self._label(*call[:2]), how_to_allow)
+
+    def _own_refusal(self, label: str, how_to_allow: str) -> ev.Refused:
+        return ev.Refused(
+            label, f"{self.turn.agent.title} itself refused {label}.", how_to_allow=how_to_allow
+        )
+
+    def _label(self, tool: str, given: Json) -> str:
+        return one_line(f"{tool} {tool_text.describe_call(given, self._workdir)}")

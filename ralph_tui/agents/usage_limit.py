@@ -10,7 +10,8 @@ from ralph_tui.system import clock
 
 # The whole message must be the notice: an agent that only talks about limits is working.
 _NOTICE = re.compile(
-    r"(?:error: )?(?:you['’]ve (?:hit|reached) your [\w -]{0,30}limit|you['’]re out of (?:extra )?usage"
+    r"(?:error: )?(?:you['’]ve (?:hit|reached) your [\w'’. -]{0,50}(?:limit|budget)"
+    r"|(?:you['’]re|your \w+ is) out of (?:extra )?usage(?: credits)?"
     r"|(?:claude(?: ai)? usage|usage|\d+-hour|weekly|session) limit reached)(?:\s*[|.·∙•—-][^\n]{0,200})?",
     re.IGNORECASE,
 )

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from ralph_tui.brief import sections
+from ralph_tui.brief import other_tools, sections
 from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.model import KEYS, Brief, keys_with
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.system.text import listing, span
+from ralph_tui.system.text import listing, one_line, span
 
 _FEWEST_WORDS, _MOST_WORDS, _MOST_ITEMS = 3, 600, 15
 _LIMITS = keys_with(Trait.LIMIT)
@@ -74,7 +74,13 @@ Files = tuple[str, ...] | None
 def advise(source: BriefSource, files: Files) -> list[Advice]:
     brief = source.resolve()
     found = [
-        [*_of_goal(part), *_of_acceptance(part), *_of_conduct(part), *_of_paths(part, files)]
+        [
+            *_of_goal(part),
+            *_of_acceptance(part),
+            *_of_endings(part),
+            *_of_conduct(part),
+            *_of_paths(part, files),
+        ]
         for part in brief.parts
     ]
     by_phase = (
@@ -85,8 +91,14 @@ def advise(source: BriefSource, files: Files) -> list[Advice]:
         for each in own
     )
     given = set(source.given())
-    whole = [*_of_stray_keys(source, brief), *_of_agent(brief, given), *by_phase, *_of_limits(brief, given)]
-    return list(dict.fromkeys(whole))
+    of_keys = [*_of_other_keys(source), *_of_stray_keys(source, brief), *_of_agent(brief, given)]
+    return list(dict.fromkeys([*of_keys, *by_phase, *_of_limits(brief, given)]))
+
+
+def unheeded(source: BriefSource) -> list[str]:
+    """What the brief says that a run will not act on. `start` warns of it."""
+    endings = (advice for part in source.resolve().parts for advice in _of_endings(part))
+    return list(dict.fromkeys(advice.message for advice in (*_of_other_keys(source), *endings)))
 
 
 def _of_agent(brief: Brief, given: set[str]) -> Iterator[Advice]:
@@ -136,11 +148,31 @@ def _of_acceptance(brief: Brief) -> Iterator[Advice]:
     if named and not brief.tasks:
         cause = f"The text names {named[0]}, but the loop will not track its tasks."
         yield Advice("unnamed-task-file", "tasks", f"{cause} Add tasks: {named[0]}.")
-    tagged = re.findall(r"<promise>([^<]{1,200})</promise>", brief.task)
-    promises = {" ".join(words.split()) for words in tagged}
-    if others := sorted(promises - {brief.completion_promise}):
-        cause = f"The text promises {listing(others)}, but only {brief.completion_promise} ends the run."
+
+
+def _of_endings(brief: Brief) -> Iterator[Advice]:
+    if others := [
+        promise for promise in other_tools.promises_in(brief.task) if promise not in brief.promises
+    ]:
+        cause = (
+            f"The text promises {listing(others)}, but only {listing(sorted(brief.promises))} ends the run."
+        )
         yield Advice("other-promise", "check", f"{cause} Set completion_promise to the final one.")
+    if stop := other_tools.other_stop(brief.task):
+        cause = f"The text says “{one_line(stop)}”, which does not end this loop."
+        ours = f"<promise>{brief.completion_promise}</promise>"
+        yield Advice(
+            "other-stop", "check", f"{cause} The agent is told to claim with {ours}; ask for that too."
+        )
+
+
+def _of_other_keys(source: BriefSource) -> Iterator[Advice]:
+    if passed_over := source.passed_over():
+        names = listing(
+            ["the title in task" if name == "task" else one_line(name) for name in passed_over], 12
+        )
+        hint = " To have the tests run after each iteration, set check." * ("test_command" in passed_over)
+        yield Advice("passed-over", "Goal", f"Passed over in {source.filename}: {names}.{hint}")
 
 
 def _of_conduct(brief: Brief) -> Iterator[Advice]:

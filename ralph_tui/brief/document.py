@@ -104,8 +104,10 @@ def children(
         raise InputError(f"{where}: expected lines of key: value, with a plain colon and a space.")
     found: dict[str, tuple[yaml.Node, str]] = {}
     for key_node, value_node in node.value:
-        key, where = str(key_node.value), _where(key_node, filename)
-        key = key if keep_spelling else normal(key)
+        where = _where(key_node, filename)
+        if not isinstance(key_node, yaml.ScalarNode):
+            raise InputError(f"{where}: a key must be a word, not a list or a map. Is a quote missing?")
+        key = key_node.value if keep_spelling else normal(key_node.value)
         if key in found:
             raise InputError(f"{where}: {key} is given twice. Keep one; a list takes several values.")
         found[key] = value_node, where

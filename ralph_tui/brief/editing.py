@@ -47,7 +47,7 @@ def with_key(source: BriefSource, key: str, value: Raw | None) -> BriefSource:
 
 def _in_mapping(text: str, filename: str, key: str, value: Raw | None) -> str:
     root = document.compose(text, filename)
-    pairs = root.value if isinstance(root, yaml.MappingNode) else []
+    pairs = root.value if isinstance(root, yaml.MappingNode) and document.children(root, filename) else []
     if isinstance(root, yaml.MappingNode) and root.flow_style:
         raise InputError(f"{filename}: the keys are in braces. Put each on a line of its own.")
     indent = " " * pairs[0][0].start_mark.column if pairs else ""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ralph_tui.agents.catalog import AGENTS
-from ralph_tui.brief import schedule, sections
+from ralph_tui.brief import other_tools, schedule, sections
 from ralph_tui.brief import values as read
 from ralph_tui.brief.document import Entry
 from ralph_tui.brief.keys import Key, Trait, key, read_all, require_known
@@ -123,6 +123,13 @@ class Brief:
     @property
     def has_final_check(self) -> bool:
         return bool(self.final_check or any(phase.get("final_check") for phase in self.phases))
+
+    @property
+    def promises(self) -> set[str]:
+        """What counts as a claim. A brief that chooses its own promise has no other."""
+        is_chosen = self.completion_promise != KEYS["completion_promise"].default
+        in_the_text = None if is_chosen else other_tools.sole_promise(self.task)
+        return {self.completion_promise, in_the_text or self.completion_promise}
 
     @property
     def program(self) -> Texts:

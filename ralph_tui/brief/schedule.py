@@ -1,7 +1,7 @@
 """When the ticks of a scheduled run are due."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ralph_tui.brief import values
 from ralph_tui.brief.values import Raw
@@ -15,6 +15,7 @@ _NICKNAMES = {
     "monthly": "0 0 1 * *",
 }
 _CRON = re.compile(r"[\d*][\d*,/-]*(?:\s+[\d*][\d*,/-]*)(?:\s+\S+)*")
+_LARGEST_CLOCK_CHANGE = timedelta(hours=2)
 
 Every = float | str
 """Seconds, or a cron line."""
@@ -48,11 +49,16 @@ def next_tick(every: Every, last: Tick | None, started: float) -> float:
 def _next_on_cron(line: str, after: float) -> float:
     from cronsim import CronSim, CronSimError  # Few briefs have a cron line.
 
+    # When the clocks go back, an hour of local times comes twice. As in cron, a line with a fixed time of day
+    # is due only in the first, and any other line in both.
+    is_due_twice = any(field.startswith("*") for field in line.split()[:2])
+    due = []
     try:
-        moments = (moment.timestamp() for moment in CronSim(line, datetime.fromtimestamp(after)))
-        # When the clocks go back, a later local time can be an earlier moment.
-        return next(moment for moment in moments if moment > after)
+        for local in CronSim(line, datetime.fromtimestamp(after) - _LARGEST_CLOCK_CHANGE):
+            first, second = local.timestamp(), local.replace(fold=1).timestamp()
+            due += [first, second] if is_due_twice and second > first else [first]
+            if first > after:
+                return min(moment for moment in due if moment > after)
     except CronSimError as error:
         raise ValueError(f"not a cron line ({str(error).lower()})") from None
-    except StopIteration:
-        raise ValueError("that cron line is never due") from None
+    raise ValueError("that cron line is never due")

@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ralph_tui.brief import consistency, document, keys
+from ralph_tui.brief import consistency, document, keys, other_tools
 from ralph_tui.brief.document import Entry
-from ralph_tui.brief.model import Brief, read_key
+from ralph_tui.brief.model import KEYS, Brief, read_key
 from ralph_tui.brief.values import Raw
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
@@ -88,14 +88,23 @@ class BriefSource(Struct, frozen=True):
         ]
 
     def written(self) -> dict[str, Entry]:
+        return self._read()[0]
+
+    def passed_over(self) -> list[str]:
+        """The keys that describe the file, or are meant for another tool."""
+        return self._read()[1]
+
+    def _read(self) -> tuple[dict[str, Entry], list[str]]:
         if self.is_yaml:
-            return document.entries(document.compose(self.text, self.filename), self.filename)
-        written, body = document.split_front_matter(self.text, self.filename)
-        if not body.strip():
-            return written
-        if "task" in written:
-            raise InputError(f"{written['task'].where}: the task is given here and in the body. Keep one.")
-        return written | {"task": Entry(body, self.filename)}
+            found, body = document.entries(document.compose(self.text, self.filename), self.filename), ""
+        else:
+            found, body = document.split_front_matter(self.text, self.filename)
+        title = found.get("task") if body.strip() else None
+        if title and not (isinstance(title.raw, str) and "\n" not in title.raw.strip()):
+            raise InputError(f"{title.where}: the task is given here and in the body. Keep one.")
+        passed_over = other_tools.keys_to_pass_over(found, KEYS, has_title=title is not None)
+        written = {key: entry for key, entry in found.items() if key not in passed_over}
+        return written | ({"task": Entry(body, self.filename)} if body.strip() else {}), passed_over
 
 
 def load(path: Path) -> BriefSource:

@@ -1,11 +1,14 @@
 """Commands that start runs."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from ralph_tui.agents.catalog import AGENTS
+from ralph_tui.authoring import advice
 from ralph_tui.brief import source
 from ralph_tui.cli.common import (
     exit_code_for,
@@ -19,10 +22,12 @@ from ralph_tui.cli.common import (
 )
 from ralph_tui.cli.opening import open_cockpit, require_terminal
 from ralph_tui.cli.status import show_run
+from ralph_tui.config import settings
 from ralph_tui.demo import launch
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.start import Go, Start, start
 from ralph_tui.fleet.watch import Watch
+from ralph_tui.observe import leftover
 from ralph_tui.observe.replay import replay
 from ralph_tui.remote import machines
 from ralph_tui.runner.notifications import report_death
@@ -68,12 +73,15 @@ def start_run(
         overrides["mode"] = "dry-run"
     if host and foreground:
         raise InputError("--foreground runs here. Start it without, and `wait` for it.")
+    given = given.with_overrides(overrides)
     if host:
         machine, folder = machines.link_to(host), str(Path.cwd() if repo == Path() else repo)
-        tell(machine.address(machine.do(Start(given.with_overrides(overrides), folder))))
+        tell(machine.address(machine.do(Start(given, folder))))
+        _warn_of_unheeded(given)
         return 0
-    started = start(given.with_overrides(overrides), repo, foreground)
+    started = start(given, repo, foreground)
     tell(started.folder.id)
+    _warn_of_unheeded(replace(given, defaults=settings.load().defaults))
     if started.repo != repo.resolve():
         tell(f"The agent and the check work from the top of the repository, {started.repo}.", err=True)
     if started.keeper is None:
@@ -83,6 +91,12 @@ def start_run(
     if started.keeper.keep() != 0:
         report_death(started.folder)
     return exit_code_for(recovery.recover(started.folder).outcome)
+
+
+def _warn_of_unheeded(given: source.BriefSource) -> None:
+    with suppress(InputError):  # It may be valid only with another machine's defaults.
+        for warning in advice.unheeded(given):
+            tell(warning, err=True)
 
 
 @click.command()
@@ -100,6 +114,8 @@ def watch(
     machine = machine_named(host)
     settings = source.assignments(pairs) | ({"check": list(check)} if check else {})
     tell(machine.address(machine.do(Watch(str(folder), settings, pid))))
+    if not host and leftover.is_in(folder.expanduser().resolve()):
+        tell(leftover.NOTE, err=True)
     if not host and not (folder.expanduser() / ".git").exists():
         tell("The whole repository is watched, and the check runs at its top.", err=True)
 

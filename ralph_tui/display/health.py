@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ralph_tui.display.narration import Tone
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import clock_time, span
+from ralph_tui.system.text import span, time_or_date
 
 UNKNOWN = "–"
 
@@ -60,7 +60,7 @@ def _last_known(run: Summary) -> Health:
 def _of_quiet_run(run: Summary) -> Health:
     if run.state == "waiting":
         is_long = run.waiting_until and run.waiting_until > time.time() + 60
-        word = f"till {clock_time(run.waiting_until or 0)}" if is_long else "waiting"
+        word = f"till {time_or_date(run.waiting_until or 0)}" if is_long else "waiting"
         return Health("◌", "stale", "quiet", 3) if run.watched else Health("◷", word, "quiet", 3)
     if run.state == "paused":
         return Health("‖", "held", "quiet", 3)

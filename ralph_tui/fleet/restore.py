@@ -1,25 +1,29 @@
 """Kill and restore, and its undo."""
 
 import os
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.fleet import control, diffs, recovery, start
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.parts.files import iteration_ends
 from ralph_tui.journal.records import FINISHED
 from ralph_tui.journal.state import RunState
-from ralph_tui.run import enforcement, takeover
+from ralph_tui.run import enforcement, takeover, watched_loop
 from ralph_tui.run.held import Run
 from ralph_tui.run.rollback import Target, put_back
 from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import fingerprint
 from ralph_tui.system.text import count, listing
 from ralph_tui.workspace import changes
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.restore import commits_after, unknown_paths
 
 _SHORTEST_ID = 4
+_STILL_FOR = 60
 _FILES_PREVIEWED = 8
 _EFFECTS = {(True, True): "changes", (True, False): "goes", (False, True): "comes back"}
 _STAYS_PUSHED = " What was pushed stays pushed; if you resume, the restored files go on top as a new commit."
@@ -53,11 +57,11 @@ class Restore(RunRequest[Effect]):
         # Worked out first, so that a typing mistake does not cost the user a live run.
         target, workdir = self._target(state), Path(state.origin.workdir)
         with start.sole_use_of(workdir, but=self.folder.id), self.folder.locked():
+            _require_no_other_writer(self.folder, state)
             control.kill(self.folder)
             with takeover.taking_over(self.folder) as run:
                 run.files.get_ready()
                 run.files.clear_git_locks()
-                run.files.require_no_writer()
                 effect = _effect(state, target)._replace(files=put_back(run, target))
                 enforcement.clear_fixed_breaches(run, run.files.measure(), even_if_new=True)
                 _revise_outcome(run, target)
@@ -132,6 +136,24 @@ def locate(state: RunState, where: str) -> Target:
         f"{run_id} has no checkpoint {where!r}. "
         f"Give an iteration from 0 to {max(map(int, ends), default=0)}, a checkpoint id, start, best or undo."
     )
+
+
+def _require_no_other_writer(folder: RunFolder, state: RunState) -> None:
+    """A watched loop that the restore cannot end may well be at work."""
+    if (loop := state.origin.watched) is None:
+        return
+    if loop.process:
+        is_at_work = bool(watched_loop.processes_of(loop)) and not watched_loop.registered(folder)
+    else:
+        now = diffs.of_run(folder, state)
+        unsaved = changes.names(now.git, state.checkpoints.taken[-1].id, now.new)
+        times = [(fingerprint(now.git.folder / path) or (0, 0, 0))[2] / 1e9 for path in unsaved]
+        # While it is watched, the files may be those of an iteration that died long ago.
+        is_at_work = any(not folder.has_runner or time.time() - moment < _STILL_FOR for moment in times)
+    if is_at_work:
+        again = "" if folder.has_runner else f" Watch it again with `resume {folder.id}`."
+        cause = f"The loop in {loop.folder} seems to be still at work, so nothing was changed."
+        raise CockpitError(f"{cause}{again} Restore once it has ended.")
 
 
 def _effect(state: RunState, target: Target) -> Effect:

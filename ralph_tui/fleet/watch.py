@@ -15,7 +15,7 @@ from ralph_tui.config import settings
 from ralph_tui.fleet import start
 from ralph_tui.fleet.requests import Request
 from ralph_tui.journal.records import Watched
-from ralph_tui.observe import loop_files, plugin_state
+from ralph_tui.observe import leftover, loop_files, plugin_state
 from ralph_tui.observe.plugin_state import PluginState
 from ralph_tui.run import watched_loop
 from ralph_tui.system import process_table, processes
@@ -39,7 +39,7 @@ class Watch(Request[str]):
 
     def perform(self) -> str:
         repo, folder = worktrees.top_of(where := Path(self.folder).expanduser()), where.resolve()
-        is_plugin = (folder / watched_loop.PLUGIN_FILE).exists()
+        is_plugin = (folder / watched_loop.PLUGIN_FILE).exists() and not leftover.is_in(folder)
         loop = Watched(folder=str(folder), plugin=is_plugin, process=_process(self.pid))
         _require_meaning(self.settings, replace(loop, plugin=False))
         return start.create(_source(repo, loop).with_overrides(self.settings), repo, watched=loop).folder.id

@@ -179,6 +179,8 @@ class Refused(Event):
     reason: str
     entry: str | None = None
     """What allowed_commands lacks."""
+    how_to_allow: str | None = None
+    """Set if the agent's CLI refused the call, and not the gate."""
 
     @property
     def subject(self) -> str:
@@ -198,6 +200,8 @@ class Postponed(Event):
     reason: str
     repeats: bool = False
     """The current iteration did not count, and will be begun again."""
+    limited: bool = False
+    """The cause is a usage limit."""
 
 
 class Noted(Event):

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId, TreeId, Watched
+from ralph_tui.observe import leftover
 from ralph_tui.observe.observer import Observer
 from ralph_tui.run import watched_loop
 from ralph_tui.run.ending import Ending
@@ -21,6 +23,8 @@ class CommitObserver(Observer):
     def __init__(self, controls: Controls, loop: Watched) -> None:
         super().__init__(controls, loop)
         self._judged_at = time.monotonic()
+        if leftover.is_in(Path(loop.folder)):
+            self._log.note(leftover.NOTE)
 
     def _poll(self) -> Ending | None:
         run = self._run

@@ -21,6 +21,8 @@ from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import span
 
+_IF_LEFT_OVER = "Stop the run to remove that file. If another loop works here, then watch it anew."
+
 
 class PluginObserver(Observer):
     """The plugin's state file counts the iterations."""
@@ -39,7 +41,7 @@ class PluginObserver(Observer):
         known = self._known
         # A resumed observer has recorded the past already.
         since = time.time() if self._state.progress.points or not known else known.started_at or 0
-        return Transcripts(Path(self._loop.folder), since, known and known.session, b"ralph-loop")
+        return Transcripts.of_plugin(Path(self._loop.folder), since, known and known.session)
 
     def _read(self) -> PluginState | None:
         with suppress(ValueError):
@@ -94,10 +96,10 @@ class PluginObserver(Observer):
         if now is None:
             return "its state file cannot be read."
         if self._has_died or self._transcripts.has_exited:
-            return "its session has ended, and left the state file behind. Stop the run to remove that."
+            return f"its session has ended, and left the state file behind. {_IF_LEFT_OVER}"
         written = max((fingerprint(self._file) or (0, 0, 0))[2] / 1e9, self._transcripts.last_written)
         if (timeout := self._run.brief.idle_timeout) and time.time() - written > timeout:
-            return f"neither its state file nor its transcript has changed for over {span(timeout)}."
+            return f"its state file and transcripts have not changed for {span(timeout)}. {_IF_LEFT_OVER}"
         return None
 
     def _follow_edits(self, known: PluginState, now: PluginState) -> None:

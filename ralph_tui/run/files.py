@@ -104,9 +104,6 @@ class Files:
     def clear_git_locks(self) -> None:
         """Remove the locks of a killed git. In the user's own checkout a lock may be the user's."""
 
-    def require_no_writer(self) -> None:
-        """Refuse a restore while something that is not the run's may still write here."""
-
     def release(self, ending: Ending) -> Ending:
         """The run ends. Returns the ending, with whatever else the user should know."""
         return ending

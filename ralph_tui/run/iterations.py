@@ -73,7 +73,8 @@ def record_iteration(
     reply = turn.reply
     point = replace(
         point_of(run, files, run.files.checkpoint("iteration", files, head).id),
-        claimed=not reply.error and answers.claims(reply.answer, run.brief.completion_promise),
+        claimed=not reply.error
+        and any(answers.claims(reply.answer, promise) for promise in run.brief.promises),
         blocked=answers.blocked(reply.answer),
         error=reply.error,
         **{name: value for name, value in turn._asdict().items() if name != "reply"},

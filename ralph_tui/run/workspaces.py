@@ -11,7 +11,6 @@ from ralph_tui.run import watched_loop
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.files import Files
 from ralph_tui.run.log import RunLog
-from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import commits, restore, worktrees
 from ralph_tui.workspace.git import GitError
@@ -76,16 +75,6 @@ class WatchedFiles(Files):
     def __init__(self, log: RunLog, loop: Watched) -> None:
         super().__init__(log)
         self._loop = loop
-
-    def require_no_writer(self) -> None:
-        """A loop that is no longer watched may well be at work."""
-        loop = self._loop
-        is_alive = watched_loop.processes_of(loop)
-        if is_alive or (not loop.process and self.differ_from(self._state.checkpoints.taken[-1])):
-            raise CockpitError(
-                f"The loop in {loop.folder} seems to be still at work, so nothing was restored. "
-                f"Watch it again with `resume {self._log.folder.id}`, and restore once it has ended."
-            )
 
     def release(self, ending: Ending) -> Ending:
         going_on = watched_loop.release(self._log.folder, self._loop, ending.outcome)

@@ -1,4 +1,4 @@
-"""Telling the user when a run ends, pauses itself or raises a warning."""
+"""Telling the user when a run ends, pauses itself, raises a warning or has to wait for long."""
 
 import os
 import threading
@@ -16,9 +16,10 @@ from ralph_tui.journal.records import CheckResult, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize
 from ralph_tui.run import takeover
-from ralph_tui.system.text import clip, count, plain
+from ralph_tui.system.text import clip, clock_time, count, plain
 
 _WAIT_AT_THE_END = 10
+_LONG_WAIT = 3600
 
 
 class Notice(NamedTuple):
@@ -39,6 +40,8 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
             what, why = count(len(report.failing), "FAIL line"), "\n".join(report.failing)
         case ev.StateChanged(state="paused") if state.lifecycle.asked_because:
             what, why = "paused, needs you", state.lifecycle.asked_because
+        case ev.Postponed(limited=True) if event.until - event.time > _LONG_WAIT:
+            what, why = f"usage limit until {clock_time(event.until)}", event.reason
         case _:
             return None
     run = summarize(state)

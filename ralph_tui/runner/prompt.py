@@ -29,6 +29,10 @@ CONFIRM = (
     "\n\nThe check passes now, but that may not be the whole task. Finish what is left of it. If nothing is, "
     "change nothing and claim completion."
 )
+_SERVERS = (
+    "Do not ask a tool to run a command in the background. To start a server, write "
+    "`COMMAND > $TMPDIR/server.log 2>&1 &` in the shell. It is ended with this iteration."
+)
 _VERDICT = """\
 ## Your answer
 If the work meets the task, end your answer with the word PASS on a line of its own. Otherwise end it with
@@ -100,6 +104,8 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
     if brief.mode != "dry-run":
         scratch = folders.scratch_folder(Path(state.origin.workdir))
         lines.append(f"Put throwaway files in {scratch} ($TMPDIR). Any other new file counts as your work.")
+    if brief.mode != "dry-run" and brief.agent != "custom":
+        lines.append(_SERVERS)
     if brief.commits:
         lines.append("What you leave uncommitted is committed for you.")
     if brief.push:

@@ -145,7 +145,6 @@ def _with_retries(controls: Controls, call: Callable[[], Result]) -> Result:
                 raise
             if not (run.brief.every or waits.may_wait_again(run.brief, tries)):
                 raise Abort(f"The remote is out of reach: {error} Resume when it is back.") from None
-            waits.within_iteration(
-                controls, time.time() + decide.doubling(tries + 1), f"The remote is out of reach: {error}"
-            )
+            until = time.time() + decide.doubling(tries + 1)
+            waits.within_iteration(controls, ev.Postponed(until, f"The remote is out of reach: {error}"))
         tries += 1

@@ -127,7 +127,7 @@ class AgentTurn:
 
     def _supervise(self, agent: Child) -> Cut | None:
         log, adapter = self._log, self._adapter
-        while agent.exit_code is None and not adapter.fatal_error:
+        while agent.exit_code is None and not (adapter.fatal_error or adapter.is_waiting_for_limit):
             next_figure = self._recorder.flush_when_due()
             cut = self._limits.cut(agent.last_output, adapter.has_finished) or self._checkpoint_when_due()
             if cut:

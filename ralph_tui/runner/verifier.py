@@ -90,7 +90,7 @@ def _ask(controls: Controls, site: Site, point: Point) -> TurnResult:
         turn = VerifierTurn(controls, brief, words, policy, site=site).take()
         if not (wait := waits.postponement(log.brief, turn.reply, tries)):
             break
-        waits.within_iteration(controls, wait.until, wait.reason)
+        waits.within_iteration(controls, wait)
     return turn
 
 

@@ -2,6 +2,8 @@
 
 import time
 
+from msgspec.structs import replace
+
 from ralph_tui.agents.adapter import Reply
 from ralph_tui.brief import schedule
 from ralph_tui.brief.model import Brief
@@ -38,10 +40,10 @@ def until_next_iteration(controls: Controls) -> Ending | None:
             return None
 
 
-def within_iteration(controls: Controls, until: float, reason: str) -> None:
+def within_iteration(controls: Controls, postponed: ev.Postponed) -> None:
     log, state = controls.run.log, controls.run.state
     before = state.lifecycle.state
-    log.record(ev.Postponed(until, reason))
+    log.record(replace(postponed, repeats=False))
     while wait := _wait_ahead(state):
         _wait(controls, "waiting", wait.reason, wait.until)
         follow_agent(log)
@@ -65,7 +67,7 @@ def postponement(brief: Brief, reply: Reply, tries: int) -> ev.Postponed | None:
         # The reported time may have passed while the limit still holds.
         until = max(reply.limited_until + 1, now + _SHORTEST_LIMIT_WAIT * delay)
         reason = f"Usage limit; it goes on at {clock_time(until)}. The agent said: {reply.error}"
-        return ev.Postponed(until, reason, repeats=True)
+        return ev.Postponed(until, reason, repeats=True, limited=True)
     if reply.transient and may_wait_again(brief, tries):
         return ev.Postponed(now + delay, f"The model cannot be reached; trying again in {span(delay)}.", True)
     return None

@@ -53,9 +53,17 @@ def span(seconds: float) -> str:
 
 
 def clock_time(moment: float) -> str:
-    """Local time, with the day if that is not within the next 20 hours."""
-    is_near = abs(moment - time.time()) < 72_000
-    return time.strftime("%H:%M" if is_near else "%a %H:%M", time.localtime(moment))
+    """Local time, with the date if that is not within the next 20 hours."""
+    return time.strftime("%H:%M" if _is_near(moment) else "%a %-d %b %H:%M", time.localtime(moment))
+
+
+def time_or_date(moment: float) -> str:
+    """For a narrow column: the local time, or only the date if that is not within the next 20 hours."""
+    return time.strftime("%H:%M" if _is_near(moment) else "%-d %b", time.localtime(moment))
+
+
+def _is_near(moment: float) -> bool:
+    return abs(moment - time.time()) < 20 * 3600
 
 
 def slug(name: str, otherwise: str = "run") -> str:

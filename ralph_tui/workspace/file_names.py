@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 
-from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.git import Git, GitError
 
 
 def files(git: Git) -> list[str]:
@@ -18,6 +19,14 @@ def tracked(git: Git) -> list[str]:
 def ignored(git: Git) -> list[str]:
     """A folder that is ignored whole is one name, with a slash at its end."""
     return _listed(git, "--others", "--ignored", "--exclude-standard", "--directory")
+
+
+def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:
+    """Those of the paths that git would ignore. They need not exist."""
+    if given := list(map(os.fsencode, paths)):
+        with suppress(GitError):  # It fails if there is none.
+            return os.fsdecode(git.raw("check-ignore", "-z", "--stdin", paths=given)).split("\0")[:-1]
+    return []
 
 
 def matching(git: Git, patterns: Iterable[str]) -> list[str]:

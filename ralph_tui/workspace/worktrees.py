@@ -11,7 +11,7 @@ from pathlib import Path
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import read_if_present, remove_folder
-from ralph_tui.workspace import changes, merge, nested
+from ralph_tui.workspace import changes, instructions, merge, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
@@ -69,6 +69,7 @@ def create(
     # The checkout's version of a file that `start` has would be a change that nobody asked for.
     missing = [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())]
     copy_in(repo, workdir, [*missing, *(repo / path for path in apart if not (start or hides_brief))])
+    instructions.copy_ignored(repo, workdir)
 
 
 @contextmanager
@@ -149,6 +150,7 @@ def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable
     # Forced, because git may still list the worktree that was deleted.
     _add(git, workdir, "--force", str(workdir), branch)
     copy_in(repo, workdir, extras)
+    instructions.copy_ignored(repo, workdir)
 
 
 def _add(git: Git, workdir: Path, *arguments: str) -> None:

@@ -210,3 +210,29 @@ def test_stash_and_pop_on_a_clean_tree_leave_the_users_stash_alone(world, model)
     run = start(world)
     run.ended()
     assert "my idea" in git(world.repo, "stash", "show", "-p") and run.do("diff").stdout == ""
+
+
+def test_what_claude_code_itself_refuses_is_flagged_with_its_remedy(world, model):
+    model.steps = [use("Write", file_path=".husky/pre-commit", content="x"), DONE]
+    run = start(world)
+    (flag,) = run.ended()["flags"]
+    assert (
+        flag["kind"] == "denied" and "Claude Code itself refused Write .husky/pre-commit" in flag["evidence"]
+    )
+    assert "Make that change yourself" in run.do("status").stdout
+
+
+def test_paid_extra_usage_is_no_limit_and_local_instructions_are_read(world, model, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "sk-ant-oat01-fake")
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    write(world.repo, {".gitignore": "CLAUDE.local.md\n", "CLAUDE.local.md": "Measure in fathoms.\n"})
+    limit = {"status": "rejected", "reset": int(time.time()) + 5 * 86400, "representative-claim": "seven_day"}
+    limit |= {"overage-status": "allowed", "overage-in-use": "true"}
+    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
+    model.steps = [bash("echo 1 > app.txt") | {"headers": headers}, held(world) | {"headers": headers}]
+    run = start(world, "max_iterations=1")
+    world.note("busy")
+    run.do("set", "iteration_timeout=0.1s")
+    assert run.ended()["outcome"] == "max-iterations"
+    assert '"isUsingOverage":true' in next(run.folder.glob("**/agent.log")).read_text()
+    assert "fathoms" in model.heard(0)

@@ -1,10 +1,11 @@
 """The real Codex, Gemini CLI and OpenCode, against the scripted model."""
 
 import json
+import time
 
 import pytest
-from support.model import say, use
-from support.world import CHECK, require, write
+from support.model import fail, say, use
+from support.world import CHECK, Run, require, write
 
 from ralph_tui.guard import sandbox
 
@@ -107,3 +108,10 @@ def test_an_agent_that_skips_the_gate_is_ended(world, model, settings):
 def test_a_dollar_budget_is_refused_where_no_dollars_are_reported(world, agent):
     refusal = world.cli("start", "--prompt=Go.", f"--agent={agent}", "--set=budget=5", exits=2)
     assert f"{agent} reports no cost in dollars" in refusal.stderr
+
+
+def test_opencode_does_not_sleep_silently_through_a_usage_limit(world, model, settings):
+    model.steps = [fail(429, {"retry-after": 7200})]
+    run = Run(world, world.cli("start", "--prompt=Go.", "--agent=opencode").stdout.strip())
+    status = run.reaches(state="waiting", iteration=0)
+    assert "Usage limit" in status["reason"] and 7000 < status["waiting_until"] - time.time() < 7300

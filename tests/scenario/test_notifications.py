@@ -130,3 +130,12 @@ def test_a_run_that_is_resumed_while_its_last_notice_is_still_going_out_lives_on
         run.prompt(2)
     until(lambda: not is_alive(keeper))
     assert run.status["state"] == "running"
+
+
+def test_a_usage_limit_of_days_is_told_with_its_date(world, phone):
+    resets = int(time.time()) + 5 * 86400
+    run = world.start(f"echo 'Claude AI usage limit reached|{resets}'; exit 1", notify=phone.url)
+    date = time.strftime("%-d %b", time.localtime(resets + 1))
+    (title,) = until(phone.titles)
+    assert title.startswith("job: usage limit until") and date in title
+    assert date in run.reaches(state="waiting")["reason"] and f"till {date}" in world.cli("status").stdout

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -146,14 +147,14 @@ def test_unwatching_leaves_the_loop_alone_and_a_reused_id_is_never_signalled(wor
     assert is_alive(pid) and run.status["outcome"] == "stopped"
 
 
-def tell(world, text, message_id, stop_reason="end_turn"):
+def tell(world, text, message_id, stop_reason="end_turn", transcript="session.jsonl"):
     """Add a turn to the session's transcript."""
     place = world.folder / "home/.claude/projects" / re.sub(r"\W|_", "-", str(world.repo))
-    place.mkdir(parents=True, exist_ok=True)
+    (place / transcript).parent.mkdir(parents=True, exist_ok=True)
     message = {"id": message_id, "stop_reason": stop_reason, "content": [{"type": "text", "text": text}]}
     message["usage"] = {"input_tokens": 100, "output_tokens": 10}
     record = {"type": "assistant", "timestamp": datetime.now(UTC).isoformat(), "message": message}
-    with (place / "session.jsonl").open("a") as file:
+    with (place / transcript).open("a") as file:
         file.write(json.dumps(record | {"attributionSkill": "ralph-loop"}) + "\n")
 
 
@@ -211,5 +212,40 @@ def test_a_dead_plugin_loop_is_stale_and_another_file_is_refused(world):
     write(world.repo, {FILE: "# Notes\n"})
     assert "not a state file" in world.cli("watch", world.repo, exits=2).stderr
     write(world.repo, {FILE: STATE})
-    os.utime(world.repo / FILE, (0, 0))
-    assert "Stale" in watch(world).reaches(state="waiting")["reason"]
+    run = watch(world, "--set", "idle_timeout=0.1s")
+    assert "Stale" in run.reaches(state="waiting")["reason"]
+
+    write(world.repo, {"app.txt": "Someone is still at work.\n"})
+    assert "nothing was changed" in run.do("restore", "--to=start", exits=1).stderr
+    assert (world.repo / FILE).exists() and run.status["state"] == "waiting"
+    os.utime(world.repo / "app.txt", (0, 0))
+    run.do("restore", "--to=start")
+    assert "at work" not in (world.repo / "app.txt").read_text()
+
+
+def test_a_subagents_work_is_life_and_its_answer_is_not_the_loops(world):
+    write(world.repo, {FILE: STATE})
+    tell(world, "Handing over.", "m1", stop_reason="tool_use")
+    run = watch(world, "--set", "idle_timeout=2s")
+    run.reaches(state="waiting")
+    tell(world, "<promise>TIDES_OK</promise>", "m2", transcript="session/subagents/agent-1.jsonl")
+    run.reaches(state="running", tokens=220)
+    (world.repo / FILE).unlink()
+    assert run.ended()["outcome"] == "stopped"
+
+
+@pytest.mark.parametrize("sign", ["old", "committed", "inactive", "overtaken"])
+def test_a_leftover_state_file_does_not_hide_a_shell_loop(world, sign):
+    write(world.repo, {FILE: STATE.replace("active: true", f"active: {str(sign != 'inactive').lower()}")})
+    if sign == "committed":
+        commit(world, {FILE: STATE})
+    if age := {"old": 90 * 86400, "overtaken": 3600}.get(sign):
+        os.utime(world.repo / FILE, (time.time() - age,) * 2)
+    started = world.cli("watch", world.repo)
+    assert "is left over" in started.stderr
+    run = Run(world, started.stdout.strip())
+    until(lambda: run.status["points"])
+    commit(world, {"app.txt": "next\n"})
+    until(lambda: run.column("files") == [0, 1])
+    run.do("stop")
+    assert run.ended() and (world.repo / FILE).exists()

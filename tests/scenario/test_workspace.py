@@ -286,3 +286,15 @@ def test_done_holds_only_for_the_files_that_earned_it(world):
     assert "until you restored it" in run.do("wait", exits=1).stdout
     run.do("restore", "--to", "undo")
     assert run.status["outcome"] == "done"
+
+
+def test_ignored_instructions_reach_the_agent_and_are_no_work(world):
+    write(world.repo, {".gitignore": "CLAUDE*.md\nAGENTS.md\n.claude/\nvendor/\n", "src/a": ""})
+    wanted = ["CLAUDE.local.md", "src/AGENTS.md", ".claude/rules/style.md"]
+    others = ["vendor/AGENTS.md", ".claude/settings.local.json"]
+    write(world.repo, dict.fromkeys(wanted + others, "Measure in fathoms.\n"))
+    (world.repo / "CLAUDE.md").symlink_to("src/AGENTS.md")
+    run = world.finish(f"echo 1 > app.txt; {CLAIM}")
+    present = [name for name in ("CLAUDE.md", *wanted, *others) if (run.workdir / name).exists()]
+    assert present == ["CLAUDE.md", *wanted] and run.column("files") == [0, 1]
+    assert run.status["left_out"] == []

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
 _ERRORS = {
     401: "authentication_error",
+    403: "permission_error",
     404: "not_found_error",
     429: "rate_limit_error",
     529: "overloaded_error",
@@ -74,6 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
                 200,
                 "text/event-stream",
                 "".join(map(_frame, events)),
+                step.get("headers"),
             )
 
     def _send(self, status, content_type, body, headers=None):
@@ -131,7 +133,7 @@ def _anthropic(block, number, model):
     if block["type"] == "text":
         opening, delta, stop = say(""), {"type": "text_delta", "text": block["text"]}, "end_turn"
     else:
-        opening, stop = {**block, "id": f"toolu_{number}", "input": {}}, "tool_use"
+        opening, stop = use(block["name"]) | {"id": f"toolu_{number}"}, "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
     usage = {"input_tokens": block.get("input_tokens", INPUT_TOKENS), "output_tokens": 1}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model, "content": []}

@@ -101,3 +101,12 @@ def test_with_few_or_no_colours_the_signs_remain(world, terminal, variables):
     coded = until(lambda: terminal.tmux("capture-pane", "-p", "-e"))
     assert not re.search(r"[34]8;2;", coded)
     assert ("38;5;" in coded) == (variables != "NO_COLOR=1")
+
+
+async def test_the_help_opens_at_any_width(world):
+    async with cockpit((40, 20)) as ui:
+        for width in (20, 12, 4, 40):
+            await ui.pilot.resize_terminal(width, 20)
+            await ui.press("question_mark", "escape")
+        await ui.press("question_mark")
+        await ui.sees("Keys")

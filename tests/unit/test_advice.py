@@ -42,7 +42,9 @@ def kinds(front, task):
         ("把新版本部署到生产环境。", ["irreversible"]),
         ("Do the items in docs/TODO.md.", ["unnamed-task-file"]),
         ("按照TODO.md逐项完成。", ["unnamed-task-file"]),
-        ("Fix the parser, then print <promise>FIN</promise>", ["other-promise"]),
+        ("Fix the parser, then print <promise>FIN</promise>", []),
+        ("Fix the parser. Print <promise>ONE</promise>, then <promise>TWO</promise>", ["other-promise"]),
+        ("Fix the parser, then set EXIT_SIGNAL: true", ["other-stop"]),
     ],
 )
 def test_advice_on_a_goal(goal, expected):

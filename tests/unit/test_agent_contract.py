@@ -144,3 +144,71 @@ def test_a_bug_of_our_own_is_not_taken_for_an_odd_line(play, monkeypatch):
     monkeypatch.setattr(tool_text, "describe_call", lambda *_: {}["bug"])
     with pytest.raises(KeyError):
         play("claude", recording("claude", "normal"))
+
+
+@pytest.mark.parametrize(
+    ("error", "remedy"),
+    [
+        ("Your workspace is out of credits. Add credits to continue.", "Add credit"),
+        ("You hit your spend cap set by the owner of your workspace.", "Have the cap raised"),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus.", "Use a paid plan"),
+        ("Your access token could not be refreshed because your refresh token was revoked.", "codex login"),
+    ],
+)
+def test_what_codex_cannot_get_past_ends_the_run_with_its_cause(play, error, remedy):
+    reply = play("codex", json.dumps({"type": "turn.failed", "error": {"message": error}}))[0].reply(1, "")
+    assert reply.fatal and reply.error.startswith(error) and remedy in reply.error
+
+
+@pytest.mark.parametrize(
+    ("variables", "settings", "remedy"),
+    [
+        ({}, {}, "ANTHROPIC_API_KEY"),
+        ({"CLAUDE_CODE_USE_BEDROCK": "0"}, {}, "ANTHROPIC_API_KEY"),
+        ({"CLAUDE_CODE_USE_BEDROCK": "1"}, {}, "aws sso login"),
+        ({}, {"env": {"CLAUDE_CODE_USE_BEDROCK": 1}}, "aws sso login"),
+        ({"CLAUDE_CODE_USE_VERTEX": "true"}, [], "gcloud auth"),
+    ],
+)
+def test_a_refused_login_gets_the_remedy_of_its_provider(scratch, variables, settings, remedy):
+    (scratch / "settings.json").write_text(json.dumps(settings))
+    adapter = adapter_for(Turn(catalog.CLAUDE))
+    adapter.prepare(variables | {"CLAUDE_CONFIG_DIR": str(scratch)})
+    list(adapter.read(GREETING + recording("claude", "auth-default")))
+    assert remedy in adapter.reply(None, "").error
+
+
+@pytest.mark.parametrize(
+    ("limit", "case", "until"),
+    [
+        ({}, "429", 2000),
+        ({"overageStatus": "rejected", "overageResetsAt": 1000}, "429", 1000),
+        ({"overageStatus": "allowed_warning"}, "429", None),
+        ({"isUsingOverage": True}, "429", None),
+        ({"status": "allowed"}, "429", None),
+        ({}, "sigint", None),
+    ],
+)
+def test_claude_waits_only_for_a_limit_that_has_stopped_it(play, limit, case, until):
+    event = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 2000} | limit}
+    adapter, _ = play("claude", f"{json.dumps(event)}\n{recording('claude', case)}")
+    assert adapter.reply(1, "").limited_until == until
+
+
+@pytest.mark.parametrize(
+    ("agent", "case", "remedy"),
+    [
+        ("claude", "denied-rule", "deny rule"),
+        ("gemini", "policy", "policies"),
+        ("opencode", "denied-rule", "permission"),
+    ],
+)
+def test_a_refusal_by_the_users_own_rules_says_where_they_are(play, agent, case, remedy):
+    refusals = of_kind(ev.Refused, play(agent, recording(agent, case))[1])
+    assert any(remedy in refusal.how_to_allow and "itself refused" in refusal.reason for refusal in refusals)
+
+
+def test_codex_reports_a_refusal_by_its_rules_only_on_stderr(play):
+    line = r"""{ message: "Rejected(\"`/bin/bash -lc 'make ship'` rejected: no\")" }"""
+    (refusal,) = play("codex", "")[0].read_stderr(line)
+    assert (refusal.call, refusal.how_to_allow) == ("Bash make ship", "Change the rule in ~/.codex/rules")

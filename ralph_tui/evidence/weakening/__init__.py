@@ -60,7 +60,7 @@ def _of_own_tests(
 
 
 def _runs_fewer(previous: Point, point: Point) -> bool:
-    return (point.tests or 0) < (previous.tests or 0)
+    return point.tests is not None and point.tests < (previous.tests or 0)
 
 
 def _vanished_tasks(point: Point) -> list[Weakening]:

@@ -70,9 +70,10 @@ def _fewer_run(start: CheckResult | None, now: CheckResult | None) -> int | None
     """None when the counts cannot be compared."""
     if not (start and now and start.commands == now.commands) or start.counted is None or now.counted is None:
         return None
-    if start.tests is None or (now.tests is None and not now.passed):
+    # Some tools, such as Gradle, print their totals only when a test fails.
+    if start.tests is None or now.tests is None:
         return None
-    return max(start.tests - (start.skipped or 0) - (now.tests or 0) + (now.skipped or 0), 0)
+    return max(start.tests - (start.skipped or 0) - now.tests + (now.skipped or 0), 0)
 
 
 def _deleted(hunks: list[Hunk]) -> dict[str, str]:

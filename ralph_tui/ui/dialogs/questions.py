@@ -139,5 +139,5 @@ class Help(Dialog):
             shown(("" if index else self._keymap.shown(action.id)).ljust(_KEY_WIDTH), "heading")
             + Content(part)
             for action in sorted(group, key=lambda action: action.id != "panic")
-            for index, part in enumerate(textwrap.wrap(action.help, width - _KEY_WIDTH))
+            for index, part in enumerate(textwrap.wrap(action.help, max(width - _KEY_WIDTH, _KEY_WIDTH)))
         ]

@@ -1,0 +1,58 @@
+"""What a prompt that was written for another loop tool may hold, so that it starts as it is."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+_DESCRIPTIVE_KEYS = """
+    description title summary purpose author authors owner credit license version date created updated tags
+    labels category type kind id slug status priority enabled disabled active emoji icon color aliases source
+    url argument_hint allowed_tools hide_from_slash_command_tool disable_model_invocation user_invocable
+    alwaysapply applyto globs iteration started_at session_id test_command
+""".split()
+_NEAR_MISS = 0.6
+_PROMISE = re.compile(r"<promise>([^<]{1,200})</promise>")
+# Some prompts have the agent promise that it is not finished, or show the tag with a placeholder.
+_NO_CLAIM = re.compile(
+    r"(?i)block|stuck|fail|error|abort|cancel|incomplete|continue|next|retry|help|decide|wait|progress"
+    r"|(?<![a-z])(?:not|needs?)(?![a-z])|[{}$…]|\.\.\.|^\s*$"
+)
+_OTHER_STOP = re.compile(
+    r"EXIT_SIGNAL|<<<[\w:]{3,40}>>>|<(?!promise)(\w{1,20})>\s*(?:COMPLETED?|DONE)\s*</\1>"
+    r"|\b(?:LOOP|RALPH|ALL|TASKS?|PROJECT|WORK)[A-Z_]{0,20}_(?:COMPLETED?|DONE|FINISHED)\b"
+    r"|(?i:\b(?:output|print|say|emit|(?:reply|respond|answer|end)(?: \w+){0,2} with))"
+    r"(?: exactly| only| the (?:word|text|line|string))?:? "
+    r"[\"'`*]*(?:[A-Z]+ ){0,2}(?:COMPLETED?|DONE|FINISHED)\b"
+    r"|(?i:\b(?:create|touch|write)(?: \w+){0,4}) [\"'`]*(?:[\w.-]{1,40}/)?(?:DONE|STOP|COMPLETE|\.done)\b"
+)
+
+
+def keys_to_pass_over(written: Collection[str], ours: Collection[str], has_title: bool) -> list[str]:
+    """A descriptive key shows that the file was written for another tool. Only then do unknown keys pass."""
+    unknown = [name for name in written if name not in ours]
+    if not (has_title or any(name in _DESCRIPTIVE_KEYS for name in unknown)):
+        return []
+    passing = [name for name in unknown if name in _DESCRIPTIVE_KEYS or not _is_near_miss(name, ours)]
+    return [*passing, *(["task"] if has_title else [])]
+
+
+def _is_near_miss(name: str, ours: Collection[str]) -> bool:
+    """A limit that we passed over would not be kept, so anything that looks like one counts."""
+    is_part = any(name in key.split("_") for key in ours)
+    return is_part or name.startswith("max") or bool(difflib.get_close_matches(name, ours, cutoff=_NEAR_MISS))
+
+
+def promises_in(task: str) -> list[str]:
+    return sorted({" ".join(words.split()) for words in _PROMISE.findall(task)})
+
+
+def sole_promise(task: str) -> str | None:
+    """The one promise with which the text has the agent say that it is finished."""
+    claims = [promise for promise in promises_in(task) if not _NO_CLAIM.search(promise)]
+    return claims[0] if len(claims) == 1 else None
+
+
+def other_stop(task: str) -> str | None:
+    """The words that tell the agent to end the loop in a way that we do not hear."""
+    found = _OTHER_STOP.search(task)
+    return found and found[0]
