@@ -56,7 +56,7 @@ def test_it_repairs_a_repository_over_several_iterations(world, model):
         use("Bash", command="python -m pytest -q 2>&1 | tail -1; echo '## Iteration 1' >> LOG.md"),
         DONE,
         *edit("a * 3", "a * 2"),
-        say("Fixed double."),
+        DONE,
     ]
     run = start(world, "--check", "python -m pytest -q")
 

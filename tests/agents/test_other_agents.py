@@ -72,7 +72,7 @@ def test_it_completes_a_guarded_loop_in_one_conversation(world, model, settings,
         create("new.txt"),
         say("Halfway there."),
         shell("truncate -s 0 errors"),
-        say("Mended."),
+        say("Fixed. <promise>DONE</promise>"),
     ]
     keys = ("allowed_commands=truncate", "forbidden_paths=secret.txt", "context=continue", "sandbox=true")
     run = world.run_through(

@@ -231,7 +231,7 @@ async def test_the_review_accepts_up_to_a_point_and_asks_about_a_weakened_run(wo
     world.finish("echo $N >> app.txt; [ $N = 1 ] || > check.sh", check="sh check.sh")
     async with cockpit() as ui:
         await ui.press("v")
-        await ui.sees("▲ flag    weakened")
+        await ui.sees("✖ original tests")
         await ui.press("a")
         await ui.sees("Accept into")
         await ui.press("enter")
