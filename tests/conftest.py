@@ -1,4 +1,5 @@
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import command
+from support import command, mac
 from support.model import Model
 from support.terminal import Terminal
 from support.world import BIN, ROOT, THOROUGHNESS, World, require
@@ -47,6 +48,23 @@ def scratch(monkeypatch):
 def world(scratch):
     command.get_ready()
     return World(scratch)
+
+
+@pytest.fixture
+def on_a_mac(world, monkeypatch):
+    before, number = resource.getrlimit(mac.LIMIT), int.from_bytes(os.urandom(7))
+    resource.setrlimit(mac.LIMIT, (number, resource.RLIM_INFINITY))
+    monkeypatch.setenv(mac.VARIABLE, str(number))
+    monkeypatch.setenv("PYTHONPATH", str(mac.SITE))
+    mac.pretend(monkeypatch.setattr)
+    yield
+    resource.setrlimit(mac.LIMIT, before)
+
+
+@pytest.fixture(params=["linux", "macos"])
+def each_platform(request):
+    if request.param == "macos":
+        request.getfixturevalue("on_a_mac")
 
 
 @pytest.fixture

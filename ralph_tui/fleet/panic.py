@@ -10,8 +10,9 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox
 from ralph_tui.journal.folder import RunFolder, runs_folder
 from ralph_tui.run import watched_loop
-from ralph_tui.system import processes
+from ralph_tui.system import platforms, processes
 from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.platforms.interface import Mark, Stray
 from ralph_tui.system.text import count
 
 
@@ -43,7 +44,7 @@ class Panic(Request[Report]):
 def panic(after_the_kill: Callable[[], object] = bool) -> Report:
     all_folders = [RunFolder(path) for path in runs_folder().glob("*/")]
     loops = {folder: loop for folder in all_folders if (loop := watched_loop.registered(folder))}
-    marks = processes.marks_of(folder.path for folder in all_folders)
+    marks = [Mark.of(folder.path) for folder in all_folders]
 
     def find() -> set[int]:
         return processes.marked(marks).union(*map(watched_loop.processes_of, loops.values()))
@@ -56,13 +57,23 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
             with suppress(OSError):
                 inbox.post(folder, ev.Asked("halt"))
     finally:
-        ended, _ = processes.end(find)
+        killed = processes.end(find)
     after_the_kill()
     going_on = {folder.id: watched_loop.out_of_reach(loop) for folder, loop in loops.items()}
     unreached = [f"{run_id} was not reached. {why}" for run_id, why in going_on.items() if why]
     with ThreadPoolExecutor(max_workers=4) as pool:
         troubles = list(filter(None, pool.map(_checkpoint_and_end, live)))
-    return Report(len(live), ended, len(find()), [*unreached, *troubles], len(live) - len(loops))
+    # One that could not be killed may have lost the parent by which it was found.
+    survivors = set(filter(platforms.current.is_alive, killed))
+    strays = platforms.current.tracker.strays(marks)
+    left = find() | survivors | processes.with_descendants([stray.pid for stray in strays])
+    troubles = [*unreached, *troubles, *map(_words_for, strays)]
+    return Report(len(live), len(killed - survivors), len(left), troubles, len(live) - len(loops))
+
+
+def _words_for(stray: Stray) -> str:
+    cause = f"Process {stray.pid} ({stray.name}) began during {stray.mark.folder.name}"
+    return f"{cause}, but the system hides whose it is. If it is not yours, end it: kill {stray.pid}"
 
 
 def _checkpoint_and_end(folder: RunFolder) -> str | None:

@@ -18,7 +18,7 @@ from ralph_tui.journal.records import Watched
 from ralph_tui.observe import leftover, loop_files, plugin_state
 from ralph_tui.observe.plugin_state import PluginState
 from ralph_tui.run import watched_loop
-from ralph_tui.system import process_table, processes
+from ralph_tui.system import platforms, processes
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
 from ralph_tui.system.text import listing
@@ -81,7 +81,7 @@ def _state_text(file: Path) -> bytes:
 
 
 def _process(pid: int | None) -> tuple[int, str] | None:
-    birth = process_table.birth(pid) if pid and pid > 1 and processes.may_signal(pid) else None
+    birth = platforms.current.birth(pid) if pid and pid > 1 and processes.may_signal(pid) else None
     if pid is not None and birth is None:
         raise InputError(f"--pid: you have no process {pid}. Give the id of the loop's shell, from `ps`.")
     return (pid, birth) if pid and birth else None

@@ -7,14 +7,16 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.run.ending import Abort
 from ralph_tui.run.output import Lines, RawLog
-from ralph_tui.system import processes
+from ralph_tui.system import platforms, processes
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.platforms.interface import Mark
 
 Listener = Callable[[str], None]
 
@@ -29,15 +31,13 @@ class Supervisor:
 
     def __init__(self, owner: Path, is_cancelled: Callable[[], object] = bool) -> None:
         """`owner` is a folder of the caller's own, from which the mark is made."""
-        self._owner, self._is_cancelled = owner, is_cancelled
-        self.mark: processes.Mark | None = processes.Mark(owner)
-        """None if children inherit it."""
+        self.mark, self._is_cancelled = Mark.of(owner), is_cancelled
 
     def clock(self) -> float:
         return time.monotonic()
 
     def processes(self) -> set[int]:
-        return processes.of_runs([self._owner])
+        return processes.marked([self.mark])
 
     def wait(
         self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
@@ -69,17 +69,19 @@ class Child:
         self, supervisor: Supervisor, launch: Launch, on_stdout: Listener, on_stderr: Listener
     ) -> None:
         self._supervisor, self._log, self._secrets = supervisor, launch.log, Secrets(os.environ)
-        self._bystanders, mark = supervisor.processes(), supervisor.mark
-        self._process = subprocess.Popen(
+        self._bystanders, self._tracker = supervisor.processes(), platforms.current.tracker
+        spawn: Callable[..., subprocess.Popen[Any]] = partial(
+            subprocess.Popen,
             launch.command,
             cwd=launch.folder,
-            env={**launch.variables, **(mark.variable if mark else {})},
+            env=launch.variables | supervisor.mark.variable,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            preexec_fn=mark.set_limit if mark else None,
             start_new_session=True,  # No terminal to ask a question on, and Ctrl+C goes to the runner.
         )
+        self._process = self._tracker.start(supervisor.mark, spawn)
+        self._last_look = time.monotonic()
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._input, self._unsent, self._closing = self._process.stdin, b"", False
         os.set_blocking(self._input.fileno(), False)
@@ -129,6 +131,7 @@ class Child:
         if self._closing and not self._unsent:
             self._input.close()
         writers = [self._input.fileno()] if self._unsent and not self._input.closed else []
+        timeout = self._look_when_due(timeout)
         ready = self._supervisor.wait(timeout, [lines.descriptor for lines in self._open_outputs()], writers)
         if writers and writers[0] in ready:
             self._write()
@@ -136,6 +139,7 @@ class Child:
 
     def interrupt(self) -> None:
         """Send SIGINT, and read what the program still prints within a moment."""
+        self._tracker.look(self._supervisor.mark)  # Its children are about to be orphans.
         # To its group, and until its output ends: in a sandbox our child is only the wrapper.
         processes.send([-self._process.pid], signal.SIGINT)
         self._input.close()
@@ -143,6 +147,15 @@ class Child:
         while self._open_outputs() and time.monotonic() < deadline:
             descriptors = [lines.descriptor for lines in self._open_outputs()]
             self._read_ready(select.select(descriptors, [], [], 0.02)[0])
+
+    def _look_when_due(self, timeout: float | None) -> float | None:
+        """Returns how long to wait, so that the next look is not missed."""
+        if (interval := self._tracker.look_interval) is None:
+            return timeout
+        if time.monotonic() >= self._last_look + interval:
+            self._tracker.look(self._supervisor.mark)
+            self._last_look = time.monotonic()
+        return interval if timeout is None else min(timeout, interval)
 
     def _open_outputs(self) -> list[Lines]:
         return [lines for lines in self._outputs if lines.is_open]

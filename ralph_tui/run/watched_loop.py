@@ -8,7 +8,7 @@ import msgspec
 
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Outcome, Watched
-from ralph_tui.system import process_table, processes
+from ralph_tui.system import platforms, processes
 from ralph_tui.system.files import write_atomically
 
 PLUGIN_FILE = ".claude/ralph-loop.local.md"
@@ -28,7 +28,7 @@ def processes_of(loop: Watched | None) -> set[int]:
 
 def unfreezable(loop: Watched | None) -> set[int]:
     """The loop's own process, if it is the first of a tmux pane: tmux continues such a process at once."""
-    if loop and loop.process and process_table.parent_name(loop.process[0]).startswith("tmux"):
+    if loop and loop.process and platforms.current.parent_name(loop.process[0]).startswith("tmux"):
         return {loop.process[0]}
     return set()
 

@@ -28,7 +28,7 @@ class Controls(Supervisor):
 
     def __init__(self, run: Run, foreground: bool) -> None:
         super().__init__(run.folder.path)
-        self.run, self.mark, self._life, self._foreground = run, None, run.state.lifecycle, foreground
+        self.run, self._life, self._foreground = run, run.state.lifecycle, foreground
         self._signalled: Ending | None = None
         self._inbox = inbox.listen(run.folder)
         self._signals, writing_end = os.pipe()

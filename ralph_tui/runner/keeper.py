@@ -12,8 +12,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.system import processes
+from ralph_tui.system import platforms, processes
 from ralph_tui.system.handover import python_module
+from ralph_tui.system.platforms.interface import Mark
 
 _LET_THE_KILL_FINISH = 1.0
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
@@ -25,10 +26,14 @@ class Keeper:
         self._folder = run_folder
         # A shell that has become this process by `exec` leaves it its children.
         self._bystanders = processes.own_descendants()
-        processes.adopt_orphans()
+        platforms.current.adopt_orphans()
         command = [*python_module(runner_module), str(run_folder), "foreground" if foreground else "pane"]
+        # Others see only the environment that a process was started with.
+        environment = os.environ | Mark.of(run_folder).variable
         # The activity goes to stderr, which leaves stdout to the run's id.
-        self.runner = runner = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+        self.runner = runner = subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr
+        )
         for number in _PASSED_ON:
             signal.signal(number, lambda received, _: processes.send([runner.pid], received))
         signal.signal(signal.SIGTSTP, signal.SIG_IGN)

@@ -20,8 +20,9 @@ from ralph_tui.run.held import holding
 from ralph_tui.run.log import RunLog
 from ralph_tui.runner import notifications
 from ralph_tui.runner.controls import Controls
-from ralph_tui.system import processes, tmux
+from ralph_tui.system import platforms, tmux
 from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.platforms.interface import Mark
 
 Loop = Callable[[Controls], Ending]
 _RESERVE = 128_000
@@ -53,10 +54,10 @@ def run_to_its_end(loop: Loop, kind_of_controls: type[Controls] = Controls) -> N
     gc.freeze()
     gc.enable()
     folder, foreground = RunFolder(Path(sys.argv[1])), sys.argv[2] == "foreground"
-    processes.Mark(folder.path).put_on_self()
+    platforms.current.tracker.join(Mark.of(folder.path))
     with holding(folder) as run:
         with kind_of_controls(run, foreground) as controls:
-            processes.hang_up_with_parent()
+            platforms.current.hang_up_with_parent()
             run.log.on_event = announcer = Announcer(run.log)
             _print(run.state.origin)
             run.log.record(ev.Launched(os.getpid(), None if foreground else _own_pane()))

@@ -10,7 +10,10 @@ import psutil
 import pytest
 from support.world import CLAIM, COMMAND, FOR_EVER, Run, git, is_alive, process_state, until, waits_for, write
 
+from ralph_tui.fleet.panic import panic
 from ralph_tui.system import processes
+
+on_each_platform = pytest.mark.usefixtures("each_platform")
 
 # The agent ignores SIGTERM, and starts each kind of child that escapes one way of finding them.
 BROOD = f"""
@@ -45,6 +48,7 @@ def keeper_of(run):
 
 
 @pytest.mark.parametrize("runner", ["well", "frozen"])
+@on_each_platform
 def test_kill_ends_every_kind_of_child_and_checkpoints(world, runner):
     run = world.start(BROOD)
     pids = brood_of(run)
@@ -56,6 +60,7 @@ def test_kill_ends_every_kind_of_child_and_checkpoints(world, runner):
     assert last_saved(run) == "one\nunsaved-1"
 
 
+@on_each_platform
 def test_panic_ends_well_frozen_and_dead_runs_and_resume_all_carries_on(world):
     well, paused, frozen, dead = runs = [world.start(BROOD) for _ in range(4)]
     pids = [pid for run in runs for pid in [*brood_of(run), run.status["runner_pid"]]]
@@ -82,6 +87,7 @@ def test_panic_ends_well_frozen_and_dead_runs_and_resume_all_carries_on(world):
         assert (run.workdir / "app.txt").read_text() == "one\nunsaved-1\nunsaved-2\n"
 
 
+@on_each_platform
 def test_panic_outruns_an_agent_that_keeps_forking(world):
     run = world.start(
         f'for i in $(seq 300); do setsid {FOR_EVER} & echo $! >> "$OUT/pids"; sleep 0.01; done; wait'
@@ -90,6 +96,20 @@ def test_panic_outruns_an_agent_that_keeps_forking(world):
     assert ", 0 left." in world.cli("panic").stdout
     assert not any(is_alive(int(pid)) for pid in world.note("pids").split())
     assert run.status["outcome"] == "halted"
+
+
+def test_panic_counts_a_process_that_it_could_not_kill(world, monkeypatch):
+    run = world.start(f'echo $$ > "$OUT/agent"; exec {FOR_EVER}')
+    send, unmarked = processes.send, subprocess.Popen(FOR_EVER.split())
+    world.note("agent")
+    # As one under sudo: it takes no signal, and is found only while its parent lives.
+    marked = processes.marked
+    monkeypatch.setattr(processes, "marked", lambda marks: (pids := marked(marks)) and pids | {unmarked.pid})
+    monkeypatch.setattr(processes, "send", lambda pids, number: send(pids - {unmarked.pid}, number))
+    with unmarked:
+        report = panic()
+        unmarked.kill()
+    assert (report.left, run.status["outcome"]) == (1, "halted")
 
 
 def test_panic_with_nothing_running_says_so(world):
@@ -104,6 +124,7 @@ def test_panic_spares_the_runs_of_another_state_folder(world):
 
 
 @pytest.mark.parametrize("victim", ["runner", "keeper", "tmux"])
+@on_each_platform
 def test_when_one_of_ours_dies_the_agent_goes_too_and_the_run_is_interrupted_once(world, victim):
     run = world.start(BROOD)
     pids = brood_of(run)
@@ -122,6 +143,7 @@ def test_when_one_of_ours_dies_the_agent_goes_too_and_the_run_is_interrupted_onc
 
 
 @pytest.mark.parametrize(("number", "outcome"), [(signal.SIGINT, "killed"), (signal.SIGKILL, "interrupted")])
+@on_each_platform
 def test_ending_the_foreground_command_ends_everything(world, number, outcome):
     command = [COMMAND, "start", world.brief(BROOD), "--foreground"]
     with subprocess.Popen(
@@ -134,6 +156,7 @@ def test_ending_the_foreground_command_ends_everything(world, number, outcome):
     assert run.ended()["outcome"] == outcome
 
 
+@on_each_platform
 def test_freezing_stops_every_child_and_the_clock(world):
     run = world.start(BROOD)
     pids = brood_of(run)
@@ -148,6 +171,7 @@ def test_freezing_stops_every_child_and_the_clock(world):
     assert (run.status["state"], run.status["iteration"]) == ("running", 1)
 
 
+@on_each_platform
 def test_what_an_iteration_leaves_running_is_ended_but_the_setups_server_stays(world):
     setup = f"{FOR_EVER} >/dev/null 2>&1 & echo $! > {world.outside}/server"
     run = world.start(
@@ -201,15 +225,7 @@ def test_a_flood_of_output_leaves_memory_and_disk_bounded(world):
     assert sum(file.stat().st_size for file in run.folder.rglob("*")) < 30_000_000
 
 
-def test_where_limits_cannot_carry_the_mark_the_environment_does(scratch, monkeypatch):
-    monkeypatch.setattr(processes, "_MARK_IS_A_LIMIT", False)
-    monkeypatch.setenv(processes.MARK_VARIABLE, "")
-    processes.Mark(scratch / "run").put_on_self()
-    with subprocess.Popen(FOR_EVER.split(), start_new_session=True) as child:
-        until(lambda: processes.of_runs([scratch / "run"]) == {child.pid})
-        assert processes.end(lambda: processes.of_runs([scratch / "run"])) == (1, 0)
-
-
+@on_each_platform
 def test_a_foreground_run_spares_the_children_of_the_shell_that_it_replaces(world):
     line = f"sleep 600 > /dev/null 2>&1 & echo $! > {world.outside}/server; exec {COMMAND} start"
     subprocess.run(

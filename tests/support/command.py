@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support import mac
+
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([__name__, "git", "libtmux", "ralph_tui.cli.commands"])
 
@@ -23,6 +25,7 @@ def _become(command, folder, environment, outputs):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    mac.enter()
     for descriptor, name in ((1, "out"), (2, "err")):
         os.dup2(os.open(Path(outputs, name), os.O_WRONLY | os.O_CREAT), descriptor)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -1,0 +1,90 @@
+"""What each platform has to give."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+MARK_VARIABLE = "RALPH_COCKPIT_MARK"
+
+
+class Mark(NamedTuple):
+    """What the processes of one run have in common."""
+
+    folder: Path
+    number: int
+
+    @classmethod
+    def of(cls, folder: Path) -> Self:
+        return cls(folder, int.from_bytes(hashlib.sha256(os.fsencode(folder)).digest()[:7]))
+
+    @property
+    def variable(self) -> dict[str, str]:
+        return {MARK_VARIABLE: str(self.number)}
+
+
+class Stray(NamedTuple):
+    """A process that may be a run's. That cannot be proved, so it is never signalled."""
+
+    pid: int
+    name: str
+    mark: Mark
+
+
+class Tracker(Protocol):
+    """Knows which processes belong to which run."""
+
+    look_interval: float | None
+    """How often `look` has to be called while a program runs."""
+
+    def join(self, mark: Mark) -> None:
+        """Make the caller one of the run's processes."""
+
+    def start(self, mark: Mark, spawn: "Callable[..., Popen[bytes]]") -> "Popen[bytes]":
+        """Call `spawn` with the options of `Popen` that make its process one of the run's."""
+
+    def look(self, mark: Mark) -> None:
+        """Take note of the run's processes, while their parents still show whose they are."""
+
+    def members(self, marks: Collection[Mark]) -> set[int]: ...
+
+    def strays(self, marks: Collection[Mark]) -> list[Stray]: ...
+
+
+class Platform(Protocol):
+    is_mac: bool
+    tracker: Tracker
+
+    def parents(self) -> dict[int, int]:
+        """The parent of every living process."""
+
+    def is_alive(self, pid: int) -> bool: ...
+
+    def birth(self, pid: int) -> str | None:
+        """Tells a living process from every other that has had its id, or will, also after a reboot."""
+
+    def parent_name(self, pid: int) -> str: ...
+
+    def adopt_orphans(self) -> None:
+        """Where it can be done, orphaned descendants become the caller's children, and stay within reach."""
+
+    def hang_up_with_parent(self) -> None:
+        """The caller gets SIGHUP when its parent dies."""
+
+
+def family(roots: Collection[int], parents: Mapping[int, int]) -> set[int]:
+    """Those of `roots` that live, with their descendants."""
+    children = defaultdict(list)
+    for pid, parent in parents.items():
+        children[parent].append(pid)
+    found, unvisited = set(roots), list(roots)
+    while unvisited:
+        fresh = set(children[unvisited.pop()]) - found
+        found |= fresh
+        unvisited += fresh
+    return found.intersection(parents)

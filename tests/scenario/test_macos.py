@@ -1,0 +1,99 @@
+"""What only a Mac needs, forced on Linux. `test_processes.py` runs on both platforms besides."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from support.world import FOR_EVER, is_alive, process_state, until, waits_for
+
+from ralph_tui.system import platforms, processes
+from ralph_tui.system.platforms import process_table
+from ralph_tui.system.platforms.interface import Mark
+from ralph_tui.system.platforms.roll import Entry, Roll
+
+pytestmark = pytest.mark.usefixtures("on_a_mac")
+
+
+def as_a_tool(script):
+    """As an agent CLI runs a command: in a session of its own, and with none of the agent's descriptors."""
+    call = "import subprocess, sys; subprocess.run(['sh', '-c', sys.argv[1]], start_new_session=True)"
+    return f"OUT=$OUT {sys.executable} -S -c \"{call}\" '{script}'"
+
+
+def is_on_the_roll(run, pid):
+    return pid in {entry.pid for entry in Roll(run.folder).entries}
+
+
+def test_a_timeout_and_a_freeze_reach_the_orphan_of_a_tools_shell(world):
+    tool = f"echo $$ > $OUT/shell; {waits_for('seen')}; {FOR_EVER} & echo $! > $OUT/orphan"
+    run = world.start(f"{as_a_tool(tool)}; {FOR_EVER}", max_iterations=1)
+    shell = int(world.note("shell"))
+    until(lambda: is_on_the_roll(run, shell))
+    world.signal("seen")
+    orphan = int(world.note("orphan"))
+    until(lambda: not is_alive(shell))
+    assert process_table.environment(orphan) == {}
+
+    run.do("pause", "--now")
+    until(lambda: process_state(orphan) == psutil.STATUS_STOPPED)
+    run.do("set", "iteration_timeout=0.1s")
+    run.do("resume")
+    run.ended()
+    assert not is_alive(orphan)
+
+
+def test_panic_counts_and_names_what_may_be_a_runs_but_does_not_signal_it(world):
+    run = world.start(f'echo 1 > "$OUT/began"; {FOR_EVER}')
+    world.note("began")
+    # No trace leads from the run to this one, nor would any if its agent had started it so.
+    detach = ["sh", "-c", f"{FOR_EVER} >/dev/null 2>&1 & echo $!"]
+    stray = int(subprocess.run(detach, start_new_session=True, capture_output=True).stdout)
+    try:
+        done = world.cli("panic", exits=1)
+        assert ", 1 left." in done.stdout
+        assert f"Process {stray} (sleep) began during {run.id}" in done.stderr
+        assert process_state(stray) == psutil.STATUS_SLEEPING
+        assert ", 1 left." in world.cli("panic", exits=1).stdout
+    finally:
+        os.kill(stray, signal.SIGKILL)
+    assert ", 0 left." in world.cli("panic").stdout
+
+
+def test_a_runner_shows_its_mark_from_its_start(world):
+    run = world.start(FOR_EVER)
+    assert process_table.environment(run.status["runner_pid"]).items() >= Mark.of(run.folder).variable.items()
+
+
+def test_an_id_that_another_process_has_now_is_not_the_runs(scratch):
+    with subprocess.Popen(FOR_EVER.split(), start_new_session=True) as other:
+        Roll(scratch).begin()
+        Roll(scratch).keep({Entry(other.pid, process_table.row(other.pid).born - 60)})
+        found = processes.of_runs([scratch])
+        other.kill()
+    assert (found, Roll(scratch).entries) == (set(), set())
+
+
+@pytest.mark.parametrize(("last_seen", "is_the_runs"), [(0, True), (3600, False)])
+def test_the_session_of_a_dead_leader_is_the_runs_only_if_it_dates_from_its_time(
+    scratch, last_seen, is_the_runs
+):
+    detach = ["sh", "-c", f"{FOR_EVER} >/dev/null 2>&1 & echo $$ $!"]
+    leader, orphan = map(int, subprocess.check_output(detach, start_new_session=True).split())
+    (roll := Roll(scratch)).begin()
+    roll.badge.write_text(str(time.time() - 7200))
+    roll.keep({Entry(leader, time.time() - 7200)})
+    os.utime(roll.badge, (time.time() - last_seen,) * 2)
+    found = processes.of_runs([scratch])
+    os.kill(orphan, signal.SIGKILL)
+    assert found == ({orphan} if is_the_runs else set())
+
+
+def test_a_watched_loop_is_known_by_its_birth():
+    with subprocess.Popen(FOR_EVER.split()) as loop:
+        found = [processes.tree_of(loop.pid, born) for born in (platforms.current.birth(loop.pid), "1.0")]
+        loop.kill()
+    assert found == [{loop.pid}, set()]
