@@ -34,6 +34,8 @@ def scratch(monkeypatch):
     monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # So that no run asks the real system to stay awake.
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={folder}/no-bus")
     yield folder
     processes.end(lambda: processes.of_runs(folder.glob("**/runs/*/")))
     if tmux.socket_path().exists():

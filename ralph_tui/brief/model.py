@@ -105,6 +105,7 @@ class Brief:
     precondition: Texts = key((), read.commands, "Commands that must exit 0 before each iteration.", _PHASE)
     start_at: str | None = key(None, read.clock_time, "A clock time such as 23:00.")
     until: str | None = key(None, read.clock_time, "A clock time such as 7am.", _LIMIT)
+    keep_awake: bool = key(True, read.switch, "Hold off idle sleep while the run works or waits.")
     notify: Texts = key((), read.texts, "Apprise URLs.", _WATCH)
     respond: dict[str, tuple[Response, ...]] = key({}, read.responses, "What to do about each flag.", _PHASE)
     log_level: str = key("info", Choice("info", "debug"), "debug adds the runner's reasoning.", _WATCH)

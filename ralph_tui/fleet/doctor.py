@@ -20,7 +20,7 @@ from ralph_tui.config import settings
 from ralph_tui.fleet.requests import Request
 from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.runner import notifications
-from ralph_tui.system import folders
+from ralph_tui.system import awake, folders, platforms
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import last_line
 
@@ -44,7 +44,7 @@ def _findings() -> Iterator[Finding]:
     yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
     agents = [agent for agent in BUILT_IN if agent.name == Brief().agent or shutil.which(agent.name)]
     checks: dict[str, Callable[[], Finding]] = {agent.name: partial(_agent, agent) for agent in agents}
-    checks |= {"gate": _gate, "sandbox": _sandbox, "config": _config, "state": _state}
+    checks |= {"gate": _gate, "sandbox": _sandbox, "sleep": _sleep, "config": _config, "state": _state}
     for subject, check in checks.items():
         try:
             yield check()
@@ -96,6 +96,16 @@ def _sandbox() -> Finding:
         return Finding("sandbox", "warn", f"{obstacle} Only `sandbox: true` needs it.")
     detail = "sandbox-exec, which is untested" if sys.platform == "darwin" else "bubblewrap runs."
     return Finding("sandbox", "ok", detail)
+
+
+def _sleep() -> Finding:
+    best, *others = platforms.current.sleep_holders
+    if not (obstacle := awake.obstacle(best)):
+        return Finding("sleep", "ok", f"{best[0]} holds off idle sleep while a run works or waits.")
+    is_partial = any(awake.obstacle(holder) is None for holder in others)
+    effect = "a desktop may still" if is_partial else "this machine may"
+    remedy = "If it sleeps when idle, turn that off in its power settings."
+    return Finding("sleep", "warn", f"{obstacle}, so {effect} sleep during a run. {remedy}")
 
 
 def _config() -> Finding:

@@ -77,9 +77,9 @@ def _words_for(stray: Stray) -> str:
 
 
 def _checkpoint_and_end(folder: RunFolder) -> str | None:
-    from ralph_tui.run import takeover
-
     try:
+        from ralph_tui.run import takeover
+
         if loop := watched_loop.registered(folder):
             watched_loop.end(folder, loop)
         # A run that was just starting has only now got its runner.
@@ -90,6 +90,6 @@ def _checkpoint_and_end(folder: RunFolder) -> str | None:
                 with takeover.taking_over(folder):
                     pass
         folder.watched.unlink(missing_ok=True)
-    except (CockpitError, OSError) as error:
+    except (CockpitError, OSError, ImportError) as error:
         return f"{folder.id} is stopped, but could not be checkpointed. {explain(error)}"
     return None

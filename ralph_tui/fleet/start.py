@@ -19,7 +19,7 @@ from ralph_tui.fleet import recovery
 from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import store
+from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import Limits, Watched
 from ralph_tui.run import watched_loop
@@ -160,6 +160,8 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
         for _ in range(_LAUNCH_TIMEOUT):
             if wait_until(launched, timeout=1, slowest=0.01):
                 return keeper
+            if inbox.has_halt(folder) and not processes.of_runs([folder.path]):
+                raise CockpitError("The emergency stop ended it as it started. Start it again.")
             if (keeper.runner.poll() is not None) if keeper else not tmux.is_running(folder.id):
                 break
         if launched():

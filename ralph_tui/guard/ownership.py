@@ -29,7 +29,7 @@ def stops_only_own(policy: Policy, program: Program, starts_one: bool) -> bool:
 
     With `starts_one` the same line starts a job, so it is no wonder if nothing matches yet.
     """
-    from ralph_tui.system import process_table, processes
+    from ralph_tui.system import platforms, processes
 
     words = [word for word in program.arguments if not re.fullmatch(_SIGNAL, word)]
     *switches, pattern = words or ["-"]
@@ -40,7 +40,8 @@ def stops_only_own(policy: Policy, program: Program, starts_one: bool) -> bool:
     listed = _output(["pgrep", *(switches if program.name == "pkill" else ["-x"]), pattern], fine=(0, 1))
     if listed is None:
         return False
-    own, parents, pid = processes.of_runs([Path(policy.run.folder)]), process_table.parents(), os.getpid()
+    own = processes.of_runs([Path(policy.run.folder)])
+    parents, pid = platforms.current.parents(), os.getpid()
     while pid := parents.pop(pid, 0):
         own.discard(pid)
     matched = set(map(int, listed.split())) - {os.getpid()}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ralph_tui.journal import holders
 from ralph_tui.system import folders
 from ralph_tui.system.locks import is_locked, locked
 
@@ -23,9 +24,9 @@ class RunFolder(Struct, frozen=True, dict=True):
     brief = _file("brief.json")
     starting = _file("starting")
     """Names the repository while a start is under way, so that one that is killed can be taken back."""
-    writer_lock = _file("writer.lock")
+    writer_lock = _file(holders.WRITER_LOCK)
     """Held by whoever writes the journal: the runner for its whole life, or else a command."""
-    command_lock = _file("command.lock")
+    command_lock = _file(holders.COMMAND_LOCK)
     """Held by a command while it acts on the run, so that commands act one at a time."""
     inbox = _file("inbox")
     wakeup_pipe = _file("doorbell")
@@ -56,7 +57,7 @@ class RunFolder(Struct, frozen=True, dict=True):
 
     @property
     def is_held(self) -> bool:
-        return self.has_runner or is_locked(self.command_lock)
+        return holders.is_held(self.path)
 
     def locked(self, timeout: float = 60) -> AbstractContextManager[None]:
         return locked(self.command_lock, timeout)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.journal import store
-from ralph_tui.journal.events import Event
+from ralph_tui.journal.events import Asked, Event
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.system.files import write_atomically
+from ralph_tui.system.files import read_if_present, write_atomically
 
 _WITHOUT_WAITING = os.O_WRONLY | os.O_NONBLOCK
 
@@ -31,6 +31,12 @@ def collect(folder: RunFolder) -> Iterator[Event]:
         if event := store.decode(file.read_bytes()):
             yield event
         file.unlink()
+
+
+def has_halt(folder: RunFolder) -> bool:
+    """Whether an emergency stop has left word that nobody has read yet."""
+    unread = (store.decode(read_if_present(file) or b"") for file in folder.inbox.glob("[0-9]*.json"))
+    return any(isinstance(event, Asked) and event.request == "halt" for event in unread)
 
 
 def listen(folder: RunFolder) -> int:

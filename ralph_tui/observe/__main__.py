@@ -1,4 +1,4 @@
-"""`python -m ralph_tui.observe RUN_FOLDER pane`: the runner of a loop that something else runs."""
+"""`python -m ralph_tui.observe RUN_FOLDER pane DESCRIPTOR`: the runner of a loop that something else runs."""
 
 from ralph_tui.observe.commits import CommitObserver
 from ralph_tui.observe.observer import WatchControls

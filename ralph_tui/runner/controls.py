@@ -23,6 +23,7 @@ class Controls(Supervisor):
         signal.SIGINT: Ending("killed", "You pressed Ctrl+C."),
         signal.SIGTERM: Ending("interrupted", "Its runner was told to quit, perhaps by a shutdown."),
         signal.SIGQUIT: Ending("interrupted", "Its runner was told to quit."),
+        processes.HALT: AT_ONCE["halt"],
         signal.SIGHUP: Ending("interrupted", "Its terminal or tmux pane was closed."),
     }
 

@@ -1,6 +1,7 @@
 """The keeper: the runner's parent. However the runner dies, it ends all that the run started.
 
-As a module it is the process of a run's pane. It imports little, because it lives as long as the run.
+As a module it is the process of a run's pane. It imports little, because it lives as long as the run,
+and nothing late that it needs to end the run, because the installation may be gone by then.
 """
 
 import os
@@ -12,7 +13,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.system import platforms, processes
+from ralph_tui.journal import holders
+from ralph_tui.system import awake, platforms, processes
 from ralph_tui.system.handover import python_module
 from ralph_tui.system.platforms.interface import Mark
 
@@ -27,16 +29,19 @@ class Keeper:
         # A shell that has become this process by `exec` leaves it its children.
         self._bystanders = processes.own_descendants()
         platforms.current.adopt_orphans()
-        command = [*python_module(runner_module), str(run_folder), "foreground" if foreground else "pane"]
+        switch, place = awake.serve(), "foreground" if foreground else "pane"
+        command = [*python_module(runner_module), str(run_folder), place, str(switch)]
         # Others see only the environment that a process was started with.
         environment = os.environ | Mark.of(run_folder).variable
         # The activity goes to stderr, which leaves stdout to the run's id.
         self.runner = runner = subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr, pass_fds=[switch]
         )
+        os.close(switch)
         for number in _PASSED_ON:
             signal.signal(number, lambda received, _: processes.send([runner.pid], received))
         signal.signal(signal.SIGTSTP, signal.SIG_IGN)
+        signal.signal(processes.HALT, lambda *_: self._halt())
 
     def keep(self) -> int:
         """Wait for the runner, then end what is left. Returns its exit code."""
@@ -46,7 +51,7 @@ class Keeper:
             self._bystanders.discard(pid)
             if pid == self.runner.pid:
                 self.runner.returncode = os.waitstatus_to_exitcode(status)
-        for number in _PASSED_ON:
+        for number in (*_PASSED_ON, processes.HALT):
             signal.signal(number, signal.SIG_IGN)
         if self.runner.returncode == -signal.SIGKILL and self._has_unread_request():
             # The sign of an emergency stop. All keepers get here at once, and must not hold up its kill.
@@ -58,16 +63,22 @@ class Keeper:
                 pass
         return self.runner.returncode
 
+    def _halt(self) -> None:
+        """The runner is spared, so that it can take a checkpoint and say why the run ended."""
+        runner = {self.runner.pid}
+        processes.send(runner, signal.SIGSTOP)
+        processes.end(lambda: processes.of_runs([self._folder]) - runner)
+        processes.send(runner, processes.HALT)
+        processes.send(runner, signal.SIGCONT)
+
     def _has_unread_request(self) -> bool:
         """Without `RunFolder`, whose import is the kind of work that has to wait."""
         return any(self._folder.glob("inbox/*.json"))
 
     def _left_over(self) -> set[int]:
-        from ralph_tui.journal.folder import RunFolder
-
         own = processes.own_descendants() - processes.with_descendants(self._bystanders)
         # The run may have been resumed already, and its new processes carry the same mark.
-        return own if RunFolder(self._folder).is_held else own | processes.of_runs([self._folder])
+        return own if holders.is_held(self._folder) else own | processes.of_runs([self._folder])
 
 
 def _ignore_typing() -> None:
@@ -78,15 +89,23 @@ def _ignore_typing() -> None:
     termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
 
 
-def _main(run_folder: Path, runner_module: str) -> None:
-    _ignore_typing()
-    if Keeper(run_folder, runner_module, foreground=False).keep() != 0:
+def _report_death(run_folder: Path) -> str:
+    try:
         from ralph_tui.journal.folder import RunFolder
         from ralph_tui.runner.notifications import report_death
 
         life = report_death(RunFolder(run_folder)).lifecycle
+    except (ImportError, AttributeError):
+        return "Its processes are ended. ralph-cockpit was moved or upgraded; its next command records that."
+    return f"{life.outcome}: {life.reason}" if life.outcome else ""
+
+
+def _main(run_folder: Path, runner_module: str) -> None:
+    _ignore_typing()
+    if Keeper(run_folder, runner_module, foreground=False).keep() != 0:
+        words = _report_death(run_folder)
         with suppress(OSError):
-            print(f"{life.outcome}: {life.reason}" if life.outcome else "")
+            print(words)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from ralph_tui.run.held import holding
 from ralph_tui.run.log import RunLog
 from ralph_tui.runner import notifications
 from ralph_tui.runner.controls import Controls
-from ralph_tui.system import platforms, tmux
+from ralph_tui.system import awake, platforms, tmux
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.platforms.interface import Mark
 
@@ -29,10 +29,10 @@ _RESERVE = 128_000
 
 
 class Announcer:
-    """Passes each event on: to the pane, to the user's phone, and to the tmux status line."""
+    """Passes each event on: to the pane, the user's phone, the tmux status line and the hold on sleep."""
 
-    def __init__(self, log: RunLog) -> None:
-        self._log, self._need = log, ""
+    def __init__(self, log: RunLog, wakefulness: awake.Switch) -> None:
+        self._log, self._wakefulness, self._need = log, wakefulness, ""
         # Through the inbox, because only the loop's thread writes the journal.
         self.notifier = notifications.Notifier(lambda failure: inbox.post(log.folder, ev.Noted(failure)))
 
@@ -43,6 +43,8 @@ class Announcer:
         if self._log.brief.notify and (notice := notifications.notice_of(event, self._log.state)):
             self.notifier.send(notice, self._log.brief.notify)
         run = self._log.journal.summary
+        is_at_work = run.is_live and run.state != "paused" and not run.watched
+        self._wakefulness.turn(is_at_work and self._log.brief.keep_awake)
         need = f"{run.id} {health.health(run).word}" if health.needs_user(run) else ""
         if need != self._need and run.pane:
             tmux.set_need(run.pane.socket, run.pane.target, need)
@@ -50,7 +52,7 @@ class Announcer:
 
 
 def run_to_its_end(loop: Loop, kind_of_controls: type[Controls] = Controls) -> None:
-    """The command line has the run's folder, and `pane` or `foreground`."""
+    """The command line has the run's folder, `pane` or `foreground`, and the descriptor of a `Switch`."""
     gc.freeze()
     gc.enable()
     folder, foreground = RunFolder(Path(sys.argv[1])), sys.argv[2] == "foreground"
@@ -58,7 +60,7 @@ def run_to_its_end(loop: Loop, kind_of_controls: type[Controls] = Controls) -> N
     with holding(folder) as run:
         with kind_of_controls(run, foreground) as controls:
             platforms.current.hang_up_with_parent()
-            run.log.on_event = announcer = Announcer(run.log)
+            run.log.on_event = announcer = Announcer(run.log, awake.Switch(int(sys.argv[3])))
             _print(run.state.origin)
             run.log.record(ev.Launched(os.getpid(), None if foreground else _own_pane()))
             ending = _ending_of(loop, controls)

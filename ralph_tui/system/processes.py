@@ -14,6 +14,8 @@ from ralph_tui.system.platforms.interface import Mark, family
 from ralph_tui.system.polling import wait_until
 
 Finder = Callable[[], set[int]]
+HALT = signal.SIGUSR1
+"""The emergency stop of one run, which tmux.conf sends to each keeper when `panic` cannot be started."""
 
 
 def of_runs(run_folders: Iterable[Path]) -> set[int]:

@@ -7,7 +7,7 @@ from support.world import write
 
 def test_doctor_finds_a_sound_machine_sound(world, model):
     lines = world.cli("doctor").stdout.splitlines()
-    assert [line.split()[:2] for line in lines if "sandbox" not in line] == [
+    assert [line.split()[:2] for line in lines if line.split()[1] not in ("sandbox", "sleep")] == [
         ["ok", subject]
         for subject in ("git", "tmux", "claude", "codex", "gemini", "opencode", "gate", "config", "state")
     ]

@@ -8,11 +8,10 @@ import time
 
 import psutil
 import pytest
-from support.world import FOR_EVER, is_alive, process_state, until, waits_for
+from support.world import COMMAND, FOR_EVER, ROOT, is_alive, process_state, until, waits_for, write
 
 from ralph_tui.system import platforms, processes
 from ralph_tui.system.platforms import process_table
-from ralph_tui.system.platforms.interface import Mark
 from ralph_tui.system.platforms.roll import Entry, Roll
 
 pytestmark = pytest.mark.usefixtures("on_a_mac")
@@ -63,9 +62,17 @@ def test_panic_counts_and_names_what_may_be_a_runs_but_does_not_signal_it(world)
     assert ", 0 left." in world.cli("panic").stdout
 
 
-def test_a_runner_shows_its_mark_from_its_start(world):
-    run = world.start(FOR_EVER)
-    assert process_table.environment(run.status["runner_pid"]).items() >= Mark.of(run.folder).variable.items()
+def test_panic_ends_a_runner_that_hangs_in_its_imports(world):
+    hang = f"import os, time\nopen('{world.outside}/runner', 'w').write(str(os.getpid()))\ntime.sleep(600)"
+    site = f"import sys\nif sys.orig_argv[3:4] == ['ralph_tui.runner']: exec({hang!r})"
+    write(world.outside, {"sitecustomize.py": f"{site}\nfrom support import mac\nmac.enter()"})
+    command = [COMMAND, "start", world.brief(FOR_EVER), "--repo", world.repo]
+    environment = os.environ | {"PYTHONPATH": f"{world.outside}:{ROOT}/tests"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as start:
+        runner = int(world.note("runner"))
+        assert "ended 1 process, 0 left." in world.cli("panic", exits=None).stdout
+        assert not is_alive(runner)
+        assert "The emergency stop ended it as it started" in start.stderr.read()
 
 
 def test_an_id_that_another_process_has_now_is_not_the_runs(scratch):

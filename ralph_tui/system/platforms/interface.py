@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
@@ -59,6 +59,8 @@ class Tracker(Protocol):
 class Platform(Protocol):
     is_mac: bool
     tracker: Tracker
+    sleep_holders: Sequence[Sequence[str]]
+    """Words before a command that hold off idle sleep while it runs. The first that works is used."""
 
     def parents(self) -> dict[int, int]:
         """The parent of every living process."""

@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,11 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 class Linux:
     is_mac = False
+    # Desktops heed only the lock on sleep, which a login over SSH is often refused.
+    sleep_holders: Sequence[Sequence[str]] = tuple(
+        ("systemd-inhibit", f"--what={locks}", "--who=ralph-cockpit", "--why=A run is live")
+        for locks in ("idle:sleep", "idle")
+    )
 
     def __init__(self) -> None:
         self.tracker: Tracker = LimitTracker()

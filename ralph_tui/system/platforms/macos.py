@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from collections.abc import Sequence
 
 from ralph_tui.system.platforms import process_table
 from ralph_tui.system.platforms.interface import Tracker
@@ -13,6 +14,7 @@ from ralph_tui.system.polling import wait_until
 class MacOS:
     is_mac = True
     tracker: Tracker = LineageTracker()
+    sleep_holders: Sequence[Sequence[str]] = (("caffeinate", "-i"),)
 
     def parents(self) -> dict[int, int]:
         return {pid: row.parent for pid, row in process_table.read().items()}
