@@ -33,7 +33,7 @@ def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = boo
         raise InputError("There is no check to try. Write one first.")
     start.require_means(brief)
     commit = start.first_commit_of(brief, repo) or worktrees.commit_of_checkout(Git.at_top(repo))
-    with tempfile.TemporaryDirectory(dir=folders.make_state_folder(), prefix="trial-") as owner:
+    with tempfile.TemporaryDirectory(dir=folders.make_work_folder(), prefix="trial-") as owner:
         origin = ev.Created(
             ev.FORMAT_VERSION, Path(owner).name, brief.name, str(repo), "", None, False, Limits()
         )

@@ -3,9 +3,9 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -20,7 +20,7 @@ from ralph_tui.config import settings
 from ralph_tui.fleet.requests import Request
 from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.runner import notifications
-from ralph_tui.system import awake, folders, platforms
+from ralph_tui.system import awake, folders, platforms, tmux
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import last_line
 
@@ -45,6 +45,7 @@ def _findings() -> Iterator[Finding]:
     agents = [agent for agent in BUILT_IN if agent.name == Brief().agent or shutil.which(agent.name)]
     checks: dict[str, Callable[[], Finding]] = {agent.name: partial(_agent, agent) for agent in agents}
     checks |= {"gate": _gate, "sandbox": _sandbox, "sleep": _sleep, "config": _config, "state": _state}
+    checks |= {"keychain": _keychain} if platforms.current.is_mac else {}
     for subject, check in checks.items():
         try:
             yield check()
@@ -58,6 +59,8 @@ def _run(*command: str, given: str = "") -> subprocess.CompletedProcess[str]:
 
 def _program(name: str, option: str, least: tuple[int, int], remedy: str) -> Finding:
     if shutil.which(name) is None:
+        if brewed := shutil.which(name, path=os.pathsep.join(folders.HOMEBREW)):
+            remedy = f"It is in {Path(brewed).parent}, which is not on PATH. For SSH, add that in ~/.zshenv."
         return Finding(name, "fail", f"Not found. {remedy}")
     said = last_line(_run(name, option).stdout)
     version = re.search(r"(\d+)\.(\d+)", said)
@@ -94,7 +97,7 @@ def _gate() -> Finding:
 def _sandbox() -> Finding:
     if obstacle := sandbox.obstacle():
         return Finding("sandbox", "warn", f"{obstacle} Only `sandbox: true` needs it.")
-    detail = "sandbox-exec, which is untested" if sys.platform == "darwin" else "bubblewrap runs."
+    detail = "sandbox-exec runs. Its profile is untested." if platforms.current.is_mac else "bubblewrap runs."
     return Finding("sandbox", "ok", detail)
 
 
@@ -106,6 +109,20 @@ def _sleep() -> Finding:
     effect = "a desktop may still" if is_partial else "this machine may"
     remedy = "If it sleeps when idle, turn that off in its power settings."
     return Finding("sleep", "warn", f"{obstacle}, so {effect} sleep during a run. {remedy}")
+
+
+def _keychain() -> Finding:
+    """Claude Code keeps its login there."""
+    query, instead = "security show-keychain-info", "Or give the agent its key in a variable."
+    in_server = tmux.succeeds_in_server(query)
+    if in_server is False:
+        cause = "Runs cannot read a login in it: their tmux server was started without it, as over SSH."
+        remedy = f"When no run is live, do `tmux -S {shlex.quote(str(tmux.socket_path()))} kill-server`"
+        return Finding("keychain", "warn", f"{cause} {remedy}, and start one from the desktop. {instead}")
+    if in_server is None and _run("sh", "-c", query).returncode:
+        cause = "It is locked here, as over SSH, so runs cannot read a login in it."
+        return Finding("keychain", "warn", f"{cause} Start the first run from the desktop. {instead}")
+    return Finding("keychain", "ok", "Runs can read it.")
 
 
 def _config() -> Finding:
@@ -126,4 +143,7 @@ def _state() -> Finding:
     free = shutil.disk_usage(nearest).free
     if free < _LEAST_FREE_BYTES:
         return Finding("state", "warn", f"{folder} has only {free // 10**6} MB free. Make room for runs.")
+    if " " in str(work := folders.work_folder()):
+        cause = f"Worktrees lie in {work}, and its space breaks some builds."
+        return Finding("state", "warn", f"{cause} Set {folders.HOME_VARIABLE} to a path without one.")
     return Finding("state", "ok", str(folder))

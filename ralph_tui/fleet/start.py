@@ -192,7 +192,7 @@ def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[st
 @contextmanager
 def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
     """Refuse if another run is live in this checkout, and keep any from starting there meanwhile."""
-    if checkout.parent == worktree_of(""):
+    if checkout == worktree_of(checkout.name):
         yield  # A worktree belongs to one run.
         return
     locks = folders.make_state_folder() / "checkouts"
@@ -226,9 +226,10 @@ def _require_relative_paths(brief: Brief, repo: Path) -> None:
 
 
 def _require_state_outside(repo: Path) -> None:
-    if worktrees.would_track(repo, folders.state_folder()):
-        cause = f"The state folder {folders.state_folder()} lies inside {repo}."
-        raise InputError(f"{cause} Have git ignore it, or move it with {folders.HOME_VARIABLE}.")
+    for folder in {folders.state_folder(), folders.work_folder()}:
+        if worktrees.would_track(repo, folder):
+            cause = f"The state folder {folder} lies inside {repo}."
+            raise InputError(f"{cause} Have git ignore it, or move it with {folders.HOME_VARIABLE}.")
 
 
 def _new_folder(name: str, repo: Path) -> RunFolder:
@@ -241,7 +242,7 @@ def _new_folder(name: str, repo: Path) -> RunFolder:
 
 
 def worktree_of(run_id: str) -> Path:
-    return folders.state_folder() / "worktrees" / run_id
+    return folders.for_work(folders.state_folder() / "worktrees" / run_id)
 
 
 def branch_of(run_id: str) -> str:

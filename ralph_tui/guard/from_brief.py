@@ -27,7 +27,7 @@ def policy(brief: Brief, workdir: Path, repo: Path, run: RunFacts = _NO_RUN) -> 
     ignores_case = sys.platform == "darwin" or (workdir / ".GIT").exists()
     scratch = folders.scratch_folder(workdir)
     agents_settings = [Path.home() / agent.settings_folder for agent in BUILT_IN]
-    protected = [folders.state_folder(), folders.config_file(), repo, *agents_settings]
+    protected = [folders.state_folder(), folders.work_folder(), folders.config_file(), repo, *agents_settings]
     return Policy(
         workdir=str(workdir.resolve()),
         scope=scope(brief, ignores_case),

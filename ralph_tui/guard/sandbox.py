@@ -1,15 +1,14 @@
 """Confining a command's writes with the operating system."""
 
-import json
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ralph_tui.guard import seatbelt
 from ralph_tui.guard.policy import Policy
-from ralph_tui.system import tmux
+from ralph_tui.system import platforms, tmux
 from ralph_tui.system.text import last_line
 
 Paths = dict[Path, bool]
@@ -25,14 +24,21 @@ _AS_ROOT = ("--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "
 
 def obstacle() -> str | None:
     """Why there can be no sandbox here, with the remedy."""
-    if sys.platform == "darwin":
-        return None if shutil.which("sandbox-exec") else "sandbox-exec is missing."
-    if shutil.which("bwrap") is None:
-        return "bubblewrap is not installed. Install it (apt install bubblewrap)."
+    is_mac = platforms.current.is_mac
+    if shutil.which("sandbox-exec" if is_mac else "bwrap") is None:
+        return (
+            "sandbox-exec is missing."
+            if is_mac
+            else "bubblewrap is not installed. Install it (apt install bubblewrap)."
+        )
     trial = subprocess.run([*prefix({}), "true"], capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    if trial.returncode:
-        return f"bubblewrap cannot run ({last_line(trial.stderr)}). Allow it to make user namespaces."
-    return None
+    if not trial.returncode:
+        return None
+    if is_mac:
+        return (
+            f"sandbox-exec cannot run ({last_line(trial.stderr)}). It does not work within another sandbox."
+        )
+    return f"bubblewrap cannot run ({last_line(trial.stderr)}). Allow it to make user namespaces."
 
 
 def paths(policy: Policy, own: Paths) -> Paths:
@@ -40,6 +46,7 @@ def paths(policy: Policy, own: Paths) -> Paths:
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").resolve()
     caches = [home / name for name in _CACHES.split()]
     caches.append(Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache"))
+    caches += seatbelt.system_paths() if platforms.current.is_mac else []
     for needed in (claude, home / ".cache", *map(Path, policy.writable)):
         if not needed.exists():
             needed.mkdir(parents=True)
@@ -59,19 +66,13 @@ def paths(policy: Policy, own: Paths) -> Paths:
 
 def prefix(given: Paths, hidden: Sequence[Path] = ()) -> list[str]:
     """The words to put before a command. The `hidden` files cannot even be read."""
-    ordered = sorted(((path.resolve(), writable) for path, writable in given.items() if path.exists()))
-    if sys.platform == "darwin":
-        verbs = {json.dumps(str(path)): "allow" if can else "deny" for path, can in ordered}
-        rules = [f"({verb} file-write* (subpath {path}))" for path, verb in verbs.items()]
-        usual = '(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))'
-        profile = [
-            usual,
-            *rules,
-            *(f"(deny file-read* (literal {json.dumps(str(path))}))" for path in hidden),
-        ]
-        return ["sandbox-exec", "-p", " ".join(profile)]
-    binds = [w for path, can in ordered for w in ("--bind" if can else "--ro-bind", str(path), str(path))]
+    ordered = sorted((path.resolve(), writable) for path, writable in given.items())
     # A tmux server would run anything for the agent, outside the sandbox.
-    sockets = [tmux.socket_path(), *Path("/tmp").glob(f"tmux-{os.getuid()}/*")]
+    our_socket, users_sockets = tmux.socket_path(), Path(f"/tmp/tmux-{os.getuid()}")
+    if platforms.current.is_mac:
+        return seatbelt.prefix(ordered, hidden, [our_socket, users_sockets])
+    present = [(str(path), writable) for path, writable in ordered if path.exists()]
+    binds = [w for path, can in present for w in ("--bind" if can else "--ro-bind", path, path)]
+    sockets = [our_socket, *users_sockets.glob("*")]
     masks = [w for path in (*sockets, *hidden) if path.exists() for w in ("--ro-bind", os.devnull, str(path))]
     return [*_BUBBLEWRAP, *(_AS_ROOT if os.getuid() == 0 else ()), *binds, *masks, "--"]

@@ -84,6 +84,7 @@ class Clean(Request[Cleaned]):
             if summary.pane and shutil.which("tmux"):
                 tmux.remove(folder.id)
             remove_folder(folder.path)
+            remove_folder(folders.for_work(folder.path))
 
 
 def _demo_folder() -> Path:

@@ -16,7 +16,7 @@ from ralph_tui.run import enforcement, iterations, original_tests, watched_loop
 from ralph_tui.run.ending import AT_ONCE, Ending
 from ralph_tui.runner import decide
 from ralph_tui.runner.controls import FROZEN, Controls
-from ralph_tui.system import processes
+from ralph_tui.system import folders, processes
 from ralph_tui.workspace import changes
 
 _POLL_INTERVAL = 0.5
@@ -47,7 +47,7 @@ class Observer(ABC):
     def __init__(self, controls: Controls, loop: Watched) -> None:
         self._controls, self._run, self._loop = controls, controls.run, loop
         self._log, self._state = controls.run.log, controls.run.state
-        self._copy = ScratchCopy(self._run, controls, self._run.folder.path / "copy")
+        self._copy = ScratchCopy(self._run, controls, folders.for_work(self._run.folder.path / "copy"))
         self._transcripts = self._open_transcripts()
         self._tokens_before = 0
 

@@ -46,7 +46,7 @@ def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Pro
     suffix = hashlib.sha256(f"{repo}\0{revisions}".encode()).hexdigest()[:4]
     kept = run_folder(f"replay-{slug(repo.name)}-{suffix}")
     # Built aside: among the runs, an unfinished one would be taken for a loop that died.
-    with tempfile.TemporaryDirectory(dir=folders.make_state_folder(), prefix="replay-") as scratch:
+    with tempfile.TemporaryDirectory(dir=folders.make_work_folder(), prefix="replay-") as scratch:
         folder = RunFolder(Path(scratch) / kept.id)
         folder.path.mkdir()
         source.save(folder.brief)

@@ -9,8 +9,9 @@ import subprocess
 from ralph_tui.config.hosts import Host
 from ralph_tui.system import folders
 
-# A login over SSH that runs a command often lacks the folder that pipx and uv install into.
-_ON_THE_PATH = ("sh", "-c", 'PATH="$PATH:$HOME/.local/bin" exec ralph-cockpit "$@"', "sh")
+# A login over SSH that runs a command often lacks the folders that pipx, uv and Homebrew install into.
+_MORE_PATH = ":".join(["$HOME/.local/bin", *folders.HOMEBREW])
+_ON_THE_PATH = ("sh", "-c", f'PATH="$PATH:{_MORE_PATH}" exec ralph-cockpit "$@"', "sh")
 _UNATTENDED = ("BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=5", "RemoteCommand=none")
 # ssh adds 17 characters to the name while it makes the socket.
 _LONGEST_CONTROL_PATH = 85

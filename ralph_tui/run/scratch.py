@@ -60,4 +60,4 @@ def copy_of(site: Site, owner: Path, supervisor: Supervisor) -> Iterator[Site]:
 
 def folder_in(owner: Path, repo: Path) -> Path:
     """Some tools take a project's name from its folder."""
-    return owner / "scratch" / repo.name
+    return folders.for_work(owner / "scratch" / repo.name)

@@ -9,10 +9,30 @@ from ralph_tui.system.errors import CockpitError
 
 APP = "ralph-cockpit"
 HOME_VARIABLE = "RALPH_COCKPIT_HOME"
+HOMEBREW = ("/opt/homebrew/bin", "/usr/local/bin")
 
 
 def state_folder() -> Path:
     return _chosen_home() or platformdirs.user_state_path(APP).resolve()
+
+
+def work_folder() -> Path:
+    """Where projects are built: in the state folder, unless the system has put a space in its path.
+
+    macOS does, and a space breaks many a Makefile and script.
+    """
+    state = state_folder()
+    if _chosen_home() or " " not in str(state):
+        return state
+    spaceless = (Path.home() / ".local/state" / APP).resolve()
+    return state if " " in str(spaceless) else spaceless
+
+
+def for_work(path: Path) -> Path:
+    """The twin in the work folder of a path in the state folder. What is there already stays in use."""
+    state, work = state_folder(), work_folder()
+    is_moved = work != state and path.is_relative_to(state) and not path.exists()
+    return work / path.relative_to(state) if is_moved else path
 
 
 def config_file() -> Path:
@@ -53,10 +73,15 @@ def make_socket_folder(socket: Path) -> None:
 
 
 def make_state_folder() -> Path:
-    folder = state_folder()
-    folder.mkdir(parents=True, exist_ok=True)
-    folder.chmod(0o700)
-    return folder
+    for folder in {state_folder(), work_folder()}:
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    return state_folder()
+
+
+def make_work_folder() -> Path:
+    make_state_folder()
+    return work_folder()
 
 
 def shipped(name: str) -> Path:

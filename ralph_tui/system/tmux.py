@@ -82,6 +82,16 @@ def set_need(socket: str, pane: str, need: str) -> None:
         subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
 
 
+def succeeds_in_server(shell_command: str) -> bool | None:
+    """Whether it does so with the server's rights, which all runs inherit. None if there is no server."""
+    answers = ("display-message -p yes", "display-message -p no")
+    command = ["tmux", "-S", str(socket_path()), "if-shell", shell_command, *answers]
+    with suppress(OSError):
+        asked = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)
+        return {"yes": True, "no": False}.get(asked.stdout.strip())
+    return None
+
+
 def is_inside() -> bool:
     """Whether the caller runs in a pane of our server."""
     return os.environ.get("TMUX", "").rsplit(",", 2)[0] == str(socket_path())

@@ -1,16 +1,20 @@
 """What only a Mac needs, forced on Linux. `test_processes.py` runs on both platforms besides."""
 
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
-from support.world import COMMAND, FOR_EVER, ROOT, is_alive, process_state, until, waits_for, write
+from support.world import CLAIM, COMMAND, FOR_EVER, ROOT, is_alive, process_state, until, waits_for, write
 
-from ralph_tui.system import platforms, processes
+from ralph_tui.fleet import doctor
+from ralph_tui.system import folders, platforms, processes
 from ralph_tui.system.platforms import process_table
 from ralph_tui.system.platforms.roll import Entry, Roll
 
@@ -104,3 +108,84 @@ def test_a_watched_loop_is_known_by_its_birth():
         found = [processes.tree_of(loop.pid, born) for born in (platforms.current.birth(loop.pid), "1.0")]
         loop.kill()
     assert found == [{loop.pid}, set()]
+
+
+def install(world, monkeypatch, name, code):
+    write(world.folder, {f"bin/{name}": code})
+    (world.folder / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{world.folder}/bin:{os.environ['PATH']}")
+
+
+@pytest.fixture
+def spaced_state(world, monkeypatch):
+    world.home = Path.home() / "Application Support/ralph-cockpit"
+    monkeypatch.delenv("RALPH_COCKPIT_HOME")
+    monkeypatch.setenv("XDG_STATE_HOME", str(world.home.parent))
+
+
+def test_work_is_done_under_a_path_with_no_space_and_cleaned_away(world, spaced_state):
+    where = f"pwd >> {world.outside}/places; grep -q two app.txt"
+    run = world.finish("echo two >> app.txt", check=where, final_check=where)
+    assert run.status["outcome"] == "done" and run.folder.is_dir()
+    places, work = set(world.note("places").splitlines()), Path.home() / ".local/state/ralph-cockpit"
+    assert places == {f"{work}/worktrees/{run.id}", f"{work}/runs/{run.id}/scratch/repo"}
+    assert work.stat().st_mode & 0o777 == 0o700
+    world.cli("clean", "--all")
+    assert list(work.glob("*/*")) == []
+
+
+def test_a_worktree_that_lies_in_the_old_place_is_resumed_and_cleaned(world, spaced_state, monkeypatch):
+    with monkeypatch.context() as as_before:
+        as_before.setenv("RALPH_COCKPIT_HOME", str(world.home))
+        run = world.finish(f"echo $N >> app.txt; [ $N = 1 ] || {CLAIM}", max_iterations=1)
+        assert "its space breaks some builds" in doctor._state().detail
+    run.do("resume", "--set", "max_iterations=2")
+    run.reaches(outcome="claimed")
+    old = world.home / "worktrees" / run.id
+    assert (old / "app.txt").read_text() == "one\n1\n2\n"
+    world.cli("clean", "--all")
+    assert not old.exists()
+
+
+def test_the_sandbox_is_given_real_paths_as_they_are_written(world, monkeypatch):
+    record = f"json.dump(sys.argv, open('{world.outside}/words', 'w'))"
+    become = "rest = sys.argv[sys.argv.index('-p') + 2 :]; os.execvp(rest[0], rest)"
+    install(
+        world, monkeypatch, "sandbox-exec", f"#!{sys.executable} -S\nimport json, os, sys; {record}; {become}"
+    )
+    odd = world.folder / '潮汐 "%s"'
+    odd.mkdir()
+    (world.folder / "link").symlink_to(odd)
+    run = world.finish(CLAIM, sandbox=True, writable=[str(world.folder / "link")])
+
+    words = json.loads(world.note("words"))
+    values = dict(word.split("=", 1) for word in words if word.startswith("PATH"))
+    rules = re.sub(
+        r'\(param "(\w+)"\)', lambda name: values[name[1]], words[words.index("-p") + 1]
+    ).splitlines()
+    for path in (odd, Path.home() / "Library/Keychains"):
+        assert f"(allow file-write* (subpath {path}))" in rules
+    assert f"(deny network-outbound (remote unix-socket (subpath {world.home}/tmux.sock)))" in rules
+    assert rules.index(f"(deny file-write* (subpath {world.home}))") < rules.index(
+        f"(allow file-write* (subpath {run.workdir}))"
+    )
+
+
+def test_doctor_finds_a_program_in_homebrews_folder(world, monkeypatch):
+    install(world, monkeypatch, "tmux", "")
+    with monkeypatch.context() as over_ssh:
+        over_ssh.setattr(folders, "HOMEBREW", (str(world.folder / "bin"),))
+        over_ssh.setenv("PATH", "/nowhere")
+        finding = doctor._program("tmux", "-V", (3, 2), "Install it.")
+    (world.folder / "bin/tmux").unlink()
+    assert f"It is in {world.folder}/bin, which is not on PATH" in finding.detail
+
+
+def test_doctor_asks_the_tmux_server_whether_runs_have_the_keychain(world, monkeypatch):
+    install(world, monkeypatch, "security", '#!/bin/sh\n[ "$LC_CTYPE" != POSIX ]')
+    assert doctor._keychain().status == "ok"
+    with monkeypatch.context() as over_ssh:
+        over_ssh.setenv("LC_CTYPE", "POSIX")  # The server keeps this, as it would keep the login's rights.
+        assert "It is locked here" in doctor._keychain().detail
+        world.start(FOR_EVER)
+    assert "their tmux server was started without it" in doctor._keychain().detail
