@@ -1,0 +1,42 @@
+"""What compilers and linters say of each error. Such a failure's name is a file, then a rule or a message."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+_FILE = r"(?P<file>[^\s:(][^:(\n]{0,300}\.\w+)"
+_LINE = r"(?P<line>\d+)"
+_FORMS = (
+    rf"(?:vet: )?{_FILE}[:(]{_LINE}(?:[:,]\d+)*\)?(?::| -) (?!warning|note)(?:error:? )?(?P<message>.+)",
+    rf"(?!warning)(?P<message>\S.*)\n *--> {_FILE}:{_LINE}(?P<details>(?:.+\n){{0,40}})",
+)
+
+
+class _Diagnostic(NamedTuple):
+    file: str
+    line: str
+    message: str
+    details: str
+
+
+def explain(text: str, names: Sequence[str]) -> dict[str, list[str]]:
+    """A line for each occurrence of each name."""
+    if not names:
+        return {}
+    by_file: dict[str, list[_Diagnostic]] = {}
+    for each in dict.fromkeys(_diagnostics(text)):
+        by_file.setdefault(each.file, []).append(each)
+    found = {}
+    for name in dict.fromkeys(names):
+        file, _, rule = name.partition(" ")
+        own = [each for each in by_file.get(file, ()) if rule in each.message or rule in each.details]
+        if own:
+            found[name] = [f"{each.file}:{each.line}: {each.message}" for each in own]
+    return found
+
+
+def _diagnostics(text: str) -> Iterator[_Diagnostic]:
+    for form in _FORMS:
+        for found in re.finditer(f"\n{form}", text):
+            details = found.groupdict().get("details", "")
+            yield _Diagnostic(found["file"].removeprefix("./"), found["line"], found["message"], details)

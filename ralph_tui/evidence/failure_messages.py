@@ -1,0 +1,58 @@
+"""Why each failure of a check fails, in the words of the tool that reported it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ralph_tui.evidence import check_log, failure_diagnostics, failure_reports
+from ralph_tui.system.text import clip, plain
+
+_MOST_LINES = 9
+_LONGEST_LINE = 300
+
+
+def messages(output: str, failing: Sequence[str], root: str) -> dict[str, str]:
+    """The message of each name that has one, with its most telling line first.
+
+    `output` is a check's raw output, or the end of it, or a `check.log`. `failing` is all that `judge` named,
+    in its order, since that tells tests of one title apart. `root` is where the check ran.
+    """
+    if not failing:
+        return {}
+    text = "\n".join(check_log.last_outputs(_without_noise(output, root)))
+    found: dict[str, list[str]] = {}
+    for prefix, part, names in _parts(text, failing):
+        explained = failure_reports.explain(part, names)
+        explained |= failure_diagnostics.explain(part, [name for name in names if name not in explained])
+        found |= {prefix + name: lines for name, lines in explained.items()}
+    return {name: _shortened(found[name]) for name in failing if name in found}
+
+
+def _without_noise(output: str, root: str) -> str:
+    text = plain(re.sub(r"\r\n?", "\n", output))
+    if folder := root.rstrip("/"):
+        text = text.replace(f"file://{folder}/", "").replace(f"{folder}/", "")
+    return "\n".join(["", *(line.rstrip() for line in text.split("\n")), ""])
+
+
+def _parts(text: str, failing: Sequence[str]) -> Iterator[tuple[str, str, list[str]]]:
+    """A launcher's packages, each with the prefix of its names, its own output and its names without it."""
+    names = list(failing)
+    if any(": " in name for name in names):
+        # It loads every reader, and only a launcher's names need it.
+        from ralph_tui.evidence.readers.parts import Part, split
+
+        _, parts = split(Part(dict(enumerate(text.split("\n"))), "npm --workspaces", failed=True))
+        for part in parts:
+            prefix = f"{part.label}: "
+            if own := [name.removeprefix(prefix) for name in names if name.startswith(prefix)]:
+                yield prefix, "\n".join(["", *part.lines.values(), ""]), own
+                names = [name for name in names if not name.startswith(prefix)]
+    if names:
+        yield "", text, names
+
+
+def _shortened(lines: list[str]) -> str:
+    if len(lines) > _MOST_LINES:
+        # The last line is often the place.
+        lines = [*lines[: _MOST_LINES - 2], f"… {len(lines) - _MOST_LINES + 1} more lines", lines[-1]]
+    return "\n".join(clip(line.expandtabs(4), _LONGEST_LINE) for line in lines)
