@@ -44,9 +44,9 @@ class Cockpit(BaseApp):
     def on_mount(self) -> None:
         self.set_timer(_SETTLED, lambda: self.fetch(_import_ahead, lambda _: _collect_as_usual()))
         if self._writer:
-            from ralph_tui.ui.wizard.screen import Wizard
+            from ralph_tui.ui.wizard.opening import open_new
 
-            self.push_screen(Wizard(self._writer), self._after_the_wizard)
+            open_new(self, self._after_the_wizard, writer=self._writer)
 
     def _after_the_wizard(self, closing: "WizardResult | None") -> None:
         """`new` stays in the cockpit only to show a run that it has started."""

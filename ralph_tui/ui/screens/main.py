@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -16,7 +15,6 @@ from ralph_tui.fleet.detail import Detail, Focus
 from ralph_tui.fleet.monitor import Overview
 from ralph_tui.journal.parts.files import iteration_ends
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import timeline
 from ralph_tui.ui.feed import Feed
 from ralph_tui.ui.keymap import Keymap
@@ -118,25 +116,10 @@ class MainScreen(ActingScreen):
         self.app.do(lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…")
 
     def do_new(self) -> None:
-        """Open the wizard for the current repository, or ask for one."""
-        try:
-            self._open_wizard(Path.cwd())
-        except (CockpitError, OSError):
-            suggested = self.run.repo if self.run else ""
-            self._ask("A brief for which repository?", "Its folder", suggested, self._open_wizard_in)
+        from ralph_tui.ui.wizard.opening import open_new
 
-    def _open_wizard_in(self, folder: str) -> None:
-        try:
-            if folder:
-                self._open_wizard(Path(folder).expanduser())
-        except (CockpitError, OSError) as error:
-            self.app.tell(explain(error), "error")
-
-    def _open_wizard(self, folder: Path) -> None:
-        from ralph_tui.authoring.draft import BriefWriter
-        from ralph_tui.ui.wizard.screen import Wizard
-
-        self.app.push_screen(Wizard(BriefWriter(folder)), self.after_the_wizard)
+        runs = [*filter(None, [self.run]), *self._overview.runs]
+        open_new(self.app, self.after_the_wizard, list(dict.fromkeys(r.repo for r in runs if not r.host)))
 
     def after_the_wizard(self, closing: "WizardResult | None") -> None:
         if closing:
