@@ -26,8 +26,11 @@ def open_new(
         except (CockpitError, OSError) as error:
             app.tell(explain(error), "error")
 
+    def closed(result: WizardResult | None) -> None:
+        then(result)
+
     if writer := writer or _first_writer([".", *known_repos]):
-        app.push_screen(Wizard(writer), then)
+        app.push_screen(Wizard(writer), closed)
     else:
         app.push_screen(Question("A new loop in which repository?", "Its folder"), answered)
 
