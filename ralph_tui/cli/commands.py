@@ -8,7 +8,16 @@ from ralph_tui.cli.opening import open_cockpit
 from ralph_tui.system.errors import InputError
 
 # They are imported in this order until the command is found, so those that must be quick come first.
-_MODULES = ("status", "panic", "control", "start", "land", "briefs", "machine")
+_MODULES = ("status", "panic", "logs", "control", "start", "land", "briefs", "machine")
+_JOBS = {
+    "Write a brief": "new lint samples schema",
+    "Start a run": "start go watch replay demo",
+    "See what runs do": "status logs wait attach report",
+    "Steer a run": "say edit set allow dismiss pause resume restore",
+    "Stop a run": "stop kill unwatch panic",
+    "Review and land the work": "diff shell accept update pr reject clean",
+    "Set up": "doctor completion",
+}
 
 
 class LazyGroup(click.Group):
@@ -22,6 +31,18 @@ class LazyGroup(click.Group):
                 found = vars(importlib.import_module(f"{__package__}.{module}")).values()
                 self.commands.update({str(c.name): c for c in found if isinstance(c, click.Command)})
         return self.commands.get(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        left = {name: self.commands[name] for name in self.list_commands(ctx)}
+        left = {name: command for name, command in left.items() if not command.hidden}
+        name_width = max(map(len, left))
+        for job, names in (_JOBS | {"Other commands": " ".join(left)}).items():
+            own = {name: left.pop(name) for name in names.split() if name in left}
+            # The whole first sentence, which click would cut to one line.
+            rows = [(name.ljust(name_width), each.get_short_help_str(200)) for name, each in own.items()]
+            if rows:
+                with formatter.section(job):
+                    formatter.write_dl(rows)
 
 
 @click.group(

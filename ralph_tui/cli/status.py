@@ -1,19 +1,14 @@
 """Commands that show runs. People put `status` in prompts and status lines, so this imports little."""
 
-import json
-import os
-import sys
-import time
+from contextlib import suppress
 
 import click
-import msgspec
 
-from ralph_tui.cli import common, fleet_status, tables
+from ralph_tui.cli import common, fleet_status, layout, run_status
 from ralph_tui.cli.common import json_option, print_json, run_argument, tell
-from ralph_tui.display import narration
 from ralph_tui.fleet import status_json
-from ralph_tui.fleet.queries import GetRecord, GetSummary, ReadFinalCheck, ReadJournal
-from ralph_tui.journal import store
+from ralph_tui.fleet.outputs import ExplainFailures
+from ralph_tui.fleet.queries import GetRecord, GetSummary
 from ralph_tui.remote import machines
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.polling import wait_until
@@ -37,34 +32,15 @@ def status(run: str | None, as_json: bool) -> None:
 def show_run(address: str, as_json: bool) -> None:
     machine, run = machines.locate(address)
     record = machine.do(GetRecord(run))
-    record = record._replace(run=machine.addressed(record.run))
-    print_json(status_json.of_record(record)) if as_json else tell(tables.detail(record))
-
-
-@click.command()
-@run_argument
-@click.option("-f", "--follow", is_flag=True, help="Keep printing until the run ends.")
-@click.option("--final-check", is_flag=True, help="Print what the final check last said instead.")
-@json_option
-def logs(run: str, follow: bool, final_check: bool, as_json: bool) -> None:
-    """Print what a run did, or with --json its journal."""
-    (machine, run), offset = machines.locate(run), 0
-    if final_check:
-        tell(machine.do(ReadFinalCheck(run)))
+    run, record = record.run.id, record._replace(run=machine.addressed(record.run))
+    if as_json:
+        print_json(status_json.of_record(record))
         return
-    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    while True:
-        run, is_live = (summary := machine.do(GetSummary(run))).id, summary.is_live
-        while page := machine.do(ReadJournal(run, offset)):
-            offset += len(page)
-            for event in filter(None, map(store.decode, page.splitlines())):
-                if as_json:
-                    click.echo(json.dumps(msgspec.to_builtins(event)))
-                elif line := narration.tell(event):
-                    click.echo(line.printable(colour))
-        if not (follow and is_live):
-            return
-        time.sleep(_POLL_INTERVAL)
+    messages: dict[str, str] = {}
+    if record.run.current and record.run.current.failing:
+        with suppress(CockpitError):  # A machine with an older version does not know the request.
+            messages = machine.do(ExplainFailures(run))
+    tell(run_status.as_text(record, messages, layout.terminal_width()))
 
 
 @click.command()

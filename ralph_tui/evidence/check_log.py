@@ -1,16 +1,14 @@
 """The lines that `check.log` holds besides the output of the check's commands."""
 
-import re
+from ralph_tui.system.text import span
 
-from ralph_tui.system.text import one_line, span
-
+NAME = "check.log"
 CHECKED_AGAIN = "\n(the check ran again)\n\n"
 """Between two checks of one iteration."""
-_ENDING = re.compile(r"^\((?:exit -?\d+|stopped), [\d.hms]+\)$", re.MULTILINE)
 
 
 def heading(command: str) -> str:
-    return f"$ {one_line(command, 2000)}\n"
+    return "$ " + command.strip().replace("\n", "\n  ") + "\n"
 
 
 def ending(exit_code: int | None, seconds: float) -> str:
@@ -19,6 +17,5 @@ def ending(exit_code: int | None, seconds: float) -> str:
     return f"({outcome}, {f'{seconds:.1f}s' if seconds < 60 else span(seconds)})\n"
 
 
-def last_outputs(log: str) -> list[str]:
-    """What each command of the last check printed, with its heading."""
-    return _ENDING.split(log.rpartition(CHECKED_AGAIN)[2])
+def last_check(log: str) -> str:
+    return log.rpartition(CHECKED_AGAIN)[2]

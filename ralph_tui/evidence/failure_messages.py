@@ -18,7 +18,7 @@ def messages(output: str, failing: Sequence[str], root: str) -> dict[str, str]:
     """
     if not failing:
         return {}
-    text = "\n".join(check_log.last_outputs(_without_noise(output, root)))
+    text = _without_noise(check_log.last_check(output), root)
     found: dict[str, list[str]] = {}
     for prefix, part, names in _parts(text, failing):
         explained = failure_reports.explain(part, names)

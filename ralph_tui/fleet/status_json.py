@@ -4,9 +4,10 @@ from typing import Any
 
 import msgspec
 
-from ralph_tui.display import proofs
+from ralph_tui.display import commands, proofs
+from ralph_tui.display.remedies import spelled
 from ralph_tui.fleet.queries import RunRecord
-from ralph_tui.journal.records import Point
+from ralph_tui.journal.records import Flag, Point
 from ralph_tui.journal.summary import Summary
 
 
@@ -32,7 +33,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "left_out": [{"path": path, "reason": reason} for path, reason in run.left_out.items()],
         "pull_request": run.pull_request,
         "proof": [_fields(proof, "kind passed detail") for proof in proofs.of(run)],
-        "flags": [_fields(flag, "kind severity iteration evidence remedy active") for flag in run.flags],
+        "flags": list(map(_flag, run.flags)),
     }
 
 
@@ -44,6 +45,11 @@ def of_record(record: RunRecord) -> dict[str, Any]:
 
 def _fields(record: object, names: str) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names.split()}
+
+
+def _flag(flag: Flag) -> dict[str, Any]:
+    fields = _fields(flag, "kind severity iteration evidence remedy active")
+    return fields | {"remedy": spelled(commands.steps_of(flag))}
 
 
 def _tasks(point: Point | None) -> dict[str, int] | None:

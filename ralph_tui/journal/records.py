@@ -262,7 +262,7 @@ class Flag(Record, frozen=True, kw_only=True):
     iteration: int
     evidence: str
     remedy: str
-    """In words, with the default keys."""
+    """In words. The first release put the default key after each action."""
     steps: Remedy = ()
     """The same remedy with its actions. Flags of the first release have none."""
     active: bool = True

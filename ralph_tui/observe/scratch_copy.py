@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ralph_tui.evidence import check_log
 from ralph_tui.evidence.missing_tools import CANNOT_RUN
 from ralph_tui.journal.records import CommitId
 from ralph_tui.run.checks import Shell, Site
@@ -20,7 +21,10 @@ class ScratchCopy:
     def check(self, commit: CommitId) -> Checked:
         if not self._run.brief.check:
             return Checked(None)
-        judged, results = self.shell_with(commit).check()
+        shell = self.shell_with(commit)
+        if self._run.state.origin.watched:
+            shell = shell._replace(open_log=lambda: self._run.log.open_output(check_log.NAME))
+        judged, results = shell.check()
         self.check_could_run |= all(result.exit_code not in CANNOT_RUN for result in results)
         return Checked(judged)
 

@@ -1,9 +1,9 @@
 """The report's words, which every form shares. They hold agent text, so each form must escape them."""
 
-import shlex
 import time
 
 from ralph_tui.display import health, proofs
+from ralph_tui.display.commands import lines as command_lines
 from ralph_tui.display.narration import (
     agent_words,
     agents_words,
@@ -112,7 +112,7 @@ def commands(entry: Entry) -> list[str]:
     if verbs and not entry.files:
         going_on = [] if entry.files_problem else [verb for verb in verbs if verb in ("go", "resume")]
         verbs = ("logs", *going_on)
-    return [f"ralph-cockpit {verb} {shlex.quote(entry.run.id)}" for verb in verbs]
+    return command_lines((f"{verb} {{run}}" for verb in verbs), entry.run.id)
 
 
 def _errors(entry: Entry) -> str | None:

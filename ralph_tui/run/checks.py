@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +12,10 @@ from msgspec.structs import replace
 
 from ralph_tui.brief import source
 from ralph_tui.brief.model import Brief
+from ralph_tui.evidence import check_log
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.guard import from_brief, sandbox
+from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import CheckResult
@@ -90,6 +93,7 @@ class Shell(NamedTuple):
             return None, []
         from ralph_tui.evidence import checks  # Its readers take 60 ms and 2 MB, and most commands need none.
 
+        self._log(check_log.CHECKED_AGAIN, unless_empty=True)
         results = list(map(self.test, brief.check))
         try:
             judged = checks.judge(results, str(self.site.git.folder), brief.error_pattern)
@@ -112,16 +116,30 @@ class Shell(NamedTuple):
         # Python trusts bytecode whose source has the same size and second, and would test the old code.
         variables = self.site.environment() | {"RALPH_COMMAND": script, "PYTHONDONTWRITEBYTECODE": "1"}
         shell = shell if is_setup else self.site.confined(shell)
+        self._log(check_log.heading(Secrets(os.environ).mask(command)))
         launch = Launch(shell, self.site.git.folder, variables, self.open_log())
         output, clock = Ends(_OUTPUT_READ), self.supervisor.clock
-        deadline = clock() + (float("inf") if timeout is None else timeout)
-        with Child(self.supervisor, launch, output.add, output.add) as process:
-            process.close_input()
-            while (exit_code := process.exit_code) is None and clock() < deadline:
-                process.step(deadline - clock())
-            if is_setup and exit_code == 0:
-                process.spare_what_it_started()
-        return CommandResult(command, exit_code, str(output), output.truncated)
+        began, exit_code = clock(), None
+        deadline = began + (float("inf") if timeout is None else timeout)
+        try:
+            with Child(self.supervisor, launch, output.add, output.add) as process:
+                process.close_input()
+                while (exit_code := process.exit_code) is None and clock() < deadline:
+                    process.step(deadline - clock())
+                if is_setup and exit_code == 0:
+                    process.spare_what_it_started()
+        finally:
+            printed = str(output)
+            unfinished_line = "\n" if printed and not printed.endswith("\n") else ""
+            with suppress(OSError):  # A full disk must not hide why the command was ended.
+                self._log(unfinished_line + check_log.ending(exit_code, clock() - began))
+        return CommandResult(command, exit_code, printed, output.truncated)
+
+    def _log(self, text: str, unless_empty: bool = False) -> None:
+        if log := self.open_log():
+            with closing(log):
+                if not (unless_empty and log.is_empty):
+                    log.write(text)
 
 
 def check_id(brief: Brief) -> str:

@@ -51,6 +51,10 @@ class RawLog:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("ab", buffering=0)
 
+    @property
+    def is_empty(self) -> bool:
+        return self._file.tell() == 0
+
     def write(self, text: str) -> None:
         room = _LARGEST_LOG - self._file.tell()
         if room > 0:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ralph_tui.evidence import missing_tools
+from ralph_tui.evidence import check_log, missing_tools
 from ralph_tui.evidence.missing_tools import CANNOT_RUN
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.run.checkout_trace import CheckoutTrace
@@ -50,7 +50,7 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
         run.folder.last_check.unlink(missing_ok=True)
         return Checked(None)
     run.log.enter("checking")
-    judged, results = trace.traced(_shell(controls, "check.log")).check()
+    judged, results = trace.traced(_shell(controls, check_log.NAME)).check()
     is_first, has_errors = run.state.progress.phase.start is None, bool(judged and judged.errors)
     for result in results:
         run.log.debug(f"`{result.command}` exited {result.exit_code}.")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ralph_tui.display.actions import default_key
 from ralph_tui.display.remedies import remedy, spelled
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.progress import Stage
@@ -42,7 +41,7 @@ def raise_or_update(state: RunState, kind: str, finding: Finding, iteration: int
         severity=finding.severity,
         iteration=current.iteration if current else iteration,
         evidence=finding.evidence,
-        remedy=spelled(steps, default_key),
+        remedy=spelled(steps),
         steps=steps,
     )
     return None if flag == current else ev.FlagUpdated(flag) if current else ev.FlagRaised(flag)

@@ -23,7 +23,7 @@ from support.world import (
     write,
 )
 
-from ralph_tui.cli import tables
+from ralph_tui.cli import run_status
 from ralph_tui.fleet import diffs, restore
 from ralph_tui.fleet.detail import DetailReader, Focus
 from ralph_tui.fleet.queries import GetRecord
@@ -93,7 +93,7 @@ def test_whichever_line_of_the_journal_is_damaged_the_run_opens_and_its_work_is_
     lines = folder.journal.read_bytes().splitlines(keepends=True)
     for place in range(1, len(lines)):
         folder.journal.write_bytes(b"".join([*lines[:place], lines[place][:30] + b"\n", *lines[place + 1 :]]))
-        assert "1 damaged line" in tables.detail(GetRecord(run.id).perform())
+        assert "1 damaged line" in run_status.as_text(GetRecord(run.id).perform(), {}, 80)
         assert "job" in markdown.render(entries.GatherReport(run.id).perform())
         assert DetailReader(folder).detail(Focus(wants_diff=True)).checkpoints
         changes, _ = diffs.GetDiff(run.id).perform()

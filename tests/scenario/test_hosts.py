@@ -77,6 +77,9 @@ def test_the_commands_work_across_both_over_one_connection_each(world, hosts):
     ]
     assert json.loads(world.cli("status", north.address, "--json").stdout)["host"] == "north"
     assert HOSTILE in world.cli("logs", north.address).stdout
+    assert HOSTILE in world.cli("logs", north.address, "--prompt").stdout
+    assert "\n(exit 1, " in world.cli("logs", north.address, "--check", "--iteration", 0).stdout
+    assert "a.ts:1: " in world.cli("status", north.address).stdout
     assert "No run is called" in world.cli("kill", "north:nothing", exits=1).stderr
     assert [server.logins for server in hosts.values()] == [1, 1]
 

@@ -93,6 +93,7 @@ def test_a_special_case_is_pointed_out_and_a_final_check_that_the_agent_cannot_f
     assert run.column("judged_by") == ["check", "final-check", "check"]
     assert "the final check failed" in run.prompt(2)
     assert "moonlight" not in world.note("seen") + run.prompt(2) + run.do("logs", "--json").stdout
+    assert not [log for log in run.folder.glob("iterations/*/*") if "moonlight" in log.read_text()]
     assert "moonlight" in run.do("logs", "--final-check").stdout
 
 

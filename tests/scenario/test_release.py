@@ -5,6 +5,7 @@ paths begin with @ROOT@, and the worktrees, private indexes and raw logs are mis
 """
 
 import json
+import re
 
 import click
 import pytest
@@ -48,12 +49,23 @@ def with_fields_of(then, now):
 async def test_every_run_opens_whole(world, stored):
     for then in stored.values():
         run = Run(world, then["id"])
+        for flag in then["flags"]:
+            flag["remedy"] = re.sub(r" \(\w\)", "", flag["remedy"])
         assert with_fields_of(then, run.status) == then
         lines = (run.folder / "journal.jsonl").read_text().count("\n")
         assert len(run.do("logs", "--json").stdout.splitlines()) == lines
     async with cockpit() as ui:
         await ui.sees(*stored)
         assert (ui.app.theme, ui.app.keymap.shown("message")) == ("cockpit-light", "M")
+
+
+def test_the_keys_in_its_remedies_become_commands(world, stored):
+    run = stored["claude"]["id"]
+    remedy = "Allow `git push` from now on, or tell the agent another way."
+    commands = f"\n    ralph-cockpit allow {run}\n    ralph-cockpit say {run} TEXT\n"
+    assert remedy + commands in world.cli("status", run).stdout
+    for words in (["report"], ["report", "--json"], ["status", "--json"], *(["status", n] for n in stored)):
+        assert not re.search(r" \(\w\)", world.cli(*words).stdout)
 
 
 def test_its_runs_can_be_restored_accepted_and_resumed(world, stored):

@@ -1,0 +1,105 @@
+"""`status RUN` as text."""
+
+from ralph_tui.cli import layout
+from ralph_tui.display import commands, health, proofs
+from ralph_tui.display.narration import agent_words, agents_words, check_words, left_out_words, size_words
+from ralph_tui.display.remedies import spelled, what_next
+from ralph_tui.fleet.queries import RunRecord
+from ralph_tui.journal.records import Flag, Point
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import count, listing
+
+_ROWS_SHOWN = 20
+_FAILURES_SHOWN = 10
+
+
+def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
+    """`messages` says why each failure fails."""
+    run = record.run
+    parts = [layout.labelled(_facts(record, messages), width)]
+    parts += [_active_flag(flag, run, width) for flag in run.active_flags]
+    if record.plan:
+        heading = f"The plan, which `ralph-cockpit go {run.id}` carries out:"
+        parts.append(layout.wrapped(f"{heading}\n\n{record.plan}", width))
+    if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
+        rows = [(f"{flag.iteration:<4}  {flag.kind}", flag.evidence) for flag in past]
+        parts.append(layout.labelled([("ITER  EARLIER FLAG", "EVIDENCE"), *rows], width))
+    if points := record.points[-_ROWS_SHOWN:]:
+        dispensable = ("CHECKPOINT", "PROGRESS", "CHANGED")
+        parts.append(layout.table([_point_row(point, width) for point in points], width, dispensable))
+    # The advice for these two only points to the plan and the flags, which stand above.
+    if not run.is_live and run.outcome not in ("planned", "replayed"):
+        parts.append(_next_steps(run, width))
+    return "\n\n".join(parts)
+
+
+def _facts(record: RunRecord, messages: dict[str, str]) -> list[tuple[str, str]]:
+    run = record.run
+    check = run.current and run.current.check
+    tasks = run.current and run.current.tasks
+    facts = {
+        "run": f"{run.id} ({run.name})",
+        "repo": run.repo,
+        "state": f"{health.state_word(run)}, {health.health(run)}",
+        "why": run.reason,
+        "it asks": run.question,
+        "iteration": health.iterations(run) + ("" if run.replay else f", retry {health.retry(run)}"),
+        "phase": run.limits.phases and health.phase(run),
+        "agent": (agent := agent_words(run.agent, run.model)),
+        "work by": agents_words(record.points) != agent and agents_words(record.points),
+        "time": health.working_time(run),
+        "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
+        "report": check and check.by == "report" and check_words(check),
+        "verified by": proofs.verified_by(run),
+        "proof": "\n".join(map(proofs.line, proofs.of(run))),
+        "check": check and run.check_is_stale and f"{check_words(check)}, but has not run since the restore",
+        "failing": check and _failures(check.failing, messages),
+        "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
+        "parked": listing(list(run.parked), 10),
+        "changed": run.size and size_words(run.size),
+        "branch": record.checkpoints[-1].branch if run.watched and record.checkpoints else run.branch,
+        "pull request": run.pull_request,
+        "left out": left_out_words(run.left_out),
+        "journal": record.damaged_lines
+        and f"{count(record.damaged_lines, 'damaged line')} could not be read",
+        "files in": run.workdir and run.workdir + ("" if record.has_workdir else ", which is gone"),
+    }
+    return [(label, str(value)) for label, value in facts.items() if value]
+
+
+def _failures(failing: tuple[str, ...], messages: dict[str, str]) -> str:
+    names, lines = list(dict.fromkeys(failing)), []
+    for name in names[:_FAILURES_SHOWN]:
+        lines += [name, *(f"  {line}" for line in messages.get(name, "").splitlines()[:1])]
+    if len(names) > _FAILURES_SHOWN:
+        lines.append(f"and {len(names) - _FAILURES_SHOWN} more")
+    return "\n".join(lines)
+
+
+def _active_flag(flag: Flag, run: Summary, width: int) -> str:
+    steps = commands.steps_of(flag)
+    words = f"{flag.kind} since iteration {flag.iteration}\n{flag.evidence}\n{spelled(steps)}"
+    lines = commands.for_remedy(steps, run.id, flag.kind)
+    # A command is not wrapped, so that it can be copied.
+    return "\n    ".join([layout.wrapped(words, width, "▲ "), *lines])
+
+
+def _next_steps(run: Summary, width: int) -> str:
+    advice = what_next(run)
+    advised = commands.for_remedy(advice.remedy, run.id)
+    named = {line.split()[1] for line in advised}
+    others = commands.lines((f"{verb} {{run}}" for verb in advice.commands if verb not in named), run.id)
+    return "\n  ".join([layout.wrapped(spelled(advice.remedy), width), *advised, *others])
+
+
+def _point_row(point: Point, width: int) -> dict[str, str]:
+    check = check_words(point.check) if point.check else health.UNKNOWN
+    check = f"{point.check.judge} {check}" if point.check and point.check.by != "check" else check
+    progress = "yes" if point.progress else "no" if point.iteration else ""
+    return {
+        "ITER": str(point.iteration),
+        "CHECKPOINT": point.checkpoint[:8],
+        "CHANGED": size_words(point.size),
+        "CHECK": layout.shortened(check, max(width - len("ITER  "), len("CHECK"))),
+        "PROGRESS": progress,
+    }

@@ -1,0 +1,100 @@
+"""Requests that read the raw files of a run's iterations."""
+
+import os
+from contextlib import suppress
+from enum import Enum
+
+from ralph_tui.evidence import check_log
+from ralph_tui.fleet import recovery
+from ralph_tui.fleet.requests import RunRequest
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system import folders
+
+_PAGE_SIZE = 1_000_000
+_EXPLAINED_SIZE = 1_000_000
+
+
+class Output(Enum):
+    CHECK = check_log.NAME
+    PROMPT = "prompt.md"
+    RAW = "agent.log"
+
+
+_NOUNS = {Output.CHECK: "check output", Output.PROMPT: "prompt", Output.RAW: "agent output"}
+
+
+class FindLatestOutput(RunRequest[int | None]):
+    """Returns the latest iteration whose file has anything in it."""
+
+    output: Output
+
+    def perform(self) -> int | None:
+        for iteration in range(recovery.recover(self.folder).iteration, -1, -1):
+            with suppress(FileNotFoundError):
+                if self.folder.output(iteration, self.output.value).stat().st_size:
+                    return iteration
+        return None
+
+
+class ReadOutput(RunRequest[bytes]):
+    """Returns the next lines from a byte offset, or nothing at the end or without such a file."""
+
+    output: Output
+    iteration: int
+    offset: int = 0
+
+    def perform(self) -> bytes:
+        path = self.folder.output(self.iteration, self.output.value)
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            file.seek(self.offset)
+            return b"".join(file.readlines(_PAGE_SIZE))
+        return b""
+
+
+class ExplainFailures(RunRequest[dict[str, str]]):
+    """Returns the message of each failure of the latest check that has one."""
+
+    def perform(self) -> dict[str, str]:
+        from ralph_tui.evidence import failure_messages  # Only a failing run needs its expressions.
+
+        run = recovery.recover(self.folder)
+        if not (run.current and run.current.check and run.current.check.by == "check"):
+            return {}
+        log = _end_of_check_log(self.folder, run.current.iteration)
+        return failure_messages.messages(log, run.current.failing, check_root(self.folder, run))
+
+
+def check_root(folder: RunFolder, run: Summary) -> str:
+    """Where the check runs. That of a watched loop runs in a copy."""
+    return str(folders.for_work(folder.path / "copy") / "files") if run.watched else run.workdir
+
+
+def _end_of_check_log(folder: RunFolder, iteration: int) -> str:
+    with suppress(FileNotFoundError), folder.output(iteration, Output.CHECK.value).open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _EXPLAINED_SIZE, 0))
+        return file.read().decode(errors="replace")
+    return ""
+
+
+def why_missing(run: Summary, output: Output, iteration: int | None) -> str:
+    """The cause and the remedy, when there is no such file or it is empty."""
+    which = "" if iteration is None else f" for iteration {iteration}"
+    return f"{run.id} has no {_NOUNS[output]}{which}. {_cause(run, output, iteration)}"
+
+
+def _cause(run: Summary, output: Output, iteration: int | None) -> str:
+    activity = f"`ralph-cockpit logs {run.id}` shows what it did."
+    if run.replay:
+        return f"A replay keeps none. {activity}"
+    if output is Output.CHECK and run.current and not run.current.check:
+        return f"It has no check. Give it one with `ralph-cockpit set {run.id} check=COMMAND`."
+    if output is not Output.CHECK and run.watched:
+        return f"It is only watched, and something else runs its agent. {activity}"
+    if output is not Output.CHECK and iteration == 0:
+        return "The agent starts in iteration 1. Give that or a later one."
+    if run.is_live and iteration in (None, run.iteration):
+        return "There is none yet. Add -f to wait for it."
+    if iteration is None:
+        return f"It ended before there was any. {activity}"
+    return "There was none, or it was removed to save space. Leave out --iteration for the latest."
