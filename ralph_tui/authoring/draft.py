@@ -150,10 +150,18 @@ class BriefWriter:
             proposed |= {"setup": _fewest(found.setup), "check": _fewest(checks)}
         proposed |= {"copy": _fewest(found.copy)} if found.copy else {}
         if not is_sample:
-            proposed |= {"allowed_commands": list(found.commands) or None, **_FIRST_LIMITS}
+            # A list only narrows what the agent types. The sandbox holds whatever that then does.
+            is_confined = not self.sandbox_obstacle and self._may_use_sandbox()
+            proposed |= {"allowed_commands": None if is_confined else list(found.commands) or None}
+            proposed |= _FIRST_LIMITS
         if "sandbox" not in written and not self.sandbox_obstacle:
             proposed["sandbox"] = "true"
         return proposed
+
+    def _may_use_sandbox(self) -> bool:
+        return (
+            "sandbox" not in self.defaults or self.complete(BriefSource("brief.md", "Any.")).resolve().sandbox
+        )
 
 
 def _fewest(items: Sequence[str]) -> Raw | None:

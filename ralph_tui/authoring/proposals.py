@@ -8,9 +8,17 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ralph_tui.authoring import own_scripts
 from ralph_tui.system.files import decode, read_if_present
 
-_EVERYDAY = ("git status", "git diff", "git log", "git show", "git mv", "git rm", "mkdir", "mv", "cp", "rm")
+_EVERYDAY = (
+    *(f"git {action}" for action in "add commit restore checkout reset revert apply mv rm init".split()),
+    *"mkdir rmdir touch cp mv rm chmod tee sed awk kill".split(),
+    *("find -delete", "curl localhost"),
+)
+_PYTHON_TOOLS = "ruff black isort flake8 pylint mypy pyright coverage tox nox uvicorn flask alembic".split()
+_NODE_TOOLS = "prettier eslint biome vitest jest playwright".split()
+_MANAGER_ACTIONS = "install add remove update list ls info view why outdated audit".split()
 _NODE_MANAGERS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
     "yarn.lock": ("yarn", "yarn install --frozen-lockfile"),
@@ -32,12 +40,15 @@ class Proposal(NamedTuple):
 
 def propose(top: Path, ignored: Sequence[str]) -> Proposal:
     """The language's own file says how to set up. A Makefile's targets are how the project checks itself."""
-    found = next(filter(None, (read(top) for read in _LANGUAGES)), Proposal())
-    targets = re.findall(r"(?m)^([\w-]+) *:(?!=)", _text(top / "Makefile"))
+    languages = list(filter(None, (read(top) for read in _LANGUAGES)))
+    found, makefile = next(iter(languages), Proposal()), _text(top / "Makefile")
+    targets = re.findall(r"(?m)^([\w-]+) *:(?!=)", makefile)
     made = {kind: f"make {name}" for kind, name in _named(targets, check="tests").items()}
     checks = made | {kind: command for kind, command in found.checks.items() if kind not in made}
     checks = {kind: checks[kind] for kind in _KINDS if kind in checks}
-    commands = dict.fromkeys([*_EVERYDAY, *found.commands, *made.values()]) if checks else {}
+    tools = [command for language in languages for command in language.commands]
+    own = [*own_scripts.of_makefile(makefile), *own_scripts.files(top)]
+    commands = dict.fromkeys([*tools, *own, *_EVERYDAY]) if checks else {}
     return Proposal(
         source=" and ".join(filter(None, [found.source, "Makefile" if made else ""])),
         checks=checks,
@@ -59,8 +70,13 @@ def _python(top: Path) -> Proposal | None:
     folder = next((f" discover -s {n}" for n in ("tests", "test") if (top / n).is_dir()), "")
     checks = {"tests": f"{python} -m unittest{folder}"}
     checks |= {kind: f"{python} -m {line}" for kind, line in map(lines.__getitem__, tools)}
-    modules = dict.fromkeys(["pytest" if "pytest" in tools else "unittest", *tools])
-    commands = [f"{python} -m {module}" for module in modules]
+    manager = python.split()[:1] if " run " in python else []
+    commands = ["python", "pip", "pytest", *manager, *tools, *_named_in(mentioned, _PYTHON_TOOLS)]
+    project = _parsed(tomllib.loads, top / "pyproject.toml").get("project")
+    scripts = project.get("scripts") if isinstance(project, dict) else None
+    commands += (
+        [name for name in scripts if re.fullmatch(r"\w[\w-]*", name)] if isinstance(scripts, dict) else []
+    )
     return Proposal(name, checks, setup, commands=tuple(commands))
 
 
@@ -93,20 +109,23 @@ def _node(top: Path) -> Proposal | None:
     checks = {"types": "npx tsc --noEmit"} if (top / "tsconfig.json").exists() else {}
     checks |= {kind: f"{manager} run {name}" for kind, name in _named(real).items()}
     setup = (install,) if package.get("dependencies") or package.get("devDependencies") else ()
-    commands = [*checks.values(), *([f"{manager} test"] if "test" in real else [])]
+    each = own_scripts.of_runner(f"{manager} run", {name: str(script) for name, script in scripts.items()})
+    managing = [manager, "npm"] if each is None else [*each, *(f"{manager} {a}" for a in _MANAGER_ACTIONS)]
+    commands = ["node", "npx", *managing, *_named_in(_text(top / "package.json"), _NODE_TOOLS)]
+    commands += ["tsc"] if (top / "tsconfig.json").exists() else []
     return Proposal("package.json", checks, setup, commands=tuple(commands))
 
 
 def _rust(top: Path) -> Proposal | None:
     checks = {"tests": "cargo test --no-fail-fast", "lint": "cargo clippy -- -D warnings"}
     checks["types"] = "cargo check"
-    commands = tuple(f"cargo {action}" for action in ("test", "clippy", "check", "build", "fmt"))
+    commands = tuple(f"cargo {action}" for action in "test clippy check build fmt run add tree doc".split())
     return Proposal("Cargo.toml", checks, commands=commands) if (top / "Cargo.toml").is_file() else None
 
 
 def _go(top: Path) -> Proposal | None:
     checks = {"tests": "go test ./...", "lint": "go vet ./...", "types": "go build ./..."}
-    commands = ("go test", "go vet", "go build", "gofmt")
+    commands = (*(f"go {action}" for action in "test vet build run fmt mod get list doc".split()), "gofmt")
     return Proposal("go.mod", checks, commands=commands) if (top / "go.mod").is_file() else None
 
 
@@ -118,6 +137,10 @@ def _named(names: list[str], **more: str) -> dict[str, str]:
     kinds = more | {"tests": "tests", "test": "tests", "lint": "lint"}
     kinds |= {"typecheck": "types", "type-check": "types"}
     return {kind: name for name, kind in kinds.items() if name in names}
+
+
+def _named_in(text: str, tools: list[str]) -> list[str]:
+    return [tool for tool in tools if re.search(rf"\b{tool}\b", text)]
 
 
 def _text(path: Path) -> str:

@@ -1,6 +1,5 @@
 """Whether a line of shell may run: every command in it must be allowed."""
 
-import glob
 import re
 import shlex
 from collections.abc import Sequence
@@ -22,8 +21,8 @@ from ralph_tui.guard.effects import Effect
 from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.programs import Program
 from ralph_tui.guard.shell import script
-from ralph_tui.guard.shell.script import Folders
-from ralph_tui.guard.shell.words import Pattern, Unknown
+from ralph_tui.guard.shell.places import Place, common_values, folder_at
+from ralph_tui.guard.shell.words import Unknown, expanded
 
 # These change what a later command means.
 _REDEFINING = re.compile(r"GIT_(?:CONFIG\w*|DIR|WORK_TREE)|CDPATH|BASH_ENV|BASH_ALIASES|BASH_CMDS|PS4")
@@ -41,27 +40,34 @@ class CommandGuard:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._strict = policy.is_strict
-        self._may_have_moved_head = self._starts_a_job = False
+        self._may_have_moved_head = self._starts_a_job = self._moved_scratch = False
 
     def require_allowed(self, line: str, folder: str) -> None:
         if line.strip() not in self._policy.checks or folder != self._policy.workdir:
             self._starts_a_job = bool(re.search(r"(?<![&>|])&(?![&>])", line.rpartition("kill")[0]))
-            self._script(line, frozenset([folder]), depth=0)
+            known = {("TMPDIR", self._policy.scratch)} if self._policy.scratch else set()
+            self._script(line, Place(folder, frozenset(known)), depth=0)
 
-    def _script(self, text: str, folders: Folders, depth: int) -> None:
-        for command in script.commands_in(text, folders, self._strict):
-            self._variables(command.variables)
-            for folder in command.folders:
-                for target in _expanded(command.writes, folder):
-                    writes.require_writable(self._policy, writes.resolve(target, folder))
-                self._command(command.words, command.given, folder, depth, vouched=False)
+    def _script(self, text: str, start: Place, depth: int) -> None:
+        commands = script.commands_in(text, start, self._strict)
+        for index, command in enumerate(commands):
+            folder = command.place.folder
+            self._variables(
+                [name for name in command.variables if (name, command.words[:1]) != ("IFS", ["read"])]
+            )
+            for target in expanded(command.writes, folder):
+                writes.require_writable(self._policy, writes.resolve(target, folder))
+            # A trap runs later, so it can count only on the values that stay.
+            lasting = (
+                common_values(c.place for c in commands[index:]) if command.words[:1] == ["trap"] else None
+            )
+            self._command(command.words, command.given, Place(folder, lasting), depth, vouched=False)
 
-    def _command(
-        self, words: list[str], given: str | None, folder: str | None, depth: int, vouched: bool
-    ) -> None:
+    def _command(self, words: list[str], given: str | None, place: Place, depth: int, vouched: bool) -> None:
         if not words:
             return
-        program = programs.named_by([words[0], *_expanded(words[1:], folder)], folder)
+        folder = place.folder
+        program = programs.named_by([words[0], *expanded(words[1:], folder)], folder)
         if depth > _DEEPEST or program.name in _OPAQUE:
             raise uncheckable(f"`{program.name}` here")
         wrapping = wrappers.unwrap(program.name, program.arguments, given)
@@ -72,11 +78,13 @@ class CommandGuard:
         if wrapping:
             self._variables(wrapping.variables)
             for inner in wrapping.commands:
-                self._command(inner, given, folder, depth + 1, vouched or wrapping.vouches)
+                self._command(inner, given, place, depth + 1, vouched or wrapping.vouches)
             if wrapping.script is not None:
-                self._script(wrapping.script, frozenset([folder]), depth + 1)
+                is_new_shell = program.name in wrappers.SHELLS
+                self._script(wrapping.script, Place(folder) if is_new_shell else place, depth + 1)
 
     def _variables(self, names: Sequence[str]) -> None:
+        self._moved_scratch |= "TMPDIR" in names
         for name in names:
             if _REDEFINING.fullmatch(name) or (self._strict and _STEERING.fullmatch(name)):
                 instead = "Leave it out, and give a program's path or options instead."
@@ -136,7 +144,8 @@ class CommandGuard:
         return words in (["fetch"], ["fetch", upstream.partition("/")[0]], *(["rebase", s] for s in steps))
 
     def _require_listed(self, program: Program, matching: list[Program]) -> None:
-        if not matching and not program.is_reader:
+        is_free = program.is_reader and not (program.name == "mktemp" and self._moved_scratch)
+        if not matching and not is_free:
             instead = entries.instead_of(program, self._entries)
             raise self._unlisted(f"{program.shown} is not in allowed_commands. {instead}", program.entry())
         special = program.special_options
@@ -190,13 +199,5 @@ class CommandGuard:
 
 def _folder_of_git(program: Program, folder: str | None) -> str | None:
     for _, path in options.values(program.git_options, ("-C", "--git-dir", "--work-tree")):
-        folder = script.folder_at(folder, path)
+        folder = folder_at(folder, path)
     return folder
-
-
-def _expanded(words: list[str], folder: str | None) -> list[str]:
-    expanded = []
-    for word in words:
-        matches = glob.glob(word, root_dir=folder) if isinstance(word, Pattern) and folder else []
-        expanded += sorted(matches) or [word]
-    return expanded

@@ -68,14 +68,23 @@ def of(name: str, arguments: list[str]) -> Iterator[Effect]:
     elif name == "sed" and any(options.values(arguments, ("-i", "--in-place"))):
         yield from (Effect(path, "change") for path in _edited_by_sed(arguments))
     elif name == "mktemp":
-        folders = [folder for _, folder in options.values(arguments, ("-p", "--tmpdir"))]
-        yield from (Effect(path, "folder") for path in folders or operands(arguments, ("-t", "--suffix")))
+        yield from _of_mktemp(arguments)
     elif name == "find" and "-delete" in arguments:
         yield from (Effect(root, "delete") for root in find_roots(arguments))
     elif name == "git" and arguments[:1] in (["rm"], ["mv"]):
         yield from _of_file_command(arguments[0], arguments[1:])
     elif name in FILE_COMMANDS:
         yield from _of_file_command(name, arguments)
+
+
+def _of_mktemp(arguments: list[str]) -> Iterator[Effect]:
+    """Nothing if it is left to choose the folder."""
+    templates = operands(arguments, ("-p", "-t", "-dt", "--suffix"))
+    folders = [folder for _, folder in options.values(arguments, ("-p", "--tmpdir"))]
+    for folder in folders or ["."] * len(templates):
+        name = templates[0] if templates else "tmp.XXXXXX"
+        is_unknown = isinstance(folder, Unknown) or isinstance(name, Unknown)
+        yield Effect((Unknown if is_unknown else str)(posixpath.join(folder, name)), "change")
 
 
 def _edited_by_sed(arguments: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from ralph_tui.guard import effects, programs, remote, spellings, wrappers
 from ralph_tui.guard.policy import EVERYTHING, Policy
 from ralph_tui.guard.programs import Program
 from ralph_tui.guard.shell import script
+from ralph_tui.guard.shell.places import Place
 
 _ALTERNATIVES_SHOWN = 6
 
@@ -18,7 +19,7 @@ def of(policy: Policy) -> list[Program]:
     entries = [_named(shlex.split(entry), policy) for entry in listed]
     for check in policy.checks if policy.is_strict else ():
         with suppress(Refusal):
-            commands = script.commands_in(check, frozenset([policy.workdir]), strict=False)
+            commands = script.commands_in(check, Place(policy.workdir), strict=False)
             found = [_named(command.words, policy) for command in commands if command.words]
             # As a prefix, the check's `rm -rf build` would allow deleting anything.
             entries += [entry for entry in found if entry.name not in effects.FILE_COMMANDS]

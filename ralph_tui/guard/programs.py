@@ -55,7 +55,9 @@ class Program(NamedTuple):
         return found
 
     def admits(self, command: "Program") -> bool:
-        """As an entry."""
+        """As an entry. One that is a folder, such as `scripts/`, stands for the programs in it."""
+        if self.written.endswith("/") and not self.arguments:
+            return any(words[0].startswith(f"{self.spellings[-1][0]}/") for words in _resolved(command))
         return any(words[: len(prefix)] == prefix for prefix in self.spellings for words in command.spellings)
 
     @property
@@ -96,6 +98,12 @@ class Program(NamedTuple):
             if self.dangers <= part.dangers and self.special_options <= part.special_options:
                 return shlex.join(words[:length])
         return shlex.join(words)
+
+
+def _resolved(command: Program) -> list[list[str]]:
+    return [
+        words for words in command.spellings if "/../" not in words[0] and not isinstance(words[0], Unknown)
+    ]
 
 
 def named_by(words: list[str], folder: str | None = None) -> Program:

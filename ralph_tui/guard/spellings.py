@@ -27,6 +27,7 @@ _LAUNCHER = (
     r"|all-groups)?|--(?:extra|group|project|directory)[= ][\w./-]+|--python[= ][\d.]+))* (?!-)"
 )
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_NODE_LAUNCHERS = (*NODE_MANAGERS, "npx", "pnpx", "bunx")
 # These choose a package of the workspace, as `cd` would, or say less.
 _MANAGER_OPTIONS = (
     r"(?:(?:-[rs]|-ws|--(?:silent|recursive|workspaces|if-present|parallel|stream|workspace-root)"
@@ -71,7 +72,7 @@ def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:
     if "/" in name:
         tool = re.fullmatch(_IN_AN_ENVIRONMENT, name)
         if tool and tool[1] not in _SYSTEM:
-            yield [tool[1], *rest]
+            yield ["npx", tool[1], *rest] if "node_modules/.bin" in name else [tool[1], *rest]
         yield [_whole(name, folder), *rest]
     elif re.match(r"python|pip\d", name):
         yield from _of_python(name, rest, folder)
@@ -80,14 +81,14 @@ def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:
     elif rest:
         yield from _of_others(name, rest, folder)
     if (inner := launched(words)) and _is_the_same_tool(words, inner[0]):
-        yield inner
+        yield from [inner, ["npx", *inner]] if name in _NODE_LAUNCHERS else [inner]
 
 
 def _is_the_same_tool(launching: list[str], tool: str) -> bool:
     """Some launchers download what is missing, and in another registry the name is a stranger's."""
     if launching[0] in ("uvx", "pipx") or launching[1] == "tool":
         return tool in PYTHON_TOOLS
-    is_node = launching[0] in (*NODE_MANAGERS, "npx", "pnpx", "bunx")
+    is_node = launching[0] in _NODE_LAUNCHERS
     return tool not in _SYSTEM and not (is_node and tool in ("python", "python3", *PYTHON_TOOLS))
 
 
@@ -126,10 +127,14 @@ def _is_script_or_tool(manager: str, word: str) -> bool:
 
 
 def _of_others(name: str, rest: list[str], folder: str | None) -> Iterator[list[str]]:
-    if name in ("sh", "bash") and not rest[0].startswith("-"):
+    if (
+        name in ("source", ".")
+        and rest[0].endswith("/activate")
+        and re.fullmatch(_IN_AN_ENVIRONMENT, rest[0])
+    ):
+        yield from [] if isinstance(rest[0], Unknown | Pattern) else [ACTIVATE]
+    elif name in ("sh", "bash", "source", ".") and not rest[0].startswith("-"):
         yield [_whole(rest[0], folder), *rest[1:]]
-    elif name in ("source", ".") and re.fullmatch(_IN_AN_ENVIRONMENT, rest[0]):
-        yield from [ACTIVATE] if rest[0].endswith("/activate") and not isinstance(rest[0], Unknown) else []
     elif name == "uv" and rest[0] == "pip":
         yield rest
     elif name == "make" and (after := _after(r"(?:(?:-[sk]|-j ?\d+|--no-print-directory) )+", rest)):

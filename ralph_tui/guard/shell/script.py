@@ -1,167 +1,221 @@
-"""Walking a script: each simple command, with the folders that it may run in."""
+"""Walking a script: each simple command, once for every place that it may run in."""
 
+import itertools
 import os
 import re
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from ralph_tui.agents.hooks import uncheckable
-from ralph_tui.guard.shell import statements
+from ralph_tui.guard.shell import documents, outputs, simple, statements
 from ralph_tui.guard.shell.grammar import PARSER
-from ralph_tui.guard.shell.statements import REDIRECTS, Row, Statement
-from ralph_tui.guard.shell.words import Pattern, Unknown, WordReader, source, unknown
-
-Folders = frozenset[str | None]
-"""None stands for a folder that is only known when it runs."""
+from ralph_tui.guard.shell.places import Place, Places, bounded, common_values, merged
+from ralph_tui.guard.shell.reading import ARITHMETIC_ON_NAMES, WordReader
+from ralph_tui.guard.shell.simple import Command
+from ralph_tui.guard.shell.statements import BLOCKS, COMMANDS, LOOPS, REDIRECTS, Row, Statement
+from ralph_tui.guard.shell.words import Pattern, Unknown, expanded, source, unknown
 
 _LONGEST = 1_000_000
-_BLOCKS = ("if_statement", "elif_clause", "else_clause", "compound_statement", "do_group")
-_LOOPS = ("for_statement", "while_statement")
+# Past this many commands, a loop is no longer followed word by word.
+_MOST_UNROLLED = 1000
 _TESTS = ("test_command", "unary_expression", "binary_expression", "parenthesized_expression")
-_COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignments")
-_DEVICES = re.compile(r"/dev/(?:null|stdout|stderr|fd/[12])")
+_BRANCHES = ("elif_clause", "else_clause", "do_group", "case_item")
 
 
-class Command(NamedTuple):
-    words: list[str]
-    """Empty for a statement that only assigns or redirects."""
-    variables: list[str]
-    """The names that it sets."""
-    writes: list[str]
-    """Where its redirections write."""
-    given: str | None
-    """Its here-document or here-string."""
-    folders: Folders
-
-
-def commands_in(script: str, folders: Folders, strict: bool) -> list[Command]:
-    """Raises Refusal unless every command is accounted for."""
-    data = script.encode(errors="replace")
-    if len(data) > _LONGEST or re.search(r"[\0\r\f\v]", script):
-        raise uncheckable("A command over 1 MB, or with control characters,")
-    root = PARSER.parse(data).root_node
-    if root.has_error or data[: root.start_byte].strip():
-        raise uncheckable("Shell syntax that does not parse")
-    walker = _Walker(data, strict)
-    walker.check_layout(root)
-    walker.walk(statements.row_of(root.children), folders)
-    return walker.commands
+def commands_in(script: str, start: Place, strict: bool) -> list[Command]:
+    """Raises Refusal unless every command is accounted for. Empty ones at the end say where it may finish."""
+    commands: list[Command] = []
+    ends = _Walker(script, strict, commands).walk_all(start)
+    return commands + [Command([], {}, [], None, place) for place in ends]
 
 
 class _Walker:
-    def __init__(self, script: bytes, strict: bool) -> None:
-        self._script, self._strict = script, strict
-        self.commands: list[Command] = []
+    def __init__(self, script: str, strict: bool, commands: list[Command]) -> None:
+        self._script, self._strict, self._commands = script.encode(errors="replace"), strict, commands
+        if len(self._script) > _LONGEST or re.search(r"[\0\r\f\v]", script):
+            raise uncheckable("A command over 1 MB, or with control characters,", "Use a file tool.")
 
-    def check_layout(self, node: Node) -> None:
-        if node.type == "comment" and self._script[: node.start_byte][-1:] not in b" \t\n;":
-            raise uncheckable("A # inside a word")
-        if node.type in (
-            "program",
-            "list",
-            "pipeline",
-            "redirected_statement",
-            *_BLOCKS,
-            *_LOOPS,
-            *_COMMANDS,
-        ):
-            statements.require_plain_gaps(node, self._script, within_line=node.type in _COMMANDS)
-        for child in node.children if node.type != "heredoc_body" else ():
-            self.check_layout(child)
+    def walk_all(self, start: Place) -> Places:
+        root = PARSER.parse(self._script).root_node
+        if root.has_error or self._script[: root.start_byte].strip():
+            raise uncheckable("Shell syntax that does not parse")
+        statements.require_plain_layout(root, self._script)
+        return self._walk(statements.row_of(root.children), frozenset([start]))
 
-    def walk(self, row: Row, folders: Folders) -> Folders:
-        """Returns every folder that the shell may be in afterwards."""
-        anywhere = on_success = start = folders
+    def _walk(self, row: Row, places: Places) -> Places:
+        """Returns every place that the shell may be in afterwards."""
+        anywhere = on_success = start = places
         before = ";"
         for index, item in enumerate(row):
             if isinstance(item, str):
                 start = {"&&": on_success, ";": anywhere, "||": anywhere, "&": anywhere}.get(item, start)
                 before = item
                 continue
-            is_first = not any(command.words[:1] != ["cd"] for command in self.commands)
-            moved = self._statement(item, start)
+            is_first = all(command.words[:1] == ["cd"] for command in self._commands)
+            moved = frozenset(after for place in start for after in self._statement(item, place))
             rest = row[index + 1 :]
+            ending = next((sign for sign in rest if sign in (";", "&")), ";")
             # In a pipe, the background or a negation, the statement's success says nothing of where we are.
-            decides = before in (";", "&", "&&") and rest[:1] not in (["|"], ["|&"]) and "&" not in rest
-            on_success = moved if decides else on_success | start | moved
-            sure = decides and is_first and start == anywhere and all(f and os.path.isdir(f) for f in moved)
-            anywhere = moved if sure else anywhere | moved
+            decides = before in (";", "&", "&&") and rest[:1] not in (["|"], ["|&"]) and ending == ";"
+            on_success = bounded(moved if decides else on_success | start | moved)
+            enters = is_first and start == anywhere and all(os.path.isdir(p.folder or "") for p in moved)
+            assigns = before != "&&" and not item.redirects and _is_assignment(item, self._commands[-1])
+            is_sure = decides and (
+                assigns or (enters and self._commands[-1].words[:1] in (["cd"], ["pushd"]))
+            )
+            anywhere = bounded(moved if is_sure else anywhere | moved)
         return anywhere
 
-    def _statement(self, statement: Statement, folders: Folders) -> Folders:
-        """Returns the folders after its success."""
-        node = statement.node
-        reader = WordReader(
-            lambda inner: self.walk(statements.row_of(inner.children[1:-1]), folders), self._strict
-        )
-        simple = node is None or node.type in (*_COMMANDS, "variable_assignment")
-        parts = [] if node is None or not simple else node.children if node.type in _COMMANDS else [node]
-        command = self._command([*parts, *statement.redirects], reader, folders)
-        self.commands.append(command)
-        if node is None or simple:
-            return _after(command.words, folders)
-        return self._compound(node, reader, folders)
+    def _statement(self, statement: Statement, place: Place) -> Places:
+        """Returns the places after its success."""
+        node, reader = statement.node, WordReader(self._substitution, place, self._strict)
+        is_simple = node is None or node.type in (*COMMANDS, "variable_assignment")
+        parts = [] if node is None or not is_simple else node.children if node.type in COMMANDS else [node]
+        command = self._command([*parts, *statement.redirects], reader)
+        self._commands.append(command)
+        if node is None or is_simple:
+            return command.leaves().after(command.words)
+        return self._compound(node, reader)
 
-    def _command(self, parts: list[Node], reader: WordReader, folders: Folders) -> Command:
-        command = Command([], [], [], None, folders)
+    def _command(self, parts: list[Node], reader: WordReader) -> Command:
+        command = Command([], {}, [], None, reader.place)
         for part in parts:
             if part.type == "variable_assignment":
-                command.variables.append(_assigned(part, reader))
+                simple.assign(command, part, reader)
             elif part.type == "file_redirect":
-                command.writes.extend(self._written(part, reader))
+                simple.redirect(command, part, reader, self._script)
             elif part.type == "heredoc_redirect":
-                text = statements.heredoc_text(part, self._script)
-                command = command._replace(given=unknown(text) if re.search(r"[$\\]", text) else text)
+                command = command._replace(given=self._document(part, reader.place))
             elif part.type in REDIRECTS:
                 command = command._replace(given=reader.read(part.children[-1]))
             else:
-                command.words.append(reader.read(part) if part.is_named or command.words else source(part))
+                command.words.extend(
+                    reader.read_all(part) if part.is_named or command.words else [source(part)]
+                )
         return command
 
-    def _written(self, redirect: Node, reader: WordReader) -> list[str]:
-        operator = next(child.type for child in redirect.children if not child.is_named)
-        targets = [reader.read(child) for child in redirect.children_by_field_name("destination")]
-        if len(targets) > 1 or b"\n" in self._script[redirect.start_byte : redirect.children[-1].start_byte]:
-            raise uncheckable("A redirection in the middle of a command")
-        if operator in ("<", "<&") or (operator == ">&" and re.fullmatch(r"\d+|-", targets[0])):
-            return []
-        return [path for path in targets if not _DEVICES.fullmatch(path) and not path.startswith(">(")]
+    def _document(self, redirect: Node, place: Place) -> str:
+        text, is_expanded = documents.text_of(redirect, self._script)
+        for expansion in documents.expansions_in(text) if is_expanded else ():
+            _Walker(expansion, self._strict, self._commands).walk_all(place)
+        return unknown(text) if is_expanded and re.search(r"[$\\]", text) else text
 
-    def _compound(self, node: Node, reader: WordReader, folders: Folders) -> Folders:
+    def _substitution(self, node: Node, place: Place) -> str | None:
+        inner = node.children[1:-1]
+        self._walk(statements.row_of(inner), frozenset([place]))
+        is_alone = [child.type for child in inner] == ["command"] and inner[0].children[
+            0
+        ].type == "command_name"
+        return outputs.of(self._commands[-1].words, place) if is_alone else None
+
+    def _compound(self, node: Node, reader: WordReader) -> Places:
+        here = frozenset([reader.place])
         if node.type == "subshell":
-            self.walk(statements.row_of(node.children[1:-1]), folders)
-            return folders
-        if node.type in _TESTS:
+            self._walk(statements.row_of(node.children[1:-1]), here)
+        elif node.type in _TESTS:
             self._test(node, reader)
-            return folders
-        after = self._block(node, reader, folders)
-        # A loop that changes folder starts its next round somewhere else.
-        moves = node.type in _LOOPS and after != folders
-        return self._block(node, reader, after | {None}) if moves else after
+        elif node.type in LOOPS:
+            return self._loop(node, reader)
+        elif node.type == "function_definition" and not self._strict:
+            return self._function(node, reader.place)
+        elif source(node).startswith("((") and self._is_plain_arithmetic(source(node)):
+            return frozenset([reader.place._replace(values=None)])
+        elif node.type in (*BLOCKS, "case_statement", "case_item") and not source(node).startswith("(("):
+            for value in node.children_by_field_name("value"):
+                reader.read(value)
+            return self._block(node, here)
+        else:
+            raise uncheckable(f"A {node.type.replace('_', ' ')}", "Write its commands out.")
+        return here
 
-    def _block(self, node: Node, reader: WordReader, folders: Folders) -> Folders:
-        is_known = node.type in (*_BLOCKS, *_LOOPS, "case_statement", "case_item")
-        if not is_known or source(node).startswith("(("):
-            raise uncheckable(f"A {node.type.replace('_', ' ')}")
-        for index, child in enumerate(node.children):
-            field = node.field_name_for_child(index)
-            if field == "value":
-                reader.read(child)
-            elif field == "variable":
-                self.commands.append(Command([], [source(child)], [], None, folders))
-            elif child.is_named and child.type != "comment":
-                folders |= self.walk(statements.row_of([child]), folders)
-        return folders
+    def _block(self, node: Node, places: Places) -> Places:
+        """Each of its runs of statements may be carried out, or not."""
+
+        def run_of(pair: tuple[int, Node]) -> int | None:
+            index, child = pair
+            if node.field_name_for_child(index) in ("value", "variable"):
+                return None
+            is_statement = child.is_named or child.type in statements.OPERATORS[:2]
+            return index if child.type in _BRANCHES else -1 if is_statement else None
+
+        for key, run in itertools.groupby(enumerate(node.children), run_of):
+            if key is not None:
+                places |= self._walk(statements.row_of([child for _, child in run]), places)
+        return bounded(places)
+
+    def _loop(self, node: Node, reader: WordReader) -> Places:
+        place, variable = reader.place, node.child_by_field_name("variable")
+        if node.type == "c_style_for_statement":
+            body = node.children[-1]
+            if not self._is_plain_arithmetic(self._script[node.start_byte + 3 : body.start_byte].decode()):
+                raise uncheckable("This kind of loop", "Loop over words, as in `for n in 1 2 3`.")
+            return self._repeated(body, place._replace(values=None))
+        if variable is None:
+            return self._repeated(node, place)
+        name = source(variable)
+        self._commands.append(Command([], {name: None}, [], None, place))
+        words = [word for value in node.children_by_field_name("value") for word in reader.read_all(value)]
+        # With a list, a file that is made on the way must not slip in unseen.
+        words = words if self._strict else expanded(words, place.folder)
+        is_literal = (
+            words and source(node)[:3] == "for" and not any(isinstance(w, Unknown | Pattern) for w in words)
+        )
+        places = frozenset([place.setting(name, None)])
+        for word in words if is_literal else ():
+            if len(self._commands) > _MOST_UNROLLED:
+                break
+            places = merged(places | self._round(node, frozenset(p.setting(name, word) for p in places)))
+        else:
+            if is_literal:
+                return places
+        return frozenset(after for each in places for after in self._repeated(node, each, name))
+
+    def _repeated(self, node: Node, start: Place, variable: str = "_") -> Places:
+        """A loop of any number of rounds is walked until a round teaches nothing new."""
+        places = frozenset([start])
+        while True:
+            after = places | self._round(node, frozenset(place.setting(variable, None) for place in places))
+            folders = {place.folder for place in places}
+            if len(folders) == 1 and any(place.folder not in folders for place in after):
+                # A loop that changes folder starts its next round somewhere else.
+                folders = {None, *(place.folder for place in after)}
+            wider = frozenset(Place(folder, common_values(after)) for folder in folders)
+            if wider == places:
+                return merged(after)
+            places = wider
+
+    def _round(self, node: Node, places: Places) -> Places:
+        first = len(self._commands)
+        ends = self._block(node, places)
+        return ends | {c.place for c in self._commands[first:] if c.words[:1] in (["break"], ["continue"])}
+
+    def _function(self, node: Node, place: Place) -> Places:
+        """It may be called anywhere, and change any variable."""
+        name, body = node.child_by_field_name("name"), node.children[-1]
+        if (
+            name is None
+            or source(name) in ("cd", "pushd")
+            or body.type not in ("compound_statement", "subshell")
+        ):
+            raise uncheckable("This function definition", "Write its commands out.")
+        first = len(self._commands)
+        self._walk(statements.row_of([body]), frozenset([Place(None, None)]))
+        moves = any(command.words[:1] in (["cd"], ["pushd"]) for command in self._commands[first:])
+        return frozenset(Place(folder, None) for folder in (place.folder, None if moves else place.folder))
+
+    def _is_plain_arithmetic(self, text: str) -> bool:
+        return not self._strict and bool(re.fullmatch(rf"\s*{ARITHMETIC_ON_NAMES}[\s;]*", text))
 
     def _test(self, node: Node, reader: WordReader) -> None:
         # These evaluate a variable's value, which can hold a command.
         if self._strict and re.search(r"^\[\[.*\s-(?:eq|ne|[lg][te])\s|\s-v\s", source(node), re.DOTALL):
-            raise uncheckable("A test with -v, or a comparison of numbers in [[ ]],")
+            raise uncheckable(
+                "A test with -v, or a comparison of numbers in [[ ]],", "Use [ ], with -n or -eq."
+            )
         # In [ ] these are not comparisons, and the command ends at them.
         outer = re.sub(r"\$\(.*?\)", "", source(node))
         if re.match(r"\[\s", source(node)) and re.search(r"[<>&|;\n]", outer):
-            raise uncheckable(f"`{source(node)[:80]}`")
+            raise uncheckable(f"`{source(node)[:80]}`", "Use [[ ]].")
         for child in node.named_children:
             if child.type in _TESTS:
                 self._test(child, reader)
@@ -169,27 +223,6 @@ class _Walker:
                 reader.read(child)
 
 
-def _assigned(assignment: Node, reader: WordReader) -> str:
-    name, _, *values = assignment.children
-    if name.type != "variable_name":
-        raise uncheckable(f"`{source(assignment)[:80]}`")
-    for value in values:
-        for part in value.named_children if value.type == "array" else [value]:
-            reader.read(part)
-    return source(name)
-
-
-def _after(words: list[str], folders: Folders) -> Folders:
-    if words[:1] not in (["cd"], ["pushd"]):
-        indirect = words[:1] in (["builtin"], ["command"], ["time"], ["eval"], ["popd"], ["trap"])
-        may_move = indirect and re.search(r"\b(?:cd|pushd|popd)\b", " ".join(words))
-        return folders | {None} if may_move else folders
-    if len(words) != 2 or isinstance(words[1], Unknown | Pattern) or words[1].startswith(("-", "+")):
-        return frozenset([None])
-    return frozenset(folder_at(folder, words[1]) for folder in folders)
-
-
-def folder_at(folder: str | None, path: str) -> str | None:
-    if isinstance(path, Unknown) or (folder is None and not path.startswith("/")):
-        return None
-    return os.path.normpath(os.path.join(folder or "/", path))
+def _is_assignment(statement: Statement, last: Command) -> bool:
+    kinds = ("variable_assignment", "variable_assignments", "declaration_command")
+    return statement.node is not None and statement.node.type in kinds and last.only_assigns

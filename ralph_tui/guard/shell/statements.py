@@ -13,6 +13,9 @@ from ralph_tui.guard.shell.words import source
 
 OPERATORS = (";", "&", "&&", "||", "|", "|&", "!")
 REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+BLOCKS = ("if_statement", "elif_clause", "else_clause", "compound_statement", "do_group")
+LOOPS = ("for_statement", "while_statement", "c_style_for_statement")
+COMMANDS = ("command", "declaration_command", "unset_command", "variable_assignments")
 _CHAINS = ("list", "pipeline", "negated_command")
 _BLANK = re.compile(rb"(?:[ \t]|(?<=[ \t])\\\n)*")
 
@@ -37,7 +40,16 @@ def row_of(nodes: list[Node]) -> Row:
     return row
 
 
-def require_plain_gaps(node: Node, script: bytes, within_line: bool) -> None:
+def require_plain_layout(node: Node, script: bytes) -> None:
+    if node.type == "comment" and script[: node.start_byte][-1:] not in b" \t\n;":
+        raise uncheckable("A # inside a word", "Put the word in quotes.")
+    if node.type in ("program", "list", "pipeline", "redirected_statement", *BLOCKS, *LOOPS, *COMMANDS):
+        _require_plain_gaps(node, script, within_line=node.type in COMMANDS)
+    for child in node.children if node.type != "heredoc_body" else ():
+        require_plain_layout(child, script)
+
+
+def _require_plain_gaps(node: Node, script: bytes, within_line: bool) -> None:
     """Nothing may lie between a node's children but blanks: the parser skips what it does not expect."""
     edge = node.start_byte
     for child in node.children:
@@ -48,29 +60,6 @@ def require_plain_gaps(node: Node, script: bytes, within_line: bool) -> None:
         if glued or not _BLANK.fullmatch(gap if within_line else re.sub(rb"(?<!\\)\n", b" ", gap)):
             raise uncheckable(f"`{source(node)[:80]}`")
         edge = child.end_byte
-
-
-def heredoc_text(redirect: Node, script: bytes) -> str:
-    """The text of a here-document, once sure that bash would end it where the parser does."""
-    parts = {child.type: child for child in redirect.children}
-    start, end = parts.get("heredoc_start"), parts.get("heredoc_end")
-    found = start and re.fullmatch(r"""(['"]?)([\w.-]+)\1|\\(\w+)""", source(start))
-    if not (start and end and found):
-        raise uncheckable("This here-document")
-    delimiter, quoted = found[2] or found[3], bool(found[1] or found[3])
-    opening_end = script.find(b"\n", start.end_byte)
-    line_end = script.find(b"\n", end.start_byte)
-    body = script[opening_end + 1 : line_end if line_end >= 0 else None]
-    *lines, last = body.decode(errors="replace").split("\n")
-    tabs = "\t" if "<<-" in parts else ""
-    others = [child for child in redirect.children if not child.type.startswith("heredoc_")]
-    strays = any(child.end_byte > opening_end for child in others)
-    if strays or last.lstrip(tabs) != delimiter or any(line.lstrip(tabs) == delimiter for line in lines):
-        raise uncheckable("This here-document")
-    text = "\n".join(lines)
-    if not quoted and re.search(r"`|\$[(\[]|\$\{(?!\w+\})|\\$", text, re.MULTILINE):
-        raise uncheckable("A here-document with substitutions (quote its delimiter: <<'EOF')")
-    return text
 
 
 def _flatten(node: Node) -> Row:

@@ -19,7 +19,7 @@ _GRAVE = ("taste", "irreversible")
 def of_step(step: Step, draft: BriefSource, writer: BriefWriter) -> list[Note]:
     if step is START:
         source = writer.proposal.source
-        return [(f"The check and the commands are proposed from {source}.", "quiet")] if source else []
+        return [(f"The check and the setup are proposed from {source}.", "quiet")] if source else []
     own = [field.key for field in step.fields]
     try:
         if not sections.text_of(editing.task_of(draft), "Goal"):

@@ -1,0 +1,44 @@
+"""Entries of allowed_commands for a project's own scripts. Those that would ship something are left out."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.agents.hooks import Refusal
+from ralph_tui.guard import programs
+
+_SHIPPING = re.compile(r"deploy|publish|release", re.IGNORECASE)
+_MOST = 30
+
+
+def of_runner(runner: str, scripts: Mapping[str, str]) -> list[str] | None:
+    """An entry for each harmless script. None if all are harmless, so that the runner itself can be listed."""
+    harmless = [name for name, text in scripts.items() if not _ships(name, text)]
+    if len(harmless) == len(scripts):
+        return None
+    return [f"{runner} {name}" for name in harmless if re.fullmatch(r"\w[\w:.-]*", name)][:_MOST]
+
+
+def of_makefile(text: str) -> list[str]:
+    recipes = dict(re.findall(r"(?m)^([\w-]+) *:(?!=).*((?:\n\t.*)*)", text))
+    each = of_runner("make", recipes)
+    return each if each is not None else ["make"] if recipes else []
+
+
+def files(top: Path) -> list[str]:
+    """All programs in the workspace, if none of its scripts ships."""
+    found = sorted(file for pattern in ("*.sh", "scripts/*.sh", "bin/*.sh") for file in top.glob(pattern))
+    if not any(_SHIPPING.search(file.name) for file in found):
+        return ["./"]
+    names = (f"./{file.relative_to(top)}" for file in found if not _SHIPPING.search(file.name))
+    return [name for name in names if shlex.quote(name) == name and "," not in name][:_MOST]
+
+
+def _ships(name: str, text: str) -> bool:
+    for command in re.split(r"[;&|\n]+", text):
+        with suppress(Refusal):
+            if (words := command.strip().lstrip("@-").split()) and programs.named_by(words).dangers:
+                return True
+    return bool(_SHIPPING.search(name))
