@@ -14,7 +14,7 @@ _MOST = 30
 
 
 def of_runner(runner: str, scripts: Mapping[str, str]) -> list[str] | None:
-    """An entry for each harmless script. None if all are harmless, so that the runner itself can be listed."""
+    """An entry for each harmless script. None if all are, so that the runner itself can be listed."""
     harmless = [name for name, text in scripts.items() if not _ships(name, text)]
     if len(harmless) == len(scripts):
         return None

@@ -21,7 +21,7 @@ from ralph_tui.guard.effects import Effect
 from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.programs import Program
 from ralph_tui.guard.shell import script
-from ralph_tui.guard.shell.places import Place, common_values, folder_at
+from ralph_tui.guard.shell.places import Place, common_values
 from ralph_tui.guard.shell.words import Unknown, expanded
 
 # These change what a later command means.
@@ -33,20 +33,21 @@ _STEERING = re.compile(
 )
 _OPAQUE = ("alias", "enable", "hash", "coproc", "let", "mapfile", "readarray", "fc", "shopt")
 _DEEPEST = 8
-_KEEPING_HEAD = ("add", "commit", "rm", "mv", "restore", "apply")
 
 
 class CommandGuard:
-    def __init__(self, policy: Policy) -> None:
+    """For one line."""
+
+    def __init__(self, policy: Policy, line: str) -> None:
+        self._line, self._owner = line, ownership.Ownership(policy, line)
         self._policy = policy
         self._strict = policy.is_strict
-        self._may_have_moved_head = self._starts_a_job = self._moved_scratch = False
+        self._moved_scratch = False
 
-    def require_allowed(self, line: str, folder: str) -> None:
-        if line.strip() not in self._policy.checks or folder != self._policy.workdir:
-            self._starts_a_job = bool(re.search(r"(?<![&>|])&(?![&>])", line.rpartition("kill")[0]))
+    def require_allowed(self, folder: str) -> None:
+        if self._line.strip() not in self._policy.checks or folder != self._policy.workdir:
             known = {("TMPDIR", self._policy.scratch)} if self._policy.scratch else set()
-            self._script(line, Place(folder, frozenset(known)), depth=0)
+            self._script(self._line, Place(folder, frozenset(known)), depth=0)
 
     def _script(self, text: str, start: Place, depth: int) -> None:
         commands = script.commands_in(text, start, self._strict)
@@ -94,7 +95,7 @@ class CommandGuard:
         if self._follows_upstream(program):
             self._require_own_repository(program, folder)
             return
-        if self._stops_own_server(program):
+        if self._owner.covers_processes(program) and not any(e.admits(program) for e in self._entries):
             program = programs.named_by(["kill"])
         matching = [entry for entry in self._entries if entry.admits(program)]
         self._require_harmless(program, matching, folder)
@@ -104,12 +105,12 @@ class CommandGuard:
             self._require_in_scope(effect, folder)
         if program.name == "git" and not git_reading.reads(program.arguments):
             self._require_own_repository(program, folder)
-            self._may_have_moved_head |= program.arguments[0] not in _KEEPING_HEAD
+            self._owner.note(program)
 
     def _require_harmless(self, program: Program, matching: list[Program], folder: str | None) -> None:
         found, deletions = program.dangers, self._deletions_outside(program, folder)
-        if dangers.REWRITING in found and self._amends_own_commit(program, folder):
-            found.remove(dangers.REWRITING)
+        if found and program.name == "git":
+            found -= self._owner.git_dangers_excused(program, folder)
         if not (found or deletions):
             return
         for entry in matching:
@@ -120,20 +121,6 @@ class CommandGuard:
         instead = dangers.INSTEAD[min(found)] if found else "Delete only in the workspace, or within $TMPDIR."
         reason = f"{program.shown} is dangerous ({why}), and has no entry of its own. {instead}"
         raise self._unlisted(reason, shlex.join(program.words) if deletions else program.entry())
-
-    def _amends_own_commit(self, program: Program, folder: str | None) -> bool:
-        # The commit is looked at now, so nothing earlier in the line may have put another in its place.
-        if program.arguments[:1] != ["commit"] or self._may_have_moved_head:
-            return False
-        if any(options.values(program.git_options, ("--git-dir", "--work-tree"))):
-            return False
-        where = _folder_of_git(program, folder)
-        return where is not None and ownership.is_own_commit(self._policy, where)
-
-    def _stops_own_server(self, program: Program) -> bool:
-        if program.written not in ("pkill", "killall") or any(e.admits(program) for e in self._entries):
-            return False
-        return ownership.stops_only_own(self._policy, program, self._starts_a_job)
 
     def _follows_upstream(self, program: Program) -> bool:
         upstream = self._policy.upstream
@@ -188,16 +175,10 @@ class CommandGuard:
             writes.require_writable(policy, path, folder_only=effect.kind == "folder")
 
     def _require_own_repository(self, program: Program, folder: str | None) -> None:
-        cwd = writes.resolve(".", _folder_of_git(program, folder))
+        cwd = writes.resolve(".", program.folder_of_git(folder))
         if not writes.is_inside(self._policy, cwd) and not writes.is_temporary(self._policy, cwd):
             raise Refusal(f"git may only read in {cwd}, which is outside the workspace. Run it inside.")
 
     @cached_property
     def _entries(self) -> list[Program]:
         return entries.of(self._policy)
-
-
-def _folder_of_git(program: Program, folder: str | None) -> str | None:
-    for _, path in options.values(program.git_options, ("-C", "--git-dir", "--work-tree")):
-        folder = folder_at(folder, path)
-    return folder

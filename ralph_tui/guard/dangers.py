@@ -8,13 +8,14 @@ from ralph_tui.guard.options import has, operands, values
 from ralph_tui.guard.shell.words import Unknown
 
 REWRITING = "rewriting history"
+STASHING = "using the stash, which is the user's too"
 STEERING = "steering ralph-cockpit, tmux or other processes"
 _LEAVE_IT = "Leave it to the operator, and say in your answer what is ready."
 INSTEAD = {
     "a push": "Commit, and leave the push to the operator.",
     "a forced push": "Commit, and leave the push to the operator.",
     REWRITING: "Make a new commit, or use `git revert` or `git restore`.",
-    "using the stash, which is the user's too": "Commit, or save a patch: `git diff > $TMPDIR/x.patch`.",
+    STASHING: "Commit, or save a patch: `git diff > $TMPDIR/x.patch`.",
     "deleting ignored files": "Name what is to go, with `rm`.",
     "changing git's shared settings": "Set it for one command, with `git -c`.",
     "changing global settings": "Use an option, a variable or a file in the workspace.",
@@ -91,7 +92,7 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
     forcing = has(arguments, "-f", "-d", "--force", "--force-with-lease", "--mirror", "--delete", "--prune")
     return {
         "a push": pushes,
-        "using the stash, which is the user's too": action == "stash"
+        STASHING: action == "stash"
         and arguments[:1] not in (["list"], ["show"]),
         "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
         REWRITING: action in _REWRITES and _REWRITES[action](arguments),

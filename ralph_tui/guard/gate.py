@@ -26,7 +26,7 @@ def is_allowed(policy: Policy, tool: str, given: dict[str, Any], folder: str) ->
         raise Refusal(objection)
     if tool in tool_effects.SHELLS:
         cwd = os.path.normpath(os.path.join(folder, given.get(tool_effects.SHELLS[tool]) or ""))
-        CommandGuard(policy).require_allowed(given["command"], cwd)
+        CommandGuard(policy, given["command"]).require_allowed(cwd)
     elif (paths := tool_effects.paths_written(tool, given)) is not None:
         for path in (path for path in paths if path not in writes.DEVICES):
             writes.require_writable(policy, writes.resolve(os.path.expanduser(path), folder))

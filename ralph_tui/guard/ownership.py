@@ -1,64 +1,99 @@
-"""Whether a commit or a process is the run's own, so that changing it harms nobody else.
+"""Whether a commit, a stash or a process is the run's own, so that changing it harms nobody else.
 
-Few calls come here, and only those pay for the imports.
+Few calls have to ask, and only those pay for the imports.
 """
 
 import os
 import re
 from pathlib import Path
 
+from ralph_tui.guard import dangers, options
 from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.programs import Program
 from ralph_tui.guard.shell.words import Unknown
 
 _SIGNAL = r"-\d+|-(?:SIG)?[A-Z]{3,}\d?|--signal=\w+"
+_KEEPING_HEAD = ("add", "commit", "rm", "mv", "restore", "apply", "stash")
 
 
-def is_own_commit(policy: Policy, folder: str) -> bool:
-    """Whether HEAD was made since the run's base, and is on no other branch, tag or remote."""
-    start = policy.run.base
-    if start is None or (start and _exit_code(folder, "merge-base", "--is-ancestor", "HEAD", start) != 1):
-        return False
-    refs = ("refs/heads", "refs/remotes", "refs/tags")
-    holders = _output(["git", "-C", folder, "for-each-ref", "--contains=HEAD", "--format=%(HEAD)", *refs])
-    return holders == "*\n"
+class Ownership:
+    """It looks at things as they are before the line runs, so it must know what the line does first."""
+
+    def __init__(self, policy: Policy, line: str) -> None:
+        self._run, self._line = policy.run, line
+        self._actions: set[str] = set()
+
+    def note(self, git: Program) -> None:
+        self._actions.add(git.arguments[0])
+
+    def git_dangers_excused(self, git: Program, folder: str | None) -> set[str]:
+        where = git.folder_of_git(folder)
+        if where is None or any(options.values(git.git_options, ("--git-dir", "--work-tree"))):
+            return set()
+        if git.arguments[:1] == ["commit"] and self._actions.issubset(_KEEPING_HEAD):
+            return {dangers.REWRITING} if self._covers_head(where) else set()
+        if git.arguments[:1] == ["stash"] and self._covers_stash(git.arguments[1:], where):
+            return {dangers.STASHING}
+        return set()
+
+    def covers_processes(self, program: Program) -> bool:
+        """Whether `pkill` or `killall` would reach only what the run started, and not the agent or the runner."""
+        if program.written not in ("pkill", "killall") or not self._run.folder:
+            return False
+        matched = _matched_by(program)
+        if matched is None:
+            return False
+        if not matched:
+            # It is no wonder if the same line starts the server.
+            return bool(re.search(r"(?<![&>|])&(?![&>])", self._line.rpartition(program.written)[0]))
+        from ralph_tui.system import process_table, processes
+
+        own, parents, pid = processes.of_runs([Path(self._run.folder)]), process_table.parents(), os.getpid()
+        while pid := parents.pop(pid, 0):
+            own.discard(pid)
+        return matched <= own
+
+    def _covers_head(self, folder: str) -> bool:
+        """Whether HEAD was made since the run's base, and is on no other branch, tag or remote."""
+        base, git = self._run.base, ["git", "-C", folder]
+        if base is None or (base and not _output([*git, "rev-list", "-1", f"{base}..HEAD"])):
+            return False
+        refs = ("refs/heads", "refs/remotes", "refs/tags")
+        return _output([*git, "for-each-ref", "--contains=HEAD", "--format=%(HEAD)", *refs]) == "*\n"
+
+    def _covers_stash(self, arguments: list[str], folder: str) -> bool:
+        """Whether it holds nothing of anyone else's, and the work will not be left in it."""
+        git, began = ["git", "-C", folder], self._run.began
+        listed = _output([*git, "stash", "list", "--format=%ct %gs"])
+        branch = _output([*git, "branch", "--show-current"])
+        if listed is None or not branch or began is None:
+            return False
+        stashes = [line.split(" ", 1) for line in listed.splitlines()]
+        leads = tuple(f"{lead} {branch.strip()}:" for lead in ("WIP on", "On"))
+        if not all(int(time) > began and subject.startswith(leads) for time, subject in stashes):
+            return False
+        action = next(iter(options.operands(arguments, ("-m",))), "push")
+        if action == "pop":
+            return bool(stashes) or "stash" in self._actions
+        return action == "push" and bool(re.search(r"(?s)\bstash\b.*\bstash pop\b", self._line))
 
 
-def stops_only_own(policy: Policy, program: Program, starts_one: bool) -> bool:
-    """Whether `pkill` or `killall` would reach only what the run started, and not the agent or the runner.
-
-    With `starts_one` the same line starts a job, so it is no wonder if nothing matches yet.
-    """
-    from ralph_tui.system import platforms, processes
-
+def _matched_by(program: Program) -> set[int] | None:
     words = [word for word in program.arguments if not re.fullmatch(_SIGNAL, word)]
     *switches, pattern = words or ["-"]
-    if not policy.run.folder or pattern.startswith("-") or any(isinstance(w, Unknown) for w in words):
-        return False
-    if not all(program.name == "pkill" and re.fullmatch("-[fxino]+", word) for word in switches):
-        return False
+    if pattern.startswith("-") or any(isinstance(word, Unknown) for word in words):
+        return None
+    if not all(program.name == "pkill" and re.fullmatch("-[fxi]+", word) for word in switches):
+        return None
     listed = _output(["pgrep", *(switches if program.name == "pkill" else ["-x"]), pattern], fine=(0, 1))
-    if listed is None:
-        return False
-    own = processes.of_runs([Path(policy.run.folder)])
-    parents, pid = platforms.current.parents(), os.getpid()
-    while pid := parents.pop(pid, 0):
-        own.discard(pid)
-    matched = set(map(int, listed.split())) - {os.getpid()}
-    return matched <= own and (starts_one or bool(matched))
-
-
-def _exit_code(folder: str, *arguments: str) -> int:
-    import subprocess
-
-    return subprocess.run(["git", "-C", folder, *arguments], capture_output=True).returncode
+    return None if listed is None else set(map(int, listed.split())) - {os.getpid()}
 
 
 def _output(command: list[str], fine: tuple[int, ...] = (0,)) -> str | None:
     import subprocess
 
     try:
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     except OSError:
         return None
     return done.stdout if done.returncode in fine else None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard import dangers, effects, git_reading, options, remote, spellings
+from ralph_tui.guard.shell.places import folder_at
 from ralph_tui.guard.shell.words import Pattern, Unknown
 
 _READERS = """
@@ -53,6 +54,11 @@ class Program(NamedTuple):
         for name, *arguments in self.spellings:
             found |= dangers.of(name.rpartition("/")[2], arguments) | remote.of([name, *arguments])
         return found
+
+    def folder_of_git(self, folder: str | None) -> str | None:
+        for _, path in options.values(self.git_options, ("-C", "--git-dir", "--work-tree")):
+            folder = folder_at(folder, path)
+        return folder
 
     def admits(self, command: "Program") -> bool:
         """As an entry. One that is a folder, such as `scripts/`, stands for the programs in it."""

@@ -19,11 +19,13 @@ _SYSTEM = (
     *"git sed tee dd tar find sort curl wget kill make source go cargo".split(),
 )
 _IN_AN_ENVIRONMENT = r"(?:.*/)?(?:(?:\.?venv[\w.-]*|\.?env)/bin|node_modules/\.bin)/([^/]+)"
+# Where installers put a user's own tools.
+_IN_THE_HOME = r"/(?:home/[^/]+|Users/[^/]+|root)/(?:\.(?:local|bun|nvm|volta|pyenv|asdf)|\w*(?:conda|forge)3?)/"
 # What starts an installed tool, with the options that neither change which one nor add anything to it.
 _LAUNCHER = (
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|pipx) run|uv tool run|uvx|npx|pnpx|bunx|bun x|bundle exec"
-    r"|(?:npm|pnpm|yarn) (?:exec|dlx)|corepack)"
-    r"(?: (?:-[yq]|--(?:yes|quiet|no|no-install|bun|frozen|locked|offline|no-sync|active|dev|all-extras"
+    r"|(?:npm|pnpm|yarn) (?:exec|dlx)|corepack|(?:conda|mamba|micromamba) run(?: (?:-n|--name) [\w.-]+)?)"
+    r"(?: (?:-[yq]|--(?:yes|quiet|no|no-install|bun|frozen|locked|offline|no-sync|no-capture-output|active|dev|all-extras"
     r"|all-groups)?|--(?:extra|group|project|directory)[= ][\w./-]+|--python[= ][\d.]+))* (?!-)"
 )
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
@@ -71,6 +73,8 @@ def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:
     name, *rest = words
     if "/" in name:
         tool = re.fullmatch(_IN_AN_ENVIRONMENT, name)
+        if not tool and ".." not in name:
+            tool = re.fullmatch(rf"{_IN_THE_HOME}(?:.*/)?(?:bin|shims)/([^/]+)", name)
         if tool and tool[1] not in _SYSTEM:
             yield ["npx", tool[1], *rest] if "node_modules/.bin" in name else [tool[1], *rest]
         yield [_whole(name, folder), *rest]
@@ -139,6 +143,8 @@ def _of_others(name: str, rest: list[str], folder: str | None) -> Iterator[list[
         yield rest
     elif name == "make" and (after := _after(r"(?:(?:-[sk]|-j ?\d+|--no-print-directory) )+", rest)):
         yield [name, *after]
+    elif name == "find" and "-delete" in rest:
+        yield [name, "-delete"]
     elif name == "curl" and _stays_here(rest):
         yield [name, "localhost"]
 

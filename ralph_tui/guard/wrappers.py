@@ -31,7 +31,7 @@ _PLAIN = {
 # These need an entry themselves, and what they run must not be dangerous.
 _LAUNCHERS = re.compile(
     r"(?:sudo|doas|npx|pnpx|bunx|uvx|watch|ionice|busybox|xcrun|corepack|cross-env|dotenvx?(?: run)?|bun x"
-    r"|(?:uv|poetry|pipenv|pdm|hatch|rye|pipx|conda|doppler|op|infisical|railway) run|uv tool run"
+    r"|(?:uv|poetry|pipenv|pdm|hatch|rye|pipx|conda|mamba|micromamba|doppler|op|infisical|railway) run|uv tool run"
     r"|(?:npm|pnpm|yarn|bundle|mise|aws-vault) (?:exec|dlx)|git (?:bisect run|submodule foreach))(?!\S)"
 )
 _LAUNCHERS_OPTIONS = (

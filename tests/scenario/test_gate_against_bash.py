@@ -179,7 +179,7 @@ SCRIPTS = st.recursive(
 
 
 def runs_harmlessly_if_allowed(scratch, line):
-    """Only `ok` may run, and only top/yes and scratch files be written. Returns whether the gate allowed the line."""
+    """Only `ok` may run, and only top/yes and scratch files be written. Returns whether it was allowed."""
     arena = scratch / "arena"
     # Deep enough that no run of `cd ..` leaves the scratch folder.
     top = arena.joinpath(*"abcdefghijkl", "top")
