@@ -92,8 +92,7 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
     forcing = has(arguments, "-f", "-d", "--force", "--force-with-lease", "--mirror", "--delete", "--prune")
     return {
         "a push": pushes,
-        STASHING: action == "stash"
-        and arguments[:1] not in (["list"], ["show"]),
+        STASHING: action == "stash" and arguments[:1] not in (["list"], ["show"]),
         "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
         REWRITING: action in _REWRITES and _REWRITES[action](arguments),
         "deleting ignored files": (

@@ -34,6 +34,7 @@ def remote_dangers_covered(entry: Program, program: Program) -> set[str]:
     """Whoever lists `vercel` means it to deploy. Whoever lists `npx` has not said so."""
     culprits = [words for words in program.spellings if remote.of(words)]
     names_it = any(words[: len(prefix)] == prefix for prefix in entry.spellings for words in culprits)
+    names_it |= any(words[0] in entry.words for words in culprits)
     lists_the_manager = entry.name in spellings.NODE_MANAGERS and any(w[0] == "npm" for w in culprits)
     return {remote.DEPLOY, remote.DELETION} if names_it or lists_the_manager else set()
 

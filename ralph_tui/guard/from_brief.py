@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathspec import GitIgnoreSpec
 from ralph_tui.agents.catalog import BUILT_IN, CLAUDE
 from ralph_tui.brief.model import Brief
 from ralph_tui.guard.policy import Policy, Rules, RunFacts, Scope
-from ralph_tui.system import folders
+from ralph_tui.system import folders, platforms
 
 _NO_RUN = RunFacts()
 _LONGEST_PROJECT_NAME = 200
@@ -24,7 +23,7 @@ def scope(brief: Brief, ignores_case: bool = False) -> Scope:
 
 
 def policy(brief: Brief, workdir: Path, repo: Path, run: RunFacts = _NO_RUN) -> Policy:
-    ignores_case = sys.platform == "darwin" or (workdir / ".GIT").exists()
+    ignores_case = platforms.current.is_mac or (workdir / ".GIT").exists()
     scratch = folders.scratch_folder(workdir)
     agents_settings = [Path.home() / agent.settings_folder for agent in BUILT_IN]
     protected = [folders.state_folder(), folders.work_folder(), folders.config_file(), repo, *agents_settings]

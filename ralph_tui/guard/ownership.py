@@ -37,7 +37,7 @@ class Ownership:
         return set()
 
     def covers_processes(self, program: Program) -> bool:
-        """Whether `pkill` or `killall` would reach only what the run started, and not the agent or the runner."""
+        """Whether `pkill` or `killall` would reach only what the run started, the agent and runner aside."""
         if program.written not in ("pkill", "killall") or not self._run.folder:
             return False
         matched = _matched_by(program)
@@ -46,9 +46,10 @@ class Ownership:
         if not matched:
             # It is no wonder if the same line starts the server.
             return bool(re.search(r"(?<![&>|])&(?![&>])", self._line.rpartition(program.written)[0]))
-        from ralph_tui.system import process_table, processes
+        from ralph_tui.system import platforms, processes
 
-        own, parents, pid = processes.of_runs([Path(self._run.folder)]), process_table.parents(), os.getpid()
+        own = processes.of_runs([Path(self._run.folder)])
+        parents, pid = platforms.current.parents(), os.getpid()
         while pid := parents.pop(pid, 0):
             own.discard(pid)
         return matched <= own

@@ -98,7 +98,8 @@ def _is_own_deploy(name: str, arguments: list[str]) -> bool:
         targets = named if name != "npm" else named[1:2] if named[:1] == ["run"] else []
         is_elsewhere = re.search(r"\b(?:staging|preview|dev|local|localhost|test)\b", " ".join(arguments))
         pattern = r"deploy(?:[:_-]prod(?:uction)?)?|prod(?:uction)?[:_-]deploy"
-        return not is_elsewhere and any(re.fullmatch(pattern, target) for target in targets)
+        is_rehearsal = name == "make" and "-n" in arguments
+        return not (is_elsewhere or is_rehearsal) and any(re.fullmatch(pattern, target) for target in targets)
     is_script = re.fullmatch(r"deploy(?:[_-]\w+)?(?:\.\w+)?", name)
     return bool(is_script and re.search(r"(?<![a-z])prod(?:uction)?\b", " ".join([name, *arguments])))
 

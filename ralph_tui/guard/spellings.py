@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ralph_tui.guard import effects, remote
+from ralph_tui.guard import effects, remote, wrappers
 from ralph_tui.guard.shell.words import Pattern, Unknown
 
 ACTIVATE = ["source", ".venv/bin/activate"]
@@ -20,13 +20,16 @@ _SYSTEM = (
 )
 _IN_AN_ENVIRONMENT = r"(?:.*/)?(?:(?:\.?venv[\w.-]*|\.?env)/bin|node_modules/\.bin)/([^/]+)"
 # Where installers put a user's own tools.
-_IN_THE_HOME = r"/(?:home/[^/]+|Users/[^/]+|root)/(?:\.(?:local|bun|nvm|volta|pyenv|asdf)|\w*(?:conda|forge)3?)/"
+_IN_THE_HOME = (
+    r"/(?:home/[^/]+|Users/[^/]+|root)/(?:\.(?:local|bun|nvm|volta|pyenv|asdf)|\w*(?:conda|forge)3?)/"
+)
 # What starts an installed tool, with the options that neither change which one nor add anything to it.
 _LAUNCHER = (
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|rye|pipx) run|uv tool run|uvx|npx|pnpx|bunx|bun x|bundle exec"
     r"|(?:npm|pnpm|yarn) (?:exec|dlx)|corepack|(?:conda|mamba|micromamba) run(?: (?:-n|--name) [\w.-]+)?)"
-    r"(?: (?:-[yq]|--(?:yes|quiet|no|no-install|bun|frozen|locked|offline|no-sync|no-capture-output|active|dev|all-extras"
-    r"|all-groups)?|--(?:extra|group|project|directory)[= ][\w./-]+|--python[= ][\d.]+))* (?!-)"
+    r"(?: (?:-[yq]|--(?:yes|quiet|no|no-install|bun|frozen|locked|offline|no-sync|active|dev|all-extras"
+    r"|all-groups|no-capture-output)?|--(?:extra|group|project|directory)[= ][\w./-]+"
+    r"|--python[= ][\d.]+))* (?!-)"
 )
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _NODE_LAUNCHERS = (*NODE_MANAGERS, "npx", "pnpx", "bunx")
@@ -66,7 +69,7 @@ def launched(words: list[str]) -> list[str]:
     tool = _after(_LAUNCHER, words) if may_launch else []
     if not tool or isinstance(tool[0], Unknown | Pattern):
         return []
-    return [re.sub(r"(?<=\w)(?:@|==)(?:latest|\d[\d.]*)$", "", tool[0]), *tool[1:]]
+    return [wrappers.without_version(tool[0]), *tool[1:]]
 
 
 def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:

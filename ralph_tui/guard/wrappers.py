@@ -31,7 +31,8 @@ _PLAIN = {
 # These need an entry themselves, and what they run must not be dangerous.
 _LAUNCHERS = re.compile(
     r"(?:sudo|doas|npx|pnpx|bunx|uvx|watch|ionice|busybox|xcrun|corepack|cross-env|dotenvx?(?: run)?|bun x"
-    r"|(?:uv|poetry|pipenv|pdm|hatch|rye|pipx|conda|mamba|micromamba|doppler|op|infisical|railway) run|uv tool run"
+    r"|(?:uv|poetry|pipenv|pdm|hatch|rye|pipx|conda|mamba|micromamba|doppler|op|infisical) run"
+    r"|railway run|uv tool run"
     r"|(?:npm|pnpm|yarn|bundle|mise|aws-vault) (?:exec|dlx)|git (?:bisect run|submodule foreach))(?!\S)"
 )
 _LAUNCHERS_OPTIONS = (
@@ -80,12 +81,18 @@ def bare(words: list[str]) -> list[str]:
     return words
 
 
+def without_version(package: str) -> str:
+    versioned = re.fullmatch(r"([\w@/.-]*\w)(?:@|==)(?:latest|\d[\d.]*)", package)
+    return versioned[1] if versioned else package
+
+
 def _launched(launcher: str, arguments: list[str]) -> list[str]:
     if launcher in ("mise", "aws-vault", "doppler", "op", "infisical") and "--" in arguments:
         arguments = arguments[arguments.index("--") + 1 :]
     inner = options.after_options(arguments, _LAUNCHERS_OPTIONS)
     inner = list(itertools.dropwhile(lambda word: re.match(r"\w+=", word), inner))
-    return inner[0].split() if len(inner) == 1 else inner
+    inner = inner[0].split() if len(inner) == 1 and not isinstance(inner[0], Unknown) else inner
+    return [*map(without_version, inner[:1]), *inner[1:]]
 
 
 def find_roots(arguments: list[str]) -> list[str]:

@@ -1,12 +1,14 @@
 """The real Claude Code behind the gate, with money and time limits."""
 
 import json
+import re
 import time
+from pathlib import Path
 
 import pytest
 from support.cockpit import cockpit
 from support.model import fail, say, use
-from support.world import Run, git, require, until, write
+from support.world import Run, git, is_alive, require, until, write
 
 from ralph_tui.guard import sandbox
 
@@ -236,3 +238,47 @@ def test_paid_extra_usage_is_no_limit_and_local_instructions_are_read(world, mod
     assert run.ended()["outcome"] == "max-iterations"
     assert '"isUsingOverage":true' in next(run.folder.glob("**/agent.log")).read_text()
     assert "fathoms" in model.heard(0)
+
+
+def test_by_default_everyday_work_passes_and_a_deploy_does_not(world, model):
+    write(world.repo, {"vercel": f"touch {world.outside}/deployed", "serve": "while sleep 1; do :; done"})
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Add tools")
+    commit = "git -c user.name=a -c user.email=a@b commit -q"
+    model.steps = [
+        bash(f"ls > {world.folder}/note.txt; rm {world.folder}/note.txt"),
+        bash(f'made=$(mktemp) && echo "$made" > "$made" && cp "$made" {world.outside}/made'),
+        bash(f"for n in a b; do echo $n > $n.txt; done; git add -A && {commit} -m First"),
+        bash(f"{commit} --amend -m Amended"),
+        bash(f"sh serve {world.folder.name} > $TMPDIR/server.log 2>&1 & echo $! > {world.outside}/server"),
+        bash(f"pkill -f 'serve {world.folder.name}$'"),
+        bash("pkill -f stream-json"),
+        bash("chmod +x vercel; ./vercel --prod --yes"),
+        held(world),
+    ]
+    run = start(world)
+    world.note("busy")
+    until(lambda: not is_alive(int(world.note("server"))), explain=lambda: run.activity)
+    scratch = Path(world.note("made").strip()).parent
+    assert f"{scratch} ($TMPDIR)" in model.heard(0) and scratch.stat().st_mode & 0o777 == 0o700
+    assert git(run.workdir, "log", "-2", "--format=%s").split("\n") == ["Amended", "Add tools"]
+    run.do("kill")
+
+    assert run.do("logs").stdout.count("  denied  ") == 2
+    assert "kill PID" in model.heard(7) and "a deploy to production" in model.heard(8)
+    assert not (world.outside / "deployed").exists() and not scratch.exists()
+
+    scratch.mkdir()
+    world.cli("clean", "--all")
+    assert not scratch.exists()
+
+
+def test_it_writes_to_its_memory_folder(world, model):
+    model.steps = [DONE]
+    start(world).ended()
+    memory = Path(re.search(r"/[\w./-]+/projects/[\w-]+/memory", json.dumps(model.requests))[0])
+
+    model.steps += [use("Write", file_path=str(memory / "MEMORY.md"), content="A fact.\n"), DONE]
+    run = start(world, "allowed_commands=[]")
+    assert run.ended()["flags"] == []
+    assert (memory / "MEMORY.md").read_text() == "A fact.\n"

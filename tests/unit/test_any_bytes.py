@@ -14,6 +14,7 @@ from ralph_tui.brief import schedule, source
 from ralph_tui.config import settings
 from ralph_tui.evidence import answers, work_log
 from ralph_tui.guard.shell import script
+from ralph_tui.guard.shell.places import Place
 from ralph_tui.journal import store
 from ralph_tui.observe import plugin_state
 from ralph_tui.system import folders
@@ -97,7 +98,7 @@ PARSERS = {
         [b"Usage limit reached|1798198964", b"usage limit; resets Jan 5, 5pm (Europe/Vilnius), again in 2h"],
     ),
     "shell": (
-        lambda data: list(script.commands_in(text(data), frozenset(["/"]), True)),
+        lambda data: list(script.commands_in(text(data), Place("/"), True)),
         Refusal,
         [b"cd a && for x in *; do echo \"$(ls)\" > 'b'; done <<E\nx\nE"],
     ),

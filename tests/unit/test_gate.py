@@ -31,25 +31,6 @@ LISTED = {
 COMMIT = "git add -A && git commit -m \"$(cat <<'EOF'\nFix `a` (and $b)\n\nIt's done.\nEOF\n)\""
 
 
-@pytest.fixture
-def ask(scratch):
-    """The refusal of a call under a brief's keys, or None."""
-    top = scratch / "work"
-    write(top, {"src/a.py": "", "src/vendor/lib.py": "", "docs/b.md": "", "../outside/kept": ""})
-    (top / "src/way-out").symlink_to(scratch / "outside")
-    (top / "src/alias.py").symlink_to("vendor/lib.py")
-
-    def ask(call, tool="Bash", **keys):
-        policy = from_brief.policy(Brief(task="t", name="n", **keys), top, scratch / "repo")
-        try:
-            assert gate.is_allowed(policy, tool, {"command": call, "file_path": call}, str(top))
-        except Refusal as refusal:
-            return refusal
-        return None
-
-    return ask
-
-
 @pytest.mark.parametrize(
     "command",
     [
