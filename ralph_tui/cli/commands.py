@@ -4,11 +4,13 @@ import importlib
 
 import click
 
+from ralph_tui.cli import layout
 from ralph_tui.cli.opening import open_cockpit
 from ralph_tui.system.errors import InputError
 
 # They are imported in this order until the command is found, so those that must be quick come first.
 _MODULES = ("status", "panic", "logs", "control", "start", "land", "briefs", "machine")
+_NARROWEST_OF_CLICK = 50
 _JOBS = {
     "Write a brief": "new lint samples schema",
     "Start a run": "start go watch replay demo",
@@ -62,8 +64,12 @@ def cockpit(context: click.Context, /, local: bool) -> None:
 
 
 def run() -> int | None:
+    width = layout.terminal_width()
+    narrow = width if width < _NARROWEST_OF_CLICK else None
     try:
-        exit_code: int | None = cockpit.main(prog_name="ralph-cockpit", standalone_mode=False)
+        exit_code: int | None = cockpit.main(
+            prog_name="ralph-cockpit", standalone_mode=False, terminal_width=narrow
+        )
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "ralph-cockpit"
         raise InputError(f"{error.format_message()} See `{path} --help`.") from None

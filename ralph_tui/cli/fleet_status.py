@@ -12,7 +12,8 @@ from ralph_tui.remote import machines
 from ralph_tui.system.text import one_line, plain
 
 _NO_RUNS = "No runs yet. Start one with `ralph-cockpit start BRIEF`, or try `ralph-cockpit demo`."
-_LEAST_IMPORTANT_FIRST = ("TASKS", "DIFF", "TIME", "COST", "STATE", "ITER", "ERRORS", "REPO", "HEALTH")
+_LEAST_IMPORTANT_FIRST = ("TASKS", "DIFF", "TIME", "COST", "STATE", "ITER")
+_ENOUGH_OF_A_NAME = 12
 
 
 def runs(local: bool = False) -> list[Summary]:
@@ -29,23 +30,52 @@ def show(local: bool = False) -> None:
 def as_table(runs: Sequence[Summary], width: int) -> str:
     if not runs:
         return layout.wrapped(_NO_RUNS, width)
-    repositories = _repository_names(runs)
-    rows = [
-        {
-            "ID": run.id,
-            "STATE": health.state_word(run),
-            "HEALTH": str(health.health(run)),
-            "ITER": health.iterations(run),
-            "ERRORS": health.errors(run),
-            "DIFF": health.diff(run),
-            "TASKS": health.tasks(run),
-            "TIME": health.working_time(run),
-            "COST": health.cost(run.cost_usd),
-            "REPO": layout.shortened(repositories[run.repo], max(width // 5, 8)),
-        }
-        for run in health.worst_first(runs)
-    ]
-    return layout.table(rows, width, _LEAST_IMPORTANT_FIRST)
+    repositories, ordered = _repository_names(runs), health.worst_first(runs)
+    rows = [_row(run, repositories[run.repo]) for run in ordered]
+    if width == layout.UNLIMITED:
+        return layout.table(rows, list(rows[0]))
+    widths = layout.column_widths(rows)
+    widths["REPO"] = min(widths["REPO"], _ENOUGH_OF_A_NAME)
+    empty = [key for key in _LEAST_IMPORTANT_FIRST if all(row[key] == health.UNKNOWN for row in rows)]
+    widths = layout.fitting(
+        {k: w for k, w in widths.items() if k not in empty}, width, _LEAST_IMPORTANT_FIRST
+    )
+    if (spare := layout.spare(widths, width)) < 0:
+        return "\n".join(_two_lines(run, row, width) for run, row in zip(ordered, rows, strict=True))
+    for_name = min(spare // 2, max(layout.width_of(_title(run, width)) for run in runs) - widths["ID"])
+    for run, row in zip(ordered, rows, strict=True):
+        row["ID"] = _title(run, widths["ID"] + for_name)
+        row["REPO"] = layout.shortened(row["REPO"], widths["REPO"] + spare - for_name)
+    return layout.table(rows, list(widths))
+
+
+def _row(run: Summary, repository: str) -> dict[str, str]:
+    return {
+        "ID": run.id,
+        "STATE": health.state_word(run),
+        "HEALTH": str(health.health(run)),
+        "ITER": health.iterations(run),
+        "ERRORS": health.errors(run),
+        "DIFF": health.diff(run),
+        "TASKS": health.tasks(run),
+        "TIME": health.working_time(run),
+        "COST": health.cost(run.cost_usd),
+        "REPO": repository,
+    }
+
+
+def _two_lines(run: Summary, row: dict[str, str], width: int) -> str:
+    errors = {health.UNKNOWN: "", "?": "", "1": "1 error"}.get(row["ERRORS"], f"{row['ERRORS']} errors")
+    facts = " · ".join(filter(None, [row["HEALTH"], errors, row["REPO"]]))
+    return f"{_title(run, width)}\n{layout.shortened(f'  {facts}', width)}"
+
+
+def _title(run: Summary, width: int) -> str:
+    """An id keeps only the ASCII of a name, so any other name follows it where there is room."""
+    room = width - len(run.id) - 1
+    return (
+        run.id if run.name.isascii() or room < 4 else f"{run.id} {layout.shortened(one_line(run.name), room)}"
+    )
 
 
 def _repository_names(runs: Sequence[Summary]) -> dict[str, str]:

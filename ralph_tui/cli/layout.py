@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ralph_tui.system.text import plain
 
@@ -12,6 +12,10 @@ UNLIMITED = sys.maxsize
 _GAP = "  "
 # Chinese and Japanese have no spaces, so a line may end after any of their characters.
 _WORD = re.compile(r"( *)([\u2e80-\u9fff\uff00-\uff60]|[^ \u2e80-\u9fff\uff00-\uff60]+)")
+_PIECE = re.compile(r".+?(?:::|/|$)")
+
+_Word = tuple[str, str]
+"""The spaces before it, and itself."""
 
 
 def terminal_width() -> int:
@@ -41,47 +45,75 @@ def shortened(text: str, width: int) -> str:
     return kept + "…"
 
 
-def table(rows: Sequence[dict[str, str]], width: int, dispensable: Sequence[str] = ()) -> str:
-    """The keys are the headings. The `dispensable` columns are left out, in their order, until it fits."""
-    columns = {heading: [heading, *(row[heading] for row in rows)] for heading in rows[0]}
-    widths = {heading: max(map(width_of, cells)) for heading, cells in columns.items()}
-    for heading in dispensable:
-        if sum(widths.values()) + len(_GAP) * (len(widths) - 1) > width:
-            del widths[heading]
-    padded = ([_padded(cell, widths[heading]) for cell in columns[heading]] for heading in widths)
+def table(rows: Sequence[dict[str, str]], headings: Sequence[str]) -> str:
+    columns = [[heading, *(row[heading] for row in rows)] for heading in headings]
+    padded = map(_aligned, columns)
     return "\n".join(_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True))
 
 
+def column_widths(rows: Sequence[dict[str, str]]) -> dict[str, int]:
+    """The keys of a row are the headings."""
+    return {key: max(width_of(key), *(width_of(row[key]) for row in rows)) for key in rows[0]}
+
+
+def fitting(widths: dict[str, int], width: int, dispensable: Sequence[str]) -> dict[str, int]:
+    """The `dispensable` columns are left out, in their order, until the rest fit or none is left."""
+    kept = dict(widths)
+    for heading in dispensable:
+        if spare(kept, width) < 0:
+            kept.pop(heading, None)
+    return kept
+
+
+def spare(widths: dict[str, int], width: int) -> int:
+    return width - sum(widths.values()) - len(_GAP) * (len(widths) - 1)
+
+
 def labelled(rows: Sequence[tuple[str, str]], width: int) -> str:
-    """Each text is wrapped beside its label."""
-    label_width = max(width_of(label) for label, _ in rows)
-    return "\n".join(wrapped(text, width, _padded(label, label_width) + _GAP) for label, text in rows)
+    """Each text is wrapped beside its label. Its words stay whole, so that an id or a path can be copied."""
+    labels = _aligned([label for label, _ in rows])
+    return "\n".join(
+        wrapped(text, width, label + _GAP, whole_words=True)
+        for label, (_, text) in zip(labels, rows, strict=True)
+    )
 
 
-def wrapped(text: str, width: int, lead: str = "") -> str:
+def wrapped(text: str, width: int, lead: str = "", whole_words: bool = False) -> str:
     """`lead` goes before the first line, and the others are indented as far."""
     margin = " " * width_of(lead)
     lines = []
     for paragraph in plain(text).expandtabs(4).split("\n"):
-        indent = " " * (len(paragraph) - len(paragraph.lstrip(" ")))
-        lines += _filled(paragraph.lstrip(" "), width, lead + indent, margin + indent)
+        indent = " " * min(len(paragraph) - len(paragraph.lstrip(" ")), width // 2)
+        words = _WORD.findall(paragraph.lstrip(" "))
+        pieces = words if whole_words else _broken(words, max(width - len(margin + indent), 2))
+        lines += _filled(pieces, width, lead + indent, margin + indent)
         lead = margin
     return "\n".join(lines)
 
 
-def _filled(paragraph: str, width: int, lead: str, margin: str) -> list[str]:
-    """A word is never broken, so that an id or a path can be copied. A long one gives up the margin."""
+def _broken(words: Iterable[_Word], room: int) -> Iterator[_Word]:
+    """A word that is longer than a line breaks after `::` or `/`, and failing that anywhere."""
+    for space, word in words:
+        for piece in _PIECE.findall(word) if width_of(word) > room else [word]:
+            for part in piece if width_of(piece) > room else [piece]:
+                yield space, part
+                space = ""
+
+
+def _filled(words: Iterable[_Word], width: int, lead: str, margin: str) -> list[str]:
     lines, used = [lead], width_of(lead)
-    for space, word in _WORD.findall(paragraph):
+    for space, word in words:
         needed = width_of(word)
-        if used + len(space) + needed <= width:
+        # Where no line has room for it, the terminal wraps it.
+        if used + len(space) + needed <= width or (lines == [lead] and len(_GAP) + needed > width):
             lines[-1] += space + word
             used += len(space) + needed
         else:
-            lines.append(margin[: max(width - needed, 0)] + word)
+            lines.append((margin if len(margin) + needed <= width else margin[: len(_GAP)]) + word)
             used = width_of(lines[-1])
     return [line.rstrip() for line in lines if line.strip()] or [""]
 
 
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - width_of(text))
+def _aligned(cells: Sequence[str]) -> list[str]:
+    width = max(map(width_of, cells))
+    return [cell + " " * (width - width_of(cell)) for cell in cells]

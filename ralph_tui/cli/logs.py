@@ -28,7 +28,7 @@ _POLL_INTERVAL = 0.1
 @click.command()
 @run_argument
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the run, or --iteration, ends.")
-@click.option("--iteration", type=click.IntRange(0), metavar="N", help="Only this one. 0 is the start.")
+@click.option("--iteration", type=int, metavar="N", help="Only this one. 0 is the start.")
 @click.option("--check", is_flag=True, help="Print the check's output.")
 @click.option("--prompt", is_flag=True, help="Print the prompt that the agent got.")
 @click.option("--raw", is_flag=True, help="Print the agent's own output.")
@@ -51,7 +51,8 @@ def logs(
         tell(machine.do(ReadFinalCheck(run)))
         return
     summary = machine.do(GetSummary(run))
-    if (iteration or 0) > summary.iteration and not (follow and summary.is_live):
+    last = sys.maxsize if follow and summary.is_live else summary.iteration
+    if not 0 <= (iteration or 0) <= last:
         remedy = f"Give --iteration from 0 to {summary.iteration}{', or wait with -f' * summary.is_live}."
         raise CockpitError(f"{machine.address(summary.id)} has no iteration {iteration}. {remedy}")
     polls = _polls(machine, summary, follow, iteration)

@@ -1,22 +1,23 @@
 """`status RUN` as text."""
 
 from ralph_tui.cli import layout
-from ralph_tui.display import commands, health, proofs
+from ralph_tui.display import commands, failures, health, proofs
 from ralph_tui.display.narration import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.queries import RunRecord
-from ralph_tui.journal.records import Flag, Point
+from ralph_tui.journal.records import CheckResult, Flag, Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing
 
 _ROWS_SHOWN = 20
-_FAILURES_SHOWN = 10
 
 
 def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     """`messages` says why each failure fails."""
     run = record.run
-    parts = [layout.labelled(_facts(record, messages), width)]
+    parts = [layout.labelled(_facts(record), width)]
+    if run.current and run.current.check and run.current.failing:
+        parts.append(_failures(run, run.current.check, messages, width))
     parts += [_active_flag(flag, run, width) for flag in run.active_flags]
     if record.plan:
         heading = f"The plan, which `ralph-cockpit go {run.id}` carries out:"
@@ -25,20 +26,23 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
         rows = [(f"{flag.iteration:<4}  {flag.kind}", flag.evidence) for flag in past]
         parts.append(layout.labelled([("ITER  EARLIER FLAG", "EVIDENCE"), *rows], width))
     if points := record.points[-_ROWS_SHOWN:]:
-        dispensable = ("CHECKPOINT", "PROGRESS", "CHANGED")
-        parts.append(layout.table([_point_row(point, width) for point in points], width, dispensable))
+        table = [_point_row(point, width) for point in points]
+        kept = layout.fitting(layout.column_widths(table), width, ("CHECKPOINT", "PROGRESS", "CHANGED"))
+        parts.append(layout.table(table, list(kept)))
     # The advice for these two only points to the plan and the flags, which stand above.
     if not run.is_live and run.outcome not in ("planned", "replayed"):
         parts.append(_next_steps(run, width))
+    elif run.is_live and run.question and not run.watched:
+        parts.append("\n  ".join(["Answer its question.", *commands.lines(["say {run} TEXT"], run.id)]))
     return "\n\n".join(parts)
 
 
-def _facts(record: RunRecord, messages: dict[str, str]) -> list[tuple[str, str]]:
+def _facts(record: RunRecord) -> list[tuple[str, str]]:
     run = record.run
     check = run.current and run.current.check
     tasks = run.current and run.current.tasks
     facts = {
-        "run": f"{run.id} ({run.name})",
+        "run": run.id if run.id.rpartition("-")[0].endswith(run.name) else f"{run.id} ({run.name})",
         "repo": run.repo,
         "state": f"{health.state_word(run)}, {health.health(run)}",
         "why": run.reason,
@@ -53,7 +57,6 @@ def _facts(record: RunRecord, messages: dict[str, str]) -> list[tuple[str, str]]
         "verified by": proofs.verified_by(run),
         "proof": "\n".join(map(proofs.line, proofs.of(run))),
         "check": check and run.check_is_stale and f"{check_words(check)}, but has not run since the restore",
-        "failing": check and _failures(check.failing, messages),
         "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
         "parked": listing(list(run.parked), 10),
         "changed": run.size and size_words(run.size),
@@ -67,19 +70,22 @@ def _facts(record: RunRecord, messages: dict[str, str]) -> list[tuple[str, str]]
     return [(label, str(value)) for label, value in facts.items() if value]
 
 
-def _failures(failing: tuple[str, ...], messages: dict[str, str]) -> str:
-    names, lines = list(dict.fromkeys(failing)), []
-    for name in names[:_FAILURES_SHOWN]:
-        lines += [name, *(f"  {line}" for line in messages.get(name, "").splitlines()[:1])]
-    if len(names) > _FAILURES_SHOWN:
-        lines.append(f"and {len(names) - _FAILURES_SHOWN} more")
+def _failures(run: Summary, check: CheckResult, messages: dict[str, str], width: int) -> str:
+    shown, more = failures.first(check.failing, messages)
+    lines = [layout.wrapped("\n  ".join(failure.gist), width, "✖ ") for failure in shown]
+    if more:
+        lines.append(f"  And {more} more.")
+    if check.by == "check":
+        (command,) = commands.lines(["logs {run} --check"], run.id)
+        lines.append(f"  See the check's whole output.\n    {command}")
     return "\n".join(lines)
 
 
 def _active_flag(flag: Flag, run: Summary, width: int) -> str:
     steps = commands.steps_of(flag)
     words = f"{flag.kind} since iteration {flag.iteration}\n{flag.evidence}\n{spelled(steps)}"
-    lines = commands.for_remedy(steps, run.id, flag.kind)
+    possible = tuple(step for step in steps if run.is_live or step.action != "stop")
+    lines = commands.for_remedy(possible, run.id, flag.kind)
     # A command is not wrapped, so that it can be copied.
     return "\n    ".join([layout.wrapped(words, width, "▲ "), *lines])
 
@@ -87,8 +93,10 @@ def _active_flag(flag: Flag, run: Summary, width: int) -> str:
 def _next_steps(run: Summary, width: int) -> str:
     advice = what_next(run)
     advised = commands.for_remedy(advice.remedy, run.id)
-    named = {line.split()[1] for line in advised}
-    others = commands.lines((f"{verb} {{run}}" for verb in advice.commands if verb not in named), run.id)
+    left_out = {line.split()[1] for line in advised}
+    if run.size and not run.size.files:
+        left_out |= {"diff", "accept"}
+    others = commands.lines((f"{verb} {{run}}" for verb in advice.commands if verb not in left_out), run.id)
     return "\n  ".join([layout.wrapped(spelled(advice.remedy), width), *advised, *others])
 
 

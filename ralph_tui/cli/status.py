@@ -33,14 +33,14 @@ def show_run(address: str, as_json: bool) -> None:
     machine, run = machines.locate(address)
     record = machine.do(GetRecord(run))
     run, record = record.run.id, record._replace(run=machine.addressed(record.run))
-    if as_json:
-        print_json(status_json.of_record(record))
-        return
     messages: dict[str, str] = {}
     if record.run.current and record.run.current.failing:
         with suppress(CockpitError):  # A machine with an older version does not know the request.
             messages = machine.do(ExplainFailures(run))
-    tell(run_status.as_text(record, messages, layout.terminal_width()))
+    if as_json:
+        print_json(status_json.of_record(record) | {"failure_messages": messages})
+    else:
+        tell(run_status.as_text(record, messages, layout.terminal_width()))
 
 
 @click.command()

@@ -8,8 +8,15 @@ _FILE = r"(?P<file>[^\s:(][^:(\n]{0,300}\.\w+)"
 _LINE = r"(?P<line>\d+)"
 _FORMS = (
     rf"(?:vet: )?{_FILE}[:(]{_LINE}(?:[:,]\d+)*\)?(?::| -) (?!warning|note)(?:error:? )?(?P<message>.+)",
+    # Pyright, Biome and Maven.
+    rf"  {_FILE}:{_LINE}:\d+ - error: (?P<message>.+)(?P<details>(?:\n  \s.+){{0,40}})",
+    rf"{_FILE}:{_LINE}:\d+ (?P<details>\S+) .*━\n\n  [×✖!⚠] (?P<message>.+)",
+    rf"\[ERROR\] {_FILE}:\[{_LINE},\d+\] (?P<message>.+)",
     rf"(?!warning)(?P<message>\S.*)\n *--> {_FILE}:{_LINE}(?P<details>(?:.+\n){{0,40}})",
 )
+# ESLint names the file once, above its rows.
+_FILE_WITH_ROWS = re.compile(rf"\n{_FILE}(?P<rows>(?:\n *\d+:\d+ .+)+)")
+_ERROR_ROW = re.compile(r"\n *(\d+):\d+ +(?:error|Error:) +(.+)")
 
 
 class _Diagnostic(NamedTuple):
@@ -40,3 +47,6 @@ def _diagnostics(text: str) -> Iterator[_Diagnostic]:
         for found in re.finditer(f"\n{form}", text):
             details = found.groupdict().get("details", "")
             yield _Diagnostic(found["file"].removeprefix("./"), found["line"], found["message"], details)
+    for found in _FILE_WITH_ROWS.finditer(text):
+        for line, message in _ERROR_ROW.findall(found["rows"]):
+            yield _Diagnostic(found["file"].removeprefix("./"), line, re.sub(" {2,}", "  ", message), "")

@@ -56,13 +56,17 @@ class ExplainFailures(RunRequest[dict[str, str]]):
     """Returns the message of each failure of the latest check that has one."""
 
     def perform(self) -> dict[str, str]:
-        from ralph_tui.evidence import failure_messages  # Only a failing run needs its expressions.
+        return explain_failures(self.folder, recovery.recover(self.folder))
 
-        run = recovery.recover(self.folder)
-        if not (run.current and run.current.check and run.current.check.by == "check"):
-            return {}
-        log = _end_of_check_log(self.folder, run.current.iteration)
-        return failure_messages.messages(log, run.current.failing, check_root(self.folder, run))
+
+def explain_failures(folder: RunFolder, run: Summary) -> dict[str, str]:
+    point = run.current
+    if not (point and point.failing and point.check and point.check.by == "check"):
+        return {}
+    from ralph_tui.evidence import failure_messages  # Only a failing run needs its expressions.
+
+    log = _end_of_check_log(folder, point.iteration)
+    return failure_messages.messages(log, point.failing, check_root(folder, run))
 
 
 def check_root(folder: RunFolder, run: Summary) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ralph_tui.display import health
-from ralph_tui.fleet import diffs, listing, recovery, status_json
+from ralph_tui.fleet import diffs, listing, outputs, recovery, status_json
 from ralph_tui.fleet.queries import RunRecord, record_of
 from ralph_tui.fleet.requests import Request
 from ralph_tui.journal.folder import RunFolder, all_run_folders
@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     files: tuple[Change, ...] = ()
     files_problem: str | None = None
     """Why the files are not known."""
+    failure_messages: dict[str, str] = {}
 
     @property
     def group(self) -> Group:
@@ -63,6 +64,7 @@ def as_json(entry: Entry) -> dict[str, Any]:
         {"path": file.path, "added": file.added, "removed": file.removed, "binary": file.is_binary}
         for file in entry.files
     ]
+    run["failure_messages"] = entry.failure_messages
     return run | {"files": None if entry.files_problem else files, "files_problem": entry.files_problem}
 
 
@@ -72,7 +74,8 @@ def _entry(folder: RunFolder) -> Entry:
     except (CockpitError, OSError) as error:
         # Not its stored summary: an outcome with no readable journal behind it verifies nothing.
         return Entry(listing.unreadable(folder, error), None, (), "The run's journal cannot be read.")
-    return entry_of(folder, state)
+    entry = entry_of(folder, state)
+    return entry._replace(failure_messages=outputs.explain_failures(folder, entry.run))
 
 
 def entry_of(folder: RunFolder, state: RunState) -> Entry:

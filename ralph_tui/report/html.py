@@ -58,6 +58,7 @@ def _section(entry: Entry) -> Markup:
     facts = (join(tag("dt", label), tag("dd", value)) for label, value in words.facts(entry).items())
     parts = {
         "Proof": _list([tag("p", proofs.line(proof)) for proof in proofs.of(run)]),
+        "Failing": _failing(entry),
         "Flags": _list([_flag(flag) for flag in run.flags]),
         "Parked tasks": _list([join(tag("b", task), tag("p", why)) for task, why in run.parked.items()]),
         "Open question": run.question and tag("blockquote", run.question),
@@ -82,6 +83,15 @@ def _list(items: list[Markup]) -> Markup | None:
 def _flag(flag: Flag) -> Markup:
     kind = tag("b", f"▲ {flag.kind}", class_=flag.severity if flag.active else "quiet")
     return join(kind, " ", tag("small", words.flag_title(flag)), tag("p", flag.evidence))
+
+
+def _failing(entry: Entry) -> Markup:
+    shown, note = words.failing(entry)
+    items = [
+        join(tag("code", name), tag("pre", "\n".join(message)) if message else None)
+        for name, message in shown
+    ]
+    return join(_list(items), note and tag("p", note, class_="quiet"))
 
 
 def _files(entry: Entry) -> Markup:

@@ -62,6 +62,7 @@ def _section(entry: Entry) -> list[str]:
     answer, commands = words.answer(entry), words.commands(entry)
     parts = {
         "Proof": "\n".join(map(proof_item, proofs.of(run))),
+        "Failing": _failing(entry),
         "Flags": "\n".join(
             f"- **{flag.kind}** ({words.flag_title(flag)}): {text(flag.evidence)}" for flag in run.flags
         ),
@@ -80,6 +81,12 @@ def _section(entry: Entry) -> list[str]:
 
 def proof_item(proof: Proof) -> str:
     return f"- {proofs.sign(proof)} **{proofs.name(proof)}:** {text(proof.detail)}"
+
+
+def _failing(entry: Entry) -> str:
+    shown, note = words.failing(entry)
+    items = ("- " + ": ".join(map(code, failure.gist)) for failure in shown)
+    return "\n\n".join(filter(None, ["\n".join(items), note]))
 
 
 def _files(entry: Entry) -> str:

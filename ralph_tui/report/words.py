@@ -2,13 +2,12 @@
 
 import time
 
-from ralph_tui.display import health, proofs
+from ralph_tui.display import failures, health, proofs
 from ralph_tui.display.commands import lines as command_lines
 from ralph_tui.display.narration import (
     agent_words,
     agents_words,
     check_sentence,
-    failure_words,
     left_out_words,
     size_words,
 )
@@ -68,7 +67,6 @@ def _measures(entry: Entry) -> dict[str, str | None]:
     run = entry.run
     return {
         "Errors": _errors_and_check(entry),
-        "Failing": failure_words(run.current.failing, 10) if run.current else None,
         "Tasks": (tasks := _tasks(run)) and f"{tasks} done",
         "Diff": size_words(run.size) if run.size else None,
         "Started": None if run.replay else _moment(run),
@@ -83,6 +81,13 @@ def _measures(entry: Entry) -> dict[str, str | None]:
         "Left out": left_out_words(run.left_out),
         "Repository": run.repo,
     }
+
+
+def failing(entry: Entry) -> tuple[list[failures.Failure], str | None]:
+    """The first failures, and a note on the others."""
+    names = entry.run.current.failing if entry.record and entry.run.current else ()
+    shown, more = failures.first(names, entry.failure_messages)
+    return shown, f"And {more} more, which the JSON report lists." if more else None
 
 
 def flag_title(flag: Flag) -> str:

@@ -27,10 +27,13 @@ def test_the_files_of_each_iteration_are_printed_as_text(world):
 
     status = run.do("status").stdout
     assert f"repo       {world.repo}\n" in status
-    assert "failing    a.ts TS1\n             a.ts:2: TS1: wrong in 2\n" in status
+    assert "\n✖ a.ts:2: TS1: wrong in 2\n" in status and f"ralph-cockpit logs {run.id} --check" in status
+    for view in (["status", "--json"], ["report"], ["report", "--html"], ["report", "--json"]):
+        assert "a.ts:2: TS1: wrong in 2" in run.do(*view).stdout
     assert f"\n  ralph-cockpit resume {run.id}" in status
 
-    assert "Give --iteration from 0 to 2." in run.do("logs", "--iteration", 3, exits=1).stderr
+    for wrong in (-1, 3):
+        assert "Give --iteration from 0 to 2." in run.do("logs", "--iteration", wrong, exits=1).stderr
     assert "starts in iteration 1" in run.do("logs", "--prompt", "--iteration", 0, exits=1).stderr
     assert "only one of" in run.do("logs", "--check", "--json", exits=2).stderr
     (run.folder / "iterations/0002/check.log").unlink()
@@ -68,5 +71,5 @@ def test_a_watched_loop_has_its_checks_output(world):
     run = Run(world, world.cli("watch", world.repo, "--check", check).stdout.strip())
     until(lambda: run.status["points"])
     assert untimed(run.do("logs", "--check").stdout).endswith("TS1: wrong\n(exit 1)\n")
-    assert "  a.ts:1: TS1: wrong\n" in run.do("status").stdout
+    assert "✖ a.ts:1: TS1: wrong\n" in run.do("status").stdout
     assert "only watched" in run.do("logs", "--prompt", exits=1).stderr

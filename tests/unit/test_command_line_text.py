@@ -9,31 +9,73 @@ from rich.cells import cell_len
 
 from ralph_tui.cli import fleet_status, layout, run_status
 from ralph_tui.cli.commands import cockpit
-from ralph_tui.display import commands
+from ralph_tui.display import commands, failures
 from ralph_tui.display.actions import BY_ID
+from ralph_tui.display.health import health
 from ralph_tui.display.remedies import remedy
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Flag, Step
 from ralph_tui.journal.summary import Summary
 
 RUNS = [
-    Summary(id="tides-3f2a", name="tides", state="running", repo="/src/潮汐表の計算サービス"),
+    Summary(id="run-3f2a", name="修复时区", state="running", repo="/src/潮汐表の計算サービス"),
     Summary(id="north:fix-the-flaky-tests-91c0", name="fix", state="running", repo="/work/api"),
     Summary(id="docs-77aa", name="docs", state="ended", outcome="gave-up", repo="/fork/api"),
 ]
 
 
-@pytest.mark.parametrize("width", [20, 30, 48, 60, 80, 120])
-def test_the_table_fits_and_keeps_every_id(width):
-    rows = fleet_status.as_table(RUNS, width).split("\n")[1:]
-    assert {row.split()[0] for row in rows} == {run.id for run in RUNS}
-    assert max(map(cell_len, rows)) <= max(width, len(RUNS[1].id))
+@pytest.mark.parametrize("width", [32, 48, 60, 80, 120, 200])
+def test_the_list_fits_and_keeps_each_id_health_and_repository(width):
+    text = fleet_status.as_table(RUNS, width)
+    assert max(map(cell_len, text.split("\n"))) <= width
+    assert all(run.id in text and str(health(run)) in text for run in RUNS)
+    assert all(words in text for words in ("潮汐表", "work/api", "fork/api", "run-3f2a 修复"))
 
 
-def test_lesser_columns_go_first_and_a_pipe_gets_all():
-    assert fleet_status.as_table(RUNS, 68).split("\n")[0].split() == ["ID", "HEALTH", "ERRORS", "REPO"]
-    whole = fleet_status.as_table(RUNS, layout.UNLIMITED)
-    assert all(words in whole for words in ("TASKS", "潮汐表の計算サービス", "work/api", "fork/api"))
+@pytest.mark.parametrize(
+    ("width", "first_line"),
+    [
+        (48, "run-3f2a 修复时区"),
+        (68, "ID HEALTH ERRORS REPO"),
+        (74, "ID HEALTH ITER ERRORS REPO"),
+        (200, "ID STATE HEALTH ITER ERRORS TIME REPO"),
+        (layout.UNLIMITED, "ID STATE HEALTH ITER ERRORS DIFF TASKS TIME COST REPO"),
+    ],
+)
+def test_empty_and_lesser_columns_go_first_and_a_pipe_gets_all(width, first_line):
+    assert fleet_status.as_table(RUNS, width).split("\n")[0].split() == first_line.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("tests/unit/test_a.py::test_b", ["- tests/unit/", "  test_a.py::", "  test_b"]),
+        ("a" * 20, ["- " + "a" * 12, "  " + "a" * 8]),
+        ("潮汐表の計算が合わない", ["- 潮汐表の計算", "  が合わない"]),
+        ("one\x1b[2J\n  two", ["- one", "    two"]),
+    ],
+)
+def test_any_text_is_wrapped_within_the_width(text, lines):
+    assert layout.wrapped(text, 14, "- ").split("\n") == lines
+
+
+def test_a_path_beside_a_label_stays_whole():
+    rows = [("in", "/a/short/path"), ("in", "/a/path/longer/than/a/line")]
+    assert layout.labelled(rows, 16) == "in\n  /a/short/path\nin  /a/path/longer/than/a/line"
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "gist"),
+    [
+        ("a.ts TS1", "a.ts:1: TS1: wrong\na.ts:2: TS1: wrong", ["a.ts:1: TS1: wrong"]),
+        ("a.py reportReturnType", "a.py:2: Not an int", ["a.py reportReturnType", "a.py:2: Not an int"]),
+        ("t.py::test_a", "KeyError: 1\nat t.py:3", ["t.py::test_a", "KeyError: 1"]),
+        ("t.py::test_a", "", ["t.py::test_a"]),
+    ],
+)
+def test_a_failure_is_named_once(name, message, gist):
+    (failure,), more = failures.first([name, name], {name: message})
+    assert (failure.gist, more) == (gist, 0)
 
 
 @pytest.mark.parametrize("width", [40, 80])
