@@ -47,7 +47,7 @@ def gate_command(policy_file: str, canary: str = "") -> list[str]:
     # Every tool call waits for this process, so it neither collects garbage nor tidies up at its exit.
     start = f"import gc, os, sys; gc.disable(); sys.path[:] = {paths!r}; from {GATE_MODULE} import main"
     script = f"{start}; main(*sys.argv[1:]); os._exit(0)"
-    return [sys.executable, "-I", "-S", "-u", "-c", script, policy_file, *filter(None, [canary])]
+    return [sys.executable, "-Xutf8", "-I", "-S", "-u", "-c", script, policy_file, *filter(None, [canary])]
 
 
 def hook_line(command: list[str]) -> str:

@@ -1,10 +1,10 @@
 """The `ralph-cockpit` command."""
 
 import gc
-import io
 import os
 import sys
 
+from ralph_tui.system.encoding import use_utf8
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import plain
 
@@ -12,8 +12,7 @@ from ralph_tui.system.text import plain
 def main() -> None:
     # Imports make many objects and no garbage, and collecting among them takes a sixth of the start.
     gc.set_threshold(100_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every locale has our signs, or an agent's words.
+    use_utf8()
     try:
         exit_code = _run()
         sys.stdout.flush()

@@ -59,7 +59,7 @@ def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Pro
                 raise InputError("The check could not run on any commit. Fix it, or add --set setup=COMMAND.")
         shutil.rmtree(kept.path, ignore_errors=True)
         kept.path.parent.mkdir(exist_ok=True)
-        folder.path.rename(kept.path)
+        shutil.move(folder.path, kept.path)
     return kept
 
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from ralph_tui.system.encoding import UTF8_MODE
 from ralph_tui.system.polling import wait_until
 
 _PANE_VARIABLES = ("TERM", "TMUX", "TMUX_PANE")
@@ -20,7 +21,7 @@ _PANE_VARIABLES = ("TERM", "TMUX", "TMUX_PANE")
 
 def python_module(name: str) -> list[str]:
     """The command for one of our modules. -P keeps a project's files from shadowing our imports."""
-    return [sys.executable, "-P", "-m", name]
+    return [sys.executable, UTF8_MODE, "-P", "-m", name]
 
 
 def give(pipe: Path, environment: dict[str, str], gone: Callable[[], bool]) -> bool:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import libtmux
 
 _CONFIG = Path(__file__).with_name("tmux.conf")
+_SEPARATOR_VARIABLE = "LIBTMUX_TMUX_FORMAT_SEPARATOR"
 _LONGEST_SOCKET_PATH = 100
 _ENDED_PANES_KEPT = 50
 # All that the server is told of the shell that starts it: enough for the emergency stop.
@@ -155,7 +156,10 @@ def _search(condition: str) -> "list[libtmux.Pane]":
 
 def _server() -> "libtmux.Server":
     require()
+    # Its own is not ASCII, which tmux will not print outside a UTF-8 locale.
+    os.environ[_SEPARATOR_VARIABLE] = "|~|"
     # Slow to import; and it then reads sys.stdout.encoding, which the cockpit's stand-in for stdout lacks.
     with redirect_stdout(sys.__stdout__):
         import libtmux
+    os.environ.pop(_SEPARATOR_VARIABLE, None)
     return libtmux.Server(socket_path=socket_path(), config_file=str(_CONFIG))

@@ -1,0 +1,24 @@
+"""Briefs, names and files are UTF-8, whatever the locale. Only the terminal has the locale's encoding."""
+
+import io
+import os
+import sys
+
+UTF8_MODE = "-Xutf8"
+_TERMINALS = "terminal_encoding"
+
+
+def use_utf8() -> None:
+    """Where the locale has another encoding this starts the command anew, as Python cannot change it later."""
+    if (encoding := sys.getfilesystemencoding()) != "utf-8":
+        options = [UTF8_MODE, f"-X{_TERMINALS}={encoding}", "-P", "-m", "ralph_tui"]
+        os.execv(sys.executable, [sys.executable, *options, *map(_in_utf8, sys.argv[1:])])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Not every locale has our signs, or an agent's words.
+            stream.reconfigure(encoding=sys._xoptions.get(_TERMINALS), errors="replace")
+
+
+def _in_utf8(argument: str) -> bytes:
+    """A file's name has to stay as it is."""
+    return os.fsencode(argument) if os.path.lexists(argument) else argument.encode(errors="surrogateescape")
