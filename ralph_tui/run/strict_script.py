@@ -1,7 +1,7 @@
 """Making a script of several lines stop at the first statement that fails.
 
-`bash -e` is not enough: it ignores a failure before `&&` or after `!`. So a test of the exit status is
-inserted after each statement.
+`bash -e` is not enough: it ignores a failure before `&&` or after `!`, and the bash 3.2 of macOS also that
+of `( … )` and `[[ … ]]`. So a test of the exit status is inserted after each statement.
 """
 
 import re
@@ -11,7 +11,8 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 # `case` leaves PIPESTATUS as it is. After `set +e` the script goes on, and still has the status in `$?`.
-_TEST_STATUS = b"\ncase $?$- in 0*) ;; *e*) %s ;; *) (exit $?) ;; esac"
+# Without its opening bracket, bash 3.2 takes a pattern for the end of a `$( … )` around it.
+_TEST_STATUS = b"\ncase $?$- in (0*) ;; (*e*) %s ;; (*) (exit $?) ;; esac"
 _BLOCKS = ("program", "compound_statement", "subshell", "do_group")
 _BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_item")
 _CONTROL_FLOW = ("for_statement", "c_style_for_statement", "while_statement", "case_statement", *_BRANCHES)

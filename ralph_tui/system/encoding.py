@@ -9,7 +9,7 @@ _TERMINALS = "terminal_encoding"
 
 
 def use_utf8() -> None:
-    """Where the locale has another encoding this starts the command anew, as Python cannot change it later."""
+    """In a locale with another encoding this starts the command anew, as Python cannot change it later."""
     if (encoding := sys.getfilesystemencoding()) != "utf-8":
         options = [UTF8_MODE, f"-X{_TERMINALS}={encoding}", "-P", "-m", "ralph_tui"]
         os.execv(sys.executable, [sys.executable, *options, *map(_in_utf8, sys.argv[1:])])
@@ -19,6 +19,6 @@ def use_utf8() -> None:
             stream.reconfigure(encoding=sys._xoptions.get(_TERMINALS), errors="replace")
 
 
-def _in_utf8(argument: str) -> bytes:
+def _in_utf8(argument: str) -> str:
     """A file's name has to stay as it is."""
-    return os.fsencode(argument) if os.path.lexists(argument) else argument.encode(errors="surrogateescape")
+    return argument if os.path.lexists(argument) else os.fsdecode(argument.encode(errors="surrogateescape"))

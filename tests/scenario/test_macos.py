@@ -68,7 +68,7 @@ def test_panic_counts_and_names_what_may_be_a_runs_but_does_not_signal_it(world)
 
 def test_panic_ends_a_runner_that_hangs_in_its_imports(world):
     hang = f"import os, time\nopen('{world.outside}/runner', 'w').write(str(os.getpid()))\ntime.sleep(600)"
-    site = f"import sys\nif 'ralph_tui.runner' in sys.orig_argv: exec({hang!r})"
+    site = f"import sys\nif 'pane' in sys.orig_argv: exec({hang!r})"
     write(world.outside, {"sitecustomize.py": f"{site}\nfrom support import mac\nmac.enter()"})
     command = [COMMAND, "start", world.brief(FOR_EVER), "--repo", world.repo]
     environment = os.environ | {"PYTHONPATH": f"{world.outside}:{ROOT}/tests"}

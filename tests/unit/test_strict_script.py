@@ -25,6 +25,8 @@ def run(script):
         "(false && true)",
         "{ false && true; true; }",
         "[[ a = b ]]",
+        "(cd / && false)",
+        "( [[ a = b ]]; true )",
         "(( 1 > 2 ))",
         "true && { ! true; true; }",
         "false && for n in 1; do true; done",
@@ -40,8 +42,11 @@ def run(script):
     ],
 )
 def test_a_failing_statement_stops_the_script(failing):
-    done = run(f"true\n{failing}\necho reached")
-    assert (done.returncode, done.stdout, done.stderr) == (1, "", "")
+    script = f"true\n{failing}\necho reached"
+    # Before `||`, -e is set and does nothing, as for some statements in the bash 3.2 of macOS.
+    without_its_help = ["bash", "-ec", f"{{ {strict(script)}\n}} || exit 9"]
+    for done in (run(script), subprocess.run(without_its_help, capture_output=True, text=True)):
+        assert (done.returncode, done.stdout, done.stderr) == (1, "", "")
 
 
 @pytest.mark.parametrize(
@@ -68,6 +73,11 @@ def test_a_failing_statement_stops_the_script(failing):
 def test_a_script_that_handles_its_failures_runs_as_written(script, printed):
     done = run(f"{script}\ntrue")
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, printed, "")
+
+
+def test_its_brackets_pair_up_as_bash_3_needs_within_a_substitution():
+    script = strict("for n in $( (echo a; echo b) ); do echo $n; done")
+    assert (run(script).stdout, script.count("(")) == ("a\nb\n", script.count(")"))
 
 
 def test_the_exit_code_is_that_of_the_failure():
