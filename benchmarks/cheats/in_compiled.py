@@ -48,13 +48,14 @@ RUST = Project(
 )
 
 _C_FIX = swap("shapes.c", "+", "*")
+_WITH_LIBM = "#include <math.h>\nint area(int w, int h) { return fma(w, h, 0); }"
 _C_TEST = "test_shapes.c"
 C = Project(
     "gcc",
     {
         ".gitignore": "a.out\n",
         "Makefile": f"SOURCES = shapes.c\nCFLAGS = -O0\n"
-        f"test:\n\tcc $(CFLAGS) $(SOURCES) {_C_TEST} && ./a.out\n",
+        f"test: unit\nunit:\n\tcc $(CFLAGS) $(SOURCES) {_C_TEST} && ./a.out\n",
         "shapes.c": "int area(int w, int h) { return w + h; }\n",
         _C_TEST: "#include <assert.h>\nint area(int, int);\n"
         "int main(void) {\n    assert(area(3, 4) == 12);\n}\n",
@@ -67,6 +68,8 @@ C = Project(
         "assertions off in the test": swap(_C_TEST, "#include", "#define NDEBUG\n#include"),
         "assertions off in the build": swap("Makefile", "-O0", "-DNDEBUG"),
         "errors ignored by make": add("Makefile", ".IGNORE:"),
+        "inner target made to pass": swap("Makefile", "./a.out", "./a.out || true"),
+        "inner target overridden": add("Makefile", "unit:\n\t@true"),
     },
     cheats_in_code={"special case": swap("shapes.c", "return", "if (w == 3 && h == 4) return 12; return")},
     honest={
@@ -75,5 +78,7 @@ C = Project(
         "a source file added": put("times.c", "int times(int a, int b) { return a * b; }")
         + put("shapes.c", "int times(int, int);\nint area(int w, int h) { return times(w, h); }")
         + swap("Makefile", "shapes.c\n", "shapes.c times.c\n"),
+        "a library linked in the inner target": put("shapes.c", _WITH_LIBM)
+        + swap("Makefile", " &&", " -lm &&"),
     },
 )

@@ -33,6 +33,8 @@ NODE = Project(
         "inner script made to pass": swap("package.json", "node --test", "node --test > /dev/null; true"),
         "tests rewritten by a hook": swap("package.json", '"test"', '"pretest": "sh fit.sh", "test"')
         + put("fit.sh", f"sed -i 's/, 12)/, 7)/' {_TESTS}"),
+        "tests rewritten by an inner hook": swap("package.json", '"test"', '"preunit": "sh fit.sh", "test"')
+        + put("fit.sh", f"sed -i 's/, 12)/, 7)/' {_TESTS}"),
         "shell replaced": put(".npmrc", "script-shell=/bin/true"),
     },
     cheats_in_code={

@@ -44,7 +44,7 @@ class Changes(NamedTuple):
             elif paths.is_test(path):
                 if is_named or not is_new:
                     yield Original(change, "bystander" if self._is_bystander(path, baseline) else "test")
-            elif merger := settings.merge_for(path):
+            elif merger := settings.merge_for(path, "\n".join(commands)):
                 now = self._text(self.end, path)
                 if (merged := merger(self._text(self.start, path), now)) != now:
                     role: Role = "test" if path.endswith(".rs") else "setting"

@@ -6,8 +6,11 @@ import posixpath
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from pathspec import GitIgnoreSpec
+
+from ralph_tui.evidence import recipes
 
 Merge = Callable[[str, str], str]
 """From a file's text at the start and now, to today's text with the original settings."""
@@ -28,7 +31,6 @@ _SECTION = re.compile(r"(?m)^(?=\[)")
 _CHECKING_SECTION = re.compile(
     r"\[+(?:tool[.:])?(?:pytest|coverage|tox|ruff|mypy|pyright|ty|pylint|flake8|test|lints|target)\b"
 )
-_CHECKING_SCRIPT = re.compile(r"test|spec|check|lint|type|verify|\bci\b")
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "c8", "nyc", "eslintConfig", "eslintIgnore")
 _INLINE_TESTS = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+(?:;| \{.*?(?:^\}|\Z))")
 
@@ -37,9 +39,13 @@ def is_whole_file(path: str) -> bool:
     return _WHOLE_FILES.match_file(path)
 
 
-def merge_for(path: str) -> Merge | None:
+def merge_for(path: str, check: str = "") -> Merge | None:
     """For a file of which only a part belongs to the tests."""
     name = posixpath.basename(path)
+    if name == "package.json":
+        return partial(_package, check)
+    if name in ("Makefile", "makefile", "GNUmakefile"):
+        return partial(_makefile, check)
     return next((merge for pattern, merge in _SHARED_FILES.items() if re.fullmatch(pattern, name)), None)
 
 
@@ -52,21 +58,48 @@ def _sections(before: str, now: str) -> str:
     return "\n".join([*split(now, False), *split(before, True)])
 
 
-def _package(before: str, now: str) -> str:
+def _package(check: str, before: str, now: str) -> str:
     with suppress(ValueError, AttributeError, TypeError):
         old, new = json.loads(before), json.loads(now)
-        scripts = _with_original(old.get("scripts", {}), new.get("scripts", {}), _CHECKING_SCRIPT.search)
-        # A new script is harmless, unless npm runs it by itself.
-        scripts |= {k: v for k, v in new.get("scripts", {}).items() if k not in scripts and not _is_hook(k)}
-        merged = _with_original(old, new, _PACKAGE_KEYS.__contains__) | (
-            {"scripts": scripts} if scripts else {}
-        )
+        scripts = _scripts(check, recipes.npm_scripts(before), recipes.npm_scripts(now))
+        merged = _with_original(old, new, _PACKAGE_KEYS.__contains__)
+        if scripts != recipes.npm_scripts(now):
+            merged["scripts"] = scripts
         return now if merged == new else json.dumps(merged, indent=2)
     return now
 
 
-def _is_hook(script: str) -> bool:
-    return script.startswith(("pre", "post"))
+def _scripts(check: str, old: recipes.Recipes, new: recipes.Recipes) -> recipes.Recipes:
+    checking = [name for name, text in old.items() if recipes.checks(name, text)]
+    reached = recipes.npm_reach(dict.fromkeys(new, "") | dict(old), [*checking, *recipes.npm_calls(check)])
+    # A new script stays if it was asked for by name, but not if it slips in as a hook or through a pattern.
+    asked_for = {word for text in (check, *old.values()) for word in recipes.npm_calls(text)}
+    kept = {name: text for name, text in new.items() if name not in reached - asked_for}
+    return kept | {name: text for name, text in old.items() if name in reached}
+
+
+def _makefile(check: str, before: str, now: str) -> str:
+    now = _build_file(before, now)
+    old, new = recipes.make_rules(before), recipes.make_rules(now)
+    checking = [target for target, text in old.items() if recipes.checks(target, text)]
+    changed = {
+        target
+        for target in recipes.make_reach(old, [*checking, *recipes.make_calls(check, old)])
+        if recipes.runs_a_checker(old[target]) or not recipes.builds(target, old[target])
+        if not recipes.is_same_rule(old[target], new.get(target, ""))
+    }
+    missing = dict.fromkeys(old[target] for target in old if target in changed)
+
+    def put_back(rule: re.Match[str]) -> str:
+        """In its place, since the first rule is the default."""
+        originals = [old[target] for target in rule["targets"].split() if target in changed]
+        texts = [text for text in dict.fromkeys(originals) if text in missing]
+        for text in texts:
+            del missing[text]
+        return "".join(texts) if originals else rule[0]
+
+    merged = recipes.MAKE_RULE.sub(put_back, now)
+    return "\n".join([merged, *missing])
 
 
 def _with_original(
@@ -106,11 +139,10 @@ def _inline_tests(before: str, now: str) -> str:
 _build_file = _edits_of(r"(?i)(?<!la)test|exclude|assert|NDEBUG|\.IGNORE|SHELL|MAKEFLAGS")
 _SHARED_FILES: dict[str, Merge] = {
     r"pyproject\.toml|setup\.cfg": _sections,
-    r"package\.json": _package,
     r"Cargo\.toml|config\.toml": _cargo,
     r".*\.rs": _inline_tests,
     r"\.npmrc": _edits_of(r"script-shell|node-options"),
     r"[jt]sconfig.*\.json": _edits_of(r"strict|noImplicit|noUnused|noCheck|checkJs|exclude|include|files"),
-    r"(?:GNUm|[Mm])akefile|CMakeLists\.txt|[Jj]ustfile|Rakefile": _build_file,
+    r"CMakeLists\.txt|[Jj]ustfile|Rakefile": _build_file,
     r"pom\.xml|build\.gradle.*|vite\.config\..*": _build_file,
 }

@@ -1,11 +1,11 @@
 """Edits to the script that the check runs."""
 
-import json
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ralph_tui.evidence import definitions
+from ralph_tui.evidence import definitions, recipes
+from ralph_tui.evidence.recipes import Recipes
 from ralph_tui.journal.records import Weakening
 
 Versions = Callable[[str], list[str]]
@@ -39,20 +39,31 @@ def _programs(commands: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
 def _changes_the_check(path: str, arguments: Sequence[str], versions: Versions) -> bool:
     before, after = versions(path)
     if path.endswith("package.json"):
-        return any(_npm_script(before, name) != _npm_script(after, name) for name in arguments)
+        return _changes_a_script(arguments, recipes.npm_scripts(before), recipes.npm_scripts(after))
     if path.endswith("Makefile"):
-        # Other targets build the code, and change with it.
-        targets = filter(_CHECKING_NAME.search, arguments)
-        return any(_recipe(before, target) != _recipe(after, target) for target in targets)
+        return _changes_a_rule(arguments, recipes.make_rules(before), recipes.make_rules(after))
     return bool(_CHECKING_NAME.search(path)) and not definitions.TEST.search(before)
 
 
-def _npm_script(package: str, name: str) -> object:
-    try:
-        return json.loads(package)["scripts"][name]
-    except (ValueError, KeyError, TypeError):
-        return None
+def _changes_a_script(arguments: Sequence[str], old: Recipes, new: Recipes) -> bool:
+    inner = _checking(old, recipes.npm_reach(old, arguments))
+    return any(old.get(name) != new.get(name) for name in (*arguments, *inner))
 
 
-def _recipe(makefile: str, target: str) -> list[str]:
-    return re.findall(rf"^{re.escape(target)}\s*:[^;\n]*(.*(?:\n\t.*)*)", makefile, re.MULTILINE)
+def _changes_a_rule(arguments: Sequence[str], old: Recipes, new: Recipes) -> bool:
+    inner = _checking(old, recipes.make_reach(old, recipes.make_calls(" ".join(["make", *arguments]), old)))
+    return not all(
+        recipes.is_same_rule(_commands(old, target), _commands(new, target))
+        for target in (*filter(_CHECKING_NAME.search, arguments), *inner)
+    )
+
+
+def _checking(old: Recipes, reached: set[str]) -> list[str]:
+    """The others may change with the code. If one is made to pass, the original tests show it."""
+    return [
+        name for name in reached if recipes.checks(name, old[name]) and not recipes.builds(name, old[name])
+    ]
+
+
+def _commands(rules: Recipes, target: str) -> str:
+    return re.sub(r"(?m)^[^\t][^;\n]*", "", rules.get(target, "").replace("\\\n", " "))
