@@ -1,5 +1,6 @@
 """Our own tmux server: one session per run, and one for the kept cockpit."""
 
+import importlib
 import os
 import shutil
 import subprocess
@@ -154,12 +155,19 @@ def _search(condition: str) -> "list[libtmux.Pane]":
     return []
 
 
+def import_libtmux() -> None:
+    """Only when it is needed, as it is slow to import."""
+    # Its own separator is not ASCII, which tmux will not print outside a UTF-8 locale.
+    os.environ[_SEPARATOR_VARIABLE] = "|~|"
+    # It reads sys.stdout.encoding, which the cockpit's stand-in for stdout lacks.
+    with redirect_stdout(sys.__stdout__):
+        importlib.import_module("libtmux")
+    os.environ.pop(_SEPARATOR_VARIABLE, None)
+
+
 def _server() -> "libtmux.Server":
     require()
-    # Its own is not ASCII, which tmux will not print outside a UTF-8 locale.
-    os.environ[_SEPARATOR_VARIABLE] = "|~|"
-    # Slow to import; and it then reads sys.stdout.encoding, which the cockpit's stand-in for stdout lacks.
-    with redirect_stdout(sys.__stdout__):
-        import libtmux
-    os.environ.pop(_SEPARATOR_VARIABLE, None)
-    return libtmux.Server(socket_path=socket_path(), config_file=str(_CONFIG))
+    import_libtmux()
+    from libtmux import Server
+
+    return Server(socket_path=socket_path(), config_file=str(_CONFIG))

@@ -8,10 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ralph_tui.system import tmux
 from support import mac
 
+tmux.import_libtmux()
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "git", "libtmux", "ralph_tui.cli.commands"])
+_FORKS.set_forkserver_preload([__name__, "git", "ralph_tui.cli.commands"])
 
 
 def get_ready():

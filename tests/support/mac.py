@@ -14,6 +14,8 @@ SITE = Path(__file__).with_name("mac_site")
 """On PYTHONPATH, it makes every Python pretend."""
 # Another limit that nothing uses tells this test's processes from those of the tests beside it.
 LIMIT = resource.RLIMIT_RTTIME
+# A Mac has these from its user, who does not put them in /usr/bin.
+_INSTALLED = ("python", "ralph", "pytest", "tmux")
 _REAL_ENVIRON, _REAL_PIDS, _REAL_PPID = psutil.Process.environ, psutil.pids, psutil.Process.ppid
 
 
@@ -27,9 +29,7 @@ def pretend(change=setattr):
 
 
 def _environ(process):
-    if process.name().startswith(("python", "ralph", "pytest")) or not process.exe().startswith(
-        ("/bin/", "/usr/bin/")
-    ):
+    if process.name().startswith(_INSTALLED) or not process.exe().startswith(("/bin/", "/usr/bin/")):
         return _REAL_ENVIRON(process)
     if process.name() == "sleep":
         raise SystemError("<built-in function proc_environ> returned a result with an exception set")
