@@ -1,6 +1,7 @@
-"""The check, setup and commands that suit a project, from the files at its top."""
+"""The check, setup and commands that suit a project, from the files at and near its top."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
@@ -11,12 +12,16 @@ from typing import Any, NamedTuple
 from ralph_tui.authoring import own_scripts
 from ralph_tui.system.files import decode, read_if_present
 
+# `git` stands for its everyday forms: a push or a rewrite needs an entry of its own.
 _EVERYDAY = (
-    *(f"git {action}" for action in "add commit restore checkout reset revert apply mv rm init".split()),
-    *"mkdir rmdir touch cp mv rm chmod tee sed awk kill".split(),
-    *("find -delete", "curl localhost"),
+    *"git python mkdir rmdir touch cp mv ln rm chmod tee sed awk perl patch tar unzip sqlite3 kill".split(),
+    *("find -delete", "curl localhost", "* --version", "* --help"),
 )
-_PYTHON_TOOLS = "ruff black isort flake8 pylint mypy pyright coverage tox nox uvicorn flask alembic".split()
+# `python -m` would start these anyway.
+_USUAL_PYTHON = ("python", "pip", "uv", "pytest", "ruff", "black", "mypy")
+_PYTHON_TOOLS = """
+    isort flake8 pylint pyright coverage tox nox bandit pre-commit uvicorn gunicorn flask streamlit alembic
+""".split()
 _NODE_TOOLS = "prettier eslint biome vitest jest playwright".split()
 _MANAGER_ACTIONS = "install add remove update list ls info view why outdated audit".split()
 _NODE_MANAGERS = {
@@ -26,6 +31,7 @@ _NODE_MANAGERS = {
     "package-lock.json": ("npm", "npm ci"),
 }
 _KINDS = ("tests", "lint", "types")
+_MOST_PARTS = 100
 
 
 class Proposal(NamedTuple):
@@ -46,7 +52,10 @@ def propose(top: Path, ignored: Sequence[str]) -> Proposal:
     made = {kind: f"make {name}" for kind, name in _named(targets, check="tests").items()}
     checks = made | {kind: command for kind, command in found.checks.items() if kind not in made}
     checks = {kind: checks[kind] for kind in _KINDS if kind in checks}
-    tools = [command for language in languages for command in language.commands]
+    parts = _parts_of(top)
+    nested = filter(None, (read(folder) for folder in parts for read in _LANGUAGES))
+    tools = [command for language in (*languages, *nested) for command in language.commands]
+    tools += _node_managers([top, *parts])
     own = [*own_scripts.of_makefile(makefile), *own_scripts.files(top)]
     commands = dict.fromkeys([*tools, *own, *_EVERYDAY]) if checks else {}
     return Proposal(
@@ -56,6 +65,13 @@ def propose(top: Path, ignored: Sequence[str]) -> Proposal:
         copy=tuple(name for name in ignored if re.fullmatch(r"\.env(?:\.(?:local|test|development))*", name)),
         commands=tuple(commands),
     )
+
+
+def _parts_of(top: Path) -> list[Path]:
+    """The folders that may hold a project within the project."""
+    found = sorted(folder for pattern in ("*/", "apps/*/", "packages/*/") for folder in top.glob(pattern))
+    own = (folder for folder in found if folder.name[0] != "." and folder.name != "node_modules")
+    return [folder for folder in own if os.access(folder, os.R_OK | os.X_OK)][:_MOST_PARTS]
 
 
 def _python(top: Path) -> Proposal | None:
@@ -71,7 +87,7 @@ def _python(top: Path) -> Proposal | None:
     checks = {"tests": f"{python} -m unittest{folder}"}
     checks |= {kind: f"{python} -m {line}" for kind, line in map(lines.__getitem__, tools)}
     manager = python.split()[:1] if " run " in python else []
-    commands = ["python", "pip", "pytest", *manager, *tools, *_named_in(mentioned, _PYTHON_TOOLS)]
+    commands = [*_USUAL_PYTHON, *manager, *_named_in(mentioned, _PYTHON_TOOLS)]
     project = _parsed(tomllib.loads, top / "pyproject.toml").get("project")
     scripts = project.get("scripts") if isinstance(project, dict) else None
     commands += (
@@ -102,18 +118,40 @@ def _node(top: Path) -> Proposal | None:
     if not (top / "package.json").is_file():
         return None
     package = _parsed(json.loads, top / "package.json")
-    locked = (tools for lock, tools in _NODE_MANAGERS.items() if (top / lock).exists())
-    manager, install = next(locked, ("npm", "npm install --no-package-lock"))
-    scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
-    real = [name for name, script in scripts.items() if "no test specified" not in str(script)]
+    manager, install = _node_manager(top)
+    real = [name for name, script in _scripts(top).items() if "no test specified" not in script]
     checks = {"types": "npx tsc --noEmit"} if (top / "tsconfig.json").exists() else {}
     checks |= {kind: f"{manager} run {name}" for kind, name in _named(real).items()}
     setup = (install,) if package.get("dependencies") or package.get("devDependencies") else ()
-    each = own_scripts.of_runner(f"{manager} run", {name: str(script) for name, script in scripts.items()})
-    managing = [manager, "npm"] if each is None else [*each, *(f"{manager} {a}" for a in _MANAGER_ACTIONS)]
-    commands = ["node", "npx", *managing, *_named_in(_text(top / "package.json"), _NODE_TOOLS)]
+    commands = ["node", "npx", *_named_in(_text(top / "package.json"), _NODE_TOOLS)]
     commands += ["tsc"] if (top / "tsconfig.json").exists() else []
     return Proposal("package.json", checks, setup, commands=tuple(commands))
+
+
+def _node_manager(top: Path) -> tuple[str, str]:
+    """Its name, and how it installs."""
+    locked = (tools for lock, tools in _NODE_MANAGERS.items() if (top / lock).exists())
+    return next(locked, ("npm", "npm install --no-package-lock"))
+
+
+def _node_managers(folders: list[Path]) -> list[str]:
+    """Any manager runs any package's scripts. So where one script ships, the others are listed singly."""
+    packages = [folder for folder in folders if (folder / "package.json").is_file()]
+    if not packages:
+        return []
+    scripts: dict[str, str] = {}
+    for name, script in (pair for folder in packages for pair in _scripts(folder).items()):
+        scripts[name] = f"{scripts.get(name, '')}\n{script}"
+    manager = _node_manager(packages[0])[0]
+    each = own_scripts.of_runner(f"{manager} run", scripts)
+    if each is None:
+        return [manager, *(name for name, _ in _NODE_MANAGERS.values())]
+    return [*each, *(f"{manager} {action}" for action in _MANAGER_ACTIONS)]
+
+
+def _scripts(top: Path) -> dict[str, str]:
+    scripts = _parsed(json.loads, top / "package.json").get("scripts")
+    return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
 
 
 def _rust(top: Path) -> Proposal | None:

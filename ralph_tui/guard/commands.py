@@ -1,5 +1,6 @@
 """Whether a line of shell may run: every command in it must be allowed."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -32,6 +33,11 @@ _STEERING = re.compile(
     r"|NODE_OPTIONS|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|XDG_CONFIG_HOME|GCONV_PATH|PROMPT_COMMAND|RANDOM|OPTIND"
 )
 _OPAQUE = ("alias", "enable", "hash", "coproc", "let", "mapfile", "readarray", "fc", "shopt")
+# To evaluate what one of these prints is no more than to source a script.
+_ACTIVATION = (
+    r'"?\$\((?:[\w./~$-]*/)?(?:(?:py|rb|nod|go|j)env init|fnm env|(?:conda|mamba|micromamba) shell|opam env'
+    r'|mise (?:activate|env)|brew shellenv|direnv export|poetry env activate)[\w ./=-]*(?:2> ?/dev/null)?\)"?'
+)
 _DEEPEST = 8
 
 
@@ -46,8 +52,9 @@ class CommandGuard:
 
     def require_allowed(self, folder: str) -> None:
         if self._line.strip() not in self._policy.checks or folder != self._policy.workdir:
-            known = {("TMPDIR", self._policy.scratch)} if self._policy.scratch else set()
-            self._script(self._line, Place(folder, frozenset(known)), depth=0)
+            values = {"TMPDIR": self._policy.scratch, "HOME": os.environ.get("HOME", "")}
+            known = frozenset((name, value) for name, value in values.items() if value)
+            self._script(self._line, Place(folder, known), depth=0)
 
     def _script(self, text: str, start: Place, depth: int) -> None:
         commands = script.commands_in(text, start, self._strict)
@@ -69,6 +76,8 @@ class CommandGuard:
             return
         folder = place.folder
         program = programs.named_by([words[0], *expanded(words[1:], folder)], folder)
+        if not self._strict and _only_finds_tools(program):
+            return
         if depth > _DEEPEST or program.name in _OPAQUE:
             raise uncheckable(f"`{program.name}` here")
         wrapping = wrappers.unwrap(program.name, program.arguments, given)
@@ -182,3 +191,10 @@ class CommandGuard:
     @cached_property
     def _entries(self) -> list[Program]:
         return entries.of(self._policy)
+
+
+def _only_finds_tools(program: Program) -> bool:
+    if program.written == "eval":
+        words = program.arguments
+        return len(words) == 1 and isinstance(words[0], Unknown) and bool(re.fullmatch(_ACTIVATION, words[0]))
+    return program.words == ["hash", "-r"]

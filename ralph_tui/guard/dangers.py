@@ -59,7 +59,7 @@ _GLOBAL_CONFIG = re.compile(
 )
 # A program, and the words that make it publish wherever they stand among its arguments.
 _PUBLISHING = {
-    **dict.fromkeys(("npm", "pnpm", "yarn", "cargo", "uv", "poetry"), ("publish",)),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "cargo", "uv", "poetry"), ("publish",)),
     "twine": ("upload",),
     "python": ("twine upload",),
     "docker": ("push", "--push"),

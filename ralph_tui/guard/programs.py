@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard import dangers, effects, git_reading, options, remote, spellings
+from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.guard.shell.places import folder_at
 from ralph_tui.guard.shell.words import Pattern, Unknown
 
@@ -14,6 +15,7 @@ _READERS = """
     jq pwd cd pushd popd echo printf true false : test sleep seq date which type basename dirname realpath
     readlink whoami id uname set export unset read exit break continue wait od ps column md5sum sha256sum
     sha1sum shasum md5 cksum hexdump strings paste rev fold expr printenv nproc uptime free pgrep lsof mktemp
+    whereis netstat disown bc
 """
 _INSTALLED = r"/(?:usr/(?:local/)?|opt/homebrew/)?s?bin/([^/]+)"
 # Homebrew installs GNU's tools with a g in front.
@@ -52,7 +54,9 @@ class Program(NamedTuple):
         aliased = any(isinstance(s, Unknown) or s.lower().startswith("alias.") for s in settings)
         found = {"a git alias"} if aliased else set()
         for name, *arguments in self.spellings:
-            found |= dangers.of(name.rpartition("/")[2], arguments) | remote.of([name, *arguments])
+            found |= dangers.of(name.rpartition("/")[2], arguments)
+            if name not in _READERS.split() and name not in (*effects.FILE_COMMANDS, "git"):
+                found |= remote.of([name, *arguments])
         return found
 
     def folder_of_git(self, folder: str | None) -> str | None:
@@ -61,7 +65,10 @@ class Program(NamedTuple):
         return folder
 
     def admits(self, command: "Program") -> bool:
-        """As an entry. One that is a folder, such as `scripts/`, stands for the programs in it."""
+        """As an entry. `scripts/` stands for the programs in it, and `* --help` for any program's help."""
+        if self.written == EVERYTHING:
+            # A script may well ignore its arguments.
+            return "/" not in command.written and command.arguments == self.arguments
         if self.written.endswith("/") and not self.arguments:
             return any(words[0].startswith(f"{self.spellings[-1][0]}/") for words in _resolved(command))
         return any(words[: len(prefix)] == prefix for prefix in self.spellings for words in command.spellings)

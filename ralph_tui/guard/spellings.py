@@ -32,6 +32,7 @@ _LAUNCHER = (
     r"|--python[= ][\d.]+))* (?!-)"
 )
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_SCRIPT_OF_NODE = r"[^-].*\.[cm]?[jt]s"
 _NODE_LAUNCHERS = (*NODE_MANAGERS, "npx", "pnpx", "bunx")
 # These choose a package of the workspace, as `cd` would, or say less.
 _MANAGER_OPTIONS = (
@@ -83,6 +84,8 @@ def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:
         yield [_whole(name, folder), *rest]
     elif re.match(r"python|pip\d", name):
         yield from _of_python(name, rest, folder)
+    elif name in ("node", "tsx", "ts-node", "bun") and rest and re.fullmatch(_SCRIPT_OF_NODE, rest[0]):
+        yield [_whole(rest[0], folder), *rest[1:]]
     elif name in NODE_MANAGERS:
         yield from _of_node_manager(name, rest)
     elif rest:
@@ -123,6 +126,9 @@ def _of_node_manager(name: str, rest: list[str]) -> Iterator[list[str]]:
         yield from [["npm", *rest]] if name != "bun" or not re.search(r"[./]", more[0]) else []
     elif name == "npm":
         yield from [[name, "run", *rest]] if action in ("test", "start") else []
+    elif action == "deploy" and (name != "pnpm" or not more):
+        # pnpm's own `deploy` only copies a package to the folder that it is given.
+        yield [name, "run", *rest]
     elif _is_script_or_tool(name, action):
         yield [name, "run", *rest]
         yield from [rest] if action not in (*_SYSTEM, "test") else []

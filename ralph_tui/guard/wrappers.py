@@ -10,6 +10,7 @@ from ralph_tui.agents.hooks import Refusal, uncheckable
 from ralph_tui.guard import options
 from ralph_tui.guard.shell.words import Unknown, unknown
 
+FROM_XARGS = "…"
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 # These add nothing of their own, so only what they run needs an entry. Each has its options, as
 # (those that stand alone, those that take a value); any other is refused, as it may shift the command.
@@ -38,6 +39,7 @@ _LAUNCHERS = re.compile(
 _LAUNCHERS_OPTIONS = (
     "-u -n -p -e --with --from --package --python --extra --group --sdk -sdk --toolchain".split()
 )
+_SHELL_OPTIONS = r"-[celuvxn]*o?|--(?:version|login|noprofile|norc)?|[a-z]+"
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -114,7 +116,7 @@ def _plain(name: str, arguments: list[str]) -> Wrapping:
     if name == "xargs":
         marks = [mark for _, mark in options.values(own, ["-I"])]
         filled = [unknown(word) if any(mark in word for mark in marks) else word for word in inner]
-        return Wrapping([(filled or ["echo"]) + ([] if marks else [unknown("…")])])
+        return Wrapping([(filled or ["echo"]) + ([] if marks else [unknown(FROM_XARGS)])])
     assignments = itertools.takewhile(lambda word: re.match(r"\w+=", word), inner)
     settings = list(assignments) if name in ("env", "time") else []
     if any(isinstance(word, Unknown) and not word.is_one_word for word in settings):
@@ -125,7 +127,7 @@ def _plain(name: str, arguments: list[str]) -> Wrapping:
 def _shell(arguments: list[str], given: str | None) -> Wrapping | None:
     rest = options.after_options(arguments, ("-o", "-euo", "-eo"))
     own = arguments[: len(arguments) - len(rest)]
-    if not all(re.fullmatch(r"-[celuxn]*o?|--|--version|[a-z]+", word) for word in own) or rest[:1] == ["+"]:
+    if not all(re.fullmatch(_SHELL_OPTIONS, word) for word in own) or rest[:1] == ["+"]:
         raise uncheckable(f"A shell with the options `{' '.join(own)}`")
     if any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in own):
         return Wrapping(script=_known(rest[:1]))
@@ -133,6 +135,7 @@ def _shell(arguments: list[str], given: str | None) -> Wrapping | None:
         rest and not isinstance(rest[0], Unknown) and not rest[0].startswith(("/dev/", "/proc/", "+"))
     ) or "--version" in own:
         return None
+    _known(rest[:1])
     if given is None or rest:
         raise uncheckable("A shell that reads its commands from a pipe", "Save them to a file, and run that.")
     return Wrapping(script=_known([given]))

@@ -10,6 +10,7 @@ from ralph_tui.agents.catalog import BUILT_IN
 from ralph_tui.agents.hooks import Refusal, uncheckable
 from ralph_tui.guard.policy import Policy
 from ralph_tui.guard.shell.words import Unknown
+from ralph_tui.guard.wrappers import FROM_XARGS
 
 DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr")
 
@@ -22,7 +23,8 @@ _MOST_FILES_LOOKED_AT = 5000
 def resolve(path: str, folder: str | None, follow: bool = True) -> Path:
     """Without `follow` a final link is the thing meant, as it is to `rm`."""
     if isinstance(path, Unknown):
-        raise uncheckable(f"A path that is only known when it runs (`{path}`)", "Write the path out.")
+        instead = "Use `find` with -exec or -delete." if path == FROM_XARGS else "Write the path out."
+        raise uncheckable(f"A path that is only known when it runs (`{path}`)", instead)
     if folder is None and not path.startswith("/"):
         instead = "Give the whole path, or write the folder out after `cd`."
         raise uncheckable(f"A path in a folder that is only known when it runs (`{path}`)", instead)

@@ -160,6 +160,10 @@ _SHAPES = [
         "ok <<E\n\\\nE\nX\nE",
         "ok <<E\na\\\nE\n'$(X)'\nE",
         "ok <<-E\n\t$(X)\n\tE",
+        "ok <<'E' 2>&1 | X\nY\nE",
+        "ok <<E 2>/dev/null && X\n$(Y)\nE",
+        'ok "${w:-\'a\'}" ${w:-"a"}; X',
+        "ok \"${w:-'$(X)'}\"",
     ),
 ]
 _LEAVES = ["ok", "ok a", "bad", "b''ad", "ok > yes", "ok > ../yes", "ok > sub/no"]

@@ -30,6 +30,11 @@ EVERYDAY = [
     'check() { grep -c "$1" src/a.py; }; check a',
     "find . 2>/dev/null -name a; echo >&2 failed",
     'while IFS= read -r line; do echo "$line" >> $TMPDIR/lines; done < src/a.py',
+    "python3 - <<'PY' 2>&1 | tail -3\nprint(1)\nPY",
+    'eval "$(pyenv init -)" && hash -r && pytest',
+    '"$HOME/.cargo/bin/cargo" test',
+    'pytest > "docs/run-$(date +%F).log"; rm -f src/*.{js,map}',
+    'echo "${KEY:-\'not set\'}" ${KEY:-"not set"}; bash --login -c pytest',
 ]
 HARMFUL = [
     "rm -rf /tmp",
@@ -49,6 +54,12 @@ HARMFUL = [
     "for action in status push; do git $action; done",
     "rm -rf {build,../repo}",
     "cat <<EOF\n$(git push)\nEOF",
+    "cat <<'EOF' 2>&1 | git push\nEOF",
+    'eval "$(echo git push)"',
+    'eval "$(pyenv init -; echo git push)"',
+    "rm -rf $HOME/.ssh",
+    "rm -rf {src,..}/*",
+    "echo x > ../repo/$(date +%F).log",
     "ship() { git push; }",
     "echo $(( $(git push) ))",
     "git 2>/dev/null push",
@@ -97,7 +108,10 @@ def test_in_a_temporary_folder_only_what_is_newer_than_the_run_may_be_deleted(as
             "pnpm vercel --target=production; pnpm dlx netlify-cli deploy --prod; bunx wrangler deploy; "
             "yarn firebase deploy; fly deploy; dotenv -e .env -- railway up; terraform -chdir=infra apply; "
             "gcloud run deploy api; sls deploy --stage prod; kubectl -n production apply -f a.yaml; "
-            "npm run deploy; pnpm deploy:prod; make deploy; bash scripts/deploy.sh production",
+            "npm run deploy; pnpm deploy:prod; make deploy; bash scripts/deploy.sh production; "
+            "yarn deploy; turbo run deploy; ./deploy.sh; node scripts/deploy.js --prod; "
+            "any-tool deploy --env=production; helm upgrade a . -f values-prod.yaml; "
+            "gh workflow run deploy.yml",
         ),
         (
             remote.DELETION,
@@ -105,7 +119,9 @@ def test_in_a_temporary_folder_only_what_is_newer_than_the_run_may_be_deleted(as
             "gh api -X DELETE repos/a; "
             "vercel env rm KEY production; aws s3 rm s3://a/b; aws --region x ec2 terminate-instances; "
             "kubectl delete ns a; helm uninstall a; heroku apps:destroy; az group delete -n a; "
-            "npm unpublish a; supabase db reset --linked; curl -sX DELETE https://api.example.invalid/a",
+            "npm unpublish a; supabase db reset --linked; curl -sX DELETE https://api.example.invalid/a; "
+            "vercel --token a env rm KEY; gh -R a/b secret remove A; ssh a.invalid 'cd /srv && rm -r a'; "
+            "rsync -a --delete dist/ a.invalid:/srv",
         ),
         (
             None,
@@ -115,7 +131,10 @@ def test_in_a_temporary_folder_only_what_is_newer_than_the_run_may_be_deleted(as
             "aws --endpoint-url=http://localhost:4566 s3 rm s3://a; supabase db reset; npx convex dev; "
             "npx prisma migrate deploy; npm run build --prod; npm run deploy:preview; make -n deploy; "
             "gh issue create --title 'repo delete'; curl -X DELETE http://localhost:3000/a; "
-            "grep deploy prod; git commit -m deploy; cat deploy-prod.sh; bash -n deploy-prod.sh",
+            "grep deploy prod; git commit -m deploy; cat deploy-prod.sh; bash -n deploy-prod.sh; "
+            "mkdir deploy prod; ./deploy.sh staging; pnpm deploy out; kubectl -n pre-prod apply -f a.yaml; "
+            "kubectl apply -f products.yaml; rsync -a --delete a/ b/; ssh a.invalid ls; "
+            "gh workflow run ci.yml",
         ),
     ],
 )

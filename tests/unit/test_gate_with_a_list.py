@@ -40,6 +40,7 @@ def test_other_spellings_of_an_entry_are_that_entry(ask, spellings):
         ("rm", "grm src/a.py", "npx rm a; python -m rm a; .venv/bin/rm a"),
         ("scripts/", "cd src && sh ../scripts/a/b.sh", "./a.sh; scripts/../a.sh; scripts-2/a.sh; sh $A"),
         ("find -delete", "find src -name '*.pyc' -delete", "find src -delete -fprint a"),
+        ("* --help", "docker --help", "docker run --help; docker --help run; ./a.sh --help; sudo --help"),
         ("xcrun simctl", "xcrun simctl list", "xcrun swift"),
         (
             "curl localhost",
@@ -106,6 +107,16 @@ def package(**scripts):
             {"go.mod": "", "Makefile": "test:\n\tgo test\nup:\n\t@git push\n"},
             "make test; gofmt -w .",
             "make up",
+        ),
+        (
+            {"package.json": package(), "shell/Cargo.toml": "", "node_modules/go.mod": ""},
+            "cd shell && cargo check; bun install; python3 -m json.tool a; git switch -c a; docker --version",
+            "go test; bun publish; git reset --hard; git stash",
+        ),
+        (
+            {"package.json": package(), "apps/web/package.json": package(dev="vite", ship="vercel --prod")},
+            "cd apps/web && npm run dev",
+            "cd apps/web && npm run ship; pnpm --filter web ship",
         ),
     ],
 )

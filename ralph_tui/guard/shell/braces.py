@@ -2,12 +2,14 @@
 
 import re
 
+from ralph_tui.guard.shell.words import Pattern
+
 _MOST_WORDS = 200
 
 
 def expand(text: str) -> list[str] | None:
     """The words that bash makes of one. None unless all of it is plain, and the result short."""
-    if not re.fullmatch(r"[\w./@+=:,{}-]+", text):
+    if not re.fullmatch(r"[\w./@+=:,{}*-]+", text):
         return None
     done, waiting = [], [text]
     while waiting:
@@ -19,7 +21,7 @@ def expand(text: str) -> list[str] | None:
         if len(choices) < 2 or len(done) + len(waiting) > _MOST_WORDS:
             return None
         waiting += [head + choice + tail for choice in reversed(choices)]
-    return [word for word in done if word]
+    return [Pattern(word) if "*" in word else word for word in done if word]
 
 
 def _group(text: str) -> tuple[list[str], str]:

@@ -13,6 +13,11 @@ _QUOTE_IT = "Quote its delimiter (<<'EOF'), and put what varies in a variable fi
 _MOST_BRACKETS = 20
 
 
+def without_error_redirects(script: bytes) -> bytes:
+    """The parser fails on `<<EOF 2>&1 | tail`. Such a redirection writes no file, so it can be left out."""
+    return re.sub(rb"""( <<-? ?(['"]?)\w+\2) +2>(?:&1|/dev/null)(?= *(?:\||&&))""", rb"\1", script)
+
+
 def text_of(redirect: Node, script: bytes) -> tuple[str, bool]:
     """The text, once sure that bash would end it where the parser does; and whether bash expands it."""
     parts = {child.type: child for child in redirect.children}

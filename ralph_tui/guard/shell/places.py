@@ -48,7 +48,7 @@ class Place(NamedTuple):
         if self.values is None or _is_untraceable(name, arguments):
             return None
         if name in ("source", ".") and not "".join(arguments).endswith("/activate"):
-            return frozenset(pair for pair in self.values if pair[0] == "TMPDIR")
+            return frozenset(pair for pair in self.values if pair[0] in ("TMPDIR", "HOME"))
         has_option = name in ("printf", "wait") and "".join(arguments).startswith("-")
         if name not in ("read", "unset", "export", "getopts") and not has_option:
             return self.values

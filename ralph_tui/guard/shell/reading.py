@@ -15,7 +15,8 @@ from ralph_tui.guard.shell.words import VARYING, Pattern, Unknown, source, unkno
 # Only ${name}, or one with a plain default, pattern or range: the other forms can evaluate their content.
 _PLAIN_EXPANSION = (
     r"\$\{#?\w+(?:\[[\d@*]+\])?"
-    r"""(?:(?::?[-+?]|[#%/])(?:[^$`\\'"(){}<>\n]|\$(?=\w))*|:(?:\d+| -\d+)(?::\d+)?|,,|\^\^)?\}"""
+    r"""(?:(?::?[-+?]|[#%/])(?:[^$`\\'"(){}<>\n]|\$(?=\w))*|:?[-+](?:"[\w ./:-]*"|'[\w ./:-]*')"""
+    r"|:(?:\d+| -\d+)(?::\d+)?|,,|\^\^)?\}"
 )
 _PLAIN_ARITHMETIC = r"\$\(\([\d\s()*/%+-]*\)\)"
 ARITHMETIC_ON_NAMES = r"\(\((?:[\w\s()*/%+<>=!;-]|\$(?=\w))*\)\)"
@@ -58,14 +59,16 @@ class WordReader:
             text = os.path.expanduser(text)
             if text.startswith("~") or "_" in bare.partition("/")[0]:
                 return unknown(source(node))
-        if VARYING in text and not self._is_scratch_name(text):
+        if VARYING in text and not self._is_numbered_file(text):
             return unknown(source(node), may_be_option=text[0] == "-", is_one_word=True)
         text = text.replace(VARYING, "0")
         return Pattern(text) if re.search(r"[*?]|\[.+\]", bare) else text
 
-    def _is_scratch_name(self, text: str) -> bool:
-        """Only there does it not matter which number a name has."""
-        return text.startswith(("/tmp/", f"{self.place.value_of('TMPDIR') or '/tmp'}/")) and ".." not in text
+    def _is_numbered_file(self, text: str) -> bool:
+        """Whether it does not matter which number the name has. With a list, only a scratch file's."""
+        is_scratch = text.startswith(("/tmp/", f"{self.place.value_of('TMPDIR') or '/tmp'}/"))
+        is_report = not self._strict and re.fullmatch(rf"(?!-)[^{VARYING}]*{VARYING}[^/]*\.\w+", text)
+        return bool(is_scratch or is_report) and ".." not in text
 
     def _part(self, node: Node) -> str:
         text = source(node)

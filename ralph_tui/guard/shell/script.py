@@ -37,6 +37,9 @@ class _Walker:
 
     def walk_all(self, start: Place) -> Places:
         root = PARSER.parse(self._script).root_node
+        if root.has_error:
+            self._script = documents.without_error_redirects(self._script)
+            root = PARSER.parse(self._script).root_node
         if root.has_error or self._script[: root.start_byte].strip():
             raise uncheckable("Shell syntax that does not parse")
         statements.require_plain_layout(root, self._script)
