@@ -4,12 +4,14 @@ import sys
 
 import load
 import screen
+import writing
 
 MEASUREMENTS = (
     screen.opening,
     screen.status,
     screen.idle,
     screen.log_to_screen,
+    writing.typing,
     load.emergency_stop,
     load.runner_killed,
     load.hundred_runs,

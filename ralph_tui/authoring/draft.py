@@ -1,12 +1,13 @@
-"""What the wizard works on: a repository, the briefs to start from, and the file that results."""
+"""A repository, the briefs that can be started from in it, and the file that results."""
 
 import hashlib
 import os
 import re
+import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,7 +15,8 @@ from msgspec.structs import replace
 
 from ralph_tui.agents.catalog import unsupported_keys
 from ralph_tui.authoring import outline, proposals
-from ralph_tui.brief import document, editing, source
+from ralph_tui.authoring.starting_point import Kind, StartingPoint
+from ralph_tui.brief import document, editing, sections, source
 from ralph_tui.brief.model import KEYS
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
@@ -24,6 +26,7 @@ from ralph_tui.guard import sandbox
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
+from ralph_tui.system.text import one_line, slug
 from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
@@ -31,7 +34,7 @@ FinalAction = Literal["save", "dry-run", "start"]
 _FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "budget": "5"}
 _LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
 _MOST_BRIEFS = 200
-_DRAFTS_OFFERED = 5
+_DRAFTS_OFFERED = 20
 # A sample's other checks were written for its goal, and stay.
 STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
 
@@ -48,17 +51,29 @@ class BriefWriter:
         """Where to save, if that is settled."""
         self.defaults = settings.load().defaults
         git = Git.at_top(self.repo)
+        self.branch = git.branch()
         self.files, self.ignored = tuple(file_names.files(git)), tuple(file_names.ignored(git))
         self.proposal = proposals.propose(self.repo, self.ignored)
         self._ours: dict[Path, object] = {}
         """The files that may be overwritten, as they were when we read or wrote them."""
-        drafts = folders.state_folder() / "drafts" / hashlib.sha256(os.fsencode(self.repo)).hexdigest()[:16]
-        self._draft_file = drafts / f"{time.time_ns()}.json"
+        key = hashlib.sha256(os.fsencode(self.repo)).hexdigest()[:16]
+        self._drafts = folders.state_folder() / "drafts" / key
         self.opened = self.reopen(self.file) if self.file and self.file.exists() else None
 
     @cached_property
     def sandbox_obstacle(self) -> str | None:
         return sandbox.obstacle()
+
+    @cached_property
+    def starting_points(self) -> list[StartingPoint]:
+        kept = [
+            StartingPoint("draft", _headline(draft), partial(replace, draft), file, edited=draft)
+            for file, draft in self._kept_drafts().items()
+        ]
+        opened = [self._existing(self.file)] if self.file and self.opened else []
+        briefs = [] if self.file else [self._existing(self.repo / path) for path in self.briefs()]
+        samples = [self._point("sample", name, partial(self.fresh, name)) for name in source.samples()]
+        return [*opened, *kept, self._point("new", "", self.fresh), *briefs, *samples]
 
     def briefs(self) -> list[str]:
         """The briefs that are in the repository."""
@@ -66,12 +81,9 @@ class BriefWriter:
         return [path for path in likely if _is_brief(self.repo / path)]
 
     def reopen(self, file: Path) -> BriefSource:
-        opened = outline.outlined(BriefSource(file.name, document.read_text(file)))
+        opened = BriefSource(file.name, document.read_text(file))
         self._ours[file] = fingerprint(file)
         return opened
-
-    def origin_of(self, draft: BriefSource) -> Path | None:
-        return next((file for file in reversed(self._ours) if file.name == draft.filename), None)
 
     def fresh(self, sample: str | None = None) -> BriefSource:
         """A new draft with the project's own check and setup. The defaults in config.yaml hold."""
@@ -90,26 +102,27 @@ class BriefWriter:
     def complete(self, draft: BriefSource) -> BriefSource:
         return replace(draft, defaults=self.defaults)
 
-    def keep_draft(self, draft: BriefSource) -> None:
-        """Save the draft, so that neither Escape nor a lost connection loses it."""
-        folders.make_state_folder()
-        self._draft_file.parent.mkdir(parents=True, exist_ok=True)
-        draft.save(self._draft_file)
+    def goal_of(self, point: StartingPoint) -> str:
+        """A sample is read as it is shipped, which is quicker than fitting it to the project."""
+        file = source.samples()[point.name] if point.kind == "sample" else point.file
+        with suppress(InputError):
+            if point.kind != "draft" and (found := point.edited or (file and source.from_file(file))):
+                return _headline(found)
+        return ""
 
-    def kept_drafts(self) -> dict[Path, BriefSource]:
-        """The newest first."""
-        drafts = {}
-        for file in sorted(self._draft_file.parent.glob("[0-9]*.json"), reverse=True)[:_DRAFTS_OFFERED]:
-            with suppress(OSError, CockpitError):
-                drafts[file] = source.load(file)
-        return drafts
+    def name_for(self, draft: BriefSource, point: StartingPoint) -> str:
+        """The name of the file that it came from, or a free name made of the goal's first words."""
+        if file := point.file or self.file:
+            return self._relative(file)
+        stem, suffix = draft.filename.rsplit(".", 1)
+        if stem == "brief":
+            stem = slug(" ".join(sections.goal(editing.task_of(draft)).split()[:4]), otherwise=stem)
+        names = (f"{stem}{f'-{number}' if number > 1 else ''}.{suffix}" for number in range(1, 1000))
+        return next(name for name in names if not (self.repo / name).exists())
 
-    def go_on_with(self, file: Path) -> None:
-        """From now on this draft is kept in place of that one."""
-        with suppress(FileNotFoundError):
-            file.replace(self._draft_file)
-
-    def finish(self, draft: BriefSource, name: str, ending: FinalAction) -> WizardResult:
+    def finish(
+        self, draft: BriefSource, point: StartingPoint, name: str, ending: FinalAction
+    ) -> WizardResult:
         if not name.strip():
             raise InputError("Give the file a name.")
         file = self.repo / Path(name.strip()).expanduser()
@@ -118,23 +131,54 @@ class BriefWriter:
             raise InputError(f"The name must end in {Path(draft.filename).suffix}.")
         named = BriefSource(file.name, draft.text, path=str(file.resolve()))
         self.complete(named).resolve()
-        self._save(file, draft.text)
-        self._draft_file.unlink(missing_ok=True)
+        is_saved = self._save(file, draft.text)
+        # Should the start fail, the next attempt goes on with this file.
+        point.file, point.make = file, partial(self.reopen, file)
+        point.keep(None)
         if ending == "save":
-            return WizardResult(f"Saved {file}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
+            state = f"Saved {file}" if is_saved else f"{file} is unchanged"
+            return WizardResult(f"{state}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
         dry: dict[str, Raw] = {"mode": "dry-run"} if ending == "dry-run" else {}
         run = starting.start(named.with_overrides(dry), self.repo).folder.id
-        return WizardResult(f"Saved {file.name}, and started {'a dry run' if dry else 'it'}.", run)
+        if is_saved:
+            return WizardResult(f"Saved {file.name}, and started {'a dry run' if dry else 'it'}.", run)
+        return WizardResult(f"Started {'a dry run of ' if dry else ''}{file.name}.", run)
 
-    def _save(self, file: Path, text: str) -> None:
+    def _point(
+        self, kind: Kind, name: str, make: Callable[[], BriefSource], file: Path | None = None
+    ) -> StartingPoint:
+        draft_file = self._drafts / f"{time.time_ns()}-{secrets.token_hex(2)}.json"
+        return StartingPoint(kind, name, make, draft_file, file)
+
+    def _existing(self, file: Path) -> StartingPoint:
+        return self._point("brief", self._relative(file), partial(self.reopen, file), file)
+
+    def _relative(self, file: Path) -> str:
+        return str(file.relative_to(self.repo) if file.is_relative_to(self.repo) else file)
+
+    def _kept_drafts(self) -> dict[Path, BriefSource]:
+        """The newest first."""
+        drafts = {}
+        for file in sorted(self._drafts.glob("[0-9]*.json"), reverse=True)[:_DRAFTS_OFFERED]:
+            with suppress(OSError, CockpitError):
+                draft = source.load(file)
+                draft.written()
+                drafts[file] = draft
+        return drafts
+
+    def _save(self, file: Path, text: str) -> bool:
+        """False if the file says this already. It then keeps its very bytes."""
         if file.exists() and fingerprint(file) != self._ours.get(file):
             how = "has changed since it was opened" if file in self._ours else "exists already"
-            raise CockpitError(f"{file.name} {how}. Choose another name.")
+            raise CockpitError(f"{file.name} {how}. Choose another name, in the wizard's last step.")
+        if file.exists() and document.read_text(file) == text:
+            return False
         if b"\r\n" in (read_if_present(file) or b""):
             text = text.replace("\n", "\r\n")
         file.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(file.resolve(), text.encode(), like_a_user=True)
         self._ours[file] = fingerprint(file)
+        return True
 
     def _proposed(self, written: dict[str, Raw], is_sample: bool) -> dict[str, Raw | None]:
         found = self.proposal
@@ -162,6 +206,10 @@ class BriefWriter:
         return (
             "sandbox" not in self.defaults or self.complete(BriefSource("brief.md", "Any.")).resolve().sandbox
         )
+
+
+def _headline(draft: BriefSource) -> str:
+    return one_line(sections.goal(editing.task_of(draft))) or "no goal yet"
 
 
 def _fewest(items: Sequence[str]) -> Raw | None:

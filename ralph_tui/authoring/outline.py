@@ -1,6 +1,7 @@
 """The six sections that the wizard writes. Some of their lines restate keys, and follow them."""
 
 import re
+from collections.abc import Iterable
 
 from ralph_tui.brief import editing, sections
 from ralph_tui.brief.source import BriefSource
@@ -38,15 +39,23 @@ def outlined(source: BriefSource) -> BriefSource:
 def prose(source: BriefSource, name: str) -> str:
     """The user's own words in a section."""
     restated = [re.compile(rf"{lead}`[^`]*`(?:, `[^`]*`)*") for lead in _RESTATED.get(name, {}).values()]
-    lines = sections.text_of(editing.task_of(source), name).split("\n")
+    task = editing.task_of(source)
+    lines = (sections.goal(task) if name == "Goal" else sections.text_of(task, name)).split("\n")
     return "\n".join(line for line in lines if not any(form.fullmatch(line) for form in restated)).strip()
 
 
-def with_prose(source: BriefSource, changed: dict[str, str]) -> BriefSource:
+def restates_keys(source: BriefSource) -> bool:
+    """Whether its text is the wizard's, and so has lines that must follow the keys."""
+    return outlined(source) == source or _RESTATED["Acceptance"]["check"] in editing.task_of(source)
+
+
+def with_prose(
+    source: BriefSource, changed: dict[str, str], only: Iterable[str] = sections.HEADINGS
+) -> BriefSource:
     """These sections get new words, and all that restate keys are brought up to date."""
     task, written = editing.task_of(source), source.written()
     found = sections.find(task)
-    for name in sections.HEADINGS:
+    for name in only:
         restated = _RESTATED.get(name, {}).items()
         lines = [lead + _in_backticks(written[key].raw) for key, lead in restated if key in written]
         level = found[name].level if name in found else 2

@@ -17,7 +17,7 @@ from ralph_tui.system.errors import InputError
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @repo_option
 def new(file: Path | None, repo: Path) -> None:
-    """Write a brief with the wizard. If FILE exists it is reopened, and keeps its comments."""
+    """Start a new loop from one screen. If FILE exists it opens in the wizard, and keeps its comments."""
     require_terminal()
     open_cockpit(writer=BriefWriter(repo, file))
 
@@ -44,7 +44,7 @@ def lint(brief: Path, repo: Path, pairs: tuple[str, ...], as_json: bool) -> None
 
 @click.command()
 def samples() -> None:
-    """List the sample briefs. `start`, `lint` and the wizard take their names."""
+    """List the sample briefs. `start` and `lint` take their names, and `new` offers them."""
     for name, path in source.samples().items():
         tell(f"{name:<22} {source.from_file(path).resolve().headline}")
 

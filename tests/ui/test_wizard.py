@@ -18,7 +18,7 @@ def test_a_newcomer_walks_from_an_empty_screen_to_done(world, terminal):
     terminal.shows("No runs yet")
     # In one burst, as over a slow link: no key may get lost or land in another field.
     terminal.press(
-        "n", "Enter", "Tab", "custom", "Tab", "bash agent.sh", "Enter", "Make the tests pass.", "C-n"
+        "n", "C-o", "Tab", "custom", "Tab", "bash agent.sh", "Enter", "Make the tests pass.", "C-n"
     )
     terminal.shows("[ ] ▸ src/ 1")
     terminal.press("Tab", "Space")
@@ -59,13 +59,13 @@ def test_new_reopens_a_brief_and_keeps_its_comments(world, terminal):
 async def test_a_draft_survives_escape_and_no_file_is_overwritten(world, monkeypatch):
     monkeypatch.chdir(world.repo)
     async with cockpit((80, 24)) as ui:
-        await ui.press("n", "enter", "ctrl+n", *"Be pretty")
+        await ui.press("n", "ctrl+o", "ctrl+n", *"Be pretty")
         await ui.sees("is a matter of taste")
-        await ui.press("escape")
+        await ui.press("escape", "escape")
         await ui.is_told("Your draft is kept")
-        await ui.press("n")
+        await ui.press("n", "ctrl+o", "ctrl+p")
         await ui.sees("Unsaved draft: Be pretty")
-        await ui.press("enter", "ctrl+s")
+        await ui.press("up", "enter", "ctrl+s")
         await ui.sees("be-pretty.md")
         write(world.repo, {"be-pretty.md": "mine"})
         await ui.press("end", "enter")
@@ -78,7 +78,8 @@ async def test_no_edit_mangles_what_is_beside_it(world, monkeypatch):
     write(world.repo, {"job.md": f"---\n{front}\n---\nGo.\n## Acceptance\n- These exit 0: `x`, and more\n"})
     monkeypatch.chdir(world.repo)
     async with cockpit() as ui:
-        await ui.press("n", "down", "enter", "ctrl+n", "enter", *"## Forbidden", "enter", *"Pasted")
+        await ui.press("n", "ctrl+o", "ctrl+p", "down", "enter")
+        await ui.press("ctrl+n", "enter", *"## Forbidden", "enter", *"Pasted")
         await ui.press(
             "ctrl+n", "ctrl+n", *",c", "ctrl+n", "ctrl+n", "enter", *"true", "ctrl+s", "end", "enter"
         )

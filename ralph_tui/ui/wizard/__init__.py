@@ -1,1 +1,1 @@
-"""The wizard that writes a brief."""
+"""Beginning a loop: the quick start, and the guided wizard behind it."""

@@ -17,8 +17,7 @@ def steps(index: int, width: int) -> Content:
     return whole if whole.cell_length <= width else short
 
 
-def keys(step: Step, focused: Widget | None, width: int) -> Content:
-    """The most useful first; what does not fit is left out."""
+def keys(step: Step, focused: Widget | None, width: int, leads_back: bool) -> Content:
     hints: dict[str, str] = {}
     if isinstance(focused, FileTree):
         hints |= {"Space": "pick", "→←": "open"}
@@ -26,14 +25,19 @@ def keys(step: Step, focused: Widget | None, width: int) -> Content:
         hints["↑↓"] = "choose"
     finishes = step is FINISH and isinstance(focused, OptionList)
     hints["Tab" if isinstance(focused, TextArea) else "Enter"] = "do it" if finishes else "next"
-    hints["Esc"] = "leave"
+    hints["Esc"] = "back" if leads_back else "leave"
     if step.title in ("Commands", "Acceptance", "Finish"):
         hints["^T"] = "try the check"
     if step is FINISH:
-        hints |= {"Tab": "rename", "^P": "back"}
+        hints |= {"Tab": "rename", "^P": "previous"}
     elif step is not START:
         hints |= {"^N/^P": "step", "^S": "finish"}
     hints |= {} if step is START else {"F2": "as text"}
+    return hints_within(hints, width)
+
+
+def hints_within(hints: dict[str, str], width: int) -> Content:
+    """The most useful first; what does not fit is left out."""
     parts = [shown(key, "heading") + Content(f" {words}") for key, words in hints.items()]
     while Content("  ").join(parts).cell_length > width and len(parts) > 1:
         parts.pop()

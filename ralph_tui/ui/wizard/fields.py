@@ -20,11 +20,11 @@ _OFF = ("", "false", "no", "off", "none")
 
 
 class FieldView(Vertical):
-    def __init__(self, field: Field, files: tuple[str, ...]) -> None:
+    def __init__(self, field: Field, files: tuple[str, ...] = ()) -> None:
         self.field = field
         self.editor = _editor_for(field)
         is_line = isinstance(self.editor, Input)
-        is_inline = is_line and field.form != "paths"
+        is_inline = is_line and field.form == "line"
         super().__init__(id=field.key, classes="field inline" if is_inline else "field")
         self.set_class(field.form == "paths" or isinstance(self.editor, TextArea), "tall")
         self._tree = FileTree(files, self._toggle) if field.form == "paths" else None
@@ -93,6 +93,9 @@ class FieldView(Vertical):
         self.text = plain(str(raw)).strip()
         self._at_first = self.text
         self.display = bool(entry) or not self.field.only_if_set
+
+    def revert(self) -> None:
+        self.text = self._at_first
 
     def mark(self) -> None:
         """Show what is chosen, where that is not plain to see."""

@@ -1,19 +1,26 @@
-"""What the wizard says under a step."""
+"""What the wizard says under a step, and the quick start under its fields."""
 
 import re
+import shutil
 
+from textual.content import Content
+
+from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.authoring import advice
 from ralph_tui.authoring.draft import STAND_INS, BriefWriter
-from ralph_tui.brief import editing, sections, values
+from ralph_tui.authoring.quick import lacks_goal
+from ralph_tui.brief import values
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.display.narration import Tone
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count
+from ralph_tui.ui.outside import lines, shown
 from ralph_tui.ui.wizard.steps import FINISH, START, Step
 
 Note = tuple[str, Tone]
 _GRAVE = ("taste", "irreversible")
+_SIGNS: dict[Tone, str] = {"good": "✔ ", "warn": "▲ ", "bad": "✖ "}
 
 
 def of_step(step: Step, draft: BriefSource, writer: BriefWriter) -> list[Note]:
@@ -22,7 +29,7 @@ def of_step(step: Step, draft: BriefSource, writer: BriefWriter) -> list[Note]:
         return [(f"The check and the setup are proposed from {source}.", "quiet")] if source else []
     own = [field.key for field in step.fields]
     try:
-        if not sections.text_of(editing.task_of(draft), "Goal"):
+        if lacks_goal(draft):
             if step is FINISH:
                 return [("There is no goal yet. Go back and write one.", "bad")]
             own = [key for key in own if key != "Goal"]
@@ -44,7 +51,30 @@ def of_step(step: Step, draft: BriefSource, writer: BriefWriter) -> list[Note]:
     return notes or ([("The brief is valid, and there is no advice.", "good")] if step is FINISH else [])
 
 
-def without_line_number(words: str) -> str:
+def of_quick_start(draft: BriefSource, writer: BriefWriter) -> list[Note]:
+    """What would make the run fail or do harm. Milder advice is only counted."""
+    try:
+        complete = writer.complete(draft)
+        brief, found = complete.resolve(), advice.advise(complete, writer.files + writer.ignored)
+    except InputError as error:
+        return [(str(error), "bad")]
+    notes: list[Note] = [(each.message, "bad") for each in found if each.kind in _GRAVE]
+    if not (brief.agent_command or shutil.which(brief.agent)):
+        notes.append((f"{brief.agent} is not on PATH. {AGENTS[brief.agent].how_to_install}", "warn"))
+    unheeded = advice.unheeded(complete)
+    notes += [(message, "warn") for message in unheeded]
+    milder = [each for each in found if each.kind not in _GRAVE and each.message not in unheeded]
+    if milder and not lacks_goal(draft):
+        notes.append((f"The wizard has {count(len(milder), 'suggestion')} (More…).", "quiet"))
+    return notes
+
+
+def as_lines(notes: list[Note]) -> Content:
+    told = {_without_line_number(words): tone for words, tone in notes}
+    return lines([shown(_SIGNS.get(tone, "") + words, tone) for words, tone in told.items()])
+
+
+def _without_line_number(words: str) -> str:
     """In the wizard the key identifies a mistake, and a line number would mean nothing."""
     return re.sub(r"^\S+\.(?:md|ya?ml)(?:, line \d+)?: ", "", words)
 

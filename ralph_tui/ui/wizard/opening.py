@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.authoring.draft import BriefWriter, WizardResult
-from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui.base_app import BaseApp
-from ralph_tui.ui.dialogs.questions import Question
+from ralph_tui.ui.wizard import menus
+from ralph_tui.ui.wizard.quick import QuickStart
 from ralph_tui.ui.wizard.screen import Wizard
 
 
@@ -19,20 +20,22 @@ def open_new(
 ) -> None:
     """Without `writer`: in the current folder's repository, or else the first known one, or else it asks."""
 
-    def answered(folder: str | None) -> None:
-        try:
-            if folder:
-                open_new(app, then, known_repos, BriefWriter(Path(folder).expanduser()))
-        except (CockpitError, OSError) as error:
-            app.tell(explain(error), "error")
-
     def closed(result: WizardResult | None) -> None:
         then(result)
 
+    def begin(writer: BriefWriter) -> None:
+        app.push_screen(Wizard(writer) if writer.opened else QuickStart(writer, [".", *known_repos]), closed)
+
+    def answered(folder: Path) -> None:
+        found = BriefWriter(folder)
+        question.close()
+        begin(found)
+
     if writer := writer or _first_writer([".", *known_repos]):
-        app.push_screen(Wizard(writer), closed)
+        begin(writer)
     else:
-        app.push_screen(Question("A new loop in which repository?", "Its folder"), answered)
+        question = menus.repositories([], None, answered)
+        app.push_screen(question)
 
 
 def _first_writer(folders: Sequence[str]) -> BriefWriter | None:

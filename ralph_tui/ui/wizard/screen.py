@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import ClassVar, cast
 
 from textual import events, on
@@ -13,26 +12,26 @@ from textual.widget import Widget
 from textual.widgets import Input, Label, OptionList, Static, TextArea
 
 from ralph_tui.agents.catalog import unsupported_keys
-from ralph_tui.authoring import outline, trial
-from ralph_tui.authoring.draft import BriefWriter, FinalAction, WizardResult
-from ralph_tui.brief import editing, sections
+from ralph_tui.authoring import outline
+from ralph_tui.authoring.draft import BriefWriter, FinalAction
+from ralph_tui.authoring.quick import lacks_goal
+from ralph_tui.authoring.starting_point import StartingPoint
+from ralph_tui.brief import editing
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.system.errors import CockpitError, InputError, explain
-from ralph_tui.ui.base_app import BaseApp
+from ralph_tui.system.errors import InputError
 from ralph_tui.ui.dialogs.editor import TextEditor
-from ralph_tui.ui.dialogs.modal import Modal
-from ralph_tui.ui.outside import lines, shown
+from ralph_tui.ui.outside import shown
 from ralph_tui.ui.pages.entries import Entry
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.ui.wizard import bars, choices, notes
+from ralph_tui.ui.wizard.drafting import DraftingScreen
 from ralph_tui.ui.wizard.fields import FieldView, stops_in
-from ralph_tui.ui.wizard.steps import FINISH, START, STEPS, Step
+from ralph_tui.ui.wizard.steps import FIELDS, FINISH, START, STEPS, Step
 
-_PREVIEW_NEEDS = 70
+_PREVIEW_NEEDS, _ROOMY_HEIGHT = 70, 30
 
 
-class Wizard(Modal[WizardResult]):
-    app: BaseApp
+class Wizard(DraftingScreen):
     CSS_PATH = "screen.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "move_focus(1)", priority=True),
@@ -46,28 +45,26 @@ class Wizard(Modal[WizardResult]):
         Binding("escape,ctrl+c", "leave", priority=True),
     ]
 
-    def __init__(self, writer: BriefWriter) -> None:
-        super().__init__()
-        self._writer = writer
-        self._starting_points = choices.starting_points(writer)
-        self._begun_from: int | None = None
-        self._drafts: dict[int, BriefSource] = {}
-        """What was made of the other beginnings, should the user come back to one."""
+    def __init__(
+        self,
+        writer: BriefWriter,
+        point: StartingPoint | None = None,
+        back: Callable[[StartingPoint], object] | None = None,
+    ) -> None:
+        """With `point` it goes on from the quick start, and Escape leads `back` there."""
+        super().__init__(writer)
+        self._handed_over, self._back = point, back
         self._base = self._untouched = BriefSource("brief.md", "")
+        self._begun: StartingPoint | None = None
         self._index = 0
-        self._outcome: notes.Note | None = None
-        """Of the last trial, or the last attempt to finish."""
         self._asked: object = None
-        self._busy = self._is_gone = False
-        self._fields = {f.key: FieldView(f, writer.files) for step in STEPS for f in step.fields}
-        self._starts = OptionList(
-            *(shown(beginning.words) for beginning in self._starting_points), compact=True
-        )
+        self._fields = {key: FieldView(field, writer.files) for key, field in FIELDS.items()}
+        self._starts = OptionList(*(shown(each.title) for each in writer.starting_points), compact=True)
         self._endings, self._file, self._named = OptionList(compact=True), Input(compact=True), ""
         self._preview, self._notes = Pane(id="preview"), Static(id="notes")
 
     def compose(self) -> ComposeResult:
-        naming = Vertical(Label("Save as"), self._file, classes="field inline")
+        naming = Vertical(Label("Save as"), self._file, id="naming", classes="field inline")
         lists: dict[Step, list[Widget]] = {START: [self._starts], FINISH: [naming, self._endings]}
         yield Static(id="steps")
         with Horizontal(id="work"):
@@ -79,27 +76,27 @@ class Wizard(Modal[WizardResult]):
         yield Static(id="keys")
 
     def on_mount(self) -> None:
+        points = self.writer.starting_points
+        self._starts.highlighted = points.index(self._handed_over or points[0])
         self._go_to(0)
-        if self._writer.opened and not self._writer.kept_drafts():
+        if self._handed_over or (self.writer.opened and not any(point.edited for point in points)):
             self._go_to(1)
-
-    def on_unmount(self) -> None:
-        self._is_gone = True
 
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.width < _PREVIEW_NEEDS, "narrow")
-        self._show()
+        self.set_class(event.size.height >= _ROOMY_HEIGHT, "roomy")
+        self.show()
 
     @on(Input.Changed)
     @on(TextArea.Changed)
+    def _typed(self) -> None:
+        self._drop_unsupported()
+        self.show_after_a_pause()
+
     @on(OptionList.OptionHighlighted)
     @on(events.DescendantFocus)
-    def _changed(self) -> None:
-        # A proposal that the chosen agent cannot honour would only get the brief refused.
-        for key in unsupported_keys(self._fields["agent"].text.lower()):
-            if (view := self._fields.get(key)) and view.text and not view.is_changed:
-                view.text = ""
-        self._show()
+    def _moved(self) -> None:
+        self.show()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "enter" or not isinstance(self.focused, TextArea)
@@ -127,139 +124,118 @@ class Wizard(Modal[WizardResult]):
         self._go_to(min(max(self._index + step, 0), len(STEPS) - 1))
 
     def action_try_check(self) -> None:
-
-        def attempt() -> notes.Note:
-            brief = self._writer.complete(draft).resolve().in_phase(0)
-            return trial.try_check(brief, self._writer.repo, lambda: self._is_gone)
-
         if self._index:
-            draft = self._draft()
-            self._work(attempt, "Trying the setup and the check in a worktree…")
+            try:
+                brief = self.writer.complete(self.draft()).resolve()
+            except InputError as error:
+                self.say((str(error), "bad"))
+            else:
+                self.say(("Trying the setup and the check in a worktree…", "quiet"))
+                self.trials.start(brief, self.writer.repo, self.say)
 
     def action_edit_text(self) -> None:
         def edited(text: str | None) -> None:
             if text is not None:
-                self._load(outline.outlined(BriefSource(self._base.filename, text)))
+                self._load(BriefSource(self._base.filename, text))
+                self.show()
 
         if self._index:
-            self.app.push_screen(TextEditor(self._draft()), edited)
+            self.app.push_screen(TextEditor(self.draft()), edited)
 
     def action_leave(self) -> None:
-        kept = self._begun_from is not None and self._draft() != self._untouched
-        self._keep_draft()
-        self.close(WizardResult("Your draft is kept, and the wizard will offer it.") if kept else None)
+        self.leave(tells_of_draft=not self._back)
+        if self._back and self._handed_over and self.is_gone:
+            self._back(self._begun or self._handed_over)
 
-    def _draft(self) -> BriefSource:
+    def is_changed(self) -> bool:
+        return self.draft() != self._untouched
+
+    def draft(self) -> BriefSource:
         draft, changed = self._base, [view for view in self._fields.values() if view.is_changed]
         for view in changed:
             if not view.is_section:
                 draft = editing.with_key(draft, view.field.key, view.value)
         return outline.with_prose(draft, {view.field.key: view.text for view in changed if view.is_section})
 
+    def _drop_unsupported(self) -> None:
+        """A proposal that the chosen agent cannot honour would only get the brief refused."""
+        for key in unsupported_keys(self._fields["agent"].text.lower()):
+            if (view := self._fields.get(key)) and view.text and not view.is_changed:
+                view.text = ""
+
     def _load(self, source: BriefSource) -> None:
-        self._base = source
+        self._base = outline.outlined(source)
         for view in self._fields.values():
-            view.load(source)
-        self._show()
+            view.load(self._base)
 
     def _begin(self) -> None:
-        chosen = self._starts.highlighted or 0
-        if chosen != self._begun_from:
-            source = self._starting_point()
-            if self._begun_from is not None:
-                self._drafts[self._begun_from] = self._draft()
-            self._begun_from = chosen
+        if self._highlighted is not self._begun:
+            source = outline.outlined(self._highlighted.source())
+            self.turn_to(self._highlighted)
+            self._begun = self.point
             self._load(source)
-            self._untouched = self._draft()
-            if file := self._starting_points[chosen].draft_file:
-                self._writer.go_on_with(file)
+            self._untouched = self.draft()
 
-    def _starting_point(self) -> BriefSource:
-        chosen = self._starts.highlighted or 0
-        if chosen == self._begun_from:
-            return self._draft()
-        return self._drafts.get(chosen) or self._starting_points[chosen].make()
+    @property
+    def _highlighted(self) -> StartingPoint:
+        return self.writer.starting_points[self._starts.highlighted or 0]
+
+    def _previewed(self) -> BriefSource:
+        if self._highlighted is self._begun:
+            return self.draft()
+        return outline.outlined(self._highlighted.source())
 
     def _go_to(self, index: int) -> None:
         if index and not self._index:
             try:
                 self._begin()
             except InputError as error:
-                self._say((str(error), "bad"))
+                self.say((str(error), "bad"))
                 return
-        self._index, self._outcome = index, self._outcome if self._busy else None
+        self._index = index
+        if not (self.is_finishing or self.trials.is_running):
+            self.outcome = None
         for number, step in enumerate(self.query(".step")):
             step.set_class(number == index, "current")
         if STEPS[index] is FINISH:
             self._offer_endings()
         stops = stops_in(self.query(".step")[index])
         self.set_focus(stops[-1 if STEPS[index] is FINISH else 0])
-        self._show()
+        self.show()
 
     def _offer_endings(self) -> None:
-        draft = self._draft()
-        self._endings.set_options(choices.endings(notes.is_long(self._writer.complete(draft))))
+        draft = self.draft()
+        self._endings.set_options(choices.endings(notes.is_long(self.writer.complete(draft))))
         self._endings.highlighted = 0
         if self._file.value == self._named:
-            self._file.value = self._named = choices.file_name(draft, self._writer)
+            self._file.value = self._named = self.writer.name_for(draft, self.point)
 
     def _finish(self, ending: FinalAction) -> None:
-        draft, name = self._draft(), self._file.value
-        if sections.text_of(editing.task_of(draft), "Goal"):
-            self._work(lambda: self._writer.finish(draft, name, ending), "Saving…")
+        if not lacks_goal(self.draft()):
+            self.finish(self._file.value, ending)
 
-    def _work(self, operation: Callable[[], notes.Note | WizardResult], meanwhile: str) -> None:
-        def attempt() -> notes.Note | WizardResult:
-            try:
-                return operation()
-            except (CockpitError, OSError) as error:
-                return explain(error), "bad"
-
-        def done(outcome: notes.Note | WizardResult) -> None:
-            self._busy = False
-            if isinstance(outcome, WizardResult):
-                self.close(outcome)
-            else:
-                self._say(outcome)
-
-        if not self._busy:
-            self._busy = True
-            self._say((meanwhile, "quiet"))
-            self.app.fetch(attempt, done)
-
-    def _say(self, outcome: notes.Note) -> None:
-        self._outcome = outcome
-        self._show()
-
-    def _keep_draft(self) -> None:
-        if self._begun_from is not None and (draft := self._draft()) != self._untouched and not self._busy:
-            with suppress(OSError):
-                self._writer.keep_draft(draft)
-
-    def _show(self) -> None:
-        if self._is_gone or not self.is_active:
+    def show(self) -> None:
+        if self.is_gone or not self.is_active:
             return
         step, width = STEPS[self._index], self.app.size.width - 2
         self.query_one("#steps", Static).update(bars.steps(self._index, width))
-        self.query_one("#keys", Static).update(bars.keys(step, self.focused, width))
+        self.query_one("#keys", Static).update(bars.keys(step, self.focused, width, bool(self._back)))
         for field in step.fields:
             self._fields[field.key].mark()
         try:
-            draft = self._draft() if self._index else self._starting_point()
+            draft = self._previewed()
         except InputError as error:
             self._notes.update(shown(str(error), "bad"))
             return
         self._show_preview(draft)
-        self._keep_draft()
+        self.keep_draft()
         self._asked = asked = draft, step
 
         def show(found: list[notes.Note]) -> None:
-            if not self._is_gone and asked == self._asked:
-                found = [*filter(None, [self._outcome]), *found]
-                told = {notes.without_line_number(words): tone for words, tone in found}
-                self._notes.update(lines([shown(words, tone) for words, tone in told.items()]))
+            if not self.is_gone and asked == self._asked:
+                self._notes.update(notes.as_lines([*filter(None, [self.outcome]), *found]))
 
-        self.app.fetch(lambda: notes.of_step(step, draft, self._writer), show)
+        self.app.fetch(lambda: notes.of_step(step, draft, self.writer), show)
 
     def _show_preview(self, draft: BriefSource) -> None:
         """Scrolled to the line that the focused field writes."""

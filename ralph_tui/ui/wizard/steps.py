@@ -26,7 +26,7 @@ class Step(NamedTuple):
 
 
 START = Step("Start", "What do you want to start from?")
-FINISH = Step("Finish", "Nothing in your checkout changes until you accept a run.")
+FINISH = Step("Finish", "Your code stays as it is until you accept a run.")
 STEPS = (
     START,
     Step(
@@ -36,6 +36,7 @@ STEPS = (
             Field("Role", "Role and background", "prose"),
             Field("agent", "Agent", hint=" ".join(agent.name for agent in BUILT_IN)),
             Field("agent_command", "Command", hint="for agent custom: the program"),
+            Field("model", "Model", hint="default", only_if_set=True),
         ),
     ),
     Step(
@@ -104,3 +105,4 @@ STEPS = (
     ),
     FINISH,
 )
+FIELDS = {field.key: field for step in STEPS for field in step.fields}

@@ -1,0 +1,67 @@
+"""The line under the quick start's check. It tries the check unasked, and says what came of it."""
+
+import time
+from pathlib import Path
+
+from textual.widgets import Static
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.system.text import span
+from ralph_tui.ui.wizard import notes
+from ralph_tui.ui.wizard.trials import Trials
+
+# A change to any other key cannot change the result.
+_DECISIVE = "check setup copy sandbox branch workspace check_timeout error_pattern known_failures".split()
+
+
+class CheckResultView(Static):
+    def __init__(self, trials: Trials) -> None:
+        super().__init__()
+        self._trials = trials
+        self._settled: set[tuple[object, ...]] = set()
+        """The commands that are known to be whole, and not half typed."""
+        self._tried: object = None
+        self._began = 0.0
+        self._doing = ""
+
+    def on_mount(self) -> None:
+        self._clock = self.set_interval(1, self._show_progress, pause=True)
+
+    def settle(self, brief: Brief) -> None:
+        self._settled.add(_commands(brief))
+
+    def follow(self, brief: Brief, repo: Path, unsettled: str) -> None:
+        """Try this check, unless it is the one that was tried last. `unsettled` says why it has to wait."""
+        first = brief.in_phase(0)
+        subject = repo, [getattr(first, key) for key in _DECISIVE]
+        if not first.check:
+            has_judge = first.verifier or first.final_check or first.mode == "report"
+            lack: notes.Note = "Without a check, the run ends on the agent's word.", "warn"
+            self.stop(("There is no check to try.", "quiet") if has_judge else lack)
+        elif _commands(brief) not in self._settled:
+            self.stop((unsettled, "quiet"))
+        elif subject != self._tried:
+            self._tried, self._began = subject, time.monotonic()
+            self._doing = f"Trying {'the setup and the check' if first.setup else 'it'} in a worktree…"
+            self._trials.start(brief, repo, self._say)
+            self._show_progress()
+            self._clock.resume()
+
+    def stop(self, note: notes.Note = ("", "quiet")) -> None:
+        self._trials.cancel()
+        self._tried = None
+        self._say(note)
+
+    def _say(self, note: notes.Note) -> None:
+        self._clock.pause()
+        self.update(notes.as_lines([note]))
+
+    def _show_progress(self) -> None:
+        if self._trials.is_running:
+            seconds = time.monotonic() - self._began
+            self.update(notes.as_lines([(f"{self._doing} {span(seconds) if seconds >= 1 else ''}", "quiet")]))
+
+
+def _commands(brief: Brief) -> tuple[object, ...]:
+    first = brief.in_phase(0)
+    return first.setup, first.check

@@ -1,0 +1,127 @@
+"""The quick start's fields: they show a brief, and say what the user has changed in it."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+from textual.widgets import Input, Label, Static
+
+from ralph_tui.agents.catalog import CUSTOM, unsupported_keys
+from ralph_tui.authoring import quick
+from ralph_tui.authoring.draft import BriefWriter
+from ralph_tui.authoring.starting_point import StartingPoint
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.system.text import count, one_line
+from ralph_tui.ui.outside import shown
+from ralph_tui.ui.wizard import menus
+from ralph_tui.ui.wizard.fields import FieldView
+from ralph_tui.ui.wizard.menu_row import MenuRow
+from ralph_tui.ui.wizard.steps import FIELDS, Field
+
+_FIELDS = (
+    Field("Goal", "Goal", "prose", "What is to be done, with an end that you can name"),
+    Field("check", "Check", "lines", "A command that fails until then"),
+    Field("model", "model", hint="default"),
+    FIELDS["agent_command"],
+    FIELDS["duration"]._replace(label=""),
+    FIELDS["max_iterations"]._replace(label="iterations"),
+    FIELDS["budget"]._replace(label="$"),
+)
+_OTHER_POINTS = {"draft": "unsaved draft", "brief": "brief", "sample": "sample"}
+
+
+class Form(Vertical):
+    def __init__(self, check_result: Widget) -> None:
+        super().__init__()
+        self.fields = {field.key: FieldView(field) for field in _FIELDS}
+        self.base = BriefSource("brief.md", "")
+        self.agent = self._first_agent = ""
+        self._defaults: Mapping[str, Raw] = {}
+        self._check_result = check_result
+        self.menus = {
+            "repository": MenuRow("In", "repository"),
+            "source": MenuRow("From", "source"),
+            "agent": MenuRow("Agent", "agent", self.fields["model"]),
+        }
+        self._also, self._file = Static(id="also"), Static(id="file")
+
+    def compose(self) -> ComposeResult:
+        fields = self.fields
+        yield self.menus["repository"]
+        yield self.menus["source"].add_class("last")
+        yield fields["Goal"].add_class("last")
+        yield fields["check"]
+        yield self._check_result
+        yield self.menus["agent"]
+        yield fields["agent_command"]
+        yield _row("Limits", fields["duration"], fields["max_iterations"], fields["budget"]).add_class("last")
+        yield _row("Also", self._also)
+        yield _row("File", self._file)
+
+    def load(self, source: BriefSource, point: StartingPoint, writer: BriefWriter) -> None:
+        self.base, self._defaults = source, writer.defaults
+        for key, view in self.fields.items():
+            view.load(source)
+            if isinstance(view.editor, Input):
+                view.editor.placeholder = one_line(str(writer.defaults.get(key, view.field.hint)))
+        self._first_agent = str(writer.complete(source).given().get("agent", Brief().agent)).lower()
+        self.agent = self._first_agent
+        self._show_agent()
+        branch = writer.branch or menus.NO_BRANCH
+        self.menus["repository"].show(writer.repo.name, branch, menus.from_home(writer.repo))
+        kinds = Counter[str](each.kind for each in writer.starting_points if each is not point)
+        others = [count(kinds[kind], noun) for kind, noun in _OTHER_POINTS.items() if kinds[kind]]
+        remark = f"or {', '.join(others)}" if point.kind == "new" else ""
+        self.menus["source"].show(point.title, remark=remark)
+
+    def mark(self, focused: Widget) -> None:
+        """Not by `:focus-within`, which stays on a row whose menu has been open."""
+        for label in self.query(Label):
+            label.set_class(label.parent in focused.ancestors, "current")
+
+    def choose_agent(self, agent: str) -> None:
+        """One agent's model and command mean nothing to another."""
+        if agent != self.agent:
+            for view in (self.fields["model"], self.fields["agent_command"]):
+                if agent != self._first_agent and not view.is_changed:
+                    view.text = ""
+                elif agent == self._first_agent and not view.text:
+                    view.revert()
+        self.agent = agent
+        self._show_agent()
+
+    def changes(self) -> dict[str, Raw | None]:
+        changed: dict[str, Raw | None] = {
+            key: view.text if view.is_section else view.value
+            for key, view in self.fields.items()
+            if view.is_changed
+        }
+        if self.agent != self._first_agent:
+            changed["agent"] = self.agent
+            # What this agent cannot honour would only get the brief refused.
+            for key in unsupported_keys(self.agent):
+                changed[key] = "none" if key in self._defaults else None
+        return changed
+
+    def typed(self) -> dict[str, str]:
+        return {key: view.text for key, view in self.fields.items() if view.is_changed}
+
+    def show_rest(self, complete: BriefSource, file: str) -> None:
+        others = quick.other_keys(complete, [*self.fields, "agent"])
+        self._also.update(shown(" · ".join(others) or "no sandbox, no setup"))
+        self._file.update(shown(file))
+
+    def _show_agent(self) -> None:
+        self.menus["agent"].show(self.agent)
+        command, budget = self.fields["agent_command"], self.fields["budget"]
+        command.display = self.agent == CUSTOM.name or bool(command.text)
+        is_set_anyway = self.agent == self._first_agent and bool(budget.text)
+        budget.display = "budget" not in unsupported_keys(self.agent) or is_set_anyway
+
+
+def _row(label: str, *widgets: Widget) -> Horizontal:
+    return Horizontal(Label(label), *widgets, classes="row")

@@ -1,0 +1,39 @@
+"""A row of the quick start whose button opens a menu."""
+
+from rich.cells import cell_len
+from textual.containers import Horizontal
+from textual.widget import Widget
+from textual.widgets import Button, Label, Static
+
+from ralph_tui.system.text import one_line
+from ralph_tui.ui.outside import shown
+
+_AROUND_THE_WORDS = 12
+"""The label, the button's padding and its arrow."""
+_GAP = 2
+
+
+class MenuRow(Horizontal):
+    def __init__(self, label: str, button_id: str, *beside: Widget) -> None:
+        self.button, self._aside = Button(id=button_id, classes="menu", compact=True), Static(classes="aside")
+        super().__init__(Label(label), self.button, *(beside or [self._aside]), classes="row")
+        self._chosen = self._detail = self._remark = ""
+
+    def show(self, chosen: str, detail: str = "", remark: str = "") -> None:
+        self._chosen, self._detail, self._remark = one_line(chosen), one_line(detail), one_line(remark)
+        self._fit()
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Where room is short the remark goes first, and then both the choice and its detail are cut."""
+        room = max((self.size.width or self.app.size.width) - _AROUND_THE_WORDS, 8)
+        words = shown(self._chosen).truncate(room, ellipsis=True)
+        if self._detail:
+            words = words.truncate(max(room - cell_len(self._detail) - 3, room // 2), ellipsis=True)
+            words += " (" + shown(self._detail).truncate(room - words.cell_length - 3, ellipsis=True) + ")"
+        self.button.label = words + " ▾"
+        self.button.refresh(layout=True)
+        fits = words.cell_length + _GAP + cell_len(self._remark) <= room
+        self._aside.update(shown(self._remark if fits else ""))
