@@ -1,6 +1,7 @@
 """What the gate adds to a tool call: its whole process, as Claude Code starts it, beside a bare Python."""
 
 import json
+import os
 import shlex
 import statistics
 import subprocess
@@ -36,5 +37,9 @@ with tempfile.TemporaryDirectory() as folder:
         ("gate", hooks.gate_command(str(policy))),
         ("bare Python", [sys.executable, "-ISc", ""]),
     ]:
+        before = os.times()
         times = sorted(milliseconds(command, json.dumps(call)) for _ in range(100))
-        print(f"{name}: median {statistics.median(times):.0f} ms, 95th percentile {times[94]:.0f} ms")
+        after = os.times()
+        used = after.children_user + after.children_system - before.children_user - before.children_system
+        waited = f"median {statistics.median(times):.0f} ms, 95th percentile {times[94]:.0f} ms"
+        print(f"{name}: {waited}; {used * 1000 / len(times):.0f} ms of CPU")
