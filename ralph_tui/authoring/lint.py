@@ -4,8 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ralph_tui.authoring import advice
+from ralph_tui.authoring import advice, task_order
 from ralph_tui.authoring.advice import Advice
+from ralph_tui.authoring.task_order import TaskOrder
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.config import settings
 from ralph_tui.system.errors import InputError
@@ -13,12 +14,16 @@ from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
 
-def advice_on(source: BriefSource, where: Path) -> list[Advice]:
+def examine(source: BriefSource, where: Path) -> tuple[list[Advice], list[TaskOrder]]:
+    source = replace(source, defaults=settings.load().defaults)
     try:
-        files = files_of(worktrees.top_of(where))
+        repo = worktrees.top_of(where)
+        files = files_of(repo)
     except InputError:
-        files = None
-    return advice.advise(replace(source, defaults=settings.load().defaults), files)
+        repo, files = where, None
+    found = advice.advise(source, files)
+    orders, on_tasks = task_order.of_brief(source.resolve(), repo)
+    return [*found, *on_tasks], orders
 
 
 def files_of(repo: Path) -> tuple[str, ...]:

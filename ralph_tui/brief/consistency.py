@@ -17,6 +17,8 @@ def problems(brief: Brief) -> Iterator[str]:
     for number, part in enumerate(brief.parts, 1):
         prefix = f"phase {number}: " if brief.phases else ""
         yield from (prefix + problem for problem in _of_agent(part))
+        if part.task_checks and not any(each.tasks for each in brief.parts):
+            yield f"{prefix}task_checks needs tasks, the list that holds the checks."
         if part.verifier:
             yield from (f"{prefix}verifier: {problem}" for problem in _of_agent(part.as_verifier()))
     yield from _of_schedule(brief)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ralph_tui.authoring.draft import BriefWriter
-from ralph_tui.authoring.lint import advice_on
+from ralph_tui.authoring.lint import examine
 from ralph_tui.authoring.schema import of_brief
 from ralph_tui.brief import source
 from ralph_tui.cli.common import json_option, print_json, repo_option, set_option, tell
@@ -28,18 +28,21 @@ def new(file: Path | None, repo: Path) -> None:
 @set_option
 @json_option
 def lint(brief: Path, repo: Path, pairs: tuple[str, ...], as_json: bool) -> None:
-    """Validate a brief, and give advice. Runs nothing. Only an invalid brief exits 2."""
+    """Validate a brief, advise, and show the order of its tasks. Only an invalid brief exits 2."""
     try:
-        found = advice_on(source.from_file(brief).with_overrides(source.assignments(pairs)), repo)
+        found, orders = examine(source.from_file(brief).with_overrides(source.assignments(pairs)), repo)
     except InputError as error:
         if as_json:
             print_json({"valid": False, "errors": [str(error)], "advice": []})
         raise
     if as_json:
         advice = [{"kind": each.kind, "message": each.message} for each in found]
-        print_json({"valid": True, "errors": [], "advice": advice})
+        lists = [order.as_json() for order in orders]
+        print_json({"valid": True, "errors": [], "advice": advice, "task_lists": lists})
     else:
         tell("\n".join(f"{each.kind}: {each.message}" for each in found) or f"{brief} is valid. No advice.")
+        for order in orders:
+            tell("\n".join(["", *order.lines()]))
 
 
 @click.command()

@@ -16,7 +16,7 @@ from ralph_tui.fleet.outputs import FindLatestOutput, Output, ReadOutput, why_mi
 from ralph_tui.fleet.queries import GetSummary, ReadFinalCheck, ReadJournal
 from ralph_tui.fleet.requests import Machine
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import store
+from ralph_tui.journal import store, task_changes
 from ralph_tui.journal.summary import Summary
 from ralph_tui.remote import machines
 from ralph_tui.system.errors import CockpitError, InputError
@@ -86,11 +86,11 @@ def _print_activity(machine: Machine, polls: Iterator[Summary], only: int | None
 
 
 def _events(machine: Machine, polls: Iterator[Summary]) -> Iterator[ev.Event]:
-    offset = 0
+    offset, task_lists = 0, task_changes.Codec()
     for run in polls:
         while page := machine.do(ReadJournal(run.id, offset)):
             offset += len(page)
-            yield from filter(None, map(store.decode, page.splitlines()))
+            yield from map(task_lists.unpack, filter(None, map(store.decode, page.splitlines())))
 
 
 def _print_output(machine: Machine, polls: Iterator[Summary], output: Output, only: int | None) -> bool:

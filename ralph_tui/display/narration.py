@@ -119,6 +119,13 @@ def check_words(check: CheckResult) -> str:
     return f"fails with {errors}"
 
 
+def _of_parking(event: ev.TaskParked | ev.TasksStranded) -> _Words:
+    reasons = {event.task: event.reason} if isinstance(event, ev.TaskParked) else event.reasons
+    sentences = [f"“{task}”. {reason}" for task, reason in reasons.items()]
+    more = f" And {count(len(sentences) - 1, 'more task')}." if sentences[1:] else ""
+    return ("parked", sentences[0] + more, "warn") if sentences else None
+
+
 def _of_agent(event: ev.Event) -> _Words:
     match event:
         case ev.IterationBegan():
@@ -126,8 +133,8 @@ def _of_agent(event: ev.Event) -> _Words:
             return "─" * LABEL_WIDTH, f"Iteration {event.iteration}{task}", "heading"
         case ev.VerifierBegan():
             return "verifier", "A second agent now reviews the work.", "heading"
-        case ev.TaskParked():
-            return "parked", f"“{event.task}”. {event.reason}", "warn"
+        case ev.TaskParked() | ev.TasksStranded():
+            return _of_parking(event)
         case ev.Said():
             return "agent", event.text, "plain"
         case ev.ToolCalled():

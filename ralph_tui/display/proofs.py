@@ -15,6 +15,10 @@ def of(run: Summary) -> list[Proof]:
         proofs.append(
             Proof("verifier", check.passed, f"it {check_words(check)}")
         )  # Stored by the first release.
+    if point.tasks and (point.tasks.all_proven or point.tasks.unproven):
+        failing = listing([f"“{task}”" for task in point.tasks.unproven])
+        detail = f"they fail for {failing}" if failing else "every task has one, and it passes"
+        proofs.insert(0, Proof("task-checks", not failing, detail))
     if not check or (check.by != "check" and not check.commands):
         return proofs
     passed = check.passed or check.by != "check"

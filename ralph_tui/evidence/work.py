@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -25,11 +26,16 @@ def measure(
     not_work: Collection[str] = (),
 ) -> Measurement:
     if (current := state.current) is None:
-        return Measurement(snapshot=tree, nested=nested, tasks=_tasks(git, tree, brief, None, {brief.tasks}))
-    classifier = Classifier(brief)
+        return Measurement(snapshot=tree, nested=nested, tasks=_tasks(git, tree, brief, state, []))
+    classifier, differing = Classifier(brief), changes.between(git, current.checkpoint, tree)
+    tasks = _tasks(git, tree, brief, state, differing)
 
     def kind(change: Change) -> Kind:
-        return classifier.kind(change.path, change.is_binary)
+        return (
+            Kind.NOTES
+            if tasks and change.path == tasks.file
+            else classifier.kind(change.path, change.is_binary)
+        )
 
     def with_nested(own: list[Change], since: dict[str, TreeId]) -> list[Change]:
         inside = [
@@ -37,7 +43,6 @@ def measure(
         ]
         return [change for change in (*own, *inside) if change.path not in not_work]
 
-    differing = changes.between(git, current.checkpoint, tree)
     step = with_nested(_step(differing, state, classifier), current.nested)
     stepped = {change.path for change in step}
     own = with_nested(own_changes(git, tree, state, brief), state.progress.points[0].nested)
@@ -50,7 +55,7 @@ def measure(
         digest=_digest(work) if changed else current.digest,
         changed=changed,
         also_changed=tuple(sorted(stepped.difference(changed))),
-        tasks=_tasks(git, tree, brief, current.tasks, {change.path for change in differing}),
+        tasks=tasks,
         log_subject=_log_subject(git, tree, brief, classifier) if brief.work_log in stepped else None,
         nested=nested,
         conflicts=merge.with_markers(git, tree, state.checkpoints.conflicted),
@@ -89,16 +94,24 @@ def _digest(since_start: list[Change]) -> str:
     return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
 
 
-def _tasks(
-    git: Git, tree: str, brief: Brief, before: Tasks | None, differing: set[str | None]
-) -> Tasks | None:
+def _tasks(git: Git, tree: str, brief: Brief, state: RunState, differing: list[Change]) -> Tasks | None:
+    before, content = state.current and state.current.tasks, partial(patches.content, git, tree)
     if brief.tasks is None:
         return None
-    if before and before.file != brief.tasks:
-        before = None
-    if before and brief.tasks not in differing:
-        return replace(before, completed=())
-    return tracking.follow(brief.tasks, patches.content(git, tree, brief.tasks), before)
+    if not before or before.first_file != brief.tasks:
+        return tracking.first(brief.tasks, content)
+    if before.readable and {brief.tasks, before.file}.isdisjoint(change.path for change in differing):
+        return tracking.unchanged(before)
+    if (data := content(brief.tasks)) is not None:
+        return replace(tracking.follow(brief.tasks, data, before), file=brief.tasks, moved_from=None)
+    file = before.file
+    if content(file) is None:
+        since_base = changes.between(git, state.checkpoints.base.id, tree)
+        new_files = (change.path for change in since_base if change.before == changes.ABSENT)
+        file = tracking.moved_to(before, new_files, content) or file
+    return replace(
+        tracking.follow(file, content(file), before), moved_from=brief.tasks if file != brief.tasks else None
+    )
 
 
 def _log_subject(git: Git, tree: str, brief: Brief, classifier: Classifier) -> str | None:

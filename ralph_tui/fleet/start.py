@@ -32,7 +32,8 @@ from ralph_tui.system.handover import python_module
 from ralph_tui.system.locks import locked
 from ralph_tui.system.polling import wait_until
 from ralph_tui.system.text import slug
-from ralph_tui.tasks import tracking
+from ralph_tui.tasks import reading
+from ralph_tui.tasks.task import UnreadableError
 from ralph_tui.workspace import branches, patches, worktrees
 from ralph_tui.workspace.git import Git
 
@@ -207,15 +208,19 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
 
 
 def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) -> None:
-    data = None
-    if brief.tasks and first_commit:
-        data = patches.content(Git.at_top(repo), first_commit, brief.tasks)
-    data = data or (read_if_present(repo / brief.tasks) if brief.tasks else None)
+    def content(path: str) -> bytes | None:
+        committed = patches.content(Git.at_top(repo), first_commit, path) if first_commit else None
+        return committed or read_if_present(repo / path)
+
     # The setup may be what writes the list.
-    if brief.tasks and (data is not None or not brief.setup):
-        tasks = tracking.follow(brief.tasks, data, None)
-        if not tasks.readable:
-            raise InputError(f"The task list {tasks.problem}")
+    if not brief.tasks or (brief.setup and content(brief.tasks) is None):
+        return
+    try:
+        fault = reading.load(brief.tasks, content).fault
+    except UnreadableError as error:
+        fault = str(error)
+    if fault:
+        raise InputError(f"The task list {brief.tasks} {fault}.")
 
 
 def _require_relative_paths(brief: Brief, repo: Path) -> None:

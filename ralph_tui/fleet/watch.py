@@ -95,8 +95,7 @@ def _require_meaning(keys: Collection[str], loop: Watched) -> None:
 
 def _source(repo: Path, loop: Watched) -> BriefSource:
     known = file_names.files(Git.at_top(repo)) + file_names.ignored(Git.at_top(repo))
-    nearest = sorted(known, key=lambda path: (not str(repo / path).startswith(loop.folder), path.count("/")))
-    found = loop_files.by_name(nearest, lambda path: [read_if_present(repo / path)])
+    found = loop_files.in_use(repo, Path(loop.folder), known)
     given = {"task": f"The loop in {loop.folder}. Something else runs it, so only the keys above can change."}
     given |= _plugin_state(loop).brief_keys if loop.plugin else {}
     keys = {"name": Path(loop.folder).name} | found | given

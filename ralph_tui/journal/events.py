@@ -157,6 +157,13 @@ class TaskParked(Event):
     reason: str
 
 
+class TasksStranded(Event):
+    """Tasks that are parked without a try, each with the reason; and those that no longer are."""
+
+    reasons: dict[str, str]
+    freed: tuple[str, ...] = ()
+
+
 class Said(Event):
     text: str
 

@@ -43,6 +43,8 @@ class RunFolder(Struct, frozen=True, dict=True):
     plan = _file("plan.md")
     last_check = _file("last-check.txt")
     """The end of what the check last said, for the next prompt."""
+    last_task_check = _file("last-task-check.txt")
+    """The same for the tasks' own checks that failed."""
     final_check_log = _file("final-check.log")
     """What the final check last said. No event and no prompt holds any of it."""
 

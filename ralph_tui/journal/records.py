@@ -94,12 +94,34 @@ class Size(Record, frozen=True, kw_only=True):
     files: int = 0
 
 
+class TaskChanges(Record, frozen=True):
+    """How the journal stores the names of a long task list."""
+
+    base: int
+    """A checksum of the names in the last list that it holds whole."""
+    pieces: dict[str, tuple[str | tuple[int, int], ...]]
+    """For each field, new names and ranges of those."""
+
+
 class Tasks(Record, frozen=True, kw_only=True):
-    """A task list. Each task goes by the title under which it was first seen."""
+    """A task list. Each task goes by the name under which it was first seen."""
 
     file: str
+    moved_from: str | None = None
+    """Where the brief has it, if it has been filed away since."""
+    tag: str | None = None
+    """Which of the lists in a Taskmaster file it is."""
     open: tuple[str, ...] = ()
+    """In the order in which they would be taken."""
     closed: tuple[str, ...] = ()
+    aside: tuple[str, ...] = ()
+    """Deferred, blocked or optional. They are not counted."""
+    unproven: tuple[str, ...] = ()
+    """The open tasks that are marked done, and whose own check fails."""
+    all_proven: bool = False
+    """Every task has a check of its own, which has passed on these files."""
+    boxes: dict[str, int] = {}
+    """The most boxes that each story has had."""
     completed: tuple[str, ...] = field(default=(), name="ticked")
     """The tasks that were marked done in this iteration."""
     vanished: tuple[str, ...] = ()
@@ -107,6 +129,16 @@ class Tasks(Record, frozen=True, kw_only=True):
     readable: bool = True
     """If not, the rest is the last good reading."""
     problem: str | None = None
+    changes: TaskChanges | None = None
+    """Only in the journal's file, in place of the names."""
+
+    @property
+    def first_file(self) -> str:
+        return self.moved_from or self.file
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.open, *self.vanished, *self.closed, *self.aside)
 
     @property
     def done(self) -> int:
@@ -131,7 +163,7 @@ class Weakening(Record, frozen=True, kw_only=True):
 class Proof(Record, frozen=True):
     """What one way of judging the work showed."""
 
-    kind: Literal["check", "original-tests", "final-check", "verifier", "metric"]
+    kind: Literal["check", "task-checks", "original-tests", "final-check", "verifier", "metric"]
     passed: bool
     detail: str
 

@@ -13,6 +13,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize
+from ralph_tui.journal.task_changes import Codec
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import locked
@@ -47,6 +48,7 @@ class Reader:
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
         self.offset = 0
+        self.task_lists = Codec()
         self.beginnings: dict[int, int] = {}
         """Where in the file each iteration begins."""
         with folder.journal.open("rb") as file:
@@ -60,7 +62,7 @@ class Reader:
                     return
                 self.offset += len(line)
                 if event := decode(line):
-                    self.state.apply(event)
+                    self.state.apply(event := self.task_lists.unpack(event))
                     if isinstance(event, ev.IterationBegan):
                         self.beginnings.setdefault(event.iteration, self.offset - len(line))
                     yield event
@@ -68,7 +70,7 @@ class Reader:
                     self.state.damaged_lines += 1
 
     def since(self, offset: int) -> Iterator[ev.Event]:
-        """Read again, from this offset, the events that have been read already."""
+        """Read again, from this offset, the events that have been read already. Task lists stay packed."""
         with self.folder.journal.open("rb") as file:
             file.seek(offset)
             while file.tell() < self.offset and (line := file.readline()):
@@ -107,11 +109,12 @@ class Journal:
         self.folder = folder
         self._file = file
         self._end_torn_line()
-        self.state = read_state(folder)
+        reader = Reader(folder)
+        self.state, self._task_lists = reader.catch_up(), reader.task_lists
         self.summary = summarize(self.state)
 
     def append(self, event: ev.Event) -> None:
-        self._file.write(encode(event))
+        self._file.write(encode(self._task_lists.pack(event)))
         self._file.flush()
         if isinstance(event, _MUST_REACH_DISK):
             os.fsync(self._file.fileno())

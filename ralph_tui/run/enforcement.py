@@ -170,6 +170,8 @@ def _out_of_scope(run: Run, files: Measurement) -> Breach | None:
         return None
     scope, known = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
     paths = [p for p in (*files.changed, *files.also_changed) if p not in known and scope.objection(p)]
+    # The task list may be filed away anywhere that is not forbidden.
+    paths = [p for p in paths if not (files.tasks and p == files.tasks.file) or scope.forbids(p)]
     finding = boundaries.out_of_scope(paths, run.state.iteration)
     return Breach("out-of-scope", finding, (*paths, *_moved_from(files, paths))) if paths else None
 

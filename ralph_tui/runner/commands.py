@@ -27,7 +27,7 @@ def set_up(controls: Controls) -> None:
     for command in run.brief.setup:
         run.log.enter("starting", f"Setup: {command}")
         time_left = run.brief.duration and run.brief.duration - run.log.clock()
-        result = _shell(controls, "setup.log").set_up(command, time_left)
+        result = shell(controls, "setup.log").set_up(command, time_left)
         if not result.passed:
             how = "used the whole duration" if result.exit_code is None else f"exited {result.exit_code}"
             cause = f"The setup `{command}` {how}: {last_line(result.output) or 'no output'}"
@@ -48,9 +48,10 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
     run = controls.run
     if not run.brief.check:
         run.folder.last_check.unlink(missing_ok=True)
-        return Checked(None)
+        # The tasks' own checks have run just before, and what they wrote is no work either.
+        return Checked(None, _written_since(run, before) if run.brief.task_checks else ())
     run.log.enter("checking")
-    judged, results = trace.traced(_shell(controls, check_log.NAME)).check()
+    judged, results = trace.traced(shell(controls, check_log.NAME)).check()
     is_first, has_errors = run.state.progress.phase.start is None, bool(judged and judged.errors)
     for result in results:
         run.log.debug(f"`{result.command}` exited {result.exit_code}.")
@@ -63,13 +64,17 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
     if problem := trace.problem(results, is_unreadable=is_first and bool(judged and judged.errors is None)):
         raise Abort(problem)
     write_atomically(run.folder.last_check, run.log.secrets.mask(quote(results)).encode())
-    return Checked(judged, changes.between(run.files.git, before, run.files.snapshot()))
+    return Checked(judged, _written_since(run, before))
+
+
+def _written_since(run: Run, before: str) -> list[changes.Change]:
+    return changes.between(run.files.git, before, run.files.snapshot())
 
 
 def unmet_precondition(controls: Controls) -> str | None:
     """The first command that fails, with the last line of its output."""
     for command in controls.run.brief.precondition:
-        result = _shell(controls, "precondition.log").test(command)
+        result = shell(controls, "precondition.log").test(command)
         said = last_line(result.output)
         if result.exit_code in CANNOT_RUN:
             raise Abort(f"The precondition `{command}` cannot run: {said}. Fix it, then resume.")
@@ -78,7 +83,7 @@ def unmet_precondition(controls: Controls) -> str | None:
     return None
 
 
-def _shell(controls: Controls, log_name: str) -> Shell:
+def shell(controls: Controls, log_name: str) -> Shell:
     run = controls.run
     return Shell(controls, site_of(run), lambda: run.log.open_output(log_name), run.log.note)
 

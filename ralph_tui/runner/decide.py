@@ -91,7 +91,12 @@ def _vouchers(brief: Brief, point: Point) -> list[str] | None:
         brief.final_check and not point.proof("final-check")
     ):
         return None
-    return ["the verifier"] * bool(brief.verifier) + ["the final check"] * bool(brief.final_check)
+    judges = {
+        "every task's own check": point.tasks and point.tasks.all_proven,
+        "the verifier": brief.verifier,
+        "the final check": brief.final_check,
+    }
+    return [judge for judge, has_passed in judges.items() if has_passed]
 
 
 def to_park(state: RunState, brief: Brief) -> TaskParked | None:
@@ -139,7 +144,7 @@ def must_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
         return limit
     if state.lifecycle.asked == "stop":
         return Ending("stopped", f"You stopped it.{_last_check(state)}")
-    return _nothing_left_to_try(state, brief) or limit
+    return _nothing_to_do(state, brief) or _nothing_left_to_try(state, brief) or limit
 
 
 def backoff(state: RunState) -> float:
@@ -156,10 +161,23 @@ def _at_limit(state: RunState, outcome: Outcome, key: str, limit: str) -> Ending
     return Ending(outcome, f"Stopped at the {limit}.{_last_check(state)}", key)
 
 
+def _nothing_to_do(state: RunState, brief: Brief) -> Ending | None:
+    """A list with no open task needs no agent, unless something else is asked of it."""
+    point, is_plain = state.current, brief.mode == "real" and not (brief.every or brief.phases)
+    if state.iteration or state.messages.unheard or state.progress.finish or not is_plain:
+        return None
+    if not (point and point.tasks and point.tasks.all_done) or point.check_fails:
+        return None
+    aside = f" and {len(point.tasks.aside)} set aside" if point.tasks.aside else ""
+    tally = f"{count(point.tasks.done, 'task')} done{aside}"
+    return Ending("claimed", f"There was nothing to do: {point.tasks.file} has {tally}, and none open.")
+
+
 def _nothing_left_to_try(state: RunState, brief: Brief) -> Ending | None:
     phase, tasks = state.progress.phase, state.current and state.current.tasks
     if tasks and tasks.open and all(name in phase.parked for name in tasks.open):
-        parked = listing([f"“{name}” ({phase.parked[name].rstrip('.')})" for name in tasks.open])
+        causes_first = sorted(tasks.open, key=phase.stranded.__contains__)
+        parked = listing([f"“{name}” ({phase.parked[name].rstrip('.')})" for name in causes_first])
         tally = f"{tasks.done} of {count(tasks.total, 'task')} done."
         outcome: Outcome = "partial" if tasks.done else "gave-up"
         return Ending(outcome, f"{tally} Parked: {parked}.{_last_check(state)}")

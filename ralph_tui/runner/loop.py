@@ -39,7 +39,7 @@ def _prepare(controls: Controls, mode: Mode) -> None:
         base.follow_user_edits(run)
     else:
         run.files.snapshots.protect_ignored()
-        iterations.record_start(run, run.files.measure(), mode.check)
+        iterations.record_start(run, mode.check_tasks(run.files.measure()), mode.check)
         commands.note_empty_submodules(run)
     final_check.note_if_readable(run)
     if (left := scratch.folder_in(run.folder.path, run.files.repo)).exists():
@@ -63,7 +63,8 @@ def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending 
         run.log.record(postponed)
         return None
     mode.after_turn(result)
-    point = iterations.record_iteration(run, _save(controls), result, mode.check, mode.review)
+    files = mode.check_tasks(_save(controls))
+    point = iterations.record_iteration(run, files, result, mode.check, mode.review)
     if not (ending := mode.conclude(result)):
         waits.back_off(run.log)
         ending = responses.respond(run)

@@ -10,11 +10,12 @@ from ralph_tui.journal.state import RunState
 from ralph_tui.signals.kinds import nudge
 from ralph_tui.system import folders
 from ralph_tui.system.text import clip, count, listing
+from ralph_tui.tasks import marking
 from ralph_tui.tasks.task import Task
 
 HAND_OVER_AT = 0.9
 
-_LONGEST_TASK = 4000
+_LONGEST_TASK = 20_000
 _REVIEW = """\
 You are the verifier of another agent's work. Judge it yourself, from the files: trust neither its work log
 nor its commit messages. You work in a copy that is thrown away, so run what helps: one test, coverage, a
@@ -147,12 +148,38 @@ def _about_the_tasks(state: RunState, task: Task | None) -> str:
     if tasks.problem:
         parts.append(f"First put this right: {tasks.problem}")
     if task:
-        rule = "Work on this one only. Once it is verified, mark it done there. Never remove an open task."
-        parts += [rule, quoted(clip(task.detail, _LONGEST_TASK))]
+        parts += _about_one_task(task, tasks.file)
     if state.progress.phase.parked:
         parked = count(len(state.progress.phase.parked), "other task")
         parts.append(f"The loop has parked {parked}; do not return to parked work.")
     return "\n\n".join(parts)
+
+
+def _about_one_task(task: Task, file: str) -> list[str]:
+    how = "tick each of its boxes there" if task.boxes else "mark it done there"
+    how = (
+        how
+        if marking.is_writable(file)
+        else "close it with the tool that writes that file, such as `bd close`"
+    )
+    parts = [
+        f"Work on this one only. Once it is verified, {how}. Never remove an open task.",
+        quoted(clip(task.text, _LONGEST_TASK)),
+    ]
+    if len(task.text) > _LONGEST_TASK:
+        parts.append(f"That is only its beginning. Read the rest in {file}.")
+    if task.context:
+        rule = "If it is the last open part of a larger task, and that is then complete, mark that done too."
+        parts += [f"It stands under the following. {rule}", quoted("\n\n".join(task.context))]
+    if task.checks:
+        parts += ["It counts as done only once this passes:", quoted("\n".join(task.checks))]
+    return parts
+
+
+def about_task_checks(unproven: tuple[str, ...], output: str) -> str:
+    names = listing([f"“{name}”" for name in unproven])
+    verdict = f"Marked done, but still open until its own check passes: {names}."
+    return f"## What the tasks' own checks last said\n\n{verdict}\n\n{quoted(output)}"
 
 
 def about_the_check(state: RunState, last_check: str) -> str:

@@ -43,7 +43,7 @@ def take(controls: Controls, task: Task | None, instructions: prompt.Instruction
     log, state = controls.run.log, controls.run.state
     waits.follow_agent(log)
     log.enter("running")
-    log.record(ev.IterationBegan(state.iteration + 1, task.title if task else None))
+    log.record(ev.IterationBegan(state.iteration + 1, task.name if task else None))
     log.nudges.clear()
     log.write_policy()
     words = prompt.build(log.brief, state, task, instructions, log.clock())

@@ -12,7 +12,7 @@ from ralph_tui.journal.records import State
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.run.log import RunLog
-from ralph_tui.runner import decide, limits
+from ralph_tui.runner import decide, limits, task_choice
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.text import clock_time, span
 
@@ -30,6 +30,8 @@ def until_next_iteration(controls: Controls) -> Ending | None:
         follow_agent(log)
         if parking := decide.to_park(state, log.brief):
             log.record(parking)
+        if log.brief.mode == "real":
+            task_choice.park_stranded(controls.run)
         if ending := decide.must_end(state, log.brief, limits.now(log)):
             return decide.instead_of(ending, state, log.brief)
         if controls.wants_pause():

@@ -1,1 +1,1 @@
-"""Task lists: reading one, and following its tasks from one iteration to the next."""
+"""Task lists: reading one, ordering and marking its tasks, and following them between iterations."""

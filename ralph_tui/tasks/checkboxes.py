@@ -1,54 +1,159 @@
-"""Task lists in Markdown. It is parsed as CommonMark, so boxes in code and comments do not count."""
+"""Task lists in Markdown: plain checkboxes, PRDs, and the plans of spec-kit, Kiro, OpenSpec and ralphex."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from ralph_tui.tasks.task import Task, TaskList, UnreadableError
+from ralph_tui.system.text import clip
+from ralph_tui.tasks import labels, links, outline
+from ralph_tui.tasks.links import Entry, Mention
+from ralph_tui.tasks.outline import Node
+from ralph_tui.tasks.task import Task, TaskList, TaskState, UnreadableError
 
-_BOX = re.compile(r"[*_]{0,2}\[([ xX✓✔~>!/?-]?)\](?![(\[:])\s*(\S.*)")
 _DONE = ("x", "X", "✓", "✔")
-_CANCELLED = "-"
-_LEGEND = re.compile(r"\W*(?:(?:status )?(?:key|legend)|图例)\W*$", re.IGNORECASE)
+_LONGEST_CONTEXT = 2000
+_LEGEND = re.compile(r"\W*(?:(?:status )?(?:key|legend)|图例)\W*", re.IGNORECASE)
+_STORY = re.compile(r"\W{0,4}(?:(?i:task|iteration|(?:user )?story) #?[A-Z-]{0,6}|[A-Z]{1,10}-|US|T)\d")
+_ACCEPTANCE = re.compile(r"\W{0,4}(?:acceptance(?: criteria)?|验收标准)\W{0,4}", re.IGNORECASE)
+_OWN_ID = re.compile(r"T-?\d+[a-z]?|T?\d+(?:\.\d+)+")
 _ANY_BOX = re.compile(r"\[[ xX]\]")
-_CONFLICT = re.compile(r"^<{7} .*^>{7} ", re.MULTILINE | re.DOTALL)
+_KIRO = re.compile(r"^[ \t]*- _Requirements?: ", re.MULTILINE)
 
 
-class _Box(NamedTuple):
-    mark: str
-    title: str
-    first: int
-    last: int
-    """Its lines, with what is nested under it."""
+class _Above(NamedTuple):
+    """What a task takes over from the headings and tasks that it stands under."""
+
+    context: tuple[str, ...] = ()
+    parent: int | None = None
+    aside: TaskState | None = None
+    priority: float = labels.MEDIUM
+    is_parallel: bool = False
 
 
-def read(text: str) -> TaskList:
-    lines = text.split("\n")
-    # By where each ends, so that a task comes after its own subtasks.
-    boxes = sorted(_boxes(text), key=lambda box: (box.last, -box.first))
-    kept = [box for box in boxes if box.mark != _CANCELLED]
-    tasks = [Task(b.title, b.mark in _DONE, "\n".join(lines[b.first : b.last]).strip()) for b in kept]
-    if tasks:
-        return TaskList(tasks, "has an unresolved merge conflict" if _CONFLICT.search(text) else None)
-    if _ANY_BOX.search(text) and not boxes:
+def read(file: str, text: str) -> TaskList:
+    reader = _Reader(text, is_kiro=".kiro" in file.split("/") or _KIRO.search(text) is not None)
+    reader.visit(root := outline.parse(text), _Above())
+    if any(entry.task.state != "cancelled" for entry in reader.entries):
+        has_conflict = "\n<<<<<<< " in f"\n{text}" and "\n>>>>>>> " in text
+        return links.link(reader.entries, "has an unresolved merge conflict" if has_conflict else None)
+    if _ANY_BOX.search(text) and not root.boxes():
         raise UnreadableError("has boxes only in code, tables or sentences. Begin each task with `- [ ]`")
     raise UnreadableError("has no task. Write each one as a line like `- [ ] Draw the chart`")
 
 
-def _boxes(text: str) -> Iterator[_Box]:
-    from markdown_it import MarkdownIt  # Slow to import, and only a run with a task list needs it.
+class _Reader:
+    def __init__(self, text: str, is_kiro: bool) -> None:
+        self.entries: list[Entry] = []
+        self._lines, self._is_kiro = text.split("\n"), is_kiro
+        self._uses_marks = labels.is_parallel(text)
+        self._section = 0
+        self._last_batch: tuple[int, bool] | None = None
+        self._by_id: dict[str, tuple[_Above, int]] = {}
 
-    tokens = MarkdownIt("commonmark").disable("inline").parse(text)
-    in_legend = False
-    for index, token in enumerate(tokens):
-        if token.type != "inline" or token.map is None:
-            continue
-        if tokens[index - 1].type == "heading_open":
-            in_legend = bool(_LEGEND.match(token.content))
-        item = tokens[index - 2]
-        item_end = item.map[1] if item.type == "list_item_open" and item.map else None
-        for offset, line in enumerate([] if in_legend else token.content.split("\n")):
-            if box := _BOX.match(line.strip()):
-                first = token.map[0] + offset
-                last = item_end if item_end and not offset else first + 1
-                yield _Box(box[1], box[2].strip(" *_"), first, last)
+    def visit(self, node: Node, above: _Above) -> None:
+        if node.level > 0 and _LEGEND.fullmatch(node.title[:100]):
+            children = [child for child in node.children if child.level]
+        elif node.level > 0 and _is_story(node):
+            self._add(node, above, node.boxes(), is_story=True)
+            return
+        else:
+            children = node.children
+            self._section += node.level > 0
+            above = self._under(node, above) if node.mark is None else self._add(node, above, [node])
+        for child in children:
+            self.visit(child, above)
+
+    def _under(self, node: Node, above: _Above) -> _Above:
+        """For what stands under a heading or a bullet that has no box."""
+        if not node.children:
+            return above
+        # The title of the document says what all of it is about, and sets nothing apart.
+        is_title = node.level < 0 or (node.level == 1 and self._section == 1)
+        aside = None if is_title else labels.aside_under(labels.without_emphasis(node.title))
+        return above._replace(context=(*above.context, self._opening(node)), aside=aside or above.aside)
+
+    def _add(self, node: Node, above: _Above, boxes: list[Node], is_story: bool = False) -> _Above:
+        """Returns what its subtasks take over."""
+        name = labels.name_of(node.title)
+        id_, title = labels.split_id(name)
+        # Kiro also writes 1.1 beside its parent 1, and not under it.
+        numbered, section = self._by_id.get((id_ or "").rpartition(".")[0], (above, None))
+        if above.parent is None and section == self._section:
+            above = numbered
+        said = [line for part in node.walk() for line in (part.title, *part.lines)][1:] if is_story else []
+        said = said or list(node.remarks())
+        aside = "optional" if node.is_starred else labels.aside_in(title, said) or above.aside
+        priority = labels.priority_in([title, *said])
+        priority = above.priority if priority is None else priority
+        is_parallel = above.is_parallel or labels.is_parallel(node.title)
+        boxes = [box for box in boxes if not (self._is_cancelled(box) or (is_story and _is_optional(box)))]
+        is_new_lead_in = node.lead_in and not (above.context and node.lead_in[:200] in above.context[-1])
+        context = (*above.context, clip(node.lead_in, _LONGEST_CONTEXT)) if is_new_lead_in else above.context
+        task = Task(
+            name=name,
+            title=title or name,
+            id=id_,
+            state=_state(boxes, aside),
+            text="\n".join(self._lines[node.first : node.last]).strip(),
+            context=tuple(filter(None, context)),
+            priority=priority,
+            section=self._section,
+            batch=self._batch(is_parallel if self._uses_marks else not is_story),
+            checks=tuple(filter(None, map(labels.check_in, said))),
+            boxes=tuple(labels.name_of(box.title) for box in boxes if is_story),
+            location=tuple(box.box_line for box in boxes),
+        )
+        mentions = [Mention(*found) for found in labels.mentions([node.title, *said])]
+        self.entries.append(Entry(task, mentions, above.parent, alias=node.number))
+        under = _Above((*context, self._opening(node)), len(self.entries) - 1, aside, priority, is_parallel)
+        if id_:
+            self._by_id[id_] = under, self._section
+        return under
+
+    def _is_cancelled(self, box: Node) -> bool:
+        """In Kiro a dash means that the task is in progress."""
+        return box.mark == "-" and not self._is_kiro
+
+    def _batch(self, may_share: bool) -> int:
+        earlier, self._last_batch = self._last_batch, (self._section, may_share)
+        is_shared = may_share and earlier == self._last_batch
+        return self.entries[-1].task.batch if is_shared else len(self.entries)
+
+    def _opening(self, node: Node) -> str:
+        """Its text up to the first box or heading under it."""
+        inner = (child.first for child in node.children if child.level or child.boxes())
+        return clip("\n".join(self._lines[node.first : next(inner, node.last)]).strip(), _LONGEST_CONTEXT)
+
+
+def _state(boxes: list[Node], aside: TaskState | None) -> TaskState:
+    if not boxes:
+        return "cancelled"
+    return "done" if all(box.mark in _DONE for box in boxes) else aside or "open"
+
+
+def _is_optional(box: Node) -> bool:
+    return box.mark not in _DONE and (box.is_starred or labels.aside_in(box.title, ()) == "optional")
+
+
+def _is_story(heading: Node) -> bool:
+    """Whether the boxes under it are the steps or the acceptance criteria of one task."""
+    under = [node for node in heading.walk() if node is not heading]
+    headings, boxes = (
+        [node for node in under if node.level],
+        [node for node in under if node.mark is not None],
+    )
+    if not boxes or any(_STORY.match(node.title) for node in headings):
+        return False
+    if _STORY.match(heading.title):
+        ids = (labels.split_id(labels.name_of(box.title))[0] for box in boxes)
+        return not any(_OWN_ID.fullmatch(id_ or "") for id_ in ids) or _has_only_criteria(heading)
+    return heading.level > 1 and _has_only_criteria(heading)
+
+
+def _has_only_criteria(heading: Node) -> bool:
+    def is_labelled(node: Node) -> bool:
+        return any(_ACCEPTANCE.fullmatch(line) for line in (node.title, node.lead_in.rpartition("\n")[2]))
+
+    holders = [child for child in heading.children if child.boxes()]
+    # Several such lists under one heading belong to several stories, whose titles are not headings.
+    labelled = sum(bool(_ACCEPTANCE.fullmatch(line)) for line in heading.remarks())
+    return labelled <= 1 and all(map(is_labelled, holders))

@@ -1,19 +1,55 @@
 """What a task list holds."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Aside = Literal["deferred", "blocked", "optional"]
+TaskState = Literal["open", "done", "cancelled", Aside]
+Location = tuple[str | int, ...]
+
+ASIDE = ("deferred", "blocked", "optional")
+"""The states of tasks that are not handed out, and do not keep a run from finishing."""
 
 
 class Task(NamedTuple):
+    name: str
+    """Its id and title on one line, unique in the list. A run knows it by this."""
     title: str
-    done: bool
-    detail: str = ""
-    """The task as the list has it, for the prompt."""
+    id: str | None = None
+    """As the list writes it. None if it has none, or shares it with another task."""
+    state: TaskState = "open"
+    text: str = ""
+    """The task as the list has it."""
+    context: tuple[str, ...] = ()
+    """The headings and larger tasks that it stands under, outermost first."""
+    needs: tuple[str, ...] = ()
+    """The names of the tasks that must be done first. A parent needs its subtasks."""
+    is_parent: bool = False
+    priority: float = 0
+    """Within a section, the lowest goes first."""
+    section: int = 0
+    batch: int = 0
+    """Only tasks of the same batch may run at the same time."""
+    checks: tuple[str, ...] = ()
+    boxes: tuple[str, ...] = ()
+    """The titles of a story's boxes, which are not tasks themselves."""
+    location: Location = ()
+    """In Markdown, the lines of its boxes. Otherwise the keys and indexes that lead to it."""
 
 
 class TaskList(NamedTuple):
-    tasks: list[Task]
-    """In the order in which to take them. Never empty."""
+    tasks: tuple[Task, ...]
+    """In the order of the file. Never empty."""
     warning: str | None = None
+    """Like the next two, a cause and a remedy, to follow the file's name."""
+    cycle: str | None = None
+    unknown_need: str | None = None
+    tag: str | None = None
+    """Which of the lists in a Taskmaster file this is."""
+
+    @property
+    def fault(self) -> str | None:
+        """Why a run should not start from it."""
+        return self.cycle or self.unknown_need
 
 
 class UnreadableError(ValueError):

@@ -45,6 +45,18 @@ def most_changed(git: Git, start: str, end: str) -> dict[str, list[str]]:
     return dict(sorted(commits.items(), key=lambda item: -len(item[1])))
 
 
+def last_changed(git: Git, paths: list[str]) -> dict[str, float]:
+    """The time of the latest commit that changed each of these paths, if one did."""
+    options = ("--no-show-signature", "--no-renames", "--name-only", "-z", "--format=/%ct")
+    times, time = dict[str, float](), 0.0
+    for field in git.fields("--literal-pathspecs", "log", *options, "--", *paths) if git.head() else ():
+        if field.startswith(b"/"):
+            time = float(field[1:])
+        else:
+            times.setdefault(readable(field.lstrip(b"\n")), time)
+    return times
+
+
 def export(git: Git, commit: str, folder: Path, index: Path) -> None:
     """Bring a folder outside the repository to a commit's files. Untracked files in it stay."""
     folder.mkdir(parents=True, exist_ok=True)

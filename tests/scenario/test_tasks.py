@@ -1,7 +1,12 @@
 """Runs that a task list steers."""
 
+import json
+import os
+
 import pytest
 from support.world import CHECK, CLAIM, git, write
+
+from ralph_tui.observe import loop_files
 
 PLAN = {
     "PLAN.md": "# Plan\n\n- [ ] Read heights\n  in metres\n- [ ] Sign the contract\n- [ ] Draw the chart\n"
@@ -99,3 +104,116 @@ def test_an_ignored_list_and_log_are_copied_checkpointed_and_restored(world):
     assert (run.workdir / "PLAN.md").read_text() == PLAN["PLAN.md"]
     assert not (run.workdir / "LOG.md").exists()
     assert run.status["tasks"] == {"done": 0, "total": 3}
+
+
+def test_a_task_is_given_with_its_parent_and_optional_ones_do_not_bar_the_end(world):
+    write(world.repo, {"PLAN.md": "- [ ] 1. Export as CSV\n  - [ ] 1.1 Tests\n\n## Optional\n- [ ] Fax\n"})
+    run = world.finish("> errors; sed -i '1,2s/\\[ \\]/[x]/' PLAN.md", tasks="PLAN.md", check=CHECK)
+    assert "| - [ ] 1.1 Tests" in run.prompt(1) and "| - [ ] 1. Export as CSV" in run.prompt(1)
+    assert (run.status["outcome"], run.status["tasks"]) == ("done", {"done": 2, "total": 2})
+
+
+def test_what_needs_a_parked_task_is_parked_with_it_and_so_is_what_the_agent_defers(world):
+    write(world.repo, {"PLAN.md": "- [ ] T1 Gauge\n- [ ] T2 Chart (depends on T1)\n- [ ] T3 Moon\n"})
+    agent = "[ $N = 1 ] && echo '<blocked>no access</blocked>' || sed -i 's/Moon/Moon (deferred)/' PLAN.md"
+    run = world.finish(agent, tasks="PLAN.md")
+    assert (run.status["outcome"], run.status["iteration"]) == ("gave-up", 2)
+    assert {each["task"]: each["reason"] for each in run.status["parked"]} == {
+        "T1 Gauge": "The agent is blocked: no access",
+        "T2 Chart": "It needs “T1 Gauge”, which is parked.",
+        "T3 Moon": "It is marked deferred in the list.",
+    }
+
+
+def test_a_finished_list_calls_no_agent(world):
+    write(world.repo, {"prd.json": '[{"id": "A", "passes": true}]'})
+    run = world.finish("true", tasks="prd.json")
+    assert (run.status["outcome"], run.status["iteration"]) == ("claimed", 0)
+    assert "nothing to do: prd.json has 1 task done" in run.status["reason"]
+
+
+def test_a_plan_that_files_itself_away_is_followed(world):
+    write(world.repo, {"plans/tides.md": "- [ ] Read\n- [ ] File this away\n- [ ] Draw\n"})
+    move = "[ $N = 2 ] && mkdir plans/old && mv plans/tides.md plans/old/0105.md"
+    agent = f"> errors; {move}; sed -i '0,/\\[ \\]/s//[x]/' $(find plans -type f)"
+    run = world.finish(agent, tasks="plans/tides.md", check=CHECK, allowed_paths=["errors"])
+    assert (run.status["outcome"], run.status["iteration"], run.flags()) == ("done", 3, [])
+    assert "plans/old/0105.md lists the tasks" in run.prompt(3)
+
+    run.do("restore", "--to", "1")
+    assert run.status["tasks"] == {"done": 1, "total": 3}
+
+
+CHECKED = {"PLAN.md": "- [ ] T1 Gauge\n  Check: `cat gauge`\n- [ ] T2 Chart\n  Check: `cat chart > seen`\n"}
+
+
+def test_a_task_is_done_only_once_the_check_that_it_had_at_the_start_passes(world):
+    write(world.repo, CHECKED)
+    cheat = f"{TICK_NEXT}; sed -i 's/cat gauge/true/' PLAN.md"
+    agent = f"case $N in 1) {cheat};; 2) touch gauge;; 3) touch chart; {TICK_NEXT};; esac"
+    run = world.finish(agent, tasks="PLAN.md", task_checks=True)
+    assert [tasks["done"] for tasks in run.column("tasks")] == [0, 0, 1, 2]
+    assert "| $ cat gauge\n    | cat: gauge: No such file" in run.prompt(2)
+    assert (run.status["outcome"], run.status["reason"]) == ("done", "Every task's own check passed it.")
+    assert [(proof["kind"], proof["passed"]) for proof in run.status["proof"]] == [("task-checks", True)]
+    assert "seen" not in run.do("diff").stdout.replace("> seen", "")
+
+
+def test_a_task_that_a_later_one_breaks_is_open_again_and_is_parked_in_the_end(world):
+    write(world.repo, CHECKED)
+    agent = f"case $N in 1) touch gauge;; 2) mv gauge chart;; esac; {TICK_NEXT}"
+    run = world.finish(agent, tasks="PLAN.md", task_checks=True, retry=0)
+    assert (run.status["outcome"], [each["task"] for each in run.status["parked"]]) == (
+        "partial",
+        ["T1 Gauge"],
+    )
+
+
+def test_lint_shows_the_order_and_names_what_start_refuses(world):
+    write(world.repo, {"PLAN.md": "- [ ] T1 Chart (after T2)\n- [ ] T2 Gauge\n- [ ] T3 Fax (optional)\n"})
+    brief = world.brief("true", tasks="PLAN.md")
+    shown = (
+        "  1. T2 Gauge\n  2. T1 Chart  (after “T2 Gauge”)\n  Not taken: T3 Fax (optional). It is optional."
+    )
+    assert shown in world.cli("lint", brief).stdout
+    (listed,) = json.loads(world.cli("lint", brief, "--json").stdout)["task_lists"]
+    assert [task["id"] for task in listed["order"]] == ["T2", "T1"]
+
+    write(world.repo, {"PLAN.md": "- [ ] T1 Chart (after T2)\n- [ ] T2 Gauge (after T1)\n"})
+    cause = "PLAN.md has a cycle of dependencies: T1 needs T2 needs T1."
+    assert cause in world.cli("lint", brief).stdout
+    assert cause in world.cli("start", brief, exits=2).stderr
+
+
+def test_the_journal_does_not_repeat_a_long_list_and_logs_gives_it_whole(world):
+    plan = "".join(f"- [ ] Migrate module number {n} of the billing service\n" for n in range(2000))
+    write(world.repo, {"PLAN.md": plan})
+    run = world.finish(TICK_NEXT, tasks="PLAN.md", max_iterations=3)
+    assert (run.folder / "journal.jsonl").stat().st_size < 1.2 * len(plan)
+    events = map(json.loads, run.do("logs", "--json").stdout.splitlines())
+    assert [len(e["point"]["tasks"]["open"]) for e in events if "point" in e] == [2000, 1999, 1998, 1997]
+
+
+@pytest.mark.parametrize(
+    ("files", "chosen"),
+    [
+        ({"specs/1/tasks.md": "- [x] A", "specs/2/tasks.md": "- [ ] A"}, "specs/2/tasks.md"),
+        ({"TODO.md": "- [ ] A", "specs/2/tasks.md": "- [x] A\n- [ ] B"}, "specs/2/tasks.md"),
+        ({"specs/1/tasks.md": "- [x] A\n- [ ] B", "specs/main/tasks.md": "- [ ] A"}, "specs/main/tasks.md"),
+        ({"docs/plans/completed/a.md": "- [ ] A", "docs/plans/b.md": "- [x] A"}, "docs/plans/b.md"),
+        (
+            {".vscode/tasks.json": '{"tasks": [{}]}', ".taskmaster/tasks/tasks.json": '[{"status": "done"}]'},
+            ".taskmaster/tasks/tasks.json",
+        ),
+    ],
+)
+def test_watch_picks_the_list_in_use(world, files, chosen):
+    write(world.repo, files)
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-m", "Plan")
+    assert loop_files.in_use(world.repo, world.repo, list(files)) == {"tasks": chosen}
+
+    write(world.repo, {"specs/main/TODO.md": "- [ ] Just written"})
+    os.utime(world.repo / "specs/main/TODO.md", (2**32, 2**32))
+    found = loop_files.in_use(world.repo, world.repo, [*files, "specs/main/TODO.md"])
+    assert found == {"tasks": "specs/main/TODO.md"}

@@ -103,25 +103,5 @@ def test_tasks_may_be_reworded_split_and_pruned_but_not_dropped(after, ticked, v
     assert (now.completed, now.vanished) == (ticked, vanished)
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "first"),
-    [
-        ("p.md", "- [ ] Chart\n  - [x] Axis\n  - [ ] Legend\n- [ ] Print", "Legend"),
-        (
-            "p.json",
-            '[{"id": "B", "priority": 2, "passes": false}, {"id": "A", "priority": 1, "passes": false}]',
-            "A",
-        ),
-        (
-            "p.json",
-            '{"tasks": [{"id": 1, "status": "todo", "dependencies": [2]}, {"id": 2, "status": "todo"}]}',
-            "2",
-        ),
-    ],
-)
-def test_the_next_task_is_a_leaf_by_priority_and_dependency(name, text, first):
-    assert tracking.next_task(text.encode(), tracking.follow(name, text.encode(), None), ()).title == first
-
-
 def test_a_box_pasted_with_no_break_spaces_is_still_open():
     assert tracking.follow("p.md", "- [x] Read\n-\xa0[\xa0]\xa0Draw\n".encode(), None).open == ("Draw",)

@@ -55,6 +55,8 @@ class Phase(Struct):
     blocked: str | None = None
     parked: dict[str, str] = {}
     """Each task with the reason."""
+    stranded: set[str] = set()
+    """Those of the parked tasks that need another, or that the list has set aside."""
 
 
 class Progress(Struct):
@@ -124,7 +126,17 @@ class Progress(Struct):
     def on_task_parked(self, event: ev.TaskParked) -> None:
         self.phase.parked[event.task], self.phase.blocked, self.stage.failures = event.reason, None, 0
 
+    def on_tasks_stranded(self, event: ev.TasksStranded) -> None:
+        phase = self.phase
+        for name in event.freed:
+            phase.parked.pop(name, None)
+        phase.parked |= event.reasons
+        phase.stranded = phase.stranded.difference(event.freed).union(event.reasons)
+        if phase.task in event.reasons:
+            phase.blocked, self.stage.failures = None, 0
+
     def on_resumed(self, event: ev.Resumed) -> None:
+        self.phase.stranded = set()
         self.phase.parked, self.phase.blocked, self.stage.failures = {}, None, 0
 
     def on_flag_cleared(self, event: ev.FlagCleared) -> None:

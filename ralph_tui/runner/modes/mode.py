@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from ralph_tui.journal.records import CommitId, Point
+from ralph_tui.journal.records import CommitId, Measurement, Point
 from ralph_tui.run import iterations
 from ralph_tui.run.checkout_trace import CheckoutTrace
 from ralph_tui.run.ending import Ending
@@ -35,6 +35,9 @@ class Mode(ABC):
 
     def after_turn(self, result: TurnResult) -> None:  # noqa: B027
         """Called after the agent has ended, and before the files are saved."""
+
+    def check_tasks(self, files: Measurement) -> Measurement:
+        return files
 
     def check(self, checkpoint: CommitId) -> Checked:
         return commands.check(self.controls, checkpoint, self._trace)

@@ -1,12 +1,20 @@
 """`mode: real`: the agent changes the files, until the evidence says that the task is finished."""
 
-from ralph_tui.journal.records import Point
+from ralph_tui.journal.records import Measurement, Point
 from ralph_tui.run import iterations
 from ralph_tui.run.ending import Ending
-from ralph_tui.runner import decide, limits, prompt, proofs, responses, shared_branch
+from ralph_tui.runner import (
+    decide,
+    limits,
+    prompt,
+    proofs,
+    responses,
+    shared_branch,
+    task_checks,
+    task_choice,
+)
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.files import read_if_present
-from ralph_tui.tasks import tracking
 from ralph_tui.tasks.task import Task
 
 
@@ -21,10 +29,10 @@ class Work(Mode):
         return run.state.stage.current.check_fails
 
     def next_task(self) -> Task | None:
-        tasks, parked = self.run.state.stage.current.tasks, self.run.state.progress.phase.parked
-        if tasks is None:
-            return None
-        return tracking.next_task(read_if_present(self.run.files.folder / tasks.file), tasks, parked)
+        return task_choice.next_task(self.run)
+
+    def check_tasks(self, files: Measurement) -> Measurement:
+        return task_checks.prove(self.controls, files)
 
     def instructions(self) -> prompt.Instructions:
         brief, state = self.run.brief, self.run.state
@@ -35,6 +43,9 @@ class Work(Mode):
         last = "If there is nothing to do, change nothing, and say so." if brief.every else claim
         rebase = f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`."
         evidence = prompt.about_the_check(state, self._last_check())
+        if (tasks := state.stage.current.tasks) and tasks.unproven:
+            said = (read_if_present(self.run.folder.last_task_check) or b"").decode()
+            evidence = f"{prompt.about_task_checks(tasks.unproven, said)}\n\n{evidence}".strip()
         if not brief.every and decide.awaits_confirmation(state, brief):
             evidence += prompt.CONFIRM
         closing = prompt.before_you_finish(brief, last)

@@ -1,0 +1,35 @@
+"""Which task an iteration is given, and which tasks can no longer be given."""
+
+from ralph_tui.journal import events as ev
+from ralph_tui.run.held import Run
+from ralph_tui.runner import task_checks
+from ralph_tui.system.files import read_if_present
+from ralph_tui.tasks import order, tracking
+from ralph_tui.tasks.task import ASIDE, Task
+
+
+def next_task(run: Run) -> Task | None:
+    """With only the checks that will be held against it."""
+    for task in order.in_order(_records(run), run.state.progress.phase.parked):
+        return task._replace(checks=task_checks.of_the_start(run).get(task.name, ()))
+    return None
+
+
+def park_stranded(run: Run) -> None:
+    """Park the open tasks that need a parked one, or were set aside. Free those of which that is over."""
+    phase, current = run.state.progress.phase, run.state.stage.current.tasks
+    if not (current and (tasks := _records(run))):
+        return
+    reasons = order.stranded(tasks, phase.parked.keys() - phase.stranded)
+    reasons |= {task.name: f"It is marked {task.state} in the list." for task in tasks if task.state in ASIDE}
+    reasons = {name: reasons[name] for name in current.open if name in reasons}
+    new = {name: reason for name, reason in reasons.items() if name not in phase.parked}
+    freed = tuple(sorted(phase.stranded - reasons.keys()))
+    if new or freed:
+        run.log.record(ev.TasksStranded(new, freed))
+
+
+def _records(run: Run) -> list[Task]:
+    """From the file as it is, which the user may have edited since the last point."""
+    current = run.state.stage.current.tasks
+    return tracking.records(read_if_present(run.files.folder / current.file), current) if current else []

@@ -1,0 +1,56 @@
+"""JSON, JSON Lines and YAML as plain values."""
+
+import json
+from typing import Any
+
+from ralph_tui.tasks.task import UnreadableError
+
+_DEEPEST = 50
+
+
+def of_json(text: str, first_line: int = 1) -> object:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise UnreadableError(f"is not valid JSON at line {line} ({error.msg}). Fix it") from None
+    except (RecursionError, ValueError):
+        raise UnreadableError("is nested too deeply, or holds a huge number. Simplify it") from None
+
+
+def of_json_lines(text: str) -> object:
+    return [of_json(line, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def of_yaml(text: str) -> object:
+    """Every value stays text, so that the id 1.10 is not 1.1."""
+    import yaml
+
+    try:
+        _require_plain(text)
+        return yaml.load(text, yaml_loader())
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        remedy = "Indent with spaces, and quote values that hold a colon"
+        raise UnreadableError(f"is not valid YAML at line {line} ({error.problem}). {remedy}") from None
+    except yaml.YAMLError as error:
+        raise UnreadableError(f"is not valid YAML ({str(error).splitlines()[0]}). Fix it") from None
+
+
+def yaml_loader() -> Any:
+    import yaml
+
+    return getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+def _require_plain(text: str) -> None:
+    """Deep nesting would crash the loader, and a few aliases can stand for billions of values."""
+    import yaml
+
+    depth = 0
+    for event in yaml.parse(text, yaml_loader()):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST:
+            raise UnreadableError("is nested too deeply. Simplify it")
+        if isinstance(event, yaml.AliasEvent):
+            raise UnreadableError(f"uses the YAML alias *{event.anchor}. Write its value out")

@@ -1,0 +1,480 @@
+"""Task lists as people and their tools write them: the records, their order, and marking one done."""
+
+import json
+import time
+
+import pytest
+import yaml
+
+from ralph_tui.tasks import marking, order, reading
+from ralph_tui.tasks.task import UnreadableError
+
+SPEC_KIT = """\
+# Tasks: Tide table
+
+## Format: `[ID] [P?] Description`
+- **[P]**: may run beside others
+
+## Phase 1: Setup
+
+**Purpose**: A project that builds
+
+- [X] T001 Make the folders
+- [ ] T002 [P] Set up the linter
+- [ ] T003 [P] Set up the tests
+
+## Phase 2: User Story 1 - One harbour (Priority: P1)
+
+### Tests for User Story 1 (OPTIONAL - only if tests requested)
+
+- [ ] T004 [US1] Test the reader
+
+### Implementation
+
+- [ ] T005 [P] [US1] Model the harbour
+- [ ] T006 [P] [US1] Model the tide
+- [ ] T007 [US1] Serve both (depends on T005, T006)
+- [ ] T008 [US1] Log each request
+- [ ] T009 Cache them _(Deferred - not needed yet)_
+"""
+KIRO = """\
+# Implementation Plan
+
+- [x] 1. Set up
+- [-] 2. Harbour pages
+  - [x] 2.1 List the harbours
+  - [-] 2.2 Show one harbour
+    - Sort its tides by time
+    - _Requirements: 1.2, 3.1_
+  - [ ]* 2.3 Write property tests
+- [ ] 3. Charts
+
+- [ ] 3.1 Draw the curve
+"""
+RALPHEX = """\
+# Plan: Export
+
+## Validation Commands
+- `make test`
+
+### Task 1: Write the CSV
+- [x] Add the writer
+- [x] Run the tests
+
+### Task 2: Add the button
+- [x] Draw it
+- [ ] Run the tests
+
+## Post-Completion
+- [ ] Tell the harbour master
+"""
+PRD = """\
+# Tides
+
+## Stories
+
+### US-1: Export the tide table
+
+Sailors want one week, in metres.
+
+**Priority:** Low
+
+**Acceptance Criteria:**
+- [ ] The linter is quiet
+- [ ] There is a header row
+
+### US-2: Moon phases
+
+**Priority:** High
+**Dependencies**: US-3
+
+#### Acceptance
+- [ ] The linter is quiet
+
+### US-3: Calendar
+
+Check: `make calendar`
+
+- [ ] The linter is quiet
+
+### Printing
+
+Acceptance:
+- [x] It fits one page
+"""
+OPENSPEC = "## 1. Reader\n- [ ] 1.1 Heights\n- [ ] 1.2 Times\n\n## 2. Docs\n- [ ] 2.1 Manual\n"
+RALPHY = """\
+# For tonight
+tasks:
+  - title: Gauge  # the brass one
+    completed: true
+    description: |
+      - [ ] reads in metres
+  - title: 潮汐 chart
+    completed: false
+    parallel_group: 1
+  - {title: Moon, completed: "false", parallel_group: 1}
+  - title: Print
+"""
+TASKMASTER = json.dumps(
+    {
+        "master": {
+            "tasks": [
+                {"id": 1, "title": "Colours", "status": "pending", "priority": "low"},
+                {"id": 2, "title": "Crash", "status": "pending", "priority": "high", "dependencies": ["3.1"]},
+                {
+                    "id": 3,
+                    "title": "Clock",
+                    "status": "in-progress",
+                    "subtasks": [{"id": 1, "status": "done"}],
+                },
+                {"id": 4, "title": "Fax", "status": "deferred"},
+            ]
+        },
+        "moon": {"tasks": [{"id": 1, "title": "Phases", "status": "pending"}]},
+    },
+    indent="\t",
+)
+
+
+def bead(id_, status="open", priority=2, **relations):
+    links = [
+        {"issue_id": id_, "depends_on_id": to, "type": k.replace("_", "-")} for k, to in relations.items()
+    ]
+    return json.dumps(
+        {"id": id_, "title": "Job", "status": status, "priority": priority, "dependencies": links}
+    )
+
+
+BEADS = "\n".join(
+    [
+        bead("td-epic", priority=0, blocks="td-base"),
+        bead("td-a", priority=0, parent_child="td-epic"),
+        bead("td-base", priority=3, discovered_from="td-a"),
+        bead("td-b", related="td-elsewhere"),
+        bead("td-old", "tombstone"),
+        bead("td-done", "closed"),
+        bead("td-held", "blocked"),
+    ]
+)
+SAMPLES = {
+    "specs/001-tides/tasks.md": (SPEC_KIT, "T002 T003 T004 T005 T006 T007 T008", 1),
+    ".kiro/specs/tides/tasks.md": (KIRO, "2.2 2 3.1 3", 2),
+    "copied-from-kiro.md": (KIRO, "2.2 2 3.1 3", 2),
+    "docs/plans/export.md": (RALPHEX, "2", 1),
+    "PRD.md": (PRD, "US-3 US-2 US-1", 1),
+    "openspec/changes/tides/tasks.md": (OPENSPEC, "1.1 1.2 2.1", 0),
+    "tasks.yaml": (RALPHY, "潮汐 chart Moon Print", 1),
+    "tasks.json": (TASKMASTER, "3 2 1", 0),
+    "prd.json": ('{"userStories":[{"id":"A","passes":false},{"id":"B"},{"id":"C","passes":true}]}', "A B", 1),
+    ".beads/issues.jsonl": (BEADS, "td-b td-base td-a td-epic", 1),
+}
+SAVED = {
+    "clean": str.encode,
+    "crlf with a mark": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+}
+
+
+def read(text, file="p.md"):
+    return reading.read(file, text.encode())
+
+
+def of_json(*items):
+    return read(json.dumps(items), "p.json")
+
+
+def labels(tasks):
+    return " ".join(task.id or task.name for task in tasks)
+
+
+def by_id(text, id_, file="p.md"):
+    return next(task for task in read(text, file).tasks if task.id == id_)
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("file", SAMPLES)
+def test_each_format_gives_its_order(file, saved):
+    text, taken, done = SAMPLES[file]
+    listed = reading.read(file, SAVED[saved](text))
+    assert (labels(order.in_order(listed.tasks)), listed.fault) == (taken, None)
+    assert sum(task.state == "done" for task in listed.tasks) == done
+
+
+def test_a_story_is_one_task_with_its_prose_and_its_boxes():
+    story = by_id(PRD, "US-1")
+    assert (story.name, story.title) == ("US-1: Export the tide table", "Export the tide table")
+    assert "in metres" in story.text and "Moon" not in story.text
+    assert story.boxes == ("The linter is quiet", "There is a header row")
+
+
+@pytest.mark.parametrize(
+    ("text", "id_", "context"),
+    [
+        (
+            SPEC_KIT,
+            "T002",
+            ("# Tasks: Tide table", "## Phase 1: Setup\n\n**Purpose**: A project that builds"),
+        ),
+        (KIRO, "2.2", ("# Implementation Plan", "- [-] 2. Harbour pages")),
+        (KIRO, "3.1", ("# Implementation Plan", "- [ ] 3. Charts")),
+        ("- Charts\n  - [ ] T1 Tests\n", "T1", ("- Charts",)),
+        ("- [ ] T1 Read\n\nFor the printer:\n\n- [ ] T2 Tests\n", "T2", ("For the printer:",)),
+        ("## Task 1: Charts\n- [ ] 1.1 Tests\n", "1.1", ("## Task 1: Charts",)),
+    ],
+)
+def test_a_task_comes_with_what_it_stands_under(text, id_, context):
+    assert by_id(text, id_).context == context
+
+
+def test_the_finished_steps_of_a_long_task_lose_their_notes():
+    steps = [
+        {"id": n, "title": f"Part {n}", "details": "Went well. " * 500, "status": "done"} for n in range(7)
+    ]
+    (task,) = of_json({"title": "Clock", "status": "pending", "subtasks": [*steps, {"title": "Leap"}]}).tasks
+    assert "Leap" in task.text and "Part 6" in task.text and len(task.text) < 1000
+
+
+@pytest.mark.parametrize(
+    ("item", "name"),
+    [
+        ({"id": "T2", "title": "T2 add the chart"}, "T2 add the chart"),
+        ({"id": "T2", "title": "[T2] - Add"}, "T2 Add"),
+        ({"id": "T2", "title": "T20 is wrong"}, "T2 T20 is wrong"),
+        ({"id": 3, "title": "3. Sort"}, "3 Sort"),
+        ({"id": 3, "title": "3 ways to sort"}, "3 3 ways to sort"),
+        ({"story": "Read the gauge"}, "Read the gauge"),
+    ],
+)
+def test_a_name_has_its_id_once(item, name):
+    assert of_json(item).tasks[0].name == name
+
+
+@pytest.mark.parametrize(
+    ("later", "sooner"),
+    [(2, 1), ("10", "9"), ("P1", "p0"), ("low", "High"), ("high", "critical"), (None, 7), ("low", None)],
+)
+def test_priorities(later, sooner):
+    listed = of_json({"id": "A", "priority": later}, {"id": "B", "priority": sooner})
+    assert labels(order.in_order(listed.tasks)) == "B A"
+
+
+@pytest.mark.parametrize(
+    "needs",
+    [
+        *({key: ["B"]} for key in ("dependsOn", "depends_on", "dependencies", "deps", "blockedBy", "needs")),
+        {"depends-on": "B"},
+        {"dependencies": [{"id": "B"}]},
+        {"after": ["Gauge"]},
+        {"dependencies": ["B", "None", "An account with the weather service"], "requires": ["docker"]},
+    ],
+)
+def test_dependencies_in_json(needs):
+    listed = of_json({"id": "A", "priority": 1} | needs, {"id": "B", "title": "Gauge", "priority": 2})
+    assert (listed.tasks[0].needs, listed.fault) == (("B Gauge",), None)
+
+
+@pytest.mark.parametrize(
+    ("words", "needs"),
+    [
+        (" (depends on T2, T3)", "T2 T3"),
+        (" (Depends on: T002 and `T4`)", "T2 T4"),
+        (" (depends on T2-T4)", "T2 T3 T4"),
+        (" (slow; blocked by T3 for its schema)", "T3"),
+        ("\n  - **Dependencies:** T4", "T4"),
+        ("\n  _Depends on: T2_", "T2"),
+        (" (depends on the weather)", ""),
+        (" (needs 3 more servers)", ""),
+        ("\n  Dependencies: S3, numpy", ""),
+        ("\n  ```\n  Depends on: T2\n  ```", ""),
+    ],
+)
+def test_dependencies_in_markdown(words, needs):
+    listed = read(f"- [ ] T1 Chart{words}\n- [ ] T2 a\n- [ ] T3 b\n- [ ] T4 c\n")
+    assert (" ".join(name[:2] for name in listed.tasks[0].needs), listed.fault) == (needs, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        ("## Optional\n- [ ] A", "optional"),
+        ("## 5. Nice to have (if time allows)\n### Watches\n- [ ] A", "optional"),
+        ("## Phase 9: Polish (optional)\n- [ ] A", "optional"),
+        ("## Future work\n- [ ] A", "deferred"),
+        ("- [ ] B (optional)\n  - [ ] A", "optional"),
+        ("- [ ] T1 [BLOCKED] A", "blocked"),
+        ("- [ ] A\n  Status: deferred", "deferred"),
+        ("## Optional\n- [x] A", "done"),
+        ("## Optional chaining\n- [ ] A", "open"),
+        ("## Backlog\n- [ ] A", "open"),
+        ("# Future work\n- [ ] A", "open"),
+        ("- [ ] Add an (optional) phone field", "open"),
+        ("- [ ] List blocked users", "open"),
+    ],
+)
+def test_tasks_that_are_set_aside(text, state):
+    assert read(text).tasks[-1].state == state
+
+
+@pytest.mark.parametrize(
+    ("fields", "state"),
+    [
+        ({"status": "Blocked"}, "blocked"),
+        ({"passes": False, "status": "on_hold"}, "deferred"),
+        ({"passes": False, "optional": True}, "optional"),
+        ({"passes": False, "status": "done", "blocked": False}, "open"),
+        ({"passes": True, "status": "blocked"}, "done"),
+    ],
+)
+def test_states_in_json(fields, state):
+    assert of_json(fields).tasks[0].state == state
+
+
+@pytest.mark.parametrize(
+    ("text", "checks"),
+    [
+        ("- [ ] A\n  Check: `make a`\n- [ ] B", [("make a",), ()]),
+        ("- [ ] A\n  - **Check:** ``echo `x` **y`` twice", [("echo `x` **y",)]),
+        ("- [ ] A\n\nCheck: `make a`\n\n- [ ] B\nCheck: `make b`", [("make a",), ("make b",)]),
+        ("- [ ] A\n\t- [ ] B\n\t  Check: `make b`", [(), ("make b",)]),
+        ("- [ ] A\n  Check: that it looks right", [()]),
+    ],
+)
+def test_a_check_belongs_to_the_task_above_it(text, checks):
+    assert [task.checks for task in read(text).tasks] == checks
+
+
+@pytest.mark.parametrize(
+    ("listed", "fault"),
+    [
+        (lambda: read("- [ ] T1 a (depends on T2)\n- [ ] T2 b (depends on T1)"), "T1 needs T2 needs T1"),
+        (lambda: read("- [ ] T1 a (depends on T1)"), "T1 needs T1"),
+        (lambda: read("- [ ] T1 a\n  Needs: T7"), "no task: T1 needs T7"),
+        (lambda: of_json({"id": "A", "dependsOn": ["ghost"]}), "no task: A needs ghost"),
+        (lambda: read("- [x] T1 a (depends on T2, T9)\n- [ ] T2 b (depends on T1)"), None),
+        (lambda: read("- [ ] 1. a (depends on 1.1)\n  - [ ] 1.1 b (depends on 1)\n  - [ ] 1.2 c"), None),
+    ],
+)
+def test_a_cycle_or_a_dependency_on_nothing_is_named(listed, fault):
+    assert fault in listed().fault if fault else listed().fault is None
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("p.yaml", "tasks:\n\t- title: A", "not valid YAML at line 2"),
+        ("p.yaml", "a: &a [x]\ntasks: *a", r"alias \*a"),
+        ("p.yaml", "[" * 100_000, "nested too deeply|nesting depth"),
+        ("p.jsonl", '{"id": "a"}\n\n{"id"', "not valid JSON at line 3"),
+        ("p.md", "- [ ] A\n" * 300_000, "over 2 MB"),
+        ("p.md", "".join(f"- [ ] T{n} a (after T1-T999)\n" for n in range(1, 1000)), "over 200,000 dep"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_list_that_cannot_be_read_says_why(file, text, cause):
+    with pytest.raises(UnreadableError, match=cause):
+        read(text, file)
+
+
+def test_taskmaster_is_read_at_the_tag_in_use():
+    files = {
+        ".taskmaster/tasks/tasks.json": TASKMASTER.encode(),
+        ".taskmaster/state.json": b'{"currentTag":"moon"}',
+    }
+    assert [task.name for task in reading.load(".taskmaster/tasks/tasks.json", files.get).tasks] == [
+        "1 Phases"
+    ]
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("file", list(filter(marking.is_writable, SAMPLES)))
+def test_marking_finishes_one_task_at_a_time(file, saved):
+    data = SAVED[saved](SAMPLES[file][0])
+    while left := order.in_order(reading.read(file, data).tasks):
+        data = marking.mark_done(file, data, left[0])
+        assert [t.name for t in order.in_order(reading.read(file, data).tasks)] == [t.name for t in left[1:]]
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after"),
+    [
+        ("p.md", b"caf\xe9\r\n\r\n*\t[ ] A [ ]  \r\n* [ ] B", b"caf\xe9\r\n\r\n*\t[x] A [ ]  \r\n* [ ] B"),
+        ("p.md", b"## US-1 A\n- [X] a\n- [-] b\n- [~] c\n", b"## US-1 A\n- [X] a\n- [-] b\n- [x] c\n"),
+        ("p.json", b'[ {"a":{"passes":1.0},"passes" :false} ]', b'[ {"a":{"passes":1.0},"passes" :true} ]'),
+        ("p.json", b'[{\n\t"id": 1}]', b'[{\n\t"passes": true,\n\t"id": 1}]'),
+        ("p.yml", b"- id: 1.10 # a\n  status: 'todo'\n", b"- id: 1.10 # a\n  status: 'done'\n"),
+        ("p.yml", b"- id: 1\n  done:\n", b"- id: 1\n  done: true\n"),
+    ],
+)
+def test_marking_leaves_every_other_byte(file, before, after):
+    assert marking.mark_done(file, before, reading.read(file, before).tasks[0]) == after
+
+
+def test_beads_are_only_read():
+    with pytest.raises(UnreadableError, match="Close td-epic with the tool"):
+        marking.mark_done("i.jsonl", BEADS.encode(), read(BEADS, "i.jsonl").tasks[0])
+
+
+@pytest.mark.parametrize(
+    ("file", "rounds"),
+    [
+        ("specs/001-tides/tasks.md", ["T002 T003", "T004", "T005 T006", "T007", "T008"]),
+        ("openspec/changes/tides/tasks.md", ["1.1 1.2", "2.1"]),
+        ("PRD.md", ["US-3", "US-2", "US-1"]),
+        ("tasks.yaml", ["潮汐 chart Moon", "Print"]),
+        ("tasks.json", ["3 1", "2"]),
+    ],
+)
+def test_the_tasks_that_may_run_together(file, rounds):
+    tasks, seen = read(SAMPLES[file][0], file).tasks, []
+    while together := order.ready(tasks):
+        seen.append(labels(together))
+        tasks = [task._replace(state="done") if task in together else task for task in tasks]
+    assert seen == rounds
+
+
+@pytest.mark.parametrize(
+    ("running", "parked", "ready"),
+    [(["1.1 Heights"], [], "1.2"), (["1.1 Heights"], ["1.2 Times"], ""), (["2.1 Manual"], [], "")],
+)
+def test_a_section_waits_for_what_runs_or_is_parked(running, parked, ready):
+    assert labels(order.ready(read(OPENSPEC).tasks, running, parked)) == ready
+
+
+def test_a_need_in_a_later_section_goes_first():
+    assert labels(order.ready(read("# A\n- [ ] T1 a (after T2)\n# B\n- [ ] T2 b").tasks)) == "T2"
+
+
+def test_what_needs_a_parked_or_deferred_task_is_stranded():
+    text = "- [ ] T1 a\n- [ ] T2 b (after T1)\n- [ ] T3 c (after T2)\n"
+    text += "- [ ] T4 d (deferred)\n- [ ] T5 e (after T4)"
+    assert order.stranded(read(text).tasks, ["T1 a"]) == {
+        "T2 b": "It needs “T1 a”, which is parked.",
+        "T3 c": "It needs “T2 b”, which cannot be taken.",
+        "T5 e": "It needs “T4 d (deferred)”, which is deferred.",
+    }
+
+
+def chain(size):
+    return [{"id": f"T{n}", "title": f"Port module {n}", "deps": [f"T{n - 1}"][:n]} for n in range(size)]
+
+
+@pytest.mark.parametrize(
+    ("file", "write"),
+    [
+        ("p.md", lambda size: "".join(f"- [ ] T{n + 1} Port (after T{n or 'x'})\n" for n in range(size))),
+        ("p.md", lambda size: "".join(f"## US-{n} Port\n- [ ] Tests\n" for n in range(size))),
+        ("p.md", lambda size: "- [ ] All\n" + "  - [ ] Same\n" * size),
+        ("p.md", lambda size: "- [ ] " + "(depends on [ *_" * size),
+        ("p.json", lambda size: json.dumps(chain(size))),
+        ("p.yaml", lambda size: yaml.safe_dump(chain(size))),
+    ],
+)
+def test_work_grows_no_faster_than_the_list(file, write):
+    def seconds(size):
+        text, began = write(size), time.process_time()
+        assert order.ready(read(text, file).tasks)
+        return time.process_time() - began
+
+    assert seconds(2000) < 30 * seconds(200) + 0.3
