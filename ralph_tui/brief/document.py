@@ -132,6 +132,8 @@ def inline_value(written: str) -> Raw:
 def _remedy(line: str) -> str:
     if _ODD_KEY.match(line):
         return "Write a plain colon and a plain space after the key."
+    if line.lstrip().startswith("```"):
+        return "Remove the ``` lines around the settings."
     if bare := re.search(r"(?:[:,-] +|\[ *)([*@`%][^,\]#]*)", line):
         return f'A value that begins with {bare[1][0]} needs quotes, as in "{bare[1].strip()}".'
     return "Indent with spaces, close brackets, and quote values that hold a colon."

@@ -88,6 +88,7 @@ def test_values(front, key, value):
             "check：pytest\nretry: 1",
             "line 2: not valid YAML (mapping values are not allowed here). Write a plain",
         ),
+        ("```yaml\nretry: 1\n```", "Remove the ``` lines"),
         ("task: |\n  One.\n  Two.", "here and in the body"),
         ("? [a, b]\n: 1", "line 2: a key must be a word"),
         ("phases: [{? [a]: 1}]", "line 2: a key must be a word"),
