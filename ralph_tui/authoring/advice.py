@@ -97,8 +97,10 @@ def advise(source: BriefSource, files: Files) -> list[Advice]:
 
 def unheeded(source: BriefSource) -> list[str]:
     """What the brief says that a run will not act on. `start` warns of it."""
-    endings = (advice for part in source.resolve().parts for advice in _of_endings(part))
-    return list(dict.fromkeys(advice.message for advice in (*_of_other_keys(source), *endings)))
+    brief = source.resolve()
+    endings = (advice for part in brief.parts for advice in _of_endings(part))
+    found = (*_of_other_keys(source), *_of_stray_keys(source, brief), *endings)
+    return list(dict.fromkeys(advice.message for advice in found))
 
 
 def _of_agent(brief: Brief, given: set[str]) -> Iterator[Advice]:

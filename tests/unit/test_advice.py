@@ -66,6 +66,12 @@ def test_advice_on_the_rest():
     assert kinds("verifier: true\nbudget: $5", chinese) == []
 
 
+@pytest.mark.parametrize("above", ["```markdown", "# A title"])
+def test_start_warns_of_settings_that_are_not_at_the_top(above):
+    [warning] = advice.unheeded(BriefSource("job.md", f"{above}\n---\n{SOUND}\n---\nFix the parser."))
+    assert "forbidden_paths would be read as text" in warning
+
+
 @pytest.mark.parametrize("name", source.samples())
 def test_a_sample_needs_no_advice_and_fits_the_schema(name):
     sample = source.from_file(source.samples()[name])
