@@ -1,6 +1,7 @@
 """Task lists in Markdown: plain checkboxes, PRDs, and the plans of spec-kit, Kiro, OpenSpec and ralphex."""
 
 import re
+import string
 from typing import NamedTuple
 
 from ralph_tui.system.text import clip
@@ -30,8 +31,9 @@ class _Above(NamedTuple):
 
 
 def read(file: str, text: str) -> TaskList:
-    reader = _Reader(text, is_kiro=".kiro" in file.split("/") or _KIRO.search(text) is not None)
-    reader.visit(root := outline.parse(text), _Above())
+    root = outline.parse(text)
+    reader = _Reader(text, root, is_kiro=".kiro" in file.split("/") or _KIRO.search(text) is not None)
+    reader.visit(root, _Above())
     if any(entry.task.state != "cancelled" for entry in reader.entries):
         has_conflict = "\n<<<<<<< " in f"\n{text}" and "\n>>>>>>> " in text
         return links.link(reader.entries, "has an unresolved merge conflict" if has_conflict else None)
@@ -41,10 +43,15 @@ def read(file: str, text: str) -> TaskList:
 
 
 class _Reader:
-    def __init__(self, text: str, is_kiro: bool) -> None:
+    def __init__(self, text: str, root: Node, is_kiro: bool) -> None:
         self.entries: list[Entry] = []
         self._lines, self._is_kiro = text.split("\n"), is_kiro
         self._uses_marks = labels.is_parallel(text)
+        headings = [node for node in root.walk() if node.level > 0]
+        tops = [node for node in headings if node.level == 1]
+        # The title of the document says what all of it is about: it is no story, and sets nothing aside.
+        self._title = tops[0] if tops == headings[:1] and tops else None
+        self._details = {id_: node for node in headings if (id_ := _id_of(node)) and id_[0].isalpha()}
         self._section = 0
         self._last_batch: tuple[int, bool] | None = None
         self._by_id: dict[str, tuple[_Above, int]] = {}
@@ -52,7 +59,7 @@ class _Reader:
     def visit(self, node: Node, above: _Above) -> None:
         if node.level > 0 and _LEGEND.fullmatch(node.title[:100]):
             children = [child for child in node.children if child.level]
-        elif node.level > 0 and _is_story(node):
+        elif node.level > 0 and node is not self._title and _is_story(node):
             self._add(node, above, node.boxes(), is_story=True)
             return
         else:
@@ -66,8 +73,7 @@ class _Reader:
         """For what stands under a heading or a bullet that has no box."""
         if not node.children:
             return above
-        # The title of the document says what all of it is about, and sets nothing apart.
-        is_title = node.level < 0 or (node.level == 1 and self._section == 1)
+        is_title = node is self._title
         aside = None if is_title else labels.aside_under(labels.without_emphasis(node.title))
         return above._replace(context=(*above.context, self._opening(node)), aside=aside or above.aside)
 
@@ -88,12 +94,15 @@ class _Reader:
         boxes = [box for box in boxes if not (self._is_cancelled(box) or (is_story and _is_optional(box)))]
         is_new_lead_in = node.lead_in and not (above.context and node.lead_in[:200] in above.context[-1])
         context = (*above.context, clip(node.lead_in, _LONGEST_CONTEXT)) if is_new_lead_in else above.context
+        text = "\n".join(self._lines[node.first : node.last]).strip()
+        if details := self._details_of(node, id_):
+            text, context = f"{text}\n\n{details}", ()
         task = Task(
             name=name,
             title=title or name,
             id=id_,
             state=_state(boxes, aside),
-            text="\n".join(self._lines[node.first : node.last]).strip(),
+            text=text,
             context=tuple(filter(None, context)),
             priority=priority,
             section=self._section,
@@ -108,6 +117,18 @@ class _Reader:
         if id_:
             self._by_id[id_] = under, self._section
         return under
+
+    def _details_of(self, box: Node, id_: str | None) -> str:
+        """A list may only name its tasks, and describe each under a heading with the same id."""
+        heading = None if box.level else self._details.pop(id_ or "", None)
+        if heading is None or _is_story(heading):
+            return ""
+        end = next((inner.first for inner in heading.boxes()), heading.last)
+        return (
+            ""
+            if heading.first < box.first < heading.last
+            else "\n".join(self._lines[heading.first : end]).strip()
+        )
 
     def _is_cancelled(self, box: Node) -> bool:
         """In Kiro a dash means that the task is in progress."""
@@ -134,6 +155,10 @@ def _is_optional(box: Node) -> bool:
     return box.mark not in _DONE and (box.is_starred or labels.aside_in(box.title, ()) == "optional")
 
 
+def _id_of(node: Node) -> str | None:
+    return labels.split_id(labels.name_of(node.title))[0]
+
+
 def _is_story(heading: Node) -> bool:
     """Whether the boxes under it are the steps or the acceptance criteria of one task."""
     under = [node for node in heading.walk() if node is not heading]
@@ -144,8 +169,11 @@ def _is_story(heading: Node) -> bool:
     if not boxes or any(_STORY.match(node.title) for node in headings):
         return False
     if _STORY.match(heading.title):
-        ids = (labels.split_id(labels.name_of(box.title))[0] for box in boxes)
-        return not any(_OWN_ID.fullmatch(id_ or "") for id_ in ids) or _has_only_criteria(heading)
+        series = (_id_of(heading) or "").rstrip(string.digits)
+        ids = list(filter(None, map(_id_of, boxes)))
+        if series and any(id_.rstrip(string.digits) == series for id_ in ids):
+            return False
+        return not any(map(_OWN_ID.fullmatch, ids)) or _has_only_criteria(heading)
     return heading.level > 1 and _has_only_criteria(heading)
 
 

@@ -203,5 +203,7 @@ def _listed(value: object) -> list[Any]:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     is_scalar = isinstance(value, str | int | float) and value not in ("null", "~")
     return str(value).strip() if is_scalar else ""

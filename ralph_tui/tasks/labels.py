@@ -51,7 +51,7 @@ _ASIDE_IN_TITLE = re.compile(
 _ASIDE_HEADING = re.compile(
     r"\W*(?:(?:phase |part )?\d[\d.]*\W+)?(?:(optional|nice[- ]to[- ]haves?|stretch)|(blocked)"
     r"|deferred|postponed|on hold|future|someday|icebox|out[- ]of[- ]scope|post-completion)"
-    r"(?: (?:tasks?|items?|work|goals?|ideas?|features?|enhancements?|improvements?|extras?))?"
+    r"(?: (?:tasks?|items?|work|goals?|ideas?|features?|enhancements?|improvements?|extras?)){0,2}"
     r"(?: ?[^\w ].*)?",
     re.IGNORECASE,
 )
@@ -139,5 +139,7 @@ def aside_in(title: str, lines: Sequence[str]) -> TaskState | None:
 def aside_under(heading: str) -> TaskState | None:
     if match := _ASIDE_HEADING.fullmatch(heading[:200]):
         return "optional" if match[1] else "blocked" if match[2] else "deferred"
+    if heading.lower().endswith("(future)"):
+        return "deferred"
     # spec-kit leaves this remark of its template above the tests that were asked for.
     return None if "only if tests requested" in heading else aside_in(heading, ())

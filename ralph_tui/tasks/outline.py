@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ralph_tui.tasks import labels
+from ralph_tui.tasks.task import UnreadableError
 
 _BOX = re.compile(r"[*_]{0,2}\[([ xX✓✔~>!/?-]?)\](?![(\[:])(\\?\*(?=\s))?\s*(\S.*)")
 _DEEPEST = 100
@@ -58,6 +59,8 @@ def parse(text: str) -> Node:
     end = text.count("\n") + 1
     path, lead_in = [Node(0, end, level=-1)], ""
     tokens = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).disable("inline").parse(text)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser drops what lies deeper.
+        raise UnreadableError("is nested too deeply. Simplify it")
     for index, token in enumerate(tokens):
         first, last = token.map or (0, 0)
         if token.type == "heading_open" and not token.level:

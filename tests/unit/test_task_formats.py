@@ -228,6 +228,18 @@ def test_a_task_comes_with_what_it_stands_under(text, id_, context):
     assert by_id(text, id_).context == context
 
 
+def test_a_box_comes_with_the_section_that_has_its_id():
+    first, second = read(
+        "- [ ] W-1 Gauge\n# W-1: Gauge\nIn metres.\n- [ ] W-2 Moon\n# W-2: Moon\nFull."
+    ).tasks
+    assert first.text == "- [ ] W-1 Gauge\n\n# W-1: Gauge\nIn metres."
+    assert (second.text, second.context) == ("- [ ] W-2 Moon\n\n# W-2: Moon\nFull.", ())
+
+
+def test_the_title_of_a_document_is_no_story():
+    assert labels(read("# TIDE-3: Charts\n- [ ] Axes\n- [ ] Curve").tasks) == "Axes Curve"
+
+
 def test_the_finished_steps_of_a_long_task_lose_their_notes():
     steps = [
         {"id": n, "title": f"Part {n}", "details": "Went well. " * 500, "status": "done"} for n in range(7)
@@ -301,6 +313,8 @@ def test_dependencies_in_markdown(words, needs):
         ("## Optional\n- [ ] A", "optional"),
         ("## 5. Nice to have (if time allows)\n### Watches\n- [ ] A", "optional"),
         ("## Phase 9: Polish (optional)\n- [ ] A", "optional"),
+        ("## Optional Enhancement Tasks\n- [ ] A", "optional"),
+        ("## Second release (Future)\n- [ ] A", "deferred"),
         ("## Future work\n- [ ] A", "deferred"),
         ("- [ ] B (optional)\n  - [ ] A", "optional"),
         ("- [ ] T1 [BLOCKED] A", "blocked"),
@@ -366,6 +380,7 @@ def test_a_cycle_or_a_dependency_on_nothing_is_named(listed, fault):
         ("p.yaml", "tasks:\n\t- title: A", "not valid YAML at line 2"),
         ("p.yaml", "a: &a [x]\ntasks: *a", r"alias \*a"),
         ("p.yaml", "[" * 100_000, "nested too deeply|nesting depth"),
+        ("p.md", "".join(f"{'  ' * n}- [ ] A\n" for n in range(60)), "nested too deeply"),
         ("p.jsonl", '{"id": "a"}\n\n{"id"', "not valid JSON at line 3"),
         ("p.md", "- [ ] A\n" * 300_000, "over 2 MB"),
         ("p.md", "".join(f"- [ ] T{n} a (after T1-T999)\n" for n in range(1, 1000)), "over 200,000 dep"),
