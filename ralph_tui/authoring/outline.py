@@ -38,8 +38,11 @@ def outlined(source: BriefSource) -> BriefSource:
 
 def prose(source: BriefSource, name: str) -> str:
     """The user's own words in a section."""
+    return _prose_in(editing.task_of(source), name)
+
+
+def _prose_in(task: str, name: str) -> str:
     restated = [re.compile(rf"{lead}`[^`]*`(?:, `[^`]*`)*") for lead in _RESTATED.get(name, {}).values()]
-    task = editing.task_of(source)
     lines = (sections.goal(task) if name == "Goal" else sections.text_of(task, name)).split("\n")
     return "\n".join(line for line in lines if not any(form.fullmatch(line) for form in restated)).strip()
 
@@ -53,17 +56,18 @@ def with_prose(
     source: BriefSource, changed: dict[str, str], only: Iterable[str] = sections.HEADINGS
 ) -> BriefSource:
     """These sections get new words, and all that restate keys are brought up to date."""
-    task, written = editing.task_of(source), source.written()
+    task = before = editing.task_of(source)
+    written = source.written()
     found = sections.find(task)
     for name in only:
         restated = _RESTATED.get(name, {}).items()
         lines = [lead + _in_backticks(written[key].raw) for key, lead in restated if key in written]
         level = found[name].level if name in found else 2
-        words = sections.contained(changed[name], level) if name in changed else prose(source, name)
+        words = sections.contained(changed[name], level) if name in changed else _prose_in(before, name)
         text = "\n".join([*lines, words]).strip()
         if text != sections.text_of(task, name):
             task = sections.with_section(task, name, text)
-    return source if task == editing.task_of(source) else editing.with_task(source, task)
+    return source if task == before else editing.with_task(source, task)
 
 
 def _in_backticks(raw: Raw) -> str:

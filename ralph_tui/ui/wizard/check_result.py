@@ -3,18 +3,17 @@
 import time
 from pathlib import Path
 
-from textual.widgets import Static
-
 from ralph_tui.brief.model import Brief
 from ralph_tui.system.text import span
 from ralph_tui.ui.wizard import notes
+from ralph_tui.ui.wizard.text_view import TextView
 from ralph_tui.ui.wizard.trials import Trials
 
 # A change to any other key cannot change the result.
 _DECISIVE = "check setup copy sandbox branch workspace check_timeout error_pattern known_failures".split()
 
 
-class CheckResultView(Static):
+class CheckResultView(TextView):
     def __init__(self, trials: Trials) -> None:
         super().__init__()
         self._trials = trials
@@ -54,12 +53,12 @@ class CheckResultView(Static):
 
     def _say(self, note: notes.Note) -> None:
         self._clock.pause()
-        self.update(notes.as_lines([note]))
+        self.show(notes.as_lines([note]))
 
     def _show_progress(self) -> None:
         if self._trials.is_running:
             seconds = time.monotonic() - self._began
-            self.update(notes.as_lines([(f"{self._doing} {span(seconds) if seconds >= 1 else ''}", "quiet")]))
+            self.show(notes.as_lines([(f"{self._doing} {span(seconds) if seconds >= 1 else ''}", "quiet")]))
 
 
 def _commands(brief: Brief) -> tuple[object, ...]:

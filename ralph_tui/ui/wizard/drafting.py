@@ -32,10 +32,20 @@ class DraftingScreen(Modal[WizardResult]):
         self.is_finishing = self.is_gone = False
         self.edited_before: BriefSource | None = None
         """The draft that the starting point had when the screen turned to it."""
+        self._built: tuple[object, BriefSource] | None = None
         self._pause: Timer | None = None
         self._waits_since: float | None = None
 
     def draft(self) -> BriefSource:
+        if not self._built or self._built[0] != self.ingredients():
+            self._built = self.ingredients(), self.build()
+        return self._built[1]
+
+    def ingredients(self) -> object:
+        """All that `build` depends on."""
+        raise NotImplementedError
+
+    def build(self) -> BriefSource:
         raise NotImplementedError
 
     def is_changed(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
-from textual.widgets import Input, Label, Static
+from textual.widgets import Input, Label
 
 from ralph_tui.agents.catalog import CUSTOM, unsupported_keys
 from ralph_tui.authoring import quick
@@ -21,6 +21,7 @@ from ralph_tui.ui.wizard import menus
 from ralph_tui.ui.wizard.fields import FieldView
 from ralph_tui.ui.wizard.menu_row import MenuRow
 from ralph_tui.ui.wizard.steps import FIELDS, Field
+from ralph_tui.ui.wizard.text_view import TextView
 
 _FIELDS = (
     Field("Goal", "Goal", "prose", "What is to be done, with an end that you can name"),
@@ -47,7 +48,7 @@ class Form(Vertical):
             "source": MenuRow("From", "source"),
             "agent": MenuRow("Agent", "agent", self.fields["model"]),
         }
-        self._also, self._file = Static(id="also"), Static(id="file")
+        self._also, self._file = TextView(id="also"), TextView(id="file")
 
     def compose(self) -> ComposeResult:
         fields = self.fields
@@ -112,8 +113,8 @@ class Form(Vertical):
 
     def show_rest(self, complete: BriefSource, file: str) -> None:
         others = quick.other_keys(complete, [*self.fields, "agent"])
-        self._also.update(shown(" · ".join(others) or "no sandbox, no setup"))
-        self._file.update(shown(file))
+        self._also.show(shown(" · ".join(others) or "no sandbox, no setup"))
+        self._file.show(shown(file))
 
     def _show_agent(self) -> None:
         self.menus["agent"].show(self.agent)

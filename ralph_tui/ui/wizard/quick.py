@@ -9,7 +9,7 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
-from textual.widgets import Button, Input, Static, TextArea
+from textual.widgets import Button, Input, TextArea
 
 from ralph_tui.authoring import quick
 from ralph_tui.authoring.draft import BriefWriter, FinalAction, WizardResult
@@ -23,6 +23,7 @@ from ralph_tui.ui.wizard.drafting import DraftingScreen
 from ralph_tui.ui.wizard.form import Form
 from ralph_tui.ui.wizard.menu import Menu
 from ralph_tui.ui.wizard.screen import Wizard
+from ralph_tui.ui.wizard.text_view import TextView
 
 _BUTTONS = {"start": "Start", "dry-run": "Dry run", "save": "Save only", "more": "More…"}
 _ROOMY_HEIGHT, _NARROW_BELOW = 30, 64
@@ -55,7 +56,7 @@ class QuickStart(DraftingScreen):
         super().__init__(writer)
         self._known_repos = [str(writer.repo), *known_repos]
         self._result = CheckResultView(self.trials)
-        self._form, self._notes = Form(self._result), Static(id="notes")
+        self._form, self._notes = Form(self._result), TextView(id="notes")
         self._goal, self._check = (self._form.fields[key].editor for key in ("Goal", "check"))
         self._frame = VerticalScroll(id="frame", can_focus=False)
         self._frame.border_title = "New loop"
@@ -163,7 +164,10 @@ class QuickStart(DraftingScreen):
     def action_leave(self) -> None:
         self.leave()
 
-    def draft(self) -> BriefSource:
+    def ingredients(self) -> object:
+        return self._form.base, self._form.changes()
+
+    def build(self) -> BriefSource:
         return quick.edited(self._form.base, self._form.changes())
 
     def is_changed(self) -> bool:
@@ -192,7 +196,7 @@ class QuickStart(DraftingScreen):
 
     def _show_notes(self, found: list[notes.Note]) -> None:
         found = [*filter(None, [self.outcome]), *found]
-        self._notes.update(notes.as_lines(found))
+        self._notes.show(notes.as_lines(found))
         self._notes.display = bool(found)
 
     def _show_keys(self) -> None:

@@ -27,6 +27,7 @@ from ralph_tui.ui.wizard import bars, choices, notes
 from ralph_tui.ui.wizard.drafting import DraftingScreen
 from ralph_tui.ui.wizard.fields import FieldView, stops_in
 from ralph_tui.ui.wizard.steps import FIELDS, FINISH, START, STEPS, Step
+from ralph_tui.ui.wizard.text_view import TextView
 
 _PREVIEW_NEEDS, _ROOMY_HEIGHT = 70, 30
 
@@ -61,19 +62,21 @@ class Wizard(DraftingScreen):
         self._fields = {key: FieldView(field, writer.files) for key, field in FIELDS.items()}
         self._starts = OptionList(*(shown(each.title) for each in writer.starting_points), compact=True)
         self._endings, self._file, self._named = OptionList(compact=True), Input(compact=True), ""
-        self._preview, self._notes = Pane(id="preview"), Static(id="notes")
+        self._preview, self._notes = Pane(id="preview"), TextView(id="notes")
+        self._preview.border_title = "Preview"
+        self._steps, self._keys = TextView(id="steps"), TextView(id="keys")
 
     def compose(self) -> ComposeResult:
         naming = Vertical(Label("Save as"), self._file, id="naming", classes="field inline")
         lists: dict[Step, list[Widget]] = {START: [self._starts], FINISH: [naming, self._endings]}
-        yield Static(id="steps")
+        yield self._steps
         with Horizontal(id="work"):
             for step in STEPS:
                 fields = lists.get(step) or [self._fields[field.key] for field in step.fields]
                 yield Vertical(Static(step.about, classes="about"), *fields, classes="step")
             yield self._preview
         yield self._notes
-        yield Static(id="keys")
+        yield self._keys
 
     def on_mount(self) -> None:
         points = self.writer.starting_points
@@ -150,7 +153,10 @@ class Wizard(DraftingScreen):
     def is_changed(self) -> bool:
         return self.draft() != self._untouched
 
-    def draft(self) -> BriefSource:
+    def ingredients(self) -> object:
+        return self._base, [view.text for view in self._fields.values()]
+
+    def build(self) -> BriefSource:
         draft, changed = self._base, [view for view in self._fields.values() if view.is_changed]
         for view in changed:
             if not view.is_section:
@@ -218,14 +224,14 @@ class Wizard(DraftingScreen):
         if self.is_gone or not self.is_active:
             return
         step, width = STEPS[self._index], self.app.size.width - 2
-        self.query_one("#steps", Static).update(bars.steps(self._index, width))
-        self.query_one("#keys", Static).update(bars.keys(step, self.focused, width, bool(self._back)))
+        self._steps.show(bars.steps(self._index, width))
+        self._keys.show(bars.keys(step, self.focused, width, bool(self._back)))
         for field in step.fields:
             self._fields[field.key].mark()
         try:
             draft = self._previewed()
         except InputError as error:
-            self._notes.update(shown(str(error), "bad"))
+            self._notes.show(shown(str(error), "bad"))
             return
         self._show_preview(draft)
         self.keep_draft()
@@ -233,7 +239,7 @@ class Wizard(DraftingScreen):
 
         def show(found: list[notes.Note]) -> None:
             if not self.is_gone and asked == self._asked:
-                self._notes.update(notes.as_lines([*filter(None, [self.outcome]), *found]))
+                self._notes.show(notes.as_lines([*filter(None, [self.outcome]), *found]))
 
         self.app.fetch(lambda: notes.of_step(step, draft, self.writer), show)
 
@@ -250,5 +256,4 @@ class Wizard(DraftingScreen):
             Entry(row, "heading" if row.startswith("##") else "plain", key="own" if index in own else "")
             for index, row in enumerate(rows)
         ]
-        self._preview.border_title = "Preview"
         self._preview.show(entries, key=(self._index, self._starts.highlighted, first is None), picked="own")
