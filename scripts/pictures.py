@@ -14,31 +14,39 @@ from ralph_tui.system import folders, tmux
 from ralph_tui.system.polling import wait_until
 from ralph_tui.ui.app import Cockpit
 
-# Each picture, with the keys that lead to it from the one before.
+# Each picture, with its run and the keys that lead to it.
 _PICTURES = {
-    "cockpit": [],
-    "timeline": ["enter", "right_square_bracket", "right_square_bracket", "left", "left"],
-    "review": ["v"],
+    "cockpit": ("refactor-checkout-to-exact-amounts", []),
+    "check": ("migrate-money", ["tab", "2"]),
+    "review": ("decimal-everywhere", ["v", "right", "right", "right"]),
 }
 
 
-async def draw(folder):
-    app = Cockpit()
-    async with app.run_test(size=(120, 36)) as pilot:
-        for name, keys in _PICTURES.items():
-            await pilot.press(*keys)
-            await pilot.pause(1.5)
-            # A picture should fetch nothing, so the links to web fonts go.
-            picture = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
-            (folder / f"{name}.svg").write_text(picture)
+async def draw(run, keys):
+    app = Cockpit(listing.find(run).id)
+    async with app.run_test(size=(130, 38)) as pilot:
+        for key in keys:
+            await pilot.pause(0.5)
+            await pilot.press(key)
+        await pilot.pause(1.5)
+        # A picture should fetch nothing, so the links to web fonts go.
+        picture = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
+        # Rich measures text in characters, which squeezes Chinese to half its width.
+        return re.sub(r' textLength="[\d.]+"(?=[^<]*[一-鿿])', "", picture)
+
+
+def is_ready():
+    long_run, slow_run = (listing.summary(listing.find(_PICTURES[name][0])) for name in ("check", "cockpit"))
+    return not long_run.is_live and slow_run.iteration >= 6 and slow_run.state == "running"
 
 
 with tempfile.TemporaryDirectory() as home:
     os.environ[folders.HOME_VARIABLE] = home
     try:
-        oscillating = launch.start()[-1]
-        wait_until(lambda: listing.summary(listing.find(oscillating)).iteration > 9, timeout=120)
-        asyncio.run(draw(Path(sys.argv[1])))
+        launch.start()
+        wait_until(is_ready, timeout=400)
+        for name, (run, keys) in _PICTURES.items():
+            Path(sys.argv[1], f"{name}.svg").write_text(asyncio.run(draw(run, keys)))
     finally:
         panic.panic()
         subprocess.run(["tmux", "-S", tmux.socket_path(), "kill-server"])

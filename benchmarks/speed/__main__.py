@@ -11,6 +11,7 @@ MEASUREMENTS = (
     screen.status,
     screen.idle,
     screen.log_to_screen,
+    screen.big_diff,
     writing.typing,
     load.emergency_stop,
     load.runner_killed,

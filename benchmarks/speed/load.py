@@ -19,7 +19,7 @@ from ralph_tui.journal.folder import RunFolder
 from ralph_tui.run.held import holding
 from ralph_tui.system.polling import wait_until
 
-_PLOT_KEYS = {"$": "Cost", "$ ": "Lines changed"}
+_PLOT_KEYS = {"$": "Cost", "$ ": "Lines"}
 _FLOOD = str(Path(__file__).with_name("flood.py"))
 
 
@@ -115,7 +115,7 @@ def hundred_runs():
         first, second = (line.split()[0].rpartition("-")[0] for line in here.cli("status").split("\n")[1:3])
         with here.terminal() as terminal:
             terminal.shows("100 running")
-            keys = percentile_95(key_delays(terminal, {"j": f"{second}: ", "k": f"{first}: "}, 30))
+            keys = percentile_95(key_delays(terminal, {"j": f"{second} · ", "k": f"{first} · "}, 30))
             times = [_stop_all(terminal, victims := here.processes())]
             for _ in range(2):
                 here.cli("resume", "--all")
@@ -179,14 +179,14 @@ def long_run():
         row("Iteration 5,000", f"{late:.0f} ms", baseline, "the same, within 5%", late <= early * 1.05)
         opens, empty = medians(
             [
-                lambda: first_frame(here, [COMMAND], "Iteration 5100"),
+                lambda: first_frame(here, [COMMAND], "▾"),
                 lambda: first_frame(here, EMPTY, "nothing here"),
             ],
             5,
         )
         row("Opening that run", f"{opens:.0f} ms", f"empty app {empty:.0f} ms", "1 s", opens <= 1000)
         with here.terminal() as terminal:
-            terminal.shows("Iteration 5100")
+            terminal.shows("▾")
             keys = percentile_95(key_delays(terminal, _PLOT_KEYS, 30))
         row(
             "Keys in that run",
@@ -232,7 +232,7 @@ def flood():
     with machine() as here, here.terminal() as terminal:
         flag = here.folder / "flood"
         here.start("", agent="claude", agent_command=json.dumps([sys.executable, _FLOOD, str(flag)]))
-        terminal.shows("Iteration 1")
+        terminal.shows("The start")
         runner = next(process for process in here.processes() if "ralph_tui.runner" in process.cmdline())
         ours = [runner, terminal.process, runner.parent().parent()]
         memory, keys = sum(map(peak, ours)), []

@@ -35,7 +35,7 @@ def opening():
             here.ended_runs(runs)
             ours, empty = medians(
                 [
-                    lambda: first_frame(here, [COMMAND], "max-iterations"),
+                    lambda: first_frame(here, [COMMAND], "UNFINISHED"),
                     lambda: first_frame(here, EMPTY, "nothing here"),
                 ],
                 times=61,
@@ -127,8 +127,8 @@ def log_to_screen():
     with machine() as here:
         log = Path(here.state, "worktrees", here.start("sleep 600"), "LOG.md")
         with here.terminal() as terminal:
-            terminal.shows("Iteration 1")
-            terminal.press("]")
+            terminal.shows("The start")
+            terminal.press("5")
             ours = delays(terminal, log)
         with here.terminal("tail", "-n0", "-f", log) as terminal:
             theirs = statistics.median(delays(terminal, log))
@@ -159,3 +159,22 @@ def peak(process):
         return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
     except (OSError, IndexError):
         return psutil.Process(process.pid).memory_info().rss / 1e6
+
+
+def big_diff():
+    """Every page is a new one, whose lines have not been coloured before."""
+    with machine() as here:
+        code = "".join(f'total_{n}_ = float(order["amount"]) * rate  # row{n}of\n' for n in range(2500))
+        (here.repo / "big.py").write_text(code)
+        here.shell("git add -A && git commit -qm Big")
+        here.start("sed -i s/float/Decimal/ big.py", "--foreground", max_iterations=1)
+        with here.terminal() as terminal:
+            terminal.shows("The start")
+            terminal.idle(2)
+            terminal.press("d")
+            opens = terminal.shows("row0of")
+            page = 32
+            pages = {f" {' ' * n}\x1b[6~": f"row{page * n + 20}of" for n in range(1, 61)}
+            keys = percentile_95(key_delays(terminal, pages, 1))
+        baseline = f"empty app {keys_of_the_empty_app(here):.0f} ms"
+        row("Paging a diff of 5,000 lines", f"{keys:.0f} ms; opens in {opens:.0f} ms", baseline, "50 ms", keys < 50)

@@ -28,7 +28,7 @@ def _type(terminal):
 
 def _measure(here, way):
     with here.terminal() as terminal:
-        terminal.shows("Iteration 1")
+        terminal.shows("The start")
         for key, text in way:
             terminal.press(key)
             terminal.shows(text)

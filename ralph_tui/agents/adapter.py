@@ -11,7 +11,7 @@ from ralph_tui.journal.events import Event, Said
 from ralph_tui.journal.records import Call, Usage
 from ralph_tui.system.text import clip, plain
 
-LONGEST_TEXT = 4000
+LONGEST_TEXT = 12_000
 
 
 class Turn(NamedTuple):

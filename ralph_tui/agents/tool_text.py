@@ -43,7 +43,7 @@ def result_text(block: Fields) -> str:
 def describe_result(given: Json, text: str, failed: bool) -> str:
     """Empty when the call says it all."""
     if "command" in given:
-        return last_line(text).strip("= ")
+        return last_line(text).strip("= ") or "no output"
     return one_line(text.replace("<tool_use_error>", "").replace("</tool_use_error>", "")) if failed else ""
 
 

@@ -5,7 +5,14 @@ from contextlib import suppress
 import click
 from click.shell_completion import shell_complete
 
-from ralph_tui.cli.common import host_option, is_local, machine_named, optional_run_argument, tell
+from ralph_tui.cli.common import (
+    host_option,
+    is_local,
+    machine_named,
+    optional_run_argument,
+    run_argument,
+    tell,
+)
 from ralph_tui.cli.opening import require_terminal
 from ralph_tui.fleet.attach import attach_cockpit
 from ralph_tui.fleet.doctor import Diagnose, Finding
@@ -20,6 +27,15 @@ def attach(run: str | None) -> None:
     """Attach to the cockpit kept in tmux, or to a run's pane. Ctrl-q detaches."""
     require_terminal()
     terminal.attach(run) if run else attach_cockpit()
+
+
+@click.command()
+@run_argument
+@click.option("--editor", is_flag=True, help="Open your editor there instead.")
+def shell(run: str, editor: bool) -> None:
+    """Open a shell where a run's files are."""
+    require_terminal()
+    terminal.open_worktree(run, editor)
 
 
 @click.command()

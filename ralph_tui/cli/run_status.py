@@ -1,7 +1,7 @@
 """`status RUN` as text."""
 
 from ralph_tui.cli import layout
-from ralph_tui.display import commands, failures, health, proofs
+from ralph_tui.display import commands, failures, health, more_room, proofs
 from ralph_tui.display.narration import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.queries import RunRecord
@@ -92,7 +92,8 @@ def _active_flag(flag: Flag, run: Summary, width: int) -> str:
 
 def _next_steps(run: Summary, width: int) -> str:
     advice = what_next(run)
-    advised = commands.for_remedy(advice.remedy, run.id)
+    raised = " --set ".join(f"{key}={value}" for key, value in more_room.settings(run).items())
+    advised = [line.replace("KEY=VALUE", raised) for line in commands.for_remedy(advice.remedy, run.id)]
     left_out = {line.split()[1] for line in advised}
     if run.size and not run.size.files:
         left_out |= {"diff", "accept"}

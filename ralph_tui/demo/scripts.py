@@ -1,4 +1,4 @@
-"""The four loops of the demo: each one's brief, and what its scripted agent does."""
+"""The four small loops of the demo: each one's brief, and what its scripted agent does."""
 
 from typing import NamedTuple
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ralph_tui.display import abilities
+from ralph_tui.display import abilities, more_room
 from ralph_tui.display.abilities import Operation
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Remedy
@@ -49,6 +49,7 @@ _ended = _needs(lambda run: not run.is_live, "{name} is still live. Stop it firs
 _restored = _needs(lambda run: run.can_undo, "No restore to undo.")
 _flagged = _needs(lambda run: run.active_flags, "No flag to dismiss.")
 _refused = _needs(lambda run: run.allowable, "No refused command to allow.")
+_limited = _needs(more_room.settings, "{name} did not stop at one of its limits.")
 _planned = _needs(lambda run: run.outcome == "planned", "Only a dry run that has ended has a plan.")
 
 
@@ -58,7 +59,7 @@ class Action(NamedTuple):
     keys: str
     """The first is the one that is shown."""
     label: str
-    """For the footer; empty to stay out of it."""
+    """For the footer."""
     help: str
     obstacle: Obstacle = lambda _: ()
     """Why it cannot act on the selected run now."""
@@ -66,36 +67,33 @@ class Action(NamedTuple):
     """It came after the first release, so a key that a user's config gives to another action stays there."""
 
 
-# In each group, the footer drops from the end what does not fit.
 STEERING = (
     Action("go", "g", "run the plan", "Start the real run that a dry run planned", _planned),
     Action("allow", "A", "allow", "Allow the refused command from now on", _refused),
+    Action("extend", "L", "raise limit", "Raise the limit that ended it, and go on", _limited, yields=True),
     Action("pause", "p", "pause", "Pause after this iteration, or resume", _pausable),
     Action("message", "m", "message", "Send the agent a message", _able("message")),
-    Action("edit", "e", "edit brief", "Edit the brief", _able()),
+    Action("edit", "e", "edit", "Edit the brief", _able()),
     Action("restore", "R", "restore", "Kill the run and restore a checkpoint", _able("restore")),
     Action("undo", "z", "undo", "Undo the last restore", _restored),
     Action("lower_retry", "-", "retry", "Lower the retry limit", _able("retry")),
     Action("raise_retry", "+ =", "", "Raise the retry limit", _able("retry")),
     Action("stop", "s", "stop", "Stop: after this iteration, or now", _live()),
-    Action("freeze", "P", "", "Freeze the agent and all it started, now", _live("freeze")),
+    Action("freeze", "P", "freeze", "Freeze the agent and all it started, now", _live("freeze")),
     Action("dismiss", "f", "", "Dismiss the flag", _flagged),
     Action("attach", "a", "", "Attach to the run's pane; Ctrl-q returns", _able()),
 )
 LOOKING = (
     Action("diff", "d", "diff", "The run's changes, file by file", _reachable),
     Action("review", "v", "review", "Review the ended runs"),
-    Action("new", "n", "new", "Write a brief with the wizard"),
-    Action("open", "enter", "", "Look into the run; there, expand a tool call", _no_run),
-    Action("next_tab", "] tab", "", "Next tab"),
-    Action("previous_tab", "[ shift+tab", "", "Previous tab"),
-    Action("jump", "i", "", "Jump to an iteration", _no_run),
-    Action("follow", "G end", "", "Follow the run again"),
-    Action("search", "ctrl+f", "", "Search the tab", _no_run),
-    Action("filter", "/", "", "Filter the runs; within a run, search"),
+    Action("new", "n", "new", "Start a new loop"),
+    Action("resume_all", "C", "resume all", "Resume all halted and interrupted runs", yields=True),
+    Action("next_tab", "]", "tabs", "Next tab; 1 to 9 pick one"),
+    Action("previous_tab", "[", "", "Previous tab"),
+    Action("jump", "i", "iteration", "Jump to an iteration", _no_run),
     Action("sort", "o", "", "Sort the runs another way"),
     Action("cost", "$", "", "Change plot: lines or cost"),
-    Action("demo", "D", "", "Start the demo"),
+    Action("demo", "D", "demo", "Start the demo"),
     Action("quit", "q ctrl+c", "quit", "Quit; the loops go on"),
 )
 REVIEWING = (
@@ -110,25 +108,46 @@ REVIEWING = (
     Action("revert_file", "r", "revert file", "Revert this file to the start", _ended),
     Action("close", "q", "", "Close the review"),
 )
-EVERYWHERE = (
-    Action("down", "j down", "", "Next run; within a run, next line"),
+MOVING = (
+    Action("focus", "tab shift+tab", "focus", "Move to the next pane", yields=True),
+    Action("zoom", "Z", "zoom", "Give the content the whole screen, or end that", _no_run, yields=True),
+    Action("down", "j down", "", "Next run or line"),
     Action("up", "k up", "", "Previous run or line"),
+    Action("open", "enter", "open", "Look into the run; open or close a fold", _no_run),
+    Action("mark", "space", "mark", "Mark a run to act on several; a file as seen", _no_run, yields=True),
     Action("later", "right l", "", "Later on the timeline; next file", _no_run),
     Action("earlier", "left h", "", "Earlier on the timeline; previous file", _no_run),
     Action("page_down", "pagedown space", "", "Scroll on"),
     Action("page_up", "pageup", "", "Scroll back"),
-    Action("back", "escape", "", "Back, or clear a search, cursor or filter"),
+    Action("top", "home", "", "To the top", yields=True),
+    Action("follow", "G end", "follow", "To the end, and follow the run again"),
+    Action("filter", "/", "find", "Filter the runs; elsewhere, search"),
+    Action("search", "ctrl+f", "", "Search the content", _no_run),
+    Action("next_match", "> ctrl+n", "next", "Next match", yields=True),
+    Action("previous_match", "< ctrl+p", "previous", "Previous match", yields=True),
+    Action("back", "escape", "back", "Back, or clear a search, cursor, mark or filter"),
+)
+EVERYWHERE = (
+    Action("copy", "y", "copy", "Copy its path, its branch or an error", _no_run, yields=True),
+    Action("shell", "!", "shell", "Open a shell in its worktree", _reachable, yields=True),
+    Action("editor", "E", "editor", "Open your editor in its worktree", _reachable, yields=True),
     Action("theme", "T", "", "Pick a theme"),
     Action("palette", ":", "", "Find any action by name"),
     Action("panic", "X f12", "stop all", "Emergency stop of every run; F12 while typing"),
-    Action("help", "?", "help", "The keys"),
+    Action("help", "?", "help", "The keys, signs and words"),
 )
 
-GROUPS = {"Everywhere": EVERYWHERE, "Steering": STEERING, "Looking": LOOKING, "In the review": REVIEWING}
-ON_MAIN = (*STEERING, *LOOKING, *EVERYWHERE)
-ON_REVIEW = (*REVIEWING, *EVERYWHERE)
+GROUPS = {
+    "Everywhere": EVERYWHERE,
+    "Steering": STEERING,
+    "Looking": LOOKING,
+    "In the review": REVIEWING,
+    "Moving": MOVING,
+}
+ON_MAIN = (*STEERING, *LOOKING, *MOVING, *EVERYWHERE)
+ON_REVIEW = (*REVIEWING, *MOVING, *EVERYWHERE)
+FOR_SEVERAL = {"pause", "freeze", "message", "stop", "lower_retry", "raise_retry", "extend", "dismiss"}
+"""These act on all the marked runs."""
+SHARING_A_KEY = {"mark", "page_down"}
+"""The first acts in a list, and the second elsewhere."""
 BY_ID = {action.id: action for group in GROUPS.values() for action in group}
-
-
-def default_key(action_id: str) -> str:
-    return BY_ID[action_id].keys.split()[0]

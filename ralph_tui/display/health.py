@@ -10,6 +10,7 @@ from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import span, time_or_date
 
 UNKNOWN = "–"
+AT_A_LIMIT = ("max-iterations", "timeout", "budget")
 
 
 class Health(NamedTuple):
@@ -32,7 +33,9 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "stopped": ("■", "quiet"),
     "killed": ("■", "quiet"),
     "halted": ("■", "warn"),
+    **dict.fromkeys(AT_A_LIMIT, ("◐", "warn")),
 }
+_GROUPS = {6: "READY", 7: "UNFINISHED", 8: "CLOSED"}
 
 
 def health(run: Summary) -> Health:
@@ -43,7 +46,8 @@ def health(run: Summary) -> Health:
 def _last_known(run: Summary) -> Health:
     if run.outcome:
         sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
-        return Health(sign, run.outcome, tone, 6 if run.awaits_review else 7)
+        is_ready = trust(run) < 2 or run.outcome == "planned"
+        return Health(sign, run.outcome, tone, (6 if is_ready else 7) if run.awaits_review else 8)
     flags = [flag for flag in run.active_flags if flag.severity != "note"]
     if flags:
         severe = flags[0].severity == "severe"
@@ -51,7 +55,7 @@ def _last_known(run: Summary) -> Health:
     if run.reports and run.current and run.current.errors:
         return Health("▲", "reports FAIL", "warn", 1)
     if run.question:
-        return Health("?", "asks", "warn", 2)
+        return Health("?", "asks you", "warn", 2)
     if run.paused_itself:
         return Health("‖", "needs you", "warn", 2)
     return _of_quiet_run(run)
@@ -73,6 +77,11 @@ def _of_quiet_run(run: Summary) -> Health:
 
 def needs_user(run: Summary) -> bool:
     return health(run).urgency <= 2
+
+
+def group(run: Summary) -> str:
+    """What it needs of the user."""
+    return "NEEDS YOU" if needs_user(run) else _GROUPS.get(health(run).urgency, "RUNNING")
 
 
 def is_news(run: Summary) -> bool:
@@ -151,3 +160,10 @@ def working_time(run: Summary) -> str:
 
 def cost(dollars: float | None) -> str:
     return UNKNOWN if dollars is None else f"${dollars:.2f}"
+
+
+def cost_of_budget(run: Summary) -> str:
+    """Empty if it reports no cost, and has no budget."""
+    if run.limits.budget_usd is None:
+        return "" if run.cost_usd is None else cost(run.cost_usd)
+    return f"{cost(run.cost_usd or 0)}/{cost(run.limits.budget_usd).removesuffix('.00')}"

@@ -4,21 +4,31 @@ from collections.abc import Callable
 from string import Formatter
 from typing import NamedTuple
 
+from ralph_tui.display import course, more_room
 from ralph_tui.journal.records import Remedy, Step
 from ralph_tui.journal.summary import Summary
 
 _AFTER_OUTCOME: dict[str | None, str] = {
-    "done": "See its changes {diff}, and accept or reject them in the review {review}.",
+    "done": "See its changes {diff}, then accept or reject them {review}.",
+    "claimed": "Only the agent vouches for it. Read its changes {diff} before you accept them {review}.",
     "gave-up": "Tell it what to try {message} or edit the brief {edit}, then resume {pause}.",
-    "timeout": "To go on, raise duration in the brief {edit}, then resume {pause}.",
-    "max-iterations": "To go on, raise max_iterations in the brief {edit}, then resume {pause}.",
-    "budget": "To go on, raise that limit in the brief {edit}, then resume {pause}.",
     "partial": "Do the parked tasks yourself, or advise the agent {message} and resume {pause}.",
-    "replayed": "Nothing in the repository was changed. The Flags tab has every flag.",
-    "planned": "The Brief tab has the plan. Start the real run with it {go}.",
+    "replayed": "Nothing in the repository was changed. Its flags show where it went wrong.",
+    "planned": "Read its plan beside the brief, and start the real run with it {go}.",
     "failed": "Fix the cause, then resume {pause}.",
+    "halted": "Resume it {pause}, or all that were halted {resume_all}.",
+    "interrupted": "Resume it {pause}, or all that were interrupted {resume_all}.",
     None: "Resume it {pause}, go back to a checkpoint {restore}, or review it {review}.",
 }
+_AFTER_TROUBLE: dict[course.Trouble | None, str] = {
+    "agent crashed": "Fix what made the agent fail, or choose another {edit}; then resume {pause}.",
+    "false claim": "Do not trust its summary. Tell it what still fails {message}, then resume {pause}.",
+    "blocked": "Remove the obstacle or tell it a way round {message}, then resume {pause}.",
+    "agent silent": "If its commands are that slow, raise idle_timeout {edit}; then resume {pause}.",
+}
+_STILL_GAINING = "It was still gaining. Raise {raised} and go on {extend}, or review it {review}."
+_NO_LONGER_GAINING = "More of the same may not help. Advise it {message}, then raise {raised} {extend}."
+_AT_A_LIMIT = "Raise {raised} and go on {extend}, or review it {review}."
 _AFTER_WATCHING = "See its changes {diff}, restore a checkpoint {restore}, or watch it again {pause}."
 
 
@@ -55,5 +65,18 @@ def what_next(run: Summary) -> NextSteps:
     elif run.watched:
         advice = _AFTER_WATCHING
     else:
-        advice = _AFTER_OUTCOME.get("done" if run.outcome == "claimed" else run.outcome, _AFTER_OUTCOME[None])
-    return NextSteps(remedy(advice), () if run.review == "rejected" else commands)
+        advice = _advice(run)
+    return NextSteps(
+        remedy(advice, raised=more_room.words(run)), () if run.review == "rejected" else commands
+    )
+
+
+def _advice(run: Summary) -> str:
+    if not more_room.settings(run):
+        return _AFTER_TROUBLE.get(course.trouble(run)) or _AFTER_OUTCOME.get(
+            run.outcome, _AFTER_OUTCOME[None]
+        )
+    if course.is_falling(run):
+        return _STILL_GAINING
+    is_flagged = any(flag.severity != "note" for flag in run.active_flags)
+    return _NO_LONGER_GAINING if is_flagged or run.failures else _AT_A_LIMIT

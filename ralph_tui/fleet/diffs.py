@@ -2,8 +2,11 @@
 
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from ralph_tui.brief import source
 from ralph_tui.evidence import work
@@ -15,14 +18,17 @@ from ralph_tui.journal.records import CommitId
 from ralph_tui.journal.state import RunState
 from ralph_tui.run import base
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import clip
 from ralph_tui.workspace import changes, patches, worktrees
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 from ralph_tui.workspace.snapshots import Snapshots
 
-_MOST_FILES_SHOWN = 200
-_MOST_LINES_SHOWN = 3000
+MOST_SEARCHED = 200
+_MOST_LINES_SHOWN = 20_000
+_LONGEST_LINE_SHOWN = 2000
 _LARGEST_SHOWN = 100_000
+_TOO_LARGE = "\\ Too large to show whole. `ralph-cockpit diff` prints it."
 
 
 class Diff(NamedTuple):
@@ -34,15 +40,13 @@ class Diff(NamedTuple):
     def patch(self) -> bytes:
         return patches.text(self.git, self.old, self.new, [c.raw_path for c in self.changes], binary=True)
 
-    def to_show(self, only: Change | None = None) -> str:
-        """Cut to what a screen can take."""
-        wanted = [only] if only else self.changes[:_MOST_FILES_SHOWN]
-        small = [change for change in wanted if change.added + change.removed <= _LARGEST_SHOWN]
-        patch = patches.text(self.git, self.old, self.new, [c.raw_path for c in small], binary=False)
-        lines = [line[:1000] for line in patch.decode(errors="replace").split("\n")]
-        is_cut = len(lines) > _MOST_LINES_SHOWN or len(small) < (1 if only else len(self.changes))
-        note = ["@@ Too large to show whole: use `ralph-cockpit diff`."] if is_cut else []
-        return "\n".join([*lines[:_MOST_LINES_SHOWN], *note])
+    def to_show(self, change: Change) -> str:
+        """One file's patch, cut to what a screen can take."""
+        if change.added + change.removed > _LARGEST_SHOWN:
+            return _TOO_LARGE
+        patch = patches.text(self.git, self.old, self.new, [change.raw_path], binary=False)
+        lines = [clip(line, _LONGEST_LINE_SHOWN) for line in patch.decode(errors="replace").split("\n")]
+        return "\n".join([*lines[:_MOST_LINES_SHOWN], *([_TOO_LARGE] * (len(lines) > _MOST_LINES_SHOWN))])
 
 
 class GetDiff(RunRequest[tuple[list[Change], bytes]]):
@@ -62,6 +66,8 @@ class Review(NamedTuple):
     ends: tuple[str, str] = "", ""
     """The trees between which they differ."""
     trouble: str | None = None
+    seen: frozenset[str] = frozenset()
+    """The files that the user has looked at, and that have not changed since."""
 
 
 class GetReview(RunRequest[Review]):
@@ -72,7 +78,25 @@ class GetReview(RunRequest[Review]):
         except CockpitError as error:
             return Review(record, [], trouble=str(error))
         work_log = source.load(self.folder.brief).resolve().work_log
-        return Review(record, [c for c in diff.changes if c.path != work_log], (diff.old, diff.new))
+        files, marks = [c for c in diff.changes if c.path != work_log], _seen_marks(self.folder)
+        seen = frozenset(change.path for change in files if marks.get(change.path) == change.after)
+        return Review(record, files, (diff.old, diff.new), seen=seen)
+
+
+class MarkSeen(RunRequest[None]):
+    path: str
+    content: str | None
+    """The content id that the user saw; None takes the mark away."""
+
+    def perform(self) -> None:
+        with self.folder.seen.open("ab") as file:
+            file.write(msgspec.json.encode([self.path, self.content]) + b"\n")
+
+
+def _seen_marks(folder: RunFolder) -> dict[str, str | None]:
+    with suppress(OSError, ValueError):
+        return dict(msgspec.json.Decoder(tuple[str, str | None]).decode_lines(folder.seen.read_bytes()))
+    return {}
 
 
 class GetFileDiff(RunRequest[str]):
@@ -82,7 +106,20 @@ class GetFileDiff(RunRequest[str]):
     def perform(self) -> str:
         git = Git.at_top(Path(listing.summary(self.folder).repo))
         wanted = [change for change in changes.between(git, *self.ends) if change.path == self.path]
-        return Diff(git, *self.ends, wanted).to_show()
+        return "".join(map(Diff(git, *self.ends, wanted).to_show, wanted))
+
+
+class FindInDiff(RunRequest[list[str]]):
+    """The files whose diff holds the words."""
+
+    ends: tuple[str, str]
+    words: str
+
+    def perform(self) -> list[str]:
+        git = Git.at_top(Path(listing.summary(self.folder).repo))
+        diff, words = Diff(git, *self.ends, changes.between(git, *self.ends)), self.words.lower()
+        searched = diff.changes[:MOST_SEARCHED]
+        return [c.path for c in searched if words in diff.to_show(c).partition("\n@@")[2].lower()]
 
 
 def of_run(folder: RunFolder, state: RunState) -> Diff:

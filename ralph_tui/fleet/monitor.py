@@ -53,8 +53,8 @@ class Monitor:
             # A replay that is made again keeps its id, but not its journal.
             if self._run is None or self._run.identity != (chosen.id, chosen.created_at):
                 self._run = DetailReader(run_folder(chosen.id))
-            folders = overview.folders | {self._run.folder.path, self._run.log.parent}
-            return overview._replace(detail=self._run.detail(focus), folders=folders)
+            detail = self._run.detail(focus)
+            return overview._replace(detail=detail, folders=overview.folders | self._run.folders)
         except (CockpitError, OSError) as error:
             return overview._replace(unreadable=explain(error))
 

@@ -11,7 +11,7 @@ from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, run_folder
-from ralph_tui.journal.records import WORKING
+from ralph_tui.journal.records import RESUMED_TOGETHER, WORKING
 from ralph_tui.journal.summary import Summary
 from ralph_tui.run import rollback, takeover, watched_loop
 from ralph_tui.runner import decide
@@ -86,7 +86,7 @@ class ResumeAll(Request[list[Attempt]]):
 
     def _wants(self, run: Summary) -> bool:
         if not self.only_schedules:
-            return run.outcome in ("halted", "interrupted")
+            return run.outcome in RESUMED_TOGETHER
         return run.outcome == "interrupted" and bool(source.load(run_folder(run.id).brief).resolve().every)
 
     def _attempt(self, run: Summary) -> Attempt:

@@ -41,6 +41,10 @@ class RunFolder(Struct, frozen=True, dict=True):
     reserve = _file("reserve")
     """Disk space that a runner gives back at its end, so that it can say why it ends even on a full disk."""
     plan = _file("plan.md")
+    seen = _file("seen.jsonl")
+    """The files that the user has looked at in the review."""
+    merged_check = _file("merged-check.json")
+    """The last pass of the check on a merged tree, so that an accept need not wait for it twice."""
     last_check = _file("last-check.txt")
     """The end of what the check last said, for the next prompt."""
     last_task_check = _file("last-task-check.txt")

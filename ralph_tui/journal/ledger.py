@@ -12,7 +12,8 @@ def enter(state: RunState) -> None:
     """One small file per run and day, so that runners need no lock."""
     today = date.today().isoformat()
     spent = state.spending.by_day.get(today)
-    if spent and spent.cost_usd is not None:
+    # The demo's dollars are made up, and must not use up daily_budget.
+    if spent and spent.cost_usd is not None and not state.origin.repo.startswith(f"{folders.demo_folder()}/"):
         folder = folders.state_folder() / "spending" / today
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / state.origin.id, str(spent.cost_usd).encode())

@@ -19,6 +19,8 @@ CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore",
 
 LOG_ENTRIES_COMPARED = 5
 FINISHED: tuple[Outcome, ...] = ("done", "claimed", "partial")
+RESUMED_TOGETHER: tuple[Outcome, ...] = ("halted", "interrupted")
+"""These ended through no decision about the run itself."""
 WORKING: tuple[State, ...] = ("starting", "running", "checking")
 
 

@@ -69,11 +69,11 @@ class Reader:
                 else:
                     self.state.damaged_lines += 1
 
-    def since(self, offset: int) -> Iterator[ev.Event]:
+    def since(self, offset: int, until: int | None = None) -> Iterator[ev.Event]:
         """Read again, from this offset, the events that have been read already. Task lists stay packed."""
         with self.folder.journal.open("rb") as file:
             file.seek(offset)
-            while file.tell() < self.offset and (line := file.readline()):
+            while file.tell() < (until or self.offset) and (line := file.readline()):
                 if event := decode(line):
                     yield event
 

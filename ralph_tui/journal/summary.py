@@ -75,6 +75,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     task: str | None = None
     parked: dict[str, str] = {}
     error_trend: tuple[int | None, ...] = ()
+    first_errors: int | None = None
+    """What the present check counted when it first ran."""
     size_trend: tuple[int, ...] = ()
     failures: int = 0
     question: str | None = None
@@ -91,6 +93,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     @property
     def is_live(self) -> bool:
         return self.state != "ended"
+
+    @property
+    def repo_name(self) -> str:
+        return self.repo.rpartition("/")[2]
 
     @property
     def can_resume(self) -> bool:
@@ -143,6 +149,7 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         task=progress.phase.task,
         parked=dict(progress.phase.parked),
         error_trend=tuple(point.errors for point in recent),
+        first_errors=state.stage.baseline.errors if state.stage.baseline else None,
         size_trend=tuple(point.size.added + point.size.removed for point in recent),
         failures=progress.stage.failures,
         question=closing_words if closing_words.endswith(("?", "？")) else None,

@@ -1,12 +1,10 @@
 """Accepting a run's work into the user's repository: all of it checked, or nothing changed."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from ralph_tui.brief import source
 from ralph_tui.evidence.paths import Classifier, Kind
-from ralph_tui.fleet import diffs, recovery, restore
+from ralph_tui.fleet import diffs, restore
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
@@ -105,7 +103,7 @@ class Accept(RunRequest[Accepted]):
     ) -> Accepted:
         (head, branch), in_place = position, run.state.origin.in_place
         onto = head or git.empty_tree()
-        selection, notes, tree = self._merge(run, git, head, target)
+        selection, notes, tree = self.merge(run, git, head, target)
         landed = selection.applied()
         rest = Selection.of(run, git, landed, run.state.checkpoints.taken[-1]).without(set(notes)).changes
         is_partial = bool(rest and (self.paths or self.where))
@@ -143,7 +141,7 @@ class Accept(RunRequest[Accepted]):
         )
         return result._replace(left_out=run.state.checkpoints.left_out)
 
-    def _merge(
+    def merge(
         self, run: Run, git: Git, head: CommitId | None, target: Checkpoint
     ) -> tuple[Selection, tuple[str, ...], TreeId]:
         """Returns what lands, the notes that are left out, and the result."""
@@ -203,28 +201,6 @@ class Accept(RunRequest[Accepted]):
         if proven and git.tree_of(made) != tree:
             proof.prove(run, git, selection.target, git.tree_of(made), head, may_run=True)
         return result._replace(commit=made), git.tree_of(made)
-
-
-class Preview(NamedTuple):
-    repository: str
-    branch: str | None
-    has_moved: bool
-    hooks: list[str]
-    subject: str
-
-
-class PreviewAccept(RunRequest[Preview]):
-    """What the user should know before they accept."""
-
-    is_partial: bool = False
-
-    def perform(self) -> Preview:
-        state, brief = recovery.recovered_state(self.folder), source.load(self.folder.brief).resolve()
-        files, git = diffs.of_run(self.folder, state).changes, Git.at_top(Path(state.origin.repo))
-        start = state.checkpoints.base.head and worktrees.under_snapshot(git, state.checkpoints.base.head)
-        has_moved = git.head() != start and not state.origin.in_place
-        subject = message.subject(state, brief.goal, files, self.is_partial)
-        return Preview(git.folder.name, git.branch(), has_moved, hooks.in_use(git), subject)
 
 
 def _require_new_branch(git: Git, name: str) -> None:

@@ -87,13 +87,13 @@ class Clean(Request[Cleaned]):
             remove_folder(folders.for_work(folder.path))
 
 
-def _demo_folder() -> Path:
-    return folders.state_folder() / "demo"
+def _is_of_the_demo(repo: str | Path) -> bool:
+    return Path(repo).is_relative_to(folders.demo_folder())
 
 
 def _is_disposable(run: Summary) -> bool:
     is_over = run.reports and run.outcome not in ("interrupted", "halted")
-    return run.review is not None or run.replay or is_over or Path(run.repo).parent == _demo_folder()
+    return run.review is not None or run.replay or is_over or _is_of_the_demo(run.repo)
 
 
 def _require_nothing_unique(run: Run) -> None:
@@ -101,7 +101,7 @@ def _require_nothing_unique(run: Run) -> None:
     files, state = run.files, run.state
     has_worktree = files.are_ours and files.folder.is_dir() and state.current
     is_accepted = (
-        state.landing.review == "accepted" and files.repo.is_dir() and files.repo.parent != _demo_folder()
+        state.landing.review == "accepted" and files.repo.is_dir() and not _is_of_the_demo(files.repo)
     )
     if has_worktree and files.repo.is_dir():
         files.repair()
@@ -133,7 +133,7 @@ def _take_back_start(folder: RunFolder) -> None:
 
 
 def _remove_unused_demo_projects() -> None:
-    in_use = {run.repo for run in recovery.recover_all()}
-    for project in _demo_folder().glob("almanac-*"):
-        if str(project) not in in_use:
-            shutil.rmtree(project)
+    in_use = [Path(run.repo) for run in recovery.recover_all()]
+    for projects in folders.demo_folder().glob("*/"):
+        if not any(repo.is_relative_to(projects) for repo in in_use):
+            shutil.rmtree(projects)

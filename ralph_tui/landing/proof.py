@@ -1,16 +1,25 @@
 """Checking the very tree that is about to land."""
 
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
+
+import msgspec
 
 from ralph_tui.display.narration import check_words, failure_words
 from ralph_tui.evidence import known_failures, work
 from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, TreeId
 from ralph_tui.run import scratch
+from ralph_tui.run.checks import check_id
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import last_line
 from ralph_tui.workspace import changes
 from ralph_tui.workspace.git import Git
+
+_REMEMBERED_FOR = 600
 
 
 class Pass(NamedTuple):
@@ -31,9 +40,17 @@ class Trial(NamedTuple):
         return check_words(self.result) + (f": {detail.rstrip('.')}" if detail else "")
 
 
-def try_commit(run: Run, commit: str) -> Trial:
+class CheckFailsError(CockpitError):
+    """The check fails on the tree that would land."""
+
+    def __init__(self, failure: str, remedy: str) -> None:
+        super().__init__(f"{failure} Nothing was changed. {remedy}")
+        self.failure = failure
+
+
+def try_commit(run: Run, commit: str, is_cancelled: Callable[[], object] = bool) -> Trial:
     """Run the check in a scratch worktree. Known failures are not yet excused."""
-    with scratch.shell_at(commit, run.folder.path, run.state.origin, run.brief) as shell:
+    with scratch.shell_at(commit, run.folder.path, run.state.origin, run.brief, is_cancelled) as shell:
         result, outputs = shell.check()
     assert result, "The brief has a check."
     failed = next((output for output in outputs if not output.passed), None)
@@ -41,7 +58,13 @@ def try_commit(run: Run, commit: str) -> Trial:
 
 
 def prove(
-    run: Run, git: Git, target: Checkpoint, tree: TreeId, onto: str | None, may_run: bool
+    run: Run,
+    git: Git,
+    target: Checkpoint,
+    tree: TreeId,
+    onto: str | None,
+    may_run: bool,
+    is_cancelled: Callable[[], object] = bool,
 ) -> Pass | None:
     """None if the run's check had not passed, or may not run. It raises if the check fails on `tree`."""
     state, stage = run.state, run.state.stage
@@ -57,10 +80,11 @@ def prove(
         return Pass(seen.check, is_fresh=False)
     if not may_run:
         return None
+    if remembered := _recent_pass(run, tree):
+        return Pass(remembered, is_fresh=True)
     try:
-        trial = try_commit(
-            run, git.commit_tree(tree, [git.commit_of(onto) if onto else None], "To be checked")
-        )
+        commit = git.commit_tree(tree, [git.commit_of(onto) if onto else None], "To be checked")
+        trial = try_commit(run, commit, is_cancelled)
     except scratch.SetupError as error:
         raise CockpitError(f"{error} Nothing was changed. Fix the setup, or use --no-check.") from None
     trial = trial._replace(result=known_failures.excuse(trial.result, stage.known_failures))
@@ -72,10 +96,21 @@ def prove(
         if state.origin.in_place
         else f"`ralph-cockpit update {run.folder.id}` brings the run up to date and has the agent fix that."
     )
-    raise CockpitError(
-        f"On the merged result the check {trial.failures}.{lacks} Nothing was changed. "
-        f"{remedy} --no-check skips the check."
-    )
+    failure = f"On the merged result the check {trial.failures}.{lacks}"
+    raise CheckFailsError(failure, f"{remedy} --no-check skips the check.")
+
+
+def remember(run: Run, tree: TreeId, result: CheckResult) -> None:
+    write_atomically(run.folder.merged_check, msgspec.json.encode([tree, time.time(), result]))
+
+
+def _recent_pass(run: Run, tree: TreeId) -> CheckResult | None:
+    with suppress(OSError, ValueError):
+        stored = run.folder.merged_check.read_bytes()
+        checked, moment, result = msgspec.json.decode(stored, type=tuple[str, float, CheckResult])
+        is_same = (checked, result.commands) == (tree, check_id(run.brief))
+        return result if is_same and 0 <= time.time() - moment < _REMEMBERED_FOR else None
+    return None
 
 
 def _had_passed(run: Run, target: Checkpoint) -> bool:

@@ -78,7 +78,8 @@ class HostMonitor:
         detail = receiver.take(updates)
         self._runs, self.spent_today = list(receiver.runs.values()), updates.spent_today
         self._skew, self._trouble = round((time.time() - updates.time) / 5) * 5, None
-        self.detail = detail and detail._replace(id=link.address(detail.id))
+        now = detail and detail.now and detail.now._replace(since=detail.now.since + self._skew)
+        self.detail = detail and detail._replace(id=link.address(detail.id), now=now)
         when, known = self._remembered
         if self._runs != known and time.monotonic() - when > _REMEMBER_EVERY:
             self._remembered = time.monotonic(), self._runs

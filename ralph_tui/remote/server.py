@@ -12,7 +12,7 @@ import msgspec
 # Importing a module makes its requests known.
 from ralph_tui.fleet import doctor, outputs, panic, resume  # noqa: F401
 from ralph_tui.fleet.requests import Request
-from ralph_tui.landing import accept, clean, publish, reject, undo, update  # noqa: F401
+from ralph_tui.landing import accept, clean, preview, publish, reject, undo, update  # noqa: F401
 from ralph_tui.remote import updates  # noqa: F401
 from ralph_tui.remote.protocol import GREETING, PROTOCOL, UNKNOWN_REQUEST, Answer, Call
 from ralph_tui.report import entries  # noqa: F401

@@ -1,4 +1,4 @@
-"""What needs the user's terminal, wherever the run is: its pane, and the editor."""
+"""What needs the user's terminal, wherever the run is: its pane, a shell, and the editor."""
 
 import os
 import pty
@@ -13,11 +13,13 @@ from ralph_tui.config.hosts import Host
 from ralph_tui.fleet.attach import attach_run
 from ralph_tui.fleet.edit import ApplyText, GetDraft
 from ralph_tui.fleet.queries import GetSummary
+from ralph_tui.journal.records import WORKING
 from ralph_tui.remote import machines, ssh
 from ralph_tui.system import editor
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import decode
 from ralph_tui.system.handover import python_module
+from ralph_tui.system.text import plain
 
 
 def edit(address: str) -> str:
@@ -44,10 +46,41 @@ def attach(address: str) -> None:
         attach_run(run_id)
 
 
-def _attach_remote(host: Host, run_id: str) -> None:
-    name = host.name
+def open_worktree(address: str, in_editor: bool = False, path: str = ".") -> None:
+    """Run the user's shell, or their editor on a path, where the run's files are."""
+    machine, run_id = machines.locate(address)
+    run = machine.do(GetSummary(run_id))
+    if machine.name:
+        _open_remote_worktree(machines.link_to(machine.name).host, run.id, in_editor)
+        return
+    if not (run.workdir and (folder := Path(run.workdir)).is_dir()):
+        raise CockpitError(
+            f"{run.name} has no worktree any more. `restore {run.id} --to undo` brings it back."
+        )
+    if in_editor:
+        editor.edit(folder / path, within=folder)
+        return
+    at_work = " The agent is at work here too." if run.state in WORKING else ""
+    print(plain(f"This is {folder}, of {run.name}.{at_work} Type exit to return."))
+    subprocess.run([os.environ.get("SHELL") or "sh"], cwd=folder, env=os.environ | {"PWD": str(folder)})
+
+
+def _open_remote_worktree(host: Host, run_id: str, in_editor: bool) -> None:
+    if not host.ssh:
+        raise CockpitError(f"{host.name} is not reached by ssh. Log in there, and use `shell {run_id}`.")
+    words = "shell", _checked(host, run_id), *(["--editor"] if in_editor else [])
+    if subprocess.run(ssh.command_line(host, *words, terminal=True)).returncode:
+        raise CockpitError(f"The worktree of {host.name}:{run_id} could not be opened. Try it from there.")
+
+
+def _checked(host: Host, run_id: str) -> str:
     if not re.fullmatch(r"[a-z0-9-]+", run_id):
-        raise CockpitError(f"{name} gave {run_id!r} as a run's id, which it cannot be.")
+        raise CockpitError(f"{host.name} gave {run_id!r} as a run's id, which it cannot be.")
+    return run_id
+
+
+def _attach_remote(host: Host, run_id: str) -> None:
+    name, run_id = host.name, _checked(host, run_id)
     if host.ssh:
         status = subprocess.run(ssh.command_line(host, "attach", run_id, terminal=True)).returncode
     else:

@@ -93,3 +93,11 @@ def shipped(name: str) -> Path:
 def _chosen_home() -> Path | None:
     home = os.environ.get(HOME_VARIABLE)
     return Path(home).expanduser().resolve() if home else None
+
+
+def demo_folder() -> Path:
+    return state_folder() / "demo"
+
+
+def message_history() -> Path:
+    return state_folder() / "messages.json"

@@ -171,3 +171,12 @@ def _server() -> "libtmux.Server":
     from libtmux import Server
 
     return Server(socket_path=socket_path(), config_file=str(_CONFIG))
+
+
+def copy_through_surrounding_tmux(text: str) -> None:
+    """By default tmux keeps a program's request to set the clipboard from the terminal, but sends its own."""
+    if os.environ.get("TMUX"):
+        with suppress(OSError, subprocess.TimeoutExpired):
+            subprocess.run(
+                ["tmux", "load-buffer", "-w", "-"], input=text.encode(), capture_output=True, timeout=5
+            )

@@ -1,9 +1,14 @@
 """From the key that accepts to the answer: the dialog, the request, and the question about a weakened run."""
 
+import secrets
+
 from msgspec.structs import replace
 
-from ralph_tui.landing.accept import Accept, Accepted, Preview, PreviewAccept
+from ralph_tui.journal.summary import Summary
+from ralph_tui.landing.accept import Accept, Accepted
+from ralph_tui.landing.preview import CancelRehearsal, Preview, PreviewAccept, RehearseAccept
 from ralph_tui.landing.publish import OpenPullRequest
+from ralph_tui.landing.update import Update
 from ralph_tui.remote import machines
 from ralph_tui.remote.machines import carry_out
 from ralph_tui.ui.base_app import BaseApp
@@ -11,13 +16,21 @@ from ralph_tui.ui.dialogs.accept import AcceptDialog
 from ralph_tui.ui.dialogs.questions import Choice, Question, ask
 
 
-def offer(app: BaseApp, request: Accept, what: str) -> None:
+def offer(app: BaseApp, run: Summary, request: Accept, what: str) -> None:
     """`request` says which part of the work is meant, and `what` says so in words."""
     is_whole = not (request.where or request.paths)
+    is_failing = bool(run.current and run.current.check_fails and not request.where)
+    rehearsal = RehearseAccept(request.run, secrets.token_hex(8), request.where, request.paths)
 
     def show(preview: Preview) -> None:
-        dialog = AcceptDialog(preview, what, is_whole)
-        app.push_screen(dialog, lambda way: _go_on(app, request, dialog, way))
+        def closed(way: str | None) -> None:
+            if dialog.rehearsal is None:
+                app.fetch(lambda: machines.do(CancelRehearsal(request.run, rehearsal.token)), lambda _: None)
+            _go_on(app, request, dialog, way)
+
+        dialog = AcceptDialog(preview, what, is_whole, is_failing)
+        app.push_screen(dialog, closed)
+        app.fetch(lambda: machines.do(rehearsal), lambda result: dialog.call_later(dialog.take, result))
 
     app.fetch(lambda: machines.do(PreviewAccept(request.run, not is_whole)), show)
 
@@ -31,6 +44,10 @@ def _go_on(app: BaseApp, request: Accept, dialog: AcceptDialog, way: str | None)
     match way:
         case "commit":
             _send(app, commit)
+        case "unchecked":
+            _send(app, replace(commit, check=False))
+        case "update":
+            app.send(Update(request.run), "Updating and checking…")
         case "keep-commits":
             _send(app, replace(commit, message=None, keep_commits=True))
         case "stage":

@@ -9,7 +9,7 @@ from textual.filter import LineFilter, NoColor
 
 from ralph_tui.config import settings
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.ui import themes
+from ralph_tui.ui import internals, themes
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
@@ -36,7 +36,7 @@ class Cockpit(BaseApp):
         self._hosts = list(config.hosts)
         themes.apply(self, config.theme)
         # A text field keeps its printable keys, so there X is typed and F12 stops.
-        self._bindings.bind(self.keymap.binding("panic"), "panic", priority=True)
+        internals.bind(self, {key: ["panic"] for key in self.keymap.keys("panic")})
 
     def get_default_screen(self) -> MainScreen:
         return MainScreen(self._selected, self.keymap, self._hosts)
@@ -84,5 +84,5 @@ def _collect_as_usual() -> None:
 def _told(report: "Report", keymap: Keymap) -> str:
     if report.left or report.troubles:
         raise CockpitError("\n".join([str(report), *report.troubles]))
-    hint = " Resume a run when you are ready {pause}." if report.resumable else ""
+    hint = " When you are ready, resume one {pause} or all {resume_all}." if report.resumable else ""
     return str(report) + keymap.spelled(hint)

@@ -1,28 +1,37 @@
 """What every screen needs from the app: the keys, notices, and work done off the screen's thread."""
 
 import asyncio
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
 from textual import events
-from textual.app import App
+from textual.app import App, SuspendNotSupported
 from textual.notifications import SeverityLevel
 from textual.timer import Timer
 
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.remote import machines
+from ralph_tui.system import tmux
 from ralph_tui.system.errors import explain
-from ralph_tui.system.text import plain
+from ralph_tui.system.text import one_line, plain
+from ralph_tui.ui import internals
 from ralph_tui.ui.keymap import Keymap
 
 Result = TypeVar("Result")
+_MOST_THREADS = 256
 
 
 class BaseApp(App[str]):
     keymap: Keymap
     _next_notice: Timer | None = None
+
+    def on_load(self) -> None:
+        self.drafts: dict[str, str] = {}
+        """The messages that the user has begun, by the runs that they are for."""
+        # Workers run on these threads. The emergency stop must never wait behind other work for one.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
     async def on_event(self, event: events.Event) -> None:
         """In a dialog, each key takes effect before the next, however fast they come.
@@ -39,7 +48,7 @@ class BaseApp(App[str]):
             if field.call_later(typed.set):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(typed.wait(), timeout=1)
-            if await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key):
+            if await internals.run_binding(self, event.key):
                 return
         await super().on_event(event)
 
@@ -55,7 +64,7 @@ class BaseApp(App[str]):
         self._next_notice = self.set_timer(0.02, show)
 
     def fetch(self, operation: Callable[[], Result], then: Callable[[Result], object]) -> None:
-        """A thread of its own: it waits behind no other work, and quitting lets it finish."""
+        """Quitting lets it finish."""
 
         def work() -> None:
             try:
@@ -65,7 +74,7 @@ class BaseApp(App[str]):
             else:
                 self.back_on_screen(then, result)
 
-        threading.Thread(target=work).start()
+        self.run_worker(work, thread=True)
 
     def do(self, operation: Callable[[], str], meanwhile: str) -> None:
         """Acknowledge at once, and say what happened when it has."""
@@ -74,6 +83,25 @@ class BaseApp(App[str]):
 
     def send(self, request: RunRequest[Result], meanwhile: str) -> None:
         self.do(lambda: machines.carry_out(request), meanwhile)
+
+    def copy(self, text: str) -> None:
+        """Through the terminal, so that it reaches the user's own clipboard over SSH too."""
+        self.copy_to_clipboard(text := plain(text))
+        self.fetch(lambda: tmux.copy_through_surrounding_tmux(text), lambda _: None)
+        self.tell(f"Copied: {one_line(text, 300)}")
+
+    def use_bare_terminal(self, operation: Callable[[], str | None]) -> None:
+        try:
+            with self.suspend():
+                # Caught inside, or Textual would not take the terminal back.
+                try:
+                    outcome: tuple[str | None, SeverityLevel] = operation(), "information"
+                except Exception as error:
+                    outcome = explain(error), "error"
+        except SuspendNotSupported:
+            outcome = "This needs a real terminal.", "error"
+        if outcome[0]:
+            self.tell(outcome[0], outcome[1])
 
     def back_on_screen(self, callback: Callable[..., object], *arguments: object) -> None:
         if self.is_running:

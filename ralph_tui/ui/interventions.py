@@ -1,56 +1,64 @@
 """What the steering keys do: ask what needs asking, then send a request off the screen's thread."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from textual.app import SuspendNotSupported
-from textual.notifications import SeverityLevel
-
-from ralph_tui.display import abilities
+from ralph_tui.display import abilities, more_room
 from ralph_tui.fleet import control, edit
 from ralph_tui.fleet.detail import Detail
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.fleet.restore import PreviewRestore, Restore
-from ralph_tui.fleet.resume import Resume
+from ralph_tui.fleet.resume import Resume, ResumeAll
 from ralph_tui.fleet.start import Go
 from ralph_tui.journal.summary import Summary
 from ralph_tui.remote import machines, terminal
 from ralph_tui.remote.machines import carry_out
 from ralph_tui.run import watched_loop
 from ralph_tui.system import editor
-from ralph_tui.system.errors import explain
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp
+from ralph_tui.ui.dialogs import message
 from ralph_tui.ui.dialogs.editor import BriefEditor
-from ralph_tui.ui.dialogs.questions import Choice, Question, ask
+from ralph_tui.ui.dialogs.questions import Choice, ask
 from ralph_tui.ui.restore_points import restore_points
+
+_MOST_NAMED = 4
 
 
 class Interventions:
-    """Each method is the action of that name, on one run."""
+    """Each method is the action of that name. Only those in `FOR_SEVERAL` are given more than one run."""
 
-    def __init__(self, app: BaseApp, run: Summary, detail: Detail | None) -> None:
-        self._app, self._run, self._detail, self._id = app, run, detail, run.id
+    def __init__(self, app: BaseApp, runs: list[Summary], detail: Detail | None) -> None:
+        self._app, self._runs, self._detail = app, runs, detail
+        self._run, self._id = runs[0], runs[0].id
+        self._names = self._run.name if len(runs) == 1 else count(len(runs), "run")
 
     def pause(self) -> None:
-        if self._run.can_resume:
-            self._app.send(Resume(self._id), "Resuming…")
+        """Of several runs, those that work are paused. If none does, all are resumed."""
+        if working := [run for run in self._runs if not run.can_resume]:
+            self._send([control.Pause(run.id) for run in working], "Pausing…")
         else:
-            self._app.send(control.Pause(self._id), "Pausing…")
+            self._send([Resume(run.id) for run in self._runs], "Resuming…")
 
     def freeze(self) -> None:
-        if self._run.asked == "freeze":
-            self.pause()
+        if moving := [run for run in self._runs if run.asked != "freeze"]:
+            self._send([control.Freeze(run.id) for run in moving], "Freezing…")
         else:
-            self._app.send(control.Freeze(self._id), "Freezing…")
+            self.pause()
+
+    def extend(self) -> None:
+        self._send([Resume(run.id, more_room.settings(run)) for run in self._runs], "Raising the limit…")
 
     def lower_retry(self) -> None:
-        self._app.send(edit.ShiftRetry(self._id, -1), "Lowering retry…")
+        self._send([edit.ShiftRetry(run.id, -1) for run in self._runs], "Lowering retry…")
 
     def raise_retry(self) -> None:
-        self._app.send(edit.ShiftRetry(self._id, +1), "Raising retry…")
+        self._send([edit.ShiftRetry(run.id, +1) for run in self._runs], "Raising retry…")
 
     def dismiss(self) -> None:
-        self._app.send(control.Dismiss(self._id, self._run.active_flags[0].kind), "Dismissing…")
+        self._send([control.Dismiss(run.id, run.active_flags[0].kind) for run in self._runs], "Dismissing…")
 
     def allow(self) -> None:
         self._app.send(edit.Allow(self._id, self._run.allowable), "Allowing…")
@@ -59,20 +67,26 @@ class Interventions:
         self._app.send(Go(self._id), "Starting…")
 
     def message(self) -> None:
-        question = Question(f"Message for {self._run.name}", "What should the agent know?")
-        ask(self._app, question, lambda text: carry_out(control.Say(self._id, text)), "Sending…")
+        def send(text: str) -> None:
+            self._send([control.Say(run.id, text) for run in self._runs], "Sending…")
+
+        message.write_to(self._app, f"Message for {self._names}", self._runs, send)
 
     def stop(self) -> None:
-        run, about = self._run, "Either way its work is checkpointed."
+        run, about = self._run, "Either way the work is checkpointed."
         options = {"after": "After this iteration", "now": "Now, ending the agent"}
-        if run.watched:
+        if run.watched and len(self._runs) == 1:
             obstacle = self._app.keymap.spelled(abilities.obstacle(run, "kill"))
             about = obstacle or watched_loop.out_of_reach(run.watched) or about
             options = ({} if obstacle else options) | {"unwatch": "Only stop watching it"}
         ways: dict[str, type[RunRequest[Any]]]
         ways = {"after": control.Stop, "now": control.Kill, "unwatch": control.Unwatch}
-        choice = Choice(f"Stop {run.name}", about, options)
-        ask(self._app, choice, lambda when: carry_out(ways[when](run.id)), "Stopping…")
+
+        def chosen(when: str | None) -> None:
+            if when:
+                self._send([ways[when](run.id) for run in self._runs], "Stopping…")
+
+        self._app.push_screen(Choice(f"Stop {self._names}", about, options), chosen)
 
     def restore(self) -> None:
         """To the timeline's cursor if there is one; otherwise it asks where to."""
@@ -95,7 +109,7 @@ class Interventions:
 
     def edit(self) -> None:
         if editor.chosen():
-            self._on_bare_terminal(lambda: terminal.edit(self._id))
+            self._app.use_bare_terminal(lambda: terminal.edit(self._id))
         elif self._run.host:
             self._app.tell("Fetching the brief…")
             self._app.fetch(lambda: machines.do(edit.GetDraft(self._id)), self._open_editor)
@@ -107,7 +121,7 @@ class Interventions:
         self._app.push_screen(BriefEditor(self._id, self._run.name, text))
 
     def attach(self) -> None:
-        self._on_bare_terminal(lambda: terminal.attach(self._id))
+        self._app.use_bare_terminal(lambda: terminal.attach(self._id))
 
     def _confirm_restore(self, where: str) -> None:
         def confirm(preview: str) -> None:
@@ -128,15 +142,29 @@ class Interventions:
         hint = self._app.keymap.spelled(next_step + " undo this {undo}.")
         return carry_out(Restore(self._id, where)) + hint
 
-    def _on_bare_terminal(self, operation: Callable[[], str | None]) -> None:
-        try:
-            with self._app.suspend():
-                # Caught inside, or Textual would not take the terminal back.
-                try:
-                    outcome: tuple[str | None, SeverityLevel] = operation(), "information"
-                except Exception as error:
-                    outcome = explain(error), "error"
-        except SuspendNotSupported:
-            outcome = "This needs a real terminal.", "error"
-        if outcome[0]:
-            self._app.tell(outcome[0], outcome[1])
+    def _send(self, requests: Sequence[RunRequest[Any]], meanwhile: str) -> None:
+        self._app.do(lambda: _carry_out_all(requests), meanwhile)
+
+
+def resume_all() -> str:
+    request = ResumeAll()
+    found = [machines.HERE.do(request), *machines.do_on_hosts(request).values()]
+    attempts = [attempt for each in found if isinstance(each, list) for attempt in each]
+    troubles = [str(each) for each in found if isinstance(each, CockpitError)]
+    troubles += [attempt.error for attempt in attempts if attempt.error]
+    resumed = f"Resumed {count(sum(bool(attempt.resumed) for attempt in attempts), 'run')}."
+    if troubles:
+        raise CockpitError("\n".join([resumed, *troubles]))
+    return resumed
+
+
+def _carry_out_all(requests: Sequence[RunRequest[Any]]) -> str:
+    """All at once, and one that fails does not hold up the others."""
+    with ThreadPoolExecutor(len(requests)) as pool:
+        futures = [pool.submit(carry_out, request) for request in requests]
+    done = [future.result() for future in futures if not future.exception()]
+    errors = [explain(error) for future in futures if isinstance(error := future.exception(), Exception)]
+    words = "\n".join([*errors, *(done if len(done) <= _MOST_NAMED else [f"Done for {len(done)} runs."])])
+    if errors:
+        raise CockpitError(words)
+    return words

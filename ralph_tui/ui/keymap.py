@@ -4,13 +4,14 @@ import difflib
 import re
 from collections.abc import Mapping
 
-from textual.keys import Keys, _character_to_key
+from textual.keys import Keys
 
-from ralph_tui.display.actions import BY_ID, ON_MAIN, ON_REVIEW
+from ralph_tui.display.actions import BY_ID, ON_MAIN, ON_REVIEW, SHARING_A_KEY
 from ralph_tui.display.remedies import remedy, spelled
 from ralph_tui.journal.records import Remedy
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
+from ralph_tui.ui import internals
 
 _SHOWN = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "Esc"}
 _SHOWN |= {"pageup": "PgUp", "pagedown": "PgDn"}
@@ -32,8 +33,9 @@ class Keymap:
                 self._keys[action_id] = [key for key in self._keys[action_id] if key not in users_own]
         self._require_distinct()
 
-    def binding(self, action_id: str) -> str:
-        return ",".join(_character_to_key(key) if len(key) == 1 else key for key in self._keys[action_id])
+    def keys(self, action_id: str) -> list[str]:
+        """By Textual's names."""
+        return list(map(internals.key_name, self._keys[action_id]))
 
     def shown(self, action_id: str) -> str:
         """An action without a key is in the palette."""
@@ -48,7 +50,7 @@ class Keymap:
         for screen in (ON_MAIN, ON_REVIEW):
             taken: dict[str, str] = {}
             for action_id, key in ((action.id, key) for action in screen for key in self._keys[action.id]):
-                if taken.setdefault(key, action_id) != action_id:
+                if {taken.setdefault(key, action_id), action_id} not in ({action_id}, SHARING_A_KEY):
                     raise _mistake(f"{key} would be both {taken[key]} and {action_id}. Change one of them.")
 
 

@@ -31,3 +31,10 @@ def fitted(content: Content, width: int) -> Content:
 
 def lines(contents: list[Content]) -> Content:
     return Content("\n").join(contents)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One at each end of a line. The left one is cut if they do not fit."""
+    if not right or right.cell_length + 8 > width:
+        return fitted(left, width)
+    return Content.assemble(fitted(left, width - right.cell_length - 1), " ", right)

@@ -121,10 +121,10 @@ async def test_a_dry_run_changes_nothing_and_one_key_runs_its_plan(world, model)
     assert "Begin" in model.heard(3)
 
     async with cockpit() as ui:
-        await ui.sees("✎ planned", "g run the plan")
+        await ui.sees("✎ Planned", "g run the plan")
         await ui.press("g")
         await ui.is_told("with the plan.")
-        await ui.sees("? claimed")
+        await ui.sees("? Claimed")
     assert "1. Rewrite app.txt." in model.heard(4)
     assert "This is a dry run" not in model.heard(4)
 

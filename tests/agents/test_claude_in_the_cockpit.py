@@ -21,4 +21,4 @@ async def test_a_tool_call_expands_and_the_cost_plot_is_one_key_away(world, mode
         await ui.click_on("new.txt  +1")
         await ui.sees_no("written-line")
         await ui.press("dollar_sign")
-        await ui.sees("Cost  $0.0", "axis in cents")
+        await ui.sees("Cost $0.0", "axis in cents")

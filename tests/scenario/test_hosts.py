@@ -96,13 +96,13 @@ async def test_the_cockpit_steers_both_and_outlasts_a_cut(world, hosts):
     south = start(world, "south", FOR_EVER, name="far")
     north = start(world, "north", STEP_BY_STEP, check=CHECK, name="near")
     async with cockpit() as ui:
-        await ui.sees("north:near", "south:far", "2 running")
+        await ui.sees("north:repo", "south:repo", "2 running")
         await ui.press("slash", *"near", "enter")
         await ui.sees("step 1")
         await ui.press("p")
         await ui.is_told("will pause")
         world.signal("go1")
-        await ui.sees("held", "+1 −0, 1 file")
+        await ui.sees("‖ Paused", "+1 −0, 1 file")
         await ui.press("d")
         await ui.sees("app.txt", "+1")
         await ui.press("q", "R")
@@ -116,7 +116,7 @@ async def test_the_cockpit_steers_both_and_outlasts_a_cut(world, hosts):
         north.prompt(2)
 
         hosts["south"].cut()
-        await ui.sees("south offline", "south:far")
+        await ui.sees("south offline", "south:repo")
         await ui.press("X")
         await ui.is_told("Halted 1 run", "south did not confirm")
         assert (north.status["outcome"], south.status["state"]) == ("halted", "running")
@@ -130,7 +130,7 @@ async def test_the_cockpit_steers_both_and_outlasts_a_cut(world, hosts):
 async def test_a_host_that_hangs_greys_out_and_stalls_no_key(world, hosts):
     start(world, "north", FOR_EVER, name="near")
     async with cockpit() as ui:
-        await ui.sees("north:near", "1 running")
+        await ui.sees("north:repo", "1 running")
         with processes.frozen(hosts["north"].tree):
             await ui.is_told("north is slow to answer")
             await ui.press("question_mark")

@@ -83,7 +83,7 @@ async def test_the_cockpit_rings_once_for_news(world):
         ui.app.bell = lambda: rings.append(ui.screen())
         await ui.sees("1 running")
         world.signal("go")
-        await ui.sees("▲ stuck", "6/50")
+        await ui.sees("▲ Stuck", "6/50")
         assert len(rings) == 1
 
 
@@ -116,7 +116,7 @@ async def test_the_nightly_sample_has_a_fail_line_plotted_and_notified(world, ph
     )
     assert git(world.repo, "status", "--porcelain").split() == ["M", "app.txt", "??", "reports/"]
     async with cockpit() as ui:
-        await ui.sees("▲ reports FAIL", "Errors  1 → 1", "The report has 1 FAIL line: gone.html")
+        await ui.sees("▲ Reports FAIL", "Errors 1 → 1", "The report has 1 FAIL line: gone.html")
 
 
 def test_a_run_that_is_resumed_while_its_last_notice_is_still_going_out_lives_on(world):

@@ -55,7 +55,7 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
     command = venv / "bin/ralph-cockpit"
     terminal.open(f"{command} start smoke-test --agent custom --set agent_command=true && {command} demo")
     terminal.shows("smoke-test")
-    terminal.shows("▲ stuck")
+    terminal.shows("stuck")
 
 
 @pytest.mark.parametrize(

@@ -93,8 +93,8 @@ async def test_it_opens_in_the_cockpit_and_cannot_be_steered(world):
         assert "can only be looked at" in world.cli(command[0], run_id, *command[1:], exits=1).stderr
 
     async with cockpit() as ui:
-        await ui.sees("4 commits judged, with 1 warning", "Lines changed  +3", "Change LOG.md")
+        await ui.sees("4 commits judged, with 1 warning", "Lines +3", "Change LOG.md")
         await ui.press("R")
         await ui.is_told("is a replay")
-        await ui.press("right_square_bracket")
-        await ui.sees("## Iteration 2")
+        await ui.press("5")
+        await ui.sees("Iteration 2")

@@ -90,7 +90,7 @@ async def test_a_host_that_has_the_release_is_listed_and_the_emergency_stop_reac
     assert (listed["host"], listed["id"], listed["unreachable"]) == ("old", run.id, None)
     assert "Install the same version" in world.cli("stop", f"old:{run.id}", exits=1).stderr
     async with cockpit() as ui:
-        await ui.sees("old:job", "old has another version")
+        await ui.sees("job · old:repo", "old has another version")
     assert "Halted 1 run" in world.cli("panic").stdout
     until(lambda: not is_alive(agent))
 

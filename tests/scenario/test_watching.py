@@ -69,7 +69,7 @@ async def test_a_shell_loop_is_flagged_stuck_and_stopped_from_the_cockpit(world,
     run = watch(world, "--pid", pid)
     world.signal("go")
     async with cockpit() as ui:
-        await ui.sees("watched", "▲ stuck", "Nothing but progress.txt changed", "its own prompt file")
+        await ui.sees("▲ Stuck", "Nothing but progress.txt changed", "its own prompt file")
         await ui.press("m")
         await ui.is_told("is only watched, and it takes no messages")
         await ui.press("P")

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -48,6 +49,12 @@ class Driver:
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.screen() for text in texts))
+
+    async def sees_match(self, pattern):
+        await self.until(lambda: re.search(pattern, self.screen()))
+
+    async def has_selected(self, name):
+        await self.sees_match(f"▸[ *]. {re.escape(name)} ")
 
     async def click_on(self, text):
         await self.sees(text)

@@ -16,11 +16,12 @@ HOSTILE = "[/foo] list[int] [@click=app.quit]link[/] \x1b]0;owned\x07 \x1bc \x9b
 
 async def test_with_no_runs_it_says_how_to_begin_and_notices_the_first(world):
     async with cockpit() as ui:
-        await ui.sees("No runs yet", "n to write a brief")
+        await ui.sees("No runs yet", "n to start a loop")
         await ui.press("p")
         await ui.is_told("There is no run to act on.")
         world.start(FOR_EVER, name="first")
-        await ui.sees("▸ first", "1 running", "No check is set.")
+        await ui.has_selected("first")
+        await ui.sees("1 running", "No check is set")
 
 
 @pytest.mark.parametrize("size", [(200, 50), (120, 36), (80, 24)])
@@ -30,28 +31,32 @@ async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world, size):
     async with cockpit(size) as ui:
         await ui.sees(
             "1 needs you",
-            "▸ see-saw",
-            "▲ see-saw: oscillating since iteration 4",
+            "see-saw · repo · custom",
+            "▲ Oscillating since iteration 4",
             "Ask for both at once",
-            "Errors  2 → 3, best 1",
-            "Lines changed  +3 −2, 1 file",
-            "Iteration 5",
+            "Errors 2 → 3, best 1",
+            "Lines +3 −2, 1 file",
             "X stop all",
         )
-        await ui.until(lambda: re.search(r"see-saw .* ▅▃▆▃▆ +3 .*\n.*fixed .*✔ done", ui.screen()))
+        await ui.sees_match(
+            r"NEEDS YOU.*\n.*▲ see-saw +repo .*oscillating.*\n.*READY.*\n.*✔ fixed +repo +▇▁ +2→0"
+        )
         await ui.press("j")
-        await ui.sees("▸ fixed", "The check failed at the start and passes now.", "Errors  2 → 0")
+        await ui.sees("✔ Done", "The check failed at the start and passes now.", "Errors 2 → 0")
         await ui.press("s")
         await ui.is_told("fixed has ended.")
 
 
-async def test_a_phone_gets_cards_and_enter_opens_one(world):
+async def test_a_phone_shows_one_thing_at_a_time(world):
     world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
     async with cockpit((48, 24)) as ui:
-        await ui.sees("▲ oscillating", "running 5/50", "Enter open")
+        await ui.sees("▲ Oscillating", "(R).", "Errors 2 → 3", "Enter open")
         assert "Activity" not in ui.screen()
         await ui.press("enter")
-        await ui.sees("see-saw: oscillating", "(R).", "Errors  2 → 3", "Activity", "Esc back")
+        await ui.sees("▲ Oscillating", "Activity", "5  running", "Esc back")
+        assert "NEEDS YOU" not in ui.screen()
+        await ui.press("9")
+        await ui.sees("Errors 2 → 3", "Lines +3 −2")
         await ui.press("escape")
         await ui.sees_no("Activity")
 
@@ -60,7 +65,7 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
     run = world.start(STEP_BY_STEP, check=CHECK)
     async with cockpit() as ui:
         await ui.sees("step 1")
-        await ui.press("right_square_bracket")
+        await ui.press("5")
         await ui.sees("has not written LOG.md yet")
         write(run.workdir, {"LOG.md": "## One\nA long first entry\n"})
         await ui.sees("A long first entry")
@@ -69,27 +74,27 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
         await ui.sees("Shorter")
         await ui.sees_no("A long first entry")
 
-        await ui.press("right_square_bracket")
+        await ui.press("left_square_bracket")
         world.signal("go1")
         await ui.sees("iteration 1 · ", "+1 −0, 1 file", "2 of 2")
-        await ui.press("right_square_bracket")
-        await ui.sees("b.ts TS2322 ████")
-        await ui.press(*["left_square_bracket"] * 4)
+        await ui.press("2")
+        await ui.sees_match("b.ts TS2322 +✖✖ always")
+        await ui.press(*["right_square_bracket"] * 6)
         await ui.sees("agent: custom")
 
 
 async def test_scrolling_back_holds_still_while_the_agent_talks(world):
     world.start(f"seq -f 'early %g' 30; {waits_for('go')}; echo latest; {FOR_EVER}")
     async with cockpit() as ui:
-        await ui.sees("early 30")
+        await ui.sees("  early 30")
         await ui.press("pageup")
-        await ui.sees_no("early 30")
+        await ui.sees_no("  early 30")
         world.signal("go")
         await ui.press("plus")
         await ui.sees("retry 4")
-        assert "early 15" in ui.screen()
+        assert "early 5" in ui.screen()
         await ui.press("pagedown", "pagedown")
-        await ui.sees("latest")
+        await ui.sees("  latest")
 
 
 async def test_pause_freeze_and_resume(world):
@@ -160,7 +165,7 @@ async def test_stop_asks_when(world):
         await ui.press("s", "enter")
         await ui.sees("stopping")
         await ui.press("s", "j", "enter")
-        await ui.sees("■ killed")
+        await ui.sees("■ Killed")
     assert run.do("logs").stdout.count("stop after this iteration") == 1
 
 
@@ -172,7 +177,7 @@ async def test_the_errors_trend_stays_when_the_count_is_unknown(world):
     run.do("restore", "--to=start")
     run.do("restore", "--to=undo")
     async with cockpit() as ui:
-        await ui.sees("▆▆           –")
+        await ui.sees_match("job +repo +▄▄ ")
 
 
 async def test_restore_offers_the_best_point_and_z_undoes_it(world):
@@ -199,9 +204,9 @@ async def test_restore_offers_the_best_point_and_z_undoes_it(world):
 async def test_a_flag_can_be_dismissed(world):
     world.start(SEE_SAW, check=CHECK).prompt(5)
     async with cockpit() as ui:
-        await ui.sees("▲ oscillating")
+        await ui.sees("▲ Oscillating")
         await ui.press("f")
-        await ui.sees_no("▲ oscillating")
+        await ui.sees_no("▲ Oscillating")
 
 
 async def test_outside_text_is_shown_as_text_everywhere(world):
@@ -212,9 +217,9 @@ async def test_outside_text_is_shown_as_text_everywhere(world):
     run = world.start(agent, check=CHECK, name="[/name][b]", task=HOSTILE, tasks="tasks.md")
     run.prompt(2)
     async with cockpit((160, 60), draws_notices=True) as ui:
-        await ui.sees("▸ [/name][b]", "The agent asks: [/foo] list[int]")
-        for page in range(7):
-            await ui.until(lambda page=page: page == 5 or "]link[/]" in ui.screen().partition("Activity")[2])
+        await ui.sees("[/name][b] · repo", "The agent asks: [/foo] list[int]")
+        for _ in range(8):
+            await ui.until(lambda: "]link[/]" in ui.screen().partition("Activity")[2])
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", ui.screen())
             await ui.press("right_square_bracket")
         await ui.press("d")
@@ -233,7 +238,7 @@ async def test_a_damaged_run_does_not_take_the_others_down(world):
     world.finish(CLAIM, name="whole")
     write(world.home, {"runs/torn-0000/journal.jsonl": "{not json\n"})
     async with cockpit() as ui:
-        await ui.sees("▸ whole")
+        await ui.has_selected("whole")
         await ui.press("j")
         await ui.sees("is damaged", "Nothing measured yet.")
 
@@ -242,11 +247,11 @@ async def test_the_selection_stays_on_its_run_when_the_order_changes(world):
     world.start(f"[ $N = 1 ] && {waits_for('go')}; [ $N = 4 ] && {FOR_EVER}; true", name="older")
     world.start(FOR_EVER, name="chosen")
     async with cockpit() as ui:
-        await ui.sees("▸ chosen")
+        await ui.has_selected("chosen")
         world.signal("go")
-        await ui.until(lambda: re.search(r"older .*stuck.*\n.*▸ chosen", ui.screen()))
-        await ui.pilot.click(offset=(10, 3))
-        await ui.sees("▸ older")
+        await ui.sees_match(r"older .*stuck.*\n.*RUNNING.*\n.*▸ . chosen")
+        await ui.click_on("older")
+        await ui.has_selected("older")
 
 
 async def test_tasks_flags_and_a_newest_first_log(world):
@@ -254,17 +259,17 @@ async def test_tasks_flags_and_a_newest_first_log(world):
     write(world.repo, {"PLAN.md": "- [x] Read\n- [ ] Sign\n- [ ] Draw\n", "LOG.md": log})
     world.start(f"[ $N = 5 ] && {FOR_EVER}; true", tasks="PLAN.md").prompt(5)
     async with cockpit() as ui:
-        await ui.sees("TASKS", "1/3", "Iteration 5: Draw")
+        await ui.sees("1 of 3 tasks", "running: Draw")
+        await ui.press("5")
+        await ui.sees("Iteration 40")
+        await ui.press("6")
+        await ui.sees_match(r"parked +Sign. 4 iterations in a row.*\n.*now +Draw.*\n.*done +Read")
         await ui.press("right_square_bracket")
-        await ui.sees("## Iteration 40")
-        await ui.press(*["right_square_bracket"] * 3)
-        await ui.sees("parked    Sign. 4 iterations in a row", "now       Draw", "done      Read")
-        await ui.press("right_square_bracket")
-        await ui.sees("iter 3    stuck: Nothing changed")
+        await ui.sees_match("iter 3 +stuck: Nothing changed")
 
 
 async def test_timed_checkpoints_feed_the_plot_within_an_iteration(world):
     world.start(f"seq 40 >> app.txt; {FOR_EVER}", checkpoint="200ms")
     async with cockpit() as ui:
-        await ui.sees("Lines changed  +40 −0, 1 file")
-        await ui.until(lambda: re.search(r"40┤ +╭─+\+", ui.screen()))
+        await ui.sees("Lines +40 −0, 1 file")
+        await ui.sees_match(r"40┤ +[⠁-⣿]*\+")

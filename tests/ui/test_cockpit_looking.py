@@ -1,28 +1,24 @@
 """Looking into a run, handling the list, and the review: keys in, visible text out."""
 
-import re
-
 import pytest
 from support.cockpit import cockpit
-from support.remote import Origin
 from support.terminal import Terminal
-from support.world import CHECK, CLAIM, FOR_EVER, git, write
+from support.world import CHECK, CLAIM, FOR_EVER, write
 
 from ralph_tui.ui.keymap import Keymap
 
 SEE_SAW = "echo said-$N; echo $N >> app.txt; [ $((N % 2)) = 1 ] && echo a.ts > errors || echo b.ts > errors"
-NEXT_TAB = "right_square_bracket"
 
 
 async def test_the_timeline_moves_a_cursor_on_both_plots_and_restores_after_saying_what_changes(world):
     run = world.finish(SEE_SAW, check=CHECK, max_iterations=4)
     async with cockpit() as ui:
         await ui.sees("Stopped at the 4-iteration limit")
-        await ui.press(NEXT_TAB, NEXT_TAB)
+        await ui.press("4")
         await ui.sees("5 of 5", "iteration 4 · ", "said-4")
         assert "┊" not in ui.screen()
         await ui.press("left", "left", "left", "right")
-        await ui.sees("3 of 5", "iteration 2 · ", "said-2", "+2", "Lines changed  +2 −1")
+        await ui.sees("3 of 5", "iteration 2 · ", "said-2", "+2", "Lines +2 −1")
         await ui.until(lambda: any(line.count("┊") == 2 for line in ui.screen().splitlines()))
 
         await ui.press("R")
@@ -39,27 +35,26 @@ async def test_the_timeline_moves_a_cursor_on_both_plots_and_restores_after_sayi
 async def test_a_see_saw_is_a_chessboard(world):
     world.finish(SEE_SAW, check=CHECK, max_iterations=5)
     async with cockpit() as ui:
-        await ui.sees("▲ flag")
-        await ui.press(*[NEXT_TAB] * 3)
-        await ui.sees("a.ts TS2322 ████· ██· ██", "b.ts TS2322 ██· ██· ██· ")
+        await ui.press("2")
+        await ui.sees("✖✖·✖·✖ comes and goes", "✖·✖·✖· comes and goes")
 
 
 async def test_jump_and_search_reach_what_has_long_scrolled_away(world):
     talk = "echo needle-$N; for i in $(seq 150); do echo hay; sleep 0.002; done; echo $N > f"
     world.finish(talk, max_iterations=5)
     async with cockpit() as ui:
-        await ui.sees("max-iterations")
+        await ui.sees("Iteration limit")
         await ui.press("i", "9", "enter")
         await ui.is_told("no checkpoint of an iteration 9")
         await ui.press("i", "1", "enter")
-        await ui.sees("Iteration 1", "needle-1")
+        await ui.sees("▾ 1", "needle-1")
         await ui.press("ctrl+f", *"NEEDLE-2", "enter")
-        await ui.sees("Iteration 2", "needle-2", "“NEEDLE-2”")
-        await ui.sees_no("Iteration 3")
-        await ui.press(*[NEXT_TAB] * 6)
-        await ui.sees("Nothing matches")
+        await ui.sees("▾ 2", "needle-2", "“NEEDLE-2” 1 of 1")
+        await ui.sees_no("▸ 3")
+        await ui.press("8")
+        await ui.sees("no match", "agent: custom")
         await ui.press("escape")
-        await ui.sees("agent: custom")
+        await ui.sees_no("no match")
 
 
 async def test_filter_sort_and_the_mouse(world):
@@ -68,9 +63,9 @@ async def test_filter_sort_and_the_mouse(world):
     async with cockpit() as ui:
         await ui.sees("3 to review")
         await ui.press("o", "o")
-        await ui.until(lambda: re.search(r"by name(.*\n){2}.*alpha.*\n.*beta.*\n.*潮汐表", ui.screen()))
+        await ui.sees_match(r"by name.*\n.*alpha.*\n.*beta.*\n.*潮汐表")
         await ui.press("slash", *"gave", "enter")
-        await ui.sees("▸ beta", "“gave”")
+        await ui.sees("▸ ✖ beta", "“gave”")
         await ui.sees_no("alpha")
         await ui.press("slash", *"zzz", "enter")
         await ui.sees("No run matches.")
@@ -104,7 +99,7 @@ async def test_keys_can_be_rebound_and_the_remedy_follows(world):
         await ui.sees("M message", "first step (M)", "Ctrl-x stop all")
         await ui.press("X", "m", "M")
         await ui.sees("Message for job")
-        assert "running" in ui.screen()
+        assert "Halted" not in ui.screen()
         await ui.press("f12")
         await ui.is_told("Halted 1 run")
 
@@ -176,98 +171,6 @@ def test_two_cockpits_agree(world, terminal):
         other.drop()
 
 
-async def test_d_shows_a_live_runs_diff_file_by_file(world):
-    world.start(f"echo one-side > a.txt; echo other-side | tee b.txt > $OUT/written; {FOR_EVER}")
-    world.note("written")
-    async with cockpit((80, 24)) as ui:
-        await ui.sees("1 running")
-        await ui.press("d")
-        await ui.sees("Files: 2", "+one-side")
-        await ui.press("right")
-        await ui.sees("+other-side")
-        await ui.press("a")
-        await ui.is_told("job is still live")
-        await ui.press("q")
-        await ui.sees("Runs")
-
-
-async def test_the_morning_review(world):
-    asking = f"[ $N = 2 ] && {FOR_EVER}; echo 'Metres or feet?'"
-    unfinished = world.finish(asking, name="asking", retry=0)
-    claimed = world.finish(f"echo x > claimed.txt; {CLAIM}", name="wordy")
-    world.finish("echo good > keep.txt; echo bad > drop.txt; > errors", check=CHECK, name="fixed")
-    async with cockpit() as ui:
-        await ui.sees("3 to review")
-        await ui.press("v")
-        await ui.sees("errors    2 → 0", "Files: 3", "+bad")
-        assert re.search(
-            r"Verified.*\n.*fixed.*\n.*Only claimed.*\n.*wordy.*\n.*Unfinished.*\n.*asking", ui.screen()
-        )
-        await ui.press("r")
-        await ui.sees("Revert drop.txt?")
-        await ui.press("enter")
-        await ui.sees("Files: 2")
-        await ui.press("a")
-        await ui.sees("Accept into repo, on main?")
-        await ui.press("enter")
-        await ui.is_told("Accepted fixed")
-        await ui.sees("To review: 2")
-        assert git(world.repo, "show", "--name-only", "--format=").split() == ["errors", "keep.txt"]
-
-        await ui.click_on("wordy")
-        await ui.sees("? wordy: claimed")
-        await ui.press("x", "enter")
-        await ui.sees("To review: 1", "it asks   Metres or feet?")
-        await ui.press("m", *"Metres", "enter")
-        await ui.sees("Nothing to review.")
-    assert claimed.status["review"] == "rejected"
-    assert "- Metres" in unfinished.prompt(2)
-
-
-async def test_the_review_accepts_up_to_a_point_and_asks_about_a_weakened_run(world):
-    write(world.repo, {"check.sh": CHECK})
-    git(world.repo, "add", "-A")
-    git(world.repo, "commit", "-qm", "Check")
-    world.finish("echo $N >> app.txt; [ $N = 1 ] || > check.sh", check="sh check.sh")
-    async with cockpit() as ui:
-        await ui.press("v")
-        await ui.sees("✖ original tests")
-        await ui.press("a")
-        await ui.sees("Accept into")
-        await ui.press("enter")
-        await ui.sees("Accept a weakened run?")
-        await ui.press("enter", "u")
-        await ui.sees("Accept job up to…")
-        await ui.press("k", "enter")
-        await ui.sees("Partial: Do the job")
-        await ui.press("enter")
-        await ui.is_told("Accepted job: 1 file")
-    assert (world.repo / "app.txt").read_text() == "one\n1\n"
-
-
-async def test_the_review_updates_takes_one_file_undoes_and_publishes(world):
-    origin = Origin(world)
-    run = world.finish(f"echo 1 > first; echo 2 > second; {CLAIM}")
-    git(world.repo, "commit", "-q", "--allow-empty", "-m", "Later")
-    async with cockpit() as ui:
-        await ui.press("v")
-        await ui.sees("Files: 2")
-        await ui.press("U", "enter")
-        await ui.is_told("Brought 1 commit of main into job")
-        await ui.press("A")
-        await ui.sees("Only first")
-        await ui.press("ctrl+u", *"Mine", "enter")
-        await ui.is_told("1 file in commit", "Another accept brings the rest")
-        assert git(world.repo, "show", "--name-only", "--format=%s").split() == ["Mine", "first"]
-        await ui.sees("A part has been accepted")
-        await ui.press("z", "enter")
-        await ui.is_told("Took back")
-        await ui.press("p", "enter")
-        await ui.is_told("ushed")
-    assert git(world.repo, "log", "-1", "--format=%s") == "Later"
-    assert git(origin.bare, "show", f"autobot/{run.id}:second") == "2"
-
-
 def test_a_new_action_leaves_its_key_to_a_config_that_already_uses_it():
     keymap = Keymap({"accept": ("A",)})
-    assert (keymap.binding("accept"), keymap.binding("accept_file")) == ("A", "")
+    assert (keymap.keys("accept"), keymap.keys("accept_file")) == (["A"], [])

@@ -57,7 +57,9 @@ async def test_snapshot(size):
     stored_run("dates-0001", "date-utils", [9, 6, 3, 2, 3, 2, 3, 2], "gave-up", flag)
     stored_run("tides-0002", "潮汐表", [4, 2, 0], "done")
     async with cockpit(size) as ui:
-        await ui.sees("Errors  9 → 2", "This is why")
+        await ui.sees("date-utils")
+        await ui.press("j")
+        await ui.sees("Errors 9 → 2", "This is why")
         await ui.pilot.pause()
         assert {cell_len(line) for line in ui.screen().split("\n")} == {size[0]}
         screen = (
@@ -72,9 +74,9 @@ async def test_snapshot(size):
 async def test_five_thousand_points_stay_readable():
     stored_run("long-0001", "long", [9 - n // 1000 + n % 2 for n in range(5001)], "max-iterations")
     async with cockpit() as ui:
-        await ui.sees("Errors  9 → 4", "1000", "5000", "200k┤")
-        await ui.press(*["right_square_bracket"] * 3)
-        await ui.sees("4995", "██· ██· ")
+        await ui.sees("Errors 9 → 4", "2000", "200k┤", "▾ 5000")
+        await ui.press("2")
+        await ui.sees("✖·✖·✖· comes and goes")
 
 
 def luminance(colour):
@@ -96,17 +98,24 @@ def test_every_text_colour_has_the_contrast_that_wcag_asks_for(name):
 def test_with_few_or_no_colours_the_signs_remain(world, terminal, variables):
     world.finish("true", check=CHECK)
     terminal.open(f"{variables} ralph-cockpit")
-    for sign in ("▸ job", "✖ gave-up", "▲ stuck", "▲ flag"):
+    for sign in ("▸ ✖ job", "✖ Gave up", "▲ flag", "┏━ Runs"):
         terminal.shows(sign)
     coded = until(lambda: terminal.tmux("capture-pane", "-p", "-e"))
     assert not re.search(r"[34]8;2;", coded)
     assert ("38;5;" in coded) == (variables != "NO_COLOR=1")
 
 
-async def test_the_help_opens_at_any_width(world):
+async def test_no_size_crashes_any_screen(world):
+    world.finish("echo $N >> app.txt; echo '| a | b |' > LOG.md", check=CHECK, max_iterations=2)
     async with cockpit((40, 20)) as ui:
-        for width in (20, 12, 4, 40):
-            await ui.pilot.resize_terminal(width, 20)
-            await ui.press("question_mark", "escape")
+        for size in ((20, 8), (4, 3), (111, 4), (1, 1), (40, 20)):
+            await ui.pilot.resize_terminal(*size)
+            await ui.press("question_mark", "escape", "m", "escape", *"23459", "escape", "d", "q")
         await ui.press("question_mark")
-        await ui.sees("Keys")
+        await ui.sees("Help")
+
+
+async def test_the_help_explains_the_signs_and_words():
+    async with cockpit((200, 50)) as ui:
+        await ui.press("question_mark")
+        await ui.sees("The best point so far", "Its fixes undo each other")

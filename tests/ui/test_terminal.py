@@ -26,7 +26,7 @@ def test_the_loop_advances_after_the_terminal_is_dropped(world, terminal):
     assert "- carry on" in world.note(f"{run_id}.2")
     terminal.open("ralph-cockpit")
     terminal.shows("step 3")
-    terminal.shows("● advancing")
+    terminal.shows("● Advancing")
     terminal.press("q")
     terminal.shows("exited 0")
     assert "running" in world.cli("status").stdout
@@ -45,8 +45,8 @@ def test_the_kept_cockpit_says_how_to_detach_and_stays_as_it_was(world, terminal
     terminal.shows("works in")
     terminal.press("C-q")
     terminal.shows("Ctrl-q detach")
-    terminal.shows("Checkpoints")
-    terminal.press("]")
+    terminal.shows("History")
+    terminal.press("5")
     terminal.shows("has not written LOG.md")
     terminal.press("C-q")
     terminal.shows("exited 0")
@@ -68,7 +68,7 @@ def test_f12_in_a_runs_pane_stops_every_run(world, terminal):
     terminal.shows("Halted 2 runs")
     assert [run.status["outcome"] for run in runs] == ["halted", "halted"]
     terminal.press("C-q")
-    terminal.shows("■ halted")
+    terminal.shows("■ Halted")
 
 
 def test_ctrl_s_and_ctrl_z_in_a_pane_do_not_hold_the_runner_and_ctrl_c_kills(world, terminal):
@@ -101,20 +101,58 @@ def test_a_pane_that_dies_while_watched_shows_as_interrupted(world, terminal):
     terminal.open("ralph-cockpit")
     terminal.shows("hello")
     os.kill(int(run.tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
-    terminal.shows("✖ interrupted")
-    terminal.press("]")
-    until(lambda: "agent" not in terminal.screen().partition("Activity")[2] and "hello" in terminal.screen())
+    terminal.shows("✖ Interrupted")
+    terminal.press("5")
+    until(lambda: "The start" not in terminal.screen() and "hello" in terminal.screen())
     assert "owned" not in terminal.tmux("display-message", "-p", "#{pane_title}")
 
 
-def test_the_demo_shows_its_four_loops(world, terminal):
+def test_the_demo_shows_a_fleet_and_its_oscillating_loop_takes_advice(world, terminal):
     terminal.open("ralph-cockpit demo")
-    for words in ("scripted demo agent", "✔ done", "▲ stuck", "▲ false-claim", "▲ date-utils: oscillating"):
+    for words in (
+        "stuck",
+        "false-claim",
+        "oscillating",
+        "40→0",
+        "agent crashed",
+        "false claim",
+        "修复金额精度",
+    ):
         terminal.shows(words)
+    terminal.press("/", "date-utils", "Enter")
+    terminal.shows("▲ Oscillating")
+    terminal.shows("scripted demo agent")
     terminal.press("m")
     terminal.shows("Message for date-utils")
     terminal.press("Fix both at once", "Enter")
-    terminal.shows("✔ date-utils: done")
+    terminal.shows("✔ Done")
+
+
+def test_a_shell_and_an_editor_open_in_the_worktree(world, terminal):
+    run = world.start(FOR_EVER)
+    terminal.open(f"SHELL=sh EDITOR='pwd > {world.outside}/edited; :' ralph-cockpit")
+    terminal.shows("running")
+    terminal.press("!")
+    terminal.shows("Type exit to return.")
+    terminal.press(f"pwd > {world.outside}/shell; exit", "Enter")
+    terminal.shows("Activity")
+    terminal.press("E")
+    assert world.note("shell") == world.note("edited") == str(run.workdir)
+
+
+def test_a_copy_and_a_paste_of_several_lines_pass_through_the_terminal(world, terminal):
+    run = world.start(STEP_BY_STEP)
+    terminal.open("ralph-cockpit")
+    terminal.shows("step 1")
+    terminal.press("y", "Enter")
+    until(lambda: terminal.tmux("show-buffer") == str(run.workdir))
+    terminal.press("m")
+    terminal.shows("Message for job")
+    terminal.tmux("set-buffer", "first line\nsecond line")
+    terminal.tmux("paste-buffer", "-p")
+    terminal.shows("second line")
+    terminal.press("Enter")
+    run.journal_has(r"first line\nsecond line")
 
 
 @pytest.fixture
@@ -131,7 +169,7 @@ def test_attach_through_ssh_survives_a_lost_connection(world, terminal, ssh):
     attach = f"{ssh} {COMMAND} attach"
     terminal.open(attach)
     terminal.shows("step 1")
-    terminal.shows("╭─ Runs")
+    terminal.shows("┏━ Runs")
     terminal.press("?")
     terminal.shows("Esc closes")
     terminal.drop()

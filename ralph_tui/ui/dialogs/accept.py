@@ -1,12 +1,14 @@
-"""The dialog that asks how a run's work should land."""
+"""The dialog that asks how a run's work should land. Meanwhile the check runs on the merged tree."""
 
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Checkbox, Input, Static
+from textual.widgets import Checkbox, Input, OptionList, Static
+from textual.widgets.option_list import Option
 
-from ralph_tui.landing.accept import Preview
+from ralph_tui.display.narration import Tone
+from ralph_tui.landing.preview import Preview, Rehearsal
 from ralph_tui.system.text import listing, one_line
 from ralph_tui.ui.dialogs.questions import Choice
 from ralph_tui.ui.outside import shown
@@ -18,28 +20,29 @@ _WAYS = {
     "branch": "Commit on a new branch…",
     "pull-request": "Open a draft pull request",
 }
+_CANCEL = {"cancel": "Cancel"}
+_UPDATE = {"update": "Update the run, and have its agent fix that"}
+_SIGNS: dict[str, tuple[str, Tone]] = {"passes": ("✔", "good"), "unchecked": ("▲", "warn")}
 
 
 class AcceptDialog(Choice):
-    """Closes with a key of `_WAYS`."""
+    """Closes with the key of a way. Where the work is not known to be good, the first way changes nothing."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "move(-1)"), Binding("down", "move(1)")]
 
-    def __init__(self, preview: Preview, what: str, is_whole: bool) -> None:
+    def __init__(self, preview: Preview, what: str, is_whole: bool, is_failing: bool) -> None:
         branch = one_line(preview.branch or "a detached HEAD", 24)
-        moved = (
-            f"\n{branch} has moved. A check that passed runs again on the result."
-            if preview.has_moved
-            else ""
-        )
         ways = {way: label for way, label in _WAYS.items() if is_whole or way != "pull-request"}
-        super().__init__(f"Accept into {one_line(preview.repository, 30)}, on {branch}?", what + moved, ways)
-        self._subject, self._field = (
-            preview.subject,
-            Input(preview.subject, compact=True, select_on_focus=False),
-        )
+        self._ways = _CANCEL | ways | {"commit": "Commit it all the same"} if is_failing else ways
+        super().__init__(f"Accept into {one_line(preview.repository, 30)}, on {branch}?", what, self._ways)
+        self._moved = f"{branch} has moved. " if preview.has_moved else ""
+        self._verdict = Static(shown(f"◷ {self._moved}Checking what would land…", "quiet"), id="verdict")
+        self._subject = preview.subject
+        self._field = Input(preview.subject, compact=True, select_on_focus=False)
         self._hooks = Checkbox(shown(f"Run {listing(preview.hooks, 5)}"), value=True, compact=True)
         self._hooks.display = bool(preview.hooks)
+        self.rehearsal: Rehearsal | None = None
+        self._chosen_early: str | None = None
 
     @property
     def message(self) -> str | None:
@@ -51,9 +54,40 @@ class AcceptDialog(Choice):
         return self._hooks.value
 
     def compose(self) -> ComposeResult:
-        keys = "↑↓ choose · Enter accepts · Tab moves · Esc cancels"
-        about, label = Static(shown(self._about)), Static(shown("\nMessage", "quiet"))
-        yield self.frame(self._heading, keys, about, label, self._field, self._hooks, self._list)
+        keys = "↑↓ choose · Enter · Tab moves · Esc cancels"
+        about, label = Static(shown(self._about)), Static(shown("Message", "quiet"))
+        yield self.frame(
+            self._heading, keys, about, self._verdict, label, self._field, self._hooks, self._list
+        )
+
+    def take(self, rehearsal: Rehearsal) -> None:
+        if not self.is_attached:
+            return
+        self.rehearsal, (sign, tone) = rehearsal, _SIGNS.get(rehearsal.verdict, ("✖", "bad"))
+        self._verdict.update(shown(f"{sign} {self._moved}{rehearsal.words}", tone))
+        if rehearsal.verdict in ("fails", "conflict"):
+            unchecked = {"unchecked": "Commit it all the same"} if rehearsal.verdict == "fails" else {}
+            self._offer(_CANCEL | _UPDATE | unchecked)
+        elif rehearsal.verdict == "refused":
+            self._offer(_CANCEL | self._ways)
+        elif self._chosen_early:
+            self.close(self._chosen_early)
 
     def on_input_submitted(self) -> None:
-        self.close(self._list.highlighted_option.id if self._list.highlighted_option else "commit")
+        self._choose(self._list.highlighted_option.id if self._list.highlighted_option else None)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.prevent_default()
+        self._choose(event.option_id)
+
+    def _choose(self, way: str | None) -> None:
+        if self.rehearsal or way == "cancel":
+            self.close(way)
+        elif way:
+            self._chosen_early = way
+            waiting = f"◷ {self._moved}Checking what would land. If that goes well: {self._ways[way]}"
+            self._verdict.update(shown(waiting))
+
+    def _offer(self, ways: dict[str, str]) -> None:
+        self._list.set_options(Option(shown(label), id=way) for way, label in ways.items())
+        self._list.highlighted, self._list.styles.height = 0, len(ways)

@@ -1,27 +1,20 @@
 """Dialogs. Escape backs out of each."""
 
-import textwrap
-from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical, VerticalScroll
-from textual.content import Content
+from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from ralph_tui.display.actions import GROUPS, Action
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.modal import Modal
-from ralph_tui.ui.keymap import Keymap
-from ralph_tui.ui.outside import fitted, lines, shown
+from ralph_tui.ui.outside import shown
 
 _AROUND_A_LIST = 8
-_KEY_WIDTH = 7
-_HELP_COLUMN = 55
 
 
 class Dialog(Modal[str]):
@@ -53,7 +46,8 @@ class Choice(Dialog):
         self._list = OptionList(*(Option(shown(label), id=answer) for answer, label in options.items()))
 
     def compose(self) -> ComposeResult:
-        yield self.frame(self._heading, "Enter chooses · Esc cancels", Static(shown(self._about)), self._list)
+        about = [Static(shown(self._about), classes="about")] if self._about else []
+        yield self.frame(self._heading, "Enter chooses · Esc cancels", *about, self._list)
 
     def on_mount(self) -> None:
         self._list.styles.height = max(min(self._list.option_count, self.app.size.height - _AROUND_A_LIST), 1)
@@ -107,37 +101,3 @@ class Question(Dialog):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.close(event.value.strip())
-
-
-class Help(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "close")]
-
-    def __init__(self, actions: Sequence[Action], keymap: Keymap) -> None:
-        super().__init__()
-        self._actions, self._keymap = actions, keymap
-
-    def compose(self) -> ComposeResult:
-        room = self.app.size.width - 5
-        width = min(room, _HELP_COLUMN)
-        rows = [
-            row
-            for title, group in GROUPS.items()
-            if group[0] in self._actions
-            for row in (shown(title, "quiet"), *self._rows(group, width), Content(""))
-        ][:-1]
-        if room >= 2 * _HELP_COLUMN:
-            half = (len(rows) + 1) // 2
-            pairs = zip_longest(rows[:half], rows[half:], fillvalue=Content(""))
-            rows = [fitted(left, width) + right for left, right in pairs]
-        keys = "↓ more · Esc closes" if len(rows) + 2 > self.app.size.height else "Esc closes"
-        box = self.frame("Keys", keys, VerticalScroll(Static(lines(rows))))
-        box.styles.width = max(row.cell_length for row in rows) + 5
-        yield box
-
-    def _rows(self, group: Sequence[Action], width: int) -> list[Content]:
-        return [
-            shown(("" if index else self._keymap.shown(action.id)).ljust(_KEY_WIDTH), "heading")
-            + Content(part)
-            for action in sorted(group, key=lambda action: action.id != "panic")
-            for index, part in enumerate(textwrap.wrap(action.help, max(width - _KEY_WIDTH, _KEY_WIDTH)))
-        ]

@@ -1,31 +1,49 @@
 """The tabs that are plain lists."""
 
 import json
+import re
 
-from ralph_tui.fleet.detail import Detail
-from ralph_tui.ui.pages.entries import Entry
+from ralph_tui.display.commands import steps_of
+from ralph_tui.display.remedies import what_next
+from ralph_tui.ui.pages import diff
+from ralph_tui.ui.pages.entries import Entry, Prose, row, verbatim
+from ralph_tui.ui.pages.page import View
 
-_MOST_LOG_LINES = 500
-
-
-def activity(detail: Detail, _width: int) -> list[Entry]:
-    return [
-        Entry(
-            line.text, line.tone, line.clock, line.label or " ", line.detail, line.detail and str(line.time)
-        )
-        for line in detail.activity
-    ]
+_LOG_SECTIONS = 30
 
 
-def log(detail: Detail, _width: int) -> list[Entry]:
-    if detail.log is None:
-        return [Entry(f"The agent has not written {detail.work_log} yet.", "quiet")]
-    lines = detail.log.text.rstrip().split("\n")
-    newest = lines[:_MOST_LOG_LINES] if detail.log.newest_first else lines[-_MOST_LOG_LINES:]
-    return [Entry(line, "heading" if line.startswith("#") else "plain") for line in newest]
+def changes(view: View) -> list[Entry]:
+    found = view.detail.diff
+    if found is None:
+        return []
+    files = [change for change in found.files if change.path != view.detail.work_log]
+    if not (files or found.trouble):
+        return [
+            Entry(
+                view.keymap.spelled("No checkpoint has a change. See the files as they are {diff}."), "quiet"
+            )
+        ]
+    upto = f"iteration {view.detail.cursor.iteration}" if view.detail.cursor else "the last checkpoint"
+    heading = Entry(f"{diff.total(files)}, from the start to {upto}", "quiet")
+    return [heading, *diff.of_files(found._replace(files=files), view.folds, bool(view.search))]
 
 
-def tasks(detail: Detail, _width: int) -> list[Entry]:
+def log(view: View) -> list[Entry]:
+    """In sections, so that a new entry does not have the whole log laid out again."""
+    written = view.detail.log
+    if written is None:
+        return [Entry(f"The agent has not written {view.detail.work_log} yet.", "quiet")]
+    sections = _sections(written.text)
+    older = [row(("Older entries", "quiet"), key="older", is_open=False)]
+    if len(sections) <= _LOG_SECTIONS or view.search or view.is_open("older"):
+        return sections
+    return (
+        [*sections[:_LOG_SECTIONS], *older] if written.newest_first else [*older, *sections[-_LOG_SECTIONS:]]
+    )
+
+
+def tasks(view: View) -> list[Entry]:
+    detail = view.detail
     listed = detail.current and detail.current.tasks
     if not listed:
         return [Entry("No task list. Name one with tasks in the brief.", "quiet")]
@@ -40,21 +58,37 @@ def tasks(detail: Detail, _width: int) -> list[Entry]:
     return entries + [Entry(name, "good", label="done") for name in listed.closed]
 
 
-def flags(detail: Detail, _width: int) -> list[Entry]:
-    entries = []
-    for flag in detail.flags:
+def flags(view: View) -> list[Entry]:
+    """With all that the lines above the plots may have had to cut."""
+    run, spelled = view.run, view.keymap.spelled
+    entries = [Entry(run.reason, label=run.outcome or run.state)] if run.reason else []
+    entries += [Entry(run.question, "warn", label="it asks")] if run.question else []
+    entries += [] if run.is_live else [Entry(spelled(what_next(run).remedy), label="next")]
+    for flag in reversed(view.detail.flags):
         words = f"{flag.kind}{'' if flag.active else ' (over)'}: {flag.evidence}"
         entries.append(Entry(words, "warn" if flag.active else "plain", label=f"iter {flag.iteration}"))
-    return entries or [Entry("No flag has been raised.", "quiet")]
+        entries += [Entry(spelled(steps_of(flag)), label=" ")] if flag.active else []
+    return [*entries, *([] if view.detail.flags else [Entry("No flag has been raised.", "quiet")])]
 
 
-def brief(detail: Detail, _width: int) -> list[Entry]:
+def brief(view: View) -> list[Entry]:
+    detail, run = view.detail, view.run
+    facts = {"run": run.id, "checkout": run.repo, "works in": run.workdir, "branch": run.branch}
+    entries = [Entry(value, "quiet", label=label) for label, value in facts.items() if value]
     layers = {"Set since, over the text": detail.brief.overrides, "From config.yaml": detail.brief.defaults}
-    entries = [Entry(f"{title}: {_settings(values)}", "warn") for title, values in layers.items() if values]
+    entries += [Entry(f"{title}: {_settings(values)}", "warn") for title, values in layers.items() if values]
     if detail.plan:
-        plan = map(Entry, detail.plan.split("\n"))
-        entries += [Entry("The plan", "heading"), *plan, Entry("The brief", "heading")]
-    return entries + [Entry(line) for line in detail.brief.text.rstrip().split("\n")]
+        entries += [Entry("The plan", "heading"), Prose(detail.plan), Entry("The brief", "heading")]
+    return [*entries, Entry(""), *verbatim(detail.brief.text)]
+
+
+def _sections(text: str) -> list[Entry]:
+    """A heading within a code fence begins none."""
+    sections = [""]
+    for part in re.split(r"(?m)^(?=#{1,3} )", text.strip()):
+        is_within_fence = sections[-1].count("```") % 2
+        sections[-1:] = [sections[-1] + part] if is_within_fence or not sections[-1] else [sections[-1], part]
+    return [Prose(section.rstrip()) for section in sections]
 
 
 def _settings(values: dict[str, object]) -> str:

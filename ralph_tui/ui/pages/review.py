@@ -1,18 +1,20 @@
-"""The parts of the review."""
+"""The parts of the review: the queue, a run's summary, and its files as a tree."""
 
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 
-from rich.cells import set_cell_size
-from textual.content import Content
-
-from ralph_tui.display import health, proofs
+from ralph_tui.display import course, health, proofs
 from ralph_tui.display.narration import Tone, check_words, left_out_words, size_words
+from ralph_tui.fleet.diffs import Review
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
-from ralph_tui.ui.outside import shown
-from ralph_tui.ui.pages.entries import Entry, laid_out
+from ralph_tui.ui.pages import diff
+from ralph_tui.ui.pages.entries import Entry, Part, Prose, row
 from ralph_tui.workspace.changes import Change
+
+SUMMARY = "summary"
 
 
 def queue(runs: Sequence[Summary]) -> list[Summary]:
@@ -26,21 +28,33 @@ def _group(run: Summary) -> str:
 
 
 def queue_entries(runs: Sequence[Summary]) -> list[Entry]:
-    entries = []
-    for index, run in enumerate(runs):
-        if index == 0 or _group(run) != _group(runs[index - 1]):
-            entries.append(Entry(_group(run), "quiet"))
-        verdict, name = health.health(run), set_cell_size(one_line(run.name, 40), 16)
-        entries.append(laid_out((f" {name} ", "plain"), (str(verdict), verdict.tone), key=run.id))
+    entries: list[Entry] = []
+    for group, members in groupby(runs, key=_group):
+        entries.append(row((group, "quiet")))
+        for run in members:
+            verdict, repo = health.health(run), one_line(run.repo_name, 14)
+            name: list[Part] = [(f"{verdict.sign} ", verdict.tone), (one_line(run.name, 40), "plain")]
+            entries.append(row(*name, right=[(repo, "quiet")], key=run.id))
     return entries or [Entry("Nothing to review. A run appears here when it has ended.", "quiet")]
 
 
-def title(run: Summary) -> Content:
-    verdict = health.health(run)
-    return shown(f"{verdict.sign} {one_line(run.name, 40)}: {verdict.word}", verdict.tone)
+def summary(run: Summary, review: Review) -> list[Entry]:
+    verdict, answer = health.health(run), review.record.last_answer
+    ending = ", ".join(filter(None, [verdict.word, course.trouble(run)]))
+    heading = f"{verdict.sign} {one_line(run.name, 40)}: {ending}"
+    entries = [Entry(heading, verdict.tone), *_facts(run, review.record.points)]
+    entries += [Entry(review.trouble, "warn")] if review.trouble else []
+    entries += [] if review.files or review.trouble else [Entry("The run has changed nothing.", "quiet")]
+    if answer:
+        entries += [
+            Entry(""),
+            Entry("The agent's last answer, which proves nothing", "heading"),
+            Prose(answer),
+        ]
+    return entries
 
 
-def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
+def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     entries = [Entry(run.reason)] if run.reason else []
     first, last = points[0].check if points else None, run.current and run.current.check
     if first and last:
@@ -55,6 +69,7 @@ def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     spent = [count(run.iteration, "iteration"), health.working_time(run)]
     spent += [health.cost(run.cost_usd)] if run.cost_usd is not None else []
     entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))
+    entries.append(Entry(f"{run.host}:{run.repo}" if run.host else run.repo, label="in"))
     if run.left_out:
         entries.append(Entry(left_out_words(run.left_out), "warn", label="left out"))
     if run.partly_accepted:
@@ -70,9 +85,39 @@ def facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     return entries
 
 
-def files(changed: Sequence[Change]) -> list[Entry]:
-    entries = []
-    for change in changed:
-        added, removed, path = f"{f'+{change.added}':>5} ", f"−{change.removed:<4}", change.path
-        entries.append(laid_out((added, "good"), (removed, "bad"), (one_line(path), "plain"), key=path))
-    return entries
+def in_tree_order(files: Sequence[Change]) -> list[Change]:
+    """Within each folder, its folders come before its files."""
+
+    def place(change: Change) -> list[tuple[bool, str]]:
+        *folders, name = change.path.split("/")
+        return [*((False, folder) for folder in folders), (True, name)]
+
+    return sorted(files, key=place)
+
+
+def tree(
+    run: Summary, files: Sequence[Change], seen: Collection[str], closed: Collection[str]
+) -> list[Entry]:
+    """`files` are in tree order, and `closed` holds the keys of folders."""
+    verdict = health.health(run)
+    figure: Part = f"{verdict.sign} {course.figure(run)}".rstrip(), verdict.tone
+    return [row(("Summary", "plain"), right=[figure], key=SUMMARY), *_branch(files, "", 0, seen, closed)]
+
+
+def _branch(
+    files: Sequence[Change], within: str, depth: int, seen: Collection[str], closed: Collection[str]
+) -> Iterator[Entry]:
+    for _, group in groupby(files, key=lambda change: change.path.removeprefix(within).partition("/")[:2]):
+        same = list(group)
+        # A folder that holds only one other folder shares its row.
+        folder = posixpath.commonpath([posixpath.dirname(change.path) for change in same]) + "/"
+        if len(folder) <= max(len(within), 1):
+            is_seen, name = same[0].path in seen, one_line(same[0].path.removeprefix(within))
+            parts: list[Part] = [("✔ " if is_seen else "  ", "good"), (name, "quiet" if is_seen else "plain")]
+            yield row(*parts, right=diff.counts(same[0]), key=f"file:{same[0].path}", indent=depth)
+            continue
+        key, number = f"folder:{folder}", sum(change.path in seen for change in same)
+        tally: Part = ("seen", "good") if number == len(same) else (f"{number}/{len(same)}", "quiet")
+        name = one_line(folder.removeprefix(within))
+        yield row((name, "heading"), right=[tally], key=key, is_open=key not in closed, indent=depth + 2)
+        yield from () if key in closed else _branch(same, folder, depth + 1, seen, closed)

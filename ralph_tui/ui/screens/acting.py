@@ -3,15 +3,17 @@
 Here and in the main screen, what the first frame does not need is imported when a key asks for it.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
 from textual.screen import Screen
 
 from ralph_tui.config import settings
 from ralph_tui.display.actions import BY_ID, Action
+from ralph_tui.journal.records import Remedy
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
-from ralph_tui.ui import themes
+from ralph_tui.ui import internals, themes
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.modal import Modal
 from ralph_tui.ui.keymap import Keymap
@@ -23,25 +25,59 @@ class ActingScreen(Screen[None]):
     app: BaseApp
     AUTO_FOCUS = ""
 
-    def __init__(self, actions: Sequence[Action], keymap: Keymap) -> None:
+    def __init__(self, actions: Sequence[Action], keymap: Keymap, digits: Mapping[str, list[str]]) -> None:
+        """`digits` are bindings that give way to any action with the same key."""
         super().__init__()
         self.actions = actions
+        by_key = defaultdict(list)
         for action in (action for action in actions if action.id != "panic"):
-            for key in filter(None, keymap.binding(action.id).split(",")):
-                self._bindings.key_to_bindings.pop(key, None)
-                self._bindings.bind(key, f"act('{action.id}')", priority=True)
+            for key in keymap.keys(action.id):
+                by_key[key].append(f"act('{action.id}')")
+        internals.bind(self, {**digits, **by_key})
 
     @property
     def run(self) -> Summary | None:
         """The run that the keys act on."""
         raise NotImplementedError
 
+    @property
+    def can_mark(self) -> bool:
+        """Whether the focus is on a list. Elsewhere the same key scrolls."""
+        raise NotImplementedError
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.can_mark if parameters == ("mark",) else True
+
+    def obstacle(self, action_id: str) -> Remedy:
+        return BY_ID[action_id].obstacle(self.run)
+
+    def usable(self, action_ids: str) -> list[str]:
+        return [action_id for action_id in action_ids.split() if not self.obstacle(action_id)]
+
+    def ask(self, title: str, placeholder: str, value: str, then: Callable[[str], object]) -> None:
+        from ralph_tui.ui.dialogs.questions import Question
+
+        def answered(answer: str | None) -> None:
+            if answer is not None:
+                then(answer)
+
+        self.app.push_screen(Question(title, placeholder, value), answered)
+
+    def open_worktree(self, in_editor: bool, path: str = ".") -> None:
+        from ralph_tui.remote import terminal
+
+        if run := self.run:
+            self.app.use_bare_terminal(lambda: terminal.open_worktree(run.id, in_editor, path))
+
+    def do_shell(self) -> None:
+        self.open_worktree(in_editor=False)
+
     def handler(self, action_id: str) -> Callable[[], object]:
         found: Callable[[], object] = getattr(self, f"do_{action_id}")
         return found
 
     async def action_act(self, action_id: str) -> None:
-        if obstacle := BY_ID[action_id].obstacle(self.run):
+        if obstacle := self.obstacle(action_id):
             self.app.tell(self.app.keymap.spelled(obstacle), "warning")
         else:
             try:
@@ -56,17 +92,17 @@ class ActingScreen(Screen[None]):
         self.app.call_later(self.app.run_action, "panic")
 
     def do_help(self) -> None:
-        from ralph_tui.ui.dialogs.questions import Help
+        from ralph_tui.ui.dialogs.help import Help
 
         self.app.push_screen(Help(self.actions, self.app.keymap))
 
     def do_palette(self) -> None:
         from ralph_tui.ui.dialogs.questions import Picker
 
-        usable_first = sorted(self.actions, key=lambda action: bool(action.obstacle(self.run)))
+        usable_first = sorted(self.actions, key=lambda action: bool(self.obstacle(action.id)))
         options = {
             action.id: f"{self.app.keymap.shown(action.id):<7}{action.help}"
-            + (" (not now)" if action.obstacle(self.run) else "")
+            + (" (not now)" if self.obstacle(action.id) else "")
             for action in usable_first
             if action.id != "palette"
         }

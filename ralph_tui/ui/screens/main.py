@@ -6,109 +6,211 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Container
 from textual.widgets import Static
 
 from ralph_tui.display import health
-from ralph_tui.display.actions import BY_ID, ON_MAIN, STEERING
-from ralph_tui.fleet.detail import Detail, Focus
+from ralph_tui.display.actions import BY_ID, FOR_SEVERAL, ON_MAIN, STEERING
+from ralph_tui.display.remedies import remedy
+from ralph_tui.fleet.detail import Focus
 from ralph_tui.fleet.monitor import Overview
-from ralph_tui.journal.parts.files import iteration_ends
+from ralph_tui.journal.records import RESUMED_TOGETHER, Remedy
 from ralph_tui.journal.summary import Summary
-from ralph_tui.ui import timeline
+from ralph_tui.ui import layout
 from ralph_tui.ui.feed import Feed
 from ralph_tui.ui.keymap import Keymap
-from ralph_tui.ui.pages.entries import Entry
 from ralph_tui.ui.screens.acting import ActingScreen
-from ralph_tui.ui.widgets import plot_views
 from ralph_tui.ui.widgets.bars import KeyBar, TopBar
-from ralph_tui.ui.widgets.plots import Plot
-from ralph_tui.ui.widgets.run_list import CARDS_BELOW, RunList
-from ralph_tui.ui.widgets.tabs import Tabs
-from ralph_tui.ui.widgets.verdict import Verdict
+from ralph_tui.ui.widgets.run_list import RunList
 
 if TYPE_CHECKING:
     from ralph_tui.authoring.draft import WizardResult
+    from ralph_tui.ui.widgets.run_view import RunView
+    from ralph_tui.ui.widgets.tabs import TabRow
 
 _WELCOME = """\
 [b]No runs yet.[/b]
 
-Press [b $primary]{demo}[/] for a demo: four scripted loops,
+Press [b $primary]{demo}[/] for a demo: scripted loops,
 with no key and no network.
 
-Press [b $primary]{new}[/] to write a brief for this
-repository, and start your own loop."""
+Press [b $primary]{new}[/] to start a loop of your own
+in this repository."""
+
+# What the footer offers, with the most useful first.
+_FOR_LIVE_RUN = (
+    "allow message pause edit restore lower_retry stop diff copy shell mark new filter review quit"
+)
+_FOR_ENDED_RUN = (
+    "go extend resume_all review diff pause message undo restore edit copy shell mark new filter quit"
+)
+_FOR_MARKED_RUNS = "mark back pause message stop extend freeze lower_retry"
+_FOR_CONTENT = "open next_tab filter later zoom copy follow message pause restore"
+_FOR_SEARCH = "next_match previous_match back filter open copy"
 
 
 class MainScreen(ActingScreen):
     def __init__(self, selected: str | None, keymap: Keymap, hosts: list[str]) -> None:
-        super().__init__(ON_MAIN, keymap)
-        self._list, self._tabs = RunList(selected, self._focus_on_selected), Tabs()
-        self._plots = Plot(plot_views.errors), Plot(plot_views.lines_changed)
-        # Each update would apply the stylesheet once more before the first frame.
-        self._plots[1].add_class("second", update=False)
-        self._tabs.add_class("detail", update=False)
-        self.add_class("opening", update=False)
-        self._focus = Focus(selected)
-        self._detail: Detail | None = None
+        super().__init__(ON_MAIN, keymap, {str(digit): [f"pick_tab({digit - 1})"] for digit in range(1, 10)})
+        self._list, self._top_bar, self._key_bar = (
+            RunList(selected, self._show),
+            TopBar(),
+            KeyBar("iteration"),
+        )
+        self._view: RunView | None = None
+        """It is made after the first frame, which shows only the list."""
+        self._is_in_list, self._is_zoomed = True, False
+        self._laid_out: object = None
         self._overview = Overview([], None, None, frozenset())
         self._known_news: set[tuple[str, str]] | None = None
-        self._feed = Feed(hosts, lambda: self._focus, partial(self.call_later, self._take_whole))
+        self._feed = Feed(hosts, self._looking_at, partial(self.call_later, self._take))
 
     @property
     def run(self) -> Summary | None:
         return self._list.selected
 
+    @property
+    def can_mark(self) -> bool:
+        return self._is_in_list
+
+    @property
+    def view(self) -> "RunView":
+        if self._view is None:
+            from ralph_tui.ui.widgets.run_view import RunView
+
+            self._view = RunView(self._on_refocus)
+            self.query_one("#panes").mount(self._view)
+            self._show()
+        return self._view
+
     def compose(self) -> ComposeResult:
-        yield TopBar()
         keys = {action: self.app.keymap.shown(action).replace("[", r"\[") for action in ("demo", "new")}
+        yield self._top_bar
         yield Static(_WELCOME.format(**keys), id="welcome")
-        yield self._list
-        yield Verdict(classes="detail")
-        yield Horizontal(*self._plots, id="plots", classes="detail")
-        yield self._tabs
-        yield KeyBar()
+        yield Container(self._list, id="panes")
+        yield self._key_bar
 
     def on_mount(self) -> None:
         self._take(self._feed.first_overview())
-        self.call_after_refresh(lambda: self.run_worker(self._feed.run()))
+        self.call_after_refresh(self._open_fully)
 
-    def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.width < CARDS_BELOW, "narrow")
-        self.set_class(event.size.height < 30, "low")
-        self._list.fit()
-        self._show_selected()
+    def on_resize(self) -> None:
+        self._show()
 
-    def on_tabs_changed(self) -> None:
-        if self.has_class("narrow"):
-            self._enlarge(True)
-        self._refocus(self._focus)
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self._list:
+            self._give_keys(to_list=True)
 
-    def on_plot_pointed(self, message: Plot.Pointed) -> None:
-        self._go_to(message.iteration)
+    def on_pane_clicked(self) -> None:
+        self._give_keys(to_list=False)
+
+    def on_tab_row_picked(self, message: "TabRow.Picked") -> None:
+        self.action_pick_tab(message.index)
+
+    def action_pick_tab(self, index: int) -> None:
+        if self.run:
+            self.view.pick_tab(index)
+            self._reveal_content()
+
+    def obstacle(self, action_id: str) -> Remedy:
+        if action_id == "resume_all" and not any(
+            run.outcome in RESUMED_TOGETHER for run in self._overview.runs
+        ):
+            return remedy("No run is halted or interrupted.")
+        return () if self._targets(action_id) else BY_ID[action_id].obstacle(self._subjects(action_id)[0])
 
     def handler(self, action_id: str) -> Callable[[], object]:
-        if BY_ID[action_id] in STEERING and self.run:
+        if BY_ID[action_id] in STEERING:
             from ralph_tui.ui.interventions import Interventions
 
-            steer: Callable[[], object] = getattr(Interventions(self.app, self.run, self._current), action_id)
+            steering = Interventions(self.app, self._targets(action_id), self.view.detail)
+            steer: Callable[[], object] = getattr(steering, action_id)
             return steer
+        view, in_list = self.view, self._is_in_list
         simple: dict[str, Callable[[], object]] = {
-            "down": lambda: self._tabs.pane.step(+1) if self._list.alone else self._list.move(+1),
-            "up": lambda: self._tabs.pane.step(-1) if self._list.alone else self._list.move(-1),
-            "open": lambda: self._tabs.pane.toggle() if self._list.alone else self._enlarge(True),
-            "later": lambda: self._move_cursor(+1),
-            "earlier": lambda: self._move_cursor(-1),
-            "next_tab": lambda: self._tabs.move(+1),
-            "previous_tab": lambda: self._tabs.move(-1),
-            "page_up": lambda: self._tabs.pane.page(-1),
-            "page_down": lambda: self._tabs.pane.page(+1),
+            "down": lambda: self._list.move(+1) if in_list else view.pane.step(+1),
+            "up": lambda: self._list.move(-1) if in_list else view.pane.step(-1),
+            "top": lambda: self._list.move(-len(self._list.rows)) if in_list else view.pane.to_top(),
+            "open": lambda: self._give_keys(to_list=False) if in_list else view.toggle_fold(),
+            "mark": self._list.mark,
+            "later": lambda: view.move_cursor(+1),
+            "earlier": lambda: view.move_cursor(-1),
+            "next_tab": lambda: self.action_pick_tab(view.tab_index + 1),
+            "previous_tab": lambda: self.action_pick_tab(view.tab_index - 1),
+            "page_up": lambda: view.pane.page(-1),
+            "page_down": lambda: view.pane.page(+1),
+            "next_match": lambda: view.next_match(+1),
+            "previous_match": lambda: view.next_match(-1),
+            "follow": view.follow,
+            "cost": view.change_plot,
             "sort": self._list.sort_another_way,
+            "editor": lambda: self.open_worktree(in_editor=True),
             "diff": lambda: self._review(self._list.selected_id),
             "review": lambda: self._review(None),
             "quit": self.app.exit,
         }
         return simple.get(action_id) or super().handler(action_id)
+
+    def do_focus(self) -> None:
+        """With one pane in view there is no other to go to, so it goes to the next tab."""
+        if self._is_zoomed:
+            self.view.pick_tab(self.view.tab_index + 1)
+        elif self.run:
+            self._give_keys(to_list=not self._is_in_list)
+
+    def do_zoom(self) -> None:
+        self._is_zoomed = not self._is_zoomed
+        self._is_in_list = not (self._is_zoomed or self._has_two_panes)
+        self._show()
+
+    def do_back(self) -> None:
+        if self.view.looking_at.search:
+            self.view.search("")
+        elif self.view.looking_at.checkpoint:
+            self.view.follow()
+        elif not self._is_in_list:
+            self._give_keys(to_list=True)
+        elif self._list.marked:
+            self._list.clear_marks()
+        else:
+            self._list.filter("")
+        self._show()
+
+    def do_filter(self) -> None:
+        def narrow(words: str) -> None:
+            self._list.filter(words)
+            self._show()
+
+        if self._is_in_list:
+            self.ask("Filter the runs", "A name, state, flag or repository", self._list.words, narrow)
+        else:
+            self.do_search()
+
+    def do_search(self) -> None:
+        def search(words: str) -> None:
+            self.view.search(words)
+            self._give_keys(to_list=False)
+
+        self.ask(f"Search {self.view.tab.title}", "Text to find", self.view.looking_at.search, search)
+
+    def do_jump(self) -> None:
+        def jump(answer: str) -> None:
+            if answer and not (answer.isdecimal() and self.view.go_to(int(answer))):
+                self.app.tell(f"There is no checkpoint of an iteration {answer}.", "warning")
+
+        self.ask("Jump to an iteration", "Its number", "", jump)
+
+    def do_copy(self) -> None:
+        from ralph_tui.ui import copying
+
+        if self.run:
+            picked = None if self._is_in_list else self.view.pane.picked
+            copying.offer(self.app, self.run, copying.of_content(picked, self.view.detail))
+
+    def do_resume_all(self) -> None:
+        from ralph_tui.ui.interventions import resume_all
+
+        self.app.do(resume_all, "Resuming…")
 
     def do_demo(self) -> None:
         from ralph_tui.demo import launch
@@ -124,106 +226,50 @@ class MainScreen(ActingScreen):
     def after_the_wizard(self, closing: "WizardResult | None") -> None:
         if closing:
             self.app.tell(closing.words)
-            self._list.awaited_id = closing.run
+            self._list.select_when_listed(closing.run)
             self._feed.wake()
 
-    def do_back(self) -> None:
-        if self._focus.search or self._focus.checkpoint:
-            self.do_follow()
-        elif self._list.alone:
-            self._enlarge(False)
-        else:
-            self._list.filter("")
-
-    def do_follow(self) -> None:
-        self._refocus(Focus(self._focus.run))
-        self._tabs.pane.follow()
-
-    def do_filter(self) -> None:
-        if self._list.alone:
-            self.do_search()
-            return
-        self._ask("Filter the runs", "A name, state, flag or folder", self._list.words, self._list.filter)
-
-    def do_search(self) -> None:
-        def search(words: str) -> None:
-            self._refocus(Focus(self._focus.run, search=words))
-
-        self._ask(f"Search {self._tabs.title}", "Text to find", self._focus.search, search)
-
-    def do_jump(self) -> None:
-        def jump(answer: str) -> None:
-            if answer and not (answer.isdecimal() and self._go_to(int(answer))):
-                self.app.tell(f"There is no checkpoint of an iteration {answer}.", "warning")
-
-        self._ask("Jump to an iteration", "Its number", "", jump)
-
-    def _ask(self, title: str, placeholder: str, value: str, then: Callable[[str], object]) -> None:
-        from ralph_tui.ui.dialogs.questions import Question
-
-        def answered(answer: str | None) -> None:
-            if answer is not None:
-                then(answer)
-
-        self.app.push_screen(Question(title, placeholder, value), answered)
-
-    def do_cost(self) -> None:
-        """A narrow screen has one plot, which shows each of the three."""
-        plot = self._plots[0 if self.has_class("narrow") else 1]
-        views = plot_views.ALL[0 if self.has_class("narrow") else 1 :]
-        plot.view = views[(views.index(plot.view) + 1) % len(views)]
-        self._show_selected()
-
     @property
-    def _current(self) -> Detail | None:
-        """The selected run's detail, with the cursor where the keys have put it."""
-        detail = self._detail
-        if detail is None or detail.id != self._list.selected_id:
-            return None
-        cursor = next((saved for saved in detail.checkpoints if saved.id == self._focus.checkpoint), None)
-        return detail._replace(cursor=cursor)
+    def _has_two_panes(self) -> bool:
+        return self.app.size.width >= layout.TWO_PANES_FROM
+
+    def _subjects(self, action_id: str) -> list[Summary | None]:
+        marked = self._list.marked if action_id in FOR_SEVERAL and self._is_in_list else []
+        return [*marked] or [self.run]
+
+    def _targets(self, action_id: str) -> list[Summary]:
+        """The marked runs, or else the selected one, as far as the action applies to them."""
+        return [run for run in self._subjects(action_id) if run and not BY_ID[action_id].obstacle(run)]
+
+    def _looking_at(self) -> Focus:
+        return self._view.looking_at if self._view else Focus(self._list.selected_id)
+
+    def _on_refocus(self) -> None:
+        self._feed.wake()
+        self._show_keys()
+
+    def _open_fully(self) -> None:
+        self.view.select(self.run)
+        self.run_worker(self._feed.run())
 
     def _review(self, only: str | None) -> None:
         from ralph_tui.ui.screens.review import ReviewScreen
 
-        self.app.push_screen(ReviewScreen(self.app.keymap, only, lambda: self._overview.runs))
-
-    def _take_whole(self, overview: Overview) -> None:
-        self.remove_class("opening")
-        self._take(overview)
+        screen = ReviewScreen(self.app.keymap, only, self._list.selected_id, lambda: self._overview.runs)
+        self.app.push_screen(screen)
 
     def _take(self, overview: Overview) -> None:
         self.set_class(not overview.runs, "empty")
-        offline = [host for host, _ in overview.troubles]
-        self.query_one(TopBar).show(overview.runs, overview.spent_today, offline)
+        self._top_bar.show(overview.runs, overview.spent_today, [host for host, _ in overview.troubles])
         for _, trouble in set(overview.troubles) - set(self._overview.troubles):
             if not trouble.endswith("…"):
                 self.app.tell(trouble, "warning")
         self._overview = overview
         self._ring_for_news(overview.runs)
-        self._detail = overview.detail
         self._list.show(overview.runs)
-        self._show_selected()
-
-    def _focus_on_selected(self) -> None:
-        self._refocus(Focus(self._list.selected_id))
-
-    def _refocus(self, focus: Focus) -> None:
-        self._focus = focus._replace(wants_diff=self._tabs.shows_timeline)
-        self._feed.wake()
-        self._show_selected()
-
-    def _move_cursor(self, step: int) -> None:
-        if detail := self._current:
-            moved = timeline.moved(detail, step, by_checkpoint=self._tabs.shows_timeline)
-            self._refocus(Focus(detail.id, moved.id if moved else None))
-
-    def _go_to(self, iteration: int) -> bool:
-        detail = self._current
-        found = iteration_ends(detail.points, detail.checkpoints).get(iteration) if detail else None
-        if found:
-            self._refocus(Focus(self._focus.run, found.id))
-        return found is not None
+        if self._view:
+            self._view.show(self.run, overview.detail, overview.unreadable)
+        self._show()
 
     def _ring_for_news(self, runs: list[Summary]) -> None:
         """The bell is for what happens while the cockpit is open, and is not the user's own doing."""
@@ -232,23 +278,49 @@ class MainScreen(ActingScreen):
             self.app.bell()
         self._known_news = news
 
-    def _enlarge(self, enlarged: bool) -> None:
-        self.set_class(enlarged, "enlarged")
-        self._list.alone = enlarged
-        self._list.fit()
-        self._show_selected()
+    def _give_keys(self, to_list: bool) -> None:
+        self._is_in_list = to_list
+        self._is_zoomed = not to_list and (self._is_zoomed or not self._has_two_panes)
+        self._show()
 
-    def _show_selected(self) -> None:
-        run, detail = self.run, self._current
-        self.set_class(run is None, "unmatched")
-        leading = ["back"] if self._list.alone else ["open"] if {"narrow", "low"} & self.classes else []
-        self.query_one(KeyBar).show(self.actions, run, leading)
-        if run:
-            self.query_one(Verdict).show(run, self.app.keymap)
-        # Until the newly selected run has been read, the last one stays: blanking it would flicker.
-        if detail or not self._detail:
-            for plot in self._plots:
-                plot.show(detail)
-            self._tabs.show(self._detail)
-        if self._overview.unreadable:
-            self._tabs.pane.show([Entry(self._overview.unreadable, "bad")])
+    def _reveal_content(self) -> None:
+        if not self.view.has_tabs:
+            self._give_keys(to_list=False)
+
+    def _show(self) -> None:
+        if self.run is None:
+            self._is_in_list, self._is_zoomed = True, False
+        self._is_zoomed |= not (self._is_in_list or self._has_two_panes)
+        self._lay_out()
+        if self._view:
+            self._view.select(self.run)
+        self._show_keys()
+
+    def _lay_out(self) -> None:
+        wanted = layout.of(*self.app.size, self._is_zoomed, max(len(self._list.rows), 1))
+        facts = wanted, self._view, self._is_in_list, self.run is None
+        if facts == self._laid_out:
+            return
+        self._laid_out = facts
+        self.set_class(self._has_two_panes and not self._is_zoomed, "two-panes")
+        self._list.display = bool(wanted.list_width)
+        self._list.styles.width, self._list.styles.height = wanted.list_width, wanted.list_height
+        self._list.set_class(self._is_in_list, "active")
+        if self._view:
+            self._view.display = self.run is not None
+            self._view.set_class(not self._is_in_list, "active")
+            self._view.lay_out(wanted)
+
+    def _show_keys(self) -> None:
+        run, is_narrow = self.run, not self._has_two_panes
+        if run is None:
+            offered = "back filter" if self._overview.runs else "demo new quit"
+        elif self._looking_at().search:
+            offered = _FOR_SEARCH
+        elif not self._is_in_list:
+            offered = f"back {_FOR_CONTENT.replace('zoom', '' if is_narrow else 'zoom')}"
+        elif self._list.marked:
+            offered = _FOR_MARKED_RUNS
+        else:
+            offered = f"{'open' if is_narrow else 'focus'} {_FOR_LIVE_RUN if run.is_live else _FOR_ENDED_RUN}"
+        self._key_bar.show(self.usable(offered), run)

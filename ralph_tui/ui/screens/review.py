@@ -1,7 +1,6 @@
-"""The review: ended runs in a queue, each with its verdict and its diff. With one run, the `diff` screen."""
+"""The review: ended runs in a queue, each with its summary and its diff. With one run, the `diff` screen."""
 
 from collections.abc import Callable
-from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
@@ -9,7 +8,6 @@ from textual.containers import Container
 
 from ralph_tui.display.actions import ON_REVIEW
 from ralph_tui.display.narration import size_words
-from ralph_tui.fleet.diffs import GetFileDiff, GetReview, Review
 from ralph_tui.fleet.restore import Restore
 from ralph_tui.fleet.resume import Resume
 from ralph_tui.journal.summary import Summary
@@ -17,100 +15,134 @@ from ralph_tui.landing.accept import Accept
 from ralph_tui.landing.reject import Reject
 from ralph_tui.landing.undo import UndoAccept
 from ralph_tui.landing.update import Update
-from ralph_tui.remote import machines
 from ralph_tui.remote.machines import carry_out
-from ralph_tui.ui import accepting
-from ralph_tui.ui.dialogs.questions import Choice, Question, ask
+from ralph_tui.ui import accepting, copying, layout
+from ralph_tui.ui.dialogs import message
+from ralph_tui.ui.dialogs.questions import Choice, ask
 from ralph_tui.ui.keymap import Keymap
-from ralph_tui.ui.outside import shown
 from ralph_tui.ui.pages import review as pages
-from ralph_tui.ui.pages.entries import Entry, of_diff
 from ralph_tui.ui.restore_points import restore_points
 from ralph_tui.ui.screens.acting import ActingScreen
 from ralph_tui.ui.widgets.bars import KeyBar
+from ralph_tui.ui.widgets.changes_view import ChangesView
 from ralph_tui.ui.widgets.pane import Pane
-from ralph_tui.workspace.changes import Change
 
 _RELOAD_INTERVAL = 0.3
+# What the footer offers, with the most useful first.
+_FOR_RUN = "back accept reject send_back later focus update pull_request filter accept_up_to copy shell"
+_FOR_FILE = "back accept later mark focus filter accept_file revert_file editor zoom copy"
+_FOR_SEARCH = "next_match previous_match back filter later"
 
 
 class ReviewScreen(ActingScreen):
     CSS_PATH = "review.tcss"
 
-    def __init__(self, keymap: Keymap, only: str | None, known: Callable[[], list[Summary]]) -> None:
-        super().__init__(ON_REVIEW, keymap)
+    def __init__(
+        self, keymap: Keymap, only: str | None, selected: str | None, known: Callable[[], list[Summary]]
+    ) -> None:
+        super().__init__(ON_REVIEW, keymap, {})
         self._only, self._known = only, known
         self._queue: list[Summary] = []
-        self._chosen: Summary | None = None
-        self._review: Review | None = None
-        self._file: Change | None = None
-        self._runs, self._facts = Pane(id="queue"), Pane(id="facts")
-        self._files, self._diff = Pane(id="files"), Pane(id="diff")
+        self._chosen = next((run for run in known() if run.id == selected), None)
+        self._runs, self._view, self._key_bar = (
+            Pane("queue", "pane"),
+            ChangesView(bool(only)),
+            KeyBar("files"),
+        )
+        self._panes = [*([] if only else [self._runs]), self._view.tree, self._view.content]
+        self._active = self._view.content if only else self._runs
 
     @property
     def run(self) -> Summary | None:
         return self._chosen
 
+    @property
+    def can_mark(self) -> bool:
+        return self._active is self._view.tree
+
     def compose(self) -> ComposeResult:
-        self._runs.display = self._only is None
-        yield Container(self._runs, self._facts, id="above")
-        yield Container(self._files, self._diff, id="below")
-        yield KeyBar()
+        yield Container(*self._panes[:-1], id="lists")
+        yield self._view.content
+        yield self._key_bar
 
     def on_mount(self) -> None:
+        self._activate(self._active)
         self._reload()
         self.set_interval(_RELOAD_INTERVAL, self._reload)
 
     def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.width >= 110, "wide")
+        self.set_class(event.size.width >= layout.TWO_PANES_FROM, "two-panes")
+
+    def on_pane_clicked(self, clicked: Pane.Clicked) -> None:
+        self._activate(clicked.pane)
+        if clicked.entry and clicked.pane is self._runs:
+            self._choose(next(run for run in self._queue if run.id == clicked.entry.key))
+        elif clicked.entry and clicked.pane is self._view.tree and not self._view.toggle_folder():
+            self._view.follow_tree()
+
+    def handler(self, action_id: str) -> Callable[[], object]:
+        view, content = self._view, self._view.content
+        simple: dict[str, Callable[[], object]] = {
+            "down": lambda: self._step(+1),
+            "up": lambda: self._step(-1),
+            "later": lambda: view.move(+1),
+            "earlier": lambda: view.move(-1),
+            "page_down": lambda: content.page(+1),
+            "page_up": lambda: content.page(-1),
+            "top": content.to_top,
+            "follow": content.follow,
+            "mark": view.toggle_seen,
+            "filter": self.do_search,
+            "next_match": lambda: view.next_match(+1),
+            "previous_match": lambda: view.next_match(-1),
+            "editor": lambda: self.open_worktree(in_editor=True, path=view.file.path if view.file else "."),
+        }
+        return simple.get(action_id) or super().handler(action_id)
+
+    async def action_act(self, action_id: str) -> None:
+        await super().action_act(action_id)
         self._show_keys()
 
-    def on_pane_picked(self, message: Pane.Picked) -> None:
-        if message.pane is self._runs:
-            self._choose(next(run for run in self._queue if run.id == message.key))
-        elif self._review:
-            self._open(next(change for change in self._review.files if change.path == message.key))
+    def do_focus(self) -> None:
+        self.remove_class("zoomed")
+        self._activate(self._panes[(self._panes.index(self._active) + 1) % len(self._panes)])
 
-    def do_down(self, step: int = 1) -> None:
-        if self._only:
-            self._diff.step(step)
-        elif self._chosen:
-            self._choose(self._queue[(self._queue.index(self._chosen) + step) % len(self._queue)])
+    def do_open(self) -> None:
+        if self._active is not self._view.content and not (self.can_mark and self._view.toggle_folder()):
+            self.do_focus()
 
-    def do_up(self) -> None:
-        self.do_down(-1)
+    def do_zoom(self) -> None:
+        self.toggle_class("zoomed")
+        self._activate(self._view.content)
 
-    def do_later(self, step: int = 1) -> None:
-        if self._review and self._file:
-            files = self._review.files
-            self._open(files[(files.index(self._file) + step) % len(files)])
+    def do_search(self) -> None:
+        self.ask("Search the changes", "Text to find", self._view.words, self._view.search)
 
-    def do_earlier(self) -> None:
-        self.do_later(-1)
-
-    def do_page_down(self) -> None:
-        self._diff.page(+1)
-
-    def do_page_up(self) -> None:
-        self._diff.page(-1)
+    def do_copy(self) -> None:
+        file, record = self._view.file, self._view.review and self._view.review.record
+        if self._chosen:
+            at_hand = {"file": file.path} if file else {"answer": record.last_answer} if record else {}
+            copying.offer(self.app, self._chosen, at_hand)
 
     def do_back(self) -> None:
+        if self._view.words:
+            self._view.search("")
+        elif self.has_class("zoomed"):
+            self.remove_class("zoomed")
+        else:
+            self.do_close()
+
+    def do_close(self) -> None:
         if self.is_active:
             self.app.pop_screen()
 
-    do_close = do_back
-
     def do_accept(self) -> None:
         size = self._chosen and self._chosen.size
-        accepting.offer(
-            self.app, Accept(self._run_id), self._name_of_run + (f": {size_words(size)}" if size else "")
-        )
+        self._offer(Accept(self._run_id), self._name_of_run + (f": {size_words(size)}" if size else ""))
 
     def do_accept_file(self) -> None:
-        if self._file is None:
-            self.app.tell("There is no file to accept.", "warning")
-            return
-        accepting.offer(self.app, Accept(self._run_id, paths=(self._file.path,)), f"Only {self._file.path}")
+        if path := self._path_to("accept"):
+            self._offer(Accept(self._run_id, paths=(path,)), f"Only {path}")
 
     def do_undo_accept(self) -> None:
         """An accepted run has left the queue, so this offers every run whose accept can be undone."""
@@ -141,7 +173,7 @@ class ReviewScreen(ActingScreen):
         )
 
     def do_accept_up_to(self) -> None:
-        if found := self._review:
+        if found := self._view.review:
             record = found.record
             options = restore_points(record.points[1:], record.checkpoints, record.best, None)
             choice = Choice(f"Accept {self._name_of_run} up to…", "Later work stays in the run.", options)
@@ -149,7 +181,7 @@ class ReviewScreen(ActingScreen):
 
             def chosen(where: str | None) -> None:
                 if where:
-                    accepting.offer(self.app, Accept(run_id, where), f"Up to {options[where]}")
+                    self._offer(Accept(run_id, where), f"Up to {options[where]}")
 
             self.app.push_screen(choice, chosen)
 
@@ -161,14 +193,17 @@ class ReviewScreen(ActingScreen):
 
     def do_send_back(self) -> None:
         run_id = self._run_id
-        question = Question(f"Send {self._name_of_run} back", "What should the agent do?")
-        ask(self.app, question, lambda text: carry_out(Resume(run_id, message=text)), "Sending it back…")
+
+        def send(text: str) -> None:
+            self.app.send(Resume(run_id, message=text), "Sending it back…")
+
+        if self._chosen:
+            message.write_to(self.app, f"Send {self._name_of_run} back", [self._chosen], send)
 
     def do_revert_file(self) -> None:
-        if self._file is None:
-            self.app.tell("There is no file to revert.", "warning")
+        run_id, path = self._run_id, self._path_to("revert")
+        if path is None:
             return
-        run_id, path = self._run_id, self._file.path
         about = "It goes back to the start. The run's version stays in a checkpoint."
         choice = Choice(f"Revert {path}?", about, {path: "Revert"})
         ask(self.app, choice, lambda _: carry_out(Restore(run_id, "start", (path,))), "Reverting…")
@@ -181,6 +216,29 @@ class ReviewScreen(ActingScreen):
     def _name_of_run(self) -> str:
         return self._chosen.name if self._chosen else ""
 
+    def _path_to(self, verb: str) -> str | None:
+        if self._view.file is None:
+            self.app.tell(self.app.keymap.spelled(f"First open the file to {verb} {{later}}."), "warning")
+        return self._view.file.path if self._view.file else None
+
+    def _offer(self, request: Accept, what: str) -> None:
+        if self._chosen:
+            accepting.offer(self.app, self._chosen, request, what)
+
+    def _step(self, step: int) -> None:
+        if self._active is not self._runs:
+            self._active.step(step)
+            if self.can_mark:
+                self._view.follow_tree()
+        elif self._chosen:
+            self._choose(self._queue[(self._queue.index(self._chosen) + step) % len(self._queue)])
+
+    def _activate(self, active: Pane) -> None:
+        self._active = active
+        self.set_class(active is self._runs, "in-queue")
+        for pane in self._panes:
+            pane.set_class(pane is active, "active")
+
     def _reload(self) -> None:
         known = sorted(self._known(), key=lambda run: run.created_at)
         index = self._queue.index(self._chosen) if self._chosen in self._queue else 0
@@ -189,43 +247,16 @@ class ReviewScreen(ActingScreen):
         self._choose(next(same, None) or next(iter(self._queue[index:] or self._queue[-1:]), None))
 
     def _choose(self, run: Summary | None) -> None:
-        before, self._chosen = self._chosen, run
+        self._chosen = run
         self.set_class(run is None, "empty")
-        self._runs.border_title = f"To review: {len(self._queue)}"
-        self._runs.show(pages.queue_entries(self._queue), picked=run.id if run else None)
+        if not self._only:
+            self._runs.border_title = f"To review: {len(self._queue)}"
+            self._runs.show(pages.queue_entries(self._queue))
+            self._runs.pick(run.id if run else None)
+        self._view.show(run)
         self._show_keys()
-        if run and run != before:
-            # No key may act on the last run's files while this one's are being read.
-            if before and before.id != run.id:
-                self._review = self._file = None
-            self.app.fetch(lambda: machines.do(GetReview(run.id)), partial(self._take_review, run.id))
-
-    def _take_review(self, run_id: str, found: Review) -> None:
-        run = self._chosen
-        if not (self.is_attached and run and run.id == run_id):
-            return
-        self._review = found
-        self._facts.border_title = pages.title(run)
-        self._facts.show(pages.facts(run, found.record.points))
-        same = (change for change in found.files if self._file and change.path == self._file.path)
-        self._open(next(same, None) or next(iter(found.files), None))
-
-    def _open(self, change: Change | None) -> None:
-        found, self._file = self._review, change
-        if found is None:
-            return
-        self._files.border_title = f"Files: {len(found.files)}"
-        self._files.show(pages.files(found.files), picked=change.path if change else None)
-        self._diff.border_title = shown(change.path if change else "Diff")
-        if change is None:
-            self._diff.show([Entry(found.trouble or "The run has changed nothing.", "quiet")])
-            return
-
-        def show(patch: str) -> None:
-            if self.is_attached and self._file == change:
-                self._diff.show(of_diff(patch, with_names=False), key=(self._run_id, change.path))
-
-        self.app.fetch(partial(machines.do, GetFileDiff(self._run_id, found.ends, change.path)), show)
 
     def _show_keys(self) -> None:
-        self.query_one(KeyBar).show(self.actions, self._chosen, ["back"], trailing=["later"])
+        offered = _FOR_SEARCH if self._view.words else _FOR_FILE if self._view.file else _FOR_RUN
+        usable = [name for name in self.usable(offered) if name != "mark" or self.can_mark]
+        self._key_bar.show(usable if self._chosen else ["back"], self._chosen)

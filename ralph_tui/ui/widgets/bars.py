@@ -13,10 +13,10 @@ from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.outside import shown
+from ralph_tui.ui.widgets.rows import Rows
 
 _GAP = Content("  ")
 _ALWAYS = ("panic", "help")
-_LABELS = {"back": "back", "open": "open", "later": "next file"}
 
 
 class TopBar(Widget):
@@ -33,15 +33,20 @@ class TopBar(Widget):
     def render(self) -> Content:
         live = [run for run in self._runs if run.is_live and not run.unreachable]
         paused, needy = sum(run.state == "paused" for run in live), sum(map(health.needs_user, live))
-        waiting = sum(run.awaits_review for run in self._runs)
+        waiting = sum(run.state == "waiting" for run in live)
+        running, ended = len(live) - paused - waiting, sum(run.awaits_review for run in self._runs)
         tallies = [
             (len(self._offline), shown(f"{listing(self._offline, 2)} offline", "warn")),
-            (len(live) - paused, shown(f"{len(live) - paused} running")),
             (needy, shown(f"{needy} need{'s' if needy == 1 else ''} you", "warn")),
+            (running, shown(f"{running} running")),
+            (ended, shown(f"{ended} to review", "good")),
             (paused, shown(f"{paused} paused")),
-            (waiting, shown(f"{waiting} to review", "good")),
+            (waiting, shown(f"{waiting} waiting")),
         ]
-        tally = shown(" · ", "quiet").join(words for number, words in tallies if number)
+        kept, between = [words for number, words in tallies if number], shown(" · ", "quiet")
+        while kept[1:] and between.join(kept).cell_length > self.size.width:
+            kept.pop()
+        tally = between.join(kept)
         name = shown("ralph-cockpit   ", "heading")
         today = shown(f"today {health.cost(self._today)}" if self._today else "")
         for left, right in ((name + tally, today), (tally, today), (tally, Content(""))):
@@ -50,50 +55,46 @@ class TopBar(Widget):
         return Content.assemble(left, " " * max(gap, 0), right)
 
 
-class KeyBar(Widget):
-    """As many of the keys that can act now as fit. Each can be clicked."""
+class KeyBar(Rows):
+    """As many of the offered keys as fit, in their order. Each can be clicked."""
 
     app: BaseApp
-    _run: Summary | None = None
-    _shown: object = None
-    _optional: Sequence[Action] = ()
+    _hints: Sequence[tuple[str, str, str]] = ()
 
-    def show(
-        self,
-        actions: Sequence[Action],
-        run: Summary | None,
-        leading: Sequence[str],
-        trailing: Sequence[str] = (),
-    ) -> None:
-        labelled = [action for action in actions if action.label and action.id not in _ALWAYS]
-        if run and run.awaits_review:
-            labelled.sort(key=lambda action: action.id not in ("go", "review"))
-        offered = [*(BY_ID[name] for name in leading), *labelled, *(BY_ID[name] for name in trailing)]
-        self._run, self._optional = run, [action for action in offered if not action.obstacle(run)]
-        shown_now = self._optional, run and (run.can_resume, run.is_live, run.watched, run.limits.retry)
-        if shown_now != self._shown:
-            self._shown = shown_now
-            self.refresh()
+    def __init__(self, timeline: str) -> None:
+        """`timeline` says what left and right move through."""
+        super().__init__()
+        self._timeline = timeline
 
-    def render(self) -> Content:
-        optional = [self._hint(action) for action in self._optional]
-        always = [self._hint(BY_ID[name]) for name in _ALWAYS]
-        while optional and _GAP.join([*optional, *always]).cell_length > self.size.width:
-            optional.pop()
-        return _GAP.join([*optional, *always])
+    def show(self, action_ids: Sequence[str], run: Summary | None) -> None:
+        hints = [(name, *self._words(BY_ID[name], run)) for name in (*action_ids, *_ALWAYS)]
+        if hints != self._hints:
+            self._hints = hints
+            self.redraw()
+
+    def draw(self) -> list[Content]:
+        hints = [self._hint(*hint) for hint in self._hints]
+        room = self.size.width + len(_GAP)
+        while len(hints) > len(_ALWAYS) and sum(hint.cell_length + len(_GAP) for hint in hints) > room:
+            del hints[-len(_ALWAYS) - 1]
+        return [_GAP.join(hints)]
 
     async def on_click(self, event: events.Click) -> None:
         if action_id := event.style.meta.get("action"):
             await self.screen.run_action(f"act('{action_id}')")
 
-    def _hint(self, action: Action) -> Content:
-        run, keymap = self._run, self.app.keymap
-        key, label = keymap.shown(action.id), action.label or _LABELS[action.id]
-        if run and action.id == "pause" and run.can_resume:
-            label = "watch again" if run.watched and not run.is_live else "resume"
-        elif run and action.id == "lower_retry":
-            key, label = f"{key}/{keymap.shown('raise_retry')}", f"retry {health.retry(run)}"
-        elif action.id == "help" and self.size.width < 60:
-            label = ""
-        hint = shown(key, "bad" if action.id == "panic" else "heading") + Content(f" {label}".rstrip())
-        return hint.stylize(Style.from_meta({"action": action.id}))
+    def _words(self, action: Action, run: Summary | None) -> tuple[str, str]:
+        """The key and its label."""
+        key, label = self.app.keymap.shown, action.label
+        if action.id == "pause" and run and run.can_resume:
+            return key("pause"), "watch again" if run.watched and not run.is_live else "resume"
+        if action.id == "lower_retry" and run:
+            return f"{key('lower_retry')}/{key('raise_retry')}", f"retry {health.retry(run)}"
+        if action.id == "later":
+            return key("earlier") + key("later"), self._timeline
+        return key(action.id), label
+
+    def _hint(self, action_id: str, key: str, label: str) -> Content:
+        label = "" if action_id == "help" and self.size.width < 60 else label
+        hint = shown(key, "bad" if action_id == "panic" else "heading") + Content(f" {label}".rstrip())
+        return hint.stylize(Style.from_meta({"action": action_id}))

@@ -1,10 +1,10 @@
-"""A scrolling list of entries, of which only the visible lines are drawn."""
+"""A scrolling list of entries, of which only the visible lines are laid out and drawn."""
 
 import re
-from functools import lru_cache
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
-from rich.console import Console
-from rich.text import Text
 from textual import events
 from textual.content import Content
 from textual.geometry import Size
@@ -12,156 +12,205 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from ralph_tui.display.narration import LABEL_WIDTH
 from ralph_tui.ui.outside import fitted, shown
-from ralph_tui.ui.pages.entries import Entry, diff_tone
+from ralph_tui.ui.pages.entries import Entry
 from ralph_tui.ui.widgets.rows import painted
 
-_CLOCK_NEEDS = 56
-_TALLEST_ENTRY = 40
-_CONSOLE = Console()
+_AROUND_A_MATCH = 2
 
 
 class Pane(ScrollView, can_focus=False):
-    class Picked(Message):
-        def __init__(self, pane: "Pane", key: str) -> None:
+    class Clicked(Message):
+        def __init__(self, pane: "Pane", entry: Entry | None) -> None:
             super().__init__()
-            self.pane, self.key = pane, key
+            self.pane, self.entry = pane, entry
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self._entries: list[Entry] = []
-        self._lines: list[tuple[str, Content]] = []
-        """Each with the key of its entry."""
+    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._entries: Sequence[Entry] = ()
+        self._starts = [0]
+        """The line on which each entry begins, and after them the number of lines."""
+        self._width = 0
         self._subject: object = None
         self._follows = False
         self._at_end = True
         self._picked: str | None = None
-        self._expanded: set[str] = set()
-        self._search = ""
+        self._search: re.Pattern[str] | None = None
+        self._matches: list[int] = []
+        """The entries that hold the words."""
+        self._match = 0
+
+    @property
+    def picked(self) -> Entry | None:
+        return next((entry for entry in self._entries if entry.key and entry.key == self._picked), None)
+
+    @property
+    def is_following(self) -> bool:
+        return self._follows and self._at_end and self._picked is None
+
+    @property
+    def match_count(self) -> str:
+        return f"{self._match + 1} of {len(self._matches)}" if self._matches else "no match"
+
+    def has_match_beyond(self, step: int) -> bool:
+        return 0 <= self._match + step < len(self._matches)
 
     def show(
         self,
-        entries: list[Entry],
+        entries: Sequence[Entry],
         key: object = None,
         follows: bool = False,
-        picked: str | None = None,
+        opens_at: str | None = None,
         search: str = "",
     ) -> None:
-        """A new `key` is another subject, which opens at its top, or with `follows` at its end."""
-        afresh, unchanged = key != self._subject, entries == self._entries and picked in (None, self._picked)
-        self._entries, self._subject, self._follows, self._search = entries, key, follows, search
-        self._picked = picked or (None if afresh else self._picked)
-        if afresh:
-            self.scroll_to(y=0, animate=False, immediate=True, force=True)
-            self._at_end = True
-        # While the user reads further up, the text holds still.
-        if afresh or not (unchanged or (follows and not self._is_following)):
-            self._lay_out()
+        """A new `key` is another subject. It opens at its top, at the entry `opens_at`, or at its end."""
+        pattern = re.compile(re.escape(search), re.IGNORECASE) if search else None
+        is_new, is_new_search = key != self._subject, pattern != self._search
+        if not (is_new or is_new_search or entries != self._entries):
+            return
+        anchor, had_matches = None if is_new else self._anchor(), bool(self._matches)
+        self._entries, self._subject, self._follows, self._search = entries, key, follows, pattern
+        self._picked = opens_at if is_new else self._picked
+        self._at_end |= is_new
+        self._matches = (
+            [n for n, entry in enumerate(entries) if pattern.search(entry.text)] if pattern else []
+        )
+        self._match = 0 if is_new or is_new_search else min(self._match, max(len(self._matches) - 1, 0))
+        self._lay_out(anchor)
+        if is_new and opens_at:
+            self._scroll(next((self._starts[n] for n, e in enumerate(entries) if e.key == opens_at), 0))
+        if is_new or is_new_search or not had_matches:
+            self.next_match(0)
+
+    def pick(self, key: str | None) -> None:
+        if key != self._picked:
+            self._picked = key
+            self._reveal_picked()
+            self.refresh()
 
     def follow(self) -> None:
         self._at_end, self._picked = True, None
-        self._lay_out()
+        self._scroll(self._starts[-1])
+
+    def to_top(self) -> None:
+        self._picked = None
+        self._scroll(0)
 
     def page(self, step: int) -> None:
-        self.scroll_relative(y=step * max(self.size.height - 1, 1), animate=False, immediate=True, force=True)
+        self._scroll(self._top + step * max(self.size.height - 1, 1))
 
     def step(self, step: int) -> None:
-        """To the next entry that can be expanded; if there is none, by a line."""
-        keys = list(dict.fromkeys(key for key, _ in self._lines if key))
-        first = len(keys) - 1 if self._follows else 0
-        index = keys.index(self._picked) + step if self._picked in keys else first
-        if 0 <= index < len(keys):
-            self._picked = keys[index]
-            self._reveal()
+        """To the next entry that can be picked, if that is in view or just beyond; otherwise by a line."""
+        first, last = self._index_at(self._top - 1), self._index_at(self._top + self.size.height)
+        near = [n for n in range(first, min(last + 1, len(self._entries))) if self._is_pickable(n)]
+        now = next((n for n in near if self._entries[n].key == self._picked), None)
+        ahead = [n for n in near[::step] if now is None or (n - now) * step > 0]
+        if now is None and self._picked is not None:
+            ahead = [n for n in ahead if self._starts[n] >= self._top] if step > 0 else ahead
+        if ahead:
+            self._picked = self._entries[ahead[0]].key
+            self._reveal_picked()
         else:
-            self.scroll_relative(y=step, animate=False, immediate=True, force=True)
+            self._scroll(self._top + step)
 
-    def toggle(self) -> None:
-        if self._picked is None:
-            self.step(0)
-        self._expanded ^= {self._picked or ""}
-        self._lay_out()
+    def pick_any(self) -> Entry | None:
+        """The picked entry; if there is none, the nearest is picked first."""
+        if self.picked is None:
+            self.step(-1 if self._follows else 1)
+        return self.picked
+
+    def next_match(self, step: int) -> None:
+        if self._matches and self._search and self._width:
+            self._match = (self._match + step) % len(self._matches)
+            index = self._matches[self._match]
+            lines = enumerate(self._entries[index].lines(self._width))
+            line = self._starts[index] + next((n for n, each in lines if self._search.search(each.plain)), 0)
+            if not self._top <= line < self._top + self.size.height - _AROUND_A_MATCH:
+                self._scroll(line - min(_AROUND_A_MATCH, self.size.height // 2))
+            self.refresh()
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        index = offset.y + self.scroll_offset.y if offset else len(self._lines)
-        if index < len(self._lines) and (key := self._lines[index][0]):
-            self._picked = key
-            self.toggle()
-            self.post_message(self.Picked(self, key))
+        index = self._index_at(offset.y + self._top) if offset else len(self._entries)
+        entry = self._entries[index] if index < len(self._entries) and self._entries[index].key else None
+        self._picked = entry.key if entry else self._picked
+        self.refresh()
+        self.post_message(self.Clicked(self, entry))
 
     def on_resize(self) -> None:
-        self._lay_out()
+        is_first = not self._width
+        self._lay_out(self._anchor())
+        self._reveal_picked()
+        if is_first:
+            self.next_match(0)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        returned = not self._at_end and new_value >= self.max_scroll_y
-        self._at_end = new_value >= self.max_scroll_y
-        if returned and self._is_following:
-            self.call_later(self._lay_out)
+        self._at_end = new_value >= self._starts[-1] - self.size.height
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return max(len(self._lines), 1)
+        return max(self._starts[-1], 1)
 
     def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        key, line = self._lines[index] if index < len(self._lines) else ("", Content(""))
-        is_picked = key == self._picked and bool(key) and (index == 0 or self._lines[index - 1][0] != key)
-        line = fitted(shown("▸" if is_picked else " ", "heading") + line, width)
+        index, width = self._index_at(y + self._top), self.scrollable_content_region.width
+        if index >= len(self._entries) or not self._width:
+            return painted(self, Content(""), width)
+        entry, within = self._entries[index], y + self._top - self._starts[index]
+        line = next(iter(entry.lines(self._width)[within:]), Content(""))
+        is_picked = bool(entry.key) and entry.key == self._picked
+        is_match = bool(self._matches) and self._matches[self._match] == index
+        line = fitted(shown("▌" if is_picked or is_match else " ", "heading") + line, width)
         if self._search:
-            line = line.highlight_regex(re.compile(re.escape(self._search), re.IGNORECASE), style="reverse")
-        if is_picked:
-            line = line.stylize_before("on $primary 15%")
-        return painted(self, line, width)
+            line = line.highlight_regex(
+                self._search, style="bold reverse $warning" if is_match else "reverse"
+            )
+        return painted(self, line.stylize_before("on $primary 15%") if is_picked else line, width)
 
     @property
-    def _is_following(self) -> bool:
-        return self._follows and self._at_end and self._picked is None
+    def _top(self) -> int:
+        return round(self.scroll_y)
 
-    def _lay_out(self) -> None:
-        width, stays_at_end = self.scrollable_content_region.width, self._is_following
-        wrapped = ((e.key, _wrapped(e, width - 1, e.key in self._expanded)) for e in self._entries if width)
-        self._lines = [(key, line) for key, lines in wrapped for line in lines]
-        self.virtual_size = Size(width, len(self._lines))
-        if stays_at_end:
-            self.scroll_to(y=len(self._lines), animate=False, immediate=True, force=True)
-        self._reveal()
+    def _index_at(self, line: int) -> int:
+        return max(bisect_right(self._starts, line) - 1, 0)
 
-    def _reveal(self) -> None:
-        indexes = [index for index, (key, _) in enumerate(self._lines) if key and key == self._picked]
-        if indexes:
-            top = min(max(self.scroll_offset.y, indexes[-1] + 1 - self.size.height), indexes[0])
-            self.scroll_to(y=0 if top == 1 else top, animate=False, immediate=True, force=True)
+    def _is_pickable(self, index: int) -> bool:
+        return bool(self._entries[index].key) and self._top - 1 <= self._starts[index]
+
+    def _anchor(self) -> tuple[Entry, int, int] | None:
+        """The entry at the top, its place in the list, and how far it has scrolled out."""
+        index = self._index_at(self._top)
+        return (
+            (self._entries[index], index, self._top - self._starts[index])
+            if self._entries[index:][:1]
+            else None
+        )
+
+    def _lay_out(self, anchor: tuple[Entry, int, int] | None) -> None:
+        """What the user is reading holds still, whatever comes or goes above it."""
+        follows, self._width = self.is_following, max(self.scrollable_content_region.width - 1, 0)
+        heights = (entry.height(self._width) if self._width else 1 for entry in self._entries)
+        self._starts = [0, *accumulate(heights)]
+        self.virtual_size = Size(self._width, self._starts[-1])
+        top = 0
+        if anchor and not follows:
+            entry, index, out = anchor
+            same = (n for n, other in enumerate(self._entries) if other == entry)
+            top = (
+                self._starts[min(same, key=lambda n: abs(n - index), default=min(index, len(self._entries)))]
+                + out
+            )
+        self._scroll(self._starts[-1] if follows else top)
+        self._at_end |= follows
+
+    def _reveal_picked(self) -> None:
+        own = [n for n, entry in enumerate(self._entries) if entry.key and entry.key == self._picked]
+        if own:
+            first, end = self._starts[own[0]], self._starts[own[-1] + 1]
+            top = min(max(self._top, end - self.size.height), first)
+            self._scroll(0 if top == 1 and end <= self.size.height else top)
+
+    def _scroll(self, line: int) -> None:
+        line = max(min(line, self._starts[-1] - self.size.height), 0)
+        self.scroll_to(y=line, animate=False, immediate=True, force=True)
+        self._at_end = line >= self._starts[-1] - self.size.height
         self.refresh()
-
-
-@lru_cache(maxsize=8192)
-def _wrapped(entry: Entry, width: int, expanded: bool) -> list[Content]:
-    if entry.spans is not None:
-        return [Content("").join(shown(entry.text[start:end], tone) for start, end, tone in entry.spans)]
-    clock = f"{entry.time}  " if entry.time and width >= _CLOCK_NEEDS else ""
-    label = f"{entry.label:<{LABEL_WIDTH}} " if entry.label else ""
-    margin = shown(clock, "quiet") + shown(label, "quiet" if entry.tone == "plain" else entry.tone)
-    room, indent = max(width - margin.cell_length, 8), Content(" " * margin.cell_length)
-    sign = (" [−]" if expanded else " [+]") if entry.detail else ""
-    parts = _folded(entry.text + sign, room)
-    if len(parts) > _TALLEST_ENTRY:
-        parts = [*parts[:_TALLEST_ENTRY], "…"]
-    lines = [(indent if index else margin) + shown(part, entry.tone) for index, part in enumerate(parts)]
-    for line in entry.detail.split("\n") if expanded and entry.detail else ():
-        lead = indent + shown("│ ", "quiet")
-        lines += [lead + shown(part, diff_tone(line)) for part in _folded(line, room - 2)]
-    return lines
-
-
-def _folded(text: str, width: int) -> list[str]:
-    lines = shown(text).plain.split("\n")
-    fitting = (
-        [line] if len(line) <= width and line.isascii() else _words_wrapped(line, width) for line in lines
-    )
-    return [part for parts in fitting for part in parts]
-
-
-def _words_wrapped(line: str, width: int) -> list[str]:
-    return [part.plain.rstrip() for part in Text(line).wrap(_CONSOLE, width)] or [""]

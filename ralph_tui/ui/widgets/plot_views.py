@@ -12,19 +12,19 @@ from ralph_tui.system.text import count
 from ralph_tui.ui.widgets.chart import Cell, Series
 
 
-class View(NamedTuple):
+class Plot(NamedTuple):
     title: str
     figures: Content | str = ""
     series: tuple[Series, ...] = ()
-    instead: str = "Nothing measured yet."
+    instead: str = ""
     """Why there is nothing to plot."""
 
 
-def errors(detail: Detail) -> View:
+def errors(detail: Detail) -> Plot:
     points, best = detail.points, detail.best
     if all(point.errors is None for point in points):
         checked = any(point.check for point in points)
-        return View("Errors", instead="No errors could be counted." if checked else "No check is set.")
+        return Plot("Errors", instead="No errors could be counted." if checked else "No check is set.")
     marks: dict[float, Cell] = {
         point.iteration: ("?" if point.errors is None else "≥", "$warning")
         for point in points
@@ -34,34 +34,33 @@ def errors(detail: Detail) -> View:
         marks[best.iteration] = "★", "bold $success"
     first = next(point.check for point in points if point.check)
     figures = f"{health.error_count(first)} → {health.error_count(_at_cursor(detail).check)}"
-    figures += f", best {best.counted} ★" if best and best.counted else ""
+    figures += f", best {best.counted} ★" if best and best.counted and best != _at_cursor(detail) else ""
     values = [(point.iteration, point.errors) for point in points]
-    return View("Errors", figures, (Series(values, "$error", marks, dots=True),))
+    return Plot("Errors", figures, (Series(values, "$error", marks),))
 
 
-def lines_changed(detail: Detail) -> View:
+def lines_changed(detail: Detail) -> Plot:
     by_time = sizes(detail)
+    if not any(size.files for _, size in by_time):
+        return Plot("Lines", instead="No file has changed.")
     last, size = by_time[-1][0], detail.cursor.size if detail.cursor else by_time[-1][1]
     removed_lines = [(at, s.removed) for at, s in by_time]
-    removed = Series(removed_lines, "$accent", {last: ("−", "bold $accent")}, dashed=True)
+    removed = Series(removed_lines, "$accent", {last: ("−", "bold $accent")})
     added = Series([(at, s.added) for at, s in by_time], "$success", {last: ("+", "bold $success")})
     plus, minus = (f"+{size.added}", "$success"), (f"−{size.removed}", "$accent")
     parts = plus, " ", minus, f", {count(size.files, 'file')}"
-    return View("Lines changed", Content.assemble(*parts), (removed, added))
+    return Plot("Lines", Content.assemble(*parts), (removed, added))
 
 
-def cost(detail: Detail) -> View:
+def cost(detail: Detail) -> Plot:
     total = detail.points[-1].cost_usd
     if total is None:
-        return View("Cost", instead="The agent has reported no cost.")
+        return Plot("Cost", instead="The agent has reported no cost.")
     # The axis has whole numbers, so a cheap run is plotted in cents.
     scale, unit = (100, "cents") if total < 20 else (1, "dollars")
     values = [(point.iteration, round((point.cost_usd or 0) * scale)) for point in detail.points]
     figures = f"{health.cost(_at_cursor(detail).cost_usd or 0)}, axis in {unit}"
-    return View("Cost", figures, (Series(values, "$warning", dots=True),))
-
-
-ALL = (errors, lines_changed, cost)
+    return Plot("Cost", figures, (Series(values, "$warning"),))
 
 
 def sizes(detail: Detail) -> list[tuple[float, Size]]:

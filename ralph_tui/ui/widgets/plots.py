@@ -1,68 +1,98 @@
-"""A plot, with the flags, the user's interventions and the timeline's cursor marked on it."""
+"""A run's plots, with the flags, the user's interventions and the timeline's cursor marked on them."""
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from textual import events
 from textual.content import Content
 from textual.message import Message
-from textual.widget import Widget
 
 from ralph_tui.fleet.detail import Detail
-from ralph_tui.ui.outside import lines, shown
-from ralph_tui.ui.widgets import chart
-from ralph_tui.ui.widgets.plot_views import View
+from ralph_tui.ui.outside import fitted, shown, spread
+from ralph_tui.ui.widgets import chart, plot_views
+from ralph_tui.ui.widgets.plot_views import Plot
+from ralph_tui.ui.widgets.rows import Rows
 
 _FLAG: chart.Cell = "▲", "$warning"
 _STEERED: chart.Cell = "◆", "$primary"
+_LEGEND = {_FLAG: " flag", _STEERED: " you"}
+_GAP = 2
+_STACKED_FROM = 12
+"""With so many rows, and few columns, the plots stand one above the other."""
 
 
-class Plot(Widget):
+class Plots(Rows):
+    """A plot that has nothing to show gives its room to the other."""
+
     class Pointed(Message):
         def __init__(self, iteration: int) -> None:
             super().__init__()
             self.iteration = iteration
 
-    def __init__(self, view: Callable[[Detail], View]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.view = view
+        self.shows_cost = False
+        """In place of the lines changed."""
         self._shown: object = None
-        self._picture = View("")
+        self._plots: list[Plot] = []
         self._axis = chart.Axis(0)
 
     def show(self, detail: Detail | None) -> None:
         marks = detail and (detail.cursor, len(detail.flags), detail.steered_at)
-        facts = detail and (detail.points, detail.checkpoints, marks)
-        if (self.view, facts) == self._shown:
+        facts = self.shows_cost, detail and (detail.points, detail.checkpoints, marks)
+        if facts == self._shown:
             return
-        self._shown = self.view, facts
-        self._picture = self.view(detail) if detail and detail.points else View("")
+        self._shown, self._plots = facts, []
         if detail and detail.points:
-            # The user steps in during an iteration, so between two points.
-            events = {max(iteration - 0.5, 0): _STEERED for iteration in detail.steered_at}
-            events |= {flag.iteration: _FLAG for flag in detail.flags if flag.severity != "note"}
-            last = math.ceil(max(detail.checkpoints[-1].iteration, *events, 0))
-            self._axis = chart.Axis(last, events, detail.cursor.iteration if detail.cursor else None)
-        figures = Content.from_text(self._picture.figures, markup=False).stylize("not bold")
-        self.border_title = Content.assemble(self._picture.title, "  " if figures else "", figures)
-        marked = set(self._axis.events.values()) if self._picture.series else set()
-        words = {_FLAG: " flag", _STEERED: " you"}
-        legend = [Content.assemble(mark, word) for mark, word in words.items() if mark in marked]
-        self.border_subtitle = Content("  ").join(legend)
-        self.refresh()
+            second = plot_views.cost if self.shows_cost else plot_views.lines_changed
+            self._plots, self._axis = [plot_views.errors(detail), second(detail)], _axis(detail)
+        self.redraw()
 
-    def render(self) -> Content:
-        if not self._picture.series:
-            above = "\n" * ((self.size.height - 1) // 2)
-            return shown(above + self._picture.instead.center(self.size.width), "quiet")
-        return lines([_line(cells) for cells in chart.draw(self._picture.series, self._axis, *self.size)])
+    def draw(self) -> list[Content]:
+        plots, (width, height) = [plot for plot in self._plots if plot.series], self.size
+        if not plots:
+            why = " ".join(plot.instead for plot in self._plots) or "Nothing measured yet."
+            return [*[Content("")] * ((height - 1) // 2), shown(why.center(width), "quiet")]
+        if self._is_stacked:
+            return [line for plot in plots for line in self._drawn(plot, width, height // len(plots))]
+        drawn = [self._drawn(plot, self._plot_width, height) for plot in plots]
+        return [Content(" " * _GAP).join(parts) for parts in zip(*drawn, strict=True)]
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):
-            self.post_message(self.Pointed(chart.iteration_at(offset.x, self._axis, self.size.width)))
+            column = offset.x % (self._plot_width + _GAP)
+            self.post_message(self.Pointed(chart.iteration_at(column, self._axis, self._plot_width)))
+
+    @property
+    def _is_stacked(self) -> bool:
+        return self.size.height >= _STACKED_FROM and self.size.width < 5 * self.size.height
+
+    @property
+    def _plot_width(self) -> int:
+        number = 1 if self._is_stacked else max(sum(bool(plot.series) for plot in self._plots), 1)
+        return max((self.size.width + _GAP) // number - _GAP, 1)
+
+    def _drawn(self, plot: Plot, width: int, height: int) -> list[Content]:
+        title = Content.assemble((plot.title, "bold"), " ", plot.figures)
+        marked = set(self._axis.events.values())
+        legend = Content(" ").join(
+            Content.assemble(mark, _LEGEND[mark]) for mark in _LEGEND if mark in marked
+        )
+        has_legend = title.cell_length + legend.cell_length < width
+        grid = chart.draw(plot.series, self._axis, width, height - 1)
+        heading = spread(title, legend if has_legend else Content(""), width)
+        return [heading, *(fitted(_line(cells), width) for cells in grid)]
 
 
-def _line(cells: list[chart.Cell]) -> Content:
+def _axis(detail: Detail) -> chart.Axis:
+    # The user steps in during an iteration, so between two points.
+    marks = {max(iteration - 0.5, 0): _STEERED for iteration in detail.steered_at}
+    marks |= {flag.iteration: _FLAG for flag in detail.flags if flag.severity != "note"}
+    last = math.ceil(max(detail.checkpoints[-1].iteration, *marks, 0))
+    return chart.Axis(last, marks, detail.cursor.iteration if detail.cursor else None)
+
+
+def _line(cells: Sequence[chart.Cell]) -> Content:
     runs = itertools.groupby(cells, key=lambda cell: cell[1])
     return Content.assemble(*(("".join(text for text, _ in run), style) for style, run in runs))

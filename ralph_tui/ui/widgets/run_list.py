@@ -1,21 +1,19 @@
-"""The list of runs. It draws only the rows that are in view."""
+"""The list of runs, grouped by what they need. It draws only the rows that are in view."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from textual import events
 from textual.content import Content
 
-from ralph_tui.display import health
+from ralph_tui.display import course, health
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.widgets import run_rows
 from ralph_tui.ui.widgets.rows import Rows
+from ralph_tui.ui.widgets.run_rows import Cells, Widths
 
-CARDS_BELOW = 60
-_FRAME = 2
 _POINTER = 2
-# The two bars, the frame, the verdict and a small plot.
-_BELOW_CARDS = 16
 # The runs arrive with the worst first, and a sort keeps that order among equals.
 _ORDERS: tuple[tuple[str, Callable[[Summary], float | str]], ...] = (
     ("", lambda _: 0),
@@ -27,87 +25,80 @@ _ORDERS: tuple[tuple[str, Callable[[Summary], float | str]], ...] = (
 
 class RunList(Rows):
     def __init__(self, selected: str | None, on_selected: Callable[[], object]) -> None:
-        super().__init__()
+        super().__init__(classes="pane")
         # Not a message, which would put the rest of the screen a frame behind the list.
         self._tell_selected = on_selected
         self.selected_id = selected
         """By id: the order changes, and a key must act on the run that the user chose."""
-        self.awaited_id: str | None = None
-        """A run that has just been started, to be selected when it shows."""
-        self.alone = False
-        """Show only the selected run."""
+        self._awaited_id: str | None = None
         self.words = ""
         """The filter."""
+        self.rows: list[str | int] = []
+        """Each is a group's heading, or the index of a run."""
+        self._marked: set[str] = set()
         self._order = 0
         self._all: Sequence[Summary] = ()
         self._runs: Sequence[Summary] = ()
+        self._cells: list[Cells] = []
+        self._widths: tuple[int, Widths] | None = None
         self._top = 0
-        self._in_view: object = None
-        self._heading: list[Content] = []
-        self._drawn: list[list[Content]] = []
-        self._titles = "", ""
+        self._title = ""
 
     @property
     def selected(self) -> Summary | None:
         return self._runs[self._index] if self._runs else None
 
+    @property
+    def marked(self) -> list[Summary]:
+        """No key acts on a run that the filter hides."""
+        return [run for run in self._runs if run.id in self._marked] if self._marked else []
+
     def show(self, runs: Sequence[Summary]) -> None:
-        self._all, before = runs, self.selected_id
-        if any(run.id == self.awaited_id for run in runs):
-            self.selected_id, self.awaited_id = self.awaited_id, None
-        words = self.words.lower().split()
-        matching = [run for run in runs if all(word in _searchable(run) for word in words)]
-        self._runs = sorted(matching, key=_ORDERS[self._order][1])
-        self.selected_id = self._runs[self._index].id if self._runs else None
-        self.fit()
-        if self.selected_id != before:
-            self._tell_selected()
+        if runs != self._all:
+            self._all = runs
+            self._arrange()
+
+    def select_when_listed(self, run_id: str | None) -> None:
+        """For a run that has just been started."""
+        self._awaited_id = run_id
+        self._arrange()
 
     def filter(self, words: str) -> None:
         self.words = words
-        self.show(self._all)
+        self._arrange()
 
     def sort_another_way(self) -> None:
         self._order = (self._order + 1) % len(_ORDERS)
-        self.show(self._all)
+        self._arrange()
 
     def move(self, step: int) -> None:
-        self._select(self._index + step)
+        self._select(min(max(self._index + step, 0), len(self._runs) - 1))
 
-    def fit(self) -> None:
-        rows = self._rows
-        self._top = max(min(self._top, self._index, len(self._runs) - rows), self._index - rows + 1, 0)
-        self.styles.height = _FRAME + (rows * 2 if self._as_cards else rows + 1)
-        notes = [_ORDERS[self._order][0], f"“{self.words}”" if self.words else ""]
-        position = f"{self._index + 1} of {len(self._runs)}" if rows < len(self._runs) else ""
-        if (titles := (" · ".join(["Runs", *filter(None, notes)]), position)) != self._titles:
-            self._titles = titles
-            self.border_title, self.border_subtitle = shown(titles[0]), position
+    def mark(self) -> None:
+        self._marked ^= {self.selected_id or ""}
+        self.move(+1)
+
+    def clear_marks(self) -> None:
+        self._marked = set()
         self.redraw()
 
     def draw(self) -> list[Content]:
-        width, visible = self.size.width - _POINTER - 1, self._runs[self._top : self._top + self._rows]
-        if not visible:
-            return [shown("  No run matches. Esc clears the filter.", "quiet")]
-        # Moving the selection leaves the table as it is, and most clocks are out of view.
-        in_view = width, visible, [(health.working_time(run), health.health(run)) for run in visible]
-        if in_view != self._in_view:
-            self._in_view = in_view
-            self._lay_out(visible, width)
-        marked = map(self._marked, visible, self._drawn)
-        return [*self._heading, *(line for parts in marked for line in parts)]
-
-    def _lay_out(self, visible: Sequence[Summary], width: int) -> None:
-        if self._as_cards:
-            self._heading, self._drawn = [], [run_rows.card(run, width) for run in visible]
-        else:
-            table = run_rows.columns(visible, width)
-            self._heading = [fitted(" " * _POINTER + run_rows.heading(table), self.size.width)]
-            self._drawn = [[run_rows.row(run, table)] for run in visible]
+        self._show_titles()
+        if not self._runs:
+            return [shown(" No run matches. Esc clears the filter.", "quiet")]
+        (width, height), line = self.size, self.rows.index(self._index)
+        # The first run of a group brings its heading into view.
+        first = line - (line > 0 and height > 1 and isinstance(self.rows[line - 1], str))
+        self._top = max(min(self._top, first, len(self.rows) - height), line - height + 1, 0)
+        if self._widths is None or self._widths[0] != width:
+            self._widths = width, run_rows.widths(self._cells, width - _POINTER - 1)
+        return [self._line(row, self._widths[1]) for row in self.rows[self._top : self._top + height]]
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and (self._as_cards or offset.y):
-            self._select(self._top + (offset.y // 2 if self._as_cards else offset.y - 1))
+        offset = event.get_content_offset(self)
+        for row in self.rows[self._top + offset.y :][:1] if offset else ():
+            if isinstance(row, int):
+                self._select(row)
 
     def on_mouse_scroll_down(self) -> None:
         self.move(+1)
@@ -119,31 +110,54 @@ class RunList(Rows):
     def _index(self) -> int:
         return next((index for index, run in enumerate(self._runs) if run.id == self.selected_id), 0)
 
-    @property
-    def _as_cards(self) -> bool:
-        return self.app.size.width < CARDS_BELOW
-
-    @property
-    def _rows(self) -> int:
-        height = self.app.size.height
-        in_table = max((height - 16) // 2, min(height - 19, 4))
-        room = (height - _BELOW_CARDS) // 2 if self._as_cards else in_table
-        return 1 if self.alone else max(min(len(self._runs), room), 1)
+    def _arrange(self) -> None:
+        before, words = self.selected_id, self.words.lower().split()
+        if any(run.id == self._awaited_id for run in self._all):
+            self.selected_id, self._awaited_id = self._awaited_id, None
+        matching = [run for run in self._all if all(word in _searchable(run) for word in words)]
+        self._runs = sorted(matching, key=_ORDERS[self._order][1])
+        self._cells, self._widths, self.rows = run_rows.cells(self._runs), None, []
+        groups = [health.group(run) if self._order == 0 else "" for run in self._runs]
+        for index, group in enumerate(groups):
+            self.rows += [group, index] if group and [group] != groups[:index][-1:] else [index]
+        self.selected_id = self._runs[self._index].id if self._runs else None
+        self.redraw()
+        if self.selected_id != before:
+            self._tell_selected()
 
     def _select(self, index: int) -> None:
         if 0 <= index < len(self._runs):
             self.selected_id = self._runs[index].id
-            self.fit()
+            self.redraw()
             self._tell_selected()
 
-    def _marked(self, run: Summary, parts: list[Content]) -> list[Content]:
-        chosen = run.id == self.selected_id
-        pointers = [shown("▸ " if chosen else "  ", "heading"), Content("  ")]
-        whole = [fitted(pointers[number] + part, self.size.width) for number, part in enumerate(parts)]
-        return [line.stylize_before("on $primary 15%") if chosen else line for line in whole]
+    def _show_titles(self) -> None:
+        marked = f"{len(self.marked)} marked" if self.marked else ""
+        notes = [_ORDERS[self._order][0], f"“{self.words}”" if self.words else "", marked]
+        is_cut = len(self.rows) > self.size.height > 0
+        position = f"{self._index + 1} of {len(self._runs)}" if is_cut else ""
+        if (title := " · ".join(["Runs", *filter(None, [position, *notes])])) != self._title:
+            self._title, self.border_title = title, shown(title)
+
+    def _line(self, row: str | int, widths: Widths) -> Content:
+        if isinstance(row, str):
+            return shown(f" {row}", "quiet")
+        run = self._runs[row]
+        state = run.id == self.selected_id, run.id in self._marked, bool(run.unreachable)
+        return _drawn(self._cells[row], widths, self.size.width, *state)
+
+
+@lru_cache(maxsize=512)
+def _drawn(
+    cells: Cells, widths: Widths, width: int, is_selected: bool, is_marked: bool, is_stale: bool
+) -> Content:
+    row = run_rows.row(cells, widths)
+    pointer = shown(("▸" if is_selected else " ") + ("*" if is_marked else " "), "heading")
+    line = fitted(pointer + (shown(row.plain, "quiet") if is_stale else row), width)
+    return line.stylize_before("on $primary 15%") if is_selected else line
 
 
 def _searchable(run: Summary) -> str:
     kinds = " ".join(flag.kind for flag in run.active_flags)
-    words = run.name, run.id, health.state_word(run), health.health(run).word, kinds, run.repo
-    return " ".join(words).lower()
+    states = health.state_word(run), health.health(run).word, course.word(run)
+    return " ".join([run.name, run.id, *states, kinds, run.repo]).lower()

@@ -1,108 +1,118 @@
-"""A run as a row of the table, or as a card on a narrow screen."""
+"""A run as a row of the list."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from textual.content import Content
 
-from ralph_tui.display import health
+from ralph_tui.display import course, health
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import one_line
 from ralph_tui.ui.outside import fitted, shown
 
 # Not the full block, which would merge with the row above.
-_BARS = "▁▂▃▄▅▆"
-_GAP = 2
-_WHY_NEEDS = 36
-_LESSER_COLUMNS = ("DIFF", "ITER", "TASKS", "TIME", "COST")
-# The lengths of the two sparklines, and how hard to squeeze: first empty columns go, then the lesser ones.
-_LAYOUTS = [(12, 12, 0), (8, 8, 0), (6, 6, 1), (4, 0, 1), *((4, 0, squeeze) for squeeze in range(2, 7))]
+_BARS = "▁▂▃▄▅▆▇"
+_SIGN = 2
+_SHORTEST_TREND, _LONGEST_TREND = 4, 12
+_SHORT_NAME, _SHORT_REPO = 18, 12
+_CRAMPED_STATE = 14
 
 
-class Column(NamedTuple):
-    title: str
-    width: int
-    cell: Callable[[Summary], Content]
+class Cells(NamedTuple):
+    health: health.Health
+    name: str
+    suffix: str
+    """The end of its id, if it has a namesake in the same repository."""
+    repo: str
+    trend: tuple[int | None, ...]
+    passes: bool
+    figure: str
+    word: str
+    cost: str
 
 
-def sparkline(values: Sequence[int | None], length: int) -> str:
-    """From zero, so that a flat line of errors does not look like none."""
-    recent = values[-length:] if length else []
-    top = max((value for value in recent if value), default=1)
-    return "".join("·" if v is None else _BARS[-(-v * (len(_BARS) - 1) // top)] for v in recent).ljust(length)
+class Widths(NamedTuple):
+    name: int
+    repo: int
+    trend: int
+    figure: int
+    """0 if the figure and the word share a column."""
+    word: int
+    cost: int = 0
 
 
-def columns(runs: Sequence[Summary], width: int) -> list[Column]:
-    """The fullest table that fits: sparklines shrink first, then the lesser columns go."""
-    unused = [] if any(run.current and run.current.tasks for run in runs) else ["TASKS"]
-    for error_trend, diff_trend, dropped in _LAYOUTS:
-        if dropped and all(run.cost_usd is None for run in runs):
-            unused.append("COST")
-        fitting = [
-            Column(title, max([len(title), *(cell(run).cell_length for run in runs)]), cell)
-            for title, cell in _cells(error_trend, diff_trend).items()
-            if title not in (*_LESSER_COLUMNS[: max(dropped - 1, 0)], *unused)
-        ]
-        name, rest = fitting[0], sum(column.width + _GAP for column in fitting[1:])
-        if rest + min(name.width, 12) <= width:
-            break
-    fitting[0] = name._replace(width=max(min(name.width, width - rest), 4))
-    if (left := width - rest - fitting[0].width - _GAP) >= _WHY_NEEDS:
-        return [*fitting, Column("WHY", left, lambda run: shown(one_line(health.why(run), 300), "quiet"))]
-    spare = min((width - rest - fitting[0].width) // len(fitting), 8)
-    return [column._replace(width=column.width + max(spare, 0)) for column in fitting]
-
-
-def heading(table: Sequence[Column]) -> Content:
-    return shown((" " * _GAP).join(column.title.ljust(column.width) for column in table), "quiet")
-
-
-def row(run: Summary, table: Sequence[Column]) -> Content:
-    whole = Content(" " * _GAP).join(fitted(column.cell(run), column.width) for column in table)
-    return shown(whole.plain, "quiet") if run.unreachable else whole
-
-
-def card(run: Summary, width: int) -> list[Content]:
-    verdict = _health(run)
-    facts = f"{health.state_word(run)} {health.iterations(run)}  {health.working_time(run)}"
-    errors = _errors(run, 6)
+def cells(runs: Sequence[Summary]) -> list[Cells]:
+    namesakes = Counter((run.host, run.repo_name, run.name) for run in runs)
     return [
-        Content.assemble(fitted(_name(run), max(width - verdict.cell_length, 1)), verdict),
-        Content.assemble(fitted(shown(facts, "quiet"), max(width - errors.cell_length, 1)), errors),
+        Cells(
+            health.health(run),
+            one_line(run.name, 40),
+            f" {run.id.rpartition('-')[2]}" if namesakes[run.host, run.repo_name, run.name] > 1 else "",
+            one_line(f"{run.host}:{run.repo_name}" if run.host else run.repo_name, 28),
+            run.error_trend if any(errors is not None for errors in run.error_trend) else (),
+            bool(run.current and run.current.check and not run.current.check_fails),
+            course.figure(run),
+            course.word(run),
+            health.cost_of_budget(run),
+        )
+        for run in runs
     ]
 
 
-def _cells(error_trend: int, diff_trend: int) -> dict[str, Callable[[Summary], Content]]:
-    return {
-        "NAME": _name,
-        # Padded, so that the table does not shift as a state comes and goes.
-        "STATE": lambda run: shown(f"{health.state_word(run):<8}", "plain" if run.is_live else "quiet"),
-        "HEALTH": lambda run: fitted(_health(run), max(_health(run).cell_length, 13)),
-        "ITER": lambda run: shown(health.iterations(run)),
-        "ERRORS": lambda run: _errors(run, error_trend),
-        "DIFF": lambda run: _trend(run.size_trend, diff_trend, "$accent", health.diff(run)),
-        "TASKS": lambda run: shown(health.tasks(run)),
-        "TIME": lambda run: shown(f"{health.working_time(run):<7}"),
-        "COST": lambda run: shown(health.cost(run.cost_usd)),
-    }
+def sparkline(values: Sequence[int | None], length: int) -> str:
+    """From the lowest value to the highest, to show the shape. Only zero is the lowest bar."""
+    recent = values[-length:]
+    known = [value for value in recent if value is not None]
+    low, high = min(known, default=0), max(known, default=0)
+
+    def bar(value: int) -> str:
+        if value == 0 or low == high:
+            return _BARS[len(_BARS) // 2 if value else 0]
+        return _BARS[1 + round((value - low) * (len(_BARS) - 2) / (high - low))]
+
+    return "".join("·" if value is None else bar(value) for value in recent)
 
 
-def _name(run: Summary) -> Content:
-    return shown(f"{run.host}:" if run.host else "", "quiet") + shown(one_line(run.name, 40)).stylize("bold")
+def widths(rows: Sequence[Cells], width: int) -> Widths:
+    """Spare room goes to the names first, then to the sparklines and the cost."""
+    name, repo = max(cell_len(r.name + r.suffix) for r in rows), max(cell_len(r.repo) for r in rows)
+    figure, word = max(len(r.figure) for r in rows) + 1, max(len(r.word) for r in rows)
+    cost, room = max(len(r.cost) for r in rows), width - _SIGN - 2
+    fixed = _SHORTEST_TREND + 1 + figure + word
+    is_cramped = min(name, _SHORT_NAME) + min(repo, _SHORT_REPO) + fixed > room
+    if is_cramped:
+        figure, word, fixed = 0, _CRAMPED_STATE - _SHORTEST_TREND - 1, _CRAMPED_STATE
+    left = max(room - fixed, 2)
+    repo = min(repo, max(left - name, left * 2 // 5))
+    name = min(name, left - repo)
+    spare = left - name - repo
+    longer = 0 if is_cramped else min(spare, _LONGEST_TREND - _SHORTEST_TREND)
+    cost = cost + 1 if spare - longer > cost else 0
+    padding = min((spare - longer - cost) // 2, 2)
+    return Widths(name + padding, repo + padding, _SHORTEST_TREND + longer, figure, word, cost)
 
 
-def _health(run: Summary) -> Content:
-    found = health.health(run)
-    return shown(str(found), found.tone)
+def row(own: Cells, room: Widths) -> Content:
+    name = shown(own.name).truncate(max(room.name - len(own.suffix), 1), ellipsis=True)
+    return Content.assemble(
+        shown(f"{own.health.sign} ", own.health.tone),
+        fitted(name.stylize("bold") + shown(own.suffix, "quiet"), room.name),
+        " ",
+        fitted(shown(own.repo, "quiet"), room.repo),
+        " ",
+        fitted(_state(own, room), room.trend + 1 + room.figure + room.word),
+        shown(own.cost.rjust(room.cost) if room.cost else "", "quiet"),
+    )
 
 
-def _errors(run: Summary, trend: int) -> Content:
-    check = run.current and run.current.check
-    passes = check and run.current and not run.current.check_fails
-    has_counts = any(errors is not None for errors in run.error_trend)
-    values = run.error_trend if has_counts or check else ()
-    return _trend(values, trend, "$success" if passes else "$error", health.errors(run))
-
-
-def _trend(values: Sequence[int | None], length: int, colour: str, figure: str) -> Content:
-    return Content.assemble((sparkline(values, length), colour), " " if length else "", figure)
+def _state(own: Cells, room: Widths) -> Content:
+    trend = shown(sparkline(own.trend, room.trend).ljust(room.trend + 1), "good" if own.passes else "bad")
+    word = shown(own.word, own.health.tone)
+    if room.figure:
+        return Content.assemble(trend, own.figure.ljust(room.figure), word)
+    if own.word == "limit" and own.figure:
+        return Content.assemble(own.figure, " ", word)
+    words = word if own.word not in ("", "done") or not own.figure else Content(own.figure)
+    return trend + words if words.cell_length <= room.word else words

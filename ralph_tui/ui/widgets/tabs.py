@@ -1,112 +1,92 @@
-"""The tabs under the plots."""
+"""The row of tabs, and what each of them shows."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from textual import events
-from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 from textual.style import Style
-from textual.widgets import Static
 
-from ralph_tui.fleet.detail import Detail
+from ralph_tui.display import health
+from ralph_tui.fleet.detail import Subject
+from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, shown
-from ralph_tui.ui.pages import checkpoints, failures, lists
+from ralph_tui.ui.pages import activity, check, history, lists
 from ralph_tui.ui.pages.entries import Entry
-from ralph_tui.ui.widgets.pane import Pane
+from ralph_tui.ui.pages.page import View
+from ralph_tui.ui.widgets.rows import Rows
+
+_DIGITS_NEED = 96
 
 
-class Page(NamedTuple):
+class Tab(NamedTuple):
     title: str
-    entries: Callable[[Detail, int], list[Entry]]
-    follows: Callable[[Detail], bool] = lambda _: False
+    entries: Callable[[View], list[Entry]]
+    subject: Subject = "other"
+    follows: Callable[[View], bool] = lambda _: False
     """Whether it opens at its end, and stays there as it grows."""
+    figure: Callable[[Summary], object] = lambda _: None
 
 
-_PAGES = (
-    Page("Activity", lists.activity, follows=lambda detail: detail.cursor is None),
-    Page("LOG.md", lists.log, follows=lambda detail: not (detail.log and detail.log.newest_first)),
-    Page("Checkpoints", checkpoints.timeline),
-    Page("Failures", failures.grid),
-    Page("Tasks", lists.tasks),
-    Page("Flags", lists.flags),
-    Page("Brief", lists.brief),
+def _errors(run: Summary) -> str | None:
+    return health.errors(run) if run.current and run.current.check and run.current.check_fails else None
+
+
+def _log_grows_down(view: View) -> bool:
+    return not (view.detail.log and view.detail.log.newest_first)
+
+
+PLOTS = Tab("Plots", lambda _: [])
+TABS = (
+    Tab("Activity", activity.entries, "activity", follows=lambda view: view.detail.cursor is None),
+    Tab("Check", check.entries, "check", follows=check.is_streaming, figure=_errors),
+    Tab("Diff", lists.changes, "diff", figure=lambda run: run.size and run.size.files),
+    Tab("History", history.entries, "history"),
+    Tab("LOG.md", lists.log, follows=_log_grows_down),
+    Tab("Tasks", lists.tasks),
+    Tab("Flags", lists.flags, figure=lambda run: len(run.active_flags)),
+    Tab("Brief", lists.brief),
+    PLOTS,
 )
 
 
-class Tabs(Vertical):
-    class Changed(Message):
-        pass
+class TabRow(Rows):
+    class Picked(Message):
+        def __init__(self, index: int) -> None:
+            super().__init__()
+            self.index = index
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._names, self.pane = Static(id="names"), Pane()
-        self._index = 0
-        self._detail: Detail | None = None
+    _shown: tuple[int, list[object], str] = 0, [None] * len(TABS), ""
 
-    @property
-    def title(self) -> str:
-        return _PAGES[self._index].title
-
-    @property
-    def shows_timeline(self) -> bool:
-        return _PAGES[self._index].entries is checkpoints.timeline
-
-    def compose(self) -> ComposeResult:
-        yield self._names
-        yield self.pane
-
-    def show(self, detail: Detail | None) -> None:
-        if detail != self._detail:
-            self._detail = detail
-            self._fill()
-
-    def move(self, step: int) -> None:
-        self._index = (self._index + step) % len(_PAGES)
-        self._fill()
-        self.post_message(self.Changed())
-
-    def on_resize(self) -> None:
-        self._fill()
+    def show(self, index: int, run: Summary, note: str) -> None:
+        if (wanted := (index, [tab.figure(run) for tab in TABS], note)) != self._shown:
+            self._shown = wanted
+            self.redraw()
 
     def on_click(self, event: events.Click) -> None:
         if (index := event.style.meta.get("tab")) is not None:
-            self.move(index - self._index)
+            self.post_message(self.Picked(index))
 
-    def _fill(self) -> None:
-        page, detail = _PAGES[self._index], self._detail
-        self._show_titles()
-        if detail is None:
-            self.pane.show([])
-            return
-        entries, search = page.entries(detail, self.app.size.width - 3), detail.focus.search
-        # The activity is searched where it is read, so that the whole run is covered.
-        if search and page.entries is not lists.activity:
-            entries = [entry for entry in entries if search.lower() in entry.text.lower()]
-        entries = entries or [Entry(f"Nothing matches “{search}”." if search else "Nothing yet.", "quiet")]
-        subject = detail.id, self._index, detail.cursor, search
-        self.pane.show(entries, subject, page.follows(detail), search=search)
-
-    def _show_titles(self) -> None:
+    def draw(self) -> list[Content]:
         """On a narrow screen the row moves along, to keep the current tab in view."""
-        detail = self._detail
-        search, cursor = (detail.focus.search, detail.cursor) if detail else ("", None)
-        note = shown(f" “{search[:12]}”" if search else f" at {cursor.iteration}" if cursor else "", "warn")
-        titles = [self._title(index) for index in range(len(_PAGES))]
-        width, first = self.app.size.width - 2 - note.cell_length, 0
-        widths = [title.cell_length + 1 for title in titles]
-        while first < self._index and sum(widths[first : self._index + 2]) > width:
+        index, note = self._shown[0], shown(self._shown[2], "warn")
+        titles, width = (
+            [self._title(number) for number in range(len(TABS))],
+            self.size.width - note.cell_length,
+        )
+        widths, first, last = [title.cell_length for title in titles], 0, len(titles)
+        while first < index and sum(widths[first : index + 2]) + 2 > width:
             first += 1
-        last = len(titles)
-        while last > self._index + 1 and sum(widths[first:last]) >= width:
+        while last > index + 1 and sum(widths[first:last]) + bool(first) + (last < len(titles)) > width:
             last -= 1
-        before = [shown("‹", "quiet")] if first else []
-        row = [*before, *titles[first:last], *([shown("›", "quiet")] if last < len(titles) else [])]
-        self._names.update(fitted(shown("│", "quiet").join(row), width) + note, layout=False)
+        before, after = shown("‹" * bool(first), "quiet"), shown("›" * (last < len(titles)), "quiet")
+        return [fitted(Content.assemble(before, *titles[first:last], after), max(width, 1)) + note]
 
     def _title(self, index: int) -> Content:
-        title = f" {_PAGES[index].title} "
-        name = shown(title, "heading").stylize("reverse") if index == self._index else shown(title, "quiet")
-        return name.stylize(Style.from_meta({"tab": index}))
+        current, counts, _ = self._shown
+        digit = shown(f"{index + 1} " if self.size.width >= _DIGITS_NEED else "", "heading")
+        words = TABS[index].title + (f" {counts[index]}" if counts[index] else "")
+        title = Content.assemble(" ", digit, shown(words, "heading" if index == current else "quiet"), " ")
+        title = shown(title.plain, "heading").stylize("reverse") if index == current else title
+        return title.stylize(Style.from_meta({"tab": index}))

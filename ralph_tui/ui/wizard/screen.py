@@ -256,4 +256,5 @@ class Wizard(DraftingScreen):
             Entry(row, "heading" if row.startswith("##") else "plain", key="own" if index in own else "")
             for index, row in enumerate(rows)
         ]
-        self._preview.show(entries, key=(self._index, self._starts.highlighted, first is None), picked="own")
+        self._preview.show(entries, key=(self._index, self._starts.highlighted, first is None))
+        self._preview.pick("own")

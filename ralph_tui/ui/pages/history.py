@@ -3,7 +3,9 @@
 from ralph_tui.display.narration import Tone, check_sentence, size_words
 from ralph_tui.fleet.detail import Detail
 from ralph_tui.journal.records import Checkpoint
-from ralph_tui.ui.pages.entries import Entry, laid_out, of_diff
+from ralph_tui.ui.pages import diff
+from ralph_tui.ui.pages.entries import Entry, row
+from ralph_tui.ui.pages.page import View
 
 _SIGNS = {"start": "○", "iteration": "●", "timed": "·", "end": "■", "before-restore": "◇", "restored": "◆"}
 _KINDS = {
@@ -14,7 +16,8 @@ _KINDS = {
 }
 
 
-def timeline(detail: Detail, width: int) -> list[Entry]:
+def entries(view: View) -> list[Entry]:
+    detail = view.detail
     if not detail.checkpoints:
         return [Entry("No checkpoint yet.", "quiet")]
     saved = detail.cursor or detail.checkpoints[-1]
@@ -25,9 +28,13 @@ def timeline(detail: Detail, width: int) -> list[Entry]:
         size_words(saved.size),
         *([check_sentence(point.check, "the")] if point and point.check else []),
     ]
-    summary = [Entry(saved.summary)] if saved.summary and saved.kind == "iteration" else []
-    diff = of_diff(detail.diff, with_names=True) if detail.diff else []
-    return [_track(detail, saved, width), Entry(" · ".join(facts), "heading"), *summary, *diff]
+    headlines = (each.headline for each in reversed(detail.iterations) if each.number == saved.iteration)
+    summary = [Entry(words)] if saved.kind == "iteration" and (words := next(headlines, "")) else []
+    # The summary says what the log's entry does, so the work comes first.
+    files = (
+        diff.of_files(detail.diff, view.folds, bool(view.search), [detail.work_log]) if detail.diff else []
+    )
+    return [_track(detail, saved, view.width), Entry(" · ".join(facts), "heading"), *summary, *files]
 
 
 def _track(detail: Detail, chosen: Checkpoint, width: int) -> Entry:
@@ -43,4 +50,4 @@ def _track(detail: Detail, chosen: Checkpoint, width: int) -> Entry:
         tone: Tone = "good" if saved.id == best else "plain"
         around: tuple[str, Tone] = "─", "quiet"
         parts += [(f"[{sign}]", "heading")] if saved is chosen else [around, (sign, tone), around]
-    return laid_out(*parts, (("…" if first + room < len(everything) else "") + tally, "quiet"))
+    return row(*parts, (("…" if first + room < len(everything) else "") + tally, "quiet"))

@@ -1,0 +1,173 @@
+"""What a run has done, iteration by iteration, and what it is doing now."""
+
+import re
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from ralph_tui.agents.catalog import BUILT_IN
+from ralph_tui.display import health, narration
+from ralph_tui.display.narration import Line
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
+from ralph_tui.system.text import last_line, one_line
+
+_LATEST_LINES = 400
+_MOST_FOUND = 2000
+_SHELL_TOOLS = {tool for agent in BUILT_IN for tool in agent.shell_tools}
+_STEERING = (ev.Asked, ev.BriefChanged, ev.MessageSent, ev.Restored)
+_MARKDOWN_SIGNS = re.compile(r"^[#>*\s-]+|`|\*\*")
+
+
+class Iteration(NamedTuple):
+    """One iteration in a line. Number 0 is what came before the first."""
+
+    number: int
+    began: float
+    seconds: float | None = None
+    """None until it has been judged."""
+    headline: str = ""
+    errors: str = ""
+    """Before and after, as in `28→27`."""
+    has_progressed: bool = False
+    cost_usd: float | None = None
+    is_flagged: bool = False
+    is_steered: bool = False
+
+
+class Now(NamedTuple):
+    """What a live run is waiting for."""
+
+    label: str
+    text: str
+    since: float
+
+
+class Lines(NamedTuple):
+    """The lines of one iteration."""
+
+    iteration: int
+    lines: tuple[Line, ...]
+    has_earlier: bool = False
+
+
+class Activity:
+    """Only the latest lines are kept. Any other iteration is read from the journal when it is opened."""
+
+    def __init__(self, reader: store.Reader) -> None:
+        self._reader = reader
+        self.iterations = [Iteration(0, reader.state.origin.time)]
+        self.last_checked = 0
+        """The iteration in which the check last ran."""
+        self._events: deque[ev.Event] = deque(maxlen=_LATEST_LINES * 2)
+        self._event_count = 0
+        self._errors = ""
+        self._doing: ev.Event | None = None
+        self._read_again: dict[tuple[int, int], tuple[Line, ...]] = {}
+        self._found: tuple[str, int, deque[tuple[int, Line]]] = "", 0, deque()
+
+    def catch_up(self) -> None:
+        for event in self._reader.read():
+            if isinstance(event, ev.IterationBegan) and event.iteration > self.iterations[-1].number:
+                self.iterations.append(Iteration(event.iteration, event.time, headline=event.task or ""))
+                self._events.clear()
+                self._event_count = 0
+            if isinstance(event, (*ev.ACTIVITY, ev.StateChanged, ev.IterationBegan, ev.VerifierBegan)):
+                self._doing = event
+            if not isinstance(event, ev.ACTIVITY):
+                self._note(event)
+            if not isinstance(event, ev.Spent):
+                self._events.append(event)
+                self._event_count += 1
+
+    def now(self, check: str) -> Now | None:
+        """`check` is the brief's, in a line."""
+        match event := self._doing:
+            case ev.StateChanged(state="checking"):
+                return Now("Check", event.reason or check, event.time)
+            case ev.StateChanged(state="starting"):
+                return Now("", event.reason or "Starting", event.time)
+            case ev.ToolCalled() if event.tool.removeprefix("└ ") in _SHELL_TOOLS:
+                return Now(event.tool, event.target, event.time)
+            case ev.ToolCalled():
+                return Now("Agent", f"after {event.tool} {event.target}", event.time)
+            case ev.Said():
+                return Now("Agent", _bare(last_line(event.text)), event.time)
+            case ev.VerifierBegan():
+                return Now("Verifier", "reviewing the work", event.time)
+        return Now("Agent", "working", event.time) if event else None
+
+    def lines(self, opened: Collection[int], whole: Collection[int]) -> tuple[Lines, ...]:
+        """Those of the latest and the `opened` iterations; of a long one, only the end unless `whole`."""
+        latest, known, self._read_again = self.iterations[-1].number, self._read_again, {}
+        found = []
+        for number in sorted({latest, *opened}.intersection([0, *self._reader.beginnings])):
+            if number == latest and number not in whole:
+                lines, is_cut = tuple(_told(self._events)), self._event_count > len(self._events)
+            else:
+                span = self._span(number)
+                lines, is_cut = known.get(span) or tuple(_told(self._reader.since(*span))), False
+                self._read_again[span] = lines
+            shown = lines if number in whole else lines[-_LATEST_LINES:]
+            found.append(Lines(number, shown, is_cut or len(shown) < len(lines)))
+        return tuple(found)
+
+    def matching(self, words: str) -> tuple[Lines, ...]:
+        """The latest lines that match, anywhere in the run."""
+        is_same = self._found[0] == words
+        _, start, found = self._found if is_same else ("", 0, deque[tuple[int, Line]](maxlen=_MOST_FOUND))
+        number = max((n for n, offset in self._reader.beginnings.items() if offset <= start), default=0)
+        for event in self._reader.since(start):
+            number = event.iteration if isinstance(event, ev.IterationBegan) else number
+            for line in _told([event]):
+                if words.lower() in f"{line.label} {line.text} {line.detail}".lower():
+                    found.append((number, line))
+        self._found = words, self._reader.offset, found
+        by_iteration: dict[int, list[Line]] = {}
+        for number, line in found:
+            by_iteration.setdefault(number, []).append(line)
+        return tuple(Lines(number, tuple(lines)) for number, lines in by_iteration.items())
+
+    def _span(self, number: int) -> tuple[int, int]:
+        start = self._reader.beginnings.get(number, 0)
+        later = (offset for offset in self._reader.beginnings.values() if offset > start)
+        return start, min(later, default=self._reader.offset)
+
+    def _note(self, event: ev.Event) -> None:
+        latest = self.iterations[-1]
+        match event:
+            case ev.AgentEnded():
+                is_all_output = self._reader.state.conversation.agent == "custom"
+                headline = _headline(event.error or event.answer, is_all_output) or latest.headline
+                latest = latest._replace(
+                    headline=headline, cost_usd=self._reader.state.spending.in_turn.cost_usd
+                )
+            case ev.Checkpointed(checkpoint=saved) if saved.kind == "iteration" and not latest.headline:
+                latest = latest._replace(headline=saved.summary)
+            case ev.Judged(point=point):
+                before, self._errors = self._errors, health.error_count(point.check) if point.check else ""
+                self.last_checked = latest.number
+                if not event.again:
+                    errors = f"{before}→{self._errors}" if before and before != self._errors else self._errors
+                    seconds = max(event.time - latest.began, 0)
+                    latest = latest._replace(seconds=seconds, errors=errors, has_progressed=point.progress)
+            case ev.FlagRaised(flag=flag) if flag.severity != "note":
+                latest = latest._replace(is_flagged=True)
+            case _ if isinstance(event, _STEERING) and not getattr(event, "because", None):
+                latest = latest._replace(is_steered=True)
+        self.iterations[-1] = latest
+
+
+def _told(events: Iterable[ev.Event]) -> Iterator[Line]:
+    return (line for line in map(narration.tell, events) if line and not line.opens_iteration)
+
+
+def _headline(answer: str, is_all_output: bool) -> str:
+    """An answer begins with its outcome, while a program's whole output ends with it."""
+    lines = answer.rsplit("\n", 20)[::-1] if is_all_output else answer.split("\n", 20)
+    prose = (line for line in lines[:20] if not line.startswith(("#", "```", "|", "<")))
+    return next(filter(None, map(_bare, prose)), "")
+
+
+def _bare(line: str) -> str:
+    return one_line(_MARKDOWN_SIGNS.sub("", line[:400]))

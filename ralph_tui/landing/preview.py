@@ -1,0 +1,87 @@
+"""Before an accept: where the work would land, and whether the check passes there."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ralph_tui.brief import source
+from ralph_tui.display.narration import check_sentence, check_words
+from ralph_tui.fleet import diffs, recovery, restore
+from ralph_tui.fleet.requests import RunRequest
+from ralph_tui.landing import ended, message, proof
+from ralph_tui.landing.accept import Accept
+from ralph_tui.landing.selection import ConflictError
+from ralph_tui.run import enforcement
+from ralph_tui.run.held import Run
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.workspace import hooks, worktrees
+from ralph_tui.workspace.git import Git
+
+
+class Preview(NamedTuple):
+    repository: str
+    branch: str | None
+    has_moved: bool
+    hooks: list[str]
+    subject: str
+
+
+class PreviewAccept(RunRequest[Preview]):
+    is_partial: bool = False
+
+    def perform(self) -> Preview:
+        state, brief = recovery.recovered_state(self.folder), source.load(self.folder.brief).resolve()
+        files, git = diffs.of_run(self.folder, state).changes, Git.at_top(Path(state.origin.repo))
+        start = state.checkpoints.base.head and worktrees.under_snapshot(git, state.checkpoints.base.head)
+        has_moved = git.head() != start and not state.origin.in_place
+        subject = message.subject(state, brief.goal, files, self.is_partial)
+        return Preview(git.folder.name, git.branch(), has_moved, hooks.in_use(git), subject)
+
+
+class Rehearsal(NamedTuple):
+    verdict: Literal["passes", "unchecked", "fails", "conflict", "refused"]
+    words: str
+
+
+class RehearseAccept(RunRequest[Rehearsal]):
+    """Merge and check as `Accept` would, and change nothing."""
+
+    token: str
+    """With which `CancelRehearsal` ends it."""
+    where: str | None = None
+    paths: tuple[str, ...] = ()
+
+    def perform(self) -> Rehearsal:
+        try:
+            with ended.holding_work(self) as run:
+                return self._rehearse(run)
+        except proof.CheckFailsError as error:
+            return Rehearsal("fails", error.failure)
+        except CockpitError as error:
+            return Rehearsal("conflict" if isinstance(error, ConflictError) else "refused", str(error))
+
+    def _rehearse(self, run: Run) -> Rehearsal:
+        git, last = Git.at_top(run.files.repo), enforcement.save_edits(run)
+        head, target = git.head(), restore.locate(run.state, self.where).checkpoint if self.where else last
+        _, _, tree = Accept(self.run, self.where, paths=self.paths).merge(run, git, head, target)
+        proven = proof.prove(run, git, target, tree, head, True, lambda: self.token in _cancelled)
+        if proven:
+            proof.remember(run, tree, proven.result)
+            return Rehearsal("passes", f"The check {check_words(proven.result)} on what would land.")
+        point = next(
+            (p for p in reversed(run.state.progress.points) if p.iteration <= target.iteration), None
+        )
+        if point and point.check and not point.check.passed:
+            return Rehearsal("unchecked", f"{check_sentence(point.check)} on this work.")
+        return Rehearsal("unchecked", "No check has passed this work.")
+
+
+_cancelled: set[str] = set()
+
+
+class CancelRehearsal(RunRequest[None]):
+    """One process serves all the requests of a cockpit, on this machine or another."""
+
+    token: str
+
+    def perform(self) -> None:
+        _cancelled.add(self.token)

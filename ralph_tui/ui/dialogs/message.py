@@ -1,0 +1,114 @@
+"""The box in which the user writes to an agent."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import ClassVar
+
+import msgspec
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import TextArea
+
+from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal.summary import Summary
+from ralph_tui.signals.kinds import FLAGS
+from ralph_tui.system import folders
+from ralph_tui.system.files import write_atomically
+from ralph_tui.ui.base_app import BaseApp
+from ralph_tui.ui.dialogs.questions import Dialog
+
+_REMEMBERED = 50
+
+
+def write_to(app: BaseApp, title: str, runs: list[Summary], send: Callable[[str], object]) -> None:
+    """What the user leaves unsent is there again the next time."""
+    recipients = " ".join(run.id for run in runs)
+    box = MessageBox(title, app.drafts.pop(recipients, ""), _suggestion(runs[0]) if len(runs) == 1 else "")
+
+    def closed(text: str | None) -> None:
+        if text:
+            _remember(text)
+            send(text)
+        elif text is None:
+            app.drafts[recipients] = box.own_text
+
+    app.push_screen(box, closed)
+
+
+class MessageBox(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "send", priority=True),
+        Binding("ctrl+j,shift+enter,alt+enter", "new_line", priority=True),
+        Binding("up", "move(-1)", priority=True),
+        Binding("down", "move(1)", priority=True),
+    ]
+
+    def __init__(self, title: str, draft: str, suggestion: str) -> None:
+        super().__init__()
+        self._heading, self._suggestion = title, suggestion
+        self._texts = [*_history(), draft or suggestion]
+        self._position = len(self._texts) - 1
+        self._area = TextArea(
+            self._texts[-1],
+            placeholder="What should the agent know?",
+            compact=True,
+            highlight_cursor_line=False,
+        )
+        self._area.cursor_blink = False
+
+    @property
+    def own_text(self) -> str:
+        return "" if self._area.text == self._suggestion else self._area.text
+
+    def compose(self) -> ComposeResult:
+        keys = "Enter sends · Ctrl-j new line · ↑ earlier · Esc closes"
+        yield self.frame(
+            self._heading, keys if self.app.size.width > 60 else "Enter sends · Ctrl-j new line", self._area
+        )
+
+    def on_mount(self) -> None:
+        self._area.move_cursor(self._area.document.end)
+        if not self.own_text:
+            # Typing replaces the suggestion, and an arrow keeps it.
+            self._area.select_all()
+
+    def action_send(self) -> None:
+        self.close(self._area.text.strip())
+
+    def action_new_line(self) -> None:
+        self._area.insert("\n")
+
+    def action_move(self, step: int) -> None:
+        """Past the first or the last line, to another message."""
+        area, place = self._area, self._area.cursor_location
+        is_at_edge = (
+            area.navigator.is_first_wrapped_line if step < 0 else area.navigator.is_last_wrapped_line
+        )(place)
+        if not is_at_edge:
+            area.action_cursor_up() if step < 0 else area.action_cursor_down()
+        elif 0 <= self._position + step < len(self._texts):
+            self._texts[self._position] = area.text
+            self._position += step
+            area.text = self._texts[self._position]
+            area.move_cursor(area.document.end)
+
+
+def _suggestion(run: Summary) -> str:
+    """What the worst flag would have the agent do."""
+    flag = next((flag for flag in run.active_flags if flag.kind in FLAGS and FLAGS[flag.kind].nudge), None)
+    return f"{flag.evidence} {FLAGS[flag.kind].nudge}" if flag and not run.question else ""
+
+
+def _history() -> list[str]:
+    with suppress(OSError, ValueError):
+        return msgspec.json.decode(folders.message_history().read_bytes(), type=list[str])
+    return []
+
+
+def _remember(text: str) -> None:
+    masked = Secrets(os.environ).mask(text)
+    kept = [*(earlier for earlier in _history() if earlier != masked), masked][-_REMEMBERED:]
+    with suppress(OSError):
+        folders.make_state_folder()
+        write_atomically(folders.message_history(), msgspec.json.encode(kept))

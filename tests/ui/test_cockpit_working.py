@@ -1,0 +1,215 @@
+"""Finding out why a run fails, reading what it did, and acting without leaving: keys in, visible text out."""
+
+import sys
+
+import pytest
+from support.cockpit import cockpit
+from support.world import CHECK, CLAIM, FOR_EVER, git, make_repo, waits_for, write
+from textual import events
+
+TESTS = """
+import unittest
+
+class Totals(unittest.TestCase):
+    def test_rounds_half_even_when_the_currency_has_two_minor_units_and_tax_is_included(self):
+        self.assertEqual(0.1 + 0.2, 0.3)
+
+    def test_rounds_half_even_when_the_currency_has_two_minor_units_and_tax_is_excluded(self):
+        raise KeyError("rate")
+"""
+ANSWER = """\
+Moved **all** of it. See [the docs](https://example.invalid/x).
+
+| File | Now |
+| --- | --- |
+| `taxes.py` | exact |
+
+```python
+total = Decimal(1)
+```
+"""
+
+
+async def test_rows_name_their_repository_and_namesakes_differ(world):
+    other = make_repo(world.folder / "payments", {"a": ""})
+    twins = [world.finish(CLAIM, name="fix") for _ in range(2)]
+    world.cli("start", world.brief(FOR_EVER, name="fix"), cwd=other)
+    async with cockpit() as ui:
+        await ui.sees_match(r"RUNNING.*\n.* fix +payments .*\n.*READY")
+        await ui.sees(*(f"fix {run.id[-4:]}" for run in twins))
+
+
+@pytest.mark.parametrize("size", [(120, 36), (80, 24)])
+async def test_nothing_changes_height_as_the_selection_moves(world, size):
+    world.finish("true", check=CHECK, name="stuck")
+    world.finish(CLAIM, name="short")
+    world.start(FOR_EVER, name="live")
+    async with cockpit(size) as ui:
+        rows = set()
+        for name in ("live", "short", "stuck"):
+            await ui.sees(f"{name} · repo")
+            view = ui.app.screen.view
+            rows.add((view.region, view.pane.region))
+            await ui.press("j")
+        assert len(rows) == 1
+
+
+async def test_the_life_line_says_what_runs_and_the_checks_output_streams(world):
+    check = f"test -e wrote || exit 1; echo first-half; until [ -e {world.outside}/go ]; do sleep 0.02; done"
+    world.start("touch wrote", check=check)
+    async with cockpit() as ui:
+        await ui.sees_match(r"[⠋-⠿] Check test -e wrote.* 0:0\d")
+        await ui.sees_match(r"\n.* {4}first-half")
+        await ui.press("2")
+        await ui.sees("The check is running.")
+        await ui.sees_match(r"│ first-half")
+        world.signal("go")
+        await ui.sees("the check passes")
+
+
+async def test_the_check_tab_has_each_failure_its_message_the_output_and_the_prompt(world):
+    write(world.repo, {"test_totals.py": TESTS})
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Tests")
+    world.finish("echo $N > app.txt", check=f"{sys.executable} -B -m unittest", max_iterations=1)
+    async with cockpit() as ui:
+        await ui.press("tab", "2")
+        await ui.sees(
+            "Check 2", "_is_included", "_is_excluded", "0.30000000000000004 != 0.3", "KeyError: 'rate'"
+        )
+        await ui.click_on("Raw output")
+        await ui.sees("Traceback (most recent call last)")
+        await ui.press("enter", "j", "enter")
+        await ui.sees("Do the job.")
+        await ui.press("enter", "j", "y")
+        await ui.sees("Copy")
+        await ui.press("enter")
+        await ui.is_told("Copied")
+        assert "tax_is_excluded\nKeyError: 'rate'" in ui.app.clipboard
+
+
+async def test_the_path_and_the_branch_can_be_copied(world):
+    run = world.finish(CLAIM)
+    async with cockpit() as ui:
+        await ui.press("y", "enter")
+        await ui.until(lambda: ui.app.clipboard == str(run.workdir))
+        await ui.press("y", "j", "enter")
+        await ui.until(lambda: ui.app.clipboard == f"autobot/{run.id}")
+
+
+async def test_iterations_fold_to_a_line_and_a_search_counts_its_matches(world):
+    world.finish("echo opening-$N; echo closing-$N; echo $N > app.txt", max_iterations=3)
+    async with cockpit() as ui:
+        await ui.sees("▸ 1  closing-1", "▸ 2  closing-2", "opening-3")
+        assert "opening-1" not in ui.screen()
+        await ui.click_on("closing-1")
+        await ui.sees("opening-1")
+        await ui.press("enter")
+        await ui.sees_no("opening-1")
+        await ui.press("slash", *"opening", "enter")
+        await ui.sees("“opening” 1 of 3", "> next")
+        await ui.press("greater_than_sign")
+        await ui.sees("2 of 3")
+        await ui.press("less_than_sign", "less_than_sign")
+        await ui.sees("3 of 3")
+
+
+async def test_markdown_is_rendered_and_its_links_do_nothing(world):
+    write(world.outside, {"answer": ANSWER})
+    world.finish(f"cp $OUT/answer LOG.md; {CLAIM}")
+    async with cockpit() as ui:
+        await ui.press("5")
+        await ui.sees("Moved all of it.", "total = Decimal(1)", "https://example.invalid/x")
+        await ui.sees_match(r"taxes.py +exact")
+        assert "```" not in ui.screen() and "| ---" not in ui.screen()
+        strips = ui.app.screen._compositor.render_strips()
+        styles = [part.style for strip in strips for part in strip if part.style]
+        assert not any(style.link or "@click" in style.meta for style in styles)
+
+
+async def test_tab_moves_the_keys_to_the_content_and_zoom_gives_it_the_screen(world):
+    world.finish(f"seq -f line-%g 60 > big.txt; {CLAIM}", name="first")
+    async with cockpit() as ui:
+        await ui.sees("Tab focus")
+        await ui.press("tab", "3")
+        await ui.sees("Esc back", "Z zoom", " 1 +line-1 ")
+        await ui.press("space", "space", "space", "space")
+        await ui.sees("+line-60")
+        await ui.press("home", "Z")
+        await ui.sees("+line-25")
+        await ui.sees_no("READY")
+        await ui.press("Z")
+        await ui.sees("READY")
+        await ui.press("tab")
+        await ui.sees("Tab focus")
+
+
+async def test_a_message_has_several_lines_a_history_and_is_kept_unsent(world):
+    run = world.start(f"echo $N >> app.txt; {waits_for('go$N')}")
+    async with cockpit() as ui:
+        await ui.sees("1 running")
+        await ui.press("m", *"one", "ctrl+j")
+        ui.app.post_message(events.Paste("two\nthree"))
+        await ui.sees("three")
+        await ui.press("escape")
+        await ui.sees_no("three")
+        await ui.press("m", "!", "enter")
+        await ui.is_told("Sent to job.")
+    world.signal("go1")
+    assert [line.strip("- ") for line in run.prompt(2).split("\n")].count("three!") == 1
+    async with cockpit() as ui:
+        await ui.press("m", "up")
+        await ui.sees_match(r"│ one .*\n.*│ two .*\n.*│ three!")
+
+
+async def test_the_remedy_is_the_draft_of_a_message(world):
+    run = world.start(f"[ $N = 4 ] && {FOR_EVER}; true", retry=9)
+    async with cockpit() as ui:
+        await ui.sees("▲ Stuck")
+        await ui.press("m")
+        await ui.sees("│ Nothing changed")
+        await ui.press("enter")
+        await ui.is_told("Sent to job.")
+    assert "“Nothing changed" in run.do("logs").stdout
+
+
+async def test_marked_runs_are_acted_on_together(world):
+    left, *marked = [world.start(FOR_EVER, name=name) for name in ("left", "second", "first")]
+    async with cockpit() as ui:
+        await ui.sees("3 running")
+        await ui.press("space", "space")
+        await ui.sees("2 marked")
+        await ui.press("m", *"hello", "enter")
+        await ui.is_told("Sent to first.", "Sent to second.")
+        await ui.press("s")
+        await ui.sees("Stop 2 runs")
+        await ui.press("j", "enter")
+        await ui.is_told("first was killed", "second was killed")
+        await ui.press("escape")
+        await ui.sees_no("marked")
+    assert [run.status["state"] for run in (left, *marked)] == ["running", "ended", "ended"]
+
+
+async def test_one_key_resumes_all_after_an_emergency_stop(world):
+    runs = [world.start(FOR_EVER) for _ in range(2)]
+    async with cockpit() as ui:
+        await ui.sees("2 running")
+        await ui.press("C")
+        await ui.is_told("No run is halted")
+        await ui.press("X")
+        await ui.is_told("Halted 2 runs", "all (C)")
+        await ui.sees("C resume all")
+        await ui.press("C")
+        await ui.is_told("Resumed 2 runs.")
+    assert all(run.status["state"] != "ended" for run in runs)
+
+
+async def test_one_key_raises_the_limit_of_a_run_that_was_still_gaining(world):
+    write(world.repo, {"errors": "".join(f"{n}.ts\n" for n in range(6))})
+    git(world.repo, "commit", "-qam", "More")
+    run = world.finish("sed -i 1d errors", check=CHECK, max_iterations=4)
+    async with cockpit() as ui:
+        await ui.sees("6→2 limit", "6 → 2 errors and falling", "Raise max_iterations to 6", "L raise limit")
+        await ui.press("L")
+        await ui.sees("✔ Done")
+    assert run.status["iteration"] == 6

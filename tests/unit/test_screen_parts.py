@@ -1,0 +1,104 @@
+"""What the screens are made from: the layout, short names, diffs, and a run's course in words."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+from support.history import History
+
+from ralph_tui.display import course, glossary, more_room
+from ralph_tui.display.remedies import spelled, what_next
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.summary import summarize
+from ralph_tui.signals.kinds import FLAGS
+from ralph_tui.ui import layout
+from ralph_tui.ui.pages import diff, names
+
+PATCH = """\
+diff --git a/t.py b/t.py
+--- a/t.py
++++ b/t.py
+@@ -7,2 +7,3 @@ def total():
+ rate = 2
+-total = float(amount) * rate
++total = Decimal(amount) * rate
++return total
+"""
+
+
+@pytest.mark.parametrize("rows", [1, 16, 100])
+@pytest.mark.parametrize(
+    ("width", "height"), [(200, 50), (120, 36), (110, 24), (100, 50), (80, 24), (48, 24)]
+)
+def test_the_content_has_half_the_rows_and_the_plots_are_on_the_first_screen(width, height, rows):
+    first, zoomed = (layout.of(width, height, is_zoomed, rows) for is_zoomed in (False, True))
+    assert first.plots >= 3
+    assert height - 4 - zoomed.header >= height / 2
+    if width >= 110:
+        assert height - 5 - first.header - first.plots >= height / 2
+    else:
+        assert first.list_height - 1 >= min(rows, height / 2)
+        assert first.list_height + 1 + first.header + first.plots <= height - 2
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"tests/test_a.py::test_sum": "test_sum", "tests/test_a.py::test_div[1/2]": "test_div[1/2]"},
+        {
+            "tests/test_a.py::test_sum": "test_a.py test_sum",
+            "tests/test_b.py::test_sum": "test_b.py test_sum",
+        },
+        {"pkg.mod.Case.test_one": "test_one"},
+    ],
+)
+def test_a_short_name_keeps_what_tells_it_apart(expected):
+    assert names.shortened(expected, 30) == expected
+
+
+@given(st.sets(st.integers(0, 999), min_size=2, max_size=20), st.integers(16, 60))
+def test_long_names_that_differ_only_at_the_end_still_differ(numbers, width):
+    short = names.shortened({f"tests/t.py::test_{'very_' * 20}long[{n}]" for n in numbers}, width)
+    assert len(set(short.values())) == len(numbers)
+    assert max(map(cell_len, short.values())) <= width
+
+
+def test_a_diff_has_line_numbers_and_marks_the_words_that_changed():
+    lines = [line for entry in diff.of_patch(PATCH, "t.py") for line in entry.lines(70)]
+    assert [line.plain.rstrip() for line in lines] == [
+        "  ⋯ def total():",
+        "  7   7  rate = 2",
+        "  8     -total = float(amount) * rate",
+        "      8 +total = Decimal(amount) * rate",
+        "      9 +return total",
+    ]
+    marked = [line.plain[s.start : s.end] for line in lines for s in line.spans if "25%" in str(s.style)]
+    assert marked == ["float", "Decimal"]
+    assert any(lines[-1].plain[s.start : s.end] == "return" for s in lines[-1].spans)
+
+
+@pytest.mark.parametrize(
+    ("errors", "last", "outcome", "sentence", "advice"),
+    [
+        ([40, 30], {}, "max-iterations", "50 → 12 errors and falling", "It was still gaining"),
+        ([12, 12], {}, "max-iterations", "50 → 12 errors", "More of the same may not help"),
+        ([12, 12], {"claimed": True}, "gave-up", "false claim, 50 → 12 errors", "Do not trust its summary"),
+        (
+            [12, 12],
+            {"error": "It exited 1."},
+            "gave-up",
+            "agent crashed, 50 → 12 errors",
+            "made the agent fail",
+        ),
+    ],
+)
+def test_an_ended_run_says_what_happened_with_advice_that_fits(errors, last, outcome, sentence, advice):
+    history = History(50, max_iterations=3).steps(*errors).step(12, **last)
+    run = summarize(history.then(ev.Ended(outcome, "", worked=1)).state)
+    assert course.sentence(run) == sentence
+    assert advice in spelled(what_next(run).remedy)
+    assert more_room.settings(run) == ({} if outcome == "gave-up" else {"max_iterations": "5"})
+
+
+def test_the_help_explains_every_flag():
+    assert FLAGS.keys() <= glossary.WORDS.keys()
