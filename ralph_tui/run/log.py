@@ -115,7 +115,7 @@ class RunLog:
     @property
     def policy(self) -> Policy:
         origin, saved = self.state.origin, self.state.checkpoints
-        run = RunFacts(str(self.folder.path), origin.time, (saved.base.head or "") if saved.taken else None)
+        run = RunFacts(str(self.folder.path), origin.time, (saved.base.head or "") if saved.first else None)
         return from_brief.policy(self.brief, Path(origin.workdir), Path(origin.repo), run)
 
     def write_policy(self) -> None:
