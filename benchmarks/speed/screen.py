@@ -177,4 +177,10 @@ def big_diff():
             pages = {f" {' ' * n}\x1b[6~": f"row{page * n + 20}of" for n in range(1, 61)}
             keys = percentile_95(key_delays(terminal, pages, 1))
         baseline = f"empty app {keys_of_the_empty_app(here):.0f} ms"
-        row("Paging a diff of 5,000 lines", f"{keys:.0f} ms; opens in {opens:.0f} ms", baseline, "50 ms", keys < 50)
+        row(
+            "Paging a diff of 5,000 lines",
+            f"{keys:.0f} ms; opens in {opens:.0f} ms",
+            baseline,
+            "50 ms",
+            keys < 50,
+        )

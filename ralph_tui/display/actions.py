@@ -109,7 +109,8 @@ REVIEWING = (
     Action("close", "q", "", "Close the review"),
 )
 MOVING = (
-    Action("focus", "tab shift+tab", "focus", "Move to the next pane", yields=True),
+    Action("focus", "tab", "focus", "Next pane; with only one, next tab", yields=True),
+    Action("focus_back", "shift+tab", "", "Previous pane; with only one, previous tab", yields=True),
     Action("zoom", "Z", "zoom", "Give the content the whole screen, or end that", _no_run, yields=True),
     Action("down", "j down", "", "Next run or line"),
     Action("up", "k up", "", "Previous run or line"),

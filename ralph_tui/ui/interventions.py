@@ -1,6 +1,6 @@
 """What the steering keys do: ask what needs asking, then send a request off the screen's thread."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -30,8 +30,10 @@ _MOST_NAMED = 4
 class Interventions:
     """Each method is the action of that name. Only those in `FOR_SEVERAL` are given more than one run."""
 
-    def __init__(self, app: BaseApp, runs: list[Summary], detail: Detail | None) -> None:
-        self._app, self._runs, self._detail = app, runs, detail
+    def __init__(
+        self, app: BaseApp, runs: list[Summary], detail: Detail | None, select: Callable[[str], object]
+    ) -> None:
+        self._app, self._runs, self._detail, self._select = app, runs, detail, select
         self._run, self._id = runs[0], runs[0].id
         self._names = self._run.name if len(runs) == 1 else count(len(runs), "run")
 
@@ -64,7 +66,7 @@ class Interventions:
         self._app.send(edit.Allow(self._id, self._run.allowable), "Allowing…")
 
     def go(self) -> None:
-        self._app.send(Go(self._id), "Starting…")
+        self._start(Go(self._id))
 
     def message(self) -> None:
         def send(text: str) -> None:
@@ -141,6 +143,17 @@ class Interventions:
         next_step = " You can" if self._run.watched else " Resume from there {pause}, or"
         hint = self._app.keymap.spelled(next_step + " undo this {undo}.")
         return carry_out(Restore(self._id, where)) + hint
+
+    def _start(self, request: RunRequest[str]) -> None:
+        """The request returns the id of a new run, which is then selected."""
+
+        def started(run_id: str) -> None:
+            address = f"{self._run.host}:{run_id}" if self._run.host else run_id
+            self._app.tell(request.describe(address))
+            self._select(address)
+
+        self._app.tell("Starting…")
+        self._app.fetch(lambda: machines.do(request), started)
 
     def _send(self, requests: Sequence[RunRequest[Any]], meanwhile: str) -> None:
         self._app.do(lambda: _carry_out_all(requests), meanwhile)

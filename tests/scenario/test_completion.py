@@ -163,9 +163,8 @@ def test_status_json_has_the_promised_fields(world):
     }
     assert promised <= status["points"][0].keys()
     (listed,) = json.loads(world.cli("status", "--json").stdout)
-    assert listed == {
-        key: value for key, value in status.items() if key not in ("points", "checkpoints", "plan")
-    }
+    of_one_run = ("points", "checkpoints", "plan", "failure_messages")
+    assert listed == {key: value for key, value in status.items() if key not in of_one_run}
     events = [json.loads(line)["event"] for line in run.do("logs", "--json").stdout.splitlines()]
     assert (events[0], events[-1]) == ("created", "ended")
 

@@ -95,7 +95,7 @@ def test_whichever_line_of_the_journal_is_damaged_the_run_opens_and_its_work_is_
         folder.journal.write_bytes(b"".join([*lines[:place], lines[place][:30] + b"\n", *lines[place + 1 :]]))
         assert "1 damaged line" in run_status.as_text(GetRecord(run.id).perform(), {}, 80)
         assert "job" in markdown.render(entries.GatherReport(run.id).perform())
-        assert DetailReader(folder).detail(Focus(wants_diff=True)).checkpoints
+        assert DetailReader(folder).detail(Focus(subject="diff")).checkpoints
         changes, _ = diffs.GetDiff(run.id).perform()
         assert [change.path for change in changes] == ["file1", "file2"], lines[place]
         assert "goes" in machines.carry_out(restore.PreviewRestore(run.id, "start"))

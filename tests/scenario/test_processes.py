@@ -222,7 +222,8 @@ def test_a_flood_of_output_leaves_memory_and_disk_bounded(world):
     world.signal("go")
     assert run.ended()["outcome"] == "claimed"
     assert peak_kb < 150_000
-    assert sum(file.stat().st_size for file in run.folder.rglob("*")) < 30_000_000
+    # The raw log holds 20 MB, and the journal 1,000 events of 12 kB before it thins them out.
+    assert sum(file.stat().st_size for file in run.folder.rglob("*")) < 40_000_000
 
 
 @on_each_platform

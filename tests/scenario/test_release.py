@@ -129,8 +129,10 @@ def test_config_keys_stay(world):
 
 
 def test_actions_keep_their_names_and_default_keys():
+    # Tab moves between the panes, and between the tabs where there is only one pane.
+    heirs = {"next_tab": "focus", "previous_tab": "focus_back"}
     for name, keys in RELEASED["actions"].items():
-        assert set(keys) <= set(BY_ID[name].keys.split()), name
+        assert set(keys) <= {*BY_ID[name].keys.split(), *BY_ID[heirs.get(name, name)].keys.split()}, name
 
 
 def fields(value, path=""):

@@ -50,7 +50,7 @@ async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world, size):
 async def test_a_phone_shows_one_thing_at_a_time(world):
     world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
     async with cockpit((48, 24)) as ui:
-        await ui.sees("▲ Oscillating", "(R).", "Errors 2 → 3", "Enter open")
+        await ui.sees("▲ Oscillating", "(m)", "Errors 2 → 3", "Enter open")
         assert "Activity" not in ui.screen()
         await ui.press("enter")
         await ui.sees("▲ Oscillating", "Activity", "5  running", "Esc back")

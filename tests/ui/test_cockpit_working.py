@@ -159,7 +159,7 @@ async def test_a_message_has_several_lines_a_history_and_is_kept_unsent(world):
     assert [line.strip("- ") for line in run.prompt(2).split("\n")].count("three!") == 1
     async with cockpit() as ui:
         await ui.press("m", "up")
-        await ui.sees_match(r"│ one .*\n.*│ two .*\n.*│ three!")
+        await ui.sees_match(r"│ +one .*\n.*│ +two .*\n.*│ +three!")
 
 
 async def test_the_remedy_is_the_draft_of_a_message(world):

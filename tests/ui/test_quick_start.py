@@ -42,7 +42,7 @@ def test_a_newcomer_goes_from_an_empty_screen_to_done(world, terminal):
     terminal.shows("Today the check fails with 1 error: test_add")
     terminal.shows("make-the-tests-pass.md, a new file")
     terminal.press("Down", "Enter")
-    terminal.shows("✔ done")
+    terminal.shows("✔ Done")
 
     brief = saved(world.repo / "make-the-tests-pass.md")
     assert (brief.duration, brief.max_iterations, brief.agent_command) == (600, 3, ("bash", "agent.sh"))

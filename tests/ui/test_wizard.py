@@ -30,7 +30,7 @@ def test_a_newcomer_walks_from_an_empty_screen_to_done(world, terminal):
     terminal.press("C-n", "10m", "C-n")
     terminal.shows("there is no advice")
     terminal.press("Enter")
-    terminal.shows("✔ done")
+    terminal.shows("✔ Done")
 
     (status,) = json.loads(world.cli("status", "--json").stdout)
     text = (world.repo / "make-the-tests-pass.md").read_text()

@@ -81,7 +81,8 @@ def test_a_diff_has_line_numbers_and_marks_the_words_that_changed():
     ("errors", "last", "outcome", "sentence", "advice"),
     [
         ([40, 30], {}, "max-iterations", "50 → 12 errors and falling", "It was still gaining"),
-        ([12, 12], {}, "max-iterations", "50 → 12 errors", "More of the same may not help"),
+        ([12, 12], {}, "max-iterations", "50 → 12 errors", "Raise max_iterations to 5 and go on"),
+        ([12, 12], {"write": {}}, "max-iterations", "50 → 12 errors", "More of the same may not help"),
         ([12, 12], {"claimed": True}, "gave-up", "false claim, 50 → 12 errors", "Do not trust its summary"),
         (
             [12, 12],

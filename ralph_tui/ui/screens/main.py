@@ -123,7 +123,8 @@ class MainScreen(ActingScreen):
         if BY_ID[action_id] in STEERING:
             from ralph_tui.ui.interventions import Interventions
 
-            steering = Interventions(self.app, self._targets(action_id), self.view.detail)
+            select = self._list.select_when_listed
+            steering = Interventions(self.app, self._targets(action_id), self.view.detail, select)
             steer: Callable[[], object] = getattr(steering, action_id)
             return steer
         view, in_list = self.view, self._is_in_list
@@ -133,6 +134,7 @@ class MainScreen(ActingScreen):
             "top": lambda: self._list.move(-len(self._list.rows)) if in_list else view.pane.to_top(),
             "open": lambda: self._give_keys(to_list=False) if in_list else view.toggle_fold(),
             "mark": self._list.mark,
+            "focus_back": lambda: self.do_focus(-1),
             "later": lambda: view.move_cursor(+1),
             "earlier": lambda: view.move_cursor(-1),
             "next_tab": lambda: self.action_pick_tab(view.tab_index + 1),
@@ -151,10 +153,9 @@ class MainScreen(ActingScreen):
         }
         return simple.get(action_id) or super().handler(action_id)
 
-    def do_focus(self) -> None:
-        """With one pane in view there is no other to go to, so it goes to the next tab."""
+    def do_focus(self, step: int = 1) -> None:
         if self._is_zoomed:
-            self.view.pick_tab(self.view.tab_index + 1)
+            self.view.pick_tab(self.view.tab_index + step)
         elif self.run:
             self._give_keys(to_list=not self._is_in_list)
 

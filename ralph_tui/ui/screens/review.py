@@ -103,9 +103,12 @@ class ReviewScreen(ActingScreen):
         await super().action_act(action_id)
         self._show_keys()
 
-    def do_focus(self) -> None:
+    def do_focus_back(self) -> None:
+        self.do_focus(-1)
+
+    def do_focus(self, step: int = 1) -> None:
         self.remove_class("zoomed")
-        self._activate(self._panes[(self._panes.index(self._active) + 1) % len(self._panes)])
+        self._activate(self._panes[(self._panes.index(self._active) + step) % len(self._panes)])
 
     def do_open(self) -> None:
         if self._active is not self._view.content and not (self.can_mark and self._view.toggle_folder()):
