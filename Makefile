@@ -17,7 +17,7 @@ quick: .venv/development
 faults: .venv/development tmux
 	THOROUGHNESS=20 scripts/loopback-only $(BIN)/python -m pytest -n 3 -q --timeout 3000 \
 		tests/scenario/test_kills.py tests/scenario/test_faults.py tests/scenario/test_any_edits.py \
-		tests/unit/test_any_bytes.py
+		tests/scenario/test_any_plan.py tests/unit/test_any_bytes.py
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -14,6 +14,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Limits
 from ralph_tui.run import scratch
 from ralph_tui.run.checkout_trace import CheckoutTrace
+from ralph_tui.run.child import Supervisor
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import last_line, span
@@ -38,7 +39,7 @@ def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = boo
             ev.FORMAT_VERSION, Path(owner).name, brief.name, str(repo), "", None, False, Limits()
         )
         try:
-            with scratch.shell_at(commit, Path(owner), origin, brief, is_cancelled) as shell:
+            with scratch.shell_at(commit, Supervisor(Path(owner), is_cancelled), origin, brief) as shell:
                 trace = CheckoutTrace(repo, repo if brief.in_place else shell.site.git.folder)
                 check, results = trace.traced(shell).check()
                 assert check

@@ -23,6 +23,8 @@ def problems(brief: Brief) -> Iterator[str]:
             yield from (f"{prefix}verifier: {problem}" for problem in _of_agent(part.as_verifier()))
     yield from _of_schedule(brief)
     yield from _of_branch(brief)
+    if brief.parallel:
+        yield from _of_plan(brief)
     if brief.mode == "report":
         yield from _of_report(brief)
 
@@ -67,3 +69,15 @@ def _of_report(brief: Brief) -> Iterator[str]:
     for key in ("push", "upstream", "verifier", "final_check", "phases", "tasks"):
         if getattr(brief, key):
             yield f"mode: report only observes, so {key} has no meaning. Remove one of them."
+
+
+def _of_plan(brief: Brief) -> Iterator[str]:
+    if not brief.tasks:
+        yield "parallel needs tasks, the list whose tasks are to run side by side."
+    if brief.in_place:
+        yield "parallel gives each task a worktree. Remove workspace: in-place."
+    if brief.commit is False:
+        yield "parallel lands each task as a commit. Remove commit: false."
+    for key in ("phases", "every", "push", "upstream"):
+        if getattr(brief, key):
+            yield f"parallel and {key} do not go together. Remove one of them."

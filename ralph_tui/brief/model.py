@@ -6,6 +6,7 @@ from typing import Any
 from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.brief import other_tools, schedule, sections
 from ralph_tui.brief import values as read
+from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
 from ralph_tui.brief.keys import Key, Trait, key, read_all, require_known
 from ralph_tui.brief.values import Choice, Raw
@@ -70,6 +71,7 @@ class Brief:
     tests_may_change: bool = key(False, read.switch, "The task is to change the tests.", _CHECKING)
     tasks: str | None = key(None, read.optional_inner_path, "A list in Markdown, JSON or YAML.", _CHECKING)
     task_checks: bool = key(False, read.switch, "A task is done only once its own check passes.", _PHASE)
+    parallel: int | None = key(None, read.at_least_one, "Run each task on its own, so many at once.")
     completion_promise: str = key("DONE", read.promise, "What the agent claims with.", _PHASE | _WATCH)
     require_claim: bool = key(False, read.switch, "Finishing needs the agent's claim too.", _PHASE)
     verifier: Verifier | None = key(None, read_verifier, "A second agent: true, its prompt or keys.", _PHASE)
@@ -113,6 +115,8 @@ class Brief:
 
     plan: str | None = None
     """Not a key: what a dry run of this brief planned."""
+    assignment: Assignment | None = None
+    """Not a key: set if the run does one task of a plan."""
 
     @property
     def in_place(self) -> bool:
@@ -140,7 +144,8 @@ class Brief:
     @property
     def own_files(self) -> list[str]:
         """The work log and the task lists, which are copied and checkpointed even if git ignores them."""
-        lists = [self.tasks, *(phase.get("tasks") for phase in self.phases)]
+        assigned = self.assignment.file if self.assignment else None
+        lists = [self.tasks, assigned, *(phase.get("tasks") for phase in self.phases)]
         return list(dict.fromkeys([self.work_log, *filter(None, lists)]))
 
     @property
@@ -167,7 +172,7 @@ class Brief:
         if self.mode == "real":
             return self
         # In the user's checkout, undoing the agent's changes could undo the user's too.
-        brief = replace(self, workspace="worktree", commit=False, push=False)
+        brief = replace(self, workspace="worktree", commit=False, push=False, parallel=None)
         return replace(brief, every=None, precondition=(), start_at=None) if self.mode == "dry-run" else brief
 
     def in_phase(self, number: int) -> "Brief":

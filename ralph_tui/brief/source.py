@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ralph_tui.brief import consistency, document, keys, other_tools
+from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
 from ralph_tui.brief.model import KEYS, Brief, read_key
 from ralph_tui.brief.values import Raw
@@ -28,6 +29,8 @@ class BriefSource(Struct, frozen=True):
     plan: str | None = None
     path: str | None = None
     """Of the file that it was read from."""
+    assignment: Assignment | None = None
+    """For a task of a plan. Its text is then the task's own, and its defaults are the plan's settings."""
 
     def resolve(self) -> Brief:
         entries = (item for layer in self._layers() for item in layer.items())
@@ -36,7 +39,9 @@ class BriefSource(Struct, frozen=True):
         if "task" not in typed:
             where = "a task key" if self.is_yaml else "the text below the front matter"
             raise InputError(f"{self.filename} has no task. Say what the agent is to do in {where}.")
-        brief = Brief(**typed, plan=self.plan)
+        if self.assignment:
+            typed["task"] = f"{self.assignment.background.strip()}\n\n## Your task\n\n{typed['task']}"
+        brief = Brief(**typed, plan=self.plan, assignment=self.assignment)
         if problem := next(consistency.problems(brief), None):
             raise InputError(f"{self.filename}: {problem}")
         return brief.within_its_mode()

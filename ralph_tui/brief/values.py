@@ -131,6 +131,12 @@ def whole_number(raw: Raw) -> int | None:
     return int(text(raw))
 
 
+def at_least_one(raw: Raw) -> int | None:
+    if not (_is_none(raw) or re.fullmatch(r"0*[1-9]\d{0,3}", text(raw))):
+        raise ValueError(f"expected a whole number from 1 to 9999, or none, not {raw!r}")
+    return whole_number(raw)
+
+
 def iteration_limit(raw: Raw) -> int | None:
     return whole_number(raw) or None
 

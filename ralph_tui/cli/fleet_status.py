@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ralph_tui.cli import layout
-from ralph_tui.display import health
+from ralph_tui.display import health, plans
 from ralph_tui.fleet.queries import ListRuns
 from ralph_tui.journal.summary import Summary
 from ralph_tui.remote import machines
@@ -30,7 +30,10 @@ def show(local: bool = False) -> None:
 def as_table(runs: Sequence[Summary], width: int) -> str:
     if not runs:
         return layout.wrapped(_NO_RUNS, width)
-    repositories, ordered = _repository_names(runs), health.worst_first(runs)
+    repositories, families = _repository_names(runs), plans.families(health.worst_first(runs))
+    ordered = [
+        run for whole, tasks in families for run in (whole, *tasks) if run is whole or not run.joined_plan
+    ]
     rows = [_row(run, repositories[run.repo]) for run in ordered]
     if width == layout.UNLIMITED:
         return layout.table(rows, list(rows[0]))
@@ -51,7 +54,7 @@ def as_table(runs: Sequence[Summary], width: int) -> str:
 
 def _row(run: Summary, repository: str) -> dict[str, str]:
     return {
-        "ID": run.id,
+        "ID": _indented_id(run),
         "STATE": health.state_word(run),
         "HEALTH": str(health.health(run)),
         "ITER": health.iterations(run),
@@ -72,10 +75,13 @@ def _two_lines(run: Summary, row: dict[str, str], width: int) -> str:
 
 def _title(run: Summary, width: int) -> str:
     """An id keeps only the ASCII of a name, so any other name follows it where there is room."""
-    room = width - len(run.id) - 1
-    return (
-        run.id if run.name.isascii() or room < 4 else f"{run.id} {layout.shortened(one_line(run.name), room)}"
-    )
+    room, run_id = width - len(_indented_id(run)) - 1, _indented_id(run)
+    is_enough = run.name.isascii() or room < 4
+    return run_id if is_enough else f"{run_id} {layout.shortened(one_line(run.name), room)}"
+
+
+def _indented_id(run: Summary) -> str:
+    return f"└ {run.id}" if run.parent else run.id
 
 
 def _repository_names(runs: Sequence[Summary]) -> dict[str, str]:

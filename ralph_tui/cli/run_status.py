@@ -1,7 +1,7 @@
 """`status RUN` as text."""
 
 from ralph_tui.cli import layout
-from ralph_tui.display import commands, failures, health, more_room, proofs
+from ralph_tui.display import commands, failures, health, more_room, plans, proofs
 from ralph_tui.display.narration import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.queries import RunRecord
@@ -19,6 +19,8 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     if run.current and run.current.check and run.current.failing:
         parts.append(_failures(run, run.current.check, messages, width))
     parts += [_active_flag(flag, run, width) for flag in run.active_flags]
+    if run.children:
+        parts.append(_tasks(run, width))
     if record.plan:
         heading = f"The plan, which `ralph-cockpit go {run.id}` carries out:"
         parts.append(layout.wrapped(f"{heading}\n\n{record.plan}", width))
@@ -44,6 +46,8 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
     facts = {
         "run": run.id if run.id.rpartition("-")[0].endswith(run.name) else f"{run.id} ({run.name})",
         "repo": run.repo,
+        "task of": plans.parent_of(run),
+        "follows": run.after,
         "state": f"{health.state_word(run)}, {health.health(run)}",
         "why": run.reason,
         "it asks": run.question,
@@ -57,7 +61,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "verified by": proofs.verified_by(run),
         "proof": "\n".join(map(proofs.line, proofs.of(run))),
         "check": check and run.check_is_stale and f"{check_words(check)}, but has not run since the restore",
-        "tasks": tasks and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
+        "tasks": tasks and not run.parent and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
         "parked": listing(list(run.parked), 10),
         "changed": run.size and size_words(run.size),
         "branch": record.checkpoints[-1].branch if run.watched and record.checkpoints else run.branch,
@@ -68,6 +72,13 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "files in": run.workdir and run.workdir + ("" if record.has_workdir else ", which is gone"),
     }
     return [(label, str(value)) for label, value in facts.items() if value]
+
+
+def _tasks(plan: Summary, width: int) -> str:
+    lines = plans.lines(plan)
+    rows = [(line.task.state, f"{line.task.name} ({line.note.rstrip('.')})") for line in lines[:_ROWS_SHOWN]]
+    more = [("in all", plans.tally(plan))] if lines[_ROWS_SHOWN:] else []
+    return layout.labelled([*rows, *more], width)
 
 
 def _failures(run: Summary, check: CheckResult, messages: dict[str, str], width: int) -> str:

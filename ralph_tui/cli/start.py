@@ -45,6 +45,7 @@ from ralph_tui.system.errors import InputError
 @click.option("--completion-promise", metavar="TEXT", help="What the agent promises when it is finished.")
 @click.option("--check", multiple=True, metavar="COMMAND", help="A command that must pass. Repeatable.")
 @click.option("--agent", metavar="NAME", help=f"One of {', '.join(AGENTS)}.")
+@click.option("--after", metavar="RUN", help="Wait until that run has finished, and begin from its files.")
 @click.option("--dry-run", is_flag=True, help="Only plan: one iteration that changes nothing.")
 @click.option("--foreground", is_flag=True, help="Run here, without tmux, and exit as `wait` does.")
 def start_run(
@@ -54,6 +55,7 @@ def start_run(
     host: str | None,
     pairs: tuple[str, ...],
     check: tuple[str, ...],
+    after: str | None,
     dry_run: bool,
     foreground: bool,
     **shorthands: str | None,
@@ -76,10 +78,10 @@ def start_run(
     given = given.with_overrides(overrides)
     if host:
         machine, folder = machines.link_to(host), str(Path.cwd() if repo == Path() else repo)
-        tell(machine.address(machine.do(Start(given, folder))))
+        tell(machine.address(machine.do(Start(given, folder, after and after.removeprefix(f"{host}:")))))
         _warn_of_unheeded(given)
         return 0
-    started = start(given, repo, foreground)
+    started = start(given, repo, foreground, after)
     tell(started.folder.id)
     _warn_of_unheeded(replace(given, defaults=settings.load().defaults))
     if started.repo != repo.resolve():

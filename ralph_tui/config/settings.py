@@ -20,6 +20,7 @@ class Config(Struct, frozen=True):
     daily_budget: float | None = None
     keys: dict[str, tuple[str, ...]] = {}
     hosts: tuple[str, ...] = ()
+    max_running: int | None = None
 
 
 def load() -> Config:
@@ -33,13 +34,14 @@ def load() -> Config:
 
     for key, entry in entries("defaults").items():
         read_key(key, entry.raw, entry.where)
-    daily = document.entries(root, str(path)).get("daily_budget")
+    daily, most = map(document.entries(root, str(path)).get, ("daily_budget", "max_running"))
     return Config(
         {key: entry.raw for key, entry in entries("defaults").items()},
         str(sections["theme"][0].value) if "theme" in sections else Config().theme,
         daily and daily.read("daily_budget", values.dollars),
         {action: entry.read(action, _key_names) for action, entry in entries("keys").items()},
         tuple(hosts.configured()) if "hosts" in sections else (),
+        most and most.read("max_running", values.at_least_one),
     )
 
 

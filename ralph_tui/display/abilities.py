@@ -16,6 +16,8 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
         return (Step(run.unreachable),)
     if run.replay:
         return (Step(f"{run.name} is a replay of a git history. It can only be looked at."),)
+    if run.joined_plan:
+        return (Step(f"{run.name} has landed in the plan {run.parent}. Act on the plan instead."),)
     if run.watched is None:
         return (Step(f"{run.name} is not a watched loop."),) if operation == "unwatch" else ()
     has_process, is_plugin = run.watched.process is not None, run.watched.plugin

@@ -114,7 +114,7 @@ MOVING = (
     Action("zoom", "Z", "zoom", "Give the content the whole screen, or end that", _no_run, yields=True),
     Action("down", "j down", "", "Next run or line"),
     Action("up", "k up", "", "Previous run or line"),
-    Action("open", "enter", "open", "Look into the run; open or close a fold", _no_run),
+    Action("open", "enter", "open", "Look into the run; open a plan or a fold", _no_run),
     Action("mark", "space", "mark", "Mark a run to act on several; a file as seen", _no_run, yields=True),
     Action("later", "right l", "", "Later on the timeline; next file", _no_run),
     Action("earlier", "left h", "", "Earlier on the timeline; previous file", _no_run),

@@ -24,7 +24,7 @@ def is_falling(run: Summary) -> bool:
 
 def figure(run: Summary) -> str:
     """For a narrow column: `40→26`, `5/8 tasks` or nothing."""
-    if run.current and run.current.tasks and run.current.tasks.total:
+    if run.current and run.current.tasks and run.current.tasks.total and not run.parent:
         return f"{health.tasks(run)} tasks"
     return errors(run, "→")
 
@@ -41,7 +41,7 @@ def sentence(run: Summary) -> str:
     point, parts = run.current, list[str]()
     if cause := trouble(run):
         parts.append(cause)
-    if point and point.tasks and point.tasks.total:
+    if point and point.tasks and point.tasks.total and not run.parent:
         parts.append(f"{point.tasks.done} of {count(point.tasks.total, 'task')}")
     if point and point.check and point.errors is None:
         parts.append(f"the {point.check.judge} fails")

@@ -10,6 +10,7 @@ from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import span, time_or_date
 
 UNKNOWN = "–"
+NEEDS_YOU = "NEEDS YOU"
 AT_A_LIMIT = ("max-iterations", "timeout", "budget")
 
 
@@ -44,6 +45,8 @@ def health(run: Summary) -> Health:
 
 
 def _last_known(run: Summary) -> Health:
+    if run.joined_plan:
+        return Health("✔", "landed", "good", 8)
     if run.outcome:
         sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
         is_ready = trust(run) < 2 or run.outcome == "planned"
@@ -56,7 +59,7 @@ def _last_known(run: Summary) -> Health:
         return Health("▲", "reports FAIL", "warn", 1)
     if run.question:
         return Health("?", "asks you", "warn", 2)
-    if run.paused_itself:
+    if run.paused_itself or (run.is_plan and run.state == "paused" and not run.asked):
         return Health("‖", "needs you", "warn", 2)
     return _of_quiet_run(run)
 
@@ -81,12 +84,13 @@ def needs_user(run: Summary) -> bool:
 
 def group(run: Summary) -> str:
     """What it needs of the user."""
-    return "NEEDS YOU" if needs_user(run) else _GROUPS.get(health(run).urgency, "RUNNING")
+    return NEEDS_YOU if needs_user(run) else _GROUPS.get(health(run).urgency, "RUNNING")
 
 
 def is_news(run: Summary) -> bool:
     """Something has happened that was not the user's own doing."""
-    return needs_user(run) or run.outcome not in (None, "stopped", "killed", "halted", "replayed")
+    has_ended = not run.parent and run.outcome not in (None, "stopped", "killed", "halted", "replayed")
+    return needs_user(run) or has_ended
 
 
 def why(run: Summary) -> str:
@@ -111,7 +115,9 @@ def state_word(run: Summary) -> str:
 
 
 def iterations(run: Summary) -> str:
-    return f"{run.iteration}/{run.limits.max_iterations}" if run.limits.max_iterations else str(run.iteration)
+    """A task has no limit of its own."""
+    used, most = run.iterations_used, run.limits.max_iterations
+    return f"{used}/{most}" if most and not run.parent else str(used)
 
 
 def phase(run: Summary) -> str:

@@ -13,10 +13,10 @@ _LONGER = 3600
 def settings(run: Summary) -> dict[str, str]:
     """Each limit that it has reached is raised by half, and a clock time by an hour."""
     limits, raised = run.limits, {}
-    if run.outcome not in AT_A_LIMIT or run.watched:
+    if run.outcome not in AT_A_LIMIT or run.watched or run.parent:
         return {}
-    if limits.max_iterations and run.iteration >= limits.max_iterations:
-        raised["max_iterations"] = str(run.iteration + math.ceil(limits.max_iterations / 2))
+    if limits.max_iterations and run.iterations_used >= limits.max_iterations:
+        raised["max_iterations"] = str(run.iterations_used + math.ceil(limits.max_iterations / 2))
     if limits.duration_s and run.worked >= limits.duration_s:
         raised["duration"] = span(math.ceil((run.worked + limits.duration_s / 2) / 60) * 60)
     if limits.budget_usd and (run.cost_usd or 0) >= limits.budget_usd:

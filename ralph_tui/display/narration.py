@@ -57,7 +57,7 @@ _Words = tuple[str, str, Tone] | None
 
 
 def tell(event: ev.Event) -> Line | None:
-    readers = _of_agent, _of_verdict, _of_life, _of_progress, _of_user, _of_landing
+    readers = _of_agent, _of_verdict, _of_life, _of_progress, _of_plan, _of_user, _of_landing
     words = next(filter(None, (read(event) for read in readers)), None)
     if words is None:
         return None
@@ -212,6 +212,29 @@ def _of_progress(event: ev.Event) -> _Words:
             return "pushed", event.commit[:8] + (", forced with a lease" if event.forced else ""), "plain"
         case ev.BaseMoved(reason=reason) if reason:
             return "branch", reason, "plain"
+    return None
+
+
+def _of_plan(event: ev.Event) -> _Words:
+    match event:
+        case ev.TaskMoved(task=task) if task.state == "running":
+            return "task", f"“{task.name}” runs as {task.run}.", "plain"
+        case ev.TaskMoved(task=task) if task.reason:
+            return (
+                "parked" if task.state == "parked" else "again",
+                f"“{task.name}”. {task.reason}",
+                "warn",
+            )
+        case ev.TasksListed(tasks=tasks) if parked := {
+            t.name: t.reason or "" for t in tasks if t.state == "parked"
+        }:
+            return _of_parking(ev.TasksStranded(parked))
+        case ev.TaskLanded(task=task):
+            return "landed", f"“{task.name}” as commit {str(task.commit)[:8]}.", "good"
+        case ev.JoinedPlan():
+            return "landed", f"It is commit {event.commit[:8]} of its plan.", "good"
+        case ev.BeganAfter():
+            return "run", f"It begins from checkpoint {event.checkpoint[:8]} of the run before it.", "plain"
     return None
 
 

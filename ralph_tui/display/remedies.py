@@ -5,6 +5,7 @@ from string import Formatter
 from typing import NamedTuple
 
 from ralph_tui.display import course, more_room
+from ralph_tui.display.health import AT_A_LIMIT
 from ralph_tui.journal.records import Remedy, Step
 from ralph_tui.journal.summary import Summary
 
@@ -58,6 +59,10 @@ def what_next(run: Summary) -> NextSteps:
     can_go_on = run.state == "paused" or run.outcome not in (None, "done", "replayed")
     going_on = ("go" if run.outcome == "planned" else "resume",) if can_go_on else ()
     commands = ("logs",) if run.replay else ("diff", *("accept", "reject") * run.awaits_review, *going_on)
+    if run.joined_plan:
+        return NextSteps(remedy("It has landed in its plan. See its changes {diff}."), ("diff", "logs"))
+    if run.parent and run.outcome in ("done", "claimed", "interrupted", "halted", *AT_A_LIMIT):
+        return NextSteps(remedy("Its plan takes it from here, when that runs."), ("diff", "logs"))
     if run.review:
         advice = f"You have {run.review} it. `ralph-cockpit clean` removes it."
     elif run.reports:

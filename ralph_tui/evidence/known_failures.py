@@ -21,3 +21,24 @@ def excuse(result: CheckResult, known: Sequence[str]) -> CheckResult:
         return result
     passed = result.passed or (can_tell_apart(result) and not new)
     return replace(result, passed=passed, errors=result.errors - excused, failing=new, excused=excused)
+
+
+def only_new(result: CheckResult, before: CheckResult | None) -> CheckResult:
+    """The result with the failures that `before` did not have. It passes if none can be shown to be new."""
+    if result.passed or before is None or before.passed:
+        return result
+    if _is_worse(result, before):
+        return replace(excuse(result, before.failing), passed=False)
+    return replace(result, passed=True, errors=0, partial=False, failing=(), excused=result.errors or 1)
+
+
+def _is_worse(result: CheckResult, before: CheckResult) -> bool:
+    if set(result.failed_commands) - set(before.failed_commands):
+        return True
+    now, then = Counter(result.failing), Counter(before.failing)
+    if before.counted is None:
+        # Fixing what stopped the check early brings to light what lay behind it.
+        return bool(then and now - then and not then - now)
+    if result.counted is None or result.counted > before.counted:
+        return True
+    return can_tell_apart(before) and bool(now - then)

@@ -10,7 +10,7 @@ from ralph_tui.display import health, narration
 from ralph_tui.display.narration import Line
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
-from ralph_tui.system.text import last_line, one_line
+from ralph_tui.system.text import last_line, listing, one_line
 
 _LATEST_LINES = 400
 _MOST_FOUND = 2000
@@ -83,6 +83,9 @@ class Activity:
     def now(self, check: str) -> Now | None:
         """`check` is the brief's, in a line."""
         match event := self._doing:
+            case ev.StateChanged(state="running") if self._reader.state.origin.is_plan:
+                running = [task.id for task in self._reader.state.plan.having("running")]
+                return Now("Tasks", listing(running, 8), event.time)
             case ev.StateChanged(state="checking"):
                 return Now("Check", event.reason or check, event.time)
             case ev.StateChanged(state="starting"):
@@ -136,7 +139,9 @@ class Activity:
     def _note(self, event: ev.Event) -> None:
         latest = self.iterations[-1]
         match event:
-            case ev.AgentEnded():
+            case ev.TaskLanded():
+                latest = latest._replace(headline=event.task.name)
+            case ev.AgentEnded() if not self._reader.state.origin.is_plan:
                 is_all_output = self._reader.state.conversation.agent == "custom"
                 headline = _headline(event.error or event.answer, is_all_output) or latest.headline
                 latest = latest._replace(

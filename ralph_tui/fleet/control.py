@@ -13,11 +13,10 @@ from ralph_tui.journal import inbox
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.summary import Summary
 from ralph_tui.run import takeover, watched_loop
-from ralph_tui.system import processes, text
+from ralph_tui.run.takeover import ANSWER_TIMEOUT
+from ralph_tui.system import text
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.polling import wait_until
-
-ANSWER_TIMEOUT = 3
 
 
 def deliver(folder: RunFolder, event: ev.Event) -> None:
@@ -39,11 +38,7 @@ def send(folder: RunFolder, event: ev.Event, until: tuple[str, ...] = ()) -> Sum
 
 def kill(folder: RunFolder) -> None:
     """The caller holds the command lock."""
-    if folder.has_runner:
-        inbox.post(folder, ev.Asked("kill"))
-        # The runner can still learn what the iteration cost. One that does not answer goes with the rest.
-        if not wait_until(lambda: not folder.has_runner, ANSWER_TIMEOUT):
-            processes.end(lambda: processes.of_runs([folder.path]))
+    takeover.kill(folder, ev.Asked("kill"))
     if loop := watched_loop.registered(folder):
         watched_loop.end(folder, loop)
     with takeover.taking_over(folder):

@@ -142,6 +142,12 @@ def _change(
             return BriefChange(False, [], {})
         if fixed := [key for key in changed if key in keys_with(Trait.FIXED)]:
             raise InputError(f"{listing(fixed)} cannot change once a run has started. Start a new run.")
+        if "parallel" in changed and run.is_plan != bool(brief.parallel):
+            raise InputError("parallel cannot be added or removed once a run has started. Start a new run.")
+        if run.is_plan and "tasks" in changed:
+            raise InputError(
+                "A plan keeps its task list. Edit that file in its worktree, or start a new run."
+            )
         if "push" in changed:
             start.first_commit_of(brief, Path(run.repo))
         if {"sandbox", "notify"}.intersection(changed):

@@ -1,19 +1,15 @@
 """Listing and finding runs. Nothing here changes one."""
 
-from contextlib import suppress
-
-import msgspec
-
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
-from ralph_tui.journal.summary import Summary, summarize
+from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.system.text import listing
 
 
 def summary(folder: RunFolder) -> Summary:
     try:
-        return _stored_summary(folder) or summarize(store.read_state(folder))
+        return store.read_summary(folder)
     except (CockpitError, OSError) as error:
         return unreadable(folder, error)
 
@@ -37,12 +33,3 @@ def find(wanted: str) -> RunFolder:
     if len(matches) > 1:
         raise InputError(f"{wanted!r} fits {listing([run.id for run in matches], 5)}. Give the whole id.")
     return run_folder(matches[0].id)
-
-
-def _stored_summary(folder: RunFolder) -> Summary | None:
-    with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-        stored = msgspec.json.decode(folder.summary.read_bytes(), type=Summary)
-        # A live run's activity lengthens the journal without changing the summary.
-        if stored.is_live or stored.journal_size == folder.journal.stat().st_size:
-            return stored
-    return None

@@ -41,7 +41,21 @@ class Resume(RunRequest[Resumed]):
         if self.message is not None:
             control.Say(run_id, self.message).perform()
         run = self.require()
+        if run.parent and not run.is_live:
+            return self._through_the_plan(run, run.parent, change)
         return Resumed(run.name, self._continue(run) if run.is_live else self._relaunch(run), change)
+
+    def _through_the_plan(self, task: Summary, plan_id: str, change: BriefChange) -> Resumed:
+        """A task works only while its plan does."""
+        if not run_folder(plan_id).journal.exists():
+            raise CockpitError(f"The plan of {task.id} has been removed. Accept or reject what it has.")
+        if not (plan := recovery.recover(run_folder(plan_id))).is_live:
+            return Resume(plan.id).perform()._replace(change=change)
+        if task.id not in (child.run for child in plan.children):
+            raise CockpitError(f"{task.id} is no longer a task of {plan.id}. Accept or reject what it has.")
+        how = self._relaunch(task)
+        control.send(run_folder(plan.id), ev.TaskResumed(task.id))
+        return Resumed(task.name, how, change)
 
     def _continue(self, run: Summary) -> How:
         if not run.can_resume:
@@ -86,7 +100,7 @@ class ResumeAll(Request[list[Attempt]]):
 
     def _wants(self, run: Summary) -> bool:
         if not self.only_schedules:
-            return run.outcome in RESUMED_TOGETHER
+            return run.outcome in RESUMED_TOGETHER and not run.parent
         return run.outcome == "interrupted" and bool(source.load(run_folder(run.id).brief).resolve().every)
 
     def _attempt(self, run: Summary) -> Attempt:

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -15,11 +15,11 @@ from msgspec.structs import replace
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource, load
 from ralph_tui.config import settings
-from ralph_tui.fleet import recovery
+from ralph_tui.fleet import listing, recovery
 from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox, store
+from ralph_tui.journal import inbox, queue, store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import Limits, Watched
 from ralph_tui.run import watched_loop
@@ -48,14 +48,24 @@ class Started(NamedTuple):
     """In the foreground; the caller must now `keep`."""
 
 
+class Beginning(NamedTuple):
+    commit: str | None = None
+    """None stands for the checkout with its uncommitted work."""
+    parent: str | None = None
+    after: str | None = None
+    prepare: Callable[[RunFolder], object] = bool
+    """Called when the run has its files and its journal, and no runner yet."""
+
+
 class Start(Request[str]):
     """Returns the run's id."""
 
     source: BriefSource
     repo: str
+    after: str | None = None
 
     def perform(self) -> str:
-        return start(self.source, Path(self.repo).expanduser()).folder.id
+        return start(self.source, Path(self.repo).expanduser(), after=self.after).folder.id
 
 
 class Go(RunRequest[str]):
@@ -74,20 +84,22 @@ class Go(RunRequest[str]):
         return f"Started {run_id} with the plan."
 
 
-def start(source: BriefSource, where: Path, foreground: bool = False) -> Started:
+def start(source: BriefSource, where: Path, foreground: bool = False, after: str | None = None) -> Started:
     source = replace(source, defaults=settings.load().defaults)
     brief, repo = source.resolve(), worktrees.top_of(where)
     _require_relative_paths(brief, repo)
+    if after is not None:
+        return create(source, repo, Beginning(after=_predecessor(after, brief, repo)), foreground)
     first_commit = first_commit_of(brief, repo)
     _require_readable_tasks(brief.in_phase(0), repo, first_commit)
-    return create(source, repo, foreground, first_commit)
+    return create(source, repo, Beginning(first_commit), foreground)
 
 
 def create(
     source: BriefSource,
     repo: Path,
+    beginning: Beginning,
     foreground: bool = False,
-    first_commit: str | None = None,
     watched: Watched | None = None,
 ) -> Started:
     """All or nothing: a start that fails leaves no folder, branch or worktree."""
@@ -98,6 +110,8 @@ def create(
     _require_state_outside(repo)
     if not foreground:
         tmux.require()
+    elif brief.parallel:
+        tmux.start_server()  # For the tasks. As the plan's own process it would end with the plan.
     with ExitStack() as locks, ExitStack() as undo:
         if brief.in_place:
             locks.enter_context(sole_use_of(repo))
@@ -107,15 +121,19 @@ def create(
         write_atomically(folder.starting, os.fsencode(repo))
         workdir, branch = repo, (source_branch := Git.at_top(repo).branch())
         if not brief.in_place:
-            workdir, branch = worktree_of(folder.id), branch_of(folder.id)
+            workdir, branch = worktree_of(folder.id), branch_of(folder.id, is_task=bool(beginning.parent))
             undo.callback(worktrees.discard, repo, workdir, branch)
             brief_file = Path(source.path) if source.path and Path(source.path).is_file() else None
-            worktrees.create(repo, workdir, branch, extras, first_commit, brief_file, brief.has_final_check)
+            worktrees.create(
+                repo, workdir, branch, extras, beginning.commit, brief_file, brief.has_final_check
+            )
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
         origin = ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)
+        origin = replace(origin, is_plan=bool(brief.parallel), parent=beginning.parent, after=beginning.after)
         store.create(folder, replace(origin, source_branch=source_branch))
         folder.starting.unlink()
+        beginning.prepare(folder)
         if watched:
             watched_loop.register(folder, watched)
         keeper = launch(folder, foreground)
@@ -149,7 +167,9 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
     """Start a runner, and wait until it has taken the journal. The caller holds the command lock."""
     reader = store.Reader(folder)
     launches = reader.catch_up().lifecycle.launches
-    module = "ralph_tui.observe" if reader.state.origin.watched else "ralph_tui.runner"
+    origin = reader.state.origin
+    module = "ralph_tui." + ("observe" if origin.watched else "plans" if origin.is_plan else "runner")
+    _join_queue(folder, origin)
 
     def launched() -> bool:
         return reader.catch_up().lifecycle.launches > launches
@@ -171,9 +191,17 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
         raise CockpitError(f"The runner did not start: {cause}")
     except BaseException:
         processes.end(lambda: processes.of_runs([folder.path]))
+        queue.leave(folder)
         if keeper is None:
             tmux.remove(folder.id)
         raise
+
+
+def _join_queue(folder: RunFolder, origin: ev.Created) -> None:
+    """Before its runner starts, so that runs are queued in the order of their commands."""
+    queue.leave(folder)
+    if not (origin.watched or origin.parent):
+        queue.join(folder)
 
 
 def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[str] = ()) -> Limits:
@@ -205,6 +233,22 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
                 remedy = "Unwatch it first." if other.watched else "Stop it, or use a worktree."
                 raise CockpitError(f"{other.id} is already {doing} {checkout}. {remedy}")
         yield
+
+
+def _predecessor(name: str, brief: Brief, repo: Path) -> str:
+    earlier = recovery.recover(listing.find(name))
+    if earlier.repo != str(repo):
+        raise InputError(f"{earlier.id} works on {earlier.repo}. Start the next run there too, with --repo.")
+    if earlier.replay or earlier.reports:
+        raise InputError(f"{earlier.id} leaves no work to begin from. Leave out --after.")
+    if earlier.parent:
+        raise InputError(
+            f"{earlier.id} is one task of a plan. Follow the whole plan: --after {earlier.parent}"
+        )
+    if brief.in_place or brief.branch:
+        key = "workspace: in-place" if brief.in_place else "branch"
+        raise InputError(f"--after begins from the files of {earlier.id}, so {key} cannot hold. Remove it.")
+    return earlier.id
 
 
 def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) -> None:
@@ -250,5 +294,6 @@ def worktree_of(run_id: str) -> Path:
     return folders.for_work(folders.state_folder() / "worktrees" / run_id)
 
 
-def branch_of(run_id: str) -> str:
-    return f"autobot/{run_id}"
+def branch_of(run_id: str, is_task: bool = False) -> str:
+    """The sandbox opens the folder of a run's branch, so a task's lies apart from its plan's."""
+    return f"autobot/tasks/{run_id}" if is_task else f"autobot/{run_id}"

@@ -42,7 +42,8 @@ class Watch(Request[str]):
         is_plugin = (folder / watched_loop.PLUGIN_FILE).exists() and not leftover.is_in(folder)
         loop = Watched(folder=str(folder), plugin=is_plugin, process=_process(self.pid))
         _require_meaning(self.settings, replace(loop, plugin=False))
-        return start.create(_source(repo, loop).with_overrides(self.settings), repo, watched=loop).folder.id
+        given = _source(repo, loop).with_overrides(self.settings)
+        return start.create(given, repo, start.Beginning(), watched=loop).folder.id
 
 
 def pass_on(loop: Watched, brief: Brief, changed: Collection[str]) -> None:

@@ -38,6 +38,12 @@ class Created(Event):
     watched: records.Watched | None = None
     source_branch: str | None = None
     """What the user had checked out at the start."""
+    is_plan: bool = False
+    """It has no agent of its own, but starts a run for each task."""
+    parent: str | None = None
+    """The plan of which it is a task."""
+    after: str | None = None
+    """The run that it waits for, and begins from."""
 
 
 class RepositoryMoved(Event):
@@ -162,6 +168,59 @@ class TasksStranded(Event):
 
     reasons: dict[str, str]
     freed: tuple[str, ...] = ()
+
+
+class TasksListed(Event):
+    """A plan's tasks that are new or have changed in the list, and those that have left it."""
+
+    tasks: tuple[records.PlannedTask, ...]
+    removed: tuple[str, ...] = ()
+
+
+class TaskMoved(Event):
+    """A task of a plan is in another state."""
+
+    task: records.PlannedTask
+    collided: bool = False
+    """It was sent back because of what had landed since it began."""
+
+
+class TaskResumed(Event):
+    """The user has resumed this run of a plan."""
+
+    run: str
+
+
+class TaskLanded(Event):
+    """The tip has the task's commit. The plan's files now go from one tree to the other."""
+
+    task: records.PlannedTask
+    before: TreeId
+    after: TreeId
+
+
+class TasksUsed(Event):
+    """What all the tasks of a plan have used so far."""
+
+    used: records.Used
+
+
+class MessagesRelayed(Event):
+    """A plan has given the user's messages to a task."""
+
+    heard: tuple[str, ...]
+
+
+class JoinedPlan(Event):
+    """This run's work is on the tip of its plan."""
+
+    commit: CommitId
+
+
+class BeganAfter(Event):
+    """The files are now those of this checkpoint of the run that it waited for."""
+
+    checkpoint: CommitId
 
 
 class Said(Event):

@@ -41,6 +41,9 @@ class RunFolder(Struct, frozen=True, dict=True):
     reserve = _file("reserve")
     """Disk space that a runner gives back at its end, so that it can say why it ends even on a full disk."""
     plan = _file("plan.md")
+    usage = _file("usage.json")
+    """What each task of a plan has used of the plan's limits."""
+    usage_lock = _file("usage.lock")
     seen = _file("seen.jsonl")
     """The files that the user has looked at in the review."""
     merged_check = _file("merged-check.json")

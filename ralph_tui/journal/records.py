@@ -15,6 +15,7 @@ Review = Literal["accepted", "rejected"]
 Severity = Literal["note", "warn", "severe"]
 Command = Literal["pause", "freeze", "resume", "stop", "kill", "halt", "unwatch"]
 Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary"]
+TaskState = Literal["waiting", "running", "merging", "landed", "parked"]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
 LOG_ENTRIES_COMPARED = 5
@@ -73,6 +74,8 @@ class CheckResult(Record, frozen=True, kw_only=True):
     skipped: int | None = None
     excused: int = 0
     """The known failures, which `errors` and `failing` leave out."""
+    failed_commands: tuple[int, ...] = ()
+    """Which of its commands failed, if it has several."""
     commands: str = ""
     """Equal for results of the same check. Those of different checks are not compared."""
     by: Literal["check", "verifier", "final-check", "report"] = "check"
@@ -153,6 +156,35 @@ class Tasks(Record, frozen=True, kw_only=True):
     @property
     def all_done(self) -> bool:
         return self.readable and not self.open
+
+
+class PlannedTask(Record, frozen=True, kw_only=True):
+    """A task of a plan, and how far it has come."""
+
+    name: str
+    id: str
+    """As the list writes it. A task that has none goes by its name."""
+    needs: tuple[str, ...] = ()
+    batch: int = 0
+    is_listed: bool = True
+    """If not, it carries out a message that came when no task was left."""
+    state: TaskState = "waiting"
+    run: str | None = None
+    reason: str | None = None
+    """Why it is parked, or was sent back."""
+    setbacks: int = 0
+    """How often its run has died, or has been sent back through its own fault."""
+    commit: CommitId | None = None
+    is_marked: bool = False
+    """The list says that it is done. Some lists cannot be written."""
+
+
+class Used(Record, frozen=True):
+    """How much of a plan's limits some of its tasks have used."""
+
+    iterations: int = 0
+    tokens: int | None = None
+    cost_usd: float | None = None
 
 
 class Weakening(Record, frozen=True, kw_only=True):

@@ -11,6 +11,7 @@ from ralph_tui.journal.parts.conversation import Conversation, Messages, Spendin
 from ralph_tui.journal.parts.files import Authorship, Checkpoints, Sharing
 from ralph_tui.journal.parts.flags import Flags
 from ralph_tui.journal.parts.lifecycle import Landing, Lifecycle
+from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.parts.progress import Progress, Stage, best_of
 from ralph_tui.journal.parts.waits import Schedule, Waits
 from ralph_tui.journal.records import Checkpoint, CommitId, Limits, Point
@@ -22,7 +23,7 @@ class RunState:
         self.lifecycle = Lifecycle(origin.name, origin.limits, worked_at=origin.time, updated_at=origin.time)
         self.progress, self.flags, self.landing = Progress(), Flags(), Landing()
         self.checkpoints, self.authorship, self.sharing = Checkpoints(), Authorship(), Sharing()
-        self.waits, self.schedule = Waits(), Schedule()
+        self.waits, self.schedule, self.plan = Waits(), Schedule(), Plan()
         self.conversation, self.messages, self.spending = Conversation(), Messages(), Spending()
         self.damaged_lines = 0
         self._handlers = _handlers_of(vars(self))
@@ -43,6 +44,7 @@ class RunState:
                 self.waits = Waits()
             case ev.Asked(request="resume") if self.lifecycle.state == "waiting":
                 self.waits.postponed, self.schedule.starts_now, self.schedule.ticks_now = None, True, True
+                self.waits.skips_queue = True
         for part, handler in self._handlers.get(type(event), ()):
             handler(getattr(self, part), event)
         if isinstance(event, ev.UserEdited):
@@ -61,6 +63,11 @@ class RunState:
     @property
     def iteration(self) -> int:
         return self.progress.iteration
+
+    @property
+    def iterations_used(self) -> int:
+        """What counts against max_iterations. A plan's own iterations are its merges."""
+        return self.plan.iterations if self.origin.is_plan else self.iteration
 
     @property
     def stage(self) -> Stage:

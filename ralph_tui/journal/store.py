@@ -4,7 +4,7 @@ import functools
 import operator
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 import msgspec
@@ -12,13 +12,13 @@ import msgspec
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.state import RunState
-from ralph_tui.journal.summary import summarize
+from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.journal.task_changes import Codec
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import locked
 
-_MUST_REACH_DISK = (ev.Checkpointed, ev.Restored, ev.Ended)
+_MUST_REACH_DISK = (ev.Checkpointed, ev.Restored, ev.TaskLanded, ev.Ended)
 
 
 class _Header(msgspec.Struct):
@@ -100,6 +100,15 @@ class Reader:
 
 def read_state(folder: RunFolder) -> RunState:
     return Reader(folder).catch_up()
+
+
+def read_summary(folder: RunFolder) -> Summary:
+    with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+        stored = msgspec.json.decode(folder.summary.read_bytes(), type=Summary)
+        # A live run's activity lengthens the journal without changing the summary.
+        if stored.is_live or stored.journal_size == folder.journal.stat().st_size:
+            return stored
+    return summarize(read_state(folder))
 
 
 class Journal:

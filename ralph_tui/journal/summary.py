@@ -13,6 +13,7 @@ from ralph_tui.journal.records import (
     Limits,
     Outcome,
     Pane,
+    PlannedTask,
     Point,
     Review,
     Severity,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 _TREND_LENGTH = 12
 _MOST_FLAGS = 30
-_OF_THE_ORIGIN = "id repo workdir branch in_place replay reports watched"
+_OF_THE_ORIGIN = "id repo workdir branch in_place replay reports watched is_plan parent after"
 _OF_THE_LIFECYCLE = "name state outcome reason asked runner_pid pane limits updated_at worked worked_at"
 
 
@@ -56,6 +57,12 @@ class Summary(Struct, frozen=True, kw_only=True):
     replay: bool = False
     reports: bool = False
     watched: Watched | None = None
+    is_plan: bool = False
+    children: tuple[PlannedTask, ...] = ()
+    task_iterations: int = 0
+    parent: str | None = None
+    joined_plan: str | None = None
+    after: str | None = None
     runner_pid: int | None = None
     pane: Pane | None = None
     limits: Limits = Limits()
@@ -95,6 +102,10 @@ class Summary(Struct, frozen=True, kw_only=True):
         return self.state != "ended"
 
     @property
+    def iterations_used(self) -> int:
+        return self.task_iterations if self.is_plan else self.iteration
+
+    @property
     def repo_name(self) -> str:
         return self.repo.rpartition("/")[2]
 
@@ -105,7 +116,7 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     @property
     def awaits_review(self) -> bool:
-        leaves_work = bool(self.workdir) and not (self.replay or self.reports)
+        leaves_work = bool(self.workdir) and not (self.replay or self.reports or self.parent)
         return self.state == "ended" and (self.review is None or self.partly_accepted) and leaves_work
 
     @property
@@ -126,6 +137,8 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
     lacks_flags = not every_flag and len(state.flags.raised) > _MOST_FLAGS
     closing_words = last_line(state.messages.last_answer)
     was_discarded = landing.review == "rejected" and not origin.in_place
+    children = _children(state)
+    parked = {task.name: task.reason or "" for task in children if task.state == "parked"}
     return Summary(
         **{name: getattr(origin, name) for name in _OF_THE_ORIGIN.split()},
         **{name: getattr(life, name) for name in _OF_THE_LIFECYCLE.split()},
@@ -146,8 +159,11 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         agent=conversation.agent,
         model=conversation.model or conversation.reported_model,
         size=checkpoints.taken[-1].size if checkpoints.taken else None,
-        task=progress.phase.task,
-        parked=dict(progress.phase.parked),
+        task=None if origin.is_plan else progress.phase.task,
+        parked=parked if origin.is_plan else dict(progress.phase.parked),
+        children=children,
+        task_iterations=state.plan.iterations,
+        joined_plan=landing.joined_plan,
         error_trend=tuple(point.errors for point in recent),
         first_errors=state.stage.baseline.errors if state.stage.baseline else None,
         size_trend=tuple(point.size.added + point.size.removed for point in recent),
@@ -159,4 +175,14 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         can_undo=bool(checkpoints.last_restore or checkpoints.restoring) or was_discarded,
         created_at=origin.time,
         journal_size=journal_size,
+    )
+
+
+def _children(state: "RunState") -> tuple[PlannedTask, ...]:
+    """A task whose commit a restore has taken off the tip waits again."""
+    listed = state.current and state.current.tasks
+    undone = set(listed.open) if listed and state.stage.is_stale else ()
+    return tuple(
+        replace(task, state="waiting", run=None) if task.state == "landed" and task.name in undone else task
+        for task in state.plan.tasks.values()
     )

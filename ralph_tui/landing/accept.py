@@ -146,7 +146,7 @@ class Accept(RunRequest[Accepted]):
     ) -> tuple[Selection, tuple[str, ...], TreeId]:
         """Returns what lands, the notes that are left out, and the result."""
         state, onto = run.state, head or git.empty_tree()
-        base = state.checkpoints.base_of(target.id).id
+        base = history.without_predecessors(git, state, state.checkpoints.base_of(target.id).id, head)
         try:
             old = history.landed_so_far(git, state, base, head)
             return self._beside_uncommitted(Selection.of(run, git, old, target).only(self.paths), onto)
@@ -193,7 +193,8 @@ class Accept(RunRequest[Accepted]):
         if not self.commit:
             return result, tree
         drafts = [committing.Draft(tree, self.message or message.write(selection, result.is_partial, proven))]
-        drafts = committing.own_commits(selection, head, tree) if self.keep_commits else drafts
+        if self.keep_commits or (run.state.origin.is_plan and self.message is None):
+            drafts = committing.own_commits(selection, head, tree)
         result, configured = result._replace(commits=len(drafts)), tuple(hooks.in_use(git))
         if not (self.hooks and configured):
             return result._replace(commit=committing.plainly(git, head, drafts), skipped=configured), tree

@@ -37,14 +37,20 @@ class Clean(Request[Cleaned]):
     def perform(self) -> Cleaned:
         ended = [run for run in recovery.recover_all() if not run.is_live]
         old = [run for run in ended if time.time() - run.updated_at >= self.older_than]
-        chosen = [run for run in old if self.unreviewed or _is_disposable(run)]
-        runs = {run.id: self._try_to_remove(run) for run in chosen}
+        wholes = [run for run in old if not run.parent]
+        runs = {run.id: self._try_to_remove(run) for run in wholes if self.unreviewed or _is_disposable(run)}
+        # A task goes with its plan, unless it holds work that the user has not seen.
+        gone = {run.id: run for run in wholes if runs.get(run.id, "kept") is None}
+        tasks = [run for run in old if run.parent and (run.parent in gone or not _exists(run.parent))]
+        chosen = [run for run in tasks if self.unreviewed or _is_spent(run, gone.get(run.parent or ""))]
+        spared = len(wholes) - len(runs) + len(tasks) - len(chosen)
+        runs |= {run.id: self._try_to_remove(run) for run in chosen}
         starts = _starts_cut_short()
         if not self.dry_run:
             for folder in starts:
                 _take_back_start(folder)
             _remove_unused_demo_projects()
-        return Cleaned(runs, [folder.id for folder in starts], len(old) - len(runs))
+        return Cleaned(runs, [folder.id for folder in starts], spared)
 
     def describe(self, result: Cleaned) -> str:
         verb = "Would remove" if self.dry_run else "Removed"
@@ -96,6 +102,15 @@ def _is_disposable(run: Summary) -> bool:
     return run.review is not None or run.replay or is_over or _is_of_the_demo(run.repo)
 
 
+def _is_spent(task: Summary, plan: Summary | None) -> bool:
+    has_work = task.size and task.size.files and not task.joined_plan
+    return not has_work or _is_disposable(task) or bool(plan and plan.review == "rejected")
+
+
+def _exists(run_id: str) -> bool:
+    return run_folder(run_id).journal.exists()
+
+
 def _require_nothing_unique(run: Run) -> None:
     """Refuse to remove the only copy of work that the user has not rejected."""
     files, state = run.files, run.state
@@ -127,7 +142,8 @@ def _starts_cut_short() -> list[RunFolder]:
 def _take_back_start(folder: RunFolder) -> None:
     repo, workdir = Path(os.fsdecode(folder.starting.read_bytes())), start.worktree_of(folder.id)
     if repo.is_dir():
-        worktrees.discard(repo, workdir, start.branch_of(folder.id))
+        for is_task in (False, True):
+            worktrees.discard(repo, workdir, start.branch_of(folder.id, is_task))
     shutil.rmtree(workdir, ignore_errors=True)
     shutil.rmtree(folder.path)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from ralph_tui.display.narration import left_out_words
 from ralph_tui.fleet import start
 from ralph_tui.fleet.requests import Result, RunRequest
+from ralph_tui.journal.folder import run_folder
 from ralph_tui.run import rollback, takeover
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError
@@ -27,6 +28,8 @@ def holding_work(request: RunRequest[Result]) -> Iterator[Run]:
     with holding(request) as run:
         if run.state.landing.reports:
             raise CockpitError(f"{run.folder.id} copied its reports to your checkout. Commit them there.")
+        if (plan := run.state.origin.parent) and run_folder(plan).has_runner:
+            raise CockpitError(f"{run.folder.id} is a task of {plan}, which lands it. Stop that plan first.")
         if not run.state.current:
             raise CockpitError(f"{run.folder.id} never began to work, so there is nothing to accept.")
         if run.files.folder.is_dir():

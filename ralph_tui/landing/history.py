@@ -1,6 +1,8 @@
 """Whether what was accepted is still in the user's history."""
 
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.workspace import branches, merge
 from ralph_tui.workspace.git import Git
@@ -39,6 +41,21 @@ def landed_so_far(git: Git, state: RunState, base: str, head: str | None) -> str
         accept for accept in reversed(state.landing.accepts) if head and is_in(git, state, accept, head)
     )
     return next((landed_by(git, state, accept, base) for accept in standing), base)
+
+
+def without_predecessors(git: Git, state: RunState, base: str, head: str | None) -> str:
+    """`base`, less the work of the runs that this one followed, as far as that is still to be accepted."""
+    folder, began_from = run_folder(state.origin.after or ""), state.landing.began_from
+    if not (began_from and folder.journal.exists()):
+        return base
+    earlier = store.read_state(folder)
+    if earlier.landing.review == "rejected":
+        return base
+    its_base = without_predecessors(git, earlier, earlier.checkpoints.base_of(began_from).id, head)
+    landed = landed_so_far(git, earlier, its_base, head)
+    if landed != its_base and not earlier.landing.accepts[-1].is_partial:
+        return base
+    return merge.apply(git, base, began_from, landed, prefer=landed).tree
 
 
 def landed_by(git: Git, state: RunState, accept: ev.Reviewed, base: str) -> str:

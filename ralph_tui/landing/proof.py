@@ -12,6 +12,7 @@ from ralph_tui.evidence import known_failures, work
 from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, TreeId
 from ralph_tui.run import scratch
 from ralph_tui.run.checks import check_id
+from ralph_tui.run.child import Supervisor
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import write_atomically
@@ -50,7 +51,8 @@ class CheckFailsError(CockpitError):
 
 def try_commit(run: Run, commit: str, is_cancelled: Callable[[], object] = bool) -> Trial:
     """Run the check in a scratch worktree. Known failures are not yet excused."""
-    with scratch.shell_at(commit, run.folder.path, run.state.origin, run.brief, is_cancelled) as shell:
+    supervisor = Supervisor(run.folder.path, is_cancelled)
+    with scratch.shell_at(commit, supervisor, run.state.origin, run.brief) as shell:
         result, outputs = shell.check()
     assert result, "The brief has a check."
     failed = next((output for output in outputs if not output.passed), None)

@@ -1,5 +1,7 @@
 """Bringing an ended run up to date with the branch that it came from."""
 
+import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -43,7 +45,10 @@ class Update(RunRequest[Updated]):
             tip = _tip_of(Git.at_top(run.files.repo), source)
             gained = int(git.text("rev-list", "--count", tip, f"^{last.head}"))
             if gained:
-                _bring_in(run, last, tip, source)
+                if (fork := git.merge_base(tip, last.head)) is None:
+                    cause = f"{source} shares no history with {run.state.name}."
+                    raise InputError(f"{cause} Name another with --onto.")
+                bring_in(run, last, Arrival(fork, tip, source, tip))
             result = Updated(run.state.name, source, gained)
             if not (gained or run.state.stage.is_stale):
                 return result
@@ -81,15 +86,20 @@ def _tip_of(git: Git, name: str) -> CommitId:
     raise InputError(f"There is no branch or commit {name} in {git.folder}. Name one with --onto.")
 
 
-def _bring_in(run: Run, last: Checkpoint, tip: CommitId, source: str) -> None:
-    """Merge in trees alone, and then restore to the result. So it can be undone, and survives a kill."""
+def bring_in(run: Run, last: Checkpoint, arrival: Arrival, replaced: Sequence[str] = ()) -> None:
+    """Merge in trees alone, and then restore to the result. So it can be undone, and survives a kill.
+
+    The run's own changes to the `replaced` files are dropped.
+    """
     git, base, run_id = run.files.git, run.state.checkpoints.base, run.folder.id
-    if (fork := git.merge_base(tip, last.head)) is None:
-        raise InputError(f"{source} shares no history with {run.state.name}. Name another with --onto.")
-    new = Arrival(fork, tip, source, tip).added_to(git, base.id)
-    old, sides = history.landed_so_far(git, run.state, base.id, tip), (run.state.name, source)
-    files = merge.apply(git, last.id, old, new, markers=sides)
-    committed = merge.apply(git, str(last.head), old, new, markers=sides)
+    tip, source, new = CommitId(arrival.new), arrival.reason, arrival.added_to(git, base.id)
+    old = history.landed_so_far(git, run.state, base.id, tip)
+
+    def merged_with(own: str) -> merge.Merged:
+        own = merge.with_files_of(git, own, old, list(map(os.fsencode, replaced)))
+        return merge.apply(git, own, old, new, markers=(run.state.name, source))
+
+    files, committed = merged_with(last.id), merged_with(str(last.head))
     head = git.commit_tree(committed.tree, [last.head, tip], f"Merge {source}", as_user=True)
     new_base = checkpoints.save_base(git, new, base, [tip, base.head], run_id)
     merged = replace(checkpoints.save_base(git, files.tree, last, [head], run_id), base=new_base.id)

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ralph_tui.display import health
+from ralph_tui.display import health, plans
 from ralph_tui.fleet import diffs, listing, outputs, recovery, status_json
 from ralph_tui.fleet.queries import RunRecord, record_of
 from ralph_tui.fleet.requests import Request
-from ralph_tui.journal.folder import RunFolder, all_run_folders
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
@@ -47,7 +47,7 @@ class GatherReport(Request[list[Entry]]):
     run: str | None = None
 
     def perform(self) -> list[Entry]:
-        entries = map(_entry, all_run_folders() if self.run is None else [listing.find(self.run)])
+        entries = map(_entry, _wholes() if self.run is None else [listing.find(self.run)])
         return sorted(entries, key=lambda entry: (_GROUPS.index(entry.group), -entry.run.created_at))
 
 
@@ -66,6 +66,12 @@ def as_json(entry: Entry) -> dict[str, Any]:
     ]
     run["failure_messages"] = entry.failure_messages
     return run | {"files": None if entry.files_problem else files, "files_problem": entry.files_problem}
+
+
+def _wholes() -> list[RunFolder]:
+    """A plan's entry tells of its tasks, and has their cost."""
+    runs = list(map(listing.summary, all_run_folders()))
+    return [run_folder(whole.id) for whole, _ in plans.families(runs)]
 
 
 def _entry(folder: RunFolder) -> Entry:

@@ -56,11 +56,12 @@ def _section(entry: Entry) -> Markup:
     run = entry.run
     answer, commands = words.answer(entry), words.commands(entry)
     facts = (join(tag("dt", label), tag("dd", value)) for label, value in words.facts(entry).items())
+    of_tasks, tasks = words.tasks(run)
     parts = {
         "Proof": _list([tag("p", proofs.line(proof)) for proof in proofs.of(run)]),
         "Failing": _failing(entry),
         "Flags": _list([_flag(flag) for flag in run.flags]),
-        "Parked tasks": _list([join(tag("b", task), tag("p", why)) for task, why in run.parked.items()]),
+        of_tasks: _list([join(tag("b", task), tag("p", why)) for task, why in tasks.items()]),
         "Open question": run.question and tag("blockquote", run.question),
         "Last answer": answer and tag("pre", answer),
         "Files changed": _files(entry),

@@ -60,13 +60,14 @@ def _overview(group: Group, members: list[Entry]) -> list[str]:
 def _section(entry: Entry) -> list[str]:
     run = entry.run
     answer, commands = words.answer(entry), words.commands(entry)
+    of_tasks, tasks = words.tasks(run)
     parts = {
         "Proof": "\n".join(map(proof_item, proofs.of(run))),
         "Failing": _failing(entry),
         "Flags": "\n".join(
             f"- **{flag.kind}** ({words.flag_title(flag)}): {text(flag.evidence)}" for flag in run.flags
         ),
-        "Parked tasks": "\n".join(f"- {code(task)}: {text(why)}" for task, why in run.parked.items()),
+        of_tasks: "\n".join(f"- {code(task)}: {text(why)}" for task, why in tasks.items()),
         "Open question": run.question and block(run.question, "text"),
         "Last answer": answer and block(answer, "text"),
         "Files changed": _files(entry),

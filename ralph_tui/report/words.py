@@ -2,7 +2,7 @@
 
 import time
 
-from ralph_tui.display import failures, health, proofs
+from ralph_tui.display import failures, health, plans, proofs
 from ralph_tui.display.commands import lines as command_lines
 from ralph_tui.display.narration import (
     agent_words,
@@ -88,6 +88,17 @@ def failing(entry: Entry) -> tuple[list[failures.Failure], str | None]:
     names = entry.run.current.failing if entry.record and entry.run.current else ()
     shown, more = failures.first(names, entry.failure_messages)
     return shown, f"And {more} more, which the JSON report lists." if more else None
+
+
+def tasks(run: Summary) -> tuple[str, dict[str, str]]:
+    """A heading, and what became of each task: all those of a plan, or else the parked ones."""
+    if not run.is_plan:
+        return "Parked tasks", run.parked
+    runs = {task.name: f" Its work is in {task.run}." for task in run.children if task.run and task.reason}
+    return "Tasks", {
+        task.name: f"{task.state}, {note.rstrip('.')}.{runs.get(task.name, '')}"
+        for task, note, _ in plans.lines(run)
+    }
 
 
 def flag_title(flag: Flag) -> str:

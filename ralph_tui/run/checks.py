@@ -43,6 +43,8 @@ class Site(NamedTuple):
         variables = {name: value for name, value in os.environ.items() if name not in _PANE_VARIABLES}
         variables |= {"RALPH_RUN": self.origin.id, "RALPH_ITERATION": str(self.iteration)}
         variables |= {"RALPH_REPO": self.origin.repo, "PWD": str(self.git.folder)}
+        if self.brief.assignment:
+            variables["RALPH_TASK"] = self.brief.assignment.id
         if self.brief.branch:
             variables["RALPH_BRANCH"] = branches.named(self.git, self.brief.branch).name
         if self.brief.upstream:
@@ -60,7 +62,7 @@ class Site(NamedTuple):
 
     def _hidden(self) -> list[Path]:
         """The files that hold a final check. One within the workspace cannot be hidden from git."""
-        folder = run_folder(self.origin.id)
+        folder = run_folder(self.origin.parent or self.origin.id)
         stored = source.load(folder.brief) if folder.brief.exists() else None
         if not (stored and stored.resolve().has_final_check):
             return []
@@ -103,7 +105,8 @@ class Shell(NamedTuple):
             )
             judged = checks.judge(results, str(self.site.git.folder))
             judged = replace(judged, partial=bool(judged.errors))
-        return replace(judged, commands=check_id(brief)), results
+        failed = [number for number, result in enumerate(results) if not result.passed and results[1:]]
+        return replace(judged, commands=check_id(brief), failed_commands=tuple(failed)), results
 
     def _run(self, command: str, script: str, timeout: float | None, is_setup: bool) -> CommandResult:
         # The script travels in the environment, because a command line is public and it may hold a secret.

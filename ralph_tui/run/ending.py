@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ralph_tui.journal.parts.lifecycle import Lifecycle
 from ralph_tui.journal.records import Command, Outcome
 
 
@@ -25,3 +26,10 @@ AT_ONCE: dict[Command | None, Ending] = {
     "halt": Ending("halted", "The emergency stop ended it."),
     "unwatch": Ending("stopped", "You stopped watching it. The loop itself goes on."),
 }
+
+
+def at_once(life: Lifecycle) -> Ending | None:
+    """How the run ends, if it has been asked to end now. Only a plan gives a reason for a kill."""
+    if life.asked == "kill" and life.asked_because:
+        return Ending("interrupted", life.asked_because)
+    return AT_ONCE.get(life.asked)

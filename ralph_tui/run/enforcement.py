@@ -12,6 +12,7 @@ from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import queue
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, Measurement
 from ralph_tui.run import base, rollback
 from ralph_tui.run.ending import Ending
@@ -79,6 +80,7 @@ def end(run: Run, ending: Ending) -> None:
     ending = run.files.release(ending)
     save_and_enforce(run, "end")
     shutil.rmtree(folders.scratch_folder(run.files.folder), ignore_errors=True)
+    queue.leave(run.folder)
     run.log.record(ev.Ended(ending.outcome, ending.reason))
 
 
@@ -104,7 +106,7 @@ def clear_fixed_breaches(run: Run, files: Measurement, even_if_new: bool = False
     """A flag stays while it is new, or while its breach is still in the files."""
     is_still_there: dict[str, Callable[[], object]] = {
         "out-of-scope": lambda: _still_out_of_scope(run, files),
-        "too-large": lambda: _excess(run, files),
+        "too-large": lambda: excess(run, files),
         "history-rewritten": lambda: _lost_start(run),
     }
     for kind, flag in list(run.state.flags.active.items()):
@@ -201,14 +203,14 @@ def _still_out_of_scope(run: Run, files: Measurement) -> bool:
     return any(change.path in paths and scope.objection(change.path) for change in differing)
 
 
-def _excess(run: Run, files: Measurement) -> Finding | None:
+def excess(run: Run, files: Measurement) -> Finding | None:
     brief = run.brief
     size = work.size_of_step(run.files.git, files.snapshot, run.state, brief) if brief.every else files.size
     return boundaries.too_large(size, brief.max_files, brief.max_lines, "tick" if brief.every else "run")
 
 
 def _too_large(run: Run, files: Measurement) -> Breach | None:
-    finding = _excess(run, files)
+    finding = excess(run, files)
     # The task list goes back with the work that was marked done in it.
     paths = tuple(path for path in (*files.changed, *files.also_changed) if path != run.brief.work_log)
     is_new = finding and paths and "too-large" not in run.state.flags.unreverted

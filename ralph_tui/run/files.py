@@ -135,7 +135,7 @@ class Files:
     def _commit_leftovers(self, files: Measurement, answer: str) -> None:
         brief, state = self._log.brief, self._state
         own = work.own_changes(self.git, files.snapshot, state, brief)
-        private = {brief.work_log} if brief.push else set()
+        private = {brief.work_log} if brief.push or brief.parallel else set()
 
         def committed_before() -> set[str]:
             """Where such a file differs from the branch, a change of the run has been taken back."""

@@ -73,8 +73,7 @@ def record_iteration(
     reply = turn.reply
     point = replace(
         point_of(run, files, run.files.checkpoint("iteration", files, head).id),
-        claimed=not reply.error
-        and any(answers.claims(reply.answer, promise) for promise in run.brief.promises),
+        claimed=claims(run.brief, reply),
         blocked=answers.blocked(reply.answer),
         error=reply.error,
         **{name: value for name, value in turn._asdict().items() if name != "reply"},
@@ -88,6 +87,10 @@ def record_iteration(
         run.log.record(event)
     run.log.debug(f"Work files changed: {len(point.changed)}. Failures in a row: {run.state.stage.failures}.")
     return point
+
+
+def claims(brief: Brief, reply: Reply) -> bool:
+    return not reply.error and any(answers.claims(reply.answer, promise) for promise in brief.promises)
 
 
 def is_at_rest(brief: Brief, point: Point) -> bool:

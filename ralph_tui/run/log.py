@@ -14,7 +14,7 @@ from ralph_tui.guard import from_brief
 from ralph_tui.guard.policy import Policy, RunFacts
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox, ledger, store
+from ralph_tui.journal import inbox, ledger, plan_usage, store
 from ralph_tui.journal.records import WORKING, State
 from ralph_tui.run.output import RawLog, RawOutput
 from ralph_tui.signals.boundaries import WARN_FROM
@@ -46,7 +46,7 @@ class RunLog:
         self.journal, self.folder, self.state = journal, journal.folder, journal.state
         self.clock = Clock(self.state.lifecycle.worked)
         self.secrets = Secrets(os.environ)
-        self.on_event: Callable[[ev.Event], None] | None = None
+        self.listeners: list[Callable[[ev.Event], None]] = []
         self.nudges: list[str] = []
         """What the runner has to tell the agent within the current iteration."""
         self.as_of: float | None = None
@@ -75,12 +75,14 @@ class RunLog:
         self.journal.append(event := self._masked(event))
         if isinstance(event, ev.Spent):
             ledger.enter(self.state)
+        if isinstance(event, ev.IterationBegan | ev.Spent | ev.Postponed | ev.Ended):
+            plan_usage.enter(self.state)
         if isinstance(event, ev.BriefChanged | ev.PhaseEnded | ev.Restored):
             for outdated in ("whole_brief", "brief"):
                 self.__dict__.pop(outdated, None)
             self.write_policy()
-        if self.on_event:
-            self.on_event(event)
+        for listener in self.listeners:
+            listener(event)
 
     def note(self, text: str) -> None:
         self.record(ev.Noted(text))
@@ -125,5 +127,7 @@ class RunLog:
         """Only words are masked. A path that happens to hold a secret's value must stay a path."""
         if isinstance(event, ev.FlagRaised | ev.FlagUpdated):
             return replace(event, flag=replace(event.flag, evidence=self.secrets.mask(event.flag.evidence)))
+        if isinstance(event, ev.TaskMoved) and event.task.reason:
+            return replace(event, task=replace(event.task, reason=self.secrets.mask(event.task.reason)))
         words = {name: text for name in _WORDS if (text := getattr(event, name, None))}
         return replace(event, **{name: self.secrets.mask(text) for name, text in words.items()})

@@ -26,7 +26,8 @@ def hold_against(run: Run, point: Point, open_shell: OpenShell) -> Point:
     brief, state, baseline = run.brief, run.state, run.state.stage.baseline
     if not (baseline and point.check and baseline.commands == point.check.commands):
         baseline = None
-    could_be_done = brief.verifier or brief.final_check or not (baseline and baseline.passed)
+    has_voucher = brief.verifier or brief.final_check or (point.tasks and point.tasks.all_proven)
+    could_be_done = has_voucher or not (baseline and baseline.passed)
     if not (brief.check and could_be_done) or paths.tests_may_change(brief):
         return point
     changes, ignored = _changes(run, point), _ignored_settings(run)

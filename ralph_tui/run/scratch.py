@@ -1,7 +1,7 @@
 """A worktree that is thrown away, for the wizard's trial, the proofs, and what is about to land."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,19 +23,15 @@ class SetupError(CockpitError):
 
 
 @contextmanager
-def shell_at(
-    commit: str, owner: Path, origin: ev.Created, brief: Brief, is_cancelled: Callable[[], object] = bool
-) -> Iterator[Shell]:
-    """With the brief's `copy` and `setup`. It lies in `owner`, and its processes carry that mark."""
-    repo = Path(origin.repo)
+def shell_at(commit: str, supervisor: Supervisor, origin: ev.Created, brief: Brief) -> Iterator[Shell]:
+    """With the brief's `copy` and `setup`. It lies in the folder of the supervisor's mark."""
+    repo, owner = Path(origin.repo), supervisor.mark.folder
     workdir, extras = folder_in(owner, repo), worktrees.matches(repo, brief.copy)
     processes.end(lambda: processes.of_runs([owner]))  # Those that a killed command has left.
     try:
-        with (
-            worktrees.temporary(repo, workdir, extras, commit),
-            Supervisor(owner, is_cancelled) as supervisor,
-        ):
-            origin = replace(origin, in_place=False, branch=f"autobot/{origin.id}")
+        with worktrees.temporary(repo, workdir, extras, commit), supervisor:
+            # The sandbox opens the folder of this branch, in which no run has its own.
+            origin = replace(origin, in_place=False, branch=f"autobot/scratch/{origin.id}")
             shell = Shell(supervisor, Site(Git.at_top(workdir), origin, brief))
             for command in brief.setup:
                 if not (result := shell.set_up(command, brief.duration)).passed:

@@ -1,4 +1,4 @@
-"""The kinds of workspace besides the user's own checkout: a worktree, and two that are only read."""
+"""The kinds of workspace besides the user's own checkout: two worktrees, and two that are only read."""
 
 import time
 from contextlib import suppress
@@ -6,13 +6,13 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Checkpoint, TreeId, Watched
+from ralph_tui.journal.records import Checkpoint, CommitId, TreeId, Watched
 from ralph_tui.run import watched_loop
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.files import Files
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import commits, restore, worktrees
+from ralph_tui.workspace import commits, nested, restore, worktrees
 from ralph_tui.workspace.git import GitError
 
 
@@ -22,6 +22,8 @@ def files_of(log: RunLog) -> Files:
         return WatchedFiles(log, origin.watched)
     if origin.replay:
         return ReplayedFiles(log)
+    if origin.is_plan and origin.branch:
+        return PlanTip(log, origin.branch)
     return Worktree(log, origin.branch) if origin.branch and not origin.in_place else Files(log)
 
 
@@ -33,6 +35,9 @@ class Worktree(Files):
         self._branch, self._snapshots.checkout = branch, self.repo
 
     def repair(self) -> None:
+        self._relink()
+
+    def _relink(self) -> None:
         if self.folder.is_dir() and self.repo.is_dir() and not worktrees.is_linked(self.folder):
             aside = self._log.folder.path / f"replaced-git-{time.time_ns()}"
             worktrees.relink(self.repo, self.folder, self._branch, aside)
@@ -56,7 +61,7 @@ class Worktree(Files):
 
     def clear_git_locks(self) -> None:
         with suppress(GitError, NotADirectoryError):
-            self.repair()
+            self._relink()
             worktrees.remove_stale_locks(self.git, self._branch)
 
     def discard(self) -> bool:
@@ -67,6 +72,27 @@ class Worktree(Files):
     def _return_to_branch(self) -> None:
         if commits.return_to_branch(self.git, self._branch):
             self._log.note(f"The agent had left {self._branch}. That now has its work, and is checked out.")
+
+
+class PlanTip(Worktree):
+    """A plan's worktree. The journal says where its tip is, since an agent may be able to move the branch."""
+
+    def repair(self) -> None:
+        super().repair()
+        plan, reference = self._state.plan, f"refs/heads/{self._branch}"
+        if not (plan.tip and self.folder.is_dir()) or self._state.checkpoints.restoring:
+            return
+        head = self.git.commit_of(reference)
+        if head != plan.tip and (plan.unsettled or not self._was_committed_here(head)):
+            self.git.raw("update-ref", reference, plan.tip)
+            self._log.note(f"{self._branch} was not where the merge queue had left it, and is put back.")
+        if landing := plan.unsettled:
+            worktrees.switch_files(self.git, landing.before, landing.after)
+            self.git.raw("reset", "--quiet")
+            nested.follow(self.git, landing.before, landing.after)
+
+    def _was_committed_here(self, head: CommitId | None) -> bool:
+        return head is not None and self.git.maybe("write-tree") == self.git.tree_of(head)
 
 
 class WatchedFiles(Files):

@@ -11,7 +11,7 @@ from typing import ClassVar
 from ralph_tui.journal import inbox
 from ralph_tui.journal.records import WORKING
 from ralph_tui.run.child import Supervisor
-from ralph_tui.run.ending import AT_ONCE, Abort, Ending
+from ralph_tui.run.ending import AT_ONCE, Abort, Ending, at_once
 from ralph_tui.run.held import Run
 from ralph_tui.system import processes
 
@@ -81,7 +81,7 @@ class Controls(Supervisor):
                 os.read(descriptor, 4096)
         if self._inbox in readable:
             self.run.log.read_inbox()
-        if ending := AT_ONCE.get(self._life.asked) or self._signalled:
+        if ending := at_once(self._life) or self._signalled:
             raise Abort(ending)
         return [*readable, *writable]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import CUTS, check_sentence
 from ralph_tui.journal.events import TaskParked
-from ralph_tui.journal.records import Outcome, Point
+from ralph_tui.journal.records import Outcome, Point, Used
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Ending
 from ralph_tui.system.text import count, listing, one_line, span
@@ -20,6 +20,8 @@ class Now(NamedTuple):
     worked: float
     time: float
     dollars_left_today: float | None = None
+    others: Used = Used()
+    """For a task, what the rest of its plan has used."""
 
 
 def all_else_holds(brief: Brief, point: Point) -> bool:
@@ -121,16 +123,19 @@ def limit_reached(state: RunState, brief: Brief, now: Now) -> Ending | None:
         return Ending("timeout", f"It was to work until {brief.until}.{_last_check(state)}", "until")
     if money := out_of_money(state, brief, now):
         return money
-    if brief.max_iterations is not None and state.iteration >= brief.max_iterations:
+    if (
+        brief.max_iterations is not None
+        and state.iterations_used + now.others.iterations >= brief.max_iterations
+    ):
         return _at_limit(state, "max-iterations", "max_iterations", f"{brief.max_iterations}-iteration limit")
     return None
 
 
 def out_of_money(state: RunState, brief: Brief, now: Now) -> Ending | None:
     spent = state.spending.total
-    if brief.budget is not None and (spent.cost_usd or 0) >= brief.budget:
+    if brief.budget is not None and (spent.cost_usd or 0) + (now.others.cost_usd or 0) >= brief.budget:
         return _at_limit(state, "budget", "budget", f"budget of ${brief.budget:.2f}")
-    if brief.max_tokens is not None and (spent.tokens or 0) >= brief.max_tokens:
+    if brief.max_tokens is not None and (spent.tokens or 0) + (now.others.tokens or 0) >= brief.max_tokens:
         return _at_limit(state, "budget", "max_tokens", f"max_tokens limit of {brief.max_tokens:,}")
     if now.dollars_left_today is not None and now.dollars_left_today < 1e-9:
         return Ending("budget", "Today's runs have spent daily_budget. Resume tomorrow, or raise it.")
@@ -181,7 +186,7 @@ def _nothing_left_to_try(state: RunState, brief: Brief) -> Ending | None:
         tally = f"{tasks.done} of {count(tasks.total, 'task')} done."
         outcome: Outcome = "partial" if tasks.done else "gave-up"
         return Ending(outcome, f"{tally} Parked: {parked}.{_last_check(state)}")
-    if phase.blocked and not (tasks and tasks.open):
+    if phase.blocked and not (tasks and tasks.open and phase.task):
         return Ending("gave-up", f"The agent is blocked: {phase.blocked}")
     if _is_out_of_tries(state, brief):
         return Ending("gave-up", _no_progress(state) + (_last_trouble(state) or _last_check(state)))

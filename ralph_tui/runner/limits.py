@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from ralph_tui.agents.catalog import unsupported_keys
 from ralph_tui.config import settings
-from ralph_tui.journal import ledger
+from ralph_tui.journal import ledger, plan_usage, store
+from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import Cut
 from ralph_tui.run.log import RunLog
 from ralph_tui.runner import decide
@@ -18,31 +19,45 @@ from ralph_tui.system.files import fingerprint
 WALL_CLOCK_POLL = 30
 
 
-class _DailyBudget:
+class _FollowedConfig:
     """Follows config.yaml, so that a change applies to live runs. A broken config changes nothing."""
 
     _seen: object = None
-    _dollars: float | None = None
+    _config = settings.Config()
 
-    def left(self, agent: str) -> float | None:
+    def __call__(self) -> settings.Config:
         if (seen := fingerprint(folders.config_file())) != self._seen:
             self._seen = seen
             with suppress(InputError):
-                self._dollars = settings.load().daily_budget
-        applies = self._dollars and "budget" not in unsupported_keys(agent)
-        return self._dollars - (ledger.today() or 0) if self._dollars and applies else None
+                self._config = settings.load()
+        return self._config
 
 
-_daily_budget = _DailyBudget()
+config = _FollowedConfig()
 
 
 def now(log: RunLog) -> decide.Now:
-    return decide.Now(log.clock(), time.time(), _daily_budget.left(log.brief.agent))
+    """A task goes by the clock of its plan."""
+    daily, origin = config().daily_budget, log.state.origin
+    applies = daily and "budget" not in unsupported_keys(log.brief.agent)
+    left_today = daily - (ledger.today() or 0) if daily and applies else None
+    if origin.parent is None:
+        return decide.Now(log.clock(), time.time(), left_today)
+    plan = run_folder(origin.parent)
+    worked, others = store.read_summary(plan).working_time(), plan_usage.total(plan, but=origin.id)
+    return decide.Now(worked, time.time(), left_today, others)
 
 
 def dollars_left(log: RunLog) -> float | None:
-    own = log.brief.budget and log.brief.budget - (log.state.spending.total.cost_usd or 0)
-    return min((left for left in (own, now(log).dollars_left_today) if left is not None), default=None)
+    present = now(log)
+    spent = (log.state.spending.total.cost_usd or 0) + (present.others.cost_usd or 0)
+    own = log.brief.budget and log.brief.budget - spent
+    return min((left for left in (own, present.dollars_left_today) if left is not None), default=None)
+
+
+def take_iteration(log: RunLog) -> bool:
+    """False if another task of the plan has just taken the last one."""
+    return log.brief.max_iterations is None or plan_usage.enter(log.state, log.brief.max_iterations)
 
 
 class TurnLimits:
@@ -51,6 +66,7 @@ class TurnLimits:
     def __init__(self, log: RunLog) -> None:
         self._log, self.began = log, log.clock()
         self._money_seen: object = None
+        self._run_began = self.began - now(log).worked if log.state.origin.parent else 0
 
     def cut(self, last_output: float, has_finished: bool) -> Cut | None:
         """An agent that has given its result may exit, however much it has spent."""
@@ -78,7 +94,7 @@ class TurnLimits:
     def _spans(self) -> dict[Cut, tuple[float, float | None]]:
         log, until = self._log, self._log.state.limits.until
         return {
-            "duration": (0, log.brief.duration),
+            "duration": (self._run_began, log.brief.duration),
             "until": (0, until and log.clock() + until - time.time()),
             "iteration-timeout": (self.began, log.brief.iteration_timeout),
         }

@@ -9,14 +9,14 @@ from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.runner import commands, final_check, phases, responses, shared_branch, turn, waits
 from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
-from ralph_tui.runner.modes import MODES
+from ralph_tui.runner.modes import mode_of
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.workspace import worktrees
 
 
 def loop(controls: Controls) -> Ending:
-    mode = MODES[controls.run.brief.mode](controls)
-    _prepare(controls, mode)
+    mode = mode_of(controls)
+    prepare(controls, mode)
     checkout = CheckoutWatch(controls.run)
     while True:
         ending = waits.until_next_iteration(controls) or _iterate(controls, mode, checkout)
@@ -24,11 +24,12 @@ def loop(controls: Controls) -> Ending:
             return ending
 
 
-def _prepare(controls: Controls, mode: Mode) -> None:
+def prepare(controls: Controls, mode: Mode) -> None:
     run = controls.run
     run.log.enter("starting")
     waits.follow_agent(run.log)
     controls.poll()
+    waits.for_other_runs(controls)
     shared_branch.note_start(run)
     if run.state.lifecycle.needs_setup:
         commands.set_up(controls)

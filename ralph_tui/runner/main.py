@@ -60,7 +60,7 @@ def run_to_its_end(loop: Loop, kind_of_controls: type[Controls] = Controls) -> N
     with holding(folder) as run:
         with kind_of_controls(run, foreground) as controls:
             platforms.current.hang_up_with_parent()
-            run.log.on_event = announcer = Announcer(run.log, awake.Switch(int(sys.argv[3])))
+            run.log.listeners.append(announcer := Announcer(run.log, awake.Switch(int(sys.argv[3]))))
             _print(run.state.origin)
             run.log.record(ev.Launched(os.getpid(), None if foreground else _own_pane()))
             ending = _ending_of(loop, controls)

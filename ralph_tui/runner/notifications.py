@@ -40,6 +40,10 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
             what, why = count(len(report.failing), "FAIL line"), "\n".join(report.failing)
         case ev.StateChanged(state="paused") if state.lifecycle.asked_because:
             what, why = "paused, needs you", state.lifecycle.asked_because
+        case ev.StateChanged(state="paused") if state.origin.is_plan and not state.lifecycle.asked:
+            what, why = "paused, needs you", event.reason or ""
+        case ev.StateChanged(until=float(until)) if state.origin.is_plan and _is_held_up(state, event):
+            what, why = f"waits until {clock_time(until)}", event.reason or ""
         case ev.Postponed(limited=True) if event.until - event.time > _LONG_WAIT:
             what, why = f"usage limit until {clock_time(event.until)}", event.reason
         case _:
@@ -51,6 +55,10 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
     figures_line = " · ".join([f"Iteration {run.iteration}", *known, *totals])
     body = f"{clip(why, 400)}\n{figures_line}\nralph-cockpit status {run.id}"
     return Notice(f"{clip(run.name, 40)}: {what}", body, good=what in ("done", "planned"))
+
+
+def _is_held_up(plan: RunState, event: ev.StateChanged) -> bool:
+    return bool(plan.plan.having("running")) and (event.until or 0) - event.time > _LONG_WAIT
 
 
 def report_death(folder: RunFolder) -> RunState:

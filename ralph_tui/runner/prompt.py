@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import CUTS, check_words
 from ralph_tui.journal.records import Point
@@ -55,7 +56,7 @@ def build(brief: Brief, state: RunState, task: Task | None, instructions: Instru
         f"## The plan from a dry run\n\n{quoted(brief.plan)}" if brief.plan else "",
         _about_the_loop(brief, state, instructions.permission),
         _section("Boundaries, which are enforced", _boundaries(brief)),
-        _about_the_tasks(state, task),
+        _about_the_assignment(brief.assignment) if brief.assignment else _about_the_tasks(state, task),
         instructions.evidence,
         _section("What went wrong", _troubles(brief, state)),
         _section("Messages from the operator", list(state.messages.unheard.values())),
@@ -174,6 +175,20 @@ def _about_one_task(task: Task, file: str) -> list[str]:
     if task.checks:
         parts += ["It counts as done only once this passes:", quoted("\n".join(task.checks))]
     return parts
+
+
+def _about_the_assignment(given: Assignment) -> str:
+    parts = [
+        "## About your task",
+        f"It is one part of a plan, and “the task” means only this part. Other agents do the rest of "
+        f"{given.file} at the same time, so change no more than yours needs. The plan keeps that list up to "
+        "date: your edits to it are dropped.",
+    ]
+    if given.context:
+        parts += ["It stands under the following.", quoted("\n\n".join(given.context))]
+    if given.checks:
+        parts += ["It counts as done only once this passes:", quoted("\n".join(given.checks))]
+    return "\n\n".join(parts)
 
 
 def about_task_checks(unproven: tuple[str, ...], output: str) -> str:

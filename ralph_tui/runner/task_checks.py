@@ -1,12 +1,12 @@
 """`task_checks`: a task that has a check of its own is done only once that passes."""
 
-from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import replace
 
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.journal.records import Measurement, Tasks
+from ralph_tui.run.checks import Shell
 from ralph_tui.run.held import Run
 from ralph_tui.runner import commands
 from ralph_tui.runner.controls import Controls
@@ -15,7 +15,9 @@ from ralph_tui.system.text import last_line
 from ralph_tui.tasks import tracking
 from ralph_tui.workspace import patches
 
+LOG_NAME = "task-check.log"
 _MOST_QUOTED = 3
+Checks = dict[str, tuple[str, ...]]
 
 
 def prove(controls: Controls, files: Measurement) -> Measurement:
@@ -26,9 +28,7 @@ def prove(controls: Controls, files: Measurement) -> Measurement:
     checks, waiting = of_the_start(run, files), set(tasks.unproven)
     is_first, is_last = run.state.current is None, waiting.issuperset(tasks.open)
     due = [*tasks.unproven, *(tasks.closed if is_first or is_last else tasks.completed)]
-    failed = dict(_failures(controls, {name: checks[name] for name in due if name in checks}))
-    quoted = commands.quote(list(dict.fromkeys(failed.values()))[:_MOST_QUOTED])
-    write_atomically(run.folder.last_task_check, run.log.secrets.mask(quoted).encode())
+    failed = failures(controls, {name: checks[name] for name in due if name in checks})
     passed = [name for name in tasks.unproven if name not in failed]
     # Otherwise two tasks that break each other would be progress for ever.
     earlier = {name for point in run.state.stage.reached if point.tasks for name in point.tasks.completed}
@@ -44,7 +44,7 @@ def prove(controls: Controls, files: Measurement) -> Measurement:
     return replace(files, tasks=tasks)
 
 
-def of_the_start(run: Run, files: Measurement | None = None) -> dict[str, tuple[str, ...]]:
+def of_the_start(run: Run, files: Measurement | None = None) -> Checks:
     """Each task's commands, from the list as it was when the phase began: the agent can edit it since."""
     progress, file = run.state.progress, run.brief.tasks
     if not (run.brief.task_checks and file):
@@ -59,16 +59,25 @@ def of_the_start(run: Run, files: Measurement | None = None) -> dict[str, tuple[
     return {}
 
 
-def _failures(controls: Controls, checks: dict[str, tuple[str, ...]]) -> Iterator[tuple[str, CommandResult]]:
-    log, results = controls.run.log, dict[str, CommandResult]()
+def failures(controls: Controls, checks: Checks) -> dict[str, CommandResult]:
+    """Run these in the run's own files, and keep what failed for the next prompt."""
+    log = controls.run.log
     if checks:
         log.enter("checking", "Running the tasks' own checks…")
-    for name, lines in checks.items():
-        for line in lines:
-            if line not in results:
-                results[line] = commands.shell(controls, "task-check.log").test(line)
-            if not (result := results[line]).passed:
-                said = last_line(result.output) or "no output"
-                log.note(f"“{name}” is marked done, but its check `{line}` fails: {said}")
-                yield name, result
-                break
+    failed = failures_in(commands.shell(controls, LOG_NAME), checks)
+    for name, result in failed.items():
+        said = last_line(result.output) or "no output"
+        log.note(f"“{name}” is marked done, but its check `{result.command}` fails: {said}")
+    write_atomically(log.folder.last_task_check, log.secrets.mask(quote(failed)).encode())
+    return failed
+
+
+def failures_in(shell: Shell, checks: Checks) -> dict[str, CommandResult]:
+    """The first command that fails for each task. One that several tasks share runs once."""
+    test = cache(shell.test)
+    firsts = {name: next((r for r in map(test, own) if not r.passed), None) for name, own in checks.items()}
+    return {name: result for name, result in firsts.items() if result}
+
+
+def quote(failed: dict[str, CommandResult]) -> str:
+    return commands.quote(list(dict.fromkeys(failed.values()))[:_MOST_QUOTED])

@@ -46,7 +46,7 @@ def take(controls: Controls, task: Task | None, instructions: prompt.Instruction
     log.record(ev.IterationBegan(state.iteration + 1, task.name if task else None))
     log.nudges.clear()
     log.write_policy()
-    words = prompt.build(log.brief, state, task, instructions, log.clock())
+    words = prompt.build(log.brief, state, task, instructions, limits.now(log).worked)
     session = state.conversation.session if log.brief.context == "continue" else None
     return AgentTurn(controls, log.brief, words, log.folder.policy, session).take()
 

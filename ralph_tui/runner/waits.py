@@ -12,7 +12,7 @@ from ralph_tui.journal.records import State
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.run.log import RunLog
-from ralph_tui.runner import decide, limits, task_choice
+from ralph_tui.runner import admission, decide, limits, task_choice
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.text import clock_time, span
 
@@ -20,6 +20,8 @@ from ralph_tui.system.text import clock_time, span
 _WAITS_PER_RETRY = 3
 _SHORTEST_LIMIT_WAIT = 2
 _LONGEST_PRECONDITION_WAIT = 60
+_OTHER_RUNS_POLL = 0.5
+HELD = "Held until you resume it."
 
 
 def until_next_iteration(controls: Controls) -> Ending | None:
@@ -35,11 +37,32 @@ def until_next_iteration(controls: Controls) -> Ending | None:
         if ending := decide.must_end(state, log.brief, limits.now(log)):
             return decide.instead_of(ending, state, log.brief)
         if controls.wants_pause():
-            _wait(controls, "paused", state.lifecycle.asked_because or "Held until you resume it.", None)
+            _wait(controls, "paused", state.lifecycle.asked_because or HELD, None)
         elif wait := _wait_ahead(state) or _next_tick(state, log.brief):
             _wait(controls, "waiting", wait.reason, wait.until)
-        else:
+        elif reason := admission.obstacle(log):
+            _wait(controls, "waiting", reason, None, _OTHER_RUNS_POLL)
+        elif limits.take_iteration(log):
             return None
+
+
+def for_other_runs(controls: Controls) -> None:
+    """Before the setup: for the run that this one follows, and for its turn in the queue."""
+    run, life = controls.run, controls.run.state.lifecycle
+    while True:
+        if life.asked == "stop":
+            raise Abort(Ending("stopped", "You stopped it while it waited."))
+        if controls.wants_pause():
+            admission.step_aside(run.log)
+            _wait(controls, "paused", HELD, None)
+        elif reason := admission.predecessor_obstacle(run) or admission.obstacle(run.log):
+            if (limit := decide.limit_reached(run.state, run.brief, limits.now(run.log))) is not None:
+                raise Abort(limit)
+            _wait(controls, "waiting", reason, None, _OTHER_RUNS_POLL)
+        else:
+            break
+    if life.state != "starting":
+        run.log.enter("starting")
 
 
 def within_iteration(controls: Controls, postponed: ev.Postponed) -> None:
@@ -117,12 +140,14 @@ def _next_tick(state: RunState, brief: Brief) -> ev.Postponed | None:
     return ev.Postponed(due, reason) if due > now else None
 
 
-def _wait(controls: Controls, state: State, reason: str, until: float | None) -> None:
-    """Returns at the latest at `until`, and as soon as anything happens."""
+def _wait(
+    controls: Controls, state: State, reason: str, until: float | None, poll: float | None = None
+) -> None:
+    """Returns at the latest at `until` or after `poll`, and as soon as anything happens."""
     life = controls.run.state.lifecycle
     # A short wait comes again and again, and is recorded once.
     is_news = until != life.waiting_until and (until or 0) > time.time() + _LONGEST_PRECONDITION_WAIT
     if (life.state, life.reason) != (state, reason) or is_news:
         controls.run.log.enter(state, reason, until)
     soonest = min(filter(None, [until, life.limits.until]), default=None)
-    controls.wait(soonest and min(soonest - time.time(), limits.WALL_CLOCK_POLL))
+    controls.wait(poll or (soonest and min(soonest - time.time(), limits.WALL_CLOCK_POLL)))

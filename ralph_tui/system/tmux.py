@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from ralph_tui.system import folders, handover
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.platforms.interface import MARK_VARIABLE
 from ralph_tui.system.text import last_line
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def socket_path() -> Path:
 def spawn(session: str, command: list[str], keep_when_ended: bool = True) -> None:
     """Run a command in a new session, with the caller's environment."""
     remove(session)
-    _start_server()
+    start_server()
     _remove_oldest_ended()
     with tempfile.TemporaryDirectory(dir=folders.state_folder(), prefix="handover-") as folder:
         pipe = Path(folder) / "environment"
@@ -113,7 +114,7 @@ def attach(session: str) -> None:
         raise CockpitError(f"tmux could not attach: {last_line(ended.stderr)}")
 
 
-def _start_server() -> None:
+def start_server() -> None:
     require()
     folders.make_socket_folder(socket_path())
     # Not through libtmux, which would leave this shell's secrets in the server for its whole life.
@@ -127,7 +128,8 @@ def _server_environment() -> dict[str, str]:
 
 
 def _pane_environment() -> dict[str, str]:
-    environment = dict(os.environ)
+    # With the mark of a plan, its tasks' keepers would pass for the plan's own processes.
+    environment = {name: value for name, value in os.environ.items() if name != MARK_VARIABLE}
     if environment.get(folders.HOME_VARIABLE):
         # It may be relative, and the pane starts elsewhere.
         environment[folders.HOME_VARIABLE] = str(folders.state_folder())

@@ -28,7 +28,7 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str) -> None:
                 app.fetch(lambda: machines.do(CancelRehearsal(request.run, rehearsal.token)), lambda _: None)
             _go_on(app, request, dialog, way)
 
-        dialog = AcceptDialog(preview, what, is_whole, is_failing)
+        dialog = AcceptDialog(preview, what, is_whole, is_failing, run.is_plan)
         app.push_screen(dialog, closed)
         app.fetch(lambda: machines.do(rehearsal), lambda result: dialog.call_later(dialog.take, result))
 

@@ -241,8 +241,7 @@ def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> dict[Path, bo
     if in_place:
         access = {common: True}
     else:
-        family = (branch or "").partition("/")[0]
-        branches = f"refs/heads/{family}"
+        branches = f"refs/heads/{(branch or '').rpartition('/')[0]}"
         writable = [common / "objects", common / branches, common / "logs" / branches, own]
         for folder in writable:
             folder.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from datetime import date
 from msgspec import Struct, field
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Usage
+from ralph_tui.journal.records import Usage, Used
 
 
 class Conversation(Struct):
@@ -43,6 +43,8 @@ class Messages(Struct):
 
     def on_agent_ended(self, event: ev.AgentEnded) -> None:
         self.last_answer = event.answer
+
+    def on_heard(self, event: ev.AgentEnded | ev.MessagesRelayed) -> None:
         self.unheard = {id: text for id, text in self.unheard.items() if id not in event.heard}
 
 
@@ -52,6 +54,8 @@ class Spending(Struct):
     in_turn: ev.Spent = field(default_factory=ev.Spent)
     by_day: dict[str, Usage] = {}
     is_verifiers_turn: bool = False
+    by_tasks: Used = Used()
+    """The part of a plan's total that its tasks have spent. They keep their own days."""
 
     def on_turn_began(self, event: ev.IterationBegan | ev.VerifierBegan) -> None:
         self.in_turn, self.is_verifiers_turn = ev.Spent(), isinstance(event, ev.VerifierBegan)
@@ -61,16 +65,21 @@ class Spending(Struct):
 
     def on_spent(self, event: ev.Spent) -> None:
         day = date.fromtimestamp(event.time).isoformat()
-        self.total = self._grown(self.total, event)
-        self.by_day[day] = self._grown(self.by_day.get(day, Usage()), event)
-        self.in_session = self.in_session if self.is_verifiers_turn else self._grown(self.in_session, event)
+        self.total = _grown(self.total, self.in_turn, event)
+        self.by_day[day] = _grown(self.by_day.get(day, Usage()), self.in_turn, event)
+        if not self.is_verifiers_turn:
+            self.in_session = _grown(self.in_session, self.in_turn, event)
         self.in_turn = event
 
-    def _grown(self, usage: Usage, now: ev.Spent) -> Usage:
-        """An event's figures replace the earlier ones of its turn."""
-        tokens, dollars, before = usage.tokens, usage.cost_usd, self.in_turn
-        if now.tokens is not None:
-            tokens = (tokens or 0) + now.tokens - (before.tokens or 0)
-        if now.cost_usd is not None:
-            dollars = round((dollars or 0) + now.cost_usd - (before.cost_usd or 0), 8)
-        return Usage(tokens, dollars)
+    def on_tasks_used(self, event: ev.TasksUsed) -> None:
+        self.total, self.by_tasks = _grown(self.total, self.by_tasks, event.used), event.used
+
+
+def _grown(usage: Usage, before: ev.Spent | Used, now: ev.Spent | Used) -> Usage:
+    """The newer figures replace the older ones."""
+    tokens, dollars = usage.tokens, usage.cost_usd
+    if now.tokens is not None:
+        tokens = (tokens or 0) + now.tokens - (before.tokens or 0)
+    if now.cost_usd is not None:
+        dollars = round((dollars or 0) + now.cost_usd - (before.cost_usd or 0), 8)
+    return Usage(tokens, dollars)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Command, Limits, Outcome, Pane, Review, State
+from ralph_tui.journal.records import Command, CommitId, Limits, Outcome, Pane, Review, State
 
 
 class Lifecycle(Struct):
@@ -59,6 +59,10 @@ class Landing(Struct):
     published: ev.Published | None = None
     reports: dict[str, str] = {}
     """The reports that were copied to the checkout, with their digests."""
+    joined_plan: CommitId | None = None
+    """The commit that its work became on the tip of its plan."""
+    began_from: CommitId | None = None
+    """The checkpoint of the run that it waited for."""
 
     def on_reviewed(self, event: ev.Reviewed) -> None:
         self.review = event.verdict
@@ -77,3 +81,9 @@ class Landing(Struct):
 
     def on_reported(self, event: ev.Reported) -> None:
         self.reports |= event.files
+
+    def on_joined_plan(self, event: ev.JoinedPlan) -> None:
+        self.joined_plan = event.commit
+
+    def on_began_after(self, event: ev.BeganAfter) -> None:
+        self.began_from = event.checkpoint

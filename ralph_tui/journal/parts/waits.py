@@ -10,6 +10,7 @@ class Waits(Struct):
     postponed: ev.Postponed | None = None
     tries: int = 0
     """Turns in a row that did not count as iterations."""
+    skips_queue: bool = False
 
     def on_postponed(self, event: ev.Postponed) -> None:
         self.postponed, self.tries = event, self.tries + event.repeats

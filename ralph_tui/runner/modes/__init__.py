@@ -1,8 +1,15 @@
-"""What differs between working, planning and reporting. The brief's `mode` chooses one for the whole run."""
+"""What differs between working, planning and reporting. The brief chooses one mode for the whole run."""
 
+from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes.dry_run import DryRun
 from ralph_tui.runner.modes.mode import Mode
+from ralph_tui.runner.modes.one_task import OneTask
 from ralph_tui.runner.modes.report import Report
 from ralph_tui.runner.modes.work import Work
 
-MODES: dict[str, type[Mode]] = {"real": Work, "dry-run": DryRun, "report": Report}
+_MODES: dict[str, type[Mode]] = {"real": Work, "dry-run": DryRun, "report": Report}
+
+
+def mode_of(controls: Controls) -> Mode:
+    brief = controls.run.brief
+    return (OneTask if brief.assignment else _MODES[brief.mode])(controls)

@@ -20,6 +20,7 @@ _WAYS = {
     "branch": "Commit on a new branch…",
     "pull-request": "Open a draft pull request",
 }
+_FOR_A_PLAN = {"commit": "Commit each task, or all as one if you edit the message"}
 _CANCEL = {"cancel": "Cancel"}
 _UPDATE = {"update": "Update the run, and have its agent fix that"}
 _SIGNS: dict[str, tuple[str, Tone]] = {"passes": ("✔", "good"), "unchecked": ("▲", "warn")}
@@ -30,9 +31,11 @@ class AcceptDialog(Choice):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "move(-1)"), Binding("down", "move(1)")]
 
-    def __init__(self, preview: Preview, what: str, is_whole: bool, is_failing: bool) -> None:
+    def __init__(self, preview: Preview, what: str, is_whole: bool, is_failing: bool, is_plan: bool) -> None:
         branch = one_line(preview.branch or "a detached HEAD", 24)
         ways = {way: label for way, label in _WAYS.items() if is_whole or way != "pull-request"}
+        if is_plan:
+            ways = {way: label for way, label in ways.items() if way != "keep-commits"} | _FOR_A_PLAN
         self._ways = _CANCEL | ways | {"commit": "Commit it all the same"} if is_failing else ways
         super().__init__(f"Accept into {one_line(preview.repository, 30)}, on {branch}?", what, self._ways)
         self._moved = f"{branch} has moved. " if preview.has_moved else ""

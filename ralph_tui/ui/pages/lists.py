@@ -3,6 +3,7 @@
 import json
 import re
 
+from ralph_tui.display import plans
 from ralph_tui.display.commands import steps_of
 from ralph_tui.display.remedies import what_next
 from ralph_tui.ui.pages import diff
@@ -48,6 +49,11 @@ def tasks(view: View) -> list[Entry]:
     if not listed:
         return [Entry("No task list. Name one with tasks in the brief.", "quiet")]
     entries = [Entry(listed.problem, "warn")] if listed.problem else []
+    if view.run.is_plan:
+        lines = plans.lines(view.run)
+        return entries + [
+            Entry(f"{task.name} · {note}", tone, label=task.state) for task, note, tone in lines
+        ]
     entries += [Entry(name, "bad", label="vanished") for name in listed.vanished]
     for name in listed.open:
         if name in detail.parked:
@@ -75,7 +81,8 @@ def brief(view: View) -> list[Entry]:
     detail, run = view.detail, view.run
     facts = {"run": run.id, "checkout": run.repo, "works in": run.workdir, "branch": run.branch}
     entries = [Entry(value, "quiet", label=label) for label, value in facts.items() if value]
-    layers = {"Set since, over the text": detail.brief.overrides, "From config.yaml": detail.brief.defaults}
+    below = "From the plan" if run.parent else "From config.yaml"
+    layers = {"Set since, over the text": detail.brief.overrides, below: detail.brief.defaults}
     entries += [Entry(f"{title}: {_settings(values)}", "warn") for title, values in layers.items() if values]
     if detail.plan:
         entries += [Entry("The plan", "heading"), Prose(detail.plan), Entry("The brief", "heading")]

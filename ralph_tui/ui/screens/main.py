@@ -132,7 +132,7 @@ class MainScreen(ActingScreen):
             "down": lambda: self._list.move(+1) if in_list else view.pane.step(+1),
             "up": lambda: self._list.move(-1) if in_list else view.pane.step(-1),
             "top": lambda: self._list.move(-len(self._list.rows)) if in_list else view.pane.to_top(),
-            "open": lambda: self._give_keys(to_list=False) if in_list else view.toggle_fold(),
+            "open": lambda: self._open_run() if in_list else view.toggle_fold(),
             "mark": self._list.mark,
             "focus_back": lambda: self.do_focus(-1),
             "later": lambda: view.move_cursor(+1),
@@ -173,7 +173,7 @@ class MainScreen(ActingScreen):
             self._give_keys(to_list=True)
         elif self._list.marked:
             self._list.clear_marks()
-        else:
+        elif not self._list.close_plan():
             self._list.filter("")
         self._show()
 
@@ -284,6 +284,9 @@ class MainScreen(ActingScreen):
         self._is_zoomed = not to_list and (self._is_zoomed or not self._has_two_panes)
         self._show()
 
+    def _open_run(self) -> None:
+        self._give_keys(to_list=self._list.open_plan())
+
     def _reveal_content(self) -> None:
         if not self.view.has_tabs:
             self._give_keys(to_list=False)
@@ -323,5 +326,6 @@ class MainScreen(ActingScreen):
         elif self._list.marked:
             offered = _FOR_MARKED_RUNS
         else:
-            offered = f"{'open' if is_narrow else 'focus'} {_FOR_LIVE_RUN if run.is_live else _FOR_ENDED_RUN}"
+            first = "open" if is_narrow or run.is_plan else "focus"
+            offered = f"{first} {_FOR_LIVE_RUN if run.is_live else _FOR_ENDED_RUN}"
         self._key_bar.show(self.usable(offered), run)

@@ -32,7 +32,8 @@ class TopBar(Widget):
 
     def render(self) -> Content:
         live = [run for run in self._runs if run.is_live and not run.unreachable]
-        paused, needy = sum(run.state == "paused" for run in live), sum(map(health.needs_user, live))
+        needy, live = sum(map(health.needs_user, live)), [run for run in live if not run.parent]
+        paused = sum(run.state == "paused" for run in live)
         waiting = sum(run.state == "waiting" for run in live)
         running, ended = len(live) - paused - waiting, sum(run.awaits_review for run in self._runs)
         tallies = [

@@ -4,7 +4,7 @@ import time
 
 from textual.content import Content
 
-from ralph_tui.display import course, health
+from ralph_tui.display import course, health, plans
 from ralph_tui.display.commands import steps_of
 from ralph_tui.display.remedies import what_next
 from ralph_tui.fleet.activity import Now
@@ -123,7 +123,9 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
     else:
         short = names.shortened(check.failing[:1], width - len("Failing:  and 1000 more"))
         first = f"Failing: {listing([*short.values(), *check.failing[1:]], 1)}" if short else ""
-    if tasks and (tasks.problem or run.task):
+    if run.is_plan:
+        second = run.reason or f"Tasks: {plans.tally(run)}."
+    elif tasks and (tasks.problem or run.task):
         second = tasks.problem or f"Task: {run.task}" + (f" ({len(run.parked)} parked)" if run.parked else "")
     elif run.watched:
         reach = "the plugin's loop" if run.watched.plugin else "the commits"

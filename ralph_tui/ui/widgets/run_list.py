@@ -6,7 +6,7 @@ from functools import lru_cache
 from textual import events
 from textual.content import Content
 
-from ralph_tui.display import course, health
+from ralph_tui.display import course, health, plans
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.widgets import run_rows
@@ -36,6 +36,8 @@ class RunList(Rows):
         self.rows: list[str | int] = []
         """Each is a group's heading, or the index of a run."""
         self._marked: set[str] = set()
+        self._opened: set[str] = set()
+        """The plans whose tasks are listed."""
         self._order = 0
         self._all: Sequence[Summary] = ()
         self._runs: Sequence[Summary] = ()
@@ -78,6 +80,26 @@ class RunList(Rows):
         self._marked ^= {self.selected_id or ""}
         self.move(+1)
 
+    def open_plan(self) -> bool:
+        """False unless the selected run is a plan that was closed, and has tasks to list."""
+        plan = self.selected
+        if not (plan and plan.id not in self._opened and any(task.run for task in plan.children)):
+            return False
+        self._opened.add(plan.id)
+        self._arrange()
+        return True
+
+    def close_plan(self) -> bool:
+        """False unless the selection is on an open plan, or within one."""
+        run = self.selected
+        if (plan := run and (plans.parent_of(run) or run.id)) not in self._opened:
+            return False
+        self._opened.remove(plan)
+        self.selected_id = plan
+        self._arrange()
+        self._tell_selected()
+        return True
+
     def clear_marks(self) -> None:
         self._marked = set()
         self.redraw()
@@ -114,16 +136,30 @@ class RunList(Rows):
         before, words = self.selected_id, self.words.lower().split()
         if any(run.id == self._awaited_id for run in self._all):
             self.selected_id, self._awaited_id = self._awaited_id, None
-        matching = [run for run in self._all if all(word in _searchable(run) for word in words)]
-        self._runs = sorted(matching, key=_ORDERS[self._order][1])
-        self._cells, self._widths, self.rows = run_rows.cells(self._runs), None, []
-        groups = [health.group(run) if self._order == 0 else "" for run in self._runs]
-        for index, group in enumerate(groups):
-            self.rows += [group, index] if group and [group] != groups[:index][-1:] else [index]
+        placed = self._placed(words)
+        self._runs, branches = [run for run, _, _ in placed], [branch for _, _, branch in placed]
+        self._cells, self._widths, self.rows = run_rows.cells(self._runs, branches), None, []
+        for index, (_, group, _) in enumerate(placed):
+            is_first = self._order == 0 and (index == 0 or group != placed[index - 1][1])
+            self.rows += [group, index] if is_first else [index]
         self.selected_id = self._runs[self._index].id if self._runs else None
         self.redraw()
         if self.selected_id != before:
             self._tell_selected()
+
+    def _placed(self, words: list[str]) -> list[tuple[Summary, str, str]]:
+        """Each run that is listed, with its group and what leads its name."""
+        matching = [run for run in self._all if all(word in _searchable(run) for word in words)]
+        placed = []
+        for whole, tasks in plans.families(sorted(matching, key=_ORDERS[self._order][1])):
+            if any(task.id == self.selected_id for task in tasks):
+                self._opened.add(whole.id)
+            # A task that needs the user is never hidden, and takes its plan along.
+            urgent = list(filter(health.needs_user, tasks))
+            listed, group = tasks if whole.id in self._opened else urgent, health.group([*urgent, whole][0])
+            lead = ("▾ " if whole.id in self._opened else "▹ ") if tasks else ""
+            placed += [(whole, group, lead), *((t, group, "└ " if t is listed[-1] else "├ ") for t in listed)]
+        return sorted(placed, key=lambda each: self._order == 0 and each[1] != health.NEEDS_YOU)
 
     def _select(self, index: int) -> None:
         if 0 <= index < len(self._runs):

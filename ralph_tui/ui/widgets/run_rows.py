@@ -43,12 +43,13 @@ class Widths(NamedTuple):
     cost: int = 0
 
 
-def cells(runs: Sequence[Summary]) -> list[Cells]:
+def cells(runs: Sequence[Summary], leads: Sequence[str]) -> list[Cells]:
+    """`leads` show how plans and their tasks belong together."""
     namesakes = Counter((run.host, run.repo_name, run.name) for run in runs)
     return [
         Cells(
             health.health(run),
-            one_line(run.name, 40),
+            lead + one_line(run.name, 40),
             f" {run.id.rpartition('-')[2]}" if namesakes[run.host, run.repo_name, run.name] > 1 else "",
             one_line(f"{run.host}:{run.repo_name}" if run.host else run.repo_name, 28),
             run.error_trend if any(errors is not None for errors in run.error_trend) else (),
@@ -57,7 +58,7 @@ def cells(runs: Sequence[Summary]) -> list[Cells]:
             course.word(run),
             health.cost_of_budget(run),
         )
-        for run in runs
+        for run, lead in zip(runs, leads, strict=True)
     ]
 
 

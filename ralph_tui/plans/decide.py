@@ -1,0 +1,100 @@
+"""What a plan does next. Pure functions of its state, its brief and its task list."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ralph_tui.brief.model import Brief
+from ralph_tui.display.health import AT_A_LIMIT
+from ralph_tui.display.narration import check_sentence
+from ralph_tui.evidence import known_failures
+from ralph_tui.journal.parts.plan import Plan
+from ralph_tui.journal.records import PlannedTask
+from ralph_tui.journal.state import RunState
+from ralph_tui.journal.summary import Summary
+from ralph_tui.run.ending import Ending
+from ralph_tui.runner import decide
+from ralph_tui.system.text import count, listing, one_line
+from ralph_tui.tasks import order
+from ralph_tui.tasks.task import Task
+
+_COLLISIONS_TOLERATED = 2
+BROKEN_RUNS_TOLERATED = 2
+"""After more in a row, the fault is not that of the tasks."""
+
+
+def is_in_turn(plan: Plan) -> bool:
+    """Once the last merges are clean again, so is this."""
+    return sum(plan.collisions) > _COLLISIONS_TOLERATED
+
+
+def to_start(plan: Plan, listed: Sequence[Task], parallel: int) -> list[PlannedTask]:
+    """Those that have begun go first. A task keeps its place until it has landed."""
+    busy, parked = ({t.name for t in plan.having(*s)} for s in (("running", "merging"), ("parked",)))
+    room = (1 if is_in_turn(plan) else parallel) - len(busy)
+    if room <= 0:
+        return []
+    ready = [plan.tasks[task.name] for task in order.ready(listed, busy, parked)]
+    ready += [task for task in plan.having("waiting") if not task.is_listed]
+    return sorted(ready, key=lambda task: task.run is None)[:room]
+
+
+def stranded(plan: Plan, listed: Sequence[Task]) -> dict[str, str]:
+    """The tasks that cannot begin while others are parked, each with the reason."""
+    parked = {task.name for task in plan.having("parked") if task.run}
+    reasons, ordered = order.stranded(listed, parked), order.in_order(listed)
+    if first := next((task for task in ordered if task.name in parked), None):
+        later = [task for task in ordered[ordered.index(first) :] if task.batch != first.batch]
+        reasons = {task.name: f"It comes after “{first.name}”, which is parked." for task in later} | reasons
+    return {name: reason for name, reason in reasons.items() if not plan.tasks[name].run}
+
+
+def after_its_run(task: PlannedTask, run: Summary, brief: Brief, plan_is_ending: bool) -> PlannedTask:
+    if run.outcome in ("done", "claimed"):
+        return replace(task, state="merging", reason=None)
+    if plan_is_ending and run.outcome in ("stopped", "interrupted", *AT_A_LIMIT):
+        return replace(task, state="waiting", reason=None)
+    if run.outcome in ("interrupted", *AT_A_LIMIT):
+        return set_back(task, brief, run.reason or "")
+    return parked(task, next(iter(run.parked.values()), run.reason))
+
+
+def set_back(task: PlannedTask, brief: Brief, reason: str) -> PlannedTask:
+    """It gets `retry` more tries."""
+    task = replace(task, state="waiting", reason=reason, setbacks=task.setbacks + 1)
+    return parked(task, reason) if brief.retry is not None and task.setbacks > brief.retry else task
+
+
+def parked(task: PlannedTask, reason: str | None) -> PlannedTask:
+    return replace(task, state="parked", reason=one_line(reason or "", 400))
+
+
+def could_not_work(run: Summary) -> bool:
+    return run.outcome == "failed" or bool(run.outcome == "gave-up" and run.current and run.current.error)
+
+
+def verdict(state: RunState, brief: Brief) -> Ending:
+    """When no task runs, and none can begin."""
+    latest, landed = state.stage.current, len(state.plan.having("landed"))
+    if left := sorted(state.plan.having("parked"), key=lambda task: task.run is None):
+        reasons = listing([f"“{task.name}” ({(task.reason or '').rstrip('.')})" for task in left])
+        tally = f"{landed} of {count(landed + len(left), 'task')} landed."
+        return Ending("partial" if landed else "gave-up", f"{tally} Parked: {reasons}.")
+    if ending := decide.finished(state, brief, can_go_on=False):
+        return ending._replace(reason=f"Every task has landed. {ending.reason}")
+    trouble = f"{check_sentence(latest.check)}." if latest.check and latest.check_fails else ""
+    trouble = f"There are conflicts in {listing(latest.conflicts)}." if latest.conflicts else trouble
+    if _is_proven_but_for_old_failures(state, brief):
+        return Ending(
+            "done", f"Every task has landed, and its own check passed it. {trouble[:-1]}, none new."
+        )
+    remedy = "To have that fixed, resume it with a message, or add a task."
+    return Ending("partial", f"Every task has landed. {trouble} {remedy}")
+
+
+def _is_proven_but_for_old_failures(state: RunState, brief: Brief) -> bool:
+    latest, first = state.stage.current, state.stage.baseline
+    has_other_judges = brief.verifier or brief.final_check
+    is_old = latest.check and first and known_failures.only_new(latest.check, first).passed
+    is_doubted = latest.conflicts or "weakened" in state.flags.active or state.flags.unreverted
+    return bool(latest.tasks and latest.tasks.all_proven and is_old and not (has_other_judges or is_doubted))

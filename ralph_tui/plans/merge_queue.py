@@ -1,0 +1,186 @@
+"""Landing one task: merge it onto the tip, check that very tree, and only then move the tip."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.agents.adapter import Reply
+from ralph_tui.display.narration import check_sentence, failure_words, left_out_words
+from ralph_tui.evidence import check_log, known_failures, work
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.folder import run_folder
+from ralph_tui.journal.records import CheckResult, CommitId, PlannedTask, TreeId
+from ralph_tui.plans import decide, notes
+from ralph_tui.plans.tip import Tip
+from ralph_tui.run import enforcement, scratch, takeover
+from ralph_tui.run.held import Run
+from ralph_tui.run.iterations import Checked, TurnResult
+from ralph_tui.runner import commands, prompt, task_checks
+from ralph_tui.runner.controls import Controls
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.files import write_atomically
+from ralph_tui.system.locks import BusyError
+from ralph_tui.system.text import listing, one_line
+from ralph_tui.workspace import changes, merge, nested
+from ralph_tui.workspace.changes import Change
+
+_LONGEST_SUBJECT = 72
+
+
+class Work(NamedTuple):
+    """What a task's run has left."""
+
+    base: CommitId
+    last: CommitId
+    changes: list[Change]
+    is_behind: bool
+    """Others have landed since it took the tip."""
+
+
+class NotGreenError(Exception):
+    """The task goes back to its run, which is told this."""
+
+    def __init__(self, reason: str, output: str = "") -> None:
+        super().__init__(reason)
+        self.output = output
+
+
+class MergeQueue:
+    def __init__(self, controls: Controls, tip: Tip) -> None:
+        self._controls, self._tip, self._run, self._git = controls, tip, tip.run, tip.run.files.git
+
+    def take(self, task: PlannedTask) -> None:
+        """Afterwards it has landed, gone back or been parked. If something has got in between, it stays."""
+        try:
+            with suppress(BusyError):
+                self._merge(task)
+        except CockpitError as error:
+            if self._run.state.plan.tasks[task.name].state != "merging":
+                raise
+            self._run.log.record(ev.TaskMoved(decide.parked(task, str(error))))
+
+    def _merge(self, task: PlannedTask) -> None:
+        run, onto = self._run, self._tip.commit
+        if task.is_listed and task.name not in self._tip.tasks.open:
+            raise CockpitError("It is no longer open in the list. Its run keeps the work.")
+        with self._holding(task) as own:
+            done = self._work_of(own)
+        run.log.record(ev.IterationBegan(run.state.progress.points[-1].iteration + 1, task.name))
+        run.log.enter("checking", f"Merging “{task.name}”…")
+        try:
+            commit = self._commit(task, done, onto)
+            result = self._check(task, commit)
+        except NotGreenError as error:
+            return self._send_back(task, error, done.is_behind)
+        self._tip.follow_edits()
+        with self._holding(task) as own:
+            if self._tip.obstacle or self._tip.commit != onto or self._work_of(own) != done:
+                return None
+            task, turn = self._advance(task, own, commit), self._turn_of(own)
+        return self._tip.record_landing(task, turn, lambda _: Checked(result))
+
+    @contextmanager
+    def _holding(self, task: PlannedTask) -> Iterator[Run]:
+        with (folder := run_folder(task.run or "")).locked(timeout=0):
+            if folder.has_runner:
+                self._run.log.record(ev.TaskResumed(folder.id))
+                raise BusyError("The user has resumed it.")
+            with takeover.taking_over(folder) as own:
+                if own.state.lifecycle.outcome not in ("done", "claimed") or own.state.landing.review:
+                    raise CockpitError(f"You have {own.state.landing.review or 'restored'} it.")
+                if own.state.flags.unreverted:
+                    raise CockpitError(own.state.lifecycle.reason)
+                yield own
+
+    def _work_of(self, own: Run) -> Work:
+        last, base = enforcement.save_edits(own), own.state.checkpoints.base
+        changed = work.own_changes(self._git, last.id, own.state, own.brief)
+        changed = [change for change in changed if change.path not in own.brief.own_files]
+        return Work(base.id, last.id, changed, base.head != self._tip.commit)
+
+    def _commit(self, task: PlannedTask, done: Work, onto: CommitId) -> CommitId:
+        run = self._run
+        tree, conflicts = merge.apply(self._git, onto, done.base, done.last, done.changes)
+        if conflicts:
+            raise NotGreenError(f"It conflicts with what has landed, in {listing(conflicts, 10)}.")
+        is_bounded = run.brief.max_files is not None or run.brief.max_lines is not None
+        if is_bounded and (excess := enforcement.excess(run, run.files.measure(tree))):
+            raise CockpitError(f"With it the plan would be too large. {excess.evidence}")
+        subject = one_line(task.name, _LONGEST_SUBJECT)
+        whole = "" if subject == task.name else f"{task.name}\n\n"
+        message = run.log.secrets.mask(f"{subject}\n\n{whole}A task of the plan {run.folder.id}.")
+        tree = notes.with_mark(self._git, tree, self._tip.tasks, task) or tree
+        return self._git.commit_tree(tree, [onto], message, as_user=True)
+
+    def _check(self, task: PlannedTask, commit: CommitId) -> CheckResult | None:
+        """The plan's check may fail only as it did before. Those of the finished tasks must all pass."""
+        run, checks = self._run, task_checks.of_the_start(self._run)
+        checks = {name: checks[name] for name in (task.name, *self._tip.tasks.closed) if name in checks}
+        if not (run.brief.check or checks):
+            return None
+        try:
+            with scratch.shell_at(commit, self._controls, run.state.origin, run.brief) as shell:
+                shell = shell._replace(open_log=lambda: run.log.open_output(check_log.NAME))
+                result, outputs = shell.check()
+                if result and not (new := known_failures.only_new(result, self._tip.check)).passed:
+                    which = f": {failure_words(new.failing, 10)}" if new.failing else ""
+                    reason = f"{check_sentence(new, 'On the merged tree the')}{which}."
+                    raise NotGreenError(reason, commands.quote(outputs))
+                shell = shell._replace(open_log=lambda: run.log.open_output(task_checks.LOG_NAME))
+                failed = task_checks.failures_in(shell, checks)
+        except scratch.SetupError as error:
+            raise NotGreenError(f"The merged tree cannot be set up. {error}") from None
+        if failed:
+            names = listing([f"“{name}”" for name in failed])
+            raise NotGreenError(f"On the merged tree the check of {names} fails.", task_checks.quote(failed))
+        write_atomically(run.folder.last_check, run.log.secrets.mask(commands.quote(outputs)).encode())
+        return result
+
+    def _send_back(self, task: PlannedTask, error: NotGreenError, collided: bool) -> None:
+        advice = "Fix that, and keep what the other tasks meant. Then claim completion again."
+        words = f"Your work could not land. {error} {advice}\n\n{prompt.quoted(error.output)}".strip()
+        with self._holding(task) as own:
+            own.log.record(ev.MessageSent(secrets.token_hex(4), words))
+        # A collision is not its fault, and cannot come more often than others land.
+        waiting = replace(task, state="waiting", reason=str(error))
+        moved = waiting if collided else decide.set_back(task, self._run.brief, str(error))
+        self._run.log.record(ev.TaskMoved(moved, collided))
+
+    def _advance(self, task: PlannedTask, own: Run, commit: CommitId) -> PlannedTask:
+        run, git, onto = self._run, self._git, self._tip.commit
+        arriving, before = changes.between(git, onto, commit), run.files.snapshot()
+        self._keep_submodule_commits(own, arriving, commit)
+        after = merge.with_files_of(git, before, commit, [change.raw_path for change in arriving])
+        marked = notes.with_mark(git, before, self._tip.tasks, task)
+        after = merge.with_files_of(git, after, marked or before, [os.fsencode(self._tip.tasks.file)])
+        task = replace(task, state="landed", commit=commit, is_marked=marked is not None, reason=None)
+        after = TreeId(notes.with_log_of(own, git, after))
+        git.raw("update-ref", f"refs/heads/{run.state.origin.branch}", commit, onto)
+        run.log.record(ev.TaskLanded(task, before, after))
+        own.log.record(ev.JoinedPlan(commit))
+        if proposed := notes.tasks_added_by(own, self._tip.tasks):
+            names = listing([f"“{name}”" for name in proposed], 10)
+            run.log.note(
+                f"The agent of “{task.name}” proposed {names}. To have that done, add it to the list."
+            )
+        if left_out := left_out_words(own.state.checkpoints.left_out):
+            run.log.note(f"“{task.name}” landed without {left_out}. That stays in {own.files.folder}.")
+        else:
+            own.files.discard()
+        return task
+
+    def _keep_submodule_commits(self, own: Run, arriving: list[Change], commit: CommitId) -> None:
+        """They may exist only in the task's worktree, and later tasks clone from the user's copy."""
+        for path in (c.path for c in arriving if c.is_repository and c.after != changes.ABSENT):
+            inner = self._git.text("rev-parse", f"{commit}:{path}")
+            for top in (self._run.files.folder, self._run.files.repo):
+                nested.keep_commit(own.files.folder / path, top / path, inner, f"autobot/{own.folder.id}")
+
+    def _turn_of(self, own: Run) -> TurnResult:
+        last = own.state.progress.points[-1]
+        self._run.log.record(ev.AgentEnded(own.state.messages.last_answer))
+        return TurnResult(Reply(""), last.agent, last.model)

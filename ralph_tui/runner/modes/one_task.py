@@ -1,0 +1,50 @@
+"""One task of a plan. It is finished when the agent says so, its own check passes, and nothing new fails."""
+
+from msgspec.structs import replace
+
+from ralph_tui.brief.assignment import Assignment
+from ralph_tui.evidence import known_failures
+from ralph_tui.journal.records import CommitId, Measurement, Tasks
+from ralph_tui.run import iterations
+from ralph_tui.run.iterations import Checked, TurnResult
+from ralph_tui.runner import task_checks
+from ralph_tui.runner.modes.work import Work
+from ralph_tui.tasks import tracking
+from ralph_tui.tasks.task import Task
+from ralph_tui.workspace import patches
+
+
+class OneTask(Work):
+    _has_claimed = False
+
+    @property
+    def _assignment(self) -> Assignment:
+        assert self.run.brief.assignment, "It is what chose this mode."
+        return self.run.brief.assignment
+
+    def next_task(self) -> Task | None:
+        """The brief holds it."""
+        return None
+
+    def after_turn(self, result: TurnResult) -> None:
+        self._has_claimed = iterations.claims(self.run.brief, result.reply)
+
+    def check_tasks(self, files: Measurement) -> Measurement:
+        """To this run, the list has only its own task."""
+        given, own = self._assignment, (self._assignment.name,)
+        tasks = Tasks(file=given.file, tag=given.tag, open=own)
+        if not (self.run.state.current and (self._has_claimed or self._is_marked(files, tasks))):
+            return replace(files, tasks=tasks)
+        if task_checks.failures(self.controls, {given.name: given.checks} if given.checks else {}):
+            return replace(files, tasks=replace(tasks, unproven=own))
+        is_again = any(point.completed_task for point in self.run.state.progress.points)
+        done = replace(tasks, open=(), closed=own, completed=() if is_again else own)
+        return replace(files, tasks=replace(done, all_proven=bool(given.checks)))
+
+    def check(self, checkpoint: CommitId) -> Checked:
+        result, written = super().check(checkpoint)
+        return Checked(result and known_failures.only_new(result, self._assignment.tip_check), written)
+
+    def _is_marked(self, files: Measurement, tasks: Tasks) -> bool:
+        listed = tracking.records(patches.content(self.run.files.git, files.snapshot, tasks.file), tasks)
+        return self._assignment.is_listed and any(t.name in tasks.open and t.state == "done" for t in listed)
