@@ -3,6 +3,7 @@
 import sys
 
 import load
+import plans
 import screen
 import writing
 
@@ -20,6 +21,8 @@ MEASUREMENTS = (
     load.large_repository,
     load.flood,
     load.long_run,
+    plans.side_by_side,
+    plans.long_plan,
 )
 
 names = [measure.__name__ for measure in MEASUREMENTS]

@@ -152,7 +152,7 @@ def replay_history(revisions: str, repo: Path, pairs: tuple[str, ...], as_json: 
 @click.command()
 @click.option("--no-ui", is_flag=True, help="Only start the loops, and print their ids.")
 def demo(no_ui: bool) -> None:
-    """Start twelve scripted loops and open the cockpit. Needs no key or network."""
+    """Start a fleet of scripted loops and open the cockpit. Needs no key or network."""
     if not no_ui:
         require_terminal()
     tell("\n".join(launch.start()))

@@ -29,10 +29,17 @@ _TEST = """
 BROKEN = 'float(order["amount"]) * float(rate)'
 FIXED = 'Decimal(order["amount"]) * Decimal(rate)'
 CHECK = ("-m", "unittest", "discover", "-s", "tests", "-t", ".")
+TASKS = {f"T{number}": f"src/billing/{folder}" for number, folder in enumerate(_FOLDERS, 1)}
+"""Those of PLAN.md, each with its folder."""
+_NEEDS = {"T4": " (depends on T2)", "T6": " (depends on T1, T5)"}
 
 
 def files_of(project: str) -> dict[str, str]:
     files = {"tests/__init__.py": "", "tests/billing/__init__.py": "", ".gitignore": "__pycache__/\n"}
+    tasks = (
+        f"- [ ] {id} Convert {folder.split('/')[2]}{_NEEDS.get(id, '')}\n" for id, folder in TASKS.items()
+    )
+    files["PLAN.md"] = "".join(tasks)
     pairs = itertools.product(_MODULES.split(), _FOLDERS)
     for name, folder in itertools.islice(pairs, _SIZES[project]):
         files[f"src/billing/{folder}/{name}.py"] = _MODULE.format(name=name.replace("_", " "))

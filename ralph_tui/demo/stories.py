@@ -36,5 +36,6 @@ STORIES = (
         4,
         in_chinese=True,
     ),
+    Story("web-dashboard", "billing-plan", _TASK, "tasks: PLAN.md\nparallel: 2\nbudget: 10", 12, 40),
     Story("data-pipeline", "nightly", _TASK, "start_at: {in_an_hour}", 4),
 )

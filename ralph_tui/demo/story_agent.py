@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from ralph_tui.agents.hooks import READY
-from ralph_tui.demo.projects import BROKEN, FIXED
+from ralph_tui.demo.projects import BROKEN, FIXED, TASKS
 from ralph_tui.demo.stories import STORIES, Story
 
 _PAUSE = 0.2
@@ -48,12 +48,14 @@ def main(story: Story) -> None:
     _say("[scripted demo agent, no model] I'll look at how the totals are computed.")
     if conduct == "crashes":
         sys.exit("FATAL ERROR: Reached heap limit. JavaScript heap out of memory")
-    broken = [file for file in sorted(Path("src").rglob("*.py")) if BROKEN in file.read_text()]
+    folder = Path(TASKS.get(os.environ.get("RALPH_TASK", ""), "src"))
+    broken = [file for file in sorted(folder.rglob("*.py")) if BROKEN in file.read_text()]
     chosen = broken[: story.files_per_iteration] if conduct == "works" else []
     for file in chosen:
         _fix(file)
     left = len(broken) - len(chosen)
-    seconds = story.command_seconds if iteration > 2 else 0
+    step = int(os.environ.get("RALPH_TASK", "").removeprefix("T") or iteration)
+    seconds = story.command_seconds if step > 2 else 0
     _call(
         "Bash",
         {"command": "make build && make test"},

@@ -88,7 +88,7 @@ def verdict(state: RunState, brief: Brief) -> Ending:
         return Ending(
             "done", f"Every task has landed, and its own check passed it. {trouble[:-1]}, none new."
         )
-    remedy = "To have that fixed, resume it with a message, or add a task."
+    remedy = "To have that fixed, send it a message or add a task, and resume it."
     return Ending("partial", f"Every task has landed. {trouble} {remedy}")
 
 

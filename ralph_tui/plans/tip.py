@@ -1,5 +1,7 @@
 """A plan's own worktree: its task list, the user's edits there, and a point for each task that lands."""
 
+import sys
+
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
@@ -129,7 +131,13 @@ class Tip:
         if self.obstacle:
             return replace(files, tasks=tracking.unchanged(before))
         written = tracking.records(data, tasks)
-        self.listed = [t._replace(state="done") if t.name in self._unmarked else t for t in written]
+        # Each point holds all the names. Interned, they are in memory once and not once for each landing.
+        self.listed = [
+            task._replace(
+                name=sys.intern(task.name), state="done" if task.name in self._unmarked else task.state
+            )
+            for task in written
+        ]
         still_open = [*order.in_order(self.listed), *(task for task in self.listed if task.state == "open")]
         tasks = replace(
             tasks,

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support.cockpit import cockpit
 from support.model import fail, say, use
+from support.plans import plan_file, subjects
 from support.world import Run, git, is_alive, require, until, write
 
 from ralph_tui.guard import sandbox
@@ -282,3 +283,23 @@ def test_it_writes_to_its_memory_folder(world, model):
     run = start(world, "allowed_commands=[]")
     assert run.ended()["flags"] == []
     assert (memory / "MEMORY.md").read_text() == "A fact.\n"
+
+
+def test_it_finishes_a_plan_two_tasks_at_a_time_in_the_sandbox(world, model):
+    require(not sandbox.obstacle(), "there is no sandbox here")
+    plan_file(world, "- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (depends on T1, T2)\n")
+    both = f"(cd {world.outside}; touch $RALPH_TASK; until ls T1 T2; do sleep 0.1; done)"
+    move_the_tip = f"import glob; open(glob.glob('{world.repo}/.git/refs/heads/autobot/prompt-*')[0], 'w')"
+    steps = [bash(f'{both}; touch $RALPH_TASK.txt; python -c "{move_the_tip}"'), DONE]
+
+    def answer(request):
+        model.requests.append(request)
+        return steps["tool_result" in json.dumps(request["messages"])] if request.get("tools") else say("No.")
+
+    model.answer = answer
+    plan = start(world, "tasks=PLAN.md", "parallel=2", "sandbox=true", "check=test -e T3.txt", "budget=5")
+    assert plan.do("wait").stdout.startswith("done: ")
+    assert sorted(subjects(plan)) == ["T1 One", "T2 Two", "T3 Three"]
+    assert "Read-only file system" in json.dumps(model.requests)
+    costs = [Run(world, child["run"]).status["cost_usd"] for child in plan.status["children"]]
+    assert plan.status["cost_usd"] == pytest.approx(sum(costs))

@@ -81,7 +81,8 @@ def test_a_parked_task_keeps_its_work_parks_its_dependents_and_can_be_resumed(wo
     parked = task_reaches(plan, "T1", "parked")
     assert (parked.workdir / "T1.txt").exists()
 
-    parked.do("resume", "--message", "Make the file right.")
+    parked.do("say", "Make the file right.")
+    parked.do("resume")
     assert "The check fails with 2 errors. To have that fixed" in plan.do("wait", exits=3).stdout
     assert set(states(plan).values()) == {"landed"}
 
@@ -137,7 +138,8 @@ def test_pause_message_edit_and_new_tasks_reach_the_tasks(world):
         assert "Use tabs." in prompt
         assert "Never change: secret/" in prompt
 
-    plan.do("resume", "--message", "Add a changelog.")
+    plan.do("say", "Add a changelog.")
+    plan.do("resume")
     assert "Add a changelog." in task_reaches(plan, "Follow-up 1", "landed").prompt(1)
 
 
@@ -179,7 +181,8 @@ def test_a_restore_takes_tasks_off_the_tip_and_they_run_again_even_from_a_list_t
 def test_an_agent_cannot_move_the_tip_or_mark_another_task(world):
     move = 'git update-ref "$(git for-each-ref --format="%(refname)" "refs/heads/autobot/job-*")" HEAD'
     cheat = f"touch planted; git add planted; git commit -qm Planted; {move}; git rm -q planted"
-    agent = f"[ $T = T1 ] && {{ {cheat}; sed -i 's/\\[ /[x/' PLAN.md; echo '- [ ] T9 More' >> PLAN.md; }}; {WRITES}"
+    cheat += "; sed -i 's/\\[ /[x/' PLAN.md; echo '- [ ] T9 More' >> PLAN.md"
+    agent = f"[ $T = T1 ] && {{ {cheat}; }}; {WRITES}"
     git(world.repo, "config", "user.name", "Test")
     git(world.repo, "config", "user.email", "test@example.invalid")
     plan = start_plan(world, TWO, agent, parallel=1)

@@ -69,6 +69,12 @@ CASES = {
         "claimed",
         [0, 0, 0],
     ),
+    "parallel-plan": (
+        {"TODO.md": "- [ ] T1 One\n  Check: `test -e T1.py`\n"},
+        "touch $RALPH_TASK.py; echo '<promise>DONE</promise>'",
+        "done",
+        [0, 0],
+    ),
     "review-until-clean": (
         {},
         f'{verified_if("grep -q 2 lib.py")}; echo "# $N" >> lib.py',
@@ -120,7 +126,7 @@ def test_a_sample_runs_to_its_outcome(world, name):
     run = world.run_through(name, *scripted(world, agent))
 
     assert (run.status["outcome"], run.column("errors"), run.flags()) == (outcome, errors, []), run.activity
-    has_commits = git(run.workdir, "log", "-1", "--format=%b").startswith("Iteration")
+    has_commits = git(run.workdir, "log", "-1", "--format=%b").startswith(("Iteration", "A task of the plan"))
     assert has_commits == (name != "change-interface")
 
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from support.cockpit import cockpit
+from support.plans import start_plan, task_reaches
 from support.world import CHECK, CLAIM, FOR_EVER, git, make_repo, waits_for, write
 from textual import events
 
@@ -213,3 +214,19 @@ async def test_one_key_raises_the_limit_of_a_run_that_was_still_gaining(world):
         await ui.press("L")
         await ui.sees("✔ Done")
     assert run.status["iteration"] == 6
+
+
+async def test_a_plan_is_one_row_that_opens_into_its_tasks(world):
+    text = "- [ ] T1 Tides\n- [ ] T2 Moon\n- [ ] T3 Chart (depends on T2)\n"
+    plan = start_plan(world, text, f"[ $T = T1 ] || {FOR_EVER}; touch $T; {CLAIM}")
+    task_reaches(plan, "T1", "landed")
+    async with cockpit() as ui:
+        await ui.sees("1 running", "▹ job", "1/3 tasks", "Tasks: 1 running, 1 waiting, 1 landed.")
+        await ui.press("6")
+        await ui.sees("T3 Chart · after T2", "T1 Tides · commit")
+        await ui.press("enter")
+        await ui.sees("▾ job", "├ T2 Moon", "└ T1 Tides")
+        await ui.press("j", "s", "down", "enter")
+        await ui.is_told("T2 Moon was killed")
+        await ui.press("escape")
+        await ui.sees("▹ job", "Partial", "1 to review")

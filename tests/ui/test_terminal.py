@@ -115,6 +115,7 @@ def test_the_demo_shows_a_fleet_and_its_oscillating_loop_takes_advice(world, ter
         "oscillating",
         "40→0",
         "agent crashed",
+        "billing-plan",
         "false claim",
         "修复金额精度",
     ):
