@@ -4,35 +4,28 @@ import multiprocessing
 import multiprocessing.forkserver
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 from ralph_tui.system import tmux
-from support import mac
 
 tmux.import_libtmux()
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "git", "ralph_tui.cli.commands"])
+_FORKS.set_forkserver_preload([__name__, "support.forks"])
 
 
 def get_ready():
     """The server of forks cannot start later, while a Textual app has replaced stderr."""
-    multiprocessing.forkserver.ensure_running()
+    # It does not get our sys.path, and passes over what it cannot import in silence.
+    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parents[1])):
+        multiprocessing.forkserver.ensure_running()
 
 
-def _become(command, folder, environment, outputs):
-    from ralph_tui.cli.main import main
+def _become(*arguments):
+    from support import forks
 
-    os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(environment)
-    mac.enter()
-    for descriptor, name in ((1, "out"), (2, "err")):
-        os.dup2(os.open(Path(outputs, name), os.O_WRONLY | os.O_CREAT), descriptor)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    sys.argv = command
-    main()
+    forks.become(*arguments)
 
 
 def run_forked(command, folder):
