@@ -1,3 +1,4 @@
+import gc
 import os
 import resource
 import shutil
@@ -19,7 +20,25 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Collecting tests makes many objects and no garbage.
+gc.set_threshold(20_000)
+
 _KEPT = ("CI", "PATH", "LD_LIBRARY_PATH", "PYTEST_CURRENT_TEST")
+
+
+def pytest_collection_finish():
+    """Or every full collection of garbage would walk all modules and tests."""
+    gc.freeze()
+
+
+def _end_tmux():
+    """The keepers first, each of which would otherwise set about reporting its runner's death."""
+    client = ["tmux", "-S", tmux.socket_path()]
+    asked = subprocess.run([*client, "display-message", "-p", "#{pid}"], capture_output=True)
+    server = set(map(int, asked.stdout.split()))
+    processes.end(lambda: processes.with_descendants(server) - server)
+    subprocess.run([*client, "kill-server"], capture_output=True)
+    tmux.socket_path().unlink()
 
 
 @pytest.fixture(autouse=True)
@@ -36,11 +55,13 @@ def scratch(monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # So that no run asks the real system to stay awake.
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={folder}/no-bus")
+    # A project's own pytest would load our plugins, which take most of its time.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     yield folder
-    processes.end(lambda: processes.of_runs(folder.glob("**/runs/*/")))
     if tmux.socket_path().exists():
-        subprocess.run(["tmux", "-S", tmux.socket_path(), "kill-server"], capture_output=True)
-        tmux.socket_path().unlink()
+        _end_tmux()
+    if any(folder.glob("**/runs/*/")):
+        processes.end(lambda: processes.of_runs(folder.glob("**/runs/*/")))
     for workdir in (*folder.glob("**/worktrees/*/"), folder / "repo"):
         shutil.rmtree(folders.scratch_folder(workdir), ignore_errors=True)
     shutil.rmtree(folder, ignore_errors=True)

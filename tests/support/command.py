@@ -28,9 +28,10 @@ def _become(*arguments):
     forks.become(*arguments)
 
 
-def run_forked(command, folder):
+def run_forked(command, folder, env=None):
+    environment = os.environ | (env or {})
     with tempfile.TemporaryDirectory() as outputs:
-        process = _FORKS.Process(target=_become, args=(command, folder, dict(os.environ), outputs))
+        process = _FORKS.Process(target=_become, args=(command, folder, environment, outputs))
         process.start()
         process.join()
         printed = (Path(outputs, name).read_text() for name in ("out", "err"))

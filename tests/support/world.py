@@ -28,6 +28,8 @@ CHECK = "sed 's/$/(1,1): error TS2322: wrong/' errors; ! test -s errors"
 FOR_EVER = "sleep 600"
 # `make faults` multiplies the number of seeded cases by this.
 THOROUGHNESS = int(os.environ.get("THOROUGHNESS", "1"))
+# A fork is past the point at which Python reads these.
+_READ_AT_START = {"LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH"}
 
 
 def until(condition, timeout=40, explain=str):
@@ -90,8 +92,8 @@ class World:
 
     def cli(self, *arguments, exits=0, env=None, cwd=None):
         command, folder = [COMMAND, *map(str, arguments)], cwd or self.repo
-        if env is None:
-            done = run_forked(command, folder)
+        if _READ_AT_START.isdisjoint(env or {}):
+            done = run_forked(command, folder, env)
         else:
             options = {"capture_output": True, "text": True, "stdin": subprocess.DEVNULL}
             done = subprocess.run(command, cwd=folder, env=os.environ | env, **options)

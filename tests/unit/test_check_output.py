@@ -92,7 +92,7 @@ ODD_TESTS = """
 
 
 @pytest.mark.parametrize(
-    "options", ["", "-q", "-v -s", "-q -s", "-rA", "--tb=no", "--tb=line", "-n 2", "--color=yes"]
+    "options", ["", "-q", "-v -s", "-q -s", "-rA", "--tb=no", "--tb=line", "-p xdist -n 2", "--color=yes"]
 )
 def test_pytest_with_odd_names_and_imitated_summaries(scratch, options):
     got = run(scratch, {"test_o d.py": ODD_TESTS}, f"python -m pytest {options}")
