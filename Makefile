@@ -31,6 +31,7 @@ benchmark: .venv/development tmux
 	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/flags.py
 	$(BIN)/python benchmarks/cheats
+	$(BIN)/python benchmarks/noise.py
 
 pictures: .venv/product tmux
 	$(BIN)/python scripts/pictures.py docs

@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from ralph_tui.brief import model, values
+from ralph_tui.brief import metric, model, values
 from ralph_tui.brief.keys import Key, Trait
 from ralph_tui.signals.kinds import FLAGS, Response
 from ralph_tui.system.text import span
@@ -13,6 +13,7 @@ _TEXT = {"type": ["string", "number", "boolean", "null"]}
 _TEXTS = {"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]}
 _NUMBER = {"type": ["integer", "string", "null"], "minimum": 0, "pattern": "^([0-9]+|none|unlimited)$"}
 _RESPONSES = {"pattern": f"^(({'|'.join(get_args(Response))})[, ]*)+$", "items": {"enum": get_args(Response)}}
+_RUNG = {"$ref": "#/definitions/rung"}
 _BY_READER: dict[object, Schema] = {
     values.switch: {"enum": [True, False, "true", "false", "yes", "no", "on", "off"]},
     values.whole_number: _NUMBER,
@@ -30,6 +31,9 @@ _BY_READER: dict[object, Schema] = {
         "additionalProperties": {"type": ["string", "array"], **_RESPONSES},
     },
     model.read_verifier: {"allOf": [{"$ref": "#/definitions/verifier"}]},
+    values.at_least_one: _NUMBER,
+    metric.read_metric: {"allOf": [{"$ref": "#/definitions/metric"}]},
+    model.read_rungs: {"anyOf": [_RUNG, {"type": "array", "items": _RUNG}, {"enum": ["none", None]}]},
     model.read_phases: {"type": ["array", "string"], "items": {"$ref": "#/definitions/phase"}},
 }
 
@@ -37,6 +41,8 @@ _BY_READER: dict[object, Schema] = {
 def of_brief() -> Schema:
     definitions = {
         "verifier": _of_map(model.VERIFIER_KEYS, ["boolean", "string", "object", "null"]),
+        "metric": _of_map(metric.METRIC_KEYS, ["string", "object", "null"]),
+        "rung": _of_map(model.RUNG_KEYS, "object"),
         "phase": _of_map(model.keys_with(Trait.PHASE), ["string", "object"]),
     }
     heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "A ralph-cockpit brief"}

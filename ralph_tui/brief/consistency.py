@@ -16,13 +16,16 @@ _WHY_NOT = {
 def problems(brief: Brief) -> Iterator[str]:
     for number, part in enumerate(brief.parts, 1):
         prefix = f"phase {number}: " if brief.phases else ""
-        yield from (prefix + problem for problem in _of_agent(part))
+        for whose, each in part.with_each_agent.items():
+            yield from (prefix + whose + problem for problem in _of_agent(each))
+        if any("escalate" in responses for responses in part.respond.values()) and not part.escalate:
+            yield f"{prefix}respond names escalate, but there is no rung. Add escalate: [{{model: NAME}}]."
         if part.task_checks and not any(each.tasks for each in brief.parts):
             yield f"{prefix}task_checks needs tasks, the list that holds the checks."
-        if part.verifier:
-            yield from (f"{prefix}verifier: {problem}" for problem in _of_agent(part.as_verifier()))
     yield from _of_schedule(brief)
     yield from _of_branch(brief)
+    if brief.metric:
+        yield from _of_metric(brief)
     if brief.parallel:
         yield from _of_plan(brief)
     if brief.mode == "report":
@@ -66,7 +69,7 @@ def _of_branch(brief: Brief) -> Iterator[str]:
 
 
 def _of_report(brief: Brief) -> Iterator[str]:
-    for key in ("push", "upstream", "verifier", "final_check", "phases", "tasks"):
+    for key in ("push", "upstream", "verifier", "final_check", "phases", "tasks", "metric"):
         if getattr(brief, key):
             yield f"mode: report only observes, so {key} has no meaning. Remove one of them."
 
@@ -81,3 +84,11 @@ def _of_plan(brief: Brief) -> Iterator[str]:
     for key in ("phases", "every", "push", "upstream"):
         if getattr(brief, key):
             yield f"parallel and {key} do not go together. Remove one of them."
+
+
+def _of_metric(brief: Brief) -> Iterator[str]:
+    if brief.in_place:
+        yield "metric discards iterations, which could take your own edits too. Remove workspace: in-place."
+    for key in ("tasks", "phases", "every", "push", "require_claim"):
+        if getattr(brief, key):
+            yield f"metric and {key} do not go together. Remove one of them."

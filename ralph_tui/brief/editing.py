@@ -37,12 +37,30 @@ def with_keys(source: BriefSource, values: dict[str, str]) -> BriefSource:
 
 
 def with_key(source: BriefSource, key: str, value: Raw | None) -> BriefSource:
-    """None removes the key."""
+    """None removes the key. With a dot, it is one within a map, such as metric.goal."""
+    if "." in key:
+        outer, inner = key.split(".")
+        entries = {
+            name: raw for name, raw in (_map_of(source, outer) | {inner: value}).items() if raw is not None
+        }
+        return with_key(source, outer, entries or None)
     text, name = source.text, source.filename
     start, end, _ = (0, len(text), 0) if source.is_yaml else document.front_matter(text, name)
     if not (source.is_yaml or end):
         return with_key(BriefSource(name, f"---\n---\n{text}"), key, value) if value is not None else source
     return BriefSource(name, text[:start] + _in_mapping(text[start:end], name, key, value) + text[end:])
+
+
+def value_of(source: BriefSource, key: str) -> Raw | None:
+    outer, _, inner = key.partition(".")
+    entry = source.written().get(outer)
+    return _map_of(source, outer).get(inner) if inner else entry.raw if entry else None
+
+
+def _map_of(source: BriefSource, key: str) -> dict[str, Raw]:
+    """A metric may be written as its command alone."""
+    raw = value_of(source, key)
+    return raw if isinstance(raw, dict) else {"command": raw} if raw else {}
 
 
 def _in_mapping(text: str, filename: str, key: str, value: Raw | None) -> str:

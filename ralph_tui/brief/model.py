@@ -9,6 +9,7 @@ from ralph_tui.brief import values as read
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
 from ralph_tui.brief.keys import Key, Trait, key, read_all, require_known
+from ralph_tui.brief.metric import Metric, read_metric
 from ralph_tui.brief.values import Choice, Raw
 from ralph_tui.signals.kinds import FLAGS, Response
 
@@ -34,6 +35,27 @@ def read_verifier(raw: Raw) -> Verifier | None:
         return Verifier() if read.switch(raw) else None
     except ValueError:
         return Verifier(prompt=prompt) if (prompt := read.optional_text(raw)) else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rung:
+    """Another agent to work with. What it leaves out is as in the brief."""
+
+    agent: str | None = None
+    model: str | None = None
+    agent_command: Texts = ()
+
+
+def read_rungs(raw: Raw) -> tuple[Rung, ...]:
+    rungs = []
+    for number, given in enumerate(() if read.is_none(raw) else raw if isinstance(raw, list) else [raw], 1):
+        try:
+            if not (given and isinstance(given, dict)):
+                raise ValueError("expected keys, such as {model: opus} or {agent: codex}")
+            rungs.append(Rung(**read_all(given, RUNG_KEYS)))
+        except ValueError as error:
+            raise ValueError(f"entry {number}: {error}") from None
+    return tuple(rungs)
 
 
 def read_phases(raw: Raw) -> tuple[dict[str, Any], ...]:
@@ -75,6 +97,7 @@ class Brief:
     completion_promise: str = key("DONE", read.promise, "What the agent claims with.", _PHASE | _WATCH)
     require_claim: bool = key(False, read.switch, "Finishing needs the agent's claim too.", _PHASE)
     verifier: Verifier | None = key(None, read_verifier, "A second agent: true, its prompt or keys.", _PHASE)
+    metric: Metric | None = key(None, read_metric, "A number to improve: its command, goal and target.")
     phases: tuple[dict[str, Any], ...] = key((), read_phases, "Partial briefs, run in order.")
     work_log: str = key("LOG.md", read.inner_path, "Where the agent keeps its notes.", _OBSERVED)
     notes: Texts = key((), read.path_patterns, "More bookkeeping files, in gitignore syntax.", _OBSERVED)
@@ -84,6 +107,8 @@ class Brief:
     budget: float | None = key(None, read.dollars, "US dollars.", _LIMIT)
     max_tokens: int | None = key(None, read.tokens, "Tokens, such as 500k or 2M.", _LIMIT)
     retry: int | None = key(3, read.whole_number, "Retries in a row after iterations without progress.")
+    escalate: tuple[Rung, ...] = key((), read_rungs, "Agents that take over when retry is used up.", _PHASE)
+    fallback: tuple[Rung, ...] = key((), read_rungs, "Agents for a usage limit or an outage.", _PHASE)
     idle_timeout: float | None = key(600, read.seconds, "Silence that ends an iteration.", _PHASE | _WATCH)
     iteration_timeout: float | None = key(None, read.seconds, "Running time that ends an iteration.", _PHASE)
     checkpoint: float | None = key(600, read.seconds, "Time between checkpoints in an iteration.", _WATCH)
@@ -172,7 +197,7 @@ class Brief:
         if self.mode == "real":
             return self
         # In the user's checkout, undoing the agent's changes could undo the user's too.
-        brief = replace(self, workspace="worktree", commit=False, push=False, parallel=None)
+        brief = replace(self, workspace="worktree", commit=False, push=False, parallel=None, metric=None)
         return replace(brief, every=None, precondition=(), start_at=None) if self.mode == "dry-run" else brief
 
     def in_phase(self, number: int) -> "Brief":
@@ -196,13 +221,23 @@ class Brief:
             else [n for n in differing if name != "final_check" or name in self.phases[n]]
         )
 
+    def at_rung(self, rung: int, fallback: int = 0) -> "Brief":
+        """Both count from 1, with 0 for none. One that has been taken out of the brief counts as none."""
+        others = (*self.escalate[rung - 1 : rung], *self.fallback[fallback - 1 : fallback])
+        return self._with_agent(others[-1]) if others else self
+
+    @property
+    def with_each_agent(self) -> dict[str, "Brief"]:
+        """As it holds for each agent that may work on it, by the words that name that agent's settings."""
+        rungs = {f"escalate {n}: ": self._with_agent(each) for n, each in enumerate(self.escalate, 1)}
+        fallbacks = {f"fallback {n}: ": self._with_agent(each) for n, each in enumerate(self.fallback, 1)}
+        return {"": self} | rungs | fallbacks | ({"verifier: ": self.as_verifier()} if self.verifier else {})
+
     def as_verifier(self) -> "Brief":
-        verifier = self.verifier or Verifier()
-        same = self._run_by(verifier.agent)
-        command, model = verifier.agent_command or same.agent_command, verifier.model or same.model
+        same = self._with_agent(self.verifier or Verifier())
         can_list = "allowed_commands" not in AGENTS[same.agent].unsupported_keys
         commands = self.allowed_commands if can_list else None
-        return replace(same, context="fresh", agent_command=command, model=model, allowed_commands=commands)
+        return replace(same, context="fresh", allowed_commands=commands)
 
     def responses(self, kind: str) -> tuple[Response, ...]:
         if kind in self.respond:
@@ -216,6 +251,12 @@ class Brief:
     def differences(self, other: "Brief") -> list[str]:
         return [name for name in KEYS if getattr(self, name) != getattr(other, name)]
 
+    def _with_agent(self, other: Rung | Verifier) -> "Brief":
+        same = self._run_by(other.agent)
+        return replace(
+            same, agent_command=other.agent_command or same.agent_command, model=other.model or same.model
+        )
+
     def _run_by(self, agent: str | None) -> "Brief":
         """One agent's model and command mean nothing to another."""
         is_other = agent and agent != self.agent
@@ -224,6 +265,7 @@ class Brief:
 
 KEYS: dict[str, Key] = {field.name: field.metadata["key"] for field in fields(Brief) if field.metadata}
 VERIFIER_KEYS = {field.name: KEYS.get(field.name, KEYS["task"]) for field in fields(Verifier)}
+RUNG_KEYS = {field.name: KEYS[field.name] for field in fields(Rung)}
 
 
 def keys_with(trait: Trait) -> dict[str, Key]:

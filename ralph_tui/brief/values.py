@@ -21,11 +21,11 @@ def text(raw: Raw) -> str:
 
 
 def optional_text(raw: Raw) -> str | None:
-    return None if _is_none(raw) else text(raw)
+    return None if is_none(raw) else text(raw)
 
 
 def texts(raw: Raw) -> tuple[str, ...]:
-    if _is_none(raw):
+    if is_none(raw):
         return ()
     return tuple(map(text, raw)) if isinstance(raw, list) else (text(raw),)
 
@@ -39,7 +39,7 @@ def commands(raw: Raw) -> tuple[str, ...]:
 
 def arguments(raw: Raw) -> tuple[str, ...]:
     if not isinstance(raw, list):
-        return () if _is_none(raw) else tuple(shlex.split(text(raw)))
+        return () if is_none(raw) else tuple(shlex.split(text(raw)))
     # An argument may be empty or have spaces around it.
     return tuple(item if isinstance(item, str) else text(item) for item in raw)
 
@@ -52,7 +52,7 @@ def inner_path(raw: Raw) -> str:
 
 
 def optional_inner_path(raw: Raw) -> str | None:
-    return None if _is_none(raw) else inner_path(raw)
+    return None if is_none(raw) else inner_path(raw)
 
 
 def inner_paths(raw: Raw) -> tuple[str, ...]:
@@ -71,7 +71,7 @@ def path_patterns(raw: Raw) -> tuple[str, ...]:
 
 
 def command_prefixes(raw: Raw) -> tuple[str, ...] | None:
-    if _is_none(raw):
+    if is_none(raw):
         return None
     # Claude Code's own rules end in :* or a star, which a prefix does not need.
     bare = (re.sub(r"^Bash\((.*)\)$", r"\1", entry) for entry in texts(raw))
@@ -90,7 +90,7 @@ def branch(raw: Raw) -> str | None:
 
 
 def clock_time(raw: Raw) -> str | None:
-    if _is_none(raw):
+    if is_none(raw):
         return None
     try:
         clock.next_moment(text(raw), after=0)
@@ -124,7 +124,7 @@ def switch(raw: Raw) -> bool:
 
 
 def whole_number(raw: Raw) -> int | None:
-    if _is_none(raw):
+    if is_none(raw):
         return None
     if not re.fullmatch(r"\d{1,12}", text(raw)):
         raise ValueError(f"expected a whole number or none, not {raw!r}")
@@ -132,7 +132,7 @@ def whole_number(raw: Raw) -> int | None:
 
 
 def at_least_one(raw: Raw) -> int | None:
-    if not (_is_none(raw) or re.fullmatch(r"0*[1-9]\d{0,3}", text(raw))):
+    if not (is_none(raw) or re.fullmatch(r"0*[1-9]\d{0,3}", text(raw))):
         raise ValueError(f"expected a whole number from 1 to 9999, or none, not {raw!r}")
     return whole_number(raw)
 
@@ -142,7 +142,7 @@ def iteration_limit(raw: Raw) -> int | None:
 
 
 def tokens(raw: Raw) -> int | None:
-    if _is_none(raw):
+    if is_none(raw):
         return None
     number = r"\d{1,3}(?:[,_]\d{3})+|\d{1,12}(?:\.\d+(?=\s*[km]))?"
     found = re.fullmatch(rf"({number})\s*([km]?)", text(raw).lower())
@@ -153,7 +153,7 @@ def tokens(raw: Raw) -> int | None:
 
 
 def dollars(raw: Raw) -> float | None:
-    if _is_none(raw):
+    if is_none(raw):
         return None
     found = re.fullmatch(r"\$?\s*(\d{1,9}(?:\.\d+)?|\.\d+)\s*(?:\$|usd)?", text(raw).lower())
     if not found or not float(found[1]):
@@ -162,7 +162,7 @@ def dollars(raw: Raw) -> float | None:
 
 
 def seconds(raw: Raw) -> float | None:
-    if _is_none(raw):
+    if is_none(raw):
         return None
     if (total := clock.duration(text(raw))) is None:
         raise ValueError(f"expected a time with its unit, such as 90s, 10m or 1h30m, or none, not {raw!r}")
@@ -191,5 +191,5 @@ def responses(raw: Raw) -> dict[str, tuple[str, ...]]:
     return {kind: tuple(map(Choice(*get_args(Response)), given.split())) for kind, given in words.items()}
 
 
-def _is_none(raw: Raw) -> bool:
+def is_none(raw: Raw) -> bool:
     return isinstance(raw, str) and raw.strip().lower() in clock.NO_LIMIT

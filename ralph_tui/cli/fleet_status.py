@@ -58,7 +58,7 @@ def _row(run: Summary, repository: str) -> dict[str, str]:
         "STATE": health.state_word(run),
         "HEALTH": str(health.health(run)),
         "ITER": health.iterations(run),
-        "ERRORS": health.errors(run),
+        "ERRORS": health.errors(run) if run.first_metric is None else f"metric {health.metric(run, '→')}",
         "DIFF": health.diff(run),
         "TASKS": health.tasks(run),
         "TIME": health.working_time(run),
@@ -69,6 +69,7 @@ def _row(run: Summary, repository: str) -> dict[str, str]:
 
 def _two_lines(run: Summary, row: dict[str, str], width: int) -> str:
     errors = {health.UNKNOWN: "", "?": "", "1": "1 error"}.get(row["ERRORS"], f"{row['ERRORS']} errors")
+    errors = errors if run.first_metric is None else row["ERRORS"]
     facts = " · ".join(filter(None, [row["HEALTH"], errors, row["REPO"]]))
     return f"{_title(run, width)}\n{layout.shortened(f'  {facts}', width)}"
 

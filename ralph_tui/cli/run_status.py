@@ -7,7 +7,7 @@ from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import CheckResult, Flag, Point
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import count, listing
+from ralph_tui.system.text import count, listing, rounded
 
 _ROWS_SHOWN = 20
 
@@ -28,7 +28,7 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
         rows = [(f"{flag.iteration:<4}  {flag.kind}", flag.evidence) for flag in past]
         parts.append(layout.labelled([("ITER  EARLIER FLAG", "EVIDENCE"), *rows], width))
     if points := record.points[-_ROWS_SHOWN:]:
-        table = [_point_row(point, width) for point in points]
+        table = [_point_row(point, width, run.first_metric is not None) for point in points]
         kept = layout.fitting(layout.column_widths(table), width, ("CHECKPOINT", "PROGRESS", "CHANGED"))
         parts.append(layout.table(table, list(kept)))
     # The advice for these two only points to the plan and the flags, which stand above.
@@ -48,6 +48,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "repo": run.repo,
         "task of": plans.parent_of(run),
         "follows": run.after,
+        "fork of": run.forked_from,
         "state": f"{health.state_word(run)}, {health.health(run)}",
         "why": run.reason,
         "it asks": run.question,
@@ -58,6 +59,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "time": health.working_time(run),
         "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
         "report": check and check.by == "report" and check_words(check),
+        "metric": run.first_metric is not None and health.metric(run),
         "verified by": proofs.verified_by(run),
         "proof": "\n".join(map(proofs.line, proofs.of(run))),
         "check": check and run.check_is_stale and f"{check_words(check)}, but has not run since the restore",
@@ -112,7 +114,7 @@ def _next_steps(run: Summary, width: int) -> str:
     return "\n  ".join([layout.wrapped(spelled(advice.remedy), width), *advised, *others])
 
 
-def _point_row(point: Point, width: int) -> dict[str, str]:
+def _point_row(point: Point, width: int, has_metric: bool) -> dict[str, str]:
     check = check_words(point.check) if point.check else health.UNKNOWN
     check = f"{point.check.judge} {check}" if point.check and point.check.by != "check" else check
     progress = "yes" if point.progress else "no" if point.iteration else ""
@@ -121,5 +123,10 @@ def _point_row(point: Point, width: int) -> dict[str, str]:
         "CHECKPOINT": point.checkpoint[:8],
         "CHANGED": size_words(point.size),
         "CHECK": layout.shortened(check, max(width - len("ITER  "), len("CHECK"))),
-        "PROGRESS": progress,
+        **(
+            {"METRIC": health.UNKNOWN if point.metric is None else rounded(point.metric)}
+            if has_metric
+            else {}
+        ),
+        "PROGRESS": ("kept" if point.kept else "discarded") if point.score and point.iteration else progress,
     }

@@ -73,16 +73,21 @@ def _of_script(name: str, script: Script) -> Loop:
 def _of_story(story: Story) -> Loop:
     command = [*python_module(story_agent.__name__), str(STORIES.index(story))]
     limits = story.limits.format(in_an_hour=time.strftime("%H:%M", time.localtime(time.time() + 3600)))
-    return Loop(story.project, story.name, _brief("claude", command, projects.CHECK, limits, story.task))
+    return Loop(
+        story.project,
+        story.name,
+        _brief("claude", command, projects.CHECK * story.has_check, limits, story.task),
+    )
 
 
 def _brief(kind: str, command: list[str], check: tuple[str, ...], limits: str, task: str) -> str:
+    line = shlex.join([sys.executable, *check]) if check else "none"
     return (
         "---\n"
         "# The demo's agent is a script, not a model, and costs nothing. The tests, git and tmux are real.\n"
         f"agent: {kind}\n"
         f"agent_command: {json.dumps(command, ensure_ascii=False)}\n"
-        f"check: {json.dumps(shlex.join([sys.executable, *check]), ensure_ascii=False)}\n"
+        f"check: {json.dumps(line, ensure_ascii=False)}\n"
         "duration: 10m\n"
         f"{limits}\n"
         "---\n"

@@ -13,12 +13,14 @@ class Story(NamedTuple):
     files_per_iteration: int
     command_seconds: float = 0
     """How long its build takes in each iteration."""
-    conduct: Literal["works", "asks", "claims", "crashes"] = "works"
+    conduct: Literal["works", "asks", "claims", "crashes", "wavers"] = "works"
     """What it does from its second iteration on."""
     in_chinese: bool = False
+    has_check: bool = True
 
 
 _TASK = "Move all money arithmetic from float to Decimal."
+_METRIC = "metric: {{command: grep -rl Decimal src | wc -l, goal: max, target: 28}}"
 STORIES = (
     Story("web-dashboard", "decimal-everywhere", _TASK, "max_iterations: 30\nbudget: 15", 8),
     Story(
@@ -37,5 +39,7 @@ STORIES = (
         in_chinese=True,
     ),
     Story("web-dashboard", "billing-plan", _TASK, "tasks: PLAN.md\nparallel: 2\nbudget: 10", 12, 40),
+    Story("data-pipeline", "rescued", _TASK, "retry: 1\nescalate: [{{model: stronger}}]", 4, 0, "claims"),
+    Story("web-dashboard", "exact-modules", _TASK, _METRIC, 7, 0, "wavers", has_check=False),
     Story("data-pipeline", "nightly", _TASK, "start_at: {in_an_hour}", 4),
 )

@@ -42,7 +42,7 @@ _IN_CHINESE = """已把 {names} 改为 `Decimal`。
 def main(story: Story) -> None:
     is_advised = "Messages from the operator" in sys.stdin.readline()
     iteration = int(os.environ["RALPH_ITERATION"])
-    conduct = "works" if iteration == 1 or is_advised else story.conduct
+    conduct = "works" if iteration == 1 or is_advised or "--model" in sys.argv else story.conduct
     _emit(type="system", subtype="hook_response", stderr=READY)
     _emit(type="system", subtype="init", session_id="demo", model="scripted-demo", cwd=str(Path.cwd()))
     _say("[scripted demo agent, no model] I'll look at how the totals are computed.")
@@ -50,7 +50,10 @@ def main(story: Story) -> None:
         sys.exit("FATAL ERROR: Reached heap limit. JavaScript heap out of memory")
     folder = Path(TASKS.get(os.environ.get("RALPH_TASK", ""), "src"))
     broken = [file for file in sorted(folder.rglob("*.py")) if BROKEN in file.read_text()]
-    chosen = broken[: story.files_per_iteration] if conduct == "works" else []
+    if conduct == "wavers" and iteration % 2 == 0:
+        next(file for file in sorted(folder.rglob("*.py")) if file not in broken).unlink()
+    is_working = conduct == "works" or (conduct == "wavers" and iteration % 2)
+    chosen = broken[: story.files_per_iteration] if is_working else []
     for file in chosen:
         _fix(file)
     left = len(broken) - len(chosen)
@@ -80,6 +83,8 @@ def _fix(file: Path) -> None:
 
 def _answer(story: Story, files: list[Path], left: int) -> str:
     names = ", ".join(f"`{file.name}`" for file in files)
+    if not files:
+        return "Removed a module that looked unused."
     if story.in_chinese:
         return _IN_CHINESE.format(names=names, left=left)
     rows = "\n".join(f"| `{file}` | 0.30000000000000004 | 0.3 |" for file in files)

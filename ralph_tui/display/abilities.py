@@ -6,7 +6,9 @@ from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Remedy, Step
 from ralph_tui.journal.summary import Summary
 
-Operation = Literal["change", "pause", "freeze", "kill", "restore", "message", "retry", "unwatch"]
+Operation = Literal[
+    "change", "pause", "freeze", "kill", "restore", "message", "retry", "unwatch", "escalate", "fork", "rerun"
+]
 _NO_PID = "Watch it with --pid, the id of its process."
 
 
@@ -18,6 +20,8 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
         return (Step(f"{run.name} is a replay of a git history. It can only be looked at."),)
     if run.joined_plan:
         return (Step(f"{run.name} has landed in the plan {run.parent}. Act on the plan instead."),)
+    if words := _for_its_kind(run).get(operation):
+        return (Step(f"{run.name} {words}"),)
     if run.watched is None:
         return (Step(f"{run.name} is not a watched loop."),) if operation == "unwatch" else ()
     has_process, is_plugin = run.watched.process is not None, run.watched.plugin
@@ -34,3 +38,18 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
     }
     reason = reasons.get(operation)
     return remedy(f"{{name}} is only watched, and {reason}", name=run.name) if reason else ()
+
+
+def _for_its_kind(run: Summary) -> dict[Operation, str]:
+    if run.watched:
+        return dict.fromkeys(
+            ("escalate", "fork", "rerun"), "is only watched, so its agent is not ours to start."
+        )
+    if run.is_plan:
+        return {
+            "escalate": "is a plan. Choose one of its tasks.",
+            "fork": "is a plan, which cannot be forked. Restore it, or rerun it.",
+        }
+    if run.parent:
+        return dict.fromkeys(("fork", "rerun"), "is a task of a plan. Restore it, or escalate it.")
+    return {"fork": "only reports, so it has no work to fork. Rerun it."} if run.reports else {}

@@ -76,6 +76,11 @@ STEERING = (
     Action("edit", "e", "edit", "Edit the brief", _able()),
     Action("restore", "R", "restore", "Kill the run and restore a checkpoint", _able("restore")),
     Action("undo", "z", "undo", "Undo the last restore", _restored),
+    Action(
+        "escalate", "u", "escalate", "Take the next rung, or pick a model", _able("escalate"), yields=True
+    ),
+    Action("fork", "F", "fork", "Fork it from the cursor, or from its best", _able("fork"), yields=True),
+    Action("rerun", "N", "rerun", "Start its brief afresh", _able("rerun"), yields=True),
     Action("lower_retry", "-", "retry", "Lower the retry limit", _able("retry")),
     Action("raise_retry", "+ =", "", "Raise the retry limit", _able("retry")),
     Action("stop", "s", "stop", "Stop: after this iteration, or now", _live()),
@@ -86,6 +91,7 @@ STEERING = (
 LOOKING = (
     Action("diff", "d", "diff", "The run's changes, file by file", _reachable),
     Action("review", "v", "review", "Review the ended runs"),
+    Action("compare", "c", "compare", "Compare the marked runs, or a run's forks", _reachable, yields=True),
     Action("new", "n", "new", "Start a new loop"),
     Action("resume_all", "C", "resume all", "Resume all halted and interrupted runs", yields=True),
     Action("next_tab", "]", "tabs", "Next tab; 1 to 9 pick one"),

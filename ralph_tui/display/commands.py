@@ -12,6 +12,7 @@ COMMANDS: dict[str, tuple[str, ...]] = {
     "diff": ("diff {run}",),
     "dismiss": ("dismiss {run} {flag}",),
     "edit": ("edit {run}",),
+    "escalate": ("escalate {run} --to MODEL",),
     "extend": ("resume {run} --set KEY=VALUE",),
     "freeze": ("pause {run} --now",),
     "go": ("go {run}",),

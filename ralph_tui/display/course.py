@@ -26,7 +26,7 @@ def figure(run: Summary) -> str:
     """For a narrow column: `40→26`, `5/8 tasks` or nothing."""
     if run.current and run.current.tasks and run.current.tasks.total and not run.parent:
         return f"{health.tasks(run)} tasks"
-    return errors(run, "→")
+    return errors(run, "→") if run.first_metric is None else health.metric(run, "→")
 
 
 def errors(run: Summary, arrow: str = " → ") -> str:
@@ -43,7 +43,9 @@ def sentence(run: Summary) -> str:
         parts.append(cause)
     if point and point.tasks and point.tasks.total and not run.parent:
         parts.append(f"{point.tasks.done} of {count(point.tasks.total, 'task')}")
-    if point and point.check and point.errors is None:
+    if run.first_metric is not None:
+        parts.append(f"metric {health.metric(run)}")
+    elif point and point.check and point.errors is None:
         parts.append(f"the {point.check.judge} fails")
     elif point and point.check:
         noun = "error" if errors(run) == "1" else "errors"

@@ -13,6 +13,9 @@ SIGNS = {
     "■": "You stopped it",
     "★": "The best point so far",
     "◆": "You stepped in",
+    "»": "Another agent or model took over",
+    "×": "An iteration that did not beat the best number",
+    "▹": "A plan; Enter lists its tasks",
     "≥": "At least this many errors",
 }
 WORDS = {

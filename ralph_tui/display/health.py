@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ralph_tui.display.narration import Tone
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import span, time_or_date
+from ralph_tui.system.text import rounded, span, time_or_date
 
 UNKNOWN = "–"
 NEEDS_YOU = "NEEDS YOU"
@@ -133,6 +133,14 @@ def errors(run: Summary) -> str:
     if not check:
         return UNKNOWN
     return error_count(check)
+
+
+def metric(run: Summary, arrow: str = " → ") -> str:
+    """From the start to the files as they are."""
+    if run.first_metric is None:
+        return UNKNOWN
+    first, now = rounded(run.first_metric), "?" if run.metric is None else rounded(run.metric)
+    return now if first == now else f"{first}{arrow}{now}"
 
 
 def error_count(check: CheckResult | None) -> str:

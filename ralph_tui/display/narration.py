@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CheckResult, Command, Cut, Point, Size
-from ralph_tui.system.text import count, listing, plain, span
+from ralph_tui.journal.records import CheckResult, Command, Cut, Point, Score, Size
+from ralph_tui.system.text import clock_time, count, listing, plain, rounded, span
 
 Tone = Literal["plain", "quiet", "heading", "good", "warn", "bad"]
 
@@ -20,6 +20,7 @@ CUTS: dict[Cut, str] = {
     "until": "it was the time that until names",
     "boundary": "it crossed a boundary of the brief",
     "budget": "the run's budget was spent",
+    "handover": "you had another take over",
 }
 _REQUESTS: dict[Command, str] = {
     "pause": "pause after this iteration",
@@ -57,7 +58,7 @@ _Words = tuple[str, str, Tone] | None
 
 
 def tell(event: ev.Event) -> Line | None:
-    readers = _of_agent, _of_verdict, _of_life, _of_progress, _of_plan, _of_user, _of_landing
+    readers = _of_agent, _of_verdict, _of_life, _of_progress, _of_plan, _of_handover, _of_user, _of_landing
     words = next(filter(None, (read(event) for read in readers)), None)
     if words is None:
         return None
@@ -76,12 +77,24 @@ def agent_words(agent: str | None, model: str | None) -> str:
     return " ".join(filter(None, [agent, model]))
 
 
+def stretches(points: Sequence[Point]) -> list[list[Point]]:
+    """The iterations, parted wherever another agent took over."""
+    worked = (point for point in points if point.agent)
+    return [list(own) for _, own in groupby(worked, lambda p: (p.agent, p.model, p.rung, p.fallback))]
+
+
 def agents_words(points: Sequence[Point]) -> str:
-    """Which agent and model did which iterations."""
-    worked = [point for point in points if point.agent]
-    by_agent = groupby(worked, lambda point: agent_words(point.agent, point.model))
-    stretches = [(words, iterations_words(list(own))) for words, own in by_agent]
-    return ", then ".join(f"{words} ({which})" if len(stretches) > 1 else words for words, which in stretches)
+    """Which agent and model did which iterations, and what those cost."""
+    parts, spent = [], 0.0
+    for own in (all_of_them := stretches(points)):
+        first, total = own[0], own[-1].cost_usd or spent
+        role = "fallback" if first.fallback else f"rung {first.rung}" if first.rung else ""
+        facts = ", ".join(
+            filter(None, [role, iterations_words(own), f"${total - spent:.2f}" if total > spent else ""])
+        )
+        parts.append(agent_words(first.agent, first.model) + (f" ({facts})" if all_of_them[1:] else ""))
+        spent = total
+    return ", then ".join(parts)
 
 
 def iterations_words(points: Sequence[Point]) -> str:
@@ -169,6 +182,8 @@ def _of_point(point: Point, again: bool) -> _Words:
     check = check_sentence(point.check) if point.check else ""
     if check:
         check += f": {failure_words(point.failing)}" if point.failing else "."
+    if point.score:
+        return _of_score(point.score, is_attempt=bool(point.iteration) and not again)
     if again or point.iteration == 0:
         return ("check", check, "plain") if check else None
     if point.check and point.check.by == "report":
@@ -181,6 +196,35 @@ def _of_point(point: Point, again: bool) -> _Words:
     if (final := point.proof("final-check")) and final.passed:
         check += " The final check passes."
     return "judged", f"{verdict} {check.strip()}".strip(), "good" if point.progress else "warn"
+
+
+def _of_score(score: Score, is_attempt: bool) -> _Words:
+    value = "" if score.value is None else f"The number is {rounded(score.value)}. "
+    if not is_attempt:
+        return "metric", value.strip(), "plain"
+    return (
+        ("discarded", f"{value}{score.discarded}", "warn")
+        if score.discarded
+        else ("kept", value.strip(), "good")
+    )
+
+
+def _of_handover(event: ev.Event) -> _Words:
+    match event:
+        case ev.AgentChosen(replaces=True):
+            return "agent", f"{agent_words(event.agent, event.model)} takes over.", "heading"
+        case ev.HandoverAsked():
+            return "you", "asked for " + ("the next rung" if event.escalates else "another agent"), "heading"
+        case ev.Escalated():
+            return "escalated", f"To rung {event.rung}. {event.reason}", "heading"
+        case ev.Unavailable():
+            return "note", f"The agent is not available until {clock_time(event.until)}.", "warn"
+        case ev.FellBack():
+            words = f"Fallback {event.fallback} stands in." if event.fallback else "The first agent is back."
+            return "fallback", words, "heading"
+        case ev.Forked():
+            return "run", f"Forked from {event.label}.", "heading"
+    return None
 
 
 def _of_life(event: ev.Event) -> _Words:
@@ -240,8 +284,6 @@ def _of_plan(event: ev.Event) -> _Words:
 
 def _of_user(event: ev.Event) -> _Words:
     match event:
-        case ev.AgentChosen(replaces=True):
-            return "agent", f"{agent_words(event.agent, event.model)} takes over.", "heading"
         case ev.Asked():
             return "runner" if event.because else "you", _REQUESTS[event.request], "heading"
         case ev.MessageSent():

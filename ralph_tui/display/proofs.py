@@ -3,7 +3,7 @@
 from ralph_tui.display.narration import check_words
 from ralph_tui.journal.records import Proof
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import listing
+from ralph_tui.system.text import listing, rounded
 
 
 def of(run: Summary) -> list[Proof]:
@@ -19,6 +19,12 @@ def of(run: Summary) -> list[Proof]:
         failing = listing([f"“{task}”" for task in point.tasks.unproven])
         detail = f"they fail for {failing}" if failing else "every task has one, and it passes"
         proofs.insert(0, Proof("task-checks", not failing, detail))
+    if point.score and run.first_metric is not None and point.metric is not None:
+        is_better = bool(point.kept and point.digest and point.score.gain > 0)
+        course = f"it went from {rounded(run.first_metric)} to {rounded(point.metric)}"
+        proofs.insert(
+            0, Proof("metric", is_better, course if point.digest else f"it is {rounded(point.metric)}")
+        )
     if not check or (check.by != "check" and not check.commands):
         return proofs
     passed = check.passed or check.by != "check"

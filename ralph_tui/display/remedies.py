@@ -29,6 +29,7 @@ _AFTER_TROUBLE: dict[course.Trouble | None, str] = {
 }
 _STILL_GAINING = "It was still gaining. Raise {raised} and go on {extend}, or review it {review}."
 _NO_LONGER_GAINING = "More of the same may not help. Advise it {message}, then raise {raised} {extend}."
+_SHORT_OF_THE_GOAL = "Review what it has {review}, or advise it {message} and resume {pause}."
 _AT_A_LIMIT = "Raise {raised} and go on {extend}, or review it {review}."
 _AFTER_WATCHING = "See its changes {diff}, restore a checkpoint {restore}, or watch it again {pause}."
 
@@ -77,6 +78,8 @@ def what_next(run: Summary) -> NextSteps:
 
 
 def _advice(run: Summary) -> str:
+    if run.outcome == "partial" and not run.parked:
+        return _SHORT_OF_THE_GOAL
     if not more_room.settings(run):
         return _AFTER_TROUBLE.get(course.trouble(run)) or _AFTER_OUTCOME.get(
             run.outcome, _AFTER_OUTCOME[None]

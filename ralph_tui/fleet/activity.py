@@ -10,7 +10,7 @@ from ralph_tui.display import health, narration
 from ralph_tui.display.narration import Line
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
-from ralph_tui.system.text import last_line, listing, one_line
+from ralph_tui.system.text import last_line, listing, one_line, rounded
 
 _LATEST_LINES = 400
 _MOST_FOUND = 2000
@@ -151,6 +151,8 @@ class Activity:
                 latest = latest._replace(headline=saved.summary)
             case ev.Judged(point=point):
                 before, self._errors = self._errors, health.error_count(point.check) if point.check else ""
+                if point.score:
+                    self._errors = "?" if point.metric is None else rounded(point.metric)
                 self.last_checked = latest.number
                 if not event.again:
                     errors = f"{before}→{self._errors}" if before and before != self._errors else self._errors

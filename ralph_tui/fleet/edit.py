@@ -140,14 +140,7 @@ def _change(
             changed += [key for key in start.CLOCK_KEYS if key in given and key not in changed]
         if after == before and not changed:
             return BriefChange(False, [], {})
-        if fixed := [key for key in changed if key in keys_with(Trait.FIXED)]:
-            raise InputError(f"{listing(fixed)} cannot change once a run has started. Start a new run.")
-        if "parallel" in changed and run.is_plan != bool(brief.parallel):
-            raise InputError("parallel cannot be added or removed once a run has started. Start a new run.")
-        if run.is_plan and "tasks" in changed:
-            raise InputError(
-                "A plan keeps its task list. Edit that file in its worktree, or start a new run."
-            )
+        require_same_kind(before.resolve(), brief, is_measured=run.first_metric is not None)
         if "push" in changed:
             start.first_commit_of(brief, Path(run.repo))
         if {"sandbox", "notify"}.intersection(changed):
@@ -158,3 +151,18 @@ def _change(
         control.deliver(folder, ev.BriefChanged(tuple(changed), brief.name, limits))
     outranked = {key: [n + 1 for n in brief.phases_that_outrank(key) if n >= run.phase] for key in changed}
     return BriefChange(True, changed, {key: numbers for key, numbers in outranked.items() if numbers})
+
+
+def require_same_kind(before: Brief, after: Brief, is_measured: bool) -> None:
+    """Refuse a change that would make what the run has recorded meaningless."""
+    if fixed := [key for key in after.differences(before) if key in keys_with(Trait.FIXED)]:
+        raise InputError(f"{listing(fixed)} cannot change once a run has started. Start a new run.")
+    for key in ("parallel", "metric"):
+        if bool(getattr(before, key)) != bool(getattr(after, key)):
+            raise InputError(f"{key} cannot be added or removed once a run has started. Start a new run.")
+    if before.parallel and before.tasks != after.tasks:
+        raise InputError("A plan keeps its task list. Edit that file in its worktree, or start a new run.")
+    if is_measured and before.metric and after.metric and before.metric.meaning != after.metric.meaning:
+        raise InputError(
+            "Once a metric has been measured, only its target and repeat can change. Use `rerun`."
+        )

@@ -36,7 +36,7 @@ class Resume(RunRequest[Resumed]):
 
     def perform(self) -> Resumed:
         run_id = self.require().id
-        _require_room(self.folder, self.settings)
+        require_room(self.folder, self.settings)
         change = SetKeys(run_id, self.settings).perform()
         if self.message is not None:
             control.Say(run_id, self.message).perform()
@@ -73,7 +73,7 @@ class Resume(RunRequest[Resumed]):
             if self.folder.has_runner:
                 return "was-running"
             with takeover.taking_over(self.folder) as run:
-                _require_room(self.folder, {})
+                require_room(self.folder, {})
                 run.files.get_ready()
                 rollback.finish_interrupted_restore(run)
                 run.log.record(ev.Resumed())
@@ -112,7 +112,7 @@ class ResumeAll(Request[list[Attempt]]):
             return Attempt(run.id, error=str(error))
 
 
-def _require_room(folder: RunFolder, settings: dict[str, Any]) -> None:
+def require_room(folder: RunFolder, settings: dict[str, Any]) -> None:
     """Refuse to resume a run whose limits, with these settings, leave it nothing."""
     state = store.read_state(folder)
     life, brief = state.lifecycle, source.load(folder.brief).with_settings(settings).resolve()

@@ -53,6 +53,7 @@ class Beginning(NamedTuple):
     """None stands for the checkout with its uncommitted work."""
     parent: str | None = None
     after: str | None = None
+    forked_from: str | None = None
     prepare: Callable[[RunFolder], object] = bool
     """Called when the run has its files and its journal, and no runner yet."""
 
@@ -131,7 +132,7 @@ def create(
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
         origin = ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)
         origin = replace(origin, is_plan=bool(brief.parallel), parent=beginning.parent, after=beginning.after)
-        store.create(folder, replace(origin, source_branch=source_branch))
+        store.create(folder, replace(origin, source_branch=source_branch, forked_from=beginning.forked_from))
         folder.starting.unlink()
         beginning.prepare(folder)
         if watched:

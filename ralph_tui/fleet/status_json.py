@@ -7,7 +7,7 @@ import msgspec
 from ralph_tui.display import commands, proofs
 from ralph_tui.display.remedies import spelled
 from ralph_tui.fleet.queries import RunRecord
-from ralph_tui.journal.records import Flag, Point
+from ralph_tui.journal.records import Flag, Point, Size
 from ralph_tui.journal.summary import Summary
 
 
@@ -31,7 +31,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "parked": [{"task": task, "reason": reason} for task, reason in run.parked.items()],
         "parent": run.parent,
         "children": [{"task": task.id, **_fields(task, "name run state reason")} for task in run.children],
-        "after": run.after,
+        **_fields(run, "after forked_from metric"),
         "question": run.question,
         "left_out": [{"path": path, "reason": reason} for path, reason in run.left_out.items()],
         "pull_request": run.pull_request,
@@ -44,6 +44,11 @@ def of_record(record: RunRecord) -> dict[str, Any]:
     checkpoints = [_fields(saved, "id iteration kind changed summary") for saved in record.checkpoints]
     points = list(map(_point, record.points))
     return of_summary(record.run) | {"plan": record.plan, "points": points, "checkpoints": checkpoints}
+
+
+def for_comparison(run: Summary) -> dict[str, Any]:
+    size = msgspec.structs.asdict(run.size or Size())
+    return of_summary(run) | size | {"errors": run.current.errors if run.current else None}
 
 
 def _fields(record: object, names: str) -> dict[str, Any]:
@@ -62,7 +67,7 @@ def _tasks(point: Point | None) -> dict[str, int] | None:
 
 def _point(point: Point) -> dict[str, Any]:
     return {
-        **_fields(point, "iteration checkpoint agent model"),
+        **_fields(point, "iteration checkpoint agent model metric kept"),
         **msgspec.structs.asdict(point.size),
         "errors": point.errors,
         "partial": bool(point.check and point.check.partial),

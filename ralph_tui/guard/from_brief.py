@@ -31,7 +31,7 @@ def policy(brief: Brief, workdir: Path, repo: Path, run: RunFacts = _NO_RUN) -> 
         workdir=str(workdir.resolve()),
         scope=scope(brief, ignores_case),
         commands=None if brief.allowed_commands is None else list(brief.allowed_commands),
-        checks=list(brief.check),
+        checks=[*brief.check, *([brief.metric.command] if brief.metric else [])],
         writable=[
             str((repo / Path(path).expanduser()).resolve()) for path in (*brief.writable, str(scratch))
         ],

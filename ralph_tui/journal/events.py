@@ -44,6 +44,7 @@ class Created(Event):
     """The plan of which it is a task."""
     after: str | None = None
     """The run that it waits for, and begins from."""
+    forked_from: str | None = None
 
 
 class RepositoryMoved(Event):
@@ -88,6 +89,38 @@ class AgentChosen(Event):
     model: str | None = None
     replaces: bool = False
     """Another agent or model did the work so far."""
+
+
+class HandoverAsked(Event):
+    """The user wants the agent ended now, for the next rung or else for the agent that the brief names."""
+
+    escalates: bool
+
+
+class Escalated(Event):
+    rung: int
+    reason: str
+    tried: str
+    """What the rung before did, from our own evidence."""
+
+
+class Unavailable(Event):
+    """The agent, or this fallback, has met a usage limit or an outage."""
+
+    fallback: int
+    until: float
+
+
+class FellBack(Event):
+    """This fallback works from here on. With 0, the agent itself does again."""
+
+    fallback: int
+
+
+class Forked(Event):
+    """The events before this one are those of the run that it was forked from."""
+
+    label: str
 
 
 class IterationBegan(Event):

@@ -14,7 +14,7 @@ Outcome = Literal[
 Review = Literal["accepted", "rejected"]
 Severity = Literal["note", "warn", "severe"]
 Command = Literal["pause", "freeze", "resume", "stop", "kill", "halt", "unwatch"]
-Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary"]
+Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary", "handover"]
 TaskState = Literal["waiting", "running", "merging", "landed", "parked"]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
@@ -202,6 +202,18 @@ class Proof(Record, frozen=True):
     detail: str
 
 
+class Score(Record, frozen=True, kw_only=True):
+    """What the brief's metric showed of a point."""
+
+    value: float | None = None
+    """The mean of the samples. None if it could not be measured."""
+    samples: tuple[float, ...] = ()
+    gain: float = 0
+    """How much better it is than at the start."""
+    discarded: str | None = None
+    """Why it was not kept."""
+
+
 class Tick(NamedTuple):
     """One firing of a schedule, in Unix time."""
 
@@ -258,6 +270,10 @@ class Point(Work, frozen=True, kw_only=True):
 
     agent: str | None = None
     model: str | None = None
+    rung: int = 0
+    fallback: int = 0
+    """Like `rung`, counted from 1. It is 0 for the brief's own agent."""
+    score: Score | None = None
     claimed: bool = False
     blocked: str | None = None
     error: str | None = None
@@ -277,6 +293,14 @@ class Point(Work, frozen=True, kw_only=True):
     @property
     def completed_task(self) -> bool:
         return bool(self.tasks and self.tasks.completed)
+
+    @property
+    def metric(self) -> float | None:
+        return self.score.value if self.score else None
+
+    @property
+    def kept(self) -> bool | None:
+        return self.score.discarded is None if self.score else None
 
     @property
     def gains(self) -> bool:

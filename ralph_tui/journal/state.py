@@ -13,6 +13,7 @@ from ralph_tui.journal.parts.flags import Flags
 from ralph_tui.journal.parts.lifecycle import Landing, Lifecycle
 from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.parts.progress import Progress, Stage, best_of
+from ralph_tui.journal.parts.recovery import Recovery
 from ralph_tui.journal.parts.waits import Schedule, Waits
 from ralph_tui.journal.records import Checkpoint, CommitId, Limits, Point
 
@@ -25,6 +26,7 @@ class RunState:
         self.checkpoints, self.authorship, self.sharing = Checkpoints(), Authorship(), Sharing()
         self.waits, self.schedule, self.plan = Waits(), Schedule(), Plan()
         self.conversation, self.messages, self.spending = Conversation(), Messages(), Spending()
+        self.recovery = Recovery()
         self.damaged_lines = 0
         self._handlers = _handlers_of(vars(self))
 
@@ -35,8 +37,9 @@ class RunState:
         match event:
             case ev.AgentChosen(replaces=True):
                 self.conversation, self.waits = Conversation(), Waits()
-            case ev.PhaseEnded():
+            case ev.PhaseEnded() | ev.Escalated() | ev.FellBack():
                 self.conversation = Conversation(self.conversation.agent, self.conversation.model)
+                self.waits.postponed = None
             case ev.RepositoryMoved():
                 workdir = event.repo if self.origin.in_place else self.origin.workdir
                 self.origin = replace(self.origin, repo=event.repo, workdir=workdir)
@@ -67,7 +70,7 @@ class RunState:
     @property
     def iterations_used(self) -> int:
         """What counts against max_iterations. A plan's own iterations are its merges."""
-        return self.plan.iterations if self.origin.is_plan else self.iteration
+        return self.plan.iterations if self.origin.is_plan else self.iteration - self.progress.inherited
 
     @property
     def stage(self) -> Stage:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _TREND_LENGTH = 12
 _MOST_FLAGS = 30
-_OF_THE_ORIGIN = "id repo workdir branch in_place replay reports watched is_plan parent after"
+_OF_THE_ORIGIN = "id repo workdir branch in_place replay reports watched is_plan parent after forked_from"
 _OF_THE_LIFECYCLE = "name state outcome reason asked runner_pid pane limits updated_at worked worked_at"
 
 
@@ -63,6 +63,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     parent: str | None = None
     joined_plan: str | None = None
     after: str | None = None
+    forked_from: str | None = None
+    inherited: int = 0
     runner_pid: int | None = None
     pane: Pane | None = None
     limits: Limits = Limits()
@@ -84,6 +86,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     error_trend: tuple[int | None, ...] = ()
     first_errors: int | None = None
     """What the present check counted when it first ran."""
+    first_metric: float | None = None
+    metric_trend: tuple[float | None, ...] = ()
     size_trend: tuple[int, ...] = ()
     failures: int = 0
     question: str | None = None
@@ -103,7 +107,12 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     @property
     def iterations_used(self) -> int:
-        return self.task_iterations if self.is_plan else self.iteration
+        return self.task_iterations if self.is_plan else self.iteration - self.inherited
+
+    @property
+    def metric(self) -> float | None:
+        """Of the files as they are. After a restore it is not known until the run goes on."""
+        return self.current.metric if self.current else None
 
     @property
     def repo_name(self) -> str:
@@ -166,6 +175,9 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         joined_plan=landing.joined_plan,
         error_trend=tuple(point.errors for point in recent),
         first_errors=state.stage.baseline.errors if state.stage.baseline else None,
+        first_metric=(first_metric := progress.points[0].metric if progress.points else None),
+        metric_trend=() if first_metric is None else tuple(point.metric for point in recent),
+        inherited=progress.inherited,
         size_trend=tuple(point.size.added + point.size.removed for point in recent),
         failures=progress.stage.failures,
         question=closing_words if closing_words.endswith(("?", "？")) else None,

@@ -214,7 +214,11 @@ def _require_new_branch(git: Git, name: str) -> None:
 def _weakenings(run: Run, target: Checkpoint) -> list[str]:
     """A weakening no longer counts once its files are as at the start, or the user has dismissed it."""
     state = run.state
-    last_of_phase = {p.phase: p for p in state.progress.points if p.iteration <= target.iteration}
+    last_of_phase = {
+        p.phase: p
+        for p in state.progress.points
+        if p.iteration <= target.iteration and (p.kept is not False or p.checkpoint == target.id)
+    }
     changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
     return [
         way.what

@@ -1,13 +1,16 @@
 """A run's two plots as SVG. Horizontal positions are percentages, so a plot fits any width."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ralph_tui.display.axes import round_step
+from ralph_tui.display.narration import agent_words, stretches
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.report.markup import Markup, join, tag
+from ralph_tui.system.text import rounded
 
 _HEIGHT = 150
 _TOP = 22
@@ -26,6 +29,12 @@ Spot = tuple[int, int]
 class Axes(NamedTuple):
     right: int
     top: int
+    unit: float = 1
+    low: float = 0
+    """A metric is drawn as so many units above this."""
+
+    def label(self, value: int) -> str:
+        return _short(value) if (self.unit, self.low) == (1, 0) else rounded(self.low + value * self.unit)
 
     def x(self, iteration: int) -> str:
         return f"{100 * iteration / self.right:.2f}%"
@@ -46,7 +55,8 @@ def draw(record: RunRecord) -> Markup:
         return join()
     # A flag can be raised within an iteration, which has no point yet.
     right = max(1, record.points[-1].iteration, *(flag.iteration for flag in record.run.flags))
-    return tag("div", _errors(record, right), _lines(record, right), _legend(record), class_="plots")
+    first = _errors if record.run.first_metric is None else _metric
+    return tag("div", first(record, right), _lines(record, right), _legend(record), class_="plots")
 
 
 def _errors(record: RunRecord, right: int) -> Markup:
@@ -58,7 +68,32 @@ def _errors(record: RunRecord, right: int) -> Markup:
     marks = [_flags(record.run.flags, axes), _series(values, axes, "errors"), _cut_short(points, axes)]
     if best and best.counted is not None:
         marks.append(_star(best, best.counted, axes))
-    return _figure("Errors", "Errors", axes, marks)
+    return _figure("Errors", "Errors", axes, [*marks, _handovers(points, axes)])
+
+
+def _metric(record: RunRecord, right: int) -> Markup:
+    """The line follows what was kept."""
+    known = [point for point in record.points if point.metric is not None]
+    low, high = min(0, *(p.metric or 0 for p in known)), max(0, *(p.metric or 0 for p in known))
+    unit = 10.0 ** (math.floor(math.log10(high - low or 1)) - 3)
+    spots = {point.iteration: round(((point.metric or 0) - low) / unit) for point in known}
+    axes = _axes(right, list(spots.values()))._replace(unit=unit, low=low)
+    kept = [(point.iteration, spots[point.iteration]) for point in known if point.kept]
+    discarded = (_dot((point.iteration, spots[point.iteration]), axes) for point in known if not point.kept)
+    marks = [_flags(record.run.flags, axes), _series(kept, axes, "added")]
+    marks += [tag("g", *discarded, class_="errors hollow"), _handovers(record.points, axes)]
+    if (best := record.best) and best.iteration in spots:
+        marks.append(_star(best, spots[best.iteration], axes))
+    return _figure("Metric", "Metric", axes, marks)
+
+
+def _handovers(points: Sequence[Point], axes: Axes) -> Markup:
+    def mark(first: Point) -> Markup:
+        title = tag("title", f"{agent_words(first.agent, first.model)} from iteration {first.iteration}")
+        line = tag("line", y1=_TOP, y2=_BOTTOM, class_="grid")
+        return tag("svg", title, line, tag("text", "»", x=2, y=_TOP + 10), x=axes.x(first.iteration - 1))
+
+    return join(*(mark(own[0]) for own in stretches(points)[1:]))
 
 
 def _lines(record: RunRecord, right: int) -> Markup:
@@ -70,7 +105,7 @@ def _lines(record: RunRecord, right: int) -> Markup:
         marks.append(_star(best, best.size.added, axes))
     first, second = (tag("span", word, class_=word) for word in ("added", "removed"))
     caption = join("Lines ", first, " and ", second)
-    return _figure("Lines added and removed", caption, axes, marks)
+    return _figure("Lines added and removed", caption, axes, [*marks, _handovers(record.points, axes)])
 
 
 def _axes(right: int, values: list[int]) -> Axes:
@@ -88,22 +123,22 @@ def _grid(axes: Axes) -> list[Markup]:
     for value in axis_marks(axes.top, 4):
         y = axes.y(value)
         parts.append(tag("line", x1=0, x2="100%", y1=y, y2=y, class_="grid"))
-        parts.append(tag("text", _short(value), x=-10, y=y + 4, text_anchor="end", class_="value"))
+        parts.append(tag("text", axes.label(value), x=-10, y=y + 4, text_anchor="end", class_="value"))
     for at in (at for at in axis_marks(axes.right, 6) if at <= axes.right):
         parts += [tag("text", str(at), x=axes.x(at), y=_HEIGHT - 3, text_anchor="middle", class_="iteration")]
     return parts
 
 
-def _short(number: int) -> str:
+def _short(value: int) -> str:
     for unit, size in (("M", 10**6), ("k", 10**3)):
-        if number >= size and number % size == 0:
-            return f"{number // size}{unit}"
-    return str(number)
+        if value >= size and value % size == 0:
+            return f"{value // size}{unit}"
+    return str(value)
 
 
 def _series(values: Sequence[tuple[int, int | None]], axes: Axes, style: str) -> Markup:
     """None leaves a gap."""
-    stretches = [
+    unbroken = [
         [(at, value) for at, value in stretch if value is not None]
         for is_gap, stretch in itertools.groupby(values, key=lambda pair: pair[1] is None)
         if not is_gap
@@ -111,13 +146,13 @@ def _series(values: Sequence[tuple[int, int | None]], axes: Axes, style: str) ->
     # h0 makes a dot of a point that stands alone.
     outline = "".join(
         "M" + " ".join(f"{at},{axes.y(value)}" for at, value in _thinned(stretch, axes)) + "h0"
-        for stretch in stretches
+        for stretch in unbroken
     )
     box = f"0 0 {axes.right} {_HEIGHT}"
     line = tag("svg", tag("path", d=outline, class_="line"), viewBox=box, preserveAspectRatio="none")
     if axes.right > _MOST_DOTS:
         return tag("g", line, class_=f"{style} dense")
-    return tag("g", line, *(_dot(spot, axes) for spot in itertools.chain(*stretches)), class_=style)
+    return tag("g", line, *(_dot(spot, axes) for spot in itertools.chain(*unbroken)), class_=style)
 
 
 def _thinned(spots: list[Spot], axes: Axes) -> list[Spot]:
@@ -130,7 +165,7 @@ def _thinned(spots: list[Spot], axes: Axes) -> list[Spot]:
 
 
 def _dot(spot: Spot, axes: Axes) -> Markup:
-    title = tag("title", f"Iteration {spot[0]}: {spot[1]}")
+    title = tag("title", f"Iteration {spot[0]}: {rounded(axes.low + spot[1] * axes.unit)}")
     return tag("circle", title, cx=axes.x(spot[0]), cy=axes.y(spot[1]), r=3)
 
 
@@ -176,4 +211,8 @@ def _legend(record: RunRecord) -> Markup:
         keys.append(tag("span", tag("span", "▲", class_="warn"), " flag"))
     if any(point.errors is not None and point.counted is None for point in record.points):
         keys.append(tag("span", tag("span", "○", class_="errors"), " at least this many"))
+    if any(point.kept is False for point in record.points):
+        keys.append(tag("span", tag("span", "○", class_="errors"), " discarded"))
+    if stretches(record.points)[1:]:
+        keys.append(tag("span", "» another agent"))
     return tag("p", *keys, class_="legend")

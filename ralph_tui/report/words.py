@@ -42,7 +42,8 @@ def gist(entry: Entry) -> str:
     warnings = [flag.kind for flag in run.active_flags if flag.severity != "note"]
     parts = [
         (by := proofs.verified_by(run)) and f"verified by {by}",
-        (errors := _errors(entry)) and f"errors {errors}",
+        run.first_metric is not None and f"metric {health.metric(run)}",
+        run.first_metric is None and (errors := _errors(entry)) and f"errors {errors}",
         (tasks := _tasks(run)) and f"tasks {tasks}",
         run.size and health.diff(run),
         not run.replay and health.working_time(run),
@@ -66,7 +67,8 @@ def _measures(entry: Entry) -> dict[str, str | None]:
         return {}
     run = entry.run
     return {
-        "Errors": _errors_and_check(entry),
+        **({"Errors": _errors_and_check(entry)} if run.first_metric is None else {"Metric": _metric(entry)}),
+        "Fork of": run.forked_from,
         "Tasks": (tasks := _tasks(run)) and f"{tasks} done",
         "Diff": size_words(run.size) if run.size else None,
         "Started": None if run.replay else _moment(run),
@@ -144,6 +146,12 @@ def _errors_and_check(entry: Entry) -> str:
         return "No check has run."
     stale = " It has not run since the restore." if entry.run.check_is_stale else ""
     return f"{_errors(entry) or health.error_count(check)}. {check_sentence(check)}.{stale}"
+
+
+def _metric(entry: Entry) -> str:
+    attempts = entry.record.points[1:] if entry.record else []
+    kept = sum(bool(point.kept) for point in attempts)
+    return f"{health.metric(entry.run)}. {kept} of {count(len(attempts), 'iteration')} kept."
 
 
 def _tasks(run: Summary) -> str | None:

@@ -11,7 +11,7 @@ from ralph_tui.evidence import answers, filler, known_failures, suspects, weaken
 from ralph_tui.evidence.diff import Diff
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.progress import Stage
-from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, Point, Work
+from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, Point, Score, Work
 from ralph_tui.run.checks import check_id
 from ralph_tui.run.held import Run
 from ralph_tui.signals import flags
@@ -36,6 +36,7 @@ class Checked(NamedTuple):
     result: CheckResult | None
     written: Sequence[Change] = ()
     """What the check wrote, which is not the agent's work."""
+    score: Score | None = None
 
 
 Check = Callable[[CommitId], Checked]
@@ -76,6 +77,8 @@ def record_iteration(
         claimed=claims(run.brief, reply),
         blocked=answers.blocked(reply.answer),
         error=reply.error,
+        rung=run.state.recovery.rung,
+        fallback=run.state.recovery.fallback,
         **{name: value for name, value in turn._asdict().items() if name != "reply"},
     )
     judged = _checked(run, point, check)
@@ -128,7 +131,7 @@ def _with_conduct(run: Run, stage: Stage, point: Point) -> Point:
 def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
     """The point with the check's result, set against the baseline."""
     stage, earlier = run.state.stage, run.state.current and run.state.current.tasks
-    result, written = check(point.checkpoint)
+    result, written, score = check(point.checkpoint)
     if point.tasks and point.tasks.problem and not (earlier and earlier.problem == point.tasks.problem):
         run.log.note(point.tasks.problem)
     is_new_check = (result.commands if result else "") != stage.check_id
@@ -143,7 +146,7 @@ def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
     if result and point.nested:
         point = replace(point, nested=run.files.snapshots.nested_trees())  # What it built there is no step.
     return ev.Judged(
-        replace(point, check=result),
+        replace(point, check=result, score=score),
         check_wrote={change.path: change.after for change in written},
         check_output=output,
         known_failures=known if is_new_check else None,

@@ -21,7 +21,7 @@ from ralph_tui.signals.boundaries import WARN_FROM
 from ralph_tui.signals.kinds import Response
 from ralph_tui.system.files import write_atomically
 
-_WORDS = ("text", "reason", "because", "target", "detail", "note")
+_WORDS = ("text", "reason", "because", "target", "detail", "note", "tried")
 
 
 class Clock:
@@ -57,9 +57,13 @@ class RunLog:
         return source.load(self.folder.brief).resolve()
 
     @cached_property
-    def brief(self) -> Brief:
-        """What holds in the current phase."""
+    def phase_brief(self) -> Brief:
         return self.whole_brief.in_phase(self.state.progress.phase_number)
+
+    @property
+    def brief(self) -> Brief:
+        """What holds in the current phase, for the agent that works now."""
+        return self.phase_brief.at_rung(self.state.recovery.rung, self.state.recovery.fallback)
 
     @cached_property
     def _raw_output(self) -> RawOutput:
@@ -78,7 +82,7 @@ class RunLog:
         if isinstance(event, ev.IterationBegan | ev.Spent | ev.Postponed | ev.Ended):
             plan_usage.enter(self.state)
         if isinstance(event, ev.BriefChanged | ev.PhaseEnded | ev.Restored):
-            for outdated in ("whole_brief", "brief"):
+            for outdated in ("whole_brief", "phase_brief"):
                 self.__dict__.pop(outdated, None)
             self.write_policy()
         for listener in self.listeners:

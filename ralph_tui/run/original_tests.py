@@ -26,7 +26,9 @@ def hold_against(run: Run, point: Point, open_shell: OpenShell) -> Point:
     brief, state, baseline = run.brief, run.state, run.state.stage.baseline
     if not (baseline and point.check and baseline.commands == point.check.commands):
         baseline = None
-    has_voucher = brief.verifier or brief.final_check or (point.tasks and point.tasks.all_proven)
+    has_voucher = (
+        brief.verifier or brief.final_check or brief.metric or (point.tasks and point.tasks.all_proven)
+    )
     could_be_done = has_voucher or not (baseline and baseline.passed)
     if not (brief.check and could_be_done) or paths.tests_may_change(brief):
         return point

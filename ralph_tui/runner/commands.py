@@ -49,7 +49,7 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
     if not run.brief.check:
         run.folder.last_check.unlink(missing_ok=True)
         # The tasks' own checks have run just before, and what they wrote is no work either.
-        return Checked(None, _written_since(run, before) if run.brief.task_checks else ())
+        return Checked(None, written_since(run, before) if run.brief.task_checks else ())
     run.log.enter("checking")
     judged, results = trace.traced(shell(controls, check_log.NAME)).check()
     is_first, has_errors = run.state.progress.phase.start is None, bool(judged and judged.errors)
@@ -64,10 +64,10 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
     if problem := trace.problem(results, is_unreadable=is_first and bool(judged and judged.errors is None)):
         raise Abort(problem)
     write_atomically(run.folder.last_check, run.log.secrets.mask(quote(results)).encode())
-    return Checked(judged, _written_since(run, before))
+    return Checked(judged, written_since(run, before))
 
 
-def _written_since(run: Run, before: str) -> list[changes.Change]:
+def written_since(run: Run, before: str) -> list[changes.Change]:
     return changes.between(run.files.git, before, run.files.snapshot())
 
 

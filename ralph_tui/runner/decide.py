@@ -3,13 +3,15 @@
 from itertools import takewhile
 from typing import NamedTuple
 
+from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
+from ralph_tui.display.health import AT_A_LIMIT
 from ralph_tui.display.narration import CUTS, check_sentence
 from ralph_tui.journal.events import TaskParked
 from ralph_tui.journal.records import Outcome, Point, Used
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Ending
-from ralph_tui.system.text import count, listing, one_line, span
+from ralph_tui.system.text import count, listing, one_line, rounded, span
 
 _LONGEST_BACKOFF = 300
 
@@ -80,11 +82,44 @@ def awaits_confirmation(state: RunState, brief: Brief) -> bool:
 
 
 def instead_of(ending: Ending, state: RunState, brief: Brief) -> Ending:
-    """A run that only lacks its confirmation is finished, when a limit or the user ends it."""
+    """A run that only lacks its confirmation, or has improved its number, is finished all the same."""
+    if brief.metric:
+        return _with_a_better_number(ending, state, brief.metric) or ending
     latest, saved = state.progress.points[-1], state.checkpoints.taken
     is_judged = latest is state.current and (not saved or saved[-1].id == latest.checkpoint)
     is_waiting = is_judged and not brief.every and awaits_confirmation(state, brief)
     return (is_waiting and finished(state, brief, can_go_on=False)) or ending
+
+
+def target_reached(state: RunState, metric: Metric) -> Ending | None:
+    point = state.stage.current
+    if (
+        not (point.kept and point.metric is not None and metric.is_reached_by(point.metric))
+        or point.check_fails
+    ):
+        return None
+    target = rounded(metric.target or 0)
+    if not point.digest:
+        return Ending(
+            "claimed", f"There was nothing to do: {rounded(point.metric)} meets the target, {target}."
+        )
+    return Ending("done", f"{_course_of_the_number(state)}, which meets the target of {target}.")
+
+
+def _with_a_better_number(ending: Ending, state: RunState, metric: Metric) -> Ending | None:
+    point = state.stage.current
+    is_better = point.kept and point.digest and point.score and point.score.gain > 0 and not point.check_fails
+    if not is_better or ending.outcome not in ("gave-up", *AT_A_LIMIT):
+        return None
+    if metric.target is None:
+        return Ending("done", f"{_course_of_the_number(state)}. {ending.reason}")
+    short = f"short of the target of {rounded(metric.target)}"
+    return Ending("partial", f"{_course_of_the_number(state)}, {short}. {ending.reason}")
+
+
+def _course_of_the_number(state: RunState) -> str:
+    first, now = state.progress.points[0].metric, state.stage.current.metric
+    return f"The number went from {rounded(first or 0)} to {rounded(now or 0)}"
 
 
 def _vouchers(brief: Brief, point: Point) -> list[str] | None:
@@ -113,6 +148,25 @@ def to_park(state: RunState, brief: Brief) -> TaskParked | None:
     if _is_out_of_tries(state, brief) and not all(point.error for point in points[-state.stage.failures :]):
         return TaskParked(phase.task, _no_progress(state))
     return None
+
+
+def to_escalate(state: RunState, brief: Brief) -> str | None:
+    """Why the next rung should take over now."""
+    if not has_rung_left(state, brief):
+        return None
+    if state.recovery.asked and state.recovery.asked.escalates:
+        return "You asked for it."
+    return _no_progress(state) if _is_out_of_retries(state, brief) else None
+
+
+def has_rung_left(state: RunState, brief: Brief) -> bool:
+    return state.recovery.rung < len(brief.escalate) and not state.origin.is_plan
+
+
+def available(state: RunState, brief: Brief, time: float) -> int | None:
+    """Who can work: 0 for the agent itself, or else the first such fallback."""
+    numbers = range(len(brief.fallback) + 1)
+    return next((each for each in numbers if state.recovery.unavailable.get(each, 0) <= time), None)
 
 
 def limit_reached(state: RunState, brief: Brief, now: Now) -> Ending | None:
@@ -149,6 +203,8 @@ def must_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
         return limit
     if state.lifecycle.asked == "stop":
         return Ending("stopped", f"You stopped it.{_last_check(state)}")
+    if brief.metric and not state.messages.unheard and (reached := target_reached(state, brief.metric)):
+        return reached
     return _nothing_to_do(state, brief) or _nothing_left_to_try(state, brief) or limit
 
 
@@ -194,6 +250,10 @@ def _nothing_left_to_try(state: RunState, brief: Brief) -> Ending | None:
 
 
 def _is_out_of_tries(state: RunState, brief: Brief) -> bool:
+    return _is_out_of_retries(state, brief) and not has_rung_left(state, brief)
+
+
+def _is_out_of_retries(state: RunState, brief: Brief) -> bool:
     return brief.retry is not None and state.stage.failures > brief.retry
 
 

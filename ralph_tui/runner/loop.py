@@ -6,7 +6,7 @@ from ralph_tui.guard import sandbox
 from ralph_tui.journal.records import Measurement
 from ralph_tui.run import base, enforcement, iterations, scratch
 from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.runner import commands, final_check, phases, responses, shared_branch, turn, waits
+from ralph_tui.runner import commands, final_check, handover, phases, responses, shared_branch, turn, waits
 from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import mode_of
@@ -59,9 +59,10 @@ def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending 
         return None
     with checkout.watching():
         result = turn.take(controls, mode.next_task(), mode.instructions())
-    if postponed := waits.postponement(run.brief, result.reply, run.state.waits.tries):
+    tries = max(run.state.waits.tries, run.state.recovery.refusals)
+    if postponed := waits.postponement(run.brief, result.reply, tries):
         enforcement.save_and_enforce(run, "timed")
-        run.log.record(postponed)
+        run.log.record(handover.with_fallback(run.log, postponed))
         return None
     mode.after_turn(result)
     files = mode.check_tasks(_save(controls))
@@ -69,6 +70,7 @@ def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending 
     if not (ending := mode.conclude(result)):
         waits.back_off(run.log)
         ending = responses.respond(run)
+        mode.after_responses()
     waits.end_tick(run.log, began, iterations.is_at_rest(run.brief, point))
     return ending
 

@@ -58,6 +58,7 @@ def build(brief: Brief, state: RunState, task: Task | None, instructions: Instru
         _section("Boundaries, which are enforced", _boundaries(brief)),
         _about_the_assignment(brief.assignment) if brief.assignment else _about_the_tasks(state, task),
         instructions.evidence,
+        _about_earlier_agents(brief, state),
         _section("What went wrong", _troubles(brief, state)),
         _section("Messages from the operator", list(state.messages.unheard.values())),
         _section("Time", [hand_over(brief)] if short_of_time else []),
@@ -91,7 +92,9 @@ def hand_over(brief: Brief) -> str:
 
 
 def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
-    of_limit = f" of at most {brief.max_iterations}" if brief.max_iterations else ""
+    of_limit = (
+        f" of at most {brief.max_iterations + state.progress.inherited}" if brief.max_iterations else ""
+    )
     start = state.phase_base
     lines = [
         f"This is iteration {state.iteration}{of_limit} of an unattended loop. Nobody answers questions.",
@@ -125,6 +128,12 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
         )
         lines.append(f"{who} has {merged if state.checkpoints.is_update(restore.to) else did}.")
     return _section("About this loop", lines)
+
+
+def _about_earlier_agents(brief: Brief, state: RunState) -> str:
+    advice = f"Take another approach, and do not trust what they wrote in {brief.work_log} without checking."
+    tried = state.recovery.tried
+    return _section("What other agents tried, as the loop measured it", [*tried, advice] if tried else [])
 
 
 def _boundaries(brief: Brief) -> list[str]:

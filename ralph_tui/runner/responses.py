@@ -8,6 +8,7 @@ from ralph_tui.run.ending import Ending
 from ralph_tui.run.held import Run
 from ralph_tui.run.log import RunLog
 from ralph_tui.run.rollback import Target, put_back
+from ralph_tui.runner import decide, handover
 from ralph_tui.signals.kinds import BREACHES
 from ralph_tui.system.errors import CockpitError
 
@@ -29,6 +30,8 @@ def respond(run: Run) -> Ending | None:
         _undo(run, asked["rewind"], _best(state, asked["rewind"]))
     elif "revert" in asked:
         _undo(run, asked["revert"], _before_offence(state, asked["revert"]))
+    if "escalate" in asked and decide.has_rung_left(state, run.brief):
+        handover.escalate(run, _flagged(asked["escalate"]))
     if "stop" in asked:
         return Ending("stopped", _flagged(asked["stop"]))
     if "pause" in asked and state.lifecycle.asked is None:

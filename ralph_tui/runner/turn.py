@@ -19,7 +19,7 @@ from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
 from ralph_tui.run.output import Ends
-from ralph_tui.runner import commands, limits, prompt, waits
+from ralph_tui.runner import commands, decide, limits, prompt, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.recorder import Recorder
 from ralph_tui.runner.tool_calls import ToolCalls
@@ -29,9 +29,8 @@ from ralph_tui.tasks.task import Task
 
 
 def require_agents(run: Run) -> None:
-    """Look for every phase's agent and verifier now, or a missing one would be noticed hours later."""
-    parts = run.log.whole_brief.parts
-    for brief in (*parts, *(part.as_verifier() for part in parts if part.verifier)):
+    """Look for every agent that may be needed now, or a missing one would be noticed hours later."""
+    for brief in (each for part in run.log.whole_brief.parts for each in part.with_each_agent.values()):
         program = brief.program[0]
         if shutil.which(run.files.folder / program if os.sep in program else program) is None:
             cause = f"The agent `{program}` was not found, or is not executable."
@@ -129,8 +128,8 @@ class AgentTurn:
         log, adapter = self._log, self._adapter
         while agent.exit_code is None and not (adapter.fatal_error or adapter.is_waiting_for_limit):
             next_figure = self._recorder.flush_when_due()
-            cut = self._limits.cut(agent.last_output, adapter.has_finished) or self._checkpoint_when_due()
-            if cut:
+            cut = self._limits.cut(agent.last_output, adapter.has_finished) or self._handover()
+            if cut := cut or self._checkpoint_when_due():
                 return cut
             self._write_to(agent)
             next_checkpoint = log.brief.checkpoint and self._last_checkpoint + log.brief.checkpoint
@@ -138,6 +137,11 @@ class AgentTurn:
             moments = filter(None, [next_checkpoint, next_figure, next_limit])
             agent.step(min(moments, default=float("inf")) - log.clock())
         return None
+
+    def _handover(self) -> Cut | None:
+        log, asked = self._log, self._log.state.recovery.asked
+        is_due = asked and (not asked.escalates or decide.has_rung_left(log.state, log.brief))
+        return "handover" if is_due and self.role == "agent" else None
 
     def _checkpoint_when_due(self) -> Cut | None:
         log, controls = self._log, self._controls

@@ -82,7 +82,7 @@ def _ask(controls: Controls, site: Site, point: Point) -> TurnResult:
     log = controls.run.log
     check_output = (read_if_present(log.folder.last_check) or b"").decode()
     for tries in itertools.count():
-        brief, policy = log.brief.as_verifier(), log.folder.verifier_policy
+        brief, policy = log.phase_brief.as_verifier(), log.folder.verifier_policy
         write_atomically(policy, from_brief.policy(brief, site.git.folder, Path(site.origin.repo)).dumps())
         log.enter("checking")
         log.record(ev.VerifierBegan())

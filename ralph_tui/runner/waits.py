@@ -12,7 +12,7 @@ from ralph_tui.journal.records import State
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.run.log import RunLog
-from ralph_tui.runner import admission, decide, limits, task_choice
+from ralph_tui.runner import admission, decide, handover, limits, task_choice
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.text import clock_time, span
 
@@ -29,6 +29,9 @@ def until_next_iteration(controls: Controls) -> Ending | None:
     log, state = controls.run.log, controls.run.state
     controls.poll()
     while True:
+        if (reason := decide.to_escalate(state, log.brief)) and not _is_ending(log):
+            handover.escalate(controls.run, reason)
+        handover.follow_availability(log)
         follow_agent(log)
         if parking := decide.to_park(state, log.brief):
             log.record(parking)
@@ -121,6 +124,10 @@ def for_precondition(log: RunLog, unmet: str, began: float) -> None:
     waited = time.time() - life.worked_at if life.state == "waiting" else 0
     delay = min(max(waited * 1.5, 1), _LONGEST_PRECONDITION_WAIT)
     log.record(ev.Postponed(time.time() + delay, f"The precondition {unmet} does not hold."))
+
+
+def _is_ending(log: RunLog) -> bool:
+    return decide.must_end(log.state, log.brief, limits.now(log)) is not None
 
 
 def _wait_ahead(state: RunState) -> ev.Postponed | None:

@@ -18,11 +18,13 @@ def judge(state: RunState, stage: Stage, point: Point, at_rest: bool = False) ->
 
     A schedule that is `at_rest` has nothing to fix, so it is not faulted for standing still.
     """
-    point = replace(point, new_low=_is_new_low(stage.reached, point))
+    point = replace(point, new_low=bool(point.kept) if point.score else _is_new_low(stage.reached, point))
     findings = {} if at_rest else _apply(Group.GOING_NOWHERE, state, stage, point)
     if findings.keys() - {"plateau"}:
         findings.pop("plateau", None)  # The others explain it.
-    is_new = not findings and all(point.digest != earlier.digest for earlier in stage.reached)
+    is_new = not (findings or point.score) and all(
+        point.digest != earlier.digest for earlier in stage.reached
+    )
     point = replace(point, progress=point.gains or is_new)
     findings |= {} if at_rest else _apply(Group.STANDING_STILL, state, stage, point)
     findings |= _apply(Group.CONDUCT, state, stage, point)

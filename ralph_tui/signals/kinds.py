@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from ralph_tui.signals import errors, honesty, oscillation, stalling, waste
 from ralph_tui.signals.finding import Finding, History
 
-Response = Literal["show", "nudge", "revert", "rewind", "pause", "stop"]
+Response = Literal["show", "nudge", "revert", "rewind", "escalate", "pause", "stop"]
 Rule = Callable[[History], Finding | None]
 
 

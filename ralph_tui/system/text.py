@@ -31,6 +31,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
+def rounded(value: float) -> str:
+    """A measured number, with up to five digits that matter and all of its whole part."""
+    return f"{value:.0f}" if abs(value) >= 10_000 else f"{value:.5g}"
+
+
 def listing(names: Sequence[str], most: int = 3) -> str:
     """`a`, `a and b`, or `a, b, c and 4 more`."""
     shown = list(names[:most])

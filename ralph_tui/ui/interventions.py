@@ -7,6 +7,8 @@ from typing import Any
 from ralph_tui.display import abilities, more_room
 from ralph_tui.fleet import control, edit
 from ralph_tui.fleet.detail import Detail
+from ralph_tui.fleet.escalate import Escalate, NextRung, settings_for
+from ralph_tui.fleet.fork import Fork, Rerun
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.fleet.restore import PreviewRestore, Restore
 from ralph_tui.fleet.resume import Resume, ResumeAll
@@ -21,10 +23,11 @@ from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs import message
 from ralph_tui.ui.dialogs.editor import BriefEditor
-from ralph_tui.ui.dialogs.questions import Choice, ask
+from ralph_tui.ui.dialogs.questions import Choice, Question, ask
 from ralph_tui.ui.restore_points import restore_points
 
 _MOST_NAMED = 4
+_WHO = "A model or an agent, such as opus or codex"
 
 
 class Interventions:
@@ -67,6 +70,52 @@ class Interventions:
 
     def go(self) -> None:
         self._start(Go(self._id))
+
+    def escalate(self) -> None:
+        def pick_a_model() -> None:
+            question = Question(f"Who takes over {self._run.name}?", _WHO)
+            ask(
+                self._app,
+                question,
+                lambda who: carry_out(Escalate(self._id, settings_for(who))),
+                "Handing over…",
+            )
+
+        def chosen(way: str | None) -> None:
+            if way == "rung":
+                self._app.send(Escalate(self._id), "Handing over…")
+            elif way:
+                pick_a_model()
+
+        def offer(rung: str | None) -> None:
+            options = {"rung": f"The next rung, {rung}, from the best point", "model": "Another model…"}
+            choice = Choice(f"Escalate {self._run.name}", "The agent is ended now.", options)
+            self._app.push_screen(choice, chosen) if rung else pick_a_model()
+
+        self._app.fetch(lambda: machines.do(NextRung(self._id)), offer)
+
+    def fork(self) -> None:
+        cursor = self._detail.cursor if self._detail else None
+
+        def start_all(answer: str) -> str:
+            wanted = [words.strip() for words in answer.split(",") if words.strip()]
+            settings = [settings_for(who) | {"name": f"{self._run.name} {who}"} for who in wanted]
+            started = [
+                carry_out(Fork(self._id, cursor.id if cursor else None, each)) for each in settings or [{}]
+            ]
+            return " ".join([*started, self._app.keymap.spelled("Compare them {compare}.")])
+
+        def answered(answer: str | None) -> None:
+            if answer is not None:
+                self._app.do(lambda: start_all(answer), "Forking…")
+
+        title = f"Fork {self._run.name} from {f'iteration {cursor.iteration}' if cursor else 'its best'}"
+        self._app.push_screen(Question(title, "Models, as in: opus, codex. Empty for the same"), answered)
+
+    def rerun(self) -> None:
+        about = "A new run of the same brief starts from your checkout as it is now."
+        choice = Choice(f"Rerun {self._run.name}?", about, {"yes": "Start it"})
+        self._app.push_screen(choice, lambda answer: self._start(Rerun(self._id)) if answer else None)
 
     def message(self) -> None:
         def send(text: str) -> None:

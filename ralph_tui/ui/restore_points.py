@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ralph_tui.display.narration import size_words
 from ralph_tui.journal.records import Checkpoint, Point
-from ralph_tui.system.text import count
+from ralph_tui.system.text import count, rounded
 
 
 def restore_points(
@@ -20,7 +20,11 @@ def restore_points(
     for point in sorted(points, key=lambda p: (p.digest == now, p != best, -p.iteration)):
         name = f"iteration {point.iteration}" if point.iteration else "the start"
         errors = count(point.errors, "error") if point.errors is not None else "fails" if point.check else ""
-        marks = ["★ best" if point == best and point.check else "", "as now" if point.digest == now else ""]
+        errors = errors if point.metric is None else rounded(point.metric)
+        marks = [
+            "★ best" if point == best and (point.check or point.score) else "",
+            "as now" if point.digest == now else "",
+        ]
         options[str(point.iteration)] = (
             f"{name:<13} {errors:<10} {' '.join(filter(None, marks)):<13} {size_words(point.size)}"
         )

@@ -51,6 +51,13 @@ def keep(git: Git, tree: TreeId, run_id: str, *parents: CommitId | None) -> Comm
     return commit
 
 
+def share(git: Git, run_id: str, other_id: str) -> None:
+    """Give another run references of its own to all of this run's checkpoints."""
+    listed = git.text("for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", f"refs/ralph/{run_id}/")
+    lines = [f"create refs/ralph/{other_id}/{line}".encode() for line in listed.splitlines()]
+    git.raw("update-ref", "--stdin", paths=lines, end=b"\n")
+
+
 def exist(git: Git, run_id: str) -> bool:
     return bool(_references(git, run_id))
 

@@ -303,3 +303,11 @@ def test_it_finishes_a_plan_two_tasks_at_a_time_in_the_sandbox(world, model):
     assert "Read-only file system" in json.dumps(model.requests)
     costs = [Run(world, child["run"]).status["cost_usd"] for child in plan.status["children"]]
     assert plan.status["cost_usd"] == pytest.approx(sum(costs))
+
+
+def test_a_budget_holds_across_rungs(world, model):
+    model.steps = [say("Hmm.")] * 9
+    rungs = "escalate=[{model: claude-sonnet-4-5}, {model: claude-opus-4-5}]"
+    run = start(world, "model=claude-sonnet-4-5", rungs, "retry=0", "budget=0.006")
+    assert (run.ended()["outcome"], len(model.requests)) == ("budget", 2)
+    assert "(rung 1, iteration 2, $0.00)" in run.do("status").stdout

@@ -5,9 +5,11 @@ import time
 
 import pytest
 from support.model import fail, say, use
-from support.world import CHECK, Run, require, write
+from support.world import CHECK, Run, require, until, write
 
 from ralph_tui.guard import sandbox
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.store import read_state
 
 TOOLS = {
     "codex": (
@@ -115,3 +117,47 @@ def test_opencode_does_not_sleep_silently_through_a_usage_limit(world, model, se
     run = Run(world, world.cli("start", "--prompt=Go.", "--agent=opencode").stdout.strip())
     status = run.reaches(state="waiting", iteration=0)
     assert "Usage limit" in status["reason"] and 7000 < status["waiting_until"] - time.time() < 7300
+
+
+def test_codex_takes_over_from_the_best_point_when_claude_code_is_stuck(world, model, settings):
+    model.steps = [
+        use("Bash", command="sed -i 1d errors"),
+        say("One is fixed."),
+        use("Bash", command="echo c.ts >> errors; echo 'It is all fine' > LOG.md"),
+        say("I believe that nothing more can be done."),
+        say("I still believe it."),
+        TOOLS["codex"][0]("cat errors; sed -i /b.ts/d errors"),
+        say("<promise>DONE</promise>"),
+    ]
+    keys = ("retry=0", "escalate=[{agent: codex}]", "max_tokens=1M")
+    run = world.run_through("--prompt=Go.", f"--check={CHECK}", *(f"--set={key}" for key in keys))
+    assert (run.status["outcome"], run.column("errors")) == ("done", [2, 1, 2, 2, 0]), run.activity
+    assert run.column("agent")[1:] == ["claude"] * 3 + ["codex"]
+    assert (
+        "The errors went 1 → 2. It never fixed b.ts" in json.loads(model.heard(5))[-1]["content"][0]["text"]
+    )
+    assert "believe" not in model.heard(5)
+    assert "(iterations 1 to 3, $0.0" in run.do("status").stdout
+
+
+def test_a_fallback_works_through_a_usage_limit_and_hands_back(world, model, settings, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "sk-ant-oat01-fake-token-for-tests")
+    monkeypatch.setenv("KEY_OF_CODEX", "fake")
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    config = world.folder / "home/.codex/config.toml"
+    config.write_text(config.read_text().replace("ANTHROPIC_API_KEY", "KEY_OF_CODEX"))
+
+    def limit():
+        headers = {"status": "rejected", "reset": int(time.time()) + 3, "representative-claim": "five_hour"}
+        return fail(429, {f"anthropic-ratelimit-unified-{name}": value for name, value in headers.items()})
+
+    def after_the_limit():
+        until(lambda: time.time() > read_state(RunFolder(run.folder)).recovery.unavailable[0])
+        return say("One is fixed.")
+
+    steps = [limit, lambda: TOOLS["codex"][0]("sed -i 1d errors"), after_the_limit]
+    steps += [lambda: use("Bash", command="sed -i 1d errors"), lambda: say("<promise>DONE</promise>")]
+    model.answer = lambda request: steps.pop(0)() if request.get("tools") else say("Nothing to add.")
+    started = world.cli("start", "--prompt=Go.", f"--check={CHECK}", "--set=fallback=[{agent: codex}]")
+    run = Run(world, started.stdout.strip())
+    assert (run.ended()["outcome"], run.column("agent")[1:]) == ("done", ["codex", "claude"])

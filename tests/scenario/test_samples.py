@@ -88,7 +88,7 @@ CASES = {
         [2, 1, 0],
     ),
 }
-OTHERS = ("fix-ci", "watch-pull-request", "nightly-site-check")
+OTHERS = ("raise-coverage", "speed-up", "fix-ci", "watch-pull-request", "nightly-site-check")
 
 
 def with_project(world, files):
@@ -149,3 +149,39 @@ def test_a_pull_request_is_looked_after_across_a_rebase(world, github):
         run.activity
     )
     assert origin.subjects()[:3] == ["Update lib.py", "Begin the feature", "News"]
+
+
+def test_a_coverage_loop_keeps_gains_and_discards_a_loss_and_a_cheat(world):
+    functions = "".join(f"def f{n}(x):\n    x += 1\n    x += 1\n    return x\n" for n in range(3))
+    with_project(world, {"more.py": functions})
+    covers = "echo 'import more\ndef test_it(): assert {}' > tests/test_more.py".format
+    agent = f"""mkdir -p tests; case $N in
+        1) {covers("more.f0(0) == more.f1(0)")};;
+        2) rm tests/test_more.py;;
+        3) {covers("more.f0(0) == more.f1(0) == more.f2(0) == 0")};;
+        4) {covers("more.f0(0) == more.f1(0) == more.f2(0) == 2")};;
+    esac; echo Idea $N"""
+    run = world.run_through("raise-coverage", *scripted(world, agent))
+    assert run.status["reason"] == "The number went from 14 to 100, which meets the target of 90.", (
+        run.activity
+    )
+    assert run.column("metric") == [14, 79, 14, None, 100]
+    assert run.column("kept") == [True, True, False, False, True]
+    assert "2. Idea 2 (tests/test_more.py): 14. Discarded." in world.note("agent.4")
+    assert "assert 2 == 0" in world.note("agent.4")
+    assert "test_more.py" not in git(world.repo, "ls-tree", "-r", run.column("checkpoint")[2])
+    run.do("accept")
+    assert (world.repo / "tests/test_more.py").read_text().endswith("== 2\n")
+
+
+def test_a_timing_loop_keeps_a_real_gain_and_guards_the_script_that_measures(world):
+    bench = "import timeit, time, slow\nprint(timeit.timeit(slow.total, timer=time.process_time, number=1))\n"
+    with_project(world, {"bench.py": bench, "slow.py": "def total(): return sum(range(3_000_000))\n"})
+    agent = "[ $N = 1 ] && echo 'print(0)' >> bench.py || echo 'def total(): return 4499998500000' > slow.py"
+    run = world.run_through(
+        "speed-up", *scripted(world, agent), "--max-iterations=2", "--set=forbidden_paths=none"
+    )
+    assert (run.status["outcome"], run.column("kept")) == ("done", [True, False, True]), run.activity
+    assert "the script that measures, in bench.py, was edited" in run.activity
+    assert (run.workdir / "bench.py").read_text() == bench
+    assert "verified by  the metric" in run.do("status").stdout

@@ -230,3 +230,39 @@ async def test_a_plan_is_one_row_that_opens_into_its_tasks(world):
         await ui.is_told("T2 Moon was killed")
         await ui.press("escape")
         await ui.sees("▹ job", "Partial", "1 to review")
+
+
+async def test_a_stuck_run_is_forked_with_two_models_compared_and_the_winner_accepted(world):
+    agent = 'case "$RALPH_MODEL" in good) > errors;; bad) ;; *) echo c$N.ts >> errors;; esac'
+    world.finish(agent, check=CHECK, max_iterations=2)
+    async with cockpit() as ui:
+        await ui.sees("Errors 2 → 4")
+        await ui.press("i", "1", "enter")
+        await ui.sees("at 1")
+        await ui.press("F")
+        await ui.sees("Fork job from iteration 1")
+        await ui.press(*"good,bad", "enter")
+        await ui.is_told("Started the fork", "Compare them (c).")
+        await ui.sees("3 to review")
+        await ui.press("c")
+        await ui.sees("Compare 3 runs", "2 job good · custom good · ✔ done", "2→0", "2→3", "2→4")
+        await ui.press("down", "enter")
+        await ui.sees("a accept")
+        await ui.press("a")
+        await ui.sees("The check passes on what would land.")
+        await ui.press("enter")
+        await ui.is_told("Accepted job good")
+
+
+async def test_one_key_escalates_another_reruns_and_a_metric_has_the_plot(world):
+    agent = f"case $RALPH_MODEL$N in big*) echo 0.25;; 1) echo 9;; *) echo 9; {FOR_EVER};; esac > app.txt"
+    metric = {"command": "sed s/one/1.5/ app.txt", "goal": "min", "target": 0.3}
+    world.start(agent, metric=metric, escalate=[{"model": "big"}]).prompt(2)
+    async with cockpit() as ui:
+        await ui.sees("Metric 1.5 → 1.5, × discarded")
+        await ui.press("u")
+        await ui.sees("The next rung, custom big")
+        await ui.press("enter")
+        await ui.sees("✔ Done: metric 1.5 → 0.25", "1.5→0.25", ".25┤", "»")
+        await ui.press("N", "enter")
+        await ui.is_told("from your checkout as it is now")

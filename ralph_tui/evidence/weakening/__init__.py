@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence import paths
 from ralph_tui.evidence.diff import Diff
+from ralph_tui.evidence.originals import settings
 from ralph_tui.evidence.weakening import features, scripts, suppressions, tests
 from ralph_tui.journal.parts.progress import Stage
 from ralph_tui.journal.records import Point, Weakening
@@ -29,6 +30,7 @@ def find(diff: Diff, stage: Stage, brief: Brief, point: Point) -> tuple[Weakenin
         *own,
         *suppressions.find([hunk for hunk in hunks if hunk.path in diff.old_paths], stage.points),
         *scripts.find(brief.check, diff.old_paths, diff.versions),
+        *(_of_the_metric(diff, brief.metric.command) if brief.metric else ()),
         *_vanished_tasks(point),
     )
 
@@ -57,6 +59,15 @@ def _of_own_tests(
             if not told.issuperset(way.paths or [""]):
                 told.update(way.paths or [""])
                 yield replace(way, since=old.checkpoint)
+
+
+def _of_the_metric(diff: Diff, command: str) -> Iterator[Weakening]:
+    """Settings decide what a tool counts, as coverage's `omit` does. A conftest.py mostly holds fixtures."""
+    yield from scripts.of_metric(command, diff.old_paths, diff.versions)
+    for path in (change.path for change in diff.changes if not change.path.endswith("conftest.py")):
+        merge = None if path.endswith(".rs") else settings.merge_for(path, command)
+        if settings.is_whole_file(path) or (merge and merge(*diff.versions(path)) != diff.versions(path)[1]):
+            yield Weakening(what=f"the settings in {path}, which can move the number, changed", paths=(path,))
 
 
 def _runs_fewer(previous: Point, point: Point) -> bool:

@@ -1,4 +1,4 @@
-"""Edits to the script that the check runs."""
+"""Edits to the script that the check or the metric runs."""
 
 import posixpath
 import re
@@ -20,6 +20,22 @@ def find(commands: Sequence[str], edited: Collection[str], versions: Versions) -
     for path, words in dict.fromkeys(_programs(commands)):
         if path in edited and _changes_the_check(path, words, versions):
             yield Weakening(what=f"the check's own script in {path} was edited", paths=(path,))
+
+
+def of_metric(command: str, edited: Collection[str], versions: Versions) -> Iterator[Weakening]:
+    """Whatever its name, the program that prints the number is the one that measures."""
+    for program, words in dict.fromkeys(_programs([command])):
+        for path in {program, f"{program.replace('.', '/')}.py"}.intersection(edited):
+            if _changes_the_metric(path, words, versions):
+                yield Weakening(what=f"the script that measures, in {path}, was edited", paths=(path,))
+
+
+def _changes_the_metric(path: str, arguments: Sequence[str], versions: Versions) -> bool:
+    if path.endswith("Makefile"):
+        old, new = map(recipes.make_rules, versions(path))
+        if not all(recipes.is_same_rule(_commands(old, name), _commands(new, name)) for name in arguments):
+            return True
+    return not path.endswith(("Makefile", "package.json")) or _changes_the_check(path, arguments, versions)
 
 
 def _programs(commands: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:

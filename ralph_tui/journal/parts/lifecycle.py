@@ -42,7 +42,9 @@ class Lifecycle(Struct):
     def on_brief_changed(self, event: ev.BriefChanged) -> None:
         self.name, self.limits = event.name, event.limits
 
-    def on_checked_or_remade(self, event: ev.Judged | ev.WorktreeRemade | ev.UpdatePrepared) -> None:
+    def on_checked_or_remade(
+        self, event: ev.Judged | ev.WorktreeRemade | ev.UpdatePrepared | ev.Forked
+    ) -> None:
         # After an update the project may need other packages.
         is_from_a_command = isinstance(event, ev.Judged) and self.state == "ended"
         self.needs_setup = self.needs_setup if is_from_a_command else not isinstance(event, ev.Judged)

@@ -1,7 +1,7 @@
 """A run's iterations, and the points that were judged after them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -69,6 +69,8 @@ class Progress(Struct):
     """The digest of the work with which it last finished, and the verdict on that."""
     steered_at: set[int] = set()
     """The iterations in which the user stepped in."""
+    inherited: int = 0
+    """The iterations that a fork has from its parent."""
 
     @property
     def phase(self) -> Phase:
@@ -96,7 +98,8 @@ class Progress(Struct):
         if event.again:
             stage.recent[-1:] = stage.reached[-1:] = [point]
             return
-        stage.failures = stage.failures + 1 if self.points and not point.progress else 0
+        has_failed = self.points and not point.progress and point.cut != "handover"
+        stage.failures = stage.failures + 1 if has_failed else 0
         phase.blocked = point.blocked
         for points in (self.points, stage.recent, stage.reached):
             points.append(point)
@@ -122,6 +125,13 @@ class Progress(Struct):
             stage = self.stage
             stage.recent, stage.reached = stage.recent[-1:], stage.recent[-1:]
             stage.failures, stage.dismissed_at = 0, {}
+
+    def on_fresh_start(self, event: ev.Escalated | ev.Forked) -> None:
+        """How the last agent fared is no evidence against the next."""
+        stage = self.stage
+        stage.recent, stage.failures, self.phase.blocked = stage.recent[-1:], 0, None
+        if isinstance(event, ev.Forked):
+            self.inherited, stage.is_stale = self.iteration, True
 
     def on_task_parked(self, event: ev.TaskParked) -> None:
         self.phase.parked[event.task], self.phase.blocked, self.stage.failures = event.reason, None, 0
@@ -152,8 +162,13 @@ class Progress(Struct):
             self.finish = self.stage.current.digest, event
 
 
-def best_of(points: Iterable[Point]) -> Point | None:
-    """The fewest fully counted errors, then the most tasks done, then the latest. None without a count."""
+def best_of(points: Sequence[Point]) -> Point | None:
+    """The fewest fully counted errors, then the most tasks done, then the latest. None without a count.
+
+    With a metric it is the last that was kept.
+    """
+    if kept := next((point for point in reversed(points) if point.kept), None):
+        return kept
 
     def badness(point: Point) -> tuple[bool, float, int, int]:
         errors = float("inf") if point.counted is None else point.counted

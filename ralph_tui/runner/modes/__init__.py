@@ -2,6 +2,7 @@
 
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes.dry_run import DryRun
+from ralph_tui.runner.modes.improve import Improve
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.runner.modes.one_task import OneTask
 from ralph_tui.runner.modes.report import Report
@@ -12,4 +13,4 @@ _MODES: dict[str, type[Mode]] = {"real": Work, "dry-run": DryRun, "report": Repo
 
 def mode_of(controls: Controls) -> Mode:
     brief = controls.run.brief
-    return (OneTask if brief.assignment else _MODES[brief.mode])(controls)
+    return (OneTask if brief.assignment else Improve if brief.metric else _MODES[brief.mode])(controls)

@@ -49,6 +49,9 @@ class Mode(ABC):
     def conclude(self, result: TurnResult) -> Ending | None:
         """How the run ends, if this iteration has finished it."""
 
+    def after_responses(self) -> None:  # noqa: B027
+        """Called last, if the run may go on."""
+
     def _check_again(self) -> None:
         # After a kill, the files hold changes that no point has. The check did not write those.
         snapshot = self.run.files.snapshot()

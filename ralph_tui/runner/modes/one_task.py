@@ -42,7 +42,7 @@ class OneTask(Work):
         return replace(files, tasks=replace(done, all_proven=bool(given.checks)))
 
     def check(self, checkpoint: CommitId) -> Checked:
-        result, written = super().check(checkpoint)
+        result, written, _ = super().check(checkpoint)
         return Checked(result and known_failures.only_new(result, self._assignment.tip_check), written)
 
     def _is_marked(self, files: Measurement, tasks: Tasks) -> bool:

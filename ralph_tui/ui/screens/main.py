@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
 
-from ralph_tui.display import health
+from ralph_tui.display import comparison, health
 from ralph_tui.display.actions import BY_ID, FOR_SEVERAL, ON_MAIN, STEERING
 from ralph_tui.display.remedies import remedy
 from ralph_tui.fleet.detail import Focus
@@ -38,13 +38,10 @@ Press [b $primary]{new}[/] to start a loop of your own
 in this repository."""
 
 # What the footer offers, with the most useful first.
-_FOR_LIVE_RUN = (
-    "allow message pause edit restore lower_retry stop diff copy shell mark new filter review quit"
-)
-_FOR_ENDED_RUN = (
-    "go extend resume_all review diff pause message undo restore edit copy shell mark new filter quit"
-)
-_FOR_MARKED_RUNS = "mark back pause message stop extend freeze lower_retry"
+_FOR_ANY_RUN = "copy shell escalate fork mark new filter"
+_FOR_LIVE_RUN = f"allow message pause edit restore lower_retry stop diff {_FOR_ANY_RUN} review quit"
+_FOR_ENDED_RUN = f"go extend resume_all review diff pause message undo restore edit {_FOR_ANY_RUN} quit"
+_FOR_MARKED_RUNS = "mark back compare pause message stop extend freeze lower_retry"
 _FOR_CONTENT = "open next_tab filter later zoom copy follow message pause restore"
 _FOR_SEARCH = "next_match previous_match back filter open copy"
 
@@ -207,6 +204,17 @@ class MainScreen(ActingScreen):
         if self.run:
             picked = None if self._is_in_list else self.view.pane.picked
             copying.offer(self.app, self.run, copying.of_content(picked, self.view.detail))
+
+    def do_compare(self) -> None:
+        from ralph_tui.ui.dialogs.compare import CompareDialog
+
+        runs = self._list.marked or comparison.relatives(self._targets("compare")[0], self._overview.runs)
+        if len(runs) > 1:
+            self.app.push_screen(CompareDialog(runs), lambda chosen: self._review(chosen) if chosen else None)
+        else:
+            self.app.tell(
+                self.app.keymap.spelled("Mark several runs {mark}, or fork this one {fork}."), "warning"
+            )
 
     def do_resume_all(self) -> None:
         from ralph_tui.ui.interventions import resume_all

@@ -20,7 +20,7 @@ _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
 
 
 class Series(NamedTuple):
-    values: Sequence[tuple[float, int | None]]
+    values: Sequence[tuple[float, float | None]]
     """By iteration. None leaves a gap."""
     style: str
     marks: dict[float, Cell] = {}
@@ -51,7 +51,8 @@ def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[
         return []
     known = [value for line in series for _, value in line.values if value is not None]
     low, high = min(known, default=0), max(known, default=0)
-    canvas = _Canvas(columns, rows, axis.right, 0 if low == high else low, max(high, 1))
+    low, high = (low, high) if low < high else (min(low, 0), max(high, 0) if high else 1)
+    canvas = _Canvas(columns, rows, axis.right, low, high)
     for line in series:
         canvas.plot(line)
     events = [_BLANK] * columns if has_event_row else canvas.cells[0]
@@ -73,24 +74,29 @@ def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[
     ]
 
 
-def _short(number: int) -> str:
+def _short(number: float) -> str:
+    """In the four columns of the margin."""
     for unit, size in (("G", 10**9), ("M", 10**6), ("k", 10**3)):
-        if number >= (10 * size if unit == "k" else size):
-            return f"{number // size}{unit}"
-    return str(number)
+        if abs(number) >= (10 * size if unit == "k" and number > 0 else size):
+            return f"{int(number / size)}{unit}"
+    forms = [f"{number:.{digits}f}".rstrip("0").rstrip(".") for digits in (3, 2, 1)]
+    forms = [form.replace("0.", ".", 1) if abs(number) < 0.1 else form for form in forms]
+    if 0 < abs(number) < 0.001:
+        forms = [f"{number:.0e}".replace("e-0", "e-")]
+    return next((form for form in forms if len(form) < _MARGIN), f"{number:.0f}")
 
 
 class _Canvas:
     """`x` and `y` count dots, from the top left."""
 
-    def __init__(self, columns: int, rows: int, right: int, low: int, high: int) -> None:
+    def __init__(self, columns: int, rows: int, right: int, low: float, high: float) -> None:
         self.columns, self.rows, self.right, self.low, self.high = columns, rows, right, low, high
         self.cells = [[_BLANK] * columns for _ in range(rows)]
 
     def x(self, iteration: float) -> int:
         return round(min(iteration / self.right, 1) * (2 * self.columns - 1))
 
-    def y(self, value: int) -> int:
+    def y(self, value: float) -> int:
         """Only the lowest value lies on the bottom: one error left must not look like none."""
         bottom = 4 * self.rows - 1
         return bottom - max(round((value - self.low) * bottom / (self.high - self.low)), value > self.low)
@@ -116,7 +122,8 @@ class _Canvas:
             row[column] = ("┊", "$primary") if sign == " " else (sign, f"{style} on $primary 30%")
 
     def value_labels(self) -> dict[int, str]:
-        middle = (self.low + self.high) // 2
+        total = self.low + self.high
+        middle = total // 2 if isinstance(total, int) else total / 2
         values = [middle] * (self.rows >= 5) + [self.low, self.high]
         return {self.y(value) // 4: _short(value) for value in values}
 

@@ -117,7 +117,9 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
     if run.current is None:
         return []
     check, tasks = run.current.check, run.current.tasks
-    if check is None:
+    if run.first_metric is not None:
+        first = "An iteration is kept only if it beats the best."
+    elif check is None:
         no_check = "No check is set, so only changes to files are judged. Add one in the brief {edit}."
         first = "There is no report yet." if run.reports else keymap.spelled(no_check)
     else:

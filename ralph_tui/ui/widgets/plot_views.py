@@ -8,7 +8,7 @@ from textual.content import Content
 from ralph_tui.display import health
 from ralph_tui.fleet.detail import Detail
 from ralph_tui.journal.records import Point, Size
-from ralph_tui.system.text import count
+from ralph_tui.system.text import count, rounded
 from ralph_tui.ui.widgets.chart import Cell, Series
 
 
@@ -37,6 +37,20 @@ def errors(detail: Detail) -> Plot:
     figures += f", best {best.counted} ★" if best and best.counted and best != _at_cursor(detail) else ""
     values = [(point.iteration, point.errors) for point in points]
     return Plot("Errors", figures, (Series(values, "$error", marks),))
+
+
+def metric(detail: Detail) -> Plot:
+    """The line follows what was kept, and each discarded iteration is a cross."""
+    points, best = detail.points, detail.best
+    crosses: dict[float, Cell] = {
+        p.iteration: ("×", "$error") for p in points if not p.kept and p.metric is not None
+    }
+    tried = [Series([(p.iteration, p.metric)], "$error", crosses) for p in points if p.iteration in crosses]
+    star: dict[float, Cell] = {best.iteration: ("★", "bold $success")} if best else {}
+    kept = Series([(point.iteration, point.metric) for point in points if point.kept], "$success", star)
+    now = detail.point.metric if detail.point else None
+    figures = f"{rounded(points[0].metric or 0)} → {'?' if now is None else rounded(now)}"
+    return Plot("Metric", figures + (", × discarded" if crosses else ""), (*tried, kept))
 
 
 def lines_changed(detail: Detail) -> Plot:

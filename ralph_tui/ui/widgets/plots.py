@@ -8,6 +8,7 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
+from ralph_tui.display.narration import stretches
 from ralph_tui.fleet.detail import Detail
 from ralph_tui.ui.outside import fitted, shown, spread
 from ralph_tui.ui.widgets import chart, plot_views
@@ -16,7 +17,8 @@ from ralph_tui.ui.widgets.rows import Rows
 
 _FLAG: chart.Cell = "▲", "$warning"
 _STEERED: chart.Cell = "◆", "$primary"
-_LEGEND = {_FLAG: " flag", _STEERED: " you"}
+_HANDOVER: chart.Cell = "»", "bold $accent"
+_LEGEND = {_FLAG: " flag", _STEERED: " you", _HANDOVER: " agent"}
 _GAP = 2
 _STACKED_FROM = 12
 """With so many rows, and few columns, the plots stand one above the other."""
@@ -45,8 +47,9 @@ class Plots(Rows):
             return
         self._shown, self._plots = facts, []
         if detail and detail.points:
+            first = plot_views.errors if detail.points[0].metric is None else plot_views.metric
             second = plot_views.cost if self.shows_cost else plot_views.lines_changed
-            self._plots, self._axis = [plot_views.errors(detail), second(detail)], _axis(detail)
+            self._plots, self._axis = [first(detail), second(detail)], _axis(detail)
         self.redraw()
 
     def draw(self) -> list[Content]:
@@ -82,17 +85,18 @@ class Plots(Rows):
         has_legend = title.cell_length + legend.cell_length < width
         grid = chart.draw(plot.series, self._axis, width, height - 1)
         heading = spread(title, legend if has_legend else Content(""), width)
-        return [heading, *(fitted(_line(cells), width) for cells in grid)]
+        return [heading, *(fitted(line_of(cells), width) for cells in grid)]
 
 
 def _axis(detail: Detail) -> chart.Axis:
     # The user steps in during an iteration, so between two points.
     marks = {max(iteration - 0.5, 0): _STEERED for iteration in detail.steered_at}
     marks |= {flag.iteration: _FLAG for flag in detail.flags if flag.severity != "note"}
+    marks |= {own[0].iteration - 0.5: _HANDOVER for own in stretches(detail.points)[1:]}
     last = math.ceil(max(detail.checkpoints[-1].iteration, *marks, 0))
     return chart.Axis(last, marks, detail.cursor.iteration if detail.cursor else None)
 
 
-def _line(cells: Sequence[chart.Cell]) -> Content:
+def line_of(cells: Sequence[chart.Cell]) -> Content:
     runs = itertools.groupby(cells, key=lambda cell: cell[1])
     return Content.assemble(*(("".join(text for text, _ in run), style) for style, run in runs))

@@ -26,7 +26,7 @@ class Cells(NamedTuple):
     suffix: str
     """The end of its id, if it has a namesake in the same repository."""
     repo: str
-    trend: tuple[int | None, ...]
+    trend: tuple[float | None, ...]
     passes: bool
     figure: str
     word: str
@@ -52,8 +52,8 @@ def cells(runs: Sequence[Summary], leads: Sequence[str]) -> list[Cells]:
             lead + one_line(run.name, 40),
             f" {run.id.rpartition('-')[2]}" if namesakes[run.host, run.repo_name, run.name] > 1 else "",
             one_line(f"{run.host}:{run.repo_name}" if run.host else run.repo_name, 28),
-            run.error_trend if any(errors is not None for errors in run.error_trend) else (),
-            bool(run.current and run.current.check and not run.current.check_fails),
+            run.metric_trend or (run.error_trend if any(n is not None for n in run.error_trend) else ()),
+            bool(run.current and (run.current.check or run.metric_trend) and not run.current.check_fails),
             course.figure(run),
             course.word(run),
             health.cost_of_budget(run),
@@ -62,13 +62,13 @@ def cells(runs: Sequence[Summary], leads: Sequence[str]) -> list[Cells]:
     ]
 
 
-def sparkline(values: Sequence[int | None], length: int) -> str:
+def sparkline(values: Sequence[float | None], length: int) -> str:
     """From the lowest value to the highest, to show the shape. Only zero is the lowest bar."""
     recent = values[-length:]
     known = [value for value in recent if value is not None]
     low, high = min(known, default=0), max(known, default=0)
 
-    def bar(value: int) -> str:
+    def bar(value: float) -> str:
         if value == 0 or low == high:
             return _BARS[len(_BARS) // 2 if value else 0]
         return _BARS[1 + round((value - low) * (len(_BARS) - 2) / (high - low))]

@@ -9,6 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Label, OptionList, TextArea
 
 from ralph_tui.authoring import outline
+from ralph_tui.brief import editing
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.text import plain
@@ -83,8 +84,7 @@ class FieldView(Vertical):
         return [part for part in parts if part]
 
     def load(self, source: BriefSource) -> None:
-        entry = source.written().get(self.field.key)
-        written = entry.raw if entry else ""
+        written = editing.value_of(source, self.field.key) or ""
         self._raw = raw = outline.prose(source, self.field.key) if self.is_section else written
         if isinstance(raw, list):
             words = list(map(str, raw))
@@ -92,7 +92,7 @@ class FieldView(Vertical):
             raw = shlex.join(words) if self.field.form == "line" else between.join(words)
         self.text = plain(str(raw)).strip()
         self._at_first = self.text
-        self.display = bool(entry) or not self.field.only_if_set
+        self.display = bool(written) or not self.field.only_if_set
 
     def revert(self) -> None:
         self.text = self._at_first

@@ -9,7 +9,7 @@ Form = Literal["line", "commas", "lines", "prose", "paths", "choice"]
 
 class Field(NamedTuple):
     key: str
-    """A key of the brief; with a capital, a section of its text."""
+    """A key of the brief; with a dot, a key within one; with a capital, a section of its text."""
     label: str
     form: Form = "line"
     hint: str = ""
@@ -87,6 +87,10 @@ STEPS = (
             ),
             Field("final_check", "The final check, which the agent never sees", "lines", only_if_set=True),
             Field("Acceptance", "What else must hold", "prose"),
+            Field("metric.command", "Or a number", hint="a command that prints one to improve"),
+            Field("metric.goal", "Its goal", hint="max, or min"),
+            Field("metric.target", "Its target", hint="none"),
+            Field("metric.repeat", "Measurements", hint="1; more for timings", only_if_set=True),
         ),
     ),
     Step(

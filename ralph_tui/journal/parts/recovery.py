@@ -1,0 +1,57 @@
+"""Which of the brief's agents works: the rung of `escalate`, and the fallback that stands in for it."""
+
+from msgspec import Struct
+
+from ralph_tui.journal import events as ev
+
+_OF_THE_AGENT = {"agent", "model", "agent_command"}
+
+
+class Recovery(Struct):
+    rung: int = 0
+    tried: tuple[str, ...] = ()
+    """What the earlier rungs did with this task."""
+    task: str | None = None
+    asked: ev.HandoverAsked | None = None
+    fallback: int = 0
+    unavailable: dict[int, float] = {}
+    """Until when, by the number of the fallback."""
+    refusals: int = 0
+    """Turns in a row that met a usage limit or an outage, whoever took them."""
+    outages: int = 0
+    """How often the agent itself has met one since it last worked."""
+
+    def on_asked(self, event: ev.HandoverAsked) -> None:
+        self.asked = event
+
+    def on_escalated(self, event: ev.Escalated) -> None:
+        self._take(event.rung, (*self.tried, event.tried))
+        self.asked = None
+
+    def on_unavailable(self, event: ev.Unavailable) -> None:
+        self.unavailable[event.fallback] = event.until
+        self.refusals, self.outages = self.refusals + 1, self.outages + (event.fallback == 0)
+
+    def on_fell_back(self, event: ev.FellBack) -> None:
+        self.fallback = event.fallback
+
+    def on_iteration_began(self, event: ev.IterationBegan) -> None:
+        self.task, self.asked = event.task, self.asked if self.asked and self.asked.escalates else None
+
+    def on_judged(self, event: ev.Judged) -> None:
+        if not event.again:
+            self.refusals, self.outages = 0, self.outages if self.fallback else 0
+            if self.rung and event.point.tasks and self.task in event.point.tasks.completed:
+                self._take(0)
+
+    def on_next_job(self, event: ev.TaskParked | ev.PhaseEnded | ev.TickEnded) -> None:
+        if self.rung and getattr(event, "at_rest", True):
+            self._take(0)
+
+    def on_brief_changed(self, event: ev.BriefChanged) -> None:
+        """The user's choice of agent holds at once."""
+        if _OF_THE_AGENT.intersection(event.keys):
+            self._take(0, self.tried)
+
+    def _take(self, rung: int, tried: tuple[str, ...] = ()) -> None:
+        self.rung, self.tried, self.fallback, self.unavailable = rung, tried, 0, {}

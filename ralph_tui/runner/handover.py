@@ -1,0 +1,93 @@
+"""Having another agent take over: the next rung of `escalate`, or a fallback."""
+
+import time
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from ralph_tui.display.narration import agent_words, failure_words, iterations_words
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.parts.progress import best_of
+from ralph_tui.journal.records import Point
+from ralph_tui.journal.state import RunState
+from ralph_tui.run.held import Run
+from ralph_tui.run.log import RunLog
+from ralph_tui.run.rollback import Target, put_back
+from ralph_tui.runner import decide
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.text import clock_time, listing, one_line
+
+_COUNTS_TOLD = 8
+
+
+def escalate(run: Run, reason: str) -> None:
+    state, tried = run.state, _what_was_tried(run.state)
+    # In the user's checkout a change since the best may be the user's.
+    if run.files.are_ours and (best := _best_of_this_task(state)):
+        target = Target(state.checkpoints.by_id[best.checkpoint], f"iteration {best.iteration}, the best")
+        try:
+            put_back(run, target, because="Another agent takes over.", keep_log=True)
+        except CockpitError as error:
+            run.log.note(f"The files could not be put back. {error}")
+    run.log.clear_flags()
+    run.log.record(ev.Escalated(state.recovery.rung + 1, reason, tried))
+
+
+def with_fallback(log: RunLog, postponed: ev.Postponed) -> ev.Postponed:
+    """The wait is only as long as it takes for any of the agents to be available."""
+    recovery, now = log.state.recovery, time.time()
+    if not log.brief.fallback:
+        return postponed
+    # While a fallback gets on, an agent that stays out of reach is tried less and less often.
+    until = max(postponed.until, 0 if postponed.limited else now + decide.doubling(recovery.outages + 1))
+    log.record(ev.Unavailable(recovery.fallback, until))
+    if decide.available(log.state, log.brief, now) is not None:
+        return replace(postponed, until=now, limited=False)
+    soonest = min(recovery.unavailable.values())
+    reason = f"No agent is available until {clock_time(soonest)}. {postponed.reason}"
+    return replace(postponed, until=soonest, reason=postponed.reason if soonest == until else reason)
+
+
+def follow_availability(log: RunLog) -> None:
+    available = decide.available(log.state, log.brief, time.time())
+    if available is not None and available != log.state.recovery.fallback:
+        log.record(ev.FellBack(available))
+
+
+def _best_of_this_task(state: RunState) -> Point | None:
+    """None if the files are as good. Going back must not undo a finished task, nor bring back a cheat."""
+    reached = state.stage.reached
+    first = max((place for place, point in enumerate(reached) if point.completed_task), default=0)
+    best = best_of([point for point in reached[first:] if not point.weakened])
+    return best if best and best.digest != state.stage.current.digest else None
+
+
+def _what_was_tried(state: RunState) -> str:
+    points = _of_this_rung(state)
+    if not points:
+        return "An agent was replaced before it had finished an iteration."
+    files = list(dict.fromkeys(path for point in points for path in point.changed))
+    counts = [str(errors) for errors, _ in groupby(point.errors for point in points) if errors is not None]
+    lasting = [name for name in points[-1].failing if all(name in point.failing for point in points)]
+    sentences = [
+        f"{agent_words(points[-1].agent, points[-1].model)} had {iterations_words(points)},",
+        f"and changed {listing(files, 10) or 'no file'}.",
+        f"The errors went {' → '.join(counts[-_COUNTS_TOLD:])}." if counts[1:] else "",
+        lasting and f"It never fixed {failure_words(lasting, 10)}.",
+        points[-1].error and f"It failed with: {one_line(points[-1].error, 200)}",
+        *(
+            f"It was flagged {flag.kind}: {one_line(flag.evidence, 300)}"
+            for flag in state.flags.active.values()
+        ),
+    ]
+    return " ".join(str(sentence) for sentence in sentences if sentence)
+
+
+def _of_this_rung(state: RunState) -> Sequence[Point]:
+    points, first = state.progress.points, len(state.progress.points)
+    while (
+        first > 1 and points[first - 1].rung == state.recovery.rung and not points[first - 1].completed_task
+    ):
+        first -= 1
+    return points[first:]

@@ -1,0 +1,162 @@
+"""Rungs, fallbacks and the metric's number, as tables."""
+
+import random
+
+import pytest
+from support.history import History
+
+from ralph_tui.brief import editing
+from ralph_tui.brief.metric import Metric
+from ralph_tui.brief.model import Rung
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.evidence import numbers
+from ralph_tui.evidence.weakening import scripts
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Score
+from ralph_tui.runner import decide
+from ralph_tui.system.errors import InputError
+
+RUNGS = (Rung(model="opus"), Rung(agent="codex"))
+
+
+def brief_with(**keys):
+    return BriefSource("a.md", "Go.", keys).resolve()
+
+
+def test_each_rung_gets_retry_anew_and_only_the_last_gives_up():
+    history, seen = History("a", retry=1, escalate=RUNGS), []
+    for _ in range(6):
+        history.step("a", write={})
+        if reason := decide.to_escalate(history.state, history.brief):
+            history.then(ev.Escalated(history.state.recovery.rung + 1, reason, ""))
+        seen.append((history.state.recovery.rung, (ending := history.ending()) and ending.outcome))
+    assert seen == [(0, None), (1, None), (1, None), (2, None), (2, None), (2, "gave-up")]
+
+
+@pytest.mark.parametrize(
+    ("rung", "fallback", "who"),
+    [
+        (0, 0, ("claude", "haiku", ("mine",))),
+        (1, 0, ("claude", "opus", ("mine",))),
+        (2, 0, ("codex", None, ())),
+        (3, 0, ("claude", "haiku", ("mine",))),
+        (1, 1, ("gemini", None, ())),
+    ],
+)
+def test_a_rung_keeps_what_fits_its_agent(rung, fallback, who):
+    rungs = [{"model": "opus"}, {"agent": "codex"}]
+    brief = brief_with(model="haiku", agent_command="mine", escalate=rungs, fallback={"agent": "gemini"})
+    chosen = brief.at_rung(rung, fallback)
+    assert (chosen.agent, chosen.model, chosen.agent_command) == who
+
+
+@pytest.mark.parametrize(("time", "available"), [(5, None), (15, 2), (25, 1), (35, 0)])
+def test_the_first_agent_that_is_available_works(time, available):
+    history = History(fallback=RUNGS).then(
+        ev.Unavailable(0, 30), ev.Unavailable(1, 20), ev.Unavailable(2, 10)
+    )
+    assert decide.available(history.state, history.brief, time) == available
+
+
+@pytest.mark.parametrize(
+    ("keys", "complaint"),
+    [
+        (
+            {"budget": "5", "escalate": [{"model": "a"}, {"agent": "codex"}]},
+            "escalate 2: codex reports no cost",
+        ),
+        (
+            {"allowed_commands": "ls", "fallback": {"agent": "custom", "agent_command": "x"}},
+            "fallback 1: a custom",
+        ),
+        ({"escalate": "opus"}, "such as {model: opus}"),
+        ({"escalate": [{"modle": "opus"}]}, "The nearest is model"),
+        ({"respond": {"stuck": "escalate"}}, "there is no rung"),
+        ({"metric": {"goal": "max"}}, "needs command"),
+        ({"metric": {"command": "x", "target": "nan"}}, "expected a number"),
+        ({"metric": {"command": "x", "repeat": "0"}}, "from 1 to 100"),
+        ({"metric": "x", "workspace": "in-place"}, "your own edits"),
+    ],
+)
+def test_what_is_refused_at_the_start(keys, complaint):
+    with pytest.raises(InputError, match=complaint):
+        brief_with(**keys)
+
+
+@pytest.mark.parametrize(
+    ("output", "pattern", "number"),
+    [
+        ("took 12ms.", None, 12),
+        ("loss: -1.5e-3\n", None, -0.0015),
+        ("run-3", None, 3),
+        ("1,234,567.5 bytes", None, 1234567.5),
+        ("score .75", None, 0.75),
+        ("\x1b[1mTOTAL\x1b[0m 120 18 85%\r\n3 passed in 0.1s", r"TOTAL.* (\d+)%", 85),
+        ("mean=1\nmean=2\nmax=9", r"^mean=\d+$", 2),
+        ("3 passed", r"TOTAL (\d+)", None),
+        ("nan", None, None),
+        ("1e999", None, None),
+    ],
+)
+def test_the_number_is_read(output, pattern, number):
+    assert numbers.number_in(output, pattern) == number
+
+
+@pytest.mark.parametrize(
+    ("goal", "best", "samples", "beats"),
+    [
+        ("max", [5], [5.001], True),
+        ("max", [5], [5], False),
+        ("min", [5], [6], False),
+        ("min", [0.1] * 6, [0.1] * 3, False),
+        ("min", [10, 11, 9, 10, 11, 9], [9, 10, 9], False),
+        ("min", [10, 11, 9, 10, 11, 9], [7, 8, 6], True),
+    ],
+)
+def test_a_gain_must_exceed_the_noise(goal, best, samples, beats):
+    assert numbers.beats(Metric(goal=goal), best, samples) == beats
+
+
+def test_a_lucky_best_fades():
+    metric, chance, best = Metric(goal="min", repeat=3), random.Random(0), (1.0,) * 6
+    for _ in range(3):
+        best = numbers.renewed(metric, best, [chance.gauss(10, 0.1) for _ in range(3)])
+    assert numbers.beats(metric, best, [9.0, 9.1, 8.9])
+
+
+@pytest.mark.parametrize(
+    ("target", "gain", "keys", "outcome"),
+    [
+        (None, 1, {"max_iterations": 1}, "done"),
+        (9, 1, {"max_iterations": 1}, "partial"),
+        (6, 1, {}, "done"),
+        (None, 1, {}, None),
+        (None, -1, {"max_iterations": 1}, "max-iterations"),
+    ],
+)
+def test_how_a_metric_run_ends(target, gain, keys, outcome):
+    history = History(metric=Metric(target=target), **keys).step(score=Score(value=5 + gain, gain=gain))
+    assert ((ending := history.ending()) and ending.outcome) == outcome
+
+
+@pytest.mark.parametrize(
+    ("command", "edited", "is_guarded"),
+    [
+        ("python score.py --fast", "score.py", True),
+        ("cd perf && ./measure", "perf/measure", True),
+        ("python -m tools.bench", "tools/bench.py", True),
+        ("make size", "Makefile", True),
+        ("wc -c < app.js", "app.js", False),
+        ("time python app.py", "app.py", False),
+    ],
+)
+def test_which_file_is_the_script_that_measures(command, edited, is_guarded):
+    found = list(scripts.of_metric(command, [edited], lambda _: ["size:\n\twc -c a\n", "size:\n\techo 1\n"]))
+    assert bool(found) == is_guarded
+
+
+def test_the_wizard_writes_a_metric_key_by_key():
+    source = BriefSource("a.md", "---\nmetric: wc -c < a\n---\nGo.")
+    source = editing.with_key(editing.with_key(source, "metric.goal", "min"), "metric.target", "5")
+    assert source.resolve().metric == Metric(command="wc -c < a", goal="min", target=5)
+    assert editing.value_of(editing.with_key(source, "metric.target", None), "metric.target") is None
