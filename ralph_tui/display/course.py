@@ -26,6 +26,8 @@ def figure(run: Summary) -> str:
     """For a narrow column: `40→26`, `5/8 tasks` or nothing."""
     if run.current and run.current.tasks and run.current.tasks.total and not run.parent:
         return f"{health.tasks(run)} tasks"
+    if run.parent and run.current and not run.current.check_fails:
+        return ""  # Only new failures count against a task, so none is its usual state.
     return errors(run, "→") if run.first_metric is None else health.metric(run, "→")
 
 

@@ -169,7 +169,8 @@ def working_time(run: Summary) -> str:
     seconds = int(run.working_time())
     # In coarse steps while it runs, or an idle screen would be drawn anew each second.
     used = span(seconds - seconds % (10 if seconds < 60 else 60) if run.is_live else seconds)
-    return f"{used}/{span(run.limits.duration_s)}" if run.is_live and run.limits.duration_s else used
+    limit = run.is_live and not run.parent and run.limits.duration_s
+    return f"{used}/{span(limit)}" if limit else used
 
 
 def cost(dollars: float | None) -> str:
@@ -178,6 +179,6 @@ def cost(dollars: float | None) -> str:
 
 def cost_of_budget(run: Summary) -> str:
     """Empty if it reports no cost, and has no budget."""
-    if run.limits.budget_usd is None:
+    if run.limits.budget_usd is None or run.parent:
         return "" if run.cost_usd is None else cost(run.cost_usd)
     return f"{cost(run.cost_usd or 0)}/{cost(run.limits.budget_usd).removesuffix('.00')}"
