@@ -79,6 +79,17 @@ async def test_five_thousand_points_stay_readable():
         await ui.sees("✖·✖·✖· comes and goes")
 
 
+async def test_the_highlighted_option_of_a_dialog_is_a_bar():
+    stored_run("tides-0002", "tides", [1, 0], "done")
+    async with cockpit() as ui:
+        await ui.sees("tides")
+        await ui.press("y")
+        await ui.sees("run id")
+        options = ui.pilot.app.screen.query_one("OptionList").region
+        chosen, other = (ui.pilot.app.screen.get_style_at(options.x, options.y + n) for n in (0, 1))
+    assert chosen.bgcolor != other.bgcolor
+
+
 def luminance(colour):
     linear = [
         c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in Color.parse(colour).normalized
