@@ -224,6 +224,8 @@ async def test_a_plan_is_one_row_that_opens_into_its_tasks(world):
         await ui.sees("1 running", "▹ job", "1/3 tasks", "Tasks: 1 running, 1 waiting, 1 landed.")
         await ui.press("6")
         await ui.sees("T3 Chart · after T2", "T1 Tides · commit")
+        await ui.press("slash", *"job", "enter")
+        await ui.sees("“job”", "▹ job")
         await ui.press("enter")
         await ui.sees("▾ job", "├ T2 Moon", "└ T1 Tides")
         await ui.press("j", "s", "down", "enter")

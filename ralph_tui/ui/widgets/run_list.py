@@ -149,7 +149,8 @@ class RunList(Rows):
 
     def _placed(self, words: list[str]) -> list[tuple[Summary, str, str]]:
         """Each run that is listed, with its group and what leads its name."""
-        matching = [run for run in self._all if all(word in _searchable(run) for word in words)]
+        found = {run.id for run in self._all if all(word in _searchable(run) for word in words)}
+        matching = [run for run in self._all if run.id in found or plans.parent_of(run) in found]
         placed = []
         for whole, tasks in plans.families(sorted(matching, key=_ORDERS[self._order][1])):
             if any(task.id == self.selected_id for task in tasks):
