@@ -76,7 +76,7 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
 
         await ui.press("left_square_bracket")
         world.signal("go1")
-        await ui.sees("iteration 1 · ", "+1 −0, 1 file", "2 of 2")
+        await ui.sees("iteration 1 · ", "+1 −0, 1 file in all", "2 of 2")
         await ui.press("2")
         await ui.sees_match("b.ts TS2322 +✖✖ always")
         await ui.press(*["right_square_bracket"] * 6)

@@ -25,7 +25,7 @@ def entries(view: View) -> list[Entry]:
     facts = [
         "the start" if saved.kind == "start" else f"iteration {saved.iteration}{_KINDS.get(saved.kind, '')}",
         saved.id[:8],
-        size_words(saved.size),
+        f"{size_words(saved.size)} in all",
         *([check_sentence(point.check, "the")] if point and point.check else []),
     ]
     headlines = (each.headline for each in reversed(detail.iterations) if each.number == saved.iteration)
