@@ -76,10 +76,9 @@ def could_not_work(run: Summary) -> bool:
 def verdict(state: RunState, brief: Brief) -> Ending:
     """When no task runs, and none can begin."""
     latest, landed = state.stage.current, len(state.plan.having("landed"))
-    if left := sorted(state.plan.having("parked"), key=lambda task: task.run is None):
-        reasons = listing([f"“{task.name}” ({(task.reason or '').rstrip('.')})" for task in left])
+    if left := state.plan.having("parked"):
         tally = f"{landed} of {count(landed + len(left), 'task')} landed."
-        return Ending("partial" if landed else "gave-up", f"{tally} Parked: {reasons}.")
+        return Ending("partial" if landed else "gave-up", f"{tally} {why_parked(left)}")
     if ending := decide.finished(state, brief, can_go_on=False):
         return ending._replace(reason=f"Every task has landed. {ending.reason}")
     trouble = f"{check_sentence(latest.check)}." if latest.check and latest.check_fails else ""
@@ -90,6 +89,14 @@ def verdict(state: RunState, brief: Brief) -> Ending:
         )
     remedy = "To have that fixed, send it a message or add a task, and resume it."
     return Ending("partial", f"Every task has landed. {trouble} {remedy}")
+
+
+def why_parked(tasks: Sequence[PlannedTask]) -> str:
+    """Those that never began are only counted: their reasons repeat the names of the others."""
+    causes = [task for task in tasks if task.run] or tasks
+    reasons = listing([f"“{task.name}” ({(task.reason or '').rstrip('.')})" for task in causes])
+    held_up = len(tasks) - len(causes)
+    return f"Parked: {reasons}." + (f" {count(held_up, 'more task')} could not begin." if held_up else "")
 
 
 def _is_proven_but_for_old_failures(state: RunState, brief: Brief) -> bool:

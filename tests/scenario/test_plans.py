@@ -77,7 +77,7 @@ def test_a_parked_task_keeps_its_work_parks_its_dependents_and_can_be_resumed(wo
     plan = start_plan(world, text, agent, task_checks=True, retry=0, check=CHECK)
     assert plan.ended()["outcome"] == "partial"
     assert states(plan) == {"T1": "parked", "T2": "landed", "T3": "parked"}
-    assert "It needs “T1 One”, which is parked" in plan.status["reason"]
+    assert "could not begin." in plan.status["reason"]
     parked = task_reaches(plan, "T1", "parked")
     assert (parked.workdir / "T1.txt").exists()
 

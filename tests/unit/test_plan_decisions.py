@@ -61,6 +61,19 @@ def test_which_tasks_a_parked_one_holds_up(states, stranded):
 
 
 @pytest.mark.parametrize(
+    ("runs", "words"),
+    [
+        (["r", "r"], "Parked: “T1” (Why) and “T2” (Why)."),
+        ([None, "r", None], "Parked: “T2” (Why). 2 more tasks could not begin."),
+        ([None], "Parked: “T1” (Why)."),
+    ],
+)
+def test_the_end_names_the_parked_tasks_that_hold_up_the_rest(runs, words):
+    tasks = [PlannedTask(name=f"T{n}", id="", run=run, reason="Why.") for n, run in enumerate(runs, 1)]
+    assert decide.why_parked(tasks) == words
+
+
+@pytest.mark.parametrize(
     ("outcome", "setbacks", "plan_is_ending", "state"),
     [
         ("done", 0, False, "merging"),
