@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -77,7 +78,7 @@ def _parts_of(top: Path) -> list[Path]:
 def _python(top: Path) -> Proposal | None:
     name = next((n for n in ("pyproject.toml", "setup.py", "requirements.txt") if (top / n).is_file()), None)
     if name is None:
-        return None
+        return _python_without_packaging(top)
     mentioned = " ".join(_text(file) for file in (top / name, *top.glob("requirements*.txt")))
     configured = {"pytest": "pytest.ini", "ruff": "ruff.toml", "mypy": "mypy.ini"}
     tools = [tool for tool, file in configured.items() if tool in mentioned or (top / file).exists()]
@@ -94,6 +95,15 @@ def _python(top: Path) -> Proposal | None:
         [name for name in scripts if re.fullmatch(r"\w[\w-]*", name)] if isinstance(scripts, dict) else []
     )
     return Proposal(name, checks, setup, commands=tuple(commands))
+
+
+def _python_without_packaging(top: Path) -> Proposal | None:
+    test = min([*top.glob("test_*.py"), *top.glob("test*/test_*.py")], default=None)
+    if test is None:
+        return None
+    folder = "" if test.parent == top else f" discover -s {shlex.quote(test.parent.name)}"
+    runner = f"unittest{folder}" if "unittest" in _text(test) else "pytest -q"
+    return Proposal(str(test.relative_to(top)), {"tests": f"python3 -m {runner}"}, commands=_USUAL_PYTHON)
 
 
 def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], str]:

@@ -39,7 +39,7 @@ class RunState:
                 self.conversation, self.waits = Conversation(), Waits()
             case ev.PhaseEnded() | ev.Escalated() | ev.FellBack():
                 self.conversation = Conversation(self.conversation.agent, self.conversation.model)
-                self.waits.postponed = None
+                self.waits.postponed = self.waits.postponed if isinstance(event, ev.PhaseEnded) else None
             case ev.RepositoryMoved():
                 workdir = event.repo if self.origin.in_place else self.origin.workdir
                 self.origin = replace(self.origin, repo=event.repo, workdir=workdir)

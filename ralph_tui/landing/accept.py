@@ -34,6 +34,8 @@ class Accepted(NamedTuple):
     skipped: tuple[str, ...] = ()
     """The hooks and the signing that `git commit` would have run."""
     left_out: dict[str, str] = {}
+    with_work_of: str | None = None
+    """The run that this one followed, if its work came too."""
 
 
 class Accept(RunRequest[Accepted]):
@@ -79,6 +81,7 @@ class Accept(RunRequest[Accepted]):
         )
         sentences = [
             f"Accepted {result.name}: {how if result.files else 'it brings nothing new'}.",
+            result.with_work_of and f"That includes the work of {result.with_work_of}, which it followed.",
             result.was_checked and "The check passes on the merged result.",
             result.is_partial and "Another accept brings the rest.",
             result.uncommitted and f"Left out, as uncommitted: {listing(result.uncommitted)}.",
@@ -108,6 +111,9 @@ class Accept(RunRequest[Accepted]):
         rest = Selection.of(run, git, landed, run.state.checkpoints.taken[-1]).without(set(notes)).changes
         is_partial = bool(rest and (self.paths or self.where))
         result = Accepted(run.state.name, [], uncommitted=notes, is_partial=is_partial)
+        base = run.state.checkpoints.base_of(target.id).id
+        if not run.state.landing.accepts and selection.old != base:
+            result = result._replace(with_work_of=run.state.origin.after)
         if arriving := changes.between(git, onto, tree):
             selection.fetch_submodule_commits()
             enforcement.save_edits(run)

@@ -31,7 +31,7 @@ def own_commits(selection: Selection, head: CommitId | None, result: TreeId) -> 
     for commit in git.text("rev-list", *options, selection.target.head or "HEAD", *not_own).split():
         parent = git.commit_of(f"{commit}^") or git.empty_tree()
         wanted = [change for change in changes.between(git, parent, commit) if change.path in paths]
-        if (following := merge.apply(git, tree, parent, commit, wanted).tree) != tree:
+        if (following := merge.apply(git, tree, parent, commit, wanted, new_lines_win=True).tree) != tree:
             facts = git.text("log", "-1", "--no-show-signature", "--format=%an%n%ae%n%aI%n%B", commit)
             *author, message = facts.split("\n", len(_AUTHOR))
             drafts.append(

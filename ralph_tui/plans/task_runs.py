@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ralph_tui.brief import source
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.display.narration import check_sentence, failure_words
 from ralph_tui.fleet import control, recovery, start
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store
@@ -75,7 +76,7 @@ class TaskRuns:
             checks=task_checks.of_the_start(run).get(task.name, ()),
             tip_check=self._tip.check,
         )
-        text = f"---\n---\n{(listed.text or listed.name) if listed else _FOLLOW_UP}\n"
+        text = f"---\n---\n{(listed.text or listed.name) if listed else self._follow_up()}\n"
         own = BriefSource("task.md", text, {"name": one_line(task.name, 80)}, assignment=assignment)
 
         def prepare(folder: RunFolder) -> None:
@@ -85,6 +86,11 @@ class TaskRuns:
 
         beginning = start.Beginning(self._tip.commit, parent=run.folder.id, prepare=prepare)
         start.create(self._with_settings(own), run.files.repo, beginning)
+
+    def _follow_up(self) -> str:
+        check = self._run.state.stage.current.check
+        names = f": {failure_words(check.failing, 20)}" if check and check.failing else ""
+        return _FOLLOW_UP + (f" {check_sentence(check)}{names}." if check and not check.passed else "")
 
     def _go_on(self, task: PlannedTask, folder: RunFolder) -> None:
         if folder.has_runner:

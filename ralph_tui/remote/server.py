@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 # Importing a module makes its requests known.
-from ralph_tui.fleet import doctor, outputs, panic, resume  # noqa: F401
+from ralph_tui.fleet import doctor, escalate, fork, outputs, panic, resume  # noqa: F401
 from ralph_tui.fleet.requests import Request
 from ralph_tui.landing import accept, clean, preview, publish, reject, undo, update  # noqa: F401
 from ralph_tui.remote import updates  # noqa: F401

@@ -23,10 +23,12 @@ def apply(
     only: Sequence[Change] | None = None,
     prefer: str | None = None,
     markers: tuple[str, str] | None = None,
+    new_lines_win: bool = False,
 ) -> Merged:
     """Renames are followed. A file that conflicts is taken from the tree `prefer`, by default `onto`.
 
-    With `markers`, the names of the two sides, it is left with conflict markers instead.
+    With `markers`, the names of the two sides, it is left with conflict markers instead. With
+    `new_lines_win`, lines that conflict are taken from `new`, and the rest of the file is merged.
     """
     if only is not None:
         new = with_files_of(git, old, new, [change.raw_path for change in only])
@@ -40,7 +42,8 @@ def apply(
         private = type(git)(files, where | names).with_index(Path(folder) / "index")
         private.raw("read-tree", onto)
         # `merge-tree` would need no folder, but it needs git 2.38.
-        private.raw("-c", "merge.directoryRenames=true", "merge-recursive", old, "--", onto, new, fine=(0, 1))
+        command = ("-c", "merge.directoryRenames=true", "merge-recursive", *["--theirs"] * new_lines_win)
+        private.raw(*command, old, "--", onto, new, fine=(0, 1))
         conflicts = sorted({entry.partition(b"\t")[2] for entry in private.fields("ls-files", "-uz")})
         if markers:
             on_disk = [path for path in conflicts if (files / readable(path)).is_file()]

@@ -6,7 +6,7 @@ import sys
 import sysconfig
 
 import pytest
-from support.world import ROOT, git, make_repo
+from support.world import DEMO_TIMEOUT, ROOT, git, make_repo
 
 from ralph_tui.display.actions import BY_ID
 from ralph_tui.ui.keymap import Keymap
@@ -54,8 +54,10 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
     )
     command = venv / "bin/ralph-cockpit"
     terminal.open(f"{command} start smoke-test --agent custom --set agent_command=true && {command} demo")
-    terminal.shows("smoke-test")
-    terminal.shows("stuck")
+    terminal.shows("smoke-test", DEMO_TIMEOUT)
+    terminal.shows("tide-table")
+    if route == "wheel":  # The other route builds one too.
+        terminal.shows("stuck", DEMO_TIMEOUT)
 
 
 @pytest.mark.parametrize(

@@ -206,6 +206,19 @@ def test_tasks_that_keep_colliding_run_in_turn(world):
     assert sorted((plan.workdir / "app.txt").read_text().split()) == ["T1", "T2", "T3", "T4", "one"]
 
 
+def test_after_a_conflicting_update_each_task_still_lands_with_its_own_changes(world):
+    agent = f"[ $T = T1 ] && echo task > app.txt || echo both > app.txt; {CLAIM}"
+    plan = start_plan(world, "- [ ] T1 One\n", agent)
+    plan.ended()
+    write(world.repo, {"app.txt": "main\n"})
+    git(world.repo, "commit", "-qam", "Move on")
+    plan.do("update")
+    assert plan.ended()["outcome"] == "claimed"
+    plan.do("accept")
+    assert git(world.repo, "log", "-2", "--format=%s").splitlines() == ["Follow-up 1", "T1 One"]
+    assert [git(world.repo, "show", f"{commit}:app.txt") for commit in ("HEAD^", "HEAD")] == ["task", "both"]
+
+
 def test_runs_queue_in_order_behind_max_running(world):
     write(world.home, {"config.yaml": "max_running: 1\n"})
     runs = [world.start(f"{waits_for(name)}; {CLAIM}", name=name) for name in "abc"]
@@ -223,7 +236,7 @@ def test_a_run_follows_another_begins_from_its_files_and_lands_with_them(world):
     second.reaches(state="waiting", reason=f"It begins when {first.id} has finished.")
     world.signal("go")
     assert (second.ended()["outcome"], second.flags()) == ("claimed", [])
-    second.do("accept")
+    assert f"includes the work of {first.id}" in second.do("accept").stdout
     assert [(world.repo / name).read_text() for name in ("app.txt", "copy.txt")] == ["one\ntwo\n"] * 2
 
 

@@ -24,8 +24,8 @@ class Terminal:
     def screen(self):
         return self.tmux("capture-pane", "-p")
 
-    def shows(self, text):
-        until(lambda: text in self.screen(), explain=lambda: f"No {text!r} in:\n{self.screen()}")
+    def shows(self, text, timeout=40):
+        until(lambda: text in self.screen(), timeout, explain=lambda: f"No {text!r} in:\n{self.screen()}")
 
     def drop(self):
         """As when the window is closed or the connection is lost."""

@@ -26,6 +26,8 @@ CLAIM = "echo '<promise>DONE</promise>'"
 # Prints a tsc error for each line of the file `errors`, and fails if there is one.
 CHECK = "sed 's/$/(1,1): error TS2322: wrong/' errors; ! test -s errors"
 FOR_EVER = "sleep 600"
+# The demo's many runs share the cores with the other tests.
+DEMO_TIMEOUT = 150
 # `make faults` multiplies the number of seeded cases by this.
 THOROUGHNESS = int(os.environ.get("THOROUGHNESS", "1"))
 # A fork is past the point at which Python reads these.

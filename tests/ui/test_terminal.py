@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from support.ssh import Sshd, require_terminals
-from support.world import CHECK, COMMAND, FOR_EVER, until, waits_for
+from support.world import CHECK, COMMAND, DEMO_TIMEOUT, FOR_EVER, until, waits_for
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
 
@@ -119,7 +119,7 @@ def test_the_demo_shows_a_fleet_and_its_oscillating_loop_takes_advice(world, ter
         "false claim",
         "修复金额精度",
     ):
-        terminal.shows(words)
+        terminal.shows(words, DEMO_TIMEOUT)
     terminal.press("/", "date-utils", "Enter")
     terminal.shows("▲ Oscillating")
     terminal.shows("scripted demo agent")

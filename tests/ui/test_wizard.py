@@ -98,3 +98,21 @@ def test_leaving_the_wizard_ends_its_trial(world, terminal):
     terminal.press("Escape")
     terminal.shows("exited 0")
     until(lambda: git(world.repo, "worktree", "list").count("\n") == 0)
+
+
+async def test_a_number_to_improve_is_written_field_by_field(world, monkeypatch):
+    monkeypatch.chdir(world.repo)
+    async with cockpit((80, 24)) as ui:
+        await ui.sees("No runs yet")
+        await ui.press("n")
+        await ui.sees("New loop")
+        await ui.press(*"Shrink", "ctrl+o")
+        await ui.sees("Role and background")
+        await ui.press(*["ctrl+n"] * 5)
+        await ui.sees("Or a number", "Its target")
+        await ui.press("tab", "tab", "tab", *"du", "tab", *"min", "tab", "5", "ctrl+n", "ctrl+n")
+        await ui.sees("Save only")
+        await ui.press("down", "down", "enter")
+        await ui.until(lambda: (world.repo / "shrink.md").exists())
+    metric = BriefSource("a.md", (world.repo / "shrink.md").read_text()).resolve().metric
+    assert (metric.command, metric.goal, metric.target) == ("du", "min", 5)

@@ -129,3 +129,15 @@ def test_proposals(scratch, files, check, setup):
     write(scratch, files)
     found = proposals.propose(scratch, [".env", ".env.production", "node_modules/"])
     assert (next(iter(found.checks.values())), found.setup, found.copy) == (check, setup, (".env",))
+
+
+@pytest.mark.parametrize(
+    ("files", "check"),
+    [
+        ({"tests/test_a.py": "def test_a(): ..."}, "python3 -m pytest -q"),
+        ({"test_a.py": "import unittest"}, "python3 -m unittest"),
+    ],
+)
+def test_tests_alone_are_enough_for_a_proposal(scratch, files, check):
+    write(scratch, files)
+    assert proposals.propose(scratch, []).checks == {"tests": check}

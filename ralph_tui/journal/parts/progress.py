@@ -131,7 +131,7 @@ class Progress(Struct):
         stage = self.stage
         stage.recent, stage.failures, self.phase.blocked = stage.recent[-1:], 0, None
         if isinstance(event, ev.Forked):
-            self.inherited, stage.is_stale = self.iteration, True
+            self.inherited, stage.reached, stage.is_stale = self.iteration, stage.recent[:], True
 
     def on_task_parked(self, event: ev.TaskParked) -> None:
         self.phase.parked[event.task], self.phase.blocked, self.stage.failures = event.reason, None, 0

@@ -26,7 +26,7 @@ class FieldView(Vertical):
         self.editor = _editor_for(field)
         is_line = isinstance(self.editor, Input)
         is_inline = is_line and field.form == "line"
-        super().__init__(id=field.key, classes="field inline" if is_inline else "field")
+        super().__init__(id=field.key.replace(".", "-"), classes="field inline" if is_inline else "field")
         self.set_class(field.form == "paths" or isinstance(self.editor, TextArea), "tall")
         self._tree = FileTree(files, self._toggle) if field.form == "paths" else None
         self._raw: Raw = ""
