@@ -19,7 +19,9 @@ from ralph_tui.journal.folder import RunFolder
 from ralph_tui.run.held import holding
 from ralph_tui.system.polling import wait_until
 
-_PLOT_KEYS = {"$": "Cost", "$ ": "Lines"}
+_PLOT_KEYS = {"$": "no cost", "$ ": "Lines"}
+# In the flood there is nothing to plot, and these say so.
+_EMPTY_PLOT_KEYS = {"$": "no cost", "$ ": "has changed"}
 _FLOOD = str(Path(__file__).with_name("flood.py"))
 
 
@@ -239,7 +241,7 @@ def flood():
         before = sum(map(cpu_seconds, ours))
         flag.touch()
         while flag.exists():
-            keys += key_delays(terminal, _PLOT_KEYS, 1)
+            keys += key_delays(terminal, _EMPTY_PLOT_KEYS, 1)
             terminal.idle(0.25)
         terminal.idle(0.5)
         used, grown = sum(map(cpu_seconds, ours)) - before, sum(map(peak, ours)) - memory

@@ -114,9 +114,10 @@ class Terminal:
 
     def shows(self, text, patience=60):
         """Milliseconds from the start, or from the last key."""
-        seen = b""
+        seen, deadline = b"", time.perf_counter() + patience
         while text.encode() not in seen:
-            assert select.select([self._end], [], [], patience)[0], f"No {text!r} after {seen[-500:]!r}"
+            left = deadline - time.perf_counter()
+            assert left > 0 and select.select([self._end], [], [], left)[0], f"No {text!r} after {seen!r}"
             seen = seen[-200:] + os.read(self._end, 1 << 16)
         return (time.perf_counter() - self.began) * 1000
 
