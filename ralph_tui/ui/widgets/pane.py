@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 
 from textual import events
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
@@ -17,6 +19,7 @@ from ralph_tui.ui.pages.entries import Entry
 from ralph_tui.ui.widgets.rows import painted
 
 _AROUND_A_MATCH = 2
+_PAINTED_AT_ONCE, _STRIPS_KEPT = 6, 300
 
 
 class Pane(ScrollView, can_focus=False):
@@ -39,6 +42,7 @@ class Pane(ScrollView, can_focus=False):
         self._matches: list[int] = []
         """The entries that hold the words."""
         self._match = 0
+        self._strips: LRUCache[object, Strip] = LRUCache(_STRIPS_KEPT)
 
     @property
     def picked(self) -> Entry | None:
@@ -152,13 +156,30 @@ class Pane(ScrollView, can_focus=False):
         return max(self._starts[-1], 1)
 
     def render_line(self, y: int) -> Strip:
-        index, width = self._index_at(y + self._top), self.scrollable_content_region.width
+        return self._strip_at(y + self._top)
+
+    def _strip_at(self, row: int) -> Strip:
+        index, width = self._index_at(row), self.scrollable_content_region.width
         if index >= len(self._entries) or not self._width:
             return painted(self, Content(""), width)
-        entry, within = self._entries[index], y + self._top - self._starts[index]
-        line = next(iter(entry.lines(self._width)[within:]), Content(""))
+        entry, within = self._entries[index], row - self._starts[index]
         is_picked = bool(entry.key) and entry.key == self._picked
         is_match = bool(self._matches) and self._matches[self._match] == index
+        key = entry, within, width, self._width, is_picked, is_match, self._search, self.app.theme
+        if key not in self._strips:
+            line = next(iter(entry.lines(self._width)[within:]), Content(""))
+            self._strips[key] = self._paint(line, width, is_picked, is_match)
+        return self._strips[key]
+
+    def _paint_ahead(self, top: int, row: int) -> None:
+        """The next page, a few lines at a time. Colouring a whole page of code would keep its key waiting."""
+        end = min(top + 2 * self.size.height, self._starts[-1])
+        if top == self._top and row < end:
+            for each in range(row, min(row + _PAINTED_AT_ONCE, end)):
+                self._strip_at(each)
+            self.set_timer(0.001, partial(self._paint_ahead, top, row + _PAINTED_AT_ONCE))
+
+    def _paint(self, line: Content, width: int, is_picked: bool, is_match: bool) -> Strip:
         line = fitted(shown("▌" if is_picked or is_match else " ", "heading") + line, width)
         if self._search:
             line = line.highlight_regex(
@@ -214,3 +235,5 @@ class Pane(ScrollView, can_focus=False):
         self.scroll_to(y=line, animate=False, immediate=True, force=True)
         self._at_end = line >= self._starts[-1] - self.size.height
         self.refresh()
+        if not self._at_end and self._width:
+            self.call_after_refresh(self._paint_ahead, line, line + self.size.height)
