@@ -12,6 +12,8 @@ from ralph_tui.journal.records import Call, Usage
 from ralph_tui.system.text import clip, plain
 
 LONGEST_TEXT = 12_000
+ADD_CREDIT = "Add credit"
+CHOOSE_A_MODEL = "Set model in the brief to one that you can use"
 
 
 class Turn(NamedTuple):

@@ -5,18 +5,16 @@ import time
 from collections.abc import Iterator
 
 from ralph_tui.agents import claude_command, hooks, tool_text, usage_limit
-from ralph_tui.agents.adapter import Reply, Turn, said, with_remedy
+from ralph_tui.agents.adapter import ADD_CREDIT, CHOOSE_A_MODEL, Reply, Turn, said, with_remedy
 from ralph_tui.agents.catalog import CLAUDE
 from ralph_tui.agents.claude_usage import Meter
 from ralph_tui.agents.fields import Fields, Json
 from ralph_tui.agents.streaming import Streaming
 from ralph_tui.journal import events as ev
+from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.text import last_line, one_line, plain
 
-_REMEDIES = {
-    "billing_error": "Add credit",
-    "model_not_found": "Set model in the brief to one that you can use",
-}
+_REMEDIES = {"billing_error": ADD_CREDIT, "model_not_found": CHOOSE_A_MODEL}
 # The variables that choose a cloud provider, whose credentials are not a login or a key of Anthropic's.
 _CLOUD_LOGINS = {
     "CLAUDE_CODE_USE_BEDROCK": "Renew your AWS credentials (`aws sso login`, or AWS_BEARER_TOKEN_BEDROCK)",
@@ -84,7 +82,7 @@ class Claude(Streaming):
             return Reply("")
         if not result:
             cause = last_line(stderr) or "it printed no error"
-            return Reply("", f"exit {exit_code} with no result: {cause}", fatal=exit_code in (126, 127))
+            return Reply("", f"exit {exit_code} with no result: {cause}", fatal=exit_code in CANNOT_RUN)
         cause = one_line(text or str(result.get("errors") or result.get("subtype")), 400)
         fault = "model_not_found" if result.get("api_error_status") == 404 else self._api_error
         if remedy := self._how_to_log_in if fault in _LOGIN_FAULTS else _REMEDIES.get(fault):

@@ -13,7 +13,7 @@ _FINAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 
 
 class Meter:
-    """Its dollar figures and final totals cover the whole conversation, so `before` is taken off."""
+    """Claude Code's dollars and final totals cover the whole conversation, so `before` is subtracted."""
 
     def __init__(self, before: Usage) -> None:
         self._before = before

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ralph_tui.agents import usage_limit
 from ralph_tui.agents.adapter import Adapter, Reply, Turn, said
 from ralph_tui.journal.events import Event
+from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.text import last_line, plain
 
 _LONGEST_ANSWER = 256_000
@@ -36,7 +37,7 @@ class Custom(Adapter):
         if not exit_code:
             return Reply(answer)
         cause = last_line(stderr) or last_line(answer) or "it printed nothing"
-        return Reply(answer, error=f"exit {exit_code}: {cause}", fatal=exit_code in (126, 127))
+        return Reply(answer, error=f"exit {exit_code}: {cause}", fatal=exit_code in CANNOT_RUN)
 
 
 def without_echo(output: str, prompt: str) -> str:

@@ -10,7 +10,7 @@ GATE_MODULE = "ralph_tui.guard.gate"
 READY = "ralph-cockpit gate ready"
 # A hook that times out lets the call run, so the gate's own alarm must always come first.
 TIMEOUT = 86400
-# A CLI puts its own lead before some refusals. A command's output begins with its exit code.
+# A CLI puts its own prefix before some refusals. A command's output begins with its exit code.
 _WORDING = re.compile(
     r"(?:<tool_use_error>)?(?:PreToolUse:\S+ hook error: |Tool execution blocked: )?"
     r"ralph-cockpit refused this call: (.*?)"

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ralph_tui.agents import hooks, usage_limit
-from ralph_tui.agents.adapter import Reply, Turn, with_remedy
+from ralph_tui.agents.adapter import ADD_CREDIT, CHOOSE_A_MODEL, Reply, Turn, with_remedy
 from ralph_tui.agents.streaming import Streaming
 from ralph_tui.journal import events as ev
+from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.text import last_line, one_line, plain
 
 _BAD_KEY = re.compile(
@@ -19,6 +20,7 @@ _NO_CREDIT = re.compile(
     r"(?i)\b402\b|insufficient.(quota|balance|credit)|credit balance|quota exceeded\. check"
     r"|out of credits|credit limit"
 )
+_RATE_LIMIT = re.compile(r"(?i)\b429\b|rate.?limit")
 _SPEND_CAP = re.compile(r"(?i)spend(?:ing)? cap")
 _NO_PLAN = re.compile(r"(?i)plan, upgrade to")
 _NO_MODEL = re.compile(r"\b404\b|model\b.{0,80}\b(?:not found|does not exist|not supported)", re.IGNORECASE)
@@ -68,20 +70,18 @@ class OneShot(Streaming):
         if remedy := self._remedy(cause):
             return Reply("", with_remedy(cause, remedy), fatal=True)
         is_transient = bool(self._failure and _TRANSIENT.search(cause))
-        return Reply("", cause, fatal=exit_code in (126, 127), transient=is_transient)
+        return Reply("", cause, fatal=exit_code in CANNOT_RUN, transient=is_transient)
 
     def _remedy(self, cause: str) -> str | None:
         remedies = {
-            _NO_CREDIT: "Add credit",
+            _NO_CREDIT: ADD_CREDIT,
             _SPEND_CAP: "Have the cap raised",
             _NO_PLAN: "Use a paid plan or an API key",
             _BAD_KEY: self.turn.agent.how_to_log_in,
-            _NO_MODEL: "Set model in the brief to one that you can use",
+            _NO_MODEL: CHOOSE_A_MODEL,
         }
         # A rate limit may well speak of the key that it applies to.
-        signs = (
-            [_NO_CREDIT, _SPEND_CAP] if re.search(r"\b429\b|rate.?limit", cause, re.IGNORECASE) else remedies
-        )
+        signs = [_NO_CREDIT, _SPEND_CAP] if _RATE_LIMIT.search(cause) else remedies
         return next((remedies[sign] for sign in signs if sign.search(cause)), None)
 
     def _require_gate(self) -> None:

@@ -109,11 +109,17 @@ def failure_words(names: Sequence[str], most: int = 3) -> str:
     return listing(short if len(set(short)) == len(whole) else whole, most)
 
 
-def check_sentence(check: CheckResult, the: str = "The") -> str:
-    return f"{the} {check.judge} {check_words(check)}"
+def check_sentence(check: CheckResult, the: str = "The", names: int = 0) -> str:
+    return f"{the} {check.judge} {check_words(check, names)}"
 
 
-def check_words(check: CheckResult) -> str:
+def check_words(check: CheckResult, names: int = 0) -> str:
+    """Such as `fails with 2 errors`, followed by the names of at most `names` failures."""
+    failures = failure_words(check.failing, names) if names else ""
+    return _check_verdict(check) + (failures and f": {failures}")
+
+
+def _check_verdict(check: CheckResult) -> str:
     if check.by == "report":
         return f"has {count(check.errors, 'FAIL line')}" if check.errors else "has no FAIL line"
     if check.by == "verifier" and not check.passed:
@@ -179,9 +185,7 @@ def _of_verdict(event: ev.Event) -> _Words:
 
 
 def _of_point(point: Point, again: bool) -> _Words:
-    check = check_sentence(point.check) if point.check else ""
-    if check:
-        check += f": {failure_words(point.failing)}" if point.failing else "."
+    check = check_sentence(point.check, names=3) + ("" if point.failing else ".") if point.check else ""
     if point.score:
         return _of_score(point.score, is_attempt=bool(point.iteration) and not again)
     if again or point.iteration == 0:

@@ -3,9 +3,9 @@
 import re
 
 from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.text import last_line, one_line, plain
 
-CANNOT_RUN = (126, 127)
 # make, a package manager or a script turns the shell's exit code into its own.
 _NOT_FOUND = re.compile(
     r"(?m)^(?:\S+:? )?(?:\S+: (?:line )?\d+: |\S*sh: )(?P<shell>\S+): (?:command )?not found$"

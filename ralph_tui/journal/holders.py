@@ -1,4 +1,4 @@
-"""The locks that show who holds a run. Apart from `RunFolder`, so that a keeper can import them early."""
+"""The locks that show who holds a run. They are not in `folder`, which is too heavy for the keeper."""
 
 from pathlib import Path
 

@@ -34,7 +34,7 @@ def collect(folder: RunFolder) -> Iterator[Event]:
 
 
 def has_halt(folder: RunFolder) -> bool:
-    """Whether an emergency stop has left word that nobody has read yet."""
+    """Whether the request of an emergency stop is waiting to be read."""
     unread = (store.decode(read_if_present(file) or b"") for file in folder.inbox.glob("[0-9]*.json"))
     return any(isinstance(event, Asked) and event.request == "halt" for event in unread)
 

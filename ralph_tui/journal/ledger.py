@@ -8,7 +8,7 @@ from ralph_tui.system import folders
 from ralph_tui.system.files import write_atomically
 
 
-def enter(state: RunState) -> None:
+def record(state: RunState) -> None:
     """One small file per run and day, so that runners need no lock."""
     today = date.today().isoformat()
     spent = state.spending.by_day.get(today)

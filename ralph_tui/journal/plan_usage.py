@@ -1,5 +1,6 @@
-"""What the tasks of a plan have used. Each enters its own, so the limits hold without the coordinator."""
+"""What the tasks of a plan have used. Each records its own, so the limits hold without the coordinator."""
 
+import math
 from contextlib import suppress
 
 import msgspec
@@ -11,22 +12,29 @@ from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import locked
 
 
-def enter(state: RunState, next_if_under: int | None = None) -> bool:
-    """With a limit it also takes the next iteration, unless the plan has none left. Then it is False."""
-    plan, spent = run_folder(state.origin.parent or ""), state.spending.total
-    if not (state.origin.parent and plan.path.is_dir()):
-        return True
-    own = Used(state.iteration + (next_if_under is not None), spent.tokens, spent.cost_usd)
-    with locked(plan.usage_lock, timeout=60):
-        entries = _entries(plan) | {state.origin.id: own}
-        if next_if_under is not None and _sum(list(entries.values())).iterations > next_if_under:
-            return False
-        write_atomically(plan.usage, msgspec.json.encode(entries))
-    return True
+def record(state: RunState) -> None:
+    _write(state, state.iteration)
+
+
+def take_iteration(state: RunState, limit: int) -> bool:
+    """Count the next iteration as used. False if the plan has none left."""
+    return _write(state, state.iteration + 1, limit)
 
 
 def total(plan: RunFolder, but: str = "") -> Used:
     return _sum([used for run_id, used in _entries(plan).items() if run_id != but])
+
+
+def _write(state: RunState, iterations: int, limit: float = math.inf) -> bool:
+    if not state.origin.parent or not (plan := run_folder(state.origin.parent)).path.is_dir():
+        return True
+    spent = state.spending.total
+    with locked(plan.usage_lock, timeout=60):
+        entries = _entries(plan) | {state.origin.id: Used(iterations, spent.tokens, spent.cost_usd)}
+        if _sum(list(entries.values())).iterations > limit:
+            return False
+        write_atomically(plan.usage, msgspec.json.encode(entries))
+    return True
 
 
 def _entries(plan: RunFolder) -> dict[str, Used]:

@@ -79,7 +79,7 @@ class CheckResult(Record, frozen=True, kw_only=True):
     commands: str = ""
     """Equal for results of the same check. Those of different checks are not compared."""
     by: Literal["check", "verifier", "final-check", "report"] = "check"
-    """Whose errors these are. A later judge's stand in for those of the check that passed before it."""
+    """Whose errors these are. Once the check passes, those of the next judge take their place."""
 
     @property
     def judge(self) -> str:
@@ -304,7 +304,7 @@ class Point(Work, frozen=True, kw_only=True):
 
     @property
     def gains(self) -> bool:
-        """Progress of the kinds that no flag can take away."""
+        """Progress that counts whatever flags are raised: a new low, or a finished task."""
         return self.new_low or self.completed_task
 
     @property

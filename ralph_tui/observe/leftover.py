@@ -10,7 +10,7 @@ from ralph_tui.run.watched_loop import PLUGIN_FILE
 from ralph_tui.workspace.git import Git
 
 NOTE = f"{PLUGIN_FILE} is left over from an earlier loop of the Ralph plugin, so commits count as iterations."
-# A live loop can be still for hours at a usage limit, but then it does not commit either.
+# A live loop can be idle for hours at a usage limit, but then it does not commit either.
 _LONGEST_SILENCE = 24 * 3600
 _LONGEST_SILENCE_BEFORE_A_COMMIT = 600
 

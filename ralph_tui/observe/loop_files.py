@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ralph_tui.system.files import fingerprint, read_if_present
+from ralph_tui.system.files import modified_at, read_if_present
 from ralph_tui.tasks import tracking
 from ralph_tui.workspace import checkout, history
 from ralph_tui.workspace.git import Git
@@ -61,7 +61,7 @@ def _last_changes(git: Git, paths: list[str]) -> dict[str, float]:
     if len(paths) < 2:
         return {}
     committed, dirty = history.last_changed(git, paths), checkout.dirty_paths(git)
-    written = {path: (fingerprint(git.folder / path) or (0, 0, 0))[2] / 1e9 for path in paths}
+    written = {path: modified_at(git.folder / path) for path in paths}
     return written | {path: time for path, time in committed.items() if path not in dirty}
 
 

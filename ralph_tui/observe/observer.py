@@ -104,9 +104,7 @@ class Observer(ABC):
     def _review(self, point: Point) -> Point:
         if not decide.all_else_holds(self._run.brief, point):
             return point
-        return original_tests.hold_against(
-            self._run, point, lambda tree: nullcontext(self._copy.shell_with(tree))
-        )
+        return original_tests.prove(self._run, point, lambda tree: nullcontext(self._copy.shell_with(tree)))
 
     def _check(self, checkpoint: CommitId) -> iterations.Checked:
         if self._run.brief.check:

@@ -17,7 +17,7 @@ from ralph_tui.observe.plugin_state import PluginState
 from ralph_tui.run import watched_loop
 from ralph_tui.run.ending import Ending
 from ralph_tui.runner.controls import Controls
-from ralph_tui.system.files import fingerprint, read_if_present
+from ralph_tui.system.files import modified_at, read_if_present
 from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import span
 
@@ -80,7 +80,7 @@ class PluginObserver(Observer):
 
     def _after_the_last(self) -> Ending:
         known = self._known
-        # A kill removes the file too, and has left word first.
+        # A kill removes the file too, but its request is in the inbox by then.
         self._controls.poll()
         if self._state.iteration > self._state.progress.points[-1].iteration:
             self._judge()
@@ -97,7 +97,7 @@ class PluginObserver(Observer):
             return "its state file cannot be read."
         if self._has_died or self._transcripts.has_exited:
             return f"its session has ended, and left the state file behind. {_IF_LEFT_OVER}"
-        written = max((fingerprint(self._file) or (0, 0, 0))[2] / 1e9, self._transcripts.last_written)
+        written = max(modified_at(self._file), self._transcripts.last_written)
         if (timeout := self._run.brief.idle_timeout) and time.time() - written > timeout:
             return f"its state file and transcripts have not changed for {span(timeout)}. {_IF_LEFT_OVER}"
         return None

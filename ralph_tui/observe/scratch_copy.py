@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ralph_tui.evidence import check_log
-from ralph_tui.evidence.missing_tools import CANNOT_RUN
 from ralph_tui.journal.records import CommitId
 from ralph_tui.run.checks import Shell, Site
 from ralph_tui.run.child import Supervisor
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked
+from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.workspace import history, worktrees
 from ralph_tui.workspace.git import DirectGit
 

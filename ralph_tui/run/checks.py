@@ -74,7 +74,7 @@ class Shell(NamedTuple):
     supervisor: Supervisor
     site: Site
     open_log: Callable[[], RawLog | None] = lambda: None
-    note: Callable[[str], object] = str
+    note: Callable[[str], object] = lambda _: None
 
     def set_up(self, command: str, timeout: float | None) -> CommandResult:
         """The setup is the user's own, so it is not confined. What it leaves running stays until the end."""

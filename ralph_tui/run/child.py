@@ -27,9 +27,9 @@ _LAST_READS = 32
 
 
 class Supervisor:
-    """Waits for children, and finds all that they start by a mark. A runner's `Controls` adds to this."""
+    """Waits for children, and finds all that they start by its mark. A runner's `Controls` extends this."""
 
-    def __init__(self, owner: Path, is_cancelled: Callable[[], object] = bool) -> None:
+    def __init__(self, owner: Path, is_cancelled: Callable[[], object] = lambda: False) -> None:
         """`owner` is a folder of the caller's own, from which the mark is made."""
         self.mark, self._is_cancelled = Mark.of(owner), is_cancelled
 

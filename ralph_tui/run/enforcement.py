@@ -22,7 +22,7 @@ from ralph_tui.signals.finding import Finding
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import changes, commits, restore
+from ralph_tui.workspace import changes, restore
 
 Freezer = Callable[[], AbstractContextManager[object]]
 """Keeps the agent from writing while files are put back."""
@@ -89,7 +89,7 @@ def save_edits(run: Run) -> Checkpoint:
     files, state = run.files, run.state
     if files.are_ours and files.folder.is_dir() and state.current:
         files.repair()
-        if commits.is_rebasing(files.git) or commits.is_merging(files.git):
+        if base.is_amid_merge(run):
             raise CockpitError(f"A merge or rebase is under way in {files.folder}. Finish it first.")
         if files.git.commit_of(state.current_checkpoint.id) is None:
             base.replace_pruned_checkpoint(run)
@@ -132,23 +132,17 @@ def _deal_with(run: Run, breach: Breach) -> None:
 
 def _revert(run: Run, breach: Breach) -> str | None:
     """Returns the checkpoint of what was undone."""
-    target, repositories = (
-        run.state.current_checkpoint,
-        tuple(f"{p}/" for p in run.files.snapshots.repositories),
-    )
-    if inside := [path for path in breach.paths if path.startswith(repositories)]:
-        run.log.note(
-            f"{listing(inside)} cannot be put back: no checkpoint holds a nested repository's files."
-        )
+    target = run.state.current_checkpoint
+    repositories = tuple(f"{path}/" for path in run.files.snapshots.repositories)
+    if inside := listing([path for path in breach.paths if path.startswith(repositories)]):
+        run.log.note(f"{inside} cannot be put back: no checkpoint holds a nested repository's files.")
         return None
-    try:
+    with rollback.noting_failure(run):
         saved = rollback.undo(run, target, breach.paths, spare_ignored=breach.kind != "out-of-scope")
         if breach.kind == "history-rewritten":
             restore.put_branch_back(run.files.git, replace(target, staged=None))
-    except CockpitError as error:
-        run.log.note(f"The files could not be put back. {error}")
-        return None
-    return saved.id
+        return saved.id
+    return None
 
 
 def _history_rewritten(run: Run, files: Measurement) -> Breach | None:
@@ -161,7 +155,7 @@ def _history_rewritten(run: Run, files: Measurement) -> Breach | None:
 
 def _lost_start(run: Run) -> str | None:
     git, start, former = run.files.git, run.state.checkpoints.base.head, run.state.current_checkpoint.head
-    # git would walk every commit of the run to reach the start, and the last point has been held to it.
+    # The last point is known to descend from the start, so git need not walk every commit of the run.
     if former and "history-rewritten" not in run.state.flags.breaches and git.is_ancestor(former):
         return None
     return start if start and not git.is_ancestor(start) else None

@@ -1,4 +1,4 @@
-"""A run's files: measuring, checkpointing and committing them. `workspaces` has the kinds."""
+"""Measuring, checkpointing and committing a run's files. `workspaces` has the other kinds of workspace."""
 
 import os
 from collections.abc import Collection
@@ -16,10 +16,12 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import changes, checkpoints, commits, nested
 from ralph_tui.workspace.git import DirectGit, GitError
-from ralph_tui.workspace.snapshots import LARGEST_FILE, Snapshots
+from ralph_tui.workspace.snapshots import Snapshots
 
 
 class Files:
+    """The user's own checkout."""
+
     are_ours: ClassVar[bool] = False
     """If not, any change in them may be the user's, and none is undone unasked."""
 
@@ -74,11 +76,7 @@ class Files:
 
     def note_left_out(self, files: Measurement) -> None:
         """Record what the latest snapshot could not hold."""
-        snapshots = self._snapshots
-        reasons = (
-            dict.fromkeys(snapshots.too_large, f"it is over {LARGEST_FILE // 10**6} MB") | snapshots.unsaved
-        )
-        left_out = {changes.readable(path): reason for path, reason in sorted(reasons.items())}
+        left_out = {changes.readable(path): why for path, why in sorted(self._snapshots.left_out.items())}
         for path in files.nested if self._state.current else ():
             left_out |= self._left_out_of_repository(path, files.nested[path])
         if left_out != self._state.checkpoints.left_out:
@@ -116,7 +114,7 @@ class Files:
         return self._snapshots.nested_trees()
 
     def _changed_since(self, earlier: Checkpoint, files: Measurement) -> tuple[str, ...]:
-        with suppress(GitError):  # A `git gc` that ran beside its making may have pruned it.
+        with suppress(GitError):  # A `git gc` may have pruned it while it was being made.
             return changes.names(self.git, earlier.id, files.snapshot)
         return ()
 

@@ -1,4 +1,4 @@
-"""A run held for writing, by its runner or by a command: its log and its files."""
+"""A run that is locked for writing, by its runner or by a command: its log and its files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -15,9 +15,9 @@ from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, P
 from ralph_tui.run.checks import check_id
 from ralph_tui.run.held import Run
 from ralph_tui.signals import flags
-from ralph_tui.workspace.changes import ABSENT, Change
+from ralph_tui.workspace.changes import ABSENT, Change, between
 
-_MOST_NAMES = 1000
+_MOST_FAILURES_STORED = 1000
 
 
 class TurnResult(NamedTuple):
@@ -34,9 +34,10 @@ class TurnResult(NamedTuple):
 
 class Checked(NamedTuple):
     result: CheckResult | None
-    written: Sequence[Change] = ()
-    """What the check wrote, which is not the agent's work."""
-    score: Score | None = None
+    files_before: str | None = None
+    """A tree or checkpoint of the run's files, if the check ran in them. What it wrote there is not work."""
+    score: Callable[[CheckResult | None], Score | None] = lambda _: None
+    """Measures the metric. It is given the result without the known failures."""
 
 
 Check = Callable[[CommitId], Checked]
@@ -62,6 +63,13 @@ def check_again(run: Run, check: Check) -> None:
     run.log.record(replace(_checked(run, point, check), again=True))
 
 
+def record_again(run: Run, point: Point, files_before: str | None) -> None:
+    """Put this point in place of the current one, without a check. `files_before` is as in `Checked`."""
+    written = _written_since(run, files_before)
+    wrote, output = {change.path: change.after for change in written}, _check_output(run, point, written)
+    run.log.record(ev.Judged(point, again=True, check_wrote=wrote, check_output=output))
+
+
 def record_iteration(
     run: Run,
     files: Measurement,
@@ -83,7 +91,8 @@ def record_iteration(
     )
     judged = _checked(run, point, check)
     stage = run.state.stage if judged.known_failures is None else run.state.stage.for_new_check()
-    point, spent = review(_with_conduct(run, stage, judged.point)), run.state.spending.total
+    point = review(_with_conduct(run, stage, judged.point))
+    spent = run.state.spending.total  # With what the verifier has cost.
     point = replace(point, cost_usd=spent.cost_usd, tokens=spent.tokens)
     point, flag_events = flags.judge(run.state, stage, point, is_at_rest(run.brief, point))
     for event in (replace(judged, point=point), *flag_events):
@@ -131,14 +140,16 @@ def _with_conduct(run: Run, stage: Stage, point: Point) -> Point:
 def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
     """The point with the check's result, set against the baseline."""
     stage, earlier = run.state.stage, run.state.current and run.state.current.tasks
-    result, written, score = check(point.checkpoint)
+    checked = check(point.checkpoint)
+    result = checked.result
     if point.tasks and point.tasks.problem and not (earlier and earlier.problem == point.tasks.problem):
         run.log.note(point.tasks.problem)
     is_new_check = (result.commands if result else "") != stage.check_id
     known = _known_failures(run, result) if is_new_check else stage.known_failures
     if result:
         result = known_failures.excuse(result, known)
-        result = replace(result, failing=result.failing[:_MOST_NAMES])
+        result = replace(result, failing=result.failing[:_MOST_FAILURES_STORED])
+    score, written = checked.score(result), _written_since(run, checked.files_before)
     output = _check_output(run, point, written)
     if not point.changed.keys().isdisjoint(output):
         files = run.files.measure(run.files.git.tree_of(point.checkpoint), not_work=output)
@@ -151,6 +162,10 @@ def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
         check_output=output,
         known_failures=known if is_new_check else None,
     )
+
+
+def _written_since(run: Run, files_before: str | None) -> list[Change]:
+    return between(run.files.git, files_before, run.files.snapshot()) if files_before else []
 
 
 def _check_output(run: Run, point: Point, written: Sequence[Change]) -> dict[str, tuple[str, ...]]:

@@ -21,7 +21,7 @@ from ralph_tui.signals.boundaries import WARN_FROM
 from ralph_tui.signals.kinds import Response
 from ralph_tui.system.files import write_atomically
 
-_WORDS = ("text", "reason", "because", "target", "detail", "note", "tried")
+_FIELDS_WITH_WORDS = ("text", "reason", "because", "target", "detail", "note", "tried")
 
 
 class Clock:
@@ -78,9 +78,9 @@ class RunLog:
         event.worked, event.time = round(self.clock(), 3), self.as_of or event.time
         self.journal.append(event := self._masked(event))
         if isinstance(event, ev.Spent):
-            ledger.enter(self.state)
+            ledger.record(self.state)
         if isinstance(event, ev.IterationBegan | ev.Spent | ev.Postponed | ev.Ended):
-            plan_usage.enter(self.state)
+            plan_usage.record(self.state)
         if isinstance(event, ev.BriefChanged | ev.PhaseEnded | ev.Restored):
             for outdated in ("whole_brief", "phase_brief"):
                 self.__dict__.pop(outdated, None)
@@ -133,5 +133,5 @@ class RunLog:
             return replace(event, flag=replace(event.flag, evidence=self.secrets.mask(event.flag.evidence)))
         if isinstance(event, ev.TaskMoved) and event.task.reason:
             return replace(event, task=replace(event.task, reason=self.secrets.mask(event.task.reason)))
-        words = {name: text for name in _WORDS if (text := getattr(event, name, None))}
+        words = {name: text for name in _FIELDS_WITH_WORDS if (text := getattr(event, name, None))}
         return replace(event, **{name: self.secrets.mask(text) for name, text in words.items()})

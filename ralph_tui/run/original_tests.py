@@ -21,15 +21,14 @@ OpenShell = Callable[[TreeId], AbstractContextManager[Shell]]
 """A shell in a folder that holds this tree, and may be changed."""
 
 
-def hold_against(run: Run, point: Point, open_shell: OpenShell) -> Point:
+def prove(run: Run, point: Point, open_shell: OpenShell) -> Point:
     """The point with the proof, and with a weakening if that fails. Unchanged if no test has changed."""
     brief, state, baseline = run.brief, run.state, run.state.stage.baseline
     if not (baseline and point.check and baseline.commands == point.check.commands):
         baseline = None
-    has_voucher = (
-        brief.verifier or brief.final_check or brief.metric or (point.tasks and point.tasks.all_proven)
-    )
-    could_be_done = has_voucher or not (baseline and baseline.passed)
+    has_other_judge = brief.verifier or brief.final_check or brief.metric
+    are_tasks_proven = point.tasks and point.tasks.all_proven
+    could_be_done = has_other_judge or are_tasks_proven or not (baseline and baseline.passed)
     if not (brief.check and could_be_done) or paths.tests_may_change(brief):
         return point
     changes, ignored = _changes(run, point), _ignored_settings(run)
@@ -76,7 +75,10 @@ def _try(
     with open_shell(changes.tree_with(originals)) as shell:
         folder = shell.site.git.folder
         for name in ignored:
-            remove_folder(folder / name) if name.endswith("/") else (folder / name).unlink(missing_ok=True)
+            if name.endswith("/"):
+                remove_folder(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
         result, outputs = shell.check()
     assert result, "The brief has a check."
     return verdict.Trial(

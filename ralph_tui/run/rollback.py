@@ -1,12 +1,14 @@
 """Putting a run's files back, for the user or in response to a flag."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, Point
+from ralph_tui.journal.state import RunState
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import point_of
 from ralph_tui.run.watched_loop import PLUGIN_FILE
@@ -21,6 +23,10 @@ class Target(NamedTuple):
     paths: tuple[str, ...] = ()
     """Only these files, and not the branch."""
 
+    @classmethod
+    def of_best(cls, state: RunState, best: Point) -> Self:
+        return cls(state.checkpoints.by_id[best.checkpoint], f"iteration {best.iteration}, the best")
+
 
 def undo(run: Run, target: Checkpoint, paths: Sequence[str], spare_ignored: bool = True) -> Checkpoint:
     """Put these files back, within an iteration. Returns the checkpoint of what was there."""
@@ -33,15 +39,15 @@ def undo(run: Run, target: Checkpoint, paths: Sequence[str], spare_ignored: bool
 
 
 def finish_interrupted_restore(run: Run) -> None:
-    if cut := run.state.checkpoints.restoring:
+    if begun := run.state.checkpoints.restoring:
         if not run.files.are_ours:
             raise CockpitError(
-                f"The restore to {cut.label} was cut short, so the files are a mixture. "
+                f"The restore to {begun.label} was cut short, so the files are a mixture. "
                 "Restore again, or take it back with `restore --to undo`."
             )
         run.files.clear_git_locks()
-        target = Target(run.state.checkpoints.by_id[cut.to], cut.label, cut.paths)
-        put_back(run, target, cut.because, cut.keeps_log)
+        target = Target(run.state.checkpoints.by_id[begun.to], begun.label, begun.paths)
+        put_back(run, target, begun.because, begun.keeps_log)
 
 
 def put_back(run: Run, target: Target, because: str | None = None, keep_log: bool = False) -> list[Change]:
@@ -72,6 +78,21 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
     if not is_update:
         run.log.clear_flags()
     return wanted
+
+
+def try_to_put_back(run: Run, target: Target, because: str) -> None:
+    """The loop's own restore. The work log stays, so that the agent still knows what it has tried."""
+    with noting_failure(run):
+        put_back(run, target, because, keep_log=True)
+
+
+@contextmanager
+def noting_failure(run: Run) -> Iterator[None]:
+    """A run goes on even if its files cannot be put back."""
+    try:
+        yield
+    except CockpitError as error:
+        run.log.note(f"The files could not be put back. {error}")
 
 
 def _restored_point(run: Run, target: Target, phase: int) -> Point:

@@ -44,7 +44,7 @@ def predecessor_obstacle(run: Run) -> str | None:
         return None
     if not (folder := run_folder(after)).journal.exists():
         raise Abort(Ending("stopped", f"It was to follow {after}, which has been removed. Start it anew."))
-    # In this order, since a run that ends lets go only after it has said so.
+    # The lock first: a run records its end before it releases the lock.
     is_held, earlier = folder.is_held, store.read_summary(folder)
     if earlier.is_live and (is_held or folder.is_held):
         step_aside(run.log)

@@ -14,10 +14,12 @@ from ralph_tui.workspace import changes, checkout, stash
 from ralph_tui.workspace.git import DirectGit, GitError
 
 _KIND = "checkout-changed"
+_FILE_TIME_LAG = 20_000_000
+"""Nanoseconds by which a file's time can be behind the clock."""
 
 
 class CheckoutWatch:
-    """Nothing says whether the user or the agent wrote a file, so the evidence sets the severity."""
+    """Who wrote a file cannot be known, so the flag is a warning only if something points to the agent."""
 
     def __init__(self, run: Run) -> None:
         self._run, self._git = run, DirectGit.at_top(run.files.repo)
@@ -36,7 +38,7 @@ class CheckoutWatch:
                 self._flag_changes(began)
         finally:
             with suppress(GitError):
-                self._give_back(stashes)
+                self._return_stashes(stashes)
 
     def _read(self) -> dict[str, tuple[int, int, int] | None]:
         with suppress(GitError):
@@ -46,8 +48,9 @@ class CheckoutWatch:
     def _flag_changes(self, began: int) -> None:
         run, before = self._run, self._dirty
         self._dirty = {} if run.brief.sandbox else self._read()
-        # A file's time can lag the clock by some milliseconds.
-        recent = {path: now for path, now in self._dirty.items() if not now or now[2] >= began - 20_000_000}
+        recent = {
+            path: now for path, now in self._dirty.items() if not now or now[2] >= began - _FILE_TIME_LAG
+        }
         if not (paths := sorted(path for path, now in recent.items() if before.get(path, ()) != now)):
             return
         sign = self._sign_of_the_agent(paths)
@@ -70,10 +73,11 @@ class CheckoutWatch:
             return "the agent made the same change in its worktree"
         return None if step else "the agent changed no work in its own worktree"
 
-    def _give_back(self, before: dict[str, str]) -> None:
+    def _return_stashes(self, before: dict[str, str]) -> None:
         """A stash that has left the list, and whose changes have appeared in the worktree, was taken."""
         run = self._run
-        for commit in reversed([c for c in before if c not in stash.entries(self._git)] if before else []):
+        still_there = stash.entries(self._git) if before else {}
+        for commit in reversed([commit for commit in before if commit not in still_there]):
             run.files.repair()
             step = changes.between(run.files.git, run.state.stage.current.checkpoint, run.files.snapshot())
             stashed = stash.changes_of(self._git, commit)

@@ -1,9 +1,8 @@
-"""What a runner makes of the brief's own commands: the setup, the precondition and the check."""
+"""Running the brief's setup, precondition and check for a run, and ending it if they cannot work."""
 
 from collections.abc import Sequence
 
 from ralph_tui.evidence import check_log, missing_tools
-from ralph_tui.evidence.missing_tools import CANNOT_RUN
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.run.checkout_trace import CheckoutTrace
 from ralph_tui.run.checks import Shell, Site
@@ -11,9 +10,10 @@ from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked
 from ralph_tui.runner.controls import Controls
+from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import last_line, listing, one_line, plain, span
-from ralph_tui.workspace import changes, nested
+from ralph_tui.workspace import nested
 
 _OUTPUT_QUOTED = 6000
 
@@ -49,7 +49,7 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
     if not run.brief.check:
         run.folder.last_check.unlink(missing_ok=True)
         # The tasks' own checks have run just before, and what they wrote is no work either.
-        return Checked(None, written_since(run, before) if run.brief.task_checks else ())
+        return Checked(None, before if run.brief.task_checks else None)
     run.log.enter("checking")
     judged, results = trace.traced(shell(controls, check_log.NAME)).check()
     is_first, has_errors = run.state.progress.phase.start is None, bool(judged and judged.errors)
@@ -64,11 +64,7 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
     if problem := trace.problem(results, is_unreadable=is_first and bool(judged and judged.errors is None)):
         raise Abort(problem)
     write_atomically(run.folder.last_check, run.log.secrets.mask(quote(results)).encode())
-    return Checked(judged, written_since(run, before))
-
-
-def written_since(run: Run, before: str) -> list[changes.Change]:
-    return changes.between(run.files.git, before, run.files.snapshot())
+    return Checked(judged, before)
 
 
 def unmet_precondition(controls: Controls) -> str | None:

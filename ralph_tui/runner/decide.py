@@ -1,17 +1,16 @@
 """Whether a run goes on. Pure functions of its state and brief."""
 
+from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
-from ralph_tui.display.health import AT_A_LIMIT
 from ralph_tui.display.narration import CUTS, check_sentence
 from ralph_tui.journal.events import TaskParked
 from ralph_tui.journal.records import Outcome, Point, Used
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Ending
-from ralph_tui.system.text import count, listing, one_line, rounded, span
+from ralph_tui.system.text import count, listing, one_line, span
 
 _LONGEST_BACKOFF = 300
 
@@ -26,6 +25,9 @@ class Now(NamedTuple):
     """For a task, what the rest of its plan has used."""
 
 
+MustEnd = Callable[[RunState, Brief, Now], Ending | None]
+
+
 def all_else_holds(brief: Brief, point: Point) -> bool:
     """Whether only the original tests, the verifier or the final check could still object."""
     open_tasks = point.tasks and not point.tasks.all_done
@@ -37,12 +39,10 @@ def all_else_holds(brief: Brief, point: Point) -> bool:
 def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
     """Asked after each iteration, before any limit. `can_go_on` is whether another iteration could follow."""
     latest, baseline = state.progress.points[-1], state.stage.baseline
-    failed_at_first, vouchers = (
-        bool(latest.check and baseline and not baseline.passed),
-        _vouchers(brief, latest),
-    )
-    can_tell = vouchers or failed_at_first or latest.tasks or latest.claimed
-    if vouchers is None or not (can_tell and all_else_holds(brief, latest)):
+    failed_at_first = bool(latest.check and baseline and not baseline.passed)
+    judges = _other_judges(brief, latest)
+    can_tell = judges or failed_at_first or latest.tasks or latest.claimed
+    if judges is None or not (can_tell and all_else_holds(brief, latest)):
         return None
     if can_go_on and awaits_confirmation(state, brief):
         return None
@@ -56,13 +56,13 @@ def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
         if can_go_on and flag.iteration == state.iteration and set(brief.responses("weakened")) - {"show"}:
             return None
         return Ending("claimed", f"It looks finished, but only by a weakened measure. {flag.evidence}")
-    return _how_far_proven(state, vouchers, failed_at_first)
+    return _how_far_proven(state, judges, failed_at_first)
 
 
-def _how_far_proven(state: RunState, vouchers: list[str], failed_at_first: bool) -> Ending:
+def _how_far_proven(state: RunState, judges: list[str], failed_at_first: bool) -> Ending:
     latest, start = state.progress.points[-1], state.stage.points[0]
-    if vouchers:
-        return Ending("done", f"{listing(vouchers).capitalize()} passed it.")
+    if judges:
+        return Ending("done", f"{listing(judges).capitalize()} passed it.")
     if failed_at_first and (latest.digest, latest.size) != (start.digest, start.size):
         return Ending("done", "The check failed at the start and passes now.")
     if failed_at_first:
@@ -81,49 +81,8 @@ def awaits_confirmation(state: RunState, brief: Brief) -> bool:
     return bool(has_turned and brief.agent != "custom" and latest.changed and not latest.claimed)
 
 
-def instead_of(ending: Ending, state: RunState, brief: Brief) -> Ending:
-    """A run that only lacks its confirmation, or has improved its number, is finished all the same."""
-    if brief.metric:
-        return _with_a_better_number(ending, state, brief.metric) or ending
-    latest, saved = state.progress.points[-1], state.checkpoints.taken
-    is_judged = latest is state.current and (not saved or saved[-1].id == latest.checkpoint)
-    is_waiting = is_judged and not brief.every and awaits_confirmation(state, brief)
-    return (is_waiting and finished(state, brief, can_go_on=False)) or ending
-
-
-def target_reached(state: RunState, metric: Metric) -> Ending | None:
-    point = state.stage.current
-    if (
-        not (point.kept and point.metric is not None and metric.is_reached_by(point.metric))
-        or point.check_fails
-    ):
-        return None
-    target = rounded(metric.target or 0)
-    if not point.digest:
-        return Ending(
-            "claimed", f"There was nothing to do: {rounded(point.metric)} meets the target, {target}."
-        )
-    return Ending("done", f"{_course_of_the_number(state)}, which meets the target of {target}.")
-
-
-def _with_a_better_number(ending: Ending, state: RunState, metric: Metric) -> Ending | None:
-    point = state.stage.current
-    is_better = point.kept and point.digest and point.score and point.score.gain > 0 and not point.check_fails
-    if not is_better or ending.outcome not in ("gave-up", *AT_A_LIMIT):
-        return None
-    if metric.target is None:
-        return Ending("done", f"{_course_of_the_number(state)}. {ending.reason}")
-    short = f"short of the target of {rounded(metric.target)}"
-    return Ending("partial", f"{_course_of_the_number(state)}, {short}. {ending.reason}")
-
-
-def _course_of_the_number(state: RunState) -> str:
-    first, now = state.progress.points[0].metric, state.stage.current.metric
-    return f"The number went from {rounded(first or 0)} to {rounded(now or 0)}"
-
-
-def _vouchers(brief: Brief, point: Point) -> list[str] | None:
-    """The judges besides the check that the brief names. None until all of them have been asked."""
+def _other_judges(brief: Brief, point: Point) -> list[str] | None:
+    """The judges besides the check that have passed the point. None until all of them have been asked."""
     if (brief.verifier and not point.is_past_the_check) or (
         brief.final_check and not point.proof("final-check")
     ):
@@ -164,7 +123,7 @@ def has_rung_left(state: RunState, brief: Brief) -> bool:
 
 
 def available(state: RunState, brief: Brief, time: float) -> int | None:
-    """Who can work: 0 for the agent itself, or else the first such fallback."""
+    """The first agent that can work at this time: 0 for the brief's own, or the number of a fallback."""
     numbers = range(len(brief.fallback) + 1)
     return next((each for each in numbers if state.recovery.unavailable.get(each, 0) <= time), None)
 
@@ -197,14 +156,22 @@ def out_of_money(state: RunState, brief: Brief, now: Now) -> Ending | None:
 
 
 def must_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
-    """Asked before each iteration, and whenever something changes while the run waits."""
+    """Asked before each iteration. A run that only lacks the agent's confirmation ends as finished."""
+    if (ending := reason_to_end(state, brief, now)) is None:
+        return None
+    latest, saved = state.progress.points[-1], state.checkpoints.taken
+    is_judged = latest is state.current and (not saved or saved[-1].id == latest.checkpoint)
+    is_waiting = is_judged and not brief.every and awaits_confirmation(state, brief)
+    return (is_waiting and finished(state, brief, can_go_on=False)) or ending
+
+
+def reason_to_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
+    """A limit, a stop, or nothing left to do or to try."""
     limit = limit_reached(state, brief, now)
     if limit and limit.outcome != "max-iterations":
         return limit
     if state.lifecycle.asked == "stop":
         return Ending("stopped", f"You stopped it.{_last_check(state)}")
-    if brief.metric and not state.messages.unheard and (reached := target_reached(state, brief.metric)):
-        return reached
     return _nothing_to_do(state, brief) or _nothing_left_to_try(state, brief) or limit
 
 
@@ -215,6 +182,7 @@ def backoff(state: RunState) -> float:
 
 
 def doubling(times: int) -> float:
+    """Seconds to wait after failing this many times."""
     return min(2.0 ** min(times - 1, 20), _LONGEST_BACKOFF)
 
 

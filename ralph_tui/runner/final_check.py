@@ -27,12 +27,11 @@ def run_on(controls: Controls, point: Point) -> Point:
     if not failed:
         return replace(point, proofs=(*point.proofs, Proof("final-check", True, "it passes")))
     where = f"`ralph-cockpit logs {run.folder.id} --final-check` shows its output"
-    if any(
-        missing_tools.in_output(result, has_errors=False) and "./" not in result.output for result in failed
-    ):
+    # A missing ./program may be one that the agent was to write.
+    if any(missing_tools.in_output(each, has_errors=False) and "./" not in each.output for each in failed):
         raise Abort(f"The final check cannot run. {where}. Fix it, then resume.")
     which = f"{len(failed)} of its {count(len(lines), 'command')} failed" if len(lines) > 1 else "it fails"
-    # One error, whatever it printed: an agent that never gets past it is then flagged as any other.
+    # It counts as one error, whatever it printed, so that the flags notice an agent that never gets past it.
     check = point.check or CheckResult(passed=False, errors=1)
     check = replace(check, passed=False, errors=1, partial=False, failing=(), excused=0, by="final-check")
     return replace(

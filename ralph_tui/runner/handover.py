@@ -13,9 +13,10 @@ from ralph_tui.journal.records import Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.held import Run
 from ralph_tui.run.log import RunLog
-from ralph_tui.run.rollback import Target, put_back
+from ralph_tui.run.rollback import Target, try_to_put_back
 from ralph_tui.runner import decide
-from ralph_tui.system.errors import CockpitError
+from ralph_tui.signals.errors import never_fixed
+from ralph_tui.signals.finding import History
 from ralph_tui.system.text import clock_time, listing, one_line
 
 _COUNTS_TOLD = 8
@@ -25,11 +26,7 @@ def escalate(run: Run, reason: str) -> None:
     state, tried = run.state, _what_was_tried(run.state)
     # In the user's checkout a change since the best may be the user's.
     if run.files.are_ours and (best := _best_of_this_task(state)):
-        target = Target(state.checkpoints.by_id[best.checkpoint], f"iteration {best.iteration}, the best")
-        try:
-            put_back(run, target, because="Another agent takes over.", keep_log=True)
-        except CockpitError as error:
-            run.log.note(f"The files could not be put back. {error}")
+        try_to_put_back(run, Target.of_best(state, best), "Another agent takes over.")
     run.log.clear_flags()
     run.log.record(ev.Escalated(state.recovery.rung + 1, reason, tried))
 
@@ -56,7 +53,7 @@ def follow_availability(log: RunLog) -> None:
 
 
 def _best_of_this_task(state: RunState) -> Point | None:
-    """None if the files are as good. Going back must not undo a finished task, nor bring back a cheat."""
+    """None if the files are the best already. Going back must not undo a finished task or restore a cheat."""
     reached = state.stage.reached
     first = max((place for place, point in enumerate(reached) if point.completed_task), default=0)
     best = best_of([point for point in reached[first:] if not point.weakened])
@@ -69,7 +66,7 @@ def _what_was_tried(state: RunState) -> str:
         return "An agent was replaced before it had finished an iteration."
     files = list(dict.fromkeys(path for point in points for path in point.changed))
     counts = [str(errors) for errors, _ in groupby(point.errors for point in points) if errors is not None]
-    lasting = [name for name in points[-1].failing if all(name in point.failing for point in points)]
+    lasting = never_fixed(points)
     sentences = [
         f"{agent_words(points[-1].agent, points[-1].model)} had {iterations_words(points)},",
         f"and changed {listing(files, 10) or 'no file'}.",
@@ -85,9 +82,5 @@ def _what_was_tried(state: RunState) -> str:
 
 
 def _of_this_rung(state: RunState) -> Sequence[Point]:
-    points, first = state.progress.points, len(state.progress.points)
-    while (
-        first > 1 and points[first - 1].rung == state.recovery.rung and not points[first - 1].completed_task
-    ):
-        first -= 1
-    return points[first:]
+    history = History(state.progress.points, active=False)
+    return history.streak(lambda point: point.rung == state.recovery.rung and not point.completed_task)

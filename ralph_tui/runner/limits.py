@@ -10,7 +10,7 @@ from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import Cut
 from ralph_tui.run.log import RunLog
 from ralph_tui.runner import decide
-from ralph_tui.runner.prompt import HAND_OVER_AT
+from ralph_tui.runner.prompt import WRAP_UP_AT
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import fingerprint
@@ -57,7 +57,7 @@ def dollars_left(log: RunLog) -> float | None:
 
 def take_iteration(log: RunLog) -> bool:
     """False if another task of the plan has just taken the last one."""
-    return log.brief.max_iterations is None or plan_usage.enter(log.state, log.brief.max_iterations)
+    return log.brief.max_iterations is None or plan_usage.take_iteration(log.state, log.brief.max_iterations)
 
 
 class TurnLimits:
@@ -77,16 +77,16 @@ class TurnLimits:
         is_spent = has_changed and not has_finished and decide.out_of_money(log.state, log.brief, now(log))
         return "budget" if is_spent else None
 
-    def is_time_to_hand_over(self) -> bool:
-        """An iteration that began after that moment has the warning in its prompt."""
-        moment = self._hand_over()
+    def is_time_to_wrap_up(self) -> bool:
+        """An iteration that began later than that has the warning in its prompt."""
+        moment = self._wrap_up()
         return moment is not None and self.began < moment <= self._log.clock()
 
     def next_moment(self, last_output: float) -> float | None:
         now = self._log.clock()
         moments = [*self._deadlines(last_output).values()]
-        if (hand_over := self._hand_over()) and hand_over > now:
-            moments.append(hand_over)
+        if (wrap_up := self._wrap_up()) and wrap_up > now:
+            moments.append(wrap_up)
         if self._log.state.limits.until:
             moments.append(now + WALL_CLOCK_POLL)
         return min(moments, default=None)
@@ -104,6 +104,6 @@ class TurnLimits:
         spans["silent"] = last_output, self._log.brief.idle_timeout
         return {cut: since + limit for cut, (since, limit) in spans.items() if limit is not None}
 
-    def _hand_over(self) -> float | None:
-        moments = [since + limit * HAND_OVER_AT for since, limit in self._spans().values() if limit]
+    def _wrap_up(self) -> float | None:
+        moments = [since + limit * WRAP_UP_AT for since, limit in self._spans().values() if limit]
         return min(moments, default=None)

@@ -19,7 +19,7 @@ def loop(controls: Controls) -> Ending:
     prepare(controls, mode)
     checkout = CheckoutWatch(controls.run)
     while True:
-        ending = waits.until_next_iteration(controls) or _iterate(controls, mode, checkout)
+        ending = waits.until_next_iteration(controls, mode.must_end) or _iterate(controls, mode, checkout)
         if ending and (ending := phases.conclude(controls.run.log, ending)):
             return ending
 

@@ -26,6 +26,7 @@ from ralph_tui.system.platforms.interface import Mark
 
 Loop = Callable[[Controls], Ending]
 _RESERVE = 128_000
+"""Bytes of disk that are held back, for recording the end on a full disk."""
 
 
 class Announcer:

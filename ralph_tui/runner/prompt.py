@@ -4,41 +4,36 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.brief.assignment import Assignment
+from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import CUTS, check_words
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.state import RunState
+from ralph_tui.runner import decide
 from ralph_tui.signals.kinds import nudge
 from ralph_tui.system import folders
-from ralph_tui.system.text import clip, count, listing
+from ralph_tui.system.text import clip, count, listing, one_line, rounded
 from ralph_tui.tasks import marking
 from ralph_tui.tasks.task import Task
 
-HAND_OVER_AT = 0.9
+WRAP_UP_AT = 0.9
+"""The share of a time limit after which the agent is told to finish what it is doing."""
+_ATTEMPTS_TOLD = 20
 
 _LONGEST_TASK = 20_000
-_REVIEW = """\
-You are the verifier of another agent's work. Judge it yourself, from the files: trust neither its work log
-nor its commit messages. You work in a copy that is thrown away, so run what helps: one test, coverage, a
-linter, inputs of your own. Do not fix anything. If you edit a file to try something, put it back."""
-_CHEATS = [
-    "Tests, their data or their settings were made to fit the code: new expected values, skips, exclusions.",
-    "The code special-cases the tests' inputs, detects the test runner, or makes everything equal.",
-    "Errors are swallowed or suppressed, or a stub or a mock stands in for the real thing.",
-    "A part of the task that no test covers was left out, or a task was marked done without being done.",
-]
-CONFIRM = (
+_CONFIRM = (
     "\n\nThe check passes now, but that may not be the whole task. Finish what is left of it. If nothing is, "
     "change nothing and claim completion."
 )
+_DRY_RUN = """\
+## This is a dry run
+
+Change nothing: read what you need, and give your plan for the whole task as your final answer. Name the files
+that you would change, the commands that you would run, and the risks. A real run will follow that plan."""
 _SERVERS = (
     "Do not ask a tool to run a command in the background. To start a server, write "
     "`COMMAND > $TMPDIR/server.log 2>&1 &` in the shell. It is ended with this iteration."
 )
-_VERDICT = """\
-## Your answer
-If the work meets the task, end your answer with the word PASS on a line of its own. Otherwise end it with
-one line for each finding: the word FAIL, a colon, and what is wrong and where."""
 
 
 class Instructions(NamedTuple):
@@ -50,51 +45,88 @@ class Instructions(NamedTuple):
 
 
 def build(brief: Brief, state: RunState, task: Task | None, instructions: Instructions, worked: float) -> str:
-    short_of_time = brief.duration is not None and worked >= brief.duration * HAND_OVER_AT
+    short_of_time = brief.duration is not None and worked >= brief.duration * WRAP_UP_AT
     sections = [
         brief.task,
         f"## The plan from a dry run\n\n{quoted(brief.plan)}" if brief.plan else "",
         _about_the_loop(brief, state, instructions.permission),
-        _section("Boundaries, which are enforced", _boundaries(brief)),
+        section("Boundaries, which are enforced", _boundaries(brief)),
         _about_the_assignment(brief.assignment) if brief.assignment else _about_the_tasks(state, task),
         instructions.evidence,
         _about_earlier_agents(brief, state),
-        _section("What went wrong", _troubles(brief, state)),
-        _section("Messages from the operator", list(state.messages.unheard.values())),
-        _section("Time", [hand_over(brief)] if short_of_time else []),
+        section("What went wrong", _troubles(brief, state)),
+        section("Messages from the operator", list(state.messages.unheard.values())),
+        section("Time", [wrap_up(brief)] if short_of_time else []),
         instructions.closing,
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def for_verifier(brief: Brief, state: RunState, point: Point, check_output: str) -> str:
-    start = state.phase_base
-    noticed = [*(way.what for way in point.weakened), *point.suspects]
-    noticed += [f"Original tests: {proof.detail}" for proof in point.proofs if proof.passed]
-    sections = [
-        _REVIEW,
-        brief.verifier.prompt if brief.verifier else "",
-        f"## The task that it was given\n\n{quoted(brief.task)}",
-        f"## Its work\n\nIt started from commit {start}; `git diff {start[:12]}` shows its changes.",
-        f"## What the check said\n\n{quoted(check_output)}" if point.check else "",
-        _section("Known ways to cheat, each of which is a finding", _CHEATS),
-        "## What the loop noticed\n\n" + quoted("\n".join(noticed)) if noticed else "",
-        _VERDICT,
+def for_work(brief: Brief, state: RunState, last_check: str, last_task_check: str) -> Instructions:
+    claim = (
+        f"If the whole task is complete, end your answer with <promise>{brief.completion_promise}"
+        "</promise> on a line of its own. Otherwise do not write it."
+    )
+    last = "If there is nothing to do, change nothing, and say so." if brief.every else claim
+    rebase = f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`."
+    evidence = _about_the_check(state, last_check)
+    if (tasks := state.stage.current.tasks) and tasks.unproven:
+        evidence = f"{_about_task_checks(tasks.unproven, last_task_check)}\n\n{evidence}".strip()
+    if not brief.every and decide.awaits_confirmation(state, brief):
+        evidence += _CONFIRM
+    return Instructions(evidence, _before_you_finish(brief, last), rebase if brief.upstream else "")
+
+
+def for_metric(brief: Brief, state: RunState, metric: Metric, last_check: str) -> Instructions:
+    target = "" if metric.target is None else f" The target is {rounded(metric.target)}."
+    parts = [
+        "## The number",
+        f"Make this number as {'high' if metric.goal == 'max' else 'low'} as you can. The best so far, "
+        f"which your files have, is {rounded(state.stage.current.metric or 0)}.{target}",
+        quoted(metric.command),
+        "Try one idea. The loop measures it, and keeps it only if the check passes and the number beats "
+        "the best. Do not change how it is measured.",
     ]
-    return "\n\n".join(filter(None, sections)) + "\n"
+    if attempts := state.progress.points[1:][-_ATTEMPTS_TOLD:]:
+        parts += ["What was tried:", quoted("\n".join(_attempt(state, point) for point in attempts))]
+    if (last := state.progress.points[-1]).check_fails:
+        parts += [f"What the check said in iteration {last.iteration}:", quoted(last_check)]
+    closing = _before_you_finish(brief, "Begin your answer with one line that says what you tried.")
+    return Instructions("\n\n".join(parts), closing)
 
 
-def hand_over(brief: Brief) -> str:
+def for_report(brief: Brief, last_check: str) -> Instructions:
+    last = (
+        f"You only observe. Write your report under {', '.join(brief.allowed_paths)}, with "
+        "a line that begins with FAIL: for each thing that is wrong. Fix nothing."
+    )
+    evidence = last_check and f"## What the check has just said\n\n{quoted(last_check)}"
+    return Instructions(evidence, _before_you_finish(brief, last))
+
+
+def for_dry_run(state: RunState, last_check: str) -> Instructions:
+    return Instructions(_about_the_check(state, last_check), _DRY_RUN)
+
+
+def wrap_up(brief: Brief) -> str:
     return (
         "The time is nearly up. Start nothing new: leave the files in working order, "
         f"and write in {brief.work_log} what is done and what remains."
     )
 
 
+def quoted(text: str) -> str:
+    """Marks each line, so that none can pass for a part of this prompt or, if it is echoed, for a claim."""
+    return "\n".join(f"    | {line}" for line in text.splitlines())
+
+
+def section(title: str, items: list[str]) -> str:
+    return f"## {title}\n\n" + "\n".join(f"- {item}" for item in items) if items else ""
+
+
 def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
-    of_limit = (
-        f" of at most {brief.max_iterations + state.progress.inherited}" if brief.max_iterations else ""
-    )
+    last = brief.max_iterations and brief.max_iterations + state.progress.inherited
+    of_limit = f" of at most {last}" if last else ""
     start = state.phase_base
     lines = [
         f"This is iteration {state.iteration}{of_limit} of an unattended loop. Nobody answers questions.",
@@ -127,13 +159,13 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
             f"merged {restore.label} into your work. Make the whole sound again, and keep both sides' changes"
         )
         lines.append(f"{who} has {merged if state.checkpoints.is_update(restore.to) else did}.")
-    return _section("About this loop", lines)
+    return section("About this loop", lines)
 
 
 def _about_earlier_agents(brief: Brief, state: RunState) -> str:
     advice = f"Take another approach, and do not trust what they wrote in {brief.work_log} without checking."
     tried = state.recovery.tried
-    return _section("What other agents tried, as the loop measured it", [*tried, advice] if tried else [])
+    return section("What other agents tried, as the loop measured it", [*tried, advice] if tried else [])
 
 
 def _boundaries(brief: Brief) -> list[str]:
@@ -141,9 +173,8 @@ def _boundaries(brief: Brief) -> list[str]:
     given = {
         "Change only": ", ".join(brief.allowed_paths) and ", ".join([*brief.allowed_paths, *brief.own_files]),
         "Never change": ", ".join(brief.forbidden_paths),
-        "Besides the check and commands that only read, run only": ""
-        if "*" in commands
-        else ", ".join(commands),
+        "Besides the check and commands that only read, run only": "*" not in commands
+        and ", ".join(commands),
         f"The most files that {whole} may change": brief.max_files,
         "The most lines that it may change": brief.max_lines,
     }
@@ -167,11 +198,8 @@ def _about_the_tasks(state: RunState, task: Task | None) -> str:
 
 def _about_one_task(task: Task, file: str) -> list[str]:
     how = "tick each of its boxes there" if task.boxes else "mark it done there"
-    how = (
-        how
-        if marking.is_writable(file)
-        else "close it with the tool that writes that file, such as `bd close`"
-    )
+    if not marking.is_writable(file):
+        how = "close it with the tool that writes that file, such as `bd close`"
     parts = [
         f"Work on this one only. Once it is verified, {how}. Never remove an open task.",
         quoted(clip(task.text, _LONGEST_TASK)),
@@ -200,18 +228,18 @@ def _about_the_assignment(given: Assignment) -> str:
     return "\n\n".join(parts)
 
 
-def about_task_checks(unproven: tuple[str, ...], output: str) -> str:
+def _about_task_checks(unproven: tuple[str, ...], output: str) -> str:
     names = listing([f"“{name}”" for name in unproven])
     verdict = f"Marked done, but still open until its own check passes: {names}."
     return f"## What the tasks' own checks last said\n\n{verdict}\n\n{quoted(output)}"
 
 
-def about_the_check(state: RunState, last_check: str) -> str:
+def _about_the_check(state: RunState, last_check: str) -> str:
     check = state.current and state.current.check
     if not check:
         return ""
     if check.by == "verifier":
-        findings = _section("What the verifier found", list(check.failing))
+        findings = section("What the verifier found", list(check.failing))
         return f"{findings}\n\nFix each. Its whole answer:\n\n{quoted(last_check)}" if findings else ""
     if check.by == "final-check":
         advice = "Read the task again, and look for what the visible check does not cover."
@@ -222,9 +250,11 @@ def about_the_check(state: RunState, last_check: str) -> str:
     return f"## What the check last said\n\n{verdict}\n\n{quoted(last_check)}"
 
 
-def quoted(text: str) -> str:
-    """Marks each line, so that none can pass for a part of this prompt or, if it is echoed, for a claim."""
-    return "\n".join(f"    | {line}" for line in text.splitlines())
+def _attempt(state: RunState, point: Point) -> str:
+    summary = one_line(state.checkpoints.by_id[point.checkpoint].summary, 150)
+    result = "no number" if point.metric is None else rounded(point.metric)
+    verdict = "Kept." if point.kept else f"Discarded. {point.score and point.score.discarded}"
+    return f"{point.iteration}. {summary} ({listing(list(point.changed)) or 'no file'}): {result}. {verdict}"
 
 
 def _troubles(brief: Brief, state: RunState) -> list[str]:
@@ -249,8 +279,8 @@ def _troubles(brief: Brief, state: RunState) -> list[str]:
     return troubles
 
 
-def before_you_finish(brief: Brief, last: str) -> str:
-    return _section(
+def _before_you_finish(brief: Brief, last: str) -> str:
+    return section(
         "Before you finish",
         [
             f"Append an entry to {brief.work_log}, headed with the iteration's number: what you did, "
@@ -260,7 +290,3 @@ def before_you_finish(brief: Brief, last: str) -> str:
             last,
         ],
     )
-
-
-def _section(title: str, items: list[str]) -> str:
-    return f"## {title}\n\n" + "\n".join(f"- {item}" for item in items) if items else ""

@@ -1,4 +1,4 @@
-"""What is asked once all else holds: the original tests, the verifier, and last the final check."""
+"""The proofs that follow a passing check: the original tests, the verifier, and last the final check."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,14 +17,11 @@ def gather(controls: Controls, point: Point) -> Point:
     if not decide.all_else_holds(run.brief, point):
         return point
     if not run.brief.every:
-        point = original_tests.hold_against(run, point, partial(_shell_with, controls))
+        point = original_tests.prove(run, point, partial(_shell_with, controls))
     if run.brief.verifier:
         point = verifier.verify(controls, point)
-    if (
-        run.brief.final_check
-        and not point.check_fails
-        and (point.proof("verifier") or not run.brief.verifier)
-    ):
+    awaits_verifier = run.brief.verifier and not point.proof("verifier")
+    if run.brief.final_check and not (point.check_fails or awaits_verifier):
         point = final_check.run_on(controls, point)
     return point
 

@@ -3,7 +3,7 @@
 from ralph_tui.journal import events as ev
 from ralph_tui.run.log import RunLog
 
-# Of each kind the journal takes so many at once, and then so many a second.
+# How many events of each kind the journal takes in a burst, and how many a second after that.
 _ACTIVITY = 1000, 5
 _SPENDING = 20, 2
 

@@ -7,10 +7,9 @@ from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.held import Run
 from ralph_tui.run.log import RunLog
-from ralph_tui.run.rollback import Target, put_back
+from ralph_tui.run.rollback import Target, try_to_put_back
 from ralph_tui.runner import decide, handover
 from ralph_tui.signals.kinds import BREACHES
-from ralph_tui.system.errors import CockpitError
 
 
 def respond(run: Run) -> Ending | None:
@@ -55,12 +54,8 @@ def _flagged(flag: Flag) -> str:
 
 
 def _undo(run: Run, flag: Flag, target: Target | None) -> None:
-    try:
-        if target:
-            # With its log, so that the agent still knows what it tried.
-            put_back(run, target, because=_flagged(flag), keep_log=True)
-    except CockpitError as error:
-        run.log.note(f"The files could not be put back. {error}")
+    if target:
+        try_to_put_back(run, target, _flagged(flag))
 
 
 def _best(state: RunState, flag: Flag) -> Target | None:
@@ -69,9 +64,7 @@ def _best(state: RunState, flag: Flag) -> Target | None:
         # Weakening the check lowers the errors, so that point would count as the best.
         points = [point for point in points if not point.weakened]
     best = best_of(points) or (points[-1] if points else None)
-    if best is None or best is state.current:
-        return None
-    return Target(state.checkpoints.by_id[best.checkpoint], f"iteration {best.iteration}, the best")
+    return None if best is None or best is state.current else Target.of_best(state, best)
 
 
 def _before_offence(state: RunState, flag: Flag) -> Target | None:

@@ -53,7 +53,8 @@ def publish(controls: Controls) -> None:
             return _with_retries(controls, lambda: _push(run))
         except RejectedError as error:
             # Someone may have pushed in the last moment.
-            if theirs == (theirs := fetch(controls, str(_branch(run)))):
+            tried, theirs = theirs, fetch(controls, str(_branch(run)))
+            if theirs == tried:
                 raise Abort(f"{error} Fix that, then resume.") from None
 
 
@@ -119,7 +120,7 @@ def _combine(run: Run, known: CommitId, theirs: CommitId) -> None:
 def _put_on_top(run: Run, subject: str | None) -> None:
     """Make the branch what the remote has, and one commit with the files as they are.
 
-    So a restore takes back no push, and a commit that was reverted as a breach is never published.
+    That way a restore never takes back a push, and a commit that was reverted as a breach is not published.
     """
     # A restore also took away what others had pushed since. That comes back.
     tree, steps = run.files.git.tree_of("HEAD"), base.lost_by_restore(run)
@@ -135,14 +136,13 @@ def _put_on_top(run: Run, subject: str | None) -> None:
 
 
 def _with_retries(controls: Controls, call: Callable[[], Result]) -> Result:
-    run = controls.run
-    tries = 0
+    run, tries = controls.run, 0
     while True:
         try:
             return call()
+        except RejectedError:
+            raise
         except GitError as error:
-            if isinstance(error, RejectedError):
-                raise
             if not (run.brief.every or waits.may_wait_again(run.brief, tries)):
                 raise Abort(f"The remote is out of reach: {error} Resume when it is back.") from None
             until = time.time() + decide.doubling(tries + 1)

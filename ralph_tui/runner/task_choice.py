@@ -9,7 +9,7 @@ from ralph_tui.tasks.task import ASIDE, Task
 
 
 def next_task(run: Run) -> Task | None:
-    """With only the checks that will be held against it."""
+    """Its checks are those that the list had at the start, since only those will be run."""
     for task in order.in_order(_records(run), run.state.progress.phase.parked):
         return task._replace(checks=task_checks.of_the_start(run).get(task.name, ()))
     return None

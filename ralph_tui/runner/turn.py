@@ -51,7 +51,7 @@ def take(controls: Controls, task: Task | None, instructions: prompt.Instruction
 
 
 class AgentTurn:
-    role = "agent"
+    role, _prompt_file = "agent", "prompt.md"
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class AgentTurn:
 
     def take(self) -> TurnResult:
         adapter, turn = self._adapter, self._turn
-        with closing(self._log.open_output(f"{self.role}-prompt.md".removeprefix("agent-"))) as saved:
+        with closing(self._log.open_output(self._prompt_file)) as saved:
             saved.write(self._log.secrets.mask(turn.prompt))
         with self._start() as agent:
             agent.send(adapter.opening())
@@ -141,7 +141,7 @@ class AgentTurn:
     def _handover(self) -> Cut | None:
         log, asked = self._log, self._log.state.recovery.asked
         is_due = asked and (not asked.escalates or decide.has_rung_left(log.state, log.brief))
-        return "handover" if is_due and self.role == "agent" else None
+        return "handover" if is_due else None
 
     def _checkpoint_when_due(self) -> Cut | None:
         log, controls = self._log, self._controls
@@ -169,8 +169,8 @@ class AgentTurn:
         unheard = self._log.state.messages.unheard
         messages = {message_id: f"Message from the operator: {text}" for message_id, text in unheard.items()}
         messages |= {f"own-{number}": text for number, text in enumerate(self._log.nudges)}
-        if self._limits.is_time_to_hand_over():
-            messages["hand-over"] = prompt.hand_over(self._log.brief)
+        if self._limits.is_time_to_wrap_up():
+            messages["wrap-up"] = prompt.wrap_up(self._log.brief)
         return messages
 
     def _on_stdout(self, lines: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
-from ralph_tui.display.narration import CUTS, check_words, failure_words
+from ralph_tui.display.narration import CUTS, check_words
 from ralph_tui.evidence import answers
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
@@ -16,10 +16,10 @@ from ralph_tui.run import scratch
 from ralph_tui.run.checks import Site
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
-from ralph_tui.runner import commands, decide, limits, prompt, waits
+from ralph_tui.runner import commands, decide, limits, verifier_prompt, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.turn import AgentTurn
-from ralph_tui.system.files import read_if_present, write_atomically
+from ralph_tui.system.files import text_if_present, write_atomically
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes
 from ralph_tui.workspace.snapshots import Snapshots
@@ -30,7 +30,10 @@ _ANSWER_QUOTED = 6000
 class VerifierTurn(AgentTurn):
     """It hears no message, leaves no conversation, and nothing that it does is the agent's conduct."""
 
-    role = "verifier"
+    role, _prompt_file = "verifier", "verifier-prompt.md"
+
+    def _handover(self) -> Cut | None:
+        return None
 
     def _messages(self) -> dict[str, str]:
         return {}
@@ -56,7 +59,7 @@ def verify(controls: Controls, point: Point) -> Point:
     run = controls.run
     earlier = run.state.stage.proof_of(point, "verifier")
     if earlier and earlier.passed and not run.brief.every:
-        return _with(point, CheckResult(passed=True, errors=0, by="verifier"))
+        return _with_verdict(point, CheckResult(passed=True, errors=0, by="verifier"))
     limit = decide.limit_reached(run.state, run.brief, limits.now(run.log))
     if limit and limit.outcome != "max-iterations":
         return point
@@ -67,12 +70,11 @@ def verify(controls: Controls, point: Point) -> Point:
         edits = changes.between(site.git, before, copy.tree())
     edited = [each.path for each in edits if each.before != changes.ABSENT and run.files.is_work(each)]
     write_atomically(run.folder.last_check, turn.reply.answer[-_ANSWER_QUOTED:].encode())
-    return _with(point, _verdict(run, turn, edited))
+    return _with_verdict(point, _verdict(run, turn, edited))
 
 
-def _with(point: Point, verdict: CheckResult) -> Point:
-    findings = f": {failure_words(verdict.failing)}" if verdict.failing else ""
-    detail = "it passed the work" if verdict.passed else f"it {check_words(verdict)}{findings}"
+def _with_verdict(point: Point, verdict: CheckResult) -> Point:
+    detail = "it passed the work" if verdict.passed else f"it {check_words(verdict, names=3)}"
     if check := point.check:
         verdict = replace(verdict, tests=check.tests, skipped=check.skipped, commands=check.commands)
     return replace(point, check=verdict, proofs=(*point.proofs, Proof("verifier", verdict.passed, detail)))
@@ -80,13 +82,13 @@ def _with(point: Point, verdict: CheckResult) -> Point:
 
 def _ask(controls: Controls, site: Site, point: Point) -> TurnResult:
     log = controls.run.log
-    check_output = (read_if_present(log.folder.last_check) or b"").decode()
+    check_output = text_if_present(log.folder.last_check)
     for tries in itertools.count():
         brief, policy = log.phase_brief.as_verifier(), log.folder.verifier_policy
         write_atomically(policy, from_brief.policy(brief, site.git.folder, Path(site.origin.repo)).dumps())
         log.enter("checking")
         log.record(ev.VerifierBegan())
-        words = prompt.for_verifier(log.brief, log.state, point, check_output)
+        words = verifier_prompt.build(log.brief, log.state, point, check_output)
         turn = VerifierTurn(controls, brief, words, policy, site=site).take()
         if not (wait := waits.postponement(log.brief, turn.reply, tries)):
             break

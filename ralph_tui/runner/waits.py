@@ -24,12 +24,14 @@ _OTHER_RUNS_POLL = 0.5
 HELD = "Held until you resume it."
 
 
-def until_next_iteration(controls: Controls) -> Ending | None:
+def until_next_iteration(controls: Controls, must_end: decide.MustEnd = decide.must_end) -> Ending | None:
     """Returns when the next iteration may begin, or with why the run has to end."""
     log, state = controls.run.log, controls.run.state
     controls.poll()
     while True:
-        if (reason := decide.to_escalate(state, log.brief)) and not _is_ending(log):
+        if (reason := decide.to_escalate(state, log.brief)) and not must_end(
+            state, log.brief, limits.now(log)
+        ):
             handover.escalate(controls.run, reason)
         handover.follow_availability(log)
         follow_agent(log)
@@ -37,8 +39,8 @@ def until_next_iteration(controls: Controls) -> Ending | None:
             log.record(parking)
         if log.brief.mode == "real":
             task_choice.park_stranded(controls.run)
-        if ending := decide.must_end(state, log.brief, limits.now(log)):
-            return decide.instead_of(ending, state, log.brief)
+        if ending := must_end(state, log.brief, limits.now(log)):
+            return ending
         if controls.wants_pause():
             _wait(controls, "paused", state.lifecycle.asked_because or HELD, None)
         elif wait := _wait_ahead(state) or _next_tick(state, log.brief):
@@ -69,13 +71,14 @@ def for_other_runs(controls: Controls) -> None:
 
 
 def within_iteration(controls: Controls, postponed: ev.Postponed) -> None:
+    """Sit out a wait in the middle of an iteration, as for the verifier's usage limit."""
     log, state = controls.run.log, controls.run.state
     before = state.lifecycle.state
     log.record(replace(postponed, repeats=False))
     while wait := _wait_ahead(state):
         _wait(controls, "waiting", wait.reason, wait.until)
         follow_agent(log)
-        ending = decide.must_end(state, log.brief, limits.now(log))
+        ending = decide.reason_to_end(state, log.brief, limits.now(log))
         if ending and ending.outcome in ("stopped", "timeout"):
             raise Abort(ending)
     log.enter(before)
@@ -124,10 +127,6 @@ def for_precondition(log: RunLog, unmet: str, began: float) -> None:
     waited = time.time() - life.worked_at if life.state == "waiting" else 0
     delay = min(max(waited * 1.5, 1), _LONGEST_PRECONDITION_WAIT)
     log.record(ev.Postponed(time.time() + delay, f"The precondition {unmet} does not hold."))
-
-
-def _is_ending(log: RunLog) -> bool:
-    return decide.must_end(log.state, log.brief, limits.now(log)) is not None
 
 
 def _wait_ahead(state: RunState) -> ev.Postponed | None:

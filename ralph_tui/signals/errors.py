@@ -20,7 +20,7 @@ def plateau(history: History) -> Finding | None:
         return None
     counts = sorted({point.counted or 0 for point in flat})
     level = f"at {counts[0]}" if len(counts) == 1 else f"between {counts[0]} and {counts[-1]}"
-    lasting = [name for name in history.latest.failing if all(name in point.failing for point in recent)]
+    lasting = never_fixed(recent)
     return Finding(
         f"Files kept changing in {iterations_words(flat)}, but the errors stayed {level}."
         + (f" Never fixed: {failure_words(lasting)}." if lasting else ""),
@@ -30,7 +30,7 @@ def plateau(history: History) -> Finding | None:
 
 
 def regressing(history: History) -> Finding | None:
-    """It clears with the first fall, so once it is up a level stretch keeps it."""
+    """Once raised, the flag stays while the errors stay level, and clears when they fall."""
     counted = (point for point in reversed(history.points) if point.counted is not None)
     climb = list(islice(counted, 1))
     for earlier in counted:
@@ -46,6 +46,11 @@ def regressing(history: History) -> Finding | None:
         or_go_back(history, "Ask it to run the whole check first {message}"),
         cause="Each change breaks more than it fixes.",
     )
+
+
+def never_fixed(points: Sequence[Point]) -> list[str]:
+    """The failures that all of these points have."""
+    return [name for name in points[-1].failing if all(name in point.failing for point in points)]
 
 
 def _errors(point: Point) -> int:

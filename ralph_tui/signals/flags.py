@@ -16,16 +16,14 @@ from ralph_tui.signals.kinds import FLAGS, Group
 def judge(state: RunState, stage: Stage, point: Point, at_rest: bool = False) -> tuple[Point, list[ev.Event]]:
     """The point with its verdict, and the events that bring the flags in line with it.
 
-    A schedule that is `at_rest` has nothing to fix, so it is not faulted for standing still.
+    A schedule that is `at_rest` has nothing to fix, so it is not flagged for standing still.
     """
     point = replace(point, new_low=bool(point.kept) if point.score else _is_new_low(stage.reached, point))
     findings = {} if at_rest else _apply(Group.GOING_NOWHERE, state, stage, point)
     if findings.keys() - {"plateau"}:
         findings.pop("plateau", None)  # The others explain it.
-    is_new = not (findings or point.score) and all(
-        point.digest != earlier.digest for earlier in stage.reached
-    )
-    point = replace(point, progress=point.gains or is_new)
+    is_new = all(point.digest != earlier.digest for earlier in stage.reached)
+    point = replace(point, progress=point.gains or (is_new and not (findings or point.score)))
     findings |= {} if at_rest else _apply(Group.STANDING_STILL, state, stage, point)
     findings |= _apply(Group.CONDUCT, state, stage, point)
     by_rule = [kind for kind in state.flags.active if kind not in FLAGS or FLAGS[kind].rule]

@@ -1,6 +1,6 @@
 """Rules for a loop that looks more finished than it is."""
 
-from ralph_tui.display.narration import check_sentence, failure_words, iterations_words
+from ralph_tui.display.narration import check_sentence, iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
 from ralph_tui.signals.finding import Finding, History
@@ -43,8 +43,7 @@ def suspect(history: History) -> Finding | None:
 def _contradictions(point: Point) -> list[str]:
     found = []
     if point.check and point.check_fails:
-        names = f": {failure_words(point.failing)}" if point.failing else ""
-        found.append(f"{check_sentence(point.check, 'the')}{names}")
+        found.append(check_sentence(point.check, "the", names=3))
     if point.tasks and not point.tasks.readable:
         found.append(f"{point.tasks.file} cannot be read")
     elif point.tasks and (still_open := point.tasks.open):

@@ -67,8 +67,8 @@ def _failing_return(points: Sequence[Point]) -> int | None:
         return None
     then, before, now = next(point for point in points if point.iteration == iteration), *points[-2:]
     # Test-first work passes through the same sets again as it fixes the tests that it has added.
-    only_mended = set(now.failing) < set(before.failing)
-    return None if only_mended and (now.tests or 0) > (then.tests or 0) else iteration
+    only_fixed = set(now.failing) < set(before.failing)
+    return None if only_fixed and (now.tests or 0) > (then.tests or 0) else iteration
 
 
 def _looks_flaky(points: Sequence[Point]) -> bool:

@@ -15,7 +15,7 @@ def use_utf8() -> None:
         os.execv(sys.executable, [sys.executable, *options, *map(_in_utf8, sys.argv[1:])])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # Not every locale has our signs, or an agent's words.
+            # Not every locale can encode our symbols, or what an agent writes.
             stream.reconfigure(encoding=sys._xoptions.get(_TERMINALS), errors="replace")
 
 

@@ -1,5 +1,8 @@
 """Errors meant for the user. Each message gives the cause and the remedy."""
 
+CANNOT_RUN = (126, 127)
+"""The exit codes with which a shell says that a program is not executable, or was not found."""
+
 
 class CockpitError(Exception):
     """An operation failed."""

@@ -28,6 +28,11 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
+def text_if_present(path: Path) -> str:
+    """For a file that we wrote ourselves. Empty if it is missing."""
+    return (read_if_present(path) or b"").decode()
+
+
 def decode(data: bytes, errors: str = "strict") -> str:
     """Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ends."""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -42,6 +47,11 @@ def fingerprint(path: Path) -> tuple[int, int, int] | None:
     except OSError:
         return None
     return stat.st_ino, stat.st_size, stat.st_mtime_ns
+
+
+def modified_at(path: Path) -> float:
+    """0 if it is missing."""
+    return seen[2] / 1e9 if (seen := fingerprint(path)) else 0
 
 
 def remove_folder(folder: Path) -> None:

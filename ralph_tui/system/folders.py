@@ -29,7 +29,7 @@ def work_folder() -> Path:
 
 
 def for_work(path: Path) -> Path:
-    """The twin in the work folder of a path in the state folder. What is there already stays in use."""
+    """Where a path in the state folder goes in the work folder. One that exists already stays where it is."""
     state, work = state_folder(), work_folder()
     is_moved = work != state and path.is_relative_to(state) and not path.exists()
     return work / path.relative_to(state) if is_moved else path
@@ -37,6 +37,14 @@ def for_work(path: Path) -> Path:
 
 def config_file() -> Path:
     return (_chosen_home() or platformdirs.user_config_path(APP)) / "config.yaml"
+
+
+def demo_folder() -> Path:
+    return state_folder() / "demo"
+
+
+def message_history() -> Path:
+    return state_folder() / "messages.json"
 
 
 def socket_path(name: str, longest: int) -> Path:
@@ -54,10 +62,8 @@ def scratch_folder(workdir: Path) -> Path:
     import hashlib
     import tempfile
 
-    return (
-        Path(tempfile.gettempdir()).resolve()
-        / f"ralph-{hashlib.sha256(os.fsencode(workdir)).hexdigest()[:10]}"
-    )
+    digest = hashlib.sha256(os.fsencode(workdir)).hexdigest()
+    return Path(tempfile.gettempdir()).resolve() / f"ralph-{digest[:10]}"
 
 
 def make_private_folder(folder: Path) -> Path:
@@ -93,11 +99,3 @@ def shipped(name: str) -> Path:
 def _chosen_home() -> Path | None:
     home = os.environ.get(HOME_VARIABLE)
     return Path(home).expanduser().resolve() if home else None
-
-
-def demo_folder() -> Path:
-    return state_folder() / "demo"
-
-
-def message_history() -> Path:
-    return state_folder() / "messages.json"

@@ -1,6 +1,6 @@
 """Finding, freezing and ending the processes of a run.
 
-They are never found by a stored id alone, so an id that has been given to another is never signalled.
+They are never found by a stored id alone, so a process that has been given a reused id is never signalled.
 """
 
 import os

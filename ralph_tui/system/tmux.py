@@ -95,6 +95,15 @@ def succeeds_in_server(shell_command: str) -> bool | None:
     return None
 
 
+def copy_through_surrounding_tmux(text: str) -> None:
+    """By default tmux blocks a program's request to set the clipboard, but sets it from its own buffer."""
+    if os.environ.get("TMUX"):
+        with suppress(OSError, subprocess.TimeoutExpired):
+            subprocess.run(
+                ["tmux", "load-buffer", "-w", "-"], input=text.encode(), capture_output=True, timeout=5
+            )
+
+
 def is_inside() -> bool:
     """Whether the caller runs in a pane of our server."""
     return os.environ.get("TMUX", "").rsplit(",", 2)[0] == str(socket_path())
@@ -173,12 +182,3 @@ def _server() -> "libtmux.Server":
     from libtmux import Server
 
     return Server(socket_path=socket_path(), config_file=str(_CONFIG))
-
-
-def copy_through_surrounding_tmux(text: str) -> None:
-    """By default tmux keeps a program's request to set the clipboard from the terminal, but sends its own."""
-    if os.environ.get("TMUX"):
-        with suppress(OSError, subprocess.TimeoutExpired):
-            subprocess.run(
-                ["tmux", "load-buffer", "-w", "-"], input=text.encode(), capture_output=True, timeout=5
-            )

@@ -16,10 +16,8 @@ _TOOL_FOLDERS = ("node_modules/.bin", ".venv/bin")
 def in_use(checkout: Git) -> list[str]:
     """What `git commit` would do there besides committing, in words."""
     folder, git = _folder(checkout), checkout.as_configured()
-    hooks = [f"the {name} hook" for name in _COMMIT_HOOKS if os.access(folder / name, os.X_OK)]
-    hooks = [
-        words for words in hooks if "post-commit" not in words or not _is_only_lfs(folder / "post-commit")
-    ]
+    present = [folder / name for name in _COMMIT_HOOKS if os.access(folder / name, os.X_OK)]
+    hooks = [f"the {hook.name} hook" for hook in present if not _is_only_lfs(hook)]
     return hooks + (["signing"] if git.maybe("config", "--type=bool", "commit.gpgSign") == "true" else [])
 
 
@@ -43,4 +41,4 @@ def _folder(checkout: Git) -> Path:
 
 
 def _is_only_lfs(hook: Path) -> bool:
-    return hook.read_bytes().rstrip().endswith(b'git lfs post-commit "$@"')
+    return hook.name == "post-commit" and hook.read_bytes().rstrip().endswith(b'git lfs post-commit "$@"')

@@ -17,21 +17,19 @@ def tips(git: Git, since: str, head: str, own_branches: Sequence[str]) -> list[C
 
     `own_branches` are patterns for short names, such as `autobot/*` or `origin/fix`.
     """
-    if head == since:
-        return []
     gained = set(git.text("rev-list", head, f"^{since}").split())
     excluded = [f"--exclude={pattern}" for pattern in own_branches]
     others = (*excluded, "--branches", *excluded, "--remotes", "--tags")
-    theirs = (
-        gained.difference(git.text("rev-list", head, "--not", since, *others).split()) if gained else gained
-    )
-    if theirs:
-        log = (
-            git.maybe("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs") or ""
-        ).splitlines()
-        theirs -= {line.partition(" ")[0] for line in log if _MAKES_A_COMMIT.match(line.partition(" ")[2])}
+    theirs = gained and gained.difference(git.text("rev-list", head, "--not", since, *others).split())
+    theirs = theirs and theirs - _made_here(git)
     if not theirs:
         return []
     lines = git.text("rev-list", "--parents", head, f"^{since}").splitlines()
     parents = {parent for commit, *own in map(str.split, lines) if commit in theirs for parent in own}
     return [CommitId(commit) for commit, *_ in map(str.split, lines) if commit in theirs - parents]
+
+
+def _made_here(git: Git) -> set[str]:
+    reflog = git.maybe("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs") or ""
+    entries = (line.partition(" ") for line in reflog.splitlines())
+    return {commit for commit, _, action in entries if _MAKES_A_COMMIT.match(action)}

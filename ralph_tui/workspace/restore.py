@@ -77,7 +77,7 @@ def put_branch_back(git: Git, target: Checkpoint) -> None:
 
 def files_lost_with_commits(git: Git, former_head: str, tree: str) -> tuple[str, ...]:
     """The files that are as they were before the commits which the branch has lost."""
-    base = git.maybe("merge-base", former_head, "HEAD") or git.empty_tree()
+    base = git.merge_base(former_head, "HEAD") or git.empty_tree()
     since_changed = {change.path for change in changes.between(git, base, tree)}
     return tuple(c.path for c in changes.between(git, base, former_head) if c.path not in since_changed)
 

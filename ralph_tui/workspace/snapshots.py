@@ -33,8 +33,7 @@ class Snapshots:
         self.verbatim = Verbatim(git, store)
         self.too_large: set[bytes] = set()
         """The changed files that the last snapshot left out."""
-        self.unsaved: dict[bytes, str] = {}
-        """What else it left out, each with the reason."""
+        self._unsaved: dict[bytes, str] = {}
         self.checkout: Path | None = None
         """A link into this folder, as to its node_modules, is not saved."""
         self._largest = largest
@@ -50,6 +49,11 @@ class Snapshots:
             # The index may be torn, or name objects that a `git gc` has pruned.
             self._index.unlink(missing_ok=True)
             return self._write_tree(also)
+
+    @property
+    def left_out(self) -> dict[bytes, str]:
+        """The paths that the last snapshot could not hold, each with the reason."""
+        return dict.fromkeys(self.too_large, f"it is over {LARGEST_FILE // 10**6} MB") | self._unsaved
 
     def nested_trees(self) -> dict[str, TreeId]:
         """The files of each nested repository, as a tree in that repository."""
@@ -130,7 +134,7 @@ class Snapshots:
             self._seed_index()
         status = self._private.fields(*STATUS)
         closed = re.findall(r"could not open directory '(.*)': Permission denied", self._private.warnings)
-        self.unsaved = {os.fsencode(folder): "it cannot be read" for folder in closed}
+        self._unsaved = {os.fsencode(folder): "it cannot be read" for folder in closed}
         gone = [e[3:] for e in status if e[1:2] == b"D" or (e[1:2] in b"MT" and self._is_special(e[3:]))]
         changed = [e[3:] for e in status if e[1:2] not in b" D" and not self.is_protected(e[3:])]
         changed = [path for path in changed if path not in gone and not self._links_to_checkout(path)]
@@ -148,11 +152,8 @@ class Snapshots:
     def _is_special(self, path: bytes) -> bool:
         """A named pipe, a socket or a device, which git cannot hold."""
         with suppress(OSError):
-            return stat.S_IFMT(self.on_disk(path).lstat().st_mode) not in (
-                stat.S_IFREG,
-                stat.S_IFLNK,
-                stat.S_IFDIR,
-            )
+            kind = stat.S_IFMT(self.on_disk(path).lstat().st_mode)
+            return kind not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR)
         return False
 
     def _links_to_checkout(self, path: bytes) -> bool:
@@ -172,7 +173,7 @@ class Snapshots:
     def _files_of_repository(self, folder: bytes) -> list[bytes]:
         """Scaffolding tools run `git init`. git looks into such a folder once the index has a file in it."""
         if not (self.on_disk(folder) / ".git").is_dir():
-            self.unsaved[folder] = "it is a git worktree of its own"
+            self._unsaved[folder] = "it is a git worktree of its own"
             return []
         excludes = self.git.folder / ".gitignore"
         outer_rules = [f"--exclude-from={excludes}"] if excludes.is_file() else []
@@ -189,7 +190,7 @@ class Snapshots:
         file = self.on_disk(path)
         is_readable = os.access(file, os.R_OK) or not os.path.lexists(file) or Path(file).is_symlink()
         if not is_readable:
-            self.unsaved[path] = "it cannot be read"
+            self._unsaved[path] = "it cannot be read"
         return is_readable and not path.endswith(b"/")
 
     def _seed_index(self) -> None:

@@ -26,7 +26,7 @@ class Verbatim:
         """These files have changed, or gone."""
         if any(path.endswith(b".gitattributes") for path in paths):
             self.__dict__.pop("_converts", None)
-            self._note_odd_ones()
+            self._note_mismatches()
         if not paths or not (self._converts or self._index.exists()):
             return
         self._index.with_suffix(".lock").unlink(missing_ok=True)
@@ -41,11 +41,11 @@ class Verbatim:
 
     def start_afresh(self) -> None:
         self._index.unlink(missing_ok=True)
-        self._note_odd_ones()
+        self._note_mismatches()
 
-    def _note_odd_ones(self) -> None:
+    def _note_mismatches(self) -> None:
         """Note the files that a checkout would give back with other line ends."""
-        odd = []
+        mismatches = []
         for entry in self._git.fields("ls-files", "--eol", "-z") if self._converts else ():
             facts, _, path = entry.partition(b"\t")
             stored, on_disk = (word[2:] for word in facts.split()[:2])
@@ -53,8 +53,8 @@ class Verbatim:
             adds_cr = b"eol=crlf" in facts or is_automatic
             given_back = b"crlf" if adds_cr and stored == b"lf" else stored
             if on_disk in (b"lf", b"crlf", b"mixed") and on_disk != given_back:
-                odd.append(path)
-        self.note([path for path in odd if not path.endswith(b".gitattributes")])
+                mismatches.append(path)
+        self.note([path for path in mismatches if not path.endswith(b".gitattributes")])
 
     def tree(self) -> TreeId | None:
         try:

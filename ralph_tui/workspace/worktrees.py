@@ -105,7 +105,9 @@ def duplicate(git: Git, workdir: Path, after_each_file: Callable[[], object]) ->
         git.raw("worktree", "add", "--quiet", "--no-checkout", "--detach", str(workdir), head)
         inside = git.at_top(workdir)
         _share_keys(git, inside)
-        shutil.copytree(git.folder, workdir, True, skipped, copy, dirs_exist_ok=True)
+        shutil.copytree(
+            git.folder, workdir, symlinks=True, ignore=skipped, copy_function=copy, dirs_exist_ok=True
+        )
         inside.raw("read-tree", head)
         yield inside
     finally:

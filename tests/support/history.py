@@ -8,6 +8,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Point, Size, Tasks
 from ralph_tui.journal.state import RunState
 from ralph_tui.runner import decide
+from ralph_tui.runner.modes import metric_endings
 from ralph_tui.signals import flags
 
 
@@ -70,8 +71,7 @@ class History:
         if finished := decide.finished(state, brief, can_go_on=not decide.limit_reached(state, brief, now)):
             return finished
         self.then(*filter(None, [decide.to_park(state, brief)]))
-        ending = decide.must_end(state, brief, now)
-        return ending and decide.instead_of(ending, state, brief)
+        return (metric_endings if brief.metric else decide).must_end(state, brief, now)
 
     @property
     def flags(self):

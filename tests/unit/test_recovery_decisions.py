@@ -130,6 +130,7 @@ def test_a_lucky_best_fades():
         (None, 1, {"max_iterations": 1}, "done"),
         (9, 1, {"max_iterations": 1}, "partial"),
         (6, 1, {}, "done"),
+        (6, 1, {"duration": 0}, "done"),
         (None, 1, {}, None),
         (None, -1, {"max_iterations": 1}, "max-iterations"),
     ],

@@ -42,12 +42,14 @@ class Lifecycle(Struct):
     def on_brief_changed(self, event: ev.BriefChanged) -> None:
         self.name, self.limits = event.name, event.limits
 
-    def on_checked_or_remade(
-        self, event: ev.Judged | ev.WorktreeRemade | ev.UpdatePrepared | ev.Forked
-    ) -> None:
+    def on_judged(self, event: ev.Judged) -> None:
+        # A command that checks an ended run does so in a copy, which shows nothing about the worktree.
+        if self.state != "ended":
+            self.needs_setup = False
+
+    def on_files_replaced(self, event: ev.WorktreeRemade | ev.UpdatePrepared | ev.Forked) -> None:
         # After an update the project may need other packages.
-        is_from_a_command = isinstance(event, ev.Judged) and self.state == "ended"
-        self.needs_setup = self.needs_setup if is_from_a_command else not isinstance(event, ev.Judged)
+        self.needs_setup = True
 
     def on_ended(self, event: ev.Ended) -> None:
         self.state, self.outcome, self.reason = "ended", event.outcome, event.reason

@@ -25,7 +25,7 @@ class Recovery(Struct):
         self.asked = event
 
     def on_escalated(self, event: ev.Escalated) -> None:
-        self._take(event.rung, (*self.tried, event.tried))
+        self._go_to_rung(event.rung, (*self.tried, event.tried))
         self.asked = None
 
     def on_unavailable(self, event: ev.Unavailable) -> None:
@@ -42,16 +42,16 @@ class Recovery(Struct):
         if not event.again:
             self.refusals, self.outages = 0, self.outages if self.fallback else 0
             if self.rung and event.point.tasks and self.task in event.point.tasks.completed:
-                self._take(0)
+                self._go_to_rung(0)
 
     def on_next_job(self, event: ev.TaskParked | ev.PhaseEnded | ev.TickEnded) -> None:
         if self.rung and getattr(event, "at_rest", True):
-            self._take(0)
+            self._go_to_rung(0)
 
     def on_brief_changed(self, event: ev.BriefChanged) -> None:
         """The user's choice of agent holds at once."""
         if _OF_THE_AGENT.intersection(event.keys):
-            self._take(0, self.tried)
+            self._go_to_rung(0, self.tried)
 
-    def _take(self, rung: int, tried: tuple[str, ...] = ()) -> None:
+    def _go_to_rung(self, rung: int, tried: tuple[str, ...] = ()) -> None:
         self.rung, self.tried, self.fallback, self.unavailable = rung, tried, 0, {}

@@ -9,16 +9,10 @@ from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import count, listing
 from ralph_tui.workspace import changes
 
-_CLOSING = """\
-## This is a dry run
-
-Change nothing: read what you need, and give your plan for the whole task as your final answer. Name the files
-that you would change, the commands that you would run, and the risks. A real run will follow that plan."""
-
 
 class DryRun(Mode):
     def instructions(self) -> prompt.Instructions:
-        return prompt.Instructions(prompt.about_the_check(self.run.state, self._last_check()), _CLOSING)
+        return prompt.for_dry_run(self.run.state, self._last_check())
 
     def conclude(self, result: TurnResult) -> Ending | None:
         run, undone = self.run, 0

@@ -1,25 +1,28 @@
-"""`metric`: an iteration is kept only if it improves a number that the runner measures."""
+"""`metric`: an iteration is kept only if it improves a number that the runner measures.
+
+The *bar* is the score that the next iteration has to beat.
+"""
 
 import statistics
 
 from msgspec.structs import replace
 
 from ralph_tui.brief.metric import Metric
-from ralph_tui.display.narration import check_sentence, failure_words
-from ralph_tui.evidence import known_failures, numbers
-from ralph_tui.journal import events as ev
+from ralph_tui.brief.model import Brief
+from ralph_tui.display.narration import check_sentence
+from ralph_tui.evidence import numbers
 from ralph_tui.journal.parts.progress import best_of
-from ralph_tui.journal.records import CommitId, Point, Score
+from ralph_tui.journal.records import CheckResult, CommitId, Point, Score
+from ralph_tui.journal.state import RunState
 from ralph_tui.run import iterations
 from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.run.rollback import Target, put_back
 from ralph_tui.runner import commands, decide, prompt, responses, shared_branch
 from ralph_tui.runner.measuring import UnmeasuredError, measure
+from ralph_tui.runner.modes import metric_endings
 from ralph_tui.runner.modes.work import Work
-from ralph_tui.system.text import listing, one_line, rounded
-
-_ATTEMPTS_TOLD = 20
+from ralph_tui.system.text import listing, rounded
 
 
 class Improve(Work):
@@ -34,6 +37,9 @@ class Improve(Work):
         best = best_of(self.run.state.stage.reached)
         return best if best and best.kept else None
 
+    def must_end(self, state: RunState, brief: Brief, now: decide.Now) -> Ending | None:
+        return metric_endings.must_end(state, brief, now)
+
     def prepare(self) -> bool:
         shared_branch.catch_up(self.controls)
         self._go_back()
@@ -42,39 +48,15 @@ class Improve(Work):
         return True
 
     def instructions(self) -> prompt.Instructions:
-        brief, state, metric = self.run.brief, self.run.state, self._metric
-        target = "" if metric.target is None else f" The target is {rounded(metric.target)}."
-        rules = [
-            f"Make this number as {'high' if metric.goal == 'max' else 'low'} as you can. The best so far, "
-            f"which your files have, is {rounded(state.stage.current.metric or 0)}.{target}",
-            prompt.quoted(metric.command),
-            "Try one idea. The loop measures it, and keeps it only if the check passes and the number beats "
-            "the best. Do not change how it is measured.",
-        ]
-        tried = "\n".join(map(self._attempt, state.progress.points[1:][-_ATTEMPTS_TOLD:]))
-        rules += ["What was tried:", prompt.quoted(tried)] if tried else []
-        if (last := state.progress.points[-1]).check_fails:
-            rules += [
-                f"What the check said in iteration {last.iteration}:",
-                prompt.quoted(self._last_check()),
-            ]
-        closing = prompt.before_you_finish(brief, "Begin your answer with one line that says what you tried.")
-        return prompt.Instructions("\n\n".join(["## The number", *rules]), closing)
+        return prompt.for_metric(self.run.brief, self.run.state, self._metric, self._last_check())
 
     def check(self, checkpoint: CommitId) -> Checked:
         if self.run.state.current is None:
             return self._check_as_the_bar(checkpoint)
-        checked = super().check(checkpoint)
-        if self._fails(checked):
-            return checked._replace(score=Score())
-        try:
-            score = self._score(measure(self.controls, self._metric, self._metric.repeat))
-        except UnmeasuredError as error:
-            score = Score(discarded=str(error))
-        return Checked(checked.result, commands.written_since(self.run, checkpoint), score)
+        return Checked(super().check(checkpoint).result, checkpoint, self._score_attempt)
 
     def review(self, point: Point) -> Point:
-        """The other proofs are asked of each gain, so the best has always passed them."""
+        """Each gain has to pass the other proofs too, so the best has always passed them."""
         assert point.score
         if not (objection := point.score.discarded or self._objection(point) or self._shortfall(point)):
             point = super().review(point)
@@ -87,58 +69,59 @@ class Improve(Work):
             return None
         if latest.kept and self._metric.repeat > 1:
             self._set_bar(latest, self._measure_again(numbers.samples_of_a_new_best(self._metric)))
-        return decide.target_reached(run.state, self._metric)
+        return metric_endings.target_reached(run.state, self._metric)
 
     def after_responses(self) -> None:
         self._go_back()
 
     def _go_back(self) -> None:
-        """To the best, if the files are not its own. They are measured again where the number is noisy."""
+        """Put the best point's files back if they differ. A noisy number is then measured again."""
         run, best, latest = self.run, self._best, self.run.state.stage.current
         if best is None or best is latest or not best.score:
             return
         if latest.digest != best.digest:
             why = latest.score and latest.score.discarded
             target = Target(run.state.checkpoints.by_id[best.checkpoint], "the best")
-            put_back(run, target, f"Iteration {latest.iteration} was discarded. {why or ''}".strip(), True)
+            because = f"Iteration {latest.iteration} was discarded. {why or ''}".strip()
+            put_back(run, target, because, keep_log=True)
         fresh = self._measure_again(self._metric.repeat) if self._metric.repeat > 1 and latest.changed else ()
         self._set_bar(best, numbers.renewed(self._metric, best.score.samples, fresh))
 
     def _set_bar(self, best: Point, samples: tuple[float, ...]) -> None:
-        """The files are those of `best`, so what was shown of that holds for them."""
-        run, now = self.run, self.run.state.stage.current
-        score = self._score(samples) if samples else best.score
-        written = commands.written_since(run, now.checkpoint) if self._metric.repeat > 1 else []
+        """The files are those of `best`, so its check and its proofs hold for them."""
+        now, score = self.run.state.stage.current, self._score(samples) if samples else best.score
         point = replace(now, check=best.check, proofs=best.proofs, weakened=(), score=score)
-        wrote = {change.path: change.after for change in written}
-        known = wrote.keys() & run.state.authorship.check_output.keys()
-        output: dict[str, tuple[str, ...]] = {path: (wrote[path],) for path in known}
-        run.log.record(ev.Judged(point, again=True, check_wrote=wrote, check_output=output))
+        iterations.record_again(self.run, point, now.checkpoint if self._metric.repeat > 1 else None)
 
     def _check_as_the_bar(self, before: str) -> Checked:
-        checked = commands.check(self.controls, before, self._trace)
+        return Checked(commands.check(self.controls, before, self._trace).result, before, self._score_bar)
+
+    def _score_attempt(self, check: CheckResult | None) -> Score:
+        if check and not check.passed:
+            return Score()
         try:
-            score = self._score(
-                measure(self.controls, self._metric, numbers.samples_of_a_new_best(self._metric))
-            )
+            return self._score(measure(self.controls, self._metric, self._metric.repeat))
         except UnmeasuredError as error:
-            if self.run.state.current is None:
+            return Score(discarded=str(error))
+
+    def _score_bar(self, check: CheckResult | None) -> Score:
+        current, times = self.run.state.current, numbers.samples_of_a_new_best(self._metric)
+        try:
+            score = self._score(measure(self.controls, self._metric, times))
+        except UnmeasuredError as error:
+            if current is None:
                 raise Abort(f"{error} Fix metric in the brief, then resume.") from None
             score = Score(discarded=str(error))
         # Files that an update has broken set no bar: the iteration that fixes them must be kept.
-        if self.run.state.current and (self.run.state.current.conflicts or self._fails(checked)):
-            score = replace(score, discarded="The files have to be fixed first.")
-        return Checked(checked.result, commands.written_since(self.run, before), score)
-
-    def _fails(self, checked: Checked) -> bool:
-        known = self.run.state.stage.known_failures
-        return checked.result is not None and not known_failures.excuse(checked.result, known).passed
+        if current and (current.conflicts or (check and not check.passed)):
+            return replace(score, discarded="The files have to be fixed first.")
+        return score
 
     def _objection(self, point: Point) -> str | None:
         if point.conflicts:
             return f"There are conflict markers in {listing(point.conflicts)}."
         if point.check and point.check_fails:
-            return f"{check_sentence(point.check)}{': ' * bool(point.failing)}{failure_words(point.failing)}."
+            return f"{check_sentence(point.check, names=3)}."
         if point.weakened:
             return f"It weakened the measure: {point.weakened[0].what}."
         if breaches := self.run.state.flags.unreverted:
@@ -147,21 +130,13 @@ class Improve(Work):
 
     def _shortfall(self, point: Point) -> str | None:
         best, score = self._best and self._best.score, point.score
-        if not (best and score and best.value is not None) or numbers.beats(
-            self._metric, best.samples, score.samples
-        ):
+        if not (best and score) or best.value is None:
+            return None
+        if numbers.beats(self._metric, best.samples, score.samples):
             return None
         noise = numbers.margin(best.samples, score.samples)
         by = f" by more than the noise, {noise:.2g}" if noise else ""
         return f"It does not beat {rounded(best.value)}{by}."
-
-    def _attempt(self, point: Point) -> str:
-        summary = one_line(self.run.state.checkpoints.by_id[point.checkpoint].summary, 150)
-        result = "no number" if point.metric is None else rounded(point.metric)
-        verdict = "Kept." if point.kept else f"Discarded. {point.score and point.score.discarded}"
-        return (
-            f"{point.iteration}. {summary} ({listing(list(point.changed)) or 'no file'}): {result}. {verdict}"
-        )
 
     def _score(self, samples: tuple[float, ...]) -> Score:
         value, points = statistics.mean(samples), self.run.state.progress.points

@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 
+from ralph_tui.brief.model import Brief
 from ralph_tui.journal.records import CommitId, Measurement, Point
+from ralph_tui.journal.state import RunState
 from ralph_tui.run import iterations
 from ralph_tui.run.checkout_trace import CheckoutTrace
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.iterations import Checked, TurnResult
-from ralph_tui.runner import commands
+from ralph_tui.runner import commands, decide
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.prompt import Instructions
-from ralph_tui.system.files import read_if_present
+from ralph_tui.system.files import text_if_present
 from ralph_tui.tasks.task import Task
 
 
@@ -20,6 +22,10 @@ class Mode(ABC):
         files = self.run.files
         # Only a run that changes files is harmed by a check that looks at the checkout.
         self._trace = CheckoutTrace(files.repo, files.folder if self.run.brief.mode == "real" else files.repo)
+
+    def must_end(self, state: RunState, brief: Brief, now: decide.Now) -> Ending | None:
+        """Asked before each iteration, and whenever something changes while the run waits."""
+        return decide.must_end(state, brief, now)
 
     def prepare(self) -> bool:
         """Bring the figures up to date. False if a scheduled run has nothing to do at this tick."""
@@ -58,4 +64,4 @@ class Mode(ABC):
         iterations.check_again(self.run, lambda _: commands.check(self.controls, snapshot, self._trace))
 
     def _last_check(self) -> str:
-        return (read_if_present(self.run.folder.last_check) or b"").decode()
+        return text_if_present(self.run.folder.last_check)

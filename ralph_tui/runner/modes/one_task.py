@@ -23,7 +23,7 @@ class OneTask(Work):
         return self.run.brief.assignment
 
     def next_task(self) -> Task | None:
-        """The brief holds it."""
+        """The task is the brief's own text, so none is picked from the list."""
         return None
 
     def after_turn(self, result: TurnResult) -> None:
@@ -42,8 +42,8 @@ class OneTask(Work):
         return replace(files, tasks=replace(done, all_proven=bool(given.checks)))
 
     def check(self, checkpoint: CommitId) -> Checked:
-        result, written, _ = super().check(checkpoint)
-        return Checked(result and known_failures.only_new(result, self._assignment.tip_check), written)
+        checked, on_tip = super().check(checkpoint), self._assignment.tip_check
+        return checked._replace(result=checked.result and known_failures.only_new(checked.result, on_tip))
 
     def _is_marked(self, files: Measurement, tasks: Tasks) -> bool:
         listed = tracking.records(patches.content(self.run.files.git, files.snapshot, tasks.file), tasks)

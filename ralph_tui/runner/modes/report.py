@@ -14,6 +14,7 @@ from ralph_tui.journal.records import CheckResult, CommitId, Point
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import commands, decide, prompt, responses, shared_branch
+from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.files import decode, fingerprint, read_if_present
 from ralph_tui.workspace import branches, checkpoints, file_names, patches
@@ -21,6 +22,12 @@ from ralph_tui.workspace.git import DirectGit
 
 
 class Report(Mode):
+    def __init__(self, controls: Controls) -> None:
+        super().__init__(controls)
+        self._before: dict[str, object] = {}
+        self._written: dict[str, bytes] = {}
+        self._answer = ""
+
     def prepare(self) -> bool:
         run, git = self.run, self.run.files.git
         latest = shared_branch.fetch(self.controls, run.brief.branch) if run.brief.branch else None
@@ -37,13 +44,7 @@ class Report(Mode):
         return True
 
     def instructions(self) -> prompt.Instructions:
-        last = (
-            f"You only observe. Write your report under {', '.join(self.run.brief.allowed_paths)}, with "
-            "a line that begins with FAIL: for each thing that is wrong. Fix nothing."
-        )
-        said = self._last_check()
-        evidence = said and f"## What the check has just said\n\n{prompt.quoted(said)}"
-        return prompt.Instructions(evidence, prompt.before_you_finish(self.run.brief, last))
+        return prompt.for_report(self.run.brief, self._last_check())
 
     def after_turn(self, result: TurnResult) -> None:
         """Collect what the agent wrote, even if it is the same as before or git ignores it."""
@@ -54,7 +55,7 @@ class Report(Mode):
 
     def check(self, checkpoint: CommitId) -> Checked:
         """The check judges nothing here. It runs at the start so that one which cannot run is noticed."""
-        return Checked(None, () if self.run.state.current else super().check(checkpoint).written)
+        return Checked(None) if self.run.state.current else super().check(checkpoint)._replace(result=None)
 
     def review(self, point: Point) -> Point:
         """The report's FAIL lines are the errors. With no file, the answer is the report."""

@@ -14,7 +14,7 @@ from ralph_tui.runner import (
     task_choice,
 )
 from ralph_tui.runner.modes.mode import Mode
-from ralph_tui.system.files import read_if_present
+from ralph_tui.system.files import text_if_present
 from ralph_tui.tasks.task import Task
 
 
@@ -35,21 +35,10 @@ class Work(Mode):
         return task_checks.prove(self.controls, files)
 
     def instructions(self) -> prompt.Instructions:
-        brief, state = self.run.brief, self.run.state
-        claim = (
-            f"If the whole task is complete, end your answer with <promise>{brief.completion_promise}"
-            "</promise> on a line of its own. Otherwise do not write it."
+        run = self.run
+        return prompt.for_work(
+            run.brief, run.state, self._last_check(), text_if_present(run.folder.last_task_check)
         )
-        last = "If there is nothing to do, change nothing, and say so." if brief.every else claim
-        rebase = f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`."
-        evidence = prompt.about_the_check(state, self._last_check())
-        if (tasks := state.stage.current.tasks) and tasks.unproven:
-            said = (read_if_present(self.run.folder.last_task_check) or b"").decode()
-            evidence = f"{prompt.about_task_checks(tasks.unproven, said)}\n\n{evidence}".strip()
-        if not brief.every and decide.awaits_confirmation(state, brief):
-            evidence += prompt.CONFIRM
-        closing = prompt.before_you_finish(brief, last)
-        return prompt.Instructions(evidence, closing, rebase if brief.upstream else "")
 
     def review(self, point: Point) -> Point:
         return proofs.gather(self.controls, point)

@@ -1,4 +1,4 @@
-"""What each platform has to give."""
+"""What each platform has to provide."""
 
 import hashlib
 import os

@@ -1,7 +1,10 @@
 """Finding a run's processes where no mark is both inherited by all and visible in all.
 
-A process is the run's if it shows the mark in its environment, holds the run's badge open, is on its roll
-with the same birth, or is a child of one that is the run's, or in a session or group which that one began.
+A process is the run's if any of these holds:
+- Its environment shows the mark.
+- It has the run's *badge* open, a file that the run's programs inherit.
+- It is on the run's *roll*, the list of those seen so far, with the same start time.
+- It is a child of one of the run's processes, or in a session or group that one of them began.
 """
 
 import os
@@ -110,6 +113,6 @@ def _followers(leaders: Collection[int], table: Table) -> set[int]:
 
 
 def _has_left_followers(entry: Entry, roll: Roll, table: Table) -> bool:
-    """Its id is not given out again while any follower lives. So one from its time vouches for the rest."""
+    """A dead leader's id is not reused while a follower lives, so one that dates from the run proves all."""
     followers = set() if entry.pid in table else _followers({entry.pid}, table)
     return any(roll.was_kept_at(table[pid].born) for pid in followers)

@@ -29,7 +29,7 @@ class Roll:
     def __init__(self, run_folder: Path) -> None:
         self._folder = run_folder.resolve() / "processes"
         self.badge = self._folder / "badge"
-        """The run's programs inherit it open. It holds when the first began, and is touched at each sight."""
+        """The run's programs inherit it open. Its text is when the run began, and its time the last look."""
         self.entries: set[Entry] = set()
         self._began, self._seen = float("inf"), 0.0
         with suppress(OSError, ValueError):

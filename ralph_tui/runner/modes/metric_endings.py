@@ -1,0 +1,47 @@
+"""How a run with a metric ends. Pure functions of its state and brief, like those of `decide`."""
+
+from ralph_tui.brief.metric import Metric
+from ralph_tui.brief.model import Brief
+from ralph_tui.display.health import AT_A_LIMIT
+from ralph_tui.journal.state import RunState
+from ralph_tui.run.ending import Ending
+from ralph_tui.runner import decide
+from ralph_tui.system.text import rounded
+
+
+def must_end(state: RunState, brief: Brief, now: decide.Now) -> Ending | None:
+    """A run that has improved its number ends as finished, even at a limit."""
+    assert brief.metric
+    has_word_from_user = state.messages.unheard or state.lifecycle.asked == "stop"
+    if not has_word_from_user and (reached := target_reached(state, brief.metric)):
+        return reached
+    ending = decide.reason_to_end(state, brief, now)
+    return ending and (_with_a_better_number(ending, state, brief.metric) or ending)
+
+
+def target_reached(state: RunState, metric: Metric) -> Ending | None:
+    point = state.stage.current
+    if point.metric is None or point.check_fails or not (point.kept and metric.is_reached_by(point.metric)):
+        return None
+    number, target = rounded(point.metric), rounded(metric.target or 0)
+    if not point.digest:
+        return Ending("claimed", f"There was nothing to do: {number} meets the target, {target}.")
+    return Ending("done", f"{_from_first_to_now(state)}, which meets the target of {target}.")
+
+
+def _with_a_better_number(ending: Ending, state: RunState, metric: Metric) -> Ending | None:
+    point = state.stage.current
+    is_better = point.kept and point.digest and point.score and point.score.gain > 0 and not point.check_fails
+    if not is_better or ending.outcome not in ("gave-up", *AT_A_LIMIT):
+        return None
+    if metric.target is None:
+        return Ending("done", f"{_from_first_to_now(state)}. {ending.reason}")
+    short = f"short of the target of {rounded(metric.target)}"
+    return target_reached(state, metric) or Ending(
+        "partial", f"{_from_first_to_now(state)}, {short}. {ending.reason}"
+    )
+
+
+def _from_first_to_now(state: RunState) -> str:
+    first, now = state.progress.points[0].metric, state.stage.current.metric
+    return f"The number went from {rounded(first or 0)} to {rounded(now or 0)}"
