@@ -16,7 +16,7 @@ from ralph_tui.demo.stories import STORIES, Story
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet import start as starting
 from ralph_tui.system import folders, tmux
-from ralph_tui.system.handover import python_module
+from ralph_tui.system.interpreter import python_module
 from ralph_tui.workspace import worktrees
 
 _ALMANAC = "almanac"

@@ -2,7 +2,7 @@
 
 from ralph_tui.system import tmux
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.handover import python_module
+from ralph_tui.system.interpreter import python_module
 
 _COCKPIT = "cockpit"  # tmux.conf knows this name.
 

@@ -24,12 +24,12 @@ from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import Limits, Watched
 from ralph_tui.run import watched_loop
 from ralph_tui.runner import notifications
-from ralph_tui.runner.keeper import Keeper
+from ralph_tui.runner.keeper import Keeper, pane_command
 from ralph_tui.system import clock, folders, processes, tmux
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import read_if_present, write_atomically
-from ralph_tui.system.handover import python_module
 from ralph_tui.system.locks import locked
+from ralph_tui.system.platforms.interface import Mark
 from ralph_tui.system.polling import wait_until
 from ralph_tui.system.text import slug
 from ralph_tui.tasks import reading
@@ -175,10 +175,11 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
     def launched() -> bool:
         return reader.catch_up().lifecycle.launches > launches
 
-    keeper = Keeper(folder.path, module, foreground=True) if foreground else None
+    mark = Mark.of(folder.path)
+    keeper = Keeper(mark, module, foreground=True) if foreground else None
     try:
         if keeper is None:
-            tmux.spawn(folder.id, [*python_module(Keeper.__module__), str(folder.path), module])
+            tmux.spawn(folder.id, pane_command(mark, module))
         for _ in range(_LAUNCH_TIMEOUT):
             if wait_until(launched, timeout=1, slowest=0.01):
                 return keeper

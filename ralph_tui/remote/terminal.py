@@ -18,7 +18,7 @@ from ralph_tui.remote import machines, ssh
 from ralph_tui.system import editor
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import decode
-from ralph_tui.system.handover import python_module
+from ralph_tui.system.interpreter import python_module
 from ralph_tui.system.text import plain
 
 

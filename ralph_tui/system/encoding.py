@@ -4,7 +4,8 @@ import io
 import os
 import sys
 
-UTF8_MODE = "-Xutf8"
+from ralph_tui.system.interpreter import UTF8_MODE
+
 _TERMINALS = "terminal_encoding"
 
 

@@ -10,7 +10,7 @@ from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ralph_tui.system import folders, handover
+from ralph_tui.system import folders, pane_environment
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.platforms.interface import MARK_VARIABLE
 from ralph_tui.system.text import last_line
@@ -47,12 +47,12 @@ def spawn(session: str, command: list[str], keep_when_ended: bool = True) -> Non
         pipe = Path(folder) / "environment"
         os.mkfifo(pipe, 0o600)
         settings = [f"-e{name}={value}" for name, value in _server_environment().items()]
-        pane_command = [*handover.python_module(handover.__name__), str(pipe), *command]
+        pane_command = pane_environment.receiving(pipe, command)
         # Not `new_session`, which would give the command to a shell.
         options = ["-d", "-s", session, "-x", "120", "-y", "36", "-c", "/", *settings]
         if errors := " ".join(_server().cmd("new-session", *options, *pane_command).stderr):
             raise CockpitError(f"tmux failed: {errors}. ralph-cockpit needs tmux 3.2 or later.")
-        if not handover.give(pipe, _pane_environment(), gone=lambda: not is_running(session)):
+        if not pane_environment.give(pipe, _callers_environment(), gone=lambda: not is_running(session)):
             raise CockpitError(f"The tmux pane did not start: {last_words(session)}")
     if not keep_when_ended:
         for pane in _panes(session):
@@ -132,11 +132,11 @@ def start_server() -> None:
 
 
 def _server_environment() -> dict[str, str]:
-    harmless = {name: value for name, value in _pane_environment().items() if name in _HARMLESS}
+    harmless = {name: value for name, value in _callers_environment().items() if name in _HARMLESS}
     return harmless | {"RALPH_COCKPIT_PYTHON": sys.executable}
 
 
-def _pane_environment() -> dict[str, str]:
+def _callers_environment() -> dict[str, str]:
     # With the mark of a plan, its tasks' keepers would pass for the plan's own processes.
     environment = {name: value for name, value in os.environ.items() if name != MARK_VARIABLE}
     if environment.get(folders.HOME_VARIABLE):

@@ -64,7 +64,7 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
     ("module", "unwanted"),
     [
         ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
-        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec"}),
+        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec", "hashlib", "json"}),
         ("ralph_tui.fleet.panic", {"textual", "git", "libtmux", "yaml"}),
         ("ralph_tui.runner.main", {"textual", "libtmux", "git", "psutil"}),
         ("ralph_tui.cli.fleet_status", {"textual", "git", "libtmux", "yaml", "click", "rich"}),

@@ -1,6 +1,5 @@
 """What each platform has to provide."""
 
-import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -21,6 +20,8 @@ class Mark(NamedTuple):
 
     @classmethod
     def of(cls, folder: Path) -> Self:
+        import hashlib  # It loads OpenSSL, 4 MB that a keeper does without.
+
         return cls(folder, int.from_bytes(hashlib.sha256(os.fsencode(folder)).digest()[:7]))
 
     @property

@@ -2,26 +2,20 @@
 
 tmux would give the pane the environment of whoever started the server, and its `-e` shows values in a
 command line. A named pipe does neither, and puts nothing on disk.
-
-As a module, `handover PIPE COMMAND...` takes the environment and becomes COMMAND.
 """
 
-import json
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.system.encoding import UTF8_MODE
 from ralph_tui.system.polling import wait_until
 
-_PANE_VARIABLES = ("TERM", "TMUX", "TMUX_PANE")
 
-
-def python_module(name: str) -> list[str]:
-    """The command for one of our modules. -P keeps a project's files from shadowing our imports."""
-    return [sys.executable, UTF8_MODE, "-P", "-m", name]
+def receiving(pipe: Path, command: list[str]) -> list[str]:
+    """The pane's command: it reads the environment from the pipe, and then becomes `command`."""
+    return [sys.executable, "-I", "-S", str(Path(__file__).with_name("pane_entry.py")), str(pipe), *command]
 
 
 def give(pipe: Path, environment: dict[str, str], gone: Callable[[], bool]) -> bool:
@@ -39,18 +33,6 @@ def give(pipe: Path, environment: dict[str, str], gone: Callable[[], bool]) -> b
     if not opened:
         return False
     os.set_blocking(opened[0], True)
-    with os.fdopen(opened[0], "w") as file:
-        json.dump(environment, file)
+    with os.fdopen(opened[0], "wb") as file:
+        file.writelines(os.fsencode(f"{name}={value}\0") for name, value in environment.items())
     return True
-
-
-def _take_and_become(pipe: str, *command: str) -> None:
-    environment = json.loads(Path(pipe).read_text())
-    environment.update({name: os.environ[name] for name in _PANE_VARIABLES if name in os.environ})
-    for stale_size in ("COLUMNS", "LINES"):
-        environment.pop(stale_size, None)
-    os.execve(command[0], command, environment)
-
-
-if __name__ == "__main__":
-    _take_and_become(*sys.argv[1:])
