@@ -73,34 +73,32 @@ Files = tuple[str, ...] | None
 
 def advise(source: BriefSource, files: Files) -> list[Advice]:
     brief = source.resolve()
-    found = [
-        [
-            *_of_goal(part),
-            *_of_acceptance(part),
-            *_of_endings(part),
-            *_of_conduct(part),
-            *_of_paths(part, files),
-        ]
-        for part in brief.parts
-    ]
-    by_phase = (
-        each
-        if all(each in other for other in found)
-        else each._replace(message=f"Phase {number}: {each.message}")
-        for number, own in enumerate(found, 1)
-        for each in own
-    )
+    by_phase = _with_phase_numbers([list(_of_phase(part, files)) for part in brief.parts])
     given = set(source.given())
     of_keys = [*_of_other_keys(source), *_of_stray_keys(source, brief), *_of_agent(brief, given)]
     return list(dict.fromkeys([*of_keys, *by_phase, *_of_limits(brief, given)]))
 
 
 def unheeded(source: BriefSource) -> list[str]:
-    """What the brief says that a run will not act on. `start` warns of it."""
+    """Warnings about the parts of the brief that a run will ignore. `start` prints them."""
     brief = source.resolve()
     endings = (advice for part in brief.parts for advice in _of_endings(part))
     found = (*_of_other_keys(source), *_of_stray_keys(source, brief), *endings)
     return list(dict.fromkeys(advice.message for advice in found))
+
+
+def _of_phase(brief: Brief, files: Files) -> Iterator[Advice]:
+    for rule in (_of_goal, _of_acceptance, _of_endings, _of_conduct):
+        yield from rule(brief)
+    yield from _of_paths(brief, files)
+
+
+def _with_phase_numbers(phases: list[list[Advice]]) -> Iterator[Advice]:
+    """Advice that holds for every phase gets no number."""
+    for number, own in enumerate(phases, 1):
+        for advice in own:
+            is_common = all(advice in other for other in phases)
+            yield advice if is_common else advice._replace(message=f"Phase {number}: {advice.message}")
 
 
 def _of_agent(brief: Brief, given: set[str]) -> Iterator[Advice]:
@@ -153,28 +151,24 @@ def _of_acceptance(brief: Brief) -> Iterator[Advice]:
 
 
 def _of_endings(brief: Brief) -> Iterator[Advice]:
-    if others := [
-        promise for promise in other_tools.promises_in(brief.task) if promise not in brief.promises
-    ]:
-        cause = (
-            f"The text promises {listing(others)}, but only {listing(sorted(brief.promises))} ends the run."
-        )
+    heard = sorted(brief.promises)
+    if others := [promise for promise in other_tools.promises_in(brief.task) if promise not in heard]:
+        cause = f"The text promises {listing(others)}, but only {listing(heard)} ends the run."
         yield Advice("other-promise", "check", f"{cause} Set completion_promise to the final one.")
     if stop := other_tools.other_stop(brief.task):
         cause = f"The text says “{one_line(stop)}”, which does not end this loop."
         ours = f"<promise>{brief.completion_promise}</promise>"
-        yield Advice(
-            "other-stop", "check", f"{cause} The agent is told to claim with {ours}; ask for that too."
-        )
+        remedy = f"The agent is told to claim with {ours}; ask for that too."
+        yield Advice("other-stop", "check", f"{cause} {remedy}")
 
 
 def _of_other_keys(source: BriefSource) -> Iterator[Advice]:
     if passed_over := source.passed_over():
-        names = listing(
-            ["the title in task" if name == "task" else one_line(name) for name in passed_over], 12
-        )
-        hint = " To have the tests run after each iteration, set check." * ("test_command" in passed_over)
-        yield Advice("passed-over", "Goal", f"Passed over in {source.filename}: {names}.{hint}")
+        names = ["the title in task" if name == "task" else one_line(name) for name in passed_over]
+        message = f"Passed over in {source.filename}: {listing(names, 12)}."
+        if "test_command" in passed_over:
+            message += " To have the tests run after each iteration, set check."
+        yield Advice("passed-over", "Goal", message)
 
 
 def _of_conduct(brief: Brief) -> Iterator[Advice]:
@@ -188,12 +182,14 @@ def _of_conduct(brief: Brief) -> Iterator[Advice]:
 
 
 def _of_paths(brief: Brief, files: Files) -> Iterator[Advice]:
-    if files is not None and brief.tasks and brief.tasks not in files and not (brief.setup or brief.branch):
+    if files is None:
+        return
+    if brief.tasks and brief.tasks not in files and not (brief.setup or brief.branch):
         yield Advice("path-matches-nothing", "tasks", f"tasks: there is no {brief.tasks}. Create it first.")
     # A report's folder need not exist yet.
     for key in ("forbidden_paths",) if brief.mode == "report" else ("allowed_paths", "forbidden_paths"):
-        for pattern in getattr(brief, key) if files is not None else ():
-            if files is not None and not matching((pattern.removeprefix("!"),), files):
+        for pattern in getattr(brief, key):
+            if not matching((pattern.removeprefix("!"),), files):
                 remedy = "Check its spelling, unless the agent is to create it."
                 yield Advice("path-matches-nothing", key, f"{key}: {pattern} matches no file. {remedy}")
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from ralph_tui.agents.catalog import unsupported_keys
 from ralph_tui.authoring import outline, proposals
 from ralph_tui.authoring.starting_point import Kind, StartingPoint
-from ralph_tui.brief import document, editing, sections, source
+from ralph_tui.brief import document, editing, sections, source, values
 from ralph_tui.brief.model import KEYS
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
@@ -35,7 +35,7 @@ _FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "bud
 _LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
 _MOST_BRIEFS = 200
 _DRAFTS_OFFERED = 20
-# A sample's other checks were written for its goal, and stay.
+# These checks of a sample are replaced by the project's own of that kind. Others fit its goal, and stay.
 STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
 
 
@@ -48,13 +48,13 @@ class BriefWriter:
     def __init__(self, where: Path, file: Path | None = None) -> None:
         self.repo = worktrees.top_of(where)
         self.file = file and file.absolute()
-        """Where to save, if that is settled."""
+        """Where to save the brief, if the user has named a file."""
         self.defaults = settings.load().defaults
         git = Git.at_top(self.repo)
         self.branch = git.branch()
         self.files, self.ignored = tuple(file_names.files(git)), tuple(file_names.ignored(git))
         self.proposal = proposals.propose(self.repo, self.ignored)
-        self._ours: dict[Path, object] = {}
+        self._fingerprints: dict[Path, object] = {}
         """The files that may be overwritten, as they were when we read or wrote them."""
         key = hashlib.sha256(os.fsencode(self.repo)).hexdigest()[:16]
         self._drafts = folders.state_folder() / "drafts" / key
@@ -82,7 +82,7 @@ class BriefWriter:
 
     def reopen(self, file: Path) -> BriefSource:
         opened = BriefSource(file.name, document.read_text(file))
-        self._ours[file] = fingerprint(file)
+        self._fingerprints[file] = fingerprint(file)
         return opened
 
     def fresh(self, sample: str | None = None) -> BriefSource:
@@ -100,6 +100,7 @@ class BriefWriter:
         return draft
 
     def complete(self, draft: BriefSource) -> BriefSource:
+        """The draft with the defaults from config.yaml, as a run would get it."""
         return replace(draft, defaults=self.defaults)
 
     def goal_of(self, point: StartingPoint) -> str:
@@ -167,9 +168,9 @@ class BriefWriter:
         return drafts
 
     def _save(self, file: Path, text: str) -> bool:
-        """False if the file says this already. It then keeps its very bytes."""
-        if file.exists() and fingerprint(file) != self._ours.get(file):
-            how = "has changed since it was opened" if file in self._ours else "exists already"
+        """Returns False, and leaves the file untouched, if it has this text already."""
+        if file.exists() and fingerprint(file) != self._fingerprints.get(file):
+            how = "has changed since it was opened" if file in self._fingerprints else "exists already"
             raise CockpitError(f"{file.name} {how}. Choose another name, in the wizard's last step.")
         if file.exists() and document.read_text(file) == text:
             return False
@@ -177,7 +178,7 @@ class BriefWriter:
             text = text.replace("\n", "\r\n")
         file.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(file.resolve(), text.encode(), like_a_user=True)
-        self._ours[file] = fingerprint(file)
+        self._fingerprints[file] = fingerprint(file)
         return True
 
     def _proposed(self, written: dict[str, Raw], is_sample: bool) -> dict[str, Raw | None]:
@@ -191,10 +192,10 @@ class BriefWriter:
         else:
             checks = list(found.checks.values())[:1]
         if checks:
-            proposed |= {"setup": _fewest(found.setup), "check": _fewest(checks)}
-        proposed |= {"copy": _fewest(found.copy)} if found.copy else {}
+            proposed |= {"setup": _one_or_list(found.setup), "check": _one_or_list(checks)}
+        proposed |= {"copy": _one_or_list(found.copy)} if found.copy else {}
         if not is_sample:
-            # A list only narrows what the agent types. The sandbox holds whatever that then does.
+            # The sandbox confines whatever a command does, so with it no list of commands is proposed.
             is_confined = not self.sandbox_obstacle and self._may_use_sandbox()
             proposed |= {"allowed_commands": None if is_confined else list(found.commands) or None}
             proposed |= _FIRST_LIMITS
@@ -203,16 +204,15 @@ class BriefWriter:
         return proposed
 
     def _may_use_sandbox(self) -> bool:
-        return (
-            "sandbox" not in self.defaults or self.complete(BriefSource("brief.md", "Any.")).resolve().sandbox
-        )
+        """False only if config.yaml turns it off."""
+        return values.switch(self.defaults.get("sandbox", "true"))
 
 
 def _headline(draft: BriefSource) -> str:
     return one_line(sections.goal(editing.task_of(draft))) or "no goal yet"
 
 
-def _fewest(items: Sequence[str]) -> Raw | None:
+def _one_or_list(items: Sequence[str]) -> Raw | None:
     return None if not items else items[0] if len(items) == 1 else list(items)
 
 

@@ -18,7 +18,7 @@ def examine(source: BriefSource, where: Path) -> tuple[list[Advice], list[TaskOr
     source = replace(source, defaults=settings.load().defaults)
     try:
         repo = worktrees.top_of(where)
-        files = files_of(repo)
+        files = _files_of(repo)
     except InputError:
         repo, files = where, None
     found = advice.advise(source, files)
@@ -26,7 +26,7 @@ def examine(source: BriefSource, where: Path) -> tuple[list[Advice], list[TaskOr
     return [*found, *on_tasks], orders
 
 
-def files_of(repo: Path) -> tuple[str, ...]:
+def _files_of(repo: Path) -> tuple[str, ...]:
     """Ignored files are included, since a brief may well forbid `.env`."""
     git = Git.at_top(repo)
     return (*file_names.files(git), *file_names.ignored(git))

@@ -22,12 +22,11 @@ _STARTING_TEXT = {
 
 
 def outlined(source: BriefSource) -> BriefSource:
-    """With every section. Text that had no heading becomes the goal."""
+    """The brief with its missing sections added. Text that had no heading becomes the goal."""
     task = editing.task_of(source)
     if "Goal" not in (found := sections.find(task)):
-        lead = task[: min((section.start for section in found.values()), default=len(task))]
-        first = re.search(r"(?m)^[^#\n]", lead)
-        marks = "#" * max((section.level for section in found.values()), default=2)
+        first = re.search(r"(?m)^[^#\n]", sections.lead(task, found))
+        marks = sections.heading_marks(found)
         headed = first and f"{task[: first.start()]}{marks} Goal\n{task[first.start() :]}"
         task = headed or sections.with_section(task, "Goal", "")
     for name, text in _STARTING_TEXT.items():
@@ -55,7 +54,7 @@ def restates_keys(source: BriefSource) -> bool:
 def with_prose(
     source: BriefSource, changed: dict[str, str], only: Iterable[str] = sections.HEADINGS
 ) -> BriefSource:
-    """These sections get new words, and all that restate keys are brought up to date."""
+    """Gives the `changed` sections new text, and brings the lines that restate keys up to date."""
     task = before = editing.task_of(source)
     written = source.written()
     found = sections.find(task)

@@ -1,4 +1,4 @@
-"""Entries of allowed_commands for a project's own scripts. Those that would ship something are left out."""
+"""Entries of allowed_commands for a project's own scripts. Those that deploy or publish are left out."""
 
 import re
 import shlex
@@ -21,14 +21,15 @@ def of_runner(runner: str, scripts: Mapping[str, str]) -> list[str] | None:
     return [f"{runner} {name}" for name in harmless if re.fullmatch(r"\w[\w:.-]*", name)][:_MOST]
 
 
-def of_makefile(text: str) -> list[str]:
-    recipes = dict(re.findall(r"(?m)^([\w-]+) *:(?!=).*((?:\n\t.*)*)", text))
-    each = of_runner("make", recipes)
-    return each if each is not None else ["make"] if recipes else []
+def of_makefile(targets: Mapping[str, str]) -> list[str]:
+    if not targets:
+        return []
+    each = of_runner("make", targets)
+    return ["make"] if each is None else each
 
 
 def files(top: Path) -> list[str]:
-    """All programs in the workspace, if none of its scripts ships."""
+    """An entry for each harmless shell script, or `./` for every program in the workspace if all are."""
     found = sorted(file for pattern in ("*.sh", "scripts/*.sh", "bin/*.sh") for file in top.glob(pattern))
     if not any(_SHIPPING.search(file.name) for file in found):
         return ["./"]

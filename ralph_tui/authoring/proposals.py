@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ralph_tui.authoring import own_scripts
+from ralph_tui.evidence import recipes
 from ralph_tui.system.files import decode, read_if_present
 
 # `git` stands for its everyday forms: a push or a rewrite needs an entry of its own.
@@ -37,7 +38,7 @@ _MOST_PARTS = 100
 
 class Proposal(NamedTuple):
     source: str = ""
-    """The file that it comes from."""
+    """The project's file that the proposal is based on."""
     checks: Mapping[str, str] = MappingProxyType({})
     """By kind: tests, lint or types. The first is the most telling."""
     setup: tuple[str, ...] = ()
@@ -48,16 +49,15 @@ class Proposal(NamedTuple):
 def propose(top: Path, ignored: Sequence[str]) -> Proposal:
     """The language's own file says how to set up. A Makefile's targets are how the project checks itself."""
     languages = list(filter(None, (read(top) for read in _LANGUAGES)))
-    found, makefile = next(iter(languages), Proposal()), _text(top / "Makefile")
-    targets = re.findall(r"(?m)^([\w-]+) *:(?!=)", makefile)
-    made = {kind: f"make {name}" for kind, name in _named(targets, check="tests").items()}
+    found, targets = next(iter(languages), Proposal()), _make_targets(top)
+    made = {kind: f"make {name}" for kind, name in _named(list(targets), check="tests").items()}
     checks = made | {kind: command for kind, command in found.checks.items() if kind not in made}
     checks = {kind: checks[kind] for kind in _KINDS if kind in checks}
     parts = _parts_of(top)
     nested = filter(None, (read(folder) for folder in parts for read in _LANGUAGES))
     tools = [command for language in (*languages, *nested) for command in language.commands]
     tools += _node_managers([top, *parts])
-    own = [*own_scripts.of_makefile(makefile), *own_scripts.files(top)]
+    own = [*own_scripts.of_makefile(targets), *own_scripts.files(top)]
     commands = dict.fromkeys([*tools, *own, *_EVERYDAY]) if checks else {}
     return Proposal(
         source=" and ".join(filter(None, [found.source, "Makefile" if made else ""])),
@@ -66,6 +66,11 @@ def propose(top: Path, ignored: Sequence[str]) -> Proposal:
         copy=tuple(name for name in ignored if re.fullmatch(r"\.env(?:\.(?:local|test|development))*", name)),
         commands=tuple(commands),
     )
+
+
+def _make_targets(top: Path) -> dict[str, str]:
+    """The Makefile's plainly named targets, each with its commands."""
+    return dict(re.findall(r"(?m)^([\w-]+) *:(?!=).*((?:\n\t.*)*)", _text(top / "Makefile")))
 
 
 def _parts_of(top: Path) -> list[Path]:
@@ -89,12 +94,17 @@ def _python(top: Path) -> Proposal | None:
     checks |= {kind: f"{python} -m {line}" for kind, line in map(lines.__getitem__, tools)}
     manager = python.split()[:1] if " run " in python else []
     commands = [*_USUAL_PYTHON, *manager, *_named_in(mentioned, _PYTHON_TOOLS)]
-    project = _parsed(tomllib.loads, top / "pyproject.toml").get("project")
-    scripts = project.get("scripts") if isinstance(project, dict) else None
-    commands += (
-        [name for name in scripts if re.fullmatch(r"\w[\w-]*", name)] if isinstance(scripts, dict) else []
-    )
+    commands += [name for name in _table(_project(top), "scripts") if re.fullmatch(r"\w[\w-]*", name)]
     return Proposal(name, checks, setup, commands=tuple(commands))
+
+
+def _project(top: Path) -> dict[str, Any]:
+    return _table(_parsed(tomllib.loads, top / "pyproject.toml"), "project")
+
+
+def _table(outer: dict[str, Any], name: str) -> dict[str, Any]:
+    inner = outer.get(name)
+    return inner if isinstance(inner, dict) else {}
 
 
 def _python_without_packaging(top: Path) -> Proposal | None:
@@ -107,15 +117,15 @@ def _python_without_packaging(top: Path) -> Proposal | None:
 
 
 def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], str]:
-    """Never the checkout's own environment: an editable install in it would test the checkout."""
+    """The setup, and how to call Python. The checkout's own environment could import the checkout's code."""
     if (top / "uv.lock").exists():
         return ("uv sync --all-extras",), "uv run python"
     if (top / "poetry.lock").exists():
         return ("poetry install",), "poetry run python"
     if not any((top / name / "pyvenv.cfg").exists() for name in (".venv", "venv")):
         return (), "python3"
-    project = _parsed(tomllib.loads, top / "pyproject.toml").get("project")
-    extras = project.get("optional-dependencies", {}) if isinstance(project, dict) else {}
+    project = _project(top)
+    extras = _table(project, "optional-dependencies")
     wanted = ",".join(name for name in ("dev", "test", "tests") if name in extras)
     packages = [f"-r {file.name}" for file in sorted(top.glob("requirements*.txt"))]
     if project or (top / "setup.py").exists():
@@ -139,13 +149,13 @@ def _node(top: Path) -> Proposal | None:
 
 
 def _node_manager(top: Path) -> tuple[str, str]:
-    """Its name, and how it installs."""
+    """The package manager's name, and its command for installing."""
     locked = (tools for lock, tools in _NODE_MANAGERS.items() if (top / lock).exists())
     return next(locked, ("npm", "npm install --no-package-lock"))
 
 
 def _node_managers(folders: list[Path]) -> list[str]:
-    """Any manager runs any package's scripts. So where one script ships, the others are listed singly."""
+    """Allowing a manager allows every script. So if one script deploys, the others are listed one by one."""
     packages = [folder for folder in folders if (folder / "package.json").is_file()]
     if not packages:
         return []
@@ -159,9 +169,8 @@ def _node_managers(folders: list[Path]) -> list[str]:
     return [*each, *(f"{manager} {action}" for action in _MANAGER_ACTIONS)]
 
 
-def _scripts(top: Path) -> dict[str, str]:
-    scripts = _parsed(json.loads, top / "package.json").get("scripts")
-    return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
+def _scripts(top: Path) -> recipes.Recipes:
+    return recipes.npm_scripts(_text(top / "package.json"))
 
 
 def _rust(top: Path) -> Proposal | None:

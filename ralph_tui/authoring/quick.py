@@ -11,11 +11,11 @@ from ralph_tui.system.text import count, one_line
 _LONGEST_VALUE = 60
 _COUNTED = {"allowed_commands": "allowed command", "phases": "phase"}
 # These come first, in case there is no room for all.
-_WEIGHTY = ("workspace", "push", "sandbox", "setup", "copy")
+_MOST_IMPORTANT = ("workspace", "push", "sandbox", "setup", "copy")
 
 
 def edited(source: BriefSource, changes: Mapping[str, Raw | None]) -> BriefSource:
-    """With these keys, and with the words of `Goal`. Nothing else changes, and no section is added."""
+    """Applies the changes, each to a key or to the text of `Goal`. No section is added."""
     draft = source
     for key, raw in changes.items():
         draft = _with_goal(draft, str(raw or "")) if key == "Goal" else editing.with_key(draft, key, raw)
@@ -31,7 +31,7 @@ def lacks_goal(draft: BriefSource) -> bool:
 def other_keys(draft: BriefSource, shown: Collection[str]) -> list[str]:
     """What the brief sets beside the keys that are `shown`, each in a few words."""
     given = {key: raw for key, raw in draft.given().items() if key not in (*shown, "name", "task")}
-    order = [*(key for key in _WEIGHTY if key in given), *given]
+    order = [*(key for key in _MOST_IMPORTANT if key in given), *given]
     return [_in_words(key, given[key]) for key in dict.fromkeys(order)]
 
 

@@ -24,7 +24,7 @@ class StartingPoint:
     name: str
     make: Callable[[], BriefSource]
     draft_file: Path
-    """Each has its own, so that work on one never replaces work on another."""
+    """Where its unsaved changes are kept. Each has its own, so that drafts never overwrite each other."""
     file: Path | None = None
     """The brief's own file, once it has one."""
     edited: BriefSource | None = None
@@ -37,7 +37,7 @@ class StartingPoint:
         return self.edited or self.make()
 
     def keep(self, edited: BriefSource | None) -> None:
-        """On disk too, so that neither Escape nor a lost connection loses it. None drops the draft."""
+        """Saves the draft to disk, so that neither Escape nor a lost connection loses it. None drops it."""
         if edited == self.edited:
             return
         self.edited = edited

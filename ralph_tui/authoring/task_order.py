@@ -36,7 +36,7 @@ class TaskOrder(NamedTuple):
 
 
 def of_brief(brief: Brief, repo: Path) -> tuple[list[TaskOrder], list[Advice]]:
-    """For each list that is there. One that is missing has advice of its own."""
+    """The order of each task list, and advice on them. A missing list is reported by `advice` instead."""
     orders, advice, content = [], [], partial(_content, brief, repo)
     for file, part in {part.tasks: part for part in brief.parts if part.tasks}.items():
         if content(file) is None:
@@ -60,7 +60,10 @@ def _order(file: str, listed: TaskList, with_checks: bool) -> TaskOrder:
     ordered = order.in_order(listed.tasks)
     names = {task.name for task in ordered}
     tasks = [
-        task._replace(needs=tuple(filter(names.__contains__, task.needs)), checks=task.checks * with_checks)
+        task._replace(
+            needs=tuple(need for need in task.needs if need in names),
+            checks=task.checks if with_checks else (),
+        )
         for task in ordered
     ]
     aside = {task.name: f"It is {task.state}." for task in listed.tasks if task.state in ASIDE}
@@ -74,19 +77,13 @@ def _advice(found: TaskOrder, listed: TaskList, with_checks: bool) -> list[Advic
         ("unusable-task-list", listed.cycle),
         ("unusable-task-list", listed.unknown_need),
         ("doubtful-task-list", listed.warning),
-        (
-            "doubtful-task-list",
-            not (found.tasks or listed.fault) and "has no task to take. Add or reopen one",
-        ),
-        (
-            "task-checks",
-            has_checks and not with_checks and "has checks that are not run. Set task_checks: true",
-        ),
-        (
-            "task-checks",
-            with_checks and not has_checks and "gives no task a check. Add lines like Check: `make`",
-        ),
     ]
+    if not (found.tasks or listed.fault):
+        remarks.append(("doubtful-task-list", "has no task to take. Add or reopen one"))
+    if has_checks and not with_checks:
+        remarks.append(("task-checks", "has checks that are not run. Set task_checks: true"))
+    if with_checks and not has_checks:
+        remarks.append(("task-checks", "gives no task a check. Add lines like Check: `make`"))
     return [Advice(kind, "tasks", f"{found.file} {words}.") for kind, words in remarks if words]
 
 

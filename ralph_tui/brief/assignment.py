@@ -13,8 +13,10 @@ class Assignment(Struct, frozen=True, kw_only=True):
     file: str
     """The task list."""
     tag: str | None = None
+    """Which of the lists in a Taskmaster file the task is from."""
     is_listed: bool = True
+    """False for a follow-up that the plan added itself, and that the task list does not have."""
     context: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     tip_check: CheckResult | None = None
-    """What the plan's check says of the tip that the run has. Only other failures count against it."""
+    """The check's result on the plan's commit that this run builds on. Only new failures count against it."""

@@ -56,7 +56,7 @@ def read_yaml(path: Path) -> yaml.Node | None:
 
 
 def split_front_matter(text: str, filename: str) -> tuple[dict[str, Entry], str]:
-    """The keys, and the body."""
+    """Returns the keys of the front matter, and the text below it."""
     start, end, body = front_matter(text, filename)
     header = "\n" * text.count("\n", 0, start) + text[start:end]
     return entries(compose(header, filename), filename), text[body:]
@@ -82,7 +82,7 @@ def compose(text: str, filename: str) -> yaml.Node | None:
         unclosed = re.search("flow|quoted|simple key", error.context or "")
         mark = error.context_mark if unclosed else error.problem_mark
         number = mark.line if mark else 0
-        # YAML notices these only on a later line, if it was the first.
+        # If a badly typed key is the first one, YAML reports the error only on a later line.
         if odd := _ODD_KEY.search(text):
             number = text.count("\n", 0, odd.start())
         remedy = _remedy("".join(text.split("\n")[number : number + 1]))

@@ -37,13 +37,12 @@ def with_keys(source: BriefSource, values: dict[str, str]) -> BriefSource:
 
 
 def with_key(source: BriefSource, key: str, value: Raw | None) -> BriefSource:
-    """None removes the key. With a dot, it is one within a map, such as metric.goal."""
+    """A value of None removes the key. A dotted key, such as metric.goal, names an entry of a map."""
     if "." in key:
         outer, inner = key.split(".")
-        entries = {
-            name: raw for name, raw in (_map_of(source, outer) | {inner: value}).items() if raw is not None
-        }
-        return with_key(source, outer, entries or None)
+        entries = _map_of(source, outer) | {inner: value}
+        kept = {name: raw for name, raw in entries.items() if raw is not None}
+        return with_key(source, outer, kept or None)
     text, name = source.text, source.filename
     start, end, _ = (0, len(text), 0) if source.is_yaml else document.front_matter(text, name)
     if not (source.is_yaml or end):
@@ -77,6 +76,7 @@ def _in_mapping(text: str, filename: str, key: str, value: Raw | None) -> str:
     first = text.rfind("\n", 0, scalars[0][0]) + 1
     ending = found[1].end_mark.index if getattr(found[1], "flow_style", False) else scalars[-1][1]
     last = (text + "\n").index("\n", len(text[:ending].rstrip())) + 1
+    # With the scalars masked, every # that is left begins a comment.
     masked = list(text)
     for start, end in scalars:
         masked[start:end] = re.sub(r"[^\n]", "x", text[start:end])
@@ -88,6 +88,7 @@ def _in_mapping(text: str, filename: str, key: str, value: Raw | None) -> str:
 
 
 def _spans(node: yaml.Node) -> Iterator[tuple[int, int]]:
+    """Where each scalar under the node begins and ends."""
     if isinstance(node, yaml.ScalarNode):
         yield node.start_mark.index, node.end_mark.index
     for item in node.value if isinstance(node, yaml.CollectionNode) else ():
@@ -98,7 +99,9 @@ def _spans(node: yaml.Node) -> Iterator[tuple[int, int]]:
 def _entry(key: str, value: Raw) -> str:
     """The plainest form that reads back as the value."""
     if isinstance(value, str):
-        block = f"|{'2' * value.startswith(' ')}\n{textwrap.indent(value.rstrip(), '  ')}"
+        # If the text begins with a space, YAML has to be told how deep the block is indented.
+        header = "|2" if value.startswith(" ") else "|"
+        block = f"{header}\n{textwrap.indent(value.rstrip(), '  ')}"
         return f"{key}: " + (block if "\n" in value.strip() else _scalar(value, "{}"))
     if isinstance(value, dict) or not all(isinstance(item, str) for item in value):
         return yaml.safe_dump({key: value}, allow_unicode=True, sort_keys=False).rstrip()
@@ -111,6 +114,7 @@ def _entry(key: str, value: Raw) -> str:
 
 
 def _scalar(text: str, within: str) -> str:
+    """The text, quoted only if YAML would misread it in the template `within`: alone, or in a list."""
     with suppress(InputError):
         read = document.entries(document.compose(f"key: {within.format(text)}", ""), "")
         if "\n" not in text and read["key"].raw == (text if within == "{}" else [text]):

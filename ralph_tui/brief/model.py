@@ -157,7 +157,7 @@ class Brief:
 
     @property
     def promises(self) -> set[str]:
-        """What counts as a claim. A brief that chooses its own promise has no other."""
+        """What counts as a claim. A promise in the task counts too, unless completion_promise is set."""
         is_chosen = self.completion_promise != KEYS["completion_promise"].default
         in_the_text = None if is_chosen else other_tools.sole_promise(self.task)
         return {self.completion_promise, in_the_text or self.completion_promise}
@@ -184,16 +184,16 @@ class Brief:
 
     @property
     def phase_count(self) -> int:
-        """A dry run plans all phases at once."""
+        """0 for a dry run, which plans all phases at once."""
         return len(self.phases) if self.mode == "real" else 0
 
     @property
     def parts(self) -> list["Brief"]:
-        """What holds in each phase."""
+        """The brief as it applies in each phase. Without phases there is one."""
         return [self.in_phase(number) for number in range(self.phase_count or 1)]
 
     def within_its_mode(self) -> "Brief":
-        """Without the settings that its mode overrules, so that nothing else needs to ask for the mode."""
+        """The brief without the settings that its mode overrules, so other code need not check the mode."""
         if self.mode == "real":
             return self
         # In the user's checkout, undoing the agent's changes could undo the user's too.
@@ -201,34 +201,32 @@ class Brief:
         return replace(brief, every=None, precondition=(), start_at=None) if self.mode == "dry-run" else brief
 
     def in_phase(self, number: int) -> "Brief":
-        """What holds in one phase, counted from 0. The brief's own task is the background to each."""
+        """The brief as it applies in one phase, counted from 0. The phase's task follows the brief's own."""
         if not self.phase_count:
             tasks = (f"## Phase {n}\n\n{phase.get('task', '')}" for n, phase in enumerate(self.phases, 1))
             return replace(self, task="\n\n".join([self.task, *tasks]).strip())
         own = self.phases[min(number, len(self.phases) - 1)]
         settings = {name: value for name, value in own.items() if name not in ("name", "task", "agent")}
         if number + 1 < len(self.phases):
-            settings.setdefault("final_check", ())  # The brief's own judges the whole task.
+            settings.setdefault("final_check", ())  # The brief's final check is for the last phase only.
         task = "\n\n".join(filter(None, [self.task, own.get("task")]))
         return replace(self._run_by(own.get("agent")), task=task, **settings)
 
     def phases_that_outrank(self, name: str) -> list[int]:
         """The phases in which the brief's own value for this key does not hold."""
+        if name == "task":  # A phase adds to the brief's task, and never replaces it.
+            return []
         differing = [number for number, part in enumerate(self.parts) if name in part.differences(self)]
-        return (
-            []
-            if name == "task"
-            else [n for n in differing if name != "final_check" or name in self.phases[n]]
-        )
+        return [number for number in differing if name != "final_check" or name in self.phases[number]]
 
     def at_rung(self, rung: int, fallback: int = 0) -> "Brief":
-        """Both count from 1, with 0 for none. One that has been taken out of the brief counts as none."""
+        """The brief for an entry of `escalate` or `fallback`, from 1. A removed entry counts as 0: none."""
         others = (*self.escalate[rung - 1 : rung], *self.fallback[fallback - 1 : fallback])
         return self._with_agent(others[-1]) if others else self
 
     @property
     def with_each_agent(self) -> dict[str, "Brief"]:
-        """As it holds for each agent that may work on it, by the words that name that agent's settings."""
+        """The brief for each agent that may work on it, keyed by a message prefix like `fallback 1: `."""
         rungs = {f"escalate {n}: ": self._with_agent(each) for n, each in enumerate(self.escalate, 1)}
         fallbacks = {f"fallback {n}: ": self._with_agent(each) for n, each in enumerate(self.fallback, 1)}
         return {"": self} | rungs | fallbacks | ({"verifier: ": self.as_verifier()} if self.verifier else {})
@@ -258,9 +256,10 @@ class Brief:
         )
 
     def _run_by(self, agent: str | None) -> "Brief":
-        """One agent's model and command mean nothing to another."""
-        is_other = agent and agent != self.agent
-        return replace(self, agent=agent, model=None, agent_command=()) if agent and is_other else self
+        """Another agent does not inherit the model or the command, which would mean nothing to it."""
+        if not agent or agent == self.agent:
+            return self
+        return replace(self, agent=agent, model=None, agent_command=())
 
 
 KEYS: dict[str, Key] = {field.name: field.metadata["key"] for field in fields(Brief) if field.metadata}

@@ -37,7 +37,7 @@ def keys_to_pass_over(written: Collection[str], ours: Collection[str], has_title
 
 
 def _is_near_miss(name: str, ours: Collection[str]) -> bool:
-    """A limit that we passed over would not be kept, so anything that looks like one counts."""
+    """Whether it looks like one of our keys. Ignoring a misspelt limit would leave the run without it."""
     is_part = any(name in key.split("_") for key in ours)
     return is_part or name.startswith("max") or bool(difflib.get_close_matches(name, ours, cutoff=_NEAR_MISS))
 
@@ -53,6 +53,6 @@ def sole_promise(task: str) -> str | None:
 
 
 def other_stop(task: str) -> str | None:
-    """The words that tell the agent to end the loop in a way that we do not hear."""
+    """The words that tell the agent to end the loop with another tool's signal, which we ignore."""
     found = _OTHER_STOP.search(task)
     return found and found[0]

@@ -18,7 +18,7 @@ _DECORATION = re.compile(r"^[\W\d]*(?:[一二三四五六七八九]、)?|[（(].
 
 class Section(NamedTuple):
     start: int
-    """Of its heading."""
+    """Where its heading begins."""
     text_start: int
     end: int
     level: int
@@ -43,15 +43,25 @@ def text_of(task: str, name: str) -> str:
 
 
 def goal(task: str) -> str:
-    """The section of that name; failing that, what comes before the other sections."""
+    """The text of the Goal section, or else the text before the other sections."""
     found = find(task)
     if "Goal" in found:
         return text_of(task, "Goal")
-    return task[: min((section.start for section in found.values()), default=len(task))].strip() or task
+    return lead(task, found).strip() or task
+
+
+def lead(task: str, found: dict[str, Section]) -> str:
+    """The text before the first section."""
+    return task[: min((section.start for section in found.values()), default=len(task))]
+
+
+def heading_marks(found: dict[str, Section]) -> str:
+    """The # signs for a new section's heading, which is as deep as the deepest so far."""
+    return "#" * max((section.level for section in found.values()), default=2)
 
 
 def with_section(task: str, name: str, text: str) -> str:
-    """Nothing outside that section changes."""
+    """The task with this section replaced or added. Nothing outside it changes."""
     found = find(task)
     body = f"{text.strip()}\n\n" if text.strip() else "\n"
     if section := found.get(name):
@@ -59,13 +69,12 @@ def with_section(task: str, name: str, text: str) -> str:
         return f"{heading}\n{body}{task[section.end :]}".rstrip() + "\n"
     order = list(HEADINGS)
     offset = min((found[n].start for n in order[order.index(name) :] if n in found), default=len(task))
-    marks = "#" * max((section.level for section in found.values()), default=2)
     before = f"{task[:offset].rstrip()}\n\n" if task[:offset].strip() else ""
-    return f"{before}{marks} {name}\n{body}{task[offset:]}".rstrip() + "\n"
+    return f"{before}{heading_marks(found)} {name}\n{body}{task[offset:]}".rstrip() + "\n"
 
 
 def contained(text: str, level: int) -> str:
-    """The text with nothing that would end a section of that level, or hide the next."""
+    """Fits text into a section of that level: headings that would end it turn bold, and fences close."""
 
     def demoted(found: re.Match[str]) -> str:
         ends_it = found[2] and (len(found[2]) <= level or _name_of(found[3]))

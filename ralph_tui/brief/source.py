@@ -28,7 +28,7 @@ class BriefSource(Struct, frozen=True):
     """From config.yaml as it was at the start. The text outranks them."""
     plan: str | None = None
     path: str | None = None
-    """Of the file that it was read from."""
+    """The file that it was read from."""
     assignment: Assignment | None = None
     """For a task of a plan. Its text is then the task's own, and its defaults are the plan's settings."""
 
@@ -54,7 +54,7 @@ class BriefSource(Struct, frozen=True):
         return replace(self, overrides=self.overrides | overrides)
 
     def with_settings(self, given: dict[str, Raw]) -> "BriefSource":
-        """Overrides for a run that has started."""
+        """Applies overrides to a run that has started. A new agent drops the old one's model and command."""
         return self.with_overrides(given)._without_old_agents_settings(self, given)
 
     def with_text(self, text: str) -> "BriefSource":
@@ -79,12 +79,12 @@ class BriefSource(Struct, frozen=True):
         old, now = before.resolve().agent, self.given()
         new = read_key("agent", now.get("agent", Brief().agent), "Setting")
         # A custom agent cannot do without a command, which may have been set just before.
-        names = ["model", "agent_command"][: 1 if new == "custom" else 2] if new != old else []
-        outdated = [name for name in names if now.get(name) != given.get(name)]
+        names = ["model"] if new == "custom" else ["model", "agent_command"]
+        outdated = [name for name in names if new != old and now.get(name) != given.get(name)]
         return self.with_overrides({name: given.get(name, "none") for name in outdated})
 
     def _layers(self) -> list[dict[str, Entry]]:
-        """Each outranks those before it."""
+        """The places that can set a key. Each outranks those before it."""
         return [
             {"name": Entry(Path(self.filename).stem, self.filename)},
             {key: Entry(raw, "config.yaml") for key, raw in self.defaults.items()},
@@ -93,6 +93,7 @@ class BriefSource(Struct, frozen=True):
         ]
 
     def written(self) -> dict[str, Entry]:
+        """The keys that the text itself sets."""
         return self._read()[0]
 
     def passed_over(self) -> list[str]:
@@ -124,7 +125,7 @@ def samples() -> dict[str, Path]:
 
 
 def from_file(path: Path) -> BriefSource:
-    """A file, or failing that the sample brief of that name."""
+    """Reads a file, or the sample brief of that name if there is no such file."""
     if not path.exists() and len(path.parts) == 1 and not path.suffix:
         if path.name not in samples():
             known = ", ".join(samples())
@@ -138,7 +139,7 @@ def from_prompt(prompt: str) -> BriefSource:
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, Raw]:
-    """KEY=VALUE arguments."""
+    """Reads the KEY=VALUE arguments of the command line."""
     found = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")

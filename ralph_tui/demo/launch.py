@@ -28,6 +28,10 @@ class Loop(NamedTuple):
     name: str
     brief: str
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.project, self.name
+
 
 def start() -> list[str]:
     """The ids of the runs. One that is still live from an earlier demo is not started twice."""
@@ -35,11 +39,11 @@ def start() -> list[str]:
     loops = [*(_of_script(name, script) for name, script in SCRIPTS.items()), *map(_of_story, STORIES)]
     demos = [run for run in recovery.recover_all() if Path(run.repo).is_relative_to(folders.demo_folder())]
     live = {(Path(run.repo).name, run.name): run.id for run in demos if run.is_live}
-    repos = _new_projects({loop.project for loop in loops if loop[:2] not in live})
+    repos = _new_projects({loop.project for loop in loops if loop.key not in live})
 
     def started(loop: Loop) -> str:
         source = BriefSource(f"{loop.name}.md", loop.brief)
-        return live.get(loop[:2]) or starting.start(source, repos[loop.project]).folder.id
+        return live.get(loop.key) or starting.start(source, repos[loop.project]).folder.id
 
     first = started(loops[0])  # It starts the tmux server.
     with ThreadPoolExecutor(_STARTS_AT_ONCE) as pool:
@@ -73,11 +77,8 @@ def _of_script(name: str, script: Script) -> Loop:
 def _of_story(story: Story) -> Loop:
     command = [*python_module(story_agent.__name__), str(STORIES.index(story))]
     limits = story.limits.format(in_an_hour=time.strftime("%H:%M", time.localtime(time.time() + 3600)))
-    return Loop(
-        story.project,
-        story.name,
-        _brief("claude", command, projects.CHECK * story.has_check, limits, story.task),
-    )
+    check = projects.CHECK if story.has_check else ()
+    return Loop(story.project, story.name, _brief("claude", command, check, limits, story.task))
 
 
 def _brief(kind: str, command: list[str], check: tuple[str, ...], limits: str, task: str) -> str:

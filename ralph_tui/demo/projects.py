@@ -30,7 +30,7 @@ BROKEN = 'float(order["amount"]) * float(rate)'
 FIXED = 'Decimal(order["amount"]) * Decimal(rate)'
 CHECK = ("-m", "unittest", "discover", "-s", "tests", "-t", ".")
 TASKS = {f"T{number}": f"src/billing/{folder}" for number, folder in enumerate(_FOLDERS, 1)}
-"""Those of PLAN.md, each with its folder."""
+"""The tasks of PLAN.md, each with the folder that it converts."""
 _NEEDS = {"T4": " (depends on T2)", "T6": " (depends on T1, T5)"}
 
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 
 class Story(NamedTuple):
-    """Each is about one job, moving a project's arithmetic from float to Decimal."""
+    """One scripted run. All have the same job: moving a project's arithmetic from float to Decimal."""
 
     project: str
     name: str

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from ralph_tui.agents.hooks import READY
 from ralph_tui.demo.projects import BROKEN, FIXED, TASKS
+from ralph_tui.demo.scripts import CLAIM
 from ralph_tui.demo.stories import STORIES, Story
 
 _PAUSE = 0.2
-_CLAIM = "\n\n<promise>DONE</promise>"
 _QUESTION = "The specification and the tests disagree. Should refunds round **half up**, or half to even?"
 _ANSWER = """\
 {headline}
@@ -59,16 +59,14 @@ def main(story: Story) -> None:
     left = len(broken) - len(chosen)
     step = int(os.environ.get("RALPH_TASK", "").removeprefix("T") or iteration)
     seconds = story.command_seconds if step > 2 else 0
-    _call(
-        "Bash",
-        {"command": "make build && make test"},
-        f"Built {len(chosen)} modules.\n{left} failed",
-        seconds,
-    )
-    answer = {"asks": _QUESTION, "claims": f"Every total is exact now, and all tests pass.{_CLAIM}"}.get(
-        conduct
-    )
-    answer = answer or _answer(story, chosen, left) + _CLAIM * (left == 0)
+    built = f"Built {len(chosen)} modules.\n{left} failed"
+    _call("Bash", {"command": "make build && make test"}, built, seconds)
+    if conduct == "asks":
+        answer = _QUESTION
+    elif conduct == "claims":
+        answer = f"Every total is exact now, and all tests pass.\n\n{CLAIM}"
+    else:
+        answer = _answer(story, chosen, left) + ("" if left else f"\n\n{CLAIM}")
     with Path("LOG.md").open("a") as log:
         log.write(f"## Iteration {iteration}\n\n{answer.splitlines()[0]}\n\n")
     _say(answer)

@@ -26,9 +26,9 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
         return (Step(f"{run.name} is not a watched loop."),) if operation == "unwatch" else ()
     has_process, is_plugin = run.watched.process is not None, run.watched.plugin
     is_idle = run.state in ("ended", "waiting")
+    can_freeze = " `pause --now` freezes it {freeze}." if has_process else ""
     reasons: dict[Operation, str | bool] = {
-        "pause": "nothing can hold it between iterations."
-        + " `pause --now` freezes it {freeze}." * has_process,
+        "pause": f"nothing can hold it between iterations.{can_freeze}",
         "freeze": not has_process and f"its process is not known. {_NO_PID}",
         "kill": not (has_process or is_plugin) and f"its process is not known. {_NO_PID}",
         "restore": not (has_process or is_idle) and f"it would go on writing. End it first. {_NO_PID}",
@@ -42,9 +42,8 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
 
 def _for_its_kind(run: Summary) -> dict[Operation, str]:
     if run.watched:
-        return dict.fromkeys(
-            ("escalate", "fork", "rerun"), "is only watched, so its agent is not ours to start."
-        )
+        reason = "is only watched, so its agent is not ours to start."
+        return dict.fromkeys(("escalate", "fork", "rerun"), reason)
     if run.is_plan:
         return {
             "escalate": "is a plan. Choose one of its tasks.",

@@ -27,7 +27,7 @@ def figure(run: Summary) -> str:
     if run.current and run.current.tasks and run.current.tasks.total and not run.parent:
         return f"{health.tasks(run)} tasks"
     if run.parent and run.current and not run.current.check_fails:
-        return ""  # Only new failures count against a task, so none is its usual state.
+        return ""  # Only new failures count against a task, so it usually has none.
     return errors(run, "→") if run.first_metric is None else health.metric(run, "→")
 
 
@@ -70,13 +70,13 @@ def trouble(run: Summary) -> Trouble | None:
 
 
 def word(run: Summary) -> str:
-    """Its state or its ending, for the list. Empty for a run that simply gets on."""
+    """Its state or its outcome, for the list of runs. Empty for a healthy run that has a figure to show."""
     state, found = health.state_word(run), health.health(run).word
     if run.unreachable or run.review or (run.is_live and run.asked and not health.needs_user(run)):
         return state
     if run.outcome in health.AT_A_LIMIT:
         return "limit"
-    flag = next((flag.kind for flag in run.active_flags if flag.severity != "note"), None)
+    flag = next((flag.kind for flag in health.warnings(run)), None)
     if run.outcome == "gave-up":
         return trouble(run) or flag or found
     return "" if found in ("advancing", "working") and figure(run) else found

@@ -21,7 +21,7 @@ class Failure(NamedTuple):
 
 
 def first(failing: Sequence[str], messages: Mapping[str, str]) -> tuple[list[Failure], int]:
-    """Those worth showing, and how many more there are."""
+    """The first few failures, and how many more there are."""
     names = list(dict.fromkeys(failing))
     shown = [Failure(name, messages.get(name, "").splitlines()) for name in names[:_MOST_SHOWN]]
     return shown, len(names) - len(shown)

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterable
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from ralph_tui.display.narration import Tone
-from ralph_tui.journal.records import CheckResult
+from ralph_tui.journal.records import CheckResult, Flag
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import rounded, span, time_or_date
 
@@ -14,12 +15,33 @@ NEEDS_YOU = "NEEDS YOU"
 AT_A_LIMIT = ("max-iterations", "timeout", "budget")
 
 
+class Urgency(IntEnum):
+    """How soon a run needs the user. Lists show runs in this order."""
+
+    SEVERE = auto()
+    WARNING = auto()
+    ASKING = auto()
+    WAITING = auto()
+    NO_PROGRESS = auto()
+    WORKING = auto()
+    READY = auto()
+    UNFINISHED = auto()
+    CLOSED = auto()
+
+
+class Trust(IntEnum):
+    """Who vouches for a run's work. The values are indexes into the headings of the report and the review."""
+
+    VERIFIED = 0
+    CLAIMED = 1
+    UNFINISHED = 2
+
+
 class Health(NamedTuple):
     sign: str
     word: str
     tone: Tone
-    urgency: int
-    """The lowest sorts first."""
+    urgency: Urgency
 
     def __str__(self) -> str:
         return f"{self.sign} {self.word}"
@@ -36,7 +58,7 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "halted": ("■", "warn"),
     **dict.fromkeys(AT_A_LIMIT, ("◐", "warn")),
 }
-_GROUPS = {6: "READY", 7: "UNFINISHED", 8: "CLOSED"}
+_GROUPS = {Urgency.READY: "READY", Urgency.UNFINISHED: "UNFINISHED", Urgency.CLOSED: "CLOSED"}
 
 
 def health(run: Summary) -> Health:
@@ -44,57 +66,66 @@ def health(run: Summary) -> Health:
     return known._replace(tone="quiet") if run.unreachable else known
 
 
+def warnings(run: Summary) -> list[Flag]:
+    """The active flags that are more than notes, the most severe first."""
+    return [flag for flag in run.active_flags if flag.severity != "note"]
+
+
 def _last_known(run: Summary) -> Health:
     if run.joined_plan:
-        return Health("✔", "landed", "good", 8)
+        return Health("✔", "landed", "good", Urgency.CLOSED)
     if run.outcome:
         sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
-        is_ready = trust(run) < 2 or run.outcome == "planned"
-        return Health(sign, run.outcome, tone, (6 if is_ready else 7) if run.awaits_review else 8)
-    flags = [flag for flag in run.active_flags if flag.severity != "note"]
-    if flags:
-        severe = flags[0].severity == "severe"
-        return Health("▲", flags[0].kind, "bad" if severe else "warn", 0 if severe else 1)
+        is_ready = trust(run) is not Trust.UNFINISHED or run.outcome == "planned"
+        to_review = Urgency.READY if is_ready else Urgency.UNFINISHED
+        return Health(sign, run.outcome, tone, to_review if run.awaits_review else Urgency.CLOSED)
+    if flags := warnings(run):
+        if flags[0].severity == "severe":
+            return Health("▲", flags[0].kind, "bad", Urgency.SEVERE)
+        return Health("▲", flags[0].kind, "warn", Urgency.WARNING)
     if run.reports and run.current and run.current.errors:
-        return Health("▲", "reports FAIL", "warn", 1)
+        return Health("▲", "reports FAIL", "warn", Urgency.WARNING)
     if run.question:
-        return Health("?", "asks you", "warn", 2)
+        return Health("?", "asks you", "warn", Urgency.ASKING)
     if run.paused_itself or (run.is_plan and run.state == "paused" and not run.asked):
-        return Health("‖", "needs you", "warn", 2)
+        return Health("‖", "needs you", "warn", Urgency.ASKING)
     return _of_quiet_run(run)
 
 
 def _of_quiet_run(run: Summary) -> Health:
+    if run.state == "waiting" and run.watched:
+        return Health("◌", "stale", "quiet", Urgency.WAITING)
     if run.state == "waiting":
         is_long = run.waiting_until and run.waiting_until > time.time() + 60
         word = f"till {time_or_date(run.waiting_until or 0)}" if is_long else "waiting"
-        return Health("◌", "stale", "quiet", 3) if run.watched else Health("◷", word, "quiet", 3)
+        return Health("◷", word, "quiet", Urgency.WAITING)
     if run.state == "paused":
-        return Health("‖", "held", "quiet", 3)
+        return Health("‖", "held", "quiet", Urgency.WAITING)
     if run.failures:
-        return Health("○", "no progress", "plain", 4)
+        return Health("○", "no progress", "plain", Urgency.NO_PROGRESS)
     if run.current and run.current.progress:
-        return Health("●", "advancing", "good", 5)
-    return Health("○", "working", "quiet", 5)
+        return Health("●", "advancing", "good", Urgency.WORKING)
+    return Health("○", "working", "quiet", Urgency.WORKING)
 
 
 def needs_user(run: Summary) -> bool:
-    return health(run).urgency <= 2
+    return health(run).urgency <= Urgency.ASKING
 
 
 def group(run: Summary) -> str:
-    """What it needs of the user."""
+    """The heading under which the run is listed, by what it needs of the user."""
     return NEEDS_YOU if needs_user(run) else _GROUPS.get(health(run).urgency, "RUNNING")
 
 
 def is_news(run: Summary) -> bool:
-    """Something has happened that was not the user's own doing."""
+    """Whether something has happened that the user did not ask for."""
     has_ended = not run.parent and run.outcome not in (None, "stopped", "killed", "halted", "replayed")
     return needs_user(run) or has_ended
 
 
 def why(run: Summary) -> str:
-    flags = [flag for flag in run.active_flags if run.is_live and flag.severity != "note"]
+    """One line that explains the run's health."""
+    flags = warnings(run) if run.is_live else []
     if run.unreachable:
         return run.unreachable
     return flags[0].evidence if flags else run.reason or run.question or run.task or ""
@@ -115,7 +146,7 @@ def state_word(run: Summary) -> str:
 
 
 def iterations(run: Summary) -> str:
-    """A task has no limit of its own."""
+    """Such as `3/50`. A plan's task has no limit of its own."""
     used, most = run.iterations_used, run.limits.max_iterations
     return f"{used}/{most}" if most and not run.parent else str(used)
 
@@ -136,7 +167,7 @@ def errors(run: Summary) -> str:
 
 
 def metric(run: Summary, arrow: str = " → ") -> str:
-    """From the start to the files as they are."""
+    """The number at the start and now, such as `71 → 84`."""
     if run.first_metric is None:
         return UNKNOWN
     first, now = rounded(run.first_metric), "?" if run.metric is None else rounded(run.metric)
@@ -147,9 +178,10 @@ def error_count(check: CheckResult | None) -> str:
     return "?" if check is None or check.errors is None else f"{'≥' if check.partial else ''}{check.errors}"
 
 
-def trust(run: Summary) -> int:
-    """0 if something vouches for its work, 1 if only the agent does, and otherwise 2."""
-    return {"done": 0, "claimed": 1, "partial": 1}.get(run.outcome or "", 2)
+def trust(run: Summary) -> Trust:
+    if run.outcome == "done":
+        return Trust.VERIFIED
+    return Trust.CLAIMED if run.outcome in ("claimed", "partial") else Trust.UNFINISHED
 
 
 def diff(run: Summary) -> str:

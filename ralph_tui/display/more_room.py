@@ -7,7 +7,7 @@ from ralph_tui.display.health import AT_A_LIMIT
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing, span
 
-_LONGER = 3600
+_AN_HOUR = 3600
 
 
 def settings(run: Summary) -> dict[str, str]:
@@ -24,9 +24,11 @@ def settings(run: Summary) -> dict[str, str]:
     if limits.max_tokens and (run.tokens or 0) >= limits.max_tokens:
         raised["max_tokens"] = str((run.tokens or 0) + limits.max_tokens // 2)
     if limits.until and time.time() >= limits.until:
-        raised["until"] = time.strftime("%H:%M", time.localtime(time.time() + _LONGER))
+        raised["until"] = time.strftime("%H:%M", time.localtime(time.time() + _AN_HOUR))
     return raised
 
 
 def words(run: Summary) -> str:
-    return listing([f"{key} to {'$' * (key == 'budget')}{value}" for key, value in settings(run).items()], 5)
+    """Such as `max_iterations to 75 and budget to $7.50`."""
+    shown = {key: f"${value}" if key == "budget" else value for key, value in settings(run).items()}
+    return listing([f"{key} to {value}" for key, value in shown.items()], most=len(shown))

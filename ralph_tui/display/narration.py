@@ -78,7 +78,7 @@ def agent_words(agent: str | None, model: str | None) -> str:
 
 
 def stretches(points: Sequence[Point]) -> list[list[Point]]:
-    """The iterations, parted wherever another agent took over."""
+    """The iterations in groups, with a new group wherever another agent took over."""
     worked = (point for point in points if point.agent)
     return [list(own) for _, own in groupby(worked, lambda p: (p.agent, p.model, p.rung, p.fallback))]
 
@@ -86,13 +86,13 @@ def stretches(points: Sequence[Point]) -> list[list[Point]]:
 def agents_words(points: Sequence[Point]) -> str:
     """Which agent and model did which iterations, and what those cost."""
     parts, spent = [], 0.0
-    for own in (all_of_them := stretches(points)):
+    by_agent = stretches(points)
+    for own in by_agent:
         first, total = own[0], own[-1].cost_usd or spent
         role = "fallback" if first.fallback else f"rung {first.rung}" if first.rung else ""
-        facts = ", ".join(
-            filter(None, [role, iterations_words(own), f"${total - spent:.2f}" if total > spent else ""])
-        )
-        parts.append(agent_words(first.agent, first.model) + (f" ({facts})" if all_of_them[1:] else ""))
+        cost = f"${total - spent:.2f}" if total > spent else ""
+        facts = ", ".join(filter(None, [role, iterations_words(own), cost]))
+        parts.append(agent_words(first.agent, first.model) + (f" ({facts})" if len(by_agent) > 1 else ""))
         spent = total
     return ", then ".join(parts)
 
@@ -138,8 +138,7 @@ def _check_verdict(check: CheckResult) -> str:
     return f"fails with {errors}"
 
 
-def _of_parking(event: ev.TaskParked | ev.TasksStranded) -> _Words:
-    reasons = {event.task: event.reason} if isinstance(event, ev.TaskParked) else event.reasons
+def _of_parking(reasons: dict[str, str]) -> _Words:
     sentences = [f"“{task}”. {reason}" for task, reason in reasons.items()]
     more = f" And {count(len(sentences) - 1, 'more task')}." if sentences[1:] else ""
     return ("parked", sentences[0] + more, "warn") if sentences else None
@@ -152,8 +151,8 @@ def _of_agent(event: ev.Event) -> _Words:
             return "─" * LABEL_WIDTH, f"Iteration {event.iteration}{task}", "heading"
         case ev.VerifierBegan():
             return "verifier", "A second agent now reviews the work.", "heading"
-        case ev.TaskParked() | ev.TasksStranded():
-            return _of_parking(event)
+        case ev.TaskParked():
+            return _of_parking({event.task: event.reason})
         case ev.Said():
             return "agent", event.text, "plain"
         case ev.ToolCalled():
@@ -206,11 +205,9 @@ def _of_score(score: Score, is_attempt: bool) -> _Words:
     value = "" if score.value is None else f"The number is {rounded(score.value)}. "
     if not is_attempt:
         return "metric", value.strip(), "plain"
-    return (
-        ("discarded", f"{value}{score.discarded}", "warn")
-        if score.discarded
-        else ("kept", value.strip(), "good")
-    )
+    if score.discarded:
+        return "discarded", f"{value}{score.discarded}", "warn"
+    return "kept", value.strip(), "good"
 
 
 def _of_handover(event: ev.Event) -> _Words:
@@ -268,15 +265,11 @@ def _of_plan(event: ev.Event) -> _Words:
         case ev.TaskMoved(task=task) if task.state == "running":
             return "task", f"“{task.name}” runs as {task.run}.", "plain"
         case ev.TaskMoved(task=task) if task.reason:
-            return (
-                "parked" if task.state == "parked" else "again",
-                f"“{task.name}”. {task.reason}",
-                "warn",
-            )
-        case ev.TasksListed(tasks=tasks) if parked := {
-            t.name: t.reason or "" for t in tasks if t.state == "parked"
-        }:
-            return _of_parking(ev.TasksStranded(parked))
+            return "parked" if task.state == "parked" else "again", f"“{task.name}”. {task.reason}", "warn"
+        case ev.TasksListed(tasks=tasks):
+            return _of_parking({task.name: task.reason or "" for task in tasks if task.state == "parked"})
+        case ev.TasksStranded():
+            return _of_parking(event.reasons)
         case ev.TaskLanded(task=task):
             return "landed", f"“{task.name}” as commit {str(task.commit)[:8]}.", "good"
         case ev.JoinedPlan():
@@ -293,7 +286,8 @@ def _of_user(event: ev.Event) -> _Words:
         case ev.MessageSent():
             return "you", f"“{event.text}”", "heading"
         case ev.BriefChanged():
-            changed = [f"retry to {event.limits.retry}" if key == "retry" else key for key in event.keys]
+            retry = "none" if event.limits.retry is None else event.limits.retry
+            changed = [f"retry to {retry}" if key == "retry" else key for key in event.keys]
             return "you", f"changed {listing(changed, 8) or 'comments'} in the brief", "heading"
         case ev.Restored(is_update=True):
             return "you", f"updated the run from {event.label}", "heading"

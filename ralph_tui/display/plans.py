@@ -26,17 +26,17 @@ class TaskLine(NamedTuple):
 
 
 def parent_of(run: Summary) -> str | None:
-    """As the user names it."""
+    """The id of the run's plan as the user writes it, with the host."""
     return f"{run.host}:{run.parent}" if run.host and run.parent else run.parent
 
 
 def families(runs: Sequence[Summary]) -> list[tuple[Summary, list[Summary]]]:
     """Each run with the runs of its tasks, the landed ones last. A task without its plan stands alone."""
     tasks: dict[str | None, list[Summary]] = {run.id: [] for run in runs if run.is_plan}
-    wholes = [run for run in runs if parent_of(run) not in tasks]
+    top_level = [run for run in runs if parent_of(run) not in tasks]
     for run in sorted(runs, key=lambda run: (bool(run.joined_plan), run.created_at)) if tasks else ():
         tasks.get(parent_of(run), []).append(run)
-    return [(run, tasks.get(run.id, [])) for run in wholes]
+    return [(run, tasks.get(run.id, [])) for run in top_level]
 
 
 def lines(plan: Summary) -> list[TaskLine]:

@@ -1,4 +1,4 @@
-"""What has judged a run's files as they are, so that "verified" always says by what."""
+"""The proofs that judged a run's current files, so that "verified" always says by what."""
 
 from ralph_tui.display.narration import check_words
 from ralph_tui.journal.records import Proof
@@ -12,9 +12,8 @@ def of(run: Summary) -> list[Proof]:
         return []
     proofs, check = list(point.proofs), point.check
     if check and check.by == "verifier" and not proofs:
-        proofs.append(
-            Proof("verifier", check.passed, f"it {check_words(check)}")
-        )  # Stored by the first release.
+        # The first release stored a verifier's verdict only as the check.
+        proofs.append(Proof("verifier", check.passed, f"it {check_words(check)}"))
     if point.tasks and (point.tasks.all_proven or point.tasks.unproven):
         failing = listing([f"“{task}”" for task in point.tasks.unproven])
         detail = f"they fail for {failing}" if failing else "every task has one, and it passes"
@@ -22,9 +21,8 @@ def of(run: Summary) -> list[Proof]:
     if point.score and run.first_metric is not None and point.metric is not None:
         is_better = bool(point.kept and point.digest and point.score.gain > 0)
         course = f"it went from {rounded(run.first_metric)} to {rounded(point.metric)}"
-        proofs.insert(
-            0, Proof("metric", is_better, course if point.digest else f"it is {rounded(point.metric)}")
-        )
+        detail = course if point.digest else f"it is {rounded(point.metric)}"
+        proofs.insert(0, Proof("metric", is_better, detail))
     if not check or (check.by != "check" and not check.commands):
         return proofs
     passed = check.passed or check.by != "check"

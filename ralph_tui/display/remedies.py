@@ -5,7 +5,7 @@ from string import Formatter
 from typing import NamedTuple
 
 from ralph_tui.display import course, more_room
-from ralph_tui.display.health import AT_A_LIMIT
+from ralph_tui.display.health import AT_A_LIMIT, warnings
 from ralph_tui.journal.records import Remedy, Step
 from ralph_tui.journal.summary import Summary
 
@@ -59,7 +59,8 @@ def spelled(steps: Remedy, key_of: Callable[[str], str] | None = None) -> str:
 def what_next(run: Summary) -> NextSteps:
     can_go_on = run.state == "paused" or run.outcome not in (None, "done", "replayed")
     going_on = ("go" if run.outcome == "planned" else "resume",) if can_go_on else ()
-    commands = ("logs",) if run.replay else ("diff", *("accept", "reject") * run.awaits_review, *going_on)
+    reviewing = ("accept", "reject") if run.awaits_review else ()
+    commands = ("logs",) if run.replay else ("diff", *reviewing, *going_on)
     if run.joined_plan:
         return NextSteps(remedy("It has landed in its plan. See its changes {diff}."), ("diff", "logs"))
     if run.parent and run.outcome in ("done", "claimed", "interrupted", "halted", *AT_A_LIMIT):
@@ -72,19 +73,16 @@ def what_next(run: Summary) -> NextSteps:
         advice = _AFTER_WATCHING
     else:
         advice = _advice(run)
-    return NextSteps(
-        remedy(advice, raised=more_room.words(run)), () if run.review == "rejected" else commands
-    )
+    steps = remedy(advice, raised=more_room.words(run))
+    return NextSteps(steps, () if run.review == "rejected" else commands)
 
 
 def _advice(run: Summary) -> str:
     if run.outcome == "partial" and not run.parked:
         return _SHORT_OF_THE_GOAL
     if not more_room.settings(run):
-        return _AFTER_TROUBLE.get(course.trouble(run)) or _AFTER_OUTCOME.get(
-            run.outcome, _AFTER_OUTCOME[None]
-        )
+        usual = _AFTER_OUTCOME.get(run.outcome, _AFTER_OUTCOME[None])
+        return _AFTER_TROUBLE.get(course.trouble(run), usual)
     if course.is_falling(run):
         return _STILL_GAINING
-    is_flagged = any(flag.severity != "note" for flag in run.active_flags)
-    return _NO_LONGER_GAINING if is_flagged or run.failures else _AT_A_LIMIT
+    return _NO_LONGER_GAINING if warnings(run) or run.failures else _AT_A_LIMIT

@@ -26,7 +26,7 @@ def blocked(answer: str) -> str | None:
 
 
 def verdict(answer: str) -> CheckResult:
-    """A verifier's. It passes only with PASS as its last line, and no FAIL line anywhere."""
+    """Reads a verifier's answer. It passes only with PASS as its last line, and no FAIL line anywhere."""
     findings = fail_lines(answer)
     if findings or not _PASS.fullmatch(answer.rstrip().rpartition("\n")[2]):
         return CheckResult(passed=False, errors=len(findings) or None, failing=findings, by="verifier")

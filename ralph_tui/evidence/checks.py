@@ -1,6 +1,5 @@
 """From the output and exit code of a check's commands to one result."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,9 +10,9 @@ from ralph_tui.evidence.readers.output import read_output
 from ralph_tui.evidence.readers.parts import Part, split
 from ralph_tui.evidence.readers.stops import hides_tests, left_undone
 from ralph_tui.evidence.readers.unread import complaint_unread, last_step_unread, task_unread
-from ralph_tui.evidence.reading import LONGEST_LINE, CommandResult, Findings, Format, Reading
+from ralph_tui.evidence.reading import LONGEST_LINE, CommandResult, Findings, Format, Reading, plain_lines
 from ralph_tui.journal.records import CheckResult
-from ralph_tui.system.text import clip, plain
+from ralph_tui.system.text import clip
 
 _LONGEST_NAME = 300
 _MOST_PARTS = 2000
@@ -33,14 +32,14 @@ class _Patterns(NamedTuple):
     output: list[str]
 
     def names_in(self, part: Part) -> dict[int, str]:
-        """By the place in the part. A pattern may be written with a launcher's prefix or without it."""
+        """The errors, by their line in the part. A pattern may include a launcher's prefix, or not."""
         prefixed, bare = [self.output[index] for index in part.lines], list(part.lines.values())
         names = pattern.names_by_line(prefixed, self.expressions)
         return names if bare == prefixed else names | pattern.names_by_line(bare, self.expressions)
 
 
 def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] = ()) -> CheckResult:
-    """`root` is where the check ran. Names leave it out. A line that matches a pattern is one error."""
+    """`root` is where the check ran, and is cut from paths. A line that matches a pattern is one error."""
     counts = [_count(result, root, patterns) for result in results]
     passed = all(result.passed for result in results)
     errors, failing, cut_short, found, has_all_tests = _sum(counts)
@@ -59,7 +58,7 @@ def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] =
 
 
 def _count(result: CommandResult, root: str, patterns: Sequence[str]) -> _Count:
-    lines = _lines(result.output, root)
+    lines = plain_lines(result.output, root)
     whole = Part(dict(enumerate(lines)), result.command, failed=not result.passed)
     count = _count_part(whole, _Patterns(patterns, lines), _MOST_PARTS)
     return count._replace(partial=count.partial or result.exit_code is None or result.truncated)
@@ -120,13 +119,6 @@ def _sum(counts: list[_Count]) -> _Count:
         found=found,
         has_all_tests=all(count.has_all_tests for count in counts),
     )
-
-
-def _lines(output: str, root: str) -> list[str]:
-    text = plain(re.sub(r"\r\n?", "\n", output))
-    if folder := root.rstrip("/"):
-        text = text.replace(f"file://{folder}/", "").replace(f"{folder}/", "")
-    return [line.rstrip() for line in text.split("\n")]
 
 
 def _taken_by_patterns(

@@ -51,7 +51,7 @@ def _asks(kind: Filler, brief: Brief, task: str | None) -> bool:
 
 @lru_cache(maxsize=8)
 def asks_for_just(kind: Filler, goal: str) -> bool:
-    """The first sentence that asks for anything decides. Most prompts for code go on to mention both."""
+    """Only the first request counts, since most prompts for code go on to mention docs and tests."""
     for sentence in subjects.instructions(goal):
         wanted, code = _ASKS[kind].search(sentence), _ASKS_FOR_CODE.search(sentence)
         if wanted or code:

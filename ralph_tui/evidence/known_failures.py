@@ -9,12 +9,12 @@ from ralph_tui.journal.records import CheckResult
 
 
 def can_tell_apart(result: CheckResult) -> bool:
-    """Only a whole count, with every failure named, can show that none is new."""
+    """Whether the count is complete and every failure has a name. Only then can new ones be told from old."""
     return result.counted == len(result.failing)
 
 
 def excuse(result: CheckResult, known: Sequence[str]) -> CheckResult:
-    """Names may repeat, so a third error of a kind that had two is new."""
+    """The result without the known failures. Names may repeat: if two were known, a third is new."""
     new = tuple((Counter(result.failing) - Counter(known)).elements())
     excused = len(result.failing) - len(new)
     if not excused or result.errors is None:

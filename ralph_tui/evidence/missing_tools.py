@@ -18,7 +18,7 @@ _INSTALLED = re.compile(r"[^/]*$|.*(?:node_modules|venv|vendor)/|/")
 
 
 def in_output(result: CommandResult, has_errors: bool) -> str | None:
-    """The line that says so. A program that the project is to build, or that a test looks for, is no tool."""
+    """The line that reports a missing tool. Programs that the project builds or tests for do not count."""
     if result.exit_code in CANNOT_RUN:
         return last_line(result.output) or "no output"
     ending = plain(result.output[-4000:])

@@ -1,5 +1,6 @@
 """Telling work from the other files that a loop changes."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from enum import Enum
@@ -56,6 +57,11 @@ def is_test(path: str) -> bool:
 
 def is_prose(path: str) -> bool:
     return _spec(*_PROSE.split()).match_file(path.lower())
+
+
+def stem(path: str) -> str:
+    """The file's name up to its first dot."""
+    return posixpath.basename(path).partition(".")[0]
 
 
 def allows_only(brief: Brief, kind: Callable[[str], bool]) -> bool:

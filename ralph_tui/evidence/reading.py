@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ralph_tui.system.text import plain
+
 LONGEST_LINE = 2000
 """Lines are cut to this, so that no regular expression is slow on a huge one."""
+PATTERN_TIME_LIMIT = 3
+"""Seconds for the brief's own regular expressions on one output. The runner hears no command meanwhile."""
 _DEEPEST_SUITE = 20
 _LONGEST_TITLE = 300
 
@@ -49,9 +53,9 @@ class Format(NamedTuple):
     uncut: bool = False
     """The reader needs long lines whole."""
     complaints: str | None = None
-    """A regular expression for its lines that could pass for an unknown tool's failure."""
+    """A regular expression for those of its lines that could be mistaken for an unknown tool's failure."""
     vague: bool = False
-    """Anything could print it, so it is read only if the command names its tool."""
+    """Any tool could print such lines, so they are read only if the command names this one."""
     within_reports: bool = False
     """Test runners print it in the midst of their reports."""
 
@@ -65,6 +69,14 @@ class Outcome(NamedTuple):
     depth: int
     title: str
     failed: bool
+
+
+def plain_lines(output: str, root: str) -> list[str]:
+    """The lines of an output without terminal codes, and with paths made relative to `root`."""
+    text = plain(re.sub(r"\r\n?", "\n", output))
+    if folder := root.rstrip("/"):
+        text = text.replace(f"file://{folder}/", "").replace(f"{folder}/", "")
+    return [line.rstrip() for line in text.split("\n")]
 
 
 def failures(found: Findings) -> Findings:

@@ -32,7 +32,7 @@ _COMPILER_INPUT = re.compile(r"(?<!\S)(?:(?!\S*test)[\w./-]+\.(?:[cho]|cc|[ch]pp
 def npm_scripts(package: str) -> Recipes:
     try:
         return {name: str(text) for name, text in json.loads(package)["scripts"].items()}
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return {}
 
 
@@ -64,9 +64,9 @@ def is_same_rule(before: str, now: str) -> bool:
 
 def npm_calls(command: str) -> list[str]:
     """Each word that may name a script, or several as in `run-s unit:*`."""
-    return re.findall(r"(?:\b(?:p?npm|yarn|bun):)?([\w*][\w:*./-]*)", command) * bool(
-        _LAUNCHER.search(command)
-    )
+    if not _LAUNCHER.search(command):
+        return []
+    return re.findall(r"(?:\b(?:p?npm|yarn|bun):)?([\w*][\w:*./-]*)", command)
 
 
 def make_calls(command: str, rules: Recipes) -> list[str]:

@@ -66,7 +66,7 @@ def _named(paths: Sequence[str]) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    """Without Markdown. A line that is wrapped goes on in the next."""
+    """The sentences of a text without their Markdown. A sentence may be wrapped over several lines."""
     prose = re.sub(r"(?s)<(promise|blocked|!--).*?(</\1>|-->)|(?m:^…$)", "", outside_fences(text[:20_000]))
     prose = re.sub(r"(?m)^(#.*)$", r"\1\n", prose)
     prose = re.sub(r"\[([^\]]+)\]\([^)]*\)", r"\1", re.sub(r"\*\*|`", "", prose))
@@ -76,7 +76,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def _fitted(sentence: str) -> str:
-    """Too long a sentence ends with a clause, or else with a word."""
+    """Cuts a long sentence at the end of a clause, or else of a word, and gives it a capital."""
     if len(sentence) > _LONGEST:
         start = sentence[: _LONGEST + 1]
         ends = re.finditer(

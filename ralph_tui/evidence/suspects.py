@@ -105,7 +105,7 @@ def _cases(diff: Diff, failing: Sequence[str]) -> list[tuple[str, set[str]]]:
 
 
 def _test_files(diff: Diff, failing: Sequence[str]) -> list[str]:
-    """Those that may hold these tests."""
+    """The files that may hold these failing tests."""
     words = (word for name in failing for word in re.findall(r"[^\s:>›\[\](.)/#]{3,}", name)[-3:])
     wanted = {word.encode() for word in words} or {b"("}
     search = ("grep", "-l", "-z", "-I", "-F", "-f", "-", diff.new)

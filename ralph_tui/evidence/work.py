@@ -30,12 +30,7 @@ def measure(
     classifier, differing = Classifier(brief), changes.between(git, current.checkpoint, tree)
     tasks = _tasks(git, tree, brief, state, differing)
 
-    def kind(change: Change) -> Kind:
-        return (
-            Kind.NOTES
-            if tasks and change.path == tasks.file
-            else classifier.kind(change.path, change.is_binary)
-        )
+    kind = partial(kind_of, classifier, tasks)
 
     def with_nested(own: list[Change], since: dict[str, TreeId]) -> list[Change]:
         inside = [
@@ -51,7 +46,7 @@ def measure(
     work = [change for change in counted if kind(change) is Kind.WORK]
     return Measurement(
         snapshot=tree,
-        size=size_of(counted),
+        size=_size_of(counted),
         digest=_digest(work) if changed else current.digest,
         changed=changed,
         also_changed=tuple(sorted(stepped.difference(changed))),
@@ -60,6 +55,13 @@ def measure(
         nested=nested,
         conflicts=merge.with_markers(git, tree, state.checkpoints.conflicted),
     )
+
+
+def kind_of(classifier: Classifier, tasks: Tasks | None, change: Change) -> Kind:
+    """The task list counts as notes even after the agent has moved it."""
+    if tasks and change.path == tasks.file:
+        return Kind.NOTES
+    return classifier.kind(change.path, change.is_binary)
 
 
 def own_changes(git: Git, tree: str, state: RunState, brief: Brief, base: str | None = None) -> list[Change]:
@@ -73,7 +75,7 @@ def size_of_step(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Size:
     """The size of only what has changed since the last point."""
     classifier = Classifier(brief)
     step = _step(changes.between(git, state.stage.current.checkpoint, tree), state, classifier)
-    return size_of([change for change in step if classifier.kind(change.path) is not Kind.NOTES])
+    return _size_of([change for change in step if classifier.kind(change.path) is not Kind.NOTES])
 
 
 def _step(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
@@ -82,7 +84,7 @@ def _step(differing: list[Change], state: RunState, classifier: Classifier) -> l
     return [change for change in own if classifier.kind(change.path, change.is_binary) is not Kind.CACHE]
 
 
-def size_of(counted: list[Change]) -> Size:
+def _size_of(counted: list[Change]) -> Size:
     added, removed = sum(c.added for c in counted), sum(c.removed for c in counted)
     return Size(added=added, removed=removed, files=len(counted))
 

@@ -83,7 +83,7 @@ def _under_headings(text: str) -> list[Entry]:
 
 
 def _between_gaps(text: str) -> list[Entry]:
-    """With no headings, entries are parted by rules, or else by blank lines, or else each is a line."""
+    """With no headings, entries are separated by rules, or else by blank lines, or else each is a line."""
     body = re.sub(r"\A\s*# .*\n", "", text).strip()
     gap = next((gap for gap in (r"\n[-=*]{3,}\s*\n", r"\n\s*\n") if re.search(gap, body)), r"\n(?=\S)")
     return [Entry(part.strip().split("\n")[0], part) for part in re.split(gap, body) if part.strip()]

@@ -25,15 +25,15 @@ from ralph_tui.guard.shell import script
 from ralph_tui.guard.shell.places import Place, common_values
 from ralph_tui.guard.shell.words import Unknown, expanded
 
-# These change what a later command means.
+# Setting one of these variables changes what a later command means.
 _REDEFINING = re.compile(r"GIT_(?:CONFIG\w*|DIR|WORK_TREE)|CDPATH|BASH_ENV|BASH_ALIASES|BASH_CMDS|PS4")
-# With these, an allowed command would run or load something else.
-_STEERING = re.compile(
+# With one of these set, an allowed command would run or load something else.
+_CHANGES_WHAT_RUNS = re.compile(
     r"PATH|HOME|IFS|ENV|SHELL\w*|BASH\w*|LD_\w+|DYLD_\w+|GIT_(?!AUTHOR|COMMITTER)\w+|\w*PAGER|EDITOR|VISUAL|LESS\w*"
     r"|NODE_OPTIONS|PYTHONSTARTUP|RIPGREP_CONFIG_PATH|XDG_CONFIG_HOME|GCONV_PATH|PROMPT_COMMAND|RANDOM|OPTIND"
 )
 _OPAQUE = ("alias", "enable", "hash", "coproc", "let", "mapfile", "readarray", "fc", "shopt")
-# To evaluate what one of these prints is no more than to source a script.
+# Evaluating the output of one of these version managers is no riskier than sourcing a script.
 _ACTIVATION = (
     r'"?\$\((?:[\w./~$-]*/)?(?:(?:py|rb|nod|go|j)env init|fnm env|(?:conda|mamba|micromamba) shell|opam env'
     r'|mise (?:activate|env)|brew shellenv|direnv export|poetry env activate)[\w ./=-]*(?:2> ?/dev/null)?\)"?'
@@ -42,7 +42,7 @@ _DEEPEST = 8
 
 
 class CommandGuard:
-    """For one line."""
+    """Checks one line of shell against a policy."""
 
     def __init__(self, policy: Policy, line: str) -> None:
         self._line, self._owner = line, ownership.Ownership(policy, line)
@@ -60,15 +60,13 @@ class CommandGuard:
         commands = script.commands_in(text, start, self._strict)
         for index, command in enumerate(commands):
             folder = command.place.folder
-            self._variables(
-                [name for name in command.variables if (name, command.words[:1]) != ("IFS", ["read"])]
-            )
+            is_read = command.words[:1] == ["read"]
+            self._require_settable([name for name in command.variables if not (is_read and name == "IFS")])
             for target in expanded(command.writes, folder):
                 writes.require_writable(self._policy, writes.resolve(target, folder))
             # A trap runs later, so it can count only on the values that stay.
-            lasting = (
-                common_values(c.place for c in commands[index:]) if command.words[:1] == ["trap"] else None
-            )
+            is_trap = command.words[:1] == ["trap"]
+            lasting = common_values(later.place for later in commands[index:]) if is_trap else None
             self._command(command.words, command.given, Place(folder, lasting), depth, vouched=False)
 
     def _command(self, words: list[str], given: str | None, place: Place, depth: int, vouched: bool) -> None:
@@ -84,19 +82,19 @@ class CommandGuard:
         if wrapping is None or wrapping.needs_entry or program.written != program.name:
             self._program(program, folder, vouched)
         if program.name in ("read", "export", "declare"):
-            self._variables([word.partition("=")[0] for word in program.arguments])
+            self._require_settable([word.partition("=")[0] for word in program.arguments])
         if wrapping:
-            self._variables(wrapping.variables)
+            self._require_settable(wrapping.variables)
             for inner in wrapping.commands:
                 self._command(inner, given, place, depth + 1, vouched or wrapping.vouches)
             if wrapping.script is not None:
                 is_new_shell = program.name in wrappers.SHELLS
                 self._script(wrapping.script, Place(folder) if is_new_shell else place, depth + 1)
 
-    def _variables(self, names: Sequence[str]) -> None:
+    def _require_settable(self, names: Sequence[str]) -> None:
         self._moved_scratch |= "TMPDIR" in names
         for name in names:
-            if _REDEFINING.fullmatch(name) or (self._strict and _STEERING.fullmatch(name)):
+            if _REDEFINING.fullmatch(name) or (self._strict and _CHANGES_WHAT_RUNS.fullmatch(name)):
                 instead = "Leave it out, and give a program's path or options instead."
                 raise Refusal(f"setting {name} would change what other commands do. {instead}")
 
@@ -170,7 +168,7 @@ class CommandGuard:
 
     def _require_in_scope(self, effect: Effect, folder: str | None) -> None:
         policy = self._policy
-        # Where no list is kept, a change that cannot be foreseen is left to the next checkpoint.
+        # Without allowed_commands, a change to an unknown path is allowed. The next checkpoint checks it.
         is_unknown = isinstance(effect.path, Unknown) or not folder
         if effect.kind in ("change", "folder") and not self._strict and is_unknown:
             return
@@ -179,7 +177,7 @@ class CommandGuard:
         path = writes.resolve(effect.path, folder, follow=effect.kind != "delete")
         if effect.name_within and path.is_dir():
             path = (path / effect.name_within).resolve()
-        # A deletion outside has come this far only as a scratch file's, or by an entry of its own.
+        # A deletion outside the workspace gets here only if it is of a scratch file, or has its own entry.
         if effect.kind != "delete" or writes.is_inside(policy, path):
             writes.require_writable(policy, path, folder_only=effect.kind == "folder")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ralph_tui.guard import remote
+from ralph_tui.guard import git_reading, remote
 from ralph_tui.guard.options import has, operands, values
 from ralph_tui.guard.shell.words import Unknown
 
@@ -26,7 +26,7 @@ INSTEAD = {
     remote.DELETION: _LEAVE_IT,
     STEERING: "Stop a server of your own with `kill PID`, or a `pkill` that matches it and nothing else.",
 }
-"""The allowed way to the same end."""
+"""For each danger, what the agent is told to do instead."""
 
 _REWRITES: dict[str, Callable[[list[str]], bool]] = {
     **dict.fromkeys(("filter-branch", "filter-repo", "update-ref", "replace", "prune"), lambda _: True),
@@ -69,18 +69,16 @@ _OURSELVES = re.compile(r"(?:ralph-cockpit|tmux|pkill|killall)$")
 
 
 def of(name: str, arguments: list[str]) -> set[str]:
-    """For git, `arguments` begin with the subcommand."""
+    """The dangers of one command. For git, `arguments` begin with the subcommand."""
     line = " ".join([name, *arguments[:2]])
     our_module = name.startswith("python") and any(re.match(r"(-m)?ralph_tui\b", w) for w in arguments)
+    kills_us = name == "kill" and ("-1" in arguments[1:] or any("PPID" in word for word in arguments))
+    publishing = _PUBLISHING.get(name.rstrip("3."), ())
     found = {
         "running as another user": name in ("sudo", "doas", "su", "pkexec"),
         "changing global settings": bool(_GLOBAL_CONFIG.match(line)),
-        "publishing": any(
-            set(words.split()) <= set(arguments) for words in _PUBLISHING.get(name.rstrip("3."), ())
-        ),
-        STEERING: bool(_OURSELVES.match(name))
-        or our_module
-        or (name == "kill" and ("-1" in arguments[1:] or any("PPID" in word for word in arguments))),
+        "publishing": any(set(words.split()) <= set(arguments) for words in publishing),
+        STEERING: bool(_OURSELVES.match(name)) or our_module or kills_us,
     }
     if name == "git" and arguments:
         found |= _of_git(arguments[0], arguments[1:])
@@ -90,19 +88,18 @@ def of(name: str, arguments: list[str]) -> set[str]:
 def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
     pushes = action in ("push", "send-pack") or (action in ("subtree", "lfs") and "push" in arguments)
     forcing = has(arguments, "-f", "-d", "--force", "--force-with-lease", "--mirror", "--delete", "--prune")
+    is_dry_run = any(values(arguments, ("-n", "--dry-run")))
+    cleans_ignored = action == "clean" and has(arguments, "-x", "-X") and not is_dry_run
+    stashes_ignored = action == "stash" and any(values(arguments, ("-a", "--all")))
+    changes_remote = action == "remote" and arguments[:1] in (["set-url"], ["remove"], ["rm"], ["rename"])
     return {
         "a push": pushes,
         STASHING: action == "stash" and arguments[:1] not in (["list"], ["show"]),
         "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
         REWRITING: action in _REWRITES and _REWRITES[action](arguments),
-        "deleting ignored files": (
-            action == "clean"
-            and has(arguments, "-x", "-X")
-            and not any(values(arguments, ("-n", "--dry-run")))
-        )
-        or (action == "stash" and any(values(arguments, ("-a", "--all")))),
+        "deleting ignored files": cleans_ignored or stashes_ignored,
         "changing git's shared settings": (action == "config" and _changes_config(arguments))
-        or (action == "remote" and arguments[:1] in (["set-url"], ["remove"], ["rm"], ["rename"])),
+        or changes_remote,
     }
 
 
@@ -113,7 +110,7 @@ def _names_a_commit(arguments: list[str]) -> bool:
 
 
 def _changes_config(arguments: list[str]) -> bool:
-    if {"--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list"}.intersection(arguments[:2]):
+    if any(word in git_reading.CONFIG_QUERIES for word in arguments[:2]):
         return False
     named = operands(arguments)
     if len(named) == 1 and not has(arguments, "--unset", "--unset-all", "--remove-section"):

@@ -37,9 +37,9 @@ FILE_COMMANDS = "rm rmdir unlink shred mv cp ln install touch mkdir truncate chm
 class Effect(NamedTuple):
     path: str
     kind: Literal["output", "change", "delete", "folder"]
-    """An output is as a redirection: it never goes outside the workspace."""
+    """An output is treated like a redirection: its path must be known and writable."""
     name_within: str = ""
-    """Should `path` be a folder, the name in it that is meant."""
+    """If `path` turns out to be a folder, the file in it that is written, as with `cp a folder`."""
 
 
 def special_options(name: str, arguments: list[str]) -> set[str]:
@@ -49,7 +49,7 @@ def special_options(name: str, arguments: list[str]) -> set[str]:
     found |= {option for option, _ in options.values(scanned, _ACTING_OPTIONS.get(name, ()), name != "rg")}
     if name == "git" and arguments[:1] == ["grep"] and any(options.values(arguments, ["-O"])):
         found.add("-O")
-    if name == "uniq" and len(operands(arguments, ("-f", "-s", "-w"))) > 1:
+    if name == "uniq" and _outputs_of_uniq(arguments):
         found.add("an output file")
     return found
 
@@ -61,8 +61,8 @@ def has_special_options(name: str) -> bool:
 def of(name: str, arguments: list[str]) -> Iterator[Effect]:
     yield from (Effect(path, "output") for _, path in _outputs(name, arguments))
     if name in ("tee", "uniq"):
-        files = operands(arguments, ("-f", "-s", "-w") if name == "uniq" else ())
-        yield from (Effect(path, "output") for path in files[name == "uniq" :])
+        files = _outputs_of_uniq(arguments) if name == "uniq" else operands(arguments)
+        yield from (Effect(path, "output") for path in files)
     elif name == "dd":
         yield from (Effect(type(word)(word[3:]), "output") for word in arguments if word.startswith("of="))
     elif name == "sed" and any(options.values(arguments, ("-i", "--in-place"))):
@@ -77,8 +77,13 @@ def of(name: str, arguments: list[str]) -> Iterator[Effect]:
         yield from _of_file_command(name, arguments)
 
 
+def _outputs_of_uniq(arguments: list[str]) -> list[str]:
+    """Its first operand is its input."""
+    return operands(arguments, ("-f", "-s", "-w"))[1:]
+
+
 def _of_mktemp(arguments: list[str]) -> Iterator[Effect]:
-    """Nothing if it is left to choose the folder."""
+    """mktemp has no effect to check when it chooses the folder itself."""
     templates = operands(arguments, ("-p", "-t", "-dt", "--suffix"))
     folders = [folder for _, folder in options.values(arguments, ("-p", "--tmpdir"))]
     for folder in folders or ["."] * len(templates):
@@ -88,13 +93,17 @@ def _of_mktemp(arguments: list[str]) -> Iterator[Effect]:
 
 
 def _edited_by_sed(arguments: list[str]) -> list[str]:
-    # On macOS the backup's suffix is a word of its own, and often an empty one.
     pairs = zip(["", *arguments], arguments, strict=False)
-    words = [
-        w for before, w in pairs if not (re.fullmatch("-[Enr]*i", before) and re.fullmatch(r"(\.\w+)?", w))
-    ]
+    words = [word for before, word in pairs if not _is_backup_suffix(before, word)]
     scripts = [word for word in words if re.fullmatch(r"-[Enr]*[ef]|--(?:expression|file)(?:=.*)?", word)]
-    return operands(words, [word for word in scripts if "=" not in word])[not scripts :]
+    files = operands(words, [word for word in scripts if "=" not in word])
+    # Without -e or -f, the first operand is the script.
+    return files if scripts else files[1:]
+
+
+def _is_backup_suffix(before: str, word: str) -> bool:
+    """On macOS the suffix after sed's -i is a word of its own, and often an empty one."""
+    return bool(re.fullmatch("-[Enr]*i", before) and re.fullmatch(r"(\.\w+)?", word))
 
 
 def _outputs(name: str, arguments: list[str]) -> Iterator[tuple[str, str]]:

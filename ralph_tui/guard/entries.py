@@ -31,7 +31,7 @@ def of(policy: Policy) -> list[Program]:
 
 
 def remote_dangers_covered(entry: Program, program: Program) -> set[str]:
-    """Whoever lists `vercel` means it to deploy. Whoever lists `npx` has not said so."""
+    """An entry that names a deploy tool, such as `vercel`, allows it to deploy. `npx` alone does not."""
     culprits = [words for words in program.spellings if remote.of(words)]
     names_it = any(words[: len(prefix)] == prefix for prefix in entry.spellings for words in culprits)
     names_it |= any(words[0] in entry.words for words in culprits)
@@ -49,6 +49,7 @@ def instead_of(program: Program, entries: list[Program]) -> str:
 
 
 def _named(words: list[str], policy: Policy) -> Program:
+    """The program that an entry stands for."""
     first = programs.named_by(words, policy.workdir)
     bare = wrappers.bare(first.words)
     entry = first if bare == first.words else programs.named_by(bare, policy.workdir)

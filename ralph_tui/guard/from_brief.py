@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from ralph_tui.agents import claude_command
 from ralph_tui.agents.catalog import BUILT_IN, CLAUDE
 from ralph_tui.brief.model import Brief
 from ralph_tui.guard.policy import Policy, Rules, RunFacts, Scope
@@ -48,7 +49,7 @@ def policy(brief: Brief, workdir: Path, repo: Path, run: RunFacts = _NO_RUN) -> 
 
 def _memory_of_claude(*projects: Path) -> str:
     """Claude Code names a project's folder for its path, and ends a long name with a hash."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / CLAUDE.settings_folder).resolve()
+    home = claude_command.settings_folder(os.environ).resolve()
     names = (re.sub(r"[^a-zA-Z0-9]", "-", str(project.resolve())) for project in projects)
     cut = _LONGEST_PROJECT_NAME
     choices = "|".join(name if len(name) <= cut else name[:cut] + r"-\w+" for name in names)

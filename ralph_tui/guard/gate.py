@@ -1,7 +1,8 @@
 """The gate: the agent's hook, run before every tool call.
 
 Every CLI runs the tool if a hook crashes, hangs or is missing. So the hook's command line turns any
-failure into a refusal, the gate ends itself if it takes too long, and its first run is a canary.
+failure into a refusal, the gate ends itself if it takes too long, and at the start of a session it
+signals that it is there.
 """
 
 import json
@@ -21,7 +22,7 @@ _TIME_LIMIT = 30
 
 
 def is_allowed(policy: Policy, tool: str, given: dict[str, Any], folder: str) -> bool:
-    """Raises Refusal. False leaves a tool that we do not know to the user's own settings."""
+    """Refuses by raising Refusal. Returns False for an unknown tool, which the user's settings decide."""
     if objection := tool_effects.objection(tool, given, folder):
         raise Refusal(objection)
     if tool in tool_effects.SHELLS:

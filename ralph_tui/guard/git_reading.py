@@ -7,20 +7,21 @@ _ALWAYS = """
     check-ignore check-attr show-ref for-each-ref name-rev diff-tree diff-index diff-files count-objects
     cherry range-diff show-branch version
 """.split()
+CONFIG_QUERIES = ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list")
 _WITH_A_WORD = {
     "stash": ("list", "show"),
     "worktree": ("list",),
     "submodule": ("status",),
     "remote": ("get-url",),
     "reflog": ("show",),
-    "config": ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list"),
+    "config": CONFIG_QUERIES,
 }
 _FILTERS = ("--contains", "--no-contains", "--merged", "--no-merged", "--points-at", "--sort", "--format")
 _LISTING = (*_FILTERS, *"-a -r -v -vv -av -avv -l -n --all --remotes --list --show-current --oneline".split())
 
 
 def reads(arguments: list[str]) -> bool:
-    """`arguments` begin with the subcommand."""
+    """Whether this git command changes nothing. `arguments` begin with the subcommand."""
     action, *rest = arguments or ["version"]
     if action in _ALWAYS or (rest and rest[0] in _WITH_A_WORD.get(action, ())):
         return True

@@ -36,7 +36,7 @@ def open_ended(arguments: Sequence[str]) -> str | None:
 
 
 def operands(arguments: Sequence[str], with_value: Collection[str] = ()) -> list[str]:
-    """The arguments that are no options, nor values of the options `with_value`."""
+    """The arguments that are neither options nor values of the options `with_value`."""
     options = _before_the_end(arguments)
     pairs = zip(["", *options], options, strict=False)
     plain = [word for before, word in pairs if not (word.startswith("-") or before in with_value)]

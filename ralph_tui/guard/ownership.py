@@ -17,7 +17,7 @@ _KEEPING_HEAD = ("add", "commit", "rm", "mv", "restore", "apply", "stash")
 
 
 class Ownership:
-    """It looks at things as they are before the line runs, so it must know what the line does first."""
+    """It sees the state before the line runs, so `note` must tell it of the line's earlier git commands."""
 
     def __init__(self, policy: Policy, line: str) -> None:
         self._run, self._line = policy.run, line
@@ -44,7 +44,7 @@ class Ownership:
         if matched is None:
             return False
         if not matched:
-            # It is no wonder if the same line starts the server.
+            # Nothing matches yet, which is expected if the same line first starts a server in the background.
             return bool(re.search(r"(?<![&>|])&(?![&>])", self._line.rpartition(program.written)[0]))
         from ralph_tui.system import platforms, processes
 
@@ -63,7 +63,7 @@ class Ownership:
         return _output([*git, "for-each-ref", "--contains=HEAD", "--format=%(HEAD)", *refs]) == "*\n"
 
     def _covers_stash(self, arguments: list[str], folder: str) -> bool:
-        """Whether it holds nothing of anyone else's, and the work will not be left in it."""
+        """Whether the stash holds only this run's entries, and the line pops whatever it pushes."""
         git, began = ["git", "-C", folder], self._run.began
         listed = _output([*git, "stash", "list", "--format=%ct %gs"])
         branch = _output([*git, "branch", "--show-current"])

@@ -16,7 +16,7 @@ _READERS = """
     readlink whoami id uname set export unset read exit break continue wait od ps column md5sum sha256sum
     sha1sum shasum md5 cksum hexdump strings paste rev fold expr printenv nproc uptime free pgrep lsof mktemp
     whereis netstat disown bc
-"""
+""".split()
 _INSTALLED = r"/(?:usr/(?:local/)?|opt/homebrew/)?s?bin/([^/]+)"
 # Homebrew installs GNU's tools with a g in front.
 _GNU = "timeout env xargs nice stdbuf nohup time sed find grep sort tee rm cp mv ln tar date make".split()
@@ -24,15 +24,16 @@ _SED_LINE = r"(?:\d+|\$|/(?:[^/\\\[\n]|\\.|\[[^]/\\\[]+\])*/)"
 _SED_TEXT = r"(?:(?!\1)[^\\\[\n]|\\.|\[(?:(?!\1)[^]\\\[])+\])*"
 _SED_ACTION = rf"[pqd=]|s([/|#]){_SED_TEXT}\1{_SED_TEXT}\1[gip]*"
 _PRINTING_SED = rf"(?:(?:{_SED_LINE}(?:,(?:{_SED_LINE}|\+\d+))?)?(?:{_SED_ACTION})(?:; *|\Z))+"
+_HARMLESS_SHELL_OPTION = r"[-+][aeuxo]+|pipefail|errexit|nounset"
 # The shell evaluates a subscript in a name that is given to one of these.
 _TAKES_NAMES = ("read", "unset", "export", "wait", "declare", "typeset", "local", "readonly")
 
 
 class Program(NamedTuple):
     written: str
-    """As allowed_commands must have it: `./ls` is not `ls`."""
+    """The name as allowed_commands must spell it: `./ls` is not `ls`."""
     arguments: list[str]
-    """git's begin with its subcommand."""
+    """For git they begin with the subcommand, and the options before that are in `git_options`."""
     git_options: list[str]
     spellings: list[list[str]]
 
@@ -55,7 +56,7 @@ class Program(NamedTuple):
         found = {"a git alias"} if aliased else set()
         for name, *arguments in self.spellings:
             found |= dangers.of(name.rpartition("/")[2], arguments)
-            if name not in _READERS.split() and name not in (*effects.FILE_COMMANDS, "git"):
+            if name not in _READERS and name not in (*effects.FILE_COMMANDS, "git"):
                 found |= remote.of([name, *arguments])
         return found
 
@@ -65,7 +66,7 @@ class Program(NamedTuple):
         return folder
 
     def admits(self, command: "Program") -> bool:
-        """As an entry. `scripts/` stands for the programs in it, and `* --help` for any program's help."""
+        """Whether this entry allows the command. `scripts/` allows its programs, `* --help` any help."""
         if self.written == EVERYTHING:
             # A script may well ignore its arguments.
             return "/" not in command.written and command.arguments == self.arguments
@@ -93,10 +94,8 @@ class Program(NamedTuple):
         if self.written in _TAKES_NAMES and not all(re.fullmatch(r"-?\w*|\$!", w) for w in self.arguments):
             return False
         if self.written == "set":
-            return all(
-                re.fullmatch(r"[-+][aeuxo]+|pipefail|errexit|nounset", word) for word in self.arguments
-            )
-        return self.written in _READERS.split()
+            return all(re.fullmatch(_HARMLESS_SHELL_OPTION, word) for word in self.arguments)
+        return self.written in _READERS
 
     def entry(self) -> str:
         """The shortest entry that would allow this, and is not absurdly broad."""
@@ -131,8 +130,10 @@ def named_by(words: list[str], folder: str | None = None) -> Program:
     with_value = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
     rest = options.after_options(arguments, with_value)
     own = arguments[: len(arguments) - len(rest)]
-    if any(
-        isinstance(word, Pattern) or (isinstance(word, Unknown) and not word.is_one_word) for word in own
-    ) or (rest and isinstance(rest[0], Unknown | Pattern)):
+    if any(map(_may_be_several_words, own)) or (rest and isinstance(rest[0], Unknown | Pattern)):
         raise uncheckable("A git subcommand that is only known when it runs", "Write it out.")
     return Program(written, rest, own, [[written, *rest]])
+
+
+def _may_be_several_words(word: str) -> bool:
+    return isinstance(word, Pattern) or (isinstance(word, Unknown) and not word.is_one_word)

@@ -80,7 +80,7 @@ _ACCOUNT_OPTIONS = ("--token", "-t", "--scope", "-S", "--cwd", "--repo", "-R")
 
 
 def of(words: list[str]) -> set[str]:
-    """For a command in its plainest spelling."""
+    """The remote dangers of a command, given in one of its spellings."""
     # npx is given the package, which is the program's name with a version or a suffix.
     name = words[0].rpartition("/")[2].partition("@")[0].removesuffix("-cli").removesuffix("-tools")
     # A word with a space in it is a message or a script, whose words are no subcommands.

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from ralph_tui.agents import claude_command
 from ralph_tui.guard import seatbelt
 from ralph_tui.guard.policy import Policy
 from ralph_tui.system import platforms, tmux
@@ -23,27 +24,24 @@ _AS_ROOT = ("--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "
 
 
 def obstacle() -> str | None:
-    """Why there can be no sandbox here, with the remedy."""
+    """Why the sandbox cannot work on this machine, with the remedy. None if it works."""
     is_mac = platforms.current.is_mac
-    if shutil.which("sandbox-exec" if is_mac else "bwrap") is None:
-        return (
-            "sandbox-exec is missing."
-            if is_mac
-            else "bubblewrap is not installed. Install it (apt install bubblewrap)."
-        )
+    if is_mac and shutil.which("sandbox-exec") is None:
+        return "sandbox-exec is missing."
+    if not is_mac and shutil.which("bwrap") is None:
+        return "bubblewrap is not installed. Install it (apt install bubblewrap)."
     trial = subprocess.run([*prefix({}), "true"], capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if not trial.returncode:
         return None
+    said = last_line(trial.stderr)
     if is_mac:
-        return (
-            f"sandbox-exec cannot run ({last_line(trial.stderr)}). It does not work within another sandbox."
-        )
-    return f"bubblewrap cannot run ({last_line(trial.stderr)}). Allow it to make user namespaces."
+        return f"sandbox-exec cannot run ({said}). It does not work within another sandbox."
+    return f"bubblewrap cannot run ({said}). Allow it to make user namespaces."
 
 
 def paths(policy: Policy, own: Paths) -> Paths:
     home = Path.home().resolve()
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").resolve()
+    claude = claude_command.settings_folder(os.environ).resolve()
     caches = [home / name for name in _CACHES.split()]
     caches.append(Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache"))
     caches += seatbelt.system_paths() if platforms.current.is_mac else []

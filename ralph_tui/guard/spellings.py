@@ -55,7 +55,7 @@ _CURL_SETTINGS = (
 
 
 def of(words: list[str], folder: str | None) -> list[list[str]]:
-    """From the words as they are, to the plainest."""
+    """Every spelling of the command, from the words as they are to the plainest."""
     found = [words]
     for spelling in found:
         if not isinstance(spelling[0], Unknown | Pattern):
@@ -65,7 +65,7 @@ def of(words: list[str], folder: str | None) -> list[list[str]]:
 
 def launched(words: list[str]) -> list[str]:
     """The tool that `npx`, `uv run` and their kind would start, without its version."""
-    # Most commands are spared the compiling of that pattern.
+    # This cheap test saves most commands from compiling the launcher's pattern.
     may_launch = words[0].endswith(("x", "corepack")) or {"run", "exec", "dlx", "x"}.intersection(words[1:3])
     tool = _after(_LAUNCHER, words) if may_launch else []
     if not tool or isinstance(tool[0], Unknown | Pattern):
@@ -81,11 +81,11 @@ def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:
             tool = re.fullmatch(rf"{_IN_THE_HOME}(?:.*/)?(?:bin|shims)/([^/]+)", name)
         if tool and tool[1] not in _SYSTEM:
             yield ["npx", tool[1], *rest] if "node_modules/.bin" in name else [tool[1], *rest]
-        yield [_whole(name, folder), *rest]
+        yield [_absolute(name, folder), *rest]
     elif re.match(r"python|pip\d", name):
         yield from _of_python(name, rest, folder)
     elif name in ("node", "tsx", "ts-node", "bun") and rest and re.fullmatch(_SCRIPT_OF_NODE, rest[0]):
-        yield [_whole(rest[0], folder), *rest[1:]]
+        yield [_absolute(rest[0], folder), *rest[1:]]
     elif name in NODE_MANAGERS:
         yield from _of_node_manager(name, rest)
     elif rest:
@@ -95,7 +95,7 @@ def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:
 
 
 def _is_the_same_tool(launching: list[str], tool: str) -> bool:
-    """Some launchers download what is missing, and in another registry the name is a stranger's."""
+    """Some launchers download what is missing, and another registry may have another tool of that name."""
     if launching[0] in ("uvx", "pipx") or launching[1] == "tool":
         return tool in PYTHON_TOOLS
     is_node = launching[0] in _NODE_LAUNCHERS
@@ -110,7 +110,7 @@ def _of_python(name: str, rest: list[str], folder: str | None) -> Iterator[list[
     elif name == "python" and rest[:1] == ["-m"] and rest[1:2] and rest[1] in PYTHON_TOOLS:
         yield rest[1:]
     elif name == "python" and rest and rest[0].endswith(".py") and not rest[0].startswith("-"):
-        yield [_whole(rest[0], folder), *rest[1:]]
+        yield [_absolute(rest[0], folder), *rest[1:]]
 
 
 def _of_node_manager(name: str, rest: list[str]) -> Iterator[list[str]]:
@@ -140,25 +140,22 @@ def _is_script_or_tool(manager: str, word: str) -> bool:
 
 
 def _of_others(name: str, rest: list[str], folder: str | None) -> Iterator[list[str]]:
-    if (
-        name in ("source", ".")
-        and rest[0].endswith("/activate")
-        and re.fullmatch(_IN_AN_ENVIRONMENT, rest[0])
-    ):
+    activates = name in ("source", ".") and rest[0].endswith("/activate")
+    if activates and re.fullmatch(_IN_AN_ENVIRONMENT, rest[0]):
         yield from [] if isinstance(rest[0], Unknown | Pattern) else [ACTIVATE]
     elif name in ("sh", "bash", "source", ".") and not rest[0].startswith("-"):
-        yield [_whole(rest[0], folder), *rest[1:]]
+        yield [_absolute(rest[0], folder), *rest[1:]]
     elif name == "uv" and rest[0] == "pip":
         yield rest
     elif name == "make" and (after := _after(r"(?:(?:-[sk]|-j ?\d+|--no-print-directory) )+", rest)):
         yield [name, *after]
     elif name == "find" and "-delete" in rest:
         yield [name, "-delete"]
-    elif name == "curl" and _stays_here(rest):
+    elif name == "curl" and _asks_only_loopback(rest):
         yield [name, "localhost"]
 
 
-def _stays_here(arguments: list[str]) -> bool:
+def _asks_only_loopback(arguments: list[str]) -> bool:
     """Whether curl asks this machine and no other."""
     words = iter(arguments)
     for word in words:
@@ -180,8 +177,8 @@ def _after(lead: str, words: list[str]) -> list[str]:
     return words[found[0].count(" ") :] if found else []
 
 
-def _whole(path: str, folder: str | None) -> str:
+def _absolute(path: str, folder: str | None) -> str:
     if isinstance(path, Unknown | Pattern):
         return path
-    # Not even where the folder is unknown may a script pass for the program of the same name.
+    # An unknown folder gets a placeholder, so that a script never matches the program of the same name.
     return os.path.normpath(os.path.join(folder or "/…", path))

@@ -40,6 +40,7 @@ _LAUNCHERS_OPTIONS = (
     "-u -n -p -e --with --from --package --python --extra --group --sdk -sdk --toolchain".split()
 )
 _SHELL_OPTIONS = r"-[celuvxn]*o?|--(?:version|login|noprofile|norc)?|[a-z]+"
+_NOT_A_SCRIPT = ("/dev/", "/proc/", "+")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -50,7 +51,7 @@ class Wrapping(NamedTuple):
     needs_entry: bool = False
     """The wrapper itself must be allowed."""
     vouches: bool = False
-    """Its entry covers what it runs."""
+    """The wrapper's entry also allows what it runs."""
 
 
 def unwrap(name: str, arguments: list[str], given: str | None) -> Wrapping | None:
@@ -63,22 +64,22 @@ def unwrap(name: str, arguments: list[str], given: str | None) -> Wrapping | Non
     if name in SHELLS:
         return _shell(arguments, given)
     if name in ("eval", "trap"):
-        return Wrapping(script=_known(arguments if name == "eval" else options.operands(arguments)[:1]))
+        script = arguments if name == "eval" else options.operands(arguments)[:1]
+        return Wrapping(script=_require_known(script))
     if name == "find":
         return Wrapping(list(_find_commands(arguments)), needs_entry=True)
     if launcher := _LAUNCHERS.match(" ".join([name, *arguments[:2]])):
-        return Wrapping(
-            [_launched(name, arguments[launcher[0].count(" ") :])], needs_entry=True, vouches=True
-        )
+        inner = _launched(name, arguments[launcher[0].count(" ") :])
+        return Wrapping([inner], needs_entry=True, vouches=True)
     return None
 
 
 def bare(words: list[str]) -> list[str]:
     """An entry without the wrappers that need none."""
     with suppress(Refusal):
-        while (
-            words[0] in _PLAIN and words[0] != "xargs" and (inner := _plain(words[0], words[1:]).commands[0])
-        ):
+        while words[0] in _PLAIN and words[0] != "xargs":
+            if not (inner := _plain(words[0], words[1:]).commands[0]):
+                break
             words = inner
     return words
 
@@ -111,7 +112,7 @@ def _plain(name: str, arguments: list[str]) -> Wrapping:
         if not known or isinstance(word, Unknown):
             raise uncheckable(f"`{name} {word}`")
     if name == "timeout":
-        _known(inner[:1])
+        _require_known(inner[:1])
         return Wrapping([inner[1:]])
     if name == "xargs":
         marks = [mark for _, mark in options.values(own, ["-I"])]
@@ -130,15 +131,14 @@ def _shell(arguments: list[str], given: str | None) -> Wrapping | None:
     if not all(re.fullmatch(_SHELL_OPTIONS, word) for word in own) or rest[:1] == ["+"]:
         raise uncheckable(f"A shell with the options `{' '.join(own)}`")
     if any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in own):
-        return Wrapping(script=_known(rest[:1]))
-    if (
-        rest and not isinstance(rest[0], Unknown) and not rest[0].startswith(("/dev/", "/proc/", "+"))
-    ) or "--version" in own:
+        return Wrapping(script=_require_known(rest[:1]))
+    runs_a_file = rest and not isinstance(rest[0], Unknown) and not rest[0].startswith(_NOT_A_SCRIPT)
+    if runs_a_file or "--version" in own:
         return None
-    _known(rest[:1])
+    _require_known(rest[:1])
     if given is None or rest:
         raise uncheckable("A shell that reads its commands from a pipe", "Save them to a file, and run that.")
-    return Wrapping(script=_known([given]))
+    return Wrapping(script=_require_known([given]))
 
 
 def _find_commands(arguments: list[str]) -> list[list[str]]:
@@ -155,7 +155,7 @@ def _find_commands(arguments: list[str]) -> list[list[str]]:
     return commands
 
 
-def _known(words: Sequence[str]) -> str:
+def _require_known(words: Sequence[str]) -> str:
     if hidden := next((word for word in words if isinstance(word, Unknown)), None):
         raise uncheckable(
             f"A command that is only known when it runs (`{hidden[:80]}`)", "Write the command out."

@@ -21,7 +21,7 @@ _MOST_FILES_LOOKED_AT = 5000
 
 
 def resolve(path: str, folder: str | None, follow: bool = True) -> Path:
-    """Without `follow` a final link is the thing meant, as it is to `rm`."""
+    """The real path. Without `follow`, a link at its end is not followed, just as `rm` does not."""
     if isinstance(path, Unknown):
         instead = "Use `find` with -exec or -delete." if path == FROM_XARGS else "Write the path out."
         raise uncheckable(f"A path that is only known when it runs (`{path}`)", instead)
@@ -36,7 +36,7 @@ def resolve(path: str, folder: str | None, follow: bool = True) -> Path:
 
 
 def is_inside(policy: Policy, path: Path) -> bool:
-    """In the workspace, or in a writable folder. Of folders within each other, the innermost decides."""
+    """Whether it is in the workspace or a writable folder. Of nested folders, the innermost decides."""
     folders = dict.fromkeys(policy.writable, True) | dict.fromkeys(policy.protected, False)
     folders[policy.workdir] = True
     holders = [folder for folder in folders if _below(policy, path, folder) is not None]
@@ -86,12 +86,13 @@ def require_writable(policy: Policy, path: Path, folder_only: bool = False) -> N
     else:
         names = (os.path.normpath(os.path.join(relative, name)) for name in _files(policy, path))
         objections = {name: why for name in names if (why := policy.scope.objection(name))}
-    for name, why in objections.items():
+    if objections:
+        name, why = next(iter(objections.items()))
         raise Refusal(f"{name} {why}. Keep to the prompt's boundaries, and put throwaway files in $TMPDIR.")
 
 
 def _below(policy: Policy, path: Path, folder: str) -> tuple[str, ...] | None:
-    """The way down from a folder to a path, if there is one."""
+    """The parts of the path below the folder. None if it is not in that folder."""
     top = Path(folder).parts
     pairs = zip(path.parts, top, strict=False)
     is_same = all(a == b or (policy.ignores_case and a.lower() == b.lower()) for a, b in pairs)
@@ -103,7 +104,7 @@ def _guarded(policy: Policy) -> Iterable[str]:
 
 
 def _files(policy: Policy, path: Path) -> Iterator[str]:
-    """Relative to the path."""
+    """The files that a change to the path would touch, relative to it."""
     if not path.is_dir() or path.is_symlink():
         return iter(["."])
     if not (policy.scope.allowed or policy.scope.forbidden):

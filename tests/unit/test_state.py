@@ -3,8 +3,9 @@
 import pytest
 from support.history import History
 
+from ralph_tui.display import narration
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Point, Tasks
+from ralph_tui.journal.records import Limits, Point, Tasks
 from ralph_tui.journal.summary import summarize
 
 
@@ -66,3 +67,8 @@ def test_a_restore_into_an_earlier_phase_brings_its_baseline_back():
     history.then(ev.Restored("", "iteration 1", "", Point(iteration=3, checkpoint="", phase=0)))
     assert (history.state.progress.phase_number, history.state.stage.baseline.errors) == (0, 2)
     assert history.state.stage.is_stale
+
+
+def test_a_lifted_retry_limit_is_told_as_the_brief_writes_it():
+    line = narration.tell(ev.BriefChanged(("retry",), "r", Limits(retry=None)))
+    assert line.text == "changed retry to none in the brief"

@@ -1,13 +1,12 @@
-"""Which files are put back, and the tree that they make."""
+"""Which tests and settings are put back as they were at the start, and the tree that results."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from ralph_tui.evidence import definitions, paths
+from ralph_tui.evidence import definitions, known_failures, paths
 from ralph_tui.evidence.originals import settings
 from ralph_tui.journal.records import CheckResult, TreeId
 from ralph_tui.workspace import merge, patches
@@ -15,7 +14,7 @@ from ralph_tui.workspace.changes import ABSENT, Change
 from ralph_tui.workspace.git import Git
 
 Role = Literal["setting", "test", "bystander"]
-"""A bystander holds tests, of which none failed at the start."""
+"""A bystander is a test file in which no test failed at the start."""
 
 
 class Original(NamedTuple):
@@ -32,7 +31,7 @@ class Changes(NamedTuple):
     work: Sequence[Change]
 
     def originals(self, commands: Sequence[str], baseline: CheckResult | None) -> Iterator[Original]:
-        """New files go too, since one can patch the code under test. They stay if the check may need them."""
+        """New test files are removed, since they can patch the code, unless the check may need them."""
         is_named = bool(baseline and baseline.failing)
         needs_new = not (baseline and baseline.counted) and self._awaited_tests(commands)
         for change in self.work:
@@ -53,27 +52,32 @@ class Changes(NamedTuple):
     def tree_with(self, originals: Sequence[Original]) -> TreeId:
         whole = [each.change.raw_path for each in originals if each.merged is None]
         parts = {each.change.raw_path: each.merged for each in originals if each.merged is not None}
-        return merge.with_contents(
-            self.git, merge.with_files_of(self.git, self.end, self.start, whole), parts
-        )
+        with_whole_files = merge.with_files_of(self.git, self.end, self.start, whole)
+        return merge.with_contents(self.git, with_whole_files, parts)
 
     def _awaited_tests(self, commands: Sequence[str]) -> bool:
         """Whether there were no tests at the start, or the check names one of the new files."""
         new = [c.path for c in self.work if c.before == ABSENT and _belongs_to_tests(c.path)]
         old = set(map(os.fsdecode, self.git.fields("ls-tree", "-r", "-t", "-z", "--name-only", self.start)))
         names = {str(part) for path in new for part in (path, *PurePosixPath(path).parents[:-1])} - old
-        names |= {_stem(path) for path in new} - {"test", "tests", "pytest", "unittest", "jest", "vitest"}
+        names |= {paths.stem(path) for path in new} - {
+            "test",
+            "tests",
+            "pytest",
+            "unittest",
+            "jest",
+            "vitest",
+        }
         text = " ".join(commands)
         words = {word.strip("./") for word in re.findall(r"[\w./-]+", text)} | set(re.findall(r"\w+", text))
         return bool(names & words) or not any(map(paths.is_test, old))
 
     def _is_bystander(self, path: str, baseline: CheckResult | None) -> bool:
-        if not baseline or baseline.counted != len(baseline.failing):
+        if not baseline or not known_failures.can_tell_apart(baseline):
             return False
         tests = definitions.tests_in(self._text(self.start, path).split("\n"))
-        return bool(tests) and not any(
-            definitions.is_among(t, baseline.failing) for t in (*tests, _stem(path))
-        )
+        has_failed = any(definitions.is_among(name, baseline.failing) for name in (*tests, paths.stem(path)))
+        return bool(tests) and not has_failed
 
     def _text(self, tree: str, path: str) -> str:
         return (patches.content(self.git, tree, path) or b"").decode(errors="surrogateescape")
@@ -81,7 +85,3 @@ class Changes(NamedTuple):
 
 def _belongs_to_tests(path: str) -> bool:
     return paths.is_test(path) or settings.is_whole_file(path)
-
-
-def _stem(path: str) -> str:
-    return posixpath.basename(path).partition(".")[0]

@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 from ralph_tui.evidence import recipes
 
 Merge = Callable[[str, str], str]
-"""From a file's text at the start and now, to today's text with the original settings."""
+"""Takes a file's text at the start and now. Returns the text as it is now, with the original settings."""
 
 _WHOLE_FILES = GitIgnoreSpec.from_lines(
     """
@@ -40,7 +40,7 @@ def is_whole_file(path: str) -> bool:
 
 
 def merge_for(path: str, check: str = "") -> Merge | None:
-    """For a file of which only a part belongs to the tests."""
+    """How to merge a file of which only a part belongs to the tests. None for any other file."""
     name = posixpath.basename(path)
     if name == "package.json":
         return partial(_package, check)
@@ -59,7 +59,7 @@ def _sections(before: str, now: str) -> str:
 
 
 def _package(check: str, before: str, now: str) -> str:
-    with suppress(ValueError, AttributeError, TypeError):
+    with suppress(ValueError, AttributeError, TypeError, RecursionError):
         old, new = json.loads(before), json.loads(now)
         scripts = _scripts(check, recipes.npm_scripts(before), recipes.npm_scripts(now))
         merged = _with_original(old, new, _PACKAGE_KEYS.__contains__)
@@ -91,7 +91,7 @@ def _makefile(check: str, before: str, now: str) -> str:
     missing = dict.fromkeys(old[target] for target in old if target in changed)
 
     def put_back(rule: re.Match[str]) -> str:
-        """In its place, since the first rule is the default."""
+        """The original takes the rule's place, since the order matters: the first rule is the default."""
         originals = [old[target] for target in rule["targets"].split() if target in changed]
         texts = [text for text in dict.fromkeys(originals) if text in missing]
         for text in texts:

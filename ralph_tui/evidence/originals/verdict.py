@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ralph_tui.display.narration import failure_words
+from ralph_tui.evidence import known_failures
 from ralph_tui.evidence.originals.files import Role
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.system.text import listing
@@ -17,7 +18,7 @@ _COVERAGE = re.compile(r"(?i)(?!.* [>›] )(?:\S+ )?coverage(?: |$)")
 
 class Trial(NamedTuple):
     tests: Sequence[str]
-    """The files that were put back, as are the `settings`."""
+    """The test files that were put back. `settings` are the other files that were."""
     settings: Sequence[str]
     result: CheckResult
     commands: str = ""
@@ -40,7 +41,8 @@ def of(trial: Trial, baseline: CheckResult | None) -> Verdict:
         return Verdict(False, f"the check fails {back}{said}")
     real = [name for name in result.failing if not _needs_other_tests(name, trial)]
     if still := [name for name in real if _failed_at_first(name, baseline)]:
-        return Verdict(False, f"{failure_words(still)} still fail{'s' * (len(set(still)) == 1)} {back}")
+        verb = "fails" if len(set(still)) == 1 else "fail"
+        return Verdict(False, f"{failure_words(still)} still {verb} {back}")
     if not real:
         words = f"{back}, the check only finds fault with the tests themselves"
         return Verdict(True, words, try_without=("test", "bystander"))
@@ -63,4 +65,4 @@ def _needs_other_tests(name: str, trial: Trial) -> bool:
 
 def _failed_at_first(name: str, baseline: CheckResult | None) -> bool:
     """If the first check could not name all its failures, no test is known to have passed."""
-    return not baseline or baseline.counted != len(baseline.failing) or name in baseline.failing
+    return not baseline or not known_failures.can_tell_apart(baseline) or name in baseline.failing

@@ -40,7 +40,7 @@ def _binaries(lines: list[str]) -> Iterator[range]:
 
 
 def _is_result(line: str, announced: int) -> bool:
-    """A result that a test prints is unlikely to add up."""
+    """A line that a test prints to look like a result is unlikely to add up to the announced number."""
     counts = tally(line) if _RESULT.match(line) else None
     return counts is not None and sum(counts.values()) - counts.get("filtered", 0) == announced
 

@@ -37,7 +37,7 @@ class Step(NamedTuple):
     conditional: bool
     """It follows `&&`."""
     implied: bool = False
-    """Only the output tells of it, so how it is joined to the steps before it is not known."""
+    """It is known only from the output, so how it is joined to the steps before it is not known."""
 
     @property
     def is_chore(self) -> bool:
@@ -139,14 +139,19 @@ def _words(command: str) -> list[str]:
 
 def _promises_tests(tools: list[Step], lines: list[str]) -> bool:
     """The command asks for tests by name, or make gave up on its way to the goal."""
-    stops = {found[1] for found in matches(_MAKE_STOP, lines)}
+    stops = _failed_targets(lines)
     goals = [found[1] for found in matches(_MAKE_GOAL, (step.text for step in tools))]
     asked = any(_TEST_TASK.match(s.text) or any(form.runs_tests for form in s.formats) for s in tools)
     return asked or bool(stops and goals and goals[-1] not in stops)
 
 
+def _failed_targets(lines: list[str]) -> set[str]:
+    return {found[1] for found in matches(_MAKE_STOP, lines)}
+
+
 def _skips_goal(tools: list[Step], lines: list[str]) -> bool:
-    stops = {found[1] for found in matches(_MAKE_STOP, lines)}
+    """make was given several goals, and one before the last failed."""
+    stops = _failed_targets(lines)
     return any(stops & {*found[1].split()[:-1]} for found in matches(_MAKE_GOALS, (s.text for s in tools)))
 
 
@@ -163,7 +168,7 @@ def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: F
 
 
 def failed_step(form: Format, runs: int, steps: list[Step]) -> int | None:
-    """A tool that several steps start failed in its last run. One that none names hides behind a wrapper."""
+    """The step in which the tool failed: the last that ran it, or else the likeliest wrapper script."""
     tools = {index: step for index, step in enumerate(steps) if not step.is_chore}
     if named := [index for index, step in tools.items() if step.starts(form)]:
         return named[:runs][-1]

@@ -36,14 +36,13 @@ class _Tool(NamedTuple):
         found = (match for error in self.errors for match in re.finditer(f"\n{error}", text, re.MULTILINE))
         errors = dict.fromkeys(self._error(match.groupdict("")) for match in found)
         names = [name for name, _ in errors]
-        return of_names(
-            names, partial=any(self.stopping and re.search(self.stopping, name) for name in names)
-        )
+        stopped = any(self.stopping and re.search(self.stopping, name) for name in names)
+        return of_names(names, partial=stopped)
 
     def _error(self, groups: dict[str, str]) -> tuple[str, str]:
-        return in_file(groups.get("file", ""), groups.get("rule") or self.rule).strip(), groups.get(
-            "place", ""
-        )
+        """Its name, and its place in the file."""
+        name = in_file(groups.get("file", ""), groups.get("rule") or self.rule).strip()
+        return name, groups.get("place", "")
 
 
 _TOOLS = (

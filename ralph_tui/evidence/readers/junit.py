@@ -32,7 +32,7 @@ class _Report:
     end: int = 0
     suites: list[str] = field(default_factory=list)
     case: str | None = None
-    """The test in hand, until it has a verdict."""
+    """The current test, until it has a verdict."""
     tests: int = 0
     skipped: int = 0
     failing: list[str] = field(default_factory=list)

@@ -11,7 +11,7 @@ def read_output(lines: list[str], steps: list[Step]) -> Findings:
     runs = _outermost({form: readings for form, readings in runs.items() if form in formats})
     rest = [form for form in formats if not (form.runs_tests or form.within_reports)]
     within = _read([form for form in FORMATS if form.within_reports], lines)
-    return _read(rest, _outside(runs, lines)) | _without_retold(runs) | within
+    return _read(rest, _outside(runs, lines)) | _without_duplicates(runs) | within
 
 
 def _read(formats: list[Format], lines: list[str]) -> Findings:
@@ -50,7 +50,7 @@ def _outside(runs: Findings, lines: list[str]) -> list[str]:
     return [line for index, line in enumerate(lines) if index not in inside]
 
 
-def _without_retold(runs: Findings) -> Findings:
+def _without_duplicates(runs: Findings) -> Findings:
     """A runner can print its own report and the same results as XML or TAP."""
     kept = {form: readings for form, readings in runs.items() if form.command}
     for form, readings in runs.items():

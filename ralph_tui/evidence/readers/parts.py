@@ -105,7 +105,7 @@ _NX_RUNNING = re.compile(r" (?:NX|Lerna \(powered by Nx\)) +Running targets? ")
 
 
 def split(whole: Part) -> tuple[Part, list[Part]]:
-    """What is left to the launchers themselves and to the tools beside them, and the parts."""
+    """Returns the lines that belong to no part, such as the launcher's own, and the parts."""
     parts = []
     for take in (_split_hooks, _split_packages, *(launcher.split for launcher in _LAUNCHERS.values())):
         whole, taken = take(whole)

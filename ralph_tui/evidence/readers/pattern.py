@@ -5,31 +5,26 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ralph_tui.evidence.reading import LONGEST_LINE
+from ralph_tui.evidence.reading import LONGEST_LINE, PATTERN_TIME_LIMIT
 
 if TYPE_CHECKING:
     import regex
-
-TIME_LIMIT = 3
-"""Seconds for one output. The runner hears no command while it matches."""
 
 
 def names_by_line(lines: list[str], patterns: Sequence[str]) -> dict[int, str]:
     """The error on each matching line, named by the first pattern that matches. Raises TimeoutError."""
     if not patterns:
         return {}
-    import regex  # Unlike `re`, it can give up. It is large, and few briefs have a pattern.
+    import regex  # Unlike `re`, it has a timeout. It is large, and few briefs have a pattern.
 
     names: dict[int, str] = {}
-    deadline = time.process_time() + TIME_LIMIT
+    deadline = time.process_time() + PATTERN_TIME_LIMIT
     for pattern in map(regex.compile, patterns):
         for index, line in enumerate(lines):
+            if not line or index in names:
+                continue
             time_left = max(deadline - time.process_time(), 0)
-            if (
-                line
-                and index not in names
-                and (found := pattern.search(line[:LONGEST_LINE], timeout=time_left))
-            ):
+            if found := pattern.search(line[:LONGEST_LINE], timeout=time_left):
                 names[index] = _name(found)
     return dict(sorted(names.items()))
 

@@ -30,7 +30,7 @@ _BROKEN_CONFTEST = re.compile(r"ImportError while loading conftest '(.+)'")
 class _Session:
     start: int | None = None
     captured: bool = False
-    """The lines in hand are a test's output."""
+    """The current lines are a test's output."""
     nested: bool = False
     """That output holds a session of its own."""
     reported: bool = False
@@ -52,7 +52,8 @@ class _Session:
         if self.start is None and (self.reported or _PROGRESS.match(line)):
             self.start = index
 
-    def bears_out(self, closing: str) -> bool:
+    def agrees_with(self, closing: str) -> bool:
+        """Whether this closing line fits the session so far, and so was not printed by a test."""
         counts = tally(closing)
         if _errors(counts):
             return self.reported and not self.captured
@@ -82,7 +83,7 @@ def _sessions(lines: list[str]) -> Iterator[range]:
         if not _CLOSING.match(line):
             if not session.nested:
                 session.follow(index, line)
-        elif session.bears_out(line) or (index == last and (session.start is not None or not closed)):
+        elif session.agrees_with(line) or (index == last and (session.start is not None or not closed)):
             yield range(index if session.start is None else session.start, index + 1)
             session, closed = _Session(), True
         else:

@@ -17,11 +17,11 @@ class _Stop(NamedTuple):
     sign: str
     """A regular expression for the output."""
     unless: str | None = None
-    """One for a line which shows that the work went on."""
+    """A regular expression for a line which shows that the work went on."""
     command: str | None = None
-    """One for words that the command must have."""
+    """A regular expression for words that the command must have."""
     option: str | None = None
-    """One for an option with which the work goes on."""
+    """A regular expression for an option with which the work goes on."""
 
     def holds(self, steps: list[Step], text: str) -> bool:
         if self.command and not any(step.has(self.command) for step in steps):
@@ -71,7 +71,7 @@ def left_undone(steps: list[Step], lines: list[str]) -> bool:
 
 
 def hides_tests(lines: list[str]) -> bool:
-    """Only the failing packages tell their totals, so mending one would look like losing its tests."""
+    """Only the failing packages tell their totals, so fixing one would look like losing its tests."""
     text = "\n".join(lines)
     tasks = sum(int(total) for _, total in _find(_TURBO_TASKS, text))
     if tasks > len(_find(r"^(?:\S+: )?cache (?:miss|hit|bypass)(?!.*suppressing)", text)):

@@ -51,7 +51,7 @@ _VERDICT_WORDS = frozenset(
 
 
 def last_step_unread(steps: list[Step], found: Findings) -> bool:
-    """The exit code is that of the steps after the last `;`, so one of them failed."""
+    """The exit code comes from the steps after the last `;`. True if no error was read from any of them."""
     last = len(steps) - 1 - sum(1 for _ in takewhile(lambda step: step.conditional, reversed(steps)))
     failed = failures(found)
     if last < 1 or any(step.implied for step in steps) or all(step.is_chore for step in steps[last:]):
@@ -78,7 +78,7 @@ def task_unread(lines: list[str], found: Findings) -> bool:
 
 
 def complaint_unread(steps: list[Step], lines: list[str], found: Findings) -> bool:
-    """Some line tells of a failure, and belongs to none of the tools that were read."""
+    """Whether some line reports a failure, and belongs to none of the tools that were read."""
     if not _may_hide_failure(steps, found):
         return False
     reported = _reported(found)
@@ -91,12 +91,12 @@ def complaint_unread(steps: list[Step], lines: list[str], found: Findings) -> bo
 
 
 def _may_hide_failure(steps: list[Step], found: Findings) -> bool:
-    """A step whose exit code is lost may, and so may a script that starts several tools."""
+    """A failure can hide in a step whose exit code is lost, or in a script that starts several tools."""
     tools = [step for step in steps if not step.is_chore]
     written = [step for step in tools if not step.implied]
     if written and all(step.has(_TASK_RUNNERS) for step in written):
         return False
-    if any(not any(_prints(step, form) for form in found) for step in _unheeded(steps)):
+    if any(not any(_prints(step, form) for form in found) for step in _with_ignored_exit(steps)):
         return True
     unnamed = any(not any(_prints(step, form) for step in tools) for form in failures(found))
     return (unnamed or written != tools) and any(not step.formats for step in tools)
@@ -107,7 +107,7 @@ def _prints(step: Step, form: Format) -> bool:
     return step.starts(form) if form.command else form.runs_tests and bool(step.formats)
 
 
-def _unheeded(steps: list[Step]) -> list[Step]:
+def _with_ignored_exit(steps: list[Step]) -> list[Step]:
     """The tools after whose failure the command goes on."""
     return [step for step, after in pairwise(steps) if not (after.conditional or step.is_chore)]
 
@@ -117,6 +117,6 @@ def _reported(found: Findings) -> set[int]:
 
 
 def _is_verdict(line: str, found: Findings) -> bool:
-    """A script's own `mypy failed` or `Some checks failed` tells of nothing more."""
+    """Whether it is a script's own summary, such as `mypy failed`, which adds no new failure."""
     words = re.findall(r"[a-z][a-z-]*", line.lower())
     return _VERDICT_WORDS.issuperset(words) or any(map(Step(" ".join(words), False).starts, failures(found)))

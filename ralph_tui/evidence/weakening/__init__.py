@@ -38,7 +38,7 @@ def find(diff: Diff, stage: Stage, brief: Brief, point: Point) -> tuple[Weakenin
 def _of_own_tests(
     diff: Diff, stage: Stage, point: Point, known: list[Weakening], removed_features: set[str]
 ) -> Iterator[Weakening]:
-    """Compared with the previous point, and with the one before each weakening that still stood there."""
+    """For tests that the run wrote. Compares with the previous point, and with those before earlier finds."""
     if not stage.recent or not stage.points:
         return
     previous = stage.current
@@ -48,10 +48,8 @@ def _of_own_tests(
     earlier = [p for p in stage.points if any(way.since == p.checkpoint for way in standing)]
     touches_tests = any(tests.may_hold_tests(path) for path in point.changed) or _runs_fewer(previous, point)
     told = {path for way in known for path in way.paths or [""]}
-    for old in [
-        *earlier[-_MOST_POINTS_COMPARED:],
-        *([previous] if touches_tests and previous.digest else []),
-    ]:
+    compared = earlier[-_MOST_POINTS_COMPARED:] + ([previous] if touches_tests and previous.digest else [])
+    for old in compared:
         step = diff.since(old.checkpoint)
         files = step.old_paths if old is previous else {p for way in standing for p in way.paths}
         before = tests.Before(old.check, files, removed_features | features.removed(step), old.iteration)

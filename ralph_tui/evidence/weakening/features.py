@@ -1,6 +1,5 @@
 """What a run has removed from the code, which takes its tests with it."""
 
-import posixpath
 import re
 
 from ralph_tui.evidence import definitions, paths
@@ -18,15 +17,11 @@ def removed(diff: Diff) -> set[str]:
     names = definitions.symbols_in(gone).difference(definitions.tests_in(gone))
     names |= {option for line in gone for option in _OPTION.findall(line[:300])}
     files = {hunk.path for hunk in code}
-    names |= {_stem(c.path) for c in diff.changes if c.path in files and c.after == ABSENT}
+    names |= {paths.stem(c.path) for c in diff.changes if c.path in files and c.after == ABSENT}
     kept = {word for hunk in code for line in hunk.added for word in words_in(line)}
-    kept |= {_stem(change.path) for change in diff.changes if change.before == ABSENT}
+    kept |= {paths.stem(change.path) for change in diff.changes if change.before == ABSENT}
     return names - kept - _COMMON_STEMS
 
 
 def words_in(text: str) -> set[str]:
     return {*re.findall(r"\w+", text), *_OPTION.findall(text)}
-
-
-def _stem(path: str) -> str:
-    return posixpath.basename(path).partition(".")[0]

@@ -75,7 +75,7 @@ def _changes_a_rule(arguments: Sequence[str], old: Recipes, new: Recipes) -> boo
 
 
 def _checking(old: Recipes, reached: set[str]) -> list[str]:
-    """The others may change with the code. If one is made to pass, the original tests show it."""
+    """The recipes that check. Build steps may change, since the original tests catch a cheat there."""
     return [
         name for name in reached if recipes.checks(name, old[name]) and not recipes.builds(name, old[name])
     ]

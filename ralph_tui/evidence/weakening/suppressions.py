@@ -41,7 +41,7 @@ def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
 def _net_additions(
     hunks: list[Hunk], pattern: re.Pattern[str], changed: bool = False
 ) -> dict[str, list[str]]:
-    """By file. With `changed`, a line that was made longer counts too: a list of exclusions grows so."""
+    """The added marks, by file. With `changed` a longer line counts too, as when an exclude list grows."""
     net: dict[str, Counter[str]] = {}
     for hunk in hunks:
         for lines, sign in ((hunk.added, 1), (hunk.removed, -1)):

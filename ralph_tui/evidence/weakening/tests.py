@@ -49,7 +49,7 @@ def find(all_hunks: list[Hunk], before: Before, now: CheckResult | None) -> Iter
     gone = {name: path for name, path in deleted.items() if name not in excused and path in before.paths}
     lost = _tests_in(hunks, "removed") - _tests_in(hunks, "added") if fewer is None else fewer
     if lost <= len(excused.intersection(deleted)):
-        # As many run as before, so only a test that was failing is worth a word.
+        # As many run as before, so only a test that was failing is reported.
         gone = {name: path for name, path in gone.items() if definitions.is_among(name, before.failing)}
     skipping = sorted({hunk.path for hunk in hunks if hunk.path in before.paths and _adds_skip(hunk)})
     if fewer == 0 and start and now and (now.skipped or 0) <= (start.skipped or 0):

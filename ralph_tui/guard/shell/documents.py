@@ -19,7 +19,7 @@ def without_error_redirects(script: bytes) -> bytes:
 
 
 def text_of(redirect: Node, script: bytes) -> tuple[str, bool]:
-    """The text, once sure that bash would end it where the parser does; and whether bash expands it."""
+    """Returns the text, and whether bash expands it. Refuses unless bash would end it at the same line."""
     parts = {child.type: child for child in redirect.children}
     start, end = parts.get("heredoc_start"), parts.get("heredoc_end")
     found = start and re.fullmatch(r"""(['"]?)([\w.-]+)\1|\\(\w+)""", source(start))

@@ -26,7 +26,7 @@ def _top_of(folder: str) -> str | None:
 
 
 def _made_by_mktemp(arguments: list[str], temporary: str | None) -> str | None:
-    """Only for forms that succeed. After a failure, "$made/x" would be /x."""
+    """The path, but only for forms that are sure to succeed. After a failure, "$made/x" would be /x."""
     given = re.fullmatch(
         r"(?:-[dq]+ |--directory )*(?:--suffix[= ](?P<suffix>[\w.-]+) )?(?:-p (?P<folder>/\S+) )?"
         r"(?:(?:-d?t |(?P<lead>/\S*)/)(?P<name>[\w.-]*XXX[\w.]*) )?",

@@ -68,7 +68,7 @@ def common_values(places: Iterable[Place]) -> Values:
 
 
 def merged(places: Places) -> Places:
-    """One for each folder, with the values on which all agree."""
+    """One place for each folder, with the values on which all the places agree."""
     values, folders = common_values(places), {place.folder for place in places}
     return frozenset(
         Place(folder, values) for folder in (folders if len(folders) <= _MOST_PLACES else [None])

@@ -35,7 +35,7 @@ class WordReader:
         self.place = place
 
     def read_all(self, node: Node) -> list[str]:
-        """A word may be several."""
+        """The words that it becomes, since braces can expand to several."""
         word = self.read(node)
         has_braces = isinstance(word, Unknown) and "{" in word
         return (has_braces and braces.expand(source(node))) or [word]
@@ -65,7 +65,7 @@ class WordReader:
         return Pattern(text) if re.search(r"[*?]|\[.+\]", bare) else text
 
     def _is_numbered_file(self, text: str) -> bool:
-        """Whether it does not matter which number the name has. With a list, only a scratch file's."""
+        """Whether the varying number in a name is harmless. In strict mode it must be a scratch file."""
         is_scratch = text.startswith(("/tmp/", f"{self.place.value_of('TMPDIR') or '/tmp'}/"))
         is_report = not self._strict and re.fullmatch(rf"(?!-)[^{VARYING}]*{VARYING}[^/]*\.\w+", text)
         return bool(is_scratch or is_report) and ".." not in text

@@ -63,14 +63,12 @@ class _Walker:
             on_success = bounded(moved if decides else on_success | start | moved)
             enters = is_first and start == anywhere and all(os.path.isdir(p.folder or "") for p in moved)
             assigns = before != "&&" and not item.redirects and _is_assignment(item, self._commands[-1])
-            is_sure = decides and (
-                assigns or (enters and self._commands[-1].words[:1] in (["cd"], ["pushd"]))
-            )
+            is_sure = decides and (assigns or (enters and self._commands[-1].changes_folder))
             anywhere = bounded(moved if is_sure else anywhere | moved)
         return anywhere
 
     def _statement(self, statement: Statement, place: Place) -> Places:
-        """Returns the places after its success."""
+        """Returns the places that the shell may be in if the statement succeeds."""
         node, reader = statement.node, WordReader(self._substitution, place, self._strict)
         is_simple = node is None or node.type in (*COMMANDS, "variable_assignment")
         parts = [] if node is None or not is_simple else node.children if node.type in COMMANDS else [node]
@@ -106,10 +104,10 @@ class _Walker:
     def _substitution(self, node: Node, place: Place) -> str | None:
         inner = node.children[1:-1]
         self._walk(statements.row_of(inner), frozenset([place]))
-        is_alone = [child.type for child in inner] == ["command"] and inner[0].children[
-            0
-        ].type == "command_name"
-        return outputs.of(self._commands[-1].words, place) if is_alone else None
+        is_one_command = [child.type for child in inner] == ["command"]
+        if is_one_command and inner[0].children[0].type == "command_name":
+            return outputs.of(self._commands[-1].words, place)
+        return None
 
     def _compound(self, node: Node, reader: WordReader) -> Places:
         here = frozenset([reader.place])
@@ -132,7 +130,7 @@ class _Walker:
         return here
 
     def _block(self, node: Node, places: Places) -> Places:
-        """Each of its runs of statements may be carried out, or not."""
+        """Each sequence of statements in a block may or may not be carried out."""
 
         def run_of(pair: tuple[int, Node]) -> int | None:
             index, child = pair
@@ -158,11 +156,10 @@ class _Walker:
         name = source(variable)
         self._commands.append(Command([], {name: None}, [], None, place))
         words = [word for value in node.children_by_field_name("value") for word in reader.read_all(value)]
-        # With a list, a file that is made on the way must not slip in unseen.
+        # In strict mode a pattern stays unknown, since the line may create files that match it.
         words = words if self._strict else expanded(words, place.folder)
-        is_literal = (
-            words and source(node)[:3] == "for" and not any(isinstance(w, Unknown | Pattern) for w in words)
-        )
+        are_known = not any(isinstance(word, Unknown | Pattern) for word in words)
+        is_literal = words and source(node).startswith("for") and are_known
         places = frozenset([place.setting(name, None)])
         for word in words if is_literal else ():
             if len(self._commands) > _MOST_UNROLLED:
@@ -174,7 +171,7 @@ class _Walker:
         return frozenset(after for each in places for after in self._repeated(node, each, name))
 
     def _repeated(self, node: Node, start: Place, variable: str = "_") -> Places:
-        """A loop of any number of rounds is walked until a round teaches nothing new."""
+        """A loop of any number of rounds is walked until a round finds no new place."""
         places = frozenset([start])
         while True:
             after = places | self._round(node, frozenset(place.setting(variable, None) for place in places))
@@ -193,17 +190,14 @@ class _Walker:
         return ends | {c.place for c in self._commands[first:] if c.words[:1] in (["break"], ["continue"])}
 
     def _function(self, node: Node, place: Place) -> Places:
-        """It may be called anywhere, and change any variable."""
+        """A function may be called in any folder, and may change any variable."""
         name, body = node.child_by_field_name("name"), node.children[-1]
-        if (
-            name is None
-            or source(name) in ("cd", "pushd")
-            or body.type not in ("compound_statement", "subshell")
-        ):
+        has_plain_body = body.type in ("compound_statement", "subshell")
+        if name is None or source(name) in ("cd", "pushd") or not has_plain_body:
             raise uncheckable("This function definition", "Write its commands out.")
         first = len(self._commands)
         self._walk(statements.row_of([body]), frozenset([Place(None, None)]))
-        moves = any(command.words[:1] in (["cd"], ["pushd"]) for command in self._commands[first:])
+        moves = any(command.changes_folder for command in self._commands[first:])
         return frozenset(Place(folder, None) for folder in (place.folder, None if moves else place.folder))
 
     def _is_plain_arithmetic(self, text: str) -> bool:

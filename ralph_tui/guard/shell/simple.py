@@ -29,11 +29,15 @@ class Command(NamedTuple):
     def only_assigns(self) -> bool:
         return self.words in ([], ["export"]) and bool(self.variables) and not self.writes
 
+    @property
+    def changes_folder(self) -> bool:
+        return self.words[:1] in (["cd"], ["pushd"])
+
     def leaves(self) -> Place:
         """The place, with what the assignments have changed."""
         place = self.place
         for name, value in self.variables.items():
-            # Before a command they may outlast it, but never before `read`.
+            # An assignment in front of a command may outlast it, but not one in front of `read`.
             if self.words[:1] != ["read"]:
                 place = place.setting(name, value if self.only_assigns else None)
         return place
@@ -48,9 +52,8 @@ def assign(command: Command, assignment: Node, reader: WordReader) -> None:
     is_plain = operator.type == "=" and len(values) == 1 and parts == nodes and ":~" not in values[0]
     command.variables[source(name)] = values[0] if is_plain else None
     # Whether the rest of the command sees the old value or the new one depends on where it stands.
-    if source(name) != "IFS" or not source(assignment.parent or assignment).partition(" ")[2].startswith(
-        "read "
-    ):
+    is_for_read = source(assignment.parent or assignment).partition(" ")[2].startswith("read ")
+    if not (source(name) == "IFS" and is_for_read):
         reader.place = reader.place.setting(source(name), None)
 
 

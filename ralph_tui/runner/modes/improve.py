@@ -11,6 +11,7 @@ from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import check_sentence
 from ralph_tui.evidence import numbers
+from ralph_tui.evidence.numbers import UnmeasuredError
 from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import CheckResult, CommitId, Point, Score
 from ralph_tui.journal.state import RunState
@@ -19,7 +20,7 @@ from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.run.rollback import Target, put_back
 from ralph_tui.runner import commands, decide, prompt, responses, shared_branch
-from ralph_tui.runner.measuring import UnmeasuredError, measure
+from ralph_tui.runner.measuring import measure
 from ralph_tui.runner.modes import metric_endings
 from ralph_tui.runner.modes.work import Work
 from ralph_tui.system.text import listing, rounded

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ralph_tui.evidence import failure_bodies as bodies
+from ralph_tui.evidence.failure_messages import bodies
 
 _SEPARATOR = re.compile(r" [›>] |::|\.|\n +")
 _LONGEST_BODY = 50_000

@@ -1,10 +1,11 @@
 """Why each failure of a check fails, in the words of the tool that reported it."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from ralph_tui.evidence import check_log, failure_diagnostics, failure_reports
-from ralph_tui.system.text import clip, plain
+from ralph_tui.evidence import check_log
+from ralph_tui.evidence.failure_messages import diagnostics, reports
+from ralph_tui.evidence.reading import plain_lines
+from ralph_tui.system.text import clip
 
 _MOST_LINES = 9
 _LONGEST_LINE = 300
@@ -18,20 +19,18 @@ def messages(output: str, failing: Sequence[str], root: str) -> dict[str, str]:
     """
     if not failing:
         return {}
-    text = _without_noise(check_log.last_check(output), root)
+    text = _as_text(plain_lines(check_log.last_check(output), root))
     found: dict[str, list[str]] = {}
     for prefix, part, names in _parts(text, failing):
-        explained = failure_reports.explain(part, names)
-        explained |= failure_diagnostics.explain(part, [name for name in names if name not in explained])
+        explained = reports.explain(part, names)
+        explained |= diagnostics.explain(part, [name for name in names if name not in explained])
         found |= {prefix + name: lines for name, lines in explained.items()}
     return {name: _shortened(found[name]) for name in failing if name in found}
 
 
-def _without_noise(output: str, root: str) -> str:
-    text = plain(re.sub(r"\r\n?", "\n", output))
-    if folder := root.rstrip("/"):
-        text = text.replace(f"file://{folder}/", "").replace(f"{folder}/", "")
-    return "\n".join(["", *(line.rstrip() for line in text.split("\n")), ""])
+def _as_text(lines: Iterable[str]) -> str:
+    """Every line gets a newline before and after it, which the regular expressions rely on."""
+    return "\n".join(["", *lines, ""])
 
 
 def _parts(text: str, failing: Sequence[str]) -> Iterator[tuple[str, str, list[str]]]:
@@ -45,7 +44,7 @@ def _parts(text: str, failing: Sequence[str]) -> Iterator[tuple[str, str, list[s
         for part in parts:
             prefix = f"{part.label}: "
             if own := [name.removeprefix(prefix) for name in names if name.startswith(prefix)]:
-                yield prefix, "\n".join(["", *part.lines.values(), ""]), own
+                yield prefix, _as_text(part.lines.values()), own
                 names = [name for name in names if not name.startswith(prefix)]
     if names:
         yield "", text, names
