@@ -1,23 +1,25 @@
-"""Trying a brief's setup and check in a worktree that is thrown away."""
+"""Trying a brief's setup, check and metric in a worktree that is thrown away."""
 
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.narration import Tone, check_words, failure_words
-from ralph_tui.evidence import missing_tools
+from ralph_tui.evidence import missing_tools, numbers
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.fleet import start
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Limits
 from ralph_tui.run import scratch
 from ralph_tui.run.checkout_trace import CheckoutTrace
+from ralph_tui.run.checks import Shell
 from ralph_tui.run.child import Supervisor
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
-from ralph_tui.system.text import last_line, span
+from ralph_tui.system.text import last_line, rounded, span
 from ralph_tui.workspace import worktrees
 from ralph_tui.workspace.git import Git
 
@@ -30,7 +32,7 @@ class Trial(NamedTuple):
 
 
 def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = bool) -> Trial:
-    if not brief.check:
+    if not (brief.check or brief.metric):
         raise InputError("There is no check to try. Write one first.")
     start.require_means(brief)
     commit = start.first_commit_of(brief, repo) or worktrees.commit_of_checkout(Git.at_top(repo))
@@ -40,23 +42,48 @@ def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = boo
         )
         try:
             with scratch.shell_at(commit, Supervisor(Path(owner), is_cancelled), origin, brief) as shell:
-                trace = CheckoutTrace(repo, repo if brief.in_place else shell.site.git.folder)
-                check, results = trace.traced(shell).check()
-                assert check
-                problem = trace.problem(results, is_unreadable=check.errors is None)
-        except scratch.SetupError as error:
+                return _try_in(shell, brief, repo)
+        except (scratch.SetupError, numbers.UnmeasuredError) as error:
             return Trial(str(error), "bad")
-    return Trial(problem, "bad") if problem else _verdict(brief, check, results)
 
 
-def _verdict(brief: Brief, check: CheckResult, results: list[CommandResult]) -> Trial:
+def _try_in(shell: Shell, brief: Brief, repo: Path) -> Trial:
+    trace = CheckoutTrace(repo, repo if brief.in_place else shell.site.git.folder)
+    check, results = trace.traced(shell).check()
+    if check:
+        is_unreadable = check.errors is None
+        if problem := trace.problem(results, is_unreadable) or _obstacle(brief, check, results):
+            return Trial(problem, "bad")
+    if brief.metric:
+        value = numbers.measured_by(shell.test(brief.metric.command), brief.metric.pattern)
+        return _of_metric(brief.metric, value, None if brief.known_failures else check)
+    assert check, "A brief with neither is not tried."
+    return _of_check(check, results)
+
+
+def _obstacle(brief: Brief, check: CheckResult, results: list[CommandResult]) -> str | None:
+    """Why the check could not judge a run."""
     for result in results:
         last = last_line(result.output)
         lacks_a_module = check.errors is None and any(words in last for words in _MISSING)
         if said := missing_tools.in_output(result, bool(check.errors)) or (lacks_a_module and last):
-            return Trial(f"The check cannot run: {said}. Install what it needs in setup or copy.", "bad")
+            return f"The check cannot run: {said}. Install what it needs in setup or copy."
         if result.exit_code is None:
-            return Trial(f"The check did not end within {span(brief.check_timeout or 0)}.", "bad")
+            return f"The check did not end within {span(brief.check_timeout or 0)}."
+    return None
+
+
+def _of_metric(metric: Metric, value: float, check: CheckResult | None) -> Trial:
+    """Here the check only guards each gain, so it is meant to pass from the start."""
+    today = f"Today the number is {rounded(value)}"
+    if check and not check.passed:
+        return Trial(f"{today}, but the check {check_words(check)}. No gain is kept until it passes.", "warn")
+    if metric.is_reached_by(value):
+        return Trial(f"{today}, which already meets the target. Set a harder one.", "warn")
+    return Trial(f"{today}, and the check passes." if check else f"{today}.", "good")
+
+
+def _of_check(check: CheckResult, results: list[CommandResult]) -> Trial:
     if check.passed and not check.errors:
         return Trial("The check already passes, so it cannot show progress. Add one that fails.", "warn")
     names = f": {failure_words(check.failing)}" if check.failing else f": {last_line(results[-1].output)}"

@@ -7,6 +7,7 @@ from support.examples import PROJECT
 from support.world import CHECK, git, is_alive, write
 
 from ralph_tui.authoring import trial
+from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
 
 
@@ -19,6 +20,11 @@ from ralph_tui.brief.model import Brief
         ({"check": (f"{sys.executable} -m no_such_tool",)}, "cannot run"),
         ({"check": ("true",), "setup": ("echo offline; false",)}, "failed: offline"),
         ({"check": ("sleep 60",), "check_timeout": 0.1}, "did not end"),
+        ({"metric": Metric(command="wc -l < errors")}, "Today the number is 2."),
+        ({"metric": Metric(command="echo 7"), "check": ("true",)}, "is 7, and the check passes."),
+        ({"metric": Metric(command="echo 7"), "check": (CHECK,)}, "is 7, but the check fails with 2 errors"),
+        ({"metric": Metric(command="echo 7", target=5)}, "already meets the target"),
+        ({"metric": Metric(command="echo fast")}, "The metric `echo fast` printed no number: fast."),
     ],
 )
 def test_a_trial(world, keys, words):

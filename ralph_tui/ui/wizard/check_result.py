@@ -10,7 +10,9 @@ from ralph_tui.ui.wizard.text_view import TextView
 from ralph_tui.ui.wizard.trials import Trials
 
 # A change to any other key cannot change the result.
-_DECISIVE = "check setup copy sandbox branch workspace check_timeout error_pattern known_failures".split()
+_DECISIVE = """
+    check metric setup copy sandbox branch workspace check_timeout error_pattern known_failures
+""".split()
 
 
 class CheckResultView(TextView):
@@ -33,7 +35,7 @@ class CheckResultView(TextView):
         """Try this check, unless it is the one that was tried last. `unsettled` says why it has to wait."""
         first = brief.in_phase(0)
         subject = repo, [getattr(first, key) for key in _DECISIVE]
-        if not first.check:
+        if not (first.check or first.metric):
             has_judge = first.verifier or first.final_check or first.mode == "report"
             lack: notes.Note = "Without a check, the run ends on the agent's word.", "warn"
             self.stop(("There is no check to try.", "quiet") if has_judge else lack)
@@ -63,4 +65,4 @@ class CheckResultView(TextView):
 
 def _commands(brief: Brief) -> tuple[object, ...]:
     first = brief.in_phase(0)
-    return first.setup, first.check
+    return first.setup, first.check, first.metric
