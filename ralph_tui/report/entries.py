@@ -1,9 +1,12 @@
-"""What the report knows of each run, and the order in which it tells of them."""
+"""What the report knows of each run, and the order in which it lists them."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ralph_tui.brief import source
 from ralph_tui.display import health, plans
+from ralph_tui.evidence import work
+from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.fleet import diffs, listing, outputs, recovery, status_json
 from ralph_tui.fleet.queries import RunRecord, record_of
 from ralph_tui.fleet.requests import Request
@@ -35,6 +38,8 @@ class Entry(NamedTuple):
     files_problem: str | None = None
     """Why the files are not known."""
     failure_messages: dict[str, str] = {}
+    notes: frozenset[str] = frozenset()
+    """The paths among `files` that are bookkeeping, which the run's diff size does not count."""
 
     @property
     def group(self) -> Group:
@@ -47,7 +52,7 @@ class GatherReport(Request[list[Entry]]):
     run: str | None = None
 
     def perform(self) -> list[Entry]:
-        entries = map(_entry, _wholes() if self.run is None else [listing.find(self.run)])
+        entries = map(_entry, _top_level_runs() if self.run is None else [listing.find(self.run)])
         return sorted(entries, key=lambda entry: (_GROUPS.index(entry.group), -entry.run.created_at))
 
 
@@ -68,10 +73,10 @@ def as_json(entry: Entry) -> dict[str, Any]:
     return run | {"files": None if entry.files_problem else files, "files_problem": entry.files_problem}
 
 
-def _wholes() -> list[RunFolder]:
-    """A plan's entry tells of its tasks, and has their cost."""
+def _top_level_runs() -> list[RunFolder]:
+    """The runs of a plan's tasks are left out: the plan's entry covers them, and includes their cost."""
     runs = list(map(listing.summary, all_run_folders()))
-    return [run_folder(whole.id) for whole, _ in plans.families(runs)]
+    return [run_folder(run.id) for run, _ in plans.families(runs)]
 
 
 def _entry(folder: RunFolder) -> Entry:
@@ -92,4 +97,11 @@ def entry_of(folder: RunFolder, state: RunState) -> Entry:
         repo = record.run.repo
         problem = explain(error) if Path(repo).is_dir() else f"The repository {repo} is gone."
         return Entry(record.run, record, files_problem=problem)
-    return Entry(record.run, record, tuple(files))
+    return Entry(record.run, record, tuple(files), notes=_notes_among(files, folder, state))
+
+
+def _notes_among(files: list[Change], folder: RunFolder, state: RunState) -> frozenset[str]:
+    if not (files and state.current):
+        return frozenset()
+    classifier, tasks = Classifier(source.load(folder.brief).resolve()), state.current.tasks
+    return frozenset(file.path for file in files if work.kind_of(classifier, tasks, file) is Kind.NOTES)

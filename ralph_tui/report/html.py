@@ -97,6 +97,6 @@ def _failing(entry: Entry) -> Markup:
 
 def _files(entry: Entry) -> Markup:
     shown = entry.files[: words.FILES_SHOWN]
-    rows = [tag("tr", tag("td", file.path), tag("td", words.line_counts(file))) for file in shown]
+    rows = [tag("tr", tag("td", file.path), tag("td", words.line_counts(entry, file))) for file in shown]
     note = words.files_note(entry)
     return join(tag("table", *rows) if rows else None, note and tag("p", note, class_="quiet"))

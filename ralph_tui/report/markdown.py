@@ -91,5 +91,6 @@ def _failing(entry: Entry) -> str:
 
 
 def _files(entry: Entry) -> str:
-    lines = (f"- {code(file.path)} {words.line_counts(file)}" for file in entry.files[: words.FILES_SHOWN])
+    shown = entry.files[: words.FILES_SHOWN]
+    lines = (f"- {code(file.path)} {words.line_counts(entry, file)}" for file in shown)
     return "\n\n".join(filter(None, ["\n".join(lines), text(words.files_note(entry) or "")]))

@@ -14,7 +14,7 @@ _MOST_FLAGS = 20
 
 
 def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
-    """`proven` is the check's result on the very commit that was pushed, if it passed there."""
+    """`proven` is the check's result on the exact commit that was pushed, if it passed there."""
     run, facts = entry.run, words.facts(entry)
     added, removed = sum(file.added for file in entry.files), sum(file.removed for file in entry.files)
     spent = (

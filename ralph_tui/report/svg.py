@@ -31,7 +31,7 @@ class Axes(NamedTuple):
     top: int
     unit: float = 1
     low: float = 0
-    """A metric is drawn as so many units above this."""
+    """A metric is drawn as a whole number of units above this value."""
 
     def label(self, value: int) -> str:
         return _short(value) if (self.unit, self.low) == (1, 0) else rounded(self.low + value * self.unit)
@@ -72,7 +72,7 @@ def _errors(record: RunRecord, right: int) -> Markup:
 
 
 def _metric(record: RunRecord, right: int) -> Markup:
-    """The line follows what was kept."""
+    """The line joins the iterations that were kept. Discarded ones are hollow dots."""
     known = [point for point in record.points if point.metric is not None]
     low, high = min(0, *(p.metric or 0 for p in known)), max(0, *(p.metric or 0 for p in known))
     unit = 10.0 ** (math.floor(math.log10(high - low or 1)) - 3)
@@ -137,7 +137,7 @@ def _short(value: int) -> str:
 
 
 def _series(values: Sequence[tuple[int, int | None]], axes: Axes, style: str) -> Markup:
-    """None leaves a gap."""
+    """A line through the values, with a gap wherever one is None."""
     unbroken = [
         [(at, value) for at, value in stretch if value is not None]
         for is_gap, stretch in itertools.groupby(values, key=lambda pair: pair[1] is None)
@@ -170,6 +170,7 @@ def _dot(spot: Spot, axes: Axes) -> Markup:
 
 
 def _cut_short(points: list[Point], axes: Axes) -> Markup:
+    """Hollow dots for the counts that are only a lower bound."""
     spots = {
         point.iteration * _MOST_DOTS // axes.right: (point.iteration, point.errors)
         for point in points

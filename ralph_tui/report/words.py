@@ -39,7 +39,7 @@ def gist(entry: Entry) -> str:
     if entry.record is None:
         return "its journal cannot be read"
     run = entry.run
-    warnings = [flag.kind for flag in run.active_flags if flag.severity != "note"]
+    warnings = [flag.kind for flag in health.warnings(run)]
     parts = [
         (by := proofs.verified_by(run)) and f"verified by {by}",
         run.first_metric is not None and f"metric {health.metric(run)}",
@@ -70,15 +70,13 @@ def _measures(entry: Entry) -> dict[str, str | None]:
         **({"Errors": _errors_and_check(entry)} if run.first_metric is None else {"Metric": _metric(entry)}),
         "Fork of": run.forked_from,
         "Tasks": (tasks := _tasks(run)) and f"{tasks} done",
-        "Diff": size_words(run.size) if run.size else None,
+        "Diff": _diff_size(entry),
         "Started": None if run.replay else _moment(run),
         "Iterations": health.iterations(run),
         "Agent": agents_words(entry.record.points) or agent_words(run.agent, run.model),
         "Working time": None if run.replay else health.working_time(run),
         "Cost": None if run.replay else _cost(run),
-        "Review": "accepted in part"
-        if run.partly_accepted
-        else run.review or ("awaited" if run.awaits_review else None),
+        "Review": _review(run),
         "Pull request": run.pull_request,
         "Left out": left_out_words(run.left_out),
         "Repository": run.repo,
@@ -113,8 +111,9 @@ def answer(entry: Entry) -> str:
     return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
 
 
-def line_counts(file: Change) -> str:
-    return "binary" if file.is_binary else f"+{file.added} −{file.removed}"
+def line_counts(entry: Entry, file: Change) -> str:
+    counts = "binary" if file.is_binary else f"+{file.added} −{file.removed}"
+    return f"{counts} (notes)" if file.path in entry.notes else counts
 
 
 def files_note(entry: Entry) -> str | None:
@@ -133,8 +132,20 @@ def commands(entry: Entry) -> list[str]:
     return command_lines((f"{verb} {{run}}" for verb in verbs), entry.run.id)
 
 
+def _diff_size(entry: Entry) -> str | None:
+    """The size is the one that `status` gives. With the notes, it adds up to the list of files."""
+    notes = f", plus {count(len(entry.notes), 'file')} of notes" if entry.notes else ""
+    return size_words(entry.run.size) + notes if entry.run.size else None
+
+
+def _review(run: Summary) -> str | None:
+    if run.partly_accepted:
+        return "accepted in part"
+    return run.review or ("awaited" if run.awaits_review else None)
+
+
 def _errors(entry: Entry) -> str | None:
-    """From the baseline and not the first point, since a check that was replaced counted other things."""
+    """Counts from the baseline, not the first point: a check that was replaced counted other things."""
     before = entry.record and entry.record.baseline
     after = entry.run.current and entry.run.current.check
     return f"{health.error_count(before)} → {health.error_count(after)}" if before and after else None

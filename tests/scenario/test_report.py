@@ -44,7 +44,7 @@ def record(run, *events):
 
 def test_verified_work_leads_then_claims_then_the_rest(world):
     claimed = world.finish(f"echo two >> app.txt; {CLAIM}")
-    done = world.finish(MEND_ONE, check=CHECK)
+    done = world.finish(f"{MEND_ONE}; echo $N >> LOG.md", check=CHECK)
     stuck = world.finish("true", check=CHECK, retry=3)
     live = world.start(FOR_EVER)
     live.reaches(state="running")
@@ -56,6 +56,7 @@ def test_verified_work_leads_then_claims_then_the_rest(world):
     ]  # fmt: skip
     assert "errors 2 → 0 · +0 −2" in overview and "flagged stuck" in overview
     assert done.status["reason"] in sections[0] and "- `errors` +0 −2" in sections[0]
+    assert "1 file, plus 1 file of notes" in sections[0] and "- `LOG.md` +2 −0 (notes)" in sections[0]
     assert stuck.status["flags"][0]["evidence"] in sections[2].replace("`", "")
     assert [next_verbs(run) for run in (done, claimed, stuck, live)] == [
         ["diff", "accept", "reject"], ["diff", "accept", "reject", "resume"], ["logs", "resume"], ["logs"],
