@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
-from ralph_tui.display.narration import Tone, check_words, failure_words
+from ralph_tui.display.phrases import Tone, check_words, failure_words
 from ralph_tui.evidence import missing_tools, numbers
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.fleet import start

@@ -2,7 +2,7 @@
 
 from ralph_tui.cli import layout
 from ralph_tui.display import commands, failures, health, more_room, plans, proofs
-from ralph_tui.display.narration import agent_words, agents_words, check_words, left_out_words, size_words
+from ralph_tui.display.phrases import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import CheckResult, Flag, Point

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ralph_tui.display import course, health, proofs
-from ralph_tui.display.narration import size_words
+from ralph_tui.display.phrases import size_words
 from ralph_tui.journal.summary import Summary
 
 

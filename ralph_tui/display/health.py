@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from ralph_tui.display.narration import Tone
+from ralph_tui.display.phrases import Tone
 from ralph_tui.journal.records import CheckResult, Flag
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import rounded, span, time_or_date

@@ -1,27 +1,14 @@
 """Events in words. The pane, `logs` and the cockpit all use these."""
 
-import re
 import time
-from collections.abc import Sequence
-from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from ralph_tui.display.phrases import CUTS, Tone, agent_words, check_sentence, left_out_words, size_words
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CheckResult, Command, Cut, Point, Score, Size
+from ralph_tui.journal.records import Command, Point, Score
 from ralph_tui.system.text import clock_time, count, listing, plain, rounded, span
 
-Tone = Literal["plain", "quiet", "heading", "good", "warn", "bad"]
-
 LABEL_WIDTH = 9
-CUTS: dict[Cut, str] = {
-    "silent": "it printed nothing for the whole idle_timeout",
-    "iteration-timeout": "it reached iteration_timeout",
-    "duration": "the run's time was up",
-    "until": "it was the time that until names",
-    "boundary": "it crossed a boundary of the brief",
-    "budget": "the run's budget was spent",
-    "handover": "you had another take over",
-}
 _REQUESTS: dict[Command, str] = {
     "pause": "pause after this iteration",
     "freeze": "freeze now",
@@ -31,7 +18,6 @@ _REQUESTS: dict[Command, str] = {
     "halt": "emergency stop",
     "unwatch": "stop watching",
 }
-_TEST_PREFIX = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)")
 _ANSI: dict[Tone, str] = {"plain": "0", "quiet": "2", "heading": "1", "good": "32", "warn": "33", "bad": "31"}
 
 
@@ -63,79 +49,6 @@ def tell(event: ev.Event) -> Line | None:
     if words is None:
         return None
     return Line(event.time, *words, getattr(event, "detail", ""), isinstance(event, ev.IterationBegan))
-
-
-def size_words(size: Size) -> str:
-    return f"+{size.added} −{size.removed}, {count(size.files, 'file')}"
-
-
-def left_out_words(left_out: dict[str, str]) -> str:
-    return listing([f"{path} ({reason})" for path, reason in left_out.items()], 10)
-
-
-def agent_words(agent: str | None, model: str | None) -> str:
-    return " ".join(filter(None, [agent, model]))
-
-
-def stretches(points: Sequence[Point]) -> list[list[Point]]:
-    """The iterations in groups, with a new group wherever another agent took over."""
-    worked = (point for point in points if point.agent)
-    return [list(own) for _, own in groupby(worked, lambda p: (p.agent, p.model, p.rung, p.fallback))]
-
-
-def agents_words(points: Sequence[Point]) -> str:
-    """Which agent and model did which iterations, and what those cost."""
-    parts, spent = [], 0.0
-    by_agent = stretches(points)
-    for own in by_agent:
-        first, total = own[0], own[-1].cost_usd or spent
-        role = "fallback" if first.fallback else f"rung {first.rung}" if first.rung else ""
-        cost = f"${total - spent:.2f}" if total > spent else ""
-        facts = ", ".join(filter(None, [role, iterations_words(own), cost]))
-        parts.append(agent_words(first.agent, first.model) + (f" ({facts})" if len(by_agent) > 1 else ""))
-        spent = total
-    return ", then ".join(parts)
-
-
-def iterations_words(points: Sequence[Point]) -> str:
-    first, last = points[0].iteration, points[-1].iteration
-    return f"iteration {last}" if first == last else f"iterations {first} to {last}"
-
-
-def failure_words(names: Sequence[str], most: int = 3) -> str:
-    """A few failures in a sentence. Tests go by their own names, unless two would then read alike."""
-    whole = list(dict.fromkeys(names))
-    short = [_TEST_PREFIX.sub("", name) for name in whole]
-    return listing(short if len(set(short)) == len(whole) else whole, most)
-
-
-def check_sentence(check: CheckResult, the: str = "The", names: int = 0) -> str:
-    return f"{the} {check.judge} {check_words(check, names)}"
-
-
-def check_words(check: CheckResult, names: int = 0) -> str:
-    """Such as `fails with 2 errors`, followed by the names of at most `names` failures."""
-    failures = failure_words(check.failing, names) if names else ""
-    return _check_verdict(check) + (failures and f": {failures}")
-
-
-def _check_verdict(check: CheckResult) -> str:
-    if check.by == "report":
-        return f"has {count(check.errors, 'FAIL line')}" if check.errors else "has no FAIL line"
-    if check.by == "verifier" and not check.passed:
-        return f"has {count(check.errors, 'finding')}" if check.errors else "gave no verdict"
-    if check.by == "final-check":
-        return "fails"
-    if check.errors is None:
-        return "fails, with no errors that could be counted"
-    errors = ("at least " if check.partial else "") + count(check.errors, "error")
-    if check.excused:
-        known = count(check.excused, "known failure")
-        new = errors.replace(" error", " new error")
-        return f"has {new} and {known}" if check.errors else f"has only {known}"
-    if check.passed:
-        return f"exits 0, but that hides {errors} in its output" if check.errors else "passes"
-    return f"fails with {errors}"
 
 
 def _of_parking(reasons: dict[str, str]) -> _Words:

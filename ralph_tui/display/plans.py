@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ralph_tui.display.narration import Tone
+from ralph_tui.display.phrases import Tone
 from ralph_tui.journal.records import PlannedTask, TaskState
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing

@@ -1,6 +1,6 @@
 """The proofs that judged a run's current files, so that "verified" always says by what."""
 
-from ralph_tui.display.narration import check_words
+from ralph_tui.display.phrases import check_words
 from ralph_tui.journal.records import Proof
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing, rounded

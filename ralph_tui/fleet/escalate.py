@@ -4,7 +4,7 @@ from typing import Any
 
 from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.brief import source
-from ralph_tui.display.narration import agent_words
+from ralph_tui.display.phrases import agent_words
 from ralph_tui.fleet import control, recovery
 from ralph_tui.fleet.edit import SetKeys
 from ralph_tui.fleet.requests import RunRequest

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ralph_tui.display.narration import left_out_words
+from ralph_tui.display.phrases import left_out_words
 from ralph_tui.fleet import recovery, start
 from ralph_tui.fleet.requests import Request
 from ralph_tui.journal.folder import RunFolder, run_folder, runs_folder

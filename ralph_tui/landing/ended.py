@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ralph_tui.display.narration import left_out_words
+from ralph_tui.display.phrases import left_out_words
 from ralph_tui.fleet import start
 from ralph_tui.fleet.requests import Result, RunRequest
 from ralph_tui.journal.folder import run_folder

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ralph_tui.display.narration import check_words
+from ralph_tui.display.phrases import check_words
 from ralph_tui.evidence import subjects
 from ralph_tui.journal.records import FINISHED
 from ralph_tui.journal.state import RunState

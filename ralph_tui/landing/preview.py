@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ralph_tui.brief import source
-from ralph_tui.display.narration import check_sentence, check_words
+from ralph_tui.display.phrases import check_sentence, check_words
 from ralph_tui.fleet import diffs, recovery, restore
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.landing import ended, message, proof

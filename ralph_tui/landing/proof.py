@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ralph_tui.display.narration import check_words, failure_words
+from ralph_tui.display.phrases import check_words, failure_words
 from ralph_tui.evidence import known_failures, work
 from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, TreeId
 from ralph_tui.run import scratch

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.health import AT_A_LIMIT
-from ralph_tui.display.narration import check_sentence
+from ralph_tui.display.phrases import check_sentence
 from ralph_tui.evidence import known_failures
 from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.records import PlannedTask

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
-from ralph_tui.display.narration import check_sentence, failure_words, left_out_words
+from ralph_tui.display.phrases import check_sentence, failure_words, left_out_words
 from ralph_tui.evidence import check_log, known_failures, work
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import run_folder

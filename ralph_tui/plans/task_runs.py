@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ralph_tui.brief import source
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.display.narration import check_sentence, failure_words
+from ralph_tui.display.phrases import check_sentence, failure_words
 from ralph_tui.fleet import control, recovery, start
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store

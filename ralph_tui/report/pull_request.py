@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ralph_tui.display import health, proofs
-from ralph_tui.display.narration import check_words
+from ralph_tui.display.phrases import check_words
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.report import words
 from ralph_tui.report.entries import Entry

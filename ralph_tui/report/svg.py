@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ralph_tui.display.axes import round_step
-from ralph_tui.display.narration import agent_words, stretches
+from ralph_tui.display.phrases import agent_words, stretches
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Flag, Point
 from ralph_tui.report.markup import Markup, join, tag

@@ -4,13 +4,7 @@ import time
 
 from ralph_tui.display import failures, health, plans, proofs
 from ralph_tui.display.commands import lines as command_lines
-from ralph_tui.display.narration import (
-    agent_words,
-    agents_words,
-    check_sentence,
-    left_out_words,
-    size_words,
-)
+from ralph_tui.display.phrases import agent_words, agents_words, check_sentence, left_out_words, size_words
 from ralph_tui.display.remedies import what_next
 from ralph_tui.journal.records import Flag
 from ralph_tui.journal.summary import Summary

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.display.narration import CUTS, check_sentence
+from ralph_tui.display.phrases import CUTS, check_sentence
 from ralph_tui.journal.events import TaskParked
 from ralph_tui.journal.records import Outcome, Point, Used
 from ralph_tui.journal.state import RunState

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
-from ralph_tui.display.narration import CUTS, check_words
+from ralph_tui.display.phrases import CUTS, check_words
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.runner import decide

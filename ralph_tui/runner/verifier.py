@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
-from ralph_tui.display.narration import CUTS, check_words
+from ralph_tui.display.phrases import CUTS, check_words
 from ralph_tui.evidence import answers
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev

@@ -1,6 +1,6 @@
 """Rules for a loop that looks more finished than it is."""
 
-from ralph_tui.display.narration import check_sentence, iterations_words
+from ralph_tui.display.phrases import check_sentence, iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
 from ralph_tui.signals.finding import Finding, History

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-from ralph_tui.display.narration import iterations_words
+from ralph_tui.display.phrases import iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Point
 from ralph_tui.signals.finding import Finding, History

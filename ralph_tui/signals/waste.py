@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ralph_tui.display.narration import iterations_words
+from ralph_tui.display.phrases import iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Call
 from ralph_tui.signals.finding import Finding, History

@@ -6,7 +6,7 @@ escape sequences on to the terminal. So widgets are only ever given `Content` ma
 
 from textual.content import Content
 
-from ralph_tui.display.narration import Tone
+from ralph_tui.display.phrases import Tone
 from ralph_tui.system.text import plain
 
 TONES: dict[Tone, str] = {

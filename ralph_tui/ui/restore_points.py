@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ralph_tui.display.narration import size_words
+from ralph_tui.display.phrases import size_words
 from ralph_tui.journal.records import Checkpoint, Point
 from ralph_tui.system.text import count, rounded
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
-from ralph_tui.display.narration import check_sentence
+from ralph_tui.display.phrases import check_sentence
 from ralph_tui.evidence import numbers
 from ralph_tui.evidence.numbers import UnmeasuredError
 from ralph_tui.journal.parts.progress import best_of

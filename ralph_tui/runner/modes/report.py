@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from ralph_tui.display.narration import check_sentence
+from ralph_tui.display.phrases import check_sentence
 from ralph_tui.evidence import answers
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev

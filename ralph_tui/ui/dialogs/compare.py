@@ -5,7 +5,7 @@ from textual.content import Content
 from textual.widgets.option_list import Option
 
 from ralph_tui.display import comparison, course, health
-from ralph_tui.display.narration import agent_words
+from ralph_tui.display.phrases import agent_words
 from ralph_tui.fleet.queries import GetRecord, RunRecord
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary

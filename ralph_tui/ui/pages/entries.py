@@ -7,7 +7,8 @@ from msgspec import Struct
 from rich.cells import chop_cells
 from textual.content import Content
 
-from ralph_tui.display.narration import LABEL_WIDTH, Tone
+from ralph_tui.display.narration import LABEL_WIDTH
+from ralph_tui.display.phrases import Tone
 from ralph_tui.ui.outside import fitted, shown, spread
 
 Part = tuple[str, Tone]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from ralph_tui.display import course, health, proofs
-from ralph_tui.display.narration import Tone, check_words, left_out_words, size_words
+from ralph_tui.display.phrases import Tone, check_words, left_out_words, size_words
 from ralph_tui.fleet.diffs import Review
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from ralph_tui.display.actions import ON_REVIEW
-from ralph_tui.display.narration import size_words
+from ralph_tui.display.phrases import size_words
 from ralph_tui.fleet.restore import Restore
 from ralph_tui.fleet.resume import Resume
 from ralph_tui.journal.summary import Summary

@@ -12,7 +12,7 @@ from ralph_tui.authoring.quick import lacks_goal
 from ralph_tui.brief import values
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.display.narration import Tone
+from ralph_tui.display.phrases import Tone
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count
 from ralph_tui.ui.outside import lines, shown
