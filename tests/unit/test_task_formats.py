@@ -1,192 +1,27 @@
-"""Task lists as people and their tools write them: the records, their order, and marking one done."""
+"""Reading a task list: its tasks, what each needs, and why a list cannot be read."""
 
 import json
 import time
 
 import pytest
 import yaml
+from support.task_lists import (
+    KIRO,
+    PRD,
+    SAMPLES,
+    SAVED,
+    SPEC_KIT,
+    TASKMASTER,
+    labels,
+    read,
+)
 
-from ralph_tui.tasks import marking, order, reading
+from ralph_tui.tasks import order, reading
 from ralph_tui.tasks.task import UnreadableError
-
-SPEC_KIT = """\
-# Tasks: Tide table
-
-## Format: `[ID] [P?] Description`
-- **[P]**: may run beside others
-
-## Phase 1: Setup
-
-**Purpose**: A project that builds
-
-- [X] T001 Make the folders
-- [ ] T002 [P] Set up the linter
-- [ ] T003 [P] Set up the tests
-
-## Phase 2: User Story 1 - One harbour (Priority: P1)
-
-### Tests for User Story 1 (OPTIONAL - only if tests requested)
-
-- [ ] T004 [US1] Test the reader
-
-### Implementation
-
-- [ ] T005 [P] [US1] Model the harbour
-- [ ] T006 [P] [US1] Model the tide
-- [ ] T007 [US1] Serve both (depends on T005, T006)
-- [ ] T008 [US1] Log each request
-- [ ] T009 Cache them _(Deferred - not needed yet)_
-"""
-KIRO = """\
-# Implementation Plan
-
-- [x] 1. Set up
-- [-] 2. Harbour pages
-  - [x] 2.1 List the harbours
-  - [-] 2.2 Show one harbour
-    - Sort its tides by time
-    - _Requirements: 1.2, 3.1_
-  - [ ]* 2.3 Write property tests
-- [ ] 3. Charts
-
-- [ ] 3.1 Draw the curve
-"""
-RALPHEX = """\
-# Plan: Export
-
-## Validation Commands
-- `make test`
-
-### Task 1: Write the CSV
-- [x] Add the writer
-- [x] Run the tests
-
-### Task 2: Add the button
-- [x] Draw it
-- [ ] Run the tests
-
-## Post-Completion
-- [ ] Tell the harbour master
-"""
-PRD = """\
-# Tides
-
-## Stories
-
-### US-1: Export the tide table
-
-Sailors want one week, in metres.
-
-**Priority:** Low
-
-**Acceptance Criteria:**
-- [ ] The linter is quiet
-- [ ] There is a header row
-
-### US-2: Moon phases
-
-**Priority:** High
-**Dependencies**: US-3
-
-#### Acceptance
-- [ ] The linter is quiet
-
-### US-3: Calendar
-
-Check: `make calendar`
-
-- [ ] The linter is quiet
-
-### Printing
-
-Acceptance:
-- [x] It fits one page
-"""
-OPENSPEC = "## 1. Reader\n- [ ] 1.1 Heights\n- [ ] 1.2 Times\n\n## 2. Docs\n- [ ] 2.1 Manual\n"
-RALPHY = """\
-# For tonight
-tasks:
-  - title: Gauge  # the brass one
-    completed: true
-    description: |
-      - [ ] reads in metres
-  - title: 潮汐 chart
-    completed: false
-    parallel_group: 1
-  - {title: Moon, completed: "false", parallel_group: 1}
-  - title: Print
-"""
-TASKMASTER = json.dumps(
-    {
-        "master": {
-            "tasks": [
-                {"id": 1, "title": "Colours", "status": "pending", "priority": "low"},
-                {"id": 2, "title": "Crash", "status": "pending", "priority": "high", "dependencies": ["3.1"]},
-                {
-                    "id": 3,
-                    "title": "Clock",
-                    "status": "in-progress",
-                    "subtasks": [{"id": 1, "status": "done"}],
-                },
-                {"id": 4, "title": "Fax", "status": "deferred"},
-            ]
-        },
-        "moon": {"tasks": [{"id": 1, "title": "Phases", "status": "pending"}]},
-    },
-    indent="\t",
-)
-
-
-def bead(id_, status="open", priority=2, **relations):
-    links = [
-        {"issue_id": id_, "depends_on_id": to, "type": k.replace("_", "-")} for k, to in relations.items()
-    ]
-    return json.dumps(
-        {"id": id_, "title": "Job", "status": status, "priority": priority, "dependencies": links}
-    )
-
-
-BEADS = "\n".join(
-    [
-        bead("td-epic", priority=0, blocks="td-base"),
-        bead("td-a", priority=0, parent_child="td-epic"),
-        bead("td-base", priority=3, discovered_from="td-a"),
-        bead("td-b", related="td-elsewhere"),
-        bead("td-old", "tombstone"),
-        bead("td-done", "closed"),
-        bead("td-held", "blocked"),
-    ]
-)
-SAMPLES = {
-    "specs/001-tides/tasks.md": (SPEC_KIT, "T002 T003 T004 T005 T006 T007 T008", 1),
-    ".kiro/specs/tides/tasks.md": (KIRO, "2.2 2 3.1 3", 2),
-    "copied-from-kiro.md": (KIRO, "2.2 2 3.1 3", 2),
-    "docs/plans/export.md": (RALPHEX, "2", 1),
-    "PRD.md": (PRD, "US-3 US-2 US-1", 1),
-    "openspec/changes/tides/tasks.md": (OPENSPEC, "1.1 1.2 2.1", 0),
-    "tasks.yaml": (RALPHY, "潮汐 chart Moon Print", 1),
-    "tasks.json": (TASKMASTER, "3 2 1", 0),
-    "prd.json": ('{"userStories":[{"id":"A","passes":false},{"id":"B"},{"id":"C","passes":true}]}', "A B", 1),
-    ".beads/issues.jsonl": (BEADS, "td-b td-base td-a td-epic", 1),
-}
-SAVED = {
-    "clean": str.encode,
-    "crlf with a mark": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-}
-
-
-def read(text, file="p.md"):
-    return reading.read(file, text.encode())
 
 
 def of_json(*items):
     return read(json.dumps(items), "p.json")
-
-
-def labels(tasks):
-    return " ".join(task.id or task.name for task in tasks)
 
 
 def by_id(text, id_, file="p.md"):
@@ -400,75 +235,6 @@ def test_taskmaster_is_read_at_the_tag_in_use():
     assert [task.name for task in reading.load(".taskmaster/tasks/tasks.json", files.get).tasks] == [
         "1 Phases"
     ]
-
-
-@pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("file", list(filter(marking.is_writable, SAMPLES)))
-def test_marking_finishes_one_task_at_a_time(file, saved):
-    data = SAVED[saved](SAMPLES[file][0])
-    while left := order.in_order(reading.read(file, data).tasks):
-        data = marking.mark_done(file, data, left[0])
-        assert [t.name for t in order.in_order(reading.read(file, data).tasks)] == [t.name for t in left[1:]]
-
-
-@pytest.mark.parametrize(
-    ("file", "before", "after"),
-    [
-        ("p.md", b"caf\xe9\r\n\r\n*\t[ ] A [ ]  \r\n* [ ] B", b"caf\xe9\r\n\r\n*\t[x] A [ ]  \r\n* [ ] B"),
-        ("p.md", b"## US-1 A\n- [X] a\n- [-] b\n- [~] c\n", b"## US-1 A\n- [X] a\n- [-] b\n- [x] c\n"),
-        ("p.json", b'[ {"a":{"passes":1.0},"passes" :false} ]', b'[ {"a":{"passes":1.0},"passes" :true} ]'),
-        ("p.json", b'[{\n\t"id": 1}]', b'[{\n\t"passes": true,\n\t"id": 1}]'),
-        ("p.yml", b"- id: 1.10 # a\n  status: 'todo'\n", b"- id: 1.10 # a\n  status: 'done'\n"),
-        ("p.yml", b"- id: 1\n  done:\n", b"- id: 1\n  done: true\n"),
-    ],
-)
-def test_marking_leaves_every_other_byte(file, before, after):
-    assert marking.mark_done(file, before, reading.read(file, before).tasks[0]) == after
-
-
-def test_beads_are_only_read():
-    with pytest.raises(UnreadableError, match="Close td-epic with the tool"):
-        marking.mark_done("i.jsonl", BEADS.encode(), read(BEADS, "i.jsonl").tasks[0])
-
-
-@pytest.mark.parametrize(
-    ("file", "rounds"),
-    [
-        ("specs/001-tides/tasks.md", ["T002 T003", "T004", "T005 T006", "T007", "T008"]),
-        ("openspec/changes/tides/tasks.md", ["1.1 1.2", "2.1"]),
-        ("PRD.md", ["US-3", "US-2", "US-1"]),
-        ("tasks.yaml", ["潮汐 chart Moon", "Print"]),
-        ("tasks.json", ["3 1", "2"]),
-    ],
-)
-def test_the_tasks_that_may_run_together(file, rounds):
-    tasks, seen = read(SAMPLES[file][0], file).tasks, []
-    while together := order.ready(tasks):
-        seen.append(labels(together))
-        tasks = [task._replace(state="done") if task in together else task for task in tasks]
-    assert seen == rounds
-
-
-@pytest.mark.parametrize(
-    ("running", "parked", "ready"),
-    [(["1.1 Heights"], [], "1.2"), (["1.1 Heights"], ["1.2 Times"], ""), (["2.1 Manual"], [], "")],
-)
-def test_a_section_waits_for_what_runs_or_is_parked(running, parked, ready):
-    assert labels(order.ready(read(OPENSPEC).tasks, running, parked)) == ready
-
-
-def test_a_need_in_a_later_section_goes_first():
-    assert labels(order.ready(read("# A\n- [ ] T1 a (after T2)\n# B\n- [ ] T2 b").tasks)) == "T2"
-
-
-def test_what_needs_a_parked_or_deferred_task_is_stranded():
-    text = "- [ ] T1 a\n- [ ] T2 b (after T1)\n- [ ] T3 c (after T2)\n"
-    text += "- [ ] T4 d (deferred)\n- [ ] T5 e (after T4)"
-    assert order.stranded(read(text).tasks, ["T1 a"]) == {
-        "T2 b": "It needs “T1 a”, which is parked.",
-        "T3 c": "It needs “T2 b”, which cannot be taken.",
-        "T5 e": "It needs “T4 d (deferred)”, which is deferred.",
-    }
 
 
 def chain(size):
