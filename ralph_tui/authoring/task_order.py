@@ -26,7 +26,8 @@ class TaskOrder(NamedTuple):
         source = f"{self.file} (tag {self.tag})" if self.tag else self.file
         head = f"{source}: {count(len(self.tasks), 'task')} to do, {self.done} done."
         width = len(str(len(self.tasks)))
-        rows = [f"  {n:>{width}}. {task.name}{_remarks(task)}" for n, task in enumerate(self.tasks, 1)]
+        short = {task.name: task.id or f"“{task.name}”" for task in self.tasks}
+        rows = [f"  {n:>{width}}. {t.name}{_remarks(t, short)}" for n, t in enumerate(self.tasks, 1)]
         return [head, *rows, *(f"  Not taken: {name}. {reason}" for name, reason in self.left_out.items())]
 
     def as_json(self) -> dict[str, object]:
@@ -87,7 +88,7 @@ def _advice(found: TaskOrder, listed: TaskList, with_checks: bool) -> list[Advic
     return [Advice(kind, "tasks", f"{found.file} {words}.") for kind, words in remarks if words]
 
 
-def _remarks(task: Task) -> str:
-    needs = "its subtasks" if task.is_parent and task.needs else listing([f"“{name}”" for name in task.needs])
+def _remarks(task: Task, short_names: dict[str, str]) -> str:
+    needs = "its subtasks" if task.is_parent and task.needs else listing([short_names[n] for n in task.needs])
     remarks = [f"after {needs}" if needs else "", *(f"check: {command}" for command in task.checks)]
     return f"  ({'; '.join(filter(None, remarks))})" if any(remarks) else ""

@@ -42,7 +42,7 @@ def logs(
     --check, --prompt and --raw print the latest iteration that has one, unless --iteration names another.
     """
     outputs = [output for output in Output if files[output.name.lower()]]
-    if outputs and len(outputs) + final_check + as_json > 1:
+    if len(outputs) + final_check + as_json > 1:
         raise InputError("Give only one of --check, --prompt, --raw, --final-check and --json.")
     if final_check and iteration is not None:
         raise InputError("Only the last output of the final check is kept. Leave out --iteration.")

@@ -64,7 +64,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "proof": "\n".join(map(proofs.line, proofs.of(run))),
         "check": check and run.check_is_stale and f"{check_words(check)}, but has not run since the restore",
         "tasks": tasks and not run.parent and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
-        "parked": listing(list(run.parked), 10),
+        "parked": listing([f"“{task}”" for task in run.parked], 10),
         "changed": run.size and size_words(run.size),
         "branch": record.checkpoints[-1].branch if run.watched and record.checkpoints else run.branch,
         "pull request": run.pull_request,
@@ -117,16 +117,13 @@ def _next_steps(run: Summary, width: int) -> str:
 def _point_row(point: Point, width: int, has_metric: bool) -> dict[str, str]:
     check = check_words(point.check) if point.check else health.UNKNOWN
     check = f"{point.check.judge} {check}" if point.check and point.check.by != "check" else check
+    metric = health.UNKNOWN if point.metric is None else rounded(point.metric)
     progress = "yes" if point.progress else "no" if point.iteration else ""
     return {
         "ITER": str(point.iteration),
         "CHECKPOINT": point.checkpoint[:8],
         "CHANGED": size_words(point.size),
         "CHECK": layout.shortened(check, max(width - len("ITER  "), len("CHECK"))),
-        **(
-            {"METRIC": health.UNKNOWN if point.metric is None else rounded(point.metric)}
-            if has_metric
-            else {}
-        ),
+        **({"METRIC": metric} if has_metric else {}),
         "PROGRESS": ("kept" if point.kept else "discarded") if point.score and point.iteration else progress,
     }

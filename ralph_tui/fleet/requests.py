@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 class Request(Struct, Generic[Result], dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    """It and its result cross to other machines as JSON. An older version refuses what it does not know."""
+    """A request and its result travel to other machines as JSON. An older version refuses unknown fields."""
 
     timeout: ClassVar[float | None] = None
     """How long another machine may take to answer."""
@@ -55,8 +55,7 @@ class RunRequest(Request[Result]):
         if live and not run.is_live:
             raise CockpitError(f"{run.id} has already ended ({run.outcome}). {run.reason}")
         if live is False and run.is_live:
-            verb = self.operation().lower()
-            raise CockpitError(f"{run.id} is still {run.state}. Stop it before you {verb} it.")
+            raise CockpitError(f"{run.id} is still {run.state}. Stop it first, or wait until it has ended.")
         return run
 
 

@@ -35,7 +35,8 @@ def test_the_files_of_each_iteration_are_printed_as_text(world):
     for wrong in (-1, 3):
         assert "Give --iteration from 0 to 2." in run.do("logs", "--iteration", wrong, exits=1).stderr
     assert "starts in iteration 1" in run.do("logs", "--prompt", "--iteration", 0, exits=1).stderr
-    assert "only one of" in run.do("logs", "--check", "--json", exits=2).stderr
+    for output in ("--check", "--final-check"):
+        assert "only one of" in run.do("logs", output, "--json", exits=2).stderr
     (run.folder / "iterations/0002/check.log").unlink()
     assert "removed to save space" in run.do("logs", "--check", "--iteration", 2, exits=1).stderr
     assert "wrong in 1" in run.do("logs", "--check").stdout

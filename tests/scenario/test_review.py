@@ -47,7 +47,8 @@ def test_diff_of_a_live_run_shows_its_files_as_they_are(world):
     run = world.start(f"echo fresh | tee -a app.txt > $OUT/written; {FOR_EVER}")
     world.note("written")
     assert "+fresh" in run.do("diff").stdout
-    assert "Stop it before you accept it" in run.do("accept", exits=1).stderr
+    for command in (["accept"], ["accept", "--undo"], ["pr"]):
+        assert "Stop it first, or wait until it has ended." in run.do(*command, exits=1).stderr
 
 
 def test_accept_is_one_commit_without_the_log_beside_the_users_uncommitted_work(world):

@@ -45,6 +45,7 @@ def test_a_task_that_only_a_person_can_do_is_parked_and_named(world, refusal, it
     run = world.finish(agent, tasks="PLAN.md", retry=1)
     assert (run.status["outcome"], run.status["iteration"], run.exit_code) == ("partial", iterations, 3)
     assert "2 of 3 tasks done. Parked: “Sign the contract”" in run.status["reason"]
+    assert "parked “Sign the contract”" in " ".join(run.do("status").stdout.split())
 
     run.do("resume")
     assert "Sign the contract" in run.prompt(iterations + 1)
@@ -172,9 +173,7 @@ def test_a_task_that_a_later_one_breaks_is_open_again_and_is_parked_in_the_end(w
 def test_lint_shows_the_order_and_names_what_start_refuses(world):
     write(world.repo, {"PLAN.md": "- [ ] T1 Chart (after T2)\n- [ ] T2 Gauge\n- [ ] T3 Fax (optional)\n"})
     brief = world.brief("true", tasks="PLAN.md")
-    shown = (
-        "  1. T2 Gauge\n  2. T1 Chart  (after “T2 Gauge”)\n  Not taken: T3 Fax (optional). It is optional."
-    )
+    shown = "  1. T2 Gauge\n  2. T1 Chart  (after T2)\n  Not taken: T3 Fax (optional). It is optional."
     assert shown in world.cli("lint", brief).stdout
     (listed,) = json.loads(world.cli("lint", brief, "--json").stdout)["task_lists"]
     assert [task["id"] for task in listed["order"]] == ["T2", "T1"]
