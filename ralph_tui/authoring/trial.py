@@ -34,7 +34,7 @@ class Trial(NamedTuple):
 def try_check(brief: Brief, repo: Path, is_cancelled: Callable[[], object] = bool) -> Trial:
     if not (brief.check or brief.metric):
         raise InputError("There is no check to try. Write one first.")
-    start.require_means(brief)
+    start.require_supported(brief)
     commit = start.first_commit_of(brief, repo) or worktrees.commit_of_checkout(Git.at_top(repo))
     with tempfile.TemporaryDirectory(dir=folders.make_work_folder(), prefix="trial-") as owner:
         origin = ev.Created(

@@ -4,7 +4,7 @@ import click
 
 from ralph_tui.brief.source import assignments
 from ralph_tui.cli import layout
-from ralph_tui.cli.common import json_option, print_json, run_argument, set_option, tell
+from ralph_tui.cli.common import json_option, print_json, run_argument, set_option, start_from, tell
 from ralph_tui.display import comparison, health
 from ralph_tui.fleet import status_json
 from ralph_tui.fleet.escalate import Escalate, settings_for
@@ -30,8 +30,7 @@ def escalate(run: str, to: str | None) -> None:
 @set_option
 def fork(run: str, where: str | None, pairs: tuple[str, ...]) -> None:
     """Start a new run from a checkpoint of this one, and print its id."""
-    machine, run = machines.locate(run)
-    tell(machine.address(machine.do(Fork(run, where, assignments(pairs)))))
+    start_from(Fork(run, where, assignments(pairs)))
 
 
 @click.command()
@@ -39,8 +38,7 @@ def fork(run: str, where: str | None, pairs: tuple[str, ...]) -> None:
 @set_option
 def rerun(run: str, pairs: tuple[str, ...]) -> None:
     """Start a run's brief afresh from your checkout, and print the new id."""
-    machine, run = machines.locate(run)
-    tell(machine.address(machine.do(Rerun(run, assignments(pairs)))))
+    start_from(Rerun(run, assignments(pairs)))
 
 
 @click.command()

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from ralph_tui.fleet.queries import ListRuns
-from ralph_tui.fleet.requests import Machine
+from ralph_tui.fleet.requests import Machine, RunRequest
 from ralph_tui.remote import machines
 from ralph_tui.system import clock
 from ralph_tui.system.errors import InputError
@@ -25,6 +26,12 @@ def machine_named(host: str | None) -> Machine:
 
 def tell(text: str, err: bool = False) -> None:
     click.echo(plain(text), err=err)
+
+
+def start_from(request: RunRequest[str]) -> None:
+    """Carry out a request that starts a new run from an earlier one, and print the new run's address."""
+    machine, run = machines.locate(request.run)
+    tell(machine.address(machine.do(replace(request, run=run))))
 
 
 def print_json(value: object) -> None:

@@ -95,7 +95,7 @@ def reject(run: str) -> None:
 
 @click.command()
 @host_option
-@common.seconds_option("--older-than", help="Only runs that have been still for this long, such as 7d.")
+@common.seconds_option("--older-than", help="Only runs that have not changed for this long, such as 7d.")
 @click.option("--all", "unreviewed", is_flag=True, help="Unreviewed runs too. Their work is lost.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
 def clean(host: str | None, older_than: float | None, unreviewed: bool, dry_run: bool) -> None:

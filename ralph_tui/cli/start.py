@@ -18,6 +18,7 @@ from ralph_tui.cli.common import (
     repo_option,
     run_argument,
     set_option,
+    start_from,
     tell,
 )
 from ralph_tui.cli.opening import open_cockpit, require_terminal
@@ -126,8 +127,7 @@ def watch(
 @run_argument
 def go(run: str) -> None:
     """Start the real run that a dry run planned, and print its id."""
-    machine, run = machines.locate(run)
-    tell(machine.address(machine.do(Go(run))))
+    start_from(Go(run))
 
 
 @click.command("replay")

@@ -1,1 +1,1 @@
-"""The user's config.yaml."""
+"""What the user sets in config.yaml: settings, and other machines."""

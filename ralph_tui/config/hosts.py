@@ -26,7 +26,7 @@ def configured() -> dict[str, Host]:
 
 
 def each() -> dict[str, Host | InputError]:
-    """No mistake in another host, or in another section, may hinder the emergency stop."""
+    """Each host, or what is wrong with it. One mistake must not keep the emergency stop from the others."""
     path = folders.config_file()
     section = document.children(document.read_yaml(path), str(path)).get("hosts")
     found: dict[str, Host | InputError] = {}

@@ -1,4 +1,4 @@
-"""The user's config.yaml."""
+"""Reading config.yaml, and saving the theme in it."""
 
 import re
 

@@ -95,7 +95,7 @@ class Activity:
             case ev.ToolCalled():
                 return Now("Agent", f"after {event.tool} {event.target}", event.time)
             case ev.Said():
-                return Now("Agent", _bare(last_line(event.text)), event.time)
+                return Now("Agent", _without_markdown(last_line(event.text)), event.time)
             case ev.VerifierBegan():
                 return Now("Verifier", "reviewing the work", event.time)
         return Now("Agent", "working", event.time) if event else None
@@ -106,10 +106,10 @@ class Activity:
         found = []
         for number in sorted({latest, *opened}.intersection([0, *self._reader.beginnings])):
             if number == latest and number not in whole:
-                lines, is_cut = tuple(_told(self._events)), self._event_count > len(self._events)
+                lines, is_cut = tuple(_lines_of(self._events)), self._event_count > len(self._events)
             else:
                 span = self._span(number)
-                lines, is_cut = known.get(span) or tuple(_told(self._reader.since(*span))), False
+                lines, is_cut = known.get(span) or tuple(_lines_of(self._reader.since(*span))), False
                 self._read_again[span] = lines
             shown = lines if number in whole else lines[-_LATEST_LINES:]
             found.append(Lines(number, shown, is_cut or len(shown) < len(lines)))
@@ -122,7 +122,7 @@ class Activity:
         number = max((n for n, offset in self._reader.beginnings.items() if offset <= start), default=0)
         for event in self._reader.since(start):
             number = event.iteration if isinstance(event, ev.IterationBegan) else number
-            for line in _told([event]):
+            for line in _lines_of([event]):
                 if words.lower() in f"{line.label} {line.text} {line.detail}".lower():
                     found.append((number, line))
         self._found = words, self._reader.offset, found
@@ -165,7 +165,7 @@ class Activity:
         self.iterations[-1] = latest
 
 
-def _told(events: Iterable[ev.Event]) -> Iterator[Line]:
+def _lines_of(events: Iterable[ev.Event]) -> Iterator[Line]:
     return (line for line in map(narration.tell, events) if line and not line.opens_iteration)
 
 
@@ -173,8 +173,8 @@ def _headline(answer: str, is_all_output: bool) -> str:
     """An answer begins with its outcome, while a program's whole output ends with it."""
     lines = answer.rsplit("\n", 20)[::-1] if is_all_output else answer.split("\n", 20)
     prose = (line for line in lines[:20] if not line.startswith(("#", "```", "|", "<")))
-    return next(filter(None, map(_bare, prose)), "")
+    return next(filter(None, map(_without_markdown, prose)), "")
 
 
-def _bare(line: str) -> str:
+def _without_markdown(line: str) -> str:
     return one_line(_MARKDOWN_SIGNS.sub("", line[:400]))

@@ -81,7 +81,7 @@ class Stopped(NamedTuple):
 
 
 class Stop(RunRequest[Stopped]):
-    """A watched loop that is out of reach is only unwatched."""
+    """If a watched loop cannot be stopped, only the watching ends."""
 
     def perform(self) -> Stopped:
         before = self.require(live=True)

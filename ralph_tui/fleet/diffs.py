@@ -123,7 +123,7 @@ class FindInDiff(RunRequest[list[str]]):
 
 
 def of_run(folder: RunFolder, state: RunState) -> Diff:
-    """Up to the files as they are now, where those are the run's alone."""
+    """Up to the files as they are now. If those may hold the user's edits, up to the last checkpoint."""
     if not state.current:
         raise CockpitError(f"{folder.id} has not begun to work, so it has no changes.")
     workdir = Path(state.origin.workdir)

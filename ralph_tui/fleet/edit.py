@@ -10,6 +10,7 @@ from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.model import Brief, keys_with
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import control, start, watch
+from ralph_tui.fleet.limits import CLOCK_KEYS, limits_of
 from ralph_tui.fleet.listing import summary
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.guard.policy import EVERYTHING
@@ -135,16 +136,16 @@ def _change(
         before, old_limits = source.load(folder.brief), summary(folder).limits
         brief = (after := change(before)).resolve()
         changed = brief.differences(before.resolve())
-        limits = start.limits_of(brief, old_limits, [*changed, *given])
+        limits = limits_of(brief, old_limits, [*changed, *given])
         if limits != old_limits:
-            changed += [key for key in start.CLOCK_KEYS if key in given and key not in changed]
+            changed += [key for key in CLOCK_KEYS if key in given and key not in changed]
         if after == before and not changed:
             return BriefChange(False, [], {})
         require_same_kind(before.resolve(), brief, is_measured=run.first_metric is not None)
         if "push" in changed:
             start.first_commit_of(brief, Path(run.repo))
         if {"sandbox", "notify"}.intersection(changed):
-            start.require_means(brief)
+            start.require_supported(brief)
         if run.watched:
             watch.pass_on(run.watched, brief, changed)
         after.save(folder.brief)

@@ -8,7 +8,7 @@ from ralph_tui.display.phrases import agent_words
 from ralph_tui.fleet import control, recovery
 from ralph_tui.fleet.edit import SetKeys
 from ralph_tui.fleet.requests import RunRequest
-from ralph_tui.fleet.resume import Resume, require_room
+from ralph_tui.fleet.resume import Resume, require_within_limits
 from ralph_tui.journal import events as ev
 from ralph_tui.runner import decide
 from ralph_tui.system.errors import CockpitError, InputError
@@ -31,7 +31,7 @@ class Escalate(RunRequest[str]):
 
     def perform(self) -> str:
         run = self.require("escalate")
-        require_room(self.folder, self.settings)
+        require_within_limits(self.folder, self.settings)
         if self.settings:
             SetKeys(run.id, self.settings).perform()
             brief = source.load(self.folder.brief).resolve().in_phase(run.phase)

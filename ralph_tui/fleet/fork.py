@@ -20,14 +20,14 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import checkpoints
 from ralph_tui.workspace.restore import plan, put_files_back, tree_before
 
-# What says how the files came to be, and how they were judged.
+# The events that say how the files came to be, and how they were judged.
 _INHERITED = (
     ev.IterationBegan, ev.AgentEnded, ev.Checkpointed, ev.Judged, ev.PhaseEnded, ev.BeganAfter,
     ev.BaseMoved, ev.UpdatePrepared, ev.Conflicted, ev.Restored, ev.UserEdited,
     ev.FlagRaised, ev.FlagUpdated, ev.FlagCleared, ev.Breached,
 )  # fmt: skip
-_MOVE_ON = (ev.IterationBegan, ev.Checkpointed, ev.BaseMoved, ev.UpdatePrepared, ev.PhaseEnded)
-_ABOUT_THE_FILES = ("weakened", "suspect")
+_NEXT_STEP = (ev.IterationBegan, ev.Checkpointed, ev.BaseMoved, ev.UpdatePrepared, ev.PhaseEnded)
+_INHERITED_FLAGS = ("weakened", "suspect")
 
 
 class Fork(RunRequest[str]):
@@ -75,6 +75,16 @@ class Rerun(RunRequest[str]):
         return f"Started {run_id} from your checkout as it is now."
 
 
+def require_complete(folder: RunFolder) -> None:
+    """Refuse a fork whose command was killed before it had its parent's history and files."""
+    reader = store.Reader(folder)
+    if (parent := reader.state.origin.forked_from) is None:
+        return
+    if not any(isinstance(event, ev.Forked | ev.Launched) for event in reader.read()):
+        cause = f"The fork {folder.id} was cut short, so it may lack some of the work of {parent}."
+        raise CockpitError(f"{cause} Reject it, and fork again.")
+
+
 def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
     """The fork's journal begins with its parent's history, so it is measured just as that was."""
     branch, codec = start.branch_of(fork.id), Codec()
@@ -86,16 +96,16 @@ def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
         snapshots, saved = run.files.snapshots, run.state.checkpoints.by_id[target.checkpoint.id]
         snapshots.protect_ignored()
         put_files_back(snapshots, saved, plan(snapshots, tree_before(snapshots, saved), saved, ["."]))
-        for kind in run.state.flags.active.keys() - {*_ABOUT_THE_FILES, *run.state.flags.unreverted}:
+        for kind in run.state.flags.active.keys() - {*_INHERITED_FLAGS, *run.state.flags.unreverted}:
             run.log.record(ev.FlagCleared(kind))
         run.log.record(ev.Forked(f"{parent.id} at {target.label}"))
 
 
 def _up_to(parent: RunFolder, checkpoint: Checkpoint) -> Iterator[ev.Event]:
-    """With the verdict on that checkpoint."""
+    """The events to inherit, up to that checkpoint and the verdict on it."""
     is_reached = False
     for event in store.Reader(parent).read():
-        if is_reached and isinstance(event, _MOVE_ON):
+        if is_reached and isinstance(event, _NEXT_STEP):
             return
         is_reached |= isinstance(event, ev.Checkpointed) and event.checkpoint.id == checkpoint.id
         if isinstance(event, _INHERITED):
@@ -103,7 +113,7 @@ def _up_to(parent: RunFolder, checkpoint: Checkpoint) -> Iterator[ev.Event]:
 
 
 def _as_inherited(event: ev.Event, branch: str) -> ev.Event:
-    """On the fork's branch, and with none of its parent's time or money."""
+    """The event with the fork's branch in its checkpoints, and without its parent's time and cost."""
     fields = {name: getattr(event, name) for name in event.__struct_fields__}
     own: dict[str, object] = {
         name: replace(value, branch=branch) for name, value in fields.items() if isinstance(value, Checkpoint)

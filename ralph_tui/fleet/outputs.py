@@ -65,7 +65,7 @@ def explain_failures(folder: RunFolder, run: Summary) -> dict[str, str]:
         return {}
     from ralph_tui.evidence import failure_messages  # Only a failing run needs its expressions.
 
-    log = _end_of_check_log(folder, point.iteration)
+    log, _ = read_end(folder, point.iteration, Output.CHECK, _EXPLAINED_SIZE)
     return failure_messages.messages(log, point.failing, check_root(folder, run))
 
 
@@ -74,11 +74,12 @@ def check_root(folder: RunFolder, run: Summary) -> str:
     return str(folders.for_work(folder.path / "copy") / "files") if run.watched else run.workdir
 
 
-def _end_of_check_log(folder: RunFolder, iteration: int) -> str:
-    with suppress(FileNotFoundError), folder.output(iteration, Output.CHECK.value).open("rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _EXPLAINED_SIZE, 0))
-        return file.read().decode(errors="replace")
-    return ""
+def read_end(folder: RunFolder, iteration: int, output: Output, most: int) -> tuple[str, bool]:
+    """The last `most` bytes of the file, and whether it has more. Empty if there is no such file."""
+    with suppress(OSError), folder.output(iteration, output.value).open("rb") as file:
+        skipped = file.seek(max(file.seek(0, os.SEEK_END) - most, 0))
+        return file.read(most).decode(errors="replace"), skipped > 0
+    return "", False
 
 
 def why_missing(run: Summary, output: Output, iteration: int | None) -> str:

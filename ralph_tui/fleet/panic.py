@@ -34,7 +34,7 @@ class Panic(Request[Report]):
 
     @classmethod
     def operation(cls) -> str:
-        """Every version knows it by this name, and answers with this tuple."""
+        """This name and the fields of `Report` must never change: every version has to understand them."""
         return "panic"
 
     def perform(self) -> Report:

@@ -21,7 +21,7 @@ class ListRuns(Request[list[Summary]]):
 
     @classmethod
     def operation(cls) -> str:
-        """Every version knows it by this name."""
+        """This name must never change: every version has to understand it."""
         return "summaries"
 
     def perform(self) -> list[Summary]:

@@ -1,10 +1,8 @@
 """The files in which a run keeps what its check and its agent printed, and each prompt."""
 
-import os
-from contextlib import suppress
 from typing import NamedTuple
 
-from ralph_tui.fleet.outputs import Output
+from ralph_tui.fleet.outputs import Output, read_end
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Point
 
@@ -29,11 +27,8 @@ class RawOutput:
 
     def text(self, iteration: int, output: Output, most: int = _MOST_READ) -> str:
         """Empty if there is no such file."""
-        with suppress(OSError), self._folder.output(iteration, output.value).open("rb") as file:
-            skipped = file.seek(max(file.seek(0, os.SEEK_END) - most, 0))
-            text = file.read(most).decode(errors="replace")
-            return _CUT + text.partition("\n")[2] if skipped else text
-        return ""
+        text, is_cut = read_end(self._folder, iteration, output, most)
+        return _CUT + text.partition("\n")[2] if is_cut else text
 
     def of_running_check(self, iteration: int) -> CheckOutput:
         return CheckOutput(self.text(iteration, Output.CHECK, _GLIMPSE).removeprefix(_CUT), is_running=True)
@@ -45,10 +40,7 @@ class RawOutput:
         from ralph_tui.evidence import failure_messages  # The first frame has no use for it.
 
         judged, failing = self.text(judged_in, Output.CHECK), point.failing if point else ()
-        if self._messages[0] != (judged_in, failing, is_running or judged):
-            self._messages = (
-                (judged_in, failing, is_running or judged),
-                failure_messages.messages(judged, failing, root),
-            )
+        if self._messages[0] != (key := (judged_in, failing, is_running or judged)):
+            self._messages = key, failure_messages.messages(judged, failing, root)
         output = self.text(latest, Output.CHECK) if is_running else judged
         return CheckOutput(output, is_running, self._messages[1], self.text(latest, Output.PROMPT), latest)

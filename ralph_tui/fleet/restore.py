@@ -166,7 +166,7 @@ def _effect(state: RunState, target: Target) -> Effect:
 
 
 def _revise_outcome(run: Run, target: Target) -> None:
-    """A verdict holds for the files that earned it."""
+    """A run counts as finished only while it has the files with which it finished."""
     if run.state.progress.finish is None:
         return
     (digest, verdict), outcome = run.state.progress.finish, run.state.lifecycle.outcome

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ralph_tui.brief import source
-from ralph_tui.fleet import control, recovery, start, watch
+from ralph_tui.fleet import control, fork, recovery, start, watch
 from ralph_tui.fleet.edit import BriefChange, SetKeys
+from ralph_tui.fleet.launch import launch
+from ralph_tui.fleet.limits import limits_of
 from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
@@ -36,7 +38,8 @@ class Resume(RunRequest[Resumed]):
 
     def perform(self) -> Resumed:
         run_id = self.require().id
-        require_room(self.folder, self.settings)
+        fork.require_complete(self.folder)
+        require_within_limits(self.folder, self.settings)
         change = SetKeys(run_id, self.settings).perform()
         if self.message is not None:
             control.Say(run_id, self.message).perform()
@@ -73,11 +76,11 @@ class Resume(RunRequest[Resumed]):
             if self.folder.has_runner:
                 return "was-running"
             with takeover.taking_over(self.folder) as run:
-                require_room(self.folder, {})
+                require_within_limits(self.folder, {})
                 run.files.get_ready()
                 rollback.finish_interrupted_restore(run)
                 run.log.record(ev.Resumed())
-            start.launch(self.folder)
+            launch(self.folder)
         return "relaunched"
 
 
@@ -89,7 +92,7 @@ class Attempt(NamedTuple):
 
 
 class ResumeAll(Request[list[Attempt]]):
-    """The runs that ended through no decision about them."""
+    """Resume the runs that the emergency stop halted, or whose runner died."""
 
     settings: dict[str, Any] = {}
     only_schedules: bool = False
@@ -112,11 +115,11 @@ class ResumeAll(Request[list[Attempt]]):
             return Attempt(run.id, error=str(error))
 
 
-def require_room(folder: RunFolder, settings: dict[str, Any]) -> None:
+def require_within_limits(folder: RunFolder, settings: dict[str, Any]) -> None:
     """Refuse to resume a run whose limits, with these settings, leave it nothing."""
     state = store.read_state(folder)
     life, brief = state.lifecycle, source.load(folder.brief).with_settings(settings).resolve()
-    life.limits = start.limits_of(brief, life.limits, settings)
+    life.limits = limits_of(brief, life.limits, settings)
     limit = decide.limit_reached(state, brief, decide.Now(life.worked, time.time()))
     if limit and life.state == "ended" and not state.origin.watched:
         remedy = f"ralph-cockpit resume {folder.id} --set {limit.key}=…"

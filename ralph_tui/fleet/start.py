@@ -4,8 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -16,39 +15,38 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource, load
 from ralph_tui.config import settings
 from ralph_tui.fleet import listing, recovery
+from ralph_tui.fleet.launch import launch
+from ralph_tui.fleet.limits import limits_of
 from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox, queue, store
+from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
-from ralph_tui.journal.records import Limits, Watched
+from ralph_tui.journal.records import Watched
 from ralph_tui.run import watched_loop
 from ralph_tui.runner import notifications
-from ralph_tui.runner.keeper import Keeper, pane_command
-from ralph_tui.system import clock, folders, processes, tmux
+from ralph_tui.runner.keeper import Keeper
+from ralph_tui.system import folders, tmux
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.locks import locked
-from ralph_tui.system.platforms.interface import Mark
-from ralph_tui.system.polling import wait_until
 from ralph_tui.system.text import slug
 from ralph_tui.tasks import reading
 from ralph_tui.tasks.task import UnreadableError
 from ralph_tui.workspace import branches, patches, worktrees
 from ralph_tui.workspace.git import Git
 
-CLOCK_KEYS = ("start_at", "until")
-_LAUNCH_TIMEOUT = 60
-
 
 class Started(NamedTuple):
     folder: RunFolder
     repo: Path
     keeper: Keeper | None
-    """In the foreground; the caller must now `keep`."""
+    """Only for a run in the foreground. The caller must then call its `keep`."""
 
 
 class Beginning(NamedTuple):
+    """The commit that a new run starts from, and how it is related to other runs."""
+
     commit: str | None = None
     """None stands for the checkout with its uncommitted work."""
     parent: str | None = None
@@ -107,12 +105,13 @@ def create(
     brief = source.resolve()
     own_files = [repo / path for path in brief.own_files if (repo / path).is_file()]
     extras = worktrees.matches(repo, brief.copy) + own_files
-    require_means(brief)
+    require_supported(brief)
     _require_state_outside(repo)
     if not foreground:
         tmux.require()
     elif brief.parallel:
-        tmux.start_server()  # For the tasks. As the plan's own process it would end with the plan.
+        # The tasks need a tmux server. One that the plan started would be ended with the plan.
+        tmux.start_server()
     with ExitStack() as locks, ExitStack() as undo:
         if brief.in_place:
             locks.enter_context(sole_use_of(repo))
@@ -130,9 +129,18 @@ def create(
             )
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
-        origin = ev.Created(ev.FORMAT_VERSION, *facts, reports=brief.mode == "report", watched=watched)
-        origin = replace(origin, is_plan=bool(brief.parallel), parent=beginning.parent, after=beginning.after)
-        store.create(folder, replace(origin, source_branch=source_branch, forked_from=beginning.forked_from))
+        origin = ev.Created(
+            ev.FORMAT_VERSION,
+            *facts,
+            reports=brief.mode == "report",
+            watched=watched,
+            is_plan=bool(brief.parallel),
+            parent=beginning.parent,
+            after=beginning.after,
+            source_branch=source_branch,
+            forked_from=beginning.forked_from,
+        )
+        store.create(folder, origin)
         folder.starting.unlink()
         beginning.prepare(folder)
         if watched:
@@ -156,68 +164,12 @@ def first_commit_of(brief: Brief, repo: Path) -> str | None:
     return tips["branch"] or (git.head() if brief.mode == "report" else None)
 
 
-def require_means(brief: Brief) -> None:
+def require_supported(brief: Brief) -> None:
     """Refuse a brief that counts on something which this machine cannot give it."""
     if brief.sandbox and (obstacle := sandbox.obstacle()):
         raise CockpitError(f"The brief asks for a sandbox, but {obstacle}")
     if problem := next(filter(None, map(notifications.problem_with, brief.notify)), None):
         raise InputError(f"notify: {problem}. Write one such as ntfy://TOPIC or json://HOST/PATH.")
-
-
-def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
-    """Start a runner, and wait until it has taken the journal. The caller holds the command lock."""
-    reader = store.Reader(folder)
-    launches = reader.catch_up().lifecycle.launches
-    origin = reader.state.origin
-    module = "ralph_tui." + ("observe" if origin.watched else "plans" if origin.is_plan else "runner")
-    _join_queue(folder, origin)
-
-    def launched() -> bool:
-        return reader.catch_up().lifecycle.launches > launches
-
-    mark = Mark.of(folder.path)
-    keeper = Keeper(mark, module, foreground=True) if foreground else None
-    try:
-        if keeper is None:
-            tmux.spawn(folder.id, pane_command(mark, module))
-        for _ in range(_LAUNCH_TIMEOUT):
-            if wait_until(launched, timeout=1, slowest=0.01):
-                return keeper
-            if inbox.has_halt(folder) and not processes.of_runs([folder.path]):
-                raise CockpitError("The emergency stop ended it as it started. Start it again.")
-            if (keeper.runner.poll() is not None) if keeper else not tmux.is_running(folder.id):
-                break
-        if launched():
-            return keeper
-        cause = "see above" if keeper else tmux.last_words(folder.id)
-        raise CockpitError(f"The runner did not start: {cause}")
-    except BaseException:
-        processes.end(lambda: processes.of_runs([folder.path]))
-        queue.leave(folder)
-        if keeper is None:
-            tmux.remove(folder.id)
-        raise
-
-
-def _join_queue(folder: RunFolder, origin: ev.Created) -> None:
-    """Before its runner starts, so that runs are queued in the order of their commands."""
-    queue.leave(folder)
-    if not (origin.watched or origin.parent):
-        queue.join(folder)
-
-
-def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[str] = ()) -> Limits:
-    """A clock time is fixed to a day when it is given. `until` is the first such time after the start."""
-    start_at, until = (before.start_at, before.until) if before else (None, None)
-    if before is None or "start_at" in changed:
-        # 23:00, given at ten seconds past, means now.
-        start_at = clock.next_moment(brief.start_at, time.time() - 60) if brief.start_at else None
-    if before is None or set(CLOCK_KEYS).intersection(changed):
-        until = clock.next_moment(brief.until, max(time.time(), start_at or 0)) if brief.until else None
-    duration = brief.duration
-    whole = int(duration) if duration is not None and duration == int(duration) else duration
-    money = brief.budget, brief.max_tokens
-    return Limits(brief.retry, brief.max_iterations, whole, *money, start_at, until, brief.phase_count)
 
 
 @contextmanager
@@ -297,5 +249,5 @@ def worktree_of(run_id: str) -> Path:
 
 
 def branch_of(run_id: str, is_task: bool = False) -> str:
-    """The sandbox opens the folder of a run's branch, so a task's lies apart from its plan's."""
+    """A sandboxed agent can write in its branch's folder, so a task's branch is not beside its plan's."""
     return f"autobot/tasks/{run_id}" if is_task else f"autobot/{run_id}"

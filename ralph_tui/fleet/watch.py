@@ -25,9 +25,9 @@ from ralph_tui.system.text import listing
 from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
-_OF_THE_PLUGIN = ("task", "max_iterations")
-_LIFTED = ["retry", *(name for name, key in keys_with(Trait.LIMIT).items() if key.default)]
-_NOT_OURS_TO_LIMIT: dict[str, Raw] = {"workspace": "in-place", **dict.fromkeys(_LIFTED, "none")}
+_PLUGIN_KEYS = ("task", "max_iterations")
+_DEFAULT_LIMITS = ["retry", *(name for name, key in keys_with(Trait.LIMIT).items() if key.default)]
+_WITHOUT_LIMITS: dict[str, Raw] = {"workspace": "in-place", **dict.fromkeys(_DEFAULT_LIMITS, "none")}
 
 
 class Watch(Request[str]):
@@ -41,14 +41,14 @@ class Watch(Request[str]):
         repo, folder = worktrees.top_of(where := Path(self.folder).expanduser()), where.resolve()
         is_plugin = (folder / watched_loop.PLUGIN_FILE).exists() and not leftover.is_in(folder)
         loop = Watched(folder=str(folder), plugin=is_plugin, process=_process(self.pid))
-        _require_meaning(self.settings, replace(loop, plugin=False))
+        _require_watchable(self.settings, replace(loop, plugin=False))
         given = _source(repo, loop).with_overrides(self.settings)
         return start.create(given, repo, start.Beginning(), watched=loop).folder.id
 
 
 def pass_on(loop: Watched, brief: Brief, changed: Collection[str]) -> None:
     """Write a change of the brief to the plugin's state file."""
-    _require_meaning(changed, loop)
+    _require_watchable(changed, loop)
     lines = {
         "max_iterations": str(brief.max_iterations or 0),
         "completion_promise": f'"{brief.completion_promise}"',
@@ -88,10 +88,10 @@ def _process(pid: int | None) -> tuple[int, str] | None:
     return (pid, birth) if pid and birth else None
 
 
-def _require_meaning(keys: Collection[str], loop: Watched) -> None:
-    usable = (*keys_with(Trait.WATCH), *(_OF_THE_PLUGIN if loop.plugin else ()))
+def _require_watchable(keys: Collection[str], loop: Watched) -> None:
+    usable = (*keys_with(Trait.WATCH), *(_PLUGIN_KEYS if loop.plugin else ()))
     if unused := [key for key in keys if key not in usable]:
-        raise InputError(f"{listing(unused)} could not hold for a loop that is only watched. Leave that out.")
+        raise InputError(f"{listing(unused)} cannot apply to a loop that is only watched. Leave that out.")
 
 
 def _source(repo: Path, loop: Watched) -> BriefSource:
@@ -102,7 +102,7 @@ def _source(repo: Path, loop: Watched) -> BriefSource:
     keys = {"name": Path(loop.folder).name} | found | given
     source = editing.with_keys(BriefSource("watched.md", "---\n---\n"), keys)
     notify = {key: raw for key, raw in settings.load().defaults.items() if key in ("notify", "log_level")}
-    return replace(source, defaults=notify | _NOT_OURS_TO_LIMIT)
+    return replace(source, defaults=notify | _WITHOUT_LIMITS)
 
 
 def _plugin_state(loop: Watched) -> PluginState:

@@ -19,7 +19,8 @@ TaskState = Literal["waiting", "running", "merging", "landed", "parked"]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
 LOG_ENTRIES_COMPARED = 5
-FINISHED: tuple[Outcome, ...] = ("done", "claimed", "partial")
+COMPLETE: tuple[Outcome, ...] = ("done", "claimed")
+FINISHED: tuple[Outcome, ...] = (*COMPLETE, "partial")
 RESUMED_TOGETHER: tuple[Outcome, ...] = ("halted", "interrupted")
 """These ended through no decision about the run itself."""
 WORKING: tuple[State, ...] = ("starting", "running", "checking")

@@ -1,15 +1,13 @@
 """Accepting a run's work into the user's repository: all of it checked, or nothing changed."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
-from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.fleet import diffs, restore
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
-from ralph_tui.landing import committing, ended, history, message, proof
-from ralph_tui.landing.selection import ConflictError, Selection, require_nothing_unsaved
+from ralph_tui.landing import committing, ended, merging, message, proof, submodules
+from ralph_tui.landing.selection import Selection, require_nothing_unsaved
 from ralph_tui.run import enforcement
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
@@ -50,7 +48,7 @@ class Accept(RunRequest[Accepted]):
     branch: str | None = None
 
     def perform(self) -> Accepted:
-        self._require_sense()
+        self._require_compatible_options()
         with (ended.holding_checkout if self.branch is None else ended.holding_work)(self) as run:
             git = Git.at_top(run.files.repo)
             if self.branch is not None:
@@ -68,7 +66,7 @@ class Accept(RunRequest[Accepted]):
                     if git.position() == position:
                         raise
             raise CockpitError(
-                "Your branch keeps moving, so nothing was accepted. Try again when it is still."
+                "Your branch keeps moving, so nothing was accepted. Try again once it has stopped."
             )
 
     def describe(self, result: Accepted) -> str:
@@ -76,9 +74,8 @@ class Accept(RunRequest[Accepted]):
             return f"{result.name} is weakened: {listing(result.weakened)}."
         commits = "commit" if result.commits == 1 else f"{result.commits} commits, up to"
         where = f"in {commits} {result.commit[:8]}" if result.commit else "staged"
-        how = f"{count(result.files, 'file')} {where}" + (
-            f", on the new branch {self.branch}" if self.branch else ""
-        )
+        branch = f", on the new branch {self.branch}" if self.branch else ""
+        how = f"{count(result.files, 'file')} {where}{branch}"
         sentences = [
             f"Accepted {result.name}: {how if result.files else 'it brings nothing new'}.",
             result.with_work_of and f"That includes the work of {result.with_work_of}, which it followed.",
@@ -88,11 +85,10 @@ class Accept(RunRequest[Accepted]):
             result.skipped
             and f"Skipped {listing(result.skipped, 5)}; --hooks commits as `git commit` would.",
         ]
-        return " ".join(str(sentence) for sentence in sentences if sentence) + ended.left_out_notice(
-            result.left_out
-        )
+        words = " ".join(str(sentence) for sentence in sentences if sentence)
+        return words + ended.left_out_notice(result.left_out)
 
-    def _require_sense(self) -> None:
+    def _require_compatible_options(self) -> None:
         needs_commit = self.message is not None or self.keep_commits or self.hooks or self.branch is not None
         if needs_commit and not self.commit:
             raise InputError("--no-commit goes with none of --message, --keep-commits, --hooks and --branch.")
@@ -106,24 +102,22 @@ class Accept(RunRequest[Accepted]):
     ) -> Accepted:
         (head, branch), in_place = position, run.state.origin.in_place
         onto = head or git.empty_tree()
-        selection, notes, tree = self.merge(run, git, head, target)
-        landed = selection.applied()
-        rest = Selection.of(run, git, landed, run.state.checkpoints.taken[-1]).without(set(notes)).changes
-        is_partial = bool(rest and (self.paths or self.where))
+        selection, tree, notes = merging.onto_head(run, git, head, target, self.paths, not self.branch)
+        is_partial = bool(self.paths or self.where) and _leaves_more(selection, notes)
         result = Accepted(run.state.name, [], uncommitted=notes, is_partial=is_partial)
         base = run.state.checkpoints.base_of(target.id).id
         if not run.state.landing.accepts and selection.old != base:
             result = result._replace(with_work_of=run.state.origin.after)
         if arriving := changes.between(git, onto, tree):
-            selection.fetch_submodule_commits()
-            enforcement.save_edits(run)
+            if any(change.is_repository for change in selection.changes):
+                submodules.copy_commits(run, target.id, selection.changes, git.folder)
+                enforcement.save_edits(run)  # It notes that those commits are no longer left out.
             result, tree = self._prepare(selection, head, tree, result._replace(files=len(arriving)))
             if git.position() != position:
                 raise CockpitError("HEAD has moved.")
         # Before any branch moves, so that `git gc` can never take what an undo needs.
-        kept = checkpoints.keep(
-            git, landed, run.folder.id, git.commit_tree(tree, [result.commit or head], "Result")
-        )
+        merged = git.commit_tree(tree, [result.commit or head], "Result")
+        kept = checkpoints.keep(git, selection.applied, run.folder.id, merged)
         if arriving and self.branch:
             git.raw("branch", "--no-track", "--", self.branch, str(result.commit))
         elif arriving:
@@ -147,48 +141,6 @@ class Accept(RunRequest[Accepted]):
         )
         return result._replace(left_out=run.state.checkpoints.left_out)
 
-    def merge(
-        self, run: Run, git: Git, head: CommitId | None, target: Checkpoint
-    ) -> tuple[Selection, tuple[str, ...], TreeId]:
-        """Returns what lands, the notes that are left out, and the result."""
-        state, onto = run.state, head or git.empty_tree()
-        base = history.without_predecessors(git, state, state.checkpoints.base_of(target.id).id, head)
-        try:
-            old = history.landed_so_far(git, state, base, head)
-            return self._beside_uncommitted(Selection.of(run, git, old, target).only(self.paths), onto)
-        except ConflictError:
-            # What an earlier accept only staged may have been edited, and then committed by hand.
-            if not state.landing.accepts or state.landing.accepts[-1].commit:
-                raise
-            old = history.landed_by(git, state, state.landing.accepts[-1], base)
-            selection = Selection.of(run, git, old, target).only(self.paths)
-            if not selection.changes:
-                raise
-            return self._beside_uncommitted(selection, onto)
-
-    def _beside_uncommitted(
-        self, selection: Selection, onto: str
-    ) -> tuple[Selection, tuple[str, ...], TreeId]:
-        """Uncommitted notes, such as the task list, are left out. Any other such file is a conflict."""
-        run, git, in_place = selection.run, selection.git, selection.run.state.origin.in_place
-        name, kind = git.branch() or "your checkout", Classifier(run.brief).kind
-        if self.branch:
-            return selection, (), selection.merged_onto(onto, name)
-        checkout.require_at_rest(git)
-        pending, paths = selection, {change.path for change in selection.changes}
-        if in_place:
-            # The user may have discarded a file's change already, or committed it.
-            pending = selection.without(paths - checkout.uncommitted(git, selection.changes))
-        notes = {
-            path for path in checkout.uncommitted(git, pending.changes, in_place) if kind(path) is Kind.NOTES
-        }
-        with suppress(ConflictError):
-            tree = pending.merged_onto(onto, name)
-            notes = checkout.unsaved(git, [c for c in pending.changes if c.path in notes], tree, in_place)
-        tree = pending.without(notes).merged_onto(onto, name, is_checkout=True)
-        require_nothing_unsaved(checkout.unsaved(git, changes.between(git, onto, tree), tree, in_place))
-        return selection.without(notes), tuple(sorted(notes)), tree
-
     def _prepare(
         self, selection: Selection, head: CommitId | None, tree: TreeId, result: Accepted
     ) -> tuple[Accepted, TreeId]:
@@ -203,11 +155,19 @@ class Accept(RunRequest[Accepted]):
             drafts = committing.own_commits(selection, head, tree)
         result, configured = result._replace(commits=len(drafts)), tuple(hooks.in_use(git))
         if not (self.hooks and configured):
-            return result._replace(commit=committing.plainly(git, head, drafts), skipped=configured), tree
+            commit = committing.without_hooks(git, head, drafts)
+            return result._replace(commit=commit, skipped=configured), tree
         made = committing.with_hooks(run, git, head, drafts)
         if proven and git.tree_of(made) != tree:
             proof.prove(run, git, selection.target, git.tree_of(made), head, may_run=True)
         return result._replace(commit=made), git.tree_of(made)
+
+
+def _leaves_more(selection: Selection, notes: tuple[str, ...]) -> bool:
+    """Whether the run has work that is still to accept once this has landed."""
+    run = selection.run
+    rest = Selection.of(run, selection.git, selection.applied, run.state.checkpoints.taken[-1])
+    return bool(rest.without(set(notes)).changes)
 
 
 def _require_new_branch(git: Git, name: str) -> None:
@@ -225,11 +185,13 @@ def _weakenings(run: Run, target: Checkpoint) -> list[str]:
         for p in state.progress.points
         if p.iteration <= target.iteration and (p.kept is not False or p.checkpoint == target.id)
     }
-    changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
-    return [
-        way.what
+    found = [
+        way
         for judged in last_of_phase.values()
         if judged.phase <= target.phase and state.stage.dismissed_at.get("weakened", -1) < judged.iteration
         for way in judged.weakened
-        if changed.intersection(way.paths or changed)
     ]
+    if not found:
+        return []
+    changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
+    return [way.what for way in found if changed.intersection(way.paths or changed)]

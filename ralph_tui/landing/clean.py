@@ -37,13 +37,14 @@ class Clean(Request[Cleaned]):
     def perform(self) -> Cleaned:
         ended = [run for run in recovery.recover_all() if not run.is_live]
         old = [run for run in ended if time.time() - run.updated_at >= self.older_than]
-        wholes = [run for run in old if not run.parent]
-        runs = {run.id: self._try_to_remove(run) for run in wholes if self.unreviewed or _is_disposable(run)}
+        top_level = [run for run in old if not run.parent]
+        disposable = [run for run in top_level if self.unreviewed or _is_disposable(run)]
+        runs = {run.id: self._try_to_remove(run) for run in disposable}
         # A task goes with its plan, unless it holds work that the user has not seen.
-        gone = {run.id: run for run in wholes if runs.get(run.id, "kept") is None}
+        gone = {run.id: run for run in disposable if runs[run.id] is None}
         tasks = [run for run in old if run.parent and (run.parent in gone or not _exists(run.parent))]
-        chosen = [run for run in tasks if self.unreviewed or _is_spent(run, gone.get(run.parent or ""))]
-        spared = len(wholes) - len(runs) + len(tasks) - len(chosen)
+        chosen = [t for t in tasks if self.unreviewed or _may_go_with_plan(t, gone.get(t.parent or ""))]
+        spared = len(top_level) - len(runs) + len(tasks) - len(chosen)
         runs |= {run.id: self._try_to_remove(run) for run in chosen}
         starts = _starts_cut_short()
         if not self.dry_run:
@@ -85,7 +86,7 @@ class Clean(Request[Cleaned]):
                 worktrees.remove(repo, scratch.folder_in(folder.path, repo))
                 checkpoints.delete_all(Git.at_top(repo), folder.id)
             remove_folder(start.worktree_of(folder.id))
-            # In place, a later run may be using the same one. Each removes it when it ends.
+            # Not the scratch folder of a run in place: a later run in that checkout may be using it.
             remove_folder(folders.scratch_folder(start.worktree_of(folder.id)))
             if summary.pane and shutil.which("tmux"):
                 tmux.remove(folder.id)
@@ -93,16 +94,16 @@ class Clean(Request[Cleaned]):
             remove_folder(folders.for_work(folder.path))
 
 
-def _is_of_the_demo(repo: str | Path) -> bool:
+def _is_demo(repo: str | Path) -> bool:
     return Path(repo).is_relative_to(folders.demo_folder())
 
 
 def _is_disposable(run: Summary) -> bool:
     is_over = run.reports and run.outcome not in ("interrupted", "halted")
-    return run.review is not None or run.replay or is_over or _is_of_the_demo(run.repo)
+    return run.review is not None or run.replay or is_over or _is_demo(run.repo)
 
 
-def _is_spent(task: Summary, plan: Summary | None) -> bool:
+def _may_go_with_plan(task: Summary, plan: Summary | None) -> bool:
     has_work = task.size and task.size.files and not task.joined_plan
     return not has_work or _is_disposable(task) or bool(plan and plan.review == "rejected")
 
@@ -115,9 +116,7 @@ def _require_nothing_unique(run: Run) -> None:
     """Refuse to remove the only copy of work that the user has not rejected."""
     files, state = run.files, run.state
     has_worktree = files.are_ours and files.folder.is_dir() and state.current
-    is_accepted = (
-        state.landing.review == "accepted" and files.repo.is_dir() and not _is_of_the_demo(files.repo)
-    )
+    is_accepted = state.landing.review == "accepted" and files.repo.is_dir() and not _is_demo(files.repo)
     if has_worktree and files.repo.is_dir():
         files.repair()
         files.note_left_out(now := files.measure())

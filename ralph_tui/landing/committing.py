@@ -43,7 +43,7 @@ def own_commits(selection: Selection, head: CommitId | None, result: TreeId) -> 
     return drafts
 
 
-def plainly(git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitId:
+def without_hooks(git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitId:
     for draft in drafts:
         head = git.using(draft.author).commit_tree(draft.tree, [head], draft.message, as_user=True)
     assert head, "There is a draft."
@@ -52,18 +52,14 @@ def plainly(git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitI
 
 def with_hooks(run: Run, git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitId:
     """As `git commit` would. What a hook changes is carried on into the later commits."""
-    folder, extras = (
-        scratch.folder_in(run.folder.path, git.folder),
-        worktrees.matches(git.folder, run.brief.copy),
-    )
+    folder = scratch.folder_in(run.folder.path, git.folder)
+    extras = worktrees.matches(git.folder, run.brief.copy)
     start = head or git.commit_tree(git.empty_tree(), [], "Begin the history")
     with worktrees.temporary(git.folder, folder, extras, start):
         inside, made, previous = Git.at_top(folder), start, git.tree_of(start)
         for draft in drafts:
             tree = merge.apply(git, made, previous, draft.tree, prefer=draft.tree).tree
             inside.raw("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
-            made, previous = (
-                hooks.commit(git, inside.as_user().using(draft.author), draft.message),
-                draft.tree,
-            )
+            made = hooks.commit(git, inside.as_user().using(draft.author), draft.message)
+            previous = draft.tree
     return made

@@ -47,9 +47,6 @@ def holding_checkout(request: RunRequest[Result]) -> Iterator[Run]:
 
 def left_out_notice(left_out: dict[str, str]) -> str:
     """Sentences to append, or nothing."""
-    named = left_out_words(left_out)
-    return (
-        f" No checkpoint holds {named}. That is only in the run's folder, which `clean` spares."
-        if named
-        else ""
-    )
+    if not (named := left_out_words(left_out)):
+        return ""
+    return f" No checkpoint holds {named}. That is only in the run's folder, which `clean` spares."

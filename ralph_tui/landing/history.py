@@ -9,7 +9,7 @@ from ralph_tui.workspace.git import Git
 
 
 def is_in(git: Git, state: RunState, accept: ev.Reviewed, head: str) -> bool:
-    """As its own commit, rebased, or committed by hand."""
+    """Whether `head` has what was accepted: as that very commit, rebased, or committed by hand."""
     if (commit := _commit_with(accept)) and git.is_ancestor(commit, head):
         return True
     if accept.before:
@@ -25,11 +25,11 @@ def is_in(git: Git, state: RunState, accept: ev.Reviewed, head: str) -> bool:
 
 
 def is_kept(git: Git, state: RunState, accept: ev.Reviewed) -> bool:
-    """On any branch. Of an accept without a commit, the first release recorded too little to tell."""
+    """Whether any branch has it. Assumed where the first release recorded neither a commit nor a tree."""
     commit, head = _commit_with(accept), git.head()
-    if not (commit or accept.tree) or (
-        commit and branches.holding(git, commit, "refs/heads", "refs/remotes")
-    ):
+    if not (commit or accept.tree):
+        return True
+    if commit and branches.holding(git, commit, "refs/heads", "refs/remotes"):
         return True
     tips = {head, git.commit_of(f"refs/heads/{accept.branch}")}
     return any(is_in(git, state, accept, tip) for tip in tips if tip)
@@ -59,7 +59,7 @@ def without_predecessors(git: Git, state: RunState, base: str, head: str | None)
 
 
 def landed_by(git: Git, state: RunState, accept: ev.Reviewed, base: str) -> str:
-    """The base may have moved since that accept."""
+    """`base` with what this accept brought. The run may have had another base at that time."""
     former_base = state.checkpoints.base_of(str(accept.checkpoint)).id
     return merge.apply(git, str(accept.landed or accept.checkpoint), former_base, base, prefer=base).tree
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ralph_tui.display.phrases import check_words
 from ralph_tui.evidence import subjects
-from ralph_tui.journal.records import FINISHED
+from ralph_tui.journal.records import COMPLETE, FINISHED
 from ralph_tui.journal.state import RunState
 from ralph_tui.landing.proof import Pass
 from ralph_tui.landing.selection import Selection
@@ -13,7 +13,7 @@ from ralph_tui.workspace.changes import Change
 
 def subject(state: RunState, goal: str, files: Sequence[Change], is_partial: bool) -> str:
     words = subjects.of_goal(goal) or (subjects.of_files(files) if files else state.name)
-    is_whole = state.lifecycle.outcome in ("done", "claimed") and not is_partial
+    is_whole = state.lifecycle.outcome in COMPLETE and not is_partial
     return words if is_whole else f"Partial: {words}"
 
 

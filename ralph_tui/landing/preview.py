@@ -7,8 +7,7 @@ from ralph_tui.brief import source
 from ralph_tui.display.phrases import check_sentence, check_words
 from ralph_tui.fleet import diffs, recovery, restore
 from ralph_tui.fleet.requests import RunRequest
-from ralph_tui.landing import ended, message, proof
-from ralph_tui.landing.accept import Accept
+from ralph_tui.landing import ended, merging, message, proof
 from ralph_tui.landing.selection import ConflictError
 from ralph_tui.run import enforcement
 from ralph_tui.run.held import Run
@@ -46,7 +45,7 @@ class RehearseAccept(RunRequest[Rehearsal]):
     """Merge and check as `Accept` would, and change nothing."""
 
     token: str
-    """With which `CancelRehearsal` ends it."""
+    """Names this rehearsal, for `CancelRehearsal`."""
     where: str | None = None
     paths: tuple[str, ...] = ()
 
@@ -62,7 +61,7 @@ class RehearseAccept(RunRequest[Rehearsal]):
     def _rehearse(self, run: Run) -> Rehearsal:
         git, last = Git.at_top(run.files.repo), enforcement.save_edits(run)
         head, target = git.head(), restore.locate(run.state, self.where).checkpoint if self.where else last
-        _, _, tree = Accept(self.run, self.where, paths=self.paths).merge(run, git, head, target)
+        tree = merging.onto_head(run, git, head, target, self.paths, in_checkout=True).tree
         proven = proof.prove(run, git, target, tree, head, True, lambda: self.token in _cancelled)
         if proven:
             proof.remember(run, tree, proven.result)
@@ -79,7 +78,7 @@ _cancelled: set[str] = set()
 
 
 class CancelRehearsal(RunRequest[None]):
-    """One process serves all the requests of a cockpit, on this machine or another."""
+    """A set in memory is enough, since one process serves all the requests of a cockpit."""
 
     token: str
 

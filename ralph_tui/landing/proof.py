@@ -28,7 +28,7 @@ class Pass(NamedTuple):
 
     result: CheckResult
     is_fresh: bool
-    """It was run for this, because the run had never seen that tree."""
+    """The check was run for this landing, because the run itself had never checked that tree."""
 
 
 class Trial(NamedTuple):
@@ -68,18 +68,14 @@ def prove(
     may_run: bool,
     is_cancelled: Callable[[], object] = bool,
 ) -> Pass | None:
-    """None if the run's check had not passed, or may not run. It raises if the check fails on `tree`."""
+    """Raises if the check fails on `tree`. None if it never passed the run, or is needed and may not run."""
     state, stage = run.state, run.state.stage
     if not (run.brief.check and _had_passed(run, target)):
         return None
     seen = stage.reached[-1]
-    if (
-        seen.check
-        and seen.check.passed
-        and not stage.is_stale
-        and not _differs(run, git, seen.checkpoint, tree)
-    ):
-        return Pass(seen.check, is_fresh=False)
+    last = None if stage.is_stale else seen.check
+    if last and last.passed and not _differs(run, git, seen.checkpoint, tree):
+        return Pass(last, is_fresh=False)
     if not may_run:
         return None
     if remembered := _recent_pass(run, tree):
@@ -128,7 +124,7 @@ def _had_passed(run: Run, target: Checkpoint) -> bool:
 
 
 def _differs(run: Run, git: Git, seen: str, tree: TreeId) -> bool:
-    """Whether the check could tell them apart. It also saw the files that no checkpoint holds."""
+    """Whether the check could tell `tree` from `seen`. With `seen` it had the files that were left out."""
     if git.commit_of(seen) is None:
         return True  # `git gc` has pruned it.
     from_seen = {change.path for change in work.own_changes(git, seen, run.state, run.brief, tree)}

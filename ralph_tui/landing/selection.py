@@ -2,14 +2,16 @@
 
 import posixpath
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 from ralph_tui.evidence import work
 from ralph_tui.journal.records import Checkpoint, TreeId
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import changes, checkout, merge, nested
+from ralph_tui.workspace import checkout, merge
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
@@ -18,7 +20,8 @@ class ConflictError(CockpitError):
     pass
 
 
-class Selection(NamedTuple):
+@dataclass(frozen=True)
+class Selection:
     run: Run
     git: Git
     """The user's checkout."""
@@ -33,7 +36,7 @@ class Selection(NamedTuple):
         return cls(run, git, old, target, [change for change in own if change.path != run.brief.work_log])
 
     def only(self, paths: Sequence[str]) -> Self:
-        """A folder stands for all in it."""
+        """A folder stands for all files in it, and no paths for everything."""
         chosen: set[str] = set()
         for path in paths:
             name = posixpath.normpath(path).removeprefix(f"{self.git.folder}/")
@@ -47,8 +50,9 @@ class Selection(NamedTuple):
         return self.without({change.path for change in self.changes} - chosen) if paths else self
 
     def without(self, paths: set[str]) -> Self:
-        return self._replace(changes=[change for change in self.changes if change.path not in paths])
+        return replace(self, changes=[c for c in self.changes if c.path not in paths]) if paths else self
 
+    @cached_property
     def applied(self) -> TreeId:
         """`old` with these changes."""
         return merge.with_files_of(self.git, self.old, self.target.id, [c.raw_path for c in self.changes])
@@ -61,30 +65,20 @@ class Selection(NamedTuple):
                 f"There are still conflict markers in {listing(marked, 10)}. Nothing was changed. "
                 f"Resume {run.folder.id}, or resolve them in {run.files.folder}."
             )
-        tree, conflicts = merge.apply(self.git, onto, self.old, self.target.id, self.changes)
+        tree, conflicts = merge.apply(self.git, onto, self.old, self.applied)
         if conflicts and run.state.origin.in_place:
             raise ConflictError(
                 f"The changes of {run.state.name} are mixed with edits of yours in the same lines, and "
                 "cannot be committed alone. They are in your files already: commit them with git."
             )
         if conflicts:
-            require_nothing_unsaved(
-                checkout.dirty_paths(self.git).intersection(conflicts) if is_checkout else set()
-            )
+            if is_checkout:
+                require_nothing_unsaved(checkout.dirty_paths(self.git).intersection(conflicts))
             raise ConflictError(
                 f"The run's changes conflict with {its_name} in {listing(conflicts, 10)}. "
                 f"Nothing was changed. `ralph-cockpit update {run.folder.id}` hands that to the agent."
             )
         return tree
-
-    def fetch_submodule_commits(self) -> None:
-        """A submodule's new commit may exist only in the run's worktree."""
-        files = self.run.files
-        for path in (c.path for c in self.changes if c.is_repository and c.after != changes.ABSENT):
-            commit = self.git.text("rev-parse", f"{self.target.id}:{path}")
-            nested.keep_commit(
-                files.folder / path, files.repo / path, commit, f"autobot/{self.run.folder.id}"
-            )
 
 
 def require_nothing_unsaved(paths: set[str]) -> None:

@@ -87,7 +87,7 @@ def _tip_of(git: Git, name: str) -> CommitId:
 
 
 def bring_in(run: Run, last: Checkpoint, arrival: Arrival, replaced: Sequence[str] = ()) -> None:
-    """Merge in trees alone, and then restore to the result. So it can be undone, and survives a kill.
+    """Merge without touching the files, then restore to the result. So it can be undone, or survive a kill.
 
     The run's own changes to the `replaced` files are dropped.
     """

@@ -20,10 +20,8 @@ from ralph_tui.runner.decide import limit_reached
 from ralph_tui.runner.modes import mode_of
 
 _POLL_AT_WORK, _POLL_AT_REST = 0.2, 0.5
-_IN_TURN = {
-    True: "The tasks keep colliding, so they now run in turn.",
-    False: "The last merges were clean, so the tasks run side by side again.",
-}
+_IN_TURN = "The tasks keep colliding, so they now run in turn."
+_SIDE_BY_SIDE = "The last merges were clean, so the tasks run side by side again."
 
 
 def coordinate(controls: Controls) -> Ending:
@@ -43,8 +41,7 @@ class Coordinator:
         self._run, self._log, self._plan = tip.run, tip.run.log, tip.run.state.plan
         self._tasks, self._queue = TaskRuns(tip), MergeQueue(controls, tip)
         self._broken: list[Summary] = []
-        """The runs that could not work at all, since the last that could."""
-        self._is_in_turn = False
+        """The latest runs in a row that could not work at all."""
         self._ready_as_of: tuple[float | None, list[PlannedTask]] = None, []
         self._log.listeners.append(self._tasks.relay)
 
@@ -53,27 +50,28 @@ class Coordinator:
         while True:
             live = self._look_at_tasks()
             finished = plan.having("merging")
-            if finished or tip.has_edits():
+            if tip.has_edits():
                 tip.follow_edits()
             if finished and not tip.obstacle:
-                self._queue.take(finished[0])
-                self._note_collisions()
+                self._merge(finished[0])
             ready = self._ready()
             reason_to_end = self._reason_to_end()
             is_held = reason_to_end or tip.obstacle or self._controls.wants_pause()
             if plan.having("merging") and not tip.obstacle:
-                self._controls.wait(_POLL_AT_WORK if plan.having("merging") == finished else 0)
+                is_stalled = plan.having("merging") == finished
+                self._controls.wait(_POLL_AT_WORK if is_stalled else 0)
             elif ready and not is_held:
                 self._enter("running", None)
                 self._tasks.start(ready[0])
-                self._controls.wait(_POLL_AT_WORK if plan.tasks[ready[0].name] is ready[0] else 0)
+                is_stalled = plan.tasks[ready[0].name] is ready[0]
+                self._controls.wait(_POLL_AT_WORK if is_stalled else 0)
             elif not plan.having("running") and (ending := self._conclude(reason_to_end)):
                 return ending
             else:
                 self._wait(live, is_ending=reason_to_end is not None)
 
     def _look_at_tasks(self) -> list[Summary]:
-        """Move on those whose runs have ended. Returns the runs of the others."""
+        """Give each task whose run has ended its next state. Returns the runs that are still live."""
         runs = {task: recovery.recover(run_folder(task.run or "")) for task in self._plan.having("running")}
         takeover.note_use(self._run)
         for task, run in runs.items():
@@ -89,7 +87,7 @@ class Coordinator:
         return live
 
     def _reason_to_end(self) -> Ending | None:
-        """No task begins then, and the plan ends when those that run have ended."""
+        """Once there is one, no task begins, and the plan ends when the running ones have ended."""
         if self._run.state.lifecycle.asked == "stop":
             return Ending("stopped", "You stopped it.")
         if len(self._broken) > decide.BROKEN_RUNS_TOLERATED:
@@ -116,7 +114,7 @@ class Coordinator:
             self._log.record(ev.TasksListed((PlannedTask(name=name, id=name, is_listed=False),)))
 
     def _conclude(self, reason_to_end: Ending | None) -> Ending | None:
-        """None while it waits for the user."""
+        """How the plan ends, now that no task runs. None if it has more to do, or waits for the user."""
         if reason_to_end and reason_to_end.outcome == "failed":
             return reason_to_end
         if self._is_over():
@@ -142,13 +140,14 @@ class Coordinator:
         if changed := tuple(task for task in wanted if task != plan.tasks[task.name]):
             self._log.record(ev.TasksListed(changed))
 
-    def _note_collisions(self) -> None:
-        if (is_in_turn := decide.is_in_turn(self._plan)) != self._is_in_turn:
-            self._is_in_turn = is_in_turn
-            self._log.note(_IN_TURN[is_in_turn])
+    def _merge(self, task: PlannedTask) -> None:
+        was_in_turn = decide.is_in_turn(self._plan)
+        self._queue.take(task)
+        if decide.is_in_turn(self._plan) != was_in_turn:
+            self._log.note(_SIDE_BY_SIDE if was_in_turn else _IN_TURN)
 
     def _wait(self, live: list[Summary], is_ending: bool) -> None:
-        """The plan's clock runs while any task works."""
+        """The plan is running while any task works. Otherwise it pauses or waits as its tasks do."""
         idle = sorted(
             (run for run in live if run.state not in WORKING), key=lambda run: run.state == "paused"
         )
@@ -156,7 +155,7 @@ class Coordinator:
             if run.asked != "stop":
                 inbox.post(run_folder(run.id), ev.Asked("stop"))
         if len(idle) < len(self._plan.having("running")):
-            self._enter("running", _IN_TURN[True] if self._is_in_turn else None)
+            self._enter("running", _IN_TURN if decide.is_in_turn(self._plan) else None)
         elif self._controls.wants_pause():
             self._enter("paused", waits.HELD)
         elif self._tip.obstacle:

@@ -9,7 +9,7 @@ from ralph_tui.display.health import AT_A_LIMIT
 from ralph_tui.display.phrases import check_sentence
 from ralph_tui.evidence import known_failures
 from ralph_tui.journal.parts.plan import Plan
-from ralph_tui.journal.records import PlannedTask
+from ralph_tui.journal.records import COMPLETE, PlannedTask
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary
 from ralph_tui.run.ending import Ending
@@ -20,17 +20,18 @@ from ralph_tui.tasks.task import Task
 
 _COLLISIONS_TOLERATED = 2
 BROKEN_RUNS_TOLERATED = 2
-"""After more in a row, the fault is not that of the tasks."""
+"""If more runs in a row cannot work, the cause is not in the tasks, and the plan fails."""
 
 
 def is_in_turn(plan: Plan) -> bool:
-    """Once the last merges are clean again, so is this."""
+    """Whether the tasks must run one at a time, because too many of the last merges collided."""
     return sum(plan.collisions) > _COLLISIONS_TOLERATED
 
 
 def to_start(plan: Plan, listed: Sequence[Task], parallel: int) -> list[PlannedTask]:
-    """Those that have begun go first. A task keeps its place until it has landed."""
-    busy, parked = ({t.name for t in plan.having(*s)} for s in (("running", "merging"), ("parked",)))
+    """Tasks that have a run already go first. A task counts against `parallel` until it has landed."""
+    busy = {task.name for task in plan.having("running", "merging")}
+    parked = {task.name for task in plan.having("parked")}
     room = (1 if is_in_turn(plan) else parallel) - len(busy)
     if room <= 0:
         return []
@@ -50,7 +51,7 @@ def stranded(plan: Plan, listed: Sequence[Task]) -> dict[str, str]:
 
 
 def after_its_run(task: PlannedTask, run: Summary, brief: Brief, plan_is_ending: bool) -> PlannedTask:
-    if run.outcome in ("done", "claimed"):
+    if run.outcome in COMPLETE:
         return replace(task, state="merging", reason=None)
     if plan_is_ending and run.outcome in ("stopped", "interrupted", *AT_A_LIMIT):
         return replace(task, state="waiting", reason=None)
@@ -60,7 +61,7 @@ def after_its_run(task: PlannedTask, run: Summary, brief: Brief, plan_is_ending:
 
 
 def set_back(task: PlannedTask, brief: Brief, reason: str) -> PlannedTask:
-    """It gets `retry` more tries."""
+    """The task waits to run again, or is parked once that has happened more than `retry` times."""
     task = replace(task, state="waiting", reason=reason, setbacks=task.setbacks + 1)
     return parked(task, reason) if brief.retry is not None and task.setbacks > brief.retry else task
 
@@ -74,7 +75,7 @@ def could_not_work(run: Summary) -> bool:
 
 
 def verdict(state: RunState, brief: Brief) -> Ending:
-    """When no task runs, and none can begin."""
+    """How the plan ends when no task runs, and none can begin."""
     latest, landed = state.stage.current, len(state.plan.having("landed"))
     if left := state.plan.having("parked"):
         tally = f"{landed} of {count(landed + len(left), 'task')} landed."
@@ -92,7 +93,7 @@ def verdict(state: RunState, brief: Brief) -> Ending:
 
 
 def why_parked(tasks: Sequence[PlannedTask]) -> str:
-    """Those that never began are only counted: their reasons repeat the names of the others."""
+    """Tasks that never began are only counted, since their reasons would only name the other tasks."""
     causes = [task for task in tasks if task.run] or tasks
     reasons = listing([f"“{task.name}” ({(task.reason or '').rstrip('.')})" for task in causes])
     held_up = len(tasks) - len(causes)

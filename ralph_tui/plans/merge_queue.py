@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.agents.adapter import Reply
 from ralph_tui.display.phrases import check_sentence, failure_words, left_out_words
 from ralph_tui.evidence import check_log, known_failures, work
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import run_folder
-from ralph_tui.journal.records import CheckResult, CommitId, PlannedTask, TreeId
+from ralph_tui.journal.records import COMPLETE, CheckResult, CommitId, PlannedTask, TreeId
+from ralph_tui.landing import submodules
 from ralph_tui.plans import decide, notes
 from ralph_tui.plans.tip import Tip
 from ralph_tui.run import enforcement, scratch, takeover
@@ -25,7 +25,7 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import listing, one_line
-from ralph_tui.workspace import changes, merge, nested
+from ralph_tui.workspace import changes, merge
 from ralph_tui.workspace.changes import Change
 
 _LONGEST_SUBJECT = 72
@@ -38,11 +38,11 @@ class Work(NamedTuple):
     last: CommitId
     changes: list[Change]
     is_behind: bool
-    """Others have landed since it took the tip."""
+    """Other tasks have landed since this one was last brought up to the tip."""
 
 
-class NotGreenError(Exception):
-    """The task goes back to its run, which is told this."""
+class SendBackError(Exception):
+    """Why the task cannot land. It goes back to its run, whose agent is told this."""
 
     def __init__(self, reason: str, output: str = "") -> None:
         super().__init__(reason)
@@ -54,7 +54,7 @@ class MergeQueue:
         self._controls, self._tip, self._run, self._git = controls, tip, tip.run, tip.run.files.git
 
     def take(self, task: PlannedTask) -> None:
-        """Afterwards it has landed, gone back or been parked. If something has got in between, it stays."""
+        """Land the task, send it back or park it. If the user steps in meanwhile, it stays in the queue."""
         try:
             with suppress(BusyError):
                 self._merge(task)
@@ -74,14 +74,22 @@ class MergeQueue:
         try:
             commit = self._commit(task, done, onto)
             result = self._check(task, commit)
-        except NotGreenError as error:
-            return self._send_back(task, error, done.is_behind)
-        self._tip.follow_edits()
+        except SendBackError as error:
+            return None if self._has_tip_changed(onto) else self._send_back(task, error, done.is_behind)
+        if self._has_tip_changed(onto):
+            return None
         with self._holding(task) as own:
-            if self._tip.obstacle or self._tip.commit != onto or self._work_of(own) != done:
+            if self._work_of(own) != done:
                 return None
-            task, turn = self._advance(task, own, commit), self._turn_of(own)
+            task, last = self._advance(task, own, commit), own.state.progress.points[-1]
+            run.log.record(ev.AgentEnded(own.state.messages.last_answer))
+        turn = TurnResult(agent=last.agent, model=last.model)
         return self._tip.record_landing(task, turn, lambda _: Checked(result))
+
+    def _has_tip_changed(self, onto: CommitId) -> bool:
+        """If the user has edited the plan's worktree, the merge is out of date, and is made again."""
+        self._tip.follow_edits()
+        return bool(self._tip.obstacle) or self._tip.commit != onto
 
     @contextmanager
     def _holding(self, task: PlannedTask) -> Iterator[Run]:
@@ -90,7 +98,7 @@ class MergeQueue:
                 self._run.log.record(ev.TaskResumed(folder.id))
                 raise BusyError("The user has resumed it.")
             with takeover.taking_over(folder) as own:
-                if own.state.lifecycle.outcome not in ("done", "claimed") or own.state.landing.review:
+                if own.state.lifecycle.outcome not in COMPLETE or own.state.landing.review:
                     raise CockpitError(f"You have {own.state.landing.review or 'restored'} it.")
                 if own.state.flags.unreverted:
                     raise CockpitError(own.state.lifecycle.reason)
@@ -106,7 +114,7 @@ class MergeQueue:
         run = self._run
         tree, conflicts = merge.apply(self._git, onto, done.base, done.last, done.changes)
         if conflicts:
-            raise NotGreenError(f"It conflicts with what has landed, in {listing(conflicts, 10)}.")
+            raise SendBackError(f"It conflicts with what has landed, in {listing(conflicts, 10)}.")
         is_bounded = run.brief.max_files is not None or run.brief.max_lines is not None
         if is_bounded and (excess := enforcement.excess(run, run.files.measure(tree))):
             raise CockpitError(f"With it the plan would be too large. {excess.evidence}")
@@ -117,7 +125,7 @@ class MergeQueue:
         return self._git.commit_tree(tree, [onto], message, as_user=True)
 
     def _check(self, task: PlannedTask, commit: CommitId) -> CheckResult | None:
-        """The plan's check may fail only as it did before. Those of the finished tasks must all pass."""
+        """The plan's check may have no new failure. The checks of the finished tasks must all pass."""
         run, checks = self._run, task_checks.of_the_start(self._run)
         checks = {name: checks[name] for name in (task.name, *self._tip.tasks.closed) if name in checks}
         if not (run.brief.check or checks):
@@ -129,31 +137,34 @@ class MergeQueue:
                 if result and not (new := known_failures.only_new(result, self._tip.check)).passed:
                     which = f": {failure_words(new.failing, 10)}" if new.failing else ""
                     reason = f"{check_sentence(new, 'On the merged tree the')}{which}."
-                    raise NotGreenError(reason, commands.quote(outputs))
+                    raise SendBackError(reason, commands.quote(outputs))
                 shell = shell._replace(open_log=lambda: run.log.open_output(task_checks.LOG_NAME))
                 failed = task_checks.failures_in(shell, checks)
         except scratch.SetupError as error:
-            raise NotGreenError(f"The merged tree cannot be set up. {error}") from None
+            raise SendBackError(f"The merged tree cannot be set up. {error}") from None
         if failed:
             names = listing([f"“{name}”" for name in failed])
-            raise NotGreenError(f"On the merged tree the check of {names} fails.", task_checks.quote(failed))
+            raise SendBackError(f"On the merged tree the check of {names} fails.", task_checks.quote(failed))
         write_atomically(run.folder.last_check, run.log.secrets.mask(commands.quote(outputs)).encode())
         return result
 
-    def _send_back(self, task: PlannedTask, error: NotGreenError, collided: bool) -> None:
+    def _send_back(self, task: PlannedTask, error: SendBackError, collided: bool) -> None:
         advice = "Fix that, and keep what the other tasks meant. Then claim completion again."
         words = f"Your work could not land. {error} {advice}\n\n{prompt.quoted(error.output)}".strip()
         with self._holding(task) as own:
             own.log.record(ev.MessageSent(secrets.token_hex(4), words))
-        # A collision is not its fault, and cannot come more often than others land.
+        # A collision is not the task's fault, so it does not count against `retry`. Each needs a new landing.
         waiting = replace(task, state="waiting", reason=str(error))
         moved = waiting if collided else decide.set_back(task, self._run.brief, str(error))
         self._run.log.record(ev.TaskMoved(moved, collided))
 
     def _advance(self, task: PlannedTask, own: Run, commit: CommitId) -> PlannedTask:
+        """Move the tip to the commit. The journal gets the files that follow, which `repair` then writes."""
         run, git, onto = self._run, self._git, self._tip.commit
         arriving, before = changes.between(git, onto, commit), run.files.snapshot()
-        self._keep_submodule_commits(own, arriving, commit)
+        # Into the user's checkout too, since later tasks clone their submodules from there.
+        for checkout in (run.files.folder, run.files.repo):
+            submodules.copy_commits(own, commit, arriving, checkout)
         after = merge.with_files_of(git, before, commit, [change.raw_path for change in arriving])
         marked = notes.with_mark(git, before, self._tip.tasks, task)
         after = merge.with_files_of(git, after, marked or before, [os.fsencode(self._tip.tasks.file)])
@@ -161,6 +172,12 @@ class MergeQueue:
         after = TreeId(notes.with_log_of(own, git, after))
         git.raw("update-ref", f"refs/heads/{run.state.origin.branch}", commit, onto)
         run.log.record(ev.TaskLanded(task, before, after))
+        self._retire(task, own, commit)
+        return task
+
+    def _retire(self, task: PlannedTask, own: Run, commit: CommitId) -> None:
+        """Remove the worktree of a task that has landed, and tell the user of anything that did not land."""
+        run = self._run
         own.log.record(ev.JoinedPlan(commit))
         if proposed := notes.tasks_added_by(own, self._tip.tasks):
             names = listing([f"“{name}”" for name in proposed], 10)
@@ -171,16 +188,3 @@ class MergeQueue:
             run.log.note(f"“{task.name}” landed without {left_out}. That stays in {own.files.folder}.")
         else:
             own.files.discard()
-        return task
-
-    def _keep_submodule_commits(self, own: Run, arriving: list[Change], commit: CommitId) -> None:
-        """They may exist only in the task's worktree, and later tasks clone from the user's copy."""
-        for path in (c.path for c in arriving if c.is_repository and c.after != changes.ABSENT):
-            inner = self._git.text("rev-parse", f"{commit}:{path}")
-            for top in (self._run.files.folder, self._run.files.repo):
-                nested.keep_commit(own.files.folder / path, top / path, inner, f"autobot/{own.folder.id}")
-
-    def _turn_of(self, own: Run) -> TurnResult:
-        last = own.state.progress.points[-1]
-        self._run.log.record(ev.AgentEnded(own.state.messages.last_answer))
-        return TurnResult(Reply(""), last.agent, last.model)

@@ -10,10 +10,12 @@ from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.display.phrases import check_sentence, failure_words
 from ralph_tui.fleet import control, recovery, start
+from ralph_tui.fleet.launch import launch
+from ralph_tui.fleet.limits import limits_of
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder, run_folder
-from ralph_tui.journal.records import PlannedTask
+from ralph_tui.journal.records import COMPLETE, PlannedTask
 from ralph_tui.landing.update import bring_in
 from ralph_tui.plans import decide
 from ralph_tui.plans.tip import Tip
@@ -52,7 +54,7 @@ class TaskRuns:
         return None
 
     def relay(self, event: ev.Event) -> None:
-        """At once, since the coordinator may be in a long check."""
+        """Pass an event on to the running tasks as it is recorded: the coordinator may be in a long check."""
         is_for_all = isinstance(event, ev.MessageSent) or getattr(event, "request", None) in _RELAYED
         if not (is_for_all or isinstance(event, ev.BriefChanged)):
             return
@@ -97,7 +99,7 @@ class TaskRuns:
             return self._run.log.record(ev.TaskResumed(folder.id))
         self._pass_on_brief(folder)
         with takeover.taking_over(folder) as own:
-            if own.state.lifecycle.outcome in ("done", "claimed") and not task.reason:
+            if own.state.lifecycle.outcome in COMPLETE and not task.reason:
                 return self._run.log.record(ev.TaskMoved(replace(task, state="merging")))
             own.files.get_ready()
             rollback.finish_interrupted_restore(own)
@@ -106,7 +108,7 @@ class TaskRuns:
             self._run.log.record(ev.TaskMoved(replace(task, state="running", reason=None)))
             own.log.record(ev.Resumed())
         self._pass_on_messages(folder)
-        start.launch(folder)
+        launch(folder)
         return None
 
     def _bring_in_the_tip(self, own: Run) -> None:
@@ -114,9 +116,8 @@ class TaskRuns:
         given = source.load(own.folder.brief)
         if had and had != tip and given.assignment:
             bring_in(own, last, Arrival(had, tip, "the plan's tip", tip), replaced=[given.assignment.file])
-            replace(given, assignment=replace(given.assignment, tip_check=self._tip.check)).save(
-                own.folder.brief
-            )
+            assignment = replace(given.assignment, tip_check=self._tip.check)
+            replace(given, assignment=assignment).save(own.folder.brief)
 
     def _with_settings(self, own: BriefSource) -> BriefSource:
         """The plan's settings become the task's defaults, which the user can override for one task."""
@@ -129,7 +130,7 @@ class TaskRuns:
         """The caller holds the task's command lock."""
         before = source.load(folder.brief)
         brief = (after := self._with_settings(before)).resolve()
-        limits = replace(start.limits_of(brief), until=self._run.state.limits.until)
+        limits = replace(limits_of(brief), until=self._run.state.limits.until)
         changed = brief.differences(before.resolve())
         if changed or limits != store.read_summary(folder).limits:
             after.save(folder.brief)
@@ -142,7 +143,7 @@ class TaskRuns:
                 inbox.post(folder, ev.MessageSent(message_id, text))
 
     def _copy_notes(self, folder: RunFolder) -> None:
-        """The work log is in no commit of the plan, and the list is in none if git ignores it."""
+        """A new worktree lacks the work log, which a plan never commits, and a list that git ignores."""
         for name in self._run.brief.own_files:
             own, target = self._run.files.folder / name, start.worktree_of(folder.id) / name
             if own.is_file():

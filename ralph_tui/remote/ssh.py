@@ -29,7 +29,7 @@ def command_line(host: Host, *words: str, terminal: bool = False) -> list[str]:
 
 @functools.cache
 def _sharing(destination: str) -> tuple[str, ...]:
-    """One connection for all. The user's own sharing wins: theirs may have needed a second factor."""
+    """Options to share one connection. If the user has set that up, theirs is used: it may be logged in."""
     query = ["ssh", "-G", "--", destination]
     settings = subprocess.run(query, capture_output=True, stdin=subprocess.DEVNULL).stdout
     if b"\ncontrolpath " in settings:

@@ -68,19 +68,19 @@ def open_worktree(address: str, in_editor: bool = False, path: str = ".") -> Non
 def _open_remote_worktree(host: Host, run_id: str, in_editor: bool) -> None:
     if not host.ssh:
         raise CockpitError(f"{host.name} is not reached by ssh. Log in there, and use `shell {run_id}`.")
-    words = "shell", _checked(host, run_id), *(["--editor"] if in_editor else [])
+    words = "shell", _safe_id(host, run_id), *(["--editor"] if in_editor else [])
     if subprocess.run(ssh.command_line(host, *words, terminal=True)).returncode:
         raise CockpitError(f"The worktree of {host.name}:{run_id} could not be opened. Try it from there.")
 
 
-def _checked(host: Host, run_id: str) -> str:
+def _safe_id(host: Host, run_id: str) -> str:
     if not re.fullmatch(r"[a-z0-9-]+", run_id):
         raise CockpitError(f"{host.name} gave {run_id!r} as a run's id, which it cannot be.")
     return run_id
 
 
 def _attach_remote(host: Host, run_id: str) -> None:
-    name, run_id = host.name, _checked(host, run_id)
+    name, run_id = host.name, _safe_id(host, run_id)
     if host.ssh:
         status = subprocess.run(ssh.command_line(host, "attach", run_id, terminal=True)).returncode
     else:

@@ -31,7 +31,7 @@ class Sender:
         fields, before = overview.detail._asdict() if overview.detail else {}, self._detail
         self._runs, self._detail = {run.id: run for run in overview.runs}, fields
         differing = [name for name in fields if name not in before or before[name] != fields[name]]
-        detail = {name: _rest(before.get(name), fields[name]) for name in differing} if fields else None
+        detail = {name: _difference(before.get(name), fields[name]) for name in differing} if fields else None
         return Updates(time.time(), list(self._runs), changed, detail, overview.spent_today)
 
 
@@ -61,7 +61,8 @@ class Receiver:
         return None if updates.detail is None else Detail(**self._detail)
 
 
-def _rest(before: object, value: object) -> tuple[int, object]:
+def _difference(before: object, value: object) -> tuple[int, object]:
+    """Of a tuple that has only grown: how many items stay, and the new ones. Otherwise 0 and the value."""
     if type(before) is tuple and type(value) is tuple and value[: len(before)] == before:
         return len(before), value[len(before) :]
     return 0, value

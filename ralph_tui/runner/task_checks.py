@@ -39,9 +39,13 @@ def prove(controls: Controls, files: Measurement) -> Measurement:
         closed=closed,
         unproven=tuple(failed),
         completed=tuple(n for n in (*tasks.completed, *passed) if n not in failed and n not in earlier),
-        all_proven=is_last and not failed and bool(closed) and checks.keys() >= {*closed},
     )
-    return replace(files, tasks=tasks)
+    return replace(files, tasks=replace(tasks, all_proven=cover_all(checks, tasks)))
+
+
+def cover_all(checks: Checks, tasks: Tasks) -> bool:
+    """Whether all tasks are done, and each has a check of its own."""
+    return tasks.all_done and bool(tasks.closed) and checks.keys() >= set(tasks.closed)
 
 
 def of_the_start(run: Run, files: Measurement | None = None) -> Checks:

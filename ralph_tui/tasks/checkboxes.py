@@ -8,10 +8,9 @@ from ralph_tui.system.text import clip
 from ralph_tui.tasks import labels, links, outline
 from ralph_tui.tasks.links import Entry, Mention
 from ralph_tui.tasks.outline import Node
-from ralph_tui.tasks.task import Task, TaskList, TaskState, UnreadableError
+from ralph_tui.tasks.task import LONGEST_CONTEXT, Task, TaskList, TaskState, UnreadableError
 
 _DONE = ("x", "X", "✓", "✔")
-_LONGEST_CONTEXT = 2000
 _LEGEND = re.compile(r"\W*(?:(?:status )?(?:key|legend)|图例)\W*", re.IGNORECASE)
 _STORY = re.compile(r"\W{0,4}(?:(?i:task|iteration|(?:user )?story) #?[A-Z-]{0,6}|[A-Z]{1,10}-|US|T)\d")
 _ACCEPTANCE = re.compile(r"\W{0,4}(?:acceptance(?: criteria)?|验收标准)\W{0,4}", re.IGNORECASE)
@@ -20,8 +19,8 @@ _ANY_BOX = re.compile(r"\[[ xX]\]")
 _KIRO = re.compile(r"^[ \t]*- _Requirements?: ", re.MULTILINE)
 
 
-class _Above(NamedTuple):
-    """What a task takes over from the headings and tasks that it stands under."""
+class _Inherited(NamedTuple):
+    """What a task inherits from the headings and tasks that it stands under."""
 
     context: tuple[str, ...] = ()
     parent: int | None = None
@@ -33,7 +32,7 @@ class _Above(NamedTuple):
 def read(file: str, text: str) -> TaskList:
     root = outline.parse(text)
     reader = _Reader(text, root, is_kiro=".kiro" in file.split("/") or _KIRO.search(text) is not None)
-    reader.visit(root, _Above())
+    reader.visit(root, _Inherited())
     if any(entry.task.state != "cancelled" for entry in reader.entries):
         has_conflict = "\n<<<<<<< " in f"\n{text}" and "\n>>>>>>> " in text
         return links.link(reader.entries, "has an unresolved merge conflict" if has_conflict else None)
@@ -54,9 +53,9 @@ class _Reader:
         self._details = {id_: node for node in headings if (id_ := _id_of(node)) and id_[0].isalpha()}
         self._section = 0
         self._last_batch: tuple[int, bool] | None = None
-        self._by_id: dict[str, tuple[_Above, int]] = {}
+        self._by_id: dict[str, tuple[_Inherited, int]] = {}
 
-    def visit(self, node: Node, above: _Above) -> None:
+    def visit(self, node: Node, above: _Inherited) -> None:
         if node.level > 0 and _LEGEND.fullmatch(node.title[:100]):
             children = [child for child in node.children if child.level]
         elif node.level > 0 and node is not self._title and _is_story(node):
@@ -69,7 +68,7 @@ class _Reader:
         for child in children:
             self.visit(child, above)
 
-    def _under(self, node: Node, above: _Above) -> _Above:
+    def _under(self, node: Node, above: _Inherited) -> _Inherited:
         """For what stands under a heading or a bullet that has no box."""
         if not node.children:
             return above
@@ -77,8 +76,8 @@ class _Reader:
         aside = None if is_title else labels.aside_under(labels.without_emphasis(node.title))
         return above._replace(context=(*above.context, self._opening(node)), aside=aside or above.aside)
 
-    def _add(self, node: Node, above: _Above, boxes: list[Node], is_story: bool = False) -> _Above:
-        """Returns what its subtasks take over."""
+    def _add(self, node: Node, above: _Inherited, boxes: list[Node], is_story: bool = False) -> _Inherited:
+        """Returns what its subtasks inherit."""
         name = labels.name_of(node.title)
         id_, title = labels.split_id(name)
         # Kiro also writes 1.1 beside its parent 1, and not under it.
@@ -93,7 +92,7 @@ class _Reader:
         is_parallel = above.is_parallel or labels.is_parallel(node.title)
         boxes = [box for box in boxes if not (self._is_cancelled(box) or (is_story and _is_optional(box)))]
         is_new_lead_in = node.lead_in and not (above.context and node.lead_in[:200] in above.context[-1])
-        context = (*above.context, clip(node.lead_in, _LONGEST_CONTEXT)) if is_new_lead_in else above.context
+        context = (*above.context, clip(node.lead_in, LONGEST_CONTEXT)) if is_new_lead_in else above.context
         text = "\n".join(self._lines[node.first : node.last]).strip()
         if details := self._details_of(node, id_):
             text, context = f"{text}\n\n{details}", ()
@@ -113,7 +112,9 @@ class _Reader:
         )
         mentions = [Mention(*found) for found in labels.mentions([node.title, *said])]
         self.entries.append(Entry(task, mentions, above.parent, alias=node.number))
-        under = _Above((*context, self._opening(node)), len(self.entries) - 1, aside, priority, is_parallel)
+        under = _Inherited(
+            (*context, self._opening(node)), len(self.entries) - 1, aside, priority, is_parallel
+        )
         if id_:
             self._by_id[id_] = under, self._section
         return under
@@ -124,11 +125,8 @@ class _Reader:
         if heading is None or _is_story(heading):
             return ""
         end = next((inner.first for inner in heading.boxes()), heading.last)
-        return (
-            ""
-            if heading.first < box.first < heading.last
-            else "\n".join(self._lines[heading.first : end]).strip()
-        )
+        is_under_it = heading.first < box.first < heading.last
+        return "" if is_under_it else "\n".join(self._lines[heading.first : end]).strip()
 
     def _is_cancelled(self, box: Node) -> bool:
         """In Kiro a dash means that the task is in progress."""
@@ -142,7 +140,7 @@ class _Reader:
     def _opening(self, node: Node) -> str:
         """Its text up to the first box or heading under it."""
         inner = (child.first for child in node.children if child.level or child.boxes())
-        return clip("\n".join(self._lines[node.first : next(inner, node.last)]).strip(), _LONGEST_CONTEXT)
+        return clip("\n".join(self._lines[node.first : next(inner, node.last)]).strip(), LONGEST_CONTEXT)
 
 
 def _state(boxes: list[Node], aside: TaskState | None) -> TaskState:
@@ -162,10 +160,8 @@ def _id_of(node: Node) -> str | None:
 def _is_story(heading: Node) -> bool:
     """Whether the boxes under it are the steps or the acceptance criteria of one task."""
     under = [node for node in heading.walk() if node is not heading]
-    headings, boxes = (
-        [node for node in under if node.level],
-        [node for node in under if node.mark is not None],
-    )
+    headings = [node for node in under if node.level]
+    boxes = [node for node in under if node.mark is not None]
     if not boxes or any(_STORY.match(node.title) for node in headings):
         return False
     if _STORY.match(heading.title):

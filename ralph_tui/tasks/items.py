@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from ralph_tui.system.text import clip, one_line, plain
 from ralph_tui.tasks import labels, links
 from ralph_tui.tasks.links import Entry, Mention
-from ralph_tui.tasks.task import Location, Task, TaskList, TaskState, UnreadableError
+from ralph_tui.tasks.task import LONGEST_CONTEXT, Location, Task, TaskList, TaskState, UnreadableError
 
 Item = dict[str, Any]
 
-# In order of trust: a tool that has `passes` often leaves `status` behind.
+# The most reliable first: a tool that writes `passes` often leaves `status` out of date.
 STATE_FIELDS = ("passes", "complete", "completed", "done", "status", "state")
 
 _LISTS = ("userStories", "user_stories", "stories", "tasks", "features", "items", "requirements", "issues")
@@ -23,7 +23,6 @@ _NEEDS = ("dependson", "dependencies", "depends", "deps", "blockedby")
 _PERHAPS_NEEDS = ("needs", "requires", "after", "prerequisites")
 _BLOCKING = ("blocks", "conditional-blocks", "waits-for")
 _NOTHING = ("", "none", "null", "n/a", "-", "~")
-_LONGEST_CONTEXT = 2000
 
 
 class _Found(NamedTuple):
@@ -140,7 +139,7 @@ def _state(item: Item) -> TaskState:
 
 def _name_and_title(item: Item) -> tuple[str, str]:
     id_, words = _id(item), next((text for field in _TITLES if (text := _text(item.get(field)))), "")
-    words = one_line(words, _LONGEST_CONTEXT)
+    words = one_line(words, LONGEST_CONTEXT)
     # “3 ways to sort” is the whole title of task 3, but “3. Sort” repeats its id.
     after = r"[.):\]] " if id_.isdigit() else r"(?:[.):\]]? |$)"
     before, _, rest = words.lstrip("[#").partition(id_) if id_ and id_ in words else (words, "", "")
@@ -178,18 +177,18 @@ def _checks(item: Item) -> tuple[str, ...]:
 def _shortened(item: Item) -> Item:
     """Finished steps gather long notes, which would crowd out the open ones."""
 
-    def brief(step: object) -> object:
+    def short(step: object) -> object:
         if isinstance(step, dict) and _state(step) == "done":
             return {key: step[key] for key in ("id", "title", *STATE_FIELDS) if key in step}
         return step
 
     steps = item.get("subtasks")
-    return item | {"subtasks": list(map(brief, steps))} if isinstance(steps, list) else item
+    return item | {"subtasks": list(map(short, steps))} if isinstance(steps, list) else item
 
 
 def _summary(item: Item) -> str:
     name, description = _name_and_title(item)[0], _text(item.get("description"))
-    return plain(clip(name if description in name else f"{name}\n{description}", _LONGEST_CONTEXT))
+    return plain(clip(name if description in name else f"{name}\n{description}", LONGEST_CONTEXT))
 
 
 def _id(item: Item) -> str:

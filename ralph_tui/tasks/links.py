@@ -1,4 +1,4 @@
-"""From what a list says that each task needs, to the tasks that are meant."""
+"""Resolving dependencies: from the ids and titles that a task mentions to the tasks that they mean."""
 
 import re
 from bisect import bisect_left
@@ -112,11 +112,11 @@ def _with_unique_names(tasks: list[Task]) -> list[Task]:
 
 def _with_family(entries: Sequence[Entry], stated: list[list[int]]) -> list[list[int]]:
     """A parent needs its subtasks, and they need what it needs from outside the family."""
-    lines = [list(_ancestors(entries, number)) for number in range(len(entries))]
+    ancestry = [list(_ancestors(entries, number)) for number in range(len(entries))]
     needs, total = [], 0
-    for number, line in enumerate(lines):
-        inherited = [need for above in line for need in stated[above] if above not in lines[need]]
-        wanted = [need for need in (*stated[number], *inherited) if need not in line]
+    for number, ancestors in enumerate(ancestry):
+        inherited = [need for above in ancestors for need in stated[above] if above not in ancestry[need]]
+        wanted = [need for need in (*stated[number], *inherited) if need not in ancestors]
         _require_few(total := total + len(wanted))
         needs.append(list(dict.fromkeys(wanted)))
     for number, entry in enumerate(entries):

@@ -47,7 +47,7 @@ class Node:
                 yield child.title
                 yield from child.remarks()
 
-    def entitle(self, line: str, number: int) -> None:
+    def set_title(self, line: str, number: int) -> None:
         self.title = line
         if box := _BOX.match(line):
             self.mark, self.is_starred, self.title, self.box_line = box[1], bool(box[2]), box[3], number
@@ -92,10 +92,10 @@ def _add_paragraph(parent: Node, paragraph: str, first: int, is_title: bool) -> 
         owner = earlier
     for number, line in enumerate(lines, first):
         if is_title and number == first:
-            parent.entitle(line, number)
+            parent.set_title(line, number)
         elif _BOX.match(line):
             parent.children.append(owner := Node(number, number + 1))
-            owner.entitle(line, number)
+            owner.set_title(line, number)
         else:
             owner.lines.append(line)
             owner.last = max(owner.last, number + 1)

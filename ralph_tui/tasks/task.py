@@ -1,13 +1,15 @@
 """What a task list holds."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Aside = Literal["deferred", "blocked", "optional"]
 TaskState = Literal["open", "done", "cancelled", Aside]
 Location = tuple[str | int, ...]
 
-ASIDE = ("deferred", "blocked", "optional")
+ASIDE = get_args(Aside)
 """The states of tasks that are not handed out, and do not keep a run from finishing."""
+LONGEST_CONTEXT = 2000
+"""In characters, for each entry of a task's `context`."""
 
 
 class Task(NamedTuple):
@@ -40,7 +42,7 @@ class TaskList(NamedTuple):
     tasks: tuple[Task, ...]
     """In the order of the file. Never empty."""
     warning: str | None = None
-    """Like the next two, a cause and a remedy, to follow the file's name."""
+    """This and the next two give a cause and a remedy, in words that follow the file's name."""
     cycle: str | None = None
     unknown_need: str | None = None
     tag: str | None = None

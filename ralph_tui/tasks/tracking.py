@@ -121,7 +121,7 @@ def _compared(before: Tasks, now: Tasks, tasks: list[Task]) -> Tasks:
     # A task with a new id is another task, unless several are the parts of one.
     replacements = sum(1 if task.id is None else (task.state == "open") / 2 for task in arrivals)
     # A line that arrives done counts only in place of the current task: a loop could write one every time.
-    first_is_gone = before.open[:1] == tuple(gone[:1]) != ()
+    first_is_gone = bool(gone) and gone[0] == before.open[0]
     rewritten = [task.name for task in arrivals if first_is_gone and task.state == "done" and not task.id]
     cut_short = [
         _PART + task.name

@@ -1,5 +1,7 @@
-"""kill -9 at seeded moments. `make faults` tries 200."""
+"""kill -9 at seeded moments. `make faults` tries twenty times as many."""
 
+import itertools
+import json
 import os
 import random
 import shutil
@@ -8,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support.world import CHECK, THOROUGHNESS, git, is_alive, until, write
+from support.world import CHECK, THOROUGHNESS, Run, git, is_alive, until, write
 
 # Each iteration writes its number to three files, and leaves a process that has detached.
 AGENT = """
@@ -18,7 +20,7 @@ AGENT = """
 """
 # Stands in for git, and kills its caller just before or after the call whose number is in a file.
 TRAP = """#!/bin/sh
-[ -e {out}/fuse ] && [ -n "$RALPH_COCKPIT_MARK$ANY_CALLER" ] || exec {git} "$@"
+[ -e {out}/fuse ] && [ "${{RALPH_COCKPIT_MARK:+runner}}" = "$VICTIM" ] || exec {git} "$@"
 read left when < {out}/fuse
 [ $left -gt 0 ] && {{ echo $((left - 1)) $when > {out}/fuse; exec {git} "$@"; }}
 rm {out}/fuse
@@ -37,12 +39,30 @@ def light_fuse(world, monkeypatch):
     (world.folder / "bin/git").chmod(0o755)
     path = f"{world.folder / 'bin'}:{os.environ['PATH']}"
 
-    def light(dice, most, in_the_runner=False):
+    def light(dice, most, in_the_runner=False, least=0):
         """Returns the environment in which it burns."""
-        (world.outside / "fuse").write_text(f"{dice.randrange(most)} {dice.choice(['before', 'after'])}\n")
-        return {"PATH": path, "ANY_CALLER": "" if in_the_runner else "yes"}
+        calls, when = dice.randrange(least, most), dice.choice(["before", "after"])
+        (world.outside / "fuse").write_text(f"{calls} {when}\n")
+        return {"PATH": path, "VICTIM": "runner" if in_the_runner else ""}
 
     return light
+
+
+@pytest.fixture
+def each_kill(world, light_fuse, seed):
+    """Gives a command again and again, and kills it later each time, until it gets through."""
+    dice = random.Random(seed)
+
+    def attempts(*command, step):
+        for least in itertools.count(0, step):
+            done = world.cli(*command, env=light_fuse(dice, least + step, least=least), exits=None)
+            if done.returncode != -signal.SIGKILL:
+                break
+            yield
+        (world.outside / "fuse").unlink()
+        assert least and done.returncode == 0, done.stderr
+
+    return attempts
 
 
 def saved_states(run):
@@ -95,16 +115,106 @@ def test_a_restore_dies_at_any_moment(world, light_fuse, seed):
 
 
 @seeds(2)
-def test_an_accept_dies_at_any_moment(world, light_fuse, seed):
-    run = world.finish(AGENT, check=CHECK, max_iterations=1)
-    write(world.repo, {"errors": "my edit\n", "mine": "untracked\n"})
-    run.do("accept", env=light_fuse(random.Random(seed), 24), exits=-signal.SIGKILL)
+def test_an_accept_and_its_undo_die_at_any_moment(world, each_kill):
+    def history():
+        return git(world.repo, "log", "--name-only", "--format=%s").split()
 
+    def users_work():
+        return [(world.repo / name).read_text() for name in mine]
+
+    run, mine = (
+        world.finish(AGENT, check=CHECK, max_iterations=1),
+        {"errors": "edit\n", "mine": "untracked\n"},
+    )
+    write(world.repo, mine)
+    before = history()
+    after = [*"Partial: Do the job app.txt x y z".split(), *before]
+
+    for command, wanted in ((["accept", run.id], after), (["accept", run.id, "--undo"], before)):
+        for _ in each_kill(*command, step=15):
+            assert history() in (before, after) and users_work() == list(mine.values())
+        assert history() == wanted and users_work() == list(mine.values())
+        assert git(world.repo, "status", "--porcelain").split() == ["M", "errors", "??", "mine"]
+    assert "+1" in run.do("diff").stdout
+
+
+@seeds(1)
+def test_an_update_dies_at_any_moment(world, each_kill, seed):
+    """By turns it is clean, has a conflict, and makes the check fail."""
+    agent = "sed -i '/^[<=>]/d' app.txt; grep -q agent app.txt || echo agent >> app.txt; > errors; rm -f more"
+    run = world.finish(agent, check=f"test ! -e more && {{ {CHECK}; }}")
+    write(run.workdir, {"by-hand": "mine\n"})
+    trouble = [{}, {"app.txt": "one\nuser\n"}, {"more": "red\n"}][seed % 3]
+    write(world.repo, {"theirs": "user\n", **trouble})
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Move on")
+    head = git(world.repo, "rev-parse", "HEAD")
+
+    for _ in each_kill("update", run.id, step=35):
+        assert (git(world.repo, "rev-parse", "HEAD"), git(world.repo, "status", "--porcelain")) == (head, "")
+    assert run.ended()["outcome"] == "done", run.do("logs").stdout
     run.do("accept")
-    assert git(world.repo, "show", "--name-only", "--format=").split() == ["app.txt", "x", "y", "z"]
-    assert git(world.repo, "rev-list", "--count", "HEAD") == "2"
-    assert git(world.repo, "status", "--porcelain").split() == ["M", "errors", "??", "mine"]
-    assert (world.repo / "errors").read_text() == "my edit\n"
+    assert "The check passes on this commit" in git(world.repo, "log", "-1")
+    assert git(world.repo, "ls-tree", "--name-only", "HEAD").split() == [
+        "app.txt",
+        "by-hand",
+        "errors",
+        "theirs",
+    ]
+    assert (world.repo / "app.txt").read_text().split() == [
+        "one",
+        "agent",
+        *["user"] * ("app.txt" in trouble),
+    ]
+
+
+@seeds(1)
+def test_a_fork_dies_at_any_moment(world, each_kill):
+    """The parent commits nothing, so its work is only in its checkpoints."""
+    agent = "echo $N >> app.txt; sed -i 1d errors"
+    parent = world.finish(agent, check=CHECK, commit=False, max_iterations=1)
+    saved, journal = saved_states(parent), (parent.folder / "journal.jsonl").read_bytes()
+    for _ in each_kill("fork", parent.id, "--set=max_iterations=5", step=14):
+        assert (saved_states(parent), (parent.folder / "journal.jsonl").read_bytes()) == (saved, journal)
+
+    parent.do("reject")
+    world.cli("clean")
+    git(world.repo, "gc", "-q", "--prune=now")
+    forks = [Run(world, each["id"]) for each in json.loads(world.cli("status", "--json").stdout)]
+    for fork in forks[:-1]:
+        assert "was cut short" in fork.do("resume", exits=1).stderr
+        fork.do("reject")
+    assert forks[-1].ended()["outcome"] == "done"
+    assert (forks[-1].workdir / "app.txt").read_text() == "one\n1\n2\n"
+    assert saved.items() <= saved_states(forks[-1]).items()
+    forks[-1].do("reject")
+    world.cli("clean")
+    assert git(world.repo, "for-each-ref", "--format=%(refname)") == "refs/heads/main"
+    assert list(world.home.glob("runs/*")) + list(world.home.glob("worktrees/*")) == []
+
+
+@seeds(1)
+def test_a_metric_loop_dies_at_any_moment(world, light_fuse, seed):
+    """Every second iteration is better. After the kill every one is worse, until `retry` ends the run."""
+    write(world.repo, {"size": "1000\n"})
+    agent = (
+        "touch try$N; [ -e $OUT/finish -o $((N % 2)) = 0 ] && echo 2000 > size || echo $((1000 - N)) > size"
+    )
+    keys = {"metric": {"command": "cat size", "goal": "min"}, "retry": "none", "max_iterations": 0}
+    run = world.start(agent, env=light_fuse(random.Random(seed), 140, in_the_runner=True, least=40), **keys)
+    assert run.ended()["outcome"] == "interrupted"
+    world.signal("finish")
+    run.do("resume", "--set=retry=1")
+
+    status, kept = run.ended(), {point["iteration"]: point["kept"] for point in run.status["points"]}
+    for point in status["points"]:
+        assert int(git(world.repo, "show", f"{point['checkpoint']}:size")) == point["metric"]
+    best = min(run.column("metric"))
+    assert (status["outcome"], status["metric"]) == ("done" if best < 1000 else "gave-up", best)
+    assert int(git(run.workdir, "show", "HEAD:size")) == best
+    assert git(run.workdir, "status", "--porcelain") == ""
+    tries = {int(file.name[3:]) for file in run.workdir.glob("try*")}
+    assert tries == {iteration for iteration in kept if iteration and kept[iteration]}
 
 
 @pytest.mark.parametrize("when", ["before", "after"])

@@ -71,6 +71,19 @@ def test_a_conflict_and_a_red_merge_go_back_to_their_runs(world):
     assert plan.column("passed") == [True] * 4
 
 
+def test_a_task_is_merged_with_what_the_user_has_edited_in_the_plans_worktree(world):
+    plan = start_plan(world, "- [ ] T1 One\n", HELD, check="test ! -e T1.txt || grep -q . key", retry=0)
+    task = task_reaches(plan, "T1")
+    # The task's own check passes by a file that cannot land, so the merged tree needs the user's.
+    write(task.workdir, {"key": "the same\n"})
+    write(world.repo, {".git/info/exclude": "key\n"})
+    write(plan.workdir, {"key": "mine\n", ".gitignore": "!key\n"})
+    world.signal("go-T1")
+    assert (plan.ended()["outcome"], task.status["iteration"]) == ("claimed", 1)
+    assert git(world.repo, "show", f"{plan.status['branch']}:key") == "mine"
+    assert subjects(plan)[1:] == ["T1 One"]
+
+
 def test_a_parked_task_keeps_its_work_parks_its_dependents_and_can_be_resumed(world):
     text = "- [ ] T1 One\n  Check: `test -e right`\n- [ ] T2 Two\n- [ ] T3 Three (depends on T1)\n"
     agent = f'grep -q "the file right" "$OUT/$RALPH_RUN.$N" && touch right; {WRITES}'

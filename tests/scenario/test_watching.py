@@ -98,7 +98,7 @@ def test_commits_are_iterations_and_the_check_runs_on_a_copy(world):
     assert run.status["tasks"] == {"done": 1, "total": 1}
     for command in (["kill"], ["pause", "--now"], ["restore", "--to=start"]):
         assert "--pid" in run.do(*command, exits=1).stderr
-    assert "could not hold" in run.do("set", "budget=5", exits=2).stderr
+    assert "cannot apply to" in run.do("set", "budget=5", exits=2).stderr
     assert f"{run.id} was not reached" in world.cli("panic", exits=1).stderr
     assert (world.repo / ".git/index").read_bytes() == before[1]
     assert git(world.repo, "status", "--porcelain", "--ignored") == before[0] == "?? mine.txt"

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.fleet.start import limits_of
+from ralph_tui.fleet.limits import limits_of
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Point, Size, Tasks
 from ralph_tui.journal.state import RunState
