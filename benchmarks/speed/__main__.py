@@ -2,6 +2,7 @@
 
 import sys
 
+import landing
 import load
 import plans
 import screen
@@ -21,6 +22,7 @@ MEASUREMENTS = (
     load.large_repository,
     load.flood,
     load.long_run,
+    landing.large_accept,
     plans.side_by_side,
     plans.long_plan,
 )
