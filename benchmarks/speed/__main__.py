@@ -4,6 +4,7 @@ import sys
 
 import landing
 import load
+import output
 import plans
 import screen
 import writing
@@ -20,7 +21,7 @@ MEASUREMENTS = (
     load.hundred_runs,
     load.between_iterations,
     load.large_repository,
-    load.flood,
+    output.flood,
     load.long_run,
     landing.large_accept,
     plans.side_by_side,

@@ -1,28 +1,23 @@
-"""Many runs, a long run, a large repository and a flood of output."""
+"""Many runs, a long run and a large repository."""
 
-import json
 import os
 import signal
 import statistics
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
 import psutil
-from rig import COMMAND, ITERATION, cpu_seconds, machine, medians, milliseconds, percentile_95, row
-from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app, peak
+from rig import COMMAND, ITERATION, machine, medians, milliseconds, percentile_95, row
+from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app
 
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.run.held import holding
 from ralph_tui.system.polling import wait_until
 
 _PLOT_KEYS = {"$": "no cost", "$ ": "Lines"}
-# In the flood there is nothing to plot, and these say so.
-_EMPTY_PLOT_KEYS = {"$": "no cost", "$ ": "has changed"}
-_FLOOD = str(Path(__file__).with_name("flood.py"))
 
 
 def _until_gone(victims, began):
@@ -151,8 +146,9 @@ def between_iterations():
         ours = statistics.median(_gaps(here))
         work = _stamped("echo $i > app.txt")
         here.shell(f"for i in $(seq 50); do export i; sh -c '{work}'; git add -A; git commit -qm $i; done")
-        baseline = f"a shell loop that commits {statistics.median(_gaps(here)):.0f} ms"
-    row("Between iterations", f"{ours:.0f} ms", baseline, "150 ms", ours <= 150)
+        bare = statistics.median(_gaps(here))
+    figure, baseline = f"{ours:.0f} ms, {ours / bare:.1f}×", f"a shell loop that commits {bare:.0f} ms"
+    row("Between iterations", figure, baseline, "3.5×", ours <= 3.5 * bare)
 
 
 def long_run():
@@ -228,47 +224,3 @@ def large_repository():
             )
     figure = f"{ours:.0f} ms, {ours / status:.2f}×"
     row("Checkpoint, 100,000 files", figure, f"`git status` {status:.0f} ms", "2×", ours <= 2 * status)
-
-
-def flood():
-    with machine() as here, here.terminal() as terminal:
-        flag = here.folder / "flood"
-        here.start("", agent="claude", agent_command=json.dumps([sys.executable, _FLOOD, str(flag)]))
-        terminal.shows("The start")
-        runner = next(process for process in here.processes() if "ralph_tui.runner" in process.cmdline())
-        ours = [runner, terminal.process, runner.parent().parent()]
-        memory, keys = sum(map(peak, ours)), []
-        before = sum(map(cpu_seconds, ours))
-        flag.touch()
-        while flag.exists():
-            keys += key_delays(terminal, _EMPTY_PLOT_KEYS, 1)
-            terminal.idle(0.25)
-        terminal.idle(0.5)
-        used, grown = sum(map(cpu_seconds, ours)) - before, sum(map(peak, ours)) - memory
-        flag.touch()
-        reader = psutil.Popen(
-            [sys.executable, "-c", "import json, sys\nfor l in sys.stdin: l.strip() and json.loads(l)"],
-            stdin=subprocess.PIPE,
-        )
-        writer = psutil.Popen([sys.executable, _FLOOD, flag], stdout=reader.stdin)
-        wait_until(lambda: not flag.exists(), timeout=60)
-        bare = cpu_seconds(reader)
-        for process in (writer, reader):
-            process.kill()
-            process.wait()
-        figure = f"{used:.1f} s of CPU, {grown:.0f} MB more"
-        row(
-            "50 MB of events in 10 s",
-            figure,
-            f"only parsing them {bare:.1f} s",
-            "3 s, flat",
-            used <= 3 and grown < 25,
-        )
-        worst = percentile_95(keys)
-        row(
-            "Keys in that flood",
-            f"{worst:.0f} ms",
-            f"empty app {keys_of_the_empty_app(here):.0f} ms",
-            "50 ms",
-            worst < 50,
-        )

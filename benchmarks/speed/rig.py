@@ -30,6 +30,7 @@ class Empty(App):
     def action_show(self, way): self.query_one(Static).update(f"went-{way}")
 Empty().run()
 """
+PEER_TASK = "Chart the tides"
 ITERATION = "cat > /dev/null; echo $RALPH_ITERATION > app.txt"
 
 
@@ -144,7 +145,7 @@ def machine():
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def peer_project(here):
+def peer_project(here, claude="sleep 600"):
     """A project for the npm package ralph-tui, with a scripted claude; None if that is not on PATH."""
     if not shutil.which("ralph-tui"):
         return None
@@ -154,9 +155,9 @@ def peer_project(here):
     (project / ".ralph-tui/config.toml").write_text(
         'configVersion = "2.1"\nagent = "claude"\ntracker = "json"\n'
     )
-    story = {"id": "US-1", "title": "Chart the tides", "passes": False, "priority": 1}
+    story = {"id": "US-1", "title": PEER_TASK, "passes": False, "priority": 1}
     (project / "prd.json").write_text(json.dumps({"name": "tides", "userStories": [story]}))
-    (tools / "claude").write_text('#!/bin/sh\n[ "$1" = --version ] && echo 2.1.0 || sleep 600\n')
+    (tools / "claude").write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo 2.1.0 || exec {claude}\n')
     (tools / "claude").chmod(0o755)
     here.env["PATH"] = f"{tools}:{here.env['PATH']}"
     here.shell("git init -q", cwd=project)

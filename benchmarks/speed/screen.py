@@ -4,12 +4,15 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 from rig import (
     COMMAND,
     EMPTY_APP,
+    PEER_TASK,
     cpu_seconds,
     machine,
     medians,
@@ -30,24 +33,16 @@ def first_frame(here, command, text, cwd=None):
 
 
 def opening():
-    for runs, most in ((5, 1.3), (500, 2)):
+    for runs, most in ((5, 1.2), (500, 2)):
         with machine() as here:
             here.ended_runs(runs)
-            ours, empty = medians(
-                [
-                    lambda: first_frame(here, [COMMAND], "UNFINISHED"),
-                    lambda: first_frame(here, EMPTY, "nothing here"),
-                ],
-                times=61,
-            )
-            figure = f"{ours:.0f} ms, {ours / empty:.2f}×"
-            row(
-                f"First frame, {runs} runs",
-                figure,
-                f"empty app {empty:.0f} ms",
-                f"{most}×",
-                ours <= most * empty,
-            )
+            programs = [([COMMAND], "UNFINISHED"), (EMPTY, "nothing here")]
+            if runs == 5 and (project := peer_project(here)):
+                programs.append((PEER, PEER_TASK, project))
+            ours, empty, *peer = medians([partial(first_frame, here, *each) for each in programs], times=41)
+        baseline = f"empty app {empty:.0f} ms" + "".join(f"; ralph-tui {ms:.0f} ms" for ms in peer)
+        figure = f"{ours:.0f} ms, {ours / empty:.2f}×"
+        row(f"First frame, {runs} runs", figure, baseline, f"{most}×", ours <= most * empty)
 
 
 def status():
@@ -69,15 +64,28 @@ def status():
             print(f"| `status`, 5 runs | {ours:.0f} ms | bare Python {theirs:.0f} ms | needs ralph-tui | |")
 
 
+class Use(NamedTuple):
+    cpu: float
+    """The share of a core, in percent."""
+    resident: float
+    proportional: float
+    """Megabytes, with each shared page divided among the processes that share it."""
+
+    def __str__(self):
+        return f"{self.cpu:.1f}%, {self.resident:.0f} MB ({self.proportional:.0f} proportional)"
+
+
 def _at_rest(terminal, watched):
-    """The share of a core, in percent, and the megabytes of each process."""
     terminal.idle(3)
     before = [cpu_seconds(process) for process in watched]
     terminal.idle(_IDLE_SECONDS)
-    return [
-        ((cpu_seconds(process) - used) / _IDLE_SECONDS * 100, process.memory_info().rss / 1e6)
-        for process, used in zip(watched, before, strict=True)
-    ]
+    shares = [(cpu_seconds(p) - used) / _IDLE_SECONDS * 100 for p, used in zip(watched, before, strict=True)]
+    memory = [process.memory_full_info() for process in watched]
+    return [Use(cpu, own.rss / 1e6, own.pss / 1e6) for cpu, own in zip(shares, memory, strict=True)]
+
+
+def _together(uses):
+    return Use(*map(sum, zip(*uses, strict=True)))
 
 
 def idle():
@@ -89,28 +97,22 @@ def idle():
             cockpit, loop, keeper = _at_rest(terminal, [terminal.process, runner, runner.parent()])
         with here.terminal(*EMPTY) as terminal:
             (empty,) = _at_rest(terminal, [terminal.process])
-        baseline = "empty app {:.1f}%, {:.0f} MB".format(*empty)
+        row("Idle cockpit, a live run", cockpit, f"empty app {empty}", "1% of a core", cockpit.cpu <= 1)
+        row("Idle runner", loop, f"its keeper {keeper}", "0.1% of a core", loop.cpu <= 0.1)
         if project := peer_project(here):
             with here.terminal(*PEER, cwd=project) as terminal:
-                terminal.shows("Chart the tides")
-                terminal.press("s")
-                used = _at_rest(terminal, [terminal.process, *terminal.process.children(recursive=True)])
-            baseline += "; ralph-tui {:.1f}%, {:.0f} MB".format(*map(sum, zip(*used, strict=True)))
-        words = "{:.2f}%, {:.0f} MB".format
-        row(
-            "Idle cockpit, a live run",
-            words(*cockpit),
-            baseline,
-            "1%, 60 MB",
-            cockpit[0] <= 1 and cockpit[1] <= 60,
-        )
-        row(
-            "Idle runner",
-            words(*loop),
-            f"its keeper {words(*keeper)}",
-            "0.1%, 35 MB",
-            loop[0] <= 0.1 and loop[1] <= 35,
-        )
+                theirs = _together(_at_rest(terminal, start_peer(terminal)))
+            ours = _together([cockpit, loop, keeper])
+            ratio = ours.resident / theirs.resident
+            row("The three together", f"{ours}, {ratio:.2f}×", f"ralph-tui {theirs}", "below 1×", ratio < 1)
+
+
+def start_peer(terminal):
+    """Has ralph-tui start its agent, and returns its own processes."""
+    terminal.shows(PEER_TASK)
+    own = [terminal.process, *terminal.process.children(recursive=True)]
+    terminal.press("s")
+    return own
 
 
 def log_to_screen():

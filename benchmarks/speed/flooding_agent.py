@@ -1,4 +1,4 @@
-"""`flood.py FLAG`: once that file exists, 50 MB of Claude Code's events in 10 seconds."""
+"""`flooding_agent.py FLAG`: once that file exists, 50 MB of Claude Code's events in 10 seconds."""
 
 import json
 import sys
