@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from ralph_tui.brief import document, keys, values
 from ralph_tui.brief.document import Entry
-from ralph_tui.brief.model import read_key
 from ralph_tui.brief.values import Raw
 from ralph_tui.config import hosts
 from ralph_tui.system import folders
@@ -32,11 +31,9 @@ def load() -> Config:
     def entries(section: str) -> dict[str, Entry]:
         return document.entries(sections[section][0] if section in sections else None, str(path))
 
-    for key, entry in entries("defaults").items():
-        read_key(key, entry.raw, entry.where)
     daily, most = map(document.entries(root, str(path)).get, ("daily_budget", "max_running"))
     return Config(
-        {key: entry.raw for key, entry in entries("defaults").items()},
+        {key: _default(key, entry) for key, entry in entries("defaults").items()},
         str(sections["theme"][0].value) if "theme" in sections else Config().theme,
         daily and daily.read("daily_budget", values.dollars),
         {action: entry.read(action, _key_names) for action, entry in entries("keys").items()},
@@ -56,6 +53,13 @@ def remember_theme(name: str) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, changed.encode())
     return f"The theme is {name} from now on."
+
+
+def _default(key: str, entry: Entry) -> Raw:
+    from ralph_tui.brief.model import read_key  # Slow to import, and the cockpit's first frame waits for us.
+
+    read_key(key, entry.raw, entry.where)
+    return entry.raw
 
 
 def _key_names(raw: Raw) -> tuple[str, ...]:

@@ -15,10 +15,9 @@ class AllMachines:
 
             self._others = [HostMonitor(name, on_update) for name in hosts]
 
-    def read(self, wanted: Focus | None) -> Overview:
-        """It never waits for another machine. None asks for no detail."""
-        focus = wanted or Focus()
-        overview = self._here.read(focus, always_one=wanted is not None and ":" not in (focus.run or ""))
+    def read(self, focus: Focus) -> Overview:
+        """It never waits for another machine."""
+        overview = self._here.read(focus, always_one=":" not in (focus.run or ""))
         if not self._others:
             return overview
         for other in self._others:

@@ -14,6 +14,7 @@ from ralph_tui.remote.machines import carry_out
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.accept import AcceptDialog
 from ralph_tui.ui.dialogs.questions import Choice, Question, ask
+from ralph_tui.ui.sending import send
 
 
 def offer(app: BaseApp, run: Summary, request: Accept, what: str) -> None:
@@ -43,23 +44,25 @@ def _go_on(app: BaseApp, request: Accept, dialog: AcceptDialog, way: str | None)
     commit = replace(request, message=dialog.message, hooks=dialog.runs_hooks)
     match way:
         case "commit":
-            _send(app, commit)
+            _accept(app, commit)
         case "unchecked":
-            _send(app, replace(commit, check=False))
+            _accept(app, replace(commit, check=False))
         case "update":
-            app.send(Update(request.run), "Updating and checking…")
+            send(app, "Updating and checking…", [Update(request.run)])
         case "keep-commits":
-            _send(app, replace(commit, message=None, keep_commits=True))
+            _accept(app, replace(commit, message=None, keep_commits=True))
         case "stage":
-            _send(app, replace(request, commit=False))
+            _accept(app, replace(request, commit=False))
         case "branch":
             question = Question("Accept onto a new branch", "Its name")
-            app.push_screen(question, lambda name: _send(app, replace(commit, branch=name)) if name else None)
+            app.push_screen(
+                question, lambda name: _accept(app, replace(commit, branch=name)) if name else None
+            )
         case "pull-request":
             open_pull_request(app, request.run)
 
 
-def _send(app: BaseApp, request: Accept) -> None:
+def _accept(app: BaseApp, request: Accept) -> None:
     def attempted(result: Accepted) -> None:
         words = request.describe(result)
         if not result.weakened:

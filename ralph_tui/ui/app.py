@@ -1,6 +1,8 @@
 """The cockpit: it composes the main screen, and owns the one key that works on every screen."""
 
 import gc
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from ralph_tui.fleet.panic import Report
 
 _SETTLED = 0.8
+_TERMINAL_POLL = 2
 # How long a thread that reads runs may keep a key waiting.
 _THREAD_SLICE = 0.001
 
@@ -43,6 +46,8 @@ class Cockpit(BaseApp):
 
     def on_mount(self) -> None:
         self.set_timer(_SETTLED, lambda: self.fetch(_import_ahead, lambda _: _collect_as_usual()))
+        if not self.is_headless:
+            self.set_interval(_TERMINAL_POLL, _hang_up_if_terminal_is_gone)
         if self._writer:
             from ralph_tui.ui.wizard.opening import open_new
 
@@ -66,6 +71,13 @@ class Cockpit(BaseApp):
             self.back_on_screen(self.tell, f"{here} Waiting for the other machines…")
 
         self.do(lambda: _told(emergency_stop.everywhere(meanwhile), self.keymap), "Emergency stop…")
+
+
+def _hang_up_if_terminal_is_gone() -> None:
+    """SIGHUP does not always arrive, and Textual would then read the closed terminal without end."""
+    if not os.isatty(0):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGHUP)
 
 
 def _import_ahead() -> None:

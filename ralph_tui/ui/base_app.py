@@ -11,11 +11,8 @@ from textual.app import App, SuspendNotSupported
 from textual.notifications import SeverityLevel
 from textual.timer import Timer
 
-from ralph_tui.fleet.requests import RunRequest
-from ralph_tui.remote import machines
-from ralph_tui.system import tmux
 from ralph_tui.system.errors import explain
-from ralph_tui.system.text import one_line, plain
+from ralph_tui.system.text import plain
 from ralph_tui.ui import internals
 from ralph_tui.ui.keymap import Keymap
 
@@ -38,19 +35,18 @@ class BaseApp(App[str]):
 
         Textual would run a binding only once its key has bubbled up, by when later keys have overtaken it.
         """
-        field = self.focused if isinstance(event, events.Key) and not event.is_forwarded else None
-        if (
-            isinstance(event, events.Key)
-            and field
-            and not field.check_consume_key(event.key, event.character)
-        ):
-            typed = asyncio.Event()
-            if field.call_later(typed.set):
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(typed.wait(), timeout=1)
-            if await internals.run_binding(self, event.key):
-                return
-        await super().on_event(event)
+        if not (isinstance(event, events.Key) and await self._run_binding_in_turn(event)):
+            await super().on_event(event)
+
+    async def _run_binding_in_turn(self, event: events.Key) -> bool:
+        field = self.focused
+        if event.is_forwarded or not field or field.check_consume_key(event.key, event.character):
+            return False
+        typed = asyncio.Event()
+        if field.call_later(typed.set):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(typed.wait(), timeout=1)
+        return await internals.run_binding(self, event.key)
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         def show() -> None:
@@ -80,15 +76,6 @@ class BaseApp(App[str]):
         """Acknowledge at once, and say what happened when it has."""
         self.tell(meanwhile)
         self.fetch(operation, self.tell)
-
-    def send(self, request: RunRequest[Result], meanwhile: str) -> None:
-        self.do(lambda: machines.carry_out(request), meanwhile)
-
-    def copy(self, text: str) -> None:
-        """Through the terminal, so that it reaches the user's own clipboard over SSH too."""
-        self.copy_to_clipboard(text := plain(text))
-        self.fetch(lambda: tmux.copy_through_surrounding_tmux(text), lambda _: None)
-        self.tell(f"Copied: {one_line(text, 300)}")
 
     def use_bare_terminal(self, operation: Callable[[], str | None]) -> None:
         try:

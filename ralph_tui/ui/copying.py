@@ -2,7 +2,8 @@
 
 from ralph_tui.fleet.detail import Detail
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import one_line
+from ralph_tui.system import tmux
+from ralph_tui.system.text import one_line, plain
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.questions import Choice
 from ralph_tui.ui.pages.entries import Entry
@@ -21,7 +22,7 @@ def offer(app: BaseApp, run: Summary, at_hand: dict[str, str]) -> None:
     }
     texts = {label: text for label, text in (at_hand | of_run).items() if text}
     options = {label: f"{label:<9}{one_line(text)}" for label, text in texts.items()}
-    app.push_screen(Choice("Copy", "", options), lambda label: app.copy(texts[label]) if label else None)
+    app.push_screen(Choice("Copy", "", options), lambda label: _copy(app, texts[label]) if label else None)
 
 
 def of_content(picked: Entry | None, detail: Detail | None) -> dict[str, str]:
@@ -36,3 +37,10 @@ def of_content(picked: Entry | None, detail: Detail | None) -> dict[str, str]:
     if kind == "prompt" and check:
         return {"prompt": check.prompt} | found
     return ({"file": which} if kind == "file" else {"line": picked.text} if picked else {}) | found
+
+
+def _copy(app: BaseApp, text: str) -> None:
+    """Through the terminal, so that it reaches the user's own clipboard over SSH too."""
+    app.copy_to_clipboard(text := plain(text))
+    app.fetch(lambda: tmux.copy_through_surrounding_tmux(text), lambda _: None)
+    app.tell(f"Copied: {one_line(text, 300)}")

@@ -19,27 +19,24 @@ _REST, _LONGEST_REST = 0.02, 0.5
 
 class Feed:
     def __init__(
-        self, hosts: list[str], focus: Callable[[], Focus], deliver: Callable[[Overview], object]
+        self,
+        hosts: list[str],
+        focus: Callable[[], Focus],
+        deliver: Callable[[Overview], object],
+        wake: asyncio.Event,
     ) -> None:
-        self._focus, self._deliver = focus, deliver
-        self._loop: asyncio.AbstractEventLoop | None = None
+        """Setting `wake` has it read at once."""
+        self._focus, self._deliver, self._wake = focus, deliver, wake
+        self._loop = asyncio.get_running_loop()
         self._machines = AllMachines(hosts, self._wake_from_thread)
-        self._wake = asyncio.Event()
         self._rest, self._read_at = 0.0, 0.0
         self._hinted: asyncio.TimerHandle | None = None
         self._watched: frozenset[Path] = frozenset()
         self._stop_watching = asyncio.Event()
         self._watchers: set[asyncio.Task[None]] = set()
 
-    def first_overview(self) -> Overview:
-        """Only the list, which is quick however long the runs are."""
-        return self._machines.read(None)
-
-    def wake(self) -> None:
-        self._wake.set()
-
     async def run(self) -> None:
-        self._loop, shown = asyncio.get_running_loop(), None
+        shown = None
         try:
             while True:
                 self._wake.clear()
@@ -62,17 +59,16 @@ class Feed:
     def _hint(self) -> None:
         def wake() -> None:
             self._hinted = None
-            self.wake()
+            self._wake.set()
 
-        if self._loop and not self._hinted:
+        if not self._hinted:
             since = time.monotonic() - self._read_at
             self._rest = min(self._rest * 2 + _REST, _LONGEST_REST) if since < self._rest + 0.15 else 0
             self._hinted = self._loop.call_later(self._rest - since, wake)
 
     def _wake_from_thread(self) -> None:
         with suppress(RuntimeError):
-            if self._loop:
-                self._loop.call_soon_threadsafe(self.wake)
+            self._loop.call_soon_threadsafe(self._wake.set)
 
     def _watch(self, folders: frozenset[Path]) -> None:
         if folders == self._watched:

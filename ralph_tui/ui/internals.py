@@ -1,10 +1,13 @@
 """Every use of Textual's private interface. Check these when Textual is upgraded."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 from textual.dom import DOMNode
 from textual.keys import _character_to_key
+
+if TYPE_CHECKING:
+    from textual.widgets import Tree
 
 
 def key_name(key: str) -> str:
@@ -22,3 +25,8 @@ def bind(node: DOMNode, actions_by_key: dict[str, list[str]]) -> None:
 async def run_binding(app: App[Any], key: str) -> bool:
     """Whether the key is bound to something that has now run."""
     return await app._check_bindings(key, priority=True) or await app._check_bindings(key)
+
+
+def redraw_labels(tree: "Tree[Any]") -> None:
+    """`refresh` would draw them from the tree's cache."""
+    tree._invalidate()

@@ -1,7 +1,6 @@
 """What the steering keys do: ask what needs asking, then send a request off the screen's thread."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import Any
 
 from ralph_tui.display import abilities, more_room
@@ -11,22 +10,21 @@ from ralph_tui.fleet.escalate import Escalate, NextRung, settings_for
 from ralph_tui.fleet.fork import Fork, Rerun
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.fleet.restore import PreviewRestore, Restore
-from ralph_tui.fleet.resume import Resume, ResumeAll
+from ralph_tui.fleet.resume import Resume
 from ralph_tui.fleet.start import Go
 from ralph_tui.journal.summary import Summary
 from ralph_tui.remote import machines, terminal
 from ralph_tui.remote.machines import carry_out
 from ralph_tui.run import watched_loop
 from ralph_tui.system import editor
-from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs import message
 from ralph_tui.ui.dialogs.editor import BriefEditor
 from ralph_tui.ui.dialogs.questions import Choice, Question, ask
 from ralph_tui.ui.restore_points import restore_points
+from ralph_tui.ui.sending import send
 
-_MOST_NAMED = 4
 _WHO = "A model or an agent, such as opus or codex"
 
 
@@ -43,30 +41,31 @@ class Interventions:
     def pause(self) -> None:
         """Of several runs, those that work are paused. If none does, all are resumed."""
         if working := [run for run in self._runs if not run.can_resume]:
-            self._send([control.Pause(run.id) for run in working], "Pausing…")
+            send(self._app, "Pausing…", [control.Pause(run.id) for run in working])
         else:
-            self._send([Resume(run.id) for run in self._runs], "Resuming…")
+            send(self._app, "Resuming…", [Resume(run.id) for run in self._runs])
 
     def freeze(self) -> None:
         if moving := [run for run in self._runs if run.asked != "freeze"]:
-            self._send([control.Freeze(run.id) for run in moving], "Freezing…")
+            send(self._app, "Freezing…", [control.Freeze(run.id) for run in moving])
         else:
             self.pause()
 
     def extend(self) -> None:
-        self._send([Resume(run.id, more_room.settings(run)) for run in self._runs], "Raising the limit…")
+        send(self._app, "Raising the limit…", [Resume(run.id, more_room.settings(run)) for run in self._runs])
 
     def lower_retry(self) -> None:
-        self._send([edit.ShiftRetry(run.id, -1) for run in self._runs], "Lowering retry…")
+        send(self._app, "Lowering retry…", [edit.ShiftRetry(run.id, -1) for run in self._runs])
 
     def raise_retry(self) -> None:
-        self._send([edit.ShiftRetry(run.id, +1) for run in self._runs], "Raising retry…")
+        send(self._app, "Raising retry…", [edit.ShiftRetry(run.id, +1) for run in self._runs])
 
     def dismiss(self) -> None:
-        self._send([control.Dismiss(run.id, run.active_flags[0].kind) for run in self._runs], "Dismissing…")
+        worst = [control.Dismiss(run.id, run.active_flags[0].kind) for run in self._runs]
+        send(self._app, "Dismissing…", worst)
 
     def allow(self) -> None:
-        self._app.send(edit.Allow(self._id, self._run.allowable), "Allowing…")
+        send(self._app, "Allowing…", [edit.Allow(self._id, self._run.allowable)])
 
     def go(self) -> None:
         self._start(Go(self._id))
@@ -83,7 +82,7 @@ class Interventions:
 
         def chosen(way: str | None) -> None:
             if way == "rung":
-                self._app.send(Escalate(self._id), "Handing over…")
+                send(self._app, "Handing over…", [Escalate(self._id)])
             elif way:
                 pick_a_model()
 
@@ -118,15 +117,17 @@ class Interventions:
         self._app.push_screen(choice, lambda answer: self._start(Rerun(self._id)) if answer else None)
 
     def message(self) -> None:
-        def send(text: str) -> None:
-            self._send([control.Say(run.id, text) for run in self._runs], "Sending…")
+        def say(text: str) -> None:
+            send(self._app, "Sending…", [control.Say(run.id, text) for run in self._runs])
 
-        message.write_to(self._app, f"Message for {self._names}", self._runs, send)
+        message.write_to(self._app, f"Message for {self._names}", self._runs, say)
 
     def stop(self) -> None:
         run, about = self._run, "Either way the work is checkpointed."
         options = {"after": "After this iteration", "now": "Now, ending the agent"}
-        if run.watched and len(self._runs) == 1:
+        if all(each.state == "waiting" and not each.watched for each in self._runs):
+            about, options = "No agent is at work now.", {"after": "Stop waiting, and end"}
+        elif run.watched and len(self._runs) == 1:
             obstacle = self._app.keymap.spelled(abilities.obstacle(run, "kill"))
             about = obstacle or watched_loop.out_of_reach(run.watched) or about
             options = ({} if obstacle else options) | {"unwatch": "Only stop watching it"}
@@ -135,7 +136,7 @@ class Interventions:
 
         def chosen(when: str | None) -> None:
             if when:
-                self._send([ways[when](run.id) for run in self._runs], "Stopping…")
+                send(self._app, "Stopping…", [ways[when](run.id) for run in self._runs])
 
         self._app.push_screen(Choice(f"Stop {self._names}", about, options), chosen)
 
@@ -203,30 +204,3 @@ class Interventions:
 
         self._app.tell("Starting…")
         self._app.fetch(lambda: machines.do(request), started)
-
-    def _send(self, requests: Sequence[RunRequest[Any]], meanwhile: str) -> None:
-        self._app.do(lambda: _carry_out_all(requests), meanwhile)
-
-
-def resume_all() -> str:
-    request = ResumeAll()
-    found = [machines.HERE.do(request), *machines.do_on_hosts(request).values()]
-    attempts = [attempt for each in found if isinstance(each, list) for attempt in each]
-    troubles = [str(each) for each in found if isinstance(each, CockpitError)]
-    troubles += [attempt.error for attempt in attempts if attempt.error]
-    resumed = f"Resumed {count(sum(bool(attempt.resumed) for attempt in attempts), 'run')}."
-    if troubles:
-        raise CockpitError("\n".join([resumed, *troubles]))
-    return resumed
-
-
-def _carry_out_all(requests: Sequence[RunRequest[Any]]) -> str:
-    """All at once, and one that fails does not hold up the others."""
-    with ThreadPoolExecutor(len(requests)) as pool:
-        futures = [pool.submit(carry_out, request) for request in requests]
-    done = [future.result() for future in futures if not future.exception()]
-    errors = [explain(error) for future in futures if isinstance(error := future.exception(), Exception)]
-    words = "\n".join([*errors, *(done if len(done) <= _MOST_NAMED else [f"Done for {len(done)} runs."])])
-    if errors:
-        raise CockpitError(words)
-    return words

@@ -27,8 +27,10 @@ def load(name: str) -> Theme:
         others = listing(list(known), 20)
         raise InputError(f"{folders.config_file()}: there is no theme {name!r}. There are {others}.")
     palette = _read(known[name])
-    base = _read(folders.shipped("themes") / ("dark.yaml" if palette.get("dark", True) else "light.yaml"))
-    return Theme(name=f"cockpit-{name}", **base | palette)
+    if not palette.keys() >= set(_COLOURS):
+        base = "dark.yaml" if palette.get("dark", True) else "light.yaml"
+        palette = _read(folders.shipped("themes") / base) | palette
+    return Theme(name=f"cockpit-{name}", **palette)
 
 
 def _read(path: Path) -> dict[str, Any]:

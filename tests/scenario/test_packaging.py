@@ -71,6 +71,7 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
         ("ralph_tui.evidence.failure_messages", {"msgspec", "ralph_tui.evidence.readers"}),
         ("ralph_tui.cli.status", {"textual", "git", "libtmux", "yaml"}),
         ("ralph_tui.ui.app", {"git", "libtmux", "watchfiles", "click", "ralph_tui.runner"}),
+        ("ralph_tui.ui.screens.main", {"ralph_tui.brief.model", "ralph_tui.fleet.detail"}),
     ],
 )
 def test_a_process_imports_only_what_it_uses(module, unwanted):

@@ -169,6 +169,16 @@ async def test_stop_asks_when(world):
     assert run.do("logs").stdout.count("stop after this iteration") == 1
 
 
+async def test_stop_has_one_answer_for_a_run_that_waits(world):
+    world.cli("start", world.brief(STEP_BY_STEP, start_at="2099-01-05 23:00"))
+    async with cockpit() as ui:
+        await ui.sees("1 waiting")
+        await ui.press("s")
+        await ui.sees("No agent is at work now")
+        await ui.press("enter")
+        await ui.sees("■ Stopped")
+
+
 async def test_the_errors_trend_stays_when_the_count_is_unknown(world):
     run = world.start(
         f"echo $N >> errors; [ $N = 2 ] && {{ echo now > $OUT/hung; {FOR_EVER}; }}; true", check=CHECK

@@ -32,6 +32,13 @@ def test_the_loop_advances_after_the_terminal_is_dropped(world, terminal):
     assert "running" in world.cli("status").stdout
 
 
+def test_a_cockpit_that_gets_no_hangup_signal_ends_with_its_terminal(world, terminal):
+    terminal.open(f"trap '' HUP; ralph-cockpit; echo $? > {world.outside}/code; exit")
+    terminal.shows("No runs yet")
+    terminal.drop()
+    assert world.note("code") == str(128 + signal.SIGHUP)
+
+
 @pytest.mark.parametrize(
     "command", ["env -u TMUX ralph-cockpit attach", "ralph-cockpit attach"], ids=["plain", "in-tmux"]
 )

@@ -1,10 +1,10 @@
 """The built-in editor of a brief, for a user who has set no $EDITOR."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Static
+from textual.widgets import Static, TextArea
 
 from ralph_tui.brief import editing
 from ralph_tui.brief.source import BriefSource
@@ -15,9 +15,6 @@ from ralph_tui.system.text import plain
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.questions import Dialog
 from ralph_tui.ui.outside import shown
-
-if TYPE_CHECKING:
-    from textual.widgets import TextArea
 
 
 class BriefEditor(Dialog):
@@ -80,7 +77,5 @@ class TextEditor(Dialog):
             self.close(self._area.text)
 
 
-def _area(text: str) -> "TextArea":
-    from textual.widgets import TextArea  # Slow to import, and rarely needed.
-
+def _area(text: str) -> TextArea:
     return TextArea(plain(text), show_line_numbers=True, compact=True)

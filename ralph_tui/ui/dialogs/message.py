@@ -81,17 +81,20 @@ class MessageBox(Dialog):
 
     def action_move(self, step: int) -> None:
         """Past the first or the last line, to another message."""
-        area, place = self._area, self._area.cursor_location
-        is_at_edge = (
-            area.navigator.is_first_wrapped_line if step < 0 else area.navigator.is_last_wrapped_line
-        )(place)
-        if not is_at_edge:
+        area = self._area
+        if not is_at_edge(area, step):
             area.action_cursor_up() if step < 0 else area.action_cursor_down()
         elif 0 <= self._position + step < len(self._texts):
             self._texts[self._position] = area.text
             self._position += step
             area.text = self._texts[self._position]
             area.move_cursor(area.document.end)
+
+
+def is_at_edge(area: TextArea, step: int) -> bool:
+    """Whether a step up (-1) or down (1) would take the cursor out of the text."""
+    lines = area.navigator
+    return (lines.is_first_wrapped_line if step < 0 else lines.is_last_wrapped_line)(area.cursor_location)
 
 
 def _suggestion(run: Summary) -> str:

@@ -20,10 +20,8 @@ def entries(view: View) -> list[Entry]:
     detail, found = view.detail, []
     read = {lines.iteration: lines for lines in detail.activity}
     in_view = detail.cursor.iteration if detail.cursor else detail.iterations[-1].number
-    digits, column = (
-        len(str(detail.iterations[-1].number)),
-        max(len(i.errors) for i in detail.iterations[-50:]),
-    )
+    digits = len(str(detail.iterations[-1].number))
+    column = max(len(iteration.errors) for iteration in detail.iterations[-50:])
     for iteration in detail.iterations:
         lines = read.get(iteration.number)
         if lines is None and view.search:

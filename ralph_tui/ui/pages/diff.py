@@ -119,7 +119,7 @@ def _numbered(lines: list[str], path: str, digits: int) -> Iterator[Entry]:
 
 
 def _changed_words(line: str, counterpart: str | None) -> list[tuple[int, int]]:
-    """None if the two have so little in common that the whole line has changed."""
+    """There are none if the two have so little in common that the whole line has changed."""
     if not counterpart or max(len(line), len(counterpart)) > _LONGEST_COMPARED:
         return []
     own, other = _WORD.findall(line), _WORD.findall(counterpart)

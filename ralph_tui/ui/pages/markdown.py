@@ -62,12 +62,8 @@ class _Markdown(markdown.Markdown):
             if token.type == "softbreak":
                 token.type = "hardbreak"  # In a program's output, line ends mean something.
             elif token.markup in ("_", "__"):
-                token.type, token.tag, token.nesting, token.content = (
-                    "text",
-                    "",
-                    0,
-                    token.markup,
-                )  # __init__.py
+                # Underscores are more often part of a name, as in __init__.py, than emphasis.
+                token.type, token.tag, token.nesting, token.content = "text", "", 0, token.markup
 
 
 def rendered(text: str, width: int) -> list[Content]:

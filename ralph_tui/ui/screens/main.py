@@ -1,5 +1,6 @@
 """The main screen: the runs, and the selected one in detail."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,12 +13,11 @@ from textual.widgets import Static
 from ralph_tui.display import comparison, health
 from ralph_tui.display.actions import BY_ID, FOR_SEVERAL, ON_MAIN, STEERING
 from ralph_tui.display.remedies import remedy
-from ralph_tui.fleet.detail import Focus
-from ralph_tui.fleet.monitor import Overview
+from ralph_tui.fleet import recovery
+from ralph_tui.journal.folder import all_run_folders
 from ralph_tui.journal.records import RESUMED_TOGETHER, Remedy
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui import layout
-from ralph_tui.ui.feed import Feed
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.acting import ActingScreen
 from ralph_tui.ui.widgets.bars import KeyBar, TopBar
@@ -25,6 +25,7 @@ from ralph_tui.ui.widgets.run_list import RunList
 
 if TYPE_CHECKING:
     from ralph_tui.authoring.draft import WizardResult
+    from ralph_tui.fleet.monitor import Overview
     from ralph_tui.ui.widgets.run_view import RunView
     from ralph_tui.ui.widgets.tabs import TabRow
 
@@ -49,18 +50,17 @@ _FOR_SEARCH = "next_match previous_match back filter open copy"
 class MainScreen(ActingScreen):
     def __init__(self, selected: str | None, keymap: Keymap, hosts: list[str]) -> None:
         super().__init__(ON_MAIN, keymap, {str(digit): [f"pick_tab({digit - 1})"] for digit in range(1, 10)})
-        self._list, self._top_bar, self._key_bar = (
-            RunList(selected, self._show),
-            TopBar(),
-            KeyBar("iteration"),
-        )
+        self._list = RunList(selected, self._show)
+        self._top_bar, self._key_bar = TopBar(), KeyBar("iteration")
         self._view: RunView | None = None
         """It is made after the first frame, which shows only the list."""
         self._is_in_list, self._is_zoomed = True, False
         self._laid_out: object = None
-        self._overview = Overview([], None, None, frozenset())
+        self._hosts = hosts
+        self._runs: list[Summary] = []
+        self._troubles: set[str] = set()
         self._known_news: set[tuple[str, str]] | None = None
-        self._feed = Feed(hosts, self._looking_at, partial(self.call_later, self._take))
+        self._read_again = asyncio.Event()
 
     @property
     def run(self) -> Summary | None:
@@ -88,7 +88,12 @@ class MainScreen(ActingScreen):
         yield self._key_bar
 
     def on_mount(self) -> None:
-        self._take(self._feed.first_overview())
+        """The first frame lists this machine's runs, which is quick however long they are."""
+        runs = health.worst_first(map(recovery.recover, all_run_folders()))
+        self._top_bar.show(runs, spent_today=None, offline=[])
+        if runs or not self._hosts:
+            self._take_runs(runs)
+        self._show()
         self.call_after_refresh(self._open_fully)
 
     def on_resize(self) -> None:
@@ -110,9 +115,7 @@ class MainScreen(ActingScreen):
             self._reveal_content()
 
     def obstacle(self, action_id: str) -> Remedy:
-        if action_id == "resume_all" and not any(
-            run.outcome in RESUMED_TOGETHER for run in self._overview.runs
-        ):
+        if action_id == "resume_all" and not any(run.outcome in RESUMED_TOGETHER for run in self._runs):
             return remedy("No run is halted or interrupted.")
         return () if self._targets(action_id) else BY_ID[action_id].obstacle(self._subjects(action_id)[0])
 
@@ -208,7 +211,7 @@ class MainScreen(ActingScreen):
     def do_compare(self) -> None:
         from ralph_tui.ui.dialogs.compare import CompareDialog
 
-        runs = self._list.marked or comparison.relatives(self._targets("compare")[0], self._overview.runs)
+        runs = self._list.marked or comparison.relatives(self._targets("compare")[0], self._runs)
         if len(runs) > 1:
             self.app.push_screen(CompareDialog(runs), lambda chosen: self._review(chosen) if chosen else None)
         else:
@@ -217,7 +220,7 @@ class MainScreen(ActingScreen):
             )
 
     def do_resume_all(self) -> None:
-        from ralph_tui.ui.interventions import resume_all
+        from ralph_tui.ui.sending import resume_all
 
         self.app.do(resume_all, "Resuming…")
 
@@ -229,14 +232,14 @@ class MainScreen(ActingScreen):
     def do_new(self) -> None:
         from ralph_tui.ui.wizard.opening import open_new
 
-        runs = [*filter(None, [self.run]), *self._overview.runs]
+        runs = [*filter(None, [self.run]), *self._runs]
         open_new(self.app, self.after_the_wizard, list(dict.fromkeys(r.repo for r in runs if not r.host)))
 
     def after_the_wizard(self, closing: "WizardResult | None") -> None:
         if closing:
             self.app.tell(closing.words)
             self._list.select_when_listed(closing.run)
-            self._feed.wake()
+            self._read_again.set()
 
     @property
     def _has_two_panes(self) -> bool:
@@ -250,35 +253,38 @@ class MainScreen(ActingScreen):
         """The marked runs, or else the selected one, as far as the action applies to them."""
         return [run for run in self._subjects(action_id) if run and not BY_ID[action_id].obstacle(run)]
 
-    def _looking_at(self) -> Focus:
-        return self._view.looking_at if self._view else Focus(self._list.selected_id)
-
     def _on_refocus(self) -> None:
-        self._feed.wake()
+        self._read_again.set()
         self._show_keys()
 
     def _open_fully(self) -> None:
+        from ralph_tui.ui.feed import Feed
+
         self.view.select(self.run)
-        self.run_worker(self._feed.run())
+        deliver = partial(self.call_later, self._take)
+        self.run_worker(Feed(self._hosts, lambda: self.view.looking_at, deliver, self._read_again).run())
 
     def _review(self, only: str | None) -> None:
         from ralph_tui.ui.screens.review import ReviewScreen
 
-        screen = ReviewScreen(self.app.keymap, only, self._list.selected_id, lambda: self._overview.runs)
+        screen = ReviewScreen(self.app.keymap, only, self._list.selected_id, lambda: self._runs)
         self.app.push_screen(screen)
 
-    def _take(self, overview: Overview) -> None:
-        self.set_class(not overview.runs, "empty")
+    def _take(self, overview: "Overview") -> None:
         self._top_bar.show(overview.runs, overview.spent_today, [host for host, _ in overview.troubles])
-        for _, trouble in set(overview.troubles) - set(self._overview.troubles):
+        known, self._troubles = self._troubles, {trouble for _, trouble in overview.troubles}
+        for trouble in self._troubles - known:
             if not trouble.endswith("…"):
                 self.app.tell(trouble, "warning")
-        self._overview = overview
         self._ring_for_news(overview.runs)
-        self._list.show(overview.runs)
-        if self._view:
-            self._view.show(self.run, overview.detail, overview.unreadable)
+        self._take_runs(overview.runs)
+        self.view.show(self.run, overview.detail, overview.unreadable)
         self._show()
+
+    def _take_runs(self, runs: list[Summary]) -> None:
+        self._runs = runs
+        self.set_class(not runs, "empty")
+        self._list.show(runs)
 
     def _ring_for_news(self, runs: list[Summary]) -> None:
         """The bell is for what happens while the cockpit is open, and is not the user's own doing."""
@@ -326,8 +332,8 @@ class MainScreen(ActingScreen):
     def _show_keys(self) -> None:
         run, is_narrow = self.run, not self._has_two_panes
         if run is None:
-            offered = "back filter" if self._overview.runs else "demo new quit"
-        elif self._looking_at().search:
+            offered = "back filter" if self._runs else "demo new quit"
+        elif self._view and self._view.looking_at.search:
             offered = _FOR_SEARCH
         elif not self._is_in_list:
             offered = f"back {_FOR_CONTENT.replace('zoom', '' if is_narrow else 'zoom')}"

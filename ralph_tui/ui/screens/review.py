@@ -23,6 +23,7 @@ from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.pages import review as pages
 from ralph_tui.ui.restore_points import restore_points
 from ralph_tui.ui.screens.acting import ActingScreen
+from ralph_tui.ui.sending import send
 from ralph_tui.ui.widgets.bars import KeyBar
 from ralph_tui.ui.widgets.changes_view import ChangesView
 from ralph_tui.ui.widgets.pane import Pane
@@ -44,11 +45,8 @@ class ReviewScreen(ActingScreen):
         self._only, self._known = only, known
         self._queue: list[Summary] = []
         self._chosen = next((run for run in known() if run.id == selected), None)
-        self._runs, self._view, self._key_bar = (
-            Pane("queue", "pane"),
-            ChangesView(bool(only)),
-            KeyBar("files"),
-        )
+        self._runs, self._view = Pane("queue", "pane"), ChangesView(opens_on_a_file=bool(only))
+        self._key_bar = KeyBar("files")
         self._panes = [*([] if only else [self._runs]), self._view.tree, self._view.content]
         self._active = self._view.content if only else self._runs
 
@@ -197,11 +195,11 @@ class ReviewScreen(ActingScreen):
     def do_send_back(self) -> None:
         run_id = self._run_id
 
-        def send(text: str) -> None:
-            self.app.send(Resume(run_id, message=text), "Sending it back…")
+        def resume(text: str) -> None:
+            send(self.app, "Sending it back…", [Resume(run_id, message=text)])
 
         if self._chosen:
-            message.write_to(self.app, f"Send {self._name_of_run} back", [self._chosen], send)
+            message.write_to(self.app, f"Send {self._name_of_run} back", [self._chosen], resume)
 
     def do_revert_file(self) -> None:
         run_id, path = self._run_id, self._path_to("revert")

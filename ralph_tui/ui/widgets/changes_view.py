@@ -108,9 +108,8 @@ class ChangesView:
 
     def _still_seen(self, found: Review) -> set[str]:
         """A mark may be newer than the review that has just been read."""
-        before = (
-            {(c.path, c.after) for c in self.review.files if c.path in self._seen} if self.review else set()
-        )
+        files = self.review.files if self.review else ()
+        before = {(change.path, change.after) for change in files if change.path in self._seen}
         return {change.path for change in found.files if (change.path, change.after) in before}
 
     def _mark(self, files: list[Change], is_seen: bool) -> None:
@@ -156,10 +155,8 @@ class ChangesView:
         if self.words:
             files = f", in {count(len(self._matching), 'file')}" if self._matching else ""
             notes = [f"“{one_line(self.words, 16)}” {self.content.match_count}{files}"]
-        ending, name = (
-            "".join(f" · {note}" for note in notes),
-            one_line(self.file.path if self.file else "Summary", 400),
-        )
+        ending = "".join(f" · {note}" for note in notes)
+        name = one_line(self.file.path if self.file else "Summary", 400)
         room = max(self.content.size.width - len(ending) - 6, 8)
         # The end of a path tells more than its start.
         self.content.border_title = shown((name if len(name) <= room else f"…{name[-room:]}") + ending)

@@ -200,11 +200,9 @@ class Pane(ScrollView, can_focus=False):
     def _anchor(self) -> tuple[Entry, int, int] | None:
         """The entry at the top, its place in the list, and how far it has scrolled out."""
         index = self._index_at(self._top)
-        return (
-            (self._entries[index], index, self._top - self._starts[index])
-            if self._entries[index:][:1]
-            else None
-        )
+        if index >= len(self._entries):
+            return None
+        return self._entries[index], index, self._top - self._starts[index]
 
     def _lay_out(self, anchor: tuple[Entry, int, int] | None) -> None:
         """What the user is reading holds still, whatever comes or goes above it."""
@@ -216,10 +214,8 @@ class Pane(ScrollView, can_focus=False):
         if anchor and not follows:
             entry, index, out = anchor
             same = (n for n, other in enumerate(self._entries) if other == entry)
-            top = (
-                self._starts[min(same, key=lambda n: abs(n - index), default=min(index, len(self._entries)))]
-                + out
-            )
+            nearest = min(same, key=lambda n: abs(n - index), default=min(index, len(self._entries)))
+            top = self._starts[nearest] + out
         self._scroll(self._starts[-1] if follows else top)
         self._at_end |= follows
 

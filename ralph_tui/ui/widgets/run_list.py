@@ -30,7 +30,7 @@ class RunList(Rows):
         self._tell_selected = on_selected
         self.selected_id = selected
         """By id: the order changes, and a key must act on the run that the user chose."""
-        self._awaited_id: str | None = None
+        self._awaited_id = selected
         self.words = ""
         """The filter."""
         self.rows: list[str | int] = []
@@ -107,7 +107,7 @@ class RunList(Rows):
     def draw(self) -> list[Content]:
         self._show_titles()
         if not self._runs:
-            return [shown(" No run matches. Esc clears the filter.", "quiet")]
+            return [shown(" No run matches. Esc clears the filter.", "quiet")] if self._all else []
         (width, height), line = self.size, self.rows.index(self._index)
         # The first run of a group brings its heading into view.
         first = line - (line > 0 and height > 1 and isinstance(self.rows[line - 1], str))

@@ -45,13 +45,13 @@ class Widths(NamedTuple):
 
 def cells(runs: Sequence[Summary], leads: Sequence[str]) -> list[Cells]:
     """`leads` show how plans and their tasks belong together."""
-    namesakes = Counter((run.host, run.repo_name, run.name) for run in runs)
+    namesakes = Counter((repository(run), run.name) for run in runs)
     return [
         Cells(
             health.health(run),
             lead + one_line(run.name, 40),
-            f" {run.id.rpartition('-')[2]}" if namesakes[run.host, run.repo_name, run.name] > 1 else "",
-            one_line(f"{run.host}:{run.repo_name}" if run.host else run.repo_name, 28),
+            f" {run.id.rpartition('-')[2]}" if namesakes[repository(run), run.name] > 1 else "",
+            one_line(repository(run), 28),
             run.metric_trend or (run.error_trend if any(n is not None for n in run.error_trend) else ()),
             bool(run.current and (run.current.check or run.metric_trend) and not run.current.check_fails),
             course.figure(run),
@@ -60,6 +60,10 @@ def cells(runs: Sequence[Summary], leads: Sequence[str]) -> list[Cells]:
         )
         for run, lead in zip(runs, leads, strict=True)
     ]
+
+
+def repository(run: Summary) -> str:
+    return f"{run.host}:{run.repo_name}" if run.host else run.repo_name
 
 
 def sparkline(values: Sequence[float | None], length: int) -> str:

@@ -19,6 +19,7 @@ from ralph_tui.ui.pages.page import View
 from ralph_tui.ui.widgets.header import Header
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.ui.widgets.plots import Plots
+from ralph_tui.ui.widgets.run_rows import repository
 from ralph_tui.ui.widgets.tabs import PLOTS, TABS, Tab, TabRow
 
 
@@ -82,13 +83,8 @@ class RunView(Vertical):
 
     def show(self, run: Summary | None, detail: Detail | None, trouble: str | None) -> None:
         before, self._detail, self._trouble = self.detail, detail, trouble
-        if (
-            before
-            and detail
-            and before.id == detail.id
-            and self.tab is TABS[0]
-            and not self.pane.is_following
-        ):
+        is_reading = self.tab.subject == "activity" and not self.pane.is_following
+        if is_reading and before and detail and before.id == detail.id:
             latest = before.iterations[-1].number
             if detail.iterations[-1].number > latest and not before.cursor:
                 # It is open because it is the latest, and must not fold up under a user who is reading it.
@@ -187,7 +183,5 @@ class RunView(Vertical):
 
 
 def _title(run: Summary) -> str:
-    repo = f"{run.host}:{run.repo_name}" if run.host else run.repo_name
-    return one_line(
-        " · ".join(filter(None, [one_line(run.name, 40), repo, agent_words(run.agent, run.model)]))
-    )
+    parts = one_line(run.name, 40), repository(run), agent_words(run.agent, run.model)
+    return one_line(" · ".join(filter(None, parts)))

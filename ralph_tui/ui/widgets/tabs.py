@@ -71,10 +71,8 @@ class TabRow(Rows):
     def draw(self) -> list[Content]:
         """On a narrow screen the row moves along, to keep the current tab in view."""
         index, note = self._shown[0], shown(self._shown[2], "warn")
-        titles, width = (
-            [self._title(number) for number in range(len(TABS))],
-            self.size.width - note.cell_length,
-        )
+        titles = [self._title(number) for number in range(len(TABS))]
+        width = self.size.width - note.cell_length
         widths, first, last = [title.cell_length for title in titles], 0, len(titles)
         while first < index and sum(widths[first : index + 2]) + 2 > width:
             first += 1

@@ -86,13 +86,17 @@ class FieldView(Vertical):
     def load(self, source: BriefSource) -> None:
         written = editing.value_of(source, self.field.key) or ""
         self._raw = raw = outline.prose(source, self.field.key) if self.is_section else written
+        self.text = self.as_text(raw)
+        self._at_first = self.text
+        self.display = bool(written) or not self.field.only_if_set
+
+    def as_text(self, raw: Raw) -> str:
+        """As the user would type it into this field."""
         if isinstance(raw, list):
             words = list(map(str, raw))
             between = "\n" if self.field.form == "lines" else ", "
             raw = shlex.join(words) if self.field.form == "line" else between.join(words)
-        self.text = plain(str(raw)).strip()
-        self._at_first = self.text
-        self.display = bool(written) or not self.field.only_if_set
+        return plain(str(raw)).strip()
 
     def revert(self) -> None:
         self.text = self._at_first

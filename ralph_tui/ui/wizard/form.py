@@ -68,7 +68,7 @@ class Form(Vertical):
         for key, view in self.fields.items():
             view.load(source)
             if isinstance(view.editor, Input):
-                view.editor.placeholder = one_line(str(writer.defaults.get(key, view.field.hint)))
+                view.editor.placeholder = one_line(view.as_text(writer.defaults.get(key, view.field.hint)))
         self._first_agent = str(writer.complete(source).given().get("agent", Brief().agent)).lower()
         self.agent = self._first_agent
         self._show_agent()

@@ -17,6 +17,7 @@ from ralph_tui.authoring.starting_point import StartingPoint
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.system.errors import InputError
+from ralph_tui.ui.dialogs.message import is_at_edge
 from ralph_tui.ui.wizard import bars, menus, notes
 from ralph_tui.ui.wizard.check_result import CheckResultView
 from ralph_tui.ui.wizard.drafting import DraftingScreen
@@ -34,7 +35,6 @@ class QuickStart(DraftingScreen):
     """Every key is a priority binding, so that it has taken effect before the next one is looked at."""
 
     CSS_PATH = "quick.tcss"
-    point: StartingPoint
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "move_focus(1)", priority=True),
         Binding("shift+tab", "move_focus(-1)", priority=True),
@@ -101,9 +101,7 @@ class QuickStart(DraftingScreen):
         if action in ("push", "beside"):
             return isinstance(field, Button)
         if action == "leave_row" and isinstance(field, TextArea):
-            lines = field.navigator
-            is_edge = lines.is_last_wrapped_line if parameters == (1,) else lines.is_first_wrapped_line
-            return is_edge(field.cursor_location)
+            return is_at_edge(field, 1 if parameters == (1,) else -1)
         return action != "enter" or field is not self._goal
 
     def action_move_focus(self, step: int) -> None:

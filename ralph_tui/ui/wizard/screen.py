@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input, Label, OptionList, Static, TextArea
+from textual.widgets.option_list import Option
 
 from ralph_tui.agents.catalog import unsupported_keys
 from ralph_tui.authoring import outline
@@ -23,10 +24,10 @@ from ralph_tui.ui.dialogs.editor import TextEditor
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.pages.entries import Entry
 from ralph_tui.ui.widgets.pane import Pane
-from ralph_tui.ui.wizard import bars, choices, notes
+from ralph_tui.ui.wizard import bars, notes
 from ralph_tui.ui.wizard.drafting import DraftingScreen
 from ralph_tui.ui.wizard.fields import FieldView, stops_in
-from ralph_tui.ui.wizard.steps import FIELDS, FINISH, START, STEPS, Step
+from ralph_tui.ui.wizard.steps import ENDINGS, FIELDS, FINISH, START, STEPS, Step
 from ralph_tui.ui.wizard.text_view import TextView
 
 _PREVIEW_NEEDS, _ROOMY_HEIGHT = 70, 30
@@ -211,7 +212,9 @@ class Wizard(DraftingScreen):
 
     def _offer_endings(self) -> None:
         draft = self.draft()
-        self._endings.set_options(choices.endings(notes.is_long(self.writer.complete(draft))))
+        first = "dry-run" if notes.is_long(self.writer.complete(draft)) else "start"
+        order = sorted(ENDINGS, key=lambda ending: ending != first)
+        self._endings.set_options(Option(shown(ENDINGS[ending]), id=ending) for ending in order)
         self._endings.highlighted = 0
         if self._file.value == self._named:
             self._file.value = self._named = self.writer.name_for(draft, self.point)

@@ -110,3 +110,8 @@ STEPS = (
     FINISH,
 )
 FIELDS = {field.key: field for step in STEPS for field in step.fields}
+ENDINGS = {
+    "start": "Save and start the loop",
+    "dry-run": "Save and dry run: it only plans",
+    "save": "Save only",
+}

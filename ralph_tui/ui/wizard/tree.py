@@ -12,6 +12,7 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from ralph_tui.system.text import one_line
+from ralph_tui.ui import internals
 
 _MOST_ENTRIES = 500
 
@@ -38,7 +39,7 @@ class FileTree(Tree[str]):
     def mark(self, patterns: Collection[str]) -> None:
         if patterns != self._picked:
             self._picked = patterns
-            self._invalidate()
+            internals.redraw_labels(self)
 
     def render_label(self, node: TreeNode[str], base_style: Style, style: Style) -> Text:
         box = "[x] " if _pattern(node.data or "") in self._picked else "[ ] "
