@@ -10,6 +10,7 @@ from pathlib import Path
 from rich.cells import cell_len
 
 from ralph_tui.ui.app import Cockpit
+from support.world import pauses
 
 
 class RecordingCockpit(Cockpit):
@@ -42,10 +43,10 @@ class Driver:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def until(self, condition):
-        deadline = time.monotonic() + 30
+        deadline, pause = time.monotonic() + 30, pauses()
         while not condition():
             assert time.monotonic() < deadline, f"Waited in vain after {self.app.notices}:\n{self.screen()}"
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(next(pause))
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.screen() for text in texts))

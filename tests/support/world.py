@@ -1,5 +1,6 @@
 """A scratch repository and state folder, driven through the installed command."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -34,12 +35,17 @@ THOROUGHNESS = int(os.environ.get("THOROUGHNESS", "1"))
 _READ_AT_START = {"LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH"}
 
 
+def pauses():
+    """Ever longer ones, since looking takes the cores from what is awaited."""
+    return (min(0.02 * look, 0.15) for look in itertools.count(1))
+
+
 def until(condition, timeout=40, explain=str):
     """The condition's first true value."""
-    deadline = time.monotonic() + timeout
+    deadline, pause = time.monotonic() + timeout, pauses()
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Waited {timeout}s in vain.\n{explain()}"
-        time.sleep(0.03)
+        time.sleep(next(pause))
     return value
 
 
@@ -144,7 +150,7 @@ class World:
 
 def waits_for(name):
     """Shell code that holds the agent until the test signals."""
-    return f'until [ -e "$OUT/{name}" ]; do sleep 0.02; done'
+    return f'until [ -e "$OUT/{name}" ]; do sleep 0.1; done'
 
 
 class Run:
