@@ -1,11 +1,10 @@
 """Whatever bytes one of our parsers gets, it gives a reading or a clear error."""
 
 import contextlib
+import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support.world import RECORDINGS, ROOT
+from support.world import RECORDINGS, ROOT, THOROUGHNESS
 
 from ralph_tui.agents import usage_limit
 from ralph_tui.agents.hooks import Refusal
@@ -46,17 +45,19 @@ def samples(folder):
     return [path.read_bytes() for path in sorted(folder.iterdir())]
 
 
-@st.composite
-def damaged(draw, originals):
-    data = draw(st.sampled_from(originals))
-    for _ in range(draw(st.integers(1, 4))):
-        start = draw(st.integers(0, len(data)))
-        data = (
-            data[:start]
-            + draw(st.sampled_from(SPICE) | st.binary(max_size=4))
-            + data[start + draw(st.integers(0, 9)) :]
-        )
-    return data
+def inputs(originals):
+    """Nothing, noise, and samples with a few edits. Hypothesis would cost more than the parsers do."""
+    chance = random.Random(1)
+    yield b""
+    for _ in range(30 * THOROUGHNESS):
+        yield chance.randbytes(chance.randint(1, 40))
+    for _ in range(120 * THOROUGHNESS):
+        data = chance.choice(originals)
+        for _ in range(chance.randint(1, 4)):
+            start = chance.randint(0, len(data))
+            inserted = chance.choice([chance.choice(SPICE), chance.randbytes(chance.randint(0, 4))])
+            data = data[:start] + inserted + data[start + chance.randint(0, 9) :]
+        yield data
 
 
 def saved(name, data):
@@ -109,9 +110,8 @@ PARSERS = {
 @pytest.mark.parametrize("name", PARSERS)
 def test_any_bytes(name):
     parse, refusal, originals = PARSERS[name]
-
-    @given(damaged(originals) | st.binary(max_size=40))
-    def check(data):
+    for data in inputs(originals):
+        print(data)  # On a failure, the last line of the output is the input.
         try:
             read = parse(data)
         except refusal as error:
@@ -119,8 +119,6 @@ def test_any_bytes(name):
         else:
             with contextlib.suppress(AttributeError):
                 assert read.readable or read.problem
-
-    check()
 
 
 ALIASES = "a: &0 [x]\n" + "".join(f"k{n}: &{n + 1} [{', '.join([f'*{n}'] * 50)}]\n" for n in range(7))

@@ -1,10 +1,9 @@
 """Output is whatever an agent's code prints, so no text may break the readers or slow them down."""
 
+import random
 import time
 
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
 from support.world import RECORDINGS
 
 from ralph_tui.evidence.checks import judge
@@ -13,30 +12,36 @@ from ralph_tui.evidence.reading import CommandResult
 OUTPUTS = [path.read_text().split("\n") for path in sorted((RECORDINGS / "checks").glob("*.txt"))]
 
 
-@st.composite
-def excerpts(draw):
-    lines = OUTPUTS[draw(st.integers(0, len(OUTPUTS) - 1))]
-    start = draw(st.integers(0, len(lines)))
-    text = "\n".join(lines[start : start + draw(st.integers(1, 60))])
-    return text[: len(text) - draw(st.integers(0, 5))]
+def excerpt(chance):
+    lines = chance.choice(OUTPUTS)
+    start = chance.randint(0, len(lines))
+    text = "\n".join(lines[start : start + chance.randint(1, 60)])
+    return text[: len(text) - chance.randint(0, 5)]
 
 
-@seed(1)
-@settings(max_examples=300, deadline=None, database=None)
-@given(
-    pieces=st.lists(excerpts() | st.text(max_size=20), max_size=6),
-    command=st.text("ab '\"\\&|;()\n", max_size=12) | st.just("ruff check . && npm test"),
-    exit_code=st.sampled_from([0, 1, None]),
-    patterns=st.sampled_from([(), ("FAIL",), (r"(\d)?",)]),
-)
-def test_any_text_gives_a_sound_result(pieces, command, exit_code, patterns):
-    got = judge([CommandResult(command, exit_code, "\n".join(pieces))], "/project", patterns)
-    assert got.passed == (exit_code == 0)
-    assert got.errors >= 0 if got.passed else got.errors is None or got.errors > 0
-    assert got.errors or not got.partial
+def noise(chance):
+    """Control characters and ASCII, or any of Unicode."""
+    limits = chance.choices([0x80, 0x110000], k=chance.randint(0, 20))
+    return "".join(chr(chance.randrange(limit)) for limit in limits)
+
+
+def test_any_text_gives_a_sound_result():
+    chance = random.Random(1)
+    for _ in range(300):
+        output = "\n".join(chance.choice([excerpt, noise])(chance) for _ in range(chance.randint(0, 6)))
+        garbled = "".join(chance.choices("ab '\"\\&|;()\n", k=chance.randint(0, 12)))
+        command = chance.choice([garbled, "ruff check . && npm test"])
+        result = CommandResult(command, chance.choice([0, 1, None]), output)
+        patterns = chance.choice([(), ("FAIL",), (r"(\d)?",)])
+        print(result, patterns)  # On a failure, the last line of the output is the input.
+        got = judge([result], "/project", patterns)
+        assert got.passed == (result.exit_code == 0)
+        assert got.errors >= 0 if got.passed else got.errors is None or got.errors > 0
+        assert got.errors or not got.partial
 
 
 def seconds_for(output):
+    judge([CommandResult("./check", 1, "")], "/project")  # The first call compiles the regular expressions.
     start = time.process_time()
     judge([CommandResult("./check", 1, output)], "/project")
     return time.process_time() - start
@@ -63,4 +68,5 @@ def seconds_for(output):
     ids=lambda unit: repr(unit[:16]),
 )
 def test_repeats_take_no_quadratic_time(unit):
-    assert seconds_for(unit * (300_000 // len(unit))) < 10
+    """The limit is six times what the slowest of these takes."""
+    assert seconds_for(unit * (120_000 // len(unit))) < 1.6
