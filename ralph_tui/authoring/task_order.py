@@ -81,6 +81,8 @@ def _advice(found: TaskOrder, listed: TaskList, with_checks: bool) -> list[Advic
     ]
     if not (found.tasks or listed.fault):
         remarks.append(("doubtful-task-list", "has no task to take. Add or reopen one"))
+    if any("\N{REPLACEMENT CHARACTER}" in task.text for task in listed.tasks):
+        remarks.append(("doubtful-task-list", "has letters that cannot be read. Save it as UTF-8"))
     if has_checks and not with_checks:
         remarks.append(("task-checks", "has checks that are not run. Set task_checks: true"))
     if with_checks and not has_checks:

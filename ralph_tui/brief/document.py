@@ -18,6 +18,7 @@ LARGEST_FILE = 1_000_000
 _DEEPEST = 8
 _MOST_VALUES = 20_000
 _ODD_KEY = re.compile(r"(?m)^[a-z_]+(?:：|:[^ \t\n/])")
+_CURLY_QUOTED = re.compile(r"“[^“”]*”|‘[^‘’]*’")
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 
@@ -70,11 +71,14 @@ def front_matter(text: str, filename: str) -> tuple[int, int, int]:
     skipped = opening[0].count("\n")
     closing = _CLOSING.search(text, opening.end())
     if closing is None:
-        raise InputError(f"{filename}, line {skipped}: the front matter never ends. End it with a --- line.")
+        remedy = "End it with a --- line that is not indented."
+        raise InputError(f"{filename}, line {skipped}: the front matter never ends. {remedy}")
     return opening.end(), closing.start(), closing.end()
 
 
 def compose(text: str, filename: str) -> yaml.Node | None:
+    # Text that is pasted from a web page has no-break spaces, which YAML and the shell take for letters.
+    text = text.replace("\xa0", " ")
     try:
         node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
@@ -88,8 +92,12 @@ def compose(text: str, filename: str) -> yaml.Node | None:
         remedy = _remedy("".join(text.split("\n")[number : number + 1]))
         where = f"{filename}, line {number + 1}"
         raise InputError(f"{where}: not valid YAML ({error.problem}). {remedy}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{filename}: not valid YAML ({str(error).splitlines()[0]}).") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        cause = f"YAML does not allow the invisible character {text[error.position]!r}"
+        raise InputError(f"{filename}, line {line}: {cause}. Remove it.") from None
+    except RecursionError:
+        raise InputError(f"{filename}: a value is nested too deeply. Simplify it.") from None
     return node
 
 
@@ -152,6 +160,10 @@ def _raw(node: yaml.Node, filename: str, budget: Iterator[int], depth: int = 0) 
     if isinstance(node, yaml.MappingNode):
         found = children(node, filename).items()
         return {key: _raw(value, filename, budget, depth + 1) for key, (value, _) in found}
+    # A word processor, or a Mac's own editor, curls the quotes that were meant for YAML.
+    is_unquoted = isinstance(node, yaml.ScalarNode) and not node.style
+    if is_unquoted and _CURLY_QUOTED.fullmatch(node.value):
+        return str(node.value[1:-1])
     return str(node.value)
 
 

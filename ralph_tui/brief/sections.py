@@ -12,7 +12,7 @@ HEADINGS = {
     "Acceptance": r"acceptance(?: criteria)?|definition of done|done when|(?:验收|完成)(?:标准|条件)?",
     "Work log": r"work ?log|(?:工作)?日志.{0,4}",
 }
-_HEADING = re.compile(r"^(`{3,}|~{3,}).*?^\1|^(#{1,3})[ \t]+([^\n]*)\n?", re.MULTILINE | re.DOTALL)
+_HEADING = re.compile(r"^(`{3,}|~{3,}).*?^\1|^(#{1,3})[ \t\xa0]+([^\n]*)\n?", re.MULTILINE | re.DOTALL)
 _DECORATION = re.compile(r"^[\W\d]*(?:[一二三四五六七八九]、)?|[（(].*|\W+$")
 
 

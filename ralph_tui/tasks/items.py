@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -126,7 +127,8 @@ def _batches(found: list[_Found]) -> list[int]:
 
 def _state(item: Item) -> TaskState:
     def meaning(field: str | None) -> TaskState | None:
-        return labels.STATE_WORDS.get(re.sub("[ _]", "-", _text(item.get(field or "")).lower()))
+        word = unicodedata.normalize("NFKC", _text(item.get(field or ""))).lower().rstrip(".")
+        return labels.STATE_WORDS.get(re.sub("[ _]", "-", word))
 
     if state := meaning(state_field(item)):
         return state

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from support.world import write
 
-from ralph_tui.authoring import advice, proposals
+from ralph_tui.authoring import advice, proposals, task_order
 from ralph_tui.authoring.schema import of_brief
 from ralph_tui.brief import document, source
 from ralph_tui.brief.keys import Trait
-from ralph_tui.brief.model import KEYS, keys_with
+from ralph_tui.brief.model import KEYS, Brief, keys_with
 from ralph_tui.brief.source import BriefSource
 
 SOUND = "check: pytest\nduration: 1h\nforbidden_paths: tests/"
@@ -141,3 +141,10 @@ def test_proposals(scratch, files, check, setup):
 def test_tests_alone_are_enough_for_a_proposal(scratch, files, check):
     write(scratch, files)
     assert proposals.propose(scratch, []).checks == {"tests": check}
+
+
+@pytest.mark.parametrize(("encoding", "warnings"), [("utf-8", 0), ("utf-16", 0), ("cp1252", 1)])
+def test_a_task_list_with_lost_letters_is_pointed_out(scratch, encoding, warnings):
+    (scratch / "TODO.md").write_text("- [ ] Draw the café\n", encoding)
+    _, found = task_order.of_brief(Brief(tasks="TODO.md"), scratch)
+    assert ["Save it as UTF-8" in each.message for each in found] == [True] * warnings

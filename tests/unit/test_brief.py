@@ -49,6 +49,10 @@ def test_a_yaml_file_has_a_task_key():
         ("check:\n  - a\n  - b", "check", ("a", "b")),
         ("agent_command: my-agent --say 'a b'", "agent_command", ("my-agent", "--say", "a b")),
         ("workspace: in_place", "commits", False),
+        ("forbidden_paths: [“tests/”, ‘docs/’]", "forbidden_paths", ("tests/", "docs/")),
+        ("name: “A” or “B”", "name", "“A” or “B”"),
+        ("name: '“A”'", "name", "“A”"),
+        ("check:\n\xa0\xa0-\xa0make\xa0test", "check", ("make test",)),
     ],
 )
 def test_values(front, key, value):
@@ -93,6 +97,7 @@ def test_values(front, key, value):
         ("? [a, b]\n: 1", "line 2: a key must be a word"),
         ("phases: [{? [a]: 1}]", "line 2: a key must be a word"),
         ("check: &a [*a]", "nested too deeply"),
+        ("retry: 1\nname: \x1b[1mA", r"line 3: YAML does not allow the invisible character '\x1b'"),
     ],
 )
 def test_mistakes_are_named(front, message):
@@ -107,11 +112,21 @@ def test_mistakes_are_named(front, message):
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n").encode(),
         f"\n\n{CLEAN}".encode(),
+        CLEAN.replace(" ", "\xa0", 3).encode(),
     ],
 )
 def test_a_brief_reads_the_same_however_it_was_saved(scratch, data):
     (scratch / "job.md").write_bytes(data)
     assert source.from_file(scratch / "job.md").resolve() == BriefSource("job.md", CLEAN).resolve()
+
+
+def test_a_heading_may_have_a_no_break_space():
+    assert BriefSource("job.md", "Hello.\n##\xa0Goal\nGo.").resolve().goal == "Go."
+
+
+def test_front_matter_that_is_indented_says_so():
+    with pytest.raises(InputError, match="line that is not indented"):
+        BriefSource("job.md", "  ---\n  retry: 1\n  ---\n  Go.").resolve()
 
 
 def test_the_command_line_outranks_the_brief_which_outranks_the_defaults():

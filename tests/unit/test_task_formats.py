@@ -170,6 +170,8 @@ def test_tasks_that_are_set_aside(text, state):
     ("fields", "state"),
     [
         ({"status": "Blocked"}, "blocked"),
+        ({"status": "Done."}, "done"),
+        ({"status": "ｄｏｎｅ"}, "done"),
         ({"passes": False, "status": "on_hold"}, "deferred"),
         ({"passes": False, "optional": True}, "optional"),
         ({"passes": False, "status": "done", "blocked": False}, "open"),
@@ -212,7 +214,15 @@ def test_a_cycle_or_a_dependency_on_nothing_is_named(listed, fault):
 @pytest.mark.parametrize(
     ("file", "text", "cause"),
     [
-        ("p.yaml", "tasks:\n\t- title: A", "not valid YAML at line 2"),
+        ("p.yaml", "tasks:\n\t- title: A", "not valid YAML at line 2 .* not tabs"),
+        ("p.yaml", "```yaml\ntasks: []\n```", "line 1 .* Remove the ``` lines"),
+        ("p.json", "```json\n[]\n```", "line 1 .* Remove the ``` lines"),
+        ("p.json", "[\n  // first\n  {}]", "line 2 .* Remove the comment"),
+        ("p.json", '[{"id": 1},\n]', "Remove the comma"),
+        ("p.json", "[{“id”: 1}]", "plain double quotes"),
+        ("p.json", "\n", "is empty"),
+        ("p.json", '[{"id": 1}', r"\)\. Fix it"),
+        ("p.jsonl", "[\n{}\n]", "one JSON array"),
         ("p.yaml", "a: &a [x]\ntasks: *a", r"alias \*a"),
         ("p.yaml", "[" * 100_000, "nested too deeply|nesting depth"),
         ("p.md", "".join(f"{'  ' * n}- [ ] A\n" for n in range(60)), "nested too deeply"),
