@@ -67,6 +67,14 @@ class Claude(Streaming):
         self._unheard[message_id] = text
         return _user_message(text)
 
+    def read(self, lines: str) -> Iterator[ev.Event]:
+        tokens = self._meter.spent.tokens
+        yield from super().read(lines)
+        if self._meter.spent.tokens != tokens and not self.has_finished:
+            # The stream has dollars only at its end, but it answers when it is asked.
+            self.query = _COST_QUERY
+            yield self._meter.spent
+
     def reply(self, exit_code: int | None, stderr: str) -> Reply:
         result = self._result or {}
         text = plain(str(result.get("result") or ""))
@@ -98,7 +106,7 @@ class Claude(Streaming):
             case "user":
                 yield from self._read_user(event)
             case "stream_event" if (inner := event.part("event")).text("type") == "message_delta":
-                yield from self._count(event.text("api_message_id", ""), inner.part("usage"))
+                self._meter.count(event.text("api_message_id", ""), inner.part("usage"))
             case "control_response" if self.listens:
                 answer = event.part("response").part("response", required=False)
                 if self._meter.read_estimate(answer.text("text", "")):
@@ -143,12 +151,12 @@ class Claude(Streaming):
         if not is_nested:
             self._last_message = message
         for block in message.parts("content"):
-            if (kind := block.text("type")) == "text":
+            if (kind := block.text("type")) == "text" and not self.is_flooding:
                 yield from said(block.text("text").strip())
             elif kind == "tool_use":
                 given = block.part("input").raw
                 yield from self._called(block.text("id"), block.text("name"), given, is_nested)
-        yield from self._count(message.text("id", ""), message.part("usage", required=False))
+        self._meter.count(message.text("id", ""), message.part("usage", required=False))
 
     def _read_user(self, event: Fields) -> Iterator[ev.Event]:
         message = event.part("message")
@@ -159,12 +167,6 @@ class Claude(Streaming):
             if block.text("type") == "tool_result":
                 failed = bool(block.raw.get("is_error"))
                 yield from self._returned(block.text("tool_use_id"), tool_text.result_text(block), failed)
-
-    def _count(self, message_id: str, usage: Fields) -> Iterator[ev.Event]:
-        if self._meter.count(message_id, usage):
-            # The stream has dollars only at its end, but it answers when it is asked.
-            self.query = _COST_QUERY
-            yield self._meter.spent
 
     def _read_result(self, result: Fields) -> Iterator[ev.Event]:
         self._result, self.listens, self.has_finished = result.raw, False, True

@@ -1,6 +1,7 @@
 """What Claude Code has spent in one iteration, counted once."""
 
 import re
+from collections import OrderedDict
 
 from ralph_tui.agents.adapter import increment
 from ralph_tui.agents.fields import Fields
@@ -8,7 +9,7 @@ from ralph_tui.journal.events import Spent
 from ralph_tui.journal.records import Usage
 
 _MESSAGES_KEPT = 1000
-_LIVE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_LIVE_TOKENS = {"input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"}
 _FINAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -17,7 +18,7 @@ class Meter:
 
     def __init__(self, before: Usage) -> None:
         self._before = before
-        self._messages: dict[str, dict[str, int]] = {}
+        self._messages = OrderedDict[str, dict[str, int]]()
         self._tokens = 0
         self._dollars: float | None = None
 
@@ -25,15 +26,15 @@ class Meter:
     def spent(self) -> Spent:
         return Spent(self._tokens or None, self._dollars)
 
-    def count(self, message_id: str, usage: Fields) -> bool:
-        """Usage is repeated with each block of a message, and its output comes last. True if it grew."""
+    def count(self, message_id: str, usage: Fields) -> None:
+        """Usage is repeated with each block of a message, and its output comes last."""
         known = self._messages.setdefault(message_id, {})
         if len(self._messages) > _MESSAGES_KEPT:
-            del self._messages[next(iter(self._messages))]
-        before = sum(known.values())
-        known |= {name: max(usage.total(name), known.get(name, 0)) for name in _LIVE_TOKENS}
-        self._tokens += sum(known.values()) - before
-        return sum(known.values()) > before
+            self._messages.popitem(last=False)
+        for name in _LIVE_TOKENS.intersection(usage.raw):
+            if (more := int(usage.number(name)) - known.get(name, 0)) > 0:
+                known[name] = known.get(name, 0) + more
+                self._tokens += more
 
     def read_estimate(self, text: str) -> bool:
         """Read the answer to a query for the cost so far. Its first line has the total."""

@@ -16,6 +16,8 @@ class UnreadableError(Exception):
 class Fields:
     """A JSON object. A field that is missing, or of another type, raises UnreadableError."""
 
+    __slots__ = ("raw",)
+
     def __init__(self, raw: object) -> None:
         if not isinstance(raw, dict):
             raise UnreadableError("an object was expected")
@@ -33,14 +35,15 @@ class Fields:
             raise UnreadableError("it is not JSON") from None
 
     def text(self, name: str, default: str | None = None) -> str:
-        value = self.raw.get(name)
-        if not isinstance(value := default if value is None else value, str):
-            raise UnreadableError(f"{name} is not text")
-        return value
+        if isinstance(value := self.raw.get(name), str):
+            return value
+        if value is None and default is not None:
+            return default
+        raise UnreadableError(f"{name} is not text")
 
     def number(self, name: str) -> float:
         """0 if it is missing."""
-        if not isinstance(value := self.raw.get(name) or 0, int | float) or not abs(value) < _LARGEST_NUMBER:
+        if not isinstance(value := self.raw.get(name) or 0, (int, float)) or not abs(value) < _LARGEST_NUMBER:
             raise UnreadableError(f"{name} is not a number")
         return value
 
@@ -48,9 +51,10 @@ class Fields:
         return int(sum(map(self.number, names)))
 
     def part(self, name: str, required: bool = True) -> "Fields":
-        return Fields(self.raw.get(name) or (self.raw.get(name) if required else {}))
+        value = self.raw.get(name)
+        return Fields(value if value or required else {})
 
     def parts(self, name: str) -> list["Fields"]:
         if not isinstance(value := self.raw.get(name), list):
             raise UnreadableError(f"{name} is not a list")
-        return [Fields(item) for item in value]
+        return list(map(Fields, value))

@@ -21,7 +21,8 @@ def replay(case, turn=TURN):
     """Most were recorded with no gate, so its greeting is put in front."""
     adapter = Claude(turn)
     greeting = json.dumps({"type": "system", "subtype": "hook_response", "stderr": hooks.READY}) + "\n"
-    return adapter, list(adapter.read(greeting + (RECORDINGS / "claude" / f"{case}.jsonl").read_text()))
+    lines = (greeting + (RECORDINGS / "claude" / f"{case}.jsonl").read_text()).split("\n")
+    return adapter, [event for line in lines for event in adapter.read(line)]
 
 
 def of_kind(kind, events):
@@ -40,6 +41,22 @@ def test_tool_calls_answer_and_cost():
     *_, live, final = of_kind(ev.Spent, events)
     assert (live.tokens, live.cost_usd) == (8100, None)
     assert (final.tokens, final.cost_usd) == (8100, 0.03324)
+
+
+def test_in_a_flood_tokens_and_refusals_still_count():
+    call = {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "rm -rf ~"}}
+    message = {"id": "m", "content": [{"type": "text", "text": "Now."}, call], "usage": {"output_tokens": 9}}
+    result = {
+        "type": "tool_result",
+        "tool_use_id": "t",
+        "is_error": True,
+        "content": str(hooks.Refusal("No.")),
+    }
+    stream = [{"type": "assistant", "message": message}, {"type": "user", "message": {"content": [result]}}]
+    adapter = Claude(TURN)
+    adapter.is_flooding = True
+    refused, spent = adapter.read("\n".join(map(json.dumps, stream)))
+    assert (refused.call, refused.reason, spent.tokens) == ("Bash rm -rf ~", "No.", 9)
 
 
 def test_a_resumed_conversation_costs_only_its_increment():
