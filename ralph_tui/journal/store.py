@@ -128,7 +128,7 @@ class Journal:
         if isinstance(event, _MUST_REACH_DISK):
             os.fsync(self._file.fileno())
         self.state.apply(event)
-        if not isinstance(event, ev.ACTIVITY):
+        if _needs_new_summary(event):
             self.summary = summarize(self.state, journal_size=self._file.tell(), every_flag=False)
             try:
                 write_atomically(self.folder.summary, msgspec.json.encode(self.summary))
@@ -141,6 +141,12 @@ class Journal:
         if self._file.read() not in (b"", b"\n"):
             self._file.write(b"\n")
             self._file.flush()
+
+
+def _needs_new_summary(event: ev.Event) -> bool:
+    """Replacing a file is slow, so two events of each iteration leave that to the one which follows them."""
+    is_about_to_be_judged = isinstance(event, ev.Checkpointed) and event.checkpoint.kind == "iteration"
+    return not (is_about_to_be_judged or isinstance(event, (*ev.ACTIVITY, ev.AgentEnded)))
 
 
 def create(folder: RunFolder, origin: ev.Created) -> None:

@@ -156,7 +156,8 @@ def _history_rewritten(run: Run, files: Measurement) -> Breach | None:
 def _lost_start(run: Run) -> str | None:
     git, start, former = run.files.git, run.state.checkpoints.base.head, run.state.current_checkpoint.head
     # The last point is known to descend from the start, so git need not walk every commit of the run.
-    if former and "history-rewritten" not in run.state.flags.breaches and git.is_ancestor(former):
+    is_sound = former and "history-rewritten" not in run.state.flags.breaches
+    if is_sound and (former == git.head() or git.is_ancestor(str(former))):
         return None
     return start if start and not git.is_ancestor(start) else None
 

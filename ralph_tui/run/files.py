@@ -57,13 +57,12 @@ class Files:
     ) -> Checkpoint:
         """`head` is the commit that these files belong to, if HEAD has moved past it."""
         state, earlier = self._state, self._state.checkpoints.taken
-        head, branch = (head, self.git.branch()) if head else self.git.position()
         draft = Checkpoint(
             id=CommitId(""),
             iteration=state.iteration,
             kind=kind,
-            head=head,
-            branch=branch,
+            head=head or self.git.head(),
+            branch=self.git.branch(),
             size=files.size,
             changed=self._changed_since(earlier[-1], files) if earlier else (),
             summary=one_line(state.messages.last_answer),

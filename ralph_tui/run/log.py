@@ -19,7 +19,7 @@ from ralph_tui.journal.records import WORKING, State
 from ralph_tui.run.output import RawLog, RawOutput
 from ralph_tui.signals.boundaries import WARN_FROM
 from ralph_tui.signals.kinds import Response
-from ralph_tui.system.files import write_atomically
+from ralph_tui.system.files import read_if_present, write_atomically
 
 _FIELDS_WITH_WORDS = ("text", "reason", "because", "target", "detail", "note", "tried")
 
@@ -125,7 +125,8 @@ class RunLog:
         return from_brief.policy(self.brief, Path(origin.workdir), Path(origin.repo), run)
 
     def write_policy(self) -> None:
-        write_atomically(self.folder.policy, self.policy.dumps())
+        if (policy := self.policy.dumps()) != read_if_present(self.folder.policy):
+            write_atomically(self.folder.policy, policy)
 
     def _masked(self, event: ev.Event) -> ev.Event:
         """Only words are masked. A path that happens to hold a secret's value must stay a path."""

@@ -41,7 +41,8 @@ def take(controls: Controls, task: Task | None, instructions: prompt.Instruction
     """Begin the next iteration, and give the agent its turn."""
     log, state = controls.run.log, controls.run.state
     waits.follow_agent(log)
-    log.enter("running")
+    if state.lifecycle.state != "running":
+        log.enter("running")
     log.record(ev.IterationBegan(state.iteration + 1, task.name if task else None))
     log.nudges.clear()
     log.write_policy()
@@ -184,6 +185,7 @@ class AgentTurn:
     def _take_in(self, events: Iterable[ev.Event]) -> None:
         for event in events:
             self._recorder.record(event)
+            self._adapter.is_flooding = self._recorder.is_flooded
             if isinstance(event, ev.Refused):
                 self._calls.refused(event)
         while self._adapter.calls:

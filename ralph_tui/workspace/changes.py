@@ -2,20 +2,19 @@
 
 import functools
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.workspace.git import Git, GitError
+from ralph_tui.workspace.head_file import is_object_id
 
 ABSENT = ""
 _MOST_NAMES = 200
 _REMEMBERED = 4
 # diff-tree loads the whole index first, which in a large repository takes longer than the comparison.
 _NO_INDEX = Path("/nonexistent/index")
-_is_id = re.compile(r"[0-9a-f]{40,64}").fullmatch
 _trees: dict[str, str] = {}
 
 
@@ -40,7 +39,7 @@ def readable(raw_path: bytes) -> str:
 
 
 def between(git: Git, old: str, new: str) -> list[Change]:
-    if _is_id(old) and _is_id(new):
+    if is_object_id(old) and is_object_id(new):
         return list(_remembered(git, _trees.get(old, old), _trees.get(new, new)))
     return _compared(git, old, new)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ralph_tui.workspace.changes import readable
-from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import STATUS
 
 
@@ -45,7 +45,8 @@ def commit_leftovers(
     if any(readable(entry[3:]) not in own_paths for entry in status):
         own_paths = own_paths | also_own()
     own = [entry for entry in status if readable(entry[3:]) in own_paths]
-    own += [b"?? " + os.fsencode(path) for path in _in_nested_repositories(git, own_paths)]
+    nested = _in_nested_repositories(git, own_paths)
+    own += [b"?? " + os.fsencode(path) for path in nested]
     if not own:
         return
     unstaged = [entry[3:] for entry in own if entry[1:2] != b" "]
@@ -53,14 +54,23 @@ def commit_leftovers(
         git.raw("update-index", "--force-remove", "-z", "--stdin", paths=pipes)
     if files := [path for path in unstaged if path not in pipes]:
         git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
-    staged = git.fields("diff", "--cached", "--name-only", "-z", "--no-renames")
-    paths = [path for path in staged if readable(path) in own_paths]
+    # If nothing was staged before, the index now has just these changes.
+    is_index_known = not nested and all(entry[:1] in b" ?" for entry in status)
+    staged = (
+        unstaged if is_index_known else git.fields("diff", "--cached", "--name-only", "-z", "--no-renames")
+    )
+    paths = sorted(path for path in staged if readable(path) in own_paths)
     if not paths:
         return
     # In the user's checkout, other files may be staged. Naming paths is refused during a merge.
     only = ["--only", "--pathspec-from-file=-", "--pathspec-file-nul"] if len(paths) < len(staged) else []
-    words = message(list(map(readable, paths)))
-    git.as_user().raw("--literal-pathspecs", "commit", "--quiet", "-m", words, *only, paths=paths)
+    command = ("--literal-pathspecs", "commit", "--quiet", "-m", message(list(map(readable, paths))), *only)
+    try:
+        git.as_user().raw(*command, paths=paths)
+    except GitError:
+        # A file that differed only in its line ends leaves nothing to commit.
+        if git.maybe("diff", "--cached", "--quiet") is None:
+            raise
 
 
 def _in_nested_repositories(git: Git, paths: Collection[str]) -> list[str]:

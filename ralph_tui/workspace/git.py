@@ -12,6 +12,7 @@ from typing import Self
 from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
+from ralph_tui.workspace import head_file
 
 # No hook or monitor that an agent planted runs on our behalf, and nothing lingers in the background.
 _QUIET = ("core.fsmonitor=false", "core.safecrlf=false", "gc.auto=0", "maintenance.auto=false")
@@ -186,6 +187,12 @@ class Git:
 
 class DirectGit(Git):
     """For the calls of every iteration. GitPython would slow each, and add to each runner's memory."""
+
+    def head(self) -> CommitId | None:
+        return found[0] if (found := head_file.read(self.folder)) else super().head()
+
+    def branch(self) -> str | None:
+        return found[1] if (found := head_file.read(self.folder)) else super().branch()
 
     def _execute(self, command: list[str], given: bytes, timeout: float | None) -> tuple[int, bytes, str]:
         variables = os.environ | self._environment

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
-from ralph_tui.system.files import read_if_present, remove_folder
-from ralph_tui.workspace import changes, instructions, merge, nested
+from ralph_tui.system.files import remove_folder
+from ralph_tui.workspace import changes, head_file, instructions, merge, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
@@ -171,8 +171,7 @@ def _share_keys(git: Git, worktree: Git) -> None:
 
 def is_linked(workdir: Path) -> bool:
     """Whether its .git is still the file that ties it to a repository."""
-    link = os.fsdecode(read_if_present(workdir / ".git") or b"").removeprefix("gitdir: ").rstrip("\n")
-    return bool(link) and os.path.lexists(workdir / link / "commondir")
+    return (workdir / ".git").is_file() and os.path.lexists(head_file.own_folder(workdir) / "commondir")
 
 
 def relink(repo: Path, workdir: Path, branch: str, aside: Path) -> None:

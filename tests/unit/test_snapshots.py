@@ -5,8 +5,8 @@ from support.world import git, make_repo, write
 
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.workspace import checkpoints, restore
-from ralph_tui.workspace.git import Git
+from ralph_tui.workspace import checkpoints, commits, restore
+from ralph_tui.workspace.git import DirectGit, Git
 from ralph_tui.workspace.snapshots import Snapshots
 
 
@@ -92,3 +92,25 @@ def test_a_file_past_the_limit_is_left_out_and_no_restore_loses_it(scratch):
     assert git(bench.repo, "show", f"{bench.save().id}:data") == "changed"
     bench.restore(bench.restore(start))
     assert [(bench.repo / name).read_text() for name in ("data", "new")] == ["far too large"] * 2
+
+
+@pytest.mark.parametrize(
+    "command", ["status", "pack-refs --all", "checkout --detach", "checkout -b é/x", "checkout --orphan new"]
+)
+def test_head_is_read_as_git_reads_it(scratch, command):
+    repo = make_repo(scratch / "repo", {"a": "old"})
+    git(repo, "worktree", "add", "-q", "-b", "autobot/x", str(scratch / "worktree"))
+    git(repo, "commit", "-qm", "Ahead", "--allow-empty")
+    for top in (scratch / "worktree", repo):
+        git(top, *command.replace("é", f"é{top.name}").split())
+        direct = DirectGit.at_top(top)
+        assert (direct.head(), direct.branch()) == Git.at_top(top).position()
+
+
+def test_a_file_that_differs_only_in_its_line_ends_is_not_committed(scratch):
+    repo = make_repo(scratch / "repo", {"a": "one\n", ".gitattributes": "* text=auto\n"})
+    (repo / "a").write_bytes(b"one\r\n")
+    head = git(repo, "rev-parse", "HEAD")
+    assert git(repo, "status", "--porcelain").strip() == "M a"
+    commits.commit_leftovers(DirectGit.at_top(repo), {"a"}, set, lambda _: "Change a")
+    assert git(repo, "rev-parse", "HEAD") == head

@@ -77,8 +77,12 @@ class LimitTracker:
         pass
 
     def members(self, marks: Collection[Mark]) -> set[int]:
-        numbers, parents = {mark.number for mark in marks}, _parents()
-        return family({pid for pid in parents if _limit_of(pid) in numbers}, parents)
+        numbers = {mark.number for mark in marks}
+        marked = {pid for pid in _pids() if _limit_of(pid) in numbers}
+        # Reading every process's parent is the slow part, and between turns there are no descendants to find.
+        if marked == {os.getpid()} and not _has_children():
+            return marked
+        return family(marked, _parents())
 
     def strays(self, marks: Collection[Mark]) -> list[Stray]:
         return []
@@ -95,12 +99,23 @@ def _prctl(option: int, value: int) -> None:
     ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)
 
 
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _pids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdecimal()]  # noqa: PTH208
+
+
 def _parents() -> dict[int, int]:
-    stats = ((int(name), _stat(name)) for name in os.listdir("/proc") if name.isdecimal())  # noqa: PTH208
-    return {pid: int(stat[1]) for pid, stat in stats if stat}
+    return {pid: int(stat[1]) for pid in _pids() if (stat := _stat(pid))}
 
 
-def _stat(pid: int | str) -> list[bytes]:
+def _stat(pid: int) -> list[bytes]:
     """Its state, its parent, and the rest. Empty for one that is gone, or a zombie."""
     try:
         descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
