@@ -1,6 +1,5 @@
 """Measuring what the agent has changed, apart from notes and from what the check wrote."""
 
-import hashlib
 from collections.abc import Collection
 from functools import partial
 
@@ -11,6 +10,7 @@ from ralph_tui.evidence import work_log
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Measurement, Size, Tasks, TreeId
 from ralph_tui.journal.state import RunState
+from ralph_tui.system.digest import digest
 from ralph_tui.tasks import tracking
 from ralph_tui.workspace import changes, merge, patches
 from ralph_tui.workspace.changes import Change
@@ -93,7 +93,7 @@ def _digest(since_start: list[Change]) -> str:
     if not since_start:
         return ""
     contents = sorted((change.raw_path, change.after) for change in since_start)
-    return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
+    return digest(repr(contents).encode())
 
 
 def _tasks(git: Git, tree: str, brief: Brief, state: RunState, differing: list[Change]) -> Tasks | None:

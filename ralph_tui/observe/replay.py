@@ -1,6 +1,5 @@
 """Judging a git history as a run, one commit per iteration. The repository is only read."""
 
-import hashlib
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -22,6 +21,7 @@ from ralph_tui.run import iterations
 from ralph_tui.run.child import Supervisor
 from ralph_tui.run.held import Run, holding
 from ralph_tui.system import folders
+from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count, listing, one_line, slug
 from ralph_tui.workspace import history, patches, worktrees
@@ -43,7 +43,7 @@ def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Pro
     if unused := [key for key in settings if key not in _KEYS]:
         raise InputError(f"{listing(unused)} has no meaning for a replay. It takes {listing(_KEYS, 20)}.")
     source = replace(source, defaults=_files_by_name(git, start, commits))
-    suffix = hashlib.sha256(f"{repo}\0{revisions}".encode()).hexdigest()[:4]
+    suffix = digest(f"{repo}\0{revisions}".encode(), 4)
     kept = run_folder(f"replay-{slug(repo.name)}-{suffix}")
     # Built aside: among the runs, an unfinished one would be taken for a loop that died.
     with tempfile.TemporaryDirectory(dir=folders.make_work_folder(), prefix="replay-") as scratch:

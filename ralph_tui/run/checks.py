@@ -1,6 +1,5 @@
 """Running a brief's own commands: the same way for a run, an observer, a replay and the wizard's trial."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Callable
@@ -22,6 +21,7 @@ from ralph_tui.journal.records import CheckResult
 from ralph_tui.run.child import Child, Launch, Supervisor
 from ralph_tui.run.output import Ends, RawLog
 from ralph_tui.system import folders
+from ralph_tui.system.digest import digest
 from ralph_tui.workspace import branches, worktrees
 from ralph_tui.workspace.git import Git
 
@@ -148,4 +148,4 @@ class Shell(NamedTuple):
 def check_id(brief: Brief) -> str:
     """Equal for briefs whose checks count the same things; empty without a check. It is stored."""
     settings = brief.check, brief.error_pattern, brief.known_failures
-    return hashlib.sha256(repr(settings).encode()).hexdigest()[:8] if brief.check else ""
+    return digest(repr(settings).encode(), 8) if brief.check else ""

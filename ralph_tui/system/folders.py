@@ -5,6 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
+from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import CockpitError
 
 APP = "ralph-cockpit"
@@ -51,19 +52,16 @@ def socket_path(name: str, longest: int) -> Path:
     beside_state = state_folder() / name
     if len(os.fsencode(beside_state)) <= longest:
         return beside_state
-    import hashlib  # Slow to import, and rarely needed.
 
     # Not $TMPDIR: it differs between logins, and each must find the same socket.
-    return Path(f"/tmp/{APP}-{os.getuid()}") / hashlib.sha256(os.fsencode(beside_state)).hexdigest()[:16]
+    return Path(f"/tmp/{APP}-{os.getuid()}") / digest(os.fsencode(beside_state))
 
 
 def scratch_folder(workdir: Path) -> Path:
     """For the throwaway files of the agent that works there. Its path is short, since sockets go in it."""
-    import hashlib
-    import tempfile
+    import tempfile  # Slow to import, and `status` does not need it.
 
-    digest = hashlib.sha256(os.fsencode(workdir)).hexdigest()
-    return Path(tempfile.gettempdir()).resolve() / f"ralph-{digest[:10]}"
+    return Path(tempfile.gettempdir()).resolve() / f"ralph-{digest(os.fsencode(workdir), 10)}"
 
 
 def make_private_folder(folder: Path) -> Path:

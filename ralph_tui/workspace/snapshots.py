@@ -1,6 +1,5 @@
 """Saving a work tree through a private index, which leaves git's own index, stash and branches alone."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -11,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ralph_tui.journal.records import TreeId
+from ralph_tui.system.digest import digest
 from ralph_tui.system.files import write_atomically
 from ralph_tui.workspace import nested
 from ralph_tui.workspace.git import Git, GitError
@@ -60,7 +60,7 @@ class Snapshots:
         trees = {}
         for path in self.repositories:
             if nested.is_repository(self.git.folder / path):
-                store = self.store / f"nested-{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
+                store = self.store / f"nested-{digest(os.fsencode(path), 12)}"
                 self.store.mkdir(exist_ok=True)
                 inner = Snapshots(self.git.at_top(self.git.folder / path), store)
                 with suppress(GitError):

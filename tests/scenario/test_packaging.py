@@ -66,7 +66,10 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
         ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
         ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec", "hashlib", "json"}),
         ("ralph_tui.fleet.panic", {"textual", "git", "libtmux", "yaml"}),
-        ("ralph_tui.runner.main", {"textual", "libtmux", "git", "psutil"}),
+        (
+            "ralph_tui.runner.main, ralph_tui.runner.loop, ralph_tui.runner.modes.work",
+            {"textual", "libtmux", "git", "psutil", "hashlib", "ralph_tui.evidence.readers"},
+        ),
         ("ralph_tui.cli.fleet_status", {"textual", "git", "libtmux", "yaml", "click", "rich"}),
         ("ralph_tui.evidence.failure_messages", {"msgspec", "ralph_tui.evidence.readers"}),
         ("ralph_tui.cli.status", {"textual", "git", "libtmux", "yaml"}),

@@ -1,16 +1,22 @@
 """What differs between working, planning and reporting. The brief chooses one mode for the whole run."""
 
-from ralph_tui.runner.controls import Controls
-from ralph_tui.runner.modes.dry_run import DryRun
-from ralph_tui.runner.modes.improve import Improve
-from ralph_tui.runner.modes.mode import Mode
-from ralph_tui.runner.modes.one_task import OneTask
-from ralph_tui.runner.modes.report import Report
-from ralph_tui.runner.modes.work import Work
+import pkgutil
 
-_MODES: dict[str, type[Mode]] = {"real": Work, "dry-run": DryRun, "report": Report}
+from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.modes.mode import Mode
+
+# By name, so that a runner has only its own mode in memory.
+_MODES = {
+    "real": "work:Work",
+    "dry-run": "dry_run:DryRun",
+    "report": "report:Report",
+    "metric": "improve:Improve",
+    "task": "one_task:OneTask",
+}
 
 
 def mode_of(controls: Controls) -> Mode:
     brief = controls.run.brief
-    return (OneTask if brief.assignment else Improve if brief.metric else _MODES[brief.mode])(controls)
+    name = "task" if brief.assignment else "metric" if brief.metric else brief.mode
+    mode: Mode = pkgutil.resolve_name(f"{__name__}.{_MODES[name]}")(controls)
+    return mode

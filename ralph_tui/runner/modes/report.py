@@ -1,6 +1,5 @@
 """`mode: report`: each iteration looks at the latest commit, and its report goes to the user's checkout."""
 
-import hashlib
 import os
 from pathlib import PurePosixPath
 
@@ -16,6 +15,7 @@ from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import commands, decide, prompt, responses, shared_branch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes.mode import Mode
+from ralph_tui.system.digest import digest
 from ralph_tui.system.files import decode, fingerprint, read_if_present
 from ralph_tui.workspace import branches, checkpoints, file_names, patches
 from ralph_tui.workspace.git import DirectGit
@@ -84,7 +84,7 @@ class Report(Mode):
             try:
                 (self.run.files.repo / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.run.files.repo / name).write_bytes(content)
-                copied[name] = _digest(content)
+                copied[name] = digest(content)
             except OSError as error:
                 self.run.log.note(f"{path} is checkpointed, but could not be copied back: {error.strerror}.")
         if copied:
@@ -106,7 +106,7 @@ class Report(Mode):
             return True
         there = None if file.is_symlink() else read_if_present(file)
         return there is not None and (
-            _digest(there) == run.state.landing.reports.get(path)
+            digest(there) == run.state.landing.reports.get(path)
             or there == patches.content(run.files.git, run.state.checkpoints.base.id, path)
         )
 
@@ -115,7 +115,3 @@ class Report(Mode):
         other = str(own.with_stem(f"{own.stem}.{run.folder.id}-{run.state.iteration}"))
         run.log.note(f"Your checkout has its own {path}, so the report is {other}.")
         return other
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

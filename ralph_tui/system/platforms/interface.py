@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
+from ralph_tui.system.digest import digest
+
 if TYPE_CHECKING:
     from subprocess import Popen
 
@@ -20,9 +22,7 @@ class Mark(NamedTuple):
 
     @classmethod
     def of(cls, folder: Path) -> Self:
-        import hashlib  # It loads OpenSSL, 4 MB that a keeper does without.
-
-        return cls(folder, int.from_bytes(hashlib.sha256(os.fsencode(folder)).digest()[:7]))
+        return cls(folder, int(digest(os.fsencode(folder), 14), 16))
 
     @property
     def variable(self) -> dict[str, str]:
