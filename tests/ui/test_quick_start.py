@@ -86,6 +86,13 @@ async def test_a_brief_is_tried_and_started_as_it_is(world, repo, button, words)
     )
 
 
+async def test_a_metric_is_tried_without_a_check(repo):
+    write(repo, {"job.md": "---\nmetric: wc -l < errors\n---\nGo.\n"})
+    async with cockpit() as ui:
+        await ui.press("n", *TO_SOURCE, *"job", "enter")
+        await ui.sees("Today the number is 2.")
+
+
 async def test_a_change_to_a_brief_leaves_the_rest_of_it_alone(repo):
     write(repo, {"job.md": COMMENTED})
     async with cockpit() as ui:
