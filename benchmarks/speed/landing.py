@@ -5,7 +5,7 @@ import resource
 from rig import machine, medians, row
 
 _FOLDERS, _FILES_IN_EACH = 500, 100
-_AGENT = f"""cat > /dev/null
+_AGENT = f"""cat > /dev/null; echo Made them. > LOG.md
 for folder in $(seq {_FOLDERS}); do
     mkdir part$folder
     for file in $(seq {_FILES_IN_EACH}); do echo $folder $file > part$folder/$file.txt; done
@@ -28,7 +28,7 @@ def large_accept():
 
         def cost_of(land, take_back):
             seconds = _cpu_of(land)
-            assert f" {files} files changed" in here.shell("git show --shortstat").stdout.decode()
+            assert here.shell("git show --name-only --format=").stdout.count(b".txt") == files
             take_back()
             assert not (here.repo / "part1").exists()
             return seconds

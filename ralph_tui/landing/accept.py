@@ -7,7 +7,7 @@ from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
 from ralph_tui.landing import committing, ended, merging, message, proof, submodules
-from ralph_tui.landing.selection import Selection, require_nothing_unsaved
+from ralph_tui.landing.selection import Selection
 from ralph_tui.run import enforcement
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
@@ -108,7 +108,7 @@ class Accept(RunRequest[Accepted]):
         base = run.state.checkpoints.base_of(target.id).id
         if not run.state.landing.accepts and selection.old != base:
             result = result._replace(with_work_of=run.state.origin.after)
-        if arriving := changes.between(git, onto, tree):
+        if arriving := changes.between(git, onto, tree, with_counts=False):
             if any(change.is_repository for change in selection.changes):
                 submodules.copy_commits(run, target.id, selection.changes, git.folder)
                 enforcement.save_edits(run)  # It notes that those commits are no longer left out.
@@ -122,7 +122,7 @@ class Accept(RunRequest[Accepted]):
             git.raw("branch", "--no-track", "--", self.branch, str(result.commit))
         elif arriving:
             # The check may have taken minutes.
-            require_nothing_unsaved(checkout.unsaved(git, changes.between(git, onto, tree), tree, in_place))
+            merging.require_nothing_overwritten(git, onto, tree, in_place)
             with checkout.switching(git, onto, tree, index_only=in_place):
                 if result.commit:
                     checkout.move_head(git, head, result.commit, f"accept {run.folder.id}")

@@ -42,6 +42,12 @@ def onto_head(
         return merged(selection, onto)
 
 
+def require_nothing_overwritten(git: Git, onto: str, tree: TreeId, index_only: bool) -> None:
+    """Refuse if taking the checkout from `onto` to `tree` would lose uncommitted work."""
+    arriving = changes.between(git, onto, tree, with_counts=False)
+    require_nothing_unsaved(checkout.unsaved(git, arriving, tree, index_only))
+
+
 def _apart_from_checkout(selection: Selection, onto: str) -> Merge:
     return Merge(selection, selection.merged_onto(onto, _branch_name(selection.git)))
 
@@ -57,7 +63,7 @@ def _beside_uncommitted(selection: Selection, onto: str) -> Merge:
         pending = selection.without(paths - checkout.uncommitted(git, selection.changes))
     notes = _unsaved_notes(pending, onto)
     tree = pending.without(notes).merged_onto(onto, _branch_name(git), is_checkout=True)
-    require_nothing_unsaved(checkout.unsaved(git, changes.between(git, onto, tree), tree, in_place))
+    require_nothing_overwritten(git, onto, tree, in_place)
     return Merge(selection.without(notes), tree, tuple(sorted(notes)))
 
 

@@ -53,10 +53,11 @@ def _take_out_of_checkout(git: Git, accept: ev.Reviewed, index_only: bool) -> No
         return  # It has been reset already.
     checkout.require_at_rest(git)
     old, new = accept.tree or str(accept.commit), before or git.empty_tree()
-    differing = changes.between(git, old, new)
+    going = changes.between(git, old, new, with_counts=False)
+    arrived = changes.between(git, new, old, with_counts=False)
     # A file that is as it was before is left from an undo that was cut short.
-    edited = checkout.unsaved(git, changes.between(git, new, old), old, index_only)
-    if edited := edited & checkout.unsaved(git, differing, new, index_only):
+    edited = checkout.unsaved(git, arrived, old, index_only)
+    if edited := edited & checkout.unsaved(git, going, new, index_only):
         raise CockpitError(
             f"You have changed {listing(sorted(edited), 10)} since the accept. Nothing was changed. "
             "Stash that, and undo again."

@@ -94,11 +94,12 @@ def save_edits(run: Run) -> Checkpoint:
         if files.git.commit_of(state.current_checkpoint.id) is None:
             base.replace_pruned_checkpoint(run)
         base.follow_commits(run)
-        now, last = files.measure(), state.checkpoints.taken[-1]
+        tree, last = files.snapshot(), state.checkpoints.taken[-1]
         is_pruned = files.git.commit_of(last.id) is None
-        if is_pruned or last.base != state.checkpoints.moved_base or files.differ_from(last, now.snapshot):
-            files.checkpoint("end", now)
-        files.note_left_out(now)
+        if is_pruned or last.base != state.checkpoints.moved_base or files.differ_from(last, tree):
+            files.checkpoint("end", files.measure(tree))
+        else:
+            files.note_left_out(Measurement(snapshot=tree, nested=files.snapshots.nested_trees()))
     return state.checkpoints.taken[-1]
 
 

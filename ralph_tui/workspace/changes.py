@@ -2,7 +2,8 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -38,15 +39,24 @@ def readable(raw_path: bytes) -> str:
     return raw_path.decode(errors="backslashreplace")
 
 
-def between(git: Git, old: str, new: str) -> list[Change]:
+def between(git: Git, old: str, new: str, *, with_counts: bool = True) -> list[Change]:
+    """Without counts git reads no file, which is faster. `added`, `removed` and `is_binary` are unset."""
     if is_object_id(old) and is_object_id(new):
-        return list(_remembered(git, _trees.get(old, old), _trees.get(new, new)))
-    return _compared(git, old, new)
+        return list(_remembered(git, _trees.get(old, old), _trees.get(new, new), with_counts))
+    return _compared(git, old, new, with_counts)
 
 
 def names(git: Git, old: str, new: str) -> tuple[str, ...]:
     """The paths that differ, up to a limit."""
     return tuple(change.path for change in between(git, old, new)[:_MOST_NAMES])
+
+
+def by_folder(found: Iterable[Change]) -> dict[Path, list[Change]]:
+    """The changes directly in each folder. Its path is relative to the top."""
+    grouped = defaultdict(list)
+    for change in found:
+        grouped[change.raw_path.rpartition(b"/")[0]].append(change)
+    return {Path(os.fsdecode(folder)): inside for folder, inside in grouped.items()}
 
 
 def note_tree(commit: str, tree: str) -> None:
@@ -56,11 +66,13 @@ def note_tree(commit: str, tree: str) -> None:
         del _trees[oldest]
 
 
-def _compared(git: Git, old: str, new: str) -> list[Change]:
+def _compared(git: Git, old: str, new: str, with_counts: bool) -> list[Change]:
     if old == new:
         return []
-    options = ("-r", "-z", "--raw", "--numstat", "--no-renames")
+    options = ("-r", "-z", "--raw", "--no-renames", *["--numstat"] * with_counts)
     fields = git.with_index(_NO_INDEX).fields("diff-tree", *options, old, new)
+    if not with_counts:
+        return list(map(_change, fields[::2], fields[1::2]))
     # Each file gives two fields of the raw format; then each gives one field of line counts.
     files = len(fields) // 3
     raw, counts = fields[: files * 2], fields[files * 2 :]
@@ -71,7 +83,7 @@ def _compared(git: Git, old: str, new: str) -> list[Change]:
 _remembered = functools.lru_cache(maxsize=_REMEMBERED)(_compared)
 
 
-def _change(header: bytes, path: bytes, counts: bytes) -> Change:
+def _change(header: bytes, path: bytes, counts: bytes = b"0\t0") -> Change:
     old_mode, new_mode, old_id, new_id, _ = header[1:].decode().split()
     added, removed = (int(number) if number.isdigit() else 0 for number in counts.split(b"\t")[:2])
     before, after = _content_id(old_mode, old_id), _content_id(new_mode, new_id)

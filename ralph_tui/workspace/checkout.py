@@ -25,11 +25,12 @@ def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -
     """Those of these paths that hold something of the user's which is in no commit."""
     status = git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*STATUS)
     dirty = {entry[3:] for entry in status if not only_staged or entry[:1] not in b" ?"}
-    tracked = set(git.fields("ls-files", "-z"))
+    tracked, top = set(git.fields("ls-files", "-z")), os.fsencode(git.folder) + b"/"
 
     def is_ignored_file(path: bytes) -> bool:
-        file = git.folder / os.fsdecode(path)
-        return not only_staged and path not in tracked and (file.is_file() or file.is_symlink())
+        if only_staged or path in tracked or not os.path.lexists(top + path):
+            return False
+        return (file := git.folder / os.fsdecode(path)).is_file() or file.is_symlink()
 
     return {change.path for change in wanted if change.raw_path in dirty or is_ignored_file(change.raw_path)}
 
@@ -60,7 +61,7 @@ def switching(git: Git, old: str, new: str, index_only: bool = False) -> Iterato
 
     The caller has made sure that none of the paths which differ is `unsaved`.
     """
-    differing = changes.between(git, old, new)
+    differing = changes.between(git, old, new, with_counts=False)
     if index_only:
         merge.copy_entries(git, new, [change.raw_path for change in differing])
     else:
@@ -91,8 +92,8 @@ def move_head(git: Git, old: CommitId | None, new: CommitId | None, why: str) ->
 
 def _require_writable(top: Path, differing: Sequence[Change]) -> None:
     """git would write the other files, and leave the checkout half done."""
-    for change in differing:
-        folder = next(filter(os.path.isdir, (top / os.fsdecode(change.raw_path)).parents))
+    for wanted in changes.by_folder(differing):
+        folder = next(filter(os.path.isdir, (top / wanted, *(top / wanted).parents)))
         if not os.access(folder, os.W_OK | os.X_OK):
             raise CockpitError(f"{folder} cannot be written, so nothing was changed. Make it writable.")
 

@@ -89,13 +89,15 @@ def commits_after(workdir: Path, head: str | None) -> int:
 def require_clear_way(top: Path, wanted: list[Change]) -> None:
     """git would delete whatever stands where a file or its folder must go, saved or not."""
     saved = {top / os.fsdecode(change.raw_path) for change in wanted if change.after == ABSENT}
-    for change in (change for change in wanted if change.after != ABSENT):
-        file = top / os.fsdecode(change.raw_path)
-        inside = list(file.rglob("*")) if file.is_dir() and not file.is_symlink() else []
-        above = list(file.parents)[: change.raw_path.count(b"/")]
+    for folder, arriving in changes.by_folder(c for c in wanted if c.after != ABSENT).items():
+        above = [top / each for each in (folder, *folder.parents) if each.parts]
         if saved.intersection(above):
             continue
-        for other in (*inside, *above):
+        in_the_way = dict.fromkeys(above, arriving[0])
+        for change in arriving if (top / folder).is_dir() else ():
+            if (file := top / os.fsdecode(change.raw_path)).is_dir() and not file.is_symlink():
+                in_the_way |= dict.fromkeys(file.rglob("*"), change)
+        for other, change in in_the_way.items():
             if other not in saved and (other.is_symlink() or other.is_file()):
                 raise CockpitError(
                     f"{other} is not saved in git, and is in the way of {change.path}. Move it."
