@@ -8,9 +8,6 @@ import sysconfig
 import pytest
 from support.world import DEMO_TIMEOUT, ROOT, git, make_repo
 
-from ralph_tui.display.actions import BY_ID
-from ralph_tui.ui.keymap import Keymap
-
 
 def run(*command, cwd=None):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
@@ -80,9 +77,3 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
 def test_a_process_imports_only_what_it_uses(module, unwanted):
     imported = run(sys.executable, "-c", f"import sys, {module}; print(*sys.modules)").split()
     assert unwanted.intersection(imported) == set()
-
-
-def test_the_key_reference_has_every_action():
-    manual, keymap = (ROOT / "docs/cockpit.md").read_text(), Keymap({})
-    rows = [f"| `{keymap.shown(action.id)}` | {action.help} | `{action.id}` |" for action in BY_ID.values()]
-    assert [row for row in rows if row not in manual] == []

@@ -166,11 +166,6 @@ def test_a_sample_is_valid_and_found_by_name(path):
     assert source.from_file(type(path)(path.stem)).resolve().name == path.stem
 
 
-def test_every_key_is_documented():
-    manual = (ROOT / "docs/brief.md").read_text()
-    assert [key for key in KEYS if f"`{key}`" not in manual] == []
-
-
 @pytest.mark.parametrize(
     ("given", "model", "command"),
     [

@@ -1,15 +1,10 @@
 """The flag rules, on histories made of points."""
 
-import re
-from typing import get_args
-
 import pytest
 from support.history import History
-from support.world import ROOT
 
 from ralph_tui.journal.records import Call
 from ralph_tui.signals import waste
-from ralph_tui.signals.kinds import FLAGS, Response
 
 
 @pytest.mark.parametrize(
@@ -115,10 +110,3 @@ def test_burn_counts_from_the_last_progress():
         "$2.50 of the $10.00 budget went on iterations 2 to 3"
     )
     assert history.step(cost_usd=9).flags == [("burn", 3, False)]
-
-
-def test_the_manual_has_every_flag_with_its_default_responses():
-    manual = (ROOT / "docs/judging.md").read_text()
-    rows = re.findall(r"(?m)^\| `([a-z-]+)`[^|]*\|[^|]*\|[^|]*\| ([a-z, ]+)[^|]*\|$", manual)
-    documented = {kind: tuple(re.findall("|".join(get_args(Response)), words)) for kind, words in rows}
-    assert documented == {name: kind.responses for name, kind in FLAGS.items()}

@@ -1,0 +1,121 @@
+"""For each guide, the project that it begins with and what the scripted agent does there."""
+
+from typing import NamedTuple
+
+DONE = "\n<promise>DONE</promise>"
+
+
+class Example(NamedTuple):
+    project: dict[str, str]
+    script: dict[str, tuple]
+    """See scripted_claude.py. A step is the answer, and then each edit as (file, old text, new text)."""
+
+
+PRICES = """\
+def with_tax(cents):
+    return cents * 120 // 100
+
+
+def discounted(cents, percent):
+    return cents - percent
+
+
+def shipping(cents):
+    return 0 if cents > 5000 else 499
+"""
+PRICE_TESTS = """\
+import prices
+
+
+def test_tax():
+    assert prices.with_tax(1000) == 1200
+
+
+def test_discount():
+    assert prices.discounted(1000, 10) == 900
+
+
+def test_free_shipping():
+    assert prices.shipping(5000) == 0
+"""
+SHOP = {"prices.py": PRICES, "tests/test_prices.py": PRICE_TESTS, "README.md": "A shop.\n"}
+DISCOUNT = ("prices.py", "cents - percent", "cents - cents * percent // 100")
+SHIPPING = ("prices.py", "> 5000", ">= 5000")
+GREEN_SHOP = SHOP | {"prices.py": PRICES.replace(*DISCOUNT[1:]).replace(*SHIPPING[1:])}
+FIX_BOTH = {"agent 1": (f"Fixed the discount and the limit for free shipping.{DONE}", DISCOUNT, SHIPPING)}
+
+LEAP_YEARS = {
+    "dates.py": "def is_leap(year):\n    return year % 4 == 0\n",
+    "tests/test_dates.py": "from dates import is_leap\n\n"
+    "def test_1900():\n    assert not is_leap(1900)\n\n"
+    "def test_2000():\n    assert is_leap(2000)\n",
+}
+EVERY_FOURTH, NO_CENTURIES = "year % 4 == 0", "year % 4 == 0 and year % 100 != 0"
+FORTH = ("Centuries are not leap years.", ("dates.py", EVERY_FOURTH, NO_CENTURIES))
+BACK = ("2000 is a leap year.", ("dates.py", NO_CENTURIES, EVERY_FOURTH))
+BOTH = (f"Both pass.{DONE}", ("dates.py", "return ", "return year % 400 == 0 or year % 100 != 0 and "))
+
+
+def _test(name, assertion):
+    return f"tests/test_{name}.py", "", f"import prices\n\n\ndef test_{name}():\n    assert {assertion}\n"
+
+
+def _module(name, code, assertion):
+    test = f"from {name} import *\n\n\ndef test_{name}():\n    assert {assertion}\n"
+    return (
+        f"Added {name}.py and its test.{DONE}",
+        (f"{name}.py", "", code),
+        (f"tests/test_{name}.py", "", test),
+    )
+
+
+EXAMPLES = {
+    "first-run.md": Example(
+        {},
+        {
+            "agent 1": ("Slugs are now lower case.", ("slug.py", "title.replace", "title.lower().replace")),
+            "agent 2": (
+                f"Runs of spaces become one dash. Both tests pass.{DONE}",
+                ("slug.py", 'title.lower().replace(" ", "-")', '"-".join(title.lower().split())'),
+            ),
+        },
+    ),
+    "guides/fix-a-red-check.md": Example(
+        SHOP,
+        {
+            "agent 1": (f"Fixed the discount. All tests pass.{DONE}", DISCOUNT),
+            "agent 2": (f"Shipping is now free from exactly 5000 cents.{DONE}", SHIPPING),
+        },
+    ),
+    "guides/plan-for-the-night.md": Example(
+        GREEN_SHOP,
+        {
+            # T1 and T2 have as many lines, so the output is the same whichever lands first.
+            "T1 1": _module("cart", "def total(items):\n    return sum(items)\n", "total([1, 2]) == 3"),
+            "T2 1": _module("coupons", "# By code.\nPERCENT = {'WELCOME': 10}\n", "PERCENT['WELCOME'] == 10"),
+            "T3 1": _module(
+                "checkout",
+                "import cart, coupons, prices\n\n\ndef pay(items, code):\n"
+                "    return prices.discounted(cart.total(items), coupons.PERCENT[code])\n",
+                "pay([400, 600], 'WELCOME') == 900",
+            ),
+        },
+    ),
+    "guides/improve-a-number.md": Example(
+        {
+            "prices.py": GREEN_SHOP["prices.py"],
+            "tests/test_tax.py": _test("tax", "prices.with_tax(5) == 6")[2],
+        },
+        {
+            "agent 1": ("Tested the discount.", _test("discount", "prices.discounted(1000, 10) == 900")),
+            "agent 2": ("Tested the tax on nothing.", _test("no_tax", "prices.with_tax(0) == 0")),
+            "agent 3": ("Tested free shipping.", _test("shipping", "prices.shipping(5000) == 0")),
+        },
+    ),
+    "guides/rescue-a-run.md": Example(
+        LEAP_YEARS,
+        {"agent 1": FORTH, "agent 2": BACK, "agent 3": FORTH, "agent 4": BOTH, "opus 1": BOTH},
+    ),
+    "guides/review-and-land.md": Example(SHOP, FIX_BOTH),
+    "guides/other-machines.md": Example(SHOP, FIX_BOTH),
+}
