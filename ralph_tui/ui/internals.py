@@ -3,8 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from textual.app import App
+from textual.content import Content
 from textual.dom import DOMNode
+from textual.geometry import Region
 from textual.keys import _character_to_key
+from textual.widget import Widget
 
 if TYPE_CHECKING:
     from textual.widgets import Tree
@@ -30,3 +33,10 @@ async def run_binding(app: App[Any], key: str) -> bool:
 def redraw_labels(tree: "Tree[Any]") -> None:
     """`refresh` would draw them from the tree's cache."""
     tree._invalidate()
+
+
+def set_title(widget: Widget, title: Content) -> None:
+    """Setting `border_title` would have the whole widget painted again, and not just its top line."""
+    if title != widget._border_title:
+        widget._border_title = title
+        widget.refresh(Region(*-widget.content_offset, widget.outer_size.width, 1))

@@ -2,6 +2,7 @@
 
 from itertools import zip_longest
 
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
@@ -9,10 +10,15 @@ from textual.visual import Visual
 from textual.widget import Widget
 
 _BLANK = Content("")
+_STRIPS_KEPT = 128
 
 
 class Rows(Widget):
-    _lines: tuple[Content, ...] = ()
+    def __init__(self, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._lines: tuple[Content, ...] = ()
+        self._strips: LRUCache[object, Strip] = LRUCache(_STRIPS_KEPT)
+        """A new title or a scroll has Textual ask for every line again."""
 
     def draw(self) -> list[Content]:
         raise NotImplementedError
@@ -27,7 +33,11 @@ class Rows(Widget):
         self.redraw()
 
     def render_line(self, y: int) -> Strip:
-        return painted(self, self._lines[y] if y < len(self._lines) else _BLANK, self.size.width)
+        line, width = self._lines[y] if y < len(self._lines) else _BLANK, self.size.width
+        key = line.plain, tuple(line.spans), width, self.app.theme
+        if key not in self._strips:
+            self._strips[key] = painted(self, line, width)
+        return self._strips[key]
 
 
 def painted(widget: Widget, line: Content, width: int) -> Strip:

@@ -8,6 +8,7 @@ from textual.content import Content
 
 from ralph_tui.display import course, health, plans
 from ralph_tui.journal.summary import Summary
+from ralph_tui.ui import internals
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.widgets import run_rows
 from ralph_tui.ui.widgets.rows import Rows
@@ -44,7 +45,6 @@ class RunList(Rows):
         self._cells: list[Cells] = []
         self._widths: tuple[int, Widths] | None = None
         self._top = 0
-        self._title = ""
 
     @property
     def selected(self) -> Summary | None:
@@ -173,8 +173,7 @@ class RunList(Rows):
         notes = [_ORDERS[self._order][0], f"“{self.words}”" if self.words else "", marked]
         is_cut = len(self.rows) > self.size.height > 0
         position = f"{self._index + 1} of {len(self._runs)}" if is_cut else ""
-        if (title := " · ".join(["Runs", *filter(None, [position, *notes])])) != self._title:
-            self._title, self.border_title = title, shown(title)
+        internals.set_title(self, shown(" · ".join(["Runs", *filter(None, [position, *notes])])))
 
     def _line(self, row: str | int, widths: Widths) -> Content:
         if isinstance(row, str):

@@ -10,7 +10,7 @@ from ralph_tui.fleet.detail import Detail, Focus
 from ralph_tui.journal.parts.files import iteration_ends
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import one_line
-from ralph_tui.ui import timeline
+from ralph_tui.ui import internals, timeline
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.layout import Layout
 from ralph_tui.ui.outside import shown
@@ -150,8 +150,7 @@ class RunView(Vertical):
         run, detail = self._run, self.detail
         if run is None or not self.is_mounted:
             return
-        if (title := shown(_title(run))) != self.border_title:
-            self.border_title = title
+        internals.set_title(self, shown(_title(run)))
         self._header.show(run, detail.now if detail else None)
         # Until the newly selected run has been read, the last one stays: blanking it would flicker.
         if detail or self._trouble:
