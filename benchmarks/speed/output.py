@@ -1,6 +1,7 @@
 """What a flood of an agent's output costs."""
 
 import json
+import random
 import shlex
 import subprocess
 import sys
@@ -22,10 +23,12 @@ def _during_flood(terminal, watched, flag, keys):
     """The seconds of CPU and the added megabytes of the watched processes, and the delay of each key."""
     terminal.idle(2)
     memory, before, delays = sum(map(peak, watched)), sum(map(cpu_seconds, watched)), []
+    pace = random.Random(0)
     flag.touch()
     while flag.exists():
         delays += key_delays(terminal, keys, 1)
-        terminal.idle(0.25)
+        # An even pace would fall into step with the cockpit's own.
+        terminal.idle(pace.uniform(0.05, 0.45))
     terminal.idle(0.5)
     return sum(map(cpu_seconds, watched)) - before, sum(map(peak, watched)) - memory, delays
 

@@ -58,13 +58,15 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
                 inbox.post(folder, ev.Asked("halt"))
     finally:
         killed = processes.end(find)
+    # Now, since the checkpoints take long enough for the ids of the dead to be given out again.
+    dying = set(filter(platforms.current.is_alive, killed))
     after_the_kill()
     going_on = {folder.id: watched_loop.out_of_reach(loop) for folder, loop in loops.items()}
     unreached = [f"{run_id} was not reached. {why}" for run_id, why in going_on.items() if why]
     with ThreadPoolExecutor(max_workers=4) as pool:
         troubles = list(filter(None, pool.map(_checkpoint_and_end, live)))
     # One that could not be killed may have lost the parent by which it was found.
-    survivors = set(filter(platforms.current.is_alive, killed))
+    survivors = set(filter(platforms.current.is_alive, dying))
     strays = platforms.current.tracker.strays(marks)
     left = find() | survivors | processes.with_descendants([stray.pid for stray in strays])
     troubles = [*unreached, *troubles, *map(_words_for, strays)]

@@ -11,7 +11,7 @@ import pytest
 from support.world import CLAIM, COMMAND, FOR_EVER, Run, git, is_alive, process_state, until, waits_for, write
 
 from ralph_tui.fleet.panic import panic
-from ralph_tui.system import processes
+from ralph_tui.system import platforms, processes
 
 on_each_platform = pytest.mark.usefixtures("each_platform")
 
@@ -110,6 +110,16 @@ def test_panic_counts_a_process_that_it_could_not_kill(world, monkeypatch):
         report = panic()
         unmarked.kill()
     assert (report.left, run.status["outcome"]) == (1, "halted")
+
+
+def test_a_stranger_that_gets_the_id_of_a_killed_process_is_not_counted_as_left(world, monkeypatch):
+    world.start(f"echo $$ > $OUT/pid; {FOR_EVER}")
+    reused, is_really_alive = int(world.note("pid")), platforms.current.is_alive
+
+    def give_the_id_out_again():
+        monkeypatch.setattr(platforms.current, "is_alive", lambda pid: pid == reused or is_really_alive(pid))
+
+    assert panic(after_the_kill=give_the_id_out_again).left == 0
 
 
 def test_panic_with_nothing_running_says_so(world):
