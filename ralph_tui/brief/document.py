@@ -49,7 +49,8 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
     if "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as UTF-8.")
-    return text
+    # Zero-width spaces come along from web pages and chats, and would spoil a key or a path unseen.
+    return text.replace("\u200b", "")
 
 
 def read_yaml(path: Path) -> yaml.Node | None:

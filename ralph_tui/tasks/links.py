@@ -1,6 +1,7 @@
 """Resolving dependencies: from the ids and titles that a task mentions to the tasks that they mean."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -61,7 +62,7 @@ class _Index:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._places: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(4)]
         for number, (task, _, _, alias) in enumerate(entries):
-            keys = (task.id or "", normal_id(task.id or alias), task.title.casefold(), _first_label(task))
+            keys = (task.id or "", normal_id(task.id or alias), _comparable(task.title), _first_label(task))
             for places, key in zip(self._places, keys, strict=True):
                 places[key].append(number)
         self._shapes = {_shape(entry.task.id or entry.alias) for entry in entries}
@@ -80,11 +81,16 @@ class _Index:
 
     def _one(self, words: str, asker: int) -> int | None:
         """Where the numbers begin again in each section, the nearest one above is meant."""
-        keys = (words, normal_id(words), words.casefold(), words)
+        keys = (words, normal_id(words), _comparable(words), words)
         for places, key in zip(self._places, keys, strict=True):
             if key and (found := places.get(key)):
                 return found[max(bisect_left(found, asker) - 1, 0)]
         return None
+
+
+def _comparable(title: str) -> str:
+    """A Mac may save an accent apart from its letter."""
+    return unicodedata.normalize("NFC", title).casefold()
 
 
 def _first_label(task: Task) -> str:

@@ -15,8 +15,8 @@ def run(*command, cwd=None):
     return done.stdout
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, route):
+def installed(world, route):
+    """The command, in an environment of its own, from a wheel or a git URL."""
     copy = make_repo(world.folder / "copy", {})
     for name in ("ralph_tui", "themes", "sample_briefs"):
         shutil.copytree(ROOT / name, copy / name)
@@ -34,27 +34,34 @@ def test_an_installed_copy_has_its_themes_samples_and_demo(world, terminal, rout
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     (site,) = venv.glob("lib/*/site-packages")
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    run(
-        venv / "bin/python",
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--ignore-installed",
-        target,
-    )
+    python = venv / "bin/python"
+    run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", target)
     shutil.rmtree(copy)
+    assert str(site) in run(python, "-c", "import ralph_tui; print(ralph_tui.__file__)", cwd=world.repo)
+    return venv / "bin/ralph-cockpit"
 
-    assert str(site) in run(
-        venv / "bin/python", "-c", "import ralph_tui; print(ralph_tui.__file__)", cwd=world.repo
-    )
-    command = venv / "bin/ralph-cockpit"
+
+def test_a_copy_from_a_git_url_has_its_themes_samples_and_demo(world, terminal):
+    command = installed(world, "git")
     terminal.open(f"{command} start smoke-test --agent custom --set agent_command=true && {command} demo")
     terminal.shows("smoke-test", DEMO_TIMEOUT)
     terminal.shows("tide-table")
-    if route == "wheel":  # The other route builds one too.
-        terminal.shows("stuck", DEMO_TIMEOUT)
+
+
+def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advice(world, terminal):
+    command = installed(world, "wheel")
+    assert "smoke-test" in run(command, "samples")
+    terminal.open(f"{command} demo")
+    states = "stuck", "false-claim", "oscillating", "40→0", "agent crashed", "false claim"
+    for words in (*states, "billing-plan", "修复金额精度"):
+        terminal.shows(words, DEMO_TIMEOUT)
+    terminal.press("/", "date-utils", "Enter")
+    terminal.shows("▲ Oscillating")
+    terminal.shows("scripted demo agent")
+    terminal.press("m")
+    terminal.shows("Message for date-utils")
+    terminal.press("Fix both at once", "Enter")
+    terminal.shows("✔ Done")
 
 
 @pytest.mark.parametrize(

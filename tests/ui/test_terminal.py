@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from support.ssh import Sshd, require_terminals
-from support.world import CHECK, COMMAND, DEMO_TIMEOUT, FOR_EVER, until, waits_for
+from support.world import CHECK, COMMAND, FOR_EVER, until, waits_for
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
 
@@ -112,28 +112,6 @@ def test_a_pane_that_dies_while_watched_shows_as_interrupted(world, terminal):
     terminal.press("5")
     until(lambda: "The start" not in terminal.screen() and "hello" in terminal.screen())
     assert "owned" not in terminal.tmux("display-message", "-p", "#{pane_title}")
-
-
-def test_the_demo_shows_a_fleet_and_its_oscillating_loop_takes_advice(world, terminal):
-    terminal.open("ralph-cockpit demo")
-    for words in (
-        "stuck",
-        "false-claim",
-        "oscillating",
-        "40→0",
-        "agent crashed",
-        "billing-plan",
-        "false claim",
-        "修复金额精度",
-    ):
-        terminal.shows(words, DEMO_TIMEOUT)
-    terminal.press("/", "date-utils", "Enter")
-    terminal.shows("▲ Oscillating")
-    terminal.shows("scripted demo agent")
-    terminal.press("m")
-    terminal.shows("Message for date-utils")
-    terminal.press("Fix both at once", "Enter")
-    terminal.shows("✔ Done")
 
 
 def test_a_shell_and_an_editor_open_in_the_worktree(world, terminal):

@@ -113,6 +113,7 @@ def test_mistakes_are_named(front, message):
         CLEAN.replace("\n", "\r\n").encode(),
         f"\n\n{CLEAN}".encode(),
         CLEAN.replace(" ", "\xa0", 3).encode(),
+        ("\u200b" + CLEAN.replace(" ", " \u200b")).encode(),
     ],
 )
 def test_a_brief_reads_the_same_however_it_was_saved(scratch, data):

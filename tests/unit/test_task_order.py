@@ -36,6 +36,11 @@ def test_a_need_in_a_later_section_goes_first():
     assert labels(order.ready(read("# A\n- [ ] T1 a (after T2)\n# B\n- [ ] T2 b").tasks)) == "T2"
 
 
+def test_a_need_finds_its_title_however_the_accents_are_composed():
+    text = "tasks:\n- {title: Menu, depends_on: [Cafe\u0301]}\n- {title: Caf\u00e9}\n"
+    assert labels(order.ready(read(text, "tasks.yaml").tasks)) == "Caf\u00e9"
+
+
 def test_what_needs_a_parked_or_deferred_task_is_stranded():
     text = "- [ ] T1 a\n- [ ] T2 b (after T1)\n- [ ] T3 c (after T2)\n"
     text += "- [ ] T4 d (deferred)\n- [ ] T5 e (after T4)"
