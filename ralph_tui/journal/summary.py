@@ -89,6 +89,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     first_metric: float | None = None
     metric_trend: tuple[float | None, ...] = ()
     size_trend: tuple[int, ...] = ()
+    """Only the first release draws it."""
     failures: int = 0
     question: str | None = None
     paused_itself: bool = False

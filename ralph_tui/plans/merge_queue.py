@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.display.phrases import check_sentence, failure_words, left_out_words
+from ralph_tui.display.phrases import check_sentence, left_out_words
 from ralph_tui.evidence import check_log, known_failures, work
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import run_folder
@@ -135,8 +135,7 @@ class MergeQueue:
                 shell = shell._replace(open_log=lambda: run.log.open_output(check_log.NAME))
                 result, outputs = shell.check()
                 if result and not (new := known_failures.only_new(result, self._tip.check)).passed:
-                    which = f": {failure_words(new.failing, 10)}" if new.failing else ""
-                    reason = f"{check_sentence(new, 'On the merged tree the')}{which}."
+                    reason = f"{check_sentence(new, 'On the merged tree the', names=10)}."
                     raise SendBackError(reason, commands.quote(outputs))
                 shell = shell._replace(open_log=lambda: run.log.open_output(task_checks.LOG_NAME))
                 failed = task_checks.failures_in(shell, checks)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ralph_tui.brief import source
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.display.phrases import check_sentence, failure_words
+from ralph_tui.display.phrases import check_sentence
 from ralph_tui.fleet import control, recovery, start
 from ralph_tui.fleet.launch import launch
 from ralph_tui.fleet.limits import limits_of
@@ -91,8 +91,7 @@ class TaskRuns:
 
     def _follow_up(self) -> str:
         check = self._run.state.stage.current.check
-        names = f": {failure_words(check.failing, 20)}" if check and check.failing else ""
-        return _FOLLOW_UP + (f" {check_sentence(check)}{names}." if check and not check.passed else "")
+        return _FOLLOW_UP + (f" {check_sentence(check, names=20)}." if check and not check.passed else "")
 
     def _go_on(self, task: PlannedTask, folder: RunFolder) -> None:
         if folder.has_runner:

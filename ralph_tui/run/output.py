@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+_PIPE_SIZE = 1 << 16
 _LONGEST_LINE = 16_000_000
 _LARGEST_LOG = 20_000_000
 _LARGEST_RUN = 200_000_000
@@ -27,7 +28,7 @@ class Lines:
     def read(self) -> str | None:
         """The lines completed by one read; None when there was nothing to read."""
         try:
-            data = os.read(self.descriptor, 1 << 18)
+            data = os.read(self.descriptor, _PIPE_SIZE)
         except BlockingIOError:
             return None
         if not data:

@@ -51,13 +51,14 @@ class Worktree(Files):
         self.repair()
         last = next(reversed(self._state.checkpoints.taken), None)
         if self.folder.is_dir() or not (last and last.head and self.repo.is_dir()):
-            return super().get_ready()
+            super().get_ready()
+            return
         extras = worktrees.matches(self.repo, self._log.brief.copy)
         worktrees.recreate(self.repo, self.folder, self._branch, last.head, extras)
         (self._log.folder.git / "index").unlink(missing_ok=True)
         tree = restore.tree_before(self.snapshots, last)
         restore.put_files_back(self.snapshots, last, restore.plan(self.snapshots, tree, last, ["."]))
-        return self._log.record(ev.WorktreeRemade())
+        self._log.record(ev.WorktreeRemade())
 
     def clear_git_locks(self) -> None:
         with suppress(GitError, NotADirectoryError):

@@ -1,4 +1,4 @@
-"""Having another agent take over: the next rung of `escalate`, or a fallback."""
+"""Having another agent take over: the next rung of `escalate`, a fallback, or one that the user chose."""
 
 import time
 from collections.abc import Sequence
@@ -50,6 +50,13 @@ def follow_availability(log: RunLog) -> None:
     available = decide.available(log.state, log.brief, time.time())
     if available is not None and available != log.state.recovery.fallback:
         log.record(ev.FellBack(available))
+
+
+def follow_agent(log: RunLog) -> None:
+    """If the brief now names another agent or model, that begins a new conversation and ends any wait."""
+    conversation, brief = log.state.conversation, log.brief
+    if (conversation.agent, conversation.model) != (brief.agent, brief.model):
+        log.record(ev.AgentChosen(brief.agent, brief.model, replaces=conversation.agent is not None))
 
 
 def _best_of_this_task(state: RunState) -> Point | None:

@@ -27,7 +27,7 @@ def loop(controls: Controls) -> Ending:
 def prepare(controls: Controls, mode: Mode) -> None:
     run = controls.run
     run.log.enter("starting")
-    waits.follow_agent(run.log)
+    handover.follow_agent(run.log)
     controls.poll()
     waits.for_other_runs(controls)
     shared_branch.note_start(run)

@@ -19,7 +19,7 @@ from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
 from ralph_tui.run.output import Ends
-from ralph_tui.runner import commands, decide, limits, prompt, waits
+from ralph_tui.runner import commands, decide, handover, limits, prompt
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.recorder import Recorder
 from ralph_tui.runner.tool_calls import ToolCalls
@@ -40,7 +40,7 @@ def require_agents(run: Run) -> None:
 def take(controls: Controls, task: Task | None, instructions: prompt.Instructions) -> TurnResult:
     """Begin the next iteration, and give the agent its turn."""
     log, state = controls.run.log, controls.run.state
-    waits.follow_agent(log)
+    handover.follow_agent(log)
     if state.lifecycle.state != "running":
         log.enter("running")
     log.record(ev.IterationBegan(state.iteration + 1, task.name if task else None))

@@ -34,7 +34,7 @@ def until_next_iteration(controls: Controls, must_end: decide.MustEnd = decide.m
         ):
             handover.escalate(controls.run, reason)
         handover.follow_availability(log)
-        follow_agent(log)
+        handover.follow_agent(log)
         if parking := decide.to_park(state, log.brief):
             log.record(parking)
         if log.brief.mode == "real":
@@ -77,18 +77,11 @@ def within_iteration(controls: Controls, postponed: ev.Postponed) -> None:
     log.record(replace(postponed, repeats=False))
     while wait := _wait_ahead(state):
         _wait(controls, "waiting", wait.reason, wait.until)
-        follow_agent(log)
+        handover.follow_agent(log)
         ending = decide.reason_to_end(state, log.brief, limits.now(log))
         if ending and ending.outcome in ("stopped", "timeout"):
             raise Abort(ending)
     log.enter(before)
-
-
-def follow_agent(log: RunLog) -> None:
-    """If the brief now names another agent or model, that begins a new conversation and ends any wait."""
-    conversation, brief = log.state.conversation, log.brief
-    if (conversation.agent, conversation.model) != (brief.agent, brief.model):
-        log.record(ev.AgentChosen(brief.agent, brief.model, replaces=conversation.agent is not None))
 
 
 def postponement(brief: Brief, reply: Reply, tries: int) -> ev.Postponed | None:

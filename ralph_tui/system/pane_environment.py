@@ -34,5 +34,5 @@ def give(pipe: Path, environment: dict[str, str], gone: Callable[[], bool]) -> b
         return False
     os.set_blocking(opened[0], True)
     with os.fdopen(opened[0], "wb") as file:
-        file.writelines(os.fsencode(f"{name}={value}\0") for name, value in environment.items())
+        file.write(os.fsencode("".join(f"{name}={value}\0" for name, value in environment.items())))
     return True

@@ -11,19 +11,18 @@ from ralph_tui.workspace import changes, merge, nested
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.restore import require_clear_way
-from ralph_tui.workspace.snapshots import STATUS
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 def dirty_paths(git: Git) -> set[str]:
-    status = git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*STATUS)
+    status = git.without_locks().status()
     return {changes.readable(entry[3:]) for entry in status}
 
 
 def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -> set[str]:
     """Those of these paths that hold something of the user's which is in no commit."""
-    status = git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*STATUS)
+    status = git.without_locks().status()
     dirty = {entry[3:] for entry in status if not only_staged or entry[:1] not in b" ?"}
     tracked, top = set(git.fields("ls-files", "-z")), os.fsencode(git.folder) + b"/"
 
@@ -42,7 +41,7 @@ def unsaved(git: Git, wanted: Sequence[Change], tree: str, index_only: bool = Fa
     """
     if not (dirty := uncommitted(git, wanted, index_only)):
         return dirty
-    quiet, options = git.using({"GIT_OPTIONAL_LOCKS": "0"}), ("--name-only", "-z", "--no-renames", tree)
+    quiet, options = git.without_locks(), ("--name-only", "-z", "--no-renames", tree)
     differing = set(quiet.fields("diff", "--cached", *options))
     differing.update(() if index_only else quiet.fields("diff", "--no-ext-diff", *options))
     lingering = [c for c in wanted if c.after == changes.ABSENT and not index_only]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ralph_tui.workspace.changes import readable
 from ralph_tui.workspace.git import Git, GitError
-from ralph_tui.workspace.snapshots import STATUS
 
 
 def is_rebasing(git: Git) -> bool:
@@ -41,7 +40,7 @@ def commit_leftovers(
 
     `also_own` is asked only if other paths are uncommitted too. `message` is given the paths.
     """
-    status = git.fields(*STATUS)
+    status = git.status()
     if any(readable(entry[3:]) not in own_paths for entry in status):
         own_paths = own_paths | also_own()
     own = [entry for entry in status if readable(entry[3:]) in own_paths]

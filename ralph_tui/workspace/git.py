@@ -65,6 +65,10 @@ class Git:
         """With the user's hooks and signing."""
         return type(self)(self.folder, self._environment, (*_QUIET, *settings))
 
+    def without_locks(self) -> Self:
+        """For looking at the user's checkout: `status` and `diff` then leave its index alone."""
+        return self.using({"GIT_OPTIONAL_LOCKS": "0"})
+
     def with_index(self, index: Path) -> Self:
         return self.using({"GIT_INDEX_FILE": str(index)})
 
@@ -124,6 +128,11 @@ class Git:
     def fields(self, *arguments: str) -> list[bytes]:
         """The output of a command given -z."""
         return self.raw(*arguments).split(b"\0")[:-1]
+
+    def status(self, *options: str) -> list[bytes]:
+        """For each uncommitted file, `XY PATH`: X is its state in the index, and Y on disk."""
+        each_file = ("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
+        return self.fields("status", "--porcelain", "-z", *each_file, *options)
 
     def commit_of(self, revision: str) -> CommitId | None:
         found = self.maybe("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")

@@ -17,7 +17,6 @@ from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.verbatim import Verbatim
 
 LARGEST_FILE = 100_000_000
-STATUS = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
 
 
 class Snapshots:
@@ -79,7 +78,7 @@ class Snapshots:
 
     def protect_ignored(self) -> None:
         """What is ignored or a nested repository now stays out of snapshots, whatever .gitignore becomes."""
-        status = self.git.using({"GIT_OPTIONAL_LOCKS": "0"}).fields(*STATUS, "--ignored=matching")
+        status = self.git.without_locks().status("--ignored=matching")
         self._protected.update(
             entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!") or entry.endswith(b"/")
         )
@@ -132,7 +131,7 @@ class Snapshots:
         self._index.with_suffix(".lock").unlink(missing_ok=True)
         if not self._index.exists():
             self._seed_index()
-        status = self._private.fields(*STATUS)
+        status = self._private.status()
         closed = re.findall(r"could not open directory '(.*)': Permission denied", self._private.warnings)
         self._unsaved = {os.fsencode(folder): "it cannot be read" for folder in closed}
         gone = [e[3:] for e in status if e[1:2] == b"D" or (e[1:2] in b"MT" and self._is_special(e[3:]))]

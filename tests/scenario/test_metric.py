@@ -43,3 +43,10 @@ def test_without_a_number_at_the_start_it_fails_with_the_cause_and_can_be_fixed(
     assert "The metric `cat no-such-file` exited 1: cat: no-such-file" in run.status["reason"]
     run.do("resume", "--set", "metric={command: cat size, goal: min}")
     assert (run.ended()["outcome"], run.column("metric")) == ("gave-up", [50, 60])
+
+
+def test_a_new_check_whose_failures_are_all_known_keeps_the_number_to_beat(world):
+    keys = {"check": "echo E1; false", "error_pattern": r"^E\d", "known_failures": True}
+    run = world.finish(writes(30, 40), metric=FROM_FILE, max_iterations=1, **keys)
+    run.do("resume", "--set", "check=echo E2; false", "--set", "max_iterations=2")
+    assert (run.ended()["metric"], run.column("kept")) == (30, [True, True, False])
