@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ralph_tui.fleet import diffs, restore
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
@@ -125,20 +127,21 @@ class Accept(RunRequest[Accepted]):
             merging.require_nothing_overwritten(git, onto, tree, in_place)
             with checkout.switching(git, onto, tree, index_only=in_place):
                 if result.commit:
-                    checkout.move_head(git, head, result.commit, f"accept {run.folder.id}")
-        run.log.record(
-            ev.Reviewed(
-                "accepted",
-                target.id,
-                result.commit,
-                landed=kept,
-                is_partial=is_partial,
-                branch=self.branch or branch,
-                is_new_branch=bool(self.branch),
-                before=head,
-                tree=tree if arriving else None,
-            )
+                    checkout.move_head(git, head, result.commit, _reflog_reason(run))
+        event = ev.Reviewed(
+            "accepted",
+            target.id,
+            result.commit,
+            landed=kept,
+            is_partial=is_partial,
+            branch=self.branch or branch,
+            is_new_branch=bool(self.branch),
+            before=head,
+            tree=tree if arriving else None,
         )
+        if not (arriving or self.branch) and _is_unrecorded_accept(run, git, head):
+            event = replace(event, commit=head, before=git.commit_of("HEAD@{1}"), tree=tree)
+        run.log.record(event)
         return result._replace(left_out=run.state.checkpoints.left_out)
 
     def _prepare(
@@ -161,6 +164,16 @@ class Accept(RunRequest[Accepted]):
         if proven and git.tree_of(made) != tree:
             proof.prove(run, git, selection.target, git.tree_of(made), head, may_run=True)
         return result._replace(commit=made), git.tree_of(made)
+
+
+def _reflog_reason(run: Run) -> str:
+    return f"accept {run.folder.id}"
+
+
+def _is_unrecorded_accept(run: Run, git: Git, head: CommitId | None) -> bool:
+    """Whether HEAD was made by an accept that was killed before it could record that, as an undo needs."""
+    is_recorded = any(accept.commit == head for accept in run.state.landing.accepts)
+    return not is_recorded and checkout.was_last_moved_for(git, _reflog_reason(run))
 
 
 def _leaves_more(selection: Selection, notes: tuple[str, ...]) -> bool:

@@ -89,6 +89,12 @@ def move_head(git: Git, old: CommitId | None, new: CommitId | None, why: str) ->
     )
 
 
+def was_last_moved_for(git: Git, why: str) -> bool:
+    """Whether the latest entry of HEAD's reflog is that of a `move_head` with this reason."""
+    entry = git.maybe("log", "-1", "--walk-reflogs", "--no-show-signature", "--format=%gs")
+    return entry == f"ralph-cockpit: {why}"
+
+
 def _require_writable(top: Path, differing: Sequence[Change]) -> None:
     """git would write the other files, and leave the checkout half done."""
     for wanted in changes.by_folder(differing):

@@ -60,7 +60,8 @@ def each_kill(world, light_fuse, seed):
                 break
             yield
         (world.outside / "fuse").unlink()
-        assert least and done.returncode == 0, done.stderr
+        assert done.returncode == 0, done.stderr
+        assert least, "It was never killed: `step` must be below its number of git calls."
 
     return attempts
 
@@ -130,8 +131,8 @@ def test_an_accept_and_its_undo_die_at_any_moment(world, each_kill):
     before = history()
     after = [*"Partial: Do the job app.txt x y z".split(), *before]
 
-    for command, wanted in ((["accept", run.id], after), (["accept", run.id, "--undo"], before)):
-        for _ in each_kill(*command, step=15):
+    for options, step, wanted in (([], 15, after), (["--undo"], 7, before)):
+        for _ in each_kill("accept", run.id, *options, step=step):
             assert history() in (before, after) and users_work() == list(mine.values())
         assert history() == wanted and users_work() == list(mine.values())
         assert git(world.repo, "status", "--porcelain").split() == ["M", "errors", "??", "mine"]
