@@ -15,6 +15,7 @@ from support.world import BIN, ROOT, THOROUGHNESS, World, require
 
 from ralph_tui.system import folders, processes, tmux
 
+pytest.register_assert_rewrite("support.stored_state")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150 * THOROUGHNESS
 )

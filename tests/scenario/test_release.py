@@ -9,51 +9,28 @@ import re
 
 import click
 import pytest
+from support import stored_state
 from support.cockpit import cockpit
-from support.world import CHECK, CLAIM, RECORDINGS, Run, git, write
+from support.world import CHECK, CLAIM, RECORDINGS, Run, write
 
 from ralph_tui.brief import source
 from ralph_tui.cli import commands
 from ralph_tui.config import settings
 from ralph_tui.display.actions import BY_ID
 
-STORED = RECORDINGS / "state-1"
 RELEASED = json.loads((RECORDINGS / "release-1" / "interface.json").read_text())
 
 
 @pytest.fixture
 def stored(world):
-    """Each run's status as it was printed then, by name."""
-
-    def rooted(file):
-        return file.read_text().replace("@ROOT@", str(world.folder))
-
-    for file in filter(lambda path: path.is_file(), STORED.glob("state/**/*")):
-        copy = world.folder / file.relative_to(STORED)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_text(rooted(file))
-    git(world.repo, "fetch", "-q", "--update-head-ok", STORED / "repo.bundle", "+refs/*:refs/*")
-    git(world.repo, "reset", "-q", "--hard")
-    return {status["name"]: status for status in json.loads(rooted(STORED / "status.json"))}
-
-
-def with_fields_of(then, now):
-    """Later versions may add fields."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        return {key: with_fields_of(value, now.get(key, "missing")) for key, value in then.items()}
-    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        return list(map(with_fields_of, then, now))
-    return now
+    return stored_state.install(world, "state-1")
 
 
 async def test_every_run_opens_whole(world, stored):
     for then in stored.values():
-        run = Run(world, then["id"])
         for flag in then["flags"]:
             flag["remedy"] = re.sub(r" \(\w\)", "", flag["remedy"])
-        assert with_fields_of(then, run.status) == then
-        lines = (run.folder / "journal.jsonl").read_text().count("\n")
-        assert len(run.do("logs", "--json").stdout.splitlines()) == lines
+        stored_state.assert_opens_whole(world, then)
     async with cockpit() as ui:
         await ui.sees(*stored)
         assert (ui.app.theme, ui.app.keymap.shown("message")) == ("cockpit-light", "M")
