@@ -41,32 +41,41 @@ def test_free_shipping():
 SHOP = {"prices.py": PRICES, "tests/test_prices.py": PRICE_TESTS, "README.md": "A shop.\n"}
 DISCOUNT = ("prices.py", "cents - percent", "cents - cents * percent // 100")
 SHIPPING = ("prices.py", "> 5000", ">= 5000")
-GREEN_SHOP = SHOP | {"prices.py": PRICES.replace(*DISCOUNT[1:]).replace(*SHIPPING[1:])}
 FIX_BOTH = {"agent 1": (f"Fixed the discount and the limit for free shipping.{DONE}", DISCOUNT, SHIPPING)}
 
+
+def _test_file(module, **assertions):
+    """For unittest, which starts in a fraction of pytest's time."""
+    tests = "".join(
+        f"\n    def test_{name}(self):\n        assert {code}\n" for name, code in assertions.items()
+    )
+    return f"import unittest\n\nimport {module}\n\n\nclass Test(unittest.TestCase):{tests}"
+
+
+def _adds_test(name, assertion, module="prices"):
+    return f"tests/test_{name}.py", "", _test_file(module, **{name: assertion})
+
+
+def _adds_module(name, code, assertion):
+    return f"Added {name}.py and its test.{DONE}", (f"{name}.py", "", code), _adds_test(name, assertion, name)
+
+
+GREEN_SHOP = {
+    "prices.py": PRICES.replace(*DISCOUNT[1:]).replace(*SHIPPING[1:]),
+    "tests/__init__.py": "",
+    "tests/test_prices.py": _test_file("prices", tax="prices.with_tax(1000) == 1200"),
+}
 LEAP_YEARS = {
     "dates.py": "def is_leap(year):\n    return year % 4 == 0\n",
-    "tests/test_dates.py": "from dates import is_leap\n\n"
-    "def test_1900():\n    assert not is_leap(1900)\n\n"
-    "def test_2000():\n    assert is_leap(2000)\n",
+    "tests/__init__.py": "",
+    "tests/test_dates.py": _test_file(
+        "dates", year_1900="not dates.is_leap(1900)", year_2000="dates.is_leap(2000)"
+    ),
 }
 EVERY_FOURTH, NO_CENTURIES = "year % 4 == 0", "year % 4 == 0 and year % 100 != 0"
 FORTH = ("Centuries are not leap years.", ("dates.py", EVERY_FOURTH, NO_CENTURIES))
 BACK = ("2000 is a leap year.", ("dates.py", NO_CENTURIES, EVERY_FOURTH))
 BOTH = (f"Both pass.{DONE}", ("dates.py", "return ", "return year % 400 == 0 or year % 100 != 0 and "))
-
-
-def _test(name, assertion):
-    return f"tests/test_{name}.py", "", f"import prices\n\n\ndef test_{name}():\n    assert {assertion}\n"
-
-
-def _module(name, code, assertion):
-    test = f"from {name} import *\n\n\ndef test_{name}():\n    assert {assertion}\n"
-    return (
-        f"Added {name}.py and its test.{DONE}",
-        (f"{name}.py", "", code),
-        (f"tests/test_{name}.py", "", test),
-    )
 
 
 EXAMPLES = {
@@ -91,25 +100,26 @@ EXAMPLES = {
         GREEN_SHOP,
         {
             # T1 and T2 have as many lines, so the output is the same whichever lands first.
-            "T1 1": _module("cart", "def total(items):\n    return sum(items)\n", "total([1, 2]) == 3"),
-            "T2 1": _module("coupons", "# By code.\nPERCENT = {'WELCOME': 10}\n", "PERCENT['WELCOME'] == 10"),
-            "T3 1": _module(
+            "T1 1": _adds_module(
+                "cart", "def total(items):\n    return sum(items)\n", "cart.total([1, 2]) == 3"
+            ),
+            "T2 1": _adds_module(
+                "coupons", "# By code.\nPERCENT = {'WELCOME': 10}\n", "coupons.PERCENT['WELCOME'] == 10"
+            ),
+            "T3 1": _adds_module(
                 "checkout",
                 "import cart, coupons, prices\n\n\ndef pay(items, code):\n"
                 "    return prices.discounted(cart.total(items), coupons.PERCENT[code])\n",
-                "pay([400, 600], 'WELCOME') == 900",
+                "checkout.pay([400, 600], 'WELCOME') == 900",
             ),
         },
     ),
     "guides/improve-a-number.md": Example(
+        GREEN_SHOP,
         {
-            "prices.py": GREEN_SHOP["prices.py"],
-            "tests/test_tax.py": _test("tax", "prices.with_tax(5) == 6")[2],
-        },
-        {
-            "agent 1": ("Tested the discount.", _test("discount", "prices.discounted(1000, 10) == 900")),
-            "agent 2": ("Tested the tax on nothing.", _test("no_tax", "prices.with_tax(0) == 0")),
-            "agent 3": ("Tested free shipping.", _test("shipping", "prices.shipping(5000) == 0")),
+            "agent 1": ("Tested the discount.", _adds_test("discount", "prices.discounted(1000, 10) == 900")),
+            "agent 2": ("Tested the tax on nothing.", _adds_test("no_tax", "prices.with_tax(0) == 0")),
+            "agent 3": ("Tested free shipping.", _adds_test("shipping", "prices.shipping(5000) == 0")),
         },
     ),
     "guides/rescue-a-run.md": Example(
