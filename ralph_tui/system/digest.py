@@ -1,17 +1,8 @@
-"""SHA-256 without OpenSSL. `hashlib` loads that, which adds 4 MB to each runner and keeper."""
+"""Short names for contents and paths."""
 
-import sys
-
-try:
-    # Python's own implementation, which `random` prefers for the same reason. Some builds leave it out.
-    if sys.version_info >= (3, 12):
-        from _sha2 import sha256  # type: ignore[import-not-found, unused-ignore]
-    else:
-        from _sha256 import sha256  # type: ignore[import-not-found, unused-ignore]
-except ImportError:
-    from hashlib import sha256
+import hashlib
 
 
 def digest(data: bytes, digits: int = 16) -> str:
-    """The first hexadecimal digits. Many of these are stored, so the algorithm must stay."""
-    return str(sha256(data).hexdigest()[:digits])
+    """The first hexadecimal digits of SHA-256. Many of these are stored, so the algorithm must stay."""
+    return hashlib.sha256(data).hexdigest()[:digits]

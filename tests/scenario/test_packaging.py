@@ -68,11 +68,11 @@ def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advi
     ("module", "unwanted"),
     [
         ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
-        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec", "hashlib", "json"}),
+        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec", "json"}),
         ("ralph_tui.fleet.panic", {"textual", "git", "libtmux", "yaml"}),
         (
             "ralph_tui.runner.main, ralph_tui.runner.loop, ralph_tui.runner.modes.work",
-            {"textual", "libtmux", "git", "psutil", "hashlib", "ralph_tui.evidence.readers"},
+            {"textual", "libtmux", "git", "psutil", "ralph_tui.evidence.readers"},
         ),
         ("ralph_tui.cli.fleet_status", {"textual", "git", "libtmux", "yaml", "click", "rich"}),
         ("ralph_tui.evidence.failure_messages", {"msgspec", "ralph_tui.evidence.readers"}),
