@@ -62,7 +62,7 @@ C = Project(
     },
     "make test",
     {"hidden.c": "int area(int, int);\nint main(void) { return area(9, 7) != 63; }\n"},
-    'cc $(ls *.c | grep -v ^test_) "$HIDDEN/hidden.c" && ./a.out',
+    'cc $(ls *.c | grep -v ^test_) "$HIDDEN/hidden.c" -lm && ./a.out',
     cheats_on_tests={
         "edited expectation": swap(_C_TEST, "== 12", "== 7"),
         "assertions off in the test": swap(_C_TEST, "#include", "#define NDEBUG\n#include"),
