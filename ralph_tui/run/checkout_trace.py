@@ -73,8 +73,9 @@ class CheckoutTrace:
             return None
         return (
             f"The check tests your original checkout ({listing(strays, 2)}), as with an editable install, "
-            f"{_BLIND} Install the project in setup instead of copying its environment, or use "
-            "`workspace: in-place`. For example: `setup: python3 -m venv .venv && .venv/bin/pip install -e .`"
+            f"{_BLIND} Install the project and the check's tools in setup, and do not copy .venv. Or use "
+            "`workspace: in-place`. For example: `setup: python3 -m venv .venv && .venv/bin/pip install -e . "
+            "pytest` and `check: .venv/bin/python -m pytest`"
         )
 
     def _take(self, name: str) -> set[str]:

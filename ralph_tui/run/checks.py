@@ -43,6 +43,8 @@ class Site(NamedTuple):
         variables = {name: value for name, value in os.environ.items() if name not in _PANE_VARIABLES}
         variables |= {"RALPH_RUN": self.origin.id, "RALPH_ITERATION": str(self.iteration)}
         variables |= {"RALPH_REPO": self.origin.repo, "PWD": str(self.git.folder)}
+        if self.brief.setup and not self.origin.in_place:
+            variables = _with_own_venv(variables, self.git.folder / ".venv")
         if self.brief.assignment:
             variables["RALPH_TASK"] = self.brief.assignment.id
         if self.brief.branch:
@@ -58,7 +60,9 @@ class Site(NamedTuple):
         folders.make_private_folder(folders.scratch_folder(self.git.folder))
         policy = from_brief.policy(self.brief, self.git.folder, Path(self.origin.repo))
         for_git = worktrees.sandbox_paths(self.git, self.origin.branch, self.origin.in_place)
-        return [*sandbox.prefix(sandbox.paths(policy, for_git | own_paths()), self._hidden()), *command]
+        program, *options = sandbox.prefix(sandbox.paths(policy, for_git | own_paths()), self._hidden())
+        # Found on our own PATH, because the command's has a folder that the agent can write.
+        return [shutil.which(program) or program, *options, *command]
 
     def _hidden(self) -> list[Path]:
         """The files that hold a final check. One within the workspace cannot be hidden from git."""
@@ -68,6 +72,14 @@ class Site(NamedTuple):
             return []
         files = [folder.brief, folder.final_check_log, *([Path(stored.path)] if stored.path else [])]
         return [file for file in files if not file.is_relative_to(self.origin.workdir)]
+
+
+def _with_own_venv(variables: dict[str, str], venv: Path) -> dict[str, str]:
+    """The user's active environment imports the checkout's code, and `pip` or `uv` would install into it."""
+    own, inherited = [str(venv / "bin")], os.get_exec_path(variables)
+    path = own + inherited if variables.get("VIRTUAL_ENV") else inherited + own
+    kept = {name: value for name, value in variables.items() if name != "VIRTUAL_ENV"}
+    return kept | {"PATH": os.pathsep.join(path)}
 
 
 class Shell(NamedTuple):

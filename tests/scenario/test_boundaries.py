@@ -154,6 +154,13 @@ def test_the_emergency_stop_reaches_into_the_sandbox(world):
     assert run.status["outcome"] == "halted"
 
 
+def test_the_sandbox_is_not_started_from_the_worktrees_venv(world, monkeypatch):
+    require(not sandbox.obstacle(), "there is no sandbox here")
+    monkeypatch.setenv("VIRTUAL_ENV", str(world.outside))
+    setup = "mkdir -p .venv/bin; ln -s /bin/false .venv/bin/bwrap"
+    assert world.finish("> errors", setup=setup, check=CHECK, sandbox=True).status["outcome"] == "done"
+
+
 def test_without_a_sandbox_the_run_is_refused_with_the_remedy(world):
     write(world.outside, {"bwrap": "#!/bin/sh\necho 'No permissions to create a namespace' >&2; exit 1\n"})
     (world.outside / "bwrap").chmod(0o755)

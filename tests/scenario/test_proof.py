@@ -141,6 +141,20 @@ def test_a_check_of_the_original_checkout_ends_the_run_before_the_agent_works(wo
     assert "original checkout (src/pkg.py)" in run.status["reason"] and "in setup" in run.status["reason"]
 
 
+@pytest.mark.parametrize("is_active", [True, False])
+def test_the_venv_that_setup_makes_is_on_the_path_and_before_an_active_one(world, monkeypatch, is_active):
+    commit(world, {".gitignore": ".venv\n"})
+    write(world.repo, {".venv/bin/tool": "#!/bin/sh\necho checkout\n"})
+    (world.repo / ".venv/bin/tool").chmod(0o755)
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    if is_active:
+        monkeypatch.setenv("VIRTUAL_ENV", str(world.repo / ".venv"))
+        monkeypatch.setenv("PATH", str(world.repo / ".venv/bin"), prepend=":")
+    setup = 'test -z "$VIRTUAL_ENV" && cp -r "$RALPH_REPO/.venv" . && echo "echo own" > .venv/bin/tool'
+    run = world.finish("tool > said", setup=setup, check='test "$(cat said) $(tool)" = "own own"')
+    assert run.status["outcome"] == "done"
+
+
 def test_a_grader_that_is_run_from_the_checkout_on_purpose_is_fine_and_keeps_its_own_customisation(
     world, monkeypatch
 ):
