@@ -128,6 +128,7 @@ def switch_files(git: Git, old: str, new: str) -> None:
 
 
 def commit_of_checkout(git: Git, without: Sequence[str] = ()) -> CommitId:
+    _refuse_unignored_venv(git)
     # After Ctrl+C, git may still be writing there.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as store:
         snapshots = Snapshots(git, Path(store), largest=math.inf)
@@ -137,6 +138,17 @@ def commit_of_checkout(git: Git, without: Sequence[str] = ()) -> CommitId:
     if without:
         tree = merge.with_files_of(git, tree, git.empty_tree(), list(map(os.fsencode, without)))
     return head if head and git.tree_of(head) == tree else git.commit_tree(tree, [head], _SNAPSHOT_SUBJECT)
+
+
+def _refuse_unignored_venv(git: Git) -> None:
+    """Its scripts name the original's Python, so a setup's `pip install -e .` would change the original."""
+    for marker in git.folder.glob("*/pyvenv.cfg"):
+        if git.text("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", str(marker)):
+            name = marker.parent.name
+            raise InputError(
+                f"{name} is a virtual environment that git does not ignore. The run would get a copy, whose "
+                f"pip installs into the original. Add the line `{name}/` to .gitignore."
+            )
 
 
 def under_snapshot(git: Git, commit: CommitId) -> CommitId | None:

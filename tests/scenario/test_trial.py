@@ -9,6 +9,7 @@ from support.world import CHECK, git, is_alive, write
 from ralph_tui.authoring import trial
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
+from ralph_tui.system.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,16 @@ def test_a_trial_notices_an_editable_install(world, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(world.repo / "src"))
     found = trial.try_check(Brief(task="", name="", check=(f"{sys.executable} -c 'import lib'",)), world.repo)
     assert "tests your original checkout (src/lib.py)" in found.words
+
+
+def test_a_venv_that_git_does_not_ignore_is_refused_until_it_is_ignored(world):
+    write(world.repo, {"env/pyvenv.cfg": ""})
+    brief = Brief(task="", name="", check=("test ! -e env",))
+    with pytest.raises(InputError, match=r"Add the line `env/` to \.gitignore"):
+        trial.try_check(brief, world.repo)
+    assert "`env/`" in world.cli("start", "--prompt", "Go", "--set", "agent_command=true", exits=2).stderr
+    write(world.repo, {".gitignore": "env/\n"})
+    assert "already passes" in trial.try_check(brief, world.repo).words
 
 
 def test_a_trial_has_the_setups_server_and_the_variables_of_a_run(world):
