@@ -1,6 +1,7 @@
 """The user's own git hooks and signing, which run only when they ask for it."""
 
 import os
+import re
 from pathlib import Path
 
 from ralph_tui.journal.records import CommitId
@@ -11,6 +12,9 @@ from ralph_tui.workspace.git import Git
 _COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 # A hook's tools are usually installed in the checkout, and git ignores them.
 _TOOL_FOLDERS = ("node_modules/.bin", ".venv/bin")
+# A formatter's hook fails when it has changed a file, and passes when that change is committed too.
+_TRIES = 2
+_ANY_EXIT = tuple(range(256))
 
 
 def in_use(checkout: Git) -> list[str]:
@@ -27,13 +31,18 @@ def commit(checkout: Git, scratch: Git, message: str) -> CommitId:
     git = scratch.using({"PATH": os.pathsep.join([os.environ["PATH"], *tools])})
     git = git.as_configured(f"core.hooksPath={_folder(checkout)}")
     before = git.head()
-    git.raw(
-        "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "-m", message, fine=tuple(range(256))
+    for _ in range(_TRIES):
+        git.raw("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "-m", message, fine=_ANY_EXIT)
+        said = one_line(re.sub(r"\.{4,}", ": ", git.warnings)[-600:], 600).rstrip(".") or "it printed nothing"
+        if (made := git.head()) and made != before:
+            return made
+        if not git.text("diff", "--name-only"):
+            break
+        git.raw("add", "--update")
+    raise CockpitError(
+        f"A hook or the signing refused the commit, so nothing was changed: {said}. "
+        "If the work is at fault, send that to the agent as a message, and resume the run."
     )
-    said = one_line(git.warnings[-600:], 600).rstrip(".") or "it printed nothing"
-    if (made := git.head()) is None or made == before:
-        raise CockpitError(f"A hook or the signing refused the commit, so nothing was changed: {said}.")
-    return made
 
 
 def _folder(checkout: Git) -> Path:

@@ -124,6 +124,16 @@ def test_hooks_are_named_when_skipped_and_change_nothing_when_they_refuse(world)
     assert "Skipped the pre-commit hook" in run.do("accept").stdout
 
 
+def test_what_a_hook_reformats_is_checked_and_committed(world):
+    hook = world.repo / ".git/hooks/pre-commit"
+    run = world.finish("echo untidy > word", check="grep tidy word")
+    for word, exits in (("broken", 1), ("tidy", 0)):
+        hook.write_text(f"#!/bin/sh\ngrep -qx {word} word || {{ echo {word} > word; exit 1; }}\n")
+        hook.chmod(0o755)
+        assert ("the check fails" in run.do("accept", "--hooks", exits=exits).stderr) == bool(exits)
+    assert (git(world.repo, "show", "HEAD:word"), git(world.repo, "status", "--short")) == ("tidy", "")
+
+
 @pytest.fixture
 def github(monkeypatch):
     require(shutil.which("gh"), "gh is not installed")
