@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -118,11 +119,11 @@ def _python_without_packaging(top: Path) -> Proposal | None:
 
 def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], str]:
     """The setup, and how to call Python. The checkout's own environment could import the checkout's code."""
-    if (top / "uv.lock").exists():
-        return ("uv sync --all-extras",), "uv run python"
-    if (top / "poetry.lock").exists():
-        return ("poetry install",), "poetry run python"
-    if not any((top / name / "pyvenv.cfg").exists() for name in (".venv", "venv")):
+    has_venv = any((top / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
+    for manager, install in (("uv", "uv sync --all-extras"), ("poetry", "poetry install")):
+        if (top / f"{manager}.lock").exists() and (shutil.which(manager) or not has_venv):
+            return (install,), f"{manager} run python"
+    if not has_venv:
         return (), "python3"
     project = _project(top)
     extras = _table(project, "optional-dependencies")
@@ -130,8 +131,16 @@ def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], s
     packages = [f"-r {file.name}" for file in sorted(top.glob("requirements*.txt"))]
     if project or (top / "setup.py").exists():
         packages.append(f"-e '.[{wanted}]'" if wanted else "-e .")
-    install = [f".venv/bin/pip install -q {' '.join([*packages, *tools])}"] if packages or tools else []
-    return ("python3 -m venv .venv", *install), ".venv/bin/python"
+    packages += dict.fromkeys([*map(shlex.quote, _test_group(top)), *tools])
+    installing = [f".venv/bin/pip install -q {' '.join(packages)}"] if packages else []
+    return ("python3 -m venv .venv", *installing), ".venv/bin/python"
+
+
+def _test_group(top: Path) -> list[str]:
+    """The packages of the tests' dependency group, which only a recent pip can install by its name."""
+    groups = _table(_parsed(tomllib.loads, top / "pyproject.toml"), "dependency-groups")
+    group = groups.get("tests") or groups.get("test") or groups.get("dev")
+    return [entry for entry in group if isinstance(entry, str)] if isinstance(group, list) else []
 
 
 def _node(top: Path) -> Proposal | None:

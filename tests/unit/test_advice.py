@@ -148,3 +148,12 @@ def test_a_task_list_with_lost_letters_is_pointed_out(scratch, encoding, warning
     (scratch / "TODO.md").write_text("- [ ] Draw the café\n", encoding)
     _, found = task_order.of_brief(Brief(tasks="TODO.md"), scratch)
     assert ["Save it as UTF-8" in each.message for each in found] == [True] * warnings
+
+
+def test_a_project_with_a_lock_file_is_set_up_with_pip_by_someone_who_lacks_its_manager(scratch, monkeypatch):
+    groups = "[project]\nname = 'a'\n[dependency-groups]\ntests = ['a>1', 'pytest', {include-group = 'b'}]"
+    write(scratch, {"pyproject.toml": groups, "uv.lock": "", ".venv/pyvenv.cfg": "", "bin/uv": ""})
+    monkeypatch.setenv("PATH", str(scratch / "bin"))
+    assert proposals.propose(scratch, []).setup[-1] == ".venv/bin/pip install -q -e . 'a>1' pytest"
+    (scratch / "bin/uv").chmod(0o755)
+    assert proposals.propose(scratch, []).setup == ("uv sync --all-extras",)
