@@ -117,7 +117,7 @@ def _of_point(point: Point, again: bool) -> _Words:
 def _of_score(score: Score, is_attempt: bool) -> _Words:
     value = "" if score.value is None else f"The number is {rounded(score.value)}. "
     if not is_attempt:
-        return "metric", value.strip(), "plain"
+        return "metric", value.strip() or "There is no number.", "plain"
     if score.discarded:
         return "discarded", f"{value}{score.discarded}", "warn"
     return "kept", value.strip(), "good"
