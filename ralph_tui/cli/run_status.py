@@ -43,6 +43,10 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
     run = record.run
     check = run.current and run.current.check
     tasks = run.current and run.current.tasks
+    spent = [
+        health.cost(run.cost_usd) if run.cost_usd else "",
+        f"{run.tokens:,} tokens" if run.tokens else "",
+    ]
     facts = {
         "run": run.id if run.id.rpartition("-")[0].endswith(run.name) else f"{run.id} ({run.name})",
         "repo": run.repo,
@@ -57,7 +61,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "agent": (agent := agent_words(run.agent, run.model)),
         "work by": agents_words(record.points) != agent and agents_words(record.points),
         "time": health.working_time(run),
-        "cost": run.tokens and f"{health.cost(run.cost_usd)}, {run.tokens:,} tokens",
+        "cost": ", ".join(filter(None, spent)),
         "report": check and check.by == "report" and check_words(check),
         "metric": run.first_metric is not None and health.metric(run),
         "verified by": proofs.verified_by(run),

@@ -1,5 +1,6 @@
 """`status` at any width, the help, and advice as commands."""
 
+import re
 import shlex
 
 import click
@@ -85,6 +86,15 @@ def test_one_run_is_wrapped_and_loses_nothing(width):
     text, whole = (run_status.as_text(RunRecord(run, [], []), {}, each) for each in (width, layout.UNLIMITED))
     assert max(cell_len(line) for line in text.split("\n") if "ralph-cockpit" not in line) <= width
     assert "".join(text.split()) == "".join(whole.split()) and reason in whole
+
+
+@pytest.mark.parametrize(
+    ("dollars", "tokens", "shown"),
+    [(1.5, 1200, ["$1.50, 1,200 tokens"]), (1.5, 0, ["$1.50"]), (None, 9, ["9 tokens"]), (None, 0, [])],
+)
+def test_the_cost_shows_what_the_agent_has_reported(dollars, tokens, shown):
+    run = Summary(id="job-1", name="job", state="running", cost_usd=dollars, tokens=tokens)
+    assert re.findall(r"(?m)^cost +(.*)", run_status.as_text(RunRecord(run, [], []), {}, 80)) == shown
 
 
 def test_the_help_lists_every_command_once_under_its_job(monkeypatch):
