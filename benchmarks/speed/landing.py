@@ -40,7 +40,8 @@ def large_accept():
             squash = f"git merge -q --squash autobot/{run} && git commit -qm Work"
             return cost_of(lambda: here.shell(squash), lambda: here.shell("git reset -q --hard HEAD~"))
 
-        accept, merge = medians([ours, plain_git], times=3)
+        # Only one round after the warm-up: on some disks it takes minutes to delete these files.
+        accept, merge = medians([ours, plain_git], times=1)
     measured = f"{accept:.1f} s of CPU, {accept / merge:.1f}×"
     baseline = f"`git merge --squash` and `git commit` {merge:.1f} s"
     row(f"`accept` of {files:,} new files", measured, baseline, "3×", accept <= 3 * merge)

@@ -64,9 +64,12 @@ def kind_of(classifier: Classifier, tasks: Tasks | None, change: Change) -> Kind
     return classifier.kind(change.path, change.is_binary)
 
 
-def own_changes(git: Git, tree: str, state: RunState, brief: Brief, base: str | None = None) -> list[Change]:
+def own_changes(
+    git: Git, tree: str, state: RunState, brief: Brief, base: str | None = None, with_counts: bool = True
+) -> list[Change]:
     """The run's work: how its files differ from its base, caches and the check's output aside."""
-    differing, kind = changes.between(git, base or state.checkpoints.base.id, tree), Classifier(brief).kind
+    differing = changes.between(git, base or state.checkpoints.base.id, tree, with_counts=with_counts)
+    kind = Classifier(brief).kind
     own = (change for change in differing if not state.authorship.is_check_output(change.path, change.after))
     return [change for change in own if kind(change.path, change.is_binary) is not Kind.CACHE]
 

@@ -29,10 +29,11 @@ class Selection:
     """The run's base, with whatever has landed already."""
     target: Checkpoint
     changes: list[Change]
+    """Without their counts of lines."""
 
     @classmethod
     def of(cls, run: Run, git: Git, old: str, target: Checkpoint) -> Self:
-        own = work.own_changes(git, target.id, run.state, run.brief, old)
+        own = work.own_changes(git, target.id, run.state, run.brief, old, with_counts=False)
         return cls(run, git, old, target, [change for change in own if change.path != run.brief.work_log])
 
     def only(self, paths: Sequence[str]) -> Self:
