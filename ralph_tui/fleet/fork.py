@@ -99,6 +99,8 @@ def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
         for kind in run.state.flags.active.keys() - {*_INHERITED_FLAGS, *run.state.flags.unreverted}:
             run.log.record(ev.FlagCleared(kind))
         run.log.record(ev.Forked(f"{parent.id} at {target.label}"))
+        for message_id, text in store.read_state(parent).messages.unheard.items():
+            run.log.record(ev.MessageSent(message_id, text))
 
 
 def _up_to(parent: RunFolder, checkpoint: Checkpoint) -> Iterator[ev.Event]:

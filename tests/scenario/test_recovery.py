@@ -43,7 +43,9 @@ def test_a_fork_goes_on_from_the_best_outlives_its_parent_and_brings_its_work(wo
     write(world.repo, {"mine.txt": "uncommitted\n"})
     parent = world.finish(FIXES_THEN_BREAKS, check=CHECK, max_iterations=2)
     finisher = json.dumps(world.script("finisher", "echo two >> app.txt; sed -i /b.ts/d errors"))
+    parent.do("say", "Look at b.ts.")
     fork = started(world, "fork", parent.id, f"--set=agent_command={finisher}", "--set=model=big")
+    assert "Look at b.ts." in world.note("finisher.2")
     assert (fork.ended()["outcome"], fork.column("errors")) == ("done", [2, 1, 0])
     table = world.cli("compare", parent.id).stdout.splitlines()
     assert table[0].split() == ["run", parent.id, fork.id]
