@@ -20,7 +20,7 @@ CUTS: dict[Cut, str] = {
     "handover": "you had another take over",
 }
 """Why an agent was cut off."""
-_TEST_PREFIX = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)")
+_TEST_PREFIX = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)|^\S+\.[cm]?[jt]sx? > ")
 
 
 def size_words(size: Size) -> str:

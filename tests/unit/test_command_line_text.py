@@ -13,6 +13,7 @@ from ralph_tui.cli.commands import cockpit
 from ralph_tui.display import commands, failures
 from ralph_tui.display.actions import BY_ID
 from ralph_tui.display.health import health
+from ralph_tui.display.phrases import failure_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Flag, Step
@@ -123,3 +124,15 @@ def test_what_looks_like_a_key_in_a_quoted_command_stays():
     stored = "Allow `echo (m)` from now on (A), or not (m)."
     flag = Flag(kind="denied", severity="warn", iteration=1, evidence="", remedy=stored)
     assert commands.steps_of(flag) == remedy("Allow `echo (m)` from now on {allow}, or not {message}.")
+
+
+@pytest.mark.parametrize(
+    ("names", "words"),
+    [
+        (["test/a.test.ts > Cart > totals", "b.spec.mjs > rounds"], "Cart > totals and rounds"),
+        (["a.test.ts > works", "b.test.ts > works"], "a.test.ts > works and b.test.ts > works"),
+        (["src/a.ts TS2322"], "src/a.ts TS2322"),
+    ],
+)
+def test_a_javascript_test_is_named_without_its_file_unless_two_read_alike(names, words):
+    assert failure_words(names) == words
