@@ -46,7 +46,7 @@ class Mode(ABC):
         return files
 
     def check(self, checkpoint: CommitId) -> Checked:
-        return commands.check(self.controls, checkpoint, self._trace)
+        return self._run_check(checkpoint)
 
     def review(self, point: Point) -> Point:
         return point
@@ -58,10 +58,14 @@ class Mode(ABC):
     def after_responses(self) -> None:  # noqa: B027
         """Called last, if the run may go on."""
 
+    def _run_check(self, before: str) -> Checked:
+        """After an iteration, and between two. `before` is a tree or a checkpoint of the present files."""
+        return commands.check(self.controls, before, self._trace)
+
     def _check_again(self) -> None:
         # After a kill, the files hold changes that no point has. The check did not write those.
         snapshot = self.run.files.snapshot()
-        iterations.check_again(self.run, lambda _: commands.check(self.controls, snapshot, self._trace))
+        iterations.check_again(self.run, lambda _: self._run_check(snapshot))
 
     def _last_check(self) -> str:
         return text_if_present(self.run.folder.last_check)

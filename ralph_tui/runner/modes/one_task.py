@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.evidence import known_failures
-from ralph_tui.journal.records import CommitId, Measurement, Tasks
+from ralph_tui.journal.records import Measurement, Tasks
 from ralph_tui.run import iterations
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import task_checks
@@ -41,8 +41,8 @@ class OneTask(Work):
         done = replace(tasks, open=(), closed=own, completed=() if is_again else own)
         return replace(files, tasks=replace(done, all_proven=bool(given.checks)))
 
-    def check(self, checkpoint: CommitId) -> Checked:
-        checked, on_tip = super().check(checkpoint), self._assignment.tip_check
+    def _run_check(self, before: str) -> Checked:
+        checked, on_tip = super()._run_check(before), self._assignment.tip_check
         return checked._replace(result=checked.result and known_failures.only_new(checked.result, on_tip))
 
     def _is_marked(self, files: Measurement, tasks: Tasks) -> bool:
