@@ -27,8 +27,10 @@ def of(run: Summary) -> list[Proof]:
         return proofs
     passed = check.passed or check.by != "check"
     detail = f"it {check_words(check) if check.by == 'check' else 'passes'}"
-    if passed and run.failed_at_first is not None:
-        detail += ", and failed at the start" if run.failed_at_first else ", but did from the start"
+    if passed and run.failed_at_first:
+        detail += ", and failed at the start"
+    elif passed and run.failed_at_first is False:
+        detail += ", as at the start" if check.excused else ", but did from the start"
     return [Proof("check", passed, detail), *proofs]
 
 

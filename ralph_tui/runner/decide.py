@@ -105,7 +105,7 @@ def to_park(state: RunState, brief: Brief) -> TaskParked | None:
         return TaskParked(phase.task, f"The agent is blocked: {phase.blocked}")
     # An agent that cannot run at all would fail at the next task too.
     if _is_out_of_tries(state, brief) and not all(point.error for point in points[-state.stage.failures :]):
-        return TaskParked(phase.task, _no_progress(state))
+        return TaskParked(phase.task, _no_progress(state) + _own_check(state, phase.task))
     return None
 
 
@@ -213,7 +213,9 @@ def _nothing_left_to_try(state: RunState, brief: Brief) -> Ending | None:
     if phase.blocked and not (tasks and tasks.open and phase.task):
         return Ending("gave-up", f"The agent is blocked: {phase.blocked}")
     if _is_out_of_tries(state, brief):
-        return Ending("gave-up", _no_progress(state) + (_last_trouble(state) or _last_check(state)))
+        own_check = _own_check(state, brief.assignment.name) if brief.assignment else ""
+        cause = _last_trouble(state) or own_check or _last_check(state)
+        return Ending("gave-up", _no_progress(state) + cause)
     return None
 
 
@@ -236,6 +238,11 @@ def _last_check(state: RunState) -> str:
         return ""
     has_fallen = first and first.by == check.by and 0 < (check.counted or 0) < (first.counted or 0)
     return f" {check_sentence(check)}" + (f", down from {first.counted}." if first and has_fallen else ".")
+
+
+def _own_check(state: RunState, task: str) -> str:
+    tasks = state.progress.points[-1].tasks
+    return " The task's own check fails." if tasks and task in tasks.unproven else ""
 
 
 def _last_trouble(state: RunState) -> str:

@@ -4,6 +4,7 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
+from ralph_tui.display.phrases import failure_words
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.journal.records import Measurement, Tasks
 from ralph_tui.run.checks import Shell
@@ -70,10 +71,18 @@ def failures(controls: Controls, checks: Checks) -> dict[str, CommandResult]:
         log.enter("checking", "Running the tasks' own checks…")
     failed = failures_in(commands.shell(controls, LOG_NAME), checks)
     for name, result in failed.items():
-        said = last_line(result.output) or "no output"
+        said = _what_failed(controls.run, result)
         log.note(f"“{name}” is marked done, but its check `{result.command}` fails: {said}")
     write_atomically(log.folder.last_task_check, log.secrets.mask(quote(failed)).encode())
     return failed
+
+
+def _what_failed(run: Run, result: CommandResult) -> str:
+    """The last line is only a fallback: a launcher such as pnpm ends with a line of its own."""
+    from ralph_tui.evidence import checks  # Its readers take 60 ms and 2 MB.
+
+    failing = checks.judge([result], str(run.files.folder)).failing
+    return failure_words(failing) or last_line(result.output) or "no output"
 
 
 def failures_in(shell: Shell, checks: Checks) -> dict[str, CommandResult]:

@@ -46,7 +46,9 @@ def _contradictions(point: Point) -> list[str]:
         found.append(check_sentence(point.check, "the", names=3))
     if point.tasks and not point.tasks.readable:
         found.append(f"{point.tasks.file} cannot be read")
-    elif point.tasks and (still_open := point.tasks.open):
-        number = count(len(still_open), "open task")
-        found.append(f"{point.tasks.file} has {number}: {listing(still_open, 2)}")
+    elif tasks := point.tasks:
+        if tasks.unproven:
+            found.append(f"the check of {listing([f'“{name}”' for name in tasks.unproven], 2)} fails")
+        if still_open := [name for name in tasks.open if name not in tasks.unproven]:
+            found.append(f"{tasks.file} has {count(len(still_open), 'open task')}: {listing(still_open, 2)}")
     return found

@@ -85,7 +85,8 @@ def test_a_task_is_merged_with_what_the_user_has_edited_in_the_plans_worktree(wo
 
 
 def test_a_parked_task_keeps_its_work_parks_its_dependents_and_can_be_resumed(world):
-    text = "- [ ] T1 One\n  Check: `test -e right`\n- [ ] T2 Two\n- [ ] T3 Three (depends on T1)\n"
+    own_check = "test -e right || { echo 'c.ts(1,1): error TS1: wrong'; echo Command failed; false; }"
+    text = THREE.replace("One\n", f"One\n  Check: `{own_check}`\n").replace("T1, T2", "T1")
     agent = f'grep -q "the file right" "$OUT/$RALPH_RUN.$N" && touch right; {WRITES}'
     plan = start_plan(world, text, agent, task_checks=True, retry=0, check=CHECK)
     assert plan.ended()["outcome"] == "partial"
@@ -93,11 +94,16 @@ def test_a_parked_task_keeps_its_work_parks_its_dependents_and_can_be_resumed(wo
     assert "could not begin." in plan.status["reason"]
     parked = task_reaches(plan, "T1", "parked")
     assert (parked.workdir / "T1.txt").exists()
+    assert "made no progress. The task's own check fails)" in plan.status["reason"]
+    assert "but the check of “T1 One” fails." in parked.status["flags"][0]["evidence"]
+    assert "; }` fails: c.ts TS1" in parked.do("logs").stdout
+    assert "it has only 2 known failures, as at the start" in parked.do("status").stdout
 
     parked.do("say", "Make the file right.")
     parked.do("resume")
     assert "The check fails with 2 errors. To have that fixed" in plan.do("wait", exits=3).stdout
     assert set(states(plan).values()) == {"landed"}
+    assert "It has only 2 known failures." in parked.prompt(parked.status["iteration"])
 
 
 def test_clean_spares_the_work_of_a_parked_task(world):
