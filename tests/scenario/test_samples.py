@@ -162,12 +162,12 @@ def test_a_coverage_loop_keeps_gains_and_discards_a_loss_and_a_cheat(world):
         4) {covers("more.f0(0) == more.f1(0) == more.f2(0) == 2")};;
     esac; echo Idea $N"""
     run = world.run_through("raise-coverage", *scripted(world, agent))
-    assert run.status["reason"] == "The number went from 14 to 100, which meets the target of 90.", (
+    assert run.status["reason"] == "The number went from 14.29 to 100, which meets the target of 90.", (
         run.activity
     )
-    assert run.column("metric") == [14, 79, 14, None, 100]
+    assert run.column("metric") == [14.29, 78.57, 14.29, None, 100]
     assert run.column("kept") == [True, True, False, False, True]
-    assert "2. Idea 2 (tests/test_more.py): 14. Discarded." in world.note("agent.4")
+    assert "2. Idea 2 (tests/test_more.py): 14.29. Discarded." in world.note("agent.4")
     assert "assert 2 == 0" in world.note("agent.4")
     assert "test_more.py" not in git(world.repo, "ls-tree", "-r", run.column("checkpoint")[2])
     run.do("accept")
