@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ISOLATED := scripts/in-memory scripts/loopback-only
 NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5 typescript@5.9.3
 
@@ -9,21 +10,20 @@ demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
 
 test: lint tmux .tools/agents
-	scripts/loopback-only $(BIN)/python -m pytest -n 4 --dist worksteal -q
+	$(ISOLATED) $(BIN)/python -m pytest -n 4 --dist worksteal -q
 
 quick: .venv/development
 	$(BIN)/python -m pytest -n 2 -q tests/unit
 
 faults: .venv/development tmux
-	THOROUGHNESS=20 scripts/loopback-only $(BIN)/python -m pytest -n 3 -q --timeout 3000 \
+	THOROUGHNESS=20 $(ISOLATED) $(BIN)/python -m pytest -n 3 -q --timeout 3000 \
 		tests/scenario/test_kills.py tests/scenario/test_faults.py tests/scenario/test_any_edits.py \
 		tests/scenario/test_any_plan.py tests/unit/test_any_bytes.py
 
 lint: .venv/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --platform linux
-	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
+	echo linux darwin | xargs -n 1 -P 2 sh -c '$(BIN)/mypy --platform $$0 --cache-dir .mypy_cache/$$0'
 	$(BIN)/lint-imports
 
 benchmark: .venv/development tmux

@@ -24,6 +24,7 @@ settings.load_profile("seeded")
 # Collecting tests makes many objects and no garbage.
 gc.set_threshold(20_000)
 
+_MEMORY_FOLDER = os.environ.get("MEMORY_FOLDER")  # From scripts/in-memory.
 _KEPT = ("CI", "PATH", "LD_LIBRARY_PATH", "PYTEST_CURRENT_TEST")
 
 
@@ -45,7 +46,7 @@ def _end_tmux():
 @pytest.fixture(autouse=True)
 def scratch(monkeypatch):
     """An empty HOME and a bare environment. The path is short, because sockets live under it."""
-    folder = Path(tempfile.mkdtemp(prefix="rc-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="rc-", dir=_MEMORY_FOLDER)).resolve()
     (folder / "home").mkdir()
     for name in set(os.environ).difference(_KEPT):
         monkeypatch.delenv(name)
