@@ -18,7 +18,7 @@ quick: .venv/development
 faults: .venv/development tmux
 	THOROUGHNESS=20 $(ISOLATED) $(BIN)/python -m pytest -n 3 -q --timeout 3000 \
 		tests/scenario/test_kills.py tests/scenario/test_faults.py tests/scenario/test_any_edits.py \
-		tests/scenario/test_any_plan.py tests/unit/test_any_bytes.py
+		tests/scenario/test_any_plan.py tests/scenario/test_gate_against_bash.py tests/unit/test_any_bytes.py
 
 lint: .venv/development
 	$(BIN)/ruff check .

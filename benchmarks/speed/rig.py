@@ -160,7 +160,7 @@ def peer_project(here, claude="sleep 600"):
     (tools / "claude").write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo 2.1.0 || exec {claude}\n')
     (tools / "claude").chmod(0o755)
     here.env["PATH"] = f"{tools}:{here.env['PATH']}"
-    here.shell("git init -q", cwd=project)
+    here.shell("git init -q && git add -A && git commit -qm Begin", cwd=project)
     return project
 
 

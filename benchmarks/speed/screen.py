@@ -32,14 +32,23 @@ def first_frame(here, command, text, cwd=None):
         return terminal.shows(text)
 
 
+def first_frame_of_peer(here, project):
+    taken = first_frame(here, PEER, PEER_TASK, project)
+    here.shell("git clean -qfdx", cwd=project)  # It was killed, and would ask about its lock.
+    return taken
+
+
 def opening():
     for runs, most in ((5, 1.2), (500, 2)):
         with machine() as here:
             here.ended_runs(runs)
-            programs = [([COMMAND], "UNFINISHED"), (EMPTY, "nothing here")]
+            openings = [
+                partial(first_frame, here, [COMMAND], "UNFINISHED"),
+                partial(first_frame, here, EMPTY, "nothing here"),
+            ]
             if runs == 5 and (project := peer_project(here)):
-                programs.append((PEER, PEER_TASK, project))
-            ours, empty, *peer = medians([partial(first_frame, here, *each) for each in programs], times=41)
+                openings.append(partial(first_frame_of_peer, here, project))
+            ours, empty, *peer = medians(openings, times=41)
         baseline = f"empty app {empty:.0f} ms" + "".join(f"; ralph-tui {ms:.0f} ms" for ms in peer)
         figure = f"{ours:.0f} ms, {ours / empty:.2f}×"
         row(f"First frame, {runs} runs", figure, baseline, f"{most}×", ours <= most * empty)

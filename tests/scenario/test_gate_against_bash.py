@@ -1,6 +1,5 @@
 """What the gate allows, run in real bash, does nothing forbidden."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -216,7 +215,7 @@ def test_every_shape_agrees_with_real_bash(scratch):
     assert allowed > len(lines) // 5, "a gate that refused everything would pass too"
 
 
-@settings(max_examples=int(os.environ.get("GATE_EXAMPLES", 1000)), suppress_health_check=list(HealthCheck))
+@settings(suppress_health_check=list(HealthCheck))
 @given(SCRIPTS)
 def test_nested_shapes_agree_with_real_bash(scratch, line):
     runs_harmlessly_if_allowed(scratch, line)
