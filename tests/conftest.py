@@ -43,6 +43,15 @@ def _end_tmux():
     tmux.socket_path().unlink()
 
 
+def _folders_in(name, top):
+    """Those of every state folder that a test has made. A glob would go through all that git keeps."""
+    for parent, inside, _ in os.walk(top):
+        if Path(parent).name == name:
+            yield from (Path(parent, each) for each in inside)
+        is_deep_enough = Path(parent).name in ("runs", "worktrees")
+        inside[:] = [] if is_deep_enough else [each for each in inside if each != ".git"]
+
+
 @pytest.fixture(autouse=True)
 def scratch(monkeypatch):
     """An empty HOME and a bare environment. The path is short, because sockets live under it."""
@@ -62,9 +71,9 @@ def scratch(monkeypatch):
     yield folder
     if tmux.socket_path().exists():
         _end_tmux()
-    if any(folder.glob("**/runs/*/")):
-        processes.end(lambda: processes.of_runs(folder.glob("**/runs/*/")))
-    for workdir in (*folder.glob("**/worktrees/*/"), folder / "repo"):
+    if any(_folders_in("runs", folder)):
+        processes.end(lambda: processes.of_runs(_folders_in("runs", folder)))
+    for workdir in (*_folders_in("worktrees", folder), folder / "repo"):
         shutil.rmtree(folders.scratch_folder(workdir), ignore_errors=True)
     shutil.rmtree(folder, ignore_errors=True)
 

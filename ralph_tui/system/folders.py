@@ -1,6 +1,7 @@
 """Where the product keeps things. Nothing here creates a folder unless its name says so."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -59,8 +60,6 @@ def socket_path(name: str, longest: int) -> Path:
 
 def scratch_folder(workdir: Path) -> Path:
     """For the throwaway files of the agent that works there. Its path is short, since sockets go in it."""
-    import tempfile  # Slow to import, and `status` does not need it.
-
     return Path(tempfile.gettempdir()).resolve() / f"ralph-{digest(os.fsencode(workdir), 10)}"
 
 
