@@ -180,12 +180,13 @@ def test_a_fork_dies_at_any_moment(world, each_kill):
 
     parent.do("reject")
     world.cli("clean")
-    git(world.repo, "gc", "-q", "--prune=now")
     forks = [Run(world, each["id"]) for each in json.loads(world.cli("status", "--json").stdout)]
     for fork in forks[:-1]:
         assert "was cut short" in fork.do("resume", exits=1).stderr
         fork.do("reject")
     assert forks[-1].ended()["outcome"] == "done"
+    # Only once it has ended: this prunes what any writer has made and not yet named.
+    git(world.repo, "gc", "-q", "--prune=now")
     assert (forks[-1].workdir / "app.txt").read_text() == "one\n1\n2\n"
     assert saved.items() <= saved_states(forks[-1]).items()
     forks[-1].do("reject")
