@@ -16,8 +16,8 @@ from support.world import ROOT, write
 from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.metric import METRIC_KEYS
-from ralph_tui.brief.model import KEYS, keys_with
-from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.model import KEYS, keys_with, read_key
+from ralph_tui.brief.source import BriefSource, assignments
 from ralph_tui.cli.commands import cockpit
 from ralph_tui.cli.common import exit_code_for
 from ralph_tui.config import settings
@@ -217,11 +217,45 @@ def test_an_example_of_settings_is_valid(block):
         assert getattr(brief, first) != KEYS[first].default
 
 
+def parse(line):
+    """Raises if the program would refuse the arguments or a key of `--set`. No command is carried out."""
+    words = [word for word in shlex.split(line) if word not in ("--local", "--version", "COMMAND")]
+    if words:
+        name, command, arguments = cockpit.resolve_command(click.Context(cockpit), words)
+        pairs = command.make_context(name, arguments).params.get("pairs", ())
+        for key, value in assignments(pair for pair in pairs if pair != "KEY=VALUE").items():
+            read_key(key, value, line)
+
+
 @pytest.mark.parametrize("page", manual.PAGES, ids=manual.name_of)
-def test_a_command_that_is_mentioned_exists_with_those_options(page):
-    scripts = [block.text for block in manual.blocks(page) if block.language == "sh"]
-    code = "\n".join([*scripts, *re.findall(r"`(ralph-cockpit [^`]+)`", page.read_text())])
-    for name, rest in re.findall(r"ralph-cockpit ([a-z]+)(.*)", code):
-        command = cockpit.get_command(click.Context(cockpit), name)
-        known = {word for option in command.params for word in option.opts}
-        assert {word for word in shlex.split(rest, comments=True) if word.startswith("-")} <= known, name
+def test_every_command_line_is_one_that_the_program_takes(page):
+    code = "\n".join([*(block.text for block in manual.blocks(page)), *manual.code_spans(page)])
+    up_to_shell_syntax = r"""ralph-cockpit ((?:'[^'\n]*'|"[^"\n]*"|[^'">)\n])*)"""
+    for line in re.findall(up_to_shell_syntax, re.sub(r" #.*", "", code)):
+        parse(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "acept RUN",
+        "accept",
+        "accept RUN --of 3",
+        "stop RUN now",
+        "wait RUN --timeout soon",
+        "set RUN retyr=1",
+    ],
+)
+def test_a_wrong_command_line_would_be_noticed(line):
+    with pytest.raises((click.UsageError, InputError)):
+        parse(line)
+
+
+@pytest.mark.parametrize("page", manual.PAGES, ids=manual.name_of)
+def test_a_command_without_the_programs_name_has_those_options(page):
+    """Such as `restore --to undo`, which is not meant to be complete."""
+    commands = public_commands()
+    for name, *words in map(str.split, manual.code_spans(page)):
+        if name in commands:
+            known = {word for option in commands[name].params for word in option.opts}
+            assert {word for word in words if word.startswith("--")} <= known, name

@@ -36,9 +36,16 @@ def blocks(page):
             yield Block(language, file, token.content)
 
 
+def _inline(page):
+    return (child for token in _tokens(page) for child in token.children or ())
+
+
+def code_spans(page):
+    return [each.content for each in _inline(page) if each.type == "code_inline"]
+
+
 def links(page):
-    inline = (child for token in _tokens(page) for child in token.children or ())
-    return [target for child in inline if (target := child.attrs.get("href") or child.attrs.get("src"))]
+    return [target for each in _inline(page) if (target := each.attrs.get("href") or each.attrs.get("src"))]
 
 
 def anchors(page):
