@@ -6,6 +6,7 @@ from ralph_tui.journal.folder import RunFolder
 from ralph_tui.runner.keeper import Keeper, pane_command
 from ralph_tui.system import processes, tmux
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.platforms.interface import Mark
 from ralph_tui.system.polling import wait_until
 
 _LAUNCH_TIMEOUT = 60
@@ -22,10 +23,11 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
     def launched() -> bool:
         return reader.catch_up().lifecycle.launches > launches
 
-    keeper = Keeper(folder.path, module, foreground=True) if foreground else None
+    mark = Mark.of(folder.path)
+    keeper = Keeper(mark, module, foreground=True) if foreground else None
     try:
         if keeper is None:
-            tmux.spawn(folder.id, pane_command(folder.path, module))
+            tmux.spawn(folder.id, pane_command(mark, module))
         for _ in range(_LAUNCH_TIMEOUT):
             if wait_until(launched, timeout=1, slowest=0.01):
                 return keeper

@@ -23,16 +23,16 @@ _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
 
 
 class Keeper:
-    def __init__(self, run_folder: Path, runner_module: str, foreground: bool) -> None:
+    def __init__(self, mark: Mark, runner_module: str, foreground: bool) -> None:
         """Starts the runner."""
-        self._folder = run_folder
+        self._mark, self._folder = mark, mark.folder
         # A shell that has become this process by `exec` leaves it its children.
         self._bystanders = processes.own_descendants()
         platforms.current.adopt_orphans()
         switch, place = awake.serve(), "foreground" if foreground else "pane"
-        command = [*python_module(runner_module), str(run_folder), place, str(switch)]
+        command = [*python_module(runner_module), str(mark.folder), place, str(switch)]
         # Others see only the environment that a process was started with.
-        environment = os.environ | Mark.of(run_folder).variable
+        environment = os.environ | mark.variable
         # The activity goes to stderr, which leaves stdout to the run's id.
         self.runner = runner = subprocess.Popen(
             command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr, pass_fds=[switch]
@@ -67,7 +67,7 @@ class Keeper:
         """The runner is spared, so that it can take a checkpoint and say why the run ended."""
         runner = {self.runner.pid}
         processes.send(runner, signal.SIGSTOP)
-        processes.end(lambda: processes.of_runs([self._folder]) - runner)
+        processes.end(lambda: processes.marked([self._mark]) - runner)
         processes.send(runner, processes.HALT)
         processes.send(runner, signal.SIGCONT)
 
@@ -78,11 +78,12 @@ class Keeper:
     def _left_over(self) -> set[int]:
         own = processes.own_descendants() - processes.with_descendants(self._bystanders)
         # The run may have been resumed already, and its new processes carry the same mark.
-        return own if holders.is_held(self._folder) else own | processes.of_runs([self._folder])
+        return own if holders.is_held(self._folder) else own | processes.marked([self._mark])
 
 
-def pane_command(run_folder: Path, runner_module: str) -> list[str]:
-    return [*python_module(__name__), str(run_folder), runner_module]
+def pane_command(mark: Mark, runner_module: str) -> list[str]:
+    """The keeper is told its mark. Computing that loads OpenSSL, which would be a quarter of its memory."""
+    return [*python_module(__name__), str(mark.folder), str(mark.number), runner_module]
 
 
 def _ignore_typing() -> None:
@@ -104,13 +105,13 @@ def _report_death(run_folder: Path) -> str:
     return f"{life.outcome}: {life.reason}" if life.outcome else ""
 
 
-def _main(run_folder: Path, runner_module: str) -> None:
+def _main(mark: Mark, runner_module: str) -> None:
     _ignore_typing()
-    if Keeper(run_folder, runner_module, foreground=False).keep() != 0:
-        words = _report_death(run_folder)
+    if Keeper(mark, runner_module, foreground=False).keep() != 0:
+        words = _report_death(mark.folder)
         with suppress(OSError):
             print(words)
 
 
 if __name__ == "__main__":
-    _main(Path(sys.argv[1]), sys.argv[2])
+    _main(Mark(Path(sys.argv[1]), int(sys.argv[2])), sys.argv[3])

@@ -68,7 +68,7 @@ def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advi
     ("module", "unwanted"),
     [
         ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
-        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec", "json"}),
+        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec", "json", "hashlib"}),
         ("ralph_tui.fleet.panic", {"textual", "git", "libtmux", "yaml"}),
         (
             "ralph_tui.runner.main, ralph_tui.runner.loop, ralph_tui.runner.modes.work",
