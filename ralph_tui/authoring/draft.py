@@ -1,6 +1,5 @@
 """A repository, the briefs that can be started from in it, and the file that results."""
 
-import hashlib
 import os
 import re
 import secrets
@@ -24,6 +23,7 @@ from ralph_tui.config import settings
 from ralph_tui.fleet import start as starting
 from ralph_tui.guard import sandbox
 from ralph_tui.system import folders
+from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
 from ralph_tui.system.text import one_line, slug
@@ -56,7 +56,7 @@ class BriefWriter:
         self.proposal = proposals.propose(self.repo, self.ignored)
         self._fingerprints: dict[Path, object] = {}
         """The files that may be overwritten, as they were when we read or wrote them."""
-        key = hashlib.sha256(os.fsencode(self.repo)).hexdigest()[:16]
+        key = digest(os.fsencode(self.repo))
         self._drafts = folders.state_folder() / "drafts" / key
         self.opened = self.reopen(self.file) if self.file and self.file.exists() else None
 

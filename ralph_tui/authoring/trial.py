@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
-from ralph_tui.display.phrases import Tone, check_words, failure_words
+from ralph_tui.display.phrases import Tone, check_words
 from ralph_tui.evidence import missing_tools, numbers
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.fleet import start
@@ -86,6 +86,5 @@ def _of_metric(metric: Metric, value: float, check: CheckResult | None) -> Trial
 def _of_check(check: CheckResult, results: list[CommandResult]) -> Trial:
     if check.passed and not check.errors:
         return Trial("The check already passes, so it cannot show progress. Add one that fails.", "warn")
-    names = f": {failure_words(check.failing)}" if check.failing else f": {last_line(results[-1].output)}"
     tone: Tone = "good" if check.errors else "warn"
-    return Trial(f"Today the check {check_words(check)}{names.rstrip(': ')}", tone)
+    return Trial(f"Today the check {check_words(check, 3, last_line(results[-1].output))}", tone)

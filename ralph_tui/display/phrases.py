@@ -71,10 +71,11 @@ def check_sentence(check: CheckResult, the: str = "The", names: int = 0) -> str:
     return f"{the} {check.judge} {check_words(check, names)}"
 
 
-def check_words(check: CheckResult, names: int = 0) -> str:
-    """Such as `fails with 2 errors`, followed by the names of at most `names` failures."""
+def check_words(check: CheckResult, names: int = 0, last_words: str = "") -> str:
+    """Such as `fails with 2 errors`, then at most `names` failures, or `last_words` if none has a name."""
     failures = failure_words(check.failing, names) if names else ""
-    return _check_verdict(check) + (failures and f": {failures}")
+    detail = (failures or last_words).rstrip(".: ")
+    return _check_verdict(check) + (detail and f": {detail}")
 
 
 def _check_verdict(check: CheckResult) -> str:

@@ -1,6 +1,5 @@
 """Starting a run."""
 
-import hashlib
 import os
 import secrets
 import shutil
@@ -27,6 +26,7 @@ from ralph_tui.run import watched_loop
 from ralph_tui.runner import notifications
 from ralph_tui.runner.keeper import Keeper
 from ralph_tui.system import folders, tmux
+from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.locks import locked
@@ -180,7 +180,7 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
         return
     locks = folders.make_state_folder() / "checkouts"
     locks.mkdir(exist_ok=True)
-    with locked(locks / hashlib.sha256(os.fsencode(checkout)).hexdigest()[:16], timeout=60):
+    with locked(locks / digest(os.fsencode(checkout)), timeout=60):
         for other in (recovery.recover(folder) for folder in all_run_folders() if folder.id != but):
             if other.is_live and other.workdir == str(checkout):
                 doing = "watching" if other.watched else "working in"

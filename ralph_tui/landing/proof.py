@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ralph_tui.display.phrases import check_words, failure_words
+from ralph_tui.display.phrases import check_words
 from ralph_tui.evidence import known_failures, work
 from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, TreeId
 from ralph_tui.run import scratch
@@ -37,8 +37,7 @@ class Trial(NamedTuple):
 
     @property
     def failures(self) -> str:
-        detail = failure_words(self.result.failing, 10) or self.last_words
-        return check_words(self.result) + (f": {detail.rstrip('.')}" if detail else "")
+        return check_words(self.result, 10, self.last_words)
 
 
 class CheckFailsError(CockpitError):

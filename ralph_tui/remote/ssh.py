@@ -1,13 +1,13 @@
 """The command line that reaches ralph-cockpit on another machine."""
 
 import functools
-import hashlib
 import re
 import shlex
 import subprocess
 
 from ralph_tui.config.hosts import Host
 from ralph_tui.system import folders
+from ralph_tui.system.digest import digest
 
 # A login over SSH that runs a command often lacks the folders that pipx, uv and Homebrew install into.
 _MORE_PATH = ":".join(["$HOME/.local/bin", *folders.HOMEBREW])
@@ -34,7 +34,7 @@ def _sharing(destination: str) -> tuple[str, ...]:
     settings = subprocess.run(query, capture_output=True, stdin=subprocess.DEVNULL).stdout
     if b"\ncontrolpath " in settings:
         return ()
-    name = f"ssh-{hashlib.sha256(destination.encode()).hexdigest()[:8]}"
+    name = f"ssh-{digest(destination.encode(), 8)}"
     path = folders.socket_path(name, _LONGEST_CONTROL_PATH)
     folders.make_socket_folder(path)
     return "ControlMaster=auto", f'ControlPath="{str(path).replace("%", "%%")}"', "ControlPersist=60"
