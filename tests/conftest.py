@@ -46,10 +46,10 @@ def _end_tmux():
 def _folders_in(name, top):
     """Those of every state folder that a test has made. A glob would go through all that git keeps."""
     for parent, inside, _ in os.walk(top):
-        if Path(parent).name == name:
-            yield from (Path(parent, each) for each in inside)
-        is_deep_enough = Path(parent).name in ("runs", "worktrees")
-        inside[:] = [] if is_deep_enough else [each for each in inside if each != ".git"]
+        here = Path(parent)
+        if here.name == name:
+            yield from (here / each for each in inside)
+        inside[:] = [] if here.name in ("runs", "worktrees") else [each for each in inside if each != ".git"]
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,7 @@ class Rows(Widget):
         super().__init__(classes=classes)
         self._lines: tuple[Content, ...] = ()
         self._strips: LRUCache[object, Strip] = LRUCache(_STRIPS_KEPT)
-        """A new title or a scroll has Textual ask for every line again."""
+        """A scroll or a change of style makes Textual ask for every line again."""
 
     def draw(self) -> list[Content]:
         raise NotImplementedError
