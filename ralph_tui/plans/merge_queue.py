@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ralph_tui.display.phrases import check_sentence, left_out_words
-from ralph_tui.evidence import check_log, known_failures, work
+from ralph_tui.evidence import check_log, excerpts, known_failures, work
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import COMPLETE, CheckResult, CommitId, PlannedTask, TreeId
@@ -19,7 +19,7 @@ from ralph_tui.plans.tip import Tip
 from ralph_tui.run import enforcement, scratch, takeover
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked, TurnResult
-from ralph_tui.runner import commands, prompt, task_checks
+from ralph_tui.runner import prompt, task_checks
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import write_atomically
@@ -136,7 +136,8 @@ class MergeQueue:
                 result, outputs = shell.check()
                 if result and not (new := known_failures.only_new(result, self._tip.check)).passed:
                     reason = f"{check_sentence(new, 'On the merged tree the', names=10)}."
-                    raise SendBackError(reason, commands.quote(outputs))
+                    excerpt = excerpts.of_check(outputs, new.failing, str(shell.site.git.folder))
+                    raise SendBackError(reason, excerpt)
                 shell = shell._replace(open_log=lambda: run.log.open_output(task_checks.LOG_NAME))
                 failed = task_checks.failures_in(shell, checks)
         except scratch.SetupError as error:
@@ -144,7 +145,7 @@ class MergeQueue:
         if failed:
             names = listing([f"“{name}”" for name in failed])
             raise SendBackError(f"On the merged tree the check of {names} fails.", task_checks.quote(failed))
-        write_atomically(run.folder.last_check, run.log.secrets.mask(commands.quote(outputs)).encode())
+        write_atomically(run.folder.last_check, run.log.secrets.mask(excerpts.of_commands(outputs)).encode())
         return result
 
     def _send_back(self, task: PlannedTask, error: SendBackError, collided: bool) -> None:

@@ -1,9 +1,6 @@
 """Running the brief's setup, precondition and check for a run, and ending it if they cannot work."""
 
-from collections.abc import Sequence
-
-from ralph_tui.evidence import check_log, missing_tools
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence import check_log, excerpts, missing_tools
 from ralph_tui.run.checkout_trace import CheckoutTrace
 from ralph_tui.run.checks import Shell, Site
 from ralph_tui.run.ending import Abort
@@ -12,10 +9,8 @@ from ralph_tui.run.iterations import Checked
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.files import write_atomically
-from ralph_tui.system.text import last_line, listing, one_line, plain, span
+from ralph_tui.system.text import last_line, listing, one_line, span
 from ralph_tui.workspace import nested
-
-_OUTPUT_QUOTED = 6000
 
 
 def site_of(run: Run) -> Site:
@@ -63,7 +58,8 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
             run.log.note(f"The check `{result.command}` was ended after check_timeout, {timeout}.")
     if problem := trace.problem(results, is_unreadable=is_first and bool(judged and judged.errors is None)):
         raise Abort(problem)
-    write_atomically(run.folder.last_check, run.log.secrets.mask(quote(results)).encode())
+    excerpt = excerpts.of_check(results, judged.failing if judged else (), str(run.files.folder))
+    write_atomically(run.folder.last_check, run.log.secrets.mask(excerpt).encode())
     return Checked(judged, before)
 
 
@@ -82,15 +78,3 @@ def unmet_precondition(controls: Controls) -> str | None:
 def shell(controls: Controls, log_name: str) -> Shell:
     run = controls.run
     return Shell(controls, site_of(run), lambda: run.log.open_output(log_name), run.log.note)
-
-
-def quote(results: Sequence[CommandResult]) -> str:
-    """Each command with the end of its output."""
-    return "\n\n".join(map(_quote, results))
-
-
-def _quote(result: CommandResult) -> str:
-    ending = "did not finish in time" if result.exit_code is None else f"exit {result.exit_code}"
-    output = result.output.strip()
-    shown = output if len(output) <= _OUTPUT_QUOTED else "[…]\n" + output[-_OUTPUT_QUOTED:].partition("\n")[2]
-    return f"$ {result.command}\n{plain(shown)}\n({ending})"

@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from ralph_tui.evidence import missing_tools
+from ralph_tui.evidence import excerpts, missing_tools
 from ralph_tui.journal.records import CheckResult, Point, Proof
 from ralph_tui.run import scratch
 from ralph_tui.run.checks import Shell
@@ -22,7 +22,7 @@ def run_on(controls: Controls, point: Point) -> Point:
     run.log.enter("checking", "Running the final check…")
     with scratch.copy_of(commands.site_of(run), run.folder.path, controls) as site:
         results = list(map(Shell(controls, site).test, lines))
-    write_atomically(run.folder.final_check_log, run.log.secrets.mask(commands.quote(results)).encode())
+    write_atomically(run.folder.final_check_log, run.log.secrets.mask(excerpts.of_commands(results)).encode())
     failed = [result for result in results if not result.passed]
     if not failed:
         return replace(point, proofs=(*point.proofs, Proof("final-check", True, "it passes")))

@@ -130,7 +130,7 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
     start = state.phase_base
     lines = [
         f"This is iteration {state.iteration}{of_limit} of an unattended loop. Nobody answers questions.",
-        f"Earlier iterations left their notes in {brief.work_log}; read it first, if it exists.",
+        f"Each iteration leaves notes in {brief.work_log}; read it first, if it exists.",
         f"The work started from commit {start}; `git diff {start[:12]}` shows what has changed since.",
     ]
     if phases := brief.phase_count:

@@ -5,6 +5,7 @@ from functools import cache, partial
 from msgspec.structs import replace
 
 from ralph_tui.display.phrases import failure_words
+from ralph_tui.evidence import excerpts
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.journal.records import Measurement, Tasks
 from ralph_tui.run.checks import Shell
@@ -93,4 +94,4 @@ def failures_in(shell: Shell, checks: Checks) -> dict[str, CommandResult]:
 
 
 def quote(failed: dict[str, CommandResult]) -> str:
-    return commands.quote(list(dict.fromkeys(failed.values()))[:_MOST_QUOTED])
+    return excerpts.of_commands(list(dict.fromkeys(failed.values()))[:_MOST_QUOTED])
