@@ -47,7 +47,7 @@ def of_record(record: RunRecord) -> dict[str, Any]:
 
 
 def for_comparison(run: Summary) -> dict[str, Any]:
-    size = msgspec.structs.asdict(run.size or Size())
+    size = msgspec.structs.asdict(run.size) if run.size else dict.fromkeys(Size.__struct_fields__)
     return of_summary(run) | size | {"errors": run.current.errors if run.current else None}
 
 

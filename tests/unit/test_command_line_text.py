@@ -15,6 +15,7 @@ from ralph_tui.display.actions import BY_ID
 from ralph_tui.display.health import health
 from ralph_tui.display.phrases import failure_words
 from ralph_tui.display.remedies import remedy
+from ralph_tui.fleet import status_json
 from ralph_tui.fleet.queries import RunRecord
 from ralph_tui.journal.records import Flag, Step
 from ralph_tui.journal.summary import Summary
@@ -136,3 +137,8 @@ def test_what_looks_like_a_key_in_a_quoted_command_stays():
 )
 def test_a_javascript_test_is_named_without_its_file_unless_two_read_alike(names, words):
     assert failure_words(names) == words
+
+
+def test_a_comparison_gives_an_unknown_size_as_null():
+    compared = status_json.for_comparison(Summary(id="new", name="new", state="starting"))
+    assert [compared[field] for field in ("added", "removed", "files")] == [None] * 3
