@@ -112,7 +112,7 @@ class ApplyText(RunRequest[BriefChange]):
 
 
 def _draft_file(folder: RunFolder) -> Path:
-    return folder.path / f"draft{Path(source.load(folder.brief).filename).suffix}"
+    return folder.draft(Path(source.load(folder.brief).filename).suffix)
 
 
 def _allowing(current: BriefSource, phase: int, entry: str) -> BriefSource:

@@ -68,6 +68,10 @@ class RunFolder(Struct, frozen=True, dict=True):
     def is_held(self) -> bool:
         return holders.is_held(self.path)
 
+    def draft(self, suffix: str) -> Path:
+        """An edit of the brief that was refused, or not yet applied. The suffix is that of the brief."""
+        return self.path / f"draft{suffix}"
+
     def locked(self, timeout: float = 60) -> AbstractContextManager[None]:
         return locked(self.command_lock, timeout)
 

@@ -1,6 +1,7 @@
 """Running a brief's own commands: the same way for a run, an observer, a replay and the wizard's trial."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -16,16 +17,18 @@ from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.folder import run_folder
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.run.child import Child, Launch, Supervisor
 from ralph_tui.run.output import Ends, RawLog
 from ralph_tui.system import folders
 from ralph_tui.system.digest import digest
+from ralph_tui.system.files import read_if_present
 from ralph_tui.workspace import branches, worktrees
 from ralph_tui.workspace.git import Git
 
 _OUTPUT_READ = 4_000_000
+_FINAL_CHECK_KEY = re.compile(rb"final[-_]check", re.IGNORECASE)
 # With these, a `tmux` typed by the agent would reach the server that holds every run.
 _PANE_VARIABLES = ("TMUX", "TMUX_PANE")
 
@@ -70,8 +73,17 @@ class Site(NamedTuple):
         stored = source.load(folder.brief) if folder.brief.exists() else None
         if not (stored and stored.resolve().has_final_check):
             return []
-        files = [folder.brief, folder.final_check_log, *([Path(stored.path)] if stored.path else [])]
+        # An earlier run of this brief, and the parent of a fork, have the same check.
+        copies = [file for other in all_run_folders() for file in _with_final_check(other)]
+        files = {folder.brief, *copies, *([Path(stored.path)] if stored.path else [])}
         return [file for file in files if not file.is_relative_to(self.origin.workdir)]
+
+
+def _with_final_check(folder: RunFolder) -> list[Path]:
+    """By a search of the text, since a draft may not be a valid brief."""
+    briefs = [folder.brief, *folder.path.glob(folder.draft("*").name)]
+    named = [file for file in briefs if _FINAL_CHECK_KEY.search(read_if_present(file) or b"")]
+    return [*named, folder.final_check_log]
 
 
 def _with_own_venv(variables: dict[str, str], venv: Path) -> dict[str, str]:

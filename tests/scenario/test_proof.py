@@ -114,7 +114,10 @@ def test_a_final_check_in_a_tracked_brief_is_said_to_be_readable_and_one_that_ca
 
 def test_the_sandbox_hides_the_files_that_hold_a_final_check(world):
     require(not sandbox.obstacle(), "There is no sandbox")
-    agent = f"cat {world.folder}/brief*.md {world.home}/runs/*/brief.json > seen; {CLAIM}"
+    earlier = world.finish(CLAIM, final_check="echo held out")
+    (world.home / "runs" / earlier.id / "draft.md").write_text("---\nFinal-Check: [not closed\n")
+    stored = " ".join(f"{world.home}/runs/*/{name}" for name in ("brief.json", "draft.md", "final-check.log"))
+    agent = f"cat {world.folder}/brief2.md {stored} > seen; {CLAIM}"
     run = world.finish(agent, final_check="true", sandbox=True, writable=str(world.outside))
     assert (run.status["outcome"], (run.workdir / "seen").read_text()) == ("done", "")
 
