@@ -26,13 +26,14 @@ from ralph_tui.cli.status import show_run
 from ralph_tui.config import settings
 from ralph_tui.demo import launch
 from ralph_tui.fleet import recovery
-from ralph_tui.fleet.start import Go, Start, start
+from ralph_tui.fleet.requests import Machine
+from ralph_tui.fleet.start import FindMissingAgent, Go, Start, start
 from ralph_tui.fleet.watch import Watch
 from ralph_tui.observe import leftover
 from ralph_tui.observe.replay import replay
 from ralph_tui.remote import machines
 from ralph_tui.runner.notifications import report_death
-from ralph_tui.system.errors import InputError
+from ralph_tui.system.errors import CockpitError, InputError
 
 
 @click.command("start")
@@ -79,11 +80,14 @@ def start_run(
     given = given.with_overrides(overrides)
     if host:
         machine, folder = machines.link_to(host), str(Path.cwd() if repo == Path() else repo)
-        tell(machine.address(machine.do(Start(given, folder, after and after.removeprefix(f"{host}:")))))
+        run_id = machine.do(Start(given, folder, after and after.removeprefix(f"{host}:")))
+        tell(machine.address(run_id))
+        _warn_of_missing_agent(machine, run_id)
         _warn_of_unheeded(given)
         return 0
     started = start(given, repo, foreground, after)
     tell(started.folder.id)
+    _warn_of_missing_agent(machines.HERE, started.folder.id)
     _warn_of_unheeded(replace(given, defaults=settings.load().defaults))
     if started.repo != repo.resolve():
         tell(f"The agent and the check work from the top of the repository, {started.repo}.", err=True)
@@ -94,6 +98,12 @@ def start_run(
     if started.keeper.keep() != 0:
         report_death(started.folder)
     return exit_code_for(recovery.recover(started.folder).outcome)
+
+
+def _warn_of_missing_agent(machine: Machine, run_id: str) -> None:
+    with suppress(CockpitError):  # The run has started, even if its machine is older, or now offline.
+        if warning := machine.do(FindMissingAgent(run_id)):
+            tell(warning, err=True)
 
 
 def _warn_of_unheeded(given: source.BriefSource) -> None:

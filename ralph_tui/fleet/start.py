@@ -23,7 +23,7 @@ from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import Watched
 from ralph_tui.run import watched_loop
-from ralph_tui.runner import notifications
+from ralph_tui.runner import installed, notifications
 from ralph_tui.runner.keeper import Keeper
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.digest import digest
@@ -65,6 +65,14 @@ class Start(Request[str]):
 
     def perform(self) -> str:
         return start(self.source, Path(self.repo).expanduser(), after=self.after).folder.id
+
+
+class FindMissingAgent(RunRequest[str | None]):
+    """Returns a warning if the run can work only once its setup has installed an agent."""
+
+    def perform(self) -> str | None:
+        problem = installed.missing_agent(load(self.folder.brief).resolve(), workdir=None)
+        return problem and f"{problem} The run will fail unless its setup installs it."
 
 
 class Go(RunRequest[str]):
@@ -127,6 +135,8 @@ def create(
             worktrees.create(
                 repo, workdir, branch, extras, beginning.commit, brief_file, brief.has_final_check
             )
+        if not (watched or beginning.parent):
+            _require_agents(brief, workdir, beginning)
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
         origin = ev.Created(
@@ -219,6 +229,13 @@ def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) 
         fault = str(error)
     if fault:
         raise InputError(f"The task list {brief.tasks} {fault}.")
+
+
+def _require_agents(brief: Brief, workdir: Path, beginning: Beginning) -> None:
+    """Refuse only a run that is sure to fail. The setup may be what installs the agent."""
+    gets_files_later = beginning.after or beginning.forked_from
+    if not brief.setup and (problem := installed.missing_agent(brief, None if gets_files_later else workdir)):
+        raise CockpitError(problem)
 
 
 def _require_relative_paths(brief: Brief, repo: Path) -> None:

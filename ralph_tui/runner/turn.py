@@ -1,7 +1,5 @@
 """Running the agent once."""
 
-import os
-import shutil
 from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
@@ -19,7 +17,7 @@ from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
 from ralph_tui.run.output import Ends
-from ralph_tui.runner import commands, decide, handover, limits, prompt
+from ralph_tui.runner import commands, decide, handover, installed, limits, prompt
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.recorder import Recorder
 from ralph_tui.runner.tool_calls import ToolCalls
@@ -30,11 +28,8 @@ from ralph_tui.tasks.task import Task
 
 def require_agents(run: Run) -> None:
     """Look for every agent that may be needed now, or a missing one would be noticed hours later."""
-    for brief in (each for part in run.log.whole_brief.parts for each in part.with_each_agent.values()):
-        program = brief.program[0]
-        if shutil.which(run.files.folder / program if os.sep in program else program) is None:
-            cause = f"The agent `{program}` was not found, or is not executable."
-            raise Abort(f"{cause} {AGENTS[brief.agent].how_to_install}")
+    if problem := installed.missing_agent(run.log.whole_brief, run.files.folder):
+        raise Abort(problem)
 
 
 def take(controls: Controls, task: Task | None, instructions: prompt.Instructions) -> TurnResult:
