@@ -11,6 +11,7 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import last_line, one_line
 
 _TIME_LIMIT = 120
+_NOT_LOGGED_IN = 4  # An exit code of gh.
 
 
 class PullRequest(msgspec.Struct, rename="camel"):
@@ -56,8 +57,14 @@ def _gh(repo: Path, *arguments: str, given: str = "") -> str:
             check=True,
         ).stdout
     except subprocess.SubprocessError as error:
-        said = error.stderr if isinstance(error, subprocess.CalledProcessError) else "it gave no answer"
         raise CockpitError(
-            f"The branch is pushed, but `gh` failed: {one_line(said, 300).rstrip('.')}. "
-            "See `gh auth status`, and give this command again."
+            f"The branch is pushed, but {_failure(error)}, and give this command again."
         ) from None
+
+
+def _failure(error: subprocess.SubprocessError) -> str:
+    if not isinstance(error, subprocess.CalledProcessError):
+        return "`gh` gave no answer. See `gh auth status`"
+    if error.returncode == _NOT_LOGGED_IN:
+        return "`gh` is not logged in. Run `gh auth login` on the machine that has the run"
+    return f"`gh` failed: {one_line(error.stderr, 300).rstrip('.')}. See `gh auth status`"

@@ -149,6 +149,8 @@ def test_a_pull_request_has_only_the_work_mentions_nobody_and_keeps_a_reviewers_
     git(world.repo, "remote", "add", "github", "http://github.localhost/owner/repo.git")
     commit(world, {"unpushed": "private\n"})
     run = world.finish("> errors; echo x > LOG.md; echo '@someone ``` fixes #1'", check=CHECK)
+    logged_out = dict.fromkeys(["GH_HOST", "GH_TOKEN", "GH_ENTERPRISE_TOKEN"], "")
+    assert "is not logged in. Run `gh auth login`" in run.do("pr", env=logged_out, exits=1).stderr
     assert URL in run.do("pr").stdout
     branch, (opened,) = f"autobot/{run.id}", github.pull_requests
     assert git(origin.bare, "diff", "--name-only", "main", branch) == "errors"
