@@ -24,6 +24,15 @@ def machine_named(host: str | None) -> Machine:
     return machines.link_to(host) if host else machines.HERE
 
 
+def reconnecting(machine: Machine, timeout: float | None = None) -> Machine:
+    """The same machine, for a command that only reads and should outlast a lost connection."""
+    if machine.name is None:
+        return machine
+    from ralph_tui.remote.reconnecting import Reconnecting
+
+    return Reconnecting(machine.name, functools.partial(tell, err=True), timeout)
+
+
 def tell(text: str, err: bool = False) -> None:
     click.echo(plain(text), err=err)
 

@@ -1,6 +1,7 @@
 """Commands for what a run leaves behind."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -102,6 +103,8 @@ def clean(host: str | None, older_than: float | None, unreviewed: bool, dry_run:
     """Remove accepted and rejected runs, replays and demo runs, with their branches and checkpoints."""
     request = Clean(older_than or 0, unreviewed, dry_run)
     tell(request.describe(machine_named(host).do(request)))
+    if not host:
+        _mention_other_machines("clean")
 
 
 @click.command()
@@ -116,9 +119,15 @@ def report(run: str | None, host: str | None, as_json: bool, as_html: bool) -> N
     machine, run = machines.locate(run) if run and not host else (machine_named(host), run)
     gathered = machine.do(entries.GatherReport(run))
     found = [entry._replace(run=machine.addressed(entry.run)) for entry in gathered]
-    if not (run or host or common.is_local()) and machines.configured():
-        tell("This covers this machine. `report --host HOST` covers another.", err=True)
+    if not (run or host):
+        _mention_other_machines("report")
     if as_json:
         print_json(list(map(entries.as_json, found)))
     else:
         tell(html.render(found) if as_html else markdown.render(found))
+
+
+def _mention_other_machines(command: str) -> None:
+    with suppress(InputError):  # A mistake in the config does not concern these commands.
+        if not common.is_local() and machines.configured():
+            tell(f"This covers this machine. `{command} --host HOST` covers another.", err=True)

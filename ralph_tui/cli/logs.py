@@ -10,7 +10,7 @@ from itertools import groupby
 import click
 import msgspec
 
-from ralph_tui.cli.common import json_option, run_argument, tell
+from ralph_tui.cli.common import json_option, reconnecting, run_argument, tell
 from ralph_tui.display import narration
 from ralph_tui.fleet.outputs import FindLatestOutput, Output, ReadOutput, why_missing
 from ralph_tui.fleet.queries import GetSummary, ReadFinalCheck, ReadJournal
@@ -55,6 +55,7 @@ def logs(
     if not 0 <= (iteration or 0) <= last:
         remedy = f"Give --iteration from 0 to {summary.iteration}{', or wait with -f' * summary.is_live}."
         raise CockpitError(f"{machine.address(summary.id)} has no iteration {iteration}. {remedy}")
+    machine = reconnecting(machine) if follow else machine
     polls = _polls(machine, summary, follow, iteration)
     if not outputs:
         _print_activity(machine, polls, iteration, as_json)

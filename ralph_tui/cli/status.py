@@ -50,8 +50,9 @@ def wait(run: str, timeout: float | None) -> int:
     """Wait for a run to end. Exits 0 for done or planned, 3 for claimed or partial, otherwise 1."""
     machine, run = machines.locate(run)
     request = GetSummary(machine.do(GetSummary(run)).id)
+    machine = common.reconnecting(machine, timeout)
     wait_until(lambda: not machine.do(request).is_live, timeout, slowest=_POLL_INTERVAL)
     if (ended := machine.do(request)).is_live:
-        raise CockpitError(f"{ended.id} is still {ended.state}. It goes on; wait again.")
+        raise CockpitError(f"{machine.address(ended.id)} is still {ended.state}. It goes on; wait again.")
     tell(f"{ended.outcome}: {ended.reason}")
     return common.exit_code_for(ended.outcome)

@@ -7,6 +7,14 @@ from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.system.text import listing
 
 
+class NoSuchRunError(CockpitError):
+    def __init__(self, wanted: str, hint: str = "") -> None:
+        nor = f", and no host {wanted.partition(':')[0]!r}" if ":" in wanted else ""
+        message = f"No run is called {wanted!r}{nor}. `ralph-cockpit status` lists them. {hint}"
+        super().__init__(message.strip())
+        self.wanted = wanted
+
+
 def summary(folder: RunFolder) -> Summary:
     try:
         return store.read_summary(folder)
@@ -28,8 +36,7 @@ def find(wanted: str) -> RunFolder:
     matches = [run for run in named if run.is_live and run_folder(run.id).is_held] or named[-1:]
     matches = matches or [run for run in known if wanted and run.id.startswith(wanted)]
     if not matches:
-        nor = f", and no host {wanted.partition(':')[0]!r}" if ":" in wanted else ""
-        raise CockpitError(f"No run is called {wanted!r}{nor}. `ralph-cockpit status` lists them.")
+        raise NoSuchRunError(wanted)
     if len(matches) > 1:
         raise InputError(f"{wanted!r} fits {listing([run.id for run in matches], 5)}. Give the whole id.")
     return run_folder(matches[0].id)

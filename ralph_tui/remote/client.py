@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -19,10 +20,15 @@ from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.system.text import last_line, one_line, span
 
 _SAME_VERSION = "Install the same version of ralph-cockpit on both."
+_BEFORE_A_RUN_IN_A_COMMAND = re.compile(r"(ralph-cockpit [a-z]+ )(?=[a-z0-9-]+-[0-9a-f]{4}\b)")
 
 
 class OtherVersionError(CockpitError):
     """The machine does not know the request. Every version can list its runs, and stop them all."""
+
+
+class OutOfReachError(CockpitError):
+    """The connection could not be made, or was lost."""
 
 
 class Link(Machine):
@@ -48,7 +54,7 @@ class Link(Machine):
             self.close(f"it did not answer within {span(request.timeout or 0)}.")
         finally:
             del self._waiting[call.id]
-        raise CockpitError(f"{self.name} is out of reach: {self.broken}")
+        raise OutOfReachError(f"{self.name} is out of reach: {self.broken}")
 
     def close(self, reason: str = "the connection was closed.") -> None:
         self.broken = self.broken or reason
@@ -63,7 +69,9 @@ class Link(Machine):
             with suppress(msgspec.DecodeError):
                 return msgspec.json.decode(answer.result, type=kind)
         elif not answer.error.startswith(UNKNOWN_REQUEST):
-            raise (InputError if answer.exit_code == 2 else CockpitError)(f"{self.name}: {answer.error}")
+            # A command that the other machine suggests will be typed on this one.
+            error = _BEFORE_A_RUN_IN_A_COMMAND.sub(lambda found: f"{found[1]}{self.name}:", answer.error)
+            raise (InputError if answer.exit_code == 2 else CockpitError)(f"{self.name}: {error}")
         cause = f"{self.name} has another version: its runs can be listed and all stopped, but no more."
         raise OtherVersionError(f"{cause} {_SAME_VERSION}")
 

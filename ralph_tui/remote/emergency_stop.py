@@ -27,8 +27,13 @@ def _on_hosts() -> list[Report]:
     except CockpitError as error:
         return [Report(0, 0, 0, [f"No other machine was reached. {error}"])]
     return [
-        Report(0, 0, 0, [f"{name} did not confirm: {str(answer).removeprefix(f'{name} is out of reach: ')}"])
+        Report(0, 0, 0, [_unconfirmed(name, answer)])
         if isinstance(answer, CockpitError)
         else answer._replace(troubles=[f"{name}:{trouble}" for trouble in answer.troubles])
         for name, answer in answers.items()
     ]
+
+
+def _unconfirmed(name: str, error: CockpitError) -> str:
+    cause = str(error).removeprefix(f"{name} is out of reach: ")
+    return f"{name} did not confirm: {cause} Its runs may still be working. Stop them again when it answers."

@@ -26,6 +26,8 @@ class HostMonitor:
         self._runs, self._skew = machines.last_known(name), 0.0
         self._trouble: str | None = f"{name} is being reached…"
         self._asked_at: float | None = None
+        self._seen_at = 0.0
+        """When it last answered, by its own clock."""
         self._remembered: tuple[float, list[Summary]] = 0, self._runs
         self._focus = Focus()
         self._wake, self._stopped = threading.Event(), False
@@ -38,7 +40,8 @@ class HostMonitor:
         return self._trouble or (f"{self.name} is slow to answer." if is_slow else None)
 
     def runs(self) -> list[Summary]:
-        return machines.as_seen_here(self.name, self._runs, self.trouble, self._skew)
+        runs = machines.as_of(self._seen_at, self._runs) if (trouble := self.trouble) else self._runs
+        return machines.as_seen_here(self.name, runs, trouble, self._skew)
 
     def focus_on(self, focus: Focus) -> None:
         host, _, run = (focus.run or "").rpartition(":")
@@ -77,10 +80,11 @@ class HostMonitor:
             return
         detail = receiver.take(updates)
         self._runs, self.spent_today = list(receiver.runs.values()), updates.spent_today
+        self._seen_at = updates.time
         self._skew, self._trouble = round((time.time() - updates.time) / 5) * 5, None
         now = detail and detail.now and detail.now._replace(since=detail.now.since + self._skew)
         self.detail = detail and detail._replace(id=link.address(detail.id), now=now)
         when, known = self._remembered
         if self._runs != known and time.monotonic() - when > _REMEMBER_EVERY:
             self._remembered = time.monotonic(), self._runs
-            machines.remember(self.name, self._runs)
+            machines.remember(self.name, machines.as_of(self._seen_at, self._runs))

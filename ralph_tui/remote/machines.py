@@ -4,7 +4,9 @@
 """
 
 import atexit
+import shlex
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +15,10 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from ralph_tui.fleet.listing import NoSuchRunError
 from ralph_tui.fleet.queries import ListRuns
 from ralph_tui.fleet.requests import Machine, Request, Result, RunRequest
+from ralph_tui.journal.records import WORKING
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
@@ -25,7 +29,16 @@ if TYPE_CHECKING:
     from ralph_tui.config.hosts import Host
     from ralph_tui.remote.client import Link
 
-HERE = Machine()
+
+class _ThisMachine(Machine):
+    def do(self, request: Request[Result]) -> Result:
+        try:
+            return super().do(request)
+        except NoSuchRunError as error:
+            raise NoSuchRunError(error.wanted, _hint_at_hosts(error.wanted)) from None
+
+
+HERE: Machine = _ThisMachine()
 _links: "dict[Host, Link]" = {}
 _lock = threading.Lock()
 
@@ -94,7 +107,7 @@ def runs_of_hosts() -> tuple[list[Summary], list[str]]:
             runs += as_seen_here(name, last_known(name), str(found))
             troubles.append(str(found))
         else:
-            remember(name, found)
+            remember(name, as_of(time.time(), found))
             runs += as_seen_here(name, found)
     return runs, troubles
 
@@ -105,6 +118,16 @@ def as_seen_here(
     """`skew` is how far its clock is behind ours."""
     return [
         replace(run, id=f"{name}:{run.id}", host=name, unreachable=trouble, worked_at=run.worked_at + skew)
+        for run in runs
+    ]
+
+
+def as_of(moment: float, runs: Iterable[Summary]) -> list[Summary]:
+    """With the working time counted up to that moment, where it stays while the runs are offline."""
+    return [
+        replace(run, worked=run.worked + moment - run.worked_at, worked_at=moment)
+        if run.state in WORKING and moment > run.worked_at
+        else run
         for run in runs
     ]
 
@@ -126,6 +149,24 @@ def last_known(name: str) -> list[Summary]:
 def close_all() -> None:
     for link in list(_links.values()):
         link.close()
+
+
+def _hint_at_hosts(wanted: str) -> str:
+    """It goes by the last known runs: a mistyped name should not have to wait for the network."""
+    try:
+        names = list(configured())
+    except InputError:
+        return ""
+    if not names:
+        return ""
+    if ":" in wanted:
+        return f"config.yaml names {listing(names, 9)}."
+    if wanted in names:
+        return f"{wanted} is a host. For one of its runs, write {wanted}:RUN."
+    for name in names:
+        if any(run.name == wanted or run.id.startswith(wanted) for run in last_known(name)):
+            return f"For the one on {name}, write {shlex.quote(f'{name}:{wanted}')}."
+    return f"For a run on another machine, write HOST:RUN, such as {shlex.quote(f'{names[0]}:{wanted}')}."
 
 
 def _cache_file(name: str) -> Path:

@@ -21,6 +21,15 @@ from ralph_tui.system.files import decode
 from ralph_tui.system.interpreter import python_module
 from ralph_tui.system.text import plain
 
+_SSH_FAILED = 255
+_RESET_TERMINAL = (
+    "\x1b[?1049h"  # To the alternate screen, so that the next two leave the main screen and its cursor alone.
+    "\x1b[r\x1b[?1049l"  # Scroll the whole screen, and go back to the main one.
+    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l"  # Report neither the mouse nor the focus.
+    "\x1b[?2004l\x1b[?1l\x1b>\x1b[>4m"  # Send pasted text and keys in the plain way.
+    "\x1b[m\x1b[?25h"  # Use the usual colours, and show the cursor.
+)
+
 
 def edit(address: str) -> str:
     machine, run = machines.locate(address)
@@ -69,8 +78,18 @@ def _open_remote_worktree(host: Host, run_id: str, in_editor: bool) -> None:
     if not host.ssh:
         raise CockpitError(f"{host.name} is not reached by ssh. Log in there, and use `shell {run_id}`.")
     words = "shell", _safe_id(host, run_id), *(["--editor"] if in_editor else [])
-    if subprocess.run(ssh.command_line(host, *words, terminal=True)).returncode:
+    if _run_on_terminal(host, *words):
         raise CockpitError(f"The worktree of {host.name}:{run_id} could not be opened. Try it from there.")
+
+
+def _run_on_terminal(host: Host, *words: str) -> int:
+    """Returns the exit code. A program that is cut off cannot put the terminal back, so that is done here."""
+    status = subprocess.run(ssh.command_line(host, *words, terminal=True)).returncode
+    if status:
+        os.write(1, _RESET_TERMINAL.encode())
+    if host.ssh and status == _SSH_FAILED:
+        raise CockpitError(f"The connection to {host.name} was lost. Its runs go on, so try again later.")
+    return status
 
 
 def _safe_id(host: Host, run_id: str) -> str:
@@ -82,14 +101,14 @@ def _safe_id(host: Host, run_id: str) -> str:
 def _attach_remote(host: Host, run_id: str) -> None:
     name, run_id = host.name, _safe_id(host, run_id)
     if host.ssh:
-        status = subprocess.run(ssh.command_line(host, "attach", run_id, terminal=True)).returncode
+        status = _run_on_terminal(host, "attach", run_id)
     else:
         # A prefix carries only bytes, so the far end makes the terminal.
         size, settings = os.get_terminal_size(), termios.tcgetattr(0)
         tty.setraw(0)
         try:
             words = "serve", f"--pane={run_id}", "--size", str(size.lines), str(size.columns)
-            status = subprocess.run(ssh.command_line(host, *words)).returncode
+            status = _run_on_terminal(host, *words)
         finally:
             termios.tcsetattr(0, termios.TCSADRAIN, settings)
     if status:

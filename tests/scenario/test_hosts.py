@@ -81,6 +81,10 @@ def test_the_commands_work_across_both_over_one_connection_each(world, hosts):
     assert "\n(exit 1, " in world.cli("logs", north.address, "--check", "--iteration", 0).stdout
     assert "a.ts:1: " in world.cli("status", north.address).stdout
     assert "No run is called" in world.cli("kill", "north:nothing", exits=1).stderr
+    assert "For the one on north, write north:mend." in world.cli("kill", "mend", exits=1).stderr
+    assert (
+        f"{north.address} is still paused" in world.cli("wait", "north:mend", "--timeout", 0, exits=1).stderr
+    )
     assert [server.logins for server in hosts.values()] == [1, 1]
 
     world.cli("restore", north.address, "--to", "start")
@@ -118,7 +122,7 @@ async def test_the_cockpit_steers_both_and_outlasts_a_cut(world, hosts):
         hosts["south"].cut()
         await ui.sees("south offline", "south:repo")
         await ui.press("X")
-        await ui.is_told("Halted 1 run", "south did not confirm")
+        await ui.is_told("Halted 1 run", "south did not confirm", "Its runs may still be working")
         assert (north.status["outcome"], south.status["state"]) == ("halted", "running")
         assert "offline" in world.cli("status").stdout
         hosts["south"].start()
@@ -139,14 +143,21 @@ async def test_a_host_that_hangs_greys_out_and_stalls_no_key(world, hosts):
         await ui.sees("1 running")
 
 
-def test_a_watched_loop_and_a_pane_over_ssh(world, hosts, terminal):
+def test_a_watched_loop_and_a_pane_over_ssh_that_is_left_and_then_cut_off(world, hosts, terminal):
     require_terminals()
     address = world.cli("watch", world.repo, "--host", "south").stdout.strip()
     assert address.startswith("south:repo-")
-    terminal.open(f"{COMMAND} attach {address}")
+    terminal.open(f"{COMMAND} attach {address}; echo left $?; read line; {COMMAND} attach {address}")
     terminal.shows("follows the loop")
     terminal.press("C-q")
-    terminal.shows("exited 0")
+    terminal.shows("left 0")
+    terminal.press("Enter")
+    terminal.shows("follows the loop")
+    modes = "display-message", "-p", "#{alternate_on} #{mouse_any_flag}"
+    until(lambda: terminal.tmux(*modes) == "1 1\n")
+    hosts["south"].cut()
+    terminal.shows("The connection to south was lost")
+    assert terminal.tmux(*modes) == "0 0\n"
 
 
 def test_any_prefix_will_do_also_for_the_editor_and_the_pane(world, terminal):
@@ -186,9 +197,28 @@ def test_a_broken_config_does_not_hinder_the_emergency_stop(world):
     assert here.status["outcome"] == there.status["outcome"] == "halted"
 
 
+def test_following_a_run_outlasts_a_lost_connection(world):
+    # The first login is cut off after one request, the second fails, and the third holds.
+    script = """n=$(ls "$0" | wc -l); touch "$0/$n"; case $n in
+        0) head -n 1 | "$@";;
+        1) echo No route to host >&2;;
+        *) "$@";; esac"""
+    prefix = ["sh", "-c", script, str(logins := world.folder / "logins")]
+    write(world.home, {"config.yaml": json.dumps({"hosts": {"flaky": prefix}})})
+    run = world.finish("> errors", check=CHECK)
+    for command, printed in [(["wait"], "done: "), (["logs", "-f"], "Iteration 1")]:
+        logins.mkdir()
+        done = world.cli(*command, f"flaky:{run.id}")
+        assert printed in done.stdout and done.stderr.count("Trying again") == 1
+        shutil.rmtree(logins)
+
+
 def test_work_lands_on_another_machine(world, hosts):
     run = start(world, "north", "> errors", check=CHECK)
     world.cli("wait", run.address)
+    refusal = world.cli("resume", run.address, "--set", "max_iterations=1", exits=1).stderr
+    assert f"ralph-cockpit resume {run.address} --set" in refusal
+    assert "`clean --host HOST`" in world.cli("clean").stderr
     assert "up to date" in world.cli("update", run.address).stdout
     assert "has no remote" in world.cli("pr", run.address, exits=2).stderr
     world.cli("accept", run.address, "--path", "errors", "--message", HOSTILE)
