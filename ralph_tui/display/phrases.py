@@ -1,10 +1,10 @@
 """Sizes, agents, iterations and check results in words, for use within a sentence."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
+from ralph_tui.display.failure_names import failure_words
 from ralph_tui.journal.records import CheckResult, Cut, Point, Size
 from ralph_tui.system.text import count, listing
 
@@ -20,7 +20,6 @@ CUTS: dict[Cut, str] = {
     "handover": "you had another take over",
 }
 """Why an agent was cut off."""
-_TEST_PREFIX = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)|^\S+\.[cm]?[jt]sx? > ")
 
 
 def size_words(size: Size) -> str:
@@ -58,13 +57,6 @@ def agents_words(points: Sequence[Point]) -> str:
 def iterations_words(points: Sequence[Point]) -> str:
     first, last = points[0].iteration, points[-1].iteration
     return f"iteration {last}" if first == last else f"iterations {first} to {last}"
-
-
-def failure_words(names: Sequence[str], most: int = 3) -> str:
-    """A few failures in a sentence. Tests go by their own names, unless two would then read alike."""
-    whole = list(dict.fromkeys(names))
-    short = [_TEST_PREFIX.sub("", name) for name in whole]
-    return listing(short if len(set(short)) == len(whole) else whole, most)
 
 
 def check_sentence(check: CheckResult, the: str = "The", names: int = 0) -> str:

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from ralph_tui.display.phrases import agent_words, failure_words, iterations_words
+from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.phrases import agent_words, iterations_words
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import Point

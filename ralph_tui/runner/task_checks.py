@@ -4,7 +4,7 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from ralph_tui.display.phrases import failure_words
+from ralph_tui.display.failure_names import failure_words
 from ralph_tui.evidence import excerpts
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.journal.records import Measurement, Tasks

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from ralph_tui.display.phrases import failure_words, iterations_words
+from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.phrases import iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
 from ralph_tui.signals.finding import Finding, History, or_go_back

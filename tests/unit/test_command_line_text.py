@@ -12,8 +12,8 @@ from ralph_tui.cli import fleet_status, layout, run_status
 from ralph_tui.cli.commands import cockpit
 from ralph_tui.display import commands, failures
 from ralph_tui.display.actions import BY_ID
+from ralph_tui.display.failure_names import failure_words
 from ralph_tui.display.health import health
-from ralph_tui.display.phrases import failure_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.fleet import status_json
 from ralph_tui.fleet.queries import RunRecord
@@ -131,11 +131,15 @@ def test_what_looks_like_a_key_in_a_quoted_command_stays():
     ("names", "words"),
     [
         (["test/a.test.ts > Cart > totals", "b.spec.mjs > rounds"], "Cart > totals and rounds"),
-        (["a.test.ts > works", "b.test.ts > works"], "a.test.ts > works and b.test.ts > works"),
+        (["a.test.ts > works", "b.test.ts > works"], "a.test.ts works and b.test.ts works"),
+        (
+            ["shop.test_a.Sums.test_x", "shop.test_b.Sums.test_x"],
+            "test_a test_x and test_b test_x",
+        ),
         (["src/a.ts TS2322"], "src/a.ts TS2322"),
     ],
 )
-def test_a_javascript_test_is_named_without_its_file_unless_two_read_alike(names, words):
+def test_a_test_is_named_without_its_file_unless_two_read_alike(names, words):
     assert failure_words(names) == words
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ralph_tui.display.phrases import failure_words
+from ralph_tui.display.failure_names import failure_words
 from ralph_tui.evidence import known_failures
 from ralph_tui.evidence.originals.files import Role
 from ralph_tui.journal.records import CheckResult
