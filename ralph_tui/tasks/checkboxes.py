@@ -7,10 +7,9 @@ from typing import NamedTuple
 from ralph_tui.system.text import clip
 from ralph_tui.tasks import labels, links, outline
 from ralph_tui.tasks.links import Entry, Mention
-from ralph_tui.tasks.outline import Node
+from ralph_tui.tasks.outline import DONE_MARKS, Node
 from ralph_tui.tasks.task import LONGEST_CONTEXT, Task, TaskList, TaskState, UnreadableError
 
-_DONE = ("x", "X", "✓", "✔")
 _LEGEND = re.compile(r"\W*(?:(?:status )?(?:key|legend)|图例)\W*", re.IGNORECASE)
 _STORY = re.compile(r"\W{0,4}(?:(?i:task|iteration|(?:user )?story) #?[A-Z-]{0,6}|[A-Z]{1,10}-|US|T)\d")
 _ACCEPTANCE = re.compile(r"\W{0,4}(?:acceptance(?: criteria)?|验收标准)\W{0,4}", re.IGNORECASE)
@@ -110,7 +109,8 @@ class _Reader:
             boxes=tuple(labels.name_of(box.title) for box in boxes if is_story),
             location=tuple(box.box_line for box in boxes),
         )
-        mentions = [Mention(*found) for found in labels.mentions([node.title, *said])]
+        needs = labels.mentions([node.title, *said, *node.listed_needs(is_story)])
+        mentions = [Mention(*found) for found in needs]
         self.entries.append(Entry(task, mentions, above.parent, alias=node.number))
         under = _Inherited(
             (*context, self._opening(node)), len(self.entries) - 1, aside, priority, is_parallel
@@ -146,11 +146,11 @@ class _Reader:
 def _state(boxes: list[Node], aside: TaskState | None) -> TaskState:
     if not boxes:
         return "cancelled"
-    return "done" if all(box.mark in _DONE for box in boxes) else aside or "open"
+    return "done" if all(box.mark in DONE_MARKS for box in boxes) else aside or "open"
 
 
 def _is_optional(box: Node) -> bool:
-    return box.mark not in _DONE and (box.is_starred or labels.aside_in(box.title, ()) == "optional")
+    return box.mark not in DONE_MARKS and (box.is_starred or labels.aside_in(box.title, ()) == "optional")
 
 
 def _id_of(node: Node) -> str | None:

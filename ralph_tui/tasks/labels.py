@@ -30,14 +30,17 @@ _ID = re.compile(
     rf"|(?P<number>(?=\d+[a-z]?[.):]){_NUMBER}))(?:[.):]|(?= )|$)(?: ?[-–—:·])?(?: |$)"
 )
 _NEEDS = r"depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|requires|needs|after|prerequisites?"
-_NEEDS_IN_BRACKETS = re.compile(rf"[(\[;,] ?({_NEEDS})\b:? ?([^()\[\]]{{1,2000}})[)\]]", re.IGNORECASE)
+_NEEDS_IN_BRACKETS = re.compile(
+    rf"[(\[;,] ?({_NEEDS})\b:? ?((?:[^()\[\]]|\([^()]{{0,200}}\)){{1,2000}})[)\]]", re.IGNORECASE
+)
+_NEEDS_LABEL_ALONE = re.compile(rf"_?(?:{_NEEDS})[:_]{{0,2}}", re.IGNORECASE)
 _NEEDS_AS_LABEL = re.compile(
-    rf"(?:^_?|[.|—–-] )(?:({_NEEDS}):|(depends on|blocked by) )(.{{1,2000}})", re.IGNORECASE
+    rf"(?:^_?|[.,;|—–-] )(?:({_NEEDS}):|(depends on|blocked by) )(.{{1,2000}})", re.IGNORECASE
 )
 _MENTION = re.compile(
     rf"(?:{_NOUN}|#)?({_CODE}|{_NUMBER})(?:(?: ?(?:[-–]|\.\.) ?| to | through )({_CODE}|{_NUMBER}))?(?![\w-])"
 )
-_SEPARATOR = re.compile(r"[,;&+/、]| and ")
+_SEPARATOR = re.compile(rf"[,;&+/、]| and |(?<=\d) (?={_CODE}|#\d)")
 _PARALLEL = re.compile(r"\[P\](?!\()")
 _PRIORITY = re.compile(r"(?:^_?|[(\[|] ?)(?i:priority): ?\W{0,3}(\w+)|[(\[](P\d)[)\]]|^(P\d)\b")
 _CHECK = re.compile(r"[*_]{0,2}Check[*_]{0,2}:[*_]{0,2} *(`+)", re.IGNORECASE)
@@ -86,6 +89,10 @@ def normal_id(written: str) -> str:
 
 def is_parallel(line: str) -> bool:
     return _PARALLEL.search(line) is not None
+
+
+def is_needs_label(line: str) -> bool:
+    return _NEEDS_LABEL_ALONE.fullmatch(without_emphasis(line)) is not None
 
 
 def mentions(lines: Sequence[str]) -> Iterator[tuple[str, str | None, bool]]:

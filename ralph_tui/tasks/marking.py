@@ -6,11 +6,11 @@ import re
 from typing import Any
 
 from ralph_tui.tasks import documents, items, reading
+from ralph_tui.tasks.outline import BOX, DONE_MARKS
 from ralph_tui.tasks.task import Location, Task, UnreadableError
 
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LINE_START = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
-_BOX = re.compile(r"\[([ \xa0xX✓✔~>!/?-]?)\]")
 _BETWEEN_VALUES = re.compile(r"[\s:,]*")
 
 
@@ -41,8 +41,8 @@ def mark_done(file: str, data: bytes, task: Task, tag: str | None = None) -> byt
 def _with_ticks(text: str, box_lines: Location) -> str:
     lines = _LINE_START.split(text)
     for number in map(int, box_lines):
-        lines[number] = _BOX.sub(
-            lambda box: box[0] if box[1] in set("X✓✔") else "[x]", lines[number], count=1
+        lines[number] = re.sub(
+            BOX, lambda box: box[0] if box[1] in DONE_MARKS else "[x]", lines[number], count=1
         )
     return "".join(lines)
 

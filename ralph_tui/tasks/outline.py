@@ -7,7 +7,12 @@ from dataclasses import dataclass, field
 from ralph_tui.tasks import labels
 from ralph_tui.tasks.task import UnreadableError
 
-_BOX = re.compile(r"[*_]{0,2}\[([ xX✓✔~>!/?-]?)\](?![(\[:])(\\?\*(?=\s))?\s*(\S.*)")
+BOX = r"\[[ \xa0]{0,3}([xX✓✔~>!/?-]?)[ \xa0]{0,3}\]"
+DONE_MARKS = ("x", "X", "✓", "✔")
+# A line may still have its bullet, if it is indented too far to begin a list.
+_BOX = re.compile(rf"(?:[-*+] +)?[*_]{{0,2}}{BOX}(?![(\[:])(\\?\*(?=\s))?\s*(\S.*)")
+# Bullets as they are mistyped or pasted. CommonMark would join their tasks to the one above.
+_LOOSE_BULLET = re.compile(rf"^([ \t]*)(?:([-+]|\d{{1,9}}[.)])|[•–] *)(?={BOX})", re.MULTILINE)
 _DEEPEST = 100
 
 
@@ -47,6 +52,15 @@ class Node:
                 yield child.title
                 yield from child.remarks()
 
+    def listed_needs(self, is_story: bool) -> Iterator[str]:
+        """Each plain bullet under a label such as “Depends on:”, as a line with that label."""
+        for child in self.children:
+            if child.mark is None and (is_story or not child.level):
+                above = child.lead_in or (self.lines[-1] if self.lines and not self.level else self.title)
+                if not child.level and labels.is_needs_label(above.rpartition("\n")[2]):
+                    yield f"Depends on: {child.title}"
+                yield from child.listed_needs(is_story)
+
     def set_title(self, line: str, number: int) -> None:
         self.title = line
         if box := _BOX.match(line):
@@ -58,6 +72,7 @@ def parse(text: str) -> Node:
 
     end = text.count("\n") + 1
     path, lead_in = [Node(0, end, level=-1)], ""
+    text = _LOOSE_BULLET.sub(lambda found: f"{found[1]}{found[2] or '-'} ", text)
     tokens = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).disable("inline").parse(text)
     if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser drops what lies deeper.
         raise UnreadableError("is nested too deeply. Simplify it")

@@ -71,6 +71,13 @@ def test_a_box_comes_with_the_section_that_has_its_id():
     assert (second.text, second.context) == ("- [ ] W-2 Moon\n\n# W-2: Moon\nFull.", ())
 
 
+@pytest.mark.parametrize("label", ["**Depends on:**", "### Dependencies"])
+def test_a_story_may_list_its_dependencies(label):
+    story = f"## US-2 B\nSoon.\n\n{label}\n- US-3\n\nSee:\n- US-1\n- [ ] b"
+    text = f"## US-1 A\n- [ ] a\n{story}\n## US-3 C\n- [ ] c"
+    assert by_id(text, "US-2").needs == ("US-3 C",)
+
+
 def test_the_title_of_a_document_is_no_story():
     assert labels(read("# TIDE-3: Charts\n- [ ] Axes\n- [ ] Curve").tasks) == "Axes Curve"
 
@@ -131,6 +138,11 @@ def test_dependencies_in_json(needs):
         (" (slow; blocked by T3 for its schema)", "T3"),
         ("\n  - **Dependencies:** T4", "T4"),
         ("\n  _Depends on: T2_", "T2"),
+        (" (depends on T2 T3)", "T2 T3"),
+        (" (depends on T2 (the schema), T3)", "T2 T3"),
+        (", depends on T3", "T3"),
+        ("\n  - Depends on:\n    - T2\n    - T4: its tables\n  - T3 is alike", "T2 T4"),
+        ("\n  **Dependencies:**\n  - T3", "T3"),
         (" (depends on the weather)", ""),
         (" (needs 3 more servers)", ""),
         ("\n  Dependencies: S3, numpy", ""),
