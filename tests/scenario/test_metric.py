@@ -50,3 +50,12 @@ def test_a_new_check_whose_failures_are_all_known_keeps_the_number_to_beat(world
     run = world.finish(writes(30, 40), metric=FROM_FILE, max_iterations=1, **keys)
     run.do("resume", "--set", "check=echo E2; false", "--set", "max_iterations=2")
     assert (run.ended()["metric"], run.column("kept")) == (30, [True, True, False])
+
+
+def test_an_attempt_that_a_usage_limit_cut_short_is_not_part_of_the_result(world):
+    limit = "echo Claude AI usage limit reached\\|$(($(date +%s) + 600))"
+    run = world.start(f"{writes(30, 99)}; [ $N = 1 ] || {limit}", metric=FROM_FILE)
+    run.reaches(state="waiting")
+    run.do("set", "max_iterations=1")
+    status = run.ended()
+    assert (status["outcome"], status["metric"], (run.workdir / "size").read_text()) == ("done", 30, "30\n")

@@ -13,7 +13,7 @@ from ralph_tui.display.phrases import check_sentence
 from ralph_tui.evidence import numbers
 from ralph_tui.evidence.numbers import UnmeasuredError
 from ralph_tui.journal.parts.progress import best_of
-from ralph_tui.journal.records import CheckResult, CommitId, Point, Score
+from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Score
 from ralph_tui.journal.state import RunState
 from ralph_tui.run import iterations
 from ralph_tui.run.ending import Abort, Ending
@@ -75,18 +75,27 @@ class Improve(Work):
     def after_responses(self) -> None:
         self._go_back()
 
+    def before_end(self, ending: Ending) -> None:
+        """A usage limit may have cut an attempt short. The files must have the number that is reported."""
+        run, best = self.run, self._best
+        if ending.outcome in FINISHED and best and best.score and run.files.measure().digest != best.digest:
+            self._put_back(best, "The last changes were never measured.")
+            self._set_bar(best, best.score.samples)
+
     def _go_back(self) -> None:
         """Put the best point's files back if they differ. A noisy number is then measured again."""
-        run, best, latest = self.run, self._best, self.run.state.stage.current
+        best, latest = self._best, self.run.state.stage.current
         if best is None or best is latest or not best.score:
             return
         if latest.digest != best.digest:
             why = latest.score and latest.score.discarded
-            target = Target(run.state.checkpoints.by_id[best.checkpoint], "the best")
-            because = f"Iteration {latest.iteration} was discarded. {why or ''}".strip()
-            put_back(run, target, because, keep_log=True)
+            self._put_back(best, f"Iteration {latest.iteration} was discarded. {why or ''}".strip())
         fresh = self._measure_again(self._metric.repeat) if self._metric.repeat > 1 and latest.changed else ()
         self._set_bar(best, numbers.renewed(self._metric, best.score.samples, fresh))
+
+    def _put_back(self, best: Point, because: str) -> None:
+        target = Target(self.run.state.checkpoints.by_id[best.checkpoint], "the best")
+        put_back(self.run, target, because, keep_log=True)
 
     def _set_bar(self, best: Point, samples: tuple[float, ...]) -> None:
         """The files are those of `best`, so its check and its proofs hold for them."""

@@ -58,6 +58,9 @@ class Mode(ABC):
     def after_responses(self) -> None:  # noqa: B027
         """Called last, if the run may go on."""
 
+    def before_end(self, ending: Ending) -> None:  # noqa: B027
+        """Called once the loop has decided how the run ends."""
+
     def _run_check(self, before: str) -> Checked:
         """After an iteration, and between two. `before` is a tree or a checkpoint of the present files."""
         return commands.check(self.controls, before, self._trace)
