@@ -123,9 +123,20 @@ def has_rung_left(state: RunState, brief: Brief) -> bool:
 
 
 def available(state: RunState, brief: Brief, time: float) -> int | None:
-    """The first agent that can work at this time: 0 for the brief's own, or the number of a fallback."""
-    numbers = range(len(brief.fallback) + 1)
-    return next((each for each in numbers if state.recovery.unavailable.get(each, 0) <= time), None)
+    """The agent to try at this time: 0 for the brief's own, or the number of a fallback.
+
+    They take turns while none gets through. An agent can take minutes to report an outage, and by then the
+    wait of the one before it is over.
+    """
+    recovery = state.recovery
+    free = (each for each in range(len(brief.fallback) + 1) if recovery.unavailable.get(each, 0) <= time)
+    return min(free, key=recovery.refusals.count, default=None)
+
+
+def has_other_agent(state: RunState, brief: Brief) -> bool:
+    """Whether an outage leaves one to turn to: the brief's own, or a fallback that has not been tried."""
+    untried = set(range(1, len(brief.fallback) + 1)).difference(state.recovery.refusals)
+    return bool(untried or (brief.fallback and state.recovery.fallback))
 
 
 def limit_reached(state: RunState, brief: Brief, now: Now) -> Ending | None:

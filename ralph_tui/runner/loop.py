@@ -21,6 +21,7 @@ def loop(controls: Controls) -> Ending:
     while True:
         ending = waits.until_next_iteration(controls, mode.must_end) or _iterate(controls, mode, checkout)
         if ending and (ending := phases.conclude(controls.run.log, ending)):
+            mode.before_end(ending)
             return ending
 
 
@@ -59,8 +60,7 @@ def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending 
         return None
     with checkout.watching():
         result = turn.take(controls, mode.next_task(), mode.instructions())
-    tries = max(run.state.waits.tries, run.state.recovery.refusals)
-    if postponed := waits.postponement(run.brief, result.reply, tries):
+    if postponed := waits.after_turn(run.state, run.brief, result.reply):
         enforcement.save_and_enforce(run, "timed")
         run.log.record(handover.with_fallback(run.log, postponed))
         return None

@@ -84,7 +84,13 @@ def within_iteration(controls: Controls, postponed: ev.Postponed) -> None:
     log.enter(before)
 
 
-def postponement(brief: Brief, reply: Reply, tries: int) -> ev.Postponed | None:
+def after_turn(state: RunState, brief: Brief, reply: Reply) -> ev.Postponed | None:
+    """The postponement of an iteration, for which the fallbacks may be tried too."""
+    tries = max(state.waits.tries, len(state.recovery.refusals))
+    return postponement(brief, reply, tries, decide.has_other_agent(state, brief))
+
+
+def postponement(brief: Brief, reply: Reply, tries: int, has_other: bool = False) -> ev.Postponed | None:
     """A usage limit or an outage is not the agent's failure: the same iteration is tried again later."""
     delay, now = decide.doubling(tries + 1), time.time()
     if reply.limited_until:
@@ -92,7 +98,7 @@ def postponement(brief: Brief, reply: Reply, tries: int) -> ev.Postponed | None:
         until = max(reply.limited_until + 1, now + _SHORTEST_LIMIT_WAIT * delay)
         reason = f"Usage limit; it goes on at {clock_time(until)}. The agent said: {reply.error}"
         return ev.Postponed(until, reason, repeats=True, limited=True)
-    if reply.transient and may_wait_again(brief, tries):
+    if reply.transient and (has_other or may_wait_again(brief, tries)):
         return ev.Postponed(now + delay, f"The model cannot be reached; trying again in {span(delay)}.", True)
     return None
 

@@ -5,6 +5,7 @@ import random
 import pytest
 from support.history import History
 
+from ralph_tui.agents.adapter import Reply
 from ralph_tui.brief import editing
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Rung
@@ -12,11 +13,12 @@ from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import numbers
 from ralph_tui.evidence.weakening import scripts
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Score
-from ralph_tui.runner import decide
+from ralph_tui.journal.records import Score, Tasks
+from ralph_tui.runner import decide, waits
 from ralph_tui.system.errors import InputError
 
 RUNGS = (Rung(model="opus"), Rung(agent="codex"))
+OUTAGE = Reply("", "Overloaded", transient=True)
 
 
 def brief_with(**keys):
@@ -56,6 +58,35 @@ def test_the_first_agent_that_is_available_works(time, available):
         ev.Unavailable(0, 30), ev.Unavailable(1, 20), ev.Unavailable(2, 10)
     )
     assert decide.available(history.state, history.brief, time) == available
+
+
+@pytest.mark.parametrize(
+    ("limited", "retry", "tried"), [(None, 0, "0120"), (None, 2, "0120120"), (0, 0, "1212121212")]
+)
+def test_in_an_outage_every_agent_is_tried_before_it_counts_against_the_run(limited, retry, tried):
+    history, seen = History(fallback=RUNGS, retry=retry), ""
+    history.then(*([] if limited is None else [ev.Unavailable(limited, 99)]))
+    while len(seen) < 10:
+        seen += str(agent := decide.available(history.state, history.brief, 1))
+        if not waits.after_turn(history.then(ev.FellBack(agent)).state, history.brief, OUTAGE):
+            break
+        history.then(ev.Unavailable(agent, 0))
+    assert seen == tried
+
+
+@pytest.mark.parametrize(
+    ("still_open", "events", "rung"),
+    [
+        (("A", "B"), [], 1),
+        (("A1", "A2", "B"), [], 0),
+        (("A", "B"), [ev.TasksStranded({"A": "It is marked blocked in the list."}, ())], 0),
+        (("A", "B"), [ev.HandoverAsked(escalates=False)], 0),
+    ],
+)
+def test_what_hands_back_to_the_first_agent(still_open, events, rung):
+    history = History(escalate=RUNGS).then(ev.Escalated(1, "", ""))
+    history.step(task="A", tasks=Tasks(file="p.md", open=still_open)).then(*events)
+    assert history.state.recovery.rung == rung
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,15 @@ class Recovery(Struct):
     fallback: int = 0
     unavailable: dict[int, float] = {}
     """Until when, by the number of the fallback."""
-    refusals: int = 0
-    """Turns in a row that met a usage limit or an outage, whoever took them."""
+    refusals: list[int] = []
+    """The turns in a row that met a usage limit or an outage, each as the number of its fallback."""
     outages: int = 0
     """How often the agent itself has met one since it last worked."""
 
     def on_asked(self, event: ev.HandoverAsked) -> None:
         self.asked = event
+        if not event.escalates:  # The user may name the brief's own agent, which changes no key.
+            self._go_to_rung(0, self.tried)
 
     def on_escalated(self, event: ev.Escalated) -> None:
         self._go_to_rung(event.rung, (*self.tried, event.tried))
@@ -30,7 +32,11 @@ class Recovery(Struct):
 
     def on_unavailable(self, event: ev.Unavailable) -> None:
         self.unavailable[event.fallback] = event.until
-        self.refusals, self.outages = self.refusals + 1, self.outages + (event.fallback == 0)
+        self.refusals.append(event.fallback)
+        self.outages += event.fallback == 0
+
+    def on_resumed(self, event: ev.Resumed) -> None:
+        self.refusals = []
 
     def on_fell_back(self, event: ev.FellBack) -> None:
         self.fallback = event.fallback
@@ -40,9 +46,13 @@ class Recovery(Struct):
 
     def on_judged(self, event: ev.Judged) -> None:
         if not event.again:
-            self.refusals, self.outages = 0, self.outages if self.fallback else 0
-            if self.rung and event.point.tasks and self.task in event.point.tasks.completed:
+            self.refusals, self.outages = [], self.outages if self.fallback else 0
+            if self.rung and self.task and event.point.tasks and self.task not in event.point.tasks.open:
                 self._go_to_rung(0)
+
+    def on_tasks_stranded(self, event: ev.TasksStranded) -> None:
+        if self.rung and self.task in event.reasons:
+            self._go_to_rung(0)
 
     def on_next_job(self, event: ev.TaskParked | ev.PhaseEnded | ev.TickEnded) -> None:
         if self.rung and getattr(event, "at_rest", True):
