@@ -239,7 +239,7 @@ class TasksUsed(Event):
 
 
 class MessagesRelayed(Event):
-    """A plan has given the user's messages to a task."""
+    """The user's messages to a plan have reached the agent of a task."""
 
     heard: tuple[str, ...]
 

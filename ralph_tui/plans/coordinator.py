@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ralph_tui.fleet import recovery
 from ralph_tui.journal import events as ev
-from ralph_tui.journal import inbox
+from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import WORKING, PlannedTask, State
 from ralph_tui.journal.summary import Summary
@@ -80,11 +80,16 @@ class Coordinator:
             if not (run.is_live or run_folder(run.id).is_held):
                 self._broken = [*self._broken, run] if decide.could_not_work(run) else []
                 is_ending = self._reason_to_end() is not None
+                self._note_heard_by(run)
                 self._log.record(ev.TaskMoved(decide.after_its_run(task, run, self._run.brief, is_ending)))
-        live = [run for run in runs.values() if run.is_live]
-        if live and (unheard := self._run.state.messages.unheard):
-            self._log.record(ev.MessagesRelayed(tuple(unheard)))
-        return live
+        return [run for run in runs.values() if run.is_live]
+
+    def _note_heard_by(self, run: Summary) -> None:
+        """A task may finish before a message reaches its agent. That message is then still owed."""
+        if unheard := self._run.state.messages.unheard:
+            own = store.read_state(run_folder(run.id))
+            if heard := unheard.keys() & (own.plan.messages.keys() - own.messages.unheard.keys()):
+                self._log.record(ev.MessagesRelayed(tuple(sorted(heard))))
 
     def _reason_to_end(self) -> Ending | None:
         """Once there is one, no task begins, and the plan ends when the running ones have ended."""
@@ -119,14 +124,15 @@ class Coordinator:
             return reason_to_end
         if self._is_over():
             self._tip.follow_edits()
-        if self._is_over() and not self._plan.having("parked"):
+        if self._is_over() and not self._plan.having("parked", "waiting"):
             self._tip.judge_as_a_whole()
         if not self._is_over():
             return reason_to_end
-        return decide.verdict(self._run.state, self._run.brief)
+        return decide.verdict(self._run.state, self._run.brief, self._reason_to_end())
 
     def _is_over(self) -> bool:
-        return not (self._ready() or self._plan.having("waiting", "merging") or self._tip.obstacle)
+        """No task runs, so one that waits and is not ready never will be."""
+        return not (self._ready() or self._plan.having("merging") or self._tip.obstacle)
 
     def _park_stranded(self) -> None:
         plan, reasons = self._plan, decide.stranded(self._plan, self._tip.listed)

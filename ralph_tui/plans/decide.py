@@ -1,6 +1,7 @@
 """What a plan does next. Pure functions of its state, its brief and its task list."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -45,7 +46,7 @@ def stranded(plan: Plan, listed: Sequence[Task]) -> dict[str, str]:
     parked = {task.name for task in plan.having("parked") if task.run}
     reasons, ordered = order.stranded(listed, parked), order.in_order(listed)
     if first := next((task for task in ordered if task.name in parked), None):
-        later = [task for task in ordered[ordered.index(first) :] if task.batch != first.batch]
+        later = dropwhile(lambda task: task.batch == first.batch, ordered[ordered.index(first) :])
         reasons = {task.name: f"It comes after “{first.name}”, which is parked." for task in later} | reasons
     return {name: reason for name, reason in reasons.items() if not plan.tasks[name].run}
 
@@ -74,10 +75,10 @@ def could_not_work(run: Summary) -> bool:
     return run.outcome == "failed" or bool(run.outcome == "gave-up" and run.current and run.current.error)
 
 
-def verdict(state: RunState, brief: Brief) -> Ending:
-    """How the plan ends when no task runs, and none can begin."""
+def verdict(state: RunState, brief: Brief, limit: Ending | None) -> Ending:
+    """How the plan ends when no task runs, and none can begin. A limit may have left no room to judge it."""
     latest, landed = state.stage.current, len(state.plan.having("landed"))
-    if left := state.plan.having("parked"):
+    if left := state.plan.having("parked", "waiting"):
         tally = f"{landed} of {count(landed + len(left), 'task')} landed."
         return Ending("partial" if landed else "gave-up", f"{tally} {why_parked(left)}")
     if ending := decide.finished(state, brief, can_go_on=False):
@@ -88,14 +89,20 @@ def verdict(state: RunState, brief: Brief) -> Ending:
         return Ending(
             "done", f"Every task has landed, and its own check passed it. {trouble[:-1]}, none new."
         )
+    if limit and not trouble:
+        return limit._replace(reason=f"Every task has landed, but the whole is not judged. {limit.reason}")
     remedy = "To have that fixed, send it a message or add a task, and resume it."
+    if latest.check and latest.check.by == "verifier" and latest.check.errors is None:
+        remedy = "Resume it to ask again."
     return Ending("partial", f"Every task has landed. {trouble} {remedy}")
 
 
 def why_parked(tasks: Sequence[PlannedTask]) -> str:
     """Tasks that never began are only counted, since their reasons would only name the other tasks."""
     causes = [task for task in tasks if task.run] or tasks
-    reasons = listing([f"“{task.name}” ({(task.reason or '').rstrip('.')})" for task in causes])
+    reasons = listing(
+        [f"“{task.name}” ({(task.reason or 'It needs another task').rstrip('.')})" for task in causes]
+    )
     held_up = len(tasks) - len(causes)
     return f"Parked: {reasons}." + (f" {count(held_up, 'more task')} could not begin." if held_up else "")
 

@@ -12,7 +12,7 @@ from ralph_tui.run.held import Run
 from ralph_tui.run.log import RunLog
 from ralph_tui.runner import limits
 from ralph_tui.system.text import count
-from ralph_tui.workspace import changes, merge, nested, worktrees
+from ralph_tui.workspace import changes, merge, nested, patches, worktrees
 
 
 def obstacle(log: RunLog) -> str | None:
@@ -67,9 +67,11 @@ def _take_files_of(folder: RunFolder, run: Run) -> None:
     notes = [path for path in run.brief.own_files if git.maybe("check-ignore", "-q", path) is not None]
     committed = last.head or git.empty_tree()
     tree = merge.with_files_of(git, last.id, committed, [*by_tools, *map(os.fsencode, notes)])
+    # This run's task list may have been written after the earlier run began.
+    lacking = [p for p in run.brief.own_files if p not in own and patches.content(git, last.id, p) is None]
+    tree = merge.with_files_of(git, tree, before := git.tree_of("HEAD"), list(map(os.fsencode, lacking)))
     is_whole = last.head and git.tree_of(last.head) == tree
     commit = last.head if is_whole else git.commit_tree(tree, [last.head], f"Keep what {folder.id} left")
-    before = git.tree_of("HEAD")
     git.raw("reset", "--quiet", "--hard", "--no-recurse-submodules", str(commit))
     nested.follow(git, before, tree)
     worktrees.switch_files(git, tree, merge.with_files_of(git, tree, last.id, list(map(os.fsencode, notes))))

@@ -29,6 +29,7 @@ def build(brief: Brief, state: RunState, point: Point, check_output: str) -> str
         _REVIEW,
         brief.verifier.prompt if brief.verifier else "",
         f"## The task that it was given\n\n{quoted(brief.task)}",
+        f"It was to do the tasks that {point.tasks.file} lists." if point.tasks else "",
         f"## Its work\n\nIt started from commit {start}; `git diff {start[:12]}` shows its changes.",
         f"## What the check said\n\n{quoted(check_output)}" if point.check else "",
         section("Known ways to cheat, each of which is a finding", _CHEATS),

@@ -126,7 +126,7 @@ def test_one_limit_covers_all_tasks(world):
     assert sorted(subjects(plan)) == ["T1 One", "T2 Two"]
 
 
-def test_one_clock_covers_all_tasks(world):
+def test_one_clock_covers_all_tasks_and_one_that_cannot_go_on_ends_the_plan(world):
     plan = start_plan(world, TWO, HELD, parallel=1)
     first = task_reaches(plan, "T1")
     agent = int(world.note("T1.pid"))
@@ -134,6 +134,9 @@ def test_one_clock_covers_all_tasks(world):
     assert plan.ended()["outcome"] == "timeout"
     assert (first.status["outcome"], states(plan)) == ("timeout", {"T1": "waiting", "T2": "waiting"})
     assert not is_alive(agent)
+    write(plan.workdir, {"PLAN.md": "- [ ] T1 One (after T2)\n- [ ] T2 Two (blocked)\n"})
+    plan.do("resume", "--set", "duration=1h")
+    assert plan.ended()["outcome"] == "gave-up"
 
 
 def test_pause_message_edit_and_new_tasks_reach_the_tasks(world):
@@ -157,9 +160,15 @@ def test_pause_message_edit_and_new_tasks_reach_the_tasks(world):
         assert "Use tabs." in prompt
         assert "Never change: secret/" in prompt
 
+    (world.outside / "go").unlink()
     plan.do("say", "Add a changelog.")
     plan.do("resume")
-    assert "Add a changelog." in task_reaches(plan, "Follow-up 1", "landed").prompt(1)
+    last = task_reaches(plan, "Follow-up 1")
+    assert "Add a changelog." in last.prompt(1)
+    plan.do("say", "Date it.")
+    last.journal_has("Date it.")
+    world.signal("go")
+    task_reaches(plan, "Follow-up 2", "landed")
 
 
 def test_the_emergency_stop_and_a_dead_coordinator_end_every_task(world):
@@ -251,7 +260,9 @@ def test_runs_queue_in_order_behind_max_running(world):
 
 def test_a_run_follows_another_begins_from_its_files_and_lands_with_them(world):
     first = world.start(f"{waits_for('go')}; echo two >> app.txt; {CLAIM}", name="first")
-    second = world.start(f"cp app.txt copy.txt; {CLAIM}", "--after", "first", allowed_paths=["copy.txt"])
+    write(world.repo, {"NEXT.md": "- [ ] Copy\n"})
+    agent = "cp app.txt copy.txt; sed -i 's/ ]/x]/' NEXT.md"
+    second = world.start(agent, "--after", "first", allowed_paths=["copy.txt"], tasks="NEXT.md")
     second.reaches(state="waiting", reason=f"It begins when {first.id} has finished.")
     world.signal("go")
     assert (second.ended()["outcome"], second.flags()) == ("claimed", [])

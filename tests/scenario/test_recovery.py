@@ -21,11 +21,13 @@ def test_each_task_climbs_from_the_first_agent_and_is_parked_only_after_the_last
     assert "What other agents tried" not in run.prompt(3)
 
 
-def test_a_flag_can_escalate_a_task_of_a_plan(world):
+def test_a_flag_can_escalate_a_task_of_a_plan_and_the_verifier_judges_the_whole(world):
     agent = f'[ "$RALPH_MODEL" = big ] && touch done; {CLAIM}'
     keys = {"escalate": [{"model": "big"}], "respond": {"false-claim": "escalate"}, "task_checks": True}
-    plan = start_plan(world, "- [ ] One\n  Check: `test -e done`\n", agent, **keys)
+    verifier = {"agent_command": world.script("verifier", "test -e done && echo PASS")}
+    plan = start_plan(world, "- [ ] One\n  Check: `test -e done`\n", agent, verifier=verifier, **keys)
     assert (plan.ended()["outcome"], plan.column("model")) == ("done", [None, "big"])
+    assert "the tasks that PLAN.md lists" in world.note("verifier.1")
 
 
 def test_escalate_ends_the_agent_now_for_the_next_rung_or_for_any_model(world):

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 from support.history import History, result
 
-from ralph_tui.brief.model import Brief
+from ralph_tui.brief.model import Brief, Verifier
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence.known_failures import only_new
 from ralph_tui.journal import events as ev
@@ -12,6 +12,7 @@ from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.records import CheckResult, PlannedTask, Used
 from ralph_tui.journal.summary import Summary
 from ralph_tui.plans import decide
+from ralph_tui.run.ending import Ending
 from ralph_tui.runner.decide import Now, limit_reached
 from ralph_tui.system.errors import InputError
 from ralph_tui.tasks import reading
@@ -20,10 +21,10 @@ LIST = b"## One\n- [ ] T1 a\n- [ ] T2 b\n- [ ] T3 c (after T1)\n## Two\n- [ ] T4
 UNREADABLE = CheckResult(passed=False, errors=None)
 
 
-def plan_with(states, collisions=0):
+def plan_with(states, collisions=0, text=LIST):
     """A letter for each task: w waits, b was sent back, r runs, m merges, l has landed, p is parked."""
     words = {"w": "waiting", "b": "waiting", "r": "running", "m": "merging", "l": "landed", "p": "parked"}
-    pairs = list(zip(reading.read("PLAN.md", LIST).tasks, states, strict=True))
+    pairs = list(zip(reading.read("PLAN.md", text).tasks, states, strict=True))
     tasks = {
         task.name: PlannedTask(
             name=task.name, id=task.id, state=words[letter], run=None if letter == "w" else "r"
@@ -58,6 +59,26 @@ def test_which_tasks_start(states, parallel, collisions, started):
 )
 def test_which_tasks_a_parked_one_holds_up(states, stranded):
     assert sorted(name[:2] for name in decide.stranded(*plan_with(states))) == stranded.split()
+
+
+def test_a_parked_task_holds_up_one_of_its_own_section_that_needs_a_later_one():
+    plan, listed = plan_with("pwww", text=LIST.replace(b"after T1", b"after T4"))
+    assert sorted(name[:2] for name in decide.stranded(plan, listed)) == ["T3", "T4"]
+
+
+@pytest.mark.parametrize(
+    ("check", "outcome", "words"),
+    [
+        (result(""), "budget", "the whole is not judged"),
+        (result("a", by="verifier"), "partial", "send it a message"),
+        (replace(UNREADABLE, by="verifier"), "partial", "Resume it to ask again"),
+    ],
+)
+def test_the_end_of_a_plan_that_the_verifier_has_not_passed(check, outcome, words):
+    plan = History("", verifier=Verifier()).step("", completes=True)
+    plan.then(ev.Judged(replace(plan.state.current, check=check)))
+    ending = decide.verdict(plan.state, plan.brief, Ending("budget", "Stopped."))
+    assert ending.outcome == outcome and words in ending.reason
 
 
 @pytest.mark.parametrize(
