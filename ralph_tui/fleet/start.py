@@ -68,11 +68,13 @@ class Start(Request[str]):
 
 
 class FindMissingAgent(RunRequest[str | None]):
-    """Returns a warning if the run can work only once its setup has installed an agent."""
+    """Returns a warning if an agent is not installed. The runner decides, once the setup has run."""
 
     def perform(self) -> str | None:
-        problem = installed.missing_agent(load(self.folder.brief).resolve(), workdir=None)
-        return problem and f"{problem} The run will fail unless its setup installs it."
+        brief = load(self.folder.brief).resolve()
+        problem = installed.missing_agent(brief, workdir=None)
+        unless = "unless its setup installs it" if brief.setup else "and can then be resumed"
+        return problem and f"{problem} The run will fail, {unless}."
 
 
 class Go(RunRequest[str]):
@@ -135,8 +137,6 @@ def create(
             worktrees.create(
                 repo, workdir, branch, extras, beginning.commit, brief_file, brief.has_final_check
             )
-        if not (watched or beginning.parent):
-            _require_agents(brief, workdir, beginning)
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
         origin = ev.Created(
@@ -229,13 +229,6 @@ def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) 
         fault = str(error)
     if fault:
         raise InputError(f"The task list {brief.tasks} {fault}.")
-
-
-def _require_agents(brief: Brief, workdir: Path, beginning: Beginning) -> None:
-    """Refuse only a run that is sure to fail. The setup may be what installs the agent."""
-    gets_files_later = beginning.after or beginning.forked_from
-    if not brief.setup and (problem := installed.missing_agent(brief, None if gets_files_later else workdir)):
-        raise CockpitError(problem)
 
 
 def _require_relative_paths(brief: Brief, repo: Path) -> None:

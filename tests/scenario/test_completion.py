@@ -120,7 +120,7 @@ def test_every_check_must_pass(world):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"agent_command": ["no-such-agent"], "setup": "true"}, "`no-such-agent` was not found"),
+        ({"agent_command": ["no-such-agent"]}, "`no-such-agent` was not found"),
         ({"check": "pytset -q"}, "with setup in the brief"),
         ({"setup": "echo no network; exit 3"}, "exited 3: no network"),
     ],
@@ -129,21 +129,7 @@ def test_what_cannot_work_fails_before_the_first_iteration(world, keys, cause):
     run = world.finish("true", **keys)
     assert (run.status["outcome"], run.status["iteration"]) == ("failed", 0)
     assert cause in run.status["reason"]
-    assert ("unless its setup installs it" in run.activity) == ("agent_command" in keys)
-
-
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"agent_command": ["no-such-agent"]},
-        {"agent_command": ["./no-such-agent"]},
-        {"fallback": [{"agent": "custom", "agent_command": ["/no-such-agent"]}]},
-    ],
-)
-def test_start_refuses_a_missing_agent_and_leaves_nothing(world, keys):
-    refused = world.cli("start", world.brief("true", **keys), exits=1)
-    assert "no-such-agent` was not found" in refused.stderr and "agent_command" in refused.stderr
-    assert not list(world.home.glob("runs/*")) and git(world.repo, "branch", "--list", "autobot/*") == ""
+    assert ("The run will fail" in run.activity) == ("agent_command" in keys)
 
 
 def test_the_setup_may_install_the_agent(world):
@@ -151,7 +137,9 @@ def test_the_setup_may_install_the_agent(world):
     setup = f"install {world.outside}/script {world.outside}/own-agent"
     brief = world.brief("", agent_command=["own-agent"], setup=setup)
     path = {"PATH": f"{os.environ['PATH']}:{world.outside}"}
-    world.cli("start", brief, "--foreground", env=path, exits=3)
+    assert (
+        "unless its setup installs it" in world.cli("start", brief, "--foreground", env=path, exits=3).stderr
+    )
 
 
 def test_the_prompt_has_the_brief_the_start_the_check_and_the_log(world):

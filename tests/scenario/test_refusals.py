@@ -60,8 +60,9 @@ def test_no_tmux(world):
 def test_a_tmux_that_fails_after_the_worktree_was_made(world):
     write(world.outside, {"tmux": "#!/bin/sh\necho 'no ptys left' >&2; exit 1\n"})
     (world.outside / "tmux").chmod(0o755)
-    path = {"PATH": f"{world.outside}:/usr/bin:/bin"}
-    assert "no ptys left" in refused(world, world.brief("true"), env=path, exits=1)
+    assert "no ptys left" in refused(
+        world, "--prompt", "x", env={"PATH": f"{world.outside}:/usr/bin:/bin"}, exits=1
+    )
 
 
 @pytest.mark.parametrize("arguments", [[], ["attach"], ["demo"]])
