@@ -36,6 +36,7 @@ _CACHE = """
     __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .coverage node_modules/
     .eslintcache .ds_store
 """
+_INSTALLED_OR_BUILT = ".*/ venv/ env/ *.egg-info/ /vendor/ /deps/ /target/ /build/ /_build/ /dist/"
 _TESTS = """
     test/ tests/ spec/ __tests__/ e2e/ cypress/ *.tests/ test_* test.* tests.* *_test.* *_tests.*
     *-test.* *.test.* *_spec.* *.spec.* *.cy.* *.bats *.t *.feature
@@ -53,6 +54,10 @@ def is_test(path: str) -> bool:
     """A file of tests, or their helpers and data."""
     named = _spec(*_TESTS.split(), *_TEST_DATA.split()).match_file(path.lower())
     return named or _TEST_CLASS.search(path) is not None
+
+
+def is_installed_or_built(path: str) -> bool:
+    return _spec(*_INSTALLED_OR_BUILT.split()).match_file(path.lower())
 
 
 def is_prose(path: str) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from ralph_tui.display.phrases import check_words
-from ralph_tui.evidence import known_failures, work
+from ralph_tui.evidence import known_failures, paths, work
 from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, TreeId
 from ralph_tui.run import scratch
 from ralph_tui.run.checks import check_id
@@ -16,7 +16,7 @@ from ralph_tui.run.child import Supervisor
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import write_atomically
-from ralph_tui.system.text import last_line
+from ralph_tui.system.text import last_line, listing
 from ralph_tui.workspace import changes
 from ralph_tui.workspace.git import Git
 
@@ -73,7 +73,8 @@ def prove(
         return None
     seen = stage.reached[-1]
     last = None if stage.is_stale else seen.check
-    if last and last.passed and not _differs(run, git, seen.checkpoint, tree):
+    ignored = _ignored_work(run)
+    if last and last.passed and not (ignored or _differs(run, git, seen.checkpoint, tree)):
         return Pass(last, is_fresh=False)
     if not may_run:
         return None
@@ -88,6 +89,8 @@ def prove(
     if trial.result.passed:
         return Pass(trial.result, is_fresh=True)
     lacks = f" It lacks {', '.join(state.checkpoints.left_out)}." if state.checkpoints.left_out else ""
+    if ignored:
+        lacks += f" It lacks {listing(ignored)}, which git ignores. `git add -f` in the worktree adds it."
     remedy = (
         "It was checked without your uncommitted and ignored files, so it may need `copy` or `setup`."
         if state.origin.in_place
@@ -120,6 +123,14 @@ def _had_passed(run: Run, target: Checkpoint) -> bool:
     check = state.stage.current.check
     is_unjudged = restore and (restore.paths or restore.is_update)
     return bool(check.passed if check else is_unjudged)
+
+
+def _ignored_work(run: Run) -> list[str]:
+    """The check may have passed only with these, as with new code in a folder that is called lib."""
+    if not (run.files.are_ours and run.files.folder.is_dir()):
+        return []
+    kind, names = paths.Classifier(run.brief).kind, run.files.new_ignored_files()
+    return [name for name in names if kind(name) is paths.Kind.WORK and not paths.is_installed_or_built(name)]
 
 
 def _differs(run: Run, git: Git, seen: str, tree: TreeId) -> bool:

@@ -38,6 +38,7 @@ def move(run: Run, arrival: Arrival) -> None:
     # Reverting such a file as out of scope would throw away the others' side of the conflict.
     resolved = [os.fsencode(path) for path in conflicts if from_brief.scope(run.brief).objection(path)]
     tree = merge.with_files_of(git, tree, "HEAD", resolved)
+    run.files.take_in(arrival.old, arrival.new)
     start = arrival.head or (base.head if base.head and git.is_ancestor(base.head) else head)
     new_base = checkpoints.save_base(git, arrival.added_to(git, base.id), base, [start, *kept], run.folder.id)
     current = checkpoints.save_base(git, tree, current, [head, *kept], run.folder.id)

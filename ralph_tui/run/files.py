@@ -14,7 +14,7 @@ from ralph_tui.run.ending import Ending
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import changes, checkpoints, commits, nested
+from ralph_tui.workspace import changes, checkpoints, commits, file_names, nested
 from ralph_tui.workspace.git import DirectGit, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
@@ -47,6 +47,11 @@ class Files:
     def differ_from(self, checkpoint: Checkpoint, tree: TreeId | None = None) -> bool:
         moved = checkpoint.head != self.git.head()
         return moved or bool(changes.between(self.git, checkpoint.id, tree or self.snapshot()))
+
+    def new_ignored_files(self) -> list[str]:
+        """What git ignores and was not there at the start. No checkpoint holds it. Folders end in a slash."""
+        is_protected = self._snapshots.is_protected
+        return [name for name in file_names.ignored(self.git) if not is_protected(os.fsencode(name))]
 
     def is_work(self, change: changes.Change) -> bool:
         kind = Classifier(self._log.brief).kind(change.path, change.is_binary)
@@ -87,8 +92,13 @@ class Files:
             self._return_to_branch()
             if self._log.brief.commits and self._state.current:
                 self._commit_leftovers(files, answer)
+                self._snapshots.note_own_commit()
         except GitError as error:
             self._log.note(f"The work is checkpointed, but could not be committed. {error}")
+
+    def take_in(self, old: str, new: str) -> None:
+        """The changes of others, from one tree to another, have been merged into the files."""
+        self.snapshots.take_in([change.raw_path for change in changes.between(self.git, old, new)])
 
     def get_ready(self) -> None:
         """Make sure that the folder exists, before a command changes or resumes an ended run."""
@@ -119,13 +129,11 @@ class Files:
 
     def _left_out_of_repository(self, path: str, tree: TreeId) -> dict[str, str]:
         inside, first = self.git.at_top(self.folder / path), self._state.progress.points[0].nested.get(path)
-        head, users_copy = inside.head(), self.git.at_top(self.repo / path)
         kind, prefix = Classifier(self._log.brief).kind, "it is an uncommitted change inside"
-        edits = changes.between(inside, head or inside.empty_tree(), tree) if tree != first else []
+        edits = changes.between(inside, inside.head() or inside.empty_tree(), tree) if tree != first else []
         paths = (f"{path}/{edit.path}" for edit in edits if not edit.is_repository)
         left_out = {file: f"{prefix} the repository {path}" for file in paths if kind(file) is not Kind.CACHE}
-        is_kept = not head or (nested.is_repository(users_copy.folder) and users_copy.commit_of(head))
-        if not is_kept and not nested.is_published(inside, str(head)):
+        if self.are_ours and nested.has_unique_commits(inside, self.repo / path):
             left_out[path] = "it has commits that exist only in this worktree"
         return left_out
 

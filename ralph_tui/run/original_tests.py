@@ -1,6 +1,5 @@
 """Running the check on the final code, with the tests, their data and their settings as at the start."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 
@@ -14,7 +13,6 @@ from ralph_tui.run.checks import Shell
 from ralph_tui.run.held import Run
 from ralph_tui.system.files import remove_folder
 from ralph_tui.system.text import last_line
-from ralph_tui.workspace import file_names
 from ralph_tui.workspace.changes import ABSENT, between
 
 OpenShell = Callable[[TreeId], AbstractContextManager[Shell]]
@@ -31,7 +29,8 @@ def prove(run: Run, point: Point, open_shell: OpenShell) -> Point:
     could_be_done = has_other_judge or are_tasks_proven or not (baseline and baseline.passed)
     if not (brief.check and could_be_done) or paths.tests_may_change(brief):
         return point
-    changes, ignored = _changes(run, point), _ignored_settings(run)
+    changes = _changes(run, point)
+    ignored = list(filter(settings.is_whole_file, run.files.new_ignored_files()))
     originals = list(changes.originals(brief.check, baseline))
     if not (originals or ignored):
         return point
@@ -60,12 +59,6 @@ def _changes(run: Run, point: Point) -> Changes:
         and not (change.is_repository or change.path in run.brief.own_files)
     ]
     return Changes(git, start, point.checkpoint, files)
-
-
-def _ignored_settings(run: Run) -> list[str]:
-    """Those that the agent made, and that no checkpoint holds."""
-    names = filter(settings.is_whole_file, file_names.ignored(run.files.git))
-    return [name for name in names if not run.files.snapshots.is_protected(os.fsencode(name.rstrip("/")))]
 
 
 def _try(

@@ -69,6 +69,7 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
     if not paths:
         restore.put_branch_back(files.git, checkpoint)
         if checkpoint.base != checkpoints.moved_base:
+            files.take_in(tree, checkpoint.id)
             run.log.record(ev.BaseMoved(checkpoints.base_of(checkpoint.id), checkpoint))
     # A rewind to where a phase began stays in that phase.
     phase = run.state.progress.phase_number if paths or because else checkpoint.phase

@@ -12,7 +12,7 @@ from ralph_tui.run.ending import Ending
 from ralph_tui.run.files import Files
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import commits, nested, restore, worktrees
+from ralph_tui.workspace import changes, commits, nested, restore, worktrees
 from ralph_tui.workspace.git import GitError
 
 
@@ -59,6 +59,16 @@ class Worktree(Files):
         tree = restore.tree_before(self.snapshots, last)
         restore.put_files_back(self.snapshots, last, restore.plan(self.snapshots, tree, last, ["."]))
         self._log.record(ev.WorktreeRemade())
+
+    def take_in(self, old: str, new: str) -> None:
+        """A merge leaves submodules as they were, which would pass for the run's undoing of that change."""
+        super().take_in(old, new)
+        moved = [change for change in changes.between(self.git, old, new) if change.is_repository]
+        removed = [change for change in moved if change.after == changes.ABSENT]
+        self._snapshots.protect(c.raw_path for c in removed if nested.is_repository(self.folder / c.path))
+        if moved:
+            nested.fill(self.folder, self.repo)
+            nested.follow(self.git, old, new, source=self.repo)
 
     def clear_git_locks(self) -> None:
         with suppress(GitError, NotADirectoryError):

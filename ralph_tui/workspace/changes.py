@@ -69,7 +69,7 @@ def note_tree(commit: str, tree: str) -> None:
 def _compared(git: Git, old: str, new: str, with_counts: bool) -> list[Change]:
     if old == new:
         return []
-    options = ("-r", "-z", "--raw", "--no-renames", *["--numstat"] * with_counts)
+    options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", *["--numstat"] * with_counts)
     fields = git.with_index(_NO_INDEX).fields("diff-tree", *options, old, new)
     if not with_counts:
         return list(map(_change, fields[::2], fields[1::2]))

@@ -55,9 +55,8 @@ def commit_leftovers(
         git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
     # If nothing was staged before, the index now has just these changes.
     is_index_known = not nested and all(entry[:1] in b" ?" for entry in status)
-    staged = (
-        unstaged if is_index_known else git.fields("diff", "--cached", "--name-only", "-z", "--no-renames")
-    )
+    names = ("--name-only", "-z", "--no-renames", "--ignore-submodules=none")
+    staged = unstaged if is_index_known else git.fields("diff", "--cached", *names)
     paths = sorted(path for path in staged if readable(path) in own_paths)
     if not paths:
         return

@@ -16,6 +16,10 @@ def tracked(git: Git) -> list[str]:
     return _listed(git, "--cached")
 
 
+def tracked_though_ignored(git: Git) -> list[str]:
+    return _listed(git, "--cached", "--ignored", "--exclude-standard")
+
+
 def ignored(git: Git) -> list[str]:
     """A folder that is ignored whole is one name, with a slash at its end."""
     return _listed(git, "--others", "--ignored", "--exclude-standard", "--directory")

@@ -16,7 +16,9 @@ from ralph_tui.workspace import head_file
 
 # No hook or monitor that an agent planted runs on our behalf, and nothing lingers in the background.
 _QUIET = ("core.fsmonitor=false", "core.safecrlf=false", "gc.auto=0", "maintenance.auto=false")
-_SETTINGS = (*_QUIET, f"core.hooksPath={os.devnull}", "commit.gpgSign=false")
+# A user's preferences would change what we read, or let a command reach into submodules.
+_PLAIN = ("color.ui=false", "color.grep=false", "submodule.recurse=false")
+_SETTINGS = (*_QUIET, *_PLAIN, f"core.hooksPath={os.devnull}", "commit.gpgSign=false")
 _REMEDIES = {
     r"\.lock\b": "Let the other git command finish, or delete that lock file.",
     r"Permission denied|insufficient permission|Read-only": "Make that writable, and try again.",

@@ -1,5 +1,6 @@
 """Applying the changes between two trees to a third, as `git merge` would, but in a private index."""
 
+import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -46,7 +47,7 @@ def apply(
         private.raw(*command, old, "--", onto, new, fine=(0, 1))
         conflicts = sorted({entry.partition(b"\t")[2] for entry in private.fields("ls-files", "-uz")})
         if markers:
-            on_disk = [path for path in conflicts if (files / readable(path)).is_file()]
+            on_disk = [path for path in conflicts if (files / os.fsdecode(path)).is_file()]
             copy_entries(private, onto, conflicts)
             private.raw("update-index", "--add", "--replace", "-z", "--stdin", paths=on_disk)
         elif conflicts:

@@ -22,6 +22,7 @@ def is_repository(folder: Path) -> bool:
 def fill(workdir: Path, checkout: Path) -> None:
     """Clone each submodule from the user's own copy, with no network. One without a copy stays empty."""
     for path, commit in submodules(Git.at_top(workdir)).items():
+        (workdir / path).mkdir(parents=True, exist_ok=True)  # Without its folder it would count as deleted.
         if not is_repository(checkout / path) or is_repository(workdir / path):
             continue
         source, copy = Git.at_top(checkout / path), Git.at_top(workdir / path)
@@ -42,6 +43,14 @@ def is_published(git: Git, commit: str) -> bool:
     return git.maybe("rev-list", "-1", commit, "--not", "--remotes") == ""
 
 
+def has_unique_commits(git: Git, other: Path) -> bool:
+    """Whether its HEAD, a branch or its stash has a commit that neither a remote nor the other copy has."""
+    unpublished = git.raw("rev-list", "--exclude=refs/tags/*", "--all", "--not", "--remotes").split()
+    if not (unpublished and is_repository(other)):
+        return bool(unpublished)
+    return b"missing" in git.at_top(other).raw("cat-file", "--batch-check", paths=unpublished, end=b"\n")
+
+
 def keep_commit(source: Path, target: Path, commit: str, branch: str) -> None:
     """Copy a commit to another copy of a submodule. One that no remote has gets this branch there."""
     if not (is_repository(source) and is_repository(target)) or source == target:
@@ -49,14 +58,23 @@ def keep_commit(source: Path, target: Path, commit: str, branch: str) -> None:
     origin, copy = Git.at_top(source), Git.at_top(target)
     if origin.commit_of(commit) and not copy.commit_of(commit):
         wanted = commit if is_published(origin, commit) else f"+{commit}:refs/heads/{branch}"
-        copy.raw("-c", "protocol.version=2", "fetch", "--quiet", "--no-write-fetch-head", str(source), wanted)
+        _fetch(copy, source, wanted)
 
 
-def follow(git: Git, old: str, new: str) -> None:
-    """Move each submodule that is at its commit in the tree `old` to that in `new`, if its edits allow it."""
+def follow(git: Git, old: str, new: str, source: Path | None = None) -> None:
+    """Move each submodule that is at its commit in the tree `old` to that in `new`, if its edits allow it.
+
+    For a run's worktree, `source` is the checkout that has the commits. There the edits are merged.
+    """
     for path in submodules(git):
         before, after = (git.maybe("rev-parse", "-q", "--verify", f"{tree}:{path}") for tree in (old, new))
         copy = Git.at_top(git.folder / path)
         if after and after != before and is_repository(copy.folder) and copy.head() == before:
             with suppress(GitError):
-                copy.raw("checkout", "--quiet", "--detach", after)
+                if source and not copy.commit_of(after):
+                    _fetch(copy, source / path, after)
+                copy.raw("checkout", "--quiet", "--detach", *["--merge"] * bool(source), after)
+
+
+def _fetch(git: Git, source: Path, wanted: str) -> None:
+    git.raw("-c", "protocol.version=2", "fetch", "--quiet", "--no-write-fetch-head", str(source), wanted)

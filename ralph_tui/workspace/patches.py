@@ -31,7 +31,8 @@ def hunks(git: Git, old: str, new: str, paths: Sequence[bytes]) -> list[Hunk]:
 
 
 def _patch(git: Git, old: str, new: str, paths: Sequence[bytes], form: str) -> bytes:
-    options = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-p", form, "--no-renames")
+    command = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree")
+    options = (*command, "-p", form, "--no-renames", "--ignore-submodules=none")
     batches = (paths[start : start + _PATHS_PER_CALL] for start in range(0, len(paths), _PATHS_PER_CALL))
     return b"".join(git.raw(*options, old, new, "--", *map(os.fsdecode, batch)) for batch in batches)
 

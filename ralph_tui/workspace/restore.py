@@ -58,6 +58,7 @@ def put_files_back(
     _delete(snapshots, [path for path in surplus if path not in ignored or path in snapshots.always])
     snapshots.check_out(target.id, to_write)
     snapshots.verbatim.write(target.verbatim, {*to_write, *surplus})
+    snapshots.remember(to_write)
 
 
 def put_branch_back(git: Git, target: Checkpoint) -> None:

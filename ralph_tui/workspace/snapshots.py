@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ralph_tui.journal.records import TreeId
 from ralph_tui.system.digest import digest
-from ralph_tui.system.files import write_atomically
-from ralph_tui.workspace import nested
+from ralph_tui.system.files import fingerprint, write_atomically
+from ralph_tui.workspace import file_names, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.verbatim import Verbatim
 
@@ -39,15 +39,29 @@ class Snapshots:
         self._index = store / "index"
         self._private = git.with_index(self._index)
         self._ignored_file = store / "ignored"
+        self._own_index_seen: object = None
+        """The fingerprint of git's own index when it was last read."""
 
     def tree(self, also: Collection[bytes] = ()) -> TreeId:
-        """The id of a tree with every file that is not ignored, and with `also` even if it is."""
+        """The id of a tree with every file that is tracked or not ignored, and with `also`."""
         try:
             return self._write_tree(also)
         except GitError:
             # The index may be torn, or name objects that a `git gc` has pruned.
             self._index.unlink(missing_ok=True)
             return self._write_tree(also)
+
+    def take_in(self, merged: Collection[bytes]) -> None:
+        """Begin again from git's index, which alone knows the ignored files and submodules that came in."""
+        allowed = {*merged, *self.git.fields("ls-tree", "-r", "-z", "--name-only", self.tree())}
+        self._index.unlink(missing_ok=True)
+        self._seed_index()
+        # The agent may have added a secret that was ignored at the start.
+        self.forget(filter(self.is_protected, set(self._private.fields("ls-files", "-z")) - allowed))
+
+    def note_own_commit(self) -> None:
+        """It holds only what a snapshot has, so the next one need not read git's index for it."""
+        self._own_index_seen = fingerprint(self.git.index_file)
 
     @property
     def left_out(self) -> dict[bytes, str]:
@@ -79,9 +93,10 @@ class Snapshots:
     def protect_ignored(self) -> None:
         """What is ignored or a nested repository now stays out of snapshots, whatever .gitignore becomes."""
         status = self.git.without_locks().status("--ignored=matching")
-        self._protected.update(
-            entry[3:].rstrip(b"/") for entry in status if entry.startswith(b"!!") or entry.endswith(b"/")
-        )
+        self.protect(e[3:].rstrip(b"/") for e in status if e.startswith(b"!!") or e.endswith(b"/"))
+
+    def protect(self, paths: Iterable[bytes]) -> None:
+        self._protected.update(paths)
         self.__dict__.pop("repositories", None)
         self.store.mkdir(exist_ok=True)
         write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
@@ -120,6 +135,11 @@ class Snapshots:
             source.raw("read-tree", tree)
             source.raw("checkout-index", "--force", "-z", "--stdin", paths=paths)
 
+    def remember(self, paths: Collection[bytes]) -> None:
+        """Later snapshots hold these files, even if git ignores them."""
+        if paths and self._index.exists():
+            self._private.raw("update-index", "--add", "--replace", "-z", "--stdin", paths=paths)
+
     def on_disk(self, path: bytes) -> Path:
         return self.git.folder / os.fsdecode(path)
 
@@ -131,11 +151,14 @@ class Snapshots:
         self._index.with_suffix(".lock").unlink(missing_ok=True)
         if not self._index.exists():
             self._seed_index()
-        status = self._private.status()
+        forced, status = self._added_by_force(), self._private.status()
         closed = re.findall(r"could not open directory '(.*)': Permission denied", self._private.warnings)
         self._unsaved = {os.fsencode(folder): "it cannot be read" for folder in closed}
+        self._unsaved |= dict.fromkeys(self._stray_submodules(), "it is a submodule that is not checked out")
         gone = [e[3:] for e in status if e[1:2] == b"D" or (e[1:2] in b"MT" and self._is_special(e[3:]))]
-        changed = [e[3:] for e in status if e[1:2] not in b" D" and not self.is_protected(e[3:])]
+        new = [*(e[3:] for e in status if e[1:2] == b"?"), *forced]
+        changed = [e[3:] for e in status if e[1:2] not in b" D?"]
+        changed += [path for path in new if not self.is_protected(path)]
         changed = [path for path in changed if path not in gone and not self._links_to_checkout(path)]
         if gone:
             self.forget(gone)
@@ -147,6 +170,20 @@ class Snapshots:
             self._private.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=files)
         self.verbatim.note([*gone, *files])
         return self._private.write_tree()
+
+    def _added_by_force(self) -> list[bytes]:
+        """The ignored files that git's own index tracks, if that has changed."""
+        if (now := fingerprint(self.git.index_file)) == self._own_index_seen:
+            return []
+        self._own_index_seen = now
+        self.__dict__.pop("repositories", None)
+        tracked = map(os.fsencode, file_names.tracked_though_ignored(self.git))
+        return [path for path in tracked if self.on_disk(path).is_file()]
+
+    def _stray_submodules(self) -> list[bytes]:
+        """Files in the folder of a submodule that has no repository, where git does not look."""
+        empty = (path for path in self.repositories if not nested.is_repository(self.git.folder / path))
+        return [os.fsencode(path) for path in empty if any((self.git.folder / path).glob("*"))]
 
     def _is_special(self, path: bytes) -> bool:
         """A named pipe, a socket or a device, which git cannot hold."""
@@ -171,6 +208,8 @@ class Snapshots:
 
     def _files_of_repository(self, folder: bytes) -> list[bytes]:
         """Scaffolding tools run `git init`. git looks into such a folder once the index has a file in it."""
+        if os.fsdecode(folder[:-1]) in self.repositories:
+            return [folder[:-1]]  # A new submodule.
         if not (self.on_disk(folder) / ".git").is_dir():
             self._unsaved[folder] = "it is a git worktree of its own"
             return []
@@ -200,6 +239,7 @@ class Snapshots:
             return
         # With its mtime, by which git notices edits made in the same second as the index.
         shutil.copy2(self.git.index_file, self._index)
+        self._own_index_seen = fingerprint(self.git.index_file)
         self._private.raw("update-index", "--no-split-index")
         hidden = [entry[2:] for entry in self._private.fields("ls-files", "-v", "-z") if entry[:1] in b"hsS"]
         if present := [path for path in hidden if self.on_disk(path).exists()]:

@@ -106,6 +106,8 @@ def test_a_final_check_waits_for_all_else_and_for_the_last_phase(world):
 
 
 def test_a_final_check_in_a_tracked_brief_is_said_to_be_readable_and_one_that_cannot_run_ends_the_run(world):
+    for setting in (("submodule.recurse", "true"), ("color.ui", "always")):
+        git(world.repo, "config", *setting)
     commit(world, {"b.md": world.brief(CLAIM, final_check="no-such-tool").read_text()})
     run = world.run_through("b.md")
     assert "can read a final check in b.md" in run.activity

@@ -9,7 +9,8 @@ from support.remote import Origin
 from support.world import CLAIM, COMMAND, Run, git, make_repo, require, write
 
 WORK = f"echo two >> app.txt; {CLAIM}"
-COMMIT = "-c user.name=A -c user.email=a@b.c commit"
+AUTHOR = "-c user.name=A -c user.email=a@b.c"
+COMMIT = f"{AUTHOR} commit"
 
 
 def add_submodule(world):
@@ -20,9 +21,14 @@ def add_submodule(world):
 
 
 @pytest.mark.parametrize(
-    ("path", "agent"), [("lib/code", "echo new >> lib/code"), ("big", "truncate -s 101M big")]
+    ("verdict", "path", "agent"),
+    [
+        ("accept", "lib/code", "echo new >> lib/code"),
+        ("reject", "big", "truncate -s 101M big"),
+        ("accept", "lib", "rm -r lib/.git"),
+        ("reject", "lib", f"(cd lib; git switch -c fix; git {COMMIT} --allow-empty -m Fix; git checkout -)"),
+    ],
 )
-@pytest.mark.parametrize("verdict", ["accept", "reject"])
 def test_what_no_checkpoint_holds_is_named_and_kept(world, path, agent, verdict):
     add_submodule(world)
     run = world.finish(f"{agent}; {WORK}")
@@ -34,10 +40,36 @@ def test_what_no_checkpoint_holds_is_named_and_kept(world, path, agent, verdict)
 
 def test_a_commit_in_a_submodule_is_progress_and_can_be_accepted(world):
     add_submodule(world)
+    git(world.repo, "config", "submodule.lib.ignore", "all")
     run = world.finish(f"echo new > lib/code; git -C lib {COMMIT} -am New", check="grep new lib/code")
     run.do("accept")
     assert "Removed" in world.cli("clean").stdout
     assert ((world.repo / "lib/code").read_text(), git(world.repo, "status", "--short")) == ("new\n", "")
+
+
+@pytest.mark.parametrize("command", ["update", "resume"])
+def test_a_bump_and_an_ignored_file_that_are_merged_in_are_not_reverted(world, command):
+    add_submodule(world)
+    write(world.repo, {".git/info/exclude": "built\n.env\n"})
+    merge = f"git add -f .env; git {COMMIT} -m Secret; git {AUTHOR} merge --no-edit main"
+    run = world.finish(f"[ $N = 1 ] || {{ {merge}; }}; {WORK}", setup="touch .env")
+    write(world.repo, {"lib/code": "new\n", "built": "colleague\n"})
+    git(world.repo / "lib", "commit", "-qam", "New")
+    git(world.repo, "add", "--force", "built")
+    git(world.repo, "commit", "-qam", "Bump")
+    run.do(command)
+    run.ended()
+    run.do("accept")
+    assert git(world.repo, "show", "--name-only", "--format=") == "app.txt"
+
+
+def test_ignored_work_that_the_check_needs_stops_the_accept_until_it_is_added(world):
+    write(world.repo, {".git/info/exclude": "lib/\n"})
+    run = world.finish(f"mkdir lib; touch lib/code; {WORK}", check="test -e lib/code")
+    assert "lib/, which git ignores" in run.do("accept", exits=1).stderr
+    git(run.workdir, "add", "--force", "lib")
+    run.do("accept")
+    assert git(world.repo, "ls-files", "lib") == "lib/code"
 
 
 def test_commits_in_a_nested_repository_are_progress(world):

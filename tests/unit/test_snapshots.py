@@ -54,6 +54,22 @@ def test_the_users_nested_repositories_neither_break_a_checkpoint_nor_are_touche
     assert sorted(path.name for path in bench.files()) == ["a", "draft", "file"]
 
 
+def test_a_submodule_that_is_added_later_is_saved(scratch):
+    bench, library = Bench(scratch, {"a": "old"}), make_repo(scratch / "library", {"code": "x"})
+    bench.save()
+    git(bench.repo, "-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    assert git(bench.repo, "rev-parse", f"{bench.save().id}:lib") == git(library, "rev-parse", "HEAD")
+
+
+def test_a_tracked_file_that_is_also_ignored_is_saved_again_after_a_restore(scratch):
+    bench = Bench(scratch, {"a": "old"})
+    write(bench.repo, {".gitignore": "a\n"})
+    start = bench.save()
+    (bench.repo / "a").unlink()
+    bench.restore(start)
+    assert git(bench.repo, "show", f"{bench.save().id}:a") == "old"
+
+
 def test_a_torn_private_index_and_its_lock_are_got_over(scratch):
     bench = Bench(scratch, {"a": "old"})
     bench.save()
