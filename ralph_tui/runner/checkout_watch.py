@@ -31,7 +31,8 @@ class CheckoutWatch:
         if not self._is_needed:
             yield
             return
-        began, stashes = time.time_ns(), stash.entries(self._git)
+        began, own = time.time_ns(), f" {self._run.state.origin.branch}: "
+        stashes = {commit: words for commit, words in stash.entries(self._git).items() if own not in words}
         try:
             yield
             with suppress(GitError):
@@ -61,8 +62,7 @@ class CheckoutWatch:
                 run.log.record(event)
 
     def _sign_of_the_agent(self, paths: list[str]) -> str | None:
-        run, repo = self._run, self._git.folder
-        output = read_if_present(run.folder.output(run.state.iteration, "agent.log")) or b""
+        run, repo, output = self._run, self._git.folder, self._agents_output()
         if b"RALPH_REPO" in output or any(os.fsencode(repo / path) in output for path in paths[:50]):
             return "the agent's output names your checkout"
         run.files.repair()
@@ -88,3 +88,9 @@ class CheckoutWatch:
                 run.log.note(
                     f"The agent took your stash of {listing(list(stashed))}. It is in your list again."
                 )
+            elif commit.encode() in self._agents_output():  # git prints the id of what it drops.
+                stash.store(self._git, commit, before[commit])
+                run.log.note(f"The agent dropped your stash of {listing(list(stashed))}. It is back.")
+
+    def _agents_output(self) -> bytes:
+        return read_if_present(self._run.folder.output(self._run.state.iteration, "agent.log")) or b""

@@ -112,9 +112,16 @@ def test_a_link_to_the_checkout_and_a_scratch_file_are_no_work(world):
 def test_the_users_stash_is_given_back_and_an_edit_in_their_checkout_is_flagged(world):
     write(world.repo, {"app.txt": "my idea\n"})
     git(world.repo, "stash")
-    run = world.finish(f"git stash pop; echo x > $RALPH_REPO/leak; {CLAIM}", max_iterations=1)
-    assert "my idea" in git(world.repo, "stash", "show", "-p") and "my idea" not in run.do("diff").stdout
-    assert ("checkout-changed", 1, True) in run.flags()
+    steps = (
+        "git stash pop; echo x > $RALPH_REPO/leak",
+        f"git stash pop; git checkout .; echo own > errors; git {AUTHOR} stash",
+        "git stash pop stash@{1}",
+    )
+    agent = "; ".join(f"if [ $N = {n} ]; then {step}; fi" for n, step in enumerate(steps, 1))
+    run = world.finish(agent, max_iterations=3)
+    assert "my idea" in git(world.repo, "stash", "show", "-p")
+    assert "my idea" not in (diff := run.do("diff").stdout) and "+own" in diff
+    assert ("checkout-changed", 1) in [flag[:2] for flag in run.flags()]
 
 
 def test_the_user_is_the_author_wherever_git_finds_them(world):
