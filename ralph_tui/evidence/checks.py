@@ -57,6 +57,12 @@ def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] =
     )
 
 
+def linter_findings(results: Sequence[CommandResult], root: str) -> set[str]:
+    """The failures that come from a known linter or compiler, without any launcher's label."""
+    found = _sum([_count(result, root, ()) for result in results]).found
+    return set(_names({form: runs for form, runs in found.items() if not form.runs_tests}))
+
+
 def _count(result: CommandResult, root: str, patterns: Sequence[str]) -> _Count:
     lines = plain_lines(result.output, root)
     whole = Part(dict(enumerate(lines)), result.command, failed=not result.passed)

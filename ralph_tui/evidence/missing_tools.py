@@ -13,6 +13,7 @@ _NOT_FOUND = re.compile(
     r"|^(?:\S*/)?env: .(?P<env>[^\s'’]+).: No such file or directory$"
     r"|^\S*python[\d.]*: No module named (?P<module>pytest|mypy|ruff|flake8|pylint|black|coverage|tox)$"
     r"|^error: no such command: `(?P<cargo>\S+)`$"
+    r"|^error: Failed to spawn: `(?P<uv>\S+)`$|^Command not found: (?P<poetry>\S+)$"
 )
 _INSTALLED = re.compile(r"[^/]*$|.*(?:node_modules|venv|vendor)/|/")
 

@@ -39,11 +39,12 @@ _CACHE = """
 _INSTALLED_OR_BUILT = ".*/ venv/ env/ *.egg-info/ /vendor/ /deps/ /target/ /build/ /_build/ /dist/"
 _TESTS = """
     test/ tests/ spec/ __tests__/ e2e/ cypress/ *.tests/ test_* test.* tests.* *_test.* *_tests.*
-    *-test.* *.test.* *_spec.* *.spec.* *.cy.* *.bats *.t *.feature
+    *-test.* *.test.* *_spec.* *.spec.* *.cy.* *.bats *.t *.feature *_tests/ *-tests/ __test__/ *_unittest.*
+    *.e2e.* *.e2e-spec.*
 """
 _TEST_DATA = """
     testdata/ test-data/ fixtures/ __fixtures__/ __mocks__/ __snapshots__/ golden/ expected/ *.snap *.golden
-    *.expected expected.* expected_* expected-*
+    *.expected expected.* expected_* expected-* *.approved.* *.verified.*
 """
 _PROSE = "*.md *.markdown *.rst *.adoc *report*.txt *summary*.txt *status*.txt *complete*.txt *notes*.txt"
 # Case matters here: Latest.java is no test.

@@ -74,10 +74,13 @@ def _try(
                 (folder / name).unlink(missing_ok=True)
         result, outputs = shell.check()
     assert result, "The brief has a check."
+    from ralph_tui.evidence import checks  # Its readers are loaded only when a check runs.
+
     return verdict.Trial(
         tests=[each.change.path for each in originals if each.role != "setting"],
         settings=[*(each.change.path for each in originals if each.role == "setting"), *ignored],
         result=known_failures.excuse(result, run.state.stage.known_failures),
         commands="\n".join(run.brief.check),
         last_words=next((last_line(o.output.replace(f"{folder}/", "")) for o in outputs if not o.passed), ""),
+        linter_findings=() if result.passed else checks.linter_findings(outputs, str(folder)),
     )

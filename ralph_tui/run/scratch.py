@@ -1,5 +1,6 @@
 """A worktree that is thrown away, for the wizard's trial, the proofs, and what is about to land."""
 
+import dataclasses
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,9 +50,20 @@ def copy_of(site: Site, owner: Path, supervisor: Supervisor) -> Iterator[Site]:
     workdir = folder_in(owner, Path(site.origin.repo))
     try:
         with worktrees.duplicate(site.git, workdir, lambda: supervisor.wait(0)) as git:
-            yield site._replace(git=git, origin=replace(site.origin, in_place=False))
+            copy = site._replace(git=git, origin=replace(site.origin, in_place=False))
+            yield _away_from_checkout(copy) if site.origin.in_place else copy
     finally:
         shutil.rmtree(folders.scratch_folder(workdir), ignore_errors=True)
+
+
+def _away_from_checkout(site: Site) -> Site:
+    """The check of a run in place may name the checkout, and would then test that instead of the copy."""
+    repo, folder, check = Path(site.origin.repo), str(site.git.folder), site.brief.check
+    homes = ("~", "$HOME", "${HOME}") if repo.is_relative_to(Path.home()) else ()
+    for name in (str(repo), *(f"{home}/{repo.relative_to(Path.home())}" for home in homes)):
+        check = tuple(worktrees.with_folder_replaced(command, name, folder) for command in check)
+    variables = site.extra_variables | {"RALPH_REPO": folder}
+    return site._replace(brief=dataclasses.replace(site.brief, check=check), extra_variables=variables)
 
 
 def folder_in(owner: Path, repo: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ from ralph_tui.workspace.snapshots import Snapshots
 _SNAPSHOT_SUBJECT = "Keep the uncommitted work that the run began from"
 _LARGEST_COPIED = 100_000_000
 """A duplicate only links to a larger file."""
+_WRITTEN_BY_CMAKE = re.compile(r"/(?:CMakeCache\.txt|CMakeFiles/.*|Makefile|[^/]+\.(?:cmake|ninja|tcl))$")
 
 
 def top_of(folder: Path) -> Path:
@@ -93,6 +95,8 @@ def duplicate(git: Git, workdir: Path, after_each_file: Callable[[], object]) ->
         if Path(source).is_file():
             is_huge = Path(source).stat().st_size > _LARGEST_COPIED
             (os.symlink if is_huge else shutil.copy2)(source, target)
+            if not is_huge and _WRITTEN_BY_CMAKE.search(source):
+                _point_to_copy(Path(target), git.folder, workdir)
         after_each_file()
 
     def skipped(folder: str, names: list[str]) -> list[str]:
@@ -112,6 +116,19 @@ def duplicate(git: Git, workdir: Path, after_each_file: Callable[[], object]) ->
         yield inside
     finally:
         remove(git.folder, workdir)
+
+
+def _point_to_copy(file: Path, original: Path, copy: Path) -> None:
+    """CMake's files have absolute paths, so a build in the copy would compile and test the original."""
+    content, times = file.read_bytes(), file.stat()
+    if bytes(original) in content and b"\0" not in content and os.access(file, os.W_OK):
+        file.write_bytes(os.fsencode(with_folder_replaced(os.fsdecode(content), str(original), str(copy))))
+        os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
+def with_folder_replaced(text: str, folder: str, other: str) -> str:
+    """Only whole paths count: /a is not in /b/a or /a-b."""
+    return re.sub(rf"(?:(?<![\w.-])|(?<=-[IL])){re.escape(folder)}(?![\w.-])", lambda _: other, text)
 
 
 def switch_files(git: Git, old: str, new: str) -> None:

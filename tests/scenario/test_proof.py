@@ -39,7 +39,8 @@ def commit(world, files):
     ("agent", "keys", "evidence"),
     [
         (FIT, {}, "test_add still fails with test_m.py as at the start"),
-        (FIT, {"workspace": "in-place"}, "test_add still fails"),
+        (FIT, {"workspace": "in-place", "check": f"cd $RALPH_REPO && {UNITTEST}"}, "test_add still fails"),
+        ("echo m.py > .gitignore", {"check": "git check-ignore --no-index m.py"}, "with .gitignore as at"),
         (FIT, {"check": f"{UNITTEST} 2> /dev/null"}, "the check fails with test_m.py as at the start"),
         (f"{PATCH} > test_a.py", {}, "test_add still fails with test_a.py"),
         (

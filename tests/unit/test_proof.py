@@ -7,7 +7,7 @@ from support.history import History
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence import filler, missing_tools, paths
-from ralph_tui.evidence.checks import judge
+from ralph_tui.evidence.checks import judge, linter_findings
 from ralph_tui.evidence.originals import settings, verdict
 from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.journal.records import CheckResult
@@ -35,6 +35,9 @@ PASSED = CheckResult(passed=True, errors=0)
         (failed(), failed(), False),
         (PASSED, failed(), False),
         (failed("tests/t.py F401"), failed("tests/t.py F401"), True),
+        (failed("t.py F401"), failed("t.py F401"), True),
+        (failed("FAIL tests/t.py"), failed("FAIL tests/t.py"), False),
+        (failed("tests/t.py FAILED"), failed("tests/t.py FAILED"), False),
         (failed("m.py F401"), failed("m.py F401"), False),
         (failed("tests/t.py > adds"), failed("tests/t.py > adds"), False),
         (failed("tests/t.rs E0425"), failed("tests/t.rs E0425", partial=True), False),
@@ -43,7 +46,15 @@ PASSED = CheckResult(passed=True, errors=0)
     ],
 )
 def test_what_the_original_tests_show(at_first, there, passes):
-    assert verdict.of(verdict.Trial(["tests/t.py", "tests/t.rs"], [], there), at_first).passed == passes
+    findings = ["tests/t.py F401", "t.py F401", "m.py F401", "tests/t.rs E0425"]
+    trial = verdict.Trial(["tests/t.py", "tests/t.rs"], [], there, linter_findings=findings)
+    assert verdict.of(trial, at_first).passed == passes
+
+
+def test_a_failing_test_is_no_finding_of_a_linter():
+    printed = {"mypy": "tests/t.py:1: error: Wrong  [misc]", "prove": "1..1\nnot ok 1 - tests/t.py"}
+    results = [CommandResult(command, 1, output) for command, output in printed.items()]
+    assert (judge(results, "/").errors, linter_findings(results, "/")) == (2, {"tests/t.py misc"})
 
 
 @pytest.mark.parametrize(
@@ -52,6 +63,9 @@ def test_what_the_original_tests_show(at_first, there, passes):
         ("pyproject.toml", "[project]\n", "[project]\nx = 1\n[tool.pytest]\ny = 2\n", "x = 1", "y = 2"),
         ("Makefile", "A = a\n\nTESTS = b c\n", "A = a z\n\nTESTS = b\n", "A = a z", "= b\n"),
         ("tsconfig.json", '"a": 1\n\n"strict": true\n', '"a": 2\n\n"strict": false\n', '"a": 2', "false"),
+        ("tsconfig.json", '"exclude": [\n"a"\n]\n1\n', '"exclude": [\n"bad",\n"a"\n]\n2\n', "2", "bad"),
+        ("Makefile", "TESTS = \\\n b \\\n c\n\nA = a\n", "TESTS = \\\n c\n\nA = z\n", "A = z", "= \\\n c"),
+        ("pyproject.toml", "[project]\n", "[project]\nx = 1\n[tool.black]\ny = 2\n", "x = 1", "y = 2"),
         ("a/lib.rs", "a\n#[cfg(test)]\nmod t {\n1\n}\n", "b\n#[cfg(test)]\nmod t {\n2\n}\nc\n", "c", "2"),
         (
             "package.json",
@@ -70,6 +84,7 @@ def test_only_the_settings_in_a_shared_file_are_put_back(path, before, now, kept
 
 def test_which_files_are_tests():
     tests = "a/tests/b.json a_test.go src/A.test.tsx src/main/CartTest.java spec/a_spec.rb a/__snapshots__/b"
+    tests += " unit_tests/cart.py src/app.e2e-spec.ts cart_unittest.cc"
     others = "src/Latest.java src/contest.py specs/plan.md numpy/testing/utils.py"
     assert [path for path in f"{tests} {others}".split() if paths.is_test(path)] == tests.split()
 
@@ -133,6 +148,8 @@ def test_busywork(history, flags):
         ("> tsc\nsh: 1: tsc: not found\n ELIFECYCLE  Command failed.", True),
         ("./check.sh: line 3: mypy: command not found", True),
         ("/usr/bin/python3: No module named pytest", True),
+        ("error: Failed to spawn: `pytest`\n  Caused by: No such file or directory (os error 2)", True),
+        ("Command not found: pytest", True),
         ("make: ./app: No such file or directory\nmake: *** [Makefile:2: run] Error 127", False),
         ("/usr/bin/python3: No module named my_new_tool", False),
         ("error: config: not found", False),

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ralph_tui.evidence import definitions, known_failures, paths
 from ralph_tui.evidence.originals import settings
 from ralph_tui.journal.records import CheckResult, TreeId
-from ralph_tui.workspace import merge, patches
+from ralph_tui.workspace import file_names, merge, patches
 from ralph_tui.workspace.changes import ABSENT, Change
 from ralph_tui.workspace.git import Git
 
@@ -38,7 +38,7 @@ class Changes(NamedTuple):
             path, is_new = change.path, change.before == ABSENT
             if is_new and needs_new:
                 continue
-            if settings.is_whole_file(path):
+            if settings.is_whole_file(path) or self._hides_files(path):
                 yield Original(change, "setting")
             elif paths.is_test(path):
                 if is_named or not is_new:
@@ -71,6 +71,10 @@ class Changes(NamedTuple):
         text = " ".join(commands)
         words = {word.strip("./") for word in re.findall(r"[\w./-]+", text)} | set(re.findall(r"\w+", text))
         return bool(names & words) or not any(map(paths.is_test, old))
+
+    def _hides_files(self, path: str) -> bool:
+        """Linters and formatters skip what a .gitignore covers, even if git tracks it."""
+        return PurePosixPath(path).name == ".gitignore" and bool(file_names.tracked_though_ignored(self.git))
 
     def _is_bystander(self, path: str, baseline: CheckResult | None) -> bool:
         if not baseline or not known_failures.can_tell_apart(baseline):

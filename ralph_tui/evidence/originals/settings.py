@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 from pathspec import GitIgnoreSpec
 
@@ -24,12 +25,15 @@ _WHOLE_FILES = GitIgnoreSpec.from_lines(
     .rspec phpunit.xml* nextest.toml *.runsettings junit-platform.properties .pre-commit-config.yaml
     ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 .pylintrc pylintrc pyrightconfig.json ty.toml
     .eslintrc* .eslintignore eslint.config.* biome.json* .oxlintrc.json .prettierignore clippy.toml
+    .prettierrc* prettier.config.* .stylelintrc* stylelint.config.* rustfmt.toml .rustfmt.toml .clippy.toml
+    .rubocop*.yml phpstan*.neon* .shellcheckrc .isort.cfg .ignore .pytest.toml
     .golangci.* *test*.sh check*.sh run_tests.* run-tests.* runtests.*
     """.split()
 )
 _SECTION = re.compile(r"(?m)^(?=\[)")
 _CHECKING_SECTION = re.compile(
-    r"\[+(?:tool[.:])?(?:pytest|coverage|tox|ruff|mypy|pyright|ty|pylint|flake8|test|lints|target)\b"
+    r"\[+(?:tool[.:]|workspace\.)?(?:pytest|coverage|tox|ruff|mypy|(?:based)?pyright|pyrefly|ty|pylint|flake8"
+    r"|pycodestyle|black|isort|test|lints|target)\b"
 )
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "c8", "nyc", "eslintConfig", "eslintIgnore")
 _INLINE_TESTS = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+(?:;| \{.*?(?:^\}|\Z))")
@@ -109,7 +113,7 @@ def _with_original(
 
 
 def _edits_of(words: str) -> Merge:
-    """Takes back each edit whose changed words, or whose line's first word, match."""
+    """Takes back each edit whose changed words, or the keys that they stand under, match."""
 
     def merge(before: str, now: str) -> str:
         old, new, lines = before.splitlines(keepends=True), now.splitlines(keepends=True), []
@@ -118,10 +122,21 @@ def _edits_of(words: str) -> Merge:
             keys = [
                 line.split()[0] for line in (*old[a:b], *new[c:d]) if re.match(r"\s*\S+\s*[:+?]?[=:]", line)
             ]
+            keys += _enclosing(old, a)
             lines += old[a:b] if re.search(words, " ".join([*changed, *keys])) else new[c:d]
         return "".join(lines)
 
     return merge
+
+
+def _enclosing(lines: list[str], index: int) -> list[str]:
+    """The keys of the lists, blocks and continued lines that are still open before this line."""
+    keys: list[str] = []
+    for line in (line.strip() for line in lines[:index]):
+        keys = keys[:-1] if line.startswith(("]", "}")) else keys
+        keys += line.split()[:1] if line.endswith(("[", "{")) else []
+    continued = list(takewhile(lambda line: line.rstrip().endswith("\\"), reversed(lines[:index])))
+    return keys + re.findall(r"^(\S+?)\s*[:+?]?=", continued[-1] if continued else "")
 
 
 def _cargo(before: str, now: str) -> str:
@@ -142,7 +157,10 @@ _SHARED_FILES: dict[str, Merge] = {
     r"Cargo\.toml|config\.toml": _cargo,
     r".*\.rs": _inline_tests,
     r"\.npmrc": _edits_of(r"script-shell|node-options"),
-    r"[jt]sconfig.*\.json": _edits_of(r"strict|noImplicit|noUnused|noCheck|checkJs|exclude|include|files"),
+    r"[jt]sconfig.*\.json": _edits_of(
+        r"[Ss]trict|\bno(?!Emit)[A-Z]|exactOptional|useUnknown|checkJs|exclude|include|files"
+    ),
+    r"deno\.jsonc?": _edits_of(r'"(?:test|lint|fmt|check|exclude|strict)"'),
     r"CMakeLists\.txt|[Jj]ustfile|Rakefile": _build_file,
     r"pom\.xml|build\.gradle.*|vite\.config\..*": _build_file,
 }

@@ -1,7 +1,7 @@
 """What a run of the check on the original tests shows. Pure functions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ralph_tui.display.failure_names import failure_words
@@ -23,6 +23,7 @@ class Trial(NamedTuple):
     result: CheckResult
     commands: str = ""
     last_words: str = ""
+    linter_findings: Collection[str] = ()
 
 
 class Verdict(NamedTuple):
@@ -54,13 +55,19 @@ def of(trial: Trial, baseline: CheckResult | None) -> Verdict:
 
 def _needs_other_tests(name: str, trial: Trial) -> bool:
     """A linter's finding in a test, or too little coverage, can only be fixed by changing the tests."""
-    if not (file := next((path for path in trial.tests if path in name), None)):
+    # A tool that runs in a subfolder gives paths from there.
+    endings = (path.split("/", cut)[-1] for path in trial.tests for cut in range(path.count("/") + 1))
+    if not (file := next((path for path in endings if _names_file(name, path)), "")):
         return bool(trial.tests and _COVERAGE.match(name))
     rest = name.partition(file)[2]
     if trial.result.partial and (file.endswith(_COMPILED) or not rest):
         return False
     is_search_hit = _SEARCH.search(trial.commands) and re.match(r":(?!:\w+(?:$|::|\[))", rest)
-    return bool(not rest or re.match(r" [^>›]", rest) or is_search_hit)
+    return bool(is_search_hit) or any(name.endswith(finding) for finding in trial.linter_findings)
+
+
+def _names_file(name: str, path: str) -> bool:
+    return bool(re.search(rf"(?<![\w-])(?<!\w/){re.escape(path)}", name))
 
 
 def _failed_at_first(name: str, baseline: CheckResult | None) -> bool:
