@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ralph_tui.evidence import subjects
 from ralph_tui.journal.records import CommitId, TreeId
+from ralph_tui.landing import history
 from ralph_tui.landing.selection import Selection
 from ralph_tui.run import scratch
 from ralph_tui.run.held import Run
@@ -26,6 +27,10 @@ def own_commits(selection: Selection, head: CommitId | None, result: TreeId) -> 
     run, git, drafts = selection.run, selection.git, []
     tree, paths = git.tree_of(head or git.empty_tree()), {change.path for change in selection.changes}
     saved = run.state.checkpoints
+    if (inherited := _with_predecessors_work(selection, head, tree)) != tree:
+        subject = subjects.of_files(changes.between(git, tree, inherited))
+        drafts.append(Draft(inherited, f"{subject}\n\nFrom the loop {run.state.origin.after}."))
+        tree = inherited
     not_own = [f"^{commit}" for commit in (head, saved.by_id[saved.first].head, saved.base.head) if commit]
     options = ("--reverse", "--topo-order", "--no-merges", "--ignore-missing")
     for commit in git.text("rev-list", *options, selection.target.head or "HEAD", *not_own).split():
@@ -41,6 +46,15 @@ def own_commits(selection: Selection, head: CommitId | None, result: TreeId) -> 
     if rest := changes.between(git, tree, result):
         drafts.append(Draft(result, f"{subjects.of_files(rest)}\n\nFrom the loop {run.folder.id}."))
     return drafts
+
+
+def _with_predecessors_work(selection: Selection, head: CommitId | None, tree: TreeId) -> TreeId:
+    """The commits of a run that followed another build on that run's work, so it must land before them."""
+    git, state, paths = selection.git, selection.run.state, {change.path for change in selection.changes}
+    base = state.checkpoints.base_of(selection.target.id).id
+    earlier = history.without_predecessors(git, state, base, head)
+    wanted = [change for change in changes.between(git, earlier, base) if change.path in paths]
+    return merge.apply(git, tree, earlier, base, wanted, new_lines_win=True).tree if wanted else tree
 
 
 def without_hooks(git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitId:

@@ -266,8 +266,12 @@ def test_a_run_follows_another_begins_from_its_files_and_lands_with_them(world):
     second.reaches(state="waiting", reason=f"It begins when {first.id} has finished.")
     world.signal("go")
     assert (second.ended()["outcome"], second.flags()) == ("claimed", [])
-    assert f"includes the work of {first.id}" in second.do("accept").stdout
+    assert f"includes the work of {first.id}" in second.do("accept", "--keep-commits").stdout
     assert [(world.repo / name).read_text() for name in ("app.txt", "copy.txt")] == ["one\ntwo\n"] * 2
+    assert git(world.repo, "log", "--format=", "--name-only", "--", "*.txt").split()[:2] == [
+        "copy.txt",
+        "app.txt",
+    ]
 
 
 def test_a_run_does_not_follow_one_that_did_not_finish(world):
