@@ -97,8 +97,14 @@ class Files:
             self._log.note(f"The work is checkpointed, but could not be committed. {error}")
 
     def take_in(self, old: str, new: str) -> None:
-        """The changes of others, from one tree to another, have been merged into the files."""
-        self.snapshots.take_in([change.raw_path for change in changes.between(self.git, old, new)])
+        """A merge or a restore has made these changes to the files and to git's index."""
+        merged = changes.between(self.git, old, new)
+        self.snapshots.take_in([change.raw_path for change in merged])
+        # git leaves submodules as they were, which would pass for the run's undoing of their change.
+        if submodules := [change for change in merged if change.is_repository]:
+            removed = (change for change in submodules if change.after == changes.ABSENT)
+            self.snapshots.protect(c.raw_path for c in removed if nested.is_repository(self.folder / c.path))
+            self._move_submodules(old, new)
 
     def get_ready(self) -> None:
         """Make sure that the folder exists, before a command changes or resumes an ended run."""
@@ -118,6 +124,9 @@ class Files:
     def discard(self) -> bool:
         """Remove the run's worktree and branch. False if it has none."""
         return False
+
+    def _move_submodules(self, old: str, new: str) -> None:
+        nested.follow(self.git, old, new)
 
     def _nested_trees(self) -> dict[str, TreeId]:
         return self._snapshots.nested_trees()

@@ -14,7 +14,7 @@ from ralph_tui.run.iterations import point_of
 from ralph_tui.run.watched_loop import PLUGIN_FILE
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import restore
-from ralph_tui.workspace.changes import Change
+from ralph_tui.workspace.changes import Change, between
 
 
 class Target(NamedTuple):
@@ -68,8 +68,11 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
     restore.put_files_back(files.snapshots, checkpoint, wanted)
     if not paths:
         restore.put_branch_back(files.git, checkpoint)
-        if checkpoint.base != checkpoints.moved_base:
+        has_other_base = checkpoint.base != checkpoints.moved_base
+        has_bump = files.are_ours and any(c.is_repository for c in between(files.git, tree, checkpoint.id))
+        if has_other_base or has_bump:
             files.take_in(tree, checkpoint.id)
+        if has_other_base:
             run.log.record(ev.BaseMoved(checkpoints.base_of(checkpoint.id), checkpoint))
     # A rewind to where a phase began stays in that phase.
     phase = run.state.progress.phase_number if paths or because else checkpoint.phase

@@ -12,7 +12,7 @@ from ralph_tui.run.ending import Ending
 from ralph_tui.run.files import Files
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import changes, commits, nested, restore, worktrees
+from ralph_tui.workspace import commits, nested, restore, worktrees
 from ralph_tui.workspace.git import GitError
 
 
@@ -36,6 +36,8 @@ class Worktree(Files):
 
     def repair(self) -> None:
         self._relink()
+        with suppress(GitError):  # The worktree may be gone.
+            worktrees.mend_index(self.git)
 
     def _relink(self) -> None:
         if self.folder.is_dir() and self.repo.is_dir() and not worktrees.is_linked(self.folder):
@@ -60,15 +62,9 @@ class Worktree(Files):
         restore.put_files_back(self.snapshots, last, restore.plan(self.snapshots, tree, last, ["."]))
         self._log.record(ev.WorktreeRemade())
 
-    def take_in(self, old: str, new: str) -> None:
-        """A merge leaves submodules as they were, which would pass for the run's undoing of that change."""
-        super().take_in(old, new)
-        moved = [change for change in changes.between(self.git, old, new) if change.is_repository]
-        removed = [change for change in moved if change.after == changes.ABSENT]
-        self._snapshots.protect(c.raw_path for c in removed if nested.is_repository(self.folder / c.path))
-        if moved:
-            nested.fill(self.folder, self.repo)
-            nested.follow(self.git, old, new, source=self.repo)
+    def _move_submodules(self, old: str, new: str) -> None:
+        nested.fill(self.folder, self.repo)
+        nested.follow(self.git, old, new, source=self.repo)
 
     def clear_git_locks(self) -> None:
         with suppress(GitError, NotADirectoryError):
@@ -116,6 +112,9 @@ class WatchedFiles(Files):
     def release(self, ending: Ending) -> Ending:
         going_on = watched_loop.release(self._log.folder, self._loop, ending.outcome)
         return ending._replace(reason=f"Only the watching was ended. {going_on}") if going_on else ending
+
+    def _move_submodules(self, old: str, new: str) -> None:
+        pass
 
 
 class ReplayedFiles(Files):

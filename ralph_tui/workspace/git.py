@@ -22,6 +22,7 @@ _SETTINGS = (*_QUIET, *_PLAIN, f"core.hooksPath={os.devnull}", "commit.gpgSign=f
 _REMEDIES = {
     r"\.lock\b": "Let the other git command finish, or delete that lock file.",
     r"Permission denied|insufficient permission|Read-only": "Make that writable, and try again.",
+    r"not uptodate|be overwritten": "It has changes, even if `git status` hides them. Move those aside.",
     r"filter": "Make that filter work in a worktree, or use `workspace: in-place`.",
     r"dubious ownership": "Add the repository to git's safe.directory.",
     r"not a git repository": "If you have moved the repository, give this command in its new place.",

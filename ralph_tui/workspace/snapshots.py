@@ -151,7 +151,7 @@ class Snapshots:
         self._index.with_suffix(".lock").unlink(missing_ok=True)
         if not self._index.exists():
             self._seed_index()
-        forced, status = self._added_by_force(), self._private.status()
+        forced, status = self._follow_own_index(), self._private.status()
         closed = re.findall(r"could not open directory '(.*)': Permission denied", self._private.warnings)
         self._unsaved = {os.fsencode(folder): "it cannot be read" for folder in closed}
         self._unsaved |= dict.fromkeys(self._stray_submodules(), "it is a submodule that is not checked out")
@@ -171,14 +171,16 @@ class Snapshots:
         self.verbatim.note([*gone, *files])
         return self._private.write_tree()
 
-    def _added_by_force(self) -> list[bytes]:
-        """The ignored files that git's own index tracks, if that has changed."""
-        if (now := fingerprint(self.git.index_file)) == self._own_index_seen:
+    def _follow_own_index(self) -> list[bytes]:
+        """Ignored files come by `git add -f`, and go by `git rm --cached`. Returns those to add."""
+        before, self._own_index_seen = self._own_index_seen, fingerprint(self.git.index_file)
+        if before == self._own_index_seen:
             return []
-        self._own_index_seen = now
         self.__dict__.pop("repositories", None)
-        tracked = map(os.fsencode, file_names.tracked_though_ignored(self.git))
-        return [path for path in tracked if self.on_disk(path).is_file()]
+        tracked = set(file_names.tracked_though_ignored(self.git))
+        if before and (dropped := set(file_names.tracked_though_ignored(self._private)) - tracked):
+            self.forget(map(os.fsencode, dropped))
+        return [os.fsencode(path) for path in tracked if (self.git.folder / path).is_file()]
 
     def _stray_submodules(self) -> list[bytes]:
         """Files in the folder of a submodule that has no repository, where git does not look."""

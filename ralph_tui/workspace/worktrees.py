@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ralph_tui.journal.records import CommitId
@@ -218,6 +218,14 @@ def relink(repo: Path, workdir: Path, branch: str, aside: Path) -> None:
             Path(folder, workdir.name, ".git").replace(link)
         git.raw("worktree", "repair", str(workdir))
         Git.at_top(workdir).raw("read-tree", "HEAD")
+
+
+def mend_index(git: Git) -> None:
+    """An index that is empty or garbled, as after a crash, stops almost every git command."""
+    with suppress(FileNotFoundError), git.index_file.open("rb") as index:
+        if index.read(4) != b"DIRC":
+            git.index_file.unlink()
+            git.raw("read-tree", "HEAD")
 
 
 def remove(repo: Path, workdir: Path) -> None:

@@ -42,6 +42,9 @@ def test_a_commit_in_a_submodule_is_progress_and_can_be_accepted(world):
     add_submodule(world)
     git(world.repo, "config", "submodule.lib.ignore", "all")
     run = world.finish(f"echo new > lib/code; git -C lib {COMMIT} -am New", check="grep new lib/code")
+    run.do("restore", "--to", "start")
+    assert run.do("diff").stdout == ""
+    run.do("restore", "--to", "undo")
     run.do("accept")
     assert "Removed" in world.cli("clean").stdout
     assert ((world.repo / "lib/code").read_text(), git(world.repo, "status", "--short")) == ("new\n", "")
@@ -80,7 +83,10 @@ def test_commits_in_a_nested_repository_are_progress(world):
     assert run.column("progress")[1:] == [True, True]
 
 
-@pytest.mark.parametrize("wreck", ["rm .git", "rm .git; git init", "rm app.txt; mkfifo app.txt"])
+@pytest.mark.parametrize(
+    "wreck",
+    ["rm .git", "rm .git; git init", "> $(git rev-parse --git-path index)", "rm app.txt; mkfifo app.txt"],
+)
 def test_a_wrecked_worktree_can_be_restored(world, wreck):
     run = world.finish(f"echo $N > app.txt; [ $N = 1 ] || {{ {wreck}; }}", max_iterations=2)
     run.do("restore", "--to", "1")

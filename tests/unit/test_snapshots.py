@@ -70,6 +70,14 @@ def test_a_tracked_file_that_is_also_ignored_is_saved_again_after_a_restore(scra
     assert git(bench.repo, "show", f"{bench.save().id}:a") == "old"
 
 
+def test_a_file_that_is_ignored_and_taken_out_of_git_is_no_longer_saved(scratch):
+    bench = Bench(scratch, {"a": "old"})
+    bench.save()
+    write(bench.repo, {".gitignore": "a\n"})
+    git(bench.repo, "rm", "--cached", "a")
+    assert git(bench.repo, "ls-tree", "--name-only", bench.save().id) == ".gitignore"
+
+
 def test_a_duplicate_builds_from_its_own_sources(scratch):
     repo, text = make_repo(scratch / "repo", {"a": "old"}), "-I{0}/include {0} {1}-other"
     write(repo, {"build/CMakeCache.txt": text.format(repo, repo)})
