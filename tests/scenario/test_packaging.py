@@ -8,6 +8,8 @@ import sysconfig
 import pytest
 from support.world import DEMO_TIMEOUT, ROOT, git, make_repo
 
+DATA = ("themes", "sample_briefs")
+
 
 def run(*command, cwd=None):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
@@ -15,11 +17,16 @@ def run(*command, cwd=None):
     return done.stdout
 
 
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
 def installed(world, route):
     """The command, in an environment of its own, from a wheel or a git URL."""
     copy = make_repo(world.folder / "copy", {})
-    for name in ("ralph_tui", "themes", "sample_briefs"):
-        shutil.copytree(ROOT / name, copy / name)
+    for name in ("ralph_tui", *DATA):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     git(copy, "add", "-A")
@@ -35,7 +42,12 @@ def installed(world, route):
     (site,) = venv.glob("lib/*/site-packages")
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     python = venv / "bin/python"
-    run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", target)
+    options = "--no-deps", "--no-build-isolation", "--ignore-installed", "--no-compile"
+    run(python, "-m", "pip", "install", *options, target)
+    # Both routes give the same files, so the demo need run from only one.
+    for name in DATA:
+        (copy / name).rename(copy / "ralph_tui" / name)
+    assert contents(site / "ralph_tui") == contents(copy / "ralph_tui")
     shutil.rmtree(copy)
     assert str(site) in run(python, "-c", "import ralph_tui; print(ralph_tui.__file__)", cwd=world.repo)
     return venv / "bin/ralph-cockpit"
@@ -43,9 +55,8 @@ def installed(world, route):
 
 def test_a_copy_from_a_git_url_has_its_themes_samples_and_demo(world, terminal):
     command = installed(world, "git")
-    terminal.open(f"{command} start smoke-test --agent custom --set agent_command=true && {command} demo")
-    terminal.shows("smoke-test", DEMO_TIMEOUT)
-    terminal.shows("tide-table")
+    terminal.open(f"{command} start smoke-test --agent custom --set agent_command=true && {command}")
+    terminal.shows("smoke-test · repo")
 
 
 def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advice(world, terminal):
@@ -53,7 +64,7 @@ def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advi
     assert "smoke-test" in run(command, "samples")
     terminal.open(f"{command} demo")
     states = "stuck", "false-claim", "oscillating", "40→0", "agent crashed", "false claim"
-    for words in (*states, "billing-plan", "修复金额精度"):
+    for words in ("tide-table", *states, "billing-plan", "修复金额精度"):
         terminal.shows(words, DEMO_TIMEOUT)
     terminal.press("/", "date-utils", "Enter")
     terminal.shows("▲ Oscillating")
