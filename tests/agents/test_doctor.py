@@ -1,6 +1,7 @@
 """`doctor`, with the real agents installed."""
 
 import os
+import shutil
 
 from support.world import write
 
@@ -18,7 +19,10 @@ def test_doctor_names_each_fault_with_its_remedy(world, model, monkeypatch):
     write(world.home, {"config.yaml": "daily_budget: lots\n"})
     write(world.outside, {"tmux": "#!/bin/sh\necho tmux 2.9a\n"})
     (world.outside / "tmux").chmod(0o755)
-    report = world.cli("doctor", env={"PATH": f"{world.outside}:{os.environ['PATH']}"}, exits=1).stdout
+    # Of the four agents, which are slow to start, only the one without a login stays on PATH.
+    (world.outside / "claude").symlink_to(shutil.which("claude"))
+    _agents, rest = os.environ["PATH"].split(":", 1)
+    report = world.cli("doctor", env={"PATH": f"{world.outside}:{rest}"}, exits=1).stdout
     for words in (
         "tmux 2.9a; 3.2 or later is needed",
         "not logged in",
