@@ -59,6 +59,9 @@ def scratch(monkeypatch):
     (folder / "home").mkdir()
     for name in set(os.environ).difference(_KEPT):
         monkeypatch.delenv(name)
+    # Pytest imports readline, which sets these behind the back of os.environ. Every pane would be 80 by 24.
+    os.unsetenv("COLUMNS")
+    os.unsetenv("LINES")
     monkeypatch.setenv("HOME", str(folder / "home"))
     monkeypatch.setenv("RALPH_COCKPIT_HOME", str(folder / "state"))
     monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
@@ -69,6 +72,7 @@ def scratch(monkeypatch):
     # A project's own pytest would load our plugins, which take most of its time.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     yield folder
+    command.end_forks()
     if tmux.socket_path().exists():
         _end_tmux()
     if any(_folders_in("runs", folder)):

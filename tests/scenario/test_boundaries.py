@@ -39,7 +39,7 @@ def test_forbidden_wins_and_the_third_time_pauses(world):
 
 
 def test_a_timed_checkpoint_reverts_within_the_iteration(world):
-    run = world.start(
+    run = world.start_without_pane(
         f"echo x > stray.txt; echo 2 >> app.txt; {FOR_EVER}", allowed_paths="app.txt", checkpoint="200ms"
     )
     until(run.flags)

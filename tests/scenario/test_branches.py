@@ -27,7 +27,8 @@ def test_it_starts_from_the_branch_and_pushes_before_each_check(world, origin):
 def test_what_others_push_is_taken_in_and_is_not_the_runs(world, origin, rebase):
     origin.commit("main", {"news.txt": "x\n"}, "News")
     git(world.repo, "remote", "set-url", "origin", "../origin.git")
-    run = world.start(f"{waits_for('go')}; {rebase}; > errors", **REBASING, allowed_paths="errors")
+    agent = f"{waits_for('go')}; {rebase}; > errors"
+    run = world.start_without_pane(agent, **REBASING, allowed_paths="errors")
     run.prompt(1)
     origin.commit("fix", {"theirs.txt": "x\n"}, "Add theirs")
     world.signal("go")
@@ -40,7 +41,7 @@ def test_what_others_push_is_taken_in_and_is_not_the_runs(world, origin, rebase)
 @pytest.mark.parametrize("rebases", [False, True])
 def test_a_push_by_others_is_never_overwritten(world, origin, rebases):
     origin.commit("main", {"news.txt": "x\n"}, "News")
-    run = world.start(
+    run = world.start_without_pane(
         f"{waits_for('go')}; {'git rebase origin/main' if rebases else ''}\n> errors", **REBASING
     )
     run.prompt(1)

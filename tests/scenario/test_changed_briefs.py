@@ -39,7 +39,7 @@ def test_until_can_be_set_to_the_same_time_for_the_next_day(world):
 
 def test_a_new_model_ends_a_usage_limit_and_each_iteration_names_its_own(world):
     agent = f"if [ $N = 2 -a $RALPH_MODEL = small ]; then {LIMIT}; fi; echo $N > app.txt"
-    run = world.start(agent, model="small", max_iterations=3)
+    run = world.start_without_pane(agent, model="small", max_iterations=3)
     run.reaches(state="waiting")
     run.do("set", "model=large")
     assert (run.ended()["agent"], run.status["model"]) == ("custom", "large")
@@ -50,7 +50,7 @@ def test_a_new_model_ends_a_usage_limit_and_each_iteration_names_its_own(world):
 
 
 def test_a_key_that_a_phase_outranks_is_said_to_be(world):
-    run = world.start(FOR_EVER, phases=["Plan.", {"task": "Build.", "model": "large"}])
+    run = world.start_without_pane(FOR_EVER, phases=["Plan.", {"task": "Build.", "model": "large"}])
     assert "The new model does not hold in phase 2" in run.do("set", "model=small").stdout
     assert run.do("set", "retry=9").stdout == "Changed retry.\n"
 

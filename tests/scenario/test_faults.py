@@ -102,7 +102,7 @@ def test_whichever_line_of_the_journal_is_damaged_the_run_opens_and_its_work_is_
 
 
 def test_a_deleted_repository_fails_its_run_and_no_other_command(world):
-    run = world.start(f"{waits_for('go')}; echo x > app.txt")
+    run = world.start_without_pane(f"{waits_for('go')}; echo x > app.txt")
     run.prompt(1)
     shutil.rmtree(world.repo)
     world.signal("go")
@@ -138,7 +138,7 @@ def test_a_jump_of_the_clock_spends_no_duration_and_piles_up_no_ticks(world):
 
 
 def test_with_no_inotify_left_the_cockpit_still_follows(world, terminal, namespaces):
-    run = world.start(FOR_EVER)
+    run = world.start_without_pane(FOR_EVER)
     terminal.open(f"{UNSHARE} sh -c 'echo 0 > /proc/sys/user/max_inotify_watches && exec {COMMAND}'")
     terminal.shows("1  running")
     terminal.press("5")

@@ -50,7 +50,7 @@ def test_a_run_without_a_check_says_how_to_get_one(world):
 def test_the_check_streams_and_a_second_one_is_appended(world):
     held = f'OUT={world.outside}; echo "begun $RALPH_ITERATION"; {waits_for("go$RALPH_ITERATION")}; {CHECK}'
     secret = {"SERVICE_API_KEY": "hunter2hunter2"}
-    run = world.start("echo $N >> app.txt", check=f": hunter2hunter2; {held}", env=secret)
+    run = world.start_without_pane("echo $N >> app.txt", check=f": hunter2hunter2; {held}", env=secret)
     command = [COMMAND, "logs", run.id, "--check", "-f"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as following:
         assert following.stdout.readline().startswith("$ : [masked SERVICE_API_KEY]; ")

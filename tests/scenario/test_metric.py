@@ -54,7 +54,7 @@ def test_a_new_check_whose_failures_are_all_known_keeps_the_number_to_beat(world
 
 def test_an_attempt_that_a_usage_limit_cut_short_is_not_part_of_the_result(world):
     limit = "echo Claude AI usage limit reached\\|$(($(date +%s) + 600))"
-    run = world.start(f"{writes(30, 99)}; [ $N = 1 ] || {limit}", metric=FROM_FILE)
+    run = world.start_without_pane(f"{writes(30, 99)}; [ $N = 1 ] || {limit}", metric=FROM_FILE)
     run.reaches(state="waiting")
     run.do("set", "max_iterations=1")
     status = run.ended()

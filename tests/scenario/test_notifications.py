@@ -49,21 +49,23 @@ def test_the_keeper_tells_of_a_runner_that_died(world, phone):
 def test_a_dead_endpoint_holds_up_neither_the_loop_nor_the_other_addresses(world, phone):
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         never_answers = f"json://127.0.0.1:{deaf.getsockname()[1]}/?rto=600"
-        assert world.start("true", notify=[never_answers, phone.url]).ended()["outcome"] == "gave-up"
+        run = world.start_without_pane("true", notify=[never_answers, phone.url])
+        assert run.ended()["outcome"] == "gave-up"
         until(lambda: phone.titles() == ["job: stuck", "job: gave-up"])
 
 
 def test_a_failed_notification_is_noted_without_its_address(world):
     with socket.create_server(("127.0.0.1", 0)) as closed:
         url = f"json://127.0.0.1:{closed.getsockname()[1]}/private-topic"
-    run = world.start(f"[ $N = 4 ] && {FOR_EVER}; true", notify=url)
+    run = world.start_without_pane(f"[ $N = 4 ] && {FOR_EVER}; true", notify=url)
     until(lambda: "“job: stuck” could not be sent by json" in run.do("logs").stdout)
     assert "private-topic" not in (run.folder / "journal.jsonl").read_text()
 
 
 def test_secrets_are_masked_in_what_is_sent_and_an_address_may_come_from_the_environment(world, phone):
     variables = {"HOOK": phone.url, "DEPLOY_TOKEN": "tok-0123456789"}
-    world.start('echo "<blocked>$DEPLOY_TOKEN is refused</blocked>"', notify="${HOOK}", env=variables)
+    agent = 'echo "<blocked>$DEPLOY_TOKEN is refused</blocked>"'
+    world.start(agent, notify="${HOOK}", env=variables)
     (notice,) = until(lambda: phone.received)
     assert "[masked DEPLOY_TOKEN] is refused" in notice["message"]
 
@@ -77,11 +79,12 @@ def test_a_bad_address_is_refused_at_the_start(world, url, cause):
 
 async def test_the_cockpit_rings_once_for_news(world):
     world.finish(CLAIM, name="old")
-    world.start(f"[ $N = 1 ] && {waits_for('go')}; [ $N = 6 ] && {FOR_EVER}; true", retry=9)
+    world.start_without_pane(f"echo hello; {waits_for('go')}; [ $N = 6 ] && {FOR_EVER}; true", retry=9)
     async with cockpit() as ui:
         rings = []
         ui.app.bell = lambda: rings.append(ui.screen())
-        await ui.sees("1 running")
+        # The list is drawn earlier, but news counts from the first full reading, which brings the activity.
+        await ui.sees("1 running", "hello")
         world.signal("go")
         await ui.sees("▲ Stuck", "6/50")
         assert len(rings) == 1
@@ -134,7 +137,7 @@ def test_a_run_that_is_resumed_while_its_last_notice_is_still_going_out_lives_on
 
 def test_a_usage_limit_of_days_is_told_with_its_date(world, phone):
     resets = int(time.time()) + 5 * 86400
-    run = world.start(f"echo 'Claude AI usage limit reached|{resets}'; exit 1", notify=phone.url)
+    run = world.start_without_pane(f"echo 'Claude AI usage limit reached|{resets}'; exit 1", notify=phone.url)
     date = time.strftime("%-d %b", time.localtime(resets + 1))
     (title,) = until(phone.titles)
     assert title.startswith("job: usage limit until") and date in title

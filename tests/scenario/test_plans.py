@@ -259,10 +259,10 @@ def test_runs_queue_in_order_behind_max_running(world):
 
 
 def test_a_run_follows_another_begins_from_its_files_and_lands_with_them(world):
-    first = world.start(f"{waits_for('go')}; echo two >> app.txt; {CLAIM}", name="first")
+    first = world.start_without_pane(f"{waits_for('go')}; echo two >> app.txt; {CLAIM}", name="first")
     write(world.repo, {"NEXT.md": "- [ ] Copy\n"})
     agent = "cp app.txt copy.txt; sed -i 's/ ]/x]/' NEXT.md"
-    second = world.start(agent, "--after", "first", allowed_paths=["copy.txt"], tasks="NEXT.md")
+    second = world.start_without_pane(agent, "--after", "first", allowed_paths=["copy.txt"], tasks="NEXT.md")
     second.reaches(state="waiting", reason=f"It begins when {first.id} has finished.")
     world.signal("go")
     assert (second.ended()["outcome"], second.flags()) == ("claimed", [])

@@ -32,7 +32,7 @@ def test_a_flag_can_escalate_a_task_of_a_plan_and_the_verifier_judges_the_whole(
 
 def test_escalate_ends_the_agent_now_for_the_next_rung_or_for_any_model(world):
     agent = f'[ "$RALPH_MODEL" = mine ] && > errors || {FOR_EVER}'
-    run = world.start(agent, check=CHECK, retry=0, escalate=[{"model": "big"}])
+    run = world.start_without_pane(agent, check=CHECK, retry=0, escalate=[{"model": "big"}])
     run.prompt(1)
     assert run.do("escalate").stdout == "custom big takes over.\n"
     run.prompt(2)

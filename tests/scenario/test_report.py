@@ -46,7 +46,7 @@ def test_verified_work_leads_then_claims_then_the_rest(world):
     claimed = world.finish(f"echo two >> app.txt; {CLAIM}")
     done = world.finish(f"{MEND_ONE}; echo $N >> LOG.md", check=CHECK)
     stuck = world.finish("true", check=CHECK, retry=3)
-    live = world.start(FOR_EVER)
+    live = world.start_without_pane(FOR_EVER)
     live.reaches(state="running")
 
     overview, *sections = report(world).split("\n## ")
@@ -100,7 +100,8 @@ def test_json_is_the_status_and_the_agents_files_even_without_the_worktree(world
 
 def test_work_that_was_never_judged_is_listed_but_not_what_the_check_wrote(world):
     agent = f'[ $N = 1 ] && {MEND_ONE} && exit; seq 2 > late.txt; echo yes > "$OUT/wrote"; {FOR_EVER}'
-    run = world.start(agent, check=f"date +%N > made$(wc -l < errors); date +%N >> app.txt; {CHECK}")
+    check = f"date +%N > made$(wc -l < errors); date +%N >> app.txt; {CHECK}"
+    run = world.start_without_pane(agent, check=check)
     world.note("wrote")
     run.do("kill")
     run.ended()

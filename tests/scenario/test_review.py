@@ -44,7 +44,7 @@ def test_diff_has_only_the_runs_own_changes_and_git_can_apply_it(world):
 
 
 def test_diff_of_a_live_run_shows_its_files_as_they_are(world):
-    run = world.start(f"echo fresh | tee -a app.txt > $OUT/written; {FOR_EVER}")
+    run = world.start_without_pane(f"echo fresh | tee -a app.txt > $OUT/written; {FOR_EVER}")
     world.note("written")
     assert "+fresh" in run.do("diff").stdout
     for command in (["accept"], ["accept", "--undo"], ["pr"]):
@@ -176,7 +176,7 @@ def test_a_rejected_run_is_gone_from_sight_but_can_be_recovered(world, way):
 
 def test_clean_removes_reviewed_runs_whole_and_spares_the_rest(world):
     accepted, rejected, unreviewed, edited = (world.finish(f"echo 1 > f{n}; {CLAIM}") for n in range(4))
-    live = world.start(FOR_EVER)
+    live = world.start_without_pane(FOR_EVER)
     for run, verdict in ((accepted, "accept"), (rejected, "reject"), (edited, "accept")):
         run.do(verdict)
     write(edited.workdir, {"later.txt": "mine"})

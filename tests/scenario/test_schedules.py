@@ -29,7 +29,7 @@ def test_a_passing_check_or_an_unmet_precondition_skips_the_tick_and_the_radius_
         "max_files": 1,
         "retry": 0,
     }
-    run = world.start("touch fix$N; rm $OUT/broken", every="1h", **keys)
+    run = world.start_without_pane("touch fix$N; rm $OUT/broken", every="1h", **keys)
     status = run.reaches(state="waiting")
     assert (status["iteration"], status["limits"]["duration_s"], status["limits"]["max_iterations"]) == (
         0,
@@ -61,7 +61,7 @@ def test_a_schedule_that_cannot_fix_its_check_gives_up(world):
 
 
 def test_without_a_schedule_the_run_waits_for_its_precondition(world):
-    run = world.start(CLAIM, precondition=f"test -e {world.outside}/ready")
+    run = world.start_without_pane(CLAIM, precondition=f"test -e {world.outside}/ready")
     assert "precondition" in run.reaches(state="waiting", iteration=0)["reason"]
     world.signal("ready")
     assert run.ended()["iteration"] == 1
@@ -72,7 +72,8 @@ def test_a_report_follows_the_latest_commit_and_leaves_the_users_edits_alone(wor
     git(world.repo, "add", "-A")
     git(world.repo, "commit", "-qm", "Ignore reports")
     write(world.repo, {"errors": "uncommitted\n", "app.txt": "mine\n"})
-    run = world.start(f"{REPORT}; [ $N = 1 ] && echo theirs > app.txt; true", mode="report", every="1h")
+    agent = f"{REPORT}; [ $N = 1 ] && echo theirs > app.txt; true"
+    run = world.start_without_pane(agent, mode="report", every="1h")
     run.reaches(state="waiting", iteration=1)
     report = world.repo / "reports/site.md"
     assert report.read_text() == "FAIL: a.ts\nFAIL: b.ts\n"

@@ -39,7 +39,7 @@ def test_stop_lets_the_iteration_finish(world, held):
 
 
 def test_a_message_is_in_the_next_prompt_only(world):
-    run = world.start(STEP_BY_STEP)
+    run = world.start_without_pane(STEP_BY_STEP)
     run.prompt(1)
     run.do("say", "Use metres, 请")
     world.signal("go1")
@@ -49,7 +49,7 @@ def test_a_message_is_in_the_next_prompt_only(world):
 
 
 def test_a_message_outlasts_a_kill_and_can_be_left_for_an_ended_run(world):
-    run = world.start(STEP_BY_STEP)
+    run = world.start_without_pane(STEP_BY_STEP)
     run.prompt(1)
     run.do("say", "First")
     run.do("kill")
@@ -59,7 +59,7 @@ def test_a_message_outlasts_a_kill_and_can_be_left_for_an_ended_run(world):
 
 
 def test_a_lowered_retry_applies_at_once(world):
-    run = world.start(f"[ $N = 1 ] || {waits_for('go')}", retry=9)
+    run = world.start_without_pane(f"[ $N = 1 ] || {waits_for('go')}", retry=9)
     run.prompt(2)
     run.do("set", "retry=1")
     assert run.status["limits"]["retry"] == 1
@@ -68,29 +68,27 @@ def test_a_lowered_retry_applies_at_once(world):
 
 
 def test_a_shortened_duration_cuts_the_iteration(world):
-    run = world.start(FOR_EVER)
+    run = world.start_without_pane(FOR_EVER)
     run.prompt(1)
     run.do("set", "Duration=1s")
     assert run.ended()["outcome"] == "timeout"
 
 
-@pytest.mark.parametrize(
-    ("pair", "cause"),
-    [
-        ("retry=many", "whole number"),
-        ("retyr=1", "nearest is retry"),
-        ("workspace=in-place", "cannot change"),
-        ("retry", "KEY=VALUE"),
-    ],
-)
-def test_a_bad_setting_is_refused_whole(world, pair, cause):
+def test_a_bad_setting_is_refused_whole(world):
     run = world.finish(CLAIM)
-    assert cause in run.do("set", "max_iterations=7", pair, exits=2).stderr
-    assert run.status["limits"]["max_iterations"] == 50
+    causes = {
+        "retry=many": "whole number",
+        "retyr=1": "nearest is retry",
+        "workspace=in-place": "cannot change",
+        "retry": "KEY=VALUE",
+    }
+    for pair, cause in causes.items():
+        assert cause in run.do("set", "max_iterations=7", pair, exits=2).stderr
+        assert run.status["limits"]["max_iterations"] == 50
 
 
 def test_an_edit_changes_limits_now_and_the_text_next_time(world):
-    run = world.start(STEP_BY_STEP, "--set", "retry=8", "--max-iterations", "9", retry=4)
+    run = world.start_without_pane(STEP_BY_STEP, "--set", "retry=8", "--max-iterations", "9", retry=4)
     run.prompt(1)
     run.do("edit", env=editor(world, "sed -i 's/retry: 4/retry: 2/; s/Do the job/Do it better/' \"$1\""))
     assert run.status["limits"] | {"retry": 2, "max_iterations": 9} == run.status["limits"]
@@ -133,7 +131,7 @@ def test_a_flag_clears_when_a_resumed_run_works(world):
 
 
 def test_a_dismissed_flag_needs_new_evidence(world):
-    run = world.start(f"[ $N = 4 ] && {waits_for('go')}; true", retry=5)
+    run = world.start_without_pane(f"[ $N = 4 ] && {waits_for('go')}; true", retry=5)
     run.prompt(4)
     assert "It has stuck" in run.do("dismiss", "silent", exits=1).stderr
     run.do("dismiss", "stuck")
@@ -143,7 +141,7 @@ def test_a_dismissed_flag_needs_new_evidence(world):
 
 
 def test_checkpoints_are_taken_within_a_long_iteration(world):
-    run = world.start(f"echo early >> app.txt; {FOR_EVER}", checkpoint="200ms")
+    run = world.start_without_pane(f"echo early >> app.txt; {FOR_EVER}", checkpoint="200ms")
     (timed,) = until(lambda: [saved for saved in run.status["checkpoints"] if saved["kind"] == "timed"])
     assert timed["changed"] == ["app.txt"]
     assert git(world.repo, "show", f"{timed['id']}:app.txt") == "one\nearly"
@@ -158,7 +156,7 @@ def test_runs_are_found_by_id_prefix_or_name(world):
 
 
 def test_wait_gives_up_at_its_timeout_and_logs_follow_to_the_end(world):
-    run = world.start(f"echo hello; {waits_for('go')}; echo goodbye; {CLAIM}")
+    run = world.start_without_pane(f"echo hello; {waits_for('go')}; echo goodbye; {CLAIM}")
     assert "is still" in run.do("wait", "--timeout", "0.2s", exits=1).stderr
     with subprocess.Popen([COMMAND, "logs", "-f", run.id], stdout=subprocess.PIPE, text=True) as following:
         assert any("hello" in line for line in following.stdout)
@@ -168,7 +166,7 @@ def test_wait_gives_up_at_its_timeout_and_logs_follow_to_the_end(world):
 
 
 def test_many_commands_at_once_all_arrive(world):
-    run = world.start(STEP_BY_STEP)
+    run = world.start_without_pane(STEP_BY_STEP)
     run.prompt(1)
     senders = [
         subprocess.Popen([COMMAND, "say", run.id, f"note-{n}"], stdout=subprocess.DEVNULL) for n in range(6)
@@ -179,7 +177,7 @@ def test_many_commands_at_once_all_arrive(world):
 
 
 def test_swapping_in_a_check_that_passes_is_not_done(world):
-    run = world.start(f"{STEP_BY_STEP}; {CLAIM}", check="false")
+    run = world.start_without_pane(f"{STEP_BY_STEP}; {CLAIM}", check="false")
     run.prompt(1)
     run.do("set", "check=true")
     world.signal("go1")

@@ -77,7 +77,7 @@ def test_in_place_commits_only_the_agents_own_files(world):
 
 
 def test_a_second_in_place_run_is_refused_naming_the_first(world):
-    first = world.start(FOR_EVER, workspace="in-place")
+    first = world.start_without_pane(FOR_EVER, workspace="in-place")
     assert first.id in world.cli("start", world.brief("true", workspace="in-place"), exits=1).stderr
     assert len(list((world.home / "runs").iterdir())) == 1
 
@@ -117,7 +117,7 @@ def test_an_ignored_env_is_copied_never_saved_and_survives_a_restore(world):
 
 def test_restore_kills_puts_files_and_branch_back_and_can_be_undone(world):
     work = "echo $N >> app.txt; mkdir -p d$N; touch d$N/f"
-    run = world.start(f"{work}; [ $N -lt 3 ] || {{ echo yes > $OUT/third; {FOR_EVER}; }}")
+    run = world.start_without_pane(f"{work}; [ $N -lt 3 ] || {{ echo yes > $OUT/third; {FOR_EVER}; }}")
     world.note("third")
 
     assert f"2 commits taken off autobot/{run.id}" in run.do("restore", "--to", "1").stdout
@@ -172,20 +172,17 @@ def test_restore_of_one_path_leaves_the_rest_and_the_branch(world):
     assert (run.workdir / "other.txt").exists()
 
 
-@pytest.mark.parametrize(
-    ("arguments", "exits", "cause"),
-    [
+def test_a_mistyped_restore_does_not_kill_the_run(world):
+    run = world.start_without_pane(FOR_EVER)
+    run.prompt(1)
+    for arguments, exits, cause in [
         (["--to", "9"], 2, "an iteration from 0 to 0"),
         (["--to", "undo"], 1, "nothing to undo"),
         (["--to", "start", "--path", "ap.txt"], 2, "not in the run's files"),
         (["--to", "start", "--path", "../x"], 2, "outside"),
-    ],
-)
-def test_a_mistyped_restore_does_not_kill_the_run(world, arguments, exits, cause):
-    run = world.start(FOR_EVER)
-    run.prompt(1)
-    assert cause in run.do("restore", *arguments, exits=exits).stderr
-    assert run.status["state"] == "running"
+    ]:
+        assert cause in run.do("restore", *arguments, exits=exits).stderr
+        assert run.status["state"] == "running"
 
 
 @pytest.mark.parametrize("workspace", ["worktree", "in-place"])
@@ -261,7 +258,7 @@ def test_work_lands_on_the_runs_branch_wherever_the_agent_strays(world, straying
 
 
 def test_the_work_of_a_killed_iteration_is_committed_and_counted(world):
-    run = world.start(f"echo precious | tee z > $OUT/written; {FOR_EVER}")
+    run = world.start_without_pane(f"echo precious | tee z > $OUT/written; {FOR_EVER}")
     world.note("written")
     run.do("kill")
     assert on_branch(run, "z") == "precious"

@@ -2,14 +2,17 @@
 
 import asyncio
 import inspect
+import itertools
 import re
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from rich.cells import cell_len
+from textual import events
 
 from ralph_tui.ui.app import Cockpit
+from ralph_tui.ui.internals import key_name
 from support.world import pauses
 
 
@@ -25,6 +28,10 @@ class RecordingCockpit(Cockpit):
         super().tell(text, severity)
 
 
+class Typed(str):
+    """Text among the keys of `press`. It comes in one burst, while each key waits for a repaint."""
+
+
 class Driver:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
@@ -36,7 +43,13 @@ class Driver:
         notices.clear()
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        for kind, group in itertools.groupby(keys, type):
+            if kind is Typed:
+                for character in "".join(group):
+                    self.app.post_message(events.Key(key_name(character), character))
+                await self.pilot.pause()
+            else:
+                await self.pilot.press(*group)
 
     def screen(self):
         # Textual has no public way to read the screen as text.

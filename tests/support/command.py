@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from ralph_tui.system import tmux
+from ralph_tui.system import processes, tmux
 
 tmux.import_libtmux()
 _FORKS = multiprocessing.get_context("forkserver")
@@ -28,11 +28,23 @@ def _become(*arguments):
     forks.become(*arguments)
 
 
+def fork(command, folder, env, outputs):
+    """The command prints to the files `out` and `err` in the folder `outputs`."""
+    for name in ("out", "err"):
+        Path(outputs, name).touch()
+    process = _FORKS.Process(target=_become, args=(command, folder, os.environ | (env or {}), outputs))
+    process.start()
+    return process
+
+
+def end_forks():
+    if live := {process.pid for process in multiprocessing.active_children()}:
+        processes.end(lambda: processes.with_descendants(live))
+
+
 def run_forked(command, folder, env=None):
-    environment = os.environ | (env or {})
     with tempfile.TemporaryDirectory() as outputs:
-        process = _FORKS.Process(target=_become, args=(command, folder, environment, outputs))
-        process.start()
+        process = fork(command, folder, env, outputs)
         process.join()
         printed = (Path(outputs, name).read_text() for name in ("out", "err"))
         return subprocess.CompletedProcess(command, process.exitcode, *printed)

@@ -11,8 +11,17 @@ import traceback
 from pathlib import Path
 from types import SimpleNamespace
 
+import msgspec
+
 import ralph_tui
+from ralph_tui.brief.model import Brief
+from ralph_tui.brief.source import BriefSource
 from ralph_tui.cli.main import main
+from ralph_tui.evidence import paths
+from ralph_tui.evidence.checks import judge
+from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.journal import store
+from ralph_tui.journal.summary import Summary
 from ralph_tui.runner import keeper
 from ralph_tui.system import tmux
 from support import mac
@@ -27,7 +36,7 @@ def become(command, folder, environment, outputs):
     if mac.VARIABLE not in environment:
         keeper.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": _fork_runner})
     for descriptor, name in ((1, "out"), (2, "err")):
-        os.dup2(os.open(Path(outputs, name), os.O_WRONLY | os.O_CREAT), descriptor)
+        os.dup2(os.open(Path(outputs, name), os.O_WRONLY), descriptor)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.argv = command
     main()
@@ -60,7 +69,19 @@ def _import_all():
     for module in pkgutil.walk_packages(ralph_tui.__path__, "ralph_tui."):
         if not module.name.startswith("ralph_tui.ui.") and not module.name.endswith("__main__"):
             importlib.import_module(module.name)
-    gc.freeze()
+
+
+def _fill_caches():
+    """Compiling patterns and decoders is a third of what Python does in a short run."""
+    paths.Classifier(Brief(task="", name=""))
+    paths.is_test("")
+    paths.is_prose("")
+    judge([CommandResult("./check", 1, "a.ts(1,1): error TS2322: wrong")], "/project")
+    store._decoder()
+    for stored in (Summary, BriefSource):
+        msgspec.json.Decoder(stored)
 
 
 _import_all()
+_fill_caches()
+gc.freeze()

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -17,7 +18,7 @@ from ralph_tui.fleet import status_json
 from ralph_tui.fleet.queries import record_of
 from ralph_tui.fleet.recovery import recovered_state
 from ralph_tui.journal.folder import RunFolder
-from support.command import run_forked
+from support.command import fork, run_forked
 
 BIN = Path(sys.executable).parent
 COMMAND = str(BIN / "ralph-cockpit")
@@ -126,7 +127,17 @@ class World:
         return ["bash", str(path)]
 
     def start(self, agent, *options, env=None, **keys):
+        """Start a loop in a tmux pane, and leave it running."""
         return Run(self, self.cli("start", self.brief(agent, **keys), *options, env=env).stdout.strip())
+
+    def start_without_pane(self, agent, *options, env=None, **keys):
+        """As `start --foreground &`, which saves a pane's new Pythons. A pause ends such a run."""
+        command = [COMMAND, "start", str(self.brief(agent, **keys)), *options, "--foreground"]
+        outputs = Path(tempfile.mkdtemp(dir=self.folder))
+        process, printed = fork(command, self.repo, env, outputs), (outputs / "out").read_text
+        until(lambda: printed() or not process.is_alive())
+        assert printed(), (outputs / "err").read_text()
+        return Run(self, printed().strip())
 
     def finish(self, agent, **keys):
         """Run a loop to its end, in the foreground."""

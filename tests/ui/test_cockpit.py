@@ -3,8 +3,7 @@
 import re
 import shlex
 
-import pytest
-from support.cockpit import cockpit
+from support.cockpit import Typed, cockpit
 from support.world import CHECK, CLAIM, FOR_EVER, waits_for, write
 
 from ralph_tui.display.actions import EVERYWHERE
@@ -19,36 +18,36 @@ async def test_with_no_runs_it_says_how_to_begin_and_notices_the_first(world):
         await ui.sees("No runs yet", "n to start a loop")
         await ui.press("p")
         await ui.is_told("There is no run to act on.")
-        world.start(FOR_EVER, name="first")
+        world.start_without_pane(FOR_EVER, name="first")
         await ui.has_selected("first")
         await ui.sees("1 running", "No check is set")
 
 
-@pytest.mark.parametrize("size", [(200, 50), (120, 36), (80, 24)])
-async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world, size):
-    world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
+async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world):
+    world.start_without_pane(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
     world.finish("> errors", check=CHECK, name="fixed")
-    async with cockpit(size) as ui:
-        await ui.sees(
-            "1 needs you",
-            "see-saw · repo · custom",
-            "▲ Oscillating since iteration 4",
-            "Ask for both at once",
-            "Errors 2 → 3, best 1",
-            "Lines +3 −2, 1 file",
-            "X stop all",
-        )
-        await ui.sees_match(
-            r"NEEDS YOU.*\n.*▲ see-saw +repo .*oscillating.*\n.*READY.*\n.*✔ fixed +repo +▇▁ +2→0"
-        )
-        await ui.press("j")
-        await ui.sees("✔ Done", "The check failed at the start and passes now.", "Errors 2 → 0")
-        await ui.press("s")
-        await ui.is_told("fixed has ended.")
+    for size in (200, 50), (120, 36), (80, 24):
+        async with cockpit(size) as ui:
+            await ui.sees(
+                "1 needs you",
+                "see-saw · repo · custom",
+                "▲ Oscillating since iteration 4",
+                "Ask for both at once",
+                "Errors 2 → 3, best 1",
+                "Lines +3 −2, 1 file",
+                "X stop all",
+            )
+            await ui.sees_match(
+                r"NEEDS YOU.*\n.*▲ see-saw +repo .*oscillating.*\n.*READY.*\n.*✔ fixed +repo +▇▁ +2→0"
+            )
+            await ui.press("j")
+            await ui.sees("✔ Done", "The check failed at the start and passes now.", "Errors 2 → 0")
+            await ui.press("s")
+            await ui.is_told("fixed has ended.")
 
 
 async def test_a_phone_shows_one_thing_at_a_time(world):
-    world.start(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
+    world.start_without_pane(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
     async with cockpit((48, 24)) as ui:
         await ui.sees("▲ Oscillating", "(m)", "Errors 2 → 3", "Enter open")
         assert "Activity" not in ui.screen()
@@ -62,7 +61,7 @@ async def test_a_phone_shows_one_thing_at_a_time(world):
 
 
 async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
-    run = world.start(STEP_BY_STEP, check=CHECK)
+    run = world.start_without_pane(STEP_BY_STEP, check=CHECK)
     async with cockpit() as ui:
         await ui.sees("step 1")
         await ui.press("5")
@@ -84,7 +83,7 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
 
 
 async def test_scrolling_back_holds_still_while_the_agent_talks(world):
-    world.start(f"seq -f 'early %g' 30; {waits_for('go')}; echo latest; {FOR_EVER}")
+    world.start_without_pane(f"seq -f 'early %g' 30; {waits_for('go')}; echo latest; {FOR_EVER}")
     async with cockpit() as ui:
         await ui.sees("  early 30")
         await ui.press("pageup")
@@ -119,7 +118,7 @@ async def test_a_message_may_hold_an_x_and_f12_works_while_typing(world):
     run = world.start(STEP_BY_STEP)
     async with cockpit() as ui:
         await ui.sees("step 1")
-        await ui.press("m", *"Xq?", "enter")
+        await ui.press("m", Typed("Xq?"), "enter")
         await ui.is_told("Sent to job.")
         world.signal("go1")
         assert "- Xq?" in run.prompt(2)
@@ -144,7 +143,7 @@ async def test_x_stops_everything_even_from_a_dialog_and_p_resumes(world):
 
 
 async def test_retry_goes_down_to_zero_and_up(world):
-    run = world.start(FOR_EVER, retry=2)
+    run = world.start_without_pane(FOR_EVER, retry=2)
     async with cockpit() as ui:
         await ui.sees("retry 2")
         await ui.press("minus", "minus")
@@ -157,7 +156,7 @@ async def test_retry_goes_down_to_zero_and_up(world):
 
 
 async def test_stop_asks_when(world):
-    run = world.start(STEP_BY_STEP)
+    run = world.start_without_pane(STEP_BY_STEP)
     async with cockpit() as ui:
         await ui.sees("step 1")
         await ui.press("s", "escape")
@@ -180,7 +179,7 @@ async def test_stop_has_one_answer_for_a_run_that_waits(world):
 
 
 async def test_the_errors_trend_stays_when_the_count_is_unknown(world):
-    run = world.start(
+    run = world.start_without_pane(
         f"echo $N >> errors; [ $N = 2 ] && {{ echo now > $OUT/hung; {FOR_EVER}; }}; true", check=CHECK
     )
     world.note("hung")
@@ -191,7 +190,7 @@ async def test_the_errors_trend_stays_when_the_count_is_unknown(world):
 
 
 async def test_restore_offers_the_best_point_and_z_undoes_it(world):
-    run = world.start(SEE_SAW, check=CHECK)
+    run = world.start_without_pane(SEE_SAW, check=CHECK)
     run.prompt(5)
     errors = run.workdir / "errors"
     async with cockpit() as ui:
@@ -212,7 +211,7 @@ async def test_restore_offers_the_best_point_and_z_undoes_it(world):
 
 
 async def test_a_flag_can_be_dismissed(world):
-    world.start(SEE_SAW, check=CHECK).prompt(5)
+    world.start_without_pane(SEE_SAW, check=CHECK).prompt(5)
     async with cockpit() as ui:
         await ui.sees("▲ Oscillating")
         await ui.press("f")
@@ -254,8 +253,8 @@ async def test_a_damaged_run_does_not_take_the_others_down(world):
 
 
 async def test_the_selection_stays_on_its_run_when_the_order_changes(world):
-    world.start(f"[ $N = 1 ] && {waits_for('go')}; [ $N = 4 ] && {FOR_EVER}; true", name="older")
-    world.start(FOR_EVER, name="chosen")
+    world.start_without_pane(f"[ $N = 1 ] && {waits_for('go')}; [ $N = 4 ] && {FOR_EVER}; true", name="older")
+    world.start_without_pane(FOR_EVER, name="chosen")
     async with cockpit() as ui:
         await ui.has_selected("chosen")
         world.signal("go")
@@ -267,7 +266,7 @@ async def test_the_selection_stays_on_its_run_when_the_order_changes(world):
 async def test_tasks_flags_and_a_newest_first_log(world):
     log = "".join(f"## Iteration {n}\ntext\n" for n in range(40, 0, -1))
     write(world.repo, {"PLAN.md": "- [x] Read\n- [ ] Sign\n- [ ] Draw\n", "LOG.md": log})
-    world.start(f"[ $N = 5 ] && {FOR_EVER}; true", tasks="PLAN.md").prompt(5)
+    world.start_without_pane(f"[ $N = 5 ] && {FOR_EVER}; true", tasks="PLAN.md").prompt(5)
     async with cockpit() as ui:
         await ui.sees("1 of 3 tasks", "running: Draw")
         await ui.press("5")
@@ -279,7 +278,7 @@ async def test_tasks_flags_and_a_newest_first_log(world):
 
 
 async def test_timed_checkpoints_feed_the_plot_within_an_iteration(world):
-    world.start(f"seq 40 >> app.txt; {FOR_EVER}", checkpoint="200ms")
+    world.start_without_pane(f"seq 40 >> app.txt; {FOR_EVER}", checkpoint="200ms")
     async with cockpit() as ui:
         await ui.sees("Lines +40 −0, 1 file")
         await ui.sees_match(r"40┤ +[⠁-⣿]*\+")

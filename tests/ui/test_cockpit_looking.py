@@ -1,7 +1,7 @@
 """Looking into a run, handling the list, and the review: keys in, visible text out."""
 
 import pytest
-from support.cockpit import cockpit
+from support.cockpit import Typed, cockpit
 from support.terminal import Terminal
 from support.world import CHECK, CLAIM, FOR_EVER, write
 
@@ -48,7 +48,7 @@ async def test_jump_and_search_reach_what_has_long_scrolled_away(world):
         await ui.is_told("no checkpoint of an iteration 9")
         await ui.press("i", "1", "enter")
         await ui.sees("▾ 1", "needle-1")
-        await ui.press("ctrl+f", *"NEEDLE-2", "enter")
+        await ui.press("ctrl+f", Typed("NEEDLE-2"), "enter")
         await ui.sees("▾ 2", "needle-2", "“NEEDLE-2” 1 of 1")
         await ui.sees_no("▸ 3")
         await ui.press("8")
@@ -64,10 +64,10 @@ async def test_filter_sort_and_the_mouse(world):
         await ui.sees("3 to review")
         await ui.press("o", "o")
         await ui.sees_match(r"by name.*\n.*alpha.*\n.*beta.*\n.*潮汐表")
-        await ui.press("slash", *"gave", "enter")
+        await ui.press("slash", Typed("gave"), "enter")
         await ui.sees("▸ ✖ beta", "“gave”")
         await ui.sees_no("alpha")
-        await ui.press("slash", *"zzz", "enter")
+        await ui.press("slash", Typed("zzz"), "enter")
         await ui.sees("No run matches.")
         await ui.press("escape")
         await ui.click_on("alpha")
@@ -81,13 +81,13 @@ async def test_the_palette_finds_any_action_and_says_why_one_cannot_act(world):
     run = world.start(FOR_EVER)
     async with cockpit() as ui:
         await ui.sees("1 running")
-        await ui.press("colon", *"undo")
+        await ui.press("colon", Typed("undo"))
         await ui.sees("Undo the last restore (not now)")
         await ui.press("enter")
         await ui.is_told("No restore to undo.")
-        await ui.press("colon", *"zzz", "down", "enter")
+        await ui.press("colon", Typed("zzz"), "down", "enter")
         await ui.sees("Nothing matches.")
-        await ui.press("escape", "colon", *"emergency", "enter")
+        await ui.press("escape", "colon", Typed("emergency"), "enter")
         await ui.is_told("Halted 1 run")
     assert run.status["outcome"] == "halted"
 
@@ -121,12 +121,12 @@ def test_a_mistake_in_the_config_is_named(world, terminal, config, cause):
 
 
 async def test_the_built_in_editor_keeps_the_users_text_through_a_mistake(world):
-    run = world.start(FOR_EVER)
+    run = world.start_without_pane(FOR_EVER)
     async with cockpit() as ui:
         await ui.sees("retry 3")
         await ui.press("e")
         await ui.sees("Ctrl-s saves", "Do the job.")
-        await ui.press("down", *"retry: X", "enter", "ctrl+s")
+        await ui.press("down", Typed("retry: X"), "enter", "ctrl+s")
         await ui.sees("line 2: retry: expected a whole number")
         await ui.press("escape")
         await ui.is_told("Your draft is kept")
@@ -144,11 +144,11 @@ async def test_the_theme_picker_previews_and_remembers(world):
         {"config.yaml": "# mine\ntheme: dark  # for now\n", "themes/moss.yaml": 'background: "#102010"\n'},
     )
     async with cockpit() as ui:
-        await ui.press("T", *"moss")
+        await ui.press("T", Typed("moss"))
         await ui.until(lambda: ui.app.screen_stack[0].styles.background.hex == "#102010")
         await ui.press("escape")
         await ui.until(lambda: ui.app.theme == "cockpit-dark")
-        await ui.press("T", *"paper", "enter")
+        await ui.press("T", Typed("paper"), "enter")
         await ui.is_told("The theme is paper from now on.")
     assert (world.home / "config.yaml").read_text() == "# mine\ntheme: paper  # for now\n"
     async with cockpit() as ui:

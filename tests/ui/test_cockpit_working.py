@@ -2,8 +2,7 @@
 
 import sys
 
-import pytest
-from support.cockpit import cockpit
+from support.cockpit import Typed, cockpit
 from support.plans import start_plan, task_reaches
 from support.world import CHECK, CLAIM, FOR_EVER, git, make_repo, waits_for, write
 from textual import events
@@ -40,24 +39,24 @@ async def test_rows_name_their_repository_and_namesakes_differ(world):
         await ui.sees(*(f"fix {run.id[-4:]}" for run in twins))
 
 
-@pytest.mark.parametrize("size", [(120, 36), (80, 24)])
-async def test_nothing_changes_height_as_the_selection_moves(world, size):
+async def test_nothing_changes_height_as_the_selection_moves(world):
     world.finish("true", check=CHECK, name="stuck")
     world.finish(CLAIM, name="short")
-    world.start(FOR_EVER, name="live")
-    async with cockpit(size) as ui:
-        rows = set()
-        for name in ("live", "short", "stuck"):
-            await ui.sees(f"{name} · repo")
-            view = ui.app.screen.view
-            rows.add((view.region, view.pane.region))
-            await ui.press("j")
-        assert len(rows) == 1
+    world.start_without_pane(FOR_EVER, name="live")
+    for size in (120, 36), (80, 24):
+        async with cockpit(size) as ui:
+            rows = set()
+            for name in ("live", "short", "stuck"):
+                await ui.sees(f"{name} · repo")
+                view = ui.app.screen.view
+                rows.add((view.region, view.pane.region))
+                await ui.press("j")
+            assert len(rows) == 1
 
 
 async def test_the_life_line_says_what_runs_and_the_checks_output_streams(world):
     check = f"test -e wrote || exit 1; echo first-half; until [ -e {world.outside}/go ]; do sleep 0.02; done"
-    world.start("touch wrote", check=check)
+    world.start_without_pane("touch wrote", check=check)
     async with cockpit() as ui:
         await ui.sees_match(r"[⠋-⠿] Check test -e wrote.* 0:0\d")
         await ui.sees_match(r"\n.* {4}first-half")
@@ -107,7 +106,7 @@ async def test_iterations_fold_to_a_line_and_a_search_counts_its_matches(world):
         await ui.sees("opening-1")
         await ui.press("enter")
         await ui.sees_no("opening-1")
-        await ui.press("slash", *"opening", "enter")
+        await ui.press("slash", Typed("opening"), "enter")
         await ui.sees("“opening” 1 of 3", "> next")
         await ui.press("greater_than_sign")
         await ui.sees("2 of 3")
@@ -146,10 +145,10 @@ async def test_tab_moves_the_keys_to_the_content_and_zoom_gives_it_the_screen(wo
 
 
 async def test_a_message_has_several_lines_a_history_and_is_kept_unsent(world):
-    run = world.start(f"echo $N >> app.txt; {waits_for('go$N')}")
+    run = world.start_without_pane(f"echo $N >> app.txt; {waits_for('go$N')}")
     async with cockpit() as ui:
         await ui.sees("1 running")
-        await ui.press("m", *"one", "ctrl+j")
+        await ui.press("m", Typed("one"), "ctrl+j")
         ui.app.post_message(events.Paste("two\nthree"))
         await ui.sees("three")
         await ui.press("escape")
@@ -164,7 +163,7 @@ async def test_a_message_has_several_lines_a_history_and_is_kept_unsent(world):
 
 
 async def test_the_remedy_is_the_draft_of_a_message(world):
-    run = world.start(f"[ $N = 4 ] && {FOR_EVER}; true", retry=9)
+    run = world.start_without_pane(f"[ $N = 4 ] && {FOR_EVER}; true", retry=9)
     async with cockpit() as ui:
         await ui.sees("▲ Stuck")
         await ui.press("m")
@@ -175,12 +174,12 @@ async def test_the_remedy_is_the_draft_of_a_message(world):
 
 
 async def test_marked_runs_are_acted_on_together(world):
-    left, *marked = [world.start(FOR_EVER, name=name) for name in ("left", "second", "first")]
+    left, *marked = [world.start_without_pane(FOR_EVER, name=name) for name in ("left", "second", "first")]
     async with cockpit() as ui:
         await ui.sees("3 running")
         await ui.press("space", "space")
         await ui.sees("2 marked")
-        await ui.press("m", *"hello", "enter")
+        await ui.press("m", Typed("hello"), "enter")
         await ui.is_told("Sent to first.", "Sent to second.")
         await ui.press("s")
         await ui.sees("Stop 2 runs")
@@ -224,7 +223,7 @@ async def test_a_plan_is_one_row_that_opens_into_its_tasks(world):
         await ui.sees("1 running", "▹ job", "1/3 tasks", "Tasks: 1 running, 1 waiting, 1 landed.")
         await ui.press("6")
         await ui.sees("T3 Chart · after T2", "T1 Tides · commit")
-        await ui.press("slash", *"job", "enter")
+        await ui.press("slash", Typed("job"), "enter")
         await ui.sees("“job”", "▹ job")
         await ui.press("enter")
         await ui.sees("▾ job", "├ T2 Moon", "└ T1 Tides")
@@ -243,7 +242,7 @@ async def test_a_stuck_run_is_forked_with_two_models_compared_and_the_winner_acc
         await ui.sees("at 1")
         await ui.press("F")
         await ui.sees("Fork job from iteration 1")
-        await ui.press(*"good,bad", "enter")
+        await ui.press(Typed("good,bad"), "enter")
         await ui.is_told("Started the fork", "Compare them (c).")
         await ui.sees("3 to review")
         await ui.press("c")
@@ -259,7 +258,7 @@ async def test_a_stuck_run_is_forked_with_two_models_compared_and_the_winner_acc
 async def test_one_key_escalates_another_reruns_and_a_metric_has_the_plot(world):
     agent = f"case $RALPH_MODEL$N in big*) echo 0.25;; 1) echo 9;; *) echo 9; {FOR_EVER};; esac > app.txt"
     metric = {"command": "sed s/one/1.5/ app.txt", "goal": "min", "target": 0.3}
-    world.start(agent, metric=metric, escalate=[{"model": "big"}]).prompt(2)
+    world.start_without_pane(agent, metric=metric, escalate=[{"model": "big"}]).prompt(2)
     async with cockpit() as ui:
         await ui.sees("Metric 1.5 → 1.5, × discarded")
         await ui.press("u")

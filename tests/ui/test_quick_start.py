@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.cockpit import cockpit
+from support.cockpit import Typed, cockpit
 from support.examples import COMMENTED, PROJECT
 from support.world import CHECK, COMMAND, Run, git, is_alive, make_repo, until, write
 from textual import events
@@ -75,7 +75,7 @@ async def test_a_brief_is_tried_and_started_as_it_is(world, repo, button, words)
     text = world.brief("true", "Fix `a.ts`.", check=CHECK, max_iterations=1).read_text()
     write(repo, {"job.md": text})
     async with cockpit((80, 24)) as ui:
-        await ui.press("n", *TO_SOURCE, *"job", "enter")
+        await ui.press("n", *TO_SOURCE, Typed("job"), "enter")
         await ui.sees("Fix `a.ts`.", "job.md, as it is", "Today the check fails with 2 errors")
         await ui.click_on(button)
         await ui.is_told(f"{words} job.md")
@@ -89,14 +89,15 @@ async def test_a_brief_is_tried_and_started_as_it_is(world, repo, button, words)
 async def test_a_metric_is_tried_without_a_check(repo):
     write(repo, {"job.md": "---\nmetric: wc -l < errors\n---\nGo.\n"})
     async with cockpit() as ui:
-        await ui.press("n", *TO_SOURCE, *"job", "enter")
+        await ui.press("n", *TO_SOURCE, Typed("job"), "enter")
         await ui.sees("Today the number is 2.")
 
 
 async def test_a_change_to_a_brief_leaves_the_rest_of_it_alone(repo):
     write(repo, {"job.md": COMMENTED})
     async with cockpit() as ui:
-        await ui.press("n", *TO_SOURCE, *"job", "enter", "tab", *"快", "tab", "tab", "down", *"3h")
+        await ui.press("n", *TO_SOURCE, Typed("job"), "enter")
+        await ui.press("tab", "快", "tab", "tab", "down", Typed("3h"))
         await ui.sees("job.md, with your changes")
         await ui.press("ctrl+s")
         await ui.is_told("Saved")
@@ -106,11 +107,11 @@ async def test_a_change_to_a_brief_leaves_the_rest_of_it_alone(repo):
 async def test_a_brief_that_changed_meanwhile_is_not_overwritten(repo):
     write(repo, {"job.md": COMMENTED})
     async with cockpit() as ui:
-        await ui.press("n", *TO_SOURCE, *"job", "enter", "tab", "x")
+        await ui.press("n", *TO_SOURCE, Typed("job"), "enter", "tab", "x")
         write(repo, {"job.md": "mine"})
         await ui.press("ctrl+s")
         await ui.sees("has changed since it was opened")
-        await ui.press("ctrl+o", "ctrl+s", "tab", *"job2", "enter", "end", "enter")
+        await ui.press("ctrl+o", "ctrl+s", "tab", Typed("job2"), "enter", "end", "enter")
         await ui.is_told("Saved", "job2.md")
     assert (repo / "job.md").read_text() == "mine" and "py。x" in (repo / "job2.md").read_text()
 
@@ -118,9 +119,9 @@ async def test_a_brief_that_changed_meanwhile_is_not_overwritten(repo):
 async def test_a_sample_gets_the_projects_check_and_the_goal_is_kept_meanwhile(repo):
     write(repo, {"Makefile": "test:\n\ttrue\n"})
     async with cockpit() as ui:
-        await ui.press("n", *"Mine", *TO_SOURCE, *"tests-pass", "enter")
+        await ui.press("n", Typed("Mine"), *TO_SOURCE, Typed("tests-pass"), "enter")
         await ui.sees("Make the failing tests pass", "make test", "make-tests-pass.md, a new file")
-        await ui.press("enter", *"new goal", "enter")
+        await ui.press("enter", Typed("new goal"), "enter")
         await ui.sees("Goal     Mine", "mine.md, a new file")
 
 
@@ -134,12 +135,12 @@ async def test_only_a_whole_command_is_tried(world, repo):
         await ui.sees("It is tried when you leave the field")
         await ui.press("escape")
         await ui.is_told("Your draft is kept")
-        await ui.press("n", *TO_SOURCE, *"draft", "enter")
+        await ui.press("n", *TO_SOURCE, Typed("draft"), "enter")
         await ui.sees("may be half typed")
         assert not (world.outside / "tried").exists()
         await ui.press("ctrl+t")
         await ui.sees("The check already passes")
-        await ui.press("tab", "tab", "ctrl+j", *"nosuch", "enter")
+        await ui.press("tab", "tab", "ctrl+j", Typed("nosuch"), "enter")
         await ui.sees("The check cannot run")
     assert (world.outside / "tried").read_text() == "\n\n"
 
@@ -148,7 +149,7 @@ async def test_leaving_ends_the_trial(world, repo):
     front = f"check: echo $$ > {world.outside}/check; sleep 600\nsandbox: false"
     write(repo, {"job.md": f"---\n{front}\n---\nGo."})
     async with cockpit() as ui:
-        await ui.press("n", *TO_SOURCE, *"job", "enter")
+        await ui.press("n", *TO_SOURCE, Typed("job"), "enter")
         await ui.sees("Trying it in a worktree")
         check = int(world.note("check"))
         await ui.press("escape")
@@ -160,16 +161,16 @@ async def test_a_mistake_is_named_and_nothing_starts(world, repo):
     async with cockpit((48, 24)) as ui:
         await ui.press("n", "ctrl+r")
         await ui.sees("Write the goal first")
-        await ui.press(*"Be pretty", "down", "down", "down", *"soon", "ctrl+r")
+        await ui.press(Typed("Be pretty"), "down", "down", "down", Typed("soon"), "ctrl+r")
         await ui.sees("duration: expected a time", "Be pretty", "Save only")
-        await ui.press(*["backspace"] * 4, *"5m")
+        await ui.press(*["backspace"] * 4, Typed("5m"))
         await ui.sees("is a matter of taste")
     assert not runs(world) and not list(repo.glob("*.md"))
 
 
 async def test_another_agent_gets_no_key_that_it_cannot_honour(repo):
     async with cockpit() as ui:
-        await ui.press("n", *"Go", "tab", "tab", "enter", *"codex", "enter", "tab", *"big")
+        await ui.press("n", Typed("Go"), "tab", "tab", "enter", Typed("codex"), "enter", "tab", Typed("big"))
         await ui.sees("codex ▾")
         await ui.sees_no("$  5")
         await ui.press("ctrl+s")
@@ -180,9 +181,9 @@ async def test_another_agent_gets_no_key_that_it_cannot_honour(repo):
 
 async def test_more_opens_the_wizard_with_what_was_typed_and_escape_comes_back(repo):
     async with cockpit() as ui:
-        await ui.press("n", *"One", "tab", *"false", "ctrl+o")
+        await ui.press("n", Typed("One"), "tab", Typed("false"), "ctrl+o")
         await ui.sees("Role and background", "check: false", "Esc back")
-        await ui.press("ctrl+n", *" two", "ctrl+n", "ctrl+n", *"errors", "escape")
+        await ui.press("ctrl+n", Typed(" two"), "ctrl+n", "ctrl+n", Typed("errors"), "escape")
         await ui.sees("Goal     One two", "forbidden_paths: errors", "Today the check fails")
         await ui.press("ctrl+s")
         await ui.is_told("Saved")
@@ -193,9 +194,9 @@ async def test_more_opens_the_wizard_with_what_was_typed_and_escape_comes_back(r
 async def test_the_goal_moves_to_another_repository(world, repo):
     other = make_repo(world.folder / "home" / "其他[b]", {"Makefile": "test:\n\tfalse\n"})
     async with cockpit() as ui:
-        await ui.press("n", *"Go", *TO_REPOSITORY, *"~nobody-", "enter")
+        await ui.press("n", Typed("Go"), *TO_REPOSITORY, Typed("~nobody-"), "enter")
         await ui.sees("✖")
-        await ui.press("ctrl+u", *"~/其", "tab", "enter")
+        await ui.press("ctrl+u", Typed("~/其"), "tab", "enter")
         await ui.sees("其他[b] (main) ▾", "Goal     Go", "make test")
         await ui.press("ctrl+s")
         await ui.is_told("Saved")
@@ -207,14 +208,14 @@ async def test_outside_a_repository_it_asks_for_one(world, monkeypatch):
     async with cockpit() as ui:
         await ui.press("n")
         await ui.sees("In which repository?")
-        await ui.press(*"rep", "enter", *"Go")
+        await ui.press(Typed("rep"), "enter", Typed("Go"))
         await ui.sees("repo (main) ▾", "Goal     Go")
 
 
 async def test_long_names_fit_and_no_size_loses_the_goal(repo):
     git(repo, "checkout", "-qb", "功能/" + "a-long-name-" * 8)
     async with cockpit((200, 50)) as ui:
-        await ui.press("n", *"目标")
+        await ui.press("n", Typed("目标"))
         for size in (120, 36), (80, 24), (10, 4), (48, 24):
             await ui.pilot.resize_terminal(*size)
             await ui.press("shift+tab", "enter", "escape", "tab")

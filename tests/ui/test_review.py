@@ -2,13 +2,13 @@
 
 import re
 
-from support.cockpit import cockpit
+from support.cockpit import Typed, cockpit
 from support.remote import Origin
 from support.world import CHECK, CLAIM, FOR_EVER, git, is_alive, waits_for, write
 
 
 async def test_d_shows_a_live_runs_diff_file_by_file(world):
-    world.start(f"echo one-side > a.txt; echo other-side | tee b.txt > $OUT/written; {FOR_EVER}")
+    world.start_without_pane(f"echo one-side > a.txt; echo other-side | tee b.txt > $OUT/written; {FOR_EVER}")
     world.note("written")
     async with cockpit((80, 24)) as ui:
         await ui.sees("1 running")
@@ -53,7 +53,7 @@ async def test_the_morning_review(world):
         await ui.sees("? wordy: claimed")
         await ui.press("x", "enter")
         await ui.sees("To review: 1", "it asks   Metres or feet?")
-        await ui.press("m", *"Metres", "enter")
+        await ui.press("m", Typed("Metres"), "enter")
         await ui.sees("Nothing to review.")
     assert claimed.status["review"] == "rejected"
     assert "- Metres" in unfinished.prompt(2)
@@ -91,7 +91,7 @@ async def test_the_review_updates_takes_one_file_undoes_and_publishes(world):
         await ui.is_told("Brought 1 commit of main into job")
         await ui.press("right", "A")
         await ui.sees("Only first")
-        await ui.press("ctrl+u", *"Mine", "enter")
+        await ui.press("ctrl+u", Typed("Mine"), "enter")
         await ui.is_told("1 file in commit", "Another accept brings the rest")
         assert git(world.repo, "show", "--name-only", "--format=%s").split() == ["Mine", "first"]
         await ui.sees("of 2 seen")
@@ -127,7 +127,7 @@ async def test_a_search_goes_on_from_file_to_file(world):
     async with cockpit() as ui:
         await ui.press("v")
         await ui.sees("of 3 seen")
-        await ui.press("slash", *"needle", "enter")
+        await ui.press("slash", Typed("needle"), "enter")
         await ui.sees("a · “needle” 1 of 2, in 2 files")
         await ui.press("greater_than_sign")
         await ui.sees("2 of 2, in 2 files")

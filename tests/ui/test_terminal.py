@@ -90,7 +90,7 @@ def test_ctrl_s_and_ctrl_z_in_a_pane_do_not_hold_the_runner_and_ctrl_c_kills(wor
 
 
 def test_e_opens_the_editor_and_comes_back(world, terminal):
-    run = world.start(FOR_EVER, retry=4)
+    run = world.start_without_pane(FOR_EVER, retry=4)
     script = world.folder / "editor.sh"
     script.write_text('echo "New retry?"; read value; sed -i "s/^retry: .*/retry: $value/" "$1"')
     terminal.open(f"EDITOR='sh {script}' ralph-cockpit")
@@ -115,7 +115,7 @@ def test_a_pane_that_dies_while_watched_shows_as_interrupted(world, terminal):
 
 
 def test_a_shell_and_an_editor_open_in_the_worktree(world, terminal):
-    run = world.start(FOR_EVER)
+    run = world.start_without_pane(FOR_EVER)
     terminal.open(f"SHELL=sh EDITOR='pwd > {world.outside}/edited; :' ralph-cockpit")
     terminal.shows("running")
     terminal.press("!")
@@ -127,7 +127,7 @@ def test_a_shell_and_an_editor_open_in_the_worktree(world, terminal):
 
 
 def test_a_copy_and_a_paste_of_several_lines_pass_through_the_terminal(world, terminal):
-    run = world.start(STEP_BY_STEP)
+    run = world.start_without_pane(STEP_BY_STEP)
     terminal.open("ralph-cockpit")
     terminal.shows("step 1")
     terminal.press("y", "Enter")
@@ -168,7 +168,7 @@ def test_attach_through_ssh_survives_a_lost_connection(world, terminal, ssh):
 
 
 def test_keys_that_arrive_together_as_over_a_slow_link_keep_their_order(world, terminal):
-    run = world.start(STEP_BY_STEP)
+    run = world.start_without_pane(STEP_BY_STEP)
     terminal.open("ralph-cockpit")
     terminal.shows("step 1")
     terminal.press("m", "fix X, pq", "Enter", "Enter")

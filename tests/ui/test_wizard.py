@@ -3,7 +3,7 @@
 import json
 import re
 
-from support.cockpit import cockpit
+from support.cockpit import Typed, cockpit
 from support.examples import COMMENTED, PROJECT
 from support.world import COMMAND, Run, git, until, write
 
@@ -59,7 +59,7 @@ def test_new_reopens_a_brief_and_keeps_its_comments(world, terminal):
 async def test_a_draft_survives_escape_and_no_file_is_overwritten(world, monkeypatch):
     monkeypatch.chdir(world.repo)
     async with cockpit((80, 24)) as ui:
-        await ui.press("n", "ctrl+o", "ctrl+n", *"Be pretty")
+        await ui.press("n", "ctrl+o", "ctrl+n", Typed("Be pretty"))
         await ui.sees("is a matter of taste")
         await ui.press("escape", "escape")
         await ui.is_told("Your draft is kept")
@@ -79,10 +79,9 @@ async def test_no_edit_mangles_what_is_beside_it(world, monkeypatch):
     monkeypatch.chdir(world.repo)
     async with cockpit() as ui:
         await ui.press("n", "ctrl+o", "ctrl+p", "down", "enter")
-        await ui.press("ctrl+n", "enter", *"## Forbidden", "enter", *"Pasted")
-        await ui.press(
-            "ctrl+n", "ctrl+n", *",c", "ctrl+n", "ctrl+n", "enter", *"true", "ctrl+s", "end", "enter"
-        )
+        await ui.press("ctrl+n", "enter", Typed("## Forbidden"), "enter", Typed("Pasted"))
+        await ui.press("ctrl+n", "ctrl+n", Typed(",c"))
+        await ui.press("ctrl+n", "ctrl+n", "enter", Typed("true"), "ctrl+s", "end", "enter")
         await ui.is_told("Saved")
     brief = BriefSource("job.md", (world.repo / "job.md").read_text()).resolve()
     assert (brief.check, brief.forbidden_paths) == (("cd src\nls", "true"), ("a,b.txt", "c"))
@@ -106,11 +105,11 @@ async def test_a_number_to_improve_is_written_field_by_field(world, monkeypatch)
         await ui.sees("No runs yet")
         await ui.press("n")
         await ui.sees("New loop")
-        await ui.press(*"Shrink", "ctrl+o")
+        await ui.press(Typed("Shrink"), "ctrl+o")
         await ui.sees("Role and background")
         await ui.press(*["ctrl+n"] * 5)
         await ui.sees("Or a number", "Its target")
-        await ui.press("tab", "tab", "tab", *"du", "tab", *"min", "tab", "5", "ctrl+n", "ctrl+n")
+        await ui.press("tab", "tab", "tab", Typed("du"), "tab", Typed("min"), "tab", "5", "ctrl+n", "ctrl+n")
         await ui.sees("Save only")
         await ui.press("down", "down", "enter")
         await ui.until(lambda: (world.repo / "shrink.md").exists())
