@@ -291,6 +291,9 @@ def test_ignored_instructions_reach_the_agent_and_are_no_work(world):
     others = ["vendor/AGENTS.md", ".claude/settings.local.json"]
     write(world.repo, dict.fromkeys(wanted + others, "Measure in fathoms.\n"))
     (world.repo / "CLAUDE.md").symlink_to("src/AGENTS.md")
+    write(world.outside, {"skills/tides/SKILL.md": "Read the tables.\n"})
+    (world.repo / ".claude/skills").symlink_to(world.outside / "skills")
+    wanted.append(".claude/skills/tides/SKILL.md")
     run = world.finish(f"echo 1 > app.txt; {CLAIM}")
     present = [name for name in ("CLAUDE.md", *wanted, *others) if (run.workdir / name).exists()]
     assert present == ["CLAUDE.md", *wanted] and run.column("files") == [0, 1]
