@@ -97,10 +97,15 @@ class AgentTurn:
         self._recorder.flush()
         reply = adapter.reply(exit_code, str(self._stderr))
         self._conclude(reply, cut)
-        if reply.fatal:
+        if reply.fatal and not self._is_a_fallback:
             raise Abort(f"The {self.role} cannot work: {reply.error}")
         model, context = turn.model or adapter.model, (adapter.context_used, adapter.compacted)
         return TurnResult(reply, turn.agent.name, model, cut, self._calls.cycle, *context)
+
+    @property
+    def _is_a_fallback(self) -> bool:
+        """The run can do without one, by waiting for the first agent."""
+        return self.role == "agent" and self._log.state.recovery.fallback > 0
 
     def _conclude(self, reply: Reply, cut: Cut | None) -> None:
         self._calls.close()

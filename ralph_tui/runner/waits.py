@@ -86,6 +86,10 @@ def within_iteration(controls: Controls, postponed: ev.Postponed) -> None:
 
 def after_turn(state: RunState, brief: Brief, reply: Reply) -> ev.Postponed | None:
     """The postponement of an iteration, for which the fallbacks may be tried too."""
+    if reply.fatal:  # It is a fallback's: the first agent's has ended the run already.
+        until = state.recovery.unavailable.get(0, 0)
+        reason = f"The first agent is not available until {clock_time(until)}, and a fallback cannot work"
+        return ev.Postponed(until, f"{reason}: {reply.error}", repeats=True, limited=True)
     tries = max(state.waits.tries, len(state.recovery.refusals))
     return postponement(brief, reply, tries, decide.has_other_agent(state, brief))
 

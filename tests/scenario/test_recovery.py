@@ -21,6 +21,13 @@ def test_each_task_climbs_from_the_first_agent_and_is_parked_only_after_the_last
     assert "What other agents tried" not in run.prompt(3)
 
 
+def test_a_fallback_that_cannot_work_leaves_the_run_waiting_for_the_first_agent(world):
+    fallback = {"agent_command": ["sh", "-c", "echo Not logged in >&2; exit 126"]}
+    run = world.start("echo 'Usage limit reached. Try again in 3 days'", fallback=[fallback])
+    run.reaches(state="waiting")
+    assert "a fallback cannot work: exit 126: Not logged in" in run.status["reason"]
+
+
 def test_a_flag_can_escalate_a_task_of_a_plan_and_the_verifier_judges_the_whole(world):
     agent = f'[ "$RALPH_MODEL" = big ] && touch done; {CLAIM}'
     keys = {"escalate": [{"model": "big"}], "respond": {"false-claim": "escalate"}, "task_checks": True}
