@@ -14,9 +14,11 @@ _NEAR_MISS = 0.6
 _PROMISE = re.compile(r"<promise>([^<]{1,200})</promise>")
 # Some prompts have the agent promise that it is not finished, or show the tag with a placeholder.
 _NO_CLAIM = re.compile(
-    r"(?i)block|stuck|fail|error|abort|cancel|incomplete|continue|next|retry|help|decide|wait|progress"
-    r"|(?<![a-z])(?:not|needs?)(?![a-z])|[{}$…]|\.\.\.|^\s*$"
+    r"(?i)\b(?:block(?:ed|ers?|ing)?|stuck|abort(?:ed)?|cancel(?:l?ed)?|incomplete|unfinished|continue|next"
+    r"|retry|help|decide|a?wait(?:ing)?|progress|not|cannot|needs?|needed)\b|[{}$…]|\.\.\.|^\s*$"
 )
+_FAULT = re.compile(r"(?i)fail|error")
+_FAULT_IS_GONE = re.compile(r"(?i)\b(?:no|zero|0|free|fixed|resolved|gone|handled|done|completed?)\b")
 _OTHER_STOP = re.compile(
     r"EXIT_SIGNAL|<<<[\w:]{3,40}>>>|<(?!promise)(\w{1,20})>\s*(?:COMPLETED?|DONE)\s*</\1>"
     r"|\b(?:LOOP|RALPH|ALL|TASKS?|PROJECT|WORK)[A-Z_]{0,20}_(?:COMPLETED?|DONE|FINISHED)\b"
@@ -48,8 +50,14 @@ def promises_in(task: str) -> list[str]:
 
 def sole_promise(task: str) -> str | None:
     """The one promise with which the text has the agent say that it is finished."""
-    claims = [promise for promise in promises_in(task) if not _NO_CLAIM.search(promise)]
+    claims = [promise for promise in promises_in(task) if _is_claim(promise)]
     return claims[0] if len(claims) == 1 else None
+
+
+def _is_claim(promise: str) -> bool:
+    words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", promise)
+    has_fault = _FAULT.search(words) and not _FAULT_IS_GONE.search(words)
+    return not (has_fault or _NO_CLAIM.search(words))
 
 
 def other_stop(task: str) -> str | None:

@@ -31,10 +31,10 @@ def load() -> Config:
     def entries(section: str) -> dict[str, Entry]:
         return document.entries(sections[section][0] if section in sections else None, str(path))
 
-    daily, most = map(document.entries(root, str(path)).get, ("daily_budget", "max_running"))
+    theme, daily, most = map(document.entries(root, str(path)).get, ("theme", "daily_budget", "max_running"))
     return Config(
         {key: _default(key, entry) for key, entry in entries("defaults").items()},
-        str(sections["theme"][0].value) if "theme" in sections else Config().theme,
+        str(theme.raw) if theme and theme.raw else Config().theme,
         daily and daily.read("daily_budget", values.dollars),
         {action: entry.read(action, _key_names) for action, entry in entries("keys").items()},
         tuple(hosts.configured()) if "hosts" in sections else (),

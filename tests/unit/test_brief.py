@@ -10,6 +10,7 @@ from support.world import ROOT
 from ralph_tui.brief import source
 from ralph_tui.brief.model import KEYS, Brief
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.config import settings
 from ralph_tui.system.errors import InputError
 
 CLEAN = "---\nretry: 2\ncheck: pytest -q\n---\n修复 the tests.\n"
@@ -180,3 +181,10 @@ def test_a_new_agent_does_not_inherit_the_old_ones_model_or_command(given, model
     before = BriefSource("job.md", "---\nagent: gemini\nmodel: pro\nagent_command: npx gemini\n---\nGo.")
     brief = before.with_settings(given).resolve()
     assert (brief.model, brief.agent_command) == (model, command)
+
+
+@pytest.mark.parametrize(("written", "theme"), [("light", "light"), ("“light”", "light"), ("", "dark")])
+def test_the_theme_is_read_as_any_other_value(tmp_path, monkeypatch, written, theme):
+    monkeypatch.setenv("RALPH_COCKPIT_HOME", str(tmp_path))
+    (tmp_path / "config.yaml").write_text(f"theme: {written}\n", "utf-8")
+    assert settings.load().theme == theme

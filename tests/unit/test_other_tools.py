@@ -48,6 +48,17 @@ def test_a_brief_of_our_own_has_no_unknown_key():
         ),
         ("", "<promise>COMPLETE</promise> or else <promise>BLOCKED</promise>", {"DONE", "COMPLETE"}),
         ("", "If stuck, say <promise>NEEDS_HUMAN</promise>", {"DONE"}),
+        (
+            "",
+            "<promise>ALL_ERRORS_FIXED</promise> or <promise>FAILED</promise>",
+            {"DONE", "ALL_ERRORS_FIXED"},
+        ),
+        (
+            "",
+            "<promise>NO FAILURES</promise> or <promise>ERRORS NOT FIXED</promise>",
+            {"DONE", "NO FAILURES"},
+        ),
+        ("", "<promise>HELPERS MOVED</promise> or <promise>NeedsHelp</promise>", {"DONE", "HELPERS MOVED"}),
         ("", "<promise>{{promise}}</promise>", {"DONE"}),
         ("", "<promise>STORY</promise>, at last <promise>ALL</promise>", {"DONE"}),
         ("completion_promise: ALL", "After each, <promise>STORY</promise>", {"ALL"}),
