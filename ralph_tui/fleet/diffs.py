@@ -52,6 +52,7 @@ class Diff(NamedTuple):
 class GetDiff(RunRequest[tuple[list[Change], bytes]]):
     """Returns the files, and the patch."""
 
+    is_repeatable = True
     with_patch: bool = True
 
     def perform(self) -> tuple[list[Change], bytes]:
@@ -71,6 +72,8 @@ class Review(NamedTuple):
 
 
 class GetReview(RunRequest[Review]):
+    is_repeatable = True
+
     def perform(self) -> Review:
         record = record_of(self.folder, state := recovery.recovered_state(self.folder))
         try:
@@ -84,6 +87,7 @@ class GetReview(RunRequest[Review]):
 
 
 class MarkSeen(RunRequest[None]):
+    is_repeatable = True
     path: str
     content: str | None
     """The content id that the user saw; None takes the mark away."""
@@ -100,6 +104,7 @@ def _seen_marks(folder: RunFolder) -> dict[str, str | None]:
 
 
 class GetFileDiff(RunRequest[str]):
+    is_repeatable = True
     ends: tuple[str, str]
     path: str
 
@@ -112,6 +117,7 @@ class GetFileDiff(RunRequest[str]):
 class FindInDiff(RunRequest[list[str]]):
     """The files whose diff holds the words."""
 
+    is_repeatable = True
     ends: tuple[str, str]
     words: str
 

@@ -35,6 +35,8 @@ class Finding(NamedTuple):
 
 
 class Diagnose(Request[list[Finding]]):
+    is_repeatable = True
+
     def perform(self) -> list[Finding]:
         return list(_findings())
 

@@ -86,6 +86,8 @@ class Allow(RunRequest[str]):
 class GetDraft(RunRequest[str]):
     """Returns the brief as written; or the user's last draft, if that was refused or never applied."""
 
+    is_repeatable = True
+
     def perform(self) -> str:
         self.require()
         draft = read_if_present(_draft_file(self.folder))
@@ -93,6 +95,7 @@ class GetDraft(RunRequest[str]):
 
 
 class KeepDraft(RunRequest[None]):
+    is_repeatable = True
     text: str
 
     def perform(self) -> None:

@@ -17,6 +17,8 @@ from ralph_tui.system.errors import CockpitError, InputError
 class NextRung(RunRequest[str | None]):
     """Returns its agent and model, if there is one."""
 
+    is_repeatable = True
+
     def perform(self) -> str | None:
         state = recovery.recovered_state(self.folder)
         brief = source.load(self.folder.brief).resolve().in_phase(state.progress.phase_number)

@@ -27,6 +27,7 @@ _NOUNS = {Output.CHECK: "check output", Output.PROMPT: "prompt", Output.RAW: "ag
 class FindLatestOutput(RunRequest[int | None]):
     """Returns the latest iteration whose file has anything in it."""
 
+    is_repeatable = True
     output: Output
 
     def perform(self) -> int | None:
@@ -40,6 +41,7 @@ class FindLatestOutput(RunRequest[int | None]):
 class ReadOutput(RunRequest[bytes]):
     """Returns the next lines from a byte offset, or nothing at the end or without such a file."""
 
+    is_repeatable = True
     output: Output
     iteration: int
     offset: int = 0
@@ -54,6 +56,8 @@ class ReadOutput(RunRequest[bytes]):
 
 class ExplainFailures(RunRequest[dict[str, str]]):
     """Returns the message of each failure of the latest check that has one."""
+
+    is_repeatable = True
 
     def perform(self) -> dict[str, str]:
         return explain_failures(self.folder, recovery.recover(self.folder))

@@ -30,6 +30,7 @@ class Report(NamedTuple):
 
 
 class Panic(Request[Report]):
+    is_repeatable = True
     timeout = 10
 
     @classmethod

@@ -17,6 +17,7 @@ _PAGE_SIZE = 4_000_000
 
 
 class ListRuns(Request[list[Summary]]):
+    is_repeatable = True
     timeout = 10
 
     @classmethod
@@ -29,6 +30,8 @@ class ListRuns(Request[list[Summary]]):
 
 
 class GetSummary(RunRequest[Summary]):
+    is_repeatable = True
+
     def perform(self) -> Summary:
         return recovery.recover(self.folder)
 
@@ -62,6 +65,8 @@ def record_of(folder: RunFolder, state: RunState) -> RunRecord:
 
 
 class GetRecord(RunRequest[RunRecord]):
+    is_repeatable = True
+
     def perform(self) -> RunRecord:
         return record_of(self.folder, recovery.recovered_state(self.folder))
 
@@ -69,6 +74,7 @@ class GetRecord(RunRequest[RunRecord]):
 class ReadJournal(RunRequest[bytes]):
     """Returns the next whole lines from a byte offset, or nothing at the end."""
 
+    is_repeatable = True
     offset: int = 0
 
     def perform(self) -> bytes:
@@ -79,6 +85,8 @@ class ReadJournal(RunRequest[bytes]):
 
 
 class ReadFinalCheck(RunRequest[str]):
+    is_repeatable = True
+
     def perform(self) -> str:
         if (output := read_if_present(self.folder.final_check_log)) is None:
             raise CockpitError(f"No final check has run for {self.folder.id}. It runs once all else holds.")

@@ -22,6 +22,8 @@ class Request(Struct, Generic[Result], dict=True, omit_defaults=True, forbid_unk
 
     timeout: ClassVar[float | None] = None
     """How long another machine may take to answer."""
+    is_repeatable: ClassVar[bool] = False
+    """If its answer is lost, it can be made again without first finding out whether it was carried out."""
 
     @classmethod
     def operation(cls) -> str:

@@ -86,6 +86,7 @@ class Restore(RunRequest[Effect]):
 
 
 class PreviewRestore(RunRequest[Effect]):
+    is_repeatable = True
     where: str
 
     def perform(self) -> Effect:

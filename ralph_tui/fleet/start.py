@@ -70,6 +70,8 @@ class Start(Request[str]):
 class FindMissingAgent(RunRequest[str | None]):
     """Returns a warning if an agent is not installed. The runner decides, once the setup has run."""
 
+    is_repeatable = True
+
     def perform(self) -> str | None:
         brief = load(self.folder.brief).resolve()
         problem = installed.missing_agent(brief, workdir=None)

@@ -25,6 +25,7 @@ class Preview(NamedTuple):
 
 
 class PreviewAccept(RunRequest[Preview]):
+    is_repeatable = True
     is_partial: bool = False
 
     def perform(self) -> Preview:
@@ -44,6 +45,7 @@ class Rehearsal(NamedTuple):
 class RehearseAccept(RunRequest[Rehearsal]):
     """Merge and check as `Accept` would, and change nothing."""
 
+    is_repeatable = True
     token: str
     """Names this rehearsal, for `CancelRehearsal`."""
     where: str | None = None
@@ -80,6 +82,7 @@ _cancelled: set[str] = set()
 class CancelRehearsal(RunRequest[None]):
     """A set in memory is enough, since one process serves all the requests of a cockpit."""
 
+    is_repeatable = True
     token: str
 
     def perform(self) -> None:

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 import threading
@@ -13,7 +14,7 @@ from typing import IO, Any, get_type_hints
 import msgspec
 
 from ralph_tui.config.hosts import Host
-from ralph_tui.fleet.requests import Machine, Request, Result
+from ralph_tui.fleet.requests import Machine, Request, Result, RunRequest
 from ralph_tui.remote import ssh
 from ralph_tui.remote.protocol import GREETING, PROTOCOL, UNKNOWN_REQUEST, Answer, Call
 from ralph_tui.system.errors import CockpitError, InputError, explain
@@ -35,6 +36,7 @@ class Link(Machine):
     def __init__(self, host: Host) -> None:
         self.host, self.name = host, host.name
         self.broken: str | None = None
+        self._has_greeted = False
         self._ids = itertools.count()
         self._waiting: dict[int, SimpleQueue[Answer | None]] = {}
         self._unsent: SimpleQueue[bytes | None] = SimpleQueue()
@@ -42,19 +44,21 @@ class Link(Machine):
         threading.Thread(target=self._receive, daemon=True).start()
 
     def do(self, request: Request[Result]) -> Result:
-        """If the machine turns out to be out of reach, the request may or may not have been carried out."""
         call = Call(next(self._ids), request.operation(), msgspec.Raw(msgspec.json.encode(request)))
         answers = self._waiting[call.id] = SimpleQueue[Answer | None]()
+        is_sent = not self.broken
         self._unsent.put(msgspec.json.encode(call) + b"\n")
         try:
-            if not self.broken and (answer := answers.get(timeout=request.timeout)):
+            if is_sent and (answer := answers.get(timeout=request.timeout)):
                 result: Result = self._result(answer, get_type_hints(request.perform)["return"])
                 return result
         except Empty:
             self.close(f"it did not answer within {span(request.timeout or 0)}.")
         finally:
             del self._waiting[call.id]
-        raise OutOfReachError(f"{self.name} is out of reach: {self.broken}")
+        is_in_doubt = is_sent and self._has_greeted and not request.is_repeatable
+        doubt = self._how_to_find_out(request) if is_in_doubt else ""
+        raise OutOfReachError(f"{self.name} is out of reach: {self.broken}{doubt}")
 
     def close(self, reason: str = "the connection was closed.") -> None:
         self.broken = self.broken or reason
@@ -63,6 +67,11 @@ class Link(Machine):
             self._process.terminate()
         for answers in list(self._waiting.values()):
             answers.put(None)
+
+    def _how_to_find_out(self, request: Request[Any]) -> str:
+        words = ["logs", self.address(request.run)] if isinstance(request, RunRequest) else []
+        logs = f" and `ralph-cockpit {shlex.join(words)}`" if words else ""
+        return f" The request may have gone through. Before you repeat it, see `ralph-cockpit status`{logs}."
 
     def _result(self, answer: Answer, kind: Any) -> Any:
         if answer.error is None:
@@ -101,6 +110,7 @@ class Link(Machine):
         if greeting is not None and greeting.split()[:1] != [str(PROTOCOL).encode()]:
             theirs = one_line(greeting.decode(errors="replace"), 40)
             return f"it speaks protocol {theirs}, and this machine {PROTOCOL}. {_SAME_VERSION}"
+        self._has_greeted = greeting is not None
         for line in output:
             with suppress(ValueError, KeyError):
                 answer = msgspec.json.decode(line, type=Answer)

@@ -40,6 +40,7 @@ _monitor, _sender = Monitor(), Sender()
 
 
 class GetUpdates(Request[Updates]):
+    is_repeatable = True
     timeout = 20
     focus: Focus
 

@@ -49,6 +49,7 @@ class Entry(NamedTuple):
 class GatherReport(Request[list[Entry]]):
     """Returns the entries by group, and in each group the newest first."""
 
+    is_repeatable = True
     run: str | None = None
 
     def perform(self) -> list[Entry]:

@@ -4,10 +4,14 @@ import json
 
 import pytest
 
+from ralph_tui.brief.source import from_prompt
 from ralph_tui.fleet.queries import GetSummary
+from ralph_tui.fleet.start import Start
 from ralph_tui.journal.summary import Summary
+from ralph_tui.landing.accept import Accept
 from ralph_tui.remote import machines
 from ralph_tui.remote.client import OutOfReachError
+from ralph_tui.remote.protocol import GREETING, PROTOCOL
 from ralph_tui.remote.reconnecting import Reconnecting
 from ralph_tui.system.errors import CockpitError
 
@@ -52,3 +56,20 @@ def test_reconnecting_ends_at_the_timeout(config):
     config.write_text(TWO_HOSTS)
     with pytest.raises(OutOfReachError):
         Reconnecting("south", print, timeout=0.05).do(GetSummary("job"))
+
+
+@pytest.mark.parametrize(
+    ("greets", "request_", "ending"),
+    [
+        (True, Start(from_prompt("Go."), "."), "Before you repeat it, see `ralph-cockpit status`."),
+        (True, Accept("fix prices"), "`ralph-cockpit status` and `ralph-cockpit logs 'south:fix prices'`."),
+        (True, GetSummary("job"), "the connection was lost."),
+        (False, Accept("job"), "the connection was lost."),
+    ],
+)
+def test_a_change_whose_answer_is_lost_may_have_gone_through(config, greets, request_, ending):
+    greeting = f"{GREETING.decode()}{PROTOCOL}" if greets else ""
+    config.write_text(json.dumps({"hosts": {"south": ["sh", "-c", f"echo '{greeting}'; read request"]}}))
+    with pytest.raises(OutOfReachError) as raised:
+        machines.link_to("south").do(request_)
+    assert str(raised.value).endswith(ending)
