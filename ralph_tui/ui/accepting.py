@@ -4,9 +4,10 @@ import secrets
 
 from msgspec.structs import replace
 
+from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.landing.accept import Accept, Accepted
-from ralph_tui.landing.preview import CancelRehearsal, Preview, PreviewAccept, RehearseAccept
+from ralph_tui.landing.preview import CancelRehearsal, Preview, PreviewAccept, Rehearsal, RehearseAccept
 from ralph_tui.landing.publish import OpenPullRequest
 from ralph_tui.landing.update import Update
 from ralph_tui.remote import machines
@@ -17,10 +18,11 @@ from ralph_tui.ui.dialogs.questions import Choice, Question, ask
 from ralph_tui.ui.sending import send
 
 
-def offer(app: BaseApp, run: Summary, request: Accept, what: str) -> None:
+def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point | None = None) -> None:
     """`request` says which part of the work is meant, and `what` says so in words."""
     is_whole = not (request.where or request.paths)
-    is_failing = bool(run.current and run.current.check_fails and not request.where)
+    point = up_to or run.current
+    is_failing = bool(point and point.check_fails)
     rehearsal = RehearseAccept(request.run, secrets.token_hex(8), request.where, request.paths)
 
     def show(preview: Preview) -> None:
@@ -29,9 +31,12 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str) -> None:
                 app.fetch(lambda: machines.do(CancelRehearsal(request.run, rehearsal.token)), lambda _: None)
             _go_on(app, request, dialog, way)
 
+        def take(result: Rehearsal) -> None:
+            dialog.call_later(dialog.take, result)
+
         dialog = AcceptDialog(preview, what, is_whole, is_failing, run.is_plan)
         app.push_screen(dialog, closed)
-        app.fetch(lambda: machines.do(rehearsal), lambda result: dialog.call_later(dialog.take, result))
+        app.fetch(lambda: machines.do(rehearsal), take, lambda error: take(Rehearsal("refused", error)))
 
     app.fetch(lambda: machines.do(PreviewAccept(request.run, not is_whole)), show)
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from textual import events
@@ -59,14 +60,19 @@ class BaseApp(App[str]):
             self._next_notice.stop()
         self._next_notice = self.set_timer(0.02, show)
 
-    def fetch(self, operation: Callable[[], Result], then: Callable[[Result], object]) -> None:
-        """Quitting lets it finish."""
+    def fetch(
+        self,
+        operation: Callable[[], Result],
+        then: Callable[[Result], object],
+        otherwise: Callable[[str], object] | None = None,
+    ) -> None:
+        """An error is given to `otherwise` in words, or else shown as a notice. Quitting lets it finish."""
 
         def work() -> None:
             try:
                 result = operation()
             except Exception as error:
-                self.back_on_screen(self.tell, explain(error), "error")
+                self.back_on_screen(otherwise or partial(self.tell, severity="error"), explain(error))
             else:
                 self.back_on_screen(then, result)
 

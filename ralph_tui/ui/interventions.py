@@ -39,11 +39,13 @@ class Interventions:
         self._names = self._run.name if len(runs) == 1 else count(len(runs), "run")
 
     def pause(self) -> None:
-        """Of several runs, those that work are paused. If none does, all are resumed."""
-        if working := [run for run in self._runs if not run.can_resume]:
-            send(self._app, "Pausing…", [control.Pause(run.id) for run in working])
+        """Of several runs, a second press undoes the first, and so restarts none that had ended."""
+        if all(run.can_resume for run in self._runs):
+            held = [run for run in self._runs if run.is_live and run.asked]
+            send(self._app, "Resuming…", [Resume(run.id) for run in held or self._runs])
         else:
-            send(self._app, "Resuming…", [Resume(run.id) for run in self._runs])
+            free = [run for run in self._runs if run.is_live and not run.asked]
+            send(self._app, "Pausing…", [control.Pause(run.id) for run in free])
 
     def freeze(self) -> None:
         if moving := [run for run in self._runs if run.asked != "freeze"]:

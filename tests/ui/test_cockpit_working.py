@@ -158,8 +158,10 @@ async def test_a_message_has_several_lines_a_history_and_is_kept_unsent(world):
     world.signal("go1")
     assert [line.strip("- ") for line in run.prompt(2).split("\n")].count("three!") == 1
     async with cockpit() as ui:
-        await ui.press("m", "up")
+        await ui.press("m", *"new", "up")
         await ui.sees_match(r"│ +one .*\n.*│ +two .*\n.*│ +three!")
+        await ui.press("escape", "m")
+        await ui.sees_match(r"│ +new +│")
 
 
 async def test_the_remedy_is_the_draft_of_a_message(world):
@@ -235,7 +237,7 @@ async def test_a_plan_is_one_row_that_opens_into_its_tasks(world):
 
 async def test_a_stuck_run_is_forked_with_two_models_compared_and_the_winner_accepted(world):
     agent = 'case "$RALPH_MODEL" in good) > errors;; bad) ;; *) echo c$N.ts >> errors;; esac'
-    world.finish(agent, check=CHECK, max_iterations=2)
+    stuck = world.finish(agent, check=CHECK, max_iterations=2)
     async with cockpit() as ui:
         await ui.sees("Errors 2 → 4")
         await ui.press("i", "1", "enter")
@@ -247,6 +249,9 @@ async def test_a_stuck_run_is_forked_with_two_models_compared_and_the_winner_acc
         await ui.sees("3 to review")
         await ui.press("c")
         await ui.sees("Compare 3 runs", "2 job good · custom good · ✔ done", "2→0", "2→3", "2→4")
+        stuck.folder.rename(world.outside / "removed")
+        await ui.sees_match(r"1 job .*\n.*No run is called")
+        (world.outside / "removed").rename(stuck.folder)
         await ui.press("down", "enter")
         await ui.sees("a accept")
         await ui.press("a")
@@ -258,12 +263,13 @@ async def test_a_stuck_run_is_forked_with_two_models_compared_and_the_winner_acc
 async def test_one_key_escalates_another_reruns_and_a_metric_has_the_plot(world):
     agent = f"case $RALPH_MODEL$N in big*) echo 0.25;; 1) echo 9;; *) echo 9; {FOR_EVER};; esac > app.txt"
     metric = {"command": "sed s/one/1.5/ app.txt", "goal": "min", "target": 0.3}
-    world.start_without_pane(agent, metric=metric, escalate=[{"model": "big"}]).prompt(2)
+    (first := world.start_without_pane(agent, metric=metric, escalate=[{"model": "big"}])).prompt(2)
     async with cockpit() as ui:
         await ui.sees("Metric 1.5 → 1.5, × discarded")
         await ui.press("u")
         await ui.sees("The next rung, custom big")
         await ui.press("enter")
         await ui.sees("✔ Done: metric 1.5 → 0.25", "1.5→0.25", ".25┤", "»")
-        await ui.press("N", "enter")
+        await ui.press("slash", *first.id, "enter", "N", "enter")
         await ui.is_told("from your checkout as it is now")
+        await ui.sees_no(f"“{first.id}”")

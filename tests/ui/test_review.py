@@ -1,10 +1,14 @@
 """The review, and accepting from it: keys in, visible text out."""
 
 import re
+from unittest.mock import Mock
 
 from support.cockpit import Typed, cockpit
 from support.remote import Origin
 from support.world import CHECK, CLAIM, FOR_EVER, git, is_alive, waits_for, write
+
+from ralph_tui.fleet.diffs import GetReview
+from ralph_tui.system.errors import CockpitError
 
 
 async def test_d_shows_a_live_runs_diff_file_by_file(world):
@@ -22,7 +26,7 @@ async def test_d_shows_a_live_runs_diff_file_by_file(world):
         await ui.sees("Runs")
 
 
-async def test_the_morning_review(world):
+async def test_the_morning_review(world, monkeypatch):
     asking = f"[ $N = 2 ] && {FOR_EVER}; echo 'Metres or feet?'"
     unfinished = world.finish(asking, name="asking", retry=0)
     claimed = world.finish(f"echo x > claimed.txt; {CLAIM}", name="wordy")
@@ -34,6 +38,13 @@ async def test_the_morning_review(world):
         assert re.search(
             r"Verified.*\n.*fixed.*\n.*Only claimed.*\n.*wordy.*\n.*Unfinished.*\n.*asking", ui.screen()
         )
+        with monkeypatch.context() as patch:
+            patch.setattr(GetReview, "perform", Mock(side_effect=CockpitError("It is out of reach.")))
+            await ui.press("j")
+            await ui.sees("It is out of reach.")
+            assert "drop.txt" not in ui.screen()
+        await ui.press("k")
+        await ui.sees("0 of 3 seen")
         await ui.press("r")
         await ui.is_told("First open the file to revert")
         await ui.press("right")
@@ -74,8 +85,8 @@ async def test_the_review_accepts_up_to_a_point_and_asks_about_a_weakened_run(wo
         await ui.press("enter", "u")
         await ui.sees("Accept job up to…")
         await ui.press("k", "enter")
-        await ui.sees("Partial: Do the job")
-        await ui.press("enter")
+        await ui.sees("Partial: Do the job", "Commit it all the same")
+        await ui.press("down", "enter")
         await ui.is_told("Accepted job: 1 file")
     assert (world.repo / "app.txt").read_text() == "one\n1\n"
 

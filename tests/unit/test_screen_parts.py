@@ -9,10 +9,11 @@ from support.history import History
 from ralph_tui.display import course, glossary, more_room
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.summary import summarize
+from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.signals.kinds import FLAGS
-from ralph_tui.ui import layout
+from ralph_tui.ui import interventions, layout
 from ralph_tui.ui.pages import diff, names
+from ralph_tui.ui.widgets import run_rows
 
 PATCH = """\
 diff --git a/t.py b/t.py
@@ -63,6 +64,13 @@ def test_long_names_that_differ_only_at_the_end_still_differ(numbers, width):
     assert max(map(cell_len, short.values())) <= width
 
 
+@pytest.mark.parametrize(("width", "shown"), [(60, " build:shop "), (40, " bu…:shop ")])
+def test_a_narrow_row_shortens_the_host_before_the_repository(width, shown):
+    run = Summary(id="a", name="a rather long name", state="running", repo="/work/shop", host="build")
+    cells = run_rows.cells([run], [""])
+    assert shown in run_rows.row(cells[0], run_rows.widths(cells, width)).plain
+
+
 def test_a_diff_has_line_numbers_and_marks_the_words_that_changed():
     lines = [line for entry in diff.of_patch(PATCH, "t.py") for line in entry.lines(70)]
     assert [line.plain.rstrip() for line in lines] == [
@@ -99,6 +107,25 @@ def test_an_ended_run_says_what_happened_with_advice_that_fits(errors, last, out
     assert course.sentence(run) == sentence
     assert advice in spelled(what_next(run).remedy)
     assert more_room.settings(run) == ({} if outcome == "gave-up" else {"max_iterations": "5"})
+
+
+@pytest.mark.parametrize(
+    ("marked", "sent"),
+    [
+        ("working waiting held ended", ["Pause working", "Pause waiting"]),
+        ("waiting held ended", ["Resume held"]),
+        ("waiting ended", ["Resume waiting", "Resume ended"]),
+    ],
+)
+def test_the_pause_key_undoes_itself_on_runs_in_different_states(monkeypatch, marked, sent):
+    states, requests = {"working": "running", "held": "paused"}, []
+    monkeypatch.setattr(interventions, "send", lambda app, meanwhile, each: requests.extend(each))
+    runs = [
+        Summary(id=name, name=name, state=states.get(name, name), asked="pause" if name == "held" else None)
+        for name in marked.split()
+    ]
+    interventions.Interventions(None, runs, None, print).pause()
+    assert [f"{request.operation()} {request.run}" for request in requests] == sent
 
 
 def test_the_help_explains_every_flag():

@@ -1,5 +1,7 @@
 """Runs on one plot, with their figures."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets.option_list import Option
@@ -49,7 +51,9 @@ class CompareDialog(Choice):
 
     def __init__(self, runs: list[Summary]) -> None:
         super().__init__(f"Compare {len(runs)} runs", "", {run.id: run.name for run in runs})
-        self._ids, self._plot = [run.id for run in runs], SharedPlot()
+        self._plot = SharedPlot()
+        self._records = {run.id: RunRecord(run, [], []) for run in runs}
+        self._errors: dict[str, str] = {}
 
     def compose(self) -> ComposeResult:
         yield self.frame(self._heading, "Enter reviews it · Esc closes", self._plot, self._list)
@@ -59,28 +63,42 @@ class CompareDialog(Choice):
         self.set_interval(_REFRESH, self._fetch)
 
     def _fetch(self) -> None:
-        self.app.fetch(lambda: tuple(machines.do(GetRecord(run_id)) for run_id in self._ids), self._take)
+        """Each by itself, so that one that is removed or offline does not hold up the others."""
+        for run_id in self._records:
+            take = partial(self._take, run_id)
+            self.app.fetch(partial(machines.do, GetRecord(run_id)), take, take)
 
-    def _take(self, records: tuple[RunRecord, ...]) -> None:
-        if not self.is_attached:
-            return
+    def _take(self, run_id: str, found: RunRecord | str) -> None:
+        if isinstance(found, str):
+            self._errors[run_id] = found
+        else:
+            self._records[run_id] = found
+            self._errors.pop(run_id, None)
+        if self.is_attached:
+            self._show()
+
+    def _show(self) -> None:
+        records = tuple(self._records.values())
         room, highlighted = self.app.size.height - _AROUND, self._list.highlighted
         self._list.styles.height = rows = min(_LINES_PER_RUN * len(records), room // 2)
         self._plot.styles.height, self._plot.records = min(room - rows, _TALLEST_PLOT), records
         self._plot.redraw()
         width = max(self._list.size.width - 2, 20)
-        labels = (_label(place, record.run, width) for place, record in enumerate(records))
-        self._list.set_options(map(Option, labels, self._ids))
+        self._list.set_options(
+            Option(_label(place, record.run, self._errors.get(run_id), width), run_id)
+            for place, (run_id, record) in enumerate(self._records.items())
+        )
         self._list.highlighted = highlighted or 0
 
 
-def _label(place: int, run: Summary, width: int) -> Content:
+def _label(place: int, run: Summary, error: str | None, width: int) -> Content:
     facts = comparison.facts(run)
     name = shown(f" {one_line(run.name, 40)} · {agent_words(run.agent, run.model)} · {facts['outcome']}")
     rest = [course.figure(run), health.diff(run), *(facts[key] for key in ("time", "cost", "proof", "flags"))]
     figures = shown("  " + " · ".join(each for each in rest if each not in ("", health.UNKNOWN)))
+    below = shown(f"  {one_line(error)}", "bad") if error else figures
     first = Content.assemble((str(place + 1), f"bold {_colour(place)}"), name)
-    return Content("\n").join([fitted(first, width), fitted(figures, width)])
+    return Content("\n").join([fitted(first, width), fitted(below, width)])
 
 
 def _title(records: tuple[RunRecord, ...]) -> str:

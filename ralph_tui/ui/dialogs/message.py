@@ -59,7 +59,10 @@ class MessageBox(Dialog):
 
     @property
     def own_text(self) -> str:
-        return "" if self._area.text == self._suggestion else self._area.text
+        """What the user has typed, even if they have turned to an earlier message since."""
+        is_looking_back = self._position < len(self._texts) - 1
+        texts = [self._texts[-1], self._area.text] if is_looking_back else [self._area.text]
+        return next((text for text in texts if text not in ("", self._suggestion)), "")
 
     def compose(self) -> ComposeResult:
         keys = "Enter sends · Ctrl-j new line · ↑ earlier · Esc closes"

@@ -174,15 +174,15 @@ class ReviewScreen(ActingScreen):
         )
 
     def do_accept_up_to(self) -> None:
-        if found := self._view.review:
+        if (found := self._view.review) and (run := self._chosen):
             record = found.record
             options = restore_points(record.points[1:], record.checkpoints, record.best, None)
-            choice = Choice(f"Accept {self._name_of_run} up to…", "Later work stays in the run.", options)
-            run_id = self._run_id
+            choice = Choice(f"Accept {run.name} up to…", "Later work stays in the run.", options)
 
             def chosen(where: str | None) -> None:
                 if where:
-                    self._offer(Accept(run_id, where), f"Up to {options[where]}")
+                    point = next((each for each in record.points if str(each.iteration) == where), None)
+                    accepting.offer(self.app, run, Accept(run.id, where), f"Up to {options[where]}", point)
 
             self.app.push_screen(choice, chosen)
 

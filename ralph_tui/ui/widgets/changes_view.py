@@ -39,11 +39,12 @@ class ChangesView:
 
     def show(self, run: Summary | None) -> None:
         before, self._run = self._run, run
+        if (run and run.id) != (before and before.id):
+            # No key may act on the last run's files while this one's are being read.
+            self._forget()
         if run and run != before:
-            if before and before.id != run.id:
-                # No key may act on the last run's files while this one's are being read.
-                self.review, self.file, self._files, self._closed, self.words = None, None, [], set(), ""
-            self._app.fetch(partial(machines.do, GetReview(run.id)), partial(self._take, run.id))
+            read = partial(machines.do, GetReview(run.id))
+            self._app.fetch(read, partial(self._take, run.id), partial(self._take_error, run.id))
 
     def move(self, step: int) -> None:
         """Going on from a file marks it as seen."""
@@ -97,8 +98,22 @@ class ChangesView:
             self.content.next_match(step)
             self._show_content()
 
+    def _forget(self) -> None:
+        self.review, self.file, self._files, self._closed, self.words = None, None, [], set(), ""
+
+    def _shows(self, run_id: str) -> bool:
+        return bool(self.tree.is_attached and self._run and self._run.id == run_id)
+
+    def _take_error(self, run_id: str, error: str) -> None:
+        """It takes the place of what was shown, which may be another run's work."""
+        if self._shows(run_id):
+            self._forget()
+            self._shown = run_id, [Entry(error, "bad")]
+            self._show_tree()
+            self._show_content()
+
     def _take(self, run_id: str, found: Review) -> None:
-        if not (self.tree.is_attached and self._run and self._run.id == run_id):
+        if not self._shows(run_id):
             return
         is_first, self._files = self.review is None, pages.in_tree_order(found.files)
         self._seen = set(found.seen) | self._still_seen(found)
@@ -141,7 +156,7 @@ class ChangesView:
                 self._shown = (run.id, change.path), entries
                 self._show_content()
 
-        self._app.fetch(read, show)
+        self._app.fetch(read, show, lambda error: show([Entry(error, "bad")]))
 
     def _show_tree(self) -> None:
         if run := self._run:

@@ -133,10 +133,12 @@ class RunList(Rows):
         return next((index for index, run in enumerate(self._runs) if run.id == self.selected_id), 0)
 
     def _arrange(self) -> None:
-        before, words = self.selected_id, self.words.lower().split()
-        if any(run.id == self._awaited_id for run in self._all):
-            self.selected_id, self._awaited_id = self._awaited_id, None
-        placed = self._placed(words)
+        before = self.selected_id
+        if awaited := next((run for run in self._all if run.id == self._awaited_id), None):
+            self.selected_id, self._awaited_id = awaited.id, None
+            if not self._matches(awaited):  # The next key would otherwise act on another run.
+                self.words = ""
+        placed = self._placed()
         self._runs, branches = [run for run, _, _ in placed], [branch for _, _, branch in placed]
         self._cells, self._widths, self.rows = run_rows.cells(self._runs, branches), None, []
         for index, (_, group, _) in enumerate(placed):
@@ -147,9 +149,12 @@ class RunList(Rows):
         if self.selected_id != before:
             self._tell_selected()
 
-    def _placed(self, words: list[str]) -> list[tuple[Summary, str, str]]:
+    def _matches(self, run: Summary) -> bool:
+        return all(word in _searchable(run) for word in self.words.lower().split())
+
+    def _placed(self) -> list[tuple[Summary, str, str]]:
         """Each run that is listed, with its group and what leads its name."""
-        found = {run.id for run in self._all if all(word in _searchable(run) for word in words)}
+        found = {run.id for run in self._all if self._matches(run)}
         matching = [run for run in self._all if run.id in found or plans.parent_of(run) in found]
         placed = []
         for whole, tasks in plans.families(sorted(matching, key=_ORDERS[self._order][1])):

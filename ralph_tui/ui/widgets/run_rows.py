@@ -105,11 +105,19 @@ def row(own: Cells, room: Widths) -> Content:
         shown(f"{own.health.sign} ", own.health.tone),
         fitted(name.stylize("bold") + shown(own.suffix, "quiet"), room.name),
         " ",
-        fitted(shown(own.repo, "quiet"), room.repo),
+        fitted(shown(_with_shorter_host(own.repo, room.repo), "quiet"), room.repo),
         " ",
         fitted(_state(own, room), room.trend + 1 + room.figure + room.word),
         shown(own.cost.rjust(room.cost) if room.cost else "", "quiet"),
     )
+
+
+def _with_shorter_host(repo: str, width: int) -> str:
+    """In HOST:REPOSITORY the host gives way first, down to one letter."""
+    host, colon, name = repo.partition(":")
+    if not colon or cell_len(repo) <= width:
+        return repo
+    return f"{shown(host).truncate(max(width - cell_len(name) - 1, 2), ellipsis=True).plain}:{name}"
 
 
 def _state(own: Cells, room: Widths) -> Content:

@@ -1,11 +1,9 @@
 """What the wizard says under a step, and the quick start under its fields."""
 
 import re
-import shutil
 
 from textual.content import Content
 
-from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.authoring import advice
 from ralph_tui.authoring.draft import STAND_INS, BriefWriter
 from ralph_tui.authoring.quick import lacks_goal
@@ -13,6 +11,7 @@ from ralph_tui.brief import values
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.display.phrases import Tone
+from ralph_tui.runner import installed
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count
 from ralph_tui.ui.outside import lines, shown
@@ -59,8 +58,8 @@ def of_quick_start(draft: BriefSource, writer: BriefWriter) -> list[Note]:
     except InputError as error:
         return [(str(error), "bad")]
     notes: list[Note] = [(each.message, "bad") for each in found if each.kind in _GRAVE]
-    if not (brief.agent_command or shutil.which(brief.agent)):
-        notes.append((f"{brief.agent} is not on PATH. {AGENTS[brief.agent].how_to_install}", "warn"))
+    if missing := installed.missing_agent(brief, workdir=None):
+        notes.append((missing, "warn"))
     unheeded = advice.unheeded(complete)
     notes += [(message, "warn") for message in unheeded]
     milder = [each for each in found if each.kind not in _GRAVE and each.message not in unheeded]
