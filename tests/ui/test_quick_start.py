@@ -168,7 +168,8 @@ async def test_a_mistake_is_named_and_nothing_starts(world, repo):
     assert not runs(world) and not list(repo.glob("*.md"))
 
 
-async def test_another_agent_gets_no_key_that_it_cannot_honour(repo):
+async def test_another_agent_gets_no_key_that_it_cannot_honour(world, repo):
+    write(world.home, {"config.yaml": "defaults:\n  agent_command: claude-wrapper\n"})
     async with cockpit() as ui:
         await ui.press("n", Typed("Go"), "tab", "tab", "enter", Typed("codex"), "enter", "tab", Typed("big"))
         await ui.sees("codex ▾")
@@ -177,6 +178,7 @@ async def test_another_agent_gets_no_key_that_it_cannot_honour(repo):
         await ui.is_told("Saved")
     brief = saved(repo / "go.md")
     assert (brief.agent, brief.model, brief.budget) == ("codex", "big", None)
+    assert "agent_command: none" in (repo / "go.md").read_text()
 
 
 async def test_more_opens_the_wizard_with_what_was_typed_and_escape_comes_back(repo):

@@ -32,6 +32,7 @@ _FIELDS = (
     FIELDS["max_iterations"]._replace(label="iterations"),
     FIELDS["budget"]._replace(label="$"),
 )
+_OF_THE_AGENT = ("model", "agent_command")
 _OTHER_POINTS = {"draft": "unsaved draft", "brief": "brief", "sample": "sample"}
 
 
@@ -65,10 +66,8 @@ class Form(Vertical):
 
     def load(self, source: BriefSource, point: StartingPoint, writer: BriefWriter) -> None:
         self.base, self._defaults = source, writer.defaults
-        for key, view in self.fields.items():
+        for view in self.fields.values():
             view.load(source)
-            if isinstance(view.editor, Input):
-                view.editor.placeholder = one_line(view.as_text(writer.defaults.get(key, view.field.hint)))
         self._first_agent = str(writer.complete(source).given().get("agent", Brief().agent)).lower()
         self.agent = self._first_agent
         self._show_agent()
@@ -87,13 +86,19 @@ class Form(Vertical):
     def choose_agent(self, agent: str) -> None:
         """One agent's model and command mean nothing to another."""
         if agent != self.agent:
-            for view in (self.fields["model"], self.fields["agent_command"]):
+            for view in (self.fields[key] for key in _OF_THE_AGENT):
                 if agent != self._first_agent and not view.is_changed:
                     view.text = ""
                 elif agent == self._first_agent and not view.text:
                     view.revert()
         self.agent = agent
         self._show_agent()
+
+    def _outdated_defaults(self) -> list[str]:
+        """The model and the command in config.yaml, if the user has picked an agent that they are not for."""
+        theirs = str(self._defaults.get("agent", Brief().agent)).lower()
+        is_another = self.agent not in (self._first_agent, theirs)
+        return [key for key in _OF_THE_AGENT if is_another and key in self._defaults]
 
     def changes(self) -> dict[str, Raw | None]:
         changed: dict[str, Raw | None] = {
@@ -106,7 +111,7 @@ class Form(Vertical):
             # What this agent cannot honour would only get the brief refused.
             for key in unsupported_keys(self.agent):
                 changed[key] = "none" if key in self._defaults else None
-        return changed
+        return changed | {key: "none" for key in self._outdated_defaults() if not self.fields[key].text}
 
     def typed(self) -> dict[str, str]:
         return {key: view.text for key, view in self.fields.items() if view.is_changed}
@@ -118,6 +123,10 @@ class Form(Vertical):
 
     def _show_agent(self) -> None:
         self.menus["agent"].show(self.agent)
+        defaults = {key: raw for key, raw in self._defaults.items() if key not in self._outdated_defaults()}
+        for key, view in self.fields.items():
+            if isinstance(view.editor, Input):
+                view.editor.placeholder = one_line(view.as_text(defaults.get(key, view.field.hint)))
         command, budget = self.fields["agent_command"], self.fields["budget"]
         command.display = self.agent == CUSTOM.name or bool(command.text)
         is_set_anyway = self.agent == self._first_agent and bool(budget.text)
