@@ -268,10 +268,8 @@ def test_a_run_follows_another_begins_from_its_files_and_lands_with_them(world):
     assert (second.ended()["outcome"], second.flags()) == ("claimed", [])
     assert f"includes the work of {first.id}" in second.do("accept", "--keep-commits").stdout
     assert [(world.repo / name).read_text() for name in ("app.txt", "copy.txt")] == ["one\ntwo\n"] * 2
-    assert git(world.repo, "log", "--format=", "--name-only", "--", "*.txt").split()[:2] == [
-        "copy.txt",
-        "app.txt",
-    ]
+    newest_first = git(world.repo, "log", "--format=", "--name-only", "--", "*.txt").split()
+    assert newest_first[:2] == ["copy.txt", "app.txt"]
 
 
 def test_a_run_does_not_follow_one_that_did_not_finish(world):
