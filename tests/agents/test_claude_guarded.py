@@ -19,7 +19,7 @@ ALLOW_ALL = {"permissions": {"allow": ["Bash", "Edit", "Write"], "defaultMode": 
 
 def start(world, *settings):
     options = [f"--set={setting}" for setting in (f"writable={world.outside}", *settings)]
-    return Run(world, world.cli("start", "--prompt", "Go.", *options).stdout.strip())
+    return world.run_in_background("--prompt", "Go.", *options)
 
 
 def bash(command):

@@ -62,7 +62,11 @@ class Driver:
             await asyncio.sleep(next(pause))
 
     async def sees(self, *texts):
-        await self.until(lambda: all(text in self.screen() for text in texts))
+        await self.until(lambda: self._shows(texts))
+
+    def _shows(self, texts):
+        screen = self.screen()
+        return all(text in screen for text in texts)
 
     async def sees_match(self, pattern):
         await self.until(lambda: re.search(pattern, self.screen()))

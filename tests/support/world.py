@@ -131,8 +131,11 @@ class World:
         return Run(self, self.cli("start", self.brief(agent, **keys), *options, env=env).stdout.strip())
 
     def start_without_pane(self, agent, *options, env=None, **keys):
+        return self.run_in_background(self.brief(agent, **keys), *options, env=env)
+
+    def run_in_background(self, *arguments, env=None):
         """As `start --foreground &`, which saves a pane's new Pythons. A pause ends such a run."""
-        command = [COMMAND, "start", str(self.brief(agent, **keys)), *options, "--foreground"]
+        command = [COMMAND, "start", *map(str, arguments), "--foreground"]
         outputs = Path(tempfile.mkdtemp(dir=self.folder))
         process, printed = fork(command, self.repo, env, outputs), (outputs / "out").read_text
         until(lambda: printed() or not process.is_alive())
