@@ -14,11 +14,11 @@ _NEAR_MISS = 0.6
 _PROMISE = re.compile(r"<promise>([^<]{1,200})</promise>")
 # Some prompts have the agent promise that it is not finished, or show the tag with a placeholder.
 _NO_CLAIM = re.compile(
-    r"(?i)\b(?:block(?:ed|ers?|ing)?|stuck|abort(?:ed)?|cancel(?:l?ed)?|incomplete|unfinished|continue|next"
-    r"|retry|help|decide|a?wait(?:ing)?|progress|not|cannot|needs?|needed)\b|[{}$…]|\.\.\.|^\s*$"
+    r"(?i)\b(?:block(?:ed|ers?|ing)?|stuck|abort\w*|cancel\w*|incomplete|unfinished|continu\w+|next"
+    r"|retry\w*|help|decide|a?wait\w*|(?:in)?progress|not|cannot|needs?|needed)\b|[{}$…]|\.\.\.|^\s*$"
 )
 _FAULT = re.compile(r"(?i)fail|error")
-_FAULT_IS_GONE = re.compile(r"(?i)\b(?:no|zero|0|free|fixed|resolved|gone|handled|done|completed?)\b")
+_FAULT_IS_GONE = re.compile(r"(?i)\b(?:no|zero|0|free|fixed|resolved|gone|handled)\b")
 _OTHER_STOP = re.compile(
     r"EXIT_SIGNAL|<<<[\w:]{3,40}>>>|<(?!promise)(\w{1,20})>\s*(?:COMPLETED?|DONE)\s*</\1>"
     r"|\b(?:LOOP|RALPH|ALL|TASKS?|PROJECT|WORK)[A-Z_]{0,20}_(?:COMPLETED?|DONE|FINISHED)\b"

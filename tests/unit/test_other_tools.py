@@ -59,6 +59,8 @@ def test_a_brief_of_our_own_has_no_unknown_key():
             {"DONE", "NO FAILURES"},
         ),
         ("", "<promise>HELPERS MOVED</promise> or <promise>NeedsHelp</promise>", {"DONE", "HELPERS MOVED"}),
+        ("", "<promise>FAILED_TO_COMPLETE</promise>", {"DONE"}),
+        ("", "<promise>RETRYING</promise>", {"DONE"}),
         ("", "<promise>{{promise}}</promise>", {"DONE"}),
         ("", "<promise>STORY</promise>, at last <promise>ALL</promise>", {"DONE"}),
         ("completion_promise: ALL", "After each, <promise>STORY</promise>", {"ALL"}),
