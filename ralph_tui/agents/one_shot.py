@@ -17,9 +17,10 @@ _BAD_KEY = re.compile(
     r"|token could not be refreshed|token refresh failed|sign in again|invalid_grant"
 )
 _NO_CREDIT = re.compile(
-    r"(?i)\b402\b|insufficient.(quota|balance|credit)|credit balance|quota exceeded\. check"
+    r"(?i)insufficient.(quota|balance|credit)|credit balance|quota exceeded\. check"
     r"|out of credits|credit limit"
 )
+_PAYMENT_REQUIRED = re.compile(r"\b402\b")
 _RATE_LIMIT = re.compile(r"(?i)\b429\b|rate.?limit")
 _SPEND_CAP = re.compile(r"(?i)spend(?:ing)? cap")
 _NO_PLAN = re.compile(r"(?i)plan, upgrade to")
@@ -75,12 +76,13 @@ class OneShot(Streaming):
     def _remedy(self, cause: str) -> str | None:
         remedies = {
             _NO_CREDIT: ADD_CREDIT,
+            _PAYMENT_REQUIRED: ADD_CREDIT,
             _SPEND_CAP: "Have the cap raised",
             _NO_PLAN: "Use a paid plan or an API key",
             _BAD_KEY: self.turn.agent.how_to_log_in,
             _NO_MODEL: CHOOSE_A_MODEL,
         }
-        # A rate limit may well speak of the key that it applies to.
+        # A rate limit may name the key that it applies to, and its counts may look like status codes.
         signs = [_NO_CREDIT, _SPEND_CAP] if _RATE_LIMIT.search(cause) else remedies
         return next((remedies[sign] for sign in signs if sign.search(cause)), None)
 

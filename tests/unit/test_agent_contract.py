@@ -66,6 +66,12 @@ def test_a_bad_key_is_fatal_and_a_rate_limit_passes(play, agent):
     assert busy.transient and not busy.fatal
 
 
+def test_a_count_in_a_rate_limit_is_no_status_code(play):
+    stream = recording("gemini", "429").replace("Resource exhausted", "Rate limit. Used 401, requested 402.")
+    reply = play("gemini", stream)[0].reply(1, "")
+    assert "requested 402" in reply.error and reply.transient and not reply.fatal
+
+
 @pytest.mark.parametrize(
     ("agent", "case", "old", "new", "seconds"),
     [
