@@ -38,7 +38,7 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point |
         app.push_screen(dialog, closed)
         app.fetch(lambda: machines.do(rehearsal), take, lambda error: take(Rehearsal("refused", error)))
 
-    app.fetch(lambda: machines.do(PreviewAccept(request.run, not is_whole)), show)
+    app.fetch_for_dialog(lambda: machines.do(PreviewAccept(request.run, not is_whole)), show)
 
 
 def open_pull_request(app: BaseApp, run_id: str) -> None:

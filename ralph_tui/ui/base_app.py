@@ -78,6 +78,17 @@ class BaseApp(App[str]):
 
         self.run_worker(work, thread=True)
 
+    def fetch_for_dialog(self, operation: Callable[[], Result], show: Callable[[Result], object]) -> None:
+        """A dialog that comes late does not open over another, whose Enter it would take for its own."""
+
+        def unless_in_a_dialog(result: Result) -> None:
+            if self.screen.is_modal:
+                self.tell("Another dialog is open, so your earlier action was cancelled.", "warning")
+            else:
+                show(result)
+
+        self.fetch(operation, unless_in_a_dialog)
+
     def do(self, operation: Callable[[], str], meanwhile: str) -> None:
         """Acknowledge at once, and say what happened when it has."""
         self.tell(meanwhile)

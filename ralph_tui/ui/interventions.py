@@ -93,7 +93,7 @@ class Interventions:
             choice = Choice(f"Escalate {self._run.name}", "The agent is ended now.", options)
             self._app.push_screen(choice, chosen) if rung else pick_a_model()
 
-        self._app.fetch(lambda: machines.do(NextRung(self._id)), offer)
+        self._app.fetch_for_dialog(lambda: machines.do(NextRung(self._id)), offer)
 
     def fork(self) -> None:
         cursor = self._detail.cursor if self._detail else None
@@ -166,7 +166,7 @@ class Interventions:
             self._app.use_bare_terminal(lambda: terminal.edit(self._id))
         elif self._run.host:
             self._app.tell("Fetching the brief…")
-            self._app.fetch(lambda: machines.do(edit.GetDraft(self._id)), self._open_editor)
+            self._app.fetch_for_dialog(lambda: machines.do(edit.GetDraft(self._id)), self._open_editor)
         else:
             # At once, since what the user types next belongs in the editor.
             self._open_editor(machines.do(edit.GetDraft(self._id)))
@@ -189,7 +189,7 @@ class Interventions:
             ask(self._app, choice, self._restore_to, "Restoring…")
 
         self._app.tell("Working out what would change…")
-        self._app.fetch(lambda: carry_out(PreviewRestore(self._id, where)), confirm)
+        self._app.fetch_for_dialog(lambda: carry_out(PreviewRestore(self._id, where)), confirm)
 
     def _restore_to(self, where: str) -> str:
         next_step = " You can" if self._run.watched else " Resume from there {pause}, or"

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import threading
 
 from support.cockpit import Typed, cockpit
 from support.world import CHECK, CLAIM, FOR_EVER, waits_for, write
@@ -282,3 +283,14 @@ async def test_timed_checkpoints_feed_the_plot_within_an_iteration(world):
     async with cockpit() as ui:
         await ui.sees("Lines +40 −0, 1 file")
         await ui.sees_match(r"40┤ +[⠁-⣿]*\+")
+
+
+async def test_a_dialog_that_comes_late_does_not_open_over_another(world):
+    answered, shown = threading.Event(), []
+    async with cockpit() as ui:
+        ui.app.fetch_for_dialog(answered.wait, shown.append)
+        await ui.press("question_mark")
+        await ui.sees("Everywhere")
+        answered.set()
+        await ui.is_told("your earlier action was cancelled")
+    assert not shown
