@@ -202,13 +202,16 @@ def test_clean_removes_reviewed_runs_whole_and_spares_the_rest(world):
     assert [run["id"] for run in json.loads(world.cli("status", "--json").stdout)] == [live.id]
 
 
-@pytest.mark.parametrize(("typed", "offered"), [("acc", "accept"), ("accept ti", "tides")])
-def test_bash_completes_commands_and_run_names(world, typed, offered):
+def test_bash_completes_commands_and_run_names(world):
+    def offers(typed):
+        script = f"""eval "$(ralph-cockpit completion bash)"
+            COMP_WORDS=(ralph-cockpit {typed}); COMP_CWORD={len(typed.split())}
+            _ralph_cockpit_completion ralph-cockpit; echo "${{COMPREPLY[@]}}" """
+        return subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split()
+
     world.finish(CLAIM, name="tides")
-    script = f"""eval "$(ralph-cockpit completion bash)"
-        COMP_WORDS=(ralph-cockpit {typed}); COMP_CWORD={len(typed.split())}
-        _ralph_cockpit_completion ralph-cockpit; echo "${{COMPREPLY[@]}}" """
-    assert offered in subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split()
+    assert "accept" in offers("acc")
+    assert "tides" in offers("accept ti")
 
 
 @pytest.mark.parametrize(

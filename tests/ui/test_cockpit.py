@@ -116,7 +116,7 @@ async def test_pause_freeze_and_resume(world):
 
 
 async def test_a_message_may_hold_an_x_and_f12_works_while_typing(world):
-    run = world.start(STEP_BY_STEP)
+    run = world.start_without_pane(STEP_BY_STEP)
     async with cockpit() as ui:
         await ui.sees("step 1")
         await ui.press("m", Typed("Xq?"), "enter")
@@ -170,7 +170,7 @@ async def test_stop_asks_when(world):
 
 
 async def test_stop_has_one_answer_for_a_run_that_waits(world):
-    world.cli("start", world.brief(STEP_BY_STEP, start_at="2099-01-05 23:00"))
+    world.start_without_pane(STEP_BY_STEP, start_at="2099-01-05 23:00")
     async with cockpit() as ui:
         await ui.sees("1 waiting")
         await ui.press("s")

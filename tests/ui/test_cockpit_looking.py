@@ -78,7 +78,7 @@ async def test_filter_sort_and_the_mouse(world):
 
 
 async def test_the_palette_finds_any_action_and_says_why_one_cannot_act(world):
-    run = world.start(FOR_EVER)
+    run = world.start_without_pane(FOR_EVER)
     async with cockpit() as ui:
         await ui.sees("1 running")
         await ui.press("colon", Typed("undo"))
@@ -94,7 +94,7 @@ async def test_the_palette_finds_any_action_and_says_why_one_cannot_act(world):
 
 async def test_keys_can_be_rebound_and_the_remedy_follows(world):
     write(world.home, {"config.yaml": "keys:\n  message: M\n  panic: [ctrl+x]\n"})
-    world.start(f"[ $N = 4 ] && {FOR_EVER}; true")
+    world.start_without_pane(f"[ $N = 4 ] && {FOR_EVER}; true")
     async with cockpit() as ui:
         await ui.sees("M message", "first step (M)", "Ctrl-x stop all")
         await ui.press("X", "m", "M")

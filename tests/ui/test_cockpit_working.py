@@ -193,7 +193,7 @@ async def test_marked_runs_are_acted_on_together(world):
 
 
 async def test_one_key_resumes_all_after_an_emergency_stop(world):
-    runs = [world.start(FOR_EVER) for _ in range(2)]
+    runs = [world.start_without_pane(FOR_EVER) for _ in range(2)]
     async with cockpit() as ui:
         await ui.sees("2 running")
         await ui.press("C")
