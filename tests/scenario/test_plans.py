@@ -266,8 +266,10 @@ def test_a_run_follows_another_begins_from_its_files_and_lands_with_them(world):
     second.reaches(state="waiting", reason=f"It begins when {first.id} has finished.")
     world.signal("go")
     assert (second.ended()["outcome"], second.flags()) == ("claimed", [])
-    assert f"includes the work of {first.id}" in second.do("accept", "--keep-commits").stdout
+    assert f"includes the work of {first.id}" in second.do("accept").stdout
     assert [(world.repo / name).read_text() for name in ("app.txt", "copy.txt")] == ["one\ntwo\n"] * 2
+    second.do("accept", "--undo")
+    second.do("accept", "--keep-commits")
     newest_first = git(world.repo, "log", "--format=", "--name-only", "--", "*.txt").split()
     assert newest_first[:2] == ["copy.txt", "app.txt"]
 
