@@ -127,7 +127,7 @@ def test_the_users_stash_is_given_back_and_an_edit_in_their_checkout_is_flagged(
     run = world.finish(agent, max_iterations=3)
     assert "my idea" in git(world.repo, "stash", "show", "-p")
     assert "my idea" not in (diff := run.do("diff").stdout) and "+own" in diff
-    assert ("checkout-changed", 1) in [flag[:2] for flag in run.flags()]
+    assert ("checkout-changed", 1, True) in run.flags()
 
 
 def test_the_user_is_the_author_wherever_git_finds_them(world):
