@@ -83,7 +83,9 @@ def test_a_pattern_matches_with_the_prefix_or_without(pattern):
     assert (got.failing, got.partial) == (("b:test: a.sql",), False)
 
 
-@pytest.mark.parametrize("name", ["mocha_fail", "node_spec_fail", "unittest_fail", "cargo_test_fail"])
+@pytest.mark.parametrize(
+    "name", ["mocha_fail", "node_spec_fail", "unittest_fail", "cargo_test_fail", "ava_files"]
+)
 def test_a_report_is_read_without_the_empty_lines_that_pnpm_drops(name):
     output = recorded(name)
     command = json.loads((RECORDINGS / "checks/expected.json").read_text())[f"{name}.txt"]["command"]

@@ -43,6 +43,7 @@ def test_two_tools_behind_a_script_add_up(first):
 TOOLS_IN_TABLES = """
     playwright bun_test deno_fail nextest maven_test gradle_fail dotnet_test_fail dotnet_build rspec_fail
     minitest phpunit_fail mix_test ctest ty pylint_fail oxlint_fail black_check prettier_fail cargo_fmt
+    ava_files pyrefly pytest_sugar_mixed
 """
 
 
@@ -54,6 +55,14 @@ def test_a_tool_between_two_others_adds_up(name):
         got = judge([CommandResult("./check", 1, output)], "/project")
         failing = sorted(error for each in names for error in EXPECTED[each]["failing"])
         assert (got.partial, sorted(got.failing)) == (False, failing)
+
+
+@pytest.mark.parametrize("first", ["mocha_pass_misleading", "node_spec_fail"])
+def test_ava_leaves_the_ticks_of_other_runners_alone(first):
+    names = [f"{first}.txt", "ava.txt"]
+    output = "".join((RECORDINGS / "checks" / name).read_text() for name in names)
+    got = judge([CommandResult("./check", 1, output)], "/project")
+    assert (got.errors, got.tests) == (EXPECTED[names[0]]["errors"] + 2, 9)
 
 
 def test_recordings_hold_no_temporary_or_home_folder():

@@ -8,7 +8,8 @@ _FILE = r"(?P<file>[^\s:(][^:(\n]{0,300}\.\w+)"
 _LINE = r"(?P<line>\d+)"
 _FORMS = (
     rf"(?:vet: )?{_FILE}[:(]{_LINE}(?:[:,]\d+)*\)?(?::| -) (?!warning|note)(?:error:? )?(?P<message>.+)",
-    # Pyright, Biome and Maven.
+    # Pyrefly's short form, Pyright, Biome and Maven.
+    rf"ERROR {_FILE}:{_LINE}:[\d:-]+ (?P<message>.+)",
     rf"  {_FILE}:{_LINE}:\d+ - error: (?P<message>.+)(?P<details>(?:\n  \s.+){{0,40}})",
     rf"{_FILE}:{_LINE}:\d+ (?P<details>\S+) .*━\n\n  [×✖!⚠] (?P<message>.+)",
     rf"\[ERROR\] {_FILE}:\[{_LINE},\d+\] (?P<message>.+)",

@@ -25,7 +25,7 @@ class _Form(NamedTuple):
 
 _FORMS = (
     _Form(
-        r"_+ (?:ERROR (?:at \w+ of|collecting) )?(?P<title>(?!_ ).+) _+$",
+        r"[_―]+ (?:ERROR (?:at \w+ of|collecting) )?(?P<title>(?!_ ).+) [_―]+$",
         r"=+ .* =+$|-+ Captured ",
         bodies.pytest,
     ),

@@ -5,8 +5,8 @@ from importlib import import_module
 from ralph_tui.evidence.reading import Format
 
 _MODULES = """
-    ruff mypy pyright tsc eslint biome rustc go_build go_vet gcc javac coverage
-    pytest unittest jest vitest mocha node_spec tap cargo_test go_test ctest junit
+    ruff mypy pyright pyrefly tsc eslint biome rustc go_build go_vet gcc javac coverage
+    pytest unittest jest vitest mocha ava node_spec tap cargo_test go_test ctest junit
 """
 _TABLES = "diagnostics script_runners other_runners"
 FORMATS: tuple[Format, ...] = (

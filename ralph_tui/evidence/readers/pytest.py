@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from ralph_tui.evidence.readers.pytest_sugar import as_plain
 from ralph_tui.evidence.reading import Format, Reading, matches, tally
 
 _START = re.compile(r"=+ test session starts =+$")
@@ -64,6 +65,7 @@ class _Session:
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
+    lines = as_plain(lines)
     for span in _sessions(lines):
         session = lines[span.start : span.stop]
         if _CLOSING.match(session[-1]):
@@ -115,6 +117,9 @@ def _read_unclosed(session: list[str]) -> Reading:
         return Reading(len(names), names, partial=_is_stopped(session))
     names = tuple(found[1] or found[2] for found in matches(_VERBOSE, session))
     marks = "".join(found[1] or found[2] for found in matches(_PROGRESS, session))
+    if not (names or marks):
+        # pytest-sugar shows each failure as it happens.
+        names = _names(session)
     finished = any(line.endswith("[100%]") for line in session)
     return Reading(len(names) or marks.count("F") + marks.count("E"), names, partial=not finished)
 
