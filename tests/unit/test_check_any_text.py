@@ -61,6 +61,8 @@ def seconds_for(output):
         '<testsuite name="',
         "<testsuite><![CDATA[",
         "a:b: cache miss\na:b: a:b: cache miss\n",
+        "[a] $ b\n[a] ERROR task failed\n",
+        "make: *** [" + "a " * 900 + "\n",
         "a#" * 950 + "\n",
         "> " + "a@:" * 600 + " x y z\n",
         *(

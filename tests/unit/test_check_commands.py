@@ -38,14 +38,15 @@ def check(output, command="./check", exit_code=1, patterns=()):
         ("npm test && npm run lint", ["npm_test_jest_fail"], True),
         ("cargo build && cargo clippy", ["cargo_build_fail"], True),
         ("cargo build && cargo clippy", ["cargo_build_pass_warnings", "cargo_clippy_fail"], False),
-        ("cargo clippy && cargo test", ["cargo_clippy_pass", "cargo_test_fail"], False),
+        ("cargo clippy && cargo test --lib", ["cargo_clippy_pass", "cargo_test_fail"], False),
         ("cargo test", ["cargo_build_fail"], True),
         ("go build ./... && go vet ./...", ["go_build_fail"], True),
         ("go build ./... && go vet ./...", ["go_vet_fail"], False),
         ("go vet ./... && go test ./...", ["go_test_fail"], False),
         ("make && ./run-tests", ["gcc_make_fail"], True),
         ("make -j2 test", ["gcc_make_fail"], True),
-        ("make all", ["gcc_make_fail"], False),
+        ("make all", ["gcc_make_fail"], True),
+        ("make ring.o", ["gcc_make_fail"], False),
         ("./check", ["npm_chain_stops"], True),
     ],
 )
@@ -142,3 +143,67 @@ def test_the_exit_code_tells_of_the_last_step(command, exit_code, partial):
 @pytest.mark.parametrize(("goals", "partial"), [("lint types", True), ("types lint", False)])
 def test_make_leaves_its_later_goals_undone(goals, partial):
     assert check(recorded("make_stops"), f"make {goals}", 2).partial == partial
+
+
+@pytest.mark.parametrize(
+    ("command", "partial"),
+    [
+        ("make test", False),
+        ("make lint test", False),
+        ("make test -C app -j 4 2>&1", False),
+        ("make test -j$(nproc)", False),
+        ("make CI=1 test ARGS='-k cart'", False),
+        ("make -k test lint", False),
+        ("make -sk check", False),
+        ("make", True),
+        ("make check", True),
+        ("make check ARGS='-q -k cart'", True),
+        ("make -C test check", True),
+        ("make -j 4 test lint", True),
+        ("./check", True),
+    ],
+)
+def test_make_is_done_only_if_its_last_goal_failed_or_it_kept_going(command, partial):
+    assert check(recorded("make_last_prerequisite"), command, 2).partial == partial
+
+
+@pytest.mark.parametrize(
+    ("command", "partial"),
+    [("just lint test", False), ("just test tests/a.py", False), ("just test lint", True), ("just ci", True)],
+)
+def test_just_is_done_only_if_its_last_recipe_failed(command, partial):
+    assert check(recorded("just_one"), command).partial == partial
+
+
+@pytest.mark.parametrize(("goal", "partial"), [("check", True), ("lint", False)])
+def test_a_recipe_that_commonly_ends_with_tests_is_partial_without_them(goal, partial):
+    output = recorded("make_stops").replace(": lint]", f": {goal}]")
+    assert check(output, f"make {goal}", 2).partial == partial
+
+
+def test_a_test_that_logs_a_failure_of_make_stops_nothing():
+    assert not check("make: *** [Makefile:2: a] Error 1\n" + recorded("pytest_fail"), "pytest -s").partial
+
+
+def test_a_test_that_logs_like_mise_starts_no_task():
+    output = recorded("pytest_fail").replace("\nE ", "\n[db] $ migrate\nE ", 1)
+    assert check(output, "pytest") == check(recorded("pytest_fail"), "pytest")
+
+
+@pytest.mark.parametrize(
+    ("options", "target", "partial"),
+    [
+        ("--lib", "--lib", False),
+        ("--test=a -- --nocapture", "--test a", False),
+        ("", "--doc", False),
+        ("-p shop --lib", "-p shop --lib", False),
+        ("adds", "--lib", True),
+        ("--lib --test a", "--lib", True),
+        ("--lib --bins", "--lib", True),
+        ("--lib", "-p shop --lib", True),
+        ("", "-p shop --doc", True),
+    ],
+)
+def test_cargo_is_done_only_if_no_test_binary_can_follow(options, target, partial):
+    output = recorded("cargo_test_fail").replace("`--lib`", f"`{target}`")
+    assert check(output, f"cargo test {options}", 101).partial == partial

@@ -25,15 +25,16 @@ def test_recordings(name):
 
 
 TOOLS = """
-    ruff_full flake8 mypy pyright tsc eslint biome cargo_build cargo_clippy cargo_test go_build go_vet go_test
-    gcc_make javac pytest unittest jest vitest mocha node_spec
+    ruff_full_fail flake8_fail mypy_fail pyright_fail tsc_fail eslint_fail biome_fail cargo_build_fail
+    cargo_clippy_fail cargo_test_goes_on go_build_fail go_vet_fail go_test_fail gcc_make_keep_going javac_fail
+    pytest_fail unittest_fail jest_fail vitest_fail mocha_fail node_spec_fail
 """
 
 
 @pytest.mark.parametrize("first", TOOLS.split())
 def test_two_tools_behind_a_script_add_up(first):
     for second in {*TOOLS.split()} - {first}:
-        names = [f"{first}_fail.txt", f"{second}_fail.txt"]
+        names = [f"{first}.txt", f"{second}.txt"]
         output = "".join((RECORDINGS / "checks" / name).read_text() for name in names)
         got = judge([CommandResult("./check", 1, output)], "/project")
         failing = sorted(error for name in names for error in EXPECTED[name]["failing"])

@@ -12,16 +12,11 @@ _CAPTURED = re.compile(r"---- .* stdout ----$")
 _CRASHED = re.compile(r"  process didn't exit successfully: ")
 _FAILED = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (?:FAILED$|error: test failed)|(.+) --- FAILED$")
 _CULPRIT = re.compile(r"thread '([^']+)'(?: \(\d+\))? has overflowed its stack")
-_PACKAGE_FAILED = re.compile(r"error: test failed, to rerun pass `-p ")
-_WENT_ON = re.compile(r"error: \d+ targets? failed:")
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
-    # Without --no-fail-fast, the packages of a workspace after the one that fails are not tested.
-    stopped = bool(matches(_PACKAGE_FAILED, lines)) and not matches(_WENT_ON, lines)
     for span in _binaries(lines):
-        reading = _read_binary(lines[span.start : span.stop])
-        yield reading._replace(partial=reading.partial or stopped, lines=span)
+        yield _read_binary(lines[span.start : span.stop])._replace(lines=span)
 
 
 def _binaries(lines: list[str]) -> Iterator[range]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from ralph_tui.evidence.readers import FORMATS
+from ralph_tui.evidence.readers import FORMATS, targets
 from ralph_tui.evidence.reading import LONGEST_LINE, Findings, Format, Reading, failures, matches
 
 _MOST_SCRIPTS = 50
@@ -24,12 +24,9 @@ _SERIES = re.compile(r"(?:run-s|npm-run-all)((?: \w[\w:.-]*)+)$")
 # yarn and bun show the script that they run in this way.
 _ECHOED = re.compile(r"\$ (.{1,2000})")
 _SCRIPT_BANNER = re.compile(r"> (?!Task |Configure )(?:\S+ )?([\w:.-]+)(?: \S+)?$")
-_MAKE_STOP = re.compile(r"(?:g?make: \*\*\* \[(?:\S+ )?|error: [Rr]ecipe `)([\w-]+)(?:\] Error|` failed)")
-_MAKE_GOALS = re.compile(r"(?:g?make|just)(?: -[js]\d*)*((?: \w[\w-]*){2,})$")
 _TESTING = re.compile(r"(?<![a-z])(?:tests?|spec)(?![a-z])")
 _CHECKING = re.compile(r"lint|type|build|compile|vet|format")
-_TEST_TASK = re.compile(r"(?:make|npm|pnpm|yarn)(?: \S+)* tests?$")
-_MAKE_GOAL = re.compile(r"(?:make|just)(?: \S+)* (check|verify|ci)$")
+_TEST_TASK = re.compile(r"(?:make|just|mise|npm|pnpm|yarn)(?: \S+)* tests?$")
 
 
 class Step(NamedTuple):
@@ -70,11 +67,13 @@ def steps_of(command: str, lines: list[str]) -> list[Step]:
 def stopped_early(steps: list[Step], found: Findings, lines: list[str], passed: bool) -> bool:
     tools = [step for step in steps if not step.is_chore]
     failed = failures(found)
+    if failed and _gave_up(tools, lines):
+        return True
     if not failed or (passed and all(step.conditional for step in steps[1:])):
         return False
     if not any(form.runs_tests for form in found) and _promises_tests(tools, lines):
         return True
-    return _skips_goal(tools, lines) or any(
+    return any(
         any(step.has(form.bail) for step in tools) or _breaks_chain(form, runs, steps, found)
         for form, runs in failed.items()
     )
@@ -138,21 +137,22 @@ def _words(command: str) -> list[str]:
 
 
 def _promises_tests(tools: list[Step], lines: list[str]) -> bool:
-    """The command asks for tests by name, or make gave up on its way to the goal."""
-    stops = _failed_targets(lines)
-    goals = [found[1] for found in matches(_MAKE_GOAL, (step.text for step in tools))]
+    """Tell whether the command asks for tests, by name or through a target that commonly runs them."""
     asked = any(_TEST_TASK.match(s.text) or any(form.runs_tests for form in s.formats) for s in tools)
-    return asked or bool(stops and goals and goals[-1] not in stops)
+    return asked or targets.failed_short_of_tests([step.text for step in tools], _cut(lines))
 
 
-def _failed_targets(lines: list[str]) -> set[str]:
-    return {found[1] for found in matches(_MAKE_STOP, lines)}
+def _gave_up(tools: list[Step], lines: list[str]) -> bool:
+    """Tell whether a runner of targets stopped early. Where all tools are known, only cargo can be one."""
+    commands = [step.text[:LONGEST_LINE] for step in tools]
+    may_run_tasks = not all(step.formats for step in tools) or not tools
+    return targets.cargo_gave_up(commands, _cut(lines)) or (
+        may_run_tasks and targets.task_runner_gave_up(commands, _cut(lines))
+    )
 
 
-def _skips_goal(tools: list[Step], lines: list[str]) -> bool:
-    """make was given several goals, and one before the last failed."""
-    stops = _failed_targets(lines)
-    return any(stops & {*found[1].split()[:-1]} for found in matches(_MAKE_GOALS, (s.text for s in tools)))
+def _cut(lines: list[str]) -> list[str]:
+    return [line[:LONGEST_LINE] for line in lines]
 
 
 def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: Findings) -> bool:

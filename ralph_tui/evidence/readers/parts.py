@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import dropwhile, groupby, pairwise
 from typing import NamedTuple
 
+from ralph_tui.evidence.readers.targets import MISE_FAILED, MISE_WENT_ON
 from ralph_tui.evidence.reading import LONGEST_LINE, matches
 
 _SECTION_COMMAND = "unknown"
@@ -102,12 +103,17 @@ _BANNER = re.compile(r"> (@?[^\s@]+)(?:@\S+)? ([\w:.-]+)(?: \S+)?$")
 _PACKAGE_FAILED = re.compile(r" (?:ERROR|ERR_PNPM_\w+)  (@?[^\s@]+)@\S* ([\w:.-]+): `")
 _NX_TARGET = re.compile(r"> (?:nx run )?([^\s:]+:\S+)(?: +\[.*\])?$")
 _NX_RUNNING = re.compile(r" (?:NX|Lerna \(powered by Nx\)) +Running targets? ")
+_BRACKETED = re.compile(rf"{_BRACKETS}(?: |$)")
+_MISE_TASK = re.compile(rf"{_BRACKETS} \$ ")
+_MISE_FINISHED = re.compile(r"Finished in [\d.]+\w?s$")
+_CONCURRENT = re.compile(_LAUNCHERS["concurrently"].announcement)
 
 
 def split(whole: Part) -> tuple[Part, list[Part]]:
     """Returns the lines that belong to no part, such as the launcher's own, and the parts."""
     parts = []
-    for take in (_split_hooks, _split_packages, *(launcher.split for launcher in _LAUNCHERS.values())):
+    prefixed = (launcher.split for launcher in _LAUNCHERS.values())
+    for take in (_split_tasks, _split_hooks, _split_packages, *prefixed):
         whole, taken = take(whole)
         parts += taken
     return (whole, parts) if parts else _split_targets(whole)
@@ -115,6 +121,42 @@ def split(whole: Part) -> tuple[Part, list[Part]]:
 
 def _label(found: re.Match[str]) -> str:
     return found["label"].strip().replace("#", ":")
+
+
+def _split_tasks(whole: Part) -> tuple[Part, list[Part]]:
+    """Take out mise's tasks. It announces each, but marks their lines only if several can run at once."""
+    texts = [line[:LONGEST_LINE] for line in whole.lines.values()]
+    # Under concurrently, a script of yarn or bun begins in the same way.
+    labels = {*map(_label, matches(_MISE_TASK, texts))} - {*map(_label, matches(_CONCURRENT, texts))}
+    # A test's log may begin in that way too.
+    if not (labels and any(map(_is_from_mise, texts))):
+        return whole, []
+    marked: dict[str, dict[int, str]] = defaultdict(dict)
+    in_turn: dict[str, dict[int, str]] = defaultdict(dict)
+    running = None
+    for (index, line), text in zip(whole.lines.items(), texts, strict=True):
+        if _is_from_mise(text):
+            running = None
+        elif (found := _BRACKETED.match(text)) and _label(found) in labels:
+            running = _label(found)
+            marked[running][index] = in_turn[running][index] = line[found.end() :]
+        elif running:
+            in_turn[running][index] = line
+    failed = {found[1].replace("#", ":") for found in matches(MISE_FAILED, texts)}
+    if all(line.startswith("$ ") for lines in marked.values() for line in lines.values()):
+        parts = [Part(lines, _SECTION_COMMAND, label in failed) for label, lines in in_turn.items()]
+        return _without(whole, parts)
+    # Unless it goes on after a failure, it names only the first.
+    others = False if matches(MISE_WENT_ON, texts) else None
+    parts = [
+        Part(marked[label], _SECTION_COMMAND, label in failed or others, label) for label in sorted(marked)
+    ]
+    return _without(whole, parts)
+
+
+def _is_from_mise(line: str) -> bool:
+    """Tell whether the line is one of those with which mise ends."""
+    return any(ending.match(line) for ending in (MISE_FAILED, MISE_WENT_ON, _MISE_FINISHED))
 
 
 def _split_hooks(whole: Part) -> tuple[Part, list[Part]]:

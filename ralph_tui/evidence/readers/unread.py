@@ -5,6 +5,7 @@ from itertools import pairwise, takewhile
 
 from ralph_tui.evidence.readers.command import Step, failed_step
 from ralph_tui.evidence.readers.output import read_output
+from ralph_tui.evidence.readers.targets import MISE_FAILED, MISE_WENT_ON
 from ralph_tui.evidence.reading import LONGEST_LINE, Findings, Format, failures
 
 _MOST_NOTICES = 50
@@ -18,6 +19,8 @@ _LAUNCHER_TALK = re.compile(
         [
             r"$|[>$] |- hook id: ",
             _NOTICE.pattern,
+            MISE_FAILED.pattern,
+            MISE_WENT_ON.pattern,
             r"g?make(?:\[\d\])?: |Command failed with status",
             r'npm (?:error|ERR!|warn) |ERROR: "[^"]+" exited|error Command failed|error: script "',
             r"\W*(?:ELIFECYCLE|ERR_PNPM|WARN)| ERROR  \S+@|Summary: \d+ fail",
