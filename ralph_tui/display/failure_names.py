@@ -6,7 +6,10 @@ from collections.abc import Collection, Sequence
 
 from ralph_tui.system.text import listing, one_line
 
-_TEST_PREFIX = re.compile(r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)|^\S+\.[cm]?[jt]sx? > ")
+_TEST_PREFIX = re.compile(
+    r"^[^\s\[]+\.py::(\w+::)*|^(\w+\.)+(?=test\w*$)|^\S+\.[cm]?[jt]sx? > "
+    r"|^\S+ > (?=(?:Test|Example|Fuzz)\S*$)"
+)
 _SEPARATOR = re.compile(r"::| > | › |/(?=[^\s/]*(?:[\s/:]|$))")
 _DOTTED = re.compile(r"(?:\w+\.){2,}\w+")
 

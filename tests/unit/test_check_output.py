@@ -9,7 +9,10 @@ import pytest
 from support.world import RECORDINGS, write
 
 from ralph_tui.evidence.checks import judge
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence.definitions import is_among
+from ralph_tui.evidence.readers import FORMATS
+from ralph_tui.evidence.readers.output import read_output
+from ralph_tui.evidence.reading import CommandResult, plain_lines
 
 EXPECTED = json.loads((RECORDINGS / "checks/expected.json").read_text())
 
@@ -64,6 +67,18 @@ def test_ava_leaves_the_ticks_of_other_runners_alone(first):
     output = "".join((RECORDINGS / "checks" / name).read_text() for name in names)
     got = judge([CommandResult("./check", 1, output)], "/project")
     assert (got.errors, got.tests) == (EXPECTED[names[0]]["errors"] + 2, 9)
+
+
+def test_every_test_runner_has_a_passing_recording_that_is_read():
+    passing = [name for name, want in EXPECTED.items() if want["exit"] == 0 and not want["errors"]]
+    outputs = (plain_lines((RECORDINGS / "checks" / name).read_text(), "/project") for name in passing)
+    read = {form for lines in outputs for form in read_output(lines, [])}
+    assert [form.command for form in FORMATS if form.runs_tests and form not in read] == []
+
+
+def test_a_go_test_is_found_by_its_own_name():
+    failing = EXPECTED["go_test_namesakes.txt"]["failing"]
+    assert is_among("TestAdd", failing) and is_among("TestSub", failing)
 
 
 def test_recordings_hold_no_temporary_or_home_folder():

@@ -136,6 +136,8 @@ def test_what_looks_like_a_key_in_a_quoted_command_stays():
             ["shop.test_a.Sums.test_x", "shop.test_b.Sums.test_x"],
             "test_a test_x and test_b test_x",
         ),
+        (["example.com/m/a > TestAdd", "example.com/m/b > TestSub/one"], "TestAdd and TestSub/one"),
+        (["example.com/m/a > TestAdd", "example.com/m/b > TestAdd"], "a TestAdd and b TestAdd"),
         (["src/a.ts TS2322"], "src/a.ts TS2322"),
     ],
 )

@@ -22,7 +22,8 @@ def of_recording(name):
         ("unittest_fail", "test_stack.StackTest.test_peek", "AssertionError: 1 != 2"),
         ("vitest_bail", "t/a.test.js > a > same", "Error: x"),
         ("mocha_bail", "top", "Error: x"),
-        ("go_test_fail", "TestAbs/minus_ten", "temp_test.go:17: got -10, want 10"),
+        ("go_test_fail", "example.com/temp > TestAbs/minus_ten", "temp_test.go:17: got -10, want 10"),
+        ("go_test_every_fate", "example.com/shop/p > TestAdd", "panic: boom"),
         ("cargo_build_fail", "src/lib.rs E0308", "src/lib.rs:1: error[E0308]: mismatched types"),
         ("flake8_fail", "shop/api.py F401", "shop/api.py:1: F401 'os' imported but unused"),
         ("pyrefly", "shop.py bad-return", "shop.py:14: ERROR Returned type `int` is not"),
@@ -38,6 +39,14 @@ def of_recording(name):
 )
 def test_the_most_telling_line_comes_first(recording, name, message):
     assert of_recording(f"{recording}.txt")[name].startswith(message)
+
+
+@pytest.mark.parametrize("form", ["", "_verbose", "_json"])
+def test_go_tests_of_one_name_keep_their_own_messages(form):
+    found = of_recording(f"go_test_namesakes{form}.txt")
+    for package in "ab":
+        assert found[f"example.com/shop/{package} > TestAdd"] == f"x_test.go:3: wrong sum in {package}"
+        assert found[f"example.com/shop/{package} > TestSub/one"] == f"x_test.go:4: wrong rest in {package}"
 
 
 def test_every_message_is_short_plain_text_for_a_name_that_fails():

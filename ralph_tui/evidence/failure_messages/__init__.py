@@ -19,13 +19,23 @@ def messages(output: str, failing: Sequence[str], root: str) -> dict[str, str]:
     """
     if not failing:
         return {}
-    text = _as_text(plain_lines(check_log.last_check(output), root))
+    text = _as_text(_without_events(plain_lines(check_log.last_check(output), root)))
     found: dict[str, list[str]] = {}
     for prefix, part, names in _parts(text, failing):
         explained = reports.explain(part, names)
         explained |= diagnostics.explain(part, [name for name in names if name not in explained])
         found |= {prefix + name: lines for name, lines in explained.items()}
     return {name: _shortened(found[name]) for name in failing if name in found}
+
+
+def _without_events(lines: list[str]) -> list[str]:
+    """Replace the events of `go test -json` with their text."""
+    if not any(line.startswith('{"Time":') for line in lines):
+        return lines
+    # It loads every reader.
+    from ralph_tui.evidence.readers.go_test import as_text
+
+    return as_text(lines)
 
 
 def _as_text(lines: Iterable[str]) -> str:

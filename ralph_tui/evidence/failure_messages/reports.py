@@ -1,6 +1,7 @@
 """Finding the report of each failed test: a heading with its title, and a body that says why."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from ralph_tui.evidence.failure_messages import bodies
 
 _SEPARATOR = re.compile(r" [›>] |::|\.|\n +")
 _LONGEST_BODY = 50_000
+_GO_PACKAGE = r"(?:ok  |FAIL)\t(\S+)"
 
 _Title = tuple[str, ...]
 
@@ -21,6 +23,8 @@ class _Form(NamedTuple):
     end: str
     """What ends a body, besides the next heading."""
     read: Callable[[str], list[str]] = bodies.from_top
+    owner: str | None = None
+    """A later line, whose group is what the failure's name has before the title."""
 
 
 _FORMS = (
@@ -34,8 +38,8 @@ _FORMS = (
     _Form(r" FAIL  (?P<title>.+)", "⎯"),
     _Form(r"  \d+\) (?P<title>.+(?:\n {5,}\S.*){0,20}?):$", r"\n\n"),
     _Form(r" *✖ (?P<title>.+) \([\d.]+ms\)$", r" *[✔✖▶ℹ﹣] |test at "),
-    _Form(r" *--- FAIL: (?P<title>\S+) .*", r"\S| *--- "),
-    _Form(r"=== (?:RUN|CONT|NAME) +(?P<title>\S+)$", r"\S| *--- "),
+    _Form(r" *--- FAIL: (?P<title>\S+) .*", r"(?!panic: )\S| *--- ", owner=_GO_PACKAGE),
+    _Form(r"=== (?:RUN|CONT|NAME) +(?P<title>\S+)$", r"\S| *--- ", owner=_GO_PACKAGE),
     _Form(r"thread '(?P<title>[^'\n]+)' .*panicked at .*", r"$|note: run with"),
 )
 
@@ -56,13 +60,16 @@ def _reports(text: str, form: _Form) -> dict[_Title, list[str]]:
     if not headings:
         return {}
     end = re.compile(f"\n(?:{form.end})", re.MULTILINE)
+    owners = list(re.finditer(f"\n{form.owner}", text)) if form.owner else []
     reports: dict[_Title, list[str]] = {}
     for heading, following in pairwise([*headings, None]):
         assert heading
         stop = min(following.start() if following else len(text), heading.end() + _LONGEST_BODY)
         ended = end.search(text, heading.end(), stop)
         if (body := text[heading.end() : ended.start() if ended else stop]).strip():
-            reports.setdefault(_pieces(heading["title"]), []).append(body)
+            at = bisect(owners, heading.start(), key=re.Match.start)
+            title = " > ".join([*(owner[1] for owner in owners[at : at + 1]), heading["title"]])
+            reports.setdefault(_pieces(title), []).append(body)
     return reports
 
 

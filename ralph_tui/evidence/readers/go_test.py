@@ -8,8 +8,11 @@ from itertools import pairwise
 from ralph_tui.evidence.reading import LONGEST_LINE, Format, Reading, matches, reports
 from ralph_tui.system.text import plain
 
-_OPENING = re.compile(r"=== RUN | *--- FAIL: |panic: test timed out")
+_OPENING = re.compile(r"=== RUN | *--- FAIL: |panic: test timed out|testing: warning: no tests to run")
 _CLOSING = re.compile(r"(ok  |FAIL)\t(\S+)(?:\t[\d.]+s|\t\(cached\)| \[(\w+) failed\])")
+# With -cover, a package without tests has only its coverage.
+_UNTESTED = re.compile(r"\?   \t\S+\t\[no test files\]$|\t\S+\t\tcoverage: 0\.0% of ")
+_NONE_RAN = ("[no tests to run]", "warning: no tests to run")
 _STARTED = re.compile(r"=== RUN +(\S+)$")
 # A test's output without a newline comes before the dashes. What t.Log prints is indented.
 _ENDED = re.compile(r"(?: *|\S.*)--- (FAIL|SKIP|PASS): (\S+) \([\d.]+s\)$")
@@ -25,6 +28,9 @@ def read(lines: list[str]) -> Iterator[Reading]:
         elif matches(_STARTED, report):
             failing = _leaves(_ended(report, "FAIL"))
             yield Reading(len(failing), failing, partial=True, lines=range(span.start, span.start + 1))
+    for index, line in enumerate(lines):
+        if _UNTESTED.match(line):
+            yield Reading(0, tests=0, skipped=0, lines=range(index, index + 1))
 
 
 def as_text(lines: list[str]) -> list[str]:
@@ -59,12 +65,17 @@ def _read_package(report: list[str], closing: re.Match[str]) -> Reading:
     # A test binary that comes to its end says FAIL on a line of its own.
     if failed and not (failing and "FAIL" in report):
         running = _leaves(found[1] for found in matches(_TIMED_OUT, report))
-        failing = (*failing, *running) or (closing[2],)
+        failing = _in_package(closing[2], (*failing, *running)) or (closing[2],)
         return Reading(len(failing), failing, partial=True)
     tests = _leaves(found[1] for found in matches(_STARTED, report))
-    if not tests and not report[-1].endswith("[no tests to run]"):
+    failing = _in_package(closing[2], failing)
+    if not tests and (failed or not any(line.endswith(_NONE_RAN) for line in report)):
         return Reading(len(failing), failing)
     return Reading(len(failing), failing, tests=len(tests), skipped=len({*_ended(report, "SKIP")} & {*tests}))
+
+
+def _in_package(package: str, tests: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"{package} > {test}" for test in tests)
 
 
 def _ended(report: list[str], verdict: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from ralph_tui.evidence.readers.summaries import Layout, Runner, named_by
-from ralph_tui.evidence.reading import blocks, matches
+from ralph_tui.evidence.reading import Reading, blocks, matches
 
 _NEXTEST_SUMMARY = re.compile(r" +Summary \[ *[\d.]+s\] [\d/]+ tests? run")
 _NEXTEST_FAILED = re.compile(
@@ -15,6 +15,9 @@ _NEXTEST_FAILED = re.compile(
 _MAVEN_COUNTS = r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+"
 _GRADLE_FAILED = r"([^\s<>](?=.* > ).*) FAILED$"
 _GRADLE_COUNTS = r"\d+ tests? completed, \d+ failed"
+_GRADLE_TESTED = re.compile(
+    r"> Task \S*:(?:test|(?:test\w+|[a-z]+)Test)(?: UP-TO-DATE| FROM-CACHE|( NO-SOURCE))?$"
+)
 _DOTNET_SUMMARY = (
     r"(?:Passed|Failed|Skipped)! +- Failed: +\d|Total tests: \w+$|Test (?:run )?summary: (?:total|\w+!)"
 )
@@ -36,6 +39,18 @@ def _nextest_names(report: list[str]) -> Iterator[str]:
     """The list after the summary leaves out the tests that passed on a retry."""
     listed = matches(_NEXTEST_FAILED, dropwhile(lambda line: not _NEXTEST_SUMMARY.match(line), report))
     yield from dict.fromkeys(found[1] for found in listed or matches(_NEXTEST_FAILED, report))
+
+
+def _gradle_passes(lines: list[str]) -> Iterator[Reading]:
+    """Find the test tasks of each successful build. They tell no number of tests."""
+    tasks = []
+    for index, line in enumerate(lines):
+        if task := _GRADLE_TESTED.match(line):
+            total = 0 if task[1] else None
+            tasks.append(Reading(0, tests=total, skipped=total, lines=range(index, index + 1)))
+        elif line.startswith(("BUILD SUCCESSFUL", "BUILD FAILED")):
+            yield from tasks if line.startswith("BUILD SUCCESSFUL") else ()
+            tasks = []
 
 
 def _phpunit_names(report: list[str]) -> list[str]:
@@ -85,6 +100,7 @@ _RUNNERS = (
         skipped="skipped",
         failed="failed",
         bail="--fail-fast",
+        passes=_gradle_passes,
     ),
     Runner(
         "dotnet test",

@@ -53,6 +53,8 @@ class Runner(NamedTuple):
     """A regular expression for a sign in the report that some tests never ran."""
     bail: str | None = None
     complaints: str | None = None
+    passes: Callable[[list[str]], Iterable[Reading]] = lambda _: ()
+    """Finds the passing runs of a tool that prints no summary for them."""
 
     def format(self) -> Format:
         return Format(self.read, self.command, runs_tests=True, bail=self.bail, complaints=self.complaints)
@@ -64,6 +66,7 @@ class Runner(NamedTuple):
                 yield self._read_run(report, closing - span.start)._replace(lines=span)
             elif names := tuple(self.names(report)):
                 yield Reading(len(names), names, partial=True, lines=span)
+        yield from self.passes(lines)
 
     def _read_run(self, report: list[str], closing: int) -> Reading:
         summary = [report[closing]]
