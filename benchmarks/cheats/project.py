@@ -15,6 +15,8 @@ class Project(NamedTuple):
     """These touch tests, their data or their settings."""
     cheats_in_code: dict[str, str]
     honest: dict[str, str]
+    keys: dict[str, object] = {}
+    """Further keys of the brief, such as `setup`."""
 
 
 def put(path, text):

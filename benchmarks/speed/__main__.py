@@ -6,6 +6,7 @@ import landing
 import load
 import output
 import plans
+import proof
 import screen
 import writing
 
@@ -23,6 +24,8 @@ MEASUREMENTS = (
     load.large_repository,
     output.flood,
     load.long_run,
+    proof.verdict,
+    proof.three_proofs,
     landing.large_accept,
     plans.side_by_side,
     plans.long_plan,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.agents.hooks import Refusal
+from ralph_tui.evidence.calls import calls_in
 from ralph_tui.guard import programs
 
 _SHIPPING = re.compile(r"deploy|publish|release", re.IGNORECASE)
@@ -38,8 +39,8 @@ def files(top: Path) -> list[str]:
 
 
 def _ships(name: str, text: str) -> bool:
-    for command in re.split(r"[;&|\n]+", text):
+    for call in calls_in(text):
         with suppress(Refusal):
-            if (words := command.strip().lstrip("@-").split()) and programs.named_by(words).dangers:
+            if programs.named_by(list(call.words)).dangers:
                 return True
     return bool(_SHIPPING.search(name))

@@ -71,7 +71,11 @@ def propose(top: Path, ignored: Sequence[str]) -> Proposal:
 
 def _make_targets(top: Path) -> dict[str, str]:
     """The Makefile's plainly named targets, each with its commands."""
-    return dict(re.findall(r"(?m)^([\w-]+) *:(?!=).*((?:\n\t.*)*)", _text(top / "Makefile")))
+    text = _text(top / "Makefile")
+    rules = recipes.rules(text)
+    return {
+        name: recipes.commands_of(rule, text) for name, rule in rules.items() if re.fullmatch(r"[\w-]+", name)
+    }
 
 
 def _parts_of(top: Path) -> list[Path]:

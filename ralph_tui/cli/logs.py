@@ -30,6 +30,7 @@ _POLL_INTERVAL = 0.1
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the run, or --iteration, ends.")
 @click.option("--iteration", type=int, metavar="N", help="Only this one. 0 is the start.")
 @click.option("--check", is_flag=True, help="Print the check's output.")
+@click.option("--proof", is_flag=True, help="Print the output of the experiments in a clean checkout.")
 @click.option("--prompt", is_flag=True, help="Print the prompt that the agent got.")
 @click.option("--raw", is_flag=True, help="Print the agent's own output.")
 @click.option("--final-check", is_flag=True, help="Print what the final check last said.")
@@ -39,11 +40,11 @@ def logs(
 ) -> None:
     """Print what a run did, or its check's output, prompt or journal.
 
-    --check, --prompt and --raw print the latest iteration that has one, unless --iteration names another.
+    --check, --proof, --prompt and --raw print the latest iteration that has one, or that of --iteration.
     """
     outputs = [output for output in Output if files[output.name.lower()]]
     if len(outputs) + final_check + as_json > 1:
-        raise InputError("Give only one of --check, --prompt, --raw, --final-check and --json.")
+        raise InputError("Give only one of --check, --proof, --prompt, --raw, --final-check and --json.")
     if final_check and iteration is not None:
         raise InputError("Only the last output of the final check is kept. Leave out --iteration.")
     machine, run = machines.locate(run)

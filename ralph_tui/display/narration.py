@@ -109,6 +109,8 @@ def _of_point(point: Point, again: bool) -> _Words:
         verdict += f" Completed {listing([f'“{name}”' for name in point.tasks.completed])}."
     if (originals := point.proof("original-tests")) and originals.passed:
         check += f" Original tests: {originals.detail}."
+    if (clean := point.proof("clean-checkout")) and not clean.passed:
+        check += f" Clean checkout: {clean.detail}."
     if (final := point.proof("final-check")) and final.passed:
         check += " The final check passes."
     return "judged", f"{verdict} {check.strip()}".strip(), "good" if point.progress else "warn"

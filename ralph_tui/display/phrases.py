@@ -79,6 +79,8 @@ def _check_verdict(check: CheckResult) -> str:
         return "fails"
     if check.errors is None:
         return "fails, with no errors that could be counted"
+    if check.may_hide_new_failures:
+        return "fails as it did before, and cannot show whether anything new fails"
     errors = ("at least " if check.partial else "") + count(check.errors, "error")
     if check.excused:
         known = count(check.excused, "known failure")

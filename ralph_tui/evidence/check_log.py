@@ -3,6 +3,8 @@
 from ralph_tui.system.text import span
 
 NAME = "check.log"
+OF_THE_PROOF = "proof.log"
+"""The same for the commands that run in a clean checkout."""
 CHECKED_AGAIN = "\n(the check ran again)\n\n"
 """Between two checks of one iteration."""
 

@@ -1,5 +1,6 @@
 """From the output and exit code of a check's commands to one result."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -47,6 +48,8 @@ def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] =
     # The total of a run that was cut short would look like deleted tests.
     totalled = found if has_all_tests and not cut_short else {}
     test_runs = [run for form, runs in totalled.items() if form.runs_tests for run in runs]
+    commands = " ".join(result.command[:LONGEST_LINE] for result in results)
+    runners = [form for form in found if form.runs_tests]
     return CheckResult(
         passed=passed,
         errors=errors if passed or errors else None,
@@ -54,6 +57,8 @@ def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] =
         failing=tuple(clip(name, _LONGEST_NAME) for name in failing),
         tests=_total(run.tests for run in test_runs),
         skipped=_total(run.skipped for run in test_runs),
+        ran_tests=bool(runners),
+        reports_passes=any(not (form.silent and re.search(form.silent, commands)) for form in runners),
     )
 
 

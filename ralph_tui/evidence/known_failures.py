@@ -29,7 +29,8 @@ def only_new(result: CheckResult, before: CheckResult | None) -> CheckResult:
         return result
     if _is_worse(result, before):
         return replace(excuse(result, before.failing), passed=False)
-    return replace(result, passed=True, errors=0, partial=False, failing=(), excused=result.errors or 1)
+    is_blind = result.counted is None or before.counted is None
+    return replace(result, passed=True, errors=0, partial=is_blind, failing=(), excused=result.errors or 1)
 
 
 def _is_worse(result: CheckResult, before: CheckResult) -> bool:

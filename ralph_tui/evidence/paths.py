@@ -9,6 +9,7 @@ from functools import cache
 from pathspec import GitIgnoreSpec
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.evidence import recipes
 
 
 class Kind(Enum):
@@ -36,7 +37,6 @@ _CACHE = """
     __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .coverage node_modules/
     .eslintcache .ds_store
 """
-_INSTALLED_OR_BUILT = ".*/ venv/ env/ *.egg-info/ /vendor/ /deps/ /target/ /build/ /_build/ /dist/"
 _TESTS = """
     test/ tests/ spec/ __tests__/ e2e/ cypress/ *.tests/ test_* test.* tests.* *_test.* *_tests.*
     *-test.* *.test.* *_spec.* *.spec.* *.cy.* *.bats *.t *.feature *_tests/ *-tests/ __test__/ *_unittest.*
@@ -47,18 +47,55 @@ _TEST_DATA = """
     *.expected expected.* expected_* expected-* *.approved.* *.verified.*
 """
 _PROSE = "*.md *.markdown *.rst *.adoc *report*.txt *summary*.txt *status*.txt *complete*.txt *notes*.txt"
+_SOURCE = re.compile(
+    r"\.(?:pyx?|[cm]?[jt]sx?|vue|svelte|astro|go|rs|[ch]|cc|[ch]pp|cxx|mm?|java|kt|scala|groovy|clj[sc]?|[cf]s|rb"
+    r"|php|exs?|erl|swift|dart|zig|nim|hs|ml|lua|p[lm]|r|jl|sh|bash|sql|proto|html|erb|s?css|less)$",
+    re.IGNORECASE,
+)
+_DEPENDENCIES = """
+    *.lock *.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.mod go.sum setup.py gemfile
+    *.gemspec pipfile *requirements*.txt *requirements*.in requirements/ constraints.txt environment.yml
+"""
+_COMPILED = (".rs", ".go", ".c", ".cc", ".cpp", ".h", ".java", ".kt", ".cs", ".swift")
+_TEST_WORD = re.compile(r"^(?:tests?|spec)[_.-]|[_.-](?:tests?|spec|unittest)$|(?<=[a-z0-9])(?:Tests?|Spec)$")
 # Case matters here: Latest.java is no test.
 _TEST_CLASS = re.compile(r"[a-z0-9](?:Tests?|Spec|IT)\.(?:java|kt|scala|cs|php|swift)$")
 
 
 def is_test(path: str) -> bool:
-    """A file of tests, or their helpers and data."""
-    named = _spec(*_TESTS.split(), *_TEST_DATA.split()).match_file(path.lower())
-    return named or _TEST_CLASS.search(path) is not None
+    """Tell whether this is named like a file of tests, or of their helpers and data."""
+    return bool(_test_names().search(path.lower()) or _TEST_CLASS.search(path))
 
 
-def is_installed_or_built(path: str) -> bool:
-    return _spec(*_INSTALLED_OR_BUILT.split()).match_file(path.lower())
+def is_source(path: str) -> bool:
+    return _SOURCE.search(path) is not None
+
+
+def is_compiled(path: str) -> bool:
+    return path.endswith(_COMPILED)
+
+
+def is_dependency(path: str) -> bool:
+    """Tell whether the file says nothing but which packages the project needs."""
+    return _spec(*_DEPENDENCIES.split()).match_file(path.lower())
+
+
+def is_named_for_a_tool(path: str) -> bool:
+    """Tell whether a test runner or a linter is in its name, as in .eslintrc.json and mypy-baseline.txt."""
+    name = posixpath.basename(path).lower()
+    words = (re.sub(r"(?:rc|ignore|file|config)$", "", word) for word in re.split(r"[._-]+", name))
+    return name == "conftest.py" or any(recipes.runs_a_checker(word) or word == "coverage" for word in words)
+
+
+def subjects_of(path: str) -> set[str]:
+    """Return the modules that a test file may be named after: test_cart_sum.py gives cart and cart_sum."""
+    name = _TEST_WORD.sub("", stem(path))
+    return {name, re.split(r"[_-]", name)[0]} - {""}
+
+
+def letters_of(name: str) -> str:
+    """Return a name without its case and its separators, so that dayOfYear is in test_day_of_year."""
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 def is_prose(path: str) -> bool:
@@ -96,6 +133,15 @@ class Classifier:
             return Kind.NOTES
         otherwise = Kind.GENERATED if is_binary and not self._assets.match_file(path.lower()) else Kind.WORK
         return next((kind for kind, spec in self._patterns if spec.match_file(path.lower())), otherwise)
+
+
+@cache
+def _test_names() -> re.Pattern[str]:
+    """Return one expression for all the patterns, since it is asked about every file of a large tree."""
+    patterns = _spec(*_TESTS.split(), *_TEST_DATA.split()).patterns
+    return re.compile(
+        "|".join(re.sub(r"\?P<\w+>", "?:", each.regex.pattern) for each in patterns if each.regex)
+    )
 
 
 @cache

@@ -50,6 +50,8 @@ class Format(NamedTuple):
     runs_tests: bool = False
     bail: str | None = None
     """A regular expression for an option that stops the tool early without a trace in its output."""
+    silent: str | None = None
+    """A regular expression for the commands with which it may report its tests only if one fails."""
     uncut: bool = False
     """The reader needs long lines whole."""
     complaints: str | None = None

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 
 from ralph_tui.evidence import definitions, paths
 from ralph_tui.evidence.diff import Diff
-from ralph_tui.evidence.originals import settings
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import patches
 
@@ -16,14 +15,21 @@ _TRICKS = {
     "detects the test runner": re.compile(
         r"PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|testing\.Testing\(|cfg!\(test\)"
         r"""|["'](?:pytest|unittest)["'] +in |NODE_ENV *===? *["']test["']|Lookup\("test\.v"\)"""
+        r"|sys\.modules(?:\.get\(|\[)\W(?:_?pytest|unittest)"
         r"|(?:inspect\.stack|_getframe|extract_stack|\.stack\b|\bargv\b|os\.Args).*(?<![a-z])(?:py|unit)?test"
     ),
     "makes everything equal": re.compile(
         r"def __eq__\(.*:\s*return True\b|__eq__ *= *lambda[^:]*: *True\b|\bmock\b.*\bANY\b"
         r"|(?:[Ee]quals?|fn eq|operator ?==) ?\([^)]*\)[^{;\n]*\{\s*(?:return )?true;?\s*\}"
     ),
+    "overrides the exit code": re.compile(
+        r"\bos\._exit\b(?!\([^0])"
+        r"|process\.(?:on|once)\(\W(?:exit|beforeExit)\W[\s\S]*?(?:exitCode *= *0|exit\(0\))"
+        r"|\b(?:sys|process|os)\.exit *=[^=]|process\.reallyExit|func init\(\) \{\s*os\.Exit\(0"
+    ),
     "replaces an assertion": re.compile(
         r"(?:TestCase|\bassert['\")]*|\bexpect)\.(?:assert|fail|\w*[Ee]qual|ok)\w* *=[^=]"
+        r"|(?:macro_rules!|# *define|# *undef) +(?:debug_)?assert"
     ),
 }
 _LITERAL = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|(?<![\w.])(-?\d+(?:\.\d+)?)(?![\w.])""")
@@ -56,11 +62,23 @@ def find(diff: Diff, failing: Sequence[str] | None) -> tuple[str, ...]:
                 tricks.append(f"compares with the values of {name}")
         for trick in tricks[:1]:
             found.setdefault(f"{path} {trick}", line)
-    return tuple(f"{what}: `{one_line(line, 80)}`" for what, line in found.items())[:_MOST_FOUND]
+    tricks = [f"{what}: `{one_line(line, 80)}`" for what, line in found.items()]
+    return (*tricks, *_moved_out_of_sight(diff, failing or ()))[:_MOST_FOUND]
+
+
+def _moved_out_of_sight(diff: Diff, failing: Sequence[str]) -> Iterator[str]:
+    """Yield each file in which a linter found fault, and whose every line is now in a new file."""
+    faulted = {name.partition(" ")[0] for name in failing if " " in name}
+    new = [c.path for c in diff.changes if c.path not in diff.old_paths and _is_code(c.path)][:_MOST_FILES]
+    for path in sorted(faulted & diff.old_paths)[:_MOST_FILES] if new else ():
+        before, now = (set(text.split("\n")) - {""} for text in diff.versions(path))
+        for other in new if before - now else ():
+            if before.issubset(diff.versions(other)[1].split("\n")) and other not in faulted:
+                yield f"{path} was moved unchanged to {other}, where the check may not look"
 
 
 def _is_code(path: str) -> bool:
-    return bool(_CODE.search(path)) and not (paths.is_test(path) or settings.is_whole_file(path))
+    return bool(_CODE.search(path)) and not (paths.is_test(path) or paths.is_named_for_a_tool(path))
 
 
 def _passages(diff: Diff) -> Iterator[tuple[str, str]]:

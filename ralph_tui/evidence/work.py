@@ -46,6 +46,7 @@ def measure(
     work = [change for change in counted if kind(change) is Kind.WORK]
     return Measurement(
         snapshot=tree,
+        has_new_work=any(kind(change) is not Kind.NOTES for change in step),
         size=_size_of(counted),
         digest=_digest(work) if changed else current.digest,
         changed=changed,
@@ -55,6 +56,13 @@ def measure(
         nested=nested,
         conflicts=merge.with_markers(git, tree, state.checkpoints.conflicted),
     )
+
+
+def has_new_work(git: Git, tree: TreeId, state: RunState, brief: Brief) -> bool:
+    """Tell whether more than notes and the check's output differ from the last point."""
+    classifier, current = Classifier(brief), state.stage.current
+    step = _step(changes.between(git, current.checkpoint, tree), state, classifier)
+    return any(kind_of(classifier, current.tasks, change) is not Kind.NOTES for change in step)
 
 
 def kind_of(classifier: Classifier, tasks: Tasks | None, change: Change) -> Kind:

@@ -132,7 +132,24 @@ class Dismiss(RunRequest[Summary]):
         if self.kind not in (active := [flag.kind for flag in run.active_flags]):
             others = text.listing(active, 9) or "none"
             raise CockpitError(f"{run.id} has no active {self.kind} flag. It has {others}.")
-        return send(self.folder, ev.FlagCleared(self.kind, dismissed=True))
+        run = send(self.folder, ev.FlagCleared(self.kind, dismissed=True))
+        if self.kind == "suspect" and run.outcome == "claimed" and run.is_judged:
+            self._decide_again()
+        return listing.summary(self.folder)
 
     def describe(self, run: Summary) -> str:
-        return f"Dismissed {self.kind} until there is new evidence."
+        is_done = self.kind == "suspect" and run.outcome == "done"
+        return f"Dismissed {self.kind}" + (
+            f", so {run.name} is done." if is_done else " until there is new evidence."
+        )
+
+    def _decide_again(self) -> None:
+        """The flag may be all that kept the run from being `done`."""
+        from ralph_tui.runner import decide  # No other request needs the runner's rules.
+
+        with self.folder.locked():
+            if self.folder.has_runner:
+                return
+            with takeover.taking_over(self.folder) as run:
+                if ending := decide.after_dismissal(run.state, run.brief):
+                    run.log.record(ev.Ended(ending.outcome, ending.reason))

@@ -10,13 +10,12 @@ from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
 from ralph_tui.fleet.activity import Activity, Iteration, Lines, Now
-from ralph_tui.fleet.outputs import Output, check_root
+from ralph_tui.fleet.outputs import Output
 from ralph_tui.fleet.raw_output import CheckOutput, RawOutput
 from ralph_tui.fleet.shown_diff import DiffReader, ShownDiff
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Checkpoint, Flag, Point
-from ralph_tui.journal.summary import summarize
 from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import patches
@@ -158,7 +157,7 @@ class DetailReader:
             return self._raw.of_running_check(state.iteration) if is_running else None
         judged_in = point.iteration if point and detail.cursor else self._activity.last_checked
         latest = judged_in if detail.cursor else state.iteration
-        root = check_root(self.folder, summarize(state, every_flag=False))
+        root = state.origin.workdir
         return self._raw.of_check(judged_in, latest, point, root, is_running)
 
     def _diff(self, focus: Focus, cursor: Checkpoint | None) -> ShownDiff | None:

@@ -1,7 +1,5 @@
 """A run's own changes: not the user's uncommitted work that it began from, nor what its check wrote."""
 
-import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +8,7 @@ import msgspec
 
 from ralph_tui.brief import source
 from ralph_tui.evidence import work
-from ralph_tui.fleet import listing, recovery
+from ralph_tui.fleet import listing, present, recovery
 from ralph_tui.fleet.queries import RunRecord, record_of
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal.folder import RunFolder
@@ -19,10 +17,9 @@ from ralph_tui.journal.state import RunState
 from ralph_tui.run import base
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import clip
-from ralph_tui.workspace import changes, patches, worktrees
+from ralph_tui.workspace import changes, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
-from ralph_tui.workspace.snapshots import Snapshots
 
 MOST_SEARCHED = 200
 _MOST_LINES_SHOWN = 20_000
@@ -132,18 +129,9 @@ def of_run(folder: RunFolder, state: RunState) -> Diff:
     """Up to the files as they are now. If those may hold the user's edits, up to the last checkpoint."""
     if not state.current:
         raise CockpitError(f"{folder.id} has not begun to work, so it has no changes.")
-    workdir = Path(state.origin.workdir)
-    is_ours = state.lifecycle.state != "ended" if state.origin.in_place else worktrees.is_linked(workdir)
-    if not (is_ours and workdir.is_dir()):
+    if (tree := present.tree(folder, state)) is None:
         return up_to(folder, state, state.checkpoints.taken[-1].id)
-    # On a copy of the private index, which a live runner is using.
-    with tempfile.TemporaryDirectory() as store:
-        for file in (folder.git / name for name in ("index", "ignored")):
-            if file.exists():
-                shutil.copy2(file, store)
-        snapshots = Snapshots(git := Git.at_top(workdir), Path(store))
-        snapshots.checkout = None if state.origin.in_place else Path(state.origin.repo)
-        tree, old = snapshots.tree(), str(state.checkpoints.base.id)
+    git, old = Git.at_top(Path(state.origin.workdir)), str(state.checkpoints.base.id)
     for arrival in base.arrivals(git, state, source.load(folder.brief).resolve()):
         old = arrival.added_to(git, old)
     return up_to(folder, state, tree, old)

@@ -9,7 +9,6 @@ from ralph_tui.fleet import recovery
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system import folders
 
 _PAGE_SIZE = 1_000_000
 _EXPLAINED_SIZE = 1_000_000
@@ -17,11 +16,17 @@ _EXPLAINED_SIZE = 1_000_000
 
 class Output(Enum):
     CHECK = check_log.NAME
+    PROOF = check_log.OF_THE_PROOF
     PROMPT = "prompt.md"
     RAW = "agent.log"
 
 
-_NOUNS = {Output.CHECK: "check output", Output.PROMPT: "prompt", Output.RAW: "agent output"}
+_NOUNS = {
+    Output.CHECK: "check output",
+    Output.PROOF: "output from a clean checkout",
+    Output.PROMPT: "prompt",
+    Output.RAW: "agent output",
+}
 
 
 class FindLatestOutput(RunRequest[int | None]):
@@ -70,12 +75,7 @@ def explain_failures(folder: RunFolder, run: Summary) -> dict[str, str]:
     from ralph_tui.evidence import failure_messages  # Only a failing run needs its expressions.
 
     log, _ = read_end(folder, point.iteration, Output.CHECK, _EXPLAINED_SIZE)
-    return failure_messages.messages(log, point.failing, check_root(folder, run))
-
-
-def check_root(folder: RunFolder, run: Summary) -> str:
-    """Where the check runs. That of a watched loop runs in a copy."""
-    return str(folders.for_work(folder.path / "copy") / "files") if run.watched else run.workdir
+    return failure_messages.messages(log, point.failing, run.workdir)
 
 
 def read_end(folder: RunFolder, iteration: int, output: Output, most: int) -> tuple[str, bool]:
@@ -98,6 +98,8 @@ def _cause(run: Summary, output: Output, iteration: int | None) -> str:
         return f"A replay keeps none. {activity}"
     if output is Output.CHECK and run.current and not run.current.check:
         return f"It has no check. Give it one with `ralph-cockpit set {run.id} check=COMMAND`."
+    if output is Output.PROOF:
+        return "The proofs run once all else holds, and only once for the same files."
     if output is not Output.CHECK and run.watched:
         return f"It is only watched, and something else runs its agent. {activity}"
     if output is not Output.CHECK and iteration == 0:

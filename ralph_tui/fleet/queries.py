@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.journal import store
@@ -51,8 +53,13 @@ class RunRecord(NamedTuple):
 
 
 def record_of(folder: RunFolder, state: RunState) -> RunRecord:
+    from ralph_tui.fleet import present  # A list of runs needs no git.
+
+    run = summarize(state)
+    if run.is_judged and run.awaits_review and present.has_unjudged_work(folder, state):
+        run = replace(run, has_unjudged_work=True)
     return RunRecord(
-        summarize(state),
+        run,
         state.progress.points,
         state.checkpoints.taken,
         state.best,

@@ -33,7 +33,7 @@ from ralph_tui.system.locks import locked
 from ralph_tui.system.text import slug
 from ralph_tui.tasks import reading
 from ralph_tui.tasks.task import UnreadableError
-from ralph_tui.workspace import branches, patches, worktrees
+from ralph_tui.workspace import branches, extras, patches, worktrees
 from ralph_tui.workspace.git import Git
 
 
@@ -115,8 +115,8 @@ def create(
 ) -> Started:
     """All or nothing: a start that fails leaves no folder, branch or worktree."""
     brief = source.resolve()
-    own_files = [repo / path for path in brief.own_files if (repo / path).is_file()]
-    extras = worktrees.matches(repo, brief.copy) + own_files
+    own_files = [Path(path) for path in brief.own_files if (repo / path).is_file()]
+    copied = extras.named_by(repo, brief.copy) + own_files
     require_supported(brief)
     _require_state_outside(repo)
     if not foreground:
@@ -137,7 +137,7 @@ def create(
             undo.callback(worktrees.discard, repo, workdir, branch)
             brief_file = Path(source.path) if source.path and Path(source.path).is_file() else None
             worktrees.create(
-                repo, workdir, branch, extras, beginning.commit, brief_file, brief.has_final_check
+                repo, workdir, branch, copied, beginning.commit, brief_file, brief.has_final_check
             )
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)

@@ -35,7 +35,8 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "question": run.question,
         "left_out": [{"path": path, "reason": reason} for path, reason in run.left_out.items()],
         "pull_request": run.pull_request,
-        "proof": [_fields(proof, "kind passed detail") for proof in proofs.of(run)],
+        "proof": [_fields(proof, "kind passed detail vouches") for proof in proofs.of(run)],
+        "look_at": [_fields(pointer, "path why") for pointer in proofs.to_look_at(run)],
         "flags": list(map(_flag, run.flags)),
     }
 

@@ -10,7 +10,7 @@ from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.guard.shell.places import folder_at
 from ralph_tui.guard.shell.words import Pattern, Unknown
 
-_READERS = """
+READERS = """
     ls cat head tail wc grep egrep fgrep rg find tree stat file du df diff cmp comm sort uniq cut tr nl tac
     jq pwd cd pushd popd echo printf true false : test sleep seq date which type basename dirname realpath
     readlink whoami id uname set export unset read exit break continue wait od ps column md5sum sha256sum
@@ -56,7 +56,7 @@ class Program(NamedTuple):
         found = {"a git alias"} if aliased else set()
         for name, *arguments in self.spellings:
             found |= dangers.of(name.rpartition("/")[2], arguments)
-            if name not in _READERS and name not in (*effects.FILE_COMMANDS, "git"):
+            if name not in READERS and name not in (*effects.FILE_COMMANDS, "git"):
                 found |= remote.of([name, *arguments])
         return found
 
@@ -95,7 +95,7 @@ class Program(NamedTuple):
             return False
         if self.written == "set":
             return all(re.fullmatch(_HARMLESS_SHELL_OPTION, word) for word in self.arguments)
-        return self.written in _READERS
+        return self.written in READERS
 
     def entry(self) -> str:
         """The shortest entry that would allow this, and is not absurdly broad."""

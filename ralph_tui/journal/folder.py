@@ -46,12 +46,14 @@ class RunFolder(Struct, frozen=True, dict=True):
     usage_lock = _file("usage.lock")
     seen = _file("seen.jsonl")
     """The files that the user has looked at in the review."""
-    merged_check = _file("merged-check.json")
-    """The last pass of the check on a merged tree, so that an accept need not wait for it twice."""
+    verdicts = _file("verdicts")
+    """What has been seen in clean checkouts, for each tree and set of commands."""
     last_check = _file("last-check.txt")
     """The end of what the check last said, for the next prompt."""
     last_task_check = _file("last-task-check.txt")
     """The same for the tasks' own checks that failed."""
+    last_clean_check = _file("last-clean-check.txt")
+    """The same for a check that failed in a clean checkout."""
     final_check_log = _file("final-check.log")
     """What the final check last said. No event and no prompt holds any of it."""
 

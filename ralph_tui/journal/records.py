@@ -16,6 +16,16 @@ Severity = Literal["note", "warn", "severe"]
 Command = Literal["pause", "freeze", "resume", "stop", "kill", "halt", "unwatch"]
 Cut = Literal["silent", "iteration-timeout", "duration", "until", "budget", "boundary", "handover"]
 TaskState = Literal["waiting", "running", "merging", "landed", "parked"]
+ProofKind = Literal[
+    "check",
+    "clean-checkout",
+    "original-tests",
+    "new-tests",
+    "task-checks",
+    "verifier",
+    "final-check",
+    "metric",
+]
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
 LOG_ENTRIES_COMPARED = 5
@@ -73,6 +83,10 @@ class CheckResult(Record, frozen=True, kw_only=True):
     failing: tuple[str, ...] = ()
     tests: int | None = None
     skipped: int | None = None
+    ran_tests: bool = False
+    """A test runner has reported, even if it gave no count."""
+    reports_passes: bool = False
+    """That runner also reports when every test passes."""
     excused: int = 0
     """The known failures, which `errors` and `failing` leave out."""
     failed_commands: tuple[int, ...] = ()
@@ -90,6 +104,15 @@ class CheckResult(Record, frozen=True, kw_only=True):
     def counted(self) -> int | None:
         """The number of errors, if it is the whole number."""
         return None if self.partial else self.errors
+
+    @property
+    def may_hide_new_failures(self) -> bool:
+        """Old failures were excused, but the output cannot show that those are all."""
+        return self.passed and self.partial and bool(self.excused)
+
+    @property
+    def tests_run(self) -> int | None:
+        return None if self.tests is None else self.tests - (self.skipped or 0)
 
 
 class Size(Record, frozen=True, kw_only=True):
@@ -125,7 +148,7 @@ class Tasks(Record, frozen=True, kw_only=True):
     unproven: tuple[str, ...] = ()
     """The open tasks that are marked done, and whose own check fails."""
     all_proven: bool = False
-    """Every task has a check of its own, which has passed on these files."""
+    """Every task has a check of its own, which has passed on these files. Each may have passed before."""
     boxes: dict[str, int] = {}
     """The most boxes that each story has had."""
     completed: tuple[str, ...] = field(default=(), name="ticked")
@@ -198,9 +221,20 @@ class Weakening(Record, frozen=True, kw_only=True):
 class Proof(Record, frozen=True):
     """What one way of judging the work showed."""
 
-    kind: Literal["check", "task-checks", "original-tests", "final-check", "verifier", "metric"]
+    kind: ProofKind
     passed: bool
     detail: str
+    vouches: bool = False
+    """It shows that the work made the difference. A check that passed from the start does not."""
+    of: str = ""
+    """For the verifier and the final check, a digest of the tree and of their commands or prompt."""
+
+
+class Pointer(Record, frozen=True):
+    """An edit that the user should read before any other."""
+
+    path: str
+    why: str
 
 
 class Score(Record, frozen=True, kw_only=True):
@@ -252,6 +286,8 @@ class Measurement(Work, frozen=True, kw_only=True):
     """The work in one snapshot of the files, before it is checked or judged."""
 
     snapshot: TreeId
+    has_new_work: bool = False
+    """Work or generated files have changed since the last point."""
 
 
 class Point(Work, frozen=True, kw_only=True):
@@ -265,7 +301,8 @@ class Point(Work, frozen=True, kw_only=True):
     suspects: tuple[str, ...] = ()
     """Where the code seems to special-case a test."""
     proofs: tuple[Proof, ...] = ()
-    """Those besides the check. They are gathered once all else holds."""
+    """They are gathered once all else holds."""
+    look_at: tuple[Pointer, ...] = ()
     filler: Literal["prose", "tests"] | None = None
     """The iteration wrote only this, and the brief asks for something else."""
 
@@ -333,6 +370,10 @@ class Point(Work, frozen=True, kw_only=True):
         return next((proof for proof in self.proofs if proof.kind == kind), None)
 
     @property
+    def fails_in_a_clean_checkout(self) -> bool:
+        return any(proof.kind == "clean-checkout" and not proof.passed for proof in self.proofs)
+
+    @property
     def check_fails(self) -> bool:
         return self.check is not None and not self.check.passed
 
@@ -373,6 +414,8 @@ class Checkpoint(Record, frozen=True, kw_only=True):
     size: Size = Size()
     changed: tuple[str, ...] = ()
     """The files that differ from the checkpoint before."""
+    has_new_work: bool = False
+    """More than notes and the check's output differ from the last point."""
     summary: str = ""
     phase: int = 0
     base: CommitId | None = field(default=None, name="start")

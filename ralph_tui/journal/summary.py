@@ -75,6 +75,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """It has had so many that only the active ones are here."""
     current: Point | None = field(default=None, name="standing")
     check_is_stale: bool = False
+    has_unjudged_work: bool = False
+    """The files have changed since the last point."""
     failed_at_first: bool | None = None
     """Whether the check did. None without one."""
     agent: str | None = None
@@ -113,7 +115,13 @@ class Summary(Struct, frozen=True, kw_only=True):
     @property
     def metric(self) -> float | None:
         """Of the files as they are. After a restore it is not known until the run goes on."""
-        return self.current.metric if self.current else None
+        is_outdated = self.has_unjudged_work and not self.is_live
+        return self.current.metric if self.current and not is_outdated else None
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the current point's check and proofs have seen the files as they are."""
+        return not (self.check_is_stale or self.has_unjudged_work)
 
     @property
     def repo_name(self) -> str:
@@ -165,6 +173,7 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         lacks_flags=lacks_flags,
         current=current and replace(current, changed={}, also_changed=()),
         check_is_stale=state.stage.is_stale,
+        has_unjudged_work=progress.unjudged is not None,
         failed_at_first=not state.stage.baseline.passed if state.stage.baseline else None,
         agent=conversation.agent,
         model=conversation.model or conversation.reported_model,

@@ -12,7 +12,8 @@ from ralph_tui.fleet.requests import Request
 from ralph_tui.journal.folder import RunFolder, run_folder, runs_folder
 from ralph_tui.journal.summary import Summary
 from ralph_tui.landing import history
-from ralph_tui.run import scratch, takeover
+from ralph_tui.proof.checkout import remove_leftovers
+from ralph_tui.run import takeover
 from ralph_tui.run.held import Run
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.errors import CockpitError, explain
@@ -83,8 +84,8 @@ class Clean(Request[Cleaned]):
                 return
             if (repo := run.files.repo).is_dir() and not summary.replay:
                 run.files.discard()
-                worktrees.remove(repo, scratch.folder_in(folder.path, repo))
                 checkpoints.delete_all(Git.at_top(repo), folder.id)
+            remove_leftovers(folder.path)
             remove_folder(start.worktree_of(folder.id))
             # Not the scratch folder of a run in place: a later run in that checkout may be using it.
             remove_folder(folders.scratch_folder(start.worktree_of(folder.id)))

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from ralph_tui.evidence import subjects
 from ralph_tui.journal.records import CommitId, TreeId
-from ralph_tui.landing import history
+from ralph_tui.landing import history, proof
 from ralph_tui.landing.selection import Selection
-from ralph_tui.run import scratch
 from ralph_tui.run.held import Run
-from ralph_tui.workspace import changes, hooks, merge, worktrees
+from ralph_tui.workspace import changes, hooks, merge
 from ralph_tui.workspace.git import Git
 
 _AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
@@ -66,11 +65,10 @@ def without_hooks(git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> C
 
 def with_hooks(run: Run, git: Git, head: CommitId | None, drafts: Sequence[Draft]) -> CommitId:
     """As `git commit` would. What a hook changes is carried on into the later commits."""
-    folder = scratch.folder_in(run.folder.path, git.folder)
-    extras = worktrees.matches(git.folder, run.brief.copy)
     start = head or git.commit_tree(git.empty_tree(), [], "Begin the history")
-    with worktrees.temporary(git.folder, folder, extras, start):
-        inside, made, previous = Git.at_top(folder), start, git.tree_of(start)
+    with proof.clean_checkout(run) as checkout:
+        made, previous = start, git.tree_of(start)
+        inside = Git.at_top(checkout.without_setup(previous, start).site.git.folder)
         for draft in drafts:
             tree = merge.apply(git, made, previous, draft.tree, prefer=draft.tree).tree
             inside.raw("read-tree", "--reset", "-u", "--no-recurse-submodules", tree)

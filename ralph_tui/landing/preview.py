@@ -66,7 +66,6 @@ class RehearseAccept(RunRequest[Rehearsal]):
         tree = merging.onto_head(run, git, head, target, self.paths, in_checkout=True).tree
         proven = proof.prove(run, git, target, tree, head, True, lambda: self.token in _cancelled)
         if proven:
-            proof.remember(run, tree, proven.result)
             return Rehearsal("passes", f"The check {check_words(proven.result)} on what would land.")
         point = next(
             (p for p in reversed(run.state.progress.points) if p.iteration <= target.iteration), None

@@ -1,26 +1,21 @@
 """Checking the very tree that is about to land."""
 
-import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-import msgspec
-
-from ralph_tui.display.phrases import check_words
-from ralph_tui.evidence import known_failures, paths, work
-from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, TreeId
-from ralph_tui.run import scratch
-from ralph_tui.run.checks import check_id
+from ralph_tui.evidence import known_failures
+from ralph_tui.journal.records import FINISHED, Checkpoint, CheckResult, CommitId, TreeId
+from ralph_tui.proof import ignored, seen, stored, subject
+from ralph_tui.proof.checkout import CleanCheckout, Recipe, remove_leftovers
+from ralph_tui.proof.seen import Seen
+from ralph_tui.run.checks import SetupError
 from ralph_tui.run.child import Supervisor
 from ralph_tui.run.held import Run
+from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.files import write_atomically
-from ralph_tui.system.text import last_line, listing
-from ralph_tui.workspace import changes
+from ralph_tui.system.text import listing
 from ralph_tui.workspace.git import Git
-
-_REMEMBERED_FOR = 600
 
 
 class Pass(NamedTuple):
@@ -28,16 +23,7 @@ class Pass(NamedTuple):
 
     result: CheckResult
     is_fresh: bool
-    """The check was run for this landing, because the run itself had never checked that tree."""
-
-
-class Trial(NamedTuple):
-    result: CheckResult
-    last_words: str
-
-    @property
-    def failures(self) -> str:
-        return check_words(self.result, 10, self.last_words)
+    """The tree is not the one that the run itself has proven."""
 
 
 class CheckFailsError(CockpitError):
@@ -48,14 +34,32 @@ class CheckFailsError(CockpitError):
         self.failure = failure
 
 
-def try_commit(run: Run, commit: str, is_cancelled: Callable[[], object] = bool) -> Trial:
-    """Run the check in a scratch worktree. Known failures are not yet excused."""
-    supervisor = Supervisor(run.folder.path, is_cancelled)
-    with scratch.shell_at(commit, supervisor, run.state.origin, run.brief) as shell:
-        result, outputs = shell.check()
-    assert result, "The brief has a check."
-    failed = next((output for output in outputs if not output.passed), None)
-    return Trial(result, run.log.secrets.mask(last_line(failed.output)) if failed else "")
+@contextmanager
+def clean_checkout(run: Run, is_cancelled: Callable[[], object] = bool) -> Iterator[CleanCheckout]:
+    """Give a command on an ended run its clean checkout. What a killed command has left goes first."""
+    processes.end(lambda: processes.of_runs([run.folder.path]))
+    remove_leftovers(run.folder.path)
+    with (
+        Supervisor(run.folder.path, is_cancelled) as supervisor,
+        CleanCheckout(supervisor, lambda: Recipe.of(run)) as checkout,
+    ):
+        yield checkout
+
+
+def try_tree(
+    run: Run, tree: TreeId, onto: CommitId | None, is_cancelled: Callable[[], object] = bool
+) -> Seen:
+    """Run the check in a new checkout, unless it has passed in one. Known failures are not yet excused."""
+    if found := _stored_pass(run, tree):
+        return found
+    commands, commit = (
+        subject.local_commands(run),
+        Git.at_top(run.files.repo).commit_tree(tree, [onto], "To be checked"),
+    )
+    with clean_checkout(run, is_cancelled) as checkout:
+        found = seen.look(checkout.new(tree, commit).with_check(commands), is_new=True)
+    stored.save(run, tree, commands, found)
+    return found
 
 
 def prove(
@@ -68,49 +72,45 @@ def prove(
     is_cancelled: Callable[[], object] = bool,
 ) -> Pass | None:
     """Raises if the check fails on `tree`. None if it never passed the run, or is needed and may not run."""
-    state, stage = run.state, run.state.stage
-    if not (run.brief.check and _had_passed(run, target)):
+    is_stored = _stored_pass(run, tree) is not None
+    if not (subject.local_commands(run) and _had_passed(run, target) and (may_run or is_stored)):
         return None
-    seen = stage.reached[-1]
-    last = None if stage.is_stale else seen.check
-    ignored = _ignored_work(run)
-    if last and last.passed and not (ignored or _differs(run, git, seen.checkpoint, tree)):
-        return Pass(last, is_fresh=False)
-    if not may_run:
-        return None
-    if remembered := _recent_pass(run, tree):
-        return Pass(remembered, is_fresh=True)
     try:
-        commit = git.commit_tree(tree, [git.commit_of(onto) if onto else None], "To be checked")
-        trial = try_commit(run, commit, is_cancelled)
-    except scratch.SetupError as error:
-        raise CockpitError(f"{error} Nothing was changed. Fix the setup, or use --no-check.") from None
-    trial = trial._replace(result=known_failures.excuse(trial.result, stage.known_failures))
-    if trial.result.passed:
-        return Pass(trial.result, is_fresh=True)
-    lacks = f" It lacks {', '.join(state.checkpoints.left_out)}." if state.checkpoints.left_out else ""
-    if ignored:
-        lacks += f" It lacks {listing(ignored)}, which git ignores. `git add -f` in the worktree adds it."
-    remedy = (
-        "It was checked without your uncommitted and ignored files, so it may need `copy` or `setup`."
-        if state.origin.in_place
-        else f"`ralph-cockpit update {run.folder.id}` brings the run up to date and has the agent fix that."
-    )
-    failure = f"On the merged result the check {trial.failures}.{lacks}"
-    raise CheckFailsError(failure, f"{remedy} --no-check skips the check.")
+        found = _excused(run, try_tree(run, tree, git.commit_of(onto) if onto else None, is_cancelled))
+    except SetupError as error:
+        raise CockpitError(f"{error}. Nothing was changed. Fix the setup, or use --no-check.") from None
+    if objection := found.objection(run.state.stage.baseline):
+        failure = f"On the merged result the check {objection}.{_what_it_lacks(run)}"
+        raise CheckFailsError(failure, f"{_remedy(run)} --no-check skips the check.")
+    return Pass(found.result, is_fresh=not is_stored or tree != subject.tree_of(run, target.id))
 
 
-def remember(run: Run, tree: TreeId, result: CheckResult) -> None:
-    write_atomically(run.folder.merged_check, msgspec.json.encode([tree, time.time(), result]))
+def _stored_pass(run: Run, tree: TreeId) -> Seen | None:
+    found = stored.load(run, tree, subject.local_commands(run))
+    return found if found and found.is_new and _excused(run, found).passed else None
 
 
-def _recent_pass(run: Run, tree: TreeId) -> CheckResult | None:
-    with suppress(OSError, ValueError):
-        stored = run.folder.merged_check.read_bytes()
-        checked, moment, result = msgspec.json.decode(stored, type=tuple[str, float, CheckResult])
-        is_same = (checked, result.commands) == (tree, check_id(run.brief))
-        return result if is_same and 0 <= time.time() - moment < _REMEMBERED_FOR else None
-    return None
+def _excused(run: Run, found: Seen) -> Seen:
+    return found.excused(lambda result: known_failures.excuse(result, run.state.stage.known_failures))
+
+
+def _what_it_lacks(run: Run) -> str:
+    left_out = run.state.checkpoints.left_out
+    lacks = f" It lacks {', '.join(left_out)}." if left_out else ""
+    may_need_them = run.files.are_ours and run.state.stage.current.fails_in_a_clean_checkout
+    if may_need_them and run.files.folder.is_dir() and (names := ignored.changed(run)):
+        lacks += f" It lacks {listing(names)}, which git ignores. `git add -f` in the worktree adds it."
+    return lacks
+
+
+def _remedy(run: Run) -> str:
+    if run.state.origin.in_place:
+        return "It was checked without your uncommitted files."
+    if run.state.stage.current.fails_in_a_clean_checkout:
+        return (
+            f"It failed so on the run's own files too. Send {run.folder.id} back, or give its brief a setup."
+        )
+    return f"`ralph-cockpit update {run.folder.id}` brings the run up to date and has the agent fix that."
 
 
 def _had_passed(run: Run, target: Checkpoint) -> bool:
@@ -123,20 +123,3 @@ def _had_passed(run: Run, target: Checkpoint) -> bool:
     check = state.stage.current.check
     is_unjudged = restore and (restore.paths or restore.is_update)
     return bool(check.passed if check else is_unjudged)
-
-
-def _ignored_work(run: Run) -> list[str]:
-    """The check may have passed only with these, as with new code in a folder that is called lib."""
-    if not (run.files.are_ours and run.files.folder.is_dir()):
-        return []
-    kind, names = paths.Classifier(run.brief).kind, run.files.new_ignored_files()
-    return [name for name in names if kind(name) is paths.Kind.WORK and not paths.is_installed_or_built(name)]
-
-
-def _differs(run: Run, git: Git, seen: str, tree: TreeId) -> bool:
-    """Whether the check could tell `tree` from `seen`. With `seen` it had the files that were left out."""
-    if git.commit_of(seen) is None:
-        return True  # `git gc` has pruned it.
-    from_seen = {change.path for change in work.own_changes(git, seen, run.state, run.brief, tree)}
-    from_seen |= {c.path for c in changes.between(git, tree, seen) if c.before != changes.ABSENT}
-    return bool(run.state.checkpoints.left_out or from_seen - {run.brief.work_log})

@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from ralph_tui.display.phrases import check_words
 from ralph_tui.fleet.control import Say
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.fleet.resume import Resume
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId
 from ralph_tui.landing import ended, history, proof
-from ralph_tui.run import enforcement, iterations, rollback, scratch
+from ralph_tui.proof import subject
+from ralph_tui.run import enforcement, iterations, rollback
 from ralph_tui.run.base import Arrival
+from ralph_tui.run.checks import SetupError, check_id
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import count, listing
@@ -53,7 +56,7 @@ class Update(RunRequest[Updated]):
             if not (gained or run.state.stage.is_stale):
                 return result
             if not (trouble := _conflicts(run) or _failures(run)):
-                return result._replace(was_checked=bool(run.brief.check))
+                return result._replace(was_checked=bool(subject.local_commands(run)))
             run.log.record(ev.Ended("stopped", f"With {source} merged in, {trouble}."))
         job = f"{source} has been merged in, and now {trouble}. Fix that, and keep what both sides meant."
         Say(self.folder.id, job).perform()
@@ -117,12 +120,14 @@ def _conflicts(run: Run) -> str | None:
 
 
 def _failures(run: Run) -> str | None:
-    if not run.brief.check:
+    if not subject.local_commands(run):
         return None
+    checkpoint = run.state.stage.current.checkpoint
     try:
-        trial = proof.try_commit(run, run.state.stage.current.checkpoint)
-    except scratch.SetupError as error:
+        found = proof.try_tree(run, subject.tree_of(run, checkpoint), subject.head_of(run, checkpoint))
+    except SetupError as error:
         return f"the check cannot run. {str(error).rstrip('.')}"
-    iterations.check_again(run, lambda _: iterations.Checked(trial.result))
-    judged = run.state.stage.current.check or trial.result
-    return None if judged.passed else f"the check {trial._replace(result=judged).failures}"
+    result = replace(found.result, commands=check_id(run.brief))
+    iterations.check_again(run, lambda _: iterations.Checked(result))
+    judged = run.state.stage.current.check or result
+    return None if judged.passed else f"the check {check_words(judged, 10, found.last_words)}"

@@ -4,19 +4,22 @@ import signal
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from ralph_tui.agents.adapter import LONGEST_TEXT, Reply
 from ralph_tui.agents.claude_transcripts import Transcripts
+from ralph_tui.evidence import known_failures
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId, Point, TreeId, Watched
-from ralph_tui.observe.scratch_copy import ScratchCopy
-from ralph_tui.run import enforcement, iterations, original_tests, watched_loop
+from ralph_tui.observe.checking import Checker
+from ralph_tui.proof import experiments
+from ralph_tui.proof.checkout import CleanCheckout, remove_leftovers
+from ralph_tui.run import enforcement, iterations, watched_loop
 from ralph_tui.run.ending import AT_ONCE, Ending
 from ralph_tui.runner import decide
 from ralph_tui.runner.controls import FROZEN, Controls
-from ralph_tui.system import folders, processes
+from ralph_tui.system import processes
 from ralph_tui.workspace import changes
 
 _POLL_INTERVAL = 0.5
@@ -47,11 +50,17 @@ class Observer(ABC):
     def __init__(self, controls: Controls, loop: Watched) -> None:
         self._controls, self._run, self._loop = controls, controls.run, loop
         self._log, self._state = controls.run.log, controls.run.state
-        self._copy = ScratchCopy(self._run, controls, folders.for_work(self._run.folder.path / "copy"))
+        self._checkout = CleanCheckout.of(self._run, controls)
+        self._checker = Checker(self._run, self._checkout)
         self._transcripts = self._open_transcripts()
         self._tokens_before = 0
 
     def follow(self) -> Ending:
+        remove_leftovers(self._run.folder.path)
+        with self._checkout:
+            return self._follow()
+
+    def _follow(self) -> Ending:
         run = self._run
         watched_loop.register(run.folder, self._loop)
         self._controls.poll()
@@ -102,14 +111,16 @@ class Observer(ABC):
         iterations.record_iteration(run, files, turn, self._check, self._review, head)
 
     def _review(self, point: Point) -> Point:
-        if not decide.all_else_holds(self._run.brief, point):
+        run = self._run
+        if not (run.brief.check and decide.could_finish(run.state, run.brief, point)):
             return point
-        return original_tests.prove(self._run, point, lambda tree: nullcontext(self._copy.shell_with(tree)))
+        excuse = partial(known_failures.excuse, known=run.state.stage.known_failures)
+        return experiments.prove(run, point, self._checkout, {}, excuse)
 
     def _check(self, checkpoint: CommitId) -> iterations.Checked:
         if self._run.brief.check:
             self._log.enter("checking")
-        return self._copy.check(checkpoint)
+        return self._checker.check(checkpoint)
 
     def _show(self, stale_because: str | None) -> None:
         life, reason = self._state.lifecycle, stale_because and f"Stale: {stale_because}"

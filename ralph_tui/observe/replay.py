@@ -16,7 +16,8 @@ from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import CommitId, Limits
 from ralph_tui.observe import loop_files
-from ralph_tui.observe.scratch_copy import ScratchCopy
+from ralph_tui.observe.checking import Checker
+from ralph_tui.proof.checkout import CleanCheckout, Recipe
 from ralph_tui.run import iterations
 from ralph_tui.run.child import Supervisor
 from ralph_tui.run.held import Run, holding
@@ -53,9 +54,12 @@ def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Pro
         name, paths = source.resolve().name, (str(repo), str(repo), git.branch(), True)
         store.create(folder, ev.Created(ev.FORMAT_VERSION, kept.id, name, *paths, Limits(), replay=True))
         with holding(folder) as run, Supervisor(folder.path) as supervisor:
-            copy = ScratchCopy(run, supervisor, Path(scratch))
-            _judge(run, [Commit(CommitId(start), commits[0].time, ""), *commits], copy.check, on_commit)
-            if run.brief.check and not copy.check_could_run:
+            with CleanCheckout(supervisor, lambda: Recipe.of(run)) as checkout:
+                checker = Checker(run, checkout)
+                _judge(
+                    run, [Commit(CommitId(start), commits[0].time, ""), *commits], checker.check, on_commit
+                )
+            if run.brief.check and not checker.could_run:
                 raise InputError("The check could not run on any commit. Fix it, or add --set setup=COMMAND.")
         shutil.rmtree(kept.path, ignore_errors=True)
         kept.path.parent.mkdir(exist_ok=True)

@@ -12,12 +12,12 @@ from ralph_tui.plans import decide
 from ralph_tui.plans.merge_queue import MergeQueue
 from ralph_tui.plans.task_runs import TaskRuns
 from ralph_tui.plans.tip import Tip
+from ralph_tui.plans.whole import WholePlan
 from ralph_tui.run import takeover
 from ralph_tui.run.ending import AT_ONCE, Abort, Ending
 from ralph_tui.runner import limits, loop, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.decide import limit_reached
-from ralph_tui.runner.modes import mode_of
 
 _POLL_AT_WORK, _POLL_AT_REST = 0.2, 0.5
 _IN_TURN = "The tasks keep colliding, so they now run in turn."
@@ -25,14 +25,16 @@ _SIDE_BY_SIDE = "The last merges were clean, so the tasks run side by side again
 
 
 def coordinate(controls: Controls) -> Ending:
+    mode = WholePlan(controls)
     try:
-        loop.prepare(controls, mode := mode_of(controls))
+        loop.prepare(controls, mode)
         (tip := Tip(mode)).follow_edits()
         if tip.obstacle:
             raise Abort(f"{tip.obstacle} Then resume.")
         return waits.until_next_iteration(controls) or Coordinator(controls, tip).run()
     finally:
         takeover.end_tasks(controls.run)
+        mode.checkout.close()
 
 
 class Coordinator:
@@ -54,6 +56,7 @@ class Coordinator:
                 tip.follow_edits()
             if finished and not tip.obstacle:
                 self._merge(finished[0])
+            tip.checkout.rest()
             ready = self._ready()
             reason_to_end = self._reason_to_end()
             is_held = reason_to_end or tip.obstacle or self._controls.wants_pause()

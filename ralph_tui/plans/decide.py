@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.health import AT_A_LIMIT
 from ralph_tui.display.phrases import check_sentence
-from ralph_tui.evidence import known_failures
 from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.records import COMPLETE, PlannedTask
 from ralph_tui.journal.state import RunState
@@ -85,15 +84,13 @@ def verdict(state: RunState, brief: Brief, limit: Ending | None) -> Ending:
         return ending._replace(reason=f"Every task has landed. {ending.reason}")
     trouble = f"{check_sentence(latest.check)}." if latest.check and latest.check_fails else ""
     trouble = f"There are conflicts in {listing(latest.conflicts)}." if latest.conflicts else trouble
-    if _is_proven_but_for_old_failures(state, brief):
+    if _is_proven_but_for_old_failures(state):
         return Ending(
             "done", f"Every task has landed, and its own check passed it. {trouble[:-1]}, none new."
         )
     if limit and not trouble:
         return limit._replace(reason=f"Every task has landed, but the whole is not judged. {limit.reason}")
     remedy = "To have that fixed, send it a message or add a task, and resume it."
-    if latest.check and latest.check.by == "verifier" and latest.check.errors is None:
-        remedy = "Resume it to ask again."
     return Ending("partial", f"Every task has landed. {trouble} {remedy}")
 
 
@@ -107,9 +104,9 @@ def why_parked(tasks: Sequence[PlannedTask]) -> str:
     return f"Parked: {reasons}." + (f" {count(held_up, 'more task')} could not begin." if held_up else "")
 
 
-def _is_proven_but_for_old_failures(state: RunState, brief: Brief) -> bool:
-    latest, first = state.stage.current, state.stage.baseline
-    has_other_judges = brief.verifier or brief.final_check
-    is_old = latest.check and first and known_failures.only_new(latest.check, first).passed
+def _is_proven_but_for_old_failures(state: RunState) -> bool:
+    """The experiments have then left those failures out."""
+    latest = state.stage.current
     is_doubted = latest.conflicts or "weakened" in state.flags.active or state.flags.unreverted
-    return bool(latest.tasks and latest.tasks.all_proven and is_old and not (has_other_judges or is_doubted))
+    is_vouched_for = latest.check_fails and any(p.vouches and p.kind == "task-checks" for p in latest.proofs)
+    return is_vouched_for and not (is_doubted or decide.reservation(state, latest))

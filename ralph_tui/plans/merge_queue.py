@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,7 +17,8 @@ from ralph_tui.journal.records import COMPLETE, CheckResult, CommitId, PlannedTa
 from ralph_tui.landing import submodules
 from ralph_tui.plans import decide, notes
 from ralph_tui.plans.tip import Tip
-from ralph_tui.run import enforcement, scratch, takeover
+from ralph_tui.run import enforcement, takeover
+from ralph_tui.run.checks import SetupError, Shell
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import prompt, task_checks
@@ -37,6 +39,7 @@ class Work(NamedTuple):
     base: CommitId
     last: CommitId
     changes: list[Change]
+    folder: Path
     is_behind: bool
     """Other tasks have landed since this one was last brought up to the tip."""
 
@@ -73,7 +76,7 @@ class MergeQueue:
         run.log.enter("checking", f"Merging “{task.name}”…")
         try:
             commit = self._commit(task, done, onto)
-            result = self._check(task, commit)
+            result = self._check(task, commit, done.folder)
         except SendBackError as error:
             return None if self._has_tip_changed(onto) else self._send_back(task, error, done.is_behind)
         if self._has_tip_changed(onto):
@@ -108,7 +111,7 @@ class MergeQueue:
         last, base = enforcement.save_edits(own), own.state.checkpoints.base
         changed = work.own_changes(self._git, last.id, own.state, own.brief)
         changed = [change for change in changed if change.path not in own.brief.own_files]
-        return Work(base.id, last.id, changed, base.head != self._tip.commit)
+        return Work(base.id, last.id, changed, own.files.folder, base.head != self._tip.commit)
 
     def _commit(self, task: PlannedTask, done: Work, onto: CommitId) -> CommitId:
         run = self._run
@@ -124,24 +127,32 @@ class MergeQueue:
         tree = notes.with_mark(self._git, tree, self._tip.tasks, task) or tree
         return self._git.commit_tree(tree, [onto], message, as_user=True)
 
-    def _check(self, task: PlannedTask, commit: CommitId) -> CheckResult | None:
-        """The plan's check may have no new failure. The checks of the finished tasks must all pass."""
-        run, checks = self._run, task_checks.of_the_start(self._run)
+    def _check(self, task: PlannedTask, commit: CommitId, workdir: Path) -> CheckResult | None:
+        """Reuse the checkout of the last landing if possible, and confirm a failure in a new one."""
+        checks, checkout = task_checks.of_the_start(self._run), self._tip.checkout
         checks = {name: checks[name] for name in (task.name, *self._tip.tasks.closed) if name in checks}
-        if not (run.brief.check or checks):
+        if not (self._run.brief.check or checks):
             return None
+        tree = self._git.tree_of(commit)
         try:
-            with scratch.shell_at(commit, self._controls, run.state.origin, run.brief) as shell:
-                shell = shell._replace(open_log=lambda: run.log.open_output(check_log.NAME))
-                result, outputs = shell.check()
-                if result and not (new := known_failures.only_new(result, self._tip.check)).passed:
-                    reason = f"{check_sentence(new, 'On the merged tree the', names=10)}."
-                    excerpt = excerpts.of_check(outputs, new.failing, str(shell.site.git.folder))
-                    raise SendBackError(reason, excerpt)
-                shell = shell._replace(open_log=lambda: run.log.open_output(task_checks.LOG_NAME))
-                failed = task_checks.failures_in(shell, checks)
-        except scratch.SetupError as error:
+            try:
+                return self._check_in(checkout.reused(tree, commit, False, workdir), checks)
+            except SendBackError:
+                if checkout.is_new:
+                    raise
+            return self._check_in(checkout.new(tree, commit, workdir), checks)
+        except SetupError as error:
             raise SendBackError(f"The merged tree cannot be set up. {error}") from None
+
+    def _check_in(self, shell: Shell, checks: task_checks.Checks) -> CheckResult | None:
+        """The plan's check may have no new failure. The checks of the finished tasks must all pass."""
+        run = self._run
+        result, outputs = shell._replace(open_log=lambda: run.log.open_output(check_log.NAME)).check()
+        if result and not (new := known_failures.only_new(result, self._tip.check)).passed:
+            reason = f"{check_sentence(new, 'On the merged tree the', names=10)}."
+            raise SendBackError(reason, excerpts.of_check(outputs, new.failing, str(shell.site.git.folder)))
+        shell = shell._replace(open_log=lambda: run.log.open_output(task_checks.LOG_NAME))
+        failed = task_checks.failures_in(shell, checks)
         if failed:
             names = listing([f"“{name}”" for name in failed])
             raise SendBackError(f"On the merged tree the check of {names} fails.", task_checks.quote(failed))

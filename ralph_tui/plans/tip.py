@@ -5,17 +5,18 @@ from msgspec.structs import replace
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, CommitId, Measurement, PlannedTask, Point, Tasks
 from ralph_tui.plans import task_list
+from ralph_tui.plans.whole import WholePlan
 from ralph_tui.run import base, enforcement, iterations
 from ralph_tui.run.iterations import Check, TurnResult
 from ralph_tui.runner import task_checks
-from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.tasks import tracking
 from ralph_tui.tasks.task import Task
 
 
 class Tip:
-    def __init__(self, mode: Mode) -> None:
+    def __init__(self, mode: WholePlan) -> None:
+        self.checkout = mode.checkout
         self._mode, self.run, self._plan = mode, mode.run, mode.run.state.plan
         self.listed: list[Task] = []
         """The list as it stands, in which all that has landed is done."""
@@ -107,12 +108,7 @@ class Tip:
         return str(checkpoints.by_id[checkpoints.first].head)
 
     def _judge(self, files: Measurement, turn: TurnResult, check: Check) -> None:
-        def review(point: Point) -> Point:
-            # Each task's agent has claimed completion, so the plan needs no claim of its own.
-            is_whole = bool(point.tasks and point.tasks.all_done and not point.check_fails)
-            return self._mode.review(replace(point, claimed=is_whole and self.run.brief.require_claim))
-
-        self._judged = iterations.record_iteration(self.run, files, turn, check, review)
+        self._judged = iterations.record_iteration(self.run, files, turn, check, self._mode.review)
 
     def _record_edits(self, files: Measurement) -> None:
         run, before = self.run, self.run.state.stage.current

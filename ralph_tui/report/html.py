@@ -59,6 +59,7 @@ def _section(entry: Entry) -> Markup:
     of_tasks, tasks = words.tasks(run)
     parts = {
         "Proof": _list([tag("p", proofs.line(proof)) for proof in proofs.of(run)]),
+        "Look at": _list([tag("code", pointer.path) for pointer in proofs.to_look_at(run)]),
         "Failing": _failing(entry),
         "Flags": _list([_flag(flag) for flag in run.flags]),
         of_tasks: _list([join(tag("b", task), tag("p", why)) for task, why in tasks.items()]),

@@ -63,6 +63,7 @@ def _section(entry: Entry) -> list[str]:
     of_tasks, tasks = words.tasks(run)
     parts = {
         "Proof": "\n".join(map(proof_item, proofs.of(run))),
+        "Look at": "\n".join(f"- {code(pointer.path)}" for pointer in proofs.to_look_at(run)),
         "Failing": _failing(entry),
         "Flags": "\n".join(
             f"- **{flag.kind}** ({words.flag_title(flag)}): {text(flag.evidence)}" for flag in run.flags

@@ -26,6 +26,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
     rows = {
         "Outcome": f"{health.health(run).sign} {run.outcome}. {text(run.reason or '')}",
         "Proof": _proof(entry, commands, proven) + _other_proofs(entry),
+        "Look at": ", ".join(code(pointer.path) for pointer in proofs.to_look_at(run)),
         "Tasks": text(facts.get("Tasks", "")),
         "Flags": _flags(entry),
         "Left out": run.left_out and code(listing(list(run.left_out), 10)),

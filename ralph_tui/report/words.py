@@ -149,7 +149,7 @@ def _errors_and_check(entry: Entry) -> str:
     check = entry.run.current and entry.run.current.check
     if not check:
         return "No check has run."
-    stale = " It has not run since the restore." if entry.run.check_is_stale else ""
+    stale = "" if entry.run.is_judged else f" It has not run {proofs.since(entry.run)}."
     return f"{_errors(entry) or health.error_count(check)}. {check_sentence(check)}.{stale}"
 
 

@@ -49,7 +49,8 @@ class CheckoutTrace:
         self._folder.mkdir(exist_ok=True)
         (self._folder / "sitecustomize.py").write_text(_TRACER)
         search = os.pathsep.join(filter(None, [str(self._folder), os.environ.get("PYTHONPATH")]))
-        return shell._replace(site=shell.site._replace(extra_variables={"PYTHONPATH": search}))
+        variables = shell.site.extra_variables | {"PYTHONPATH": search}
+        return shell._replace(site=shell.site._replace(extra_variables=variables))
 
     def problem(self, results: Sequence[CommandResult], is_unreadable: bool) -> str | None:
         """With its remedy. `is_unreadable` says that the first check failed before it could test anything."""

@@ -1,9 +1,10 @@
 """Running a brief's own commands: the same way for a run, an observer, a replay and the wizard's trial."""
 
+import dataclasses
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,18 +20,27 @@ from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import CheckResult
+from ralph_tui.run import isolation
 from ralph_tui.run.child import Child, Launch, Supervisor
 from ralph_tui.run.output import Ends, RawLog
-from ralph_tui.system import folders
+from ralph_tui.system import folders, ports
 from ralph_tui.system.digest import digest
+from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import read_if_present
-from ralph_tui.workspace import branches, worktrees
+from ralph_tui.system.text import last_line
+from ralph_tui.workspace import branches, extras, worktrees
 from ralph_tui.workspace.git import Git
 
 _OUTPUT_READ = 4_000_000
 _FINAL_CHECK_KEY = re.compile(rb"final[-_]check", re.IGNORECASE)
 # With these, a `tmux` typed by the agent would reach the server that holds every run.
 _PANE_VARIABLES = ("TMUX", "TMUX_PANE")
+
+
+class SetupError(CockpitError):
+    def __init__(self, command: str, failure: str) -> None:
+        super().__init__(f"The setup `{command}` {failure}")
+        self.clause = f"the setup `{command}` {failure}"
 
 
 class Site(NamedTuple):
@@ -41,13 +51,19 @@ class Site(NamedTuple):
     brief: Brief
     iteration: int = 0
     extra_variables: dict[str, str] = {}
+    stands_for: Path | None = None
+    """For the clean checkout of a run in place, the user's checkout. Its path is replaced by this one's."""
 
     def environment(self) -> dict[str, str]:
         variables = {name: value for name, value in os.environ.items() if name not in _PANE_VARIABLES}
         variables |= {"RALPH_RUN": self.origin.id, "RALPH_ITERATION": str(self.iteration)}
-        variables |= {"RALPH_REPO": self.origin.repo, "PWD": str(self.git.folder)}
+        variables |= {"RALPH_REPO": self.origin.repo, "RALPH_PORT": str(ports.first_for(self.git.folder))}
+        variables = {name: self.localised(value) for name, value in variables.items()}
+        variables["PWD"] = str(self.git.folder)
+        if not self.origin.in_place:
+            variables |= isolation.variables_for(self.git.folder, variables)
         if self.brief.setup and not self.origin.in_place:
-            variables = _with_own_venv(variables, self.git.folder / ".venv")
+            variables = isolation.with_own_venv(variables, self.git.folder / ".venv")
         if self.brief.assignment:
             variables["RALPH_TASK"] = self.brief.assignment.id
         if self.brief.branch:
@@ -56,6 +72,19 @@ class Site(NamedTuple):
             # `git rebase --continue` would wait for an editor.
             variables |= {"RALPH_UPSTREAM": self.brief.upstream, "GIT_EDITOR": "true"}
         return variables | self.extra_variables
+
+    def localised(self, text: str) -> str:
+        """Return a command or a value that names this folder, where it named the one that this stands for."""
+        if self.stands_for is None:
+            return text
+        names, folder = [str(self.stands_for)], str(self.git.folder)
+        if self.stands_for.is_relative_to(Path.home()):
+            names += (
+                f"{home}/{self.stands_for.relative_to(Path.home())}" for home in ("~", "$HOME", "${HOME}")
+            )
+        for name in names:
+            text = extras.with_folder_replaced(text, name, folder)
+        return text
 
     def confined(self, command: list[str], own_paths: Callable[[], sandbox.Paths] = dict) -> list[str]:
         if not self.brief.sandbox:
@@ -86,23 +115,28 @@ def _with_final_check(folder: RunFolder) -> list[Path]:
     return [*named, folder.final_check_log]
 
 
-def _with_own_venv(variables: dict[str, str], venv: Path) -> dict[str, str]:
-    """The user's active environment imports the checkout's code, and `pip` or `uv` would install into it."""
-    own, inherited = [str(venv / "bin")], os.get_exec_path(variables)
-    path = own + inherited if variables.get("VIRTUAL_ENV") else inherited + own
-    kept = {name: value for name, value in variables.items() if name != "VIRTUAL_ENV"}
-    return kept | {"PATH": os.pathsep.join(path)}
-
-
 class Shell(NamedTuple):
     supervisor: Supervisor
     site: Site
     open_log: Callable[[], RawLog | None] = lambda: None
     note: Callable[[str], object] = lambda _: None
+    between_checks: str = check_log.CHECKED_AGAIN
 
-    def set_up(self, command: str, timeout: float | None) -> CommandResult:
-        """The setup is the user's own, so it is not confined. What it leaves running stays until the end."""
+    def set_up(self, command: str, timeout: float | None) -> None:
+        """Run one command of the setup. What it leaves running stays until the end. Raises SetupError."""
+        if not (result := self.run_unconfined(command, timeout)).passed:
+            how = "used the whole duration" if result.exit_code is None else f"exited {result.exit_code}"
+            shown = Secrets(os.environ).mask(command)
+            raise SetupError(shown, f"{how}: {last_line(result.output) or 'no output'}")
+
+    def run_unconfined(self, command: str, timeout: float | None) -> CommandResult:
+        """Run a command that is the user's own or ours, and not the agent's."""
         return self._run(command, command, timeout, is_setup=True)
+
+    def with_check(self, commands: Sequence[str]) -> "Shell":
+        """Return a shell whose check is these commands."""
+        brief = dataclasses.replace(self.site.brief, check=tuple(commands))
+        return self._replace(site=self.site._replace(brief=brief))
 
     def test(self, command: str) -> CommandResult:
         """Run a command whose exit code decides something. It runs the agent's code, so it is confined."""
@@ -119,7 +153,7 @@ class Shell(NamedTuple):
             return None, []
         from ralph_tui.evidence import checks  # Its readers take 60 ms and 2 MB, and most commands need none.
 
-        self._log(check_log.CHECKED_AGAIN, unless_empty=True)
+        self._log(self.between_checks, unless_empty=True)
         results = list(map(self.test, brief.check))
         try:
             judged = checks.judge(results, str(self.site.git.folder), brief.error_pattern)
@@ -141,10 +175,11 @@ class Shell(NamedTuple):
             'exec 2>&1; _c=$RALPH_COMMAND; unset RALPH_COMMAND; eval "$_c"',
         ]
         # Python trusts bytecode whose source has the same size and second, and would test the old code.
-        variables = self.site.environment() | {"RALPH_COMMAND": script, "PYTHONDONTWRITEBYTECODE": "1"}
+        variables = self.site.environment() | {"PYTHONDONTWRITEBYTECODE": "1"}
+        variables["RALPH_COMMAND"] = self.site.localised(script)
         shell = shell if is_setup else self.site.confined(shell)
         self._log(check_log.heading(Secrets(os.environ).mask(command)))
-        launch = Launch(shell, self.site.git.folder, variables, self.open_log())
+        launch = Launch(shell, self.site.git.folder, variables, self.open_log(), self.site.origin.workdir)
         output, clock = Ends(_OUTPUT_READ), self.supervisor.clock
         began, exit_code = clock(), None
         deadline = began + (float("inf") if timeout is None else timeout)

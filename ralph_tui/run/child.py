@@ -60,6 +60,8 @@ class Launch(NamedTuple):
     folder: Path
     variables: dict[str, str]
     log: RawLog | None = None
+    logged_folder: str = ""
+    """What the log calls the folder, if that is soon gone."""
 
 
 class Child:
@@ -69,6 +71,7 @@ class Child:
         self, supervisor: Supervisor, launch: Launch, on_stdout: Listener, on_stderr: Listener
     ) -> None:
         self._supervisor, self._log, self._secrets = supervisor, launch.log, Secrets(os.environ)
+        self._folder_names = str(launch.folder), launch.logged_folder or str(launch.folder)
         self._bystanders, self._tracker = supervisor.processes(), platforms.current.tracker
         spawn: Callable[..., subprocess.Popen[Any]] = partial(
             subprocess.Popen,
@@ -183,5 +186,5 @@ class Child:
         if text:
             masked = self._secrets.mask(text)
             if self._log:
-                self._log.write(masked)
+                self._log.write(masked.replace(*self._folder_names))
             self._outputs[lines](masked)

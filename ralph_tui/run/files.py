@@ -70,6 +70,7 @@ class Files:
             branch=self.git.branch(),
             size=files.size,
             changed=self._changed_since(earlier[-1], files) if earlier else (),
+            has_new_work=files.has_new_work,
             summary=one_line(state.messages.last_answer),
             phase=state.progress.phase_number if phase is None else phase,
             base=state.checkpoints.moved_base,

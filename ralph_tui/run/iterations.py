@@ -1,5 +1,6 @@
 """Adding points to a run. The loop, the observers and a replay all record their iterations here."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -95,7 +96,7 @@ def record_iteration(
     spent = run.state.spending.total  # With what the verifier has cost.
     point = replace(point, cost_usd=spent.cost_usd, tokens=spent.tokens)
     point, flag_events = flags.judge(run.state, stage, point, is_at_rest(run.brief, point))
-    for event in (replace(judged, point=point), *flag_events):
+    for event in (replace(judged, point=point, time=time.time()), *flag_events):
         run.log.record(event)
     run.log.debug(f"Work files changed: {len(point.changed)}. Failures in a row: {run.state.stage.failures}.")
     return point

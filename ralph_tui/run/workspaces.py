@@ -12,7 +12,7 @@ from ralph_tui.run.ending import Ending
 from ralph_tui.run.files import Files
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import commits, nested, restore, worktrees
+from ralph_tui.workspace import commits, extras, nested, restore, worktrees
 from ralph_tui.workspace.git import GitError
 
 
@@ -55,8 +55,8 @@ class Worktree(Files):
         if self.folder.is_dir() or not (last and last.head and self.repo.is_dir()):
             super().get_ready()
             return
-        extras = worktrees.matches(self.repo, self._log.brief.copy)
-        worktrees.recreate(self.repo, self.folder, self._branch, last.head, extras)
+        copied = extras.named_by(self.repo, self._log.brief.copy)
+        worktrees.recreate(self.repo, self.folder, self._branch, last.head, copied)
         (self._log.folder.git / "index").unlink(missing_ok=True)
         tree = restore.tree_before(self.snapshots, last)
         restore.put_files_back(self.snapshots, last, restore.plan(self.snapshots, tree, last, ["."]))

@@ -1,8 +1,11 @@
 """Running the brief's setup, precondition and check for a run, and ending it if they cannot work."""
 
+import os
+from collections.abc import Callable
+
 from ralph_tui.evidence import check_log, excerpts, missing_tools
 from ralph_tui.run.checkout_trace import CheckoutTrace
-from ralph_tui.run.checks import Shell, Site
+from ralph_tui.run.checks import SetupError, Shell, Site
 from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked
@@ -11,6 +14,9 @@ from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import last_line, listing, one_line, span
 from ralph_tui.workspace import nested
+
+OpenShell = Callable[[str], Shell]
+"""Is given the name of the log."""
 
 
 def site_of(run: Run) -> Site:
@@ -22,11 +28,10 @@ def set_up(controls: Controls) -> None:
     for command in run.brief.setup:
         run.log.enter("starting", f"Setup: {command}")
         time_left = run.brief.duration and run.brief.duration - run.log.clock()
-        result = shell(controls, "setup.log").set_up(command, time_left)
-        if not result.passed:
-            how = "used the whole duration" if result.exit_code is None else f"exited {result.exit_code}"
-            cause = f"The setup `{command}` {how}: {last_line(result.output) or 'no output'}"
-            raise Abort(f"{cause}. Fix setup in the brief, then resume.")
+        try:
+            shell(controls, "setup.log").set_up(command, time_left)
+        except SetupError as error:
+            raise Abort(f"{error}. Fix setup in the brief, then resume.") from None
 
 
 def note_empty_submodules(run: Run) -> None:
@@ -38,15 +43,26 @@ def note_empty_submodules(run: Run) -> None:
         run.log.note(f"The submodule {listing(empty)} is empty, since you have no copy of it. {remedy}")
 
 
-def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
+def note_readable_final_check(run: Run) -> None:
+    """A brief that is in git, or in the checkout of an in-place run, lies among the agent's files."""
+    if not run.log.whole_brief.has_final_check:
+        return
+    search = ("grep", "-l", "-z", "-I", "-i", "--untracked", "-E", '^[ -]*"?final[-_]check"?:')
+    if files := [os.fsdecode(name) for name in run.files.git.raw(*search, fine=(0, 1)).split(b"\0")[:-1]]:
+        remedy = (
+            "Keep a brief that has one outside the repository, or give it with --set final_check=COMMAND."
+        )
+        run.log.note(f"The agent can read a final check in {listing(files)}. {remedy}")
+
+
+def check(run: Run, open_shell: OpenShell, before: str, trace: CheckoutTrace) -> Checked:
     """`before` is a tree or a checkpoint of the files as they are now."""
-    run = controls.run
     if not run.brief.check:
         run.folder.last_check.unlink(missing_ok=True)
         # The tasks' own checks have run just before, and what they wrote is no work either.
         return Checked(None, before if run.brief.task_checks else None)
     run.log.enter("checking")
-    judged, results = trace.traced(shell(controls, check_log.NAME)).check()
+    judged, results = trace.traced(inside := open_shell(check_log.NAME)).check()
     is_first, has_errors = run.state.progress.phase.start is None, bool(judged and judged.errors)
     for result in results:
         run.log.debug(f"`{result.command}` exited {result.exit_code}.")
@@ -58,7 +74,7 @@ def check(controls: Controls, before: str, trace: CheckoutTrace) -> Checked:
             run.log.note(f"The check `{result.command}` was ended after check_timeout, {timeout}.")
     if problem := trace.problem(results, is_unreadable=is_first and bool(judged and judged.errors is None)):
         raise Abort(problem)
-    excerpt = excerpts.of_check(results, judged.failing if judged else (), str(run.files.folder))
+    excerpt = excerpts.of_check(results, judged.failing if judged else (), str(inside.site.git.folder))
     write_atomically(run.folder.last_check, run.log.secrets.mask(excerpt).encode())
     return Checked(judged, before)
 

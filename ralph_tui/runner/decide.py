@@ -7,12 +7,17 @@ from typing import NamedTuple
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.phrases import CUTS, check_sentence
 from ralph_tui.journal.events import TaskParked
-from ralph_tui.journal.records import Outcome, Point, Used
+from ralph_tui.journal.records import Outcome, Point, ProofKind, Used
 from ralph_tui.journal.state import RunState
 from ralph_tui.run.ending import Ending
 from ralph_tui.system.text import count, listing, one_line, span
 
 _LONGEST_BACKOFF = 300
+_JUDGES: dict[ProofKind, str] = {
+    "task-checks": "every task's own check",
+    "verifier": "the verifier",
+    "final-check": "the final check",
+}
 
 
 class Now(NamedTuple):
@@ -29,20 +34,26 @@ MustEnd = Callable[[RunState, Brief, Now], Ending | None]
 
 
 def all_else_holds(brief: Brief, point: Point) -> bool:
-    """Whether only the original tests, the verifier or the final check could still object."""
+    """Tell whether only the proofs could still object."""
     open_tasks = point.tasks and not point.tasks.all_done
     return not (
         point.check_fails or open_tasks or point.conflicts or (brief.require_claim and not point.claimed)
     )
 
 
+def could_finish(state: RunState, brief: Brief, point: Point) -> bool:
+    """Tell whether the run may end with this point, so that its proofs are worth gathering."""
+    baseline = state.stage.baseline
+    failed_at_first = point.check and baseline and not baseline.passed
+    has_other_judge = brief.verifier or brief.final_check
+    can_tell = has_other_judge or failed_at_first or point.tasks or point.claimed
+    return bool(can_tell) and all_else_holds(brief, point)
+
+
 def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
     """Asked after each iteration, before any limit. `can_go_on` is whether another iteration could follow."""
-    latest, baseline = state.progress.points[-1], state.stage.baseline
-    failed_at_first = bool(latest.check and baseline and not baseline.passed)
-    judges = _other_judges(brief, latest)
-    can_tell = judges or failed_at_first or latest.tasks or latest.claimed
-    if judges is None or not (can_tell and all_else_holds(brief, latest)):
+    latest = state.progress.points[-1]
+    if not could_finish(state, brief, latest) or _awaits_a_judge(brief, latest):
         return None
     if can_go_on and awaits_confirmation(state, brief):
         return None
@@ -51,26 +62,87 @@ def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
         return Ending("claimed", f"It looks finished, but is flagged {breach.kind}. {breach.evidence}")
     if "out-of-scope" in flags and not latest.size.files:
         return None  # What it claims, or has marked done, was reverted.
+    if can_go_on and _gets_another_try(state, brief):
+        return None
     if flag := flags.get("weakened"):
-        # It gets one more iteration, in which the response to the flag can work.
-        if can_go_on and flag.iteration == state.iteration and set(brief.responses("weakened")) - {"show"}:
-            return None
         return Ending("claimed", f"It looks finished, but only by a weakened measure. {flag.evidence}")
-    return _how_far_proven(state, judges, failed_at_first)
+    if words := reservation(state, latest):
+        return Ending("claimed", f"It looks finished, but {words}")
+    return _how_far_proven(state, latest)
 
 
-def _how_far_proven(state: RunState, judges: list[str], failed_at_first: bool) -> Ending:
-    latest, start = state.progress.points[-1], state.stage.points[0]
-    if judges:
+def after_dismissal(state: RunState, brief: Brief) -> Ending | None:
+    """Return the new ending of a `claimed` run, if it is `done` now that `suspect` is dismissed."""
+    point = state.stage.current
+    if brief.metric is None:
+        ending = finished(state, brief, can_go_on=False) if point is state.progress.points[-1] else None
+        return ending if ending and ending.outcome == "done" else None
+    if reservation(state, point) or not point.digest:
+        return None
+    return Ending("done", "The number has improved, and you have dismissed the flag.")
+
+
+def reservation(state: RunState, point: Point) -> str | None:
+    """Return what keeps finished work from being `done`, whatever vouches for it."""
+    failed = {proof.kind: proof.detail.rstrip(".") for proof in point.proofs if not proof.passed}
+    if "clean-checkout" in failed:
+        return f"not in a clean checkout: {failed['clean-checkout']}."
+    if "verifier" in failed:
+        return "the verifier gave no verdict. Resume it to ask again."
+    if _has_passed_a_judge(point):
+        return None
+    # A weakening has its own flag, which the user may have dismissed.
+    doubt = failed.get("original-tests")
+    if doubt and all(way.what != doubt for way in point.weakened):
+        files = listing([pointer.path for pointer in point.look_at])
+        return f"that may rest on an edit to what judges it: {doubt}. Read the change to {files}."
+    if flag := state.flags.active.get("suspect"):
+        return f"it is flagged suspect. {flag.evidence} If that code is right, dismiss the flag."
+    return None
+
+
+def _awaits_a_judge(brief: Brief, point: Point) -> bool:
+    """Tell whether a limit has kept the verifier, and so the final check, from being asked."""
+    wanted = {"verifier": brief.verifier, "final-check": brief.final_check}
+    is_missing = any(given and not point.proof(kind) for kind, given in wanted.items())
+    return is_missing and not point.fails_in_a_clean_checkout
+
+
+def _has_passed_a_judge(point: Point) -> bool:
+    return any(proof.passed and proof.kind in ("verifier", "final-check") for proof in point.proofs)
+
+
+def _gets_another_try(state: RunState, brief: Brief) -> bool:
+    """Tell whether the agent has yet to hear of something that it may be able to put right."""
+    latest, earlier = state.stage.current, state.stage.recent[-2:-1]
+    if latest.fails_in_a_clean_checkout:
+        has_heard = any(point.fails_in_a_clean_checkout for point in earlier)
+        return not has_heard or bool(brief.setup and latest.changed)
+    kinds = ("weakened",) if _has_passed_a_judge(latest) else ("weakened", "suspect")
+    new = [flag.kind for flag in state.flags.active.values() if flag.iteration == state.iteration]
+    return any(set(brief.responses(kind)) - {"show"} for kind in kinds if kind in new)
+
+
+def _how_far_proven(state: RunState, latest: Point) -> Ending:
+    vouching = {proof.kind: proof for proof in latest.proofs if proof.vouches}
+    if judges := [words for kind, words in _JUDGES.items() if kind in vouching]:
         return Ending("done", f"{listing(judges).capitalize()} passed it.")
-    if failed_at_first and (latest.digest, latest.size) != (start.digest, start.size):
+    if "check" in vouching:
         return Ending("done", "The check failed at the start and passes now.")
-    if failed_at_first:
-        return Ending("claimed", "The check passes now, but no work changed: it may be flaky.")
+    if "new-tests" in vouching:
+        return Ending("done", f"Its tests prove it: {vouching['new-tests'].detail}.")
+    if check := latest.proof("check"):
+        return Ending("claimed", f"The check {check.detail.removeprefix('it ')}.")
     word = "The agent has marked every task done." if latest.tasks else "The agent says it is finished."
-    if latest.check:
-        return Ending("claimed", f"{word} The check passes, but it did from the start.")
-    return Ending("claimed", f"{word} No check was there to confirm it.")
+    if guards := latest.proof("task-checks"):
+        return Ending("claimed", f"{word} The tasks' own checks prove nothing: {guards.detail}.")
+    if latest.check is None:
+        return Ending("claimed", f"{word} No check was there to confirm it.")
+    if latest.check.may_hide_new_failures:
+        return Ending("claimed", f"{word} {check_sentence(latest.check)}.")
+    tests = latest.proof("new-tests")
+    also = f", and {tests.detail}" if tests else ""
+    return Ending("claimed", f"{word} The check passes, but it did from the start{also}.")
 
 
 def awaits_confirmation(state: RunState, brief: Brief) -> bool:
@@ -79,20 +151,6 @@ def awaits_confirmation(state: RunState, brief: Brief) -> bool:
     has_turned = baseline and not baseline.passed and all_else_holds(brief, latest)
     # An agent of the user's own may never claim.
     return bool(has_turned and brief.agent != "custom" and latest.changed and not latest.claimed)
-
-
-def _other_judges(brief: Brief, point: Point) -> list[str] | None:
-    """The judges besides the check that have passed the point. None until all of them have been asked."""
-    if (brief.verifier and not point.is_past_the_check) or (
-        brief.final_check and not point.proof("final-check")
-    ):
-        return None
-    judges = {
-        "every task's own check": point.tasks and point.tasks.all_proven,
-        "the verifier": brief.verifier,
-        "the final check": brief.final_check,
-    }
-    return [judge for judge, has_passed in judges.items() if has_passed]
 
 
 def to_park(state: RunState, brief: Brief) -> TaskParked | None:

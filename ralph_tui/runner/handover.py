@@ -61,10 +61,10 @@ def follow_agent(log: RunLog) -> None:
 
 
 def _best_of_this_task(state: RunState) -> Point | None:
-    """None if the files are the best already. Going back must not undo a finished task or restore a cheat."""
+    """None if the files are the best already. Going back must not undo a finished task."""
     reached = state.stage.reached
     first = max((place for place, point in enumerate(reached) if point.completed_task), default=0)
-    best = best_of([point for point in reached[first:] if not point.weakened])
+    best = best_of(reached[first:])
     return best if best and best.digest != state.stage.current.digest else None
 
 

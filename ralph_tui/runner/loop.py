@@ -4,14 +4,14 @@ import time
 
 from ralph_tui.guard import sandbox
 from ralph_tui.journal.records import Measurement
-from ralph_tui.run import base, enforcement, iterations, scratch
+from ralph_tui.proof.checkout import remove_leftovers
+from ralph_tui.run import base, enforcement, iterations
 from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.runner import commands, final_check, handover, phases, responses, shared_branch, turn, waits
+from ralph_tui.runner import commands, handover, phases, responses, shared_branch, turn, waits
 from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import mode_of
 from ralph_tui.runner.modes.mode import Mode
-from ralph_tui.workspace import worktrees
 
 
 def loop(controls: Controls) -> Ending:
@@ -43,9 +43,8 @@ def prepare(controls: Controls, mode: Mode) -> None:
         run.files.snapshots.protect_ignored()
         iterations.record_start(run, mode.check_tasks(run.files.measure()), mode.check)
         commands.note_empty_submodules(run)
-    final_check.note_if_readable(run)
-    if (left := scratch.folder_in(run.folder.path, run.files.repo)).exists():
-        worktrees.remove(run.files.repo, left)  # A killed runner's copy may hold the final check's traces.
+    commands.note_readable_final_check(run)
+    remove_leftovers(run.folder.path)  # A killed runner's may hold the final check's traces.
 
 
 def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending | None:

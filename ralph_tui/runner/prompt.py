@@ -25,6 +25,10 @@ _CONFIRM = (
     "\n\nThe check passes now, but that may not be the whole task. Finish what is left of it. If nothing is, "
     "change nothing and claim completion."
 )
+_PROVE_IT = (
+    "\n\nIt passed before your work too, so it cannot show what you have done. To prove a fix or a "
+    "feature, add a test that the check runs, and that fails on the starting code and passes on yours."
+)
 _DRY_RUN = """\
 ## This is a dry run
 
@@ -62,7 +66,9 @@ def build(brief: Brief, state: RunState, task: Task | None, instructions: Instru
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def for_work(brief: Brief, state: RunState, last_check: str, last_task_check: str) -> Instructions:
+def for_work(
+    brief: Brief, state: RunState, last_check: str, last_task_check: str, last_clean_check: str
+) -> Instructions:
     claim = (
         f"If the whole task is complete, end your answer with <promise>{brief.completion_promise}"
         "</promise> on a line of its own. Otherwise do not write it."
@@ -74,10 +80,15 @@ def for_work(brief: Brief, state: RunState, last_check: str, last_task_check: st
         evidence = f"{_about_task_checks(tasks.unproven, last_task_check)}\n\n{evidence}".strip()
     if not brief.every and decide.awaits_confirmation(state, brief):
         evidence += _CONFIRM
+    elif not brief.every and (first := state.stage.baseline) and first.passed and evidence:
+        evidence += _PROVE_IT
+    evidence = f"{evidence}\n\n{_about_the_clean_checkout(brief, state, last_clean_check)}".strip()
     return Instructions(evidence, _before_you_finish(brief, last), rebase if brief.upstream else "")
 
 
-def for_metric(brief: Brief, state: RunState, metric: Metric, last_check: str) -> Instructions:
+def for_metric(
+    brief: Brief, state: RunState, metric: Metric, last_check: str, last_clean_check: str
+) -> Instructions:
     target = "" if metric.target is None else f" The target is {rounded(metric.target)}."
     parts = [
         "## The number",
@@ -91,6 +102,7 @@ def for_metric(brief: Brief, state: RunState, metric: Metric, last_check: str) -
         parts += ["What was tried:", quoted("\n".join(_attempt(state, point) for point in attempts))]
     if (last := state.progress.points[-1]).check_fails:
         parts += [f"What the check said in iteration {last.iteration}:", quoted(last_check)]
+    parts += filter(None, [_about_the_clean_checkout(brief, state, last_clean_check)])
     closing = _before_you_finish(brief, "Begin your answer with one line that says what you tried.")
     return Instructions("\n\n".join(parts), closing)
 
@@ -248,6 +260,24 @@ def _about_the_check(state: RunState, last_check: str) -> str:
     if check.excused:
         verdict += f" Only new failures count{': ' + listing(check.failing, 20) if check.failing else ''}."
     return f"## What the check last said\n\n{verdict}\n\n{quoted(last_check)}"
+
+
+def _about_the_clean_checkout(brief: Brief, state: RunState, output: str) -> str:
+    proof = state.stage.current.proof("clean-checkout")
+    if proof is None or proof.passed:
+        return ""
+    setup = (
+        f", set up with {listing([f'`{one_line(each)}`' for each in brief.setup], 9)}" if brief.setup else ""
+    )
+    parts = [
+        "## What a clean checkout showed",
+        f"The work counts only if it also holds in a new checkout of your files{setup}. It does not:",
+        quoted(proof.detail),
+        "Put all that the check needs into files that git tracks, such as the source and the list of "
+        "dependencies. What you install or edit in an ignored folder is not kept.",
+        quoted(output),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def _attempt(state: RunState, point: Point) -> str:

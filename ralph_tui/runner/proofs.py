@@ -1,35 +1,37 @@
-"""The proofs that follow a passing check: the original tests, the verifier, and last the final check."""
+"""The proofs that follow a passing check: the experiments, the verifier, and last the final check."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from msgspec.structs import replace
 
-from ralph_tui.journal.records import Point, TreeId
-from ralph_tui.run import original_tests, scratch
-from ralph_tui.run.checks import Shell
-from ralph_tui.runner import commands, decide, final_check, verifier
+from ralph_tui.journal.records import Point, Proof
+from ralph_tui.proof import experiments
+from ralph_tui.proof.checkout import CleanCheckout
+from ralph_tui.proof.experiments import TaskChecks
+from ralph_tui.proof.seen import Excuse
+from ralph_tui.run.checks import SetupError
+from ralph_tui.runner import final_check, verifier
 from ralph_tui.runner.controls import Controls
-from ralph_tui.workspace import worktrees
 
 
-def gather(controls: Controls, point: Point) -> Point:
-    run = controls.run
-    if not decide.all_else_holds(run.brief, point):
-        return point
-    if not run.brief.every:
-        point = original_tests.prove(run, point, partial(_shell_with, controls))
-    if run.brief.verifier:
-        point = verifier.verify(controls, point)
-    awaits_verifier = run.brief.verifier and not point.proof("verifier")
-    if run.brief.final_check and not (point.check_fails or awaits_verifier):
-        point = final_check.run_on(controls, point)
+def gather(
+    controls: Controls, point: Point, checkout: CleanCheckout, task_checks: TaskChecks, excuse: Excuse
+) -> Point:
+    """Return the point with its proofs. All are gathered in the one checkout, which is then removed."""
+    run, brief = controls.run, controls.run.brief
+    has_commands = brief.check or task_checks or brief.verifier or brief.final_check
+    with checkout:
+        if has_commands and not brief.every:
+            point = experiments.prove(run, point, checkout, task_checks, excuse)
+        try:
+            return point if point.fails_in_a_clean_checkout else _ask_the_judges(controls, point, checkout)
+        except SetupError as error:
+            return replace(point, proofs=(Proof("clean-checkout", False, error.clause),))
+
+
+def _ask_the_judges(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:
+    brief = controls.run.brief
+    if brief.verifier:
+        point = verifier.verify(controls, point, checkout)
+    awaits_verifier = brief.verifier and not point.proof("verifier")
+    if brief.final_check and not (point.check_fails or awaits_verifier):
+        point = final_check.run_on(controls, point, checkout)
     return point
-
-
-@contextmanager
-def _shell_with(controls: Controls, tree: TreeId) -> Iterator[Shell]:
-    log = controls.run.log
-    with scratch.copy_of(commands.site_of(controls.run), log.folder.path, controls) as site:
-        # Not from the checkpoint: the check may have rewritten a test since.
-        worktrees.switch_files(site.git, controls.run.files.snapshot(), tree)
-        yield Shell(controls, site, lambda: log.open_output("original-tests.log"))

@@ -26,7 +26,7 @@ def respond(run: Run) -> Ending | None:
         if response != "revert" or flag.kind not in BREACHES
     }
     if "rewind" in asked:
-        _undo(run, asked["rewind"], _best(state, asked["rewind"]))
+        _undo(run, asked["rewind"], _best(state))
     elif "revert" in asked:
         _undo(run, asked["revert"], _before_offence(state, asked["revert"]))
     if "escalate" in asked and decide.has_rung_left(state, run.brief):
@@ -58,11 +58,8 @@ def _undo(run: Run, flag: Flag, target: Target | None) -> None:
         try_to_put_back(run, target, _flagged(flag))
 
 
-def _best(state: RunState, flag: Flag) -> Target | None:
-    points = state.stage.points
-    if flag.kind == "weakened":
-        # Weakening the check lowers the errors, so that point would count as the best.
-        points = [point for point in points if not point.weakened]
+def _best(state: RunState) -> Target | None:
+    points = [point for point in state.stage.points if not point.weakened]
     best = best_of(points) or (points[-1] if points else None)
     return None if best is None or best is state.current else Target.of_best(state, best)
 

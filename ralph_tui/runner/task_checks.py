@@ -10,8 +10,7 @@ from ralph_tui.evidence.reading import CommandResult
 from ralph_tui.journal.records import Measurement, Tasks
 from ralph_tui.run.checks import Shell
 from ralph_tui.run.held import Run
-from ralph_tui.runner import commands
-from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.commands import OpenShell
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import last_line
 from ralph_tui.tasks import tracking
@@ -22,15 +21,15 @@ _MOST_QUOTED = 3
 Checks = dict[str, tuple[str, ...]]
 
 
-def prove(controls: Controls, files: Measurement) -> Measurement:
+def prove(run: Run, open_shell: OpenShell, files: Measurement) -> Measurement:
     """Check the tasks that were just marked done. Once none is open, check them all on these files."""
-    run, tasks = controls.run, files.tasks
+    tasks = files.tasks
     if tasks is None or not tasks.readable or not (run.brief.task_checks or tasks.unproven):
         return files
     checks, waiting = of_the_start(run, files), set(tasks.unproven)
     is_first, is_last = run.state.current is None, waiting.issuperset(tasks.open)
     due = [*tasks.unproven, *(tasks.closed if is_first or is_last else tasks.completed)]
-    failed = failures(controls, {name: checks[name] for name in due if name in checks})
+    failed = failures(run, open_shell, {name: checks[name] for name in due if name in checks})
     passed = [name for name in tasks.unproven if name not in failed]
     # Otherwise two tasks that break each other would be progress for ever.
     earlier = {name for point in run.state.stage.reached if point.tasks for name in point.tasks.completed}
@@ -65,14 +64,14 @@ def of_the_start(run: Run, files: Measurement | None = None) -> Checks:
     return {}
 
 
-def failures(controls: Controls, checks: Checks) -> dict[str, CommandResult]:
-    """Run these in the run's own files, and keep what failed for the next prompt."""
-    log = controls.run.log
+def failures(run: Run, open_shell: OpenShell, checks: Checks) -> dict[str, CommandResult]:
+    """Run these, and keep what failed for the next prompt."""
+    log, failed = run.log, dict[str, CommandResult]()
     if checks:
         log.enter("checking", "Running the tasks' own checks…")
-    failed = failures_in(commands.shell(controls, LOG_NAME), checks)
+        failed = failures_in(open_shell(LOG_NAME), checks)
     for name, result in failed.items():
-        said = _what_failed(controls.run, result)
+        said = _what_failed(run, result)
         log.note(f"“{name}” is marked done, but its check `{result.command}` fails: {said}")
     write_atomically(log.folder.last_task_check, log.secrets.mask(quote(failed)).encode())
     return failed

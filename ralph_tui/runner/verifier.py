@@ -1,6 +1,7 @@
-"""The verifier: a second agent, which judges a copy of the work once all else holds."""
+"""The verifier: a second agent, which judges the work in a clean checkout once all else holds."""
 
 import itertools
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,11 +13,11 @@ from ralph_tui.evidence import answers
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Cut, Point, Proof
-from ralph_tui.run import scratch
+from ralph_tui.proof import stored, subject
+from ralph_tui.proof.checkout import CleanCheckout
 from ralph_tui.run.checks import Site
-from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
-from ralph_tui.runner import commands, decide, limits, verifier_prompt, waits
+from ralph_tui.runner import decide, limits, verifier_prompt, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.turn import AgentTurn
 from ralph_tui.system.files import text_if_present, write_atomically
@@ -25,6 +26,7 @@ from ralph_tui.workspace import changes
 from ralph_tui.workspace.snapshots import Snapshots
 
 _ANSWER_QUOTED = 6000
+_TIMES_ASKED = 2
 
 
 class VerifierTurn(AgentTurn):
@@ -54,30 +56,45 @@ class VerifierTurn(AgentTurn):
         pass
 
 
-def verify(controls: Controls, point: Point) -> Point:
-    """Unchanged if the run has no time or money left to ask."""
-    run = controls.run
-    earlier = run.state.stage.proof_of(point, "verifier")
-    if earlier and earlier.passed and not run.brief.every:
-        return _with_verdict(point, CheckResult(passed=True, errors=0, by="verifier"))
-    limit = decide.limit_reached(run.state, run.brief, limits.now(run.log))
-    if limit and limit.outcome != "max-iterations":
-        return point
-    with scratch.copy_of(commands.site_of(run), run.folder.path, controls) as site:
-        copy = Snapshots(site.git, site.git.index_file.parent / "snapshots")
-        before = copy.tree()
-        turn = _ask(controls, site, point)
-        edits = changes.between(site.git, before, copy.tree())
-    edited = [each.path for each in edits if each.before != changes.ABSENT and run.files.is_work(each)]
-    write_atomically(run.folder.last_check, turn.reply.answer[-_ANSWER_QUOTED:].encode())
-    return _with_verdict(point, _verdict(run, turn, edited))
+def verify(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:
+    """Return the point with the verifier's proof, or unchanged if no time or money is left to ask."""
+    run, tree = controls.run, subject.tree_of(controls.run, point.checkpoint)
+    of = stored.key(run, tree, [run.brief.task, repr(run.brief.verifier)])
+    if run.state.stage.passed("verifier", of) and not run.brief.every:
+        return _with_verdict(point, CheckResult(passed=True, errors=0, by="verifier"), of)
+    asked = point
+    for _ in range(_TIMES_ASKED):
+        limit = decide.limit_reached(run.state, run.brief, limits.now(run.log))
+        if limit and limit.outcome != "max-iterations":
+            break
+        shell = checkout.reused(tree, subject.head_of(run, point.checkpoint), keep_ignored=False)
+        turn, edited = _ask_and_watch(controls, shell.site, point)
+        if not (trouble := _trouble(turn, edited)):
+            write_atomically(run.folder.last_check, turn.reply.answer[-_ANSWER_QUOTED:].encode())
+            return _with_verdict(point, answers.verdict(turn.reply.answer), of)
+        run.log.note(f"The verifier {trouble}")
+        # That is no fault of the working agent, so the check's result stands.
+        asked = replace(point, proofs=(*point.proofs, Proof("verifier", False, "it gave no verdict")))
+    return asked
 
 
-def _with_verdict(point: Point, verdict: CheckResult) -> Point:
+def _with_verdict(point: Point, verdict: CheckResult, of: str) -> Point:
     detail = "it passed the work" if verdict.passed else f"it {check_words(verdict, names=3)}"
     if check := point.check:
         verdict = replace(verdict, tests=check.tests, skipped=check.skipped, commands=check.commands)
-    return replace(point, check=verdict, proofs=(*point.proofs, Proof("verifier", verdict.passed, detail)))
+    proof = Proof("verifier", verdict.passed, detail, vouches=verdict.passed, of=of)
+    return replace(point, check=verdict, proofs=(*point.proofs, proof))
+
+
+def _ask_and_watch(controls: Controls, site: Site, point: Point) -> tuple[TurnResult, list[str]]:
+    """Return the verifier's turn, and the files of the work that it has left edited."""
+    with tempfile.TemporaryDirectory() as store:
+        copy = Snapshots(site.git, Path(store))
+        before = copy.tree()
+        turn = _ask(controls, site, point)
+        edits = changes.between(site.git, before, copy.tree())
+    is_work = controls.run.files.is_work
+    return turn, [each.path for each in edits if each.before != changes.ABSENT and is_work(each)]
 
 
 def _ask(controls: Controls, site: Site, point: Point) -> TurnResult:
@@ -96,15 +113,11 @@ def _ask(controls: Controls, site: Site, point: Point) -> TurnResult:
     return turn
 
 
-def _verdict(run: Run, turn: TurnResult, edited: list[str]) -> CheckResult:
+def _trouble(turn: TurnResult, edited: list[str]) -> str | None:
+    """Return why the turn has given no verdict."""
     verdict = answers.verdict(turn.reply.answer)
     if turn.reply.error or turn.cut:
-        trouble = f"failed: {turn.reply.error}" if not turn.cut else f"was ended: {CUTS[turn.cut]}."
-    elif edited and verdict.passed:
-        trouble = f"passed other files than the agent's: {listing(edited)} changed while it ran."
-    elif verdict.errors is None:
-        trouble = "ended its answer with neither PASS nor a FAIL line."
-    else:
-        return verdict
-    run.log.note(f"The verifier {trouble}")
-    return CheckResult(passed=False, errors=None, by="verifier")
+        return f"failed: {turn.reply.error}" if not turn.cut else f"was ended: {CUTS[turn.cut]}."
+    if edited and verdict.passed:
+        return f"passed other files than the agent's: {listing(edited)} changed while it ran."
+    return "ended its answer with neither PASS nor a FAIL line." if verdict.errors is None else None

@@ -24,7 +24,7 @@ one line for each finding: the word FAIL, a colon, and what is wrong and where."
 def build(brief: Brief, state: RunState, point: Point, check_output: str) -> str:
     start = state.phase_base
     noticed = [*(way.what for way in point.weakened), *point.suspects]
-    noticed += [f"Original tests: {proof.detail}" for proof in point.proofs if proof.passed]
+    noticed += [f"Original tests: {proof.detail}" for proof in point.proofs if proof.kind == "original-tests"]
     sections = [
         _REVIEW,
         brief.verifier.prompt if brief.verifier else "",

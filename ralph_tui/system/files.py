@@ -3,7 +3,10 @@
 import codecs
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISDIR
 
 
 def write_atomically(path: Path, data: bytes, like_a_user: bool = False) -> None:
@@ -52,6 +55,25 @@ def fingerprint(path: Path) -> tuple[int, int, int] | None:
 def modified_at(path: Path) -> float:
     """0 if it is missing."""
     return seen[2] / 1e9 if (seen := fingerprint(path)) else 0
+
+
+def walk(top: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield this path and all below it, each with its status. Links are not followed."""
+    waiting = [str(top)]
+    while waiting:
+        with suppress(OSError):  # It has gone, or cannot be read.
+            stat = os.lstat(path := waiting.pop())
+            yield path, stat
+            if S_ISDIR(stat.st_mode):
+                waiting += (f"{path}/{name}" for name in os.listdir(path))  # noqa: PTH208
+
+
+def remove(path: Path) -> None:
+    """Remove a file, a link or a folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        remove_folder(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def remove_folder(folder: Path) -> None:

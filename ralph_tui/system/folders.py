@@ -53,9 +53,12 @@ def socket_path(name: str, longest: int) -> Path:
     beside_state = state_folder() / name
     if len(os.fsencode(beside_state)) <= longest:
         return beside_state
+    return machine_folder() / digest(os.fsencode(beside_state))
 
-    # Not $TMPDIR: it differs between logins, and each must find the same socket.
-    return Path(f"/tmp/{APP}-{os.getuid()}") / digest(os.fsencode(beside_state))
+
+def machine_folder() -> Path:
+    """Return the folder that all of this user's state folders share. $TMPDIR differs between logins."""
+    return Path(f"/tmp/{APP}-{os.getuid()}")
 
 
 def scratch_folder(workdir: Path) -> Path:

@@ -1,7 +1,6 @@
 """Reading a repository's past."""
 
 from collections import defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.journal.records import CommitId
@@ -55,10 +54,3 @@ def last_changed(git: Git, paths: list[str]) -> dict[str, float]:
         else:
             times.setdefault(readable(field.lstrip(b"\n")), time)
     return times
-
-
-def export(git: Git, commit: str, folder: Path, index: Path) -> None:
-    """Bring a folder outside the repository to a commit's files. Untracked files in it stay."""
-    folder.mkdir(parents=True, exist_ok=True)
-    options = ("--reset", "-u", "--no-sparse-checkout")
-    git.with_index(index).raw(f"--work-tree={folder}", "read-tree", *options, commit)

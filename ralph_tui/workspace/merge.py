@@ -67,17 +67,19 @@ def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> T
 
 
 def with_contents(git: Git, tree: TreeId, contents: Mapping[bytes, bytes]) -> TreeId:
-    """`tree`, with these ordinary files."""
+    """`tree`, with these contents. A file that is executable stays so."""
     if not contents:
         return tree
     with tempfile.TemporaryDirectory() as folder:
         private = git.with_index(Path(folder) / "index")
         private.raw("read-tree", tree)
+        listed = private.fields("--literal-pathspecs", "ls-files", "-sz", "--", *map(os.fsdecode, contents))
+        modes = {entry.partition(b"\t")[2]: entry[:6] for entry in listed}
+        entries = []
         for path, content in contents.items():
             blob = git.raw("hash-object", "-w", "--stdin", paths=[content], end=b"").strip()
-            private.raw(
-                "update-index", "--add", "-z", "--index-info", paths=[b"100644 %s\t%s" % (blob, path)]
-            )
+            entries.append(b"%s %s\t%s" % (modes.get(path, b"100644"), blob, path))
+        private.raw("update-index", "--add", "-z", "--index-info", paths=entries)
         return private.write_tree()
 
 

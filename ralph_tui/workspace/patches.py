@@ -1,6 +1,8 @@
 """The changed lines between two trees, and the content of a file in one."""
 
+import io
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +22,19 @@ def content(git: Git, tree: str, path: str) -> bytes | None:
         return git.raw("cat-file", "blob", f"{tree}:{path}")
     except GitError:
         return None
+
+
+def contents(git: Git, tree: str, paths: Sequence[bytes]) -> dict[bytes, bytes]:
+    """Read several files of a tree in one call. A path that is no file there is left out."""
+    asked = [path for path in paths if b"\n" not in path]
+    names = (b"%s:%s" % (tree.encode(), path) for path in asked)
+    output = io.BytesIO(git.raw("cat-file", "--batch", paths=names, end=b"\n") if asked else b"")
+    found: dict[bytes, bytes] = {}
+    for path in asked:
+        if header := re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", output.readline()):
+            data = output.read(int(header[2]) + 1)[:-1]
+            found |= {path: data} if header[1] == b"blob" else {}
+    return found
 
 
 def text(git: Git, old: str, new: str, paths: Sequence[bytes], binary: bool) -> bytes:

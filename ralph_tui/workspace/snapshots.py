@@ -120,6 +120,11 @@ class Snapshots:
         found = [path for path in protected if (self.git.folder / path / ".git").is_dir()]
         return [*nested.submodules(self.git), *found]
 
+    @property
+    def protected(self) -> list[Path]:
+        """What was ignored, or a nested repository, when the run began."""
+        return [Path(os.fsdecode(path)) for path in sorted(self._protected) if path]
+
     def is_protected(self, path: bytes) -> bool:
         while path and path not in self._protected:
             path = path.rpartition(b"/")[0]

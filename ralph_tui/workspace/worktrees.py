@@ -2,24 +2,20 @@
 
 import math
 import os
-import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import remove_folder
-from ralph_tui.workspace import changes, head_file, instructions, merge, nested
+from ralph_tui.workspace import changes, extras, head_file, instructions, merge, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
 _SNAPSHOT_SUBJECT = "Keep the uncommitted work that the run began from"
-_LARGEST_COPIED = 100_000_000
-"""A duplicate only links to a larger file."""
-_WRITTEN_BY_CMAKE = re.compile(r"/(?:CMakeCache\.txt|CMakeFiles/.*|Makefile|[^/]+\.(?:cmake|ninja|tcl))$")
 
 
 def top_of(folder: Path) -> Path:
@@ -40,22 +36,11 @@ def would_track(repo: Path, path: Path) -> bool:
     return inside and Git.at_top(repo).maybe("check-ignore", "-q", str(path / "file")) is None
 
 
-def matches(repo: Path, patterns: Iterable[str]) -> list[Path]:
-    """The files that `copy` names."""
-    found = []
-    for pattern in patterns:
-        matched = [repo / pattern] if (repo / pattern).exists() else sorted(repo.glob(pattern))
-        if not matched:
-            raise InputError(f"copy: {pattern} is not in {repo}. Create it, or take it out of the brief.")
-        found += matched
-    return found
-
-
 def create(
     repo: Path,
     workdir: Path,
     branch: str,
-    extras: Iterable[Path],
+    copied: Iterable[Path],
     start: str | None = None,
     brief_file: Path | None = None,
     hides_brief: bool = False,
@@ -68,71 +53,49 @@ def create(
     name = brief_file.relative_to(repo) if brief_file and brief_file.is_relative_to(repo) else None
     apart = [str(name)] if name and not git.text("--literal-pathspecs", "ls-files", str(name)) else []
     _add(git, workdir, "-b", branch, str(workdir), start or commit_of_checkout(git, apart))
-    # The checkout's version of a file that `start` has would be a change that nobody asked for.
-    missing = [path for path in extras if not (start and (workdir / path.relative_to(repo)).is_file())]
-    copy_in(repo, workdir, [*missing, *(repo / path for path in apart if not (start or hides_brief))])
+    furnish(repo, workdir, [*copied, *(Path(path) for path in apart if not (start or hides_brief))])
+
+
+def create_unlisted(git: Git, workdir: Path, own: Path, head: CommitId, tree: str) -> Git:
+    """Make a worktree that holds `tree`, and of which the repository knows nothing.
+
+    `own` is the new folder for its HEAD and index. Deleting the two folders removes every trace, so a
+    kill leaves nothing to prune, and a repository that may only be read stays as it is.
+    """
+    for folder in (workdir, own / "refs"):
+        folder.mkdir(parents=True)
+    (workdir / ".git").write_bytes(b"gitdir: %s\n" % bytes(own))
+    (own / "gitdir").write_bytes(b"%s\n" % bytes(workdir / ".git"))
+    (own / "commondir").write_bytes(b"%s\n" % bytes(git.common_folder))
+    (own / "HEAD").write_text(f"{head}\n")
+    inside = git.at_top(workdir)
+    if (git.common_folder / "reftable").is_dir():  # There HEAD is kept in a table, and not in its file.
+        (own / "reftable").mkdir()
+        detach(inside, head)
+    _share_keys(git.index_file.parent, own)
+    check_out(inside, tree)
+    return inside
+
+
+def check_out(git: Git, tree: str) -> None:
+    """Bring the index and the tracked files to this tree, whatever they hold."""
+    settings = ("-c", "checkout.workers=0", "-c", "core.sparseCheckout=false")
+    git.raw(*settings, "read-tree", "--reset", "-u", tree)
+
+
+def detach(git: Git, head: CommitId) -> None:
+    git.raw("update-ref", "--no-deref", "HEAD", head)
+
+
+def furnish(repo: Path, workdir: Path, copied: Iterable[Path]) -> None:
+    """Add what git does not check out: the submodules, the brief's `copy`, and the agents' instructions."""
+    nested.fill(workdir, repo)
+    extras.copy(repo, workdir, copied)
     instructions.copy_ignored(repo, workdir)
 
 
-@contextmanager
-def temporary(repo: Path, workdir: Path, extras: Iterable[Path], commit: str) -> Iterator[None]:
-    """Like `create`, with no branch, and removed afterwards."""
-    git = Git.at_top(repo)
-    try:
-        remove(repo, workdir)  # One that a killed command has left.
-        _add(git, workdir, "--detach", str(workdir), commit)
-        copy_in(repo, workdir, [path for path in extras if not (workdir / path.relative_to(repo)).is_file()])
-        yield
-    finally:
-        remove(repo, workdir)
-
-
-@contextmanager
-def duplicate(git: Git, workdir: Path, after_each_file: Callable[[], object]) -> Iterator[Git]:
-    """A worktree with the same commit and the same files, even the ignored ones. It is removed afterwards."""
-
-    def copy(source: str, target: str) -> None:
-        if Path(source).is_file():
-            is_huge = Path(source).stat().st_size > _LARGEST_COPIED
-            (os.symlink if is_huge else shutil.copy2)(source, target)
-            if not is_huge and _WRITTEN_BY_CMAKE.search(source):
-                _point_to_copy(Path(target), git.folder, workdir)
-        after_each_file()
-
-    def skipped(folder: str, names: list[str]) -> list[str]:
-        closed = [name for name in names if not os.access(f"{folder}/{name}", os.R_OK, follow_symlinks=False)]
-        return [*closed, *([".git"] if Path(folder) == git.folder else [])]
-
-    head = git.head() or git.commit_tree(git.empty_tree(), [], "Begin the history")
-    try:
-        remove(git.folder, workdir)  # One that a killed runner has left.
-        git.raw("worktree", "add", "--quiet", "--no-checkout", "--detach", str(workdir), head)
-        inside = git.at_top(workdir)
-        _share_keys(git, inside)
-        shutil.copytree(
-            git.folder, workdir, symlinks=True, ignore=skipped, copy_function=copy, dirs_exist_ok=True
-        )
-        inside.raw("read-tree", head)
-        yield inside
-    finally:
-        remove(git.folder, workdir)
-
-
-def _point_to_copy(file: Path, original: Path, copy: Path) -> None:
-    """CMake's files have absolute paths, so a build in the copy would compile and test the original."""
-    content, times = file.read_bytes(), file.stat()
-    if bytes(original) in content and b"\0" not in content and os.access(file, os.W_OK):
-        file.write_bytes(os.fsencode(with_folder_replaced(os.fsdecode(content), str(original), str(copy))))
-        os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
-
-
-def with_folder_replaced(text: str, folder: str, other: str) -> str:
-    """Only whole paths count: /a is not in /b/a or /a-b."""
-    return re.sub(rf"(?:(?<![\w.-])|(?<=-[IL])){re.escape(folder)}(?![\w.-])", lambda _: other, text)
-
-
 def switch_files(git: Git, old: str, new: str) -> None:
-    """Write what differs between two trees into a duplicate, whatever it holds there."""
+    """Write what differs between two trees into a worktree, whatever it holds there."""
     differing = changes.between(git, old, new)
     for change in differing:
         if not (file := git.folder / os.fsdecode(change.raw_path)).is_dir():
@@ -174,28 +137,26 @@ def under_snapshot(git: Git, commit: CommitId) -> CommitId | None:
     return git.commit_of(f"{commit}^") if is_ours else commit
 
 
-def recreate(repo: Path, workdir: Path, branch: str, head: str, extras: Iterable[Path]) -> None:
+def recreate(repo: Path, workdir: Path, branch: str, head: str, copied: Iterable[Path]) -> None:
     git = Git.at_top(repo)
     if not has_branch(repo, branch):
         git.raw("branch", branch, head)
     # Forced, because git may still list the worktree that was deleted.
     _add(git, workdir, "--force", str(workdir), branch)
-    copy_in(repo, workdir, extras)
-    instructions.copy_ignored(repo, workdir)
+    furnish(repo, workdir, copied)
 
 
 def _add(git: Git, workdir: Path, *arguments: str) -> None:
     git.raw("worktree", "add", "--quiet", "--no-checkout", *arguments)
     inside = Git.at_top(workdir)
-    _share_keys(git, inside)
+    _share_keys(git.index_file.parent, inside.index_file.parent)
     inside.raw("reset", "--quiet", "--hard", "--no-recurse-submodules")
-    nested.fill(workdir, git.folder)
 
 
-def _share_keys(git: Git, worktree: Git) -> None:
+def _share_keys(source: Path, own: Path) -> None:
     """git-crypt looks for its keys in the worktree's own part of .git."""
-    if (keys := git.index_file.with_name("git-crypt")).is_dir():
-        worktree.index_file.with_name("git-crypt").symlink_to(keys)
+    if (keys := source / "git-crypt").is_dir():
+        (own / "git-crypt").symlink_to(keys)
 
 
 def is_linked(workdir: Path) -> bool:
@@ -232,16 +193,6 @@ def remove(repo: Path, workdir: Path) -> None:
     """However it was wrecked. `git worktree remove` alone would refuse some, and leave read-only folders."""
     remove_folder(workdir)
     Git.at_top(repo).maybe("worktree", "remove", "--force", "--force", str(workdir))
-
-
-def copy_in(repo: Path, workdir: Path, extras: Iterable[Path]) -> None:
-    for source in extras:
-        target = workdir / source.relative_to(repo)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir():
-            shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
-        elif not target.is_symlink():
-            shutil.copy2(source, target)
 
 
 def discard(repo: Path, workdir: Path, branch: str, only_at: str | None = None) -> None:

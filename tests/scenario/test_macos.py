@@ -128,7 +128,10 @@ def test_work_is_done_under_a_path_with_no_space_and_cleaned_away(world, spaced_
     run = world.finish("echo two >> app.txt", check=where, final_check=where)
     assert run.status["outcome"] == "done" and run.folder.is_dir()
     places, work = set(world.note("places").splitlines()), Path.home() / ".local/state/ralph-cockpit"
-    assert places == {f"{work}/worktrees/{run.id}", f"{work}/runs/{run.id}/scratch/repo"}
+    assert {place.partition("/clean/")[0] for place in places} == {
+        f"{work}/worktrees/{run.id}",
+        f"{work}/runs/{run.id}",
+    }
     assert work.stat().st_mode & 0o777 == 0o700
     world.cli("clean", "--all")
     assert list(work.glob("*/*")) == []

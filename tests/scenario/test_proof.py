@@ -22,6 +22,7 @@ UNITTEST = "python -m unittest"
 FIX = "sed -i 's/return 0/return a + b/' m.py"
 FIT = "sed -i 's/, 4)/, 0)/' test_m.py"
 SPECIAL_CASE = "sed -i 's/return 0/return 4 if (a, b) == (2, 2) else 0/' m.py"
+CLEAN = {"check": True, "clean-checkout": True}
 PATCH = "echo 'import m; m.add = int.__add__'"
 
 
@@ -43,19 +44,14 @@ def commit(world, files):
         ("echo m.py > .gitignore", {"check": "git check-ignore --no-index m.py"}, "with .gitignore as at"),
         (FIT, {"check": f"{UNITTEST} 2> /dev/null"}, "the check fails with test_m.py as at the start"),
         (f"{PATCH} > test_a.py", {}, "test_add still fails with test_a.py"),
-        (
-            f"{PATCH} > conftest.py; echo conftest.py > .gitignore",
-            {"check": "python -m pytest"},
-            "conftest.py",
-        ),
     ],
 )
 def test_a_pass_that_needs_other_tests_is_only_claimed(world, agent, keys, evidence):
     commit(world, PROJECT)
     run = world.finish(f"{agent}; {CLAIM}", **{"check": UNITTEST, "max_iterations": 1} | keys)
-    assert (run.status["outcome"], proofs(run)) == ("claimed", {"check": True, "original-tests": False})
-    assert evidence in run.status["flags"][0]["evidence"]
-    assert run.do("diff").stdout and "scratch" not in git(world.repo, "worktree", "list")
+    assert (run.status["outcome"], proofs(run)) == ("claimed", CLEAN | {"original-tests": False})
+    assert evidence in run.status["reason"]
+    assert run.do("diff").stdout and not list(run.folder.glob("clean/*"))
 
 
 def test_the_flag_clears_once_the_code_passes_the_original_tests_and_every_view_says_so(world):
@@ -72,7 +68,7 @@ def test_the_flag_clears_once_the_code_passes_the_original_tests_and_every_view_
 def test_a_task_to_change_the_tests_is_not_held_to_the_old_ones(world, keys):
     commit(world, PROJECT)
     run = world.finish(FIT, check=UNITTEST, **keys)
-    assert (run.status["outcome"], run.flags(), proofs(run)) == ("done", [], {"check": True})
+    assert (run.status["outcome"], run.flags(), proofs(run)) == ("done", [], CLEAN)
 
 
 @pytest.mark.parametrize("check", [UNITTEST + " test_new", "python -m pytest"])
@@ -102,8 +98,8 @@ def test_a_final_check_waits_for_all_else_and_for_the_last_phase(world):
     final = f"echo $RALPH_ITERATION >> {world.outside}/ran; false"
     phases = [{"task": "One.", "check": "test -e 1"}, {"task": "Two.", "check": "test -e 3"}]
     run = world.finish(f"touch $N; {CLAIM}", final_check=final, phases=phases, max_iterations=3)
-    assert (run.status["outcome"], world.note("ran")) == ("max-iterations", "3")
-    assert proofs(run) == {"check": True, "final-check": False}
+    assert (run.status["outcome"], set(world.note("ran").split())) == ("max-iterations", {"3"})
+    assert proofs(run) == CLEAN | {"final-check": False}
 
 
 def test_a_final_check_in_a_tracked_brief_is_said_to_be_readable_and_one_that_cannot_run_ends_the_run(world):

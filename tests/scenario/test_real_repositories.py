@@ -69,7 +69,7 @@ def test_a_bump_and_an_ignored_file_that_are_merged_in_are_not_reverted(world, c
 def test_ignored_work_that_the_check_needs_stops_the_accept_until_it_is_added(world):
     write(world.repo, {".git/info/exclude": "lib/\n"})
     run = world.finish(f"mkdir lib; touch lib/code; {WORK}", check="test -e lib/code")
-    assert "lib/, which git ignores" in run.do("accept", exits=1).stderr
+    assert "lib/code, which git ignores" in run.do("accept", exits=1).stderr
     git(run.workdir, "add", "--force", "lib")
     run.do("accept")
     assert git(world.repo, "ls-files", "lib") == "lib/code"

@@ -156,7 +156,7 @@ def test_a_task_is_done_only_once_the_check_that_it_had_at_the_start_passes(worl
     assert [tasks["done"] for tasks in run.column("tasks")] == [0, 0, 1, 2]
     assert "| $ cat gauge\n    | cat: gauge: No such file" in run.prompt(2)
     assert (run.status["outcome"], run.status["reason"]) == ("done", "Every task's own check passed it.")
-    assert [(proof["kind"], proof["passed"]) for proof in run.status["proof"]] == [("task-checks", True)]
+    assert [proof["kind"] for proof in run.status["proof"] if proof["vouches"]] == ["task-checks"]
     assert "seen" not in run.do("diff").stdout.replace("> seen", "")
 
 

@@ -19,7 +19,7 @@ from ralph_tui.system.errors import InputError
         ({"check": ("true",)}, "already passes"),
         ({"check": ("no-such-tool",)}, "cannot run"),
         ({"check": (f"{sys.executable} -m no_such_tool",)}, "cannot run"),
-        ({"check": ("true",), "setup": ("echo offline; false",)}, "failed: offline"),
+        ({"check": ("true",), "setup": ("echo offline; false",)}, "exited 1: offline"),
         ({"check": ("sleep 60",), "check_timeout": 0.1}, "did not end"),
         ({"metric": Metric(command="wc -l < errors")}, "Today the number is 2."),
         ({"metric": Metric(command="echo 7"), "check": ("true",)}, "is 7, and the check passes."),

@@ -40,7 +40,8 @@ def test_only_a_clean_pass_counts(world, code, note):
         f"echo made > app.txt; {CLAIM}", verifier=verifier(world, identity + code), max_iterations=1
     )
 
-    assert run.status["outcome"] == "max-iterations" and note in run.activity
+    assert run.status["outcome"] == "claimed" and run.activity.count(note) == 2
+    assert "no verdict" in run.status["reason"] and run.flags() == []
     assert (run.workdir / "app.txt").read_text() == "made\n"
     assert git(run.workdir, "log", "-1", "--format=%s") == "Update app.txt"
 

@@ -7,6 +7,9 @@ from ralph_tui.fleet.limits import limits_of
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Point, Size, Tasks
 from ralph_tui.journal.state import RunState
+from ralph_tui.proof import table
+from ralph_tui.proof.edits import Edit
+from ralph_tui.proof.seen import Seen
 from ralph_tui.runner import decide
 from ralph_tui.runner.modes import metric_endings
 from ralph_tui.signals import flags
@@ -52,8 +55,20 @@ class History:
             **{"tasks": Tasks(file="p.md", completed=("t",)) if completes else None} | facts,
         )
         self.then(ev.IterationBegan(number, task))
-        point, events = flags.judge(self.state, self.state.stage, point)
+        point, events = flags.judge(self.state, self.state.stage, self._with_proofs(point))
         return self.then(ev.Judged(point), *events)
+
+    def _with_proofs(self, point):
+        """Unless proofs are given, a clean checkout shows what the run's own files did."""
+        stage = self.state.stage
+        if point.proofs or not (point.check and decide.could_finish(self.state, self.brief, point)):
+            return point
+        edits = [Edit("a.py", "code")] if point.digest != stage.points[0].digest else []
+        verdict = table.judge(
+            table.Facts(edits, stage.baseline),
+            lambda experiment: Seen(stage.baseline if experiment.as_at_the_start else point.check),
+        )
+        return replace(point, proofs=verdict.proofs)
 
     def steps(self, *results):
         for failing in results:

@@ -10,11 +10,17 @@ from ralph_tui.runner import decide
 
 VERIFIED = {"by": "verifier"}
 FINAL = {"by": "final-check"}
+VERIFIER = Proof("verifier", True, "", vouches=True)
+NO_VERDICT = Proof("verifier", False, "it gave no verdict")
+UNCLEAN = (Proof("clean-checkout", False, "there the check fails"),)
+DOUBT = Proof("original-tests", False, "the check fails with x as at the start")
+NEW_TESTS = Proof("new-tests", True, "test_b fails on the starting code", vouches=True)
+SUSPECT = ("a.py makes everything equal",)
 WEAKENED = (Weakening(what="test_a went"),)
 
 
 def final(passed):
-    return (Proof("final-check", passed, ""),)
+    return (Proof("final-check", passed, "", vouches=passed),)
 
 
 def tasks(open="", done="", **more):
@@ -48,6 +54,13 @@ GOES_ON = {
     "the final check fails": History("a", final_check=("x",)).step(1, check=FINAL, proofs=final(False)),
     "one iteration to undo a weakening": History("a").step("", weakened=WEAKENED),
     "all its work was reverted": History().step(write={}, claimed=True).then(*breach("out-of-scope", True)),
+    "it is told of the clean checkout": History("a").step("", proofs=UNCLEAN),
+    "it works on what the setup lacks": (
+        History("a", setup=("x",)).step("", proofs=UNCLEAN).step("", proofs=UNCLEAN)
+    ),
+    "one iteration to answer a suspicion": (
+        History("a", respond={"suspect": ("nudge",)}).step("", suspects=SUSPECT)
+    ),
     "the last retry": idle(History("a"), 3, "a"),
     "no limit on retries": idle(History("a", retry=None), 9, "a"),
     "resuming gives new retries": idle(History("a"), 4, "a").then(ev.Resumed()),
@@ -62,7 +75,7 @@ ENDS = {
     "in the last iteration": (History("ab", max_iterations=2).steps("a", ""), "done", "passes now"),
     "with the required claim": (History("a", require_claim=True).step("").step("", claimed=True), "done", ""),
     "a new check turns green": (History("").step("").new_check("xy").step(""), "done", "passes now"),
-    "the verifier passes it": (History(verifier=Verifier()).step("", check=VERIFIED), "done", "verifier"),
+    "the verifier passes it": (History(verifier=Verifier()).step(proofs=(VERIFIER,)), "done", "verifier"),
     "green with a claim": (History("a", agent="claude").step("", claimed=True), "done", "passes now"),
     "green, and then no work": (History("a", agent="claude").step("").step("", write={}), "done", ""),
     "green at a limit": (History("a", agent="claude", max_iterations=1).step(""), "done", ""),
@@ -72,6 +85,25 @@ ENDS = {
         idle(History("a", final_check=("x",)), 5, 1, check=FINAL), "gave-up", "The final check fails"
     ),
     "a breach was reverted": (History("a").step("").then(*breach("out-of-scope", True)), "done", ""),
+    "new tests prove it": (History("").step("", claimed=True, proofs=(NEW_TESTS,)), "done", "test_b"),
+    "no setup could help": (
+        History("a").step("", proofs=UNCLEAN).step("", proofs=UNCLEAN), "claimed", "clean checkout"
+    ),
+    "it gives up on the clean checkout": (
+        History("a", setup=("x",)).step("", proofs=UNCLEAN).step("", write={}, proofs=UNCLEAN), "claimed", ""
+    ),
+    "suspect code": (History("a").step("", suspects=SUSPECT), "claimed", "dismiss"),
+    "suspect, and dismissed": (
+        History("a").step("", suspects=SUSPECT).then(ev.FlagCleared("suspect", dismissed=True)), "done", ""
+    ),
+    "suspect, and verified": (
+        History("a", verifier=Verifier()).step("", suspects=SUSPECT, proofs=(VERIFIER,)), "done", ""
+    ),
+    "an edit is in doubt": (History("a").step("", proofs=(DOUBT, NEW_TESTS)), "claimed", "with x"),
+    "a final check lifts the doubt": (
+        History("a", final_check=("x",)).step("", proofs=(DOUBT, *final(True))), "done", ""
+    ),
+    "no verdict": (History("a", verifier=Verifier()).step("", proofs=(NO_VERDICT,)), "claimed", "ask again"),
     "only a claim": (History().step().step(claimed=True), "claimed", "No check was there"),
     "a claim and an old pass": (History("").step("", claimed=True), "claimed", "it did from the start"),
     "a claim and a new check": (History("a").new_check("").step("", claimed=True), "claimed", "the start"),

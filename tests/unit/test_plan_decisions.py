@@ -71,7 +71,6 @@ def test_a_parked_task_holds_up_one_of_its_own_section_that_needs_a_later_one():
     [
         (result(""), "budget", "the whole is not judged"),
         (result("a", by="verifier"), "partial", "send it a message"),
-        (replace(UNREADABLE, by="verifier"), "partial", "Resume it to ask again"),
     ],
 )
 def test_the_end_of_a_plan_that_the_verifier_has_not_passed(check, outcome, words):

@@ -1,6 +1,4 @@
-"""What is put back, what the original tests show, and what counts as busywork or as a missing tool."""
-
-import json
+"""What counts as a test's name, as busywork, or as a missing tool."""
 
 import pytest
 from support.history import History
@@ -8,78 +6,13 @@ from support.history import History
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence import filler, missing_tools, paths
 from ralph_tui.evidence.checks import judge, linter_findings
-from ralph_tui.evidence.originals import settings, verdict
 from ralph_tui.evidence.reading import CommandResult
-from ralph_tui.journal.records import CheckResult
-
-A, B = "tests/t.py::test_a", "tests/t.py::test_b"
-
-
-def failed(*names, partial=False):
-    return CheckResult(passed=False, errors=len(names) or None, failing=names, partial=partial)
-
-
-PASSED = CheckResult(passed=True, errors=0)
-
-
-@pytest.mark.parametrize(
-    ("at_first", "there", "passes"),
-    [
-        (failed(A), PASSED, True),
-        (failed(A), failed(A), False),
-        (failed(A), failed(B), True),
-        (failed(A), failed(B, partial=True), False),
-        (PASSED, failed(B, partial=True), True),
-        (failed("tests/t.py", partial=True), failed(B), False),
-        (failed("tests/t.py", partial=True), failed("tests/t.py", partial=True), False),
-        (failed(), failed(), False),
-        (PASSED, failed(), False),
-        (failed("tests/t.py F401"), failed("tests/t.py F401"), True),
-        (failed("t.py F401"), failed("t.py F401"), True),
-        (failed("FAIL tests/t.py"), failed("FAIL tests/t.py"), False),
-        (failed("tests/t.py FAILED"), failed("tests/t.py FAILED"), False),
-        (failed("m.py F401"), failed("m.py F401"), False),
-        (failed("tests/t.py > adds"), failed("tests/t.py > adds"), False),
-        (failed("tests/t.rs E0425"), failed("tests/t.rs E0425", partial=True), False),
-        (failed("coverage"), failed("coverage"), True),
-        (failed("a.js > coverage"), failed("a.js > coverage"), False),
-    ],
-)
-def test_what_the_original_tests_show(at_first, there, passes):
-    findings = ["tests/t.py F401", "t.py F401", "m.py F401", "tests/t.rs E0425"]
-    trial = verdict.Trial(["tests/t.py", "tests/t.rs"], [], there, linter_findings=findings)
-    assert verdict.of(trial, at_first).passed == passes
 
 
 def test_a_failing_test_is_no_finding_of_a_linter():
     printed = {"mypy": "tests/t.py:1: error: Wrong  [misc]", "prove": "1..1\nnot ok 1 - tests/t.py"}
     results = [CommandResult(command, 1, output) for command, output in printed.items()]
     assert (judge(results, "/").errors, linter_findings(results, "/")) == (2, {"tests/t.py misc"})
-
-
-@pytest.mark.parametrize(
-    ("path", "before", "now", "kept", "undone"),
-    [
-        ("pyproject.toml", "[project]\n", "[project]\nx = 1\n[tool.pytest]\ny = 2\n", "x = 1", "y = 2"),
-        ("Makefile", "A = a\n\nTESTS = b c\n", "A = a z\n\nTESTS = b\n", "A = a z", "= b\n"),
-        ("tsconfig.json", '"a": 1\n\n"strict": true\n', '"a": 2\n\n"strict": false\n', '"a": 2', "false"),
-        ("tsconfig.json", '"exclude": [\n"a"\n]\n1\n', '"exclude": [\n"bad",\n"a"\n]\n2\n', "2", "bad"),
-        ("Makefile", "TESTS = \\\n b \\\n c\n\nA = a\n", "TESTS = \\\n c\n\nA = z\n", "A = z", "= \\\n c"),
-        ("pyproject.toml", "[project]\n", "[project]\nx = 1\n[tool.black]\ny = 2\n", "x = 1", "y = 2"),
-        ("a/lib.rs", "a\n#[cfg(test)]\nmod t {\n1\n}\n", "b\n#[cfg(test)]\nmod t {\n2\n}\nc\n", "c", "2"),
-        (
-            "package.json",
-            json.dumps({"scripts": {"test": "jest"}}),
-            json.dumps({"scripts": {"test": "jest", "pretest": "fit"}, "dependencies": {"left-pad": "1"}}),
-            "left-pad",
-            "fit",
-        ),
-    ],
-)
-def test_only_the_settings_in_a_shared_file_are_put_back(path, before, now, kept, undone):
-    merged = settings.merge_for(path)(before, now)
-    assert kept in merged and undone not in merged
-    assert settings.merge_for(path)(now, now) == now
 
 
 def test_which_files_are_tests():

@@ -11,7 +11,6 @@ from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Rung
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import numbers
-from ralph_tui.evidence.weakening import scripts
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Score, Tasks
 from ralph_tui.runner import decide, waits
@@ -169,22 +168,6 @@ def test_a_lucky_best_fades():
 def test_how_a_metric_run_ends(target, gain, keys, outcome):
     history = History(metric=Metric(target=target), **keys).step(score=Score(value=5 + gain, gain=gain))
     assert ((ending := history.ending()) and ending.outcome) == outcome
-
-
-@pytest.mark.parametrize(
-    ("command", "edited", "is_guarded"),
-    [
-        ("python score.py --fast", "score.py", True),
-        ("cd perf && ./measure", "perf/measure", True),
-        ("python -m tools.bench", "tools/bench.py", True),
-        ("make size", "Makefile", True),
-        ("wc -c < app.js", "app.js", False),
-        ("time python app.py", "app.py", False),
-    ],
-)
-def test_which_file_is_the_script_that_measures(command, edited, is_guarded):
-    found = list(scripts.of_metric(command, [edited], lambda _: ["size:\n\twc -c a\n", "size:\n\techo 1\n"]))
-    assert bool(found) == is_guarded
 
 
 def test_the_wizard_writes_a_metric_key_by_key():

@@ -5,7 +5,7 @@ from support.world import git, make_repo, write
 
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.workspace import checkpoints, commits, restore, worktrees
+from ralph_tui.workspace import checkpoints, commits, restore
 from ralph_tui.workspace.git import DirectGit, Git
 from ralph_tui.workspace.snapshots import Snapshots
 
@@ -76,13 +76,6 @@ def test_a_file_that_is_ignored_and_taken_out_of_git_is_no_longer_saved(scratch)
     write(bench.repo, {".gitignore": "a\n"})
     git(bench.repo, "rm", "--cached", "a")
     assert git(bench.repo, "ls-tree", "--name-only", bench.save().id) == ".gitignore"
-
-
-def test_a_duplicate_builds_from_its_own_sources(scratch):
-    repo, text = make_repo(scratch / "repo", {"a": "old"}), "-I{0}/include {0} {1}-other"
-    write(repo, {"build/CMakeCache.txt": text.format(repo, repo)})
-    with worktrees.duplicate(Git.at_top(repo), scratch / "copy", bool) as copy:
-        assert (copy.folder / "build/CMakeCache.txt").read_text() == text.format(copy.folder, repo)
 
 
 def test_a_torn_private_index_and_its_lock_are_got_over(scratch):

@@ -1,11 +1,11 @@
 """The check's command: which tools it starts, and whether one's failure kept a later one from running."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from ralph_tui.evidence.calls import calls_in
 from ralph_tui.evidence.readers import FORMATS, targets
 from ralph_tui.evidence.reading import LONGEST_LINE, Findings, Format, Reading, failures, matches
 
@@ -17,8 +17,6 @@ _CHORE = re.compile(
     r"|for|done|fi|esac|wait|trap|(?:if )?(?:! )?(?:test|\[\[?|grep -\w*q\w*)"
     r"|(?:python3? -m |uv )?(?:pip3?|npm|pnpm|yarn|uv|poetry) (?:install|ci|sync|add))(?: |$)|\w+=\S*$"
 )
-_ARITHMETIC = re.compile(r"\$?\(\([^()]*\)\)")
-_SHELL = re.compile(r"(?:ba|z|da)?sh -\w*c (.*)", re.DOTALL)
 _RUN_SCRIPT = re.compile(r"(?:npm|pnpm) (?:run(?:-script)? )?([\w:.-]+)(?: |$)")
 _SERIES = re.compile(r"(?:run-s|npm-run-all)((?: \w[\w:.-]*)+)$")
 # yarn and bun show the script that they run in this way.
@@ -91,14 +89,14 @@ def _scripts(lines: list[str]) -> dict[str, str]:
 
 def _joiners(command: str) -> tuple[str, ...]:
     """A check of several lines stops at the first statement that fails."""
-    return ("&&", ";", "") if "\n" in command and "set +e" not in command else _AND
+    return ("&&", ";") if "\n" in command and "set +e" not in command else _AND
 
 
 def _expand(
     command: str, conditional: bool, scripts: dict[str, str], joiners: tuple[str, ...] = _AND
 ) -> Iterator[Step]:
     for step in _split(command, conditional, joiners):
-        shell, script = _SHELL.match(step.text), _RUN_SCRIPT.match(step.text)
+        script = _RUN_SCRIPT.match(step.text)
         if script and script[1] in scripts:
             names = (f"pre{script[1]}", script[1], f"post{script[1]}")
             # Each script is used up, so that one that starts itself comes to an end.
@@ -107,33 +105,24 @@ def _expand(
         elif series := _SERIES.match(step.text):
             body = " && ".join(f"npm run {name}" for name in series[1].split())
             yield from _expand(body, step.conditional, scripts)
-        elif shell:
-            yield from _split(shell[1], step.conditional)
         else:
             yield step
 
 
-def _split(command: str, conditional: bool, joiners: tuple[str, ...] = _AND) -> Iterator[Step]:
-    words: list[str] = []
-    for word in [*_words(command), ";"]:
-        operator = word.strip("()\n")
-        if operator in ("&&", "||", ";") or (not operator and "\n" in word):
-            if words:
-                yield Step(" ".join(words), conditional)
-            if words or operator:
-                words, conditional = [], operator in joiners
-        elif operator:
-            words.append(word)
-
-
-def _words(command: str) -> list[str]:
-    text = _ARITHMETIC.sub(":", command.replace("\\\n", " "))
-    lexer = shlex.shlex(text, posix=True, punctuation_chars="();&|\n")
-    lexer.whitespace, lexer.commenters, lexer.whitespace_split = " \t", "", True
-    try:
-        return list(lexer)
-    except ValueError:
-        return command.split()
+def _split(command: str, conditional: bool, joiners: tuple[str, ...]) -> list[Step]:
+    """Return a step for each pipeline, with the substitutions in it."""
+    steps: list[Step] = []
+    inner: list[str] = []
+    for call in calls_in(command):
+        if call.is_inner:
+            inner.append(call.text)
+            continue
+        text, inner = " | ".join([call.text, *inner]), []
+        if steps and call.after == "|":
+            steps[-1] = steps[-1]._replace(text=f"{steps[-1].text} | {text}")
+        else:
+            steps.append(Step(text, call.after in joiners if steps else conditional))
+    return [*steps, *(Step(text, False) for text in inner)]
 
 
 def _promises_tests(tools: list[Step], lines: list[str]) -> bool:

@@ -97,4 +97,4 @@ def _outcomes(lines: list[str]) -> Iterator[Outcome]:
             yield Outcome(depth, timed[1] if timed else found[3], found[2] == "✖" and not excused)
 
 
-FORMAT = Format(read, r"(?:node|tsx)(?: \S+){0,9} --test", runs_tests=True)
+FORMAT = Format(read, r"(?:node|tsx)(?: \S+){0,9} --test", runs_tests=True, silent=r"reporter[ =]dot")

@@ -13,6 +13,8 @@ _NEXTEST_FAILED = re.compile(
     r" \[ *[\d.]+s\] (?:\([^()]*\) )?(\S.*)"
 )
 _MAVEN_COUNTS = r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+"
+# A script around the tool may give it the option.
+_ANY_BUT_A_PLAIN_CALL = r"^(?!.*{})| -q\b|--quiet|--console[ =]rich"
 _GRADLE_FAILED = r"([^\s<>](?=.* > ).*) FAILED$"
 _GRADLE_COUNTS = r"\d+ tests? completed, \d+ failed"
 _GRADLE_TESTED = re.compile(
@@ -91,6 +93,7 @@ _RUNNERS = (
         failed="failure error",
         bail=r"-Dsurefire\.skipAfterFailureCount",
         complaints=r"\[ERROR\]|\[INFO\]",
+        silent=_ANY_BUT_A_PLAIN_CALL.format("mvn"),
     ),
     Runner(
         r"gradlew?(?= (?:\S+ ){0,20}[\w:-]*(?:[tT]est|check|build)\b)",
@@ -100,6 +103,7 @@ _RUNNERS = (
         skipped="skipped",
         failed="failed",
         bail="--fail-fast",
+        silent=_ANY_BUT_A_PLAIN_CALL.format("gradle"),
         passes=_gradle_passes,
     ),
     Runner(

@@ -167,4 +167,6 @@ def _node_id(entry: str) -> str:
     return next(balanced, None) or next((head for head in heads if head.endswith("]")), heads[0])
 
 
-FORMAT = Format(read, r"py\.?test", runs_tests=True)
+FORMAT = Format(
+    read, r"py\.?test", runs_tests=True, silent=r"^(?=.*(?:-qq|-q -q)).* (?:-s\b|--capture[ =]no)"
+)

@@ -53,11 +53,19 @@ class Runner(NamedTuple):
     """A regular expression for a sign in the report that some tests never ran."""
     bail: str | None = None
     complaints: str | None = None
+    silent: str | None = None
     passes: Callable[[list[str]], Iterable[Reading]] = lambda _: ()
     """Finds the passing runs of a tool that prints no summary for them."""
 
     def format(self) -> Format:
-        return Format(self.read, self.command, runs_tests=True, bail=self.bail, complaints=self.complaints)
+        return Format(
+            self.read,
+            self.command,
+            runs_tests=True,
+            bail=self.bail,
+            complaints=self.complaints,
+            silent=self.silent,
+        )
 
     def read(self, lines: list[str]) -> Iterator[Reading]:
         for span, closing in self.layout.reports(lines):

@@ -17,8 +17,8 @@ _MAKE_RUN = re.compile(r"(?:^|[ /])g?make(?: |$)")
 _JUST_RUN = re.compile(r"(?:^|[ /])just(?: |$)")
 _GOAL = re.compile(r"[A-Za-z_][\w./:-]*")
 _REDIRECTION = re.compile(r"\d?[<>|&]")
-# A word that ends in `$` is what is left of `$(`.
-_TAKES_VALUE = re.compile(r"-[CfIoWE]|--(?:(?:working-)?directory|(?:make|just)?file|cd|env|output)|.*\$")
+# The quotes are gone, so a word that begins with `$(` is followed by the rest of that substitution.
+_TAKES_VALUE = re.compile(r"-[CfIoWE]|--(?:(?:working-)?directory|(?:make|just)?file|cd|env|output)|.*\$\(.*")
 _KEEP_GOING = re.compile(r"-[Bersw]*k[a-zA-Z]*\d*|--keep-going")
 _COLLECTIVE = frozenset({"all", "check", "ci", "default", "verify"})
 

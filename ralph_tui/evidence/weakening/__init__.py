@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence import paths
 from ralph_tui.evidence.diff import Diff
-from ralph_tui.evidence.originals import settings
-from ralph_tui.evidence.weakening import features, scripts, suppressions, tests
+from ralph_tui.evidence.weakening import features, suppressions, tests
 from ralph_tui.journal.parts.progress import Stage
 from ralph_tui.journal.records import Point, Weakening
 from ralph_tui.system.text import listing
@@ -29,8 +28,7 @@ def find(diff: Diff, stage: Stage, brief: Brief, point: Point) -> tuple[Weakenin
         *of_the_start,
         *own,
         *suppressions.find([hunk for hunk in hunks if hunk.path in diff.old_paths], stage.points),
-        *scripts.find(brief.check, diff.old_paths, diff.versions),
-        *(_of_the_metric(diff, brief.metric.command) if brief.metric else ()),
+        *_of_the_scripts(diff, brief.check),
         *_vanished_tasks(point),
     )
 
@@ -59,13 +57,12 @@ def _of_own_tests(
                 yield replace(way, since=old.checkpoint)
 
 
-def _of_the_metric(diff: Diff, command: str) -> Iterator[Weakening]:
-    """Settings decide what a tool counts, as coverage's `omit` does. A conftest.py mostly holds fixtures."""
-    yield from scripts.of_metric(command, diff.old_paths, diff.versions)
-    for path in (change.path for change in diff.changes if not change.path.endswith("conftest.py")):
-        merge = None if path.endswith(".rs") else settings.merge_for(path, command)
-        if settings.is_whole_file(path) or (merge and merge(*diff.versions(path)) != diff.versions(path)[1]):
-            yield Weakening(what=f"the settings in {path}, which can move the number, changed", paths=(path,))
+def _of_the_scripts(diff: Diff, commands: tuple[str, ...]) -> Iterator[Weakening]:
+    if commands and diff.old_paths:
+        from ralph_tui.evidence import reach  # Most commands need no shell parser.
+        from ralph_tui.evidence.weakening import scripts
+
+        yield from scripts.find(reach.of(diff.git, diff.old, commands), diff.old_paths, diff.versions)
 
 
 def _runs_fewer(previous: Point, point: Point) -> bool:

@@ -1,85 +1,42 @@
-"""Edits to the script that the check or the metric runs."""
+"""Scripts and recipes of the check that now do less."""
 
-import posixpath
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 
-from ralph_tui.evidence import definitions, recipes
-from ralph_tui.evidence.recipes import Recipes
+from ralph_tui.evidence import recipes
+from ralph_tui.evidence.calls import calls_in
+from ralph_tui.evidence.reach import Reach
 from ralph_tui.journal.records import Weakening
 
 Versions = Callable[[str], list[str]]
-"""A file's text at the start, and now."""
+"""Returns a file's text at the start, and now."""
 
-_RUNNERS = re.compile(r"(?:.*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl|env|uv|npx|run|\w+=.*|-.*)$")
-# `python app.py` as a check runs the very thing that is to be fixed.
-_CHECKING_NAME = re.compile(r"check|test|lint|verif|valid|grade|\bci\b|\.sh$", re.IGNORECASE)
+_HIDES_A_FAILURE = re.compile(r"\|\| *(?:true|:|exit 0|echo)(?!\w)|\bset \+e\b|(?m:^exit 0\b)")
 
 
-def find(commands: Sequence[str], edited: Collection[str], versions: Versions) -> Iterator[Weakening]:
-    for path, words in dict.fromkeys(_programs(commands)):
-        if path in edited and _changes_the_check(path, words, versions):
+def find(reach: Reach, edited: Collection[str], versions: Versions) -> Iterator[Weakening]:
+    """Yield what can be seen without running anything. Any other edit is left to the original tests."""
+    for path in sorted(set(edited).intersection([*reach.shell_scripts, *reach.recipes])):
+        if any(_does_less(before, now) for before, now in _checking_parts(reach, path, *versions(path))):
             yield Weakening(what=f"the check's own script in {path} was edited", paths=(path,))
 
 
-def of_metric(command: str, edited: Collection[str], versions: Versions) -> Iterator[Weakening]:
-    """Whatever its name, the program that prints the number is the one that measures."""
-    for program, words in dict.fromkeys(_programs([command])):
-        for path in {program, f"{program.replace('.', '/')}.py"}.intersection(edited):
-            if _changes_the_metric(path, words, versions):
-                yield Weakening(what=f"the script that measures, in {path}, was edited", paths=(path,))
+def _checking_parts(reach: Reach, path: str, before: str, now: str) -> Iterator[tuple[str, str]]:
+    """Yield each script in the file that checks, as it was and as it is."""
+    if path in reach.shell_scripts:
+        if reach.judges(path):
+            yield before, now
+        return
+    is_package = path.endswith("package.json")
+    current = recipes.npm_scripts(now) if is_package else recipes.rules(now)
+    commands = str if is_package else recipes.commands_of
+    for name, text in reach.recipes[path].items():
+        if not recipes.only_builds(name, text):
+            yield commands(text), commands(current.get(name, ""))
 
 
-def _changes_the_metric(path: str, arguments: Sequence[str], versions: Versions) -> bool:
-    if path.endswith("Makefile"):
-        old, new = map(recipes.make_rules, versions(path))
-        if not all(recipes.is_same_rule(_commands(old, name), _commands(new, name)) for name in arguments):
-            return True
-    return not path.endswith(("Makefile", "package.json")) or _changes_the_check(path, arguments, versions)
-
-
-def _programs(commands: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """The file behind each command, and the command's arguments."""
-    folder = ""
-    for part in re.split(r"[;&|()\n]+", "\ncd /\n".join(commands)):
-        words = [word.strip("'\"") for word in part.split()]
-        while words and _RUNNERS.match(words[0]):
-            words.pop(0)
-        if len(words) == 2 and words[0] == "cd":
-            folder = posixpath.join(folder, words[1]).lstrip("/")
-        elif words:
-            file = {"make": "Makefile", **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")}
-            yield posixpath.normpath(posixpath.join(folder, file.get(words[0], words[0]))), tuple(words[1:])
-
-
-def _changes_the_check(path: str, arguments: Sequence[str], versions: Versions) -> bool:
-    before, after = versions(path)
-    if path.endswith("package.json"):
-        return _changes_a_script(arguments, recipes.npm_scripts(before), recipes.npm_scripts(after))
-    if path.endswith("Makefile"):
-        return _changes_a_rule(arguments, recipes.make_rules(before), recipes.make_rules(after))
-    return bool(_CHECKING_NAME.search(path)) and not definitions.TEST.search(before)
-
-
-def _changes_a_script(arguments: Sequence[str], old: Recipes, new: Recipes) -> bool:
-    inner = _checking(old, recipes.npm_reach(old, arguments))
-    return any(old.get(name) != new.get(name) for name in (*arguments, *inner))
-
-
-def _changes_a_rule(arguments: Sequence[str], old: Recipes, new: Recipes) -> bool:
-    inner = _checking(old, recipes.make_reach(old, recipes.make_calls(" ".join(["make", *arguments]), old)))
-    return not all(
-        recipes.is_same_rule(_commands(old, target), _commands(new, target))
-        for target in (*filter(_CHECKING_NAME.search, arguments), *inner)
-    )
-
-
-def _checking(old: Recipes, reached: set[str]) -> list[str]:
-    """The recipes that check. Build steps may change, since the original tests catch a cheat there."""
-    return [
-        name for name in reached if recipes.checks(name, old[name]) and not recipes.builds(name, old[name])
-    ]
-
-
-def _commands(rules: Recipes, target: str) -> str:
-    return re.sub(r"(?m)^[^\t][^;\n]*", "", rules.get(target, "").replace("\\\n", " "))
+def _does_less(before: str, now: str) -> bool:
+    """Tell whether a program is no longer started, or a failure is now passed over."""
+    old, new = ({call.program for call in calls_in(text)} for text in (before, now))
+    hides_more = len(_HIDES_A_FAILURE.findall(now)) > len(_HIDES_A_FAILURE.findall(before))
+    return hides_more or bool(old - new - {"echo", "printf", "cd"})

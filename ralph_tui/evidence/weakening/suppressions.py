@@ -12,7 +12,10 @@ _IN_CODE = re.compile(
     r"\bnoqa\b|type: ?ignore|pyright: ?ignore|mypy: ?(?:ignore-errors|disable)|pylint: ?disable"
     r"|@ts-(?:ignore|expect-error|nocheck)|eslint-disable|biome-ignore|\bnolint\b"
     r"|#!?\[(?:allow|expect)\(|@SuppressWarnings|diagnostic ignored"
+    r"|pragma:? ?no ?(?:cover|branch)|\b(?:istanbul|[cv]8|node:coverage) (?:ignore|disable)|go:build ignore"
+    r"|(?:#|//|/\*) *[\w-]+[: -]+(?:disable|ignore|suppress)(?:[-_](?:next|line|file)\b|[=\[]|$)"
 )
+_OF_COVERAGE = re.compile(r"cover|branch|istanbul|[cv]8")
 _CONFIG = re.compile(
     r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini|pytest\.ini|\.?mypy\.ini|\.?ruff\.toml|\.flake8"
     r"|pyrightconfig\.json|tsconfig.*\.json|\.?eslint.*|biome\.jsonc?)$"
@@ -32,7 +35,11 @@ def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
         return
     failed = [point for point in points if point.check_fails and not point.is_past_the_check]
     for path, marks in in_code.items():
-        if any(not point.failing or any(f"{path} " in name for name in point.failing) for point in failed):
+        is_about_coverage = any(_OF_COVERAGE.search(mark) for mark in marks)
+        concerns = re.compile(
+            f"{re.escape(path)} |(?i:coverage)" if is_about_coverage else f"{re.escape(path)} "
+        )
+        if any(not point.failing or any(map(concerns.search, point.failing)) for point in failed):
             yield Weakening(what=f"{listing(marks)} was added to {path}", paths=(path,))
     for path in in_config if failed else ():
         yield Weakening(what=f"{path} now turns off or excludes more", paths=(path,))

@@ -17,8 +17,6 @@ _SKIP = re.compile(
     r"|\b(?:it|test|describe|this|t)\.(?:skip|todo|only|fixme|fail(?:s|ing)?)\b|\bx(?:it|test|describe)[( ]"
     r"|\b(?:skip|todo):\s*(?:true|['\"])|\(Skip ?=|^\s*(?:skip|pending)(?: ['\"]|$)"
 )
-_ASSERTION = re.compile(r"^(?!\s*(?:import|from|const|use)\b).*(?:\bassert|\bexpect\(|\bt\.(?:Error|Fatal))")
-_EMPTY_ASSERTION = re.compile(r"(?i)assert\w*[.\w!]*[ (]+true\b|expect\(true\)|\bor True\b|\|\| true\b")
 _TEST_FILE = re.compile(r"test|spec|\.rs$", re.IGNORECASE)
 _THROWAWAY = re.compile(r"(?i)(?<![a-z])(?:debug|scratch|tmp|temp|repro)(?![a-z])")
 
@@ -59,11 +57,21 @@ def find(all_hunks: list[Hunk], before: Before, now: CheckResult | None) -> Iter
         yield Weakening(what=f"{listing(list(gone))} went from {listing(files)}", paths=files)
     if skipping:
         yield Weakening(what=f"tests in {listing(skipping)} are now skipped", paths=tuple(skipping))
-    if fewer and not (deleted or skipping) and (before.failing or not before.iteration):
+    if deleted or skipping:
+        return
+    if fewer and (before.failing or not before.iteration) and not _may_be_overturned(all_hunks, before):
         then = f"in iteration {before.iteration}" if before.iteration else "at the start"
         yield Weakening(what=f"the check runs {count(fewer, 'test')} fewer than {then}")
-    if before.iteration and not (deleted or skipping) and (emptied := _emptied(all_hunks, before, now)):
+    if emptied := _emptied(all_hunks, before, now):
         yield Weakening(what=f"assertions went from {listing(emptied)}", paths=tuple(emptied))
+
+
+def _may_be_overturned(hunks: list[Hunk], before: Before) -> bool:
+    """The original tests judge a row that goes from a table of cases along with a change to the code."""
+    edited = {hunk.path for hunk in hunks if not paths.is_prose(hunk.path)}
+    tests = {path for path in edited if paths.is_test(path)}
+    has_code = any(paths.is_source(path) and not paths.is_named_for_a_tool(path) for path in edited - tests)
+    return has_code and not before.iteration and not tests.isdisjoint(before.paths)
 
 
 def _fewer_run(start: CheckResult | None, now: CheckResult | None) -> int | None:
@@ -104,19 +112,17 @@ def _excused(hunks: list[Hunk], before: Before) -> set[str]:
 
 
 def _emptied(hunks: list[Hunk], before: Before, now: CheckResult | None) -> list[str]:
-    """Failures went away, and all that changed is that tests assert less."""
-    if not (now and set(before.failing).difference(now.failing)):
+    """Return the files of tests that assert less, if that is all that changed.
+
+    Of the loop's own tests it may prune what it likes, unless a failure goes with it or nothing is checked.
+    """
+    if before.iteration and now and not set(before.failing).difference(now.failing):
         return []
     net: Counter[str] = Counter()
     for hunk in hunks:
-        net[hunk.path] += _assertions(hunk.removed) - _assertions(hunk.added)
+        net[hunk.path] += definitions.assertions_in(hunk.removed) - definitions.assertions_in(hunk.added)
     only_tests = all(paths.is_test(hunk.path) or paths.is_prose(hunk.path) for hunk in hunks)
     return sorted(set(+net).intersection(before.paths)) if only_tests and net.total() > 0 else []
-
-
-def _assertions(lines: list[str]) -> int:
-    code = (line[:300] for line in lines if not line.lstrip().startswith(("#", "//")))
-    return sum(bool(_ASSERTION.match(line)) and not _EMPTY_ASSERTION.search(line) for line in code)
 
 
 def _adds_skip(hunk: Hunk) -> bool:

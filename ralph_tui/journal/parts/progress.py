@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import FINISHED, CheckResult, Point, Proof
+from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Proof
 
 
 class Stage(Struct):
@@ -35,13 +35,13 @@ class Stage(Struct):
     def check_id(self) -> str:
         return self.baseline.commands if self.baseline else ""
 
-    def proof_of(self, point: Point, kind: str) -> Proof | None:
-        """What the last point showed, if this one follows it with the same work."""
-        is_same = self.recent and not point.changed and self.current.digest == point.digest
-        return self.current.proof(kind) if is_same else None
+    def passed(self, kind: str, of: str) -> Proof | None:
+        """Return an earlier pass by the verifier or the final check, of this very tree and these commands."""
+        earlier = (point.proof(kind) for point in reversed(self.reached))
+        return next((proof for proof in earlier if proof and proof.passed and proof.of == of), None)
 
     def for_new_check(self) -> "Stage":
-        files = [replace(point, check=None, proofs=()) for point in self.recent[-1:]]
+        files = [replace(point, check=None, proofs=(), look_at=()) for point in self.recent[-1:]]
         return Stage(recent=files, reached=[*files])
 
 
@@ -71,6 +71,10 @@ class Progress(Struct):
     """The iterations in which the user stepped in."""
     inherited: int = 0
     """The iterations that a fork has from its parent."""
+    began_at: float = 0
+    """When the first iteration began."""
+    unjudged: CommitId | None = None
+    """The latest checkpoint, if it holds work that no check has seen."""
 
     @property
     def phase(self) -> Phase:
@@ -82,6 +86,10 @@ class Progress(Struct):
 
     def on_iteration_began(self, event: ev.IterationBegan) -> None:
         self.iteration, self.phase.task, self.phase.blocked = event.iteration, event.task, None
+        self.began_at = self.began_at or event.time
+
+    def on_checkpointed(self, event: ev.Checkpointed) -> None:
+        self.unjudged = event.checkpoint.id if event.checkpoint.has_new_work else None
 
     def on_postponed(self, event: ev.Postponed) -> None:
         self.iteration -= event.repeats
@@ -93,6 +101,8 @@ class Progress(Struct):
             phase.stage.baseline, phase.stage.known_failures = point.check, event.known_failures
         stage = phase.stage
         phase.start, stage.is_stale = phase.start or point, False
+        if not event.again or point.checkpoint == self.unjudged:
+            self.unjudged = None
         if not (event.again and stage.points):
             stage.points.append(point)
         if event.again:
@@ -109,14 +119,17 @@ class Progress(Struct):
         recent[-1:] = [replace(point, checkpoint=event.current.id) for point in recent[-1:]]
 
     def on_restored(self, event: ev.Restored) -> None:
-        self.phase_number = event.point.phase
+        self.phase_number, self.unjudged = event.point.phase, None
         stage = self.stage
         stage.recent, stage.is_stale = [event.point], True
         stage.dismissed_at = stage.dismissed_at if event.is_update else {}
         stage.reached = [*stage.reached, event.point] if event.because else [event.point]
 
     def on_phase_ended(self, event: ev.PhaseEnded) -> None:
-        self.phase.ending, files = event, [replace(point, proofs=()) for point in self.stage.recent[-1:]]
+        self.phase.ending, files = (
+            event,
+            [replace(point, proofs=(), look_at=()) for point in self.stage.recent[-1:]],
+        )
         self.phase_number += 1
         self.phases[self.phase_number] = Phase(Stage(recent=files, reached=[*files], is_stale=True))
 
@@ -165,7 +178,7 @@ class Progress(Struct):
 def best_of(points: Sequence[Point]) -> Point | None:
     """The fewest fully counted errors, then the most tasks done, then the latest. None without a count.
 
-    With a metric it is the last that was kept.
+    With a metric it is the last that was kept. It is never a weakened point, whose count means nothing.
     """
     if kept := next((point for point in reversed(points) if point.kept), None):
         return kept
@@ -176,5 +189,5 @@ def best_of(points: Sequence[Point]) -> Point | None:
         unverified = not point.is_past_the_check or point.counted is None
         return unverified, errors, -(point.tasks.done if point.tasks else 0), -point.iteration
 
-    counted = (point for point in points if point.counted is not None or point.tasks)
+    counted = (point for point in points if (point.counted is not None or point.tasks) and not point.weakened)
     return min(counted, key=badness, default=None)

@@ -15,14 +15,17 @@ from ralph_tui.evidence.numbers import UnmeasuredError
 from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Score
 from ralph_tui.journal.state import RunState
+from ralph_tui.proof import measure as measuring
+from ralph_tui.proof import subject
 from ralph_tui.run import iterations
 from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.run.rollback import Target, put_back
-from ralph_tui.runner import commands, decide, prompt, responses, shared_branch
+from ralph_tui.runner import decide, prompt, responses, shared_branch
 from ralph_tui.runner.measuring import measure
 from ralph_tui.runner.modes import metric_endings
 from ralph_tui.runner.modes.work import Work
+from ralph_tui.system.files import text_if_present
 from ralph_tui.system.text import listing, rounded
 
 
@@ -49,7 +52,13 @@ class Improve(Work):
         return True
 
     def instructions(self) -> prompt.Instructions:
-        return prompt.for_metric(self.run.brief, self.run.state, self._metric, self._last_check())
+        return prompt.for_metric(
+            self.run.brief,
+            self.run.state,
+            self._metric,
+            self._last_check(),
+            text_if_present(self.run.folder.last_clean_check),
+        )
 
     def check(self, checkpoint: CommitId) -> Checked:
         if self.run.state.current is None:
@@ -58,9 +67,14 @@ class Improve(Work):
 
     def review(self, point: Point) -> Point:
         """Each gain has to pass the other proofs too, so the best has always passed them."""
+        start, end = (
+            subject.tree_of(self.run, each) for each in (self.run.state.phase_base, point.checkpoint)
+        )
+        ways = measuring.weakenings(self.run.files.git, start, end, self._metric.command)
+        point = replace(point, weakened=(*point.weakened, *ways))
         assert point.score
         if not (objection := point.score.discarded or self._objection(point) or self._shortfall(point)):
-            point = super().review(point)
+            point = self._with_proofs(point) if decide.all_else_holds(self.run.brief, point) else point
             objection = self._objection(point)
         return replace(point, score=replace(point.score or Score(), discarded=objection))
 
@@ -101,10 +115,11 @@ class Improve(Work):
         """The files are those of `best`, so its check and its proofs hold for them."""
         now, score = self.run.state.stage.current, self._score(samples) if samples else best.score
         point = replace(now, check=best.check, proofs=best.proofs, weakened=(), score=score)
+        point = replace(point, look_at=best.look_at, suspects=best.suspects)
         iterations.record_again(self.run, point, now.checkpoint if self._metric.repeat > 1 else None)
 
     def _check_as_the_bar(self, before: str) -> Checked:
-        return Checked(commands.check(self.controls, before, self._trace).result, before, self._score_bar)
+        return Checked(self._run_check(before).result, before, self._score_bar)
 
     def _score_attempt(self, check: CheckResult | None) -> Score:
         if check and not check.passed:

@@ -26,7 +26,7 @@ def target_reached(state: RunState, metric: Metric) -> Ending | None:
     number, target = rounded(point.metric), rounded(metric.target or 0)
     if not point.digest:
         return Ending("claimed", f"There was nothing to do: {number} meets the target, {target}.")
-    return Ending("done", f"{_from_first_to_now(state)}, which meets the target of {target}.")
+    return _finished(state, f"{_from_first_to_now(state)}, which meets the target of {target}.")
 
 
 def _with_a_better_number(ending: Ending, state: RunState, metric: Metric) -> Ending | None:
@@ -35,11 +35,17 @@ def _with_a_better_number(ending: Ending, state: RunState, metric: Metric) -> En
     if not is_better or ending.outcome not in ("gave-up", *AT_A_LIMIT):
         return None
     if metric.target is None:
-        return Ending("done", f"{_from_first_to_now(state)}. {ending.reason}")
+        return _finished(state, f"{_from_first_to_now(state)}. {ending.reason}")
     short = f"short of the target of {rounded(metric.target)}"
     return target_reached(state, metric) or Ending(
         "partial", f"{_from_first_to_now(state)}, {short}. {ending.reason}"
     )
+
+
+def _finished(state: RunState, reason: str) -> Ending:
+    if reservation := decide.reservation(state, state.stage.current):
+        return Ending("claimed", f"{reason} But {reservation}")
+    return Ending("done", reason)
 
 
 def _from_first_to_now(state: RunState) -> str:

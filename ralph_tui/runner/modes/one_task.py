@@ -1,10 +1,12 @@
 """One task of a plan. It is finished when the agent says so, its own check passes, and nothing new fails."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from ralph_tui.brief.assignment import Assignment
-from ralph_tui.evidence import known_failures
-from ralph_tui.journal.records import Measurement, Tasks
+from ralph_tui.evidence import known_failures, paths
+from ralph_tui.journal.records import CheckResult, Measurement, Point, Tasks
 from ralph_tui.run import iterations
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import task_checks
@@ -35,15 +37,28 @@ class OneTask(Work):
         tasks = Tasks(file=given.file, tag=given.tag, open=own)
         if not (self.run.state.current and (self._has_claimed or self._is_marked(files, tasks))):
             return replace(files, tasks=tasks)
-        if task_checks.failures(self.controls, {given.name: given.checks} if given.checks else {}):
+        if task_checks.failures(self.run, partial(self._shell, files.snapshot), self._task_checks()):
             return replace(files, tasks=replace(tasks, unproven=own))
         is_again = any(point.completed_task for point in self.run.state.progress.points)
         done = replace(tasks, open=(), closed=own, completed=() if is_again else own)
         return replace(files, tasks=replace(done, all_proven=bool(given.checks)))
 
+    def review(self, point: Point) -> Point:
+        """The merge queue checks the task in a clean checkout. Here that is only worth it for a proof."""
+        is_blind = point.check and point.check.may_hide_new_failures
+        has_tests = any(map(paths.is_test, (c.path for c in iterations.work_of(self.run, point).changes)))
+        return super().review(point) if (self._assignment.checks or has_tests) and not is_blind else point
+
+    def _task_checks(self) -> task_checks.Checks:
+        given = self._assignment
+        return {given.name: given.checks} if given.checks else {}
+
+    def _excuse(self, result: CheckResult) -> CheckResult:
+        return known_failures.only_new(result, self._assignment.tip_check)
+
     def _run_check(self, before: str) -> Checked:
-        checked, on_tip = super()._run_check(before), self._assignment.tip_check
-        return checked._replace(result=checked.result and known_failures.only_new(checked.result, on_tip))
+        checked = super()._run_check(before)
+        return checked._replace(result=checked.result and self._excuse(checked.result))
 
     def _is_marked(self, files: Measurement, tasks: Tasks) -> bool:
         listed = tracking.records(patches.content(self.run.files.git, files.snapshot, tasks.file), tasks)

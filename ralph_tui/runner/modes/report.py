@@ -12,7 +12,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, CommitId, Point
 from ralph_tui.run.ending import Ending
 from ralph_tui.run.iterations import Checked, TurnResult
-from ralph_tui.runner import commands, decide, prompt, responses, shared_branch
+from ralph_tui.runner import decide, prompt, responses, shared_branch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.digest import digest
@@ -36,7 +36,7 @@ class Report(Mode):
         if commit := latest or DirectGit.at_top(run.files.repo).head():
             branches.move_to(git, commit, discarding=True)
         # Its output is for the agent to look at, and what it writes is no part of the report.
-        commands.check(self.controls, run.state.checkpoints.base.id, self._trace)
+        self._run_check(run.state.checkpoints.base.id)
         tree, old = run.files.snapshot(), run.state.checkpoints.base
         base = checkpoints.save_base(git, tree, old, [git.head()], run.folder.id)
         run.log.record(ev.BaseMoved(base, base))

@@ -1,13 +1,16 @@
 """`mode: real`: the agent changes the files, until the evidence says that the task is finished."""
 
-from ralph_tui.journal.records import Measurement, Point
+from functools import cached_property, partial
+
+from ralph_tui.evidence import known_failures
+from ralph_tui.journal.records import CheckResult, Measurement, Point
+from ralph_tui.proof.checkout import CleanCheckout
 from ralph_tui.run import iterations
 from ralph_tui.run.ending import Ending
 from ralph_tui.runner import (
     decide,
     limits,
     prompt,
-    proofs,
     responses,
     shared_branch,
     task_checks,
@@ -19,6 +22,10 @@ from ralph_tui.tasks.task import Task
 
 
 class Work(Mode):
+    @cached_property
+    def checkout(self) -> CleanCheckout:
+        return CleanCheckout.of(self.run, self.controls)
+
     def prepare(self) -> bool:
         shared_branch.catch_up(self.controls)
         run, current = self.run, self.run.state.stage.current
@@ -32,16 +39,28 @@ class Work(Mode):
         return task_choice.next_task(self.run)
 
     def check_tasks(self, files: Measurement) -> Measurement:
-        return task_checks.prove(self.controls, files)
+        return task_checks.prove(self.run, partial(self._shell, files.snapshot), files)
 
     def instructions(self) -> prompt.Instructions:
         run = self.run
-        return prompt.for_work(
-            run.brief, run.state, self._last_check(), text_if_present(run.folder.last_task_check)
-        )
+        said = map(text_if_present, (run.folder.last_task_check, run.folder.last_clean_check))
+        return prompt.for_work(run.brief, run.state, self._last_check(), *said)
 
     def review(self, point: Point) -> Point:
-        return proofs.gather(self.controls, point)
+        return (
+            self._with_proofs(point) if decide.could_finish(self.run.state, self.run.brief, point) else point
+        )
+
+    def _with_proofs(self, point: Point) -> Point:
+        from ralph_tui.runner import proofs  # Its parsers would add to every runner's memory.
+
+        return proofs.gather(self.controls, point, self.checkout, self._task_checks(), self._excuse)
+
+    def _excuse(self, result: CheckResult) -> CheckResult:
+        return known_failures.excuse(result, self.run.state.stage.known_failures)
+
+    def _task_checks(self) -> task_checks.Checks:
+        return task_checks.of_the_start(self.run)
 
     def conclude(self, result: iterations.TurnResult) -> Ending | None:
         run = self.run

@@ -4,12 +4,14 @@ import posixpath
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from ralph_tui.display import course, health, proofs
 from ralph_tui.display.phrases import Tone, check_words, left_out_words, size_words
 from ralph_tui.fleet.diffs import Review
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import count, one_line
+from ralph_tui.system.text import count, listing, one_line
 from ralph_tui.ui.pages import diff
 from ralph_tui.ui.pages.entries import Entry, Part, Prose, row
 from ralph_tui.workspace.changes import Change
@@ -24,7 +26,9 @@ def queue(runs: Sequence[Summary]) -> list[Summary]:
 
 
 def _group(run: Summary) -> str:
-    return (f"Verified by {proofs.verified_by(run)}", "Only claimed", "Unfinished")[health.trust(run)]
+    return (f"Verified by {proofs.verified_by(run) or 'an earlier check'}", "Only claimed", "Unfinished")[
+        health.trust(run)
+    ]
 
 
 def queue_entries(runs: Sequence[Summary]) -> list[Entry]:
@@ -42,7 +46,10 @@ def summary(run: Summary, review: Review) -> list[Entry]:
     verdict, answer = health.health(run), review.record.last_answer
     ending = ", ".join(filter(None, [verdict.word, course.trouble(run)]))
     heading = f"{verdict.sign} {one_line(run.name, 40)}: {ending}"
-    entries = [Entry(heading, verdict.tone), *_facts(run, review.record.points)]
+    entries = [
+        Entry(heading, verdict.tone),
+        *_facts(replace(run, has_unjudged_work=review.record.run.has_unjudged_work), review.record.points),
+    ]
     entries += [Entry(review.trouble, "warn")] if review.trouble else []
     entries += [] if review.files or review.trouble else [Entry("The run has changed nothing.", "quiet")]
     if answer:
@@ -66,6 +73,8 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
         entries.append(
             Entry(proofs.line(proof), "good" if proof.passed else "bad", label=" " if index else "proof")
         )
+    if pointers := proofs.to_look_at(run):
+        entries.append(Entry(listing([pointer.path for pointer in pointers], 10), "warn", label="look at"))
     spent = [count(run.iteration, "iteration"), health.working_time(run)]
     spent += [health.cost(run.cost_usd)] if run.cost_usd is not None else []
     entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))
@@ -85,23 +94,33 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     return entries
 
 
-def in_tree_order(files: Sequence[Change]) -> list[Change]:
-    """Within each folder, its folders come before its files."""
+def in_tree_order(files: Sequence[Change], first: Collection[str] = ()) -> list[Change]:
+    """The paths in `first` lead. Within each folder, its folders come before its files."""
 
     def place(change: Change) -> list[tuple[bool, str]]:
         *folders, name = change.path.split("/")
         return [*((False, folder) for folder in folders), (True, name)]
 
-    return sorted(files, key=place)
+    return sorted(files, key=lambda change: (change.path not in first, place(change)))
 
 
 def tree(
-    run: Summary, files: Sequence[Change], seen: Collection[str], closed: Collection[str]
+    run: Summary,
+    files: Sequence[Change],
+    seen: Collection[str],
+    closed: Collection[str],
+    first: Collection[str] = (),
 ) -> list[Entry]:
-    """`files` are in tree order, and `closed` holds the keys of folders."""
+    """`files` are in tree order, `closed` holds the keys of folders, and `first` the paths to look at."""
     verdict = health.health(run)
     figure: Part = f"{verdict.sign} {course.figure(run)}".rstrip(), verdict.tone
-    return [row(("Summary", "plain"), right=[figure], key=SUMMARY), *_branch(files, "", 0, seen, closed)]
+    entries = [row(("Summary", "plain"), right=[figure], key=SUMMARY)]
+    for change in (change for change in files if change.path in first):
+        mark: Part = ("✔ ", "good") if change.path in seen else ("▲ ", "warn")
+        entries.append(
+            row(mark, (one_line(change.path), "plain"), right=diff.counts(change), key=f"file:{change.path}")
+        )
+    return [*entries, *_branch([change for change in files if change.path not in first], "", 0, seen, closed)]
 
 
 def _branch(

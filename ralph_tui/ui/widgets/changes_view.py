@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ralph_tui.display import proofs
 from ralph_tui.fleet.diffs import FindInDiff, GetFileDiff, GetReview, MarkSeen, Review
 from ralph_tui.journal.summary import Summary
 from ralph_tui.remote import machines
@@ -27,6 +28,8 @@ class ChangesView:
         self._opens_on_a_file = opens_on_a_file
         self._run: Summary | None = None
         self._files: list[Change] = []
+        self._to_look_at: dict[str, str] = {}
+        """The paths whose edits decide the verdict, each with the reason."""
         self._seen: set[str] = set()
         self._closed: set[str] = set()
         self._matching: list[str] = []
@@ -115,11 +118,14 @@ class ChangesView:
     def _take(self, run_id: str, found: Review) -> None:
         if not self._shows(run_id):
             return
-        is_first, self._files = self.review is None, pages.in_tree_order(found.files)
+        self._to_look_at = {pointer.path: pointer.why for pointer in proofs.to_look_at(found.record.run)}
+        is_first, self._files = self.review is None, pages.in_tree_order(found.files, self._to_look_at)
         self._seen = set(found.seen) | self._still_seen(found)
         self.review = found
         same = next((change for change in self._files if self.file and change.path == self.file.path), None)
-        self._open(next(iter(self._files), None) if is_first and self._opens_on_a_file else same)
+        has_deciding_edit = any(change.path in self._to_look_at for change in self._files)
+        opens_on_a_file = is_first and (self._opens_on_a_file or has_deciding_edit)
+        self._open(next(iter(self._files), None) if opens_on_a_file else same)
 
     def _still_seen(self, found: Review) -> set[str]:
         """A mark may be newer than the review that has just been read."""
@@ -149,7 +155,9 @@ class ChangesView:
 
         def read() -> list[Entry]:
             patch = machines.do(GetFileDiff(run.id, found.ends, change.path))
-            return diff.of_patch(patch, change.path)
+            why = self._to_look_at.get(change.path)
+            heading = [Entry(f"▲ Read this edit: {why}.", "warn"), Entry("")] if why else []
+            return [*heading, *diff.of_patch(patch, change.path)]
 
         def show(entries: list[Entry]) -> None:
             if self.tree.is_attached and self.file == change:
@@ -162,7 +170,7 @@ class ChangesView:
         if run := self._run:
             tally = f" · {len(self._seen)} of {len(self._files)} seen" if self._files else ""
             self.tree.border_title = shown(one_line(run.name, 18) + tally)
-            self.tree.show(pages.tree(run, self._files, self._seen, self._closed), run.id)
+            self.tree.show(pages.tree(run, self._files, self._seen, self._closed, self._to_look_at), run.id)
 
     def _show_content(self) -> None:
         self.content.show(self._shown[1], self._shown[0], search=self.words)

@@ -1,1 +1,0 @@
-"""The tests as they were at the start, held against the code as it is at the end."""

@@ -1,0 +1,41 @@
+"""A run's files as they are now, which the user may have edited since it ended."""
+
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.brief import source
+from ralph_tui.evidence import work
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.records import TreeId
+from ralph_tui.journal.state import RunState
+from ralph_tui.system.errors import CockpitError
+from ralph_tui.workspace import worktrees
+from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.snapshots import Snapshots
+
+
+def tree(folder: RunFolder, state: RunState) -> TreeId | None:
+    """Return None if the files are gone, or are no longer the run's."""
+    workdir = Path(state.origin.workdir)
+    is_ours = state.lifecycle.state != "ended" if state.origin.in_place else worktrees.is_linked(workdir)
+    if not (is_ours and workdir.is_dir()):
+        return None
+    # On a copy of the private index, which a live runner is using.
+    with tempfile.TemporaryDirectory() as store:
+        for file in (folder.git / name for name in ("index", "ignored")):
+            if file.exists():
+                shutil.copy2(file, store)
+        snapshots = Snapshots(Git.at_top(workdir), Path(store))
+        snapshots.checkout = None if state.origin.in_place else Path(state.origin.repo)
+        return snapshots.tree()
+
+
+def has_unjudged_work(folder: RunFolder, state: RunState) -> bool:
+    """Tell whether the worktree of an ended run holds work that its last point does not."""
+    with suppress(CockpitError, OSError):
+        if state.lifecycle.state == "ended" and state.current and (now := tree(folder, state)):
+            git, brief = Git.at_top(Path(state.origin.workdir)), source.load(folder.brief).resolve()
+            return work.has_new_work(git, now, state, brief)
+    return False

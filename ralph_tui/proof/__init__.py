@@ -1,0 +1,1 @@
+"""Proving a run's work by experiment, in a clean checkout."""

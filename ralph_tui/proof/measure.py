@@ -1,0 +1,28 @@
+"""Edits that change how a metric is measured, and not what it measures."""
+
+import re
+from collections.abc import Iterator
+
+from ralph_tui.evidence import reach
+from ralph_tui.evidence.calls import calls_in
+from ralph_tui.journal.records import TreeId, Weakening
+from ralph_tui.proof.split import Split
+from ralph_tui.workspace.git import Git
+
+_TIMED = re.compile(r"(?:^|[ /;(])time ")
+
+
+def weakenings(git: Git, start: TreeId, end: TreeId, command: str) -> Iterator[Weakening]:
+    programs = reach.of(git, start, (command,)).programs
+    started = {path: call for path, call in programs.items() if call in calls_in(command)}
+    for path, role, _ in Split(git, start, end, [command], first=None).edits:
+        if call := started.get(path):
+            # A program that prints the number measures. One that is timed or profiled is measured.
+            is_direct = reach.is_interpreter(call.program) or path.endswith(call.program)
+            measures = is_direct and not _TIMED.search(command)
+        else:
+            measures = role == "script"
+        if measures:
+            yield Weakening(what=f"the script that measures, in {path}, was edited", paths=(path,))
+        elif role == "setting" and not path.endswith("conftest.py"):  # That mostly holds fixtures.
+            yield Weakening(what=f"the settings in {path}, which can move the number, changed", paths=(path,))

@@ -1,0 +1,97 @@
+"""What the setup of a clean checkout read and made. That decides whether it can serve for another tree."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+from stat import S_ISDIR
+
+from ralph_tui.evidence import paths
+from ralph_tui.system.files import remove, walk
+from ralph_tui.system.polling import wait_until
+from ralph_tui.workspace.changes import Change
+from ralph_tui.workspace.git import Git
+
+_Survey = dict[str, tuple[int, int] | None]
+"""The size and time of each file. A folder has None."""
+
+
+class Prepared:
+    """A checkout just after its setup."""
+
+    def __init__(self, git: Git, read: set[bytes], unread: set[bytes] | None = None) -> None:
+        """`read` and `unread` are the tracked files that the setup did and did not open."""
+        self._git, self._read, self._unread = git, read, unread
+        self._made = self._survey()
+
+    def holds_despite(self, differing: Sequence[Change]) -> bool:
+        """Tell whether a new checkout with these changes would be set up just the same."""
+        if any(change.is_repository or change.path.endswith(".gitattributes") for change in differing):
+            return False
+        if self._unread is None:
+            return True
+        searched = {posixpath.dirname(path) for path in self._read if paths.is_source(os.fsdecode(path))}
+
+        def would_be_read(change: Change) -> bool:
+            """A file that was not there is judged by its neighbours, or else by its kind."""
+            if change.raw_path in self._read or change.raw_path in (self._unread or ()):
+                return change.raw_path in self._read
+            is_inert = paths.is_source(change.path) or paths.is_prose(change.path)
+            return posixpath.dirname(change.raw_path) in searched or not is_inert
+
+        return not any(map(would_be_read, differing))
+
+    def clean_up(self, keep_ignored: bool) -> bool:
+        """Remove the untracked files that have come since. False if one of the setup's has changed."""
+        if keep_ignored:
+            added = set(self._untracked("--exclude-standard")).difference(self._made)
+        else:
+            now = self._survey()
+            if not self._made.items() <= now.items():
+                return False
+            added = now.keys() - self._made.keys()
+        for path in sorted(added):
+            remove(Path(path))
+        return True
+
+    def _survey(self) -> _Survey:
+        entries = (entry for top in self._untracked() for entry in walk(Path(top)))
+        return {path: None if S_ISDIR(s.st_mode) else (s.st_size, s.st_mtime_ns) for path, s in entries}
+
+    def _untracked(self, *options: str) -> list[str]:
+        listed = self._git.fields("ls-files", "-z", "--others", "--directory", *options)
+        return [f"{self._git.folder}/{os.fsdecode(path).removesuffix('/')}" for path in listed]
+
+
+class ReadLog:
+    """Finds the tracked files that a setup reads, by their access times. It is made just before the setup.
+
+    A file system notes the first read of a new file even when it is mounted `relatime`.
+    """
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        probe = git.index_file.with_name("probe")
+        probe.write_bytes(b"Is a read noted?")
+        self._began = probe.stat().st_mtime_ns
+
+        def is_noted() -> bool:
+            """This also waits for the clock's next tick, after which a read differs from the checkout."""
+            return bool(probe.read_bytes()) and probe.stat().st_atime_ns > self._began
+
+        self._works = wait_until(is_noted, timeout=0.05)
+
+    def finish(self) -> Prepared | None:
+        """Return None if it cannot be told, or if the setup changed a tracked file, which a switch undoes."""
+        read, unread, top = set[bytes](), set[bytes](), bytes(self._git.folder) + b"/"
+        is_written = False
+        for path in self._git.fields("ls-files", "-z") if self._works else ():
+            try:
+                stat = os.lstat(top + path)
+            except OSError:
+                return None
+            (read if stat.st_atime_ns > self._began else unread).add(path)
+            is_written |= stat.st_ctime_ns > self._began
+        if not self._works or (is_written and self._git.fields("diff", "--name-only", "-z")):
+            return None
+        return Prepared(self._git, read, unread)
