@@ -2,6 +2,7 @@
 
 import json
 import resource
+import sys
 
 from rig import machine, medians, milliseconds, row
 
@@ -12,14 +13,17 @@ class Area(unittest.TestCase):
     def test_area(self):
         self.assertEqual(shapes.area({}), {})
 """
-_AGENT = """cat > /dev/null; sed -i 's/+/*/' shapes.py; sed -i 's/3, 4), 12/5, 6), 30/' test_shapes.py
+_CHECKS = {"pytest": f"{sys.executable} -m pytest -q", "unittest": _CHECK}
+_AGENT = """cat > /dev/null; sleep 1; git status > /dev/null
+sed -i 's/+/*/' shapes.py; sed -i 's/3, 4), 12/5, 6), 30/' test_shapes.py
 echo '<promise>DONE</promise>'"""
-# What a careful colleague would do: the final files, then the original tests, then the starting files.
+# What a careful colleague would do: commit and check, and then in a new checkout try the final files, the
+# original tests and the starting files.
 _BY_HAND = f"""set -e
-git worktree add -q --detach ../by-hand {{branch}}; cd ../by-hand; {_SETUP}; {_CHECK}
-git checkout -q {{start}} -- test_shapes.py; {_CHECK}
-git checkout -q {{start}} -- shapes.py; ! {_CHECK}
-cd ../repo; git worktree remove --force ../by-hand"""
+git add -A; git commit -qm Fix; {{check}}
+git worktree add -q --detach ../clean HEAD; cd ../clean; {_SETUP}; {{check}}
+git checkout -q HEAD~ -- test_shapes.py; {{check}}
+git checkout -q HEAD~ -- shapes.py; ! {{check}}"""
 
 
 def _project(here, files):
@@ -28,6 +32,7 @@ def _project(here, files):
         (folder / f"file{number}.py").write_text(f"VALUE = {number}\n" * 40)
     (here.repo / "shapes.py").write_text("def area(w, h):\n    return w + h\n")
     (here.repo / "test_shapes.py").write_text(_TEST.format("3, 4", 12))
+    (here.repo / "pytest.ini").write_text("[pytest]\ntestpaths = test_shapes.py\n")
     (here.repo / ".gitignore").write_text(".venv\n__pycache__\n")
     here.shell("git config gc.auto 0 && git add -A && git commit -qm Project && git repack -adq")
 
@@ -44,27 +49,30 @@ def verdict():
     for files in (5000, 50_000):
         with machine() as here:
             _project(here, files)
-            _time_the_verdict(here, files)
+            for name, check in _CHECKS.items():
+                _time_the_verdict(here, files, name, check)
 
 
-def _time_the_verdict(here, files):
-    runs, start = [], here.shell("git rev-parse HEAD").stdout.decode().strip()
-
+def _time_the_verdict(here, files, name, check):
     def ours():
-        runs.append(here.start(_AGENT, "--foreground", setup=_SETUP, check=_CHECK))
-        return _from_claim_to_verdict(here, runs[-1])
-
-    def by_hand():
-        worktree = here.state / "worktrees" / runs[-1]
-        own = milliseconds(lambda: here.shell(f"git status --short && {_CHECK}", cwd=worktree))
-        script = _BY_HAND.format(branch=f"autobot/{runs[-1]}", start=start)
-        taken = own + milliseconds(lambda: here.shell(script))
-        here.cli("reject", runs[-1])
+        run = here.start(_AGENT, "--foreground", setup=_SETUP, check=check)
+        taken = _from_claim_to_verdict(here, run)
+        here.cli("reject", run)
         return taken
 
-    proof, hand = medians([ours, by_hand], times=5 if files < 10_000 else 3)
+    def by_hand():
+        own = here.folder / "own"
+        here.shell(f"git worktree add -q --detach {own}; cd {own}; {_SETUP}")
+        here.shell(f"({_AGENT}) < /dev/null", cwd=own)
+        taken = milliseconds(
+            lambda: here.shell(f"export PYTHONDONTWRITEBYTECODE=1; {_BY_HAND.format(check=check)}", cwd=own)
+        )
+        here.shell("git worktree remove --force ../own && git worktree remove --force ../clean")
+        return taken
+
+    proof, hand = medians([ours, by_hand], times=3 if files < 10_000 else 1)
     measured, baseline = f"{proof / 1000:.2f} s, {proof / hand:.2f}×", f"by hand {hand / 1000:.2f} s"
-    row(f"From the claim to `done`, {files:,} files", measured, baseline, "1.2×", proof <= 1.2 * hand)
+    row(f"From the claim to `done`, {files:,} files, {name}", measured, baseline, "1.2×", proof <= 1.2 * hand)
 
 
 def three_proofs():

@@ -34,7 +34,6 @@ def coordinate(controls: Controls) -> Ending:
         return waits.until_next_iteration(controls) or Coordinator(controls, tip).run()
     finally:
         takeover.end_tasks(controls.run)
-        mode.checkout.close()
 
 
 class Coordinator:

@@ -15,6 +15,12 @@ from ralph_tui.runner.modes.work import Work
 
 class WholePlan(Work):
     def review(self, point: Point) -> Point:
+        reviewed = self._as_a_whole(point)
+        if reviewed.proof("final-check"):
+            self.tidy_up()  # More tasks may follow.
+        return reviewed
+
+    def _as_a_whole(self, point: Point) -> Point:
         brief = self.run.brief
         if not (point.tasks and point.tasks.all_done):
             return point
@@ -24,8 +30,7 @@ class WholePlan(Work):
         is_old = point.check and self._only_new(point.check).passed
         if not (is_old and point.tasks.all_proven) or brief.verifier or brief.final_check:
             return point
-        with self.checkout:
-            return experiments.prove(self.run, point, self.checkout, self._task_checks(), self._only_new)
+        return experiments.prove(self.run, point, self.checkout, self._task_checks(), self._only_new)
 
     def _only_new(self, result: CheckResult) -> CheckResult:
         return known_failures.only_new(self._excuse(result), self.run.state.stage.baseline)

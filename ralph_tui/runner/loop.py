@@ -23,6 +23,7 @@ def loop(controls: Controls) -> Ending:
         if ending and (ending := phases.conclude(controls.run.log, ending)):
             mode.before_end(ending)
             return ending
+        mode.tidy_up()
 
 
 def prepare(controls: Controls, mode: Mode) -> None:

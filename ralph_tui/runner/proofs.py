@@ -15,16 +15,15 @@ from ralph_tui.runner.controls import Controls
 def gather(
     controls: Controls, point: Point, checkout: CleanCheckout, task_checks: TaskChecks, excuse: Excuse
 ) -> Point:
-    """Return the point with its proofs. All are gathered in the one checkout, which is then removed."""
+    """Return the point with its proofs. All are gathered in the one checkout."""
     run, brief = controls.run, controls.run.brief
     has_commands = brief.check or task_checks or brief.verifier or brief.final_check
-    with checkout:
-        if has_commands and not brief.every:
-            point = experiments.prove(run, point, checkout, task_checks, excuse)
-        try:
-            return point if point.fails_in_a_clean_checkout else _ask_the_judges(controls, point, checkout)
-        except SetupError as error:
-            return replace(point, proofs=(Proof("clean-checkout", False, error.clause),))
+    if has_commands and not brief.every:
+        point = experiments.prove(run, point, checkout, task_checks, excuse)
+    try:
+        return point if point.fails_in_a_clean_checkout else _ask_the_judges(controls, point, checkout)
+    except SetupError as error:
+        return replace(point, proofs=(Proof("clean-checkout", False, error.clause),))
 
 
 def _ask_the_judges(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:

@@ -79,7 +79,7 @@ def remove(path: Path) -> None:
 def remove_folder(folder: Path) -> None:
     """With the read-only folders in it, such as Go's module cache. Raises if anything is left."""
     shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
+    with suppress(FileNotFoundError):  # It is gone, or another process is removing it too.
         folder.chmod(0o700)
         for top, names, _ in os.walk(folder):
             for inner in (Path(top, name) for name in names if not Path(top, name).is_symlink()):

@@ -15,7 +15,7 @@ ABSENT = ""
 _MOST_NAMES = 200
 _REMEMBERED = 4
 # diff-tree loads the whole index first, which in a large repository takes longer than the comparison.
-_NO_INDEX = Path("/nonexistent/index")
+NO_INDEX = Path("/nonexistent/index")
 _trees: dict[str, str] = {}
 
 
@@ -70,7 +70,7 @@ def _compared(git: Git, old: str, new: str, with_counts: bool) -> list[Change]:
     if old == new:
         return []
     options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", *["--numstat"] * with_counts)
-    fields = git.with_index(_NO_INDEX).fields("diff-tree", *options, old, new)
+    fields = git.with_index(NO_INDEX).fields("diff-tree", *options, old, new)
     if not with_counts:
         return list(map(_change, fields[::2], fields[1::2]))
     # Each file gives two fields of the raw format; then each gives one field of line counts.

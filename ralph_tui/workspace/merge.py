@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.journal.records import TreeId
-from ralph_tui.workspace.changes import Change, readable
+from ralph_tui.workspace.changes import NO_INDEX, Change, readable
 from ralph_tui.workspace.git import Git
 
 
@@ -56,14 +56,36 @@ def apply(
 
 
 def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> TreeId:
-    """`tree`, with these paths as `source` has them."""
-    if not paths:
-        return git.tree_of(tree)
-    with tempfile.TemporaryDirectory() as folder:
-        private = git.with_index(Path(folder) / "index")
-        private.raw("read-tree", tree)
-        copy_entries(private, source, paths)
-        return private.write_tree()
+    """Return `tree`, with these paths as `source` has them."""
+    tree, wanted = git.tree_of(tree), set(paths)
+    if not wanted:
+        return tree
+    options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+    fields = git.with_index(NO_INDEX).fields("diff-tree", *options, tree, source)
+    removed, written = list[bytes](), list[bytes]()
+    for header, path in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, content, status = header.split()
+        if path in wanted and status == b"D":
+            removed.append(b"D " + _quoted(path))
+        elif path in wanted:
+            written.append(b"M %s %s %s" % (mode, content, _quoted(path)))
+    if len(removed) + len(written) == len(fields) // 2:
+        return git.tree_of(source)
+    return _edited(git, tree, [*removed, *written]) if removed or written else tree
+
+
+def _edited(git: Git, tree: TreeId, edits: Sequence[bytes]) -> TreeId:
+    """fast-import reads only the folders that change, where an index would hold the whole tree."""
+    begin = [b"commit refs/ralph/none", b"committer <> 0 +0000", b"data 0", b'M 040000 %s ""' % tree.encode()]
+    # The reset leaves the reference unborn, so it is never written.
+    answer = git.raw(
+        "fast-import", "--quiet", paths=[*begin, *edits, b'ls ""', b"reset refs/ralph/none"], end=b"\n"
+    )
+    return TreeId(answer.split()[2].decode())
+
+
+def _quoted(path: bytes) -> bytes:
+    return b'"%s"' % path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
 
 
 def with_contents(git: Git, tree: TreeId, contents: Mapping[bytes, bytes]) -> TreeId:

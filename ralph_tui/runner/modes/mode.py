@@ -60,6 +60,9 @@ class Mode(ABC):
     def after_responses(self) -> None:  # noqa: B027
         """Called last, if the run may go on."""
 
+    def tidy_up(self) -> None:  # noqa: B027
+        """Called between iterations, to remove what the agent must not see."""
+
     def before_end(self, ending: Ending) -> None:  # noqa: B027
         """Called once the loop has decided how the run ends."""
 

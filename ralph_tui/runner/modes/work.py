@@ -1,5 +1,6 @@
 """`mode: real`: the agent changes the files, until the evidence says that the task is finished."""
 
+import atexit
 from functools import cached_property, partial
 
 from ralph_tui.evidence import known_failures
@@ -24,7 +25,14 @@ from ralph_tui.tasks.task import Task
 class Work(Mode):
     @cached_property
     def checkout(self) -> CleanCheckout:
-        return CleanCheckout.of(self.run, self.controls)
+        checkout = CleanCheckout.of(self.run, self.controls)
+        atexit.register(
+            checkout.close
+        )  # Removing a large tree takes a second, and the verdict need not wait.
+        return checkout
+
+    def tidy_up(self) -> None:
+        self.checkout.close()
 
     def prepare(self) -> bool:
         shared_branch.catch_up(self.controls)
