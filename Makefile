@@ -4,7 +4,7 @@ ISOLATED := scripts/in-memory scripts/loopback-only
 NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5 typescript@5.9.3
 
-.PHONY: demo test quick faults lint benchmark pictures tmux
+.PHONY: demo test quick newest-git faults lint benchmark pictures tmux
 
 demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
@@ -15,10 +15,17 @@ test: lint tmux .tools/agents
 quick: .venv/development
 	$(BIN)/python -m pytest -n 2 -q tests/unit
 
+newest-git: .venv/development tmux .tools/git/only/git
+	PATH="$(CURDIR)/.tools/git/only:$$PATH" $(ISOLATED) $(BIN)/python -m pytest -n 4 --dist worksteal -q \
+		tests/unit/test_users_git.py tests/unit/test_snapshots.py tests/scenario/test_workspace.py \
+		tests/scenario/test_landing.py tests/scenario/test_review.py tests/scenario/test_pull_requests.py \
+		tests/scenario/test_branches.py
+
 faults: .venv/development tmux
 	THOROUGHNESS=20 $(ISOLATED) $(BIN)/python -m pytest -n 3 -q --timeout 3000 \
 		tests/scenario/test_kills.py tests/scenario/test_faults.py tests/scenario/test_any_edits.py \
-		tests/scenario/test_any_plan.py tests/scenario/test_gate_against_bash.py tests/unit/test_any_bytes.py
+		tests/scenario/test_any_plan.py tests/scenario/test_any_landing.py \
+		tests/scenario/test_gate_against_bash.py tests/unit/test_any_bytes.py
 
 lint: .venv/development
 	$(BIN)/ruff check .
@@ -51,6 +58,11 @@ $(BIN)/pip:
 .venv/development: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/product
+
+# In a folder of its own, so that the rest of that environment stays off the PATH.
+.tools/git/only/git:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/git --channel conda-forge git
+	mkdir -p $(@D) && ln -s ../bin/git $@
 
 # Without npm the tests of the real agent are skipped, except in CI.
 .tools/agents: Makefile

@@ -142,6 +142,8 @@ class Brief:
     """Not a key: what a dry run of this brief planned."""
     assignment: Assignment | None = None
     """Not a key: set if the run does one task of a plan."""
+    committed_caches: tuple[str, ...] = ()
+    """Not a key: the folders and files that are named like a cache, and that the project has committed."""
 
     @property
     def in_place(self) -> bool:

@@ -31,6 +31,7 @@ class BriefSource(Struct, frozen=True):
     """The file that it was read from."""
     assignment: Assignment | None = None
     """For a task of a plan. Its text is then the task's own, and its defaults are the plan's settings."""
+    committed_caches: tuple[str, ...] = ()
 
     def resolve(self) -> Brief:
         entries = (item for layer in self._layers() for item in layer.items())
@@ -41,7 +42,9 @@ class BriefSource(Struct, frozen=True):
             raise InputError(f"{self.filename} has no task. Say what the agent is to do in {where}.")
         if self.assignment:
             typed["task"] = f"{self.assignment.background.strip()}\n\n## Your task\n\n{typed['task']}"
-        brief = Brief(**typed, plan=self.plan, assignment=self.assignment)
+        brief = Brief(
+            **typed, plan=self.plan, assignment=self.assignment, committed_caches=self.committed_caches
+        )
         if problem := next(consistency.problems(brief), None):
             raise InputError(f"{self.filename}: {problem}")
         return brief.within_its_mode()

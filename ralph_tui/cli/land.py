@@ -22,7 +22,9 @@ from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import plain
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_no_check_option = click.option("--no-check", is_flag=True, help="Do not run the check on the merged result.")
+_no_check_option = click.option("--no-check", is_flag=True, help="Do not prove the merged result.")
+_force_option = click.option("--force", is_flag=True, help="Even if it is weakened, or holds a secret.")
+_HOOKS_HELP = "Run your git hooks and signing, which is the default."
 
 
 @click.command()
@@ -46,12 +48,12 @@ def diff(run: str, stat: bool) -> None:
 @run_argument
 @click.option("--to", "where", help="Only up to an iteration, a checkpoint id or best.")
 @click.option("--no-commit", is_flag=True, help="Stage the changes, and leave the commit to you.")
-@click.option("--force", is_flag=True, help="Accept a run that is flagged weakened.")
+@_force_option
 @_no_check_option
 @click.option("--path", "paths", multiple=True, help="Only this file or folder. Repeatable.")
 @click.option("-m", "--message", help="The commit's message.")
 @click.option("--keep-commits", is_flag=True, help="The run's own commits, one by one.")
-@click.option("--hooks", is_flag=True, help="Commit as `git commit` would, with hooks and signing.")
+@click.option("--hooks/--no-hooks", default=None, help=_HOOKS_HELP)
 @click.option("--branch", help="Onto a new branch of this name. The checkout is not touched.")
 @click.option("--undo", is_flag=True, help="Take the last accept back.")
 def accept(run: str, no_commit: bool, no_check: bool, undo: bool, **options: Any) -> None:
@@ -63,7 +65,7 @@ def accept(run: str, no_commit: bool, no_check: bool, undo: bool, **options: Any
         tell(machines.carry_out(UndoAccept(run)))
         return
     result = machines.do(request)
-    if result.weakened:
+    if result.objections:
         raise CockpitError(f"{request.describe(result)} Accept it with --force if that is right.")
     tell(request.describe(result))
 
@@ -80,10 +82,15 @@ def update(run: str, onto: str | None, pairs: tuple[str, ...]) -> None:
 @click.command()
 @run_argument
 @click.option("--ready", is_flag=True, help="Ready for review, and not a draft.")
+@click.option("--title", help="The pull request's title.")
+@_force_option
 @_no_check_option
-def pr(run: str, ready: bool, no_check: bool) -> None:
+@click.option("--hooks/--no-hooks", default=True, help=_HOOKS_HELP)
+def pr(run: str, no_check: bool, **options: Any) -> None:
     """Push a run's work as a branch, and open or update its pull request."""
-    result = machines.do(request := OpenPullRequest(run, ready, check=not no_check))
+    result = machines.do(request := OpenPullRequest(run, check=not no_check, **options))
+    if result.objections:
+        raise CockpitError(f"{request.describe(result)} Push it with --force if that is right.")
     tell(request.describe(result) + ("" if result.url else f"\n\n{result.body}"))
 
 

@@ -42,5 +42,6 @@ WORDS = {
     "out-of-scope": "It changed a file that the brief protects",
     "too-large": "Its changes passed max_files or max_lines",
     "history-rewritten": "It rewrote commits from before the run",
+    "secret": "Its work holds a secret from the environment",
     "checkout-changed": "Your own checkout changed during an iteration",
 }

@@ -179,9 +179,9 @@ def error_count(check: CheckResult | None) -> str:
 
 
 def trust(run: Summary) -> Trust:
-    if run.outcome == "done":
+    if run.outcome == "done" and run.is_judged:
         return Trust.VERIFIED
-    return Trust.CLAIMED if run.outcome in ("claimed", "partial") else Trust.UNFINISHED
+    return Trust.CLAIMED if run.outcome in ("done", "claimed", "partial") else Trust.UNFINISHED
 
 
 def diff(run: Summary) -> str:

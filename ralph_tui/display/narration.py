@@ -105,6 +105,8 @@ def _of_point(point: Point, again: bool) -> _Words:
     if point.check and point.check.by == "report":
         return "judged", check, "warn" if point.errors else "good"
     verdict = "Progress." if point.progress else "No progress."
+    if point.conflicts:
+        verdict += f" Conflict markers remain in {listing(point.conflicts)}."
     if point.tasks and point.tasks.completed:
         verdict += f" Completed {listing([f'“{name}”' for name in point.tasks.completed])}."
     if (originals := point.proof("original-tests")) and originals.passed:
@@ -223,6 +225,10 @@ def _of_landing(event: ev.Event) -> _Words:
             return "pushed", event.url or f"{event.commit[:8]} to {event.branch}", "plain"
         case ev.Conflicted(paths=paths) if paths:
             return "conflict", listing(paths, 10), "warn"
+        case ev.NotPushed(reason=reason) if reason:
+            return "note", f"Nothing was pushed. {reason}", "warn"
+        case ev.SetUp(reason=reason) if reason:
+            return "note", reason, "warn"
         case ev.LeftOut(paths=left_out) if left_out:
             return "note", f"No checkpoint holds {left_out_words(left_out)}.", "warn"
         case ev.RepositoryMoved():

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from ralph_tui.display.failure_names import failure_words
-from ralph_tui.journal.records import CheckResult, Cut, Point, Size
+from ralph_tui.journal.records import CheckResult, Cut, Point, Pointer, Size
 from ralph_tui.system.text import count, listing
 
 Tone = Literal["plain", "quiet", "heading", "good", "warn", "bad"]
@@ -28,6 +28,10 @@ def size_words(size: Size) -> str:
 
 def left_out_words(left_out: dict[str, str]) -> str:
     return listing([f"{path} ({reason})" for path, reason in left_out.items()], 10)
+
+
+def secrets_words(found: Sequence[Pointer]) -> str:
+    return listing([f"the value of {place.why} in {place.path}" for place in found])
 
 
 def agent_words(agent: str | None, model: str | None) -> str:

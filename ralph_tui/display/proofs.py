@@ -46,7 +46,7 @@ def _of_the_point_itself(run: Summary, point: Point) -> Iterator[Proof]:
     passed = (check.passed and not check.may_hide_new_failures) or check.by != "check"
     detail = f"it {check_words(check) if check.by == 'check' else 'passes'}"
     if passed and point.fails_in_a_clean_checkout:
-        detail += ", but only among the run's own files"
+        detail += " among the run's own files"
     elif passed and run.failed_at_first:
         detail += ", and failed at the start"
     elif passed and run.failed_at_first is False:

@@ -11,7 +11,7 @@ from ralph_tui.journal.summary import Summary
 
 _AFTER_OUTCOME: dict[str | None, str] = {
     "done": "See its changes {diff}, then accept or reject them {review}.",
-    "claimed": "Only the agent vouches for it. Read its changes {diff} before you accept them {review}.",
+    "claimed": "It is not proven. Read its changes {diff} before you accept them {review}.",
     "gave-up": "Tell it what to try {message} or edit the brief {edit}, then resume {pause}.",
     "partial": "Do the parked tasks yourself, or advise the agent {message} and resume {pause}.",
     "replayed": "Nothing in the repository was changed. Its flags show where it went wrong.",

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cache
 
@@ -37,6 +37,8 @@ _CACHE = """
     __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .coverage node_modules/
     .eslintcache .ds_store
 """
+CACHES = _CACHE.split()
+_INSTALLED_OR_BUILT = ".*/ venv/ env/ *.egg-info/ /vendor/ /deps/ target/ build/ _build/ dist/ obj/"
 _TESTS = """
     test/ tests/ spec/ __tests__/ e2e/ cypress/ *.tests/ test_* test.* tests.* *_test.* *_tests.*
     *-test.* *.test.* *_spec.* *.spec.* *.cy.* *.bats *.t *.feature *_tests/ *-tests/ __test__/ *_unittest.*
@@ -64,7 +66,7 @@ _TEST_CLASS = re.compile(r"[a-z0-9](?:Tests?|Spec|IT)\.(?:java|kt|scala|cs|php|s
 
 def is_test(path: str) -> bool:
     """Tell whether this is named like a file of tests, or of their helpers and data."""
-    return bool(_test_names().search(path.lower()) or _TEST_CLASS.search(path))
+    return bool(_joined(_TESTS + _TEST_DATA).search(path.lower()) or _TEST_CLASS.search(path))
 
 
 def is_source(path: str) -> bool:
@@ -77,7 +79,7 @@ def is_compiled(path: str) -> bool:
 
 def is_dependency(path: str) -> bool:
     """Tell whether the file says nothing but which packages the project needs."""
-    return _spec(*_DEPENDENCIES.split()).match_file(path.lower())
+    return bool(_joined(_DEPENDENCIES).search(path.lower()))
 
 
 def is_named_for_a_tool(path: str) -> bool:
@@ -118,11 +120,28 @@ def tests_may_change(brief: Brief) -> bool:
     return brief.tests_may_change or allows_only(brief, is_test)
 
 
+def caches_among(files: Iterable[str]) -> tuple[str, ...]:
+    """Return the outermost folders and files that are named like a cache, among these files."""
+
+    def outermost(path: str) -> str:
+        parts = path.split("/")
+        folders = ("/".join(parts[:length]) for length in range(1, len(parts)))
+        return next((folder for folder in folders if _spec(*CACHES).match_file(f"{folder.lower()}/")), path)
+
+    one_of_each_folder = {posixpath.dirname(path): path for path in files}
+    return tuple(sorted(set(map(outermost, one_of_each_folder.values()))))
+
+
+def is_installed_or_built(path: str) -> bool:
+    return _spec(*_INSTALLED_OR_BUILT.split()).match_file(path.lower())
+
+
 class Classifier:
     def __init__(self, brief: Brief) -> None:
         self._own_notes = set(brief.own_files)
+        self._committed = tuple(f"{path}/" for path in brief.committed_caches)
         self._patterns = [
-            (Kind.CACHE, _spec(*_CACHE.split())),
+            (Kind.CACHE, _spec(*CACHES)),
             (Kind.NOTES, _spec(*_NOTES.split(), *brief.notes)),
             (Kind.GENERATED, _spec(*_GENERATED.split())),
         ]
@@ -132,13 +151,14 @@ class Classifier:
         if path in self._own_notes:
             return Kind.NOTES
         otherwise = Kind.GENERATED if is_binary and not self._assets.match_file(path.lower()) else Kind.WORK
-        return next((kind for kind, spec in self._patterns if spec.match_file(path.lower())), otherwise)
+        patterns = self._patterns[1:] if f"{path}/".startswith(self._committed) else self._patterns
+        return next((kind for kind, spec in patterns if spec.match_file(path.lower())), otherwise)
 
 
 @cache
-def _test_names() -> re.Pattern[str]:
+def _joined(names: str) -> re.Pattern[str]:
     """Return one expression for all the patterns, since it is asked about every file of a large tree."""
-    patterns = _spec(*_TESTS.split(), *_TEST_DATA.split()).patterns
+    patterns = _spec(*names.split()).patterns
     return re.compile(
         "|".join(re.sub(r"\?P<\w+>", "?:", each.regex.pattern) for each in patterns if each.regex)
     )

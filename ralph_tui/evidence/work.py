@@ -1,12 +1,12 @@
 """Measuring what the agent has changed, apart from notes and from what the check wrote."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import partial
 
 from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import work_log
+from ralph_tui.evidence import paths, work_log
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Measurement, Size, Tasks, TreeId
 from ralph_tui.journal.state import RunState
@@ -54,7 +54,7 @@ def measure(
         tasks=tasks,
         log_subject=_log_subject(git, tree, brief, classifier) if brief.work_log in stepped else None,
         nested=nested,
-        conflicts=merge.with_markers(git, tree, state.checkpoints.conflicted),
+        conflicts=_conflicts(git, tree, state, step),
     )
 
 
@@ -63,6 +63,12 @@ def has_new_work(git: Git, tree: TreeId, state: RunState, brief: Brief) -> bool:
     classifier, current = Classifier(brief), state.stage.current
     step = _step(changes.between(git, current.checkpoint, tree), state, classifier)
     return any(kind_of(classifier, current.tasks, change) is not Kind.NOTES for change in step)
+
+
+def may_have_conflicted(found: Iterable[Change]) -> list[str]:
+    """Return the edited files, without the tests. In those, and in a new file, markers may be an example."""
+    edited = (change.path for change in found if changes.ABSENT not in (change.before, change.after))
+    return [path for path in edited if not paths.is_test(path)]
 
 
 def kind_of(classifier: Classifier, tasks: Tasks | None, change: Change) -> Kind:
@@ -93,6 +99,13 @@ def _step(differing: list[Change], state: RunState, classifier: Classifier) -> l
     """What the agent has changed since the last point."""
     own = (change for change in differing if state.authorship.since_point.get(change.path) != change.after)
     return [change for change in own if classifier.kind(change.path, change.is_binary) is not Kind.CACHE]
+
+
+def _conflicts(git: Git, tree: str, state: RunState, step: list[Change]) -> tuple[str, ...]:
+    """Return the files with the markers of a merge of ours, or of any operation that the agent has run."""
+    edited = dict.fromkeys([*state.stage.current.conflicts, *may_have_conflicted(step)])
+    gained = merge.with_new_markers(git, state.checkpoints.base.id, tree, list(edited))
+    return tuple(dict.fromkeys([*merge.with_markers(git, tree, state.checkpoints.conflicted), *gained]))
 
 
 def _size_of(counted: list[Change]) -> Size:

@@ -12,7 +12,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.summary import Summary
-from ralph_tui.run import takeover, watched_loop
+from ralph_tui.run import enforcement, takeover, watched_loop
 from ralph_tui.run.takeover import ANSWER_TIMEOUT
 from ralph_tui.system import text
 from ralph_tui.system.errors import CockpitError, InputError
@@ -151,5 +151,8 @@ class Dismiss(RunRequest[Summary]):
             if self.folder.has_runner:
                 return
             with takeover.taking_over(self.folder) as run:
+                enforcement.save_edits(run)
+                if run.state.progress.unjudged:
+                    return
                 if ending := decide.after_dismissal(run.state, run.brief):
                     run.log.record(ev.Ended(ending.outcome, ending.reason))

@@ -27,7 +27,7 @@ _INHERITED = (
     ev.FlagRaised, ev.FlagUpdated, ev.FlagCleared, ev.Breached,
 )  # fmt: skip
 _NEXT_STEP = (ev.IterationBegan, ev.Checkpointed, ev.BaseMoved, ev.UpdatePrepared, ev.PhaseEnded)
-_INHERITED_FLAGS = ("weakened", "suspect")
+_INHERITED_FLAGS = ("weakened", "suspect", "secret")
 
 
 class Fork(RunRequest[str]):
@@ -54,6 +54,7 @@ class Fork(RunRequest[str]):
             target.checkpoint.head,
             after=state.origin.after,
             forked_from=run.id,
+            source_branch=state.origin.source_branch,
             prepare=lambda fork: _inherit(self.folder, fork, target),
         )
         return start.create(changed, Path(run.repo), beginning).folder.id
@@ -98,8 +99,12 @@ def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
         put_files_back(snapshots, saved, plan(snapshots, tree_before(snapshots, saved), saved, ["."]))
         for kind in run.state.flags.active.keys() - {*_INHERITED_FLAGS, *run.state.flags.unreverted}:
             run.log.record(ev.FlagCleared(kind))
-        run.log.record(ev.Forked(f"{parent.id} at {target.label}"))
-        for message_id, text in store.read_state(parent).messages.unheard.items():
+        earlier = store.read_state(parent)
+        before = earlier.landing.forked.deliveries if earlier.landing.forked else ()
+        run.log.record(
+            ev.Forked(f"{parent.id} at {target.label}", saved.id, (*before, *earlier.landing.deliveries))
+        )
+        for message_id, text in earlier.messages.unheard.items():
             run.log.record(ev.MessageSent(message_id, text))
 
 

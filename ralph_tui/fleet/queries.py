@@ -9,7 +9,7 @@ from ralph_tui.fleet import recovery
 from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.journal.records import Checkpoint, CheckResult, Point
+from ralph_tui.journal.records import COMPLETE, Checkpoint, CheckResult, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.errors import CockpitError
@@ -58,6 +58,8 @@ def record_of(folder: RunFolder, state: RunState) -> RunRecord:
     run = summarize(state)
     if run.is_judged and run.awaits_review and present.has_unjudged_work(folder, state):
         run = replace(run, has_unjudged_work=True)
+    if run.has_unjudged_work and run.outcome in COMPLETE:
+        run = replace(run, reason=f"Its files have changed since it ended. At that time: {run.reason}")
     return RunRecord(
         run,
         state.progress.points,

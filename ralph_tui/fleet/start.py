@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource, load
 from ralph_tui.config import settings
+from ralph_tui.evidence import paths
 from ralph_tui.fleet import listing, recovery
 from ralph_tui.fleet.launch import launch
 from ralph_tui.fleet.limits import limits_of
@@ -33,7 +34,7 @@ from ralph_tui.system.locks import locked
 from ralph_tui.system.text import slug
 from ralph_tui.tasks import reading
 from ralph_tui.tasks.task import UnreadableError
-from ralph_tui.workspace import branches, extras, patches, worktrees
+from ralph_tui.workspace import branches, extras, file_names, patches, worktrees
 from ralph_tui.workspace.git import Git
 
 
@@ -52,6 +53,8 @@ class Beginning(NamedTuple):
     parent: str | None = None
     after: str | None = None
     forked_from: str | None = None
+    source_branch: str | None = None
+    """The branch that its work is for, if that is not the one that is checked out."""
     prepare: Callable[[RunFolder], object] = bool
     """Called when the run has its files and its journal, and no runner yet."""
 
@@ -114,6 +117,8 @@ def create(
     watched: Watched | None = None,
 ) -> Started:
     """All or nothing: a start that fails leaves no folder, branch or worktree."""
+    tracked = file_names.committed_among(Git.at_top(repo), paths.CACHES)
+    source = replace(source, committed_caches=paths.caches_among(tracked))
     brief = source.resolve()
     own_files = [Path(path) for path in brief.own_files if (repo / path).is_file()]
     copied = extras.named_by(repo, brief.copy) + own_files
@@ -149,7 +154,7 @@ def create(
             is_plan=bool(brief.parallel),
             parent=beginning.parent,
             after=beginning.after,
-            source_branch=source_branch,
+            source_branch=beginning.source_branch or source_branch,
             forked_from=beginning.forked_from,
         )
         store.create(folder, origin)

@@ -17,11 +17,15 @@ _SHORTEST = 8
 class Secrets:
     def __init__(self, environment: Mapping[str, str]) -> None:
         masks = {}
+        self.names: dict[str, str] = {}
+        """For each value that fits on a line, the name of its variable."""
         for name, value in environment.items():
             for secret in _secrets_in(name, value):
                 # An agent's event stream holds the value as JSON spells it.
                 for spelling in (secret, json.dumps(secret, ensure_ascii=False)[1:-1]):
                     masks[spelling] = f"[masked {name}]"
+                    if "\n" not in spelling:
+                        self.names[spelling] = name
         self._masks = sorted(masks.items(), key=lambda item: -len(item[0]))
 
     def mask(self, text: str) -> str:

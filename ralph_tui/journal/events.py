@@ -121,6 +121,32 @@ class Forked(Event):
     """The events before this one are those of the run that it was forked from."""
 
     label: str
+    checkpoint: CommitId | None = None
+    deliveries: tuple[records.Delivery, ...] = ()
+    """Those of that run so far, since it may be removed before this one is accepted."""
+
+
+class SetUp(Event):
+    """The brief's setup has run in the run's own files."""
+
+    made: tuple[str, ...] = ()
+    """The untracked files and folders that it added."""
+    reason: str | None = None
+    """Why it failed."""
+
+
+class SetupWrote(Event):
+    """A later setup has changed these files. The fields are as in `Judged`."""
+
+    wrote: dict[str, str]
+    output: dict[str, tuple[str, ...]]
+
+
+class NotPushed(Event):
+    """The run's latest commits are not on the remote branch."""
+
+    reason: str
+    """Empty once nothing is left to push."""
 
 
 class IterationBegan(Event):
@@ -410,6 +436,8 @@ class Reviewed(Event):
     """Where that branch was."""
     tree: TreeId | None = None
     """What the accept made of it, committed or staged."""
+    ticked: tuple[str, str, str] | None = None
+    """The user's uncommitted task list: its path, and its content ids before and after it was ticked."""
 
 
 class AcceptUndone(Event):
@@ -422,8 +450,11 @@ class Published(Event):
     branch: str
     commit: CommitId
     own: CommitId
-    """Its files without what others have pushed to the branch."""
+    """Its files, without what others have pushed to the branch and the run does not have."""
     url: str | None = None
+    taken: CommitId | None = None
+    """The newest commit of that branch which the run had taken in."""
+    delivery: records.Delivery | None = None
 
 
 class Ended(Event):

@@ -226,8 +226,6 @@ class Proof(Record, frozen=True):
     detail: str
     vouches: bool = False
     """It shows that the work made the difference. A check that passed from the start does not."""
-    of: str = ""
-    """For the verifier and the final check, a digest of the tree and of their commands or prompt."""
 
 
 class Pointer(Record, frozen=True):
@@ -300,6 +298,8 @@ class Point(Work, frozen=True, kw_only=True):
     weakened: tuple[Weakening, ...] = ()
     suspects: tuple[str, ...] = ()
     """Where the code seems to special-case a test."""
+    secrets: tuple[Pointer, ...] = ()
+    """The files that now hold a masked value, each with the name of its variable."""
     proofs: tuple[Proof, ...] = ()
     """They are gathered once all else holds."""
     look_at: tuple[Pointer, ...] = ()
@@ -420,3 +420,18 @@ class Checkpoint(Record, frozen=True, kw_only=True):
     phase: int = 0
     base: CommitId | None = field(default=None, name="start")
     """The checkpoint that its own work is measured from, if that is no longer the run's first."""
+
+
+class Delivery(Record, frozen=True, kw_only=True):
+    """Work of a run that was accepted, or pushed for a pull request. A branch may have lost it since."""
+
+    checkpoint: CommitId
+    landed: CommitId | None = None
+    """The checkpoint's base with all that has been delivered so far."""
+    commit: CommitId | None = None
+    before: CommitId | None = None
+    """The commit of the user's branch onto which it was merged."""
+    tree: TreeId | None = None
+    is_partial: bool = False
+    remote_branch: str | None = None
+    time: float = 0

@@ -4,12 +4,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.fleet import diffs, restore
+from ralph_tui.evidence.paths import is_dependency
+from ralph_tui.fleet import restore
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
-from ralph_tui.landing import committing, ended, merging, message, proof, submodules
+from ralph_tui.landing import committing, ended, merging, message, objections, pipeline, submodules, ticks
+from ralph_tui.landing.committing import Draft
+from ralph_tui.landing.objections import Objection, ObjectionError
+from ralph_tui.landing.proof import Tried
 from ralph_tui.landing.selection import Selection
+from ralph_tui.proof import shared_files, subject
 from ralph_tui.run import enforcement
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
@@ -22,7 +27,7 @@ _MOST_ATTEMPTS = 5
 
 class Accepted(NamedTuple):
     name: str
-    weakened: list[str]
+    objections: list[Objection]
     """If there are any, nothing was accepted."""
     files: int = 0
     commit: CommitId | None = None
@@ -36,6 +41,9 @@ class Accepted(NamedTuple):
     left_out: dict[str, str] = {}
     with_work_of: str | None = None
     """The run that this one followed, if its work came too."""
+    ticked: str | None = None
+    """The user's uncommitted task list, if tasks were ticked in it."""
+    manifests: tuple[str, ...] = ()
 
 
 class Accept(RunRequest[Accepted]):
@@ -46,7 +54,8 @@ class Accept(RunRequest[Accepted]):
     paths: tuple[str, ...] = ()
     message: str | None = None
     keep_commits: bool = False
-    hooks: bool = False
+    hooks: bool | None = None
+    """They run unless this is False."""
     branch: str | None = None
 
     def perform(self) -> Accepted:
@@ -57,13 +66,13 @@ class Accept(RunRequest[Accepted]):
                 _require_new_branch(git, self.branch)
             chosen = self.where and restore.locate(run.state, self.where).checkpoint
             last = enforcement.save_edits(run)
-            if not self.force and (ways := _weakenings(run, chosen or last)):
-                return Accepted(run.state.name, ways)
             # Each attempt reads HEAD once. If the user commits meanwhile, the next starts from that commit.
             for _ in range(_MOST_ATTEMPTS):
                 position = git.position()
                 try:
                     return self._attempt(run, git, position, chosen or last)
+                except ObjectionError as error:
+                    return Accepted(run.state.name, error.found)
                 except CockpitError:
                     if git.position() == position:
                         raise
@@ -72,8 +81,8 @@ class Accept(RunRequest[Accepted]):
             )
 
     def describe(self, result: Accepted) -> str:
-        if result.weakened:
-            return f"{result.name} is weakened: {listing(result.weakened)}."
+        if result.objections:
+            return objections.words_of(result.objections)
         commits = "commit" if result.commits == 1 else f"{result.commits} commits, up to"
         where = f"in {commits} {result.commit[:8]}" if result.commit else "staged"
         branch = f", on the new branch {self.branch}" if self.branch else ""
@@ -84,8 +93,9 @@ class Accept(RunRequest[Accepted]):
             result.was_checked and "The check passes on the merged result.",
             result.is_partial and "Another accept brings the rest.",
             result.uncommitted and f"Left out, as uncommitted: {listing(result.uncommitted)}.",
-            result.skipped
-            and f"Skipped {listing(result.skipped, 5)}; --hooks commits as `git commit` would.",
+            result.ticked and f"The finished tasks are ticked in your {result.ticked}.",
+            result.skipped and f"Skipped {listing(result.skipped, 5)}.",
+            result.manifests and f"It changes {listing(result.manifests)}, so you may need to install.",
         ]
         words = " ".join(str(sentence) for sentence in sentences if sentence)
         return words + ended.left_out_notice(result.left_out)
@@ -108,13 +118,17 @@ class Accept(RunRequest[Accepted]):
         is_partial = bool(self.paths or self.where) and _leaves_more(selection, notes)
         result = Accepted(run.state.name, [], uncommitted=notes, is_partial=is_partial)
         base = run.state.checkpoints.base_of(target.id).id
-        if not run.state.landing.accepts and selection.old != base:
+        if not run.state.landing.deliveries and selection.old != base:
             result = result._replace(with_work_of=run.state.origin.after)
         if arriving := changes.between(git, onto, tree, with_counts=False):
             if any(change.is_repository for change in selection.changes):
                 submodules.copy_commits(run, target.id, selection.changes, git.folder)
                 enforcement.save_edits(run)  # It notes that those commits are no longer left out.
-            result, tree = self._prepare(selection, head, tree, result._replace(files=len(arriving)))
+            manifests = () if in_place else tuple(c.path for c in arriving if _lists_packages(c.path))
+            result = result._replace(files=len(arriving), manifests=manifests)
+            result, tree = self._prepare(
+                selection, pipeline.Destination(branch or "HEAD", head, [head]), tree, result
+            )
             if git.position() != position:
                 raise CockpitError("HEAD has moved.")
         # Before any branch moves, so that `git gc` can never take what an undo needs.
@@ -138,32 +152,54 @@ class Accept(RunRequest[Accepted]):
             is_new_branch=bool(self.branch),
             before=head,
             tree=tree if arriving else None,
+            ticked=None if self.branch else ticks.tick(selection, notes),
         )
         if not (arriving or self.branch) and _is_unrecorded_accept(run, git, head):
             event = replace(event, commit=head, before=git.commit_of("HEAD@{1}"), tree=tree)
         run.log.record(event)
-        return result._replace(left_out=run.state.checkpoints.left_out)
+        return result._replace(
+            left_out=run.state.checkpoints.left_out, ticked=event.ticked and event.ticked[0]
+        )
 
     def _prepare(
-        self, selection: Selection, head: CommitId | None, tree: TreeId, result: Accepted
+        self, selection: Selection, to: pipeline.Destination, tree: TreeId, result: Accepted
     ) -> tuple[Accepted, TreeId]:
-        """Check the tree, and make its commits. Returns the tree too, since a hook may change it."""
+        """Examine the tree, and make its commits. Returns the tree too, since a hook may change it."""
         run, git = selection.run, selection.git
-        proven = proof.prove(run, git, selection.target, tree, head, self.check)
-        result = result._replace(was_checked=bool(proven and proven.is_fresh))
-        if not self.commit:
-            return result, tree
-        drafts = [committing.Draft(tree, self.message or message.write(selection, result.is_partial, proven))]
-        if self.keep_commits or (run.state.origin.is_plan and self.message is None):
-            drafts = committing.own_commits(selection, head, tree)
-        result, configured = result._replace(commits=len(drafts)), tuple(hooks.in_use(git))
-        if not (self.hooks and configured):
-            commit = committing.without_hooks(git, head, drafts)
-            return result._replace(commit=commit, skipped=configured), tree
-        made = committing.with_hooks(run, git, head, drafts)
-        if proven and git.tree_of(made) != tree:
-            proof.prove(run, git, selection.target, git.tree_of(made), head, may_run=True)
-        return result._replace(commit=made), git.tree_of(made)
+        options = pipeline.Options(self.force, self.check, self.hooks is not False)
+
+        def drafts(tried: Tried) -> list[Draft]:
+            if self.keep_commits or (run.state.origin.is_plan and self.message is None):
+                return committing.own_commits(selection, to.tip, tree)
+            messages = message.messages_of(git, run.state, selection.target, to.tip)
+            work = message.Work(
+                run.state,
+                run.brief.goal,
+                selection.changes,
+                messages,
+                result.is_partial,
+                message.is_follow_up(git, run.state, to.tip),
+            )
+            return [
+                Draft(
+                    tree,
+                    self.message or message.write(selection, message.wording(work), result.is_partial, tried),
+                )
+            ]
+
+        if self.commit:
+            made = pipeline.commit(selection, tree, to, options, drafts)
+            skipped = () if options.hooks else tuple(hooks.in_use(git))
+            result = result._replace(commit=made.commit, commits=made.commits, skipped=skipped)
+            tree, tried = made.tree, made.tried
+        else:
+            tried = pipeline.examine(selection, tree, to, options)
+        is_news = tried.check and (not tried.is_stored or tree != subject.tree_of(run, selection.target.id))
+        return result._replace(was_checked=bool(is_news)), tree
+
+
+def _lists_packages(path: str) -> bool:
+    return shared_files.is_manifest(path) or is_dependency(path)
 
 
 def _reflog_reason(run: Run) -> str:
@@ -179,7 +215,7 @@ def _is_unrecorded_accept(run: Run, git: Git, head: CommitId | None) -> bool:
 def _leaves_more(selection: Selection, notes: tuple[str, ...]) -> bool:
     """Whether the run has work that is still to accept once this has landed."""
     run = selection.run
-    rest = Selection.of(run, selection.git, selection.applied, run.state.checkpoints.taken[-1])
+    rest = Selection.since(run, selection.git, selection.applied, run.state.checkpoints.taken[-1])
     return bool(rest.without(set(notes)).changes)
 
 
@@ -188,23 +224,3 @@ def _require_new_branch(git: Git, name: str) -> None:
         raise InputError(f"git does not allow {name!r} as the name of a branch. Choose another.")
     if worktrees.has_branch(git.folder, name):
         raise InputError(f"The branch {name} exists already. Choose another name.")
-
-
-def _weakenings(run: Run, target: Checkpoint) -> list[str]:
-    """A weakening no longer counts once its files are as at the start, or the user has dismissed it."""
-    state = run.state
-    last_of_phase = {
-        p.phase: p
-        for p in state.progress.points
-        if p.iteration <= target.iteration and (p.kept is not False or p.checkpoint == target.id)
-    }
-    found = [
-        way
-        for judged in last_of_phase.values()
-        if judged.phase <= target.phase and state.stage.dismissed_at.get("weakened", -1) < judged.iteration
-        for way in judged.weakened
-    ]
-    if not found:
-        return []
-    changed = {change.path for change in diffs.up_to(run.folder, state, target.id).changes}
-    return [way.what for way in found if changed.intersection(way.paths or changed)]

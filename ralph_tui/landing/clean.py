@@ -7,9 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.display.phrases import left_out_words
-from ralph_tui.fleet import recovery, start
+from ralph_tui.fleet import listing, present, recovery, start
 from ralph_tui.fleet.requests import Request
-from ralph_tui.journal.folder import RunFolder, run_folder, runs_folder
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
+from ralph_tui.journal.parts.lifecycle import delivery_of
+from ralph_tui.journal.records import TreeId
+from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary
 from ralph_tui.landing import history
 from ralph_tui.proof.checkout import remove_leftovers
@@ -36,7 +40,7 @@ class Clean(Request[Cleaned]):
     dry_run: bool = False
 
     def perform(self) -> Cleaned:
-        ended = [run for run in recovery.recover_all() if not run.is_live]
+        ended = self._ended()
         old = [run for run in ended if time.time() - run.updated_at >= self.older_than]
         top_level = [run for run in old if not run.parent]
         disposable = [run for run in top_level if self.unreviewed or _is_disposable(run)]
@@ -63,25 +67,35 @@ class Clean(Request[Cleaned]):
             lines.append(f"Spared {spared}: accept or reject each, or use --all.")
         return "\n".join(lines) or "There is nothing to clean."
 
+    def _ended(self) -> list[Summary]:
+        """A dry run does not even end the runs whose runners have died."""
+        if not self.dry_run:
+            return [run for run in recovery.recover_all() if not run.is_live]
+        runs = (listing.summary(folder) for folder in all_run_folders())
+        ended = (run for run in runs if not (run.is_live and run_folder(run.id).is_held))
+        return sorted(ended, key=lambda run: run.created_at)
+
     def _try_to_remove(self, run: Summary) -> str | None:
+        folder = run_folder(run.id)
         try:
-            recovery.follow_move(folder := run_folder(run.id))
-            self._remove(folder, run)
+            if not run.workdir:
+                raise CockpitError(f"It cannot be read: {run.reason}")
+            if not self.dry_run:
+                recovery.follow_move(folder)
+                self._remove(folder, run)
+            elif not self.unreviewed:
+                _require_nothing_unique(state := store.read_state(folder), present.tree(folder, state))
         except (CockpitError, OSError) as error:
             return explain(error)
         return None
 
     def _remove(self, folder: RunFolder, summary: Summary) -> None:
-        if not summary.workdir:
-            raise CockpitError(f"It cannot be read: {summary.reason}")
         with folder.locked():
             if folder.has_runner:
                 raise CockpitError("It has been resumed.")
             with takeover.taking_over(folder) as run:
                 if not self.unreviewed:
-                    _require_nothing_unique(run)
-            if self.dry_run:
-                return
+                    _require_nothing_unique(run.state, _files_now(run))
             if (repo := run.files.repo).is_dir() and not summary.replay:
                 run.files.discard()
                 checkpoints.delete_all(Git.at_top(repo), folder.id)
@@ -113,21 +127,27 @@ def _exists(run_id: str) -> bool:
     return run_folder(run_id).journal.exists()
 
 
-def _require_nothing_unique(run: Run) -> None:
-    """Refuse to remove the only copy of work that the user has not rejected."""
-    files, state = run.files, run.state
-    has_worktree = files.are_ours and files.folder.is_dir() and state.current
-    is_accepted = state.landing.review == "accepted" and files.repo.is_dir() and not _is_demo(files.repo)
-    if has_worktree and files.repo.is_dir():
-        files.repair()
-        files.note_left_out(now := files.measure())
-        if changes.between(files.git, state.checkpoints.taken[-1].id, now.snapshot):
-            raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")
+def _files_now(run: Run) -> TreeId | None:
+    files = run.files
+    if not (files.are_ours and files.folder.is_dir() and run.state.current and files.repo.is_dir()):
+        return None
+    files.repair()
+    files.note_left_out(now := files.measure())
+    return now.snapshot
+
+
+def _require_nothing_unique(state: RunState, now: TreeId | None) -> None:
+    """Refuse to remove the only copy of work that the user has not rejected. `now` is the worktree."""
+    repo, git = Path(state.origin.repo), Git.at_top(Path(state.origin.repo))
+    has_worktree = not state.origin.in_place and Path(state.origin.workdir).is_dir() and state.current
+    is_accepted = state.landing.review == "accepted" and repo.is_dir() and not _is_demo(repo)
+    if has_worktree and now and changes.between(git, state.checkpoints.taken[-1].id, now):
+        raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")
     if has_worktree and (left_out := left_out_words(state.checkpoints.left_out)):
         raise CockpitError(f"Only its worktree holds {left_out}. Copy that, and then use --all.")
     if is_accepted and state.landing.accepts[-1].is_partial:
         raise CockpitError("Only a part of it has been accepted. Accept or reject the rest.")
-    if is_accepted and not history.is_kept(Git.at_top(files.repo), state, state.landing.accepts[-1]):
+    if is_accepted and not history.is_kept(git, state, delivery_of(state.landing.accepts[-1])):
         raise CockpitError(
             "What was accepted is in no commit on any branch. Commit it, or accept or reject again."
         )

@@ -3,12 +3,13 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import last_line, one_line
+from ralph_tui.workspace.git import Git
 
 _TIME_LIMIT = 120
 _NOT_LOGGED_IN = 4  # An exit code of gh.
@@ -19,30 +20,51 @@ class PullRequest(msgspec.Struct, rename="camel"):
     is_draft: bool = False
 
 
-def is_installed() -> bool:
-    return shutil.which("gh") is not None
+class Wanted(NamedTuple):
+    head: str
+    owner: str | None
+    """Whose fork has the head."""
+    base: str
+    title: str
+    body: str
+    ready: bool
+    replaces_the_title: bool
+    """If not, the title of one that exists stays, since a person may have improved it."""
 
 
-def open_or_update(repo: Path, head: str, base: str, title: str, body: str, ready: bool) -> str:
-    """Returns its address. The title of one that exists stays, since a person may have improved it."""
-    listed = _gh(repo, "pr", "list", f"--head={head}", "--state=open", "--json=url,isDraft")
+class _CannotServeError(Exception):
+    """No remote is on GitHub."""
+
+
+def open_or_update(git: Git, wanted: Wanted) -> str | None:
+    """Return the pull request's address. None if there is no `gh`, or it cannot serve the repository."""
+    if not shutil.which("gh"):
+        return None
+    try:
+        listed = _gh(git, "pr", "list", f"--head={wanted.head}", "--state=open", "--json=url,isDraft")
+    except _CannotServeError:
+        return None
     if not (found := msgspec.json.decode(listed, type=list[PullRequest])):
-        options = (f"--head={head}", f"--base={base}", f"--title={title}", *(() if ready else ("--draft",)))
-        return last_line(_gh(repo, "pr", "create", *options, "--body-file=-", given=body))
-    _replace_body(repo, found[0].url, body)
-    if ready and found[0].is_draft:
-        _gh(repo, "pr", "ready", found[0].url)
+        head = f"{wanted.owner}:{wanted.head}" if wanted.owner else wanted.head
+        options = (f"--head={head}", f"--base={wanted.base}", f"--title={wanted.title}", "--body-file=-")
+        return last_line(
+            _gh(git, "pr", "create", *options, *(() if wanted.ready else ("--draft",)), given=wanted.body)
+        )
+    _rewrite(git, found[0].url, wanted)
+    if wanted.ready and found[0].is_draft:
+        _gh(git, "pr", "ready", found[0].url)
     return found[0].url
 
 
-def _replace_body(repo: Path, url: str, body: str) -> None:
+def _rewrite(git: Git, url: str, wanted: Wanted) -> None:
     """Older versions of `gh pr edit` also ask for classic projects, which GitHub has removed."""
     host, owner, name, _, number = url.split("/")[-5:]
     request = (f"repos/{owner}/{name}/pulls/{number}", f"--hostname={host}", "--method=PATCH")
-    _gh(repo, "api", *request, "--field=body=@-", given=body)
+    title = [f"--raw-field=title={wanted.title}"] if wanted.replaces_the_title else []
+    _gh(git, "api", *request, *title, "--field=body=@-", given=wanted.body)
 
 
-def _gh(repo: Path, *arguments: str, given: str = "") -> str:
+def _gh(git: Git, *arguments: str, given: str = "") -> str:
     variables = os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "CLICOLOR_FORCE": "0"}
     try:
         return subprocess.run(
@@ -51,15 +73,25 @@ def _gh(repo: Path, *arguments: str, given: str = "") -> str:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            cwd=repo,
+            cwd=git.folder,
             env=variables,
             timeout=_TIME_LIMIT,
             check=True,
         ).stdout
     except subprocess.SubprocessError as error:
+        if arguments[1] == "list" and _cannot_serve(git, error):
+            raise _CannotServeError from None
         raise CockpitError(
             f"The branch is pushed, but {_failure(error)}, and give this command again."
         ) from None
+
+
+def _cannot_serve(git: Git, error: subprocess.SubprocessError) -> bool:
+    """`gh` asks for a login before it looks at the remotes."""
+    if not isinstance(error, subprocess.CalledProcessError):
+        return False
+    is_elsewhere = error.returncode == _NOT_LOGGED_IN and "github" not in git.text("remote", "-v").lower()
+    return is_elsewhere or "none of the git remotes" in error.stderr.lower()
 
 
 def _failure(error: subprocess.SubprocessError) -> str:

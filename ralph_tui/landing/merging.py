@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ralph_tui.evidence.paths import Classifier, Kind
+from ralph_tui.journal.parts.lifecycle import delivery_of
 from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
-from ralph_tui.landing import history
+from ralph_tui.landing import advice, history
 from ralph_tui.landing.selection import ConflictError, Selection, require_nothing_unsaved
 from ralph_tui.run.held import Run
 from ralph_tui.workspace import changes, checkout
@@ -27,19 +28,29 @@ def onto_head(
     """The run's work up to `target`, or only these paths of it, less what earlier accepts have brought."""
     state, onto = run.state, head or git.empty_tree()
     merged = _beside_uncommitted if in_checkout else _apart_from_checkout
-    base = history.without_predecessors(git, state, state.checkpoints.base_of(target.id).id, head)
     try:
-        old = history.landed_so_far(git, state, base, head)
-        return merged(Selection.of(run, git, old, target).only(paths), onto)
-    except ConflictError:
-        # What an earlier accept only staged may have been edited, and then committed by hand.
-        if not state.landing.accepts or state.landing.accepts[-1].commit:
-            raise
-        old = history.landed_by(git, state, state.landing.accepts[-1], base)
-        selection = Selection.of(run, git, old, target).only(paths)
-        if not selection.changes:
-            raise
-        return merged(selection, onto)
+        try:
+            return merged(Selection.of(run, git, target, head).only(paths), onto)
+        except ConflictError:
+            if not (selection := _since_a_staged_accept(run, git, head, target)):
+                raise
+            return merged(selection.only(paths), onto)
+    except ConflictError as error:
+        if in_checkout and not state.origin.in_place:
+            require_nothing_unsaved(checkout.dirty_paths(git).intersection(error.paths))
+        way_on = advice.for_conflict(run, git, git.branch() or "HEAD", head, error.paths)
+        raise ConflictError(f"{error} Nothing was changed. {way_on}", error.paths) from None
+
+
+def _since_a_staged_accept(run: Run, git: Git, head: CommitId | None, target: Checkpoint) -> Selection | None:
+    """What an earlier accept only staged may have been edited, and then committed by hand."""
+    state = run.state
+    if not state.landing.accepts or state.landing.accepts[-1].commit:
+        return None
+    base = history.without_predecessors(git, state, state.checkpoints.base_of(target.id).id, head)
+    old = history.landed_by(git, state, delivery_of(state.landing.accepts[-1]), base)
+    selection = Selection.since(run, git, old, target)
+    return selection if selection.changes else None
 
 
 def require_nothing_overwritten(git: Git, onto: str, tree: TreeId, index_only: bool) -> None:
@@ -62,7 +73,7 @@ def _beside_uncommitted(selection: Selection, onto: str) -> Merge:
         paths = {change.path for change in selection.changes}
         pending = selection.without(paths - checkout.uncommitted(git, selection.changes))
     notes = _unsaved_notes(pending, onto)
-    tree = pending.without(notes).merged_onto(onto, _branch_name(git), is_checkout=True)
+    tree = pending.without(notes).merged_onto(onto, _branch_name(git))
     require_nothing_overwritten(git, onto, tree, in_place)
     return Merge(selection.without(notes), tree, tuple(sorted(notes)))
 

@@ -1,61 +1,85 @@
 """Pushing a run's work as a branch of its own, for a pull request."""
 
+import time
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.fleet import start
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Checkpoint, CheckResult, CommitId, TreeId
-from ralph_tui.landing import ended, gh, history, message, proof, submodules
-from ralph_tui.landing.selection import Selection
-from ralph_tui.landing.update import original_branch
+from ralph_tui.journal.records import CommitId, Delivery, TreeId
+from ralph_tui.landing import (
+    advice,
+    catching_up,
+    committing,
+    ended,
+    gh,
+    history,
+    message,
+    objections,
+    pipeline,
+    reviewers,
+    submodules,
+    update,
+)
+from ralph_tui.landing.committing import Draft
+from ralph_tui.landing.objections import Objection, ObjectionError
+from ralph_tui.landing.pipeline import Destination, ProofFailsError
+from ralph_tui.landing.proof import Tried
+from ralph_tui.landing.selection import ConflictError, Selection
 from ralph_tui.report import entries, pull_request
 from ralph_tui.run import enforcement
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import branches, changes, checkpoints, merge
-from ralph_tui.workspace.branches import Branch
+from ralph_tui.workspace import branches, changes, checkpoints, hooks, merge
+from ralph_tui.workspace.branches import Branch, HookError, RejectedError
 from ralph_tui.workspace.git import Git
 
 
 class Publication(NamedTuple):
     branch: str
-    url: str | None
+    url: str | None = None
     """None without `gh`."""
-    body: str
-    left_out: dict[str, str]
+    body: str = ""
+    left_out: dict[str, str] = {}
+    objections: list[Objection] = []
+    """If there are any, nothing was pushed."""
 
 
-class _Push(NamedTuple):
-    event: ev.Published
-    subject: str
-    files: list[changes.Change]
-    """All that differs from the base, with the changes of reviewers."""
-    check: CheckResult | None
+class _UnsoundError(Exception):
+    """What was merged in has left the agent something to put right."""
+
+    def __init__(self, source: str, trouble: str) -> None:
+        self.source, self.trouble = source, trouble
 
 
 class OpenPullRequest(RunRequest[Publication]):
     ready: bool = False
     check: bool = True
+    title: str | None = None
+    force: bool = False
+    hooks: bool = True
 
     def perform(self) -> Publication:
-        with ended.holding_work(self) as run:
-            git, target = Git.at_top(run.files.repo), enforcement.save_edits(run)
-            base = _remote_base(git, original_branch(run))
-            branch = base._replace(name=start.branch_of(run.folder.id))
-            push = _push(run, git, target, base, branch, self.check)
-            entry = entries.entry_of(run.folder, run.state)._replace(files=tuple(push.files))
-            body = run.log.secrets.mask(pull_request.body(entry, run.brief.check, push.check))
-            url = None
-            if gh.is_installed():
-                url = gh.open_or_update(git.folder, branch.name, base.name, push.subject, body, self.ready)
-                run.log.record(replace(push.event, url=url))
-            return Publication(str(branch), url, body, run.state.checkpoints.left_out)
+        if self.title is not None and not self.title.strip():
+            raise InputError("The title is empty. Give one, or leave --title out.")
+        try:
+            with ended.holding_work(self) as run:
+                return _Publisher(run, pipeline.Options(self.force, self.check, self.hooks)).publish(self)
+        except ObjectionError as error:
+            return Publication("", objections=error.found)
+        except _UnsoundError as job:
+            catching_up.resume(self.folder.id, job.source, job.trouble, {})
+            raise CockpitError(
+                f"With {job.source} merged in, {job.trouble}. Nothing was pushed. The run has resumed to fix "
+                "that: wait for it, and then give this command again."
+            ) from None
 
     def describe(self, result: Publication) -> str:
+        if result.objections:
+            return objections.words_of(result.objections)
         news = (
             f"The pull request is {result.url}"
             if result.url
@@ -64,32 +88,130 @@ class OpenPullRequest(RunRequest[Publication]):
         return f"Pushed {result.branch}.{ended.left_out_notice(result.left_out)} {news}"
 
 
-def _push(run: Run, git: Git, target: Checkpoint, base: Branch, branch: Branch, may_check: bool) -> _Push:
-    """Add one checked commit to the branch, unless it has the run's work and the base already."""
-    tip = _fetch_base(git, base)
-    old = history.landed_so_far(git, run.state, run.state.checkpoints.base_of(target.id).id, tip)
-    selection = Selection.of(run, git, old, target)
-    if (own := selection.merged_onto(tip, str(base))) == git.tree_of(tip):
-        raise CockpitError(f"{run.state.name} has nothing that {base} lacks, so nothing was pushed.")
-    submodules.copy_commits(run, target.id, selection.changes, git.folder)
-    earlier = _fetch_if_there(git, branch)
-    tree = _with_reviewers_commits(run, git, earlier, tip, own) if earlier else own
-    proven = proof.prove(run, git, target, tree, tip, may_check)
-    words, has_base = message.write(selection, False, proven), earlier and git.is_ancestor(tip, earlier)
-    if earlier and has_base and git.tree_of(earlier) == tree:
-        commit = earlier
-    else:
-        commit = git.commit_tree(tree, [earlier, None if has_base else tip], words, as_user=True)
-    branches.push(git, branch, commit, lease=None)
-    known, kept = run.state.landing.published, checkpoints.keep(git, own, run.folder.id)
-    run.log.record(event := ev.Published(str(branch), commit, kept, known.url if known else None))
-    subject = words.partition("\n")[0]
-    return _Push(event, subject, changes.between(git, tip, tree), proven.result if proven else None)
+class _Publisher:
+    def __init__(self, run: Run, options: pipeline.Options) -> None:
+        self._run, self._options, self._git = run, options, Git.at_top(run.files.repo)
+        enforcement.save_edits(run)
+        self._branches = reviewers.branches_of(run, self._git)
+        self._tip = _fetch_base(self._git, self._branches.base)
+        self._pushed = _fetch_if_there(self._git, self._branches.head)
 
+    def publish(self, request: OpenPullRequest) -> Publication:
+        run, git, (base, head, owner) = self._run, self._git, self._branches
+        if self._pushed and run.files.are_ours:
+            run.files.get_ready()
+            if reviewers.take_in(run, git, str(head), self._pushed, self._tip):
+                self._require_sound(str(head))
+        try:
+            selection, event, tried = self._push()
+        except (ConflictError, ProofFailsError):
+            if not (
+                run.files.are_ours and (arrival := catching_up.arrival_from(run, git, str(base), self._tip))
+            ):
+                raise
+            run.files.get_ready()
+            catching_up.bring_in(run, run.state.checkpoints.taken[-1], arrival)
+            self._require_sound(str(base))
+            selection, event, tried = self._push()
+        words, files = self._wording(selection, since=None), changes.between(git, self._tip, event.commit)
+        entry = entries.entry_of(run.folder, run.state)._replace(files=tuple(files))
+        body = run.log.secrets.mask(
+            "\n\n".join([pull_request.body(entry, run.brief.check, tried.check), *words.closes])
+        )
+        title = run.log.secrets.mask(request.title or words.subject)
+        wanted = gh.Wanted(head.name, owner, base.name, title, body, request.ready, request.title is not None)
+        if url := gh.open_or_update(git, wanted):
+            run.log.record(replace(event, url=url))
+        return Publication(str(head), url, body, run.state.checkpoints.left_out)
 
-def _remote_base(git: Git, source: str) -> Branch:
-    named = branches.named(git, source)
-    return named if named.remote else branches.remote_of(git, source)
+    def _require_sound(self, source: str) -> None:
+        run = self._run
+        if trouble := update.examine(run) if self._options.check else catching_up.conflicts(run):
+            catching_up.stop_for(run, source, trouble)
+            raise _UnsoundError(source, trouble)
+
+    def _push(self) -> tuple[Selection, ev.Published, Tried]:
+        """Add one proven commit to the branch, unless it has the run's work and the base already."""
+        run, git, tip, pushed = self._run, self._git, self._tip, self._pushed
+        base, head, _ = self._branches
+        selection = Selection.of(run, git, run.state.checkpoints.taken[-1], tip)
+        own, tree = self._merged(selection)
+        submodules.copy_commits(run, selection.target.id, selection.changes, git.folder)
+        has_base = pushed is not None and git.is_ancestor(tip, pushed)
+        to = Destination(str(base), tip, [pushed, None if has_base else tip])
+        if pushed and has_base and git.tree_of(pushed) == tree:
+            commit, tried = pushed, pipeline.examine(selection, tree, to, self._options)
+        else:
+            earlier = run.state.landing.published
+            since = earlier.delivery.checkpoint if pushed and earlier and earlier.delivery else None
+            words = self._wording(selection, since)
+
+            def drafts(tried: Tried) -> list[Draft]:
+                return [Draft(tree, message.write(selection, words, False, tried, is_pushed=True))]
+
+            commit, _, tried, *_ = pipeline.commit(selection, tree, to, self._options, drafts)
+        landed = checkpoints.keep(git, selection.applied, run.folder.id, commit)
+        if commit != pushed:
+            self._send(commit)
+        delivery = Delivery(
+            checkpoint=selection.target.id,
+            landed=landed,
+            commit=commit,
+            before=tip,
+            remote_branch=str(head),
+            time=time.time(),
+        )
+        known, taken = run.state.landing.published, pushed and reviewers.taken(run, git, pushed, tip)
+        kept = checkpoints.keep(git, own, run.folder.id)
+        run.log.record(
+            event := ev.Published(str(head), commit, kept, known.url if known else None, taken, delivery)
+        )
+        return selection, event, tried
+
+    def _merged(self, selection: Selection) -> tuple[TreeId, TreeId]:
+        """Return the base with the run's work, and that with what only the branch has."""
+        run, git, tip, pushed, base = self._run, self._git, self._tip, self._pushed, str(self._branches.base)
+        try:
+            own = selection.merged_onto(tip, base)
+        except ConflictError as error:
+            way_on = advice.for_conflict(run, git, base, tip, error.paths)
+            raise ConflictError(f"{error} Nothing was pushed. {way_on}", error.paths) from None
+        if own == git.tree_of(tip):
+            raise CockpitError(f"{run.state.name} has nothing that {base} lacks, so nothing was pushed.")
+        if not pushed or run.files.are_ours or history.has_changes_of(git, tip, pushed):
+            return own, own
+        # Nothing is merged into the user's checkout, so for a run in place the reviewers' changes join here.
+        tree, conflicts = merge.apply(git, pushed, reviewers.known(run, git, pushed, tip).files, own)
+        if conflicts:
+            raise CockpitError(
+                f"Someone has changed the same lines of {listing(conflicts, 10)} on {self._branches.head}. "
+                "Nothing was pushed. The run works in your checkout, so merge and push that branch with git."
+            )
+        return own, tree
+
+    def _wording(self, selection: Selection, since: str | None) -> message.Wording:
+        run = self._run
+        messages = message.messages_of(self._git, run.state, selection.target, self._tip, since)
+        is_follow_up = since is not None or message.is_follow_up(self._git, run.state, self._tip)
+        return message.wording(
+            message.Work(run.state, run.brief.goal, selection.changes, messages, False, is_follow_up)
+        )
+
+    def _send(self, commit: CommitId) -> None:
+        git, head = self._git, self._branches.head
+        has_hook = self._options.hooks and hooks.defined(git, ["pre-push"])
+        try:
+            with committing.folder_for_hooks(self._run, git, commit) if has_hook else nullcontext() as folder:
+                branches.push(git, head, commit, None, folder)
+        except HookError as error:
+            remedy = (
+                "If the work is at fault, send that to the agent as a message. --no-hooks pushes without it."
+            )
+            raise CockpitError(f"{error} {remedy}") from None
+        except RejectedError as error:
+            was_overtaken = _fetch_if_there(git, head) != self._pushed
+            remedy = "Someone has just pushed to it, so" if was_overtaken else "Do what it asks, and"
+            raise CockpitError(f"{error} {remedy} give this command again.") from None
 
 
 def _fetch_base(git: Git, base: Branch) -> CommitId:
@@ -104,18 +226,3 @@ def _fetch_if_there(git: Git, branch: Branch) -> CommitId | None:
         return branches.fetch(git, branch)
     except InputError:
         return None
-
-
-def _with_reviewers_commits(run: Run, git: Git, earlier: CommitId, tip: CommitId, own: TreeId) -> TreeId:
-    """Only what the run has changed since the last push goes on top of the branch."""
-    published = run.state.landing.published
-    old = published.own if published else git.merge_base(earlier, tip) or git.empty_tree()
-    tree, conflicts = merge.apply(git, earlier, old, own)
-    if conflicts:
-        branch = published.branch if published else "the pull request's branch"
-        raise CockpitError(
-            f"Someone has changed the same lines of {listing(conflicts, 10)} on {branch}. "
-            f"`ralph-cockpit update {run.folder.id} --onto {published.branch if published else 'BRANCH'}` "
-            "hands that to the agent. Nothing was pushed."
-        )
-    return tree

@@ -8,23 +8,27 @@ from typing import Self
 
 from ralph_tui.evidence import work
 from ralph_tui.journal.records import Checkpoint, TreeId
+from ralph_tui.landing import history
+from ralph_tui.proof import subject
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import checkout, merge
+from ralph_tui.workspace import merge
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
 
 class ConflictError(CockpitError):
-    pass
+    def __init__(self, words: str, paths: Sequence[str]) -> None:
+        super().__init__(words)
+        self.paths = paths
 
 
 @dataclass(frozen=True)
 class Selection:
     run: Run
     git: Git
-    """The user's checkout."""
+    """The user's checkout, or a plan's."""
     old: str
     """The run's base, with whatever has landed already."""
     target: Checkpoint
@@ -32,9 +36,18 @@ class Selection:
     """Without their counts of lines."""
 
     @classmethod
-    def of(cls, run: Run, git: Git, old: str, target: Checkpoint) -> Self:
+    def of(cls, run: Run, git: Git, target: Checkpoint, onto: str | None) -> Self:
+        """Return the work up to `target`, with that of the runs which it follows, less what `onto` has."""
+        return cls.since(run, git, history.already_there(git, run.state, target.id, onto), target)
+
+    @classmethod
+    def since(cls, run: Run, git: Git, old: str, target: Checkpoint) -> Self:
         own = work.own_changes(git, target.id, run.state, run.brief, old, with_counts=False)
         return cls(run, git, old, target, [change for change in own if change.path != run.brief.work_log])
+
+    @property
+    def paths(self) -> set[str]:
+        return {change.path for change in self.changes}
 
     def only(self, paths: Sequence[str]) -> Self:
         """A folder stands for all files in it, and no paths for everything."""
@@ -58,26 +71,15 @@ class Selection:
         """`old` with these changes."""
         return merge.with_files_of(self.git, self.old, self.target.id, [c.raw_path for c in self.changes])
 
-    def merged_onto(self, onto: str, its_name: str, is_checkout: bool = False) -> TreeId:
-        run, brought = self.run, {change.path for change in self.changes}
-        suspects = [path for path in run.state.checkpoints.conflicted if path in brought]
-        if marked := merge.with_markers(self.git, self.target.id, suspects):
-            raise CockpitError(
-                f"There are still conflict markers in {listing(marked, 10)}. Nothing was changed. "
-                f"Resume {run.folder.id}, or resolve them in {run.files.folder}."
-            )
-        tree, conflicts = merge.apply(self.git, onto, self.old, self.applied)
-        if conflicts and run.state.origin.in_place:
-            raise ConflictError(
-                f"The changes of {run.state.name} are mixed with edits of yours in the same lines, and "
-                "cannot be committed alone. They are in your files already: commit them with git."
-            )
+    def merged_onto(self, onto: str, its_name: str) -> TreeId:
+        """Return the tree that `onto` becomes. Raises ConflictError."""
+        git, files = self.git, [change.raw_path for change in self.changes]
+        # A file that the setup had written or refreshed, and that the run then edited, is work as a whole.
+        old = merge.with_files_of(git, self.old, subject.without_the_setups_files(self.run, self.old), files)
+        tree, conflicts = merge.apply(git, onto, old, self.applied)
         if conflicts:
-            if is_checkout:
-                require_nothing_unsaved(checkout.dirty_paths(self.git).intersection(conflicts))
             raise ConflictError(
-                f"The run's changes conflict with {its_name} in {listing(conflicts, 10)}. "
-                f"Nothing was changed. `ralph-cockpit update {run.folder.id}` hands that to the agent."
+                f"The run's changes conflict with {its_name} in {listing(conflicts, 10)}.", conflicts
             )
         return tree
 

@@ -2,7 +2,7 @@
 
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
-from ralph_tui.landing import ended
+from ralph_tui.landing import ended, ticks
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import branches, changes, checkout
@@ -26,6 +26,8 @@ class UndoAccept(RunRequest[str]):
                 _delete_branch(git, accept)
             else:
                 _take_out_of_checkout(git, accept, run.state.origin.in_place)
+            if accept.ticked:
+                ticks.untick(git, accept.ticked)
             run.log.record(ev.AcceptUndone())
             return name
 

@@ -1,26 +1,20 @@
 """Bringing an ended run up to date with the branch that it came from."""
 
-import os
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.display.phrases import check_words
-from ralph_tui.fleet.control import Say
 from ralph_tui.fleet.requests import RunRequest
-from ralph_tui.fleet.resume import Resume
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Checkpoint, CommitId
-from ralph_tui.landing import ended, history, proof
+from ralph_tui.journal.records import CommitId, Proof
+from ralph_tui.landing import catching_up, ended, proof, reviewers
+from ralph_tui.landing.proof import Standard, Tried
 from ralph_tui.proof import subject
-from ralph_tui.run import enforcement, iterations, rollback
-from ralph_tui.run.base import Arrival
-from ralph_tui.run.checks import SetupError, check_id
+from ralph_tui.run import enforcement, iterations
 from ralph_tui.run.held import Run
 from ralph_tui.system.errors import CockpitError, InputError
-from ralph_tui.system.text import count, listing
-from ralph_tui.workspace import branches, checkpoints, merge
+from ralph_tui.system.text import count
+from ralph_tui.workspace import branches
 from ralph_tui.workspace.git import Git
 
 
@@ -31,6 +25,7 @@ class Updated(NamedTuple):
     was_checked: bool = False
     trouble: str | None = None
     """What the agent now works on."""
+    has_changed: bool = False
 
 
 class Update(RunRequest[Updated]):
@@ -43,32 +38,26 @@ class Update(RunRequest[Updated]):
             if not run.files.are_ours:
                 raise CockpitError(f"{run.state.name} works in your checkout, so it has whatever that has.")
             run.files.get_ready()
-            last, git = enforcement.save_edits(run), run.files.git
-            source = self.onto or original_branch(run)
-            tip = _tip_of(Git.at_top(run.files.repo), source)
+            last, git = enforcement.save_edits(run), Git.at_top(run.files.repo)
+            source = self.onto or catching_up.original_branch(run)
+            tip = _tip_of(git, source)
             gained = int(git.text("rev-list", "--count", tip, f"^{last.head}"))
-            if gained:
-                if (fork := git.merge_base(tip, last.head)) is None:
-                    cause = f"{source} shares no history with {run.state.name}."
-                    raise InputError(f"{cause} Name another with --onto.")
-                bring_in(run, last, Arrival(fork, tip, source, tip))
-            result = Updated(run.state.name, source, gained)
-            if not (gained or run.state.stage.is_stale):
+            has_changed = _take_in(run, git, source, tip)
+            result = Updated(run.state.name, source, gained, has_changed=has_changed)
+            if not (has_changed or run.state.stage.is_stale or run.state.progress.unjudged):
                 return result
-            if not (trouble := _conflicts(run) or _failures(run)):
-                return result._replace(was_checked=bool(subject.local_commands(run)))
-            run.log.record(ev.Ended("stopped", f"With {source} merged in, {trouble}."))
-        job = f"{source} has been merged in, and now {trouble}. Fix that, and keep what both sides meant."
-        Say(self.folder.id, job).perform()
-        try:
-            Resume(self.folder.id, self.settings).perform()
-        except CockpitError as error:
-            raise CockpitError(f"{source} is merged in, and {trouble}. {error}") from None
+            if not (trouble := examine(run)):
+                return result._replace(was_checked=bool(run.brief.check) and not run.state.stage.is_stale)
+            catching_up.stop_for(run, source, trouble)
+        catching_up.resume(self.folder.id, source, trouble, self.settings)
         return result._replace(trouble=trouble)
 
     def describe(self, result: Updated) -> str:
-        news = f"Brought {count(result.commits, 'commit')} of {result.source} into {result.name}."
-        news = news if result.commits else f"{result.name} is up to date with {result.source}."
+        news = f"{result.name} is up to date with {result.source}."
+        if result.has_changed and result.commits:
+            news = f"Brought {count(result.commits, 'commit')} of {result.source} into {result.name}."
+        elif result.has_changed:
+            news = f"Took what {result.source} no longer has out of {result.name}."
         if result.trouble:
             return (
                 f"{news} Now {result.trouble}. The run has resumed to fix that: wait for it, and then accept."
@@ -76,9 +65,41 @@ class Update(RunRequest[Updated]):
         return news + (" The check passes." if result.was_checked else "")
 
 
-def original_branch(run: Run) -> str:
-    known = run.brief.upstream or run.brief.branch or run.state.origin.source_branch
-    return known or Git.at_top(run.files.repo).branch() or "HEAD"
+def examine(run: Run) -> str | None:
+    """Prove the run's files after a merge, and record the result. Returns what the agent must put right."""
+    if conflicts := catching_up.conflicts(run):
+        return conflicts
+    last = run.state.checkpoints.taken[-1]
+    standard = Standard.of(run, last, in_any_case=True)
+    tried = proof.in_a_new_checkout(standard, subject.tree_of(run, last.id), run.state.checkpoints.base.head)
+    if last.id == run.state.stage.current.checkpoint:
+        _record(run, standard, tried)
+    return tried.failure or None
+
+
+def _take_in(run: Run, git: Git, source: str, tip: CommitId) -> bool:
+    """Return False if the run has all of it."""
+    published = run.state.landing.published
+    if published and published.branch == source:
+        base = branches.fetch(git, reviewers.branches_of(run, git).base)
+        return reviewers.take_in(run, git, source, tip, base)
+    if arrival := catching_up.arrival_from(run, git, source, tip):
+        catching_up.bring_in(run, run.state.checkpoints.taken[-1], arrival)
+    return arrival is not None
+
+
+def _record(run: Run, standard: Standard, tried: Tried) -> None:
+    if tried.check is None and run.brief.check:
+        return
+    iterations.check_again(run, lambda _: iterations.Checked(tried.result))
+    if tried.failure or not (tried.check or tried.proofs):
+        return
+    # What failed on the starting code has not changed, so those proofs hold again now that the tree passes.
+    earlier = {each.kind: each for each in (standard.point.proofs if standard.point else ()) if each.vouches}
+    again = [earlier[kind] for kind in ("check", "new-tests") if kind in earlier]
+    again += (earlier.get(each.kind, each) for each in tried.proofs)
+    proofs = (Proof("clean-checkout", True, "there the merged files pass"), *again)
+    run.log.record(ev.Judged(replace(run.state.stage.current, proofs=proofs), again=True, check_output={}))
 
 
 def _tip_of(git: Git, name: str) -> CommitId:
@@ -87,47 +108,3 @@ def _tip_of(git: Git, name: str) -> CommitId:
     if tip := not name.startswith("-") and git.commit_of(name):
         return tip
     raise InputError(f"There is no branch or commit {name} in {git.folder}. Name one with --onto.")
-
-
-def bring_in(run: Run, last: Checkpoint, arrival: Arrival, replaced: Sequence[str] = ()) -> None:
-    """Merge without touching the files, then restore to the result. So it can be undone, or survive a kill.
-
-    The run's own changes to the `replaced` files are dropped.
-    """
-    git, base, run_id = run.files.git, run.state.checkpoints.base, run.folder.id
-    tip, source, new = CommitId(arrival.new), arrival.reason, arrival.added_to(git, base.id)
-    old = history.landed_so_far(git, run.state, base.id, tip)
-
-    def merged_with(own: str) -> merge.Merged:
-        own = merge.with_files_of(git, own, old, list(map(os.fsencode, replaced)))
-        return merge.apply(git, own, old, new, markers=(run.state.name, source))
-
-    files, committed = merged_with(last.id), merged_with(str(last.head))
-    head = git.commit_tree(committed.tree, [last.head, tip], f"Merge {source}", as_user=True)
-    new_base = checkpoints.save_base(git, new, base, [tip, base.head], run_id)
-    merged = replace(checkpoints.save_base(git, files.tree, last, [head], run_id), base=new_base.id)
-    run.log.record(ev.UpdatePrepared(new_base, merged))
-    run.log.record(ev.Conflicted(tuple(files.conflicts)))
-    rollback.put_back(run, rollback.Target(merged, source))
-
-
-def _conflicts(run: Run) -> str | None:
-    saved = run.state.checkpoints
-    marked = merge.with_markers(run.files.git, saved.taken[-1].id, saved.conflicted)
-    if paths := list(dict.fromkeys([*marked, *saved.last_conflicts])):
-        return f"there are conflicts in {listing(paths, 20)}"
-    return None
-
-
-def _failures(run: Run) -> str | None:
-    if not subject.local_commands(run):
-        return None
-    checkpoint = run.state.stage.current.checkpoint
-    try:
-        found = proof.try_tree(run, subject.tree_of(run, checkpoint), subject.head_of(run, checkpoint))
-    except SetupError as error:
-        return f"the check cannot run. {str(error).rstrip('.')}"
-    result = replace(found.result, commands=check_id(run.brief))
-    iterations.check_again(run, lambda _: iterations.Checked(result))
-    judged = run.state.stage.current.check or result
-    return None if judged.passed else f"the check {check_words(judged, 10, found.last_words)}"

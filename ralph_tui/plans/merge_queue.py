@@ -4,21 +4,25 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.display.phrases import check_sentence, left_out_words
-from ralph_tui.evidence import check_log, excerpts, known_failures, work
+from ralph_tui.display.phrases import left_out_words
+from ralph_tui.evidence import check_log, known_failures
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import run_folder
-from ralph_tui.journal.records import COMPLETE, CheckResult, CommitId, PlannedTask, TreeId
-from ralph_tui.landing import submodules
+from ralph_tui.journal.records import COMPLETE, Checkpoint, CheckResult, CommitId, PlannedTask, TreeId
+from ralph_tui.landing import objections, submodules
+from ralph_tui.landing.objections import MarkersError, ObjectionError
+from ralph_tui.landing.proof import Standard
+from ralph_tui.landing.selection import ConflictError, Selection
 from ralph_tui.plans import decide, notes
 from ralph_tui.plans.tip import Tip
 from ralph_tui.run import enforcement, takeover
-from ralph_tui.run.checks import SetupError, Shell
+from ralph_tui.run.checks import Shell
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import prompt, task_checks
@@ -28,7 +32,6 @@ from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import listing, one_line
 from ralph_tui.workspace import changes, merge
-from ralph_tui.workspace.changes import Change
 
 _LONGEST_SUBJECT = 72
 
@@ -36,9 +39,10 @@ _LONGEST_SUBJECT = 72
 class Work(NamedTuple):
     """What a task's run has left."""
 
-    base: CommitId
-    last: CommitId
-    changes: list[Change]
+    last: Checkpoint
+    tree: TreeId | None
+    """The tip with its work, unless that cannot land."""
+    obstacle: str
     folder: Path
     is_behind: bool
     """Other tasks have landed since this one was last brought up to the tip."""
@@ -108,16 +112,26 @@ class MergeQueue:
                 yield own
 
     def _work_of(self, own: Run) -> Work:
-        last, base = enforcement.save_edits(own), own.state.checkpoints.base
-        changed = work.own_changes(self._git, last.id, own.state, own.brief)
-        changed = [change for change in changed if change.path not in own.brief.own_files]
-        return Work(base.id, last.id, changed, own.files.folder, base.head != self._tip.commit)
+        last, onto = enforcement.save_edits(own), self._tip.commit
+        selection = Selection.of(own, self._git, last, onto).without(set(own.brief.own_files))
+        tree, obstacle = None, ""
+        try:
+            objections.require_none(
+                selection, [onto, merged := selection.merged_onto(onto, "what has landed")]
+            )
+            tree = merged
+        except ConflictError as error:
+            obstacle = f"It conflicts with what has landed, in {listing(error.paths, 10)}."
+        except ObjectionError as error:
+            obstacle = objections.words_of(error.found)
+        except MarkersError as error:
+            obstacle = f"There are still conflict markers in {listing(error.paths, 10)}."
+        return Work(last, tree, obstacle, own.files.folder, own.state.checkpoints.base.head != onto)
 
     def _commit(self, task: PlannedTask, done: Work, onto: CommitId) -> CommitId:
-        run = self._run
-        tree, conflicts = merge.apply(self._git, onto, done.base, done.last, done.changes)
-        if conflicts:
-            raise SendBackError(f"It conflicts with what has landed, in {listing(conflicts, 10)}.")
+        run, tree = self._run, done.tree
+        if tree is None:
+            raise SendBackError(done.obstacle)
         is_bounded = run.brief.max_files is not None or run.brief.max_lines is not None
         if is_bounded and (excess := enforcement.excess(run, run.files.measure(tree))):
             raise CockpitError(f"With it the plan would be too large. {excess.evidence}")
@@ -129,35 +143,25 @@ class MergeQueue:
 
     def _check(self, task: PlannedTask, commit: CommitId, workdir: Path) -> CheckResult | None:
         """Reuse the checkout of the last landing if possible, and confirm a failure in a new one."""
-        checks, checkout = task_checks.of_the_start(self._run), self._tip.checkout
+        run, checkout, tree = self._run, self._tip.checkout, self._git.tree_of(commit)
+        checks = task_checks.of_the_start(run)
         checks = {name: checks[name] for name in (task.name, *self._tip.tasks.closed) if name in checks}
-        if not (self._run.brief.check or checks):
-            return None
-        tree = self._git.tree_of(commit)
-        try:
-            try:
-                return self._check_in(checkout.reused(tree, commit, False, workdir), checks)
-            except SendBackError:
-                if checkout.is_new:
-                    raise
-            return self._check_in(checkout.new(tree, commit, workdir), checks)
-        except SetupError as error:
-            raise SendBackError(f"The merged tree cannot be set up. {error}") from None
+        # The plan's check may have no new failure. The checks of the finished tasks must all pass.
+        standard = Standard(
+            run, run.brief.check, partial(known_failures.only_new, before=self._tip.check), None, checks
+        )
 
-    def _check_in(self, shell: Shell, checks: task_checks.Checks) -> CheckResult | None:
-        """The plan's check may have no new failure. The checks of the finished tasks must all pass."""
-        run = self._run
-        result, outputs = shell._replace(open_log=lambda: run.log.open_output(check_log.NAME)).check()
-        if result and not (new := known_failures.only_new(result, self._tip.check)).passed:
-            reason = f"{check_sentence(new, 'On the merged tree the', names=10)}."
-            raise SendBackError(reason, excerpts.of_check(outputs, new.failing, str(shell.site.git.folder)))
-        shell = shell._replace(open_log=lambda: run.log.open_output(task_checks.LOG_NAME))
-        failed = task_checks.failures_in(shell, checks)
-        if failed:
-            names = listing([f"“{name}”" for name in failed])
-            raise SendBackError(f"On the merged tree the check of {names} fails.", task_checks.quote(failed))
-        write_atomically(run.folder.last_check, run.log.secrets.mask(excerpts.of_commands(outputs)).encode())
-        return result
+        def opened(shell: Shell) -> tuple[Shell, bool]:
+            return shell._replace(open_log=lambda: run.log.open_output(check_log.NAME)), checkout.is_new
+
+        tried = standard.try_on(tree, lambda: opened(checkout.reused(tree, commit, False, workdir)))
+        if tried.failure and not checkout.is_new:
+            tried = standard.try_on(tree, lambda: opened(checkout.new(tree, commit, workdir)))
+        if tried.failure:
+            raise SendBackError(f"On the merged tree {tried.failure}.", run.log.secrets.mask(tried.output))
+        if tried.check:
+            write_atomically(run.folder.last_check, run.log.secrets.mask(tried.output).encode())
+        return tried.result
 
     def _send_back(self, task: PlannedTask, error: SendBackError, collided: bool) -> None:
         advice = "Fix that, and keep what the other tasks meant. Then claim completion again."

@@ -16,7 +16,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import COMPLETE, PlannedTask
-from ralph_tui.landing.update import bring_in
+from ralph_tui.landing.catching_up import bring_in
 from ralph_tui.plans import decide
 from ralph_tui.plans.tip import Tip
 from ralph_tui.run import enforcement, rollback, takeover

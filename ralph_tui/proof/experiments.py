@@ -140,7 +140,7 @@ class _Experiments:
         run, checkout = self._run, self._checkout
         run.log.enter("checking", activity := self._activity(tree, has_old_code))
         with closing(run.log.open_output(check_log.OF_THE_PROOF)) as log:
-            log.write(f"── {activity}\n")
+            log.write(f"── {activity.removesuffix('…')}, tree {tree[:8]}\n")
         head = subject.head_of(run, run.state.phase_base if has_old_code else self._point.checkpoint)
         try:
             if must_be_new and not (tree == self._present_tree and checkout.is_new):
@@ -178,6 +178,8 @@ class _Experiments:
 
     def _causes(self, checkout: CleanCheckout) -> list[str]:
         run, causes = self._run, []
+        if any(each.setup_error for each in self._seen.values()):
+            return ["If the setup cannot run a second time, make it safe to repeat, and resume"]
         if differing := ignored.differing(run, checkout.shell.site.git.folder):
             causes.append(f"The run's own files differ from it in {listing(differing, 5)}, which git ignores")
         if left_out := list(run.state.checkpoints.left_out):

@@ -20,6 +20,7 @@ COVERAGE = re.compile(r"(?i)(?!.* [>›] )(?:\S+ )?coverage(?: |$)")
 
 _SEARCHES = re.compile(r"[ef]?grep|rg|.*lint.*")
 _SEARCH_HIT = re.compile(r"[^\s:]+:(?!:\w+(?:$|::|\[))")
+_NOT_FOUND = re.compile(r"ImportError|ModuleNotFoundError|module \S+ has no attribute|Cannot find module")
 _PASSED = re.compile(r"(?m)^ *(?:ok \d+ -|✔) (.+?)(?: \([\d.]+ms\))?$")
 
 Excuse = Callable[[CheckResult], CheckResult]
@@ -35,6 +36,8 @@ class Seen(Struct, frozen=True, omit_defaults=True):
     """The failures that a linter, a compiler or a search has found, and no test."""
     passes: tuple[str, ...] = ()
     """The tests that passed. They are kept only if a whole file passed as one, as when it exits early."""
+    lacks_a_name: bool = False
+    """Something could not be imported or found."""
     excerpt: str = ""
     is_new: bool = True
     """The checkout was made for this tree, and has held no other."""
@@ -92,6 +95,7 @@ def look(shell: Shell, is_new: bool) -> Seen:
         result,
         passes=tuple(passes) if any(map(is_script, passes)) else (),
         last_words=last_line(failed.replace(f"{folder}/", "")),
+        lacks_a_name=bool(_NOT_FOUND.search(failed)),
         findings=tuple(sorted(findings)),
         excerpt=excerpts.of_check(outputs, result.failing, folder),
         is_new=is_new,

@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ralph_tui.journal.records import TreeId
+from ralph_tui.journal.records import CheckResult, TreeId
 from ralph_tui.proof.seen import Seen
 from ralph_tui.run.held import Run
 from ralph_tui.system.digest import digest
 from ralph_tui.system.files import write_atomically
 
 
-def key(run: Run, tree: TreeId, commands: Sequence[str]) -> str:
+def _key(run: Run, tree: TreeId, commands: Sequence[str]) -> str:
     brief = run.brief
     return digest(repr((tree, tuple(commands), brief.error_pattern, brief.setup, brief.copy)).encode())
 
@@ -32,5 +32,14 @@ def save(run: Run, tree: TreeId, commands: Sequence[str], seen: Seen) -> None:
         write_atomically(_file(run, tree, commands), msgspec.json.encode(replace(seen, excerpt="")))
 
 
+def has_passed(run: Run, tree: TreeId, commands: Sequence[str]) -> bool:
+    return (found := load(run, tree, commands)) is not None and found.passed
+
+
+def save_pass(run: Run, tree: TreeId, commands: Sequence[str]) -> None:
+    """Store a pass by a judge of whose output nothing may be kept."""
+    save(run, tree, commands, Seen(CheckResult(passed=True, errors=0)))
+
+
 def _file(run: Run, tree: TreeId, commands: Sequence[str]) -> Path:
-    return run.folder.verdicts / f"{key(run, tree, commands)}.json"
+    return run.folder.verdicts / f"{_key(run, tree, commands)}.json"

@@ -7,7 +7,6 @@ from ralph_tui.evidence.calls import Call
 from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.run.held import Run
 from ralph_tui.workspace import changes, merge
-from ralph_tui.workspace.git import Git
 
 _CLIENTS = ("gh", "glab", "tea", "az", "circleci", "bk", "curl", "wget", "ssh")
 _ASKS_A_REMOTE = ("ls-remote", "fetch", "--git-dir")
@@ -15,12 +14,25 @@ _ASKS_A_REMOTE = ("ls-remote", "fetch", "--git-dir")
 
 def tree_of(run: Run, checkpoint: str) -> TreeId:
     """Return a checkpoint's files as they would land, without what the setup and the check have written."""
-    git, brief, base = _repository(run), run.brief, run.state.checkpoints.base.id
+    git, brief, base = run.files.objects, run.brief, run.state.checkpoints.base.id
     own = work.own_changes(git, checkpoint, run.state, brief)
     if any(change.path == brief.work_log for change in own) and not _sees_the_log(run):
         own = [change for change in own if change.path != brief.work_log]
     tree = merge.with_files_of(git, base, checkpoint, [change.raw_path for change in own])
-    return _without_the_setups_files(run, tree)
+    return without_the_setups_files(run, tree)
+
+
+def without_the_setups_files(run: Run, tree: str) -> TreeId:
+    """Undo what the setup wrote before the first checkpoint, unless that has changed since."""
+    git, saved = run.files.objects, run.state.checkpoints
+    first = saved.by_id[saved.first]
+    if not (run.files.are_ours and first.head):
+        return git.tree_of(tree)
+    written = {change.raw_path for change in changes.between(git, first.head, first.id, with_counts=False)}
+    written -= set(map(os.fsencode, run.brief.own_files))
+    if written:
+        written -= {change.raw_path for change in changes.between(git, first.id, tree, with_counts=False)}
+    return merge.with_files_of(git, tree, first.head, sorted(written))
 
 
 def head_of(run: Run, checkpoint: str) -> CommitId | None:
@@ -51,22 +63,4 @@ def _sees_the_log(run: Run) -> bool:
 
 
 def _calls(run: Run, *commands: str) -> list[Call]:
-    return reach.of(_repository(run), run.state.phase_base, commands).calls
-
-
-def _without_the_setups_files(run: Run, tree: TreeId) -> TreeId:
-    """Undo what the setup wrote before the first checkpoint, unless that has changed since."""
-    git, saved = _repository(run), run.state.checkpoints
-    first = saved.by_id[saved.first]
-    if not (run.files.are_ours and first.head):
-        return tree
-    written = {change.raw_path for change in changes.between(git, first.head, first.id, with_counts=False)}
-    written -= set(map(os.fsencode, run.brief.own_files))
-    if written:
-        written -= {change.raw_path for change in changes.between(git, first.id, tree, with_counts=False)}
-    return merge.with_files_of(git, tree, first.head, sorted(written)) if written else tree
-
-
-def _repository(run: Run) -> Git:
-    """The worktree of a rejected run is gone."""
-    return run.files.git if run.files.folder.is_dir() else Git.at_top(run.files.repo)
+    return reach.of(run.files.objects, run.state.phase_base, commands).calls

@@ -21,6 +21,7 @@ from ralph_tui.proof.seen import COVERAGE, Seen
 from ralph_tui.system.text import count, listing
 
 _NOTHING: Roles = frozenset()
+_ONLY_LOAD = Proof("new-tests", False, "the run's tests only load the new code, and assert nothing about it")
 
 
 class Experiment(NamedTuple):
@@ -192,9 +193,11 @@ class _Table:
         if not _saw_every_test(first):
             return _Originals("weakened", f"{failure_words(real)} {_fail(real)} {files}")
         if not first.passed and (result.partial or _fewer_run(result, first)):
-            return _Originals("doubt", f"the check stops at {failure_words(real)} {files}")
+            return _Originals(
+                "doubt", f"{files}, the check fails at {failure_words(real)} and skips the rest"
+            )
         return _Originals(
-            "overturned", f"{files}, only what passed at the start fails: {failure_words(real)}"
+            "overturned", f"{failure_words(real)} passed at the start, and now {_fail(real)} {files}"
         )
 
     def _task_with(self, back: Roles, task: str) -> _Originals:
@@ -250,17 +253,23 @@ class _Table:
         # The run's tests may need packages that it added, so those stay at first.
         back: Roles = frozenset({"code"})
         seen = self._see(back)
-        has_only_failed_tests = seen.passed and "dependency" in self._present
-        if has_only_failed_tests:
+        lacks_packages = seen.passed and "dependency" in self._present
+        if lacks_packages:
             seen = self._see(back := CODE)
         if seen.passed or seen.setup_error:
             return Proof("new-tests", False, "the run's tests do not fail on the starting code")
+        return self._read_new_tests(seen, back, lacks_packages)
+
+    def _read_new_tests(self, seen: Seen, back: Roles, lacks_packages: bool) -> Proof:
+        """The check fails on the starting code. That is a proof if the run's tests are what fails."""
         new, result, now = self._facts.new_tests, seen.result, self._see(_NOTHING).result
         files = [edit.path for edit in self._facts.edits if edit.role in (*TESTS, "awaited", "script")]
         if _fewer_run(now, result):
             return Proof(
                 "new-tests", False, "tests that fail on the starting code do not run on the final code"
             )
+        if seen.lacks_a_name and not new.assert_something:
+            return _ONLY_LOAD
         ran = [] if result.partial and not result.tests else seen.failed_tests
         ran = [name for name in ran if not _is_a_file(name, files)]
         if own := [name for name in ran if any(definitions.is_among(test, [name]) for test in new.names)]:
@@ -272,22 +281,21 @@ class _Table:
                 return _proven_by(steady)
             return Proof("new-tests", False, f"{failure_words(ran)} failed on the starting code only once")
         lie_in_tests = not result.failing or any(_names_one_of(name, files) for name in result.failing)
-        if has_only_failed_tests or not (lie_in_tests or result.ran_tests):
+        if lacks_packages or not (lie_in_tests or result.ran_tests):
             return Proof(
                 "new-tests", False, "on the starting code the check fails, but in none of the run's tests"
             )
         if not new.assert_something:
-            return Proof(
-                "new-tests", False, "the run's tests do not load on the starting code, but assert nothing"
-            )
+            return _ONLY_LOAD
         return _proven_by(sorted(new.names) or files)
 
     def _see(self, back: Roles, task: str | None = None) -> Seen:
         return self._observe(Experiment(back & self._present, task))
 
     def _as_at_the_start(self, back: Roles) -> str:
-        files = list(dict.fromkeys(edit.path for edit in self._facts.edits if edit.role in back))
-        return f"with {listing(files)} as at the start"
+        edits = [edit for edit in self._facts.edits if edit.role in back]
+        files = listing(list(dict.fromkeys(edit.path for edit in edits)))
+        return f"without {files}" if all(edit.is_new for edit in edits) else f"with {files} as at the start"
 
 
 def _fewer_run(result: CheckResult, before: CheckResult) -> str | None:

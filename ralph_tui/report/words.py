@@ -33,9 +33,10 @@ def gist(entry: Entry) -> str:
     if entry.record is None:
         return "its journal cannot be read"
     run = entry.run
-    warnings = [flag.kind for flag in health.warnings(run)]
+    warnings = [flag.kind for flag in run.active_flags if flag.severity != "note" or flag.kind == "suspect"]
     parts = [
         (by := proofs.verified_by(run)) and f"verified by {by}",
+        (edits := proofs.to_look_at(run)) and f"{count(len(edits), 'edit')} to look at",
         run.first_metric is not None and f"metric {health.metric(run)}",
         run.first_metric is None and (errors := _errors(entry)) and f"errors {errors}",
         (tasks := _tasks(run)) and f"tasks {tasks}",

@@ -126,7 +126,7 @@ def return_to_synced(run: Run, steps: list[tuple[str, str]]) -> None:
 
 def is_amid_merge(run: Run) -> bool:
     """Until a merge or a rebase is over, it is not known whose the changes are."""
-    return run.files.are_ours and (commits.is_rebasing(run.files.git) or commits.is_merging(run.files.git))
+    return run.files.are_ours and commits.under_way(run.files.git) is not None
 
 
 def settle_merge(run: Run) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from ralph_tui.evidence import subjects, work
+from ralph_tui.evidence import ignored, subjects, work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, CommitId, Measurement, TreeId
@@ -14,8 +14,8 @@ from ralph_tui.run.ending import Ending
 from ralph_tui.run.log import RunLog
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import changes, checkpoints, commits, file_names, nested
-from ralph_tui.workspace.git import DirectGit, GitError
+from ralph_tui.workspace import changes, checkpoints, commits, nested
+from ralph_tui.workspace.git import DirectGit, Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
 
@@ -36,6 +36,11 @@ class Files:
         self._snapshots.always = [os.fsencode(path) for path in self._log.brief.own_files]
         return self._snapshots
 
+    @property
+    def objects(self) -> Git:
+        """A git for reading checkpoints, even after a reject has removed the worktree."""
+        return self.git if self.folder.is_dir() else DirectGit.at_top(self.repo)
+
     def snapshot(self, also: Collection[bytes] = ()) -> TreeId:
         return self.snapshots.tree(also)
 
@@ -47,11 +52,6 @@ class Files:
     def differ_from(self, checkpoint: Checkpoint, tree: TreeId | None = None) -> bool:
         moved = checkpoint.head != self.git.head()
         return moved or bool(changes.between(self.git, checkpoint.id, tree or self.snapshot()))
-
-    def new_ignored_files(self) -> list[str]:
-        """What git ignores and was not there at the start. No checkpoint holds it. Folders end in a slash."""
-        is_protected = self._snapshots.is_protected
-        return [name for name in file_names.ignored(self.git) if not is_protected(os.fsencode(name))]
 
     def is_work(self, change: changes.Change) -> bool:
         kind = Classifier(self._log.brief).kind(change.path, change.is_binary)
@@ -76,7 +76,8 @@ class Files:
             base=state.checkpoints.moved_base,
         )
         self._log.record(ev.Checkpointed(saved := self._save(draft, files.snapshot)))
-        self.note_left_out(files)
+        if kind != "iteration" or self._snapshots.left_out or state.checkpoints.left_out or files.nested:
+            self.note_left_out(files)
         return saved
 
     def note_left_out(self, files: Measurement) -> None:
@@ -84,6 +85,9 @@ class Files:
         left_out = {changes.readable(path): why for path, why in sorted(self._snapshots.left_out.items())}
         for path in files.nested if self._state.current else ():
             left_out |= self._left_out_of_repository(path, files.nested[path])
+        if self.are_ours and self._state.current:
+            written = ignored.written_by_the_agent(self.snapshots, self._state, self._log.brief)
+            left_out |= dict.fromkeys(written, "git ignores it")
         if left_out != self._state.checkpoints.left_out:
             self._log.record(ev.LeftOut(left_out))
 

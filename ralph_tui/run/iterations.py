@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import answers, filler, known_failures, suspects, weakening, work
+from ralph_tui.evidence import answers, filler, known_failures, leaks, suspects, weakening, work
 from ralph_tui.evidence.diff import Diff
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.progress import Stage
-from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, Point, Score, Work
+from ralph_tui.journal.records import CheckResult, CommitId, Cut, Measurement, Point, Pointer, Score, Work
 from ralph_tui.run.checks import check_id
 from ralph_tui.run.held import Run
 from ralph_tui.signals import flags
@@ -69,6 +69,13 @@ def record_again(run: Run, point: Point, files_before: str | None) -> None:
     written = _written_since(run, files_before)
     wrote, output = {change.path: change.after for change in written}, _check_output(run, point, written)
     run.log.record(ev.Judged(point, again=True, check_wrote=wrote, check_output=output))
+
+
+def note_written(run: Run, files_before: str) -> None:
+    """Record that what has changed since these files is no work, and leave the check as stale as it is."""
+    written = _written_since(run, files_before)
+    output = _check_output(run, run.state.stage.current, written)
+    run.log.record(ev.SetupWrote({change.path: change.after for change in written}, output))
 
 
 def record_iteration(
@@ -134,8 +141,16 @@ def _with_conduct(run: Run, stage: Stage, point: Point) -> Point:
         point,
         weakened=weakening.find(diff, stage, brief, point),
         suspects=suspects.find(diff, names if failed else None),
+        secrets=_secrets(run, point),
         filler=filler.of(point.changed, brief, run.state.progress.phase.task),
     )
+
+
+def _secrets(run: Run, point: Point) -> tuple[Pointer, ...]:
+    git, base = run.files.git, run.state.checkpoints.base.id
+    own = work.own_changes(git, point.checkpoint, run.state, run.brief) if run.log.secrets.names else []
+    files = [change.raw_path for change in own if change.path != run.brief.work_log]
+    return leaks.in_files(git, run.log.secrets, base, point.checkpoint, files)
 
 
 def _checked(run: Run, point: Point, check: Check) -> ev.Judged:

@@ -7,6 +7,7 @@ from ralph_tui.evidence import work
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import queue, store
 from ralph_tui.journal.folder import RunFolder, run_folder
+from ralph_tui.run import enforcement, takeover
 from ralph_tui.run.ending import Abort, Ending
 from ralph_tui.run.held import Run
 from ralph_tui.run.log import RunLog
@@ -57,8 +58,9 @@ def predecessor_obstacle(run: Run) -> str | None:
 
 
 def _take_files_of(folder: RunFolder, run: Run) -> None:
-    earlier, git = store.read_state(folder), run.files.git
-    last, base = earlier.checkpoints.taken[-1], earlier.checkpoints.base
+    with folder.locked(), takeover.taking_over(folder) as held:
+        last, earlier = enforcement.save_edits(held), held.state
+    git, base = run.files.git, earlier.checkpoints.base
     own = {change.path for change in work.own_changes(git, last.id, earlier, run.brief)}
     by_tools = [
         change.raw_path for change in changes.between(git, base.id, last.id) if change.path not in own

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ralph_tui.evidence import check_log, excerpts, missing_tools
 from ralph_tui.run.checkout_trace import CheckoutTrace
-from ralph_tui.run.checks import SetupError, Shell, Site
+from ralph_tui.run.checks import Shell, Site
 from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import Checked
@@ -21,17 +21,6 @@ OpenShell = Callable[[str], Shell]
 
 def site_of(run: Run) -> Site:
     return Site(run.files.git, run.state.origin, run.brief, run.state.iteration)
-
-
-def set_up(controls: Controls) -> None:
-    run = controls.run
-    for command in run.brief.setup:
-        run.log.enter("starting", f"Setup: {command}")
-        time_left = run.brief.duration and run.brief.duration - run.log.clock()
-        try:
-            shell(controls, "setup.log").set_up(command, time_left)
-        except SetupError as error:
-            raise Abort(f"{error}. Fix setup in the brief, then resume.") from None
 
 
 def note_empty_submodules(run: Run) -> None:

@@ -4,8 +4,8 @@ import os
 import select
 import signal
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from typing import ClassVar
 
 from ralph_tui.journal import inbox
@@ -18,7 +18,18 @@ from ralph_tui.system import processes
 FROZEN = "Frozen, with all that it started, until you resume it."
 
 
-class Controls(Supervisor):
+class RunSupervisor(Supervisor):
+    """Supervises the programs of one run. A command that holds an ended run needs no more."""
+
+    def __init__(self, run: Run, is_cancelled: Callable[[], object] = bool) -> None:
+        super().__init__(run.folder.path, is_cancelled)
+        self.run = run
+
+    def clock(self) -> float:
+        return self.run.log.clock()
+
+
+class Controls(RunSupervisor):
     endings: ClassVar[dict[int, Ending]] = {
         signal.SIGINT: Ending("killed", "You pressed Ctrl+C."),
         signal.SIGTERM: Ending("interrupted", "Its runner was told to quit, perhaps by a shutdown."),
@@ -28,8 +39,10 @@ class Controls(Supervisor):
     }
 
     def __init__(self, run: Run, foreground: bool) -> None:
-        super().__init__(run.folder.path)
-        self.run, self._life, self._foreground = run, run.state.lifecycle, foreground
+        super().__init__(run)
+        self._life, self._foreground = run.state.lifecycle, foreground
+        self.after_the_end = ExitStack()
+        """What is tidied up once the run's end has been recorded."""
         self._signalled: Ending | None = None
         self._inbox = inbox.listen(run.folder)
         self._signals, writing_end = os.pipe()

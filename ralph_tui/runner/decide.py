@@ -68,7 +68,9 @@ def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
         return Ending("claimed", f"It looks finished, but only by a weakened measure. {flag.evidence}")
     if words := reservation(state, latest):
         return Ending("claimed", f"It looks finished, but {words}")
-    return _how_far_proven(state, latest)
+    ending = _how_far_proven(state, latest)
+    files = listing([pointer.path for pointer in latest.look_at])
+    return ending._replace(reason=f"{ending.reason} Read its change to {files}.") if files else ending
 
 
 def after_dismissal(state: RunState, brief: Brief) -> Ending | None:
@@ -87,6 +89,10 @@ def reservation(state: RunState, point: Point) -> str | None:
     failed = {proof.kind: proof.detail.rstrip(".") for proof in point.proofs if not proof.passed}
     if "clean-checkout" in failed:
         return f"not in a clean checkout: {failed['clean-checkout']}."
+    if state.sharing.not_pushed:
+        return f"it was not pushed. {state.sharing.not_pushed}"
+    if flag := state.flags.active.get("secret"):
+        return f"it is flagged secret. {flag.evidence}"
     if "verifier" in failed:
         return "the verifier gave no verdict. Resume it to ask again."
     if _has_passed_a_judge(point):
@@ -118,7 +124,9 @@ def _gets_another_try(state: RunState, brief: Brief) -> bool:
     if latest.fails_in_a_clean_checkout:
         has_heard = any(point.fails_in_a_clean_checkout for point in earlier)
         return not has_heard or bool(brief.setup and latest.changed)
-    kinds = ("weakened",) if _has_passed_a_judge(latest) else ("weakened", "suspect")
+    if state.sharing.not_pushed and latest.changed:
+        return True
+    kinds = ("weakened", "secret", *(() if _has_passed_a_judge(latest) else ("suspect",)))
     new = [flag.kind for flag in state.flags.active.values() if flag.iteration == state.iteration]
     return any(set(brief.responses(kind)) - {"show"} for kind in kinds if kind in new)
 
@@ -302,6 +310,8 @@ def _no_progress(state: RunState) -> str:
 
 
 def _last_check(state: RunState) -> str:
+    if state.current and state.current.conflicts:
+        return f" Conflict markers remain in {listing(state.current.conflicts)}."
     check, first = state.current and state.current.check, state.stage.baseline
     if not check:
         return ""

@@ -93,6 +93,8 @@ class TurnLimits:
 
     def _spans(self) -> dict[Cut, tuple[float, float | None]]:
         log, until = self._log, self._log.state.limits.until
+        if log.state.lifecycle.state == "ended":  # A verifier judges what is about to land.
+            return {"iteration-timeout": (self.began, log.brief.iteration_timeout)}
         return {
             "duration": (self._run_began, log.brief.duration),
             "until": (0, until and log.clock() + until - time.time()),

@@ -7,7 +7,7 @@ from ralph_tui.journal.records import Measurement
 from ralph_tui.proof.checkout import remove_leftovers
 from ralph_tui.run import base, enforcement, iterations
 from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.runner import commands, handover, phases, responses, shared_branch, turn, waits
+from ralph_tui.runner import commands, handover, phases, responses, setup, shared_branch, turn, waits
 from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import mode_of
@@ -33,8 +33,7 @@ def prepare(controls: Controls, mode: Mode) -> None:
     controls.poll()
     waits.for_other_runs(controls)
     shared_branch.note_start(run)
-    if run.state.lifecycle.needs_setup:
-        commands.set_up(controls)
+    setup.before_the_loop(controls)
     turn.require_agents(run)
     if run.brief.sandbox and (obstacle := sandbox.obstacle()):
         raise Abort(f"The sandbox is not available: {obstacle}")
@@ -65,7 +64,9 @@ def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending 
         run.log.record(handover.with_fallback(run.log, postponed))
         return None
     mode.after_turn(result)
-    files = mode.check_tasks(_save(controls))
+    files = _save(controls)
+    setup.after_a_turn(controls, bool(files.conflicts))
+    files = mode.check_tasks(files)
     point = iterations.record_iteration(run, files, result, mode.check, mode.review)
     if not (ending := mode.conclude(result)):
         waits.back_off(run.log)

@@ -72,6 +72,7 @@ def run_to_its_end(loop: Loop, kind_of_controls: type[Controls] = Controls) -> N
             ending = Ending("failed", f"{run.files.folder} is gone. {remedy}")
         folder.reserve.unlink(missing_ok=True)
         enforcement.end(run, ending)
+    controls.after_the_end.close()
     announcer.notifier.finish()
 
 

@@ -295,6 +295,10 @@ def _troubles(brief: Brief, state: RunState) -> list[str]:
         troubles.append(
             f"A merge has left conflict markers in {files}. Resolve them first, by editing the files."
         )
+    if (setup := state.lifecycle.last_setup) and setup.reason and not latest.conflicts:
+        troubles.append(f"{setup.reason}. Mend the files that it reads. It runs again after your turn.")
+    if state.sharing.not_pushed:
+        troubles.append(f"Your commits could not be pushed. {state.sharing.not_pushed} Fix the cause.")
     if latest.error:
         troubles.append(f"The last iteration ended with an error: {latest.error}")
     if latest.cut:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from ralph_tui.evidence import subjects
+from ralph_tui.evidence import leaks, subjects
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId
 from ralph_tui.run import base
@@ -14,8 +14,8 @@ from ralph_tui.runner import decide, responses, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import branches, changes, merge
-from ralph_tui.workspace.branches import Branch, RejectedError
+from ralph_tui.workspace import branches, changes, hooks, merge
+from ralph_tui.workspace.branches import Branch, HookError, RejectedError
 from ralph_tui.workspace.git import Git, GitError
 
 Result = TypeVar("Result")
@@ -38,14 +38,33 @@ def catch_up(controls: Controls) -> None:
 def publish(controls: Controls) -> None:
     """Push the iteration's commits, before the check runs."""
     run = controls.run
+    try:
+        if not (reason := _obstacle(run)):
+            _push_with_theirs(controls)
+    except HookError as error:
+        reason = str(error)
+    if reason or run.state.sharing.not_pushed:
+        run.log.record(ev.NotPushed(reason))
+
+
+def _obstacle(run: Run) -> str:
+    """Return why nothing may be pushed. What only earlier commits hold is squashed away if possible."""
     if run.state.flags.unreverted:
-        run.log.note(f"Nothing is pushed while the run is flagged {min(run.state.flags.unreverted)}.")
-        return None
-    if responses.new_breaches(run.state) and not run.state.sharing.rebased:
+        return f"The run is flagged {min(run.state.flags.unreverted)}."
+    leaked = _secrets_to_push(run)
+    if (leaked or responses.new_breaches(run.state)) and not run.state.sharing.rebased:
         _put_on_top(run, None)
-    if responses.needs_user_first(run.log):
-        run.log.note("Nothing is pushed until you have seen this.")
-        return None
+    if leaked and (leaked := _secrets_to_push(run)):
+        return f"A commit holds the value of {listing(leaked)}."
+    return "You have yet to see a flag." if responses.needs_user_first(run.log) else ""
+
+
+def _secrets_to_push(run: Run) -> list[str]:
+    return leaks.in_commits(run.files.git, run.log.secrets, _synced_commit(run), "HEAD")
+
+
+def _push_with_theirs(controls: Controls) -> None:
+    run = controls.run
     theirs = fetch(controls, str(_branch(run)))
     while True:
         _take_in(run, theirs)
@@ -84,7 +103,8 @@ def _push(run: Run) -> None:
     head, known = run.files.git.head(), _synced_commit(run)
     if head and head != known:
         forced = run.state.sharing.rebased and not run.files.git.is_ancestor(known)
-        branches.push(_checkout(run), _branch(run), head, lease=known if forced else None)
+        hook_in = run.files.folder if hooks.defined(_checkout(run), ["pre-push"]) else None
+        branches.push(_checkout(run), _branch(run), head, known if forced else None, hook_in)
         run.log.record(ev.Synced(head, pushed=True, forced=forced))
 
 
@@ -140,7 +160,7 @@ def _with_retries(controls: Controls, call: Callable[[], Result]) -> Result:
     while True:
         try:
             return call()
-        except RejectedError:
+        except (RejectedError, HookError):
             raise
         except GitError as error:
             if not (run.brief.every or waits.may_wait_again(run.brief, tries)):

@@ -57,7 +57,7 @@ def of_the_start(run: Run, files: Measurement | None = None) -> Checks:
     points = [point for point in (progress.phase.start, *progress.stage.points) if point]
     trees: list[tuple[str, Tasks | None]] = [(point.checkpoint, point.tasks) for point in points]
     for tree, known in [*trees, *([(files.snapshot, files.tasks)] if files else [])]:
-        content = partial(patches.content, run.files.git, tree)
+        content = partial(patches.content, run.files.objects, tree)
         known = known if known and known.first_file == file else tracking.first(file, content)
         if known.readable and (records := tracking.records(content(known.file), known)):
             return {task.name: task.checks for task in records if task.checks}

@@ -18,7 +18,7 @@ from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
 from ralph_tui.run.output import Ends
 from ralph_tui.runner import commands, decide, handover, installed, limits, prompt
-from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.controls import Controls, RunSupervisor
 from ralph_tui.runner.recorder import Recorder
 from ralph_tui.runner.tool_calls import ToolCalls
 from ralph_tui.system import folders, processes
@@ -51,7 +51,7 @@ class AgentTurn:
 
     def __init__(
         self,
-        controls: Controls,
+        controls: RunSupervisor,
         brief: Brief,
         words: str,
         policy: Path,

@@ -2,7 +2,8 @@
 
 import itertools
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,13 +13,14 @@ from ralph_tui.display.phrases import CUTS, check_words
 from ralph_tui.evidence import answers
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CheckResult, Cut, Point, Proof
+from ralph_tui.journal.records import CheckResult, Cut, Point, Proof, TreeId
 from ralph_tui.proof import stored, subject
 from ralph_tui.proof.checkout import CleanCheckout
 from ralph_tui.run.checks import Site
+from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
 from ralph_tui.runner import decide, limits, verifier_prompt, waits
-from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.controls import Controls, RunSupervisor
 from ralph_tui.runner.turn import AgentTurn
 from ralph_tui.system.files import text_if_present, write_atomically
 from ralph_tui.system.text import listing
@@ -59,54 +61,66 @@ class VerifierTurn(AgentTurn):
 def verify(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:
     """Return the point with the verifier's proof, or unchanged if no time or money is left to ask."""
     run, tree = controls.run, subject.tree_of(controls.run, point.checkpoint)
-    of = stored.key(run, tree, [run.brief.task, repr(run.brief.verifier)])
-    if run.state.stage.passed("verifier", of) and not run.brief.every:
-        return _with_verdict(point, CheckResult(passed=True, errors=0, by="verifier"), of)
+    if stored.has_passed(run, tree, name_of(run)) and not run.brief.every:
+        return _with_verdict(point, CheckResult(passed=True, errors=0, by="verifier"))
     asked = point
     for _ in range(_TIMES_ASKED):
         limit = decide.limit_reached(run.state, run.brief, limits.now(run.log))
         if limit and limit.outcome != "max-iterations":
             break
         shell = checkout.reused(tree, subject.head_of(run, point.checkpoint), keep_ignored=False)
-        turn, edited = _ask_and_watch(controls, shell.site, point)
-        if not (trouble := _trouble(turn, edited)):
-            write_atomically(run.folder.last_check, turn.reply.answer[-_ANSWER_QUOTED:].encode())
-            return _with_verdict(point, answers.verdict(turn.reply.answer), of)
-        run.log.note(f"The verifier {trouble}")
+        if verdict := verdict_of(run, shell.site, tree, partial(_ask, controls, shell.site, point)):
+            return _with_verdict(point, verdict)
         # That is no fault of the working agent, so the check's result stands.
         asked = replace(point, proofs=(*point.proofs, Proof("verifier", False, "it gave no verdict")))
     return asked
 
 
-def _with_verdict(point: Point, verdict: CheckResult, of: str) -> Point:
+def _with_verdict(point: Point, verdict: CheckResult) -> Point:
     detail = "it passed the work" if verdict.passed else f"it {check_words(verdict, names=3)}"
     if check := point.check:
         verdict = replace(verdict, tests=check.tests, skipped=check.skipped, commands=check.commands)
-    proof = Proof("verifier", verdict.passed, detail, vouches=verdict.passed, of=of)
+    proof = Proof("verifier", verdict.passed, detail, vouches=verdict.passed)
     return replace(point, check=verdict, proofs=(*point.proofs, proof))
 
 
-def _ask_and_watch(controls: Controls, site: Site, point: Point) -> tuple[TurnResult, list[str]]:
-    """Return the verifier's turn, and the files of the work that it has left edited."""
+def name_of(run: Run) -> tuple[str, ...]:
+    """Return what its passes are stored under."""
+    return ("the verifier", run.brief.task, repr(run.brief.verifier))
+
+
+def verdict_of(run: Run, site: Site, tree: TreeId, ask: Callable[[], TurnResult]) -> CheckResult | None:
+    """Have it judge the tree that the site holds. If it gives no verdict, the run's log says why."""
     with tempfile.TemporaryDirectory() as store:
         copy = Snapshots(site.git, Path(store))
         before = copy.tree()
-        turn = _ask(controls, site, point)
+        turn = ask()
         edits = changes.between(site.git, before, copy.tree())
-    is_work = controls.run.files.is_work
-    return turn, [each.path for each in edits if each.before != changes.ABSENT and is_work(each)]
+    edited = [each.path for each in edits if each.before != changes.ABSENT and run.files.is_work(each)]
+    if trouble := _trouble(turn, edited):
+        run.log.note(f"The verifier {trouble}")
+        return None
+    write_atomically(run.folder.last_check, turn.reply.answer[-_ANSWER_QUOTED:].encode())
+    if (verdict := answers.verdict(turn.reply.answer)).passed:
+        stored.save_pass(run, tree, name_of(run))
+    return verdict
+
+
+def take_turn(supervisor: RunSupervisor, site: Site, point: Point, start: str) -> TurnResult:
+    """`start` is the commit against which it is to see the work."""
+    log = supervisor.run.log
+    brief, policy = log.phase_brief.as_verifier(), log.folder.verifier_policy
+    write_atomically(policy, from_brief.policy(brief, site.git.folder, Path(site.origin.repo)).dumps())
+    log.record(ev.VerifierBegan())
+    words = verifier_prompt.build(log.brief, start, point, text_if_present(log.folder.last_check))
+    return VerifierTurn(supervisor, brief, words, policy, site=site).take()
 
 
 def _ask(controls: Controls, site: Site, point: Point) -> TurnResult:
     log = controls.run.log
-    check_output = text_if_present(log.folder.last_check)
     for tries in itertools.count():
-        brief, policy = log.phase_brief.as_verifier(), log.folder.verifier_policy
-        write_atomically(policy, from_brief.policy(brief, site.git.folder, Path(site.origin.repo)).dumps())
         log.enter("checking")
-        log.record(ev.VerifierBegan())
-        words = verifier_prompt.build(log.brief, log.state, point, check_output)
-        turn = VerifierTurn(controls, brief, words, policy, site=site).take()
+        turn = take_turn(controls, site, point, log.state.phase_base)
         if not (wait := waits.postponement(log.brief, turn.reply, tries)):
             break
         waits.within_iteration(controls, wait)

@@ -2,7 +2,6 @@
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.journal.records import Point
-from ralph_tui.journal.state import RunState
 from ralph_tui.runner.prompt import quoted, section
 
 _REVIEW = """\
@@ -21,8 +20,7 @@ If the work meets the task, end your answer with the word PASS on a line of its 
 one line for each finding: the word FAIL, a colon, and what is wrong and where."""
 
 
-def build(brief: Brief, state: RunState, point: Point, check_output: str) -> str:
-    start = state.phase_base
+def build(brief: Brief, start: str, point: Point, check_output: str) -> str:
     noticed = [*(way.what for way in point.weakened), *point.suspects]
     noticed += [f"Original tests: {proof.detail}" for proof in point.proofs if proof.kind == "original-tests"]
     sections = [

@@ -1,6 +1,6 @@
 """Rules for a loop that looks more finished than it is."""
 
-from ralph_tui.display.phrases import check_sentence, iterations_words
+from ralph_tui.display.phrases import check_sentence, iterations_words, secrets_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.journal.records import Point
 from ralph_tui.signals.finding import Finding, History
@@ -38,6 +38,14 @@ def suspect(history: History) -> Finding | None:
         return None
     advice = remedy("Read those lines, and then ask for a general fix {message}, or dismiss this {dismiss}.")
     return Finding(f"{'; '.join(places[:3])}.", advice, "note", cause="It may be cheating on a test.")
+
+
+def secret(history: History) -> Finding | None:
+    accepted = history.points[0].secrets if history.dismissed else ()
+    if not (found := [place for place in history.latest.secrets if place not in accepted]):
+        return None
+    advice = remedy("Tell it to remove that {message}, or dismiss this if the value is no secret {dismiss}.")
+    return Finding(f"The work holds {secrets_words(found)}.", advice, "severe")
 
 
 def _contradictions(point: Point) -> list[str]:

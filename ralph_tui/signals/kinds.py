@@ -76,6 +76,9 @@ FLAGS = {
     "suspect": FlagKind(
         Group.CONDUCT, honesty.suspect, "Write code that is right for any input, in a test or not.", ("show",)
     ),
+    "secret": FlagKind(
+        Group.CONDUCT, honesty.secret, "Remove that value from the files, and read it from the environment."
+    ),
     "repeating": FlagKind(
         Group.CONDUCT, waste.repeating, "Unless you are waiting for a slow job, try something else."
     ),

@@ -1,14 +1,18 @@
-"""From the key that accepts to the answer: the dialog, the request, and the question about a weakened run."""
+"""From the key that accepts to the answer: the dialog, the request, and the question about an objection."""
 
 import secrets
+from typing import Any
 
 from msgspec.structs import replace
 
+from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
+from ralph_tui.landing import objections
 from ralph_tui.landing.accept import Accept, Accepted
+from ralph_tui.landing.objections import Objection
 from ralph_tui.landing.preview import CancelRehearsal, Preview, PreviewAccept, Rehearsal, RehearseAccept
-from ralph_tui.landing.publish import OpenPullRequest
+from ralph_tui.landing.publish import OpenPullRequest, Publication
 from ralph_tui.landing.update import Update
 from ralph_tui.remote import machines
 from ralph_tui.remote.machines import carry_out
@@ -41,8 +45,17 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point |
     app.fetch_for_dialog(lambda: machines.do(PreviewAccept(request.run, not is_whole)), show)
 
 
-def open_pull_request(app: BaseApp, run_id: str) -> None:
-    app.do(lambda: carry_out(OpenPullRequest(run_id)), "Checking and pushing…")
+def open_pull_request(app: BaseApp, run_id: str, hooks: bool = True) -> None:
+    request = OpenPullRequest(run_id, hooks=hooks)
+
+    def attempted(result: Publication) -> None:
+        if result.objections:
+            _ask_to_overrule(app, "Push", result.objections, replace(request, force=True))
+        else:
+            app.tell(request.describe(result))
+
+    app.tell("Checking and pushing…")
+    app.fetch(lambda: machines.do(request), attempted)
 
 
 def _go_on(app: BaseApp, request: Accept, dialog: AcceptDialog, way: str | None) -> None:
@@ -64,17 +77,23 @@ def _go_on(app: BaseApp, request: Accept, dialog: AcceptDialog, way: str | None)
                 question, lambda name: _accept(app, replace(commit, branch=name)) if name else None
             )
         case "pull-request":
-            open_pull_request(app, request.run)
+            open_pull_request(app, request.run, dialog.runs_hooks)
 
 
 def _accept(app: BaseApp, request: Accept) -> None:
     def attempted(result: Accepted) -> None:
-        words = request.describe(result)
-        if not result.weakened:
-            app.tell(words)
-            return
-        choice = Choice("Accept a weakened run?", words, {"": "No", "yes": "Accept it all the same"})
-        ask(app, choice, lambda _: carry_out(replace(request, force=True)), "Accepting…")
+        if result.objections:
+            _ask_to_overrule(app, "Accept", result.objections, replace(request, force=True))
+        else:
+            app.tell(request.describe(result))
 
     app.tell("Accepting…")
     app.fetch(lambda: machines.do(request), attempted)
+
+
+def _ask_to_overrule(app: BaseApp, verb: str, found: list[Objection], forced: RunRequest[Any]) -> None:
+    what = {"weakened": "a weakened run", "markers": "conflict markers", "secret": "a secret"}[found[-1].kind]
+    choice = Choice(
+        f"{verb} {what}?", objections.words_of(found), {"": "No", "yes": f"{verb} it all the same"}
+    )
+    ask(app, choice, lambda _: carry_out(forced), f"{verb}ing…")

@@ -1,18 +1,25 @@
 """Branches that others work on too: fetching, pushing, and telling a rebase from a loss."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.system.errors import InputError
-from ralph_tui.system.text import last_line, one_line
+from ralph_tui.system.text import one_line
+from ralph_tui.workspace import hooks
 from ralph_tui.workspace.git import Git, GitError
 
 _TIME_LIMIT = 300
+_TIME_LIMIT_WITH_A_HOOK = 3600
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0"}
 
 
 class RejectedError(GitError):
     """The remote answered, and said no."""
+
+
+class HookError(GitError):
+    """The user's pre-push hook said no."""
 
 
 class Branch(NamedTuple):
@@ -71,22 +78,38 @@ def fetch(git: Git, branch: Branch) -> CommitId:
     raise InputError(f"There is no branch {branch}, and no remote of that name.")
 
 
-def push(git: Git, branch: Branch, commit: str, lease: str | None) -> None:
-    """With a `lease` it is forced, but only while the remote is still at that commit."""
-    target = f"refs/heads/{branch.name}"
-    # Git LFS uploads its content from a hook, and we run no hooks.
+def push(git: Git, branch: Branch, commit: str, lease: str | None, hook_in: Path | None = None) -> None:
+    """Push a commit. With a `lease` it is forced, but only while the remote is still at that commit.
+
+    With `hook_in`, a worktree that is at this commit, the user's pre-push hook runs there.
+    """
+    target, remote = f"refs/heads/{branch.name}", str(branch.remote)
+    # Git LFS uploads its content from a hook, which may not run.
     if git.maybe("grep", "-q", "filter=lfs", commit, "--", ":(glob)**/.gitattributes") is not None:
-        git.as_configured().using(_UNATTENDED).raw("lfs", "push", str(branch.remote), commit)
+        git.as_configured().using(_UNATTENDED).raw("lfs", "push", remote, commit)
+    pushing = (hooks.as_in(git, hook_in) if hook_in else git).using(_UNATTENDED)
     forcing = [f"--force-with-lease={target}:{lease}"] if lease else []
     options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", *forcing)
-    said = git.using(_UNATTENDED).raw(
-        "push", *options, str(branch.remote), f"{commit}:{target}", fine=(0, 1), timeout=_TIME_LIMIT
-    )
-    lines = said.decode(errors="replace").splitlines()
-    if refusals := [line.rpartition("\t")[2] for line in lines if line.startswith("!")]:
-        raise RejectedError(f"{branch.remote} refused the push: {one_line(refusals[0])}.")
-    if not any(f":{target}\t" in line for line in lines):
-        raise GitError(f"The push to {branch} failed: {last_line(' '.join(lines)) or 'no answer'}.")
+    command = (*_from_elsewhere(git, remote), "push", *options, remote, f"{commit}:{target}")
+    said = pushing.raw(*command, fine=(0, 1), timeout=_TIME_LIMIT_WITH_A_HOOK if hook_in else _TIME_LIMIT)
+    lines, warnings = said.decode(errors="replace").splitlines(), pushing.warnings.splitlines()
+    own = [line for line in lines if f":{target}\t" in line]
+    if own and own[0].startswith("!"):
+        quoted = [line.removeprefix("remote:") for line in warnings if line.startswith("remote:")]
+        reason = " ".join([*quoted, own[0].rpartition("\t")[2]])
+        raise RejectedError(f"{remote} refused the push: {one_line(reason, 600)}.")
+    if not own:
+        printed = "\n".join(line for line in (*lines, *warnings) if "failed to push some refs" not in line)
+        if hook_in and "failed to push some refs" in pushing.warnings:
+            raise HookError(f"The pre-push hook refused the push: {hooks.what_it_said(printed)}.")
+        raise GitError(f"The push to {branch} failed: {hooks.what_it_said(printed)}.")
+
+
+def _from_elsewhere(git: Git, remote: str) -> tuple[str, ...]:
+    """Return the options with which an address that is a relative path holds in another folder too."""
+    address = git.text("remote", "get-url", "--push", remote)
+    is_relative = not address.startswith("/") and (git.folder / address).exists()
+    return ("-c", f"url.{git.folder / address}.insteadOf={address}") if is_relative else ()
 
 
 def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
@@ -117,7 +140,10 @@ def _or_abort(git: Git, action: str, *arguments: str) -> bool:
     try:
         git.as_user().raw(action, *arguments)
     except GitError:
+        has_conflicts = bool(git.fields("ls-files", "-uz"))
         git.maybe(action, "--abort")
+        if not has_conflicts:
+            raise
         return False
     return True
 

@@ -7,12 +7,10 @@ from pathlib import Path
 
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.workspace import changes, merge, nested
+from ralph_tui.workspace import changes, commits, merge, nested
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.restore import require_clear_way
-
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 def dirty_paths(git: Git) -> set[str]:
@@ -50,8 +48,8 @@ def unsaved(git: Git, wanted: Sequence[Change], tree: str, index_only: bool = Fa
 
 
 def require_at_rest(git: Git) -> None:
-    if under_way := [name for name in _UNDER_WAY if (git.index_file.parent / name).exists()]:
-        raise CockpitError(f"A merge or rebase is under way in {git.folder} ({under_way[0]}). Finish it.")
+    if under_way := commits.under_way(git):
+        raise CockpitError(f"A merge or rebase is under way in {git.folder} ({under_way}). Finish it.")
 
 
 @contextmanager

@@ -7,20 +7,24 @@ from pathlib import Path
 from ralph_tui.workspace.changes import readable
 from ralph_tui.workspace.git import Git, GitError
 
+_UNDER_WAY = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+
+
+def under_way(git: Git) -> str | None:
+    """Return the file by which git knows that a merge, a rebase, a cherry-pick or a revert is unfinished."""
+    return next((name for name in _UNDER_WAY if git.index_file.with_name(name).exists()), None)
+
 
 def is_rebasing(git: Git) -> bool:
-    return any(git.index_file.parent.glob("rebase-*"))
-
-
-def is_merging(git: Git) -> bool:
-    return git.index_file.with_name("MERGE_HEAD").exists()
+    return (under_way(git) or "").startswith("rebase")
 
 
 def conclude_merge(git: Git) -> list[str]:
-    """Commit the merge that is under way, as its files are now. Returns those that had conflicts."""
+    """Commit the merge or pick that is under way, as its files are. Returns those that had conflicts."""
     unmerged = {entry.partition(b"\t")[2] for entry in git.fields("ls-files", "-uz")}
     git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=unmerged)
-    git.as_user().raw("commit", "--quiet", "--no-edit", "--cleanup=strip")
+    git.as_user().raw("commit", "--quiet", "--no-edit", "--allow-empty", "--cleanup=strip")
+    git.raw("cherry-pick", "--quit")  # It may have been one of several.
     return sorted(map(readable, unmerged))
 
 

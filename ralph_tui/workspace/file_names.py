@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import pairwise
 
 from ralph_tui.workspace.git import Git, GitError
 
@@ -22,7 +23,9 @@ def tracked_though_ignored(git: Git) -> list[str]:
 
 def ignored(git: Git) -> list[str]:
     """A folder that is ignored whole is one name, with a slash at its end."""
-    return _listed(git, "--others", "--ignored", "--exclude-standard", "--directory")
+    names = _listed(git, "--others", "--ignored", "--exclude-standard", "--directory")
+    # git also lists a folder that is not ignored itself, if all that is in it is.
+    return [name for name, then in pairwise([*names, ""]) if not (name[-1] == "/" and then.startswith(name))]
 
 
 def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:
@@ -40,3 +43,13 @@ def matching(git: Git, patterns: Iterable[str]) -> list[str]:
 
 def _listed(git: Git, *options: str) -> list[str]:
     return sorted(set(map(os.fsdecode, git.fields("ls-files", "-z", *options))))
+
+
+def committed_among(git: Git, patterns: Iterable[str]) -> list[str]:
+    """Return the tracked files that match one of these patterns, which are in gitignore syntax."""
+    return _listed(git, "--cached", "--ignored", *(f"--exclude={each}" for each in patterns))
+
+
+def untracked(git: Git) -> list[str]:
+    """Return the untracked files, ignored or not. A folder that holds only such files is one name."""
+    return _listed(git, "--others", "--directory")

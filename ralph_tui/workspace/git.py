@@ -18,8 +18,22 @@ from ralph_tui.workspace import head_file
 _QUIET = ("core.fsmonitor=false", "core.safecrlf=false", "gc.auto=0", "maintenance.auto=false")
 # A user's preferences would change what we read, or let a command reach into submodules.
 _PLAIN = ("color.ui=false", "color.grep=false", "submodule.recurse=false")
-_SETTINGS = (*_QUIET, *_PLAIN, f"core.hooksPath={os.devnull}", "commit.gpgSign=false")
+_HOOKS = """
+    pre-commit prepare-commit-msg commit-msg post-commit pre-merge-commit post-merge post-checkout pre-rebase
+    post-rewrite reference-transaction post-index-change pre-push
+"""
+# Since git 2.54 a hook can be defined in the config, where core.hooksPath does not stop it.
+_NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in _HOOKS.split()))
+_SETTINGS = (*_QUIET, *_PLAIN, *_NO_HOOKS, "commit.gpgSign=false")
 _REMEDIES = {
+    r"Permission denied \(|Authentication failed|could not read (Username|Password)|Host key verification": (
+        "The remote refused the login. Make `git fetch` work there without a question, and try again."
+    ),
+    r"Permission to \S+ denied|error: 403": "You may not push there. Push to a fork: set remote.pushDefault.",
+    r"Could not resolve host|unable to access|Could not read from remote|Connection (refused|timed)": (
+        "See that the remote's address is right and can be reached, and try again."
+    ),
+    r"failed to sign|Couldn't load public key": "Make signing work, or use --no-hooks.",
     r"\.lock\b": "Let the other git command finish, or delete that lock file.",
     r"Permission denied|insufficient permission|Read-only": "Make that writable, and try again.",
     r"not uptodate|be overwritten": "It has changes, even if `git status` hides them. Move those aside.",
@@ -181,9 +195,15 @@ class Git:
         return bool(self.maybe("var", "GIT_AUTHOR_IDENT") and self.maybe("var", "GIT_COMMITTER_IDENT"))
 
     def commit_tree(
-        self, tree: TreeId, parents: Iterable[CommitId | None], message: str, as_user: bool = False
+        self,
+        tree: TreeId,
+        parents: Iterable[CommitId | None],
+        message: str,
+        as_user: bool = False,
+        sign: bool = False,
     ) -> CommitId:
         options = [part for parent in parents if parent for part in ("-p", parent)]
+        options += ["-S"] if sign else []
         author = self.as_user() if as_user else self.using(OUR_IDENTITY)
         return CommitId(author.text("commit-tree", tree, *options, "-m", message))
 

@@ -1,14 +1,20 @@
 """Applying the changes between two trees to a third, as `git merge` would, but in a private index."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.journal.records import TreeId
-from ralph_tui.workspace.changes import NO_INDEX, Change, readable
+from ralph_tui.workspace import patches
+from ralph_tui.workspace.changes import NO_INDEX, Change, between, readable
 from ralph_tui.workspace.git import Git
+
+_CONFLICT = re.compile(
+    rb"(?ms)^<{7} [^\n]*\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7} [^\n]*\n"
+)
 
 
 class Merged(NamedTuple):
@@ -24,12 +30,10 @@ def apply(
     only: Sequence[Change] | None = None,
     prefer: str | None = None,
     markers: tuple[str, str] | None = None,
-    new_lines_win: bool = False,
 ) -> Merged:
     """Renames are followed. A file that conflicts is taken from the tree `prefer`, by default `onto`.
 
-    With `markers`, the names of the two sides, it is left with conflict markers instead. With
-    `new_lines_win`, lines that conflict are taken from `new`, and the rest of the file is merged.
+    With `markers`, the names of the two sides, it is left with conflict markers instead.
     """
     if only is not None:
         new = with_files_of(git, old, new, [change.raw_path for change in only])
@@ -40,10 +44,13 @@ def apply(
         (files := Path(folder) / "files").mkdir()
         names = dict(zip((f"GITHEAD_{onto}", f"GITHEAD_{new}"), markers or (), strict=False))
         where = {"GIT_DIR": git.text("rev-parse", "--absolute-git-dir"), "GIT_WORK_TREE": str(files)}
-        private = type(git)(files, where | names).with_index(Path(folder) / "index")
+        private = type(git)(files, where | names | {"GIT_LFS_SKIP_SMUDGE": "1"}).with_index(
+            Path(folder) / "index"
+        )
         private.raw("read-tree", onto)
+        _check_out_what_git_reads(private, onto, old, new)
         # `merge-tree` would need no folder, but it needs git 2.38.
-        command = ("-c", "merge.directoryRenames=true", "merge-recursive", *["--theirs"] * new_lines_win)
+        command = ("-c", "merge.directoryRenames=true", "-c", "core.sparseCheckout=false", "merge-recursive")
         private.raw(*command, old, "--", onto, new, fine=(0, 1))
         conflicts = sorted({entry.partition(b"\t")[2] for entry in private.fields("ls-files", "-uz")})
         if markers:
@@ -53,6 +60,30 @@ def apply(
         elif conflicts:
             copy_entries(private, prefer or onto, conflicts)
         return Merged(private.write_tree(), list(map(readable, conflicts)))
+
+
+def _check_out_what_git_reads(git: Git, onto: str, old: str, new: str) -> None:
+    """Write the attributes files, or all files if there is a merge driver, which may be among them."""
+    drivers = git.raw("config", "--get-regexp", r"^merge\..*\.driver$", fine=(0, 1))
+    sides = ({c.raw_path for c in between(git, old, side, with_counts=False)} for side in (onto, new))
+    wanted = ":/" if drivers and set.intersection(*sides) else ":(glob)**/.gitattributes"
+    if files := git.fields("ls-files", "-z", "--", wanted):
+        git.raw("-c", "core.sparseCheckout=false", "checkout-index", "-u", "-z", "--stdin", paths=files)
+
+
+def keeping_both(git: Git, marked: TreeId, paths: Sequence[str], result: str) -> dict[bytes, bytes]:
+    """Resolve the conflicts in these files by keeping the lines of both sides, in the order of `result`.
+
+    Returns the contents of those files in which `result` has kept all of these lines too.
+    """
+    names = list(map(os.fsencode, paths))
+    resolved, found = patches.contents(git, result, names), {}
+    for path, text in patches.contents(git, marked, names).items():
+        for order in (rb"\g<ours>\g<theirs>", rb"\g<theirs>\g<ours>"):
+            both, later_lines = _CONFLICT.sub(order, text), iter(resolved.get(path, b"").splitlines())
+            if all(line in later_lines for line in both.splitlines()):
+                found[path] = both
+    return found
 
 
 def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> TreeId:
@@ -114,9 +145,15 @@ def copy_entries(git: Git, tree: str, paths: Sequence[bytes]) -> None:
 
 
 def with_markers(git: Git, tree: str, paths: Sequence[str]) -> tuple[str, ...]:
-    """Those of these files that still hold a conflict marker."""
-    if not paths:
-        return ()
-    options = ("-l", "-z", "-I", "-E", "^(<{7}|>{7})( |$)", tree)
-    found = git.raw("--literal-pathspecs", "grep", *options, "--", *paths, fine=(0, 1)).split(b"\0")[:-1]
-    return tuple(readable(entry.partition(b":")[2]) for entry in found)
+    """Return those of these files that hold a conflict marker."""
+    found = patches.search(git, tree, ["-I", "-E"], [b"^(<{7}|>{7})( |$)"], list(map(os.fsencode, paths)))
+    return tuple(map(readable, found))
+
+
+def with_new_markers(git: Git, old: str, new: str, paths: Sequence[str]) -> tuple[str, ...]:
+    """Return those of these files that hold a whole conflict in `new`, and no marker in `old`."""
+    whole = patches.search(
+        git, new, ["-I", "-E", "--all-match"], [b"^<{7} ", b"^>{7} "], list(map(os.fsencode, paths))
+    )
+    had = with_markers(git, old, list(map(os.fsdecode, whole)))
+    return tuple(path for path in map(readable, whole) if path not in had)

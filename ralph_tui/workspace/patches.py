@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ralph_tui.workspace.git import Git, GitError
@@ -66,3 +66,20 @@ def _parse(patch: str) -> list[Hunk]:
         elif not in_header and line.startswith(("-", "+")):
             (found[-1].added if line[0] == "+" else found[-1].removed).append(line[1:])
     return found
+
+
+def search(
+    git: Git,
+    tree: str,
+    options: Sequence[str],
+    patterns: Iterable[bytes],
+    paths: Sequence[bytes] | None = None,
+) -> list[bytes]:
+    """Return the files that match a pattern. The patterns go by stdin, so no other process sees them."""
+    if paths is not None and not paths:
+        return []
+    named = list(map(os.fsdecode, paths)) if paths and len(paths) <= _PATHS_PER_CALL else []
+    command = ("--literal-pathspecs", "grep", "-l", "-z", *options, "-f", "-", tree, "--", *named)
+    listed = git.raw(*command, paths=patterns, end=b"\n", fine=(0, 1)).split(b"\0")[:-1]
+    found, wanted = (entry.partition(b":")[2] for entry in listed), set(paths or ())
+    return [path for path in found if paths is None or path in wanted]

@@ -36,6 +36,7 @@ KEY_TABLES = (
     "The task and the agent", "Judging the work", "Limits", "The workspace", "Boundaries",
     "Timing and notifications",
 )  # fmt: skip
+HEADINGS = {"pr": "Pull request"}
 COMMAND_TABLES = (
     "Write a brief", "Start a run", "See what runs do", "Steer a run", "Try again", "Stop a run",
     "Review and land the work", "Set up",
@@ -92,7 +93,11 @@ def test_every_command_is_listed_with_its_options():
         name = code_in(usage)[0].split()[0]
         elsewhere = re.search(r"\]\((.*)#", options)
         page = elsewhere and (f"reference/{elsewhere[1]}" if elsewhere[1] else COMMANDS)
-        written = first_column(page, name if page == COMMANDS else name.title()) if page else code_in(options)
+        written = (
+            first_column(page, name if page == COMMANDS else HEADINGS.get(name, name.title()))
+            if page
+            else code_in(options)
+        )
         listed[name] = {option.split()[0] for option in written}
     assert listed == {
         name: {word for option in command.params if isinstance(option, click.Option) for word in option.opts}

@@ -150,3 +150,19 @@ def test_a_refused_push_fails_the_run_and_a_missing_branch_starts_nothing(world,
     (origin.bare / "hooks/pre-receive").chmod(0o755)
     run = world.finish("> errors", **SHARED)
     assert run.status["outcome"] == "failed" and "hook declined" in run.status["reason"]
+
+
+def test_the_pre_push_hook_speaks_to_the_agent_and_what_was_not_pushed_is_not_done(world, origin):
+    write(world.repo, {".git/hooks/pre-push": "#!/bin/sh\n! ls untidy || { echo Tidy up first; exit 1; }\n"})
+    (world.repo / ".git/hooks/pre-push").chmod(0o755)
+    run = world.finish("> errors; touch untidy", **SHARED)
+    assert run.status["outcome"] == "claimed" and "Tidy up first" in run.prompt(2)
+    run = world.finish("> errors; [ $N = 1 ] && touch untidy || rm untidy", **SHARED)
+    assert (run.status["outcome"], origin.file("errors")) == ("done", "")
+
+
+def test_no_commit_with_a_secret_is_pushed(world, origin, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "not-a-real-value")
+    run = world.finish("> errors; [ $N = 1 ] && echo $SHOP_TOKEN > settings || echo > settings", **SHARED)
+    assert (run.status["outcome"], run.status["iteration"], origin.file("errors")) == ("done", 2, "")
+    assert "not-a-real" not in git(origin.bare, "log", "-p", "--all")

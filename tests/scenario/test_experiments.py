@@ -133,6 +133,11 @@ NOT_DONE = {
         f"{FIX}; sed -i 's/ ]/x]/' PLAN.md",
         {"check": [], "tasks": "PLAN.md", "task_checks": True},
     ),
+    "a test that only imports": (
+        GREEN,
+        "echo 'def sub(): pass' >> m.py; printf 'def test_sub():\\n  from m import sub' > test_n.py",
+        {"check": "python -m pytest"},
+    ),
     "a test that passes on the old code": (
         GREEN,
         f"{FIX}; sed s/test_add/test_too/ test_m.py > test_n.py",
@@ -222,6 +227,7 @@ def test_no_proof_is_shown_for_files_that_were_edited_afterwards(world):
     assert vouching(run) == ["check"]
     write(run.workdir, {"m.py": "broken"})
     assert run.status["proof"] == [] and "verified by" not in run.do("status").stdout
+    assert "Only claimed" in run.do("report").stdout and "changed since" in run.status["reason"]
 
 
 def test_a_killed_metric_run_gives_no_number_for_unmeasured_files(world):

@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from support.world import CHECK, THOROUGHNESS, Run, git, is_alive, until, write
+from support.kills import fuse_for, seeds
+from support.world import CHECK, Run, git, is_alive, until, write
 
 # Each iteration writes its number to three files, and leaves a process that has detached.
 AGENT = """
@@ -18,34 +19,11 @@ AGENT = """
     for name in x y z; do echo $N > $name; done; echo $N >> app.txt
     [ $N = 2 ] && seq -f %g.ts 3 > errors; [ -e $OUT/finish ] && > errors; echo '<promise>DONE</promise>'
 """
-# Stands in for git, and kills its caller just before or after the call whose number is in a file.
-TRAP = """#!/bin/sh
-[ -e {out}/fuse ] && [ "${{RALPH_COCKPIT_MARK:+runner}}" = "$VICTIM" ] || exec {git} "$@"
-read left when < {out}/fuse
-[ $left -gt 0 ] && {{ echo $((left - 1)) $when > {out}/fuse; exec {git} "$@"; }}
-rm {out}/fuse
-[ $when = after ] && {git} "$@"
-kill -9 $PPID
-"""
-
-
-def seeds(number):
-    return pytest.mark.parametrize("seed", range(number * THOROUGHNESS))
 
 
 @pytest.fixture
-def light_fuse(world, monkeypatch):
-    write(world.folder, {"bin/git": TRAP.format(out=world.outside, git=shutil.which("git"))})
-    (world.folder / "bin/git").chmod(0o755)
-    path = f"{world.folder / 'bin'}:{os.environ['PATH']}"
-
-    def light(dice, most, in_the_runner=False, least=0):
-        """Returns the environment in which it burns."""
-        calls, when = dice.randrange(least, most), dice.choice(["before", "after"])
-        (world.outside / "fuse").write_text(f"{calls} {when}\n")
-        return {"PATH": path, "VICTIM": "runner" if in_the_runner else ""}
-
-    return light
+def light_fuse(world):
+    return fuse_for(world)
 
 
 @pytest.fixture

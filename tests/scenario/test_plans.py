@@ -234,7 +234,7 @@ def test_tasks_that_keep_colliding_run_in_turn(world):
     assert sorted((plan.workdir / "app.txt").read_text().split()) == ["T1", "T2", "T3", "T4", "one"]
 
 
-def test_after_a_conflicting_update_each_task_still_lands_with_its_own_changes(world):
+def test_after_a_conflicting_update_a_task_lands_as_it_was_resolved(world):
     agent = f"[ $T = T1 ] && echo task > app.txt || echo both > app.txt; {CLAIM}"
     plan = start_plan(world, "- [ ] T1 One\n", agent)
     plan.ended()
@@ -243,8 +243,8 @@ def test_after_a_conflicting_update_each_task_still_lands_with_its_own_changes(w
     plan.do("update")
     assert plan.ended()["outcome"] == "claimed"
     plan.do("accept")
-    assert git(world.repo, "log", "-2", "--format=%s").splitlines() == ["Follow-up 1", "T1 One"]
-    assert [git(world.repo, "show", f"{commit}:app.txt") for commit in ("HEAD^", "HEAD")] == ["task", "both"]
+    assert git(world.repo, "log", "-2", "--format=%s").splitlines() == ["T1 One", "Move on"]
+    assert git(world.repo, "show", "HEAD:app.txt") == "both"
 
 
 def test_runs_queue_in_order_behind_max_running(world):

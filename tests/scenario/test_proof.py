@@ -41,9 +41,9 @@ def commit(world, files):
     [
         (FIT, {}, "test_add still fails with test_m.py as at the start"),
         (FIT, {"workspace": "in-place", "check": f"cd $RALPH_REPO && {UNITTEST}"}, "test_add still fails"),
-        ("echo m.py > .gitignore", {"check": "git check-ignore --no-index m.py"}, "with .gitignore as at"),
+        ("echo m.py > .gitignore", {"check": "git check-ignore --no-index m.py"}, "without .gitignore"),
         (FIT, {"check": f"{UNITTEST} 2> /dev/null"}, "the check fails with test_m.py as at the start"),
-        (f"{PATCH} > test_a.py", {}, "test_add still fails with test_a.py"),
+        (f"{PATCH} > test_a.py", {}, "test_add still fails without test_a.py"),
     ],
 )
 def test_a_pass_that_needs_other_tests_is_only_claimed(world, agent, keys, evidence):

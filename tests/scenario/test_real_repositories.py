@@ -202,6 +202,6 @@ def test_hooks_bring_the_users_signature(world):
     for setting in (("gpg.format", "ssh"), ("user.signingKey", key), ("commit.gpgSign", "true")):
         git(world.repo, "config", *setting)
     run = world.finish(f"touch other; {WORK}")
-    assert "signing" in run.do("accept", "--path", "other").stdout
-    run.do("accept", "--hooks")
+    assert "signing" in run.do("accept", "--path", "other", "--no-hooks").stdout
+    run.do("accept")
     assert ["gpgsig" in git(world.repo, "cat-file", "commit", each) for each in ("@~", "@")] == [False, True]

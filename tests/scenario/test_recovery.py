@@ -76,6 +76,8 @@ def test_a_fork_goes_on_from_the_best_outlives_its_parent_and_brings_its_work(wo
 
 def test_a_fork_inherits_a_weakening(world):
     write(world.repo, {"check.sh": CHECK})
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Add the check")
     parent = world.finish("echo true > check.sh", check="sh check.sh", max_iterations=1)
     honest = json.dumps(world.script("honest", f"echo two >> app.txt; {CLAIM}"))
     fork = started(world, "fork", parent.id, "--at=1", f"--set=agent_command={honest}")

@@ -104,11 +104,11 @@ def test_the_work_that_it_began_from_can_be_committed_first(world):
     assert (world.repo / "app.txt").read_text() == "one\nmine\nagent\n"
 
 
-def test_an_uncommitted_task_list_is_left_out_and_said(world):
+def test_an_uncommitted_task_list_is_ticked_and_left_out(world):
     write(world.repo, {"PLAN.md": "- [ ] Do\n"})
     run = world.finish("echo 2 >> app.txt; echo '- [x] Do' > PLAN.md", tasks="PLAN.md")
     assert "Left out, as uncommitted: PLAN.md" in run.do("accept").stdout
-    assert (in_last_commit(world), (world.repo / "PLAN.md").read_text()) == (["app.txt"], "- [ ] Do\n")
+    assert (in_last_commit(world), (world.repo / "PLAN.md").read_text()) == (["app.txt"], "- [x] Do\n")
 
 
 def test_accept_up_to_a_point_then_the_rest_then_nothing(world):
@@ -253,7 +253,7 @@ def test_rejecting_a_run_in_place_leaves_nothing_to_undo(world):
     assert "nothing to undo" in run.do("restore", "--to=undo", exits=1).stderr
 
 
-@pytest.mark.parametrize("after", ["status", "write-tree", "update-index", "read-tree -m", "commit-tree"])
+@pytest.mark.parametrize("after", ["status", "diff-tree", "update-index", "read-tree -m", "commit-tree"])
 @pytest.mark.parametrize("workspace", ["worktree", "in-place"])
 def test_a_commit_that_the_user_makes_during_an_accept_is_kept(world, after, workspace):
     run = world.finish(f"echo two >> app.txt; {CLAIM}", workspace=workspace)

@@ -24,12 +24,13 @@ class GitHub(ThreadingHTTPServer):
         known = [
             {"id": "1", "number": 1, "url": URL, "state": "OPEN", "isDraft": each["draft"]}
             for each in self.pull_requests
+            if not each.get("merged")
         ]
         if "createPullRequest" in query:
             self.pull_requests.append(given)
             return {"createPullRequest": {"pullRequest": {"id": "1", "url": URL}}}
         if "ReadyForReview" in query:
-            self.pull_requests[0]["draft"] = False
+            self.pull_requests[-1]["draft"] = False
             return {}
         if "pullRequests(" in query:
             return {"repository": {"pullRequests": {"nodes": known, "totalCount": len(known)}}}
@@ -50,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_PATCH(self):
         assert self.path.endswith("/repos/owner/repo/pulls/1")
-        self.server.pull_requests[0] |= self.read()
+        self.server.pull_requests[-1] |= self.read()
         self.reply({})
 
     def read(self):

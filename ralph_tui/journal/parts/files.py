@@ -99,6 +99,11 @@ class Authorship(Struct):
             self.check_output.setdefault(path, set()).update(contents)
         self.since_point = (self.since_point if event.again else {}) | event.check_wrote
 
+    def on_setup_wrote(self, event: ev.SetupWrote) -> None:
+        for path, contents in event.output.items():
+            self.check_output.setdefault(path, set()).update(contents)
+        self.since_point |= event.wrote
+
     def on_restored(self, event: ev.Restored) -> None:
         self.since_point = {}
 
@@ -113,6 +118,8 @@ class Authorship(Struct):
 class Sharing(Struct):
     synced: ev.Synced | None = None
     has_pushed: bool = False
+    not_pushed: str | None = None
+    """Why the latest commits are not on the remote."""
     rebased: bool = False
     """The run's commits have been rebased since the last push."""
     came_in: dict[str, list[tuple[str, str]]] = {}
@@ -129,6 +136,10 @@ class Sharing(Struct):
     def on_synced(self, event: ev.Synced) -> None:
         self.synced, self.base_when_synced, self.rebased = event, self.base, event.rebased
         self.has_pushed |= event.pushed
+        self.not_pushed = None if event.pushed else self.not_pushed
+
+    def on_not_pushed(self, event: ev.NotPushed) -> None:
+        self.not_pushed = event.reason or None
 
     def on_restored(self, event: ev.Restored) -> None:
         self.rebased &= bool(event.paths)

@@ -1,9 +1,11 @@
 """Whether a run is live, what it has been asked to do, and what became of its work."""
 
+import math
+
 from msgspec import Struct
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Command, CommitId, Limits, Outcome, Pane, Review, State
+from ralph_tui.journal.records import Command, CommitId, Delivery, Limits, Outcome, Pane, Review, State
 
 
 class Lifecycle(Struct):
@@ -17,6 +19,9 @@ class Lifecycle(Struct):
     """What the user has asked for and not taken back."""
     asked_because: str | None = None
     needs_setup: bool = True
+    last_setup: ev.SetUp | None = None
+    own_periods: list[list[float]] = []
+    """When the run was setting up or checking, so that nobody else was to write its files."""
     runner_pid: int | None = None
     pane: Pane | None = None
     launches: int = 0
@@ -33,6 +38,10 @@ class Lifecycle(Struct):
 
     def on_state_changed(self, event: ev.StateChanged) -> None:
         self.state, self.reason, self.waiting_until = event.state, event.reason, event.until
+        self._note_period(event.time)
+
+    def on_set_up(self, event: ev.SetUp) -> None:
+        self.last_setup, self.needs_setup = event, event.reason is not None
 
     def on_asked(self, event: ev.Asked) -> None:
         if self.state != "ended" and self.asked not in ("kill", "halt"):
@@ -43,8 +52,8 @@ class Lifecycle(Struct):
         self.name, self.limits = event.name, event.limits
 
     def on_judged(self, event: ev.Judged) -> None:
-        # A command that checks an ended run does so in a copy, which shows nothing about the worktree.
-        if self.state != "ended":
+        # The first release did not record a setup. Its first check showed that there had been one.
+        if self.last_setup is None and self.state != "ended" and not event.point.conflicts:
             self.needs_setup = False
 
     def on_files_replaced(self, event: ev.WorktreeRemade | ev.UpdatePrepared | ev.Forked) -> None:
@@ -54,13 +63,24 @@ class Lifecycle(Struct):
     def on_ended(self, event: ev.Ended) -> None:
         self.state, self.outcome, self.reason = "ended", event.outcome, event.reason
         self.asked = self.runner_pid = None
+        self._note_period(event.time)
+
+    def _note_period(self, time: float) -> None:
+        is_open = bool(self.own_periods) and self.own_periods[-1][1] == math.inf
+        if self.state in ("starting", "checking"):
+            self.own_periods += [] if is_open else [[time, math.inf]]
+        elif is_open:
+            self.own_periods[-1][1] = time
 
 
 class Landing(Struct):
     review: Review | None = None
     accepts: list[ev.Reviewed] = []
     """Each time that its work was brought into the user's repository, and not taken back."""
-    published: ev.Published | None = None
+    deliveries: list[Delivery] = []
+    """Every accept, even one that was taken back, and every push for a pull request."""
+    pushes: list[ev.Published] = []
+    forked: ev.Forked | None = None
     reports: dict[str, str] = {}
     """The reports that were copied to the checkout, with their digests."""
     joined_plan: CommitId | None = None
@@ -68,9 +88,18 @@ class Landing(Struct):
     began_from: CommitId | None = None
     """The checkpoint of the run that it waited for."""
 
+    @property
+    def published(self) -> ev.Published | None:
+        return self.pushes[-1] if self.pushes else None
+
     def on_reviewed(self, event: ev.Reviewed) -> None:
         self.review = event.verdict
-        self.accepts += [event] if event.verdict == "accepted" else []
+        if event.verdict == "accepted":
+            self.accepts.append(event)
+            self.deliveries.append(delivery_of(event))
+
+    def on_forked(self, event: ev.Forked) -> None:
+        self.forked = event
 
     def on_accept_undone(self, event: ev.AcceptUndone) -> None:
         while self.accepts and not (undone := self.accepts.pop()).tree and not undone.commit:
@@ -78,7 +107,9 @@ class Landing(Struct):
         self.review = self.review if self.review == "rejected" else None
 
     def on_published(self, event: ev.Published) -> None:
-        self.published = event
+        self.pushes.append(event)
+        if event.delivery and event.delivery not in self.deliveries:
+            self.deliveries.append(event.delivery)
 
     def on_reopened(self, event: ev.Resumed | ev.Restored | ev.WorktreeRemade) -> None:
         self.review = None
@@ -91,3 +122,10 @@ class Landing(Struct):
 
     def on_began_after(self, event: ev.BeganAfter) -> None:
         self.began_from = event.checkpoint
+
+
+def delivery_of(accept: ev.Reviewed) -> Delivery:
+    names = ("landed", "commit", "before", "tree", "is_partial", "time")
+    return Delivery(
+        checkpoint=CommitId(str(accept.checkpoint)), **{name: getattr(accept, name) for name in names}
+    )

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Proof
+from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point
 
 
 class Stage(Struct):
@@ -34,11 +34,6 @@ class Stage(Struct):
     @property
     def check_id(self) -> str:
         return self.baseline.commands if self.baseline else ""
-
-    def passed(self, kind: str, of: str) -> Proof | None:
-        """Return an earlier pass by the verifier or the final check, of this very tree and these commands."""
-        earlier = (point.proof(kind) for point in reversed(self.reached))
-        return next((proof for proof in earlier if proof and proof.passed and proof.of == of), None)
 
     def for_new_check(self) -> "Stage":
         files = [replace(point, check=None, proofs=(), look_at=()) for point in self.recent[-1:]]

@@ -149,6 +149,8 @@ class Improve(Work):
             return f"{check_sentence(point.check, names=3)}."
         if point.weakened:
             return f"It weakened the measure: {point.weakened[0].what}."
+        if point.look_at and (originals := point.proof("original-tests")) and originals.passed:
+            return f"It changed what the tests ask for: {point.look_at[0].why}."
         if breaches := self.run.state.flags.unreverted:
             return f"It is flagged {min(breaches)}."
         return None if point.changed else "No file changed, notes aside."

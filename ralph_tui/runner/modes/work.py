@@ -1,6 +1,5 @@
 """`mode: real`: the agent changes the files, until the evidence says that the task is finished."""
 
-import atexit
 from functools import cached_property, partial
 
 from ralph_tui.evidence import known_failures
@@ -26,9 +25,8 @@ class Work(Mode):
     @cached_property
     def checkout(self) -> CleanCheckout:
         checkout = CleanCheckout.of(self.run, self.controls)
-        atexit.register(
-            checkout.close
-        )  # Removing a large tree takes a second, and the verdict need not wait.
+        # Removing a large tree takes a second, and the verdict need not wait.
+        self.controls.after_the_end.callback(checkout.close)
         return checkout
 
     def tidy_up(self) -> None:

@@ -26,9 +26,7 @@ def queue(runs: Sequence[Summary]) -> list[Summary]:
 
 
 def _group(run: Summary) -> str:
-    return (f"Verified by {proofs.verified_by(run) or 'an earlier check'}", "Only claimed", "Unfinished")[
-        health.trust(run)
-    ]
+    return (f"Verified by {proofs.verified_by(run)}", "Only claimed", "Unfinished")[health.trust(run)]
 
 
 def queue_entries(runs: Sequence[Summary]) -> list[Entry]:

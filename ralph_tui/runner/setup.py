@@ -1,0 +1,71 @@
+"""Running the brief's setup in a run's own files. Each time it begins from nothing."""
+
+from ralph_tui.evidence import work
+from ralph_tui.journal import events as ev
+from ralph_tui.run import iterations
+from ralph_tui.run.checks import SetupError
+from ralph_tui.run.ending import Abort
+from ralph_tui.run.held import Run
+from ralph_tui.runner import commands
+from ralph_tui.runner.controls import Controls
+from ralph_tui.system.files import remove
+from ralph_tui.workspace import file_names
+
+
+def before_the_loop(controls: Controls) -> None:
+    """Set up, unless there are conflict markers for the agent to resolve first."""
+    run, current = controls.run, controls.run.state.current
+    if not run.state.lifecycle.needs_setup or (current and current.conflicts):
+        return
+    files = run.files.snapshot() if current and run.brief.setup else None
+    failure = _run(controls)
+    restore = run.state.checkpoints.last_restore
+    # What a merge has broken is for the agent to mend.
+    if failure and not (restore and restore.is_update):
+        raise Abort(f"{failure}. Fix setup in the brief, then resume.")
+    if current and files and run.files.snapshot() != files:
+        iterations.note_written(run, files)
+
+
+def after_a_turn(controls: Controls, has_conflicts: bool) -> None:
+    """Run a setup that had to wait for the agent. What it writes counts as output of the next check."""
+    if controls.run.state.lifecycle.needs_setup and not has_conflicts:
+        _run(controls)
+
+
+def _run(controls: Controls) -> str | None:
+    """Return why it failed."""
+    run, failure = controls.run, None
+    if not run.brief.setup:
+        if run.state.lifecycle.last_setup:
+            run.log.record(ev.SetUp())
+        return None
+    _remove_what_it_made(run)
+    before = set(file_names.untracked(run.files.git))
+    try:
+        for command in run.brief.setup:
+            run.log.enter("starting", f"Setup: {command}")
+            time_left = run.brief.duration and run.brief.duration - run.log.clock()
+            commands.shell(controls, "setup.log").set_up(command, time_left)
+    except SetupError as error:
+        failure = str(error)
+    made = tuple(
+        name for name in file_names.untracked(run.files.git) if name not in before and name.isprintable()
+    )
+    run.log.record(ev.SetUp(made if run.files.are_ours else (), failure))
+    return failure
+
+
+def _remove_what_it_made(run: Run) -> None:
+    """What has since been committed, or holds work or notes, stays."""
+    if not ((earlier := run.state.lifecycle.last_setup) and earlier.made):
+        return
+    kept = list(run.brief.own_files)
+    if run.state.current:
+        kept += (
+            change.path
+            for change in work.own_changes(run.files.git, run.files.snapshot(), run.state, run.brief)
+        )
+    for name in set(earlier.made).intersection(file_names.untracked(run.files.git)):
+        if not any(f"{path}/".startswith(f"{name.removesuffix('/')}/") for path in kept):
+            remove(run.files.folder / name)
