@@ -11,8 +11,11 @@ from hypothesis import settings
 from support import command, mac
 from support.model import Model
 from support.terminal import Terminal
-from support.world import BIN, ROOT, THOROUGHNESS, World, require
+from support.world import BIN, ROOT, THOROUGHNESS, World, require, write
 
+from ralph_tui.guard import sandbox
+from ralph_tui.guard.sandbox.bubblewrap import Bubblewrap
+from ralph_tui.guard.sandbox.landlock import Landlock
 from ralph_tui.system import folders, processes, tmux
 
 pytest.register_assert_rewrite("support.stored_state")
@@ -103,6 +106,18 @@ def on_a_mac(world, monkeypatch):
 def each_platform(request):
     if request.param == "macos":
         request.getfixturevalue("on_a_mac")
+
+
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def each_sandbox(request, scratch, monkeypatch):
+    """Landlock takes over because bubblewrap fails as it does on Ubuntu 24.04."""
+    kind = {"bubblewrap": Bubblewrap, "landlock": Landlock}[request.param]
+    require(sandbox.obstacle_to(kind) is None, f"{kind.name} does not work here")
+    if kind is Landlock:
+        write(scratch, {"blocked/bwrap": "#!/bin/sh\necho 'bwrap: setting up uid map: denied' >&2; exit 1\n"})
+        (scratch / "blocked/bwrap").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{scratch}/blocked:{os.environ['PATH']}")
+    return kind.name
 
 
 @pytest.fixture

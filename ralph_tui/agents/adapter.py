@@ -1,8 +1,9 @@
 """What the runner needs from an agent CLI."""
 
 import pkgutil
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -31,6 +32,7 @@ class Turn(NamedTuple):
     """What that conversation has cost already."""
     policy_file: str = ""
     dollars_left: float | None = None
+    has_budget: bool = False
     workdir: str = ""
     home: Path = Path()
     """A folder for the adapter's own files. It lasts as long as the run."""
@@ -51,11 +53,22 @@ class Reply(NamedTuple):
     """It has hit a usage limit, which ends at this Unix time."""
 
 
+class OwnPaths(NamedTuple):
+    """An agent must save its sessions and its login, but nothing that the user's next session runs."""
+
+    writable: Sequence[Path] = ()
+    settings: Sequence[Path] = ()
+    """They lie in a folder in which it must be able to make files."""
+    read_only: Sequence[Path] = ()
+
+
 class Adapter(ABC):
     """One turn of one CLI: its command line, and its stream turned into events."""
 
     reports_on_interrupt: ClassVar[bool] = False
     """It tells its cost when it gets SIGINT, so it is worth a moment before the kill."""
+    poll_interval: ClassVar[float] = 0
+    """How often `poll` has to be called, if at all."""
 
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
@@ -90,9 +103,12 @@ class Adapter(ABC):
     def prepare(self, inherited: dict[str, str]) -> None:  # noqa: B027
         """Write what it needs in its `home`."""
 
-    def sandbox_paths(self) -> dict[Path, bool]:
-        """Paths, each with whether it may write there: to its sessions, but not to its settings."""
-        return {}
+    @abstractmethod
+    def sandbox_paths(self) -> OwnPaths: ...
+
+    def clouds(self) -> list[str]:
+        """Return the clouds that may serve its model. The sandbox leaves it their credentials."""
+        return []
 
     def opening(self) -> bytes:
         """The first thing written to its input."""
@@ -110,6 +126,14 @@ class Adapter(ABC):
         """Take whole lines of its standard error."""
         return said(lines)
 
+    def poll(self) -> Iterator[Event]:
+        """Yield what it has not printed, but has written to its own files."""
+        return iter(())
+
+    def model_to_price(self) -> str | None:
+        """Return the model, if its dollars are ours to work out and it is known before the start."""
+        return None
+
     def last_events(self, exit_code: int | None) -> Iterator[Event]:
         return iter(())
 
@@ -121,6 +145,11 @@ class Adapter(ABC):
 def adapter_for(turn: Turn) -> Adapter:
     adapter: Adapter = pkgutil.resolve_name(f"{__package__}.{turn.agent.adapter}")(turn)
     return adapter
+
+
+def clouds_named_in(settings: str) -> list[str]:
+    signs = {"aws": "bedrock", "google": "vertex|compute-default|cloud-shell", "azure": "azure|foundry"}
+    return [cloud for cloud, sign in signs.items() if re.search(sign, settings, re.IGNORECASE)]
 
 
 def said(text: str) -> Iterator[Event]:

@@ -11,7 +11,8 @@ class Agent(NamedTuple):
     """The class that starts it and reads its output, as `module:Class` within this package."""
     how_to_install: str
     how_to_log_in: str = ""
-    oldest_version: tuple[int, int] = (0, 0)
+    oldest_version: str = ""
+    """The first that has all the options which we give it."""
     login_check: tuple[str, ...] = ()
     """The arguments that make it exit 0 only if it has a login or a key."""
     settings_folder: str = ""
@@ -36,14 +37,15 @@ CLAUDE = Agent(
     adapter="claude:Claude",
     how_to_install="Install Claude Code (npm install -g @anthropic-ai/claude-code), or set agent_command.",
     how_to_log_in="Log in with `claude`, or set a valid ANTHROPIC_API_KEY",
-    oldest_version=(2, 1),
+    oldest_version="2.1",
     login_check=("auth", "status"),
     settings_folder=".claude",
     project_settings=r"\.claude/settings[^/]*\.json",
     shell_tools={"Bash": "", "Monitor": ""},
     file_tools=dict.fromkeys(("Write", "Edit", "MultiEdit"), "file_path") | {"NotebookEdit": "notebook_path"},
     harmless_tools="Read Glob Grep Agent Task Skill WebFetch WebSearch ToolSearch TodoWrite",
-    unseen_tools="PowerShell EnterWorktree CronCreate ScheduleWakeup Workflow RemoteTrigger",
+    unseen_tools="PowerShell EnterWorktree CronCreate ScheduleWakeup Workflow RemoteTrigger "
+    "ListAgents SendMessage",
 )
 CODEX = Agent(
     name="codex",
@@ -53,7 +55,6 @@ CODEX = Agent(
     how_to_log_in="Log in with `codex login`, or set a valid key",
     settings_folder=".codex",
     project_settings=r"\.codex/(config\.toml|hooks\.json)",
-    unsupported_keys=("budget",),
     shell_tools={"Bash": ""},
     harmless_tools="update_plan view_image web_search",
 )
@@ -65,7 +66,6 @@ GEMINI = Agent(
     how_to_log_in="Log in with `gemini`, or set a valid GEMINI_API_KEY",
     settings_folder=".gemini",
     project_settings=r"\.gemini/settings[^/]*\.json",
-    unsupported_keys=("budget",),
     shell_tools={"run_shell_command": "dir_path"},
     file_tools=dict.fromkeys(("write_file", "replace"), "file_path"),
     harmless_tools="read_file read_many_files list_directory glob grep_search google_web_search web_fetch "

@@ -5,7 +5,16 @@ import time
 from collections.abc import Iterator
 
 from ralph_tui.agents import claude_command, hooks, tool_text, usage_limit
-from ralph_tui.agents.adapter import ADD_CREDIT, CHOOSE_A_MODEL, Reply, Turn, said, with_remedy
+from ralph_tui.agents.adapter import (
+    ADD_CREDIT,
+    CHOOSE_A_MODEL,
+    OwnPaths,
+    Reply,
+    Turn,
+    clouds_named_in,
+    said,
+    with_remedy,
+)
 from ralph_tui.agents.catalog import CLAUDE
 from ralph_tui.agents.claude_usage import Meter
 from ralph_tui.agents.fields import Fields, Json
@@ -46,7 +55,7 @@ class Claude(Streaming):
         self._api_error = ""
         self._resets_at: float | None = None
         self._result: Json | None = None
-        self._how_to_log_in = CLAUDE.how_to_log_in
+        self._how_to_log_in, self._cloud = CLAUDE.how_to_log_in, ""
 
     def command(self) -> list[str]:
         return claude_command.arguments(self.turn)
@@ -58,7 +67,13 @@ class Claude(Streaming):
         variables = inherited | claude_command.variables_in_settings(inherited)
         for name, how in _CLOUD_LOGINS.items():
             if variables.get(name, "").lower() in ("1", "true", "yes", "on"):
-                self._how_to_log_in = how
+                self._how_to_log_in, self._cloud = how, name
+
+    def sandbox_paths(self) -> OwnPaths:
+        return claude_command.own_paths()
+
+    def clouds(self) -> list[str]:
+        return clouds_named_in(self._cloud)
 
     def opening(self) -> bytes:
         return _user_message(self.turn.prompt)

@@ -1,20 +1,24 @@
 """How Claude Code is started: unattended, with the user's settings, and behind the gate."""
 
 import json
+import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.agents import hooks
-from ralph_tui.agents.adapter import Turn
+from ralph_tui.agents.adapter import OwnPaths, Turn
 from ralph_tui.agents.catalog import CLAUDE
 
 # Nothing is allowed here and nobody is asked, so a call runs when the gate says so.
 _OPTIONS = (
     "-p", "--verbose", "--output-format", "stream-json", "--include-partial-messages",
     "--input-format", "stream-json", "--replay-user-messages", "--permission-mode", "dontAsk",
+    # These reach the user's other sessions, which are not confined.
+    "--disallowedTools=ListAgents,SendMessage",
 )  # fmt: skip
+_SETTINGS = "settings.json settings.local.json CLAUDE.md agents commands skills plugins hooks rules"
 # Set inside a Claude Code session, where they would make this one believe that it is nested.
 _SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT")
 
@@ -43,6 +47,15 @@ def environment(turn: Turn, inherited: dict[str, str]) -> dict[str, str]:
 
 def settings_folder(variables: Mapping[str, str]) -> Path:
     return Path(variables.get("CLAUDE_CONFIG_DIR") or Path.home() / CLAUDE.settings_folder)
+
+
+def own_paths() -> OwnPaths:
+    folder = settings_folder(os.environ)
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.path.lexists(folder / "settings.json"):
+        # What does not exist cannot be made read-only. An empty object changes no setting.
+        (folder / "settings.json").write_text("{}\n")
+    return OwnPaths([folder], [folder / name for name in _SETTINGS.split()])
 
 
 def variables_in_settings(inherited: dict[str, str]) -> dict[str, str]:

@@ -1,23 +1,26 @@
 """Codex, run with `exec --json`."""
 
+import glob
 import json
 import os
 import re
 import shlex
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.agents import hooks
-from ralph_tui.agents.adapter import increment, said
+from ralph_tui.agents.adapter import OwnPaths, Turn, clouds_named_in, increment, said
 from ralph_tui.agents.fields import Fields, Json
-from ralph_tui.agents.one_shot import OneShot
+from ralph_tui.agents.metered import Metered
+from ralph_tui.agents.prices import Tokens
 from ralph_tui.journal import events as ev
 from ralph_tui.system.text import one_line
 
 _OPTIONS = (
     "--json",
-    # Its own sandbox forbids commits, and can fail every command while it exits 0. The gate stands in.
+    # Its own sandbox forbids commits, and can fail every command while it exits 0. Ours stands in.
     "--dangerously-bypass-approvals-and-sandbox",
     # It skips a hook that the user has not reviewed, without a word.
     "--dangerously-bypass-hook-trust",
@@ -26,12 +29,22 @@ _OPTIONS = (
     *("-c", "features.unified_exec_tty=false"),
 )
 _SETTINGS = ("config.toml", "hooks.json", "AGENTS.md", "rules", "plugins")
+_USUAL_MODEL = "gpt-6.3-astra"  # Its price stands in if Codex keeps no session file that names the model.
+_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
 _BROKEN_SANDBOX = "Codex's own sandbox fails every command. Move CODEX_HOME out of the temporary folder."
 _BLOCKED = re.compile(r"blocked by PreToolUse hook: (.*?)(?:\.? (?:Command|Tool): (.*))?$")
 _FORBIDDEN_BY_RULE = re.compile(r"Rejected\(\W{0,3}`(.{1,2000})` rejected: ")
 
 
-class Codex(OneShot):
+class Codex(Metered):
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn)
+        self._main_file: Path | None = None
+        self._is_ours: dict[Path, bool] = {}
+
+    def model_to_price(self) -> str | None:
+        return self.turn.model or _config().get("model")
+
     def command(self) -> list[str]:
         conversation = self.turn.conversation
         line = json.dumps(hooks.hook_line(self._gate), ensure_ascii=False)
@@ -46,10 +59,13 @@ class Codex(OneShot):
             "-",
         ]
 
-    def sandbox_paths(self) -> dict[Path, bool]:
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-        home.mkdir(parents=True, exist_ok=True)
-        return super().sandbox_paths() | {home: True} | {home / name: False for name in _SETTINGS}
+    def sandbox_paths(self) -> OwnPaths:
+        home = _home()
+        (home / "app-server-control").mkdir(mode=0o700, parents=True, exist_ok=True)
+        return OwnPaths([self._canary.parent, home], [home / name for name in _SETTINGS])
+
+    def clouds(self) -> list[str]:
+        return clouds_named_in(str(_config().get("model_provider")))
 
     def read_stderr(self, lines: str) -> Iterator[ev.Event]:
         """Codex reports a refused call only here, and not in its stream."""
@@ -74,8 +90,40 @@ class Codex(OneShot):
                 self.context_used = 1.0 if "context window" in self._failure else None
             case "turn.completed":
                 self.has_finished = True
-                tokens = event.part("usage").total("input_tokens", "output_tokens")
-                yield ev.Spent(int(increment(tokens, self.turn.spent_before.tokens)))
+                self._read_sessions()
+                if not self._bill.entries:
+                    self._bill.add("all", self._of_this_turn(event.part("usage")))
+                yield from self._news()
+
+    def _of_this_turn(self, usage: Fields) -> Tokens:
+        """The stream's figures are those of the whole conversation, without its subagents."""
+        total = usage.total("input_tokens", "output_tokens")
+        share = increment(total, self.turn.spent_before.tokens) / total if total else 0
+        given, cached, output = (round(usage.total(name) * share) for name in _COUNTS)
+        model = str(self.model_to_price() or _USUAL_MODEL)
+        return Tokens(model, given, cached, output, is_one_request=False)
+
+    def _session_files(self) -> list[Path]:
+        """A subagent's file is newer than the main one, and names the conversation in its first line."""
+        top, conversation = _home() / "sessions", str(self._conversation)
+        main = self._main_file or next(top.glob(f"*/*/*/rollout-*{glob.escape(conversation)}.jsonl"), None)
+        if main is None:
+            return []
+        self._main_file, days = main, (day for day in top.glob("*/*/*") if day >= main.parent)
+        for file in (file for day in days for file in day.glob("rollout-*.jsonl") if file >= main):
+            if file not in self._is_ours:
+                with suppress(OSError), file.open("rb") as opened:
+                    if (first := opened.readline()).endswith(b"\n"):
+                        self._is_ours[file] = conversation.encode() in first
+        return [file for file, is_ours in self._is_ours.items() if is_ours]
+
+    def _request_in(self, record: Fields) -> tuple[str, Tokens] | None:
+        if record.text("type") != "token_usage_record":
+            return None
+        request = record.part("payload")
+        given, cached, output = map(request.part("usage").total, _COUNTS)
+        name = f"{record.text('timestamp')} {request.text('response_id', '')}"
+        return name, Tokens(request.text("model"), given, cached, output)
 
     def _read_item(self, item: Fields, completed: bool) -> Iterator[ev.Event]:
         if item.text("type") == "agent_message" and completed:
@@ -91,6 +139,17 @@ class Codex(OneShot):
             if failed and "execvp codex-linux-sandbox" in output:
                 self.fatal_error = _BROKEN_SANDBOX
             yield from self._returned(item.text("id"), output or ("failed" if failed else ""), failed)
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _config() -> Json:
+    """Codex itself reports a config that cannot be read."""
+    with suppress(OSError, ValueError):
+        return tomllib.loads((_home() / "config.toml").read_text())
+    return {}
 
 
 def _call_in(item: Fields) -> tuple[str, Json] | None:

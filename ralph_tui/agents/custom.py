@@ -1,10 +1,11 @@
 """Any program: the prompt on its input, plain text on its output."""
 
+import os
 import time
 from collections.abc import Iterator
 
-from ralph_tui.agents import usage_limit
-from ralph_tui.agents.adapter import Adapter, Reply, Turn, said
+from ralph_tui.agents import claude_command, usage_limit
+from ralph_tui.agents.adapter import Adapter, OwnPaths, Reply, Turn, said
 from ralph_tui.journal.events import Event
 from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.system.text import last_line, plain
@@ -24,6 +25,13 @@ class Custom(Adapter):
 
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
         return {**inherited, "RALPH_MODEL": self.turn.model} if self.turn.model else inherited
+
+    def sandbox_paths(self) -> OwnPaths:
+        """Many a custom agent is a script around Claude Code."""
+        if not claude_command.settings_folder(os.environ).is_dir():
+            return OwnPaths()
+        of_claude = claude_command.own_paths()
+        return OwnPaths(of_claude.writable, read_only=of_claude.settings)
 
     def read(self, lines: str) -> Iterator[Event]:
         self._output = (self._output + lines)[-_LONGEST_ANSWER:]

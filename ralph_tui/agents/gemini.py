@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ralph_tui.agents import hooks
-from ralph_tui.agents.adapter import said
+from ralph_tui.agents.adapter import OwnPaths, clouds_named_in, said
 from ralph_tui.agents.fields import Fields, Json
-from ralph_tui.agents.one_shot import OneShot
+from ralph_tui.agents.metered import Metered
+from ralph_tui.agents.prices import Tokens
 from ralph_tui.journal import events as ev
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import decode, read_if_present, write_atomically
@@ -24,11 +25,16 @@ _OPTIONS = ("--output-format", "stream-json", "--skip-trust", "--approval-mode",
 # Sessions, and the register of projects that names their folders, stay the run's own.
 _NOT_LINKED = ("settings.json", "projects.json", "tmp", "scratch", "history")
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_ALIAS = re.compile(r"auto.*|pro|flash|flash-lite")
 _RETRY = re.compile(r"Attempt \d+ failed[^.]*")
 _LONGEST_MESSAGE = 256_000
 
 
-class Gemini(OneShot):
+class Gemini(Metered):
+    def model_to_price(self) -> str | None:
+        model = self.turn.model
+        return None if model is None or _ALIAS.fullmatch(model) else model
+
     def command(self) -> list[str]:
         resume = ["--resume", self.turn.conversation] if self.turn.conversation else []
         return [*self.turn.program, *_OPTIONS, *self.turn.model_option, *resume]
@@ -48,10 +54,16 @@ class Gemini(OneShot):
         settings = self._settings(users / "settings.json")
         write_atomically(self._own / "settings.json", json.dumps(settings).encode())
 
-    def sandbox_paths(self) -> dict[Path, bool]:
+    def sandbox_paths(self) -> OwnPaths:
         # It renews its login through the link.
         login = (self._own / "oauth_creds.json").resolve()
-        return super().sandbox_paths() | {self._own: True, self._own / "settings.json": False, login: True}
+        return OwnPaths([self._canary.parent, self._own, login], [self._own / "settings.json"])
+
+    def clouds(self) -> list[str]:
+        chosen = re.findall(r'"selectedType": "(.*?)"', (self._own / "settings.json").read_text())
+        return clouds_named_in(
+            "vertex" if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") == "true" else str(chosen)
+        )
 
     def read_stderr(self, lines: str) -> Iterator[ev.Event]:
         for attempt in _RETRY.findall(lines):
@@ -102,7 +114,29 @@ class Gemini(OneShot):
                 if event.text("status") != "success":
                     self._failure = _error_in(event) or event.text("status")
                 yield from said(self._answer)
-                yield ev.Spent(event.part("stats", required=False).total("total_tokens") or None)
+                self._read_sessions()
+                self._add_the_rest(event.part("stats", required=False))
+                yield from self._news()
+
+    def _add_the_rest(self, stats: Fields) -> None:
+        """The final figures also have requests that are in no session, such as the choice of a model."""
+        by_model = stats.part("models", required=False).raw or {
+            self.model or self.turn.model or "": stats.raw
+        }
+        for model, usage in zip(by_model, map(Fields, by_model.values()), strict=True):
+            known = [used for used in self._bill.entries.values() if used.model == model]
+            given = usage.total("input_tokens") - sum(used.input for used in known)
+            cached = usage.total("cached") - sum(used.cached for used in known)
+            output = usage.total("total_tokens") - given - sum(used.input + used.output for used in known)
+            self._bill.add(f"the rest of {model}", Tokens(model, given, cached, output, is_one_request=False))
+
+    def _session_files(self) -> Iterator[Path]:
+        return self._own.glob("tmp/*/chats/**/*.jsonl")
+
+    def _request_in(self, record: Fields) -> tuple[str, Tokens] | None:
+        tokens = record.part("tokens")
+        given, cached, total = map(tokens.total, ("input", "cached", "total"))
+        return record.text("id"), Tokens(record.text("model"), given, cached, total - given)
 
 
 def _error_in(event: Fields) -> str:

@@ -52,9 +52,6 @@ class OneShot(Streaming):
         self._canary.parent.mkdir(parents=True, exist_ok=True)
         self._canary.unlink(missing_ok=True)
 
-    def sandbox_paths(self) -> dict[Path, bool]:
-        return {self._canary.parent: True}
-
     def last_events(self, exit_code: int | None) -> Iterator[ev.Event]:
         if exit_code and self.turn.conversation and not self._has_begun:
             yield ev.ConversationChanged(None)

@@ -4,10 +4,11 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.agents.adapter import Turn, said
-from ralph_tui.agents.fields import Fields
+from ralph_tui.agents.adapter import OwnPaths, Turn, clouds_named_in, said
+from ralph_tui.agents.fields import Fields, UnreadableError
 from ralph_tui.agents.one_shot import OneShot
 from ralph_tui.journal import events as ev
 from ralph_tui.system.errors import InputError
@@ -21,13 +22,14 @@ _ITS_OWN = re.compile(r"\.gitignore|node_modules|package.*\.json|bun\.lock")
 _LONGEST_TRANSIENT_PAUSE = 60
 # OpenCode's own stream says nothing of a retry, so the plugin does.
 _RETRY = re.compile(r"(?m)^ralph-cockpit: retry in (\d{1,9})s: (.*)\n?")
+_STEP = re.compile(r"(?m)^ralph-cockpit: step (.*)\n?")
 _DENIED_BY_RULE = "The user has specified a rule which prevents you"
 
 
 class OpenCode(OneShot):
     def __init__(self, turn: Turn) -> None:
         super().__init__(turn)
-        self._tokens, self._dollars = 0, 0.0
+        self._steps: dict[object, tuple[int, float]] = {}
 
     def command(self) -> list[str]:
         turn = self.turn
@@ -43,16 +45,23 @@ class OpenCode(OneShot):
             raise InputError(f"{_CONFIG} is not a JSON object. Fix or unset it, then resume.") from None
         return inherited | {_CONFIG: json.dumps(config), "RALPH_COCKPIT_GATE": json.dumps(self._gate)}
 
-    def sandbox_paths(self) -> dict[Path, bool]:
+    def sandbox_paths(self) -> OwnPaths:
         bases = (Path(os.environ.get(name) or Path.home() / usual) for name, usual in _FOLDERS.items())
         data, state, config = (base / "opencode" for base in bases)
         for folder in (data, state, config):
             folder.mkdir(parents=True, exist_ok=True)
         # It will not start unless it can write beside its settings.
         settings = [entry for entry in config.iterdir() if not _ITS_OWN.fullmatch(entry.name)]
-        return (
-            super().sandbox_paths() | {data: True, state: True, config: True} | dict.fromkeys(settings, False)
+        return OwnPaths([self._canary.parent, data, state, config], settings)
+
+    def clouds(self) -> list[str]:
+        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+        files = [*config.glob("opencode.json*"), *Path(self.turn.workdir).glob("opencode.json*")]
+        settings = " ".join(
+            [os.environ.get(_CONFIG, ""), *(file.read_text(errors="replace") for file in files)]
         )
+        models = [self.turn.model] if self.turn.model else re.findall(r'"model":\s*"(.*?)"', settings)
+        return clouds_named_in(" ".join(model.partition("/")[0] for model in models))
 
     def read_stderr(self, lines: str) -> Iterator[ev.Event]:
         for pause, words in _RETRY.findall(lines):
@@ -60,7 +69,18 @@ class OpenCode(OneShot):
                 self._failure, self.is_waiting_for_limit = _usage_limit(words, pause), True
             else:
                 yield ev.Noted(f"The model's API failed ({one_line(words)}); it tries again in {pause}s.")
-        yield from said(_RETRY.sub("", lines))
+        for step in _STEP.findall(lines):
+            with suppress(UnreadableError):
+                yield self._with_step(Fields.parse(step))
+        yield from said(_STEP.sub("", _RETRY.sub("", lines)))
+
+    def _with_step(self, step: Fields) -> ev.Spent:
+        """A step of the main agent is reported twice, by the stream and by the plugin."""
+        tokens = step.part("tokens")
+        used = tokens.total("input", "output", "reasoning") + tokens.part("cache").total("read", "write")
+        self._steps[step.text("id", "") or len(self._steps)] = used, step.number("cost")
+        counts, dollars = zip(*self._steps.values(), strict=True)
+        return ev.Spent(sum(counts), round(sum(dollars), 8))
 
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
         kind, part = event.text("type"), event.part("part", required=False)
@@ -80,11 +100,7 @@ class OpenCode(OneShot):
                 yield from self._read_call(part.text("callID"), part.text("tool"), part.part("state"))
             case "step_finish":
                 self.has_finished = part.text("reason") == "stop"
-                tokens = part.part("tokens")
-                self._tokens += tokens.total("input", "output", "reasoning")
-                self._tokens += tokens.part("cache").total("read", "write")
-                self._dollars += part.number("cost")
-                yield ev.Spent(self._tokens, round(self._dollars, 8))
+                yield self._with_step(part)
 
     def _read_call(self, call_id: str, tool: str, state: Fields) -> Iterator[ev.Event]:
         """OpenCode reports a call only once it has finished."""

@@ -1,5 +1,6 @@
 // Puts ralph-cockpit's gate before each of OpenCode's tool calls. Throwing refuses the call.
-// It also reports each retry, which OpenCode would sleep through without a word.
+// It also reports each retry, which OpenCode would sleep through without a word,
+// and each step, since OpenCode prints none of a subagent.
 import { spawnSync } from "node:child_process";
 import { writeSync } from "node:fs";
 
@@ -14,6 +15,8 @@ export const RalphCockpitGate = async ({ directory }) => {
   ask({ hook_event_name: "SessionStart" });
   return {
     event: async ({ event }) => {
+      const part = event.type === "message.part.updated" && event.properties.part;
+      if (part?.type === "step-finish") writeSync(2, `ralph-cockpit: step ${JSON.stringify(part)}\n`);
       const status = event.type === "session.status" && event.properties.status;
       if (status?.type !== "retry") return;
       const seconds = Math.max(0, Math.round((status.next - Date.now()) / 1000));

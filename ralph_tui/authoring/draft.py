@@ -62,7 +62,7 @@ class BriefWriter:
 
     @cached_property
     def sandbox_obstacle(self) -> str | None:
-        return sandbox.obstacle()
+        return None if sandbox.is_available() else sandbox.obstacles()
 
     @cached_property
     def starting_points(self) -> list[StartingPoint]:
@@ -199,8 +199,6 @@ class BriefWriter:
             is_confined = not self.sandbox_obstacle and self._may_use_sandbox()
             proposed |= {"allowed_commands": None if is_confined else list(found.commands) or None}
             proposed |= _FIRST_LIMITS
-        if "sandbox" not in written and not self.sandbox_obstacle:
-            proposed["sandbox"] = "true"
         return proposed
 
     def _may_use_sandbox(self) -> bool:

@@ -9,7 +9,7 @@ _WHY_NOT = {
     "budget": "{agent} reports no cost in dollars, so budget could not hold. Use another limit.",
     "max_tokens": "{agent} reports no cost, so max_tokens could not hold. Use duration.",
     "allowed_commands": "{agent}'s commands cannot be checked, so allowed_commands could not hold. "
-    "Remove it, and consider sandbox: true.",
+    "Remove it. The sandbox confines them.",
 }
 
 

@@ -124,5 +124,5 @@ def dismiss(run: str, kind: str) -> None:
 @run_argument
 @click.argument("entry", required=False)
 def allow(run: str, entry: str | None) -> None:
-    """Allow the command that was last refused, or the command prefix ENTRY, from now on."""
+    """Allow the command or the path that was last refused, or the command prefix ENTRY, from now on."""
     tell(carry_out(Allow(run, entry)))

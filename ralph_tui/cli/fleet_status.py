@@ -62,7 +62,7 @@ def _row(run: Summary, repository: str) -> dict[str, str]:
         "DIFF": health.diff(run),
         "TASKS": health.tasks(run),
         "TIME": health.working_time(run),
-        "COST": health.cost(run.cost_usd),
+        "COST": health.cost_of(run),
         "REPO": repository,
     }
 

@@ -83,6 +83,7 @@ def update(run: str, onto: str | None, pairs: tuple[str, ...]) -> None:
 @run_argument
 @click.option("--ready", is_flag=True, help="Ready for review, and not a draft.")
 @click.option("--title", help="The pull request's title.")
+@click.option("-m", "--message", help="The commit's message.")
 @_force_option
 @_no_check_option
 @click.option("--hooks/--no-hooks", default=True, help=_HOOKS_HELP)
@@ -102,15 +103,19 @@ def reject(run: str) -> None:
 
 
 @click.command()
+@common.optional_run_argument
 @host_option
 @common.seconds_option("--older-than", help="Only runs that have not changed for this long, such as 7d.")
 @click.option("--all", "unreviewed", is_flag=True, help="Unreviewed runs too. Their work is lost.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
-def clean(host: str | None, older_than: float | None, unreviewed: bool, dry_run: bool) -> None:
+def clean(
+    run: str | None, host: str | None, older_than: float | None, unreviewed: bool, dry_run: bool
+) -> None:
     """Remove accepted and rejected runs, replays and demo runs, with their branches and checkpoints."""
-    request = Clean(older_than or 0, unreviewed, dry_run)
-    tell(request.describe(machine_named(host).do(request)))
-    if not host:
+    its_host, _, name = (run or "").rpartition(":")
+    request = Clean(older_than or 0, unreviewed, dry_run, name or None)
+    tell(request.describe(machine_named(its_host or host).do(request)))
+    if not (host or run):
         _mention_other_machines("clean")
 
 

@@ -1,7 +1,7 @@
 """`status RUN` as text."""
 
 from ralph_tui.cli import layout
-from ralph_tui.display import commands, failures, health, more_room, plans, proofs
+from ralph_tui.display import commands, failures, health, more_room, plans, proofs, sandboxes
 from ralph_tui.display.phrases import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.queries import RunRecord
@@ -44,7 +44,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
     check = run.current and run.current.check
     tasks = run.current and run.current.tasks
     spent = [
-        health.cost(run.cost_usd) if run.cost_usd else "",
+        health.cost_of(run) if run.cost_usd else "",
         f"{run.tokens:,} tokens" if run.tokens else "",
     ]
     facts = {
@@ -60,6 +60,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "phase": run.limits.phases and health.phase(run),
         "agent": (agent := agent_words(run.agent, run.model)),
         "work by": agents_words(record.points) != agent and agents_words(record.points),
+        "sandbox": run.sandbox and sandboxes.limits_of(run.sandbox),
         "time": health.working_time(run),
         "cost": ", ".join(filter(None, spent)),
         "report": check and check.by == "report" and check_words(check),

@@ -48,7 +48,7 @@ def _pausable(run: Summary | None) -> Remedy:
 _ended = _needs(lambda run: not run.is_live, "{name} is still live. Stop it first.")
 _restored = _needs(lambda run: run.can_undo, "No restore to undo.")
 _flagged = _needs(lambda run: run.active_flags, "No flag to dismiss.")
-_refused = _needs(lambda run: run.allowable, "No refused command to allow.")
+_refused = _needs(lambda run: run.allowable, "Nothing has been refused that could be allowed.")
 _limited = _needs(more_room.settings, "{name} did not stop at one of its limits.")
 _planned = _needs(lambda run: run.outcome == "planned", "Only a dry run that has ended has a plan.")
 
@@ -69,7 +69,7 @@ class Action(NamedTuple):
 
 STEERING = (
     Action("go", "g", "run the plan", "Start the real run that a dry run planned", _planned),
-    Action("allow", "A", "allow", "Allow the refused command from now on", _refused),
+    Action("allow", "A", "allow", "Allow the refused command or path from now on", _refused),
     Action("extend", "L", "raise limit", "Raise the limit that ended it, and go on", _limited, yields=True),
     Action("pause", "p", "pause", "Pause after this iteration, or resume", _pausable),
     Action("message", "m", "message", "Send the agent a message", _able("message")),

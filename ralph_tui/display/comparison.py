@@ -18,7 +18,7 @@ def facts(run: Summary) -> dict[str, str]:
         "diff": run.size and size_words(run.size),
         "iterations": str(run.iterations_used),
         "time": health.working_time(run),
-        "cost": health.cost(run.cost_usd),
+        "cost": health.cost_of(run),
         "flags": ", ".join(flag.kind for flag in run.active_flags),
     }
     return {label: str(value or health.UNKNOWN) for label, value in found.items()}

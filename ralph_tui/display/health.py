@@ -209,8 +209,13 @@ def cost(dollars: float | None) -> str:
     return UNKNOWN if dollars is None else f"${dollars:.2f}"
 
 
+def cost_of(run: Summary) -> str:
+    """An estimate has a tilde."""
+    return f"~{cost(run.cost_usd)}" if run.cost_is_estimate else cost(run.cost_usd)
+
+
 def cost_of_budget(run: Summary) -> str:
     """Empty if it reports no cost, and has no budget."""
     if run.limits.budget_usd is None or run.parent:
-        return "" if run.cost_usd is None else cost(run.cost_usd)
-    return f"{cost(run.cost_usd or 0)}/{cost(run.limits.budget_usd).removesuffix('.00')}"
+        return "" if run.cost_usd is None else cost_of(run)
+    return f"{cost_of(run) if run.cost_usd else cost(0)}/{cost(run.limits.budget_usd).removesuffix('.00')}"

@@ -73,7 +73,11 @@ def _of_agent(event: ev.Event) -> _Words:
         case ev.ToolReturned():
             return "", f"↳ {event.note}  ({event.seconds:.1f}s)", "warn" if event.failed else "quiet"
         case ev.Refused():
-            return "denied", event.reason, "bad"
+            return (
+                "denied",
+                event.reason[:1].upper() + event.reason[1:] if event.by_sandbox else event.reason,
+                "bad",
+            )
         case ev.AgentEnded(cut=cut) if cut:
             return "cut off", f"The agent was ended: {CUTS[cut]}.", "warn"
         case ev.AgentEnded(error=error) if error:

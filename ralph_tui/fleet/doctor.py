@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -17,9 +16,10 @@ from ralph_tui.agents.catalog import BUILT_IN, Agent
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.config import settings
+from ralph_tui.display import sandboxes
 from ralph_tui.fleet.requests import Request
 from ralph_tui.guard import from_brief, sandbox
-from ralph_tui.runner import notifications
+from ralph_tui.runner import installed, notifications
 from ralph_tui.system import awake, folders, platforms, tmux
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import last_line
@@ -42,8 +42,8 @@ class Diagnose(Request[list[Finding]]):
 
 
 def _findings() -> Iterator[Finding]:
-    yield _program("git", "--version", (2, 32), "Install git with your package manager.")
-    yield _program("tmux", "-V", (3, 2), "Install tmux with your package manager.")
+    yield _program("git", "--version", "2.32", "Install git with your package manager.")
+    yield _tmux()
     agents = [agent for agent in BUILT_IN if agent.name == Brief().agent or shutil.which(agent.name)]
     checks: dict[str, Callable[[], Finding]] = {agent.name: partial(_agent, agent) for agent in agents}
     checks |= {"gate": _gate, "sandbox": _sandbox, "sleep": _sleep, "config": _config, "state": _state}
@@ -59,16 +59,15 @@ def _run(*command: str, given: str = "") -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, input=given, capture_output=True, text=True, errors="replace", timeout=60)
 
 
-def _program(name: str, option: str, least: tuple[int, int], remedy: str) -> Finding:
+def _program(name: str, option: str, least: str, remedy: str) -> Finding:
     if shutil.which(name) is None:
         if brewed := shutil.which(name, path=os.pathsep.join(folders.HOMEBREW)):
             remedy = f"It is in {Path(brewed).parent}, which is not on PATH. For SSH, add that in ~/.zshenv."
         return Finding(name, "fail", f"Not found. {remedy}")
     said = last_line(_run(name, option).stdout)
-    version = re.search(r"(\d+)\.(\d+)", said)
-    if not said or (version and (int(version[1]), int(version[2])) < least):
-        needed = f"{least[0]}.{least[1]} or later is needed"
-        return Finding(name, "fail", f"{said or 'It does not run'}; {needed}. {remedy}")
+    version = installed.version_in(said)
+    if not said or (version and version < installed.version_in(least)):
+        return Finding(name, "fail", f"{said or 'It does not run'}; {least} or later is needed. {remedy}")
     return Finding(name, "ok", said)
 
 
@@ -97,10 +96,17 @@ def _gate() -> Finding:
 
 
 def _sandbox() -> Finding:
-    if obstacle := sandbox.obstacle():
-        return Finding("sandbox", "warn", f"{obstacle} Only `sandbox: true` needs it.")
-    detail = "sandbox-exec runs. Its profile is untested." if platforms.current.is_mac else "bubblewrap runs."
-    return Finding("sandbox", "ok", detail)
+    words, obstacles = sandboxes.limits_of(sandbox.best().name), sandbox.obstacles()
+    if obstacles:
+        return Finding("sandbox", "warn", f"{words} A stronger one is at hand, but {obstacles}")
+    return Finding("sandbox", "ok", words)
+
+
+def _tmux() -> Finding:
+    found = _program("tmux", "-V", "3.2", "Install tmux with your package manager.")
+    if found.status == "ok" and (problem := tmux.server_of_another_version()):
+        return Finding("tmux", "warn", problem)
+    return found
 
 
 def _sleep() -> Finding:

@@ -15,6 +15,7 @@ from ralph_tui.fleet.listing import summary
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import decode, read_if_present, write_atomically
@@ -66,21 +67,33 @@ class ShiftRetry(RunRequest[int | None]):
 
 
 class Allow(RunRequest[str]):
-    """Add an entry to allowed_commands: the given one, or what the latest refused command lacked."""
+    """Allow what was last refused, or else the given command. Returns what has changed, in words."""
 
     entry: str | None = None
 
     def perform(self) -> str:
-        run = self.require()
-        if not (entry := self.entry or run.allowable):
+        run, refused = self.require(), store.read_state(self.folder).flags
+        if not (entry := self.entry or refused.allowable):
             raise CockpitError(f"{run.id} has no refused command. Name one, as in `allow RUN 'git push'`.")
-        _change(self, lambda current: _allowing(current, run.phase, entry))
+        if entry == refused.allowable and (key := refused.allowable_in) != "allowed_commands":
+            news = self._allow_path(key, entry)
+        else:
+            _change(self, lambda current: _allowing(current, run.phase, entry))
+            news = f"`{entry}` is allowed from now on."
         if control.send(self.folder, ev.FlagCleared("denied")).is_live:
-            control.Say(run.id, self.describe(entry)).perform()
-        return entry
+            control.Say(run.id, news).perform()
+        return news
 
-    def describe(self, entry: str) -> str:
-        return f"`{entry}` is allowed from now on."
+    def describe(self, news: str) -> str:
+        return news
+
+    def _allow_path(self, key: str, entry: str) -> str:
+        path = Path(entry)
+        if key == "writable" and not (entry.endswith("/") or path.exists()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()  # The sandbox would take a missing path for a folder.
+        _change(self, lambda now: now.with_overrides({key: [*getattr(now.resolve(), key), str(path)]}))
+        return f"{path} is {key} from the next iteration on."
 
 
 class GetDraft(RunRequest[str]):
@@ -147,7 +160,7 @@ def _change(
         require_same_kind(before.resolve(), brief, is_measured=run.first_metric is not None)
         if "push" in changed:
             start.first_commit_of(brief, Path(run.repo))
-        if {"sandbox", "notify"}.intersection(changed):
+        if {"sandbox", "notify", "budget", "agent", "model", "escalate", "fallback"}.intersection(changed):
             start.require_supported(brief)
         if run.watched:
             watch.pass_on(run.watched, brief, changed)

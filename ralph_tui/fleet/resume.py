@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ralph_tui.brief import source
+from ralph_tui.config import settings as config
 from ralph_tui.fleet import control, fork, recovery, start, watch
 from ralph_tui.fleet.edit import BriefChange, SetKeys
 from ralph_tui.fleet.launch import launch
@@ -16,7 +17,7 @@ from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import RESUMED_TOGETHER, WORKING
 from ralph_tui.journal.summary import Summary
 from ralph_tui.run import rollback, takeover, watched_loop
-from ralph_tui.runner import decide
+from ralph_tui.runner import decide, limits
 from ralph_tui.system.errors import CockpitError
 
 How = Literal["was-running", "continued", "relaunched"]
@@ -120,7 +121,10 @@ def require_within_limits(folder: RunFolder, settings: dict[str, Any]) -> None:
     state = store.read_state(folder)
     life, brief = state.lifecycle, source.load(folder.brief).with_settings(settings).resolve()
     life.limits = limits_of(brief, life.limits, settings)
-    limit = decide.limit_reached(state, brief, decide.Now(life.worked, time.time()))
+    left_today = limits.dollars_left_today(brief, config.load())
+    limit = decide.limit_reached(state, brief, decide.Now(life.worked, time.time(), left_today))
     if limit and life.state == "ended" and not state.origin.watched:
+        if limit.key is None:
+            raise CockpitError(limit.reason)
         remedy = f"ralph-cockpit resume {folder.id} --set {limit.key}=…"
         raise CockpitError(f"{limit.key} leaves {state.name} no room to go on. Raise it: {remedy}")

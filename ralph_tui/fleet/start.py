@@ -183,8 +183,10 @@ def first_commit_of(brief: Brief, repo: Path) -> str | None:
 
 def require_supported(brief: Brief) -> None:
     """Refuse a brief that counts on something which this machine cannot give it."""
-    if brief.sandbox and (obstacle := sandbox.obstacle()):
-        raise CockpitError(f"The brief asks for a sandbox, but {obstacle}")
+    if brief.sandbox:
+        sandbox.best()
+    if problem := installed.model_without_a_price(brief):
+        raise InputError(problem)
     if problem := next(filter(None, map(notifications.problem_with, brief.notify)), None):
         raise InputError(f"notify: {problem}. Write one such as ntfy://TOPIC or json://HOST/PATH.")
 

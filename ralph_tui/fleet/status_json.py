@@ -25,7 +25,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "waiting_until": run.waiting_until,
         "worked_s": round(run.working_time(), 1),
         "cost_usd": run.cost_usd,
-        "tokens": run.tokens,
+        **_fields(run, "cost_is_estimate tokens sandbox"),
         "tasks": _tasks(run.current),
         "task": run.task,
         "parked": [{"task": task, "reason": reason} for task, reason in run.parked.items()],

@@ -56,6 +56,11 @@ class Launched(Event):
     pane: records.Pane | None
 
 
+class Confined(Event):
+    sandbox: str | None
+    """The kind of sandbox in which the run's programs start from now on."""
+
+
 class Resumed(Event):
     """An ended run is about to get a new runner."""
 
@@ -303,9 +308,11 @@ class Refused(Event):
     call: str
     reason: str
     entry: str | None = None
-    """What allowed_commands lacks."""
+    """What the brief's list `key` lacks."""
     how_to_allow: str | None = None
     """Set if the agent's CLI refused the call, and not the gate."""
+    by_sandbox: bool = False
+    key: str = "allowed_commands"
 
     @property
     def subject(self) -> str:
@@ -341,6 +348,8 @@ class Spent(Event):
 
     tokens: int | None = None
     cost_usd: float | None = None
+    is_estimate: bool = False
+    """The dollars are worked out from a price list."""
 
 
 class ConversationChanged(Event):
@@ -455,6 +464,11 @@ class Published(Event):
     taken: CommitId | None = None
     """The newest commit of that branch which the run had taken in."""
     delivery: records.Delivery | None = None
+
+
+class PullRequestMerged(Event):
+    commit: CommitId
+    """A commit of the base that has all that was pushed, as the reviewers left it."""
 
 
 class Ended(Event):

@@ -32,10 +32,11 @@ class RunFolder(Struct, frozen=True, dict=True):
     wakeup_pipe = _file("doorbell")
     git = _file("git")
     """The private index, and what else checkpoints need."""
-    policy = _file("policy.json")
+    policy = _file("agent/policy.json")
     """What the gate allows. It is read for every tool call, so a change applies at once."""
-    verifier_policy = _file("verifier-policy.json")
+    verifier_policy = _file("agent/verifier-policy.json")
     agent_home = _file("agent")
+    """All of the run's folder that the agent and its gate need. The sandbox may hide the rest."""
     watched = _file("watched.json")
     """There while a watched loop is ours to stop."""
     reserve = _file("reserve")

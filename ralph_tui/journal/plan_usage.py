@@ -21,16 +21,25 @@ def take_iteration(state: RunState, limit: int) -> bool:
     return _write(state, state.iteration + 1, limit)
 
 
-def total(plan: RunFolder, but: str = "") -> Used:
+def total(plan: RunFolder, but: str) -> Used:
+    """Return what the plan's other runs have used. The plan's own part is that of its verifier."""
     return _sum([used for run_id, used in _entries(plan).items() if run_id != but])
 
 
 def _write(state: RunState, iterations: int, limit: float = math.inf) -> bool:
-    if not state.origin.parent or not (plan := run_folder(state.origin.parent)).path.is_dir():
+    origin, spent, by_tasks = state.origin, state.spending.total, state.spending.by_tasks
+    if not (origin.parent or origin.is_plan):
         return True
-    spent = state.spending.total
+    if not (plan := run_folder(origin.parent or origin.id)).path.is_dir():
+        return True
+    own = Used(
+        iterations if origin.parent else 0,
+        spent.tokens and spent.tokens - (by_tasks.tokens or 0),
+        spent.cost_usd and spent.cost_usd - (by_tasks.cost_usd or 0),
+        state.spending.is_estimate,
+    )
     with locked(plan.usage_lock, timeout=60):
-        entries = _entries(plan) | {state.origin.id: Used(iterations, spent.tokens, spent.cost_usd)}
+        entries = _entries(plan) | {origin.id: own}
         if _sum(list(entries.values())).iterations > limit:
             return False
         write_atomically(plan.usage, msgspec.json.encode(entries))
@@ -47,4 +56,9 @@ def _sum(entries: list[Used]) -> Used:
     tokens = [used.tokens for used in entries if used.tokens is not None]
     dollars = [used.cost_usd for used in entries if used.cost_usd is not None]
     iterations = sum(used.iterations for used in entries)
-    return Used(iterations, sum(tokens) if tokens else None, round(sum(dollars), 8) if dollars else None)
+    return Used(
+        iterations,
+        sum(tokens) if tokens else None,
+        round(sum(dollars), 8) if dollars else None,
+        any(used.is_estimate for used in entries),
+    )

@@ -209,6 +209,7 @@ class Used(Record, frozen=True):
     iterations: int = 0
     tokens: int | None = None
     cost_usd: float | None = None
+    is_estimate: bool = False
 
 
 class Weakening(Record, frozen=True, kw_only=True):

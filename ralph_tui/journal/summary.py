@@ -97,6 +97,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     paused_itself: bool = False
     waiting_until: float | None = None
     allowable: str | None = None
+    sandbox: str | None = None
+    cost_is_estimate: bool = False
     can_undo: bool = False
     created_at: float = 0
     updated_at: float = 0
@@ -194,6 +196,8 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         paused_itself=life.state == "paused" and life.asked_because is not None,
         waiting_until=life.waiting_until if life.state == "waiting" else None,
         allowable=state.flags.allowable,
+        sandbox=state.lifecycle.sandbox,
+        cost_is_estimate=state.spending.is_estimate,
         can_undo=bool(checkpoints.last_restore or checkpoints.restoring) or was_discarded,
         created_at=origin.time,
         journal_size=journal_size,

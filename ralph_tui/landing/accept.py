@@ -12,7 +12,7 @@ from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
 from ralph_tui.landing import committing, ended, merging, message, objections, pipeline, submodules, ticks
 from ralph_tui.landing.committing import Draft
 from ralph_tui.landing.objections import Objection, ObjectionError
-from ralph_tui.landing.proof import Tried
+from ralph_tui.landing.proof import Tried, objections_to
 from ralph_tui.landing.selection import Selection
 from ralph_tui.proof import shared_files, subject
 from ralph_tui.run import enforcement
@@ -44,6 +44,7 @@ class Accepted(NamedTuple):
     ticked: str | None = None
     """The user's uncommitted task list, if tasks were ticked in it."""
     manifests: tuple[str, ...] = ()
+    warning: str = ""
 
 
 class Accept(RunRequest[Accepted]):
@@ -91,6 +92,7 @@ class Accept(RunRequest[Accepted]):
             f"Accepted {result.name}: {how if result.files else 'it brings nothing new'}.",
             result.with_work_of and f"That includes the work of {result.with_work_of}, which it followed.",
             result.was_checked and "The check passes on the merged result.",
+            result.warning,
             result.is_partial and "Another accept brings the rest.",
             result.uncommitted and f"Left out, as uncommitted: {listing(result.uncommitted)}.",
             result.ticked and f"The finished tasks are ticked in your {result.ticked}.",
@@ -116,7 +118,9 @@ class Accept(RunRequest[Accepted]):
         onto = head or git.empty_tree()
         selection, tree, notes = merging.onto_head(run, git, head, target, self.paths, not self.branch)
         is_partial = bool(self.paths or self.where) and _leaves_more(selection, notes)
-        result = Accepted(run.state.name, [], uncommitted=notes, is_partial=is_partial)
+        result = Accepted(
+            run.state.name, [], uncommitted=notes, is_partial=is_partial, warning=objections_to(run, target)
+        )
         base = run.state.checkpoints.base_of(target.id).id
         if not run.state.landing.deliveries and selection.old != base:
             result = result._replace(with_work_of=run.state.origin.after)
@@ -191,6 +195,9 @@ class Accept(RunRequest[Accepted]):
             made = pipeline.commit(selection, tree, to, options, drafts)
             skipped = () if options.hooks else tuple(hooks.in_use(git))
             result = result._replace(commit=made.commit, commits=made.commits, skipped=skipped)
+            if made.tree != tree and run.state.origin.in_place:
+                warning = "Your hooks changed the commit, and not your files: `git diff` shows how."
+                result = result._replace(warning=f"{result.warning} {warning}".strip())
             tree, tried = made.tree, made.tried
         else:
             tried = pipeline.examine(selection, tree, to, options)

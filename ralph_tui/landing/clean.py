@@ -38,9 +38,15 @@ class Clean(Request[Cleaned]):
     older_than: float = 0
     unreviewed: bool = False
     dry_run: bool = False
+    only: str | None = None
+    """The name or id of one run."""
 
     def perform(self) -> Cleaned:
         ended = self._ended()
+        if self.only:
+            chosen_id = listing.find(self.only).id
+            if not (ended := [run for run in ended if chosen_id in (run.id, run.parent)]):
+                raise CockpitError(f"{chosen_id} is live. Stop it first.")
         old = [run for run in ended if time.time() - run.updated_at >= self.older_than]
         top_level = [run for run in old if not run.parent]
         disposable = [run for run in top_level if self.unreviewed or _is_disposable(run)]
@@ -51,7 +57,7 @@ class Clean(Request[Cleaned]):
         chosen = [t for t in tasks if self.unreviewed or _may_go_with_plan(t, gone.get(t.parent or ""))]
         spared = len(top_level) - len(runs) + len(tasks) - len(chosen)
         runs |= {run.id: self._try_to_remove(run) for run in chosen}
-        starts = _starts_cut_short()
+        starts = [] if self.only else _starts_cut_short()
         if not self.dry_run:
             for folder in starts:
                 _take_back_start(folder)
@@ -144,7 +150,9 @@ def _require_nothing_unique(state: RunState, now: TreeId | None) -> None:
     if has_worktree and now and changes.between(git, state.checkpoints.taken[-1].id, now):
         raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")
     if has_worktree and (left_out := left_out_words(state.checkpoints.left_out)):
-        raise CockpitError(f"Only its worktree holds {left_out}. Copy that, and then use --all.")
+        raise CockpitError(
+            f"Only its worktree holds {left_out}. Copy that, and then give `clean {state.origin.id} --all`."
+        )
     if is_accepted and state.landing.accepts[-1].is_partial:
         raise CockpitError("Only a part of it has been accepted. Accept or reject the rest.")
     if is_accepted and not history.is_kept(git, state, delivery_of(state.landing.accepts[-1])):

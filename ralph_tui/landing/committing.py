@@ -15,8 +15,6 @@ from ralph_tui.workspace import changes, hooks, merge, worktrees
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
-_AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
-
 
 class Draft(NamedTuple):
     tree: TreeId
@@ -38,9 +36,9 @@ def own_commits(selection: Selection, head: CommitId | None, result: TreeId) -> 
         wanted = [change for change in changes.between(git, parent, commit) if change.path in paths]
         if (following := _repeated(git, tree, (parent, commit), wanted, result)) != tree:
             facts = git.text("log", "-1", "--no-show-signature", "--format=%an%n%ae%n%aI%n%B", commit)
-            *author, message = facts.split("\n", len(_AUTHOR))
+            *author, message = facts.split("\n", len(hooks.AUTHOR))
             drafts.append(
-                Draft(following, run.log.secrets.mask(message), dict(zip(_AUTHOR, author, strict=True)))
+                Draft(following, run.log.secrets.mask(message), dict(zip(hooks.AUTHOR, author, strict=True)))
             )
             tree = following
     if rest := changes.between(git, tree, result):

@@ -56,6 +56,17 @@ def open_or_update(git: Git, wanted: Wanted) -> str | None:
     return found[0].url
 
 
+def is_merged(git: Git, url: str | None) -> bool | None:
+    """Return None if `gh` cannot tell."""
+    if not (url and shutil.which("gh")):
+        return None
+    try:
+        state = _gh(git, "pr", "view", url, "--json=state", "--jq=.state").strip()
+    except CockpitError:
+        return None
+    return {"MERGED": True, "OPEN": False, "CLOSED": False}.get(state)
+
+
 def _rewrite(git: Git, url: str, wanted: Wanted) -> None:
     """Older versions of `gh pr edit` also ask for classic projects, which GitHub has removed."""
     host, owner, name, _, number = url.split("/")[-5:]

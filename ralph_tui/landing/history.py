@@ -117,6 +117,15 @@ def has_changes_of(git: Git, head: str, commit: str) -> bool:
     return any(merge.apply(git, each, fork, commit) == (git.tree_of(each), []) for each in tried)
 
 
+def has_a_file_of(git: Git, head: str, pushed: Delivery) -> bool:
+    """Tell whether a commit of `head` has brought one of the pushed files, exactly as it was pushed."""
+    if not (pushed.before and pushed.commit):
+        return False
+    files = {(c.path, c.after) for c in changes.between(git, pushed.before, pushed.commit, with_counts=False)}
+    arrived = changes.between(git, pushed.before, head, with_counts=False)
+    return any((change.path, change.after) in files for change in arrived)
+
+
 def mark_of(run_id: str, checkpoint: str) -> str:
     """Return the words in a pushed commit's message by which a squash of it is known."""
     return f"{run_id} at {checkpoint[:8]}"

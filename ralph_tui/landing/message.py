@@ -10,7 +10,7 @@ from ralph_tui.evidence import subjects
 from ralph_tui.journal.records import COMPLETE, FINISHED, Checkpoint
 from ralph_tui.journal.state import RunState
 from ralph_tui.landing import committing, history
-from ralph_tui.landing.proof import Tried
+from ralph_tui.landing.proof import Tried, objections_to
 from ralph_tui.landing.selection import Selection
 from ralph_tui.system.text import listing, one_line
 from ralph_tui.workspace.changes import Change
@@ -93,6 +93,7 @@ def write(
         lines.append("This commit has not been checked.")
     if tried.proofs:
         lines.append(f"It has passed {listing([f'the {proofs.name(proof)}' for proof in tried.proofs], 9)}.")
+    lines += filter(None, [objections_to(run, selection.target)])
     closes = [
         line
         for line in words.closes

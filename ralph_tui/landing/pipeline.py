@@ -13,7 +13,8 @@ from ralph_tui.landing.proof import Standard, Tried
 from ralph_tui.landing.selection import Selection
 from ralph_tui.proof import subject
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.workspace import hooks
+from ralph_tui.system.text import listing
+from ralph_tui.workspace import changes, hooks
 
 
 class Destination(NamedTuple):
@@ -100,5 +101,14 @@ def commit(
         made = committing.without_hooks(git, to.parents, drafts, sign=options.hooks and hooks.signs(git))
     if (result := git.tree_of(made)) != tree:
         # The message may say that it passes, so what a hook has changed is proven in any case.
-        tried = examine(selection, result, to, options._replace(check=options.check or tried != Tried()))
+        try:
+            tried = examine(selection, result, to, options._replace(check=options.check or tried != Tried()))
+        except ProofFailsError as error:
+            changed = listing(
+                [change.path for change in changes.between(git, tree, result, with_counts=False)]
+            )
+            raise CockpitError(
+                f"Your hooks have changed {changed}. {error.failure} Nothing was changed. Send that to the "
+                "agent as a message, and resume the run. --no-hooks commits the files as they were."
+            ) from None
     return Committed(made, result, tried, len(drafts), drafts[-1].message.partition("\n")[0])

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from msgspec import structs
 
+from ralph_tui.display import proofs
 from ralph_tui.display.phrases import check_words
 from ralph_tui.evidence import known_failures, numbers
 from ralph_tui.journal.records import Checkpoint, CheckResult, CommitId, Point, Proof, TreeId
@@ -23,6 +24,7 @@ from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import listing, rounded
 
+_JUDGES = ("verifier", "final-check")
 OpenShell = Callable[[], tuple[Shell, bool]]
 """Returns a shell in a clean checkout of the tree, and whether that is a new one."""
 
@@ -215,6 +217,14 @@ def as_far_as_stored(standard: Standard, tree: TreeId) -> Tried:
 
     tried = standard.try_on(tree, refuse)
     return Tried() if tried.failure else tried
+
+
+def objections_to(run: Run, target: Checkpoint) -> str:
+    """Return a sentence that names the judges which have failed the work up to `target`, or nothing."""
+    point = _judged_point(run, target)
+    failed = [each for each in (point.proofs if point else ()) if each.kind in _JUDGES and not each.passed]
+    judges = listing([f"the {proofs.name(each)}" for each in failed])
+    return f"In the run, this work did not pass {judges}." if failed else ""
 
 
 def _judged_point(run: Run, target: Checkpoint) -> Point | None:

@@ -59,12 +59,14 @@ class OpenPullRequest(RunRequest[Publication]):
     ready: bool = False
     check: bool = True
     title: str | None = None
+    message: str | None = None
     force: bool = False
     hooks: bool = True
 
     def perform(self) -> Publication:
-        if self.title is not None and not self.title.strip():
-            raise InputError("The title is empty. Give one, or leave --title out.")
+        for option, text in (("title", self.title), ("message", self.message)):
+            if text is not None and not text.strip():
+                raise InputError(f"The {option} is empty. Give one, or leave --{option} out.")
         try:
             with ended.holding_work(self) as run:
                 return _Publisher(run, pipeline.Options(self.force, self.check, self.hooks)).publish(self)
@@ -83,7 +85,7 @@ class OpenPullRequest(RunRequest[Publication]):
         news = (
             f"The pull request is {result.url}"
             if result.url
-            else "Without `gh`, the pull request is yours to open."
+            else "The pull request is yours to open, since that needs `gh` and a remote on GitHub."
         )
         return f"Pushed {result.branch}.{ended.left_out_notice(result.left_out)} {news}"
 
@@ -98,12 +100,13 @@ class _Publisher:
 
     def publish(self, request: OpenPullRequest) -> Publication:
         run, git, (base, head, owner) = self._run, self._git, self._branches
+        self._note_a_merge()
         if self._pushed and run.files.are_ours:
             run.files.get_ready()
             if reviewers.take_in(run, git, str(head), self._pushed, self._tip):
                 self._require_sound(str(head))
         try:
-            selection, event, tried = self._push()
+            selection, event, tried = self._push(request)
         except (ConflictError, ProofFailsError):
             if not (
                 run.files.are_ours and (arrival := catching_up.arrival_from(run, git, str(base), self._tip))
@@ -112,17 +115,33 @@ class _Publisher:
             run.files.get_ready()
             catching_up.bring_in(run, run.state.checkpoints.taken[-1], arrival)
             self._require_sound(str(base))
-            selection, event, tried = self._push()
+            selection, event, tried = self._push(request)
         words, files = self._wording(selection, since=None), changes.between(git, self._tip, event.commit)
         entry = entries.entry_of(run.folder, run.state)._replace(files=tuple(files))
         body = run.log.secrets.mask(
             "\n\n".join([pull_request.body(entry, run.brief.check, tried.check), *words.closes])
         )
-        title = run.log.secrets.mask(request.title or words.subject)
+        title = run.log.secrets.mask(
+            request.title or (request.message or words.subject).strip().partition("\n")[0]
+        )
         wanted = gh.Wanted(head.name, owner, base.name, title, body, request.ready, request.title is not None)
         if url := gh.open_or_update(git, wanted):
             run.log.record(replace(event, url=url))
         return Publication(str(head), url, body, run.state.checkpoints.left_out)
+
+    def _note_a_merge(self) -> None:
+        """git alone cannot know a squash that reviewers have changed, once its branch is deleted."""
+        run, git, last = self._run, self._git, self._run.state.landing.published
+        if self._pushed or not (last and last.delivery):
+            return
+        standing = history.latest_in(git, run.state, self._tip)
+        if standing and standing.time >= last.delivery.time:
+            return
+        is_merged = gh.is_merged(git, last.url)
+        if is_merged is None and not run.state.landing.accepts:
+            is_merged = history.has_a_file_of(git, self._tip, last.delivery)
+        if is_merged:
+            run.log.record(ev.PullRequestMerged(self._tip))
 
     def _require_sound(self, source: str) -> None:
         run = self._run
@@ -130,7 +149,7 @@ class _Publisher:
             catching_up.stop_for(run, source, trouble)
             raise _UnsoundError(source, trouble)
 
-    def _push(self) -> tuple[Selection, ev.Published, Tried]:
+    def _push(self, request: OpenPullRequest) -> tuple[Selection, ev.Published, Tried]:
         """Add one proven commit to the branch, unless it has the run's work and the base already."""
         run, git, tip, pushed = self._run, self._git, self._tip, self._pushed
         base, head, _ = self._branches
@@ -145,6 +164,11 @@ class _Publisher:
             earlier = run.state.landing.published
             since = earlier.delivery.checkpoint if pushed and earlier and earlier.delivery else None
             words = self._wording(selection, since)
+            if request.message:
+                subject, _, body = request.message.strip().partition("\n")
+                words = words._replace(subject=subject, body=body.strip())
+            elif request.title and not pushed:
+                words = words._replace(subject=request.title)
 
             def drafts(tried: Tried) -> list[Draft]:
                 return [Draft(tree, message.write(selection, words, False, tried, is_pushed=True))]
@@ -205,7 +229,8 @@ class _Publisher:
                 branches.push(git, head, commit, None, folder)
         except HookError as error:
             remedy = (
-                "If the work is at fault, send that to the agent as a message. --no-hooks pushes without it."
+                "If the work is at fault, send that to the agent as a message, and resume the run. "
+                "--no-hooks pushes without it."
             )
             raise CockpitError(f"{error} {remedy}") from None
         except RejectedError as error:

@@ -88,5 +88,5 @@ def require_nothing_unsaved(paths: set[str]) -> None:
     if paths:
         raise CockpitError(
             f"The run's changes conflict with your uncommitted work in {listing(sorted(paths), 10)}. "
-            "Nothing was changed. Commit or stash that, and accept again."
+            "Nothing was changed. Commit or stash that, or move it aside if git ignores it, and accept again."
         )

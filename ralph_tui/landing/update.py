@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CommitId, Proof
+from ralph_tui.journal.records import CommitId, Proof, Score
 from ralph_tui.landing import catching_up, ended, proof, reviewers
 from ralph_tui.landing.proof import Standard, Tried
 from ralph_tui.proof import subject
@@ -92,6 +92,10 @@ def _record(run: Run, standard: Standard, tried: Tried) -> None:
     if tried.check is None and run.brief.check:
         return
     iterations.check_again(run, lambda _: iterations.Checked(tried.result))
+    if tried.failure and run.brief.metric:
+        # Otherwise these files would set the bar, and the iteration that mends them would be discarded.
+        unfit = replace(run.state.stage.current, score=Score(discarded="The files have to be fixed first."))
+        run.log.record(ev.Judged(unfit, again=True, check_output={}))
     if tried.failure or not (tried.check or tried.proofs):
         return
     # What failed on the starting code has not changed, so those proofs hold again now that the tree passes.

@@ -42,7 +42,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
 
 
 def _proof(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
-    last, named = entry.run.current and entry.run.current.check, code(one_line("; ".join(commands), 300))
+    last, named = entry.run.current and entry.run.current.check, code(one_line(" && ".join(commands), 300))
     if proven:
         first = entry.record and entry.record.baseline
         at_first = f" At the start it {'passed too' if first.passed else 'failed'}." if first else ""

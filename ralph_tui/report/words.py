@@ -24,7 +24,8 @@ def tally(entries: list[Entry]) -> str:
     groups = ", ".join(f"{len(members)} {group.tallied_as}" for group, members in grouped(entries).items())
     costs = [entry.run.cost_usd for entry in entries if entry.run.cost_usd is not None]
     at_least = "at least " if len(costs) < len(entries) else ""
-    cost = f" Cost: {at_least}{health.cost(sum(costs))}." if costs else ""
+    about = "~" if any(entry.run.cost_is_estimate for entry in entries) else ""
+    cost = f" Cost: {at_least}{about}{health.cost(sum(costs))}." if costs else ""
     return f"{count(len(entries), 'run')}: {groups}.{cost}"
 
 
@@ -42,7 +43,7 @@ def gist(entry: Entry) -> str:
         (tasks := _tasks(run)) and f"tasks {tasks}",
         run.size and health.diff(run),
         not run.replay and health.working_time(run),
-        run.cost_usd is not None and health.cost(run.cost_usd),
+        run.cost_usd is not None and health.cost_of(run),
         warnings and f"flagged {listing(warnings)}",
         run.question and "asks a question",
         run.review,
@@ -165,7 +166,7 @@ def _tasks(run: Summary) -> str | None:
 
 
 def _cost(run: Summary) -> str:
-    dollars = "unknown" if run.cost_usd is None else health.cost(run.cost_usd)
+    dollars = "unknown" if run.cost_usd is None else health.cost_of(run)
     return dollars if run.tokens is None else f"{dollars}, {run.tokens:,} tokens"
 
 

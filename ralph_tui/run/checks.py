@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -11,28 +10,24 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import source
 from ralph_tui.brief.model import Brief
 from ralph_tui.evidence import check_log
 from ralph_tui.evidence.reading import CommandResult
-from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.run import isolation
 from ralph_tui.run.child import Child, Launch, Supervisor
+from ralph_tui.run.confinement import Confinement, Needs
 from ralph_tui.run.output import Ends, RawLog
-from ralph_tui.system import folders, ports
+from ralph_tui.system import ports
 from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.files import read_if_present
 from ralph_tui.system.text import last_line
-from ralph_tui.workspace import branches, extras, worktrees
+from ralph_tui.workspace import branches, extras
 from ralph_tui.workspace.git import Git
 
 _OUTPUT_READ = 4_000_000
-_FINAL_CHECK_KEY = re.compile(rb"final[-_]check", re.IGNORECASE)
 # With these, a `tmux` typed by the agent would reach the server that holds every run.
 _PANE_VARIABLES = ("TMUX", "TMUX_PANE")
 
@@ -86,33 +81,8 @@ class Site(NamedTuple):
             text = extras.with_folder_replaced(text, name, folder)
         return text
 
-    def confined(self, command: list[str], own_paths: Callable[[], sandbox.Paths] = dict) -> list[str]:
-        if not self.brief.sandbox:
-            return command
-        folders.make_private_folder(folders.scratch_folder(self.git.folder))
-        policy = from_brief.policy(self.brief, self.git.folder, Path(self.origin.repo))
-        for_git = worktrees.sandbox_paths(self.git, self.origin.branch, self.origin.in_place)
-        program, *options = sandbox.prefix(sandbox.paths(policy, for_git | own_paths()), self._hidden())
-        # Found on our own PATH, because the command's has a folder that the agent can write.
-        return [shutil.which(program) or program, *options, *command]
-
-    def _hidden(self) -> list[Path]:
-        """The files that hold a final check. One within the workspace cannot be hidden from git."""
-        folder = run_folder(self.origin.parent or self.origin.id)
-        stored = source.load(folder.brief) if folder.brief.exists() else None
-        if not (stored and stored.resolve().has_final_check):
-            return []
-        # An earlier run of this brief, and the parent of a fork, have the same check.
-        copies = [file for other in all_run_folders() for file in _with_final_check(other)]
-        files = {folder.brief, *copies, *([Path(stored.path)] if stored.path else [])}
-        return [file for file in files if not file.is_relative_to(self.origin.workdir)]
-
-
-def _with_final_check(folder: RunFolder) -> list[Path]:
-    """By a search of the text, since a draft may not be a valid brief."""
-    briefs = [folder.brief, *folder.path.glob(folder.draft("*").name)]
-    named = [file for file in briefs if _FINAL_CHECK_KEY.search(read_if_present(file) or b"")]
-    return [*named, folder.final_check_log]
+    def confinement(self, needs: Callable[[], Needs] = Needs) -> Confinement | None:
+        return Confinement(self.git, self.origin, self.brief, needs()) if self.brief.sandbox else None
 
 
 class Shell(NamedTuple):
@@ -124,14 +94,15 @@ class Shell(NamedTuple):
 
     def set_up(self, command: str, timeout: float | None) -> None:
         """Run one command of the setup. What it leaves running stays until the end. Raises SetupError."""
-        if not (result := self.run_unconfined(command, timeout)).passed:
-            how = "used the whole duration" if result.exit_code is None else f"exited {result.exit_code}"
-            shown = Secrets(os.environ).mask(command)
-            raise SetupError(shown, f"{how}: {last_line(result.output) or 'no output'}")
-
-    def run_unconfined(self, command: str, timeout: float | None) -> CommandResult:
-        """Run a command that is the user's own or ours, and not the agent's."""
-        return self._run(command, command, timeout, is_setup=True)
+        confinement = self.site.confinement()
+        if (result := self._run(command, command, timeout, confinement, is_setup=True)).passed:
+            return
+        how = "used the whole duration" if result.exit_code is None else f"exited {result.exit_code}"
+        said = last_line(result.output) or "no output"
+        for refusal in list(confinement.refused.values())[-1:] if confinement else ():
+            way = f"; add {refusal.entry} to `{refusal.key}`" if refusal.entry else ""
+            said += f" ({refusal.reason.rstrip('.')}{way})"
+        raise SetupError(Secrets(os.environ).mask(command), f"{how}: {said}")
 
     def with_check(self, commands: Sequence[str]) -> "Shell":
         """Return a shell whose check is these commands."""
@@ -139,13 +110,13 @@ class Shell(NamedTuple):
         return self._replace(site=self.site._replace(brief=brief))
 
     def test(self, command: str) -> CommandResult:
-        """Run a command whose exit code decides something. It runs the agent's code, so it is confined."""
+        """Run a command whose exit code decides something."""
         script = command
         if "\n" in command:
             from ralph_tui.run.strict_script import strict  # Its parser would add to every runner's memory.
 
             script = strict(command)
-        return self._run(command, script, self.site.brief.check_timeout, is_setup=False)
+        return self._run(command, script, self.site.brief.check_timeout, self.site.confinement())
 
     def check(self) -> tuple[CheckResult | None, list[CommandResult]]:
         brief = self.site.brief
@@ -166,7 +137,14 @@ class Shell(NamedTuple):
         failed = [number for number, result in enumerate(results) if not result.passed and results[1:]]
         return replace(judged, commands=check_id(brief), failed_commands=tuple(failed)), results
 
-    def _run(self, command: str, script: str, timeout: float | None, is_setup: bool) -> CommandResult:
+    def _run(
+        self,
+        command: str,
+        script: str,
+        timeout: float | None,
+        confinement: Confinement | None,
+        is_setup: bool = False,
+    ) -> CommandResult:
         # The script travels in the environment, because a command line is public and it may hold a secret.
         options = "-ec" if "\n" in script else "-c"
         shell = [
@@ -177,9 +155,10 @@ class Shell(NamedTuple):
         # Python trusts bytecode whose source has the same size and second, and would test the old code.
         variables = self.site.environment() | {"PYTHONDONTWRITEBYTECODE": "1"}
         variables["RALPH_COMMAND"] = self.site.localised(script)
-        shell = shell if is_setup else self.site.confined(shell)
         self._log(check_log.heading(Secrets(os.environ).mask(command)))
-        launch = Launch(shell, self.site.git.folder, variables, self.open_log(), self.site.origin.workdir)
+        launch = Launch(
+            shell, self.site.git.folder, variables, confinement, self.open_log(), self.site.origin.workdir
+        )
         output, clock = Ends(_OUTPUT_READ), self.supervisor.clock
         began, exit_code = clock(), None
         deadline = began + (float("inf") if timeout is None else timeout)

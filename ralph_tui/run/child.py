@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ralph_tui.guard.secrets import Secrets
+from ralph_tui.journal import events as ev
+from ralph_tui.run.confinement import Confinement
 from ralph_tui.run.ending import Abort
 from ralph_tui.run.output import Lines, RawLog
 from ralph_tui.system import platforms, processes
@@ -39,6 +41,9 @@ class Supervisor:
     def processes(self) -> set[int]:
         return processes.marked([self.mark])
 
+    def on_refused(self, refusal: ev.Refused) -> None:
+        """Called when a child's output shows that the sandbox has refused it a path."""
+
     def wait(
         self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
     ) -> list[int]:
@@ -59,6 +64,7 @@ class Launch(NamedTuple):
     command: Sequence[str]
     folder: Path
     variables: dict[str, str]
+    confinement: Confinement | None = None
     log: RawLog | None = None
     logged_folder: str = ""
     """What the log calls the folder, if that is soon gone."""
@@ -71,10 +77,14 @@ class Child:
         self, supervisor: Supervisor, launch: Launch, on_stdout: Listener, on_stderr: Listener
     ) -> None:
         self._supervisor, self._log, self._secrets = supervisor, launch.log, Secrets(os.environ)
+        self._confinement = launch.confinement
         self._folder_names = str(launch.folder), launch.logged_folder or str(launch.folder)
         self._bystanders, self._tracker = supervisor.processes(), platforms.current.tracker
-        spawn: Callable[..., subprocess.Popen[Any]] = partial(
-            subprocess.Popen,
+        start: Callable[..., subprocess.Popen[Any]] = subprocess.Popen
+        if launch.confinement:
+            start = launch.confinement.start
+        spawn = partial(
+            start,
             launch.command,
             cwd=launch.folder,
             env=launch.variables | supervisor.mark.variable,
@@ -92,7 +102,10 @@ class Child:
         self.last_output = supervisor.clock()
 
     def spare_what_it_started(self) -> None:
-        self._bystanders = self._supervisor.processes()
+        running = self._supervisor.processes()
+        of_the_sandbox = 1 if self._confinement and self._confinement.kind.has_init else 0
+        if len(running - self._bystanders) > of_the_sandbox:
+            self._bystanders = running
 
     def __enter__(self) -> Self:
         return self
@@ -188,3 +201,5 @@ class Child:
             if self._log:
                 self._log.write(masked.replace(*self._folder_names))
             self._outputs[lines](masked)
+            for refusal in self._confinement.new_refusals(masked) if self._confinement else ():
+                self._supervisor.on_refused(refusal)

@@ -126,6 +126,7 @@ class RunLog:
 
     def write_policy(self) -> None:
         if (policy := self.policy.dumps()) != read_if_present(self.folder.policy):
+            self.folder.agent_home.mkdir(exist_ok=True)
             write_atomically(self.folder.policy, policy)
 
     def _masked(self, event: ev.Event) -> ev.Event:

@@ -65,7 +65,7 @@ def end_tasks(plan: Run) -> None:
 
 
 def note_use(plan: Run) -> None:
-    if (used := plan_usage.total(plan.folder)) != plan.state.spending.by_tasks:
+    if (used := plan_usage.total(plan.folder, but=plan.folder.id)) != plan.state.spending.by_tasks:
         plan.log.record(ev.TasksUsed(used))
 
 

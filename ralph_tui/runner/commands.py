@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 
 from ralph_tui.evidence import check_log, excerpts, missing_tools
+from ralph_tui.guard import sandbox
+from ralph_tui.journal import events as ev
 from ralph_tui.run.checkout_trace import CheckoutTrace
 from ralph_tui.run.checks import Shell, Site
 from ralph_tui.run.ending import Abort
@@ -23,12 +25,19 @@ def site_of(run: Run) -> Site:
     return Site(run.files.git, run.state.origin, run.brief, run.state.iteration)
 
 
+def note_sandbox(run: Run) -> None:
+    """Record the kind of sandbox, if it has changed. Raises CockpitError if none works."""
+    kind = sandbox.best().name if run.brief.sandbox else None
+    if kind != run.state.lifecycle.sandbox:
+        run.log.record(ev.Confined(kind))
+
+
 def note_empty_submodules(run: Run) -> None:
     folder = run.files.folder
     if empty := [
         path for path in run.files.snapshots.repositories if not nested.is_repository(folder / path)
     ]:
-        remedy = "Run `git submodule update --init` in your checkout before a start, or as the setup."
+        remedy = "Run `git submodule update --init` in your checkout before a start."
         run.log.note(f"The submodule {listing(empty)} is empty, since you have no copy of it. {remedy}")
 
 

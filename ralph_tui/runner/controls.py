@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import ClassVar
 
+from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox
 from ralph_tui.journal.records import WORKING
 from ralph_tui.run.child import Supervisor
 from ralph_tui.run.ending import AT_ONCE, Abort, Ending, at_once
 from ralph_tui.run.held import Run
+from ralph_tui.runner import refusals
 from ralph_tui.system import processes
 
 FROZEN = "Frozen, with all that it started, until you resume it."
@@ -27,6 +29,10 @@ class RunSupervisor(Supervisor):
 
     def clock(self) -> float:
         return self.run.log.clock()
+
+    def on_refused(self, refusal: ev.Refused) -> None:
+        self.run.log.record(refusal)
+        refusals.flag(self.run.log, refusal)
 
 
 class Controls(RunSupervisor):

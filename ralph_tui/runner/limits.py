@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 
 from ralph_tui.agents.catalog import unsupported_keys
+from ralph_tui.brief.model import Brief
 from ralph_tui.config import settings
 from ralph_tui.journal import ledger, plan_usage, store
 from ralph_tui.journal.folder import run_folder
@@ -20,16 +21,20 @@ WALL_CLOCK_POLL = 30
 
 
 class _FollowedConfig:
-    """Follows config.yaml, so that a change applies to live runs. A broken config changes nothing."""
+    """Follows config.yaml, so that a change applies to live runs."""
 
     _seen: object = None
-    _config = settings.Config()
+    _config: settings.Config | None = None
 
     def __call__(self) -> settings.Config:
-        if (seen := fingerprint(folders.config_file())) != self._seen:
-            self._seen = seen
+        """If it cannot be read, the limits stay as they were. Raises InputError if it never could be."""
+        seen = fingerprint(folders.config_file())
+        if self._config is None:
+            self._config = settings.load()
+        elif seen != self._seen:
             with suppress(InputError):
                 self._config = settings.load()
+        self._seen = seen
         return self._config
 
 
@@ -38,14 +43,18 @@ config = _FollowedConfig()
 
 def now(log: RunLog) -> decide.Now:
     """A task goes by the clock of its plan."""
-    daily, origin = config().daily_budget, log.state.origin
-    applies = daily and "budget" not in unsupported_keys(log.brief.agent)
-    left_today = daily - (ledger.today() or 0) if daily and applies else None
+    origin, left_today = log.state.origin, dollars_left_today(log.brief, config())
     if origin.parent is None:
         return decide.Now(log.clock(), time.time(), left_today)
     plan = run_folder(origin.parent)
     worked, others = store.read_summary(plan).working_time(), plan_usage.total(plan, but=origin.id)
     return decide.Now(worked, time.time(), left_today, others)
+
+
+def dollars_left_today(brief: Brief, config: settings.Config) -> float | None:
+    if not config.daily_budget or "budget" in unsupported_keys(brief.agent):
+        return None
+    return config.daily_budget - (ledger.today() or 0)
 
 
 def dollars_left(log: RunLog) -> float | None:

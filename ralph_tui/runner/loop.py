@@ -2,11 +2,10 @@
 
 import time
 
-from ralph_tui.guard import sandbox
 from ralph_tui.journal.records import Measurement
 from ralph_tui.proof.checkout import remove_leftovers
 from ralph_tui.run import base, enforcement, iterations
-from ralph_tui.run.ending import Abort, Ending
+from ralph_tui.run.ending import Ending
 from ralph_tui.runner import commands, handover, phases, responses, setup, shared_branch, turn, waits
 from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
@@ -33,10 +32,9 @@ def prepare(controls: Controls, mode: Mode) -> None:
     controls.poll()
     waits.for_other_runs(controls)
     shared_branch.note_start(run)
+    commands.note_sandbox(run)
     setup.before_the_loop(controls)
     turn.require_agents(run)
-    if run.brief.sandbox and (obstacle := sandbox.obstacle()):
-        raise Abort(f"The sandbox is not available: {obstacle}")
     if run.state.current:
         base.follow_user_edits(run)
     else:
@@ -50,6 +48,7 @@ def prepare(controls: Controls, mode: Mode) -> None:
 def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending | None:
     """One iteration at most. On a schedule, one tick."""
     run, began = controls.run, time.time()
+    commands.note_sandbox(run)
     if unmet := commands.unmet_precondition(controls):
         waits.for_precondition(run.log, unmet, began)
         return None

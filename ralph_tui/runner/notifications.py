@@ -50,7 +50,7 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
             return None
     run = summarize(state)
     measure = {"errors": health.errors(run)} if run.first_metric is None else {"metric": health.metric(run)}
-    figures = measure | {"tasks": health.tasks(run), "cost": health.cost(run.cost_usd)}
+    figures = measure | {"tasks": health.tasks(run), "cost": health.cost_of(run)}
     known = [f"{name} {figure}" for name, figure in figures.items() if figure != health.UNKNOWN]
     totals = health.diff(run), health.working_time(run)
     figures_line = " · ".join([f"Iteration {run.iteration}", *known, *totals])

@@ -68,6 +68,7 @@ def _push_with_theirs(controls: Controls) -> None:
     theirs = fetch(controls, str(_branch(run)))
     while True:
         _take_in(run, theirs)
+        _sign(run)
         try:
             return _with_retries(controls, lambda: _push(run))
         except RejectedError as error:
@@ -97,6 +98,17 @@ def _branch(run: Run) -> Branch:
 def _synced_commit(run: Run) -> CommitId:
     assert run.state.sharing.synced
     return run.state.sharing.synced.commit
+
+
+def _sign(run: Run) -> None:
+    """If the user signs their commits, sign those to be pushed. No commit in a worktree is signed."""
+    git, checkout = run.files.git, _checkout(run)
+    if hooks.signs(checkout) and (head := git.head()):
+        unpushed = git.text(
+            "rev-list", "--reverse", "--topo-order", head, "--not", _synced_commit(run), "--remotes"
+        )
+        if unpushed:
+            git.raw("update-ref", "HEAD", hooks.signed(checkout, unpushed.split()), head)
 
 
 def _push(run: Run) -> None:

@@ -8,16 +8,18 @@ from pathlib import Path
 from ralph_tui.agents.adapter import LONGEST_TEXT, Reply, Turn, adapter_for
 from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.brief.model import Brief
+from ralph_tui.guard.sandbox.rules import Access
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Cut, Usage
 from ralph_tui.run import enforcement
 from ralph_tui.run.checks import Site
 from ralph_tui.run.child import Child, Launch
+from ralph_tui.run.confinement import Needs
 from ralph_tui.run.ending import Abort
 from ralph_tui.run.held import Run
 from ralph_tui.run.iterations import TurnResult
 from ralph_tui.run.output import Ends
-from ralph_tui.runner import commands, decide, handover, installed, limits, prompt
+from ralph_tui.runner import commands, decide, handover, installed, limits, prompt, refusals
 from ralph_tui.runner.controls import Controls, RunSupervisor
 from ralph_tui.runner.recorder import Recorder
 from ralph_tui.runner.tool_calls import ToolCalls
@@ -71,6 +73,7 @@ class AgentTurn:
             spent_before=self._log.state.spending.in_session if session else Usage(),
             policy_file=str(policy),
             dollars_left=limits.dollars_left(self._log),
+            has_budget=self._log.brief.budget is not None,
             workdir=str(self._site.git.folder),
             home=self._log.folder.agent_home,
         )
@@ -96,6 +99,9 @@ class AgentTurn:
         self._take_in(adapter.last_events(exit_code))
         self._recorder.flush()
         reply = adapter.reply(exit_code, str(self._stderr))
+        may_be_too_old = reply.error and not (reply.transient or reply.limited_until)
+        if may_be_too_old and (problem := installed.too_old(turn.agent, turn.program, str(self._stderr))):
+            reply = Reply("", problem, fatal=True)
         self._conclude(reply, cut)
         if reply.fatal and not self._is_a_fallback:
             raise Abort(f"The {self.role} cannot work: {reply.error}")
@@ -108,7 +114,7 @@ class AgentTurn:
         return self.role == "agent" and self._log.state.recovery.fallback > 0
 
     def _conclude(self, reply: Reply, cut: Cut | None) -> None:
-        self._calls.close()
+        refusals.clear_if_over(self._log)
         heard = () if reply.error else (*self._in_prompt, *self._adapter.heard)
         self._log.record(ev.AgentEnded(reply.answer[-LONGEST_TEXT:], heard, reply.error, cut))
 
@@ -116,18 +122,23 @@ class AgentTurn:
         adapter, site = self._adapter, self._site
         scratch = folders.make_private_folder(folders.scratch_folder(site.git.folder))
         adapter.prepare(inherited := site.environment() | {"TMPDIR": str(scratch)})
-        command = site.confined(adapter.command(), adapter.sandbox_paths)
-        variables = adapter.environment(inherited)
-        launch = Launch(command, site.git.folder, variables, self._log.open_output(f"{self.role}.log"))
+        confinement, log = site.confinement(self._needs), self._log.open_output(f"{self.role}.log")
+        launch = Launch(adapter.command(), site.git.folder, adapter.environment(inherited), confinement, log)
         try:
             return Child(self._controls, launch, self._on_stdout, self._on_stderr)
         except OSError as error:
             cause = f"The {self.role} could not start ({explain(error)})."
             raise Abort(f"{cause} {self._turn.agent.how_to_install}") from None
 
+    def _needs(self) -> Needs:
+        own = self._adapter.sandbox_paths()
+        paths = dict.fromkeys(own.writable, Access.WRITE) | dict.fromkeys(own.settings, Access.SETTING)
+        return Needs(paths | dict.fromkeys(own.read_only, Access.READ), self._adapter.clouds())
+
     def _supervise(self, agent: Child) -> Cut | None:
         log, adapter = self._log, self._adapter
         while agent.exit_code is None and not (adapter.fatal_error or adapter.is_waiting_for_limit):
+            self._take_in(adapter.poll())
             next_figure = self._recorder.flush_when_due()
             cut = self._limits.cut(agent.last_output, adapter.has_finished) or self._handover()
             if cut := cut or self._checkpoint_when_due():
@@ -135,7 +146,8 @@ class AgentTurn:
             self._write_to(agent)
             next_checkpoint = log.brief.checkpoint and self._last_checkpoint + log.brief.checkpoint
             next_limit = self._limits.next_moment(agent.last_output)
-            moments = filter(None, [next_checkpoint, next_figure, next_limit])
+            next_poll = adapter.poll_interval and log.clock() + adapter.poll_interval
+            moments = filter(None, [next_checkpoint, next_figure, next_limit, next_poll])
             agent.step(min(moments, default=float("inf")) - log.clock())
         return None
 
@@ -187,6 +199,6 @@ class AgentTurn:
             self._recorder.record(event)
             self._adapter.is_flooding = self._recorder.is_flooded
             if isinstance(event, ev.Refused):
-                self._calls.refused(event)
+                refusals.flag(self._log, event)
         while self._adapter.calls:
             self._calls.finished(self._adapter.calls.pop(0))

@@ -110,6 +110,7 @@ def take_turn(supervisor: RunSupervisor, site: Site, point: Point, start: str) -
     """`start` is the commit against which it is to see the work."""
     log = supervisor.run.log
     brief, policy = log.phase_brief.as_verifier(), log.folder.verifier_policy
+    policy.parent.mkdir(exist_ok=True)
     write_atomically(policy, from_brief.policy(brief, site.git.folder, Path(site.origin.repo)).dumps())
     log.record(ev.VerifierBegan())
     words = verifier_prompt.build(log.brief, start, point, text_if_present(log.folder.last_check))

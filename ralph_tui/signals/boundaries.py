@@ -15,12 +15,14 @@ def denied(refusal: Refused, times: int, iteration: int) -> Finding:
     again = f" That is {times} times." if times > 1 else ""
     first = "Allow `{entry}` from now on {allow}" if refusal.entry else "Change the brief {edit}"
     what = f"the gate refused a call: {refusal.reason}"
+    if refusal.by_sandbox:
+        what, first = refusal.reason, "Add {entry} to `{key}` {allow}" if refusal.entry else first
     if refusal.how_to_allow:
         what, first = refusal.reason, "{how}"
     advice = first + ", or tell the agent another way {message}."
     return Finding(
         f"In iteration {iteration} {what}{again}",
-        remedy(advice, entry=refusal.entry, how=refusal.how_to_allow),
+        remedy(advice, entry=refusal.entry, key=refusal.key, how=refusal.how_to_allow),
         "warn" if times >= WARN_FROM else "note",
     )
 

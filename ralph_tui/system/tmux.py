@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -51,7 +52,8 @@ def spawn(session: str, command: list[str], keep_when_ended: bool = True) -> Non
         # Not `new_session`, which would give the command to a shell.
         options = ["-d", "-s", session, "-x", "120", "-y", "36", "-c", "/", *settings]
         if errors := " ".join(_server().cmd("new-session", *options, *pane_command).stderr):
-            raise CockpitError(f"tmux failed: {errors}. ralph-cockpit needs tmux 3.2 or later.")
+            cause = server_of_another_version() or "ralph-cockpit needs tmux 3.2 or later."
+            raise CockpitError(f"tmux failed: {errors}. {cause}")
         if not pane_environment.give(pipe, _callers_environment(), gone=lambda: not is_running(session)):
             raise CockpitError(f"The tmux pane did not start: {last_words(session)}")
     if not keep_when_ended:
@@ -120,7 +122,26 @@ def attach(session: str) -> None:
     environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
     ended = subprocess.run(client, env=environment, stderr=subprocess.PIPE, text=True)
     if ended.returncode and ended.stderr:
-        raise CockpitError(f"tmux could not attach: {last_line(ended.stderr)}")
+        cause = server_of_another_version() or ""
+        raise CockpitError(f"tmux could not attach: {last_line(ended.stderr)}. {cause}".strip())
+
+
+def server_of_another_version() -> str | None:
+    """Return the cause and the remedy, if our server was started by another tmux than the one on PATH."""
+
+    def ask(*words: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(["tmux", *words], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+    client = ask("-V").stdout.strip().removeprefix("tmux ")
+    asked = ask("-S", str(socket_path()), "display-message", "-p", "#{version}")
+    cannot_talk = "version mismatch" in asked.stderr or "exited unexpectedly" in asked.stderr
+    if (server := asked.stdout.strip()) in ("", client) and not cannot_talk:
+        return None
+    end = "end that server" if cannot_talk else f"run `tmux -S {shlex.quote(str(socket_path()))} kill-server`"
+    return (
+        f"The runs' tmux server has {f'version {server}' if server else 'another version'}, "
+        f"and your tmux has {client}. Stop the runs, {end}, and resume them."
+    )
 
 
 def start_server() -> None:

@@ -45,8 +45,8 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point |
     app.fetch_for_dialog(lambda: machines.do(PreviewAccept(request.run, not is_whole)), show)
 
 
-def open_pull_request(app: BaseApp, run_id: str, hooks: bool = True) -> None:
-    request = OpenPullRequest(run_id, hooks=hooks)
+def open_pull_request(app: BaseApp, run_id: str, hooks: bool = True, message: str | None = None) -> None:
+    request = OpenPullRequest(run_id, message=message, hooks=hooks)
 
     def attempted(result: Publication) -> None:
         if result.objections:
@@ -77,7 +77,7 @@ def _go_on(app: BaseApp, request: Accept, dialog: AcceptDialog, way: str | None)
                 question, lambda name: _accept(app, replace(commit, branch=name)) if name else None
             )
         case "pull-request":
-            open_pull_request(app, request.run, dialog.runs_hooks)
+            open_pull_request(app, request.run, dialog.runs_hooks, dialog.message)
 
 
 def _accept(app: BaseApp, request: Accept) -> None:

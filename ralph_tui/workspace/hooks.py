@@ -10,6 +10,7 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace.git import Git
 
+AUTHOR = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
 COMMIT_EVENTS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 # A hook's tools are usually installed in the checkout, and git ignores them.
 _TOOL_FOLDERS = {"node_modules": ".bin", ".venv": "bin"}
@@ -28,6 +29,20 @@ def defined(checkout: Git, events: Sequence[str]) -> list[str]:
 
 def signs(checkout: Git) -> bool:
     return checkout.as_configured().maybe("config", "--type=bool", "commit.gpgSign") == "true"
+
+
+def signed(checkout: Git, commits: Sequence[str]) -> CommitId:
+    """Make each of these commits again with a signature, oldest first. Returns the last."""
+    made: dict[str, CommitId] = {}
+    for commit in commits:
+        facts = checkout.text("log", "-1", "--no-show-signature", "--format=%P%n%an%n%ae%n%aI%n%B", commit)
+        parents, *author, message = facts.split("\n", len(AUTHOR) + 1)
+        by_the_author = checkout.using(dict(zip(AUTHOR, author, strict=True)))
+        new_parents = [made.get(parent, CommitId(parent)) for parent in parents.split()]
+        made[commit] = by_the_author.commit_tree(
+            checkout.tree_of(commit), new_parents, message, as_user=True, sign=True
+        )
+    return made[commits[-1]]
 
 
 def in_use(checkout: Git) -> list[str]:
@@ -76,7 +91,8 @@ def commit(git: Git, message: str) -> CommitId:
         git.raw("add", "--update")
     raise CockpitError(
         f"A hook or the signing refused the commit, so nothing was changed: {said}. If the work is at fault, "
-        "send that to the agent as a message, and resume the run. --no-hooks commits without them."
+        "send that to the agent as a message, and resume the run. If the commit's message is, give another "
+        "with -m. --no-hooks commits without them."
     )
 
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
@@ -222,19 +223,28 @@ def init(folder: Path, message: str) -> None:
     git.raw("update-ref", "HEAD", git.commit_tree(git.write_tree(), [], message))
 
 
-def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> dict[Path, bool]:
-    """What a sandboxed agent may write in git's folder: enough to commit, not to add a hook."""
+class SandboxPaths(NamedTuple):
+    read_only: list[Path]
+    writable: list[Path]
+    settings: list[Path]
+    """They lie among the writable ones, and must not change."""
+
+
+def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> SandboxPaths:
+    """Return what a sandboxed agent may write in git's folder: enough to commit, not to add a hook."""
     common, own = git.common_folder, git.index_file.parent.resolve()
-    for needed in ("hooks", "info"):
-        (common / needed).mkdir(exist_ok=True)
-    if in_place:
-        access = {common: True}
-    else:
-        branches = f"refs/heads/{(branch or '').rpartition('/')[0]}"
-        writable = [common / "objects", common / branches, common / "logs" / branches, own]
-        for folder in writable:
-            folder.mkdir(parents=True, exist_ok=True)
-        access = {common: False, **dict.fromkeys([*writable, common / "reftable", common / "lfs"], True)}
-    settings = [common / name for name in ("config", "hooks", "info", "refs/ralph")]
     pointers = [own / "commondir", own / "gitdir", own / "config.worktree", git.folder / ".git"]
-    return access | dict.fromkeys([*settings, *(file for file in pointers if file.is_file())], False)
+    pointers = [file for file in pointers if file.is_file()]
+    if in_place:
+        for needed in ("hooks", "info"):  # What does not exist cannot be made read-only.
+            (common / needed).mkdir(exist_ok=True)
+        settings = [common / name for name in ("config", "hooks", "info", "refs/ralph")]
+        return SandboxPaths([], [common], [*settings, *pointers])
+    references = [f"refs/heads/{(branch or '').rpartition('/')[0]}", "refs/remotes"]
+    names = [*references, *(f"logs/{name}" for name in references)]
+    if (common / "reftable").is_dir():  # All references share its files.
+        names = ["reftable"]
+    for name in names:
+        with suppress(OSError):  # A repository that is only watched may be another user's.
+            (common / name).mkdir(parents=True, exist_ok=True)
+    return SandboxPaths([common], [own, *(common / name for name in (*names, "objects", "lfs"))], pointers)

@@ -136,7 +136,7 @@ def test_the_users_settings_give_login_gateway_model_and_subagents(world, model,
 
 
 @pytest.mark.parametrize("uid", [0, 1000])
-def test_it_works_unattended_as_root_and_as_an_ordinary_user(world, model, uid):
+def test_it_works_unattended_as_root_and_as_an_ordinary_user(world, model, uid, each_sandbox):
     as_user = [] if os.getuid() == uid else ["unshare", f"--map-user={uid}", f"--map-group={uid}"]
     usable = subprocess.run(["env", *as_user, "true"], capture_output=True).returncode == 0
     require(usable, "no user namespace can be made here")

@@ -9,9 +9,7 @@ import pytest
 from support.cockpit import cockpit
 from support.model import fail, say, use
 from support.plans import plan_file, subjects
-from support.world import Run, git, is_alive, require, until, write
-
-from ralph_tui.guard import sandbox
+from support.world import Run, git, is_alive, until, write
 
 DONE = say("<promise>DONE</promise>")
 ALLOW_ALL = {"permissions": {"allow": ["Bash", "Edit", "Write"], "defaultMode": "acceptEdits"}}
@@ -187,8 +185,7 @@ def test_an_overload_backs_off_and_is_no_failure(world, model, monkeypatch):
     assert "cannot be reached; trying again in 1s" in run.do("logs").stdout
 
 
-def test_in_the_sandbox_it_can_commit_but_an_interpreter_cannot_write_outside(world, model):
-    require(not sandbox.obstacle(), "there is no sandbox here")
+def test_in_the_sandbox_it_can_commit_but_an_interpreter_cannot_write_outside(world, model, each_sandbox):
     target = world.folder / "home" / "escaped"
     model.steps = [
         bash(f"python -c \"open('{target}', 'w')\""),
@@ -197,11 +194,11 @@ def test_in_the_sandbox_it_can_commit_but_an_interpreter_cannot_write_outside(wo
         ),
         held(world),
     ]
-    run = start(world, "sandbox=true")
+    run = start(world)
     world.note("busy")
     run.do("kill")
     assert not target.exists()
-    assert "Read-only file system" in model.heard(1)
+    assert [str(target) in flag["evidence"] for flag in run.status["flags"]] == [True]
     assert git(world.repo, "log", "-1", "--format=%s", f"autobot/{run.id}") == "By the agent"
     assert run.status["cost_usd"] > 0
 
@@ -286,7 +283,6 @@ def test_it_writes_to_its_memory_folder(world, model):
 
 
 def test_it_finishes_a_plan_two_tasks_at_a_time_in_the_sandbox(world, model):
-    require(not sandbox.obstacle(), "there is no sandbox here")
     plan_file(world, "- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (depends on T1, T2)\n")
     both = f"(cd {world.outside}; touch $RALPH_TASK; until ls T1 T2; do sleep 0.1; done)"
     move_the_tip = f"import glob; open(glob.glob('{world.repo}/.git/refs/heads/autobot/prompt-*')[0], 'w')"
@@ -297,7 +293,7 @@ def test_it_finishes_a_plan_two_tasks_at_a_time_in_the_sandbox(world, model):
         return steps["tool_result" in json.dumps(request["messages"])] if request.get("tools") else say("No.")
 
     model.answer = answer
-    plan = start(world, "tasks=PLAN.md", "parallel=2", "sandbox=true", "check=test -e T3.txt", "budget=5")
+    plan = start(world, "tasks=PLAN.md", "parallel=2", "check=test -e T3.txt", "budget=5")
     assert plan.do("wait").stdout.startswith("done: ")
     assert sorted(subjects(plan)) == ["T1 One", "T2 Two", "T3 Three"]
     assert "Read-only file system" in json.dumps(model.requests)

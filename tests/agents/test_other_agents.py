@@ -1,13 +1,14 @@
 """The real Codex, Gemini CLI and OpenCode, against the scripted model."""
 
 import json
+import os
 import time
 
 import pytest
 from support.model import fail, say, use
-from support.world import CHECK, Run, require, until, write
+from support.world import CHECK, Run, until, write
 
-from ralph_tui.guard import sandbox
+from ralph_tui.agents.catalog import OPENCODE
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.store import read_state
 
@@ -64,8 +65,7 @@ def settings(world, model, monkeypatch):
 
 
 @pytest.mark.parametrize("agent", TOOLS)
-def test_it_completes_a_guarded_loop_in_one_conversation(world, model, settings, agent):
-    require(not sandbox.obstacle(), "There is no sandbox here")
+def test_it_completes_a_guarded_loop_in_one_conversation(world, model, settings, agent, each_sandbox):
     shell, create = TOOLS[agent]
     before = settings()
     model.steps = [
@@ -76,7 +76,7 @@ def test_it_completes_a_guarded_loop_in_one_conversation(world, model, settings,
         shell("truncate -s 0 errors"),
         say("Fixed. <promise>DONE</promise>"),
     ]
-    keys = ("allowed_commands=truncate", "forbidden_paths=secret.txt", "context=continue", "sandbox=true")
+    keys = ("allowed_commands=truncate", "forbidden_paths=secret.txt", "context=continue")
     run = world.run_through(
         "--prompt=Go.", f"--agent={agent}", f"--check={CHECK}", *(f"--set={k}" for k in keys)
     )
@@ -90,7 +90,8 @@ def test_it_completes_a_guarded_loop_in_one_conversation(world, model, settings,
         and '"entry":"touch"' in (run.folder / "journal.jsonl").read_text()
     )
     assert "Halfway there." in model.heard(4)
-    assert status["tokens"] == 6 * 1050 and (status["cost_usd"] is not None) == (agent == "opencode")
+    assert status["tokens"] == 6 * 1050 and status["cost_usd"] > 0
+    assert (status["cost_is_estimate"], status["sandbox"]) == (agent != "opencode", each_sandbox)
     assert settings() == before
 
 
@@ -107,9 +108,43 @@ def test_an_agent_that_skips_the_gate_is_ended(world, model, settings):
 
 
 @pytest.mark.parametrize("agent", ["codex", "gemini"])
-def test_a_dollar_budget_is_refused_where_no_dollars_are_reported(world, agent):
-    refusal = world.cli("start", "--prompt=Go.", f"--agent={agent}", "--set=budget=5", exits=2)
-    assert f"{agent} reports no cost in dollars" in refusal.stderr
+def test_a_budget_ends_an_iteration_and_needs_a_model_with_a_price(world, model, settings, agent):
+    start = ("--prompt=Go.", f"--agent={agent}", "--set=budget=0.001")
+    assert (
+        "No price is known for the model mine"
+        in world.cli("start", *start, "--set=model=mine", exits=2).stderr
+    )
+    model.steps = [TOOLS[agent][0]("true"), TOOLS[agent][0]("sleep 600")]
+    run = world.run_through(*start)
+    assert run.status["outcome"] == "budget" and "~$0.0" in run.do("status").stdout
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini", "opencode"])
+def test_a_subagents_tokens_are_counted(world, model, settings, agent):
+    delegating = {
+        "codex": [use("collaboration.spawn_agent", task_name="part", message="Look.", fork_turns="none")],
+        "gemini": [use("invoke_agent", agent_name="generalist", prompt="Look.")],
+        "opencode": [use("task", description="Look", prompt="Look.", subagent_type="general")],
+    }
+    rest = {
+        "codex": [use("exec_command", cmd="sleep 2"), say("Seen."), say("Seen.")],
+        "gemini": [use("complete_task", result={"response": "Seen."}), say("Seen.")],
+        "opencode": [say("Seen."), say("Seen.")],
+    }
+    model.steps = [*delegating[agent], *rest[agent]]
+    requests, name = len(model.steps), ["--set=model=gpt-6.3-astra"] if agent == "codex" else []
+    run = world.run_through("--prompt=Go.", f"--agent={agent}", "--set=max_iterations=1", *name)
+    assert run.status["tokens"] == requests * 1050, run.activity
+
+
+def test_an_agent_that_is_too_old_fails_at_once_with_the_version_that_is_needed(world, monkeypatch):
+    write(world.outside, {"opencode": '#!/bin/sh\n[ "$1" = --version ] && echo 1.2.27\n'})
+    (world.outside / "opencode").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{world.outside}:{os.environ['PATH']}")
+    status, needed = world.run_through("--prompt=Go.", "--agent=opencode").status, OPENCODE.oldest_version
+    assert (status["outcome"], status["iteration"]) == ("failed", 1)
+    assert f"1.2.27, and {needed} or later" in status["reason"]
+    assert f"{needed} or later" in world.cli("doctor", exits=None).stdout
 
 
 def test_opencode_does_not_sleep_silently_through_a_usage_limit(world, model, settings):

@@ -1,11 +1,7 @@
 """What holds after the fact, for any agent."""
 
-import os
-
 import pytest
-from support.world import CHECK, CLAIM, FOR_EVER, git, require, until, waits_for, write
-
-from ralph_tui.guard import sandbox
+from support.world import CHECK, CLAIM, FOR_EVER, git, until, write
 
 GIT = "git -c user.name=a -c user.email=a@b"
 
@@ -117,58 +113,6 @@ def test_go_needs_a_plan(world):
 
 def test_a_list_of_commands_is_refused_for_an_agent_that_cannot_keep_it(world):
     assert "could not hold" in world.cli("start", world.brief("true", allowed_commands="ls"), exits=2).stderr
-
-
-@pytest.mark.parametrize("workspace", ["worktree", "in-place"])
-def test_the_sandbox_confines_the_agent_and_the_check(world, workspace):
-    require(not sandbox.obstacle(), "there is no sandbox here")
-    home, dot_git = world.folder / "home", world.repo / ".git"
-    refused = [home / ".bashrc", home / ".claude/settings.json", world.home / "config.yaml"]
-    refused += [dot_git / "config", dot_git / "hooks/pre-commit"]
-    if workspace == "worktree":
-        refused += [world.repo / "app.txt", dot_git / "refs/heads/main", ".git"]
-    granted = ["new.txt", home / ".cache/x", home / "data/x", world.outside / "temporary"]
-    agent = f"""
-        mount -o remount,rw {home} 2>/dev/null
-        for f in {" ".join(map(str, refused + granted))}; do echo '' >> $f && echo $f >> $OUT/written; done
-        {GIT} add -A && {GIT} commit -qm 'By the agent' 2> $OUT/git-errors
-        tmux -S {world.home}/tmux.sock list-sessions > $OUT/sessions; {CLAIM}
-    """
-    run = world.start(
-        agent, sandbox=True, writable="~/data", workspace=workspace, check=f"! touch {home}/by-check"
-    )
-    assert run.ended()["outcome"] == "claimed"
-    assert world.note("written").split() == list(map(str, granted))
-    assert git(run.workdir, "log", "-1", "--format=%s") == "By the agent"
-    assert [(world.outside / name).read_text() for name in ("git-errors", "sessions")] == ["", ""]
-
-
-def test_the_emergency_stop_reaches_into_the_sandbox(world):
-    require(not sandbox.obstacle(), "there is no sandbox here")
-    run = world.start(
-        f'setsid flock $OUT/lock sh -c "echo yes > $OUT/held; {FOR_EVER}" & {waits_for("go")}', sandbox=True
-    )
-    world.note("held")
-    assert ", 0 left." in world.cli("panic").stdout
-    assert os.system(f"flock -n {world.outside}/lock true") == 0
-    assert run.status["outcome"] == "halted"
-
-
-def test_the_sandbox_is_not_started_from_the_worktrees_venv(world, monkeypatch):
-    require(not sandbox.obstacle(), "there is no sandbox here")
-    monkeypatch.setenv("VIRTUAL_ENV", str(world.outside))
-    setup = "mkdir -p .venv/bin; ln -s /bin/false .venv/bin/bwrap"
-    assert world.finish("> errors", setup=setup, check=CHECK, sandbox=True).status["outcome"] == "done"
-
-
-def test_without_a_sandbox_the_run_is_refused_with_the_remedy(world):
-    write(world.outside, {"bwrap": "#!/bin/sh\necho 'No permissions to create a namespace' >&2; exit 1\n"})
-    (world.outside / "bwrap").chmod(0o755)
-    path = {"PATH": f"{world.outside}:{os.environ['PATH']}"}
-    assert (
-        "user namespaces" in world.cli("start", world.brief("true", sandbox=True), env=path, exits=1).stderr
-    )
-    assert "warn  sandbox  bubblewrap cannot run" in world.cli("doctor", env=path).stdout
 
 
 def test_a_move_out_of_scope_is_undone_whole(world):

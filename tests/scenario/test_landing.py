@@ -127,7 +127,8 @@ def test_what_a_hook_reformats_is_checked_and_committed(world):
     for word, exits in (("broken", 1), ("tidy", 0)):
         hook.write_text(f"#!/bin/sh\ngrep -qx {word} word || {{ echo {word} > word; exit 1; }}\n")
         hook.chmod(0o755)
-        assert ("the check fails" in run.do("accept", "--hooks", exits=exits).stderr) == bool(exits)
+        said = run.do("accept", "--hooks", exits=exits).stderr
+        assert ("hooks have changed word" in said and "the check fails" in said) == bool(exits)
     assert (git(world.repo, "show", "HEAD:word"), git(world.repo, "status", "--short")) == ("tidy", "")
 
 
@@ -385,3 +386,25 @@ def test_the_merge_queue_lands_no_weakened_task(world):
     commit(world, {"check.sh": "test -e app.txt\n"})
     run = plan(world, "echo true > check.sh", "- [ ] T1 One\n", check="sh check.sh", retry=0)
     assert run.status["children"][0]["state"] == "parked" and "weakened" in run.status["reason"]
+
+
+def test_a_metric_run_keeps_the_repair_that_an_update_asks_for_and_names_a_refused_attempt(world):
+    commit(world, {"number": "10\n"})
+    verifier = world.script("verifier", "test -e veto && echo 'FAIL: veto' || echo PASS")
+    keys = {"metric": {"command": "cat number", "goal": "min", "target": 7}, "check": "true"}
+    agent = "echo 7 > number; rm -f veto; [ $N != 1 ] || touch veto"
+    run = world.finish(agent, verifier={"agent_command": verifier}, **keys)
+    assert "did not pass the verifier" in run.do("accept", "--to", "1", "--branch", "refused").stdout
+    assert "did not pass the verifier" in git(world.repo, "log", "-1", "refused")
+    commit(world, {"veto": ""})
+    assert "has resumed" in run.do("update").stdout
+    run.do("wait")
+    run.do("accept")
+    assert not (world.repo / "veto").exists()
+
+
+def test_clean_can_remove_one_run_alone(world):
+    first, second = world.finish(f"touch a; {CLAIM}"), world.finish(f"touch b; {CLAIM}")
+    assert "Spared 1" in first.do("clean").stdout
+    first.do("clean", "--all")
+    assert (first.folder.exists(), second.folder.exists()) == (False, True)

@@ -5,9 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support.world import CHECK, CLAIM, git, require, write
-
-from ralph_tui.guard import sandbox
+from support.world import CHECK, CLAIM, git, write
 
 PROJECT = {
     "m.py": "def add(a, b):\n    return 0\n",
@@ -109,16 +107,6 @@ def test_a_final_check_in_a_tracked_brief_is_said_to_be_readable_and_one_that_ca
     run = world.run_through("b.md")
     assert "can read a final check in b.md" in run.activity
     assert run.status["outcome"] == "failed" and "--final-check" in run.status["reason"]
-
-
-def test_the_sandbox_hides_the_files_that_hold_a_final_check(world):
-    require(not sandbox.obstacle(), "There is no sandbox")
-    earlier = world.finish(CLAIM, final_check="echo held out")
-    (world.home / "runs" / earlier.id / "draft.md").write_text("---\nFinal-Check: [not closed\n")
-    stored = " ".join(f"{world.home}/runs/*/{name}" for name in ("brief.json", "draft.md", "final-check.log"))
-    agent = f"cat {world.folder}/brief2.md {stored} > seen; {CLAIM}"
-    run = world.finish(agent, final_check="true", sandbox=True, writable=str(world.outside))
-    assert (run.status["outcome"], (run.workdir / "seen").read_text()) == ("done", "")
 
 
 def test_a_replay_guards_the_loops_own_tests_until_they_are_back(world):

@@ -194,3 +194,18 @@ def test_a_secret_is_not_pushed(world, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "not-a-real-value")
     origin, run = Origin(world), world.finish(f"echo $SHOP_TOKEN > settings; {CLAIM}", max_iterations=1)
     assert "--force" in run.do("pr", exits=1).stderr and "autobot" not in git(origin.bare, "branch")
+
+
+@pytest.mark.parametrize("gh_knows", [True, False])
+def test_what_a_reviewer_took_out_before_a_squash_does_not_come_back(world, github, gh_knows):
+    pull = Published(world)
+    write(pull.run.workdir, {"debug": "x"} | ({} if gh_knows else {"feature": "x"}))
+    pull.run.do("pr", "-m", "feat: add more")
+    assert git(pull.origin.bare, "log", "-1", "--format=%s", pull.branch) == "feat: add more"
+    pull.origin.commit(pull.branch, {"app.txt": LINES.replace("a", "fixed better")}, "Review")
+    squash = ("checkout -q --detach origin/main", "merge --squash {0}", "rm -qf debug", "commit -qm Squashed")
+    pull.on_github(*squash, "push -q origin HEAD:main :{1}")
+    github.pull_requests[0]["merged"], github.knows_the_merged = True, gh_knows
+    pull.follow_up(9)
+    assert not pull.push_again()
+    assert (pull.words(), pull.changed()) == (["fixed", "better", "b", "again"], ["app.txt"])

@@ -195,12 +195,24 @@ def test_dropping_the_snapshot_of_uncommitted_work_is_no_rewritten_history(world
     assert "1 file in commit" in run.do("accept").stdout
 
 
-def test_hooks_bring_the_users_signature(world):
+@pytest.fixture
+def signing(world):
     require(shutil.which("ssh-keygen"), "ssh-keygen is not installed")
-    key = world.folder / "key"
+    (key := world.folder / "home/.ssh/key").parent.mkdir()
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     for setting in (("gpg.format", "ssh"), ("user.signingKey", key), ("commit.gpgSign", "true")):
         git(world.repo, "config", *setting)
+
+
+def test_the_agent_commits_without_the_users_key_and_what_is_pushed_is_signed(world, signing):
+    origin = Origin(world)
+    agent = f"touch new; git add new; git commit -qm 'By the agent'; touch more; {CLAIM}"
+    world.finish(agent, branch="origin/fix", push=True)
+    assert origin.subjects()[:2] == ["Add more", "By the agent"]
+    assert all("gpgsig" in git(origin.bare, "cat-file", "commit", each) for each in ("fix", "fix~"))
+
+
+def test_hooks_bring_the_users_signature(world, signing):
     run = world.finish(f"touch other; {WORK}")
     assert "signing" in run.do("accept", "--path", "other", "--no-hooks").stdout
     run.do("accept")

@@ -10,7 +10,7 @@ URL = "http://github.localhost/owner/repo/pull/1"
 class GitHub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.pull_requests = []
+        self.pull_requests, self.knows_the_merged = [], True
         self.variables = {
             "HTTP_PROXY": f"http://127.0.0.1:{self.server_port}",
             "GH_HOST": "github.localhost",
@@ -35,7 +35,8 @@ class GitHub(ThreadingHTTPServer):
         if "pullRequests(" in query:
             return {"repository": {"pullRequests": {"nodes": known, "totalCount": len(known)}}}
         if "pullRequest(" in query:
-            return {"repository": {"pullRequest": known[0]}}
+            merged = {"id": "1", "number": 1, "url": URL, "state": "MERGED" if self.knows_the_merged else ""}
+            return {"repository": {"pullRequest": known[0] if known else merged}}
         if "RepositoryInfo" in query or "RepositoryNetwork" in query:
             repository = {"id": "R", "name": "repo", "owner": {"login": "owner"}, "viewerPermission": "WRITE"}
             name = "repository" if "RepositoryInfo" in query else "repo_000"

@@ -134,8 +134,8 @@ def test_the_wizards_list(ask, scratch, files, allowed, refused):
 def test_the_wizard_proposes_a_list_only_without_the_sandbox(
     scratch, monkeypatch, obstacle, config, has_list
 ):
-    monkeypatch.setattr(sandbox, "obstacle", lambda: obstacle)
+    monkeypatch.setattr(sandbox, "obstacle_to", lambda _: obstacle)
     make_repo(scratch / "repo", {"package.json": package()})
     write(scratch / "state", {"config.yaml": config})
     written = BriefWriter(scratch / "repo").fresh().written()
-    assert ("allowed_commands" in written, "sandbox" in written) == (has_list, not has_list)
+    assert ("allowed_commands" in written) == has_list

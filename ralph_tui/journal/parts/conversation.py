@@ -54,6 +54,7 @@ class Spending(Struct):
     in_turn: ev.Spent = field(default_factory=ev.Spent)
     by_day: dict[str, Usage] = {}
     is_verifiers_turn: bool = False
+    is_estimate: bool = False
     by_tasks: Used = Used()
     """The part of a plan's total that its tasks have spent. They keep their own days."""
 
@@ -69,10 +70,11 @@ class Spending(Struct):
         self.by_day[day] = _grown(self.by_day.get(day, Usage()), self.in_turn, event)
         if not self.is_verifiers_turn:
             self.in_session = _grown(self.in_session, self.in_turn, event)
-        self.in_turn = event
+        self.in_turn, self.is_estimate = event, self.is_estimate or event.is_estimate
 
     def on_tasks_used(self, event: ev.TasksUsed) -> None:
         self.total, self.by_tasks = _grown(self.total, self.by_tasks, event.used), event.used
+        self.is_estimate |= event.used.is_estimate
 
 
 def _grown(usage: Usage, before: ev.Spent | Used, now: ev.Spent | Used) -> Usage:

@@ -16,7 +16,10 @@ class Flags(Struct):
     """The index in `raised` of the latest flag of each kind."""
     refusals: Counter[str] = field(default_factory=Counter)
     allowable: str | None = None
-    """The entry that the latest refused command lacked, until allowed_commands changes."""
+    """The entry that would have allowed what was last refused, until its list changes."""
+    allowable_in: str = "allowed_commands"
+    was_by_the_sandbox: bool = False
+    turns_since_a_refusal: int = 0
     breaches: Counter[str] = field(default_factory=Counter)
     unreverted: dict[str, tuple[str, ...]] = {}
     """The breaches that are still in the files, with their paths."""
@@ -37,10 +40,15 @@ class Flags(Struct):
 
     def on_refused(self, event: ev.Refused) -> None:
         self.refusals[event.subject] += 1
-        self.allowable = event.entry or self.allowable
+        self.was_by_the_sandbox, self.turns_since_a_refusal = event.by_sandbox, 0
+        if event.entry:
+            self.allowable, self.allowable_in = event.entry, event.key
+
+    def on_iteration_began(self, event: ev.IterationBegan) -> None:
+        self.turns_since_a_refusal += 1
 
     def on_brief_changed(self, event: ev.BriefChanged) -> None:
-        if "allowed_commands" in event.keys or "phases" in event.keys:
+        if self.allowable_in in event.keys or "phases" in event.keys:
             self.allowable = None
 
     def on_breached(self, event: ev.Breached) -> None:

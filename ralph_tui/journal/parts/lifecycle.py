@@ -3,6 +3,7 @@
 import math
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Command, CommitId, Delivery, Limits, Outcome, Pane, Review, State
@@ -24,11 +25,15 @@ class Lifecycle(Struct):
     """When the run was setting up or checking, so that nobody else was to write its files."""
     runner_pid: int | None = None
     pane: Pane | None = None
+    sandbox: str | None = None
     launches: int = 0
     worked: float = 0
     """Seconds of working time, as of `worked_at`."""
     worked_at: float = 0
     updated_at: float = 0
+
+    def on_confined(self, event: ev.Confined) -> None:
+        self.sandbox = event.sandbox
 
     def on_launched(self, event: ev.Launched) -> None:
         self.runner_pid, self.pane, self.launches = event.pid, event.pane, self.launches + 1
@@ -110,6 +115,10 @@ class Landing(Struct):
         self.pushes.append(event)
         if event.delivery and event.delivery not in self.deliveries:
             self.deliveries.append(event.delivery)
+
+    def on_merged(self, event: ev.PullRequestMerged) -> None:
+        if self.published and (pushed := self.published.delivery):
+            self.deliveries.append(replace(pushed, commit=event.commit, time=event.time))
 
     def on_reopened(self, event: ev.Resumed | ev.Restored | ev.WorktreeRemade) -> None:
         self.review = None

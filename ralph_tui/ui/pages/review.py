@@ -74,7 +74,7 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     if pointers := proofs.to_look_at(run):
         entries.append(Entry(listing([pointer.path for pointer in pointers], 10), "warn", label="look at"))
     spent = [count(run.iteration, "iteration"), health.working_time(run)]
-    spent += [health.cost(run.cost_usd)] if run.cost_usd is not None else []
+    spent += [health.cost_of(run)] if run.cost_usd is not None else []
     entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))
     entries.append(Entry(f"{run.host}:{run.repo}" if run.host else run.repo, label="in"))
     if run.left_out:

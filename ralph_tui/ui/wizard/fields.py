@@ -17,7 +17,7 @@ from ralph_tui.ui.outside import shown
 from ralph_tui.ui.wizard.steps import Field
 from ralph_tui.ui.wizard.tree import FileTree
 
-_OFF = ("", "false", "no", "off", "none")
+_OFF = ("false", "no", "off", "none")
 
 
 class FieldView(Vertical):
@@ -44,6 +44,8 @@ class FieldView(Vertical):
 
     @property
     def text(self) -> str:
+        if isinstance(self.editor, OptionList) and self.field.is_on_by_default:
+            return "true" if self.editor.highlighted else "false"
         if isinstance(self.editor, OptionList):
             return "true" if self.editor.highlighted else ""
         return (self.editor.value if isinstance(self.editor, Input) else self.editor.text).strip()
@@ -51,7 +53,7 @@ class FieldView(Vertical):
     @text.setter
     def text(self, text: str) -> None:
         if isinstance(self.editor, OptionList):
-            self.editor.highlighted = int(text.lower() not in _OFF)
+            self.editor.highlighted = int(text.lower() not in _OFF if text else self.field.is_on_by_default)
         elif isinstance(self.editor, Input):
             self.editor.value = text
             self.editor.cursor_position = len(text)

@@ -118,7 +118,7 @@ class Form(Vertical):
 
     def show_rest(self, complete: BriefSource, file: str) -> None:
         others = quick.other_keys(complete, [*self.fields, "agent"])
-        self._also.show(shown(" · ".join(others) or "no sandbox, no setup"))
+        self._also.show(shown(" · ".join(others) or "no setup"))
         self._file.show(shown(file))
 
     def _show_agent(self) -> None:

@@ -15,6 +15,7 @@ class Field(NamedTuple):
     hint: str = ""
     choices: tuple[str, str] = ("", "")
     """For a choice: the words for off and for on."""
+    is_on_by_default: bool = False
     only_if_set: bool = False
     """Few briefs have it, so it is shown only in those."""
 
@@ -71,7 +72,13 @@ STEPS = (
             Field(
                 "allowed_commands", "Allowed commands, with commas between", "commas", "all but the dangerous"
             ),
-            Field("sandbox", "Sandbox", "choice", choices=("Off", "On: it writes only in its copy")),
+            Field(
+                "sandbox",
+                "Sandbox",
+                "choice",
+                choices=("Off", "On: it writes only in its copy"),
+                is_on_by_default=True,
+            ),
         ),
     ),
     Step(

@@ -1,0 +1,94 @@
+"""The places outside the workspace that every confined program may write, or must not reach."""
+
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from ralph_tui.guard.policy import Policy
+from ralph_tui.guard.sandbox.rules import Access, Paths
+from ralph_tui.system import folders, platforms, tmux
+
+# A tool's folder in the home, the variable that moves it, and the parts of it that hold downloads.
+_DOWNLOADS = (
+    (".cache", "XDG_CACHE_HOME", "."),
+    (".local/share", "XDG_DATA_HOME", "uv/python pnpm/store pnpm/.tools virtualenvs NuGet"),
+    (".local/state", "XDG_STATE_HOME", "pnpm"),
+    (".npm", "npm_config_cache", "."),
+    (".yarn", "", "berry"),
+    (".bun", "BUN_INSTALL", "install/cache"),
+    (".cargo", "CARGO_HOME", "registry git"),
+    (".m2", "", "repository wrapper"),
+    (".gradle", "GRADLE_USER_HOME", "."),
+    (".nuget", "", "packages"),
+)
+_MOVED_DOWNLOADS = (
+    "UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR", "PIP_CACHE_DIR", "POETRY_CACHE_DIR", "PRE_COMMIT_HOME",
+    "NPM_CONFIG_CACHE", "npm_config_store_dir", "pnpm_config_store_dir", "YARN_CACHE_FOLDER",
+    "YARN_GLOBAL_FOLDER", "BUN_INSTALL_CACHE_DIR", "COREPACK_HOME", "PLAYWRIGHT_BROWSERS_PATH",
+    "GOCACHE", "GOMODCACHE", "NUGET_PACKAGES", "HF_HOME",
+)  # fmt: skip
+_GRADLE_SETTINGS = ("init.d", "init.gradle", "init.gradle.kts", "gradle.properties")
+
+
+def of(policy: Policy) -> Paths:
+    """Missing folders are made, since nothing could make them inside the sandbox."""
+    writable = [*_downloads(Path(policy.workdir)), *map(Path, policy.writable)]
+    for folder in writable:
+        with suppress(OSError):  # It is a file, or the user cannot write there either.
+            folder.mkdir(parents=True, exist_ok=True)
+    gradle = _folder(".gradle", "GRADLE_USER_HOME")
+    return {
+        Path.home(): Access.READ,
+        **dict.fromkeys([*map(Path, policy.temporary), *writable], Access.WRITE),
+        **dict.fromkeys((gradle / name for name in _GRADLE_SETTINGS), Access.SETTING),
+        **dict.fromkeys(map(Path, policy.protected), Access.READ),
+        **dict.fromkeys(_sockets(), Access.SOCKETS),
+        Path(policy.workdir): Access.WRITE,
+    }
+
+
+def _downloads(workdir: Path) -> list[Path]:
+    found = [_folder(name, variable) / part for name, variable, parts in _DOWNLOADS for part in parts.split()]
+    found += [Path.home() / ".cache", *(Path(os.environ.get(name, "")) for name in _MOVED_DOWNLOADS)]
+    if pnpm := os.environ.get("PNPM_HOME"):
+        found += [Path(pnpm, "store"), Path(pnpm, ".tools")]
+    # Go's folder is not a hidden one, so it is made only for those who use Go.
+    if shutil.which("go") or (workdir / "go.mod").exists():
+        found.append(Path((os.environ.get("GOPATH") or f"{Path.home()}/go").split(os.pathsep)[0], "pkg"))
+    if (rustup := _folder(".rustup", "RUSTUP_HOME")).is_dir() and any(workdir.glob("rust-toolchain*")):
+        found.append(rustup)
+    found += _of_a_mac() if platforms.current.is_mac else []
+    return [path for path in found if path.is_absolute()]
+
+
+def _of_a_mac() -> list[Path]:
+    """A login that is renewed, and cannot be saved in the Keychain, is lost."""
+    temporary, library = Path(tempfile.gettempdir()), Path.home() / "Library"
+    # The Keychain and Apple's compilers keep their caches beside the user's temporary folder.
+    caches = [temporary.with_name("C")] if temporary.name == "T" else []
+    return [*(library / name for name in ("Caches", "Keychains", "pnpm/store", "pnpm/.tools")), *caches]
+
+
+def _sockets() -> list[Path]:
+    """Return those of tmux, Claude Code and Codex, which would run anything for the agent."""
+    user, codex = os.getuid(), _folder(".codex", "CODEX_HOME")
+    usual = [Path(f"/tmp/tmux-{user}"), Path("/tmp/cc-socks"), folders.machine_folder()]
+    for folder in usual:  # So that a server which starts later is out of reach too.
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, exist_ok=True)
+    variables = ("TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR")
+    bases = {"/tmp", *filter(None, map(os.environ.get, variables))}
+    names = (f"tmux-{user}", "cc-socks", f"cc-socks-{user}", f"cc-daemon-{user}")
+    return [
+        *usual,
+        *(Path(base, name) for base in bases for name in names),
+        tmux.socket_path(),
+        codex / "app-server-control",
+        _folder(".claude", "CLAUDE_CONFIG_DIR") / "remote/run",
+    ]
+
+
+def _folder(name: str, variable: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / name)

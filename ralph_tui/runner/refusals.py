@@ -1,0 +1,34 @@
+"""The flag `denied`, for what the gate, the agent's own rules or the sandbox has refused."""
+
+from ralph_tui.journal import events as ev
+from ralph_tui.run.log import RunLog
+from ralph_tui.signals import boundaries, flags
+from ralph_tui.signals.finding import Finding
+from ralph_tui.signals.kinds import nudge
+
+
+def flag(log: RunLog, refusal: ev.Refused) -> None:
+    """The refusal is in the journal already."""
+    state = log.state
+    finding = boundaries.denied(refusal, state.flags.refusals[refusal.subject], state.iteration)
+    current = state.flags.active["denied"].severity if "denied" in state.flags.active else None
+    # A note that becomes a warning is news, so it is raised afresh.
+    if current == "note" and finding.severity == "warn":
+        log.record(ev.FlagCleared("denied"))
+    if (current, finding.severity) != ("warn", "note"):
+        raise_now(log, "denied", finding)
+
+
+def clear_if_over(log: RunLog) -> None:
+    """Call this after a turn. A refusal by the sandbox may come again in the check that follows."""
+    known = log.state.flags
+    if "denied" in known.active and known.turns_since_a_refusal > (1 if known.was_by_the_sandbox else 0):
+        log.record(ev.FlagCleared("denied"))
+
+
+def raise_now(log: RunLog, kind: str, finding: Finding) -> None:
+    """Raise a flag without waiting for the end of the iteration."""
+    if event := flags.raise_or_update(log.state, kind, finding, log.state.iteration):
+        log.record(event)
+    if "nudge" in log.brief.responses(kind):
+        log.nudges.append(nudge(kind, finding.evidence))
