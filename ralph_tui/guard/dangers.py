@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable
 
-from ralph_tui.guard import git_reading, remote
+from ralph_tui.guard import git_config, remote
 from ralph_tui.guard.options import has, operands, values
-from ralph_tui.guard.shell.words import Unknown
 
 REWRITING = "rewriting history"
 STASHING = "using the stash, which is the user's too"
@@ -49,11 +48,6 @@ _REWRITES: dict[str, Callable[[list[str]], bool]] = {
     "stash": lambda arguments: arguments[:1] in (["drop"], ["clear"]),
     "worktree": lambda arguments: arguments[:1] in (["remove"], ["move"], ["prune"]),
 }
-# A worktree shares its config with the user's checkout, and these settings run commands or move pushes.
-_RISKY_GIT_SETTING = (
-    r"(?i)(?:alias|filter|diff|merge|include|includeif|credential|url|remote|pager|gpg)\."
-    r"|core\.(?:hookspath|fsmonitor|sshcommand|pager|editor|worktree|bare)"
-)
 _GLOBAL_CONFIG = re.compile(
     r"(?:npm|pnpm|yarn|pip3?|gh) config (?:set|delete|unset)\b|npm set\b|crontab(?! -l)"
 )
@@ -92,14 +86,20 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
     cleans_ignored = action == "clean" and has(arguments, "-x", "-X") and not is_dry_run
     stashes_ignored = action == "stash" and any(values(arguments, ("-a", "--all")))
     changes_remote = action == "remote" and arguments[:1] in (["set-url"], ["remove"], ["rm"], ["rename"])
+    changes_config = action == "config" and git_config.changes_shared_settings(arguments)
+    schedules = action == "maintenance" and arguments[:1] in (
+        ["start"],
+        ["stop"],
+        ["register"],
+        ["unregister"],
+    )
     return {
         "a push": pushes,
         STASHING: action == "stash" and arguments[:1] not in (["list"], ["show"]),
         "a forced push": pushes and (forcing or any(word.startswith(("+", ":")) for word in arguments)),
         REWRITING: action in _REWRITES and _REWRITES[action](arguments),
         "deleting ignored files": cleans_ignored or stashes_ignored,
-        "changing git's shared settings": (action == "config" and _changes_config(arguments))
-        or changes_remote,
+        "changing git's shared settings": changes_config or changes_remote or schedules,
     }
 
 
@@ -107,13 +107,3 @@ def _names_a_commit(arguments: list[str]) -> bool:
     first, *paths = operands(arguments) or [""]
     is_commit = re.search(r"[~^]|@\{|^[0-9a-f]{7,}$|^(?:origin/|main$|master$)", first)
     return not paths and "--" not in arguments and bool(is_commit)
-
-
-def _changes_config(arguments: list[str]) -> bool:
-    if any(word in git_reading.CONFIG_QUERIES for word in arguments[:2]):
-        return False
-    named = operands(arguments)
-    if len(named) == 1 and not has(arguments, "--unset", "--unset-all", "--remove-section"):
-        return False
-    risky = any(isinstance(word, Unknown) or re.match(_RISKY_GIT_SETTING, word) for word in named[:2])
-    return risky or has(arguments, "--global", "--system", "--file", "-f")

@@ -7,14 +7,14 @@ _ALWAYS = """
     check-ignore check-attr show-ref for-each-ref name-rev diff-tree diff-index diff-files count-objects
     cherry range-diff show-branch version
 """.split()
-CONFIG_QUERIES = ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list")
+_CONFIG_QUERIES = ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list")
 _WITH_A_WORD = {
     "stash": ("list", "show"),
     "worktree": ("list",),
     "submodule": ("status",),
     "remote": ("get-url",),
     "reflog": ("show",),
-    "config": CONFIG_QUERIES,
+    "config": _CONFIG_QUERIES,
 }
 _FILTERS = ("--contains", "--no-contains", "--merged", "--no-merged", "--points-at", "--sort", "--format")
 _LISTING = (*_FILTERS, *"-a -r -v -vv -av -avv -l -n --all --remotes --list --show-current --oneline".split())

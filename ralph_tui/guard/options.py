@@ -43,6 +43,31 @@ def operands(arguments: Sequence[str], with_value: Collection[str] = ()) -> list
     return [*plain, *arguments[len(options) + 1 :]]
 
 
+def parsed(arguments: Sequence[str], with_value: Collection[str]) -> tuple[list[tuple[str, str]], list[str]]:
+    """Each option with its value, and the operands, of a command whose options `with_value` are all known."""
+    given: list[tuple[str, str]] = []
+    plain: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            plain += words
+        elif word.startswith("--"):
+            name, equals, value = word.partition("=")
+            meant = [option for option in with_value if option.startswith(name)]
+            name = meant[0] if len(meant) == 1 and len(name) > 3 else name
+            takes_next = name in with_value and not equals
+            given.append((name, next(words, "") if takes_next else type(word)(value)))
+        elif word.startswith("-") and word != "-":
+            for end, letter in enumerate(word[1:], 2):
+                if f"-{letter}" in with_value:
+                    given.append((f"-{letter}", type(word)(word[end:]) or next(words, "")))
+                    break
+                given.append((f"-{letter}", ""))
+        else:
+            plain.append(word)
+    return given, plain
+
+
 def after_options(arguments: Sequence[str], with_value: Collection[str] = ()) -> list[str]:
     """From the first operand on: the command that a wrapper runs."""
     index = 0

@@ -247,3 +247,39 @@ def test_the_policy_of_an_older_runner_still_loads():
         '"commands": null, "checks": [], "writable": [], "temporary": [], "protected": [], "read_only": false'
     )
     assert loads(f'{{"workdir": "/a", "scope": [[], [], []], {old}}}'.encode()).run == RunFacts()
+
+
+@pytest.mark.parametrize(
+    "spelling", ["", "set", "--local", "set --all", "--add", "--type path", "set --comment a"]
+)
+def test_only_settings_known_to_run_nothing_may_be_changed(ask, spelling):
+    running = """
+        hook.lint.command Hook.lint.event core.hooksPath core.askPass core.gitProxy core.alternateRefsCommand
+        sequence.editor difftool.a.cmd mergetool.a.path trailer.a.cmd submodule.a.update tar.a.command
+        interactive.diffFilter sendemail.toCmd gc.recentObjectsHook init.templateDir protocol.ext.allow
+        browser.a.cmd branch.main.pushRemote alias.a filter.a.clean include.path not.invented $KEY
+    """.split()
+    harmless = "user.name user.email core.autocrlf commit.gpgSign pull.rebase advice.detachedHead".split()
+    assert [key for key in running + harmless if not ask(f"git config {spelling} {key} a")] == harmless
+
+
+@pytest.mark.parametrize(
+    ("is_refused", "commands"),
+    [
+        (
+            True,
+            "config core.pager list; config core.pager --get; config --rename-section user hook.a; "
+            "config rename-section user hook.a; config remove-section hook.a; config unset hook.a.command; "
+            "config --unset hook.a.command; config -e; config edit; config set --global user.name a; "
+            "config $BOTH; maintenance start",
+        ),
+        (
+            False,
+            "config hook.a.command; config get hook.a.command; config --local --get-regexp hook; "
+            "config --global --includes --list; config get --global core.pager; config -t bool core.bare; "
+            'config --unset user.name; config user.name edit; config user.name "$NAME"; maintenance run',
+        ),
+    ],
+)
+def test_the_other_forms_of_git_config(ask, is_refused, commands):
+    assert [c for c in commands.split("; ") if bool(ask(f"git {c}")) != is_refused] == []
