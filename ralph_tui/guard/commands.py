@@ -109,7 +109,7 @@ class CommandGuard:
         if self._strict and not vouched:
             self._require_listed(program, matching)
         for effect in effects.of(program.name, program.arguments):
-            self._require_in_scope(effect, folder)
+            self._require_in_scope(effect, program.folder_of_paths(folder))
         if program.name == "git" and not git_reading.reads(program.arguments):
             self._require_own_repository(program, folder)
             self._owner.note(program)
@@ -157,7 +157,7 @@ class CommandGuard:
         return Refusal(reason, entry)
 
     def _deletions_outside(self, program: Program, folder: str | None) -> set[str]:
-        found = set()
+        found, folder = set(), program.folder_of_paths(folder)
         for effect in effects.of(program.name, program.arguments):
             path = writes.resolve(effect.path, folder, follow=False) if effect.kind == "delete" else None
             # rm will not delete `.`, which here stands for what find finds in it.
@@ -169,7 +169,7 @@ class CommandGuard:
     def _require_in_scope(self, effect: Effect, folder: str | None) -> None:
         policy = self._policy
         # Without allowed_commands, a change to an unknown path is allowed. The next checkpoint checks it.
-        is_unknown = isinstance(effect.path, Unknown) or not folder
+        is_unknown = isinstance(effect.path, Unknown) or not (folder or effect.path.startswith("/"))
         if effect.kind in ("change", "folder") and not self._strict and is_unknown:
             return
         if effect.path in writes.DEVICES and effect.kind != "delete":

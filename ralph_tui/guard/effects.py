@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ralph_tui.guard import options
+from ralph_tui.guard import destinations, options
 from ralph_tui.guard.options import operands
 from ralph_tui.guard.shell.words import Unknown
 from ralph_tui.guard.wrappers import find_roots
@@ -60,6 +60,8 @@ def has_special_options(name: str) -> bool:
 
 def of(name: str, arguments: list[str]) -> Iterator[Effect]:
     yield from (Effect(path, "output") for _, path in _outputs(name, arguments))
+    yield from (Effect(path, "folder") for path in destinations.folders(name, arguments))
+    yield from (Effect(path, "change") for path in destinations.archives(name, arguments))
     if name in ("tee", "uniq"):
         files = _outputs_of_uniq(arguments) if name == "uniq" else operands(arguments)
         yield from (Effect(path, "output") for path in files)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 from typing import NamedTuple
 
 from ralph_tui.agents.hooks import uncheckable
@@ -59,6 +60,12 @@ class Program(NamedTuple):
             if name not in READERS and name not in (*effects.FILE_COMMANDS, "git"):
                 found |= remote.of([name, *arguments])
         return found
+
+    def folder_of_paths(self, folder: str | None) -> str | None:
+        """Where the relative paths among its arguments start."""
+        for before, path in pairwise(self.git_options):
+            folder = folder_at(folder, path) if before == "-C" else folder
+        return folder
 
     def folder_of_git(self, folder: str | None) -> str | None:
         for _, path in options.values(self.git_options, ("-C", "--git-dir", "--work-tree")):

@@ -283,3 +283,48 @@ def test_only_settings_known_to_run_nothing_may_be_changed(ask, spelling):
 )
 def test_the_other_forms_of_git_config(ask, is_refused, commands):
     assert [c for c in commands.split("; ") if bool(ask(f"git {c}")) != is_refused] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    (
+        "unzip -d @ a.zip; unzip -qo a.zip -d@; cd @ && unzip a.zip; cd $A && unzip -d @ a.zip; "
+        "tar -xzf a.tgz -C @; tar xfC a.tar @; tar --extract --file a.tar --dir=@; cd @ && tar xf a.tar; "
+        "tar czf @/a.tgz src; tar -C src -cf @/a.tar .; zip -r @/a.zip src; 7z a @/a.7z src; "
+        "git clone URL @; git clone --depth 1 -qb main URL @ --no-tags; "
+        "git clone --separate-git-dir=@ URL a; 7z x a.7z -o@; git format-patch -1 -o @; "
+        "git init -b main @; git worktree add -b a @ HEAD; git submodule add URL @; "
+        "git archive -o @/a.zip HEAD; git bundle create @/a HEAD; gh repo clone a/b @ -- --depth 1; "
+        "rsync -a src/ @ --exclude a; scp a.invalid:a @; wget -qP @ URL; curl -O --output-dir @ URL; "
+        "patch -p1 -d @; python3 -m venv @; uv venv -p 3.12 @; python -m pip install --target @ a"
+    ).split("; "),
+)
+def test_what_is_unpacked_or_cloned_stays_where_the_agent_may_write(ask, scratch, command):
+    def at(folder, **keys):
+        return ask(command.replace("@", folder), **keys)
+
+    for outside in ("$HOME/x", f"{scratch}/repo/x"):
+        assert "outside the workspace" in at(outside).reason
+    assert at(f"{scratch}/work/build") is at("$TMPDIR/x") is at("/tmp/unpacked-by-us") is None
+    assert at(f"{scratch}/work/docs", forbidden_paths=("docs/",))
+
+
+@pytest.mark.parametrize(
+    ("is_refused", "commands"),
+    [
+        (
+            True,
+            "unzip -d ~/x a.zip; git clone URL ~/x; git -C .. init repo/x; tar xf a.tar -C .. -C repo; "
+            "tar xf a.tar -C .git",
+        ),
+        (
+            False,
+            "tar -C ~/x -cf a.tar .; tar tf ~/a.tar -C ~; tar xf ~/a.tar; cd ~ && tar xOf a.tar; "
+            "cd ~ && unzip -l a.zip; unzip ~/a.zip; git clone ~/x; git clone --reference ~/x URL a; "
+            "git -C src/vendor init ../../repo; rsync -a ~/x/ a; rsync -an a ~/x; rsync a a.invalid:/srv; "
+            "zip a.zip ~/x; unzip -d $OUT a.zip; tar cf - src; git init; pip install --pre ~/x",
+        ),
+    ],
+)
+def test_only_the_destination_counts(ask, is_refused, commands):
+    assert [c for c in commands.split("; ") if bool(ask(c)) != is_refused] == []
