@@ -67,7 +67,10 @@ class CommandGuard:
             # A trap runs later, so it can count only on the values that stay.
             is_trap = command.words[:1] == ["trap"]
             lasting = common_values(later.place for later in commands[index:]) if is_trap else None
+            self._owner.enter(command.chain)
             self._command(command.words, command.given, Place(folder, lasting), depth, vouched=False)
+            if command.is_condition and command.words[:1] == ["git"]:
+                self._owner.note_success(programs.named_by(command.words), folder)
 
     def _command(self, words: list[str], given: str | None, place: Place, depth: int, vouched: bool) -> None:
         if not words:

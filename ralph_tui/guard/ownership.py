@@ -14,6 +14,8 @@ from ralph_tui.guard.shell.words import Unknown
 
 _SIGNAL = r"-\d+|-(?:SIG)?[A-Z]{3,}\d?|--signal=\w+"
 _KEEPING_HEAD = ("add", "commit", "rm", "mv", "restore", "apply", "stash")
+# With one of these, `git commit` can succeed without adding a commit.
+_NO_NEW_COMMIT = "--amend --dry-run --short --porcelain --long --null -z --help -h".split()
 
 
 class Ownership:
@@ -22,14 +24,30 @@ class Ownership:
     def __init__(self, policy: Policy, line: str) -> None:
         self._run, self._line = policy.run, line
         self._actions: set[str] = set()
+        self._chain: object = None
+        self._new_heads: set[tuple[object, str]] = set()
+        """Each chain of `&&` that has made a commit, with the folder in which that is still HEAD."""
+
+    def enter(self, chain: object) -> None:
+        self._chain = chain
 
     def note(self, git: Program) -> None:
         self._actions.add(git.arguments[0])
+        if git.arguments[0] not in _KEEPING_HEAD:
+            self._new_heads.clear()
+
+    def note_success(self, git: Program, folder: str | None) -> None:
+        """The rest of the chain runs only if this command has succeeded."""
+        commits = git.arguments[:1] == ["commit"] and not options.has(git.arguments, *_NO_NEW_COMMIT)
+        if commits and (where := _repository_of(git, folder)):
+            self._new_heads.add((self._chain, where))
 
     def git_dangers_excused(self, git: Program, folder: str | None) -> set[str]:
-        where = git.folder_of_git(folder)
-        if where is None or any(options.values(git.git_options, ("--git-dir", "--work-tree"))):
+        where = _repository_of(git, folder)
+        if where is None:
             return set()
+        if git.arguments[:1] == ["commit"] and (self._chain, where) in self._new_heads:
+            return {dangers.REWRITING}
         if git.arguments[:1] == ["commit"] and self._actions.issubset(_KEEPING_HEAD):
             return {dangers.REWRITING} if self._covers_head(where) else set()
         if git.arguments[:1] == ["stash"] and self._covers_stash(git.arguments[1:], where):
@@ -77,6 +95,11 @@ class Ownership:
         if action == "pop":
             return bool(stashes) or "stash" in self._actions
         return action == "push" and bool(re.search(r"(?s)\bstash\b.*\bstash pop\b", self._line))
+
+
+def _repository_of(git: Program, folder: str | None) -> str | None:
+    is_elsewhere = any(options.values(git.git_options, ("--git-dir", "--work-tree")))
+    return None if is_elsewhere else git.folder_of_git(folder)
 
 
 def _matched_by(program: Program) -> set[int] | None:

@@ -328,3 +328,38 @@ def test_what_is_unpacked_or_cloned_stays_where_the_agent_may_write(ask, scratch
 )
 def test_only_the_destination_counts(ask, is_refused, commands):
     assert [c for c in commands.split("; ") if bool(ask(c)) != is_refused] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "is_allowed"),
+    [
+        ("COMMIT && AMEND", True),
+        (
+            "git switch -c a && git add -A && COMMIT >/dev/null && ls | tail && git add a && AMEND && AMEND",
+            True,
+        ),
+        ("cd src && COMMIT && AMEND", True),
+        ("sh -c 'COMMIT && AMEND'", True),
+        ('git commit -m "$(cat a)" && AMEND', True),
+        ("COMMIT; AMEND", False),
+        ("COMMIT\nAMEND", False),
+        ("COMMIT || AMEND", False),
+        ("COMMIT & AMEND", False),
+        ("! COMMIT && AMEND", False),
+        ("ls || COMMIT && AMEND", False),
+        ("COMMIT && ls || ls && AMEND", False),
+        ("COMMIT && ls\nAMEND", False),
+        ("COMMIT | tail && AMEND", False),
+        ("echo $(COMMIT) && AMEND", False),
+        ("sh -c 'COMMIT; ls' && AMEND", False),
+        ("COMMIT --dry-run && AMEND", False),
+        ("COMMIT $MORE && AMEND", False),
+        ("COMMIT && git checkout main && AMEND", False),
+        ("COMMIT && git tag v1 && AMEND", False),
+        ("git -C ../outside commit -m a && AMEND", False),
+    ],
+)
+def test_a_commit_that_the_line_is_sure_to_have_made_may_be_amended(ask, work, line, is_allowed):
+    line = line.replace("COMMIT", "git commit -m a").replace("AMEND", "git commit --amend --no-edit")
+    for keys in ({}, {"allowed_commands": ("git",)}):
+        assert (ask(line, run=work[1], **keys) is None) == is_allowed

@@ -48,18 +48,21 @@ class _Walker:
     def _walk(self, row: Row, places: Places) -> Places:
         """Returns every place that the shell may be in afterwards."""
         anywhere = on_success = start = places
-        before = ";"
+        before, chain = ";", object()
         for index, item in enumerate(row):
             if isinstance(item, str):
                 start = {"&&": on_success, ";": anywhere, "||": anywhere, "&": anywhere}.get(item, start)
-                before = item
+                before, chain = item, object() if item in (";", "||", "&") else chain
                 continue
             is_first = all(command.words[:1] == ["cd"] for command in self._commands)
-            moved = frozenset(after for place in start for after in self._statement(item, place))
             rest = row[index + 1 :]
             ending = next((sign for sign in rest if sign in (";", "&")), ";")
             # In a pipe, the background or a negation, the statement's success says nothing of where we are.
             decides = before in (";", "&", "&&") and rest[:1] not in (["|"], ["|&"]) and ending == ";"
+            is_condition = decides and len(start) == 1
+            moved = frozenset(
+                end for place in start for end in self._statement(item, place, chain, is_condition)
+            )
             on_success = bounded(moved if decides else on_success | start | moved)
             enters = is_first and start == anywhere and all(os.path.isdir(p.folder or "") for p in moved)
             assigns = before != "&&" and not item.redirects and _is_assignment(item, self._commands[-1])
@@ -67,13 +70,13 @@ class _Walker:
             anywhere = bounded(moved if is_sure else anywhere | moved)
         return anywhere
 
-    def _statement(self, statement: Statement, place: Place) -> Places:
+    def _statement(self, statement: Statement, place: Place, chain: object, is_condition: bool) -> Places:
         """Returns the places that the shell may be in if the statement succeeds."""
         node, reader = statement.node, WordReader(self._substitution, place, self._strict)
         is_simple = node is None or node.type in (*COMMANDS, "variable_assignment")
         parts = [] if node is None or not is_simple else node.children if node.type in COMMANDS else [node]
         command = self._command([*parts, *statement.redirects], reader)
-        self._commands.append(command)
+        self._commands.append(command._replace(chain=chain, is_condition=is_condition))
         if node is None or is_simple:
             return command.leaves().after(command.words)
         return self._compound(node, reader)

@@ -24,6 +24,10 @@ class Command(NamedTuple):
     given: str | None
     """Its here-document or here-string."""
     place: Place
+    chain: object = None
+    """The same for the commands of one run of `&&`."""
+    is_condition: bool = False
+    """Whether the rest of its chain runs only if it succeeds."""
 
     @property
     def only_assigns(self) -> bool:
