@@ -9,7 +9,7 @@ from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard import dangers, effects, git_reading, options, remote, spellings
 from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.guard.shell.places import folder_at
-from ralph_tui.guard.shell.words import Pattern, Unknown
+from ralph_tui.guard.shell.words import JobId, Pattern, Unknown
 
 READERS = """
     ls cat head tail wc grep egrep fgrep rg find tree stat file du df diff cmp comm sort uniq cut tr nl tac
@@ -27,7 +27,7 @@ _SED_ACTION = rf"[pqd=]|s([/|#]){_SED_TEXT}\1{_SED_TEXT}\1[gip]*"
 _PRINTING_SED = rf"(?:(?:{_SED_LINE}(?:,(?:{_SED_LINE}|\+\d+))?)?(?:{_SED_ACTION})(?:; *|\Z))+"
 _HARMLESS_SHELL_OPTION = r"[-+][aeuxo]+|pipefail|errexit|nounset"
 # The shell evaluates a subscript in a name that is given to one of these.
-_TAKES_NAMES = ("read", "unset", "export", "wait", "declare", "typeset", "local", "readonly")
+_TAKES_NAMES = ("read", "unset", "export", "declare", "typeset", "local", "readonly")
 
 
 class Program(NamedTuple):
@@ -98,7 +98,11 @@ class Program(NamedTuple):
             plain = set(self.arguments) <= {"-n", "-E", "-r", script, *files}
             is_known = not isinstance(script, Unknown) and not options.open_ended(self.arguments)
             return plain and is_known and bool(re.fullmatch(_PRINTING_SED, script))
-        if self.written in _TAKES_NAMES and not all(re.fullmatch(r"-?\w*|\$!", w) for w in self.arguments):
+        if self.written == "wait":
+            # Its -p sets a variable, and evaluates a subscript in the name.
+            own = self.arguments[: self.arguments.index("--")] if "--" in self.arguments else self.arguments
+            return all(isinstance(word, JobId) or re.fullmatch(r"-[nf]+|\d+|%[\w%+-]*", word) for word in own)
+        if self.written in _TAKES_NAMES and not all(re.fullmatch(r"-?\w*", w) for w in self.arguments):
             return False
         if self.written == "set":
             return all(re.fullmatch(_HARMLESS_SHELL_OPTION, word) for word in self.arguments)

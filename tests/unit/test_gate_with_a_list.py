@@ -139,3 +139,23 @@ def test_the_wizard_proposes_a_list_only_without_the_sandbox(
     write(scratch / "state", {"config.yaml": config})
     written = BriefWriter(scratch / "repo").fresh().written()
     assert ("allowed_commands" in written) == has_list
+
+
+@pytest.mark.parametrize(
+    ("line", "is_allowed"),
+    [
+        ("pytest & wait", True),
+        ('pytest & wait $! "$!"', True),
+        ("pytest & pytest & wait -n %1 %+ 12", True),
+        ('pytest & a=$!; pytest & b="$!"; wait $a "${b}"', True),
+        ("wait -- $(cat pids)", True),
+        ("wait $(cat pids)", False),
+        ("pytest & a=$!; read a; wait $a", False),
+        ("pytest & a=$!; a+=$(cat b); wait $a", False),
+        ("wait -n -p PATH", False),
+        ("wait -np 'a[$(git push)]'", False),
+        ("a=$!; ls > $TMPDIR/$a", False),
+    ],
+)
+def test_waiting_for_a_job_needs_no_entry(ask, line, is_allowed):
+    assert (ask(line, allowed_commands=("pytest",)) is None) == is_allowed

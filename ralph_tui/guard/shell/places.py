@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ralph_tui.guard.shell.words import Pattern, Unknown
+from ralph_tui.guard.shell.words import JOB, Pattern, Unknown
 
 Values = frozenset[tuple[str, str]] | None
 """None once assignments cannot be trusted any more: after `eval` or `readonly`, say."""
@@ -25,9 +25,12 @@ class Place(NamedTuple):
     values: Values = frozenset()
 
     def value_of(self, name: str) -> str | None:
-        if self.values is None:
+        if self.values is None or self.holds_job(name):
             return None
         return self.folder if name == "PWD" else dict(self.values).get(name)
+
+    def holds_job(self, name: str) -> bool:
+        return (name, JOB) in (self.values or ())
 
     def setting(self, name: str, value: str | None) -> "Place":
         """None forgets the variable."""

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard.shell import braces
 from ralph_tui.guard.shell.places import Place
-from ralph_tui.guard.shell.words import VARYING, Pattern, Unknown, source, unknown
+from ralph_tui.guard.shell.words import VARYING, JobId, Pattern, Unknown, source, unknown
 
 # Only ${name}, or one with a plain default, pattern or range: the other forms can evaluate their content.
 _PLAIN_EXPANSION = (
@@ -47,6 +47,8 @@ class WordReader:
         if any(left.end_byte != right.start_byte for left, right in pairwise(nodes)):
             raise uncheckable(f"`{source(node)}`")
         parts = [self._part(part) for part in nodes]
+        if self._is_job(source(node)):
+            return JobId(source(node))
         bare = re.sub(r"\\.", "_", "".join(source(part) if part.type in _LEAVES else "_" for part in nodes))
         has_braces = "{" in bare and re.search(r"\{.*(?:,|\.\.).*\}", bare)
         if has_braces or any(isinstance(part, Unknown) for part in parts):
@@ -63,6 +65,10 @@ class WordReader:
             return unknown(source(node), may_be_option=text[0] == "-", is_one_word=True)
         text = text.replace(VARYING, "0")
         return Pattern(text) if re.search(r"[*?]|\[.+\]", bare) else text
+
+    def _is_job(self, text: str) -> bool:
+        found = re.fullmatch(r'("?)\$(!|\w+|\{\w+\})\1', text)
+        return found is not None and (found[2] == "!" or self.place.holds_job(found[2].strip("{}")))
 
     def _is_numbered_file(self, text: str) -> bool:
         """Whether the varying number in a name is harmless. In strict mode it must be a scratch file."""

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from ralph_tui.agents.hooks import uncheckable
 from ralph_tui.guard.shell.places import Place
 from ralph_tui.guard.shell.reading import WordReader
-from ralph_tui.guard.shell.words import Unknown, source
+from ralph_tui.guard.shell.words import JOB, JobId, Unknown, source
 
 _DEVICES = re.compile(r"/dev/(?:null|stdout|stderr|fd/[12])")
 
@@ -54,7 +54,8 @@ def assign(command: Command, assignment: Node, reader: WordReader) -> None:
     parts = [part for node in nodes for part in (node.named_children if node.type == "array" else [node])]
     values = [reader.read(part) for part in parts]
     is_plain = operator.type == "=" and len(values) == 1 and parts == nodes and ":~" not in values[0]
-    command.variables[source(name)] = values[0] if is_plain else None
+    value = values[0] if is_plain else None
+    command.variables[source(name)] = JOB if isinstance(value, JobId) else value
     # Whether the rest of the command sees the old value or the new one depends on where it stands.
     is_for_read = source(assignment.parent or assignment).partition(" ")[2].startswith("read ")
     if not (source(name) == "IFS" and is_for_read):

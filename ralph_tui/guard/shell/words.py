@@ -4,6 +4,8 @@ from tree_sitter import Node
 
 VARYING = "\r"
 """Stands for a process id or a time while a word is read. No script may hold this character."""
+JOB = "\f"
+"""The value of a variable that was set to `$!`. No script may hold this character either."""
 
 
 class Unknown(str):
@@ -11,6 +13,12 @@ class Unknown(str):
 
     may_be_option = True
     is_one_word = False
+
+
+class JobId(Unknown):
+    """`$!`, or a variable that was set to it: a number, or nothing."""
+
+    may_be_option = False
 
 
 class Pattern(str):
