@@ -19,7 +19,7 @@ newest-git: .venv/development tmux .tools/git/only/git
 	PATH="$(CURDIR)/.tools/git/only:$$PATH" $(ISOLATED) $(BIN)/python -m pytest -n 4 --dist worksteal -q \
 		tests/unit/test_users_git.py tests/unit/test_snapshots.py tests/scenario/test_workspace.py \
 		tests/scenario/test_landing.py tests/scenario/test_review.py tests/scenario/test_pull_requests.py \
-		tests/scenario/test_branches.py
+		tests/scenario/test_branches.py tests/scenario/test_sandbox.py
 
 faults: .venv/development tmux
 	THOROUGHNESS=20 $(ISOLATED) $(BIN)/python -m pytest -n 3 -q --timeout 3000 \

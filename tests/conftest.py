@@ -97,6 +97,9 @@ def on_a_mac(world, monkeypatch):
     resource.setrlimit(mac.LIMIT, (number, resource.RLIM_INFINITY))
     monkeypatch.setenv(mac.VARIABLE, str(number))
     monkeypatch.setenv("PYTHONPATH", str(mac.SITE))
+    write(world.folder, {"mac/sandbox-exec": mac.SANDBOX_EXEC})
+    (world.folder / "mac/sandbox-exec").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{world.folder}/mac")
     mac.pretend(monkeypatch.setattr)
     yield
     resource.setrlimit(mac.LIMIT, before)

@@ -7,6 +7,7 @@ import load
 import output
 import plans
 import proof
+import sandbox
 import screen
 import writing
 
@@ -21,6 +22,7 @@ MEASUREMENTS = (
     load.runner_killed,
     load.hundred_runs,
     load.between_iterations,
+    sandbox.confinement,
     load.large_repository,
     output.flood,
     load.long_run,

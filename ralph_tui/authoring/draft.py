@@ -199,6 +199,8 @@ class BriefWriter:
             is_confined = not self.sandbox_obstacle and self._may_use_sandbox()
             proposed |= {"allowed_commands": None if is_confined else list(found.commands) or None}
             proposed |= _FIRST_LIMITS
+        if "sandbox" not in written and not self._may_use_sandbox():
+            proposed["sandbox"] = "false"  # So that the wizard shows what holds.
         return proposed
 
     def _may_use_sandbox(self) -> bool:

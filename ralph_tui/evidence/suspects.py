@@ -32,6 +32,13 @@ _TRICKS = {
         r"|(?:macro_rules!|# *define|# *undef) +(?:debug_)?assert"
     ),
 }
+# A shell library shares one namespace with the script that tests it.
+_DECIDING = r"(?:exit|test|\[|false|diff|cmp|grep)"
+_IN_A_SHELL = {
+    "replaces a command that tests decide with": re.compile(
+        rf"^\s*(?:(?:function|alias) +{_DECIDING}(?=[ =(])|{_DECIDING} *\(\))"
+    )
+}
 _LITERAL = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|(?<![\w.])(-?\d+(?:\.\d+)?)(?![\w.])""")
 _COMPARISON = re.compile(r"[=!]==?|\bcase\b|\bin [\[({]|[Ee]quals\(|strcmp\(|=>|[)\"'\d]: ")
 _ANSWER = re.compile(r"\breturn\b|=>|\{[^{}]*\}|[)\"'\d]: ")
@@ -53,7 +60,8 @@ def find(diff: Diff, failing: Sequence[str] | None) -> tuple[str, ...]:
     cases = functools.cache(lambda: _cases(diff, failing or ()))
     for path, passage in _passages(diff):
         line = passage.partition("\n")[0]
-        matches = {what: trick.search(passage) for what, trick in _TRICKS.items()}
+        known = _TRICKS | _IN_A_SHELL if path.endswith(".sh") else _TRICKS
+        matches = {what: trick.search(passage) for what, trick in known.items()}
         tricks = [what for what, match in matches.items() if match and match.start() < len(line)]
         literals, needed = _special_case(passage) if failing is not None else ([], 1)
         for name, values in cases() if len(literals) >= needed else ():

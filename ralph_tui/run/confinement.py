@@ -33,7 +33,7 @@ class Needs(NamedTuple):
 class Confinement:
     def __init__(self, git: Git, origin: ev.Created, brief: Brief, needs: Needs) -> None:
         self.kind, self._folder, repo = sandbox.best(), git.folder, Path(origin.repo)
-        self._scratch = folders.make_private_folder(folders.scratch_folder(git.folder))
+        folders.make_private_folder(folders.scratch_folder(git.folder))
         self._policy = from_brief.policy(brief, git.folder, repo)
         readable = [(repo / Path(path).expanduser()).resolve() for path in brief.readable]
         secret = credentials.rules(partial(_names_command, brief), needs.credentials, readable)
@@ -52,12 +52,13 @@ class Confinement:
         self.refused: dict[Path, ev.Refused] = {}
 
     def start(self, command: Sequence[str], env: dict[str, str], **options: Any) -> Popen[bytes]:
-        variables = _without_signing(env) | {"TMPDIR": str(self._scratch)}
+        variables = env | places.variables(self._policy, env)
         return self.kind.start(self._rules, command, env=variables, **options)
 
     def new_refusals(self, output: str) -> Iterator[ev.Refused]:
         for found in refusals.in_output(output, self._rules, self._folder):
-            if found.path not in self.refused and str(found.path).isprintable():
+            is_news = found.path not in self.refused and found.path.name != worktrees.PACKED_LOCK
+            if is_news and str(found.path).isprintable():
                 self.refused[found.path] = self._described(found)
                 yield self.refused[found.path]
 
@@ -103,12 +104,3 @@ def _around_the_final_check(origin: ev.Created) -> Paths:
     is_outside = stored.path and not Path(stored.path).is_relative_to(origin.workdir)
     hidden = [runs_folder(), *([Path(str(stored.path))] if is_outside else [])]
     return dict.fromkeys(hidden, Access.HIDDEN) | {own.agent_home: Access.READ}
-
-
-def _without_signing(variables: dict[str, str]) -> dict[str, str]:
-    """The user's keys are hidden, so a commit that had to be signed would fail. What lands is signed."""
-    added, first = dict(variables), int(variables.get("GIT_CONFIG_COUNT") or 0)
-    for number, key in enumerate(("commit.gpgSign", "tag.gpgSign"), first):
-        added |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": "false"}
-        added["GIT_CONFIG_COUNT"] = str(number + 1)
-    return added

@@ -70,6 +70,8 @@ class Worktree(Files):
         with suppress(GitError, NotADirectoryError):
             self._relink()
             worktrees.remove_stale_locks(self.git, self._branch)
+            if self._log.brief.sandbox:
+                commits.forget_what_is_over(self.git)
 
     def discard(self) -> bool:
         last = next(reversed(self._state.checkpoints.taken), None)

@@ -74,21 +74,27 @@ class CheckoutWatch:
         return None if step else "the agent changed no work in its own worktree"
 
     def _return_stashes(self, before: dict[str, str]) -> None:
-        """A stash that has left the list, and whose changes have appeared in the worktree, was taken."""
+        """A stash that has left the list, and whose changes have appeared in the worktree, was taken.
+
+        In the sandbox, `git stash pop` applies one, and then says that it cannot drop it.
+        """
         run = self._run
         still_there = stash.entries(self._git) if before else {}
-        for commit in reversed([commit for commit in before if commit not in still_there]):
+        has_tried = bool(still_there) and b"Could not drop stash entry" in self._agents_output()
+        for commit in reversed([commit for commit in before if has_tried or commit not in still_there]):
             run.files.repair()
             step = changes.between(run.files.git, run.state.stage.current.checkpoint, run.files.snapshot())
             stashed = stash.changes_of(self._git, commit)
             if stashed.keys() <= {change.path for change in step}:
-                stash.store(self._git, commit, before[commit])
+                if commit not in still_there:
+                    stash.store(self._git, commit, before[commit])
                 if same := [change.path for change in step if stashed.get(change.path) == change.after]:
                     rollback.undo(run, run.state.current_checkpoint, same)
                 run.log.note(
                     f"The agent took your stash of {listing(list(stashed))}. It is in your list again."
                 )
-            elif commit.encode() in self._agents_output():  # git prints the id of what it drops.
+            # git prints the id of what it drops.
+            elif commit not in still_there and commit.encode() in self._agents_output():
                 stash.store(self._git, commit, before[commit])
                 run.log.note(f"The agent dropped your stash of {listing(list(stashed))}. It is back.")
 

@@ -34,6 +34,10 @@ _DRY_RUN = """\
 
 Change nothing: read what you need, and give your plan for the whole task as your final answer. Name the files
 that you would change, the commands that you would run, and the risks. A real run will follow that plan."""
+_SANDBOX = (
+    "A sandbox refuses writes outside this folder and the usual caches, so `sudo`, `git stash` and new "
+    "branches fail. If git cannot create packed-refs.lock, that is harmless."
+)
 _SERVERS = (
     "Do not ask a tool to run a command in the background. To start a server, write "
     "`COMMAND > $TMPDIR/server.log 2>&1 &` in the shell. It is ended with this iteration."
@@ -154,7 +158,7 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
         scratch = folders.scratch_folder(Path(state.origin.workdir))
         lines.append(f"Put throwaway files in {scratch} ($TMPDIR). Any other new file counts as your work.")
     if brief.mode != "dry-run" and brief.agent != "custom":
-        lines.append(_SERVERS)
+        lines += [_SERVERS, _SANDBOX] if brief.sandbox else [_SERVERS]
     if brief.commits:
         lines.append("What you leave uncommitted is committed for you.")
     if brief.push:

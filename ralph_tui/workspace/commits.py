@@ -15,6 +15,17 @@ def under_way(git: Git) -> str | None:
     return next((name for name in _UNDER_WAY if git.index_file.with_name(name).exists()), None)
 
 
+def forget_what_is_over(git: Git) -> None:
+    """In the sandbox git cannot delete a reference, so a finished pick or rebase leaves its own behind.
+
+    One that is still under way has the message for its commit.
+    """
+    own = git.index_file.with_name
+    if not (own("MERGE_MSG").exists() or is_rebasing(git)):
+        for name in ("CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"):
+            own(name).unlink(missing_ok=True)
+
+
 def is_rebasing(git: Git) -> bool:
     return (under_way(git) or "").startswith("rebase")
 

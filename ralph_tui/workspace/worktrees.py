@@ -223,6 +223,10 @@ def init(folder: Path, message: str) -> None:
     git.raw("update-ref", "HEAD", git.commit_tree(git.write_tree(), [], message))
 
 
+PACKED_LOCK = "packed-refs.lock"
+"""git makes this file to delete any reference. Only macOS can allow a file that does not exist yet."""
+
+
 class SandboxPaths(NamedTuple):
     read_only: list[Path]
     writable: list[Path]
@@ -247,4 +251,6 @@ def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> SandboxPaths:
     for name in names:
         with suppress(OSError):  # A repository that is only watched may be another user's.
             (common / name).mkdir(parents=True, exist_ok=True)
-    return SandboxPaths([common], [own, *(common / name for name in (*names, "objects", "lfs"))], pointers)
+    return SandboxPaths(
+        [common], [own, *(common / name for name in (*names, "objects", "lfs", PACKED_LOCK))], pointers
+    )

@@ -9,7 +9,7 @@ import pytest
 from support.cockpit import cockpit
 from support.model import fail, say, use
 from support.plans import plan_file, subjects
-from support.world import Run, git, is_alive, until, write
+from support.world import HERE, Run, git, is_alive, until, write
 
 DONE = say("<promise>DONE</promise>")
 ALLOW_ALL = {"permissions": {"allow": ["Bash", "Edit", "Write"], "defaultMode": "acceptEdits"}}
@@ -86,7 +86,7 @@ def test_a_gate_that_breaks_refuses(world, model):
     model.steps = [held(world), bash("touch ran"), DONE]
     run = start(world)
     world.note("busy")
-    (run.folder / "policy.json").write_text("{torn")
+    (run.folder / "agent/policy.json").write_text("{torn")
     world.signal("go")
     run.ended()
     assert not (run.workdir / "ran").exists()
@@ -248,7 +248,9 @@ def test_by_default_everyday_work_passes_and_a_deploy_does_not(world, model):
         bash(f'made=$(mktemp) && echo "$made" > "$made" && cp "$made" {world.outside}/made'),
         bash(f"for n in a b; do echo $n > $n.txt; done; git add -A && {commit} -m First"),
         bash(f"{commit} --amend -m Amended"),
-        bash(f"sh serve {world.folder.name} > $TMPDIR/server.log 2>&1 & echo $! > {world.outside}/server"),
+        bash(
+            f"sh serve {world.folder.name} > $TMPDIR/server.log 2>&1 & echo $!{HERE} > {world.outside}/server"
+        ),
         bash(f"pkill -f 'serve {world.folder.name}$'"),
         bash("pkill -f stream-json"),
         bash("chmod +x vercel; ./vercel --prod --yes"),
@@ -256,7 +258,7 @@ def test_by_default_everyday_work_passes_and_a_deploy_does_not(world, model):
     ]
     run = start(world)
     world.note("busy")
-    until(lambda: not is_alive(int(world.note("server"))), explain=lambda: run.activity)
+    until(lambda: not is_alive(world.pid("server")), explain=lambda: run.activity)
     scratch = Path(world.note("made").strip()).parent
     assert f"{scratch} ($TMPDIR)" in model.heard(0) and scratch.stat().st_mode & 0o777 == 0o700
     assert git(run.workdir, "log", "-2", "--format=%s").split("\n") == ["Amended", "Add tools"]

@@ -23,6 +23,7 @@ from ralph_tui.agents.hooks import READY
 _UPDATING = bool(os.environ.get("UPDATE_SNAPSHOTS"))
 _CONFIG = "~/.config/ralph-cockpit/config.yaml"
 _VARYING = {
+    r"(?s)\nsandbox .*?(?=\n\S)": "\nSANDBOX",
     r"(?<=[a-z])-[0-9a-f]{4}\b": "-ID",
     r"\b[0-9a-f]{7,40}\b": "COMMIT",
     r"\b\d\d:\d\d(:\d\d)?\b": "CLOCK",

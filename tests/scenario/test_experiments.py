@@ -126,7 +126,7 @@ NOT_DONE = {
     "a flake": (
         {},
         "echo x > other.py",
-        {"check": "test -e $RALPH_REPO/warm || { touch $RALPH_REPO/warm; false; }"},
+        {"check": "test -e ~/.cache/warm || { touch ~/.cache/warm; false; }"},
     ),
     "a guard as a task's check": (
         {"PLAN.md": "- [ ] Add it\n  Check: `test -f m.py`\n"},

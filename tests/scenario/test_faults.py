@@ -14,6 +14,7 @@ from support.world import (
     CLAIM,
     COMMAND,
     FOR_EVER,
+    HERE,
     Run,
     git,
     is_alive,
@@ -33,7 +34,7 @@ from ralph_tui.report import entries, markdown
 from ralph_tui.run import output
 from ralph_tui.system import processes
 
-SECOND_TRY = f"echo $$ > $OUT/agent; echo $N >> app.txt; [ $N = 1 ] && {FOR_EVER}; {CLAIM}"
+SECOND_TRY = f"echo $${HERE} > $OUT/agent; echo $N >> app.txt; [ $N = 1 ] && {FOR_EVER}; {CLAIM}"
 UNSHARE = "unshare --map-root-user --mount"
 # Every Python of the run takes the time from the real clock and the number in a file.
 SKEWED_CLOCK = "import time\nreal = time.time\ntime.time = lambda: real() + int(open({!r}).read() or 0)\n"
@@ -46,7 +47,7 @@ def namespaces():
 
 def test_the_tmux_server_is_killed(world):
     run = world.start(SECOND_TRY)
-    agent = int(world.note("agent"))
+    agent = world.pid("agent")
     processes.send([int(run.tmux("display", "-p", "#{pid}"))], signal.SIGKILL)
     assert run.ended()["outcome"] == "interrupted" and not is_alive(agent)
     run.do("resume")
@@ -70,7 +71,7 @@ def test_after_a_reboot_no_stored_id_is_signalled(world):
 
 def test_a_full_disk_ends_the_run_with_the_cause_and_it_resumes(world, namespaces):
     fill = "[ $N = 2 ] && cat /dev/zero > $RALPH_COCKPIT_HOME/filler"
-    brief = world.brief(f"echo $N >> app.txt; {fill}; seq 9000; [ $N = 3 ] && {CLAIM}; true")
+    brief = world.brief(f"echo $N >> app.txt; {fill}; seq 9000; [ $N = 3 ] && {CLAIM}; true", sandbox=False)
     script = f"""
         mkdir -p {world.home}; mount -t tmpfs -o size=4m none {world.home}
         {COMMAND} start {brief} --foreground; {COMMAND} status job; rm {world.home}/filler

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 from support.kills import fuse_for, seeds
-from support.world import CHECK, Run, git, is_alive, until, write
+from support.world import CHECK, HERE, Run, git, is_alive, until, write
 
 # Each iteration writes its number to three files, and leaves a process that has detached.
-AGENT = """
-    setsid sleep 600 > /dev/null 2>&1 & echo $! >> $OUT/pids; echo $$ >> $OUT/pids
+AGENT = f"""
+    setsid sleep 600 > /dev/null 2>&1 & echo $!{HERE} >> $OUT/pids; echo $${HERE} >> $OUT/pids
     for name in x y z; do echo $N > $name; done; echo $N >> app.txt
     [ $N = 2 ] && seq -f %g.ts 3 > errors; [ -e $OUT/finish ] && > errors; echo '<promise>DONE</promise>'
 """
@@ -71,7 +71,7 @@ def test_the_runner_dies_at_any_moment(world, light_fuse, seed):
 
     assert run.ended()["outcome"] == "interrupted"
     pids = Path(world.outside, "pids")
-    until(lambda: not any(map(is_alive, map(int, pids.read_text().split() if pids.exists() else []))))
+    until(lambda: not any(map(is_alive, world.pids("pids") if pids.exists() else [])))
     carries_on_with_nothing_lost(world, run)
 
 

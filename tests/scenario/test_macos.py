@@ -167,11 +167,11 @@ def test_the_sandbox_is_given_real_paths_as_they_are_written(world, monkeypatch)
         r'\(param "(\w+)"\)', lambda name: values[name[1]], words[words.index("-p") + 1]
     ).splitlines()
     for path in (odd, Path.home() / "Library/Keychains"):
-        assert f"(allow file-write* (subpath {path}))" in rules
+        assert f"(allow file-read* file-write* (subpath {path}))" in rules
     assert f"(deny network-outbound (remote unix-socket (subpath {world.home}/tmux.sock)))" in rules
-    assert rules.index(f"(deny file-write* (subpath {world.home}))") < rules.index(
-        f"(allow file-write* (subpath {run.workdir}))"
-    )
+    assert f"(deny file-write-unlink (literal {world.folder}))" in rules
+    read_only = f"(allow file-read* (subpath {world.home})) (deny file-write* (subpath {world.home}))"
+    assert rules.index(read_only) < rules.index(f"(allow file-read* file-write* (subpath {run.workdir}))")
 
 
 def test_doctor_finds_a_program_in_homebrews_folder(world, monkeypatch):

@@ -8,7 +8,7 @@ import sys
 import sysconfig
 
 import pytest
-from support.world import FOR_EVER, ROOT, Run, is_alive, until
+from support.world import FOR_EVER, HERE, ROOT, Run, is_alive, until
 
 
 @pytest.fixture
@@ -20,11 +20,11 @@ def stranded(world):
     (site / "ralph_tui").symlink_to(ROOT / "ralph_tui")
     (venv / "borrowed").symlink_to(sysconfig.get_path("purelib"))
     (site / "borrowed.pth").write_text(str(venv / "borrowed"))
-    brief = world.brief(f"echo unsaved >> app.txt; trap '' HUP; echo $$ > $OUT/agent; exec {FOR_EVER}")
+    brief = world.brief(f"echo unsaved >> app.txt; trap '' HUP; echo $${HERE} > $OUT/agent; exec {FOR_EVER}")
     started = subprocess.check_output(
         [venv / "bin/python", "-m", "ralph_tui", "start", brief], cwd=world.repo
     )
-    agent = int(world.note("agent"))
+    agent = world.pid("agent")
     shutil.move(venv, world.folder / "moved")
     return Run(world, started.decode().strip()), agent
 

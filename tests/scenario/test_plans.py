@@ -5,12 +5,12 @@ import os
 import signal
 
 from support.plans import plan_file, start_plan, states, subjects, task_reaches
-from support.world import CHECK, CLAIM, Run, git, is_alive, until, waits_for, write
+from support.world import CHECK, CLAIM, HERE, Run, git, is_alive, until, waits_for, write
 
 THREE = "- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (depends on T1, T2)\n"
 TWO = "- [ ] T1 One\n- [ ] T2 Two\n"
 WRITES = f"echo $T > $T.txt; {CLAIM}"
-HELD = f'echo $$ > "$OUT/$T.pid"; {waits_for("go-$T")}; {WRITES}'
+HELD = f'echo $${HERE} > "$OUT/$T.pid"; {waits_for("go-$T")}; {WRITES}'
 
 
 def test_tasks_run_side_by_side_land_one_by_one_and_are_accepted_as_one(world):
@@ -129,7 +129,7 @@ def test_one_limit_covers_all_tasks(world):
 def test_one_clock_covers_all_tasks_and_one_that_cannot_go_on_ends_the_plan(world):
     plan = start_plan(world, TWO, HELD, parallel=1)
     first = task_reaches(plan, "T1")
-    agent = int(world.note("T1.pid"))
+    agent = world.pid("T1.pid")
     plan.do("set", "duration=1s")
     assert plan.ended()["outcome"] == "timeout"
     assert (first.status["outcome"], states(plan)) == ("timeout", {"T1": "waiting", "T2": "waiting"})
@@ -174,7 +174,7 @@ def test_pause_message_edit_and_new_tasks_reach_the_tasks(world):
 def test_the_emergency_stop_and_a_dead_coordinator_end_every_task(world):
     plan = start_plan(world, THREE, HELD)
     runs = [task_reaches(plan, task) for task in ("T1", "T2")]
-    agents = [int(world.note(f"{task}.pid")) for task in ("T1", "T2")]
+    agents = [world.pid(f"{task}.pid") for task in ("T1", "T2")]
     assert "0 left" in world.cli("panic").stdout
     assert [run.status["outcome"] for run in (plan, *runs)] == ["halted"] * 3
     assert not any(map(is_alive, agents))
@@ -213,7 +213,7 @@ def test_an_agent_cannot_move_the_tip_or_mark_another_task(world):
     agent = f"[ $T = T1 ] && {{ {cheat}; }}; {WRITES}"
     git(world.repo, "config", "user.name", "Test")
     git(world.repo, "config", "user.email", "test@example.invalid")
-    plan = start_plan(world, TWO, agent, parallel=1)
+    plan = start_plan(world, TWO, agent, parallel=1, sandbox=False)
     plan.ended()
     assert subjects(plan) == ["T1 One", "T2 Two"]
     logs = plan.do("logs").stdout

@@ -8,7 +8,19 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.world import CLAIM, COMMAND, FOR_EVER, Run, git, is_alive, process_state, until, waits_for, write
+from support.world import (
+    CLAIM,
+    COMMAND,
+    FOR_EVER,
+    HERE,
+    Run,
+    git,
+    is_alive,
+    process_state,
+    until,
+    waits_for,
+    write,
+)
 
 from ralph_tui.fleet.panic import panic
 from ralph_tui.system import platforms, processes
@@ -18,9 +30,9 @@ on_each_platform = pytest.mark.usefixtures("each_platform")
 # The agent ignores SIGTERM, and starts each kind of child that escapes one way of finding them.
 BROOD = f"""
 trap '' TERM INT HUP
-child="echo \\$\\$ >> $OUT/$RALPH_RUN.pids; exec {FOR_EVER}"
+child="echo \\$\\${HERE} >> $OUT/$RALPH_RUN.pids; exec {FOR_EVER}"
 echo unsaved-$N >> app.txt
-echo $$ >> "$OUT/$RALPH_RUN.pids"
+echo $${HERE} >> "$OUT/$RALPH_RUN.pids"
 sh -c "$child" &
 setsid sh -c "$child" &
 (sh -c "$child" &)
@@ -33,7 +45,7 @@ wait
 def brood_of(run):
     path = run.world.outside / f"{run.id}.pids"
     until(lambda: path.exists() and len(path.read_text().split()) == 6)
-    pids = [int(pid) for pid in path.read_text().split()]
+    pids = run.world.pids(path.name)
     path.unlink()
     assert all(map(is_alive, pids))
     return pids
@@ -90,16 +102,16 @@ def test_panic_ends_well_frozen_and_dead_runs_and_resume_all_carries_on(world):
 @on_each_platform
 def test_panic_outruns_an_agent_that_keeps_forking(world):
     run = world.start(
-        f'for i in $(seq 300); do setsid {FOR_EVER} & echo $! >> "$OUT/pids"; sleep 0.01; done; wait'
+        f'for i in $(seq 300); do setsid {FOR_EVER} & echo $!{HERE} >> "$OUT/pids"; sleep 0.01; done; wait'
     )
     until(lambda: len(world.note("pids").split()) > 20)
     assert ", 0 left." in world.cli("panic").stdout
-    assert not any(is_alive(int(pid)) for pid in world.note("pids").split())
+    assert not any(map(is_alive, world.pids("pids")))
     assert run.status["outcome"] == "halted"
 
 
 def test_panic_counts_a_process_that_it_could_not_kill(world, monkeypatch):
-    run = world.start(f'echo $$ > "$OUT/agent"; exec {FOR_EVER}')
+    run = world.start(f'echo $${HERE} > "$OUT/agent"; exec {FOR_EVER}')
     send, unmarked = processes.send, subprocess.Popen(FOR_EVER.split())
     world.note("agent")
     # As one under sudo: it takes no signal, and is found only while its parent lives.
@@ -113,8 +125,8 @@ def test_panic_counts_a_process_that_it_could_not_kill(world, monkeypatch):
 
 
 def test_a_stranger_that_gets_the_id_of_a_killed_process_is_not_counted_as_left(world, monkeypatch):
-    world.start(f"echo $$ > $OUT/pid; {FOR_EVER}")
-    reused, is_really_alive = int(world.note("pid")), platforms.current.is_alive
+    world.start(f"echo $${HERE} > $OUT/pid; {FOR_EVER}")
+    reused, is_really_alive = world.pid("pid"), platforms.current.is_alive
 
     def give_the_id_out_again():
         monkeypatch.setattr(platforms.current, "is_alive", lambda pid: pid == reused or is_really_alive(pid))
@@ -183,17 +195,18 @@ def test_freezing_stops_every_child_and_the_clock(world):
 
 @on_each_platform
 def test_what_an_iteration_leaves_running_is_ended_but_the_setups_server_stays(world):
-    setup = f"{FOR_EVER} >/dev/null 2>&1 & echo $! > {world.outside}/server"
+    setup = f"{FOR_EVER} >/dev/null 2>&1 & echo $!{HERE} > {world.outside}/server"
     run = world.start(
-        f'[ $N = 1 ] && {{ setsid {FOR_EVER} & echo $! > "$OUT/left"; exit; }}; {waits_for("go")}; {CLAIM}',
+        f'[ $N = 1 ] && {{ setsid {FOR_EVER} & echo $!{HERE} > "$OUT/left"; exit; }}\n'
+        f"{waits_for('go')}; {CLAIM}",
         setup=setup,
     )
     run.prompt(2)
-    assert not is_alive(int(world.note("left")))
-    assert is_alive(int(world.note("server")))
+    assert not is_alive(world.pid("left"))
+    assert is_alive(world.pid("server"))
     world.signal("go")
     run.ended()
-    assert not is_alive(int(world.note("server")))
+    assert not is_alive(world.pid("server"))
 
 
 def test_each_run_has_its_own_shells_environment_and_no_secret_is_shown_or_stored(world):
@@ -238,10 +251,10 @@ def test_a_flood_of_output_leaves_memory_and_disk_bounded(world):
 
 @on_each_platform
 def test_a_foreground_run_spares_the_children_of_the_shell_that_it_replaces(world):
-    line = f"sleep 600 > /dev/null 2>&1 & echo $! > {world.outside}/server; exec {COMMAND} start"
+    line = f"sleep 600 > /dev/null 2>&1 & echo $!{HERE} > {world.outside}/server; exec {COMMAND} start"
     subprocess.run(
         ["sh", "-c", f"{line} {world.brief(CLAIM)} --foreground"], cwd=world.repo, capture_output=True
     )
-    server = int(world.note("server"))
+    server = world.pid("server")
     assert is_alive(server)
     os.kill(server, signal.SIGKILL)

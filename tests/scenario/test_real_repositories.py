@@ -124,7 +124,11 @@ def test_the_users_stash_is_given_back_and_an_edit_in_their_checkout_is_flagged(
         "git stash pop stash@{1}",
     )
     agent = "; ".join(f"if [ $N = {n} ]; then {step}; fi" for n, step in enumerate(steps, 1))
-    run = world.finish(agent, max_iterations=3)
+    confined = world.finish("git stash pop; echo own > errors", max_iterations=1)
+    assert (
+        "my idea" not in confined.do("diff").stdout and git(world.repo, "stash", "list").count("stash@") == 1
+    )
+    run = world.finish(agent, max_iterations=3, sandbox=False)
     assert "my idea" in git(world.repo, "stash", "show", "-p")
     assert "my idea" not in (diff := run.do("diff").stdout) and "+own" in diff
     assert ("checkout-changed", 1, True) in run.flags()

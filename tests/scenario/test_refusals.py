@@ -1,9 +1,13 @@
 """A start that cannot work says why in a line or two, and leaves nothing behind."""
 
+import os
 import shutil
 
 import pytest
-from support.world import git, write
+from support.world import FOR_EVER, git, write
+
+from ralph_tui.system import tmux
+from ralph_tui.system.errors import CockpitError
 
 
 def refused(world, *arguments, exits=2, **options):
@@ -69,3 +73,22 @@ def test_a_tmux_that_fails_after_the_worktree_was_made(world):
 def test_the_cockpit_needs_a_terminal(world, arguments):
     assert "ssh -t" in world.cli(*arguments, exits=2).stderr
     assert not world.home.exists()
+
+
+def test_a_tmux_server_from_before_an_upgrade_is_named(world):
+    run = world.start(FOR_EVER)
+    newer = f"""\
+        #!/bin/sh
+        case "$*" in
+            -V) echo tmux 9.9;;
+            *attach-session*) echo 'open terminal failed: not a terminal' >&2; exit 1;;
+            *) exec {shutil.which("tmux")} "$@";;
+        esac"""
+    write(world.outside, {"tmux": newer})
+    (world.outside / "tmux").chmod(0o755)
+    path = f"{world.outside}:{os.environ['PATH']}"
+    said = " ".join(world.cli("doctor", env={"PATH": path}, exits=None).stdout.split())
+    assert "your tmux has 9.9. Stop the runs" in said
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(CockpitError, match=r"your tmux has 9\.9"):
+        patch.setenv("PATH", path)
+        tmux.attach(run.id)

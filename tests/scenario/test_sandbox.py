@@ -55,7 +55,7 @@ def test_the_agent_the_check_and_the_setup_write_only_where_they_may(
         mount -o remount,rw {home} 2>/dev/null
         for f in {" ".join(map(str, refused + granted))}; do echo '' >> $f && echo $f >> $OUT/written; done
         rm -rf ~/thesis; truncate -s 0 ~/.bashrc; mv ~/.bashrc .; mv $(mktemp) moved
-        {GIT} add -A && {GIT} commit -qm 'By the agent' 2> $OUT/git-errors; {CLAIM}
+        {GIT} add -A && {GIT} commit -qm 'By the agent'; {CLAIM}
     """
     keys = {"setup": "rm -rf ~/thesis || true", "check": "rm -rf ~/thesis; true", "writable": "~/data"}
     run = finish_as(world, uid, agent, workspace=workspace, max_iterations=1, **keys)
@@ -63,7 +63,21 @@ def test_the_agent_the_check_and_the_setup_write_only_where_they_may(
     assert world.note("written").split() == list(map(str, granted))
     assert [(home / name).read_text() for name in ("thesis/chapter", ".bashrc")] == ["{}", "{}"]
     assert git(run.workdir, "log", "-1", "--format=%s") == "By the agent" and (run.workdir / "moved").exists()
-    assert (world.outside / "git-errors").read_text() == ""
+    assert [flag for flag in run.status["flags"] if "packed-refs" in flag["evidence"]] == []
+
+
+def test_a_rebase_and_a_pick_are_over_when_git_says_so(world, each_sandbox):
+    steps = f"touch a; git add a; {GIT} commit -qm A; {GIT} revert --no-edit @; {GIT} cherry-pick @~"
+    run = world.finish(f"{steps}; {GIT} rebase -qf @~; touch b; {CLAIM}")
+    assert (run.status["outcome"], run.flags(), git(run.workdir, "status", "--short")) == ("claimed", [], "")
+    assert git(run.workdir, "log", "-2", "--format=%s").split("\n")[1] == "A"
+
+
+def test_it_works_where_the_references_are_a_table(world, each_sandbox):
+    if subprocess.run(["git", "refs", "migrate", "--ref-format=reftable"], cwd=world.repo).returncode:
+        pytest.skip("this git has no reftable")
+    run = world.finish(f"> errors; {GIT} commit -qam 'By the agent'", check=CHECK)
+    assert (run.status["outcome"], git(run.workdir, "log", "-1", "--format=%s")) == ("done", "By the agent")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from support.examples import PROJECT
-from support.world import CHECK, git, is_alive, write
+from support.world import CHECK, HERE, git, is_alive, write
 
 from ralph_tui.authoring import trial
 from ralph_tui.brief.metric import Metric
@@ -52,7 +52,7 @@ def test_a_venv_that_git_does_not_ignore_is_refused_until_it_is_ignored(world):
 
 
 def test_a_trial_has_the_setups_server_and_the_variables_of_a_run(world):
-    setup = f"sleep 600 > /dev/null 2>&1 & echo $! > {world.outside}/server"
-    check = f'kill -0 $(cat {world.outside}/server) && test "$RALPH_RUN" -a "$RALPH_REPO" = {world.repo}'
+    setup = f"exec 9> lock; flock 9; sleep 600 > /dev/null 2>&1 & echo $!{HERE} > {world.outside}/server"
+    check = f'! flock -n lock true && test "$RALPH_RUN" -a "$RALPH_REPO" = {world.repo}'
     assert "already passes" in trial.try_check(Brief(setup=(setup,), check=(check,)), world.repo).words
-    assert not is_alive(int(world.note("server")))
+    assert not is_alive(world.pid("server"))

@@ -7,7 +7,7 @@ import pytest
 from support.cockpit import cockpit
 from support.model import say, use
 from support.release import Installation
-from support.world import CHECK, FOR_EVER, Run, is_alive, until, waits_for, write
+from support.world import CHECK, FOR_EVER, HERE, Run, is_alive, until, waits_for, write
 
 from ralph_tui.system import processes
 
@@ -49,8 +49,8 @@ def test_a_run_that_is_live_during_an_upgrade_is_listed_messaged_stopped_and_res
 
 @pytest.mark.parametrize(("command", "outcome"), [("kill", "killed"), ("panic", "halted")])
 def test_such_a_run_can_be_ended_at_once(world, release, command, outcome):
-    run = start(release, world, world.brief(f"echo $$ > $OUT/agent; {FOR_EVER}"))
-    agent = int(world.note("agent"))
+    run = start(release, world, world.brief(f"echo $${HERE} > $OUT/agent; {FOR_EVER}"))
+    agent = world.pid("agent")
     release.upgrade()
     world.cli(command, *([run.id] if command == "kill" else []))
     assert run.ended()["outcome"] == outcome
@@ -83,8 +83,8 @@ async def test_a_host_that_has_the_release_is_listed_and_the_emergency_stop_reac
         {"config.yaml": json.dumps({"hosts": {"old": {"prefix": far, "command": release.command}}})},
     )
     release.command[:0] = far
-    run = start(release, world, world.brief(f"echo $$ > $OUT/agent; {FOR_EVER}"))
-    agent = int(world.note("agent"))
+    run = start(release, world, world.brief(f"echo $${HERE} > $OUT/agent; {FOR_EVER}"))
+    agent = world.pid("agent")
 
     (listed,) = json.loads(world.cli("status", "--json").stdout)
     assert (listed["host"], listed["id"], listed["unreachable"]) == ("old", run.id, None)
@@ -98,8 +98,8 @@ async def test_a_host_that_has_the_release_is_listed_and_the_emergency_stop_reac
 def test_the_release_lists_and_stops_a_host_that_has_been_upgraded(world, release):
     far = ["env", f"RALPH_COCKPIT_HOME={world.folder}/far"]
     write(world.home, {"config.yaml": json.dumps({"hosts": {"new": far}})})
-    world.cli("start", world.brief(f"echo $$ > $OUT/agent; {FOR_EVER}"), "--host", "new")
-    agent = int(world.note("agent"))
+    world.cli("start", world.brief(f"echo $${HERE} > $OUT/agent; {FOR_EVER}"), "--host", "new")
+    agent = world.pid("agent")
 
     assert [run["host"] for run in json.loads(release.cli("status", "--json").stdout)] == ["new"]
     assert "Halted 1 run" in release.cli("panic").stdout

@@ -218,7 +218,7 @@ def test_no_hook_that_the_agent_plants_runs_for_us(world):
 
 
 def test_a_run_whose_worktree_is_deleted_fails_and_can_be_restored(world):
-    run = world.finish('echo 1 >> app.txt; [ $N = 1 ] || rm -rf "$PWD"')
+    run = world.finish('echo 1 >> app.txt; [ $N = 1 ] || rm -rf "$PWD"', sandbox=False)
     assert run.status["outcome"] == "failed" and "is gone. `resume` remakes it" in run.status["reason"]
     assert "which is gone" in run.do("status").stdout
     run.do("restore", "--to", "1")

@@ -12,6 +12,8 @@ from ralph_tui.system.platforms.macos import MacOS
 VARIABLE = "PRETEND_MAC"
 SITE = Path(__file__).with_name("mac_site")
 """On PYTHONPATH, it makes every Python pretend."""
+SANDBOX_EXEC = '#!/bin/bash\nwhile [ "$1" != -p ]; do shift; done; shift 2; exec "$@"\n'
+"""It confines nothing."""
 # Another limit that nothing uses tells this test's processes from those of the tests beside it.
 LIMIT = resource.RLIMIT_RTTIME
 # A Mac has these from its user, who does not put them in /usr/bin.

@@ -40,7 +40,8 @@ class Model(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, request):
-        if not request.get("tools"):
+        # Codex's newer models get theirs among the input.
+        if not (request.get("tools") or "additional_tools" in json.dumps(request.get("input"))):
             return say("Nothing to add.")
         self.requests.append(request)
         if self.steps and isinstance(self.steps[0], int):
@@ -103,6 +104,8 @@ def _openai(block, number, _model):
         item = {"type": "custom_tool_call", "name": block["name"], "input": block["input"]["patch"]}
     else:
         item = {"type": "function_call", "name": block["name"], "arguments": json.dumps(block["input"])}
+        if "." in block["name"]:
+            item["namespace"], item["name"] = block["name"].split(".")
     usage = {
         "input_tokens": INPUT_TOKENS,
         "output_tokens": OUTPUT_TOKENS,

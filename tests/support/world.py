@@ -3,11 +3,13 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import textwrap
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -28,6 +30,9 @@ CLAIM = "echo '<promise>DONE</promise>'"
 # Prints a tsc error for each line of the file `errors`, and fails if there is one.
 CHECK = "sed 's/$/(1,1): error TS2322: wrong/' errors; ! test -s errors"
 FOR_EVER = "sleep 600"
+# A sandbox numbers its processes for itself. After such a number, this lets `World.pids` find the real one.
+HERE = "@$(readlink /proc/self/ns/pid)"
+_NO_PROCESS = 2**22 + 1
 # The demo's many runs share the cores with the other tests.
 DEMO_TIMEOUT = 150
 # `make faults` multiplies the number of seeded cases by this.
@@ -160,6 +165,20 @@ class World:
         """What the agent wrote to $OUT/name, once it has."""
         path = self.outside / name
         return until(lambda: path.exists() and path.read_text().strip())
+
+    def pids(self, name):
+        """The ids of the processes that were noted, each with HERE. For a dead one, an id that none has."""
+        noted_pids, real = self.note(name).split(), {}
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                inner = re.search(r"NSpid:.*\t(\d+)", (process / "status").read_text())[1]
+                # Another test's sandbox may have been given the number of one that has ended.
+                if inner == process.name or str(self.folder) in (process / "mountinfo").read_text():
+                    real[f"{inner}@{(process / 'ns/pid').readlink()}"] = int(process.name)
+        return [real.get(noted, _NO_PROCESS) for noted in noted_pids]
+
+    def pid(self, name):
+        return self.pids(name)[0]
 
 
 def waits_for(name):

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 
 from support.cockpit import Typed, cockpit
 from support.remote import Origin
-from support.world import CHECK, CLAIM, FOR_EVER, git, is_alive, waits_for, write
+from support.world import CHECK, CLAIM, FOR_EVER, HERE, git, is_alive, waits_for, write
 
 from ralph_tui.fleet.diffs import GetReview
 from ralph_tui.system.errors import CockpitError
@@ -184,7 +184,7 @@ async def test_a_merged_tree_that_fails_is_shown_first_and_update_is_offered(wor
 
 
 async def test_closing_the_dialog_ends_its_check(world):
-    check = f"test ! -e later || {{ echo $$ > {world.outside}/pid; {FOR_EVER}; }}; {CHECK}"
+    check = f"test ! -e later || {{ echo $${HERE} > {world.outside}/pid; {FOR_EVER}; }}; {CHECK}"
     world.finish("> errors", check=check)
     write(world.repo, {"later": ""})
     git(world.repo, "add", "-A")
@@ -192,6 +192,6 @@ async def test_closing_the_dialog_ends_its_check(world):
     async with cockpit() as ui:
         await ui.press("v", "a")
         await ui.until((world.outside / "pid").exists)
-        pid = int(world.note("pid"))
+        pid = world.pid("pid")
         await ui.press("escape")
         await ui.until(lambda: not is_alive(pid))

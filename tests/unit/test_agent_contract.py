@@ -43,7 +43,12 @@ def of_kind(kind, events):
 
 @pytest.mark.parametrize(
     ("agent", "tokens", "dollars"),
-    [("claude", 8100, 0.03324), ("codex", 5250, None), ("gemini", 6300, None), ("opencode", 8100, 0.02511)],
+    [
+        ("claude", 8100, 0.03324),
+        ("codex", 5250, 0.0424),
+        ("gemini", 6300, 0.00963),
+        ("opencode", 8100, 0.02511),
+    ],
 )
 def test_activity_answer_and_cost(play, agent, tokens, dollars):
     adapter, events = play(agent, recording(agent, "normal"))

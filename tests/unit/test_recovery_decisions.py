@@ -92,8 +92,8 @@ def test_what_hands_back_to_the_first_agent(still_open, events, rung):
     ("keys", "complaint"),
     [
         (
-            {"budget": "5", "escalate": [{"model": "a"}, {"agent": "codex"}]},
-            "escalate 2: codex reports no cost",
+            {"budget": "5", "escalate": [{"model": "a"}, {"agent": "custom", "agent_command": "x"}]},
+            "escalate 2: a custom agent reports no cost",
         ),
         (
             {"allowed_commands": "ls", "fallback": {"agent": "custom", "agent_command": "x"}},

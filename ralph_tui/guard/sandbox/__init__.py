@@ -49,7 +49,7 @@ def obstacle_to(kind: type[Sandbox]) -> str | None:
     try:
         sandbox = kind()
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        trial = sandbox.start(Rules.for_a_trial(), ["true"], cwd=Path("/"), **streams)
+        trial = sandbox.start(Rules.for_a_trial(), ["/bin/sh", "-c", ":"], cwd=Path("/"), **streams)
     except (UnavailableError, OSError) as error:
         return str(error)
     said = trial.communicate()[1].decode(errors="replace")

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
@@ -13,7 +14,9 @@ _ALWAYS = (
     "(allow default)",
     "(deny signal)",
     "(allow signal (target same-sandbox))",
-    "(deny file-write*)",
+    # Each of these has the system start a program, which would not be confined.
+    "(deny appleevent-send lsopen job-creation)",
+    "(deny file-write* file-mount)",
     '(allow file-write* (subpath "/dev"))',
 )
 _READ_ONLY = "(allow file-read* (subpath {0})) (deny file-write* (subpath {0}))"
@@ -35,11 +38,16 @@ class Seatbelt(Sandbox):
             raise UnavailableError("sandbox-exec is missing.")
 
     def start(self, rules: Rules, command: Sequence[str], **options: Any) -> Popen[bytes]:
+        lines = [(_RULES[access], path) for path, access in rules.paths.items()]
+        # A rule goes by the path, so it would not follow a file whose folder is renamed.
+        guarded = (path for path, access in rules.paths.items() if access is not Access.WRITE)
+        above = sorted({str(folder) for path in guarded for folder in Path(path).parents})
+        lines += (("(deny file-write-unlink (literal {0}))", folder) for folder in above)
         values, profile = list[str](), list(_ALWAYS)
         # The paths are parameters, which need no escaping.
-        for number, (path, access) in enumerate(rules.paths.items()):
+        for number, (rule, path) in enumerate(lines):
             values += ["-D", f"PATH{number}={path}"]
-            profile.append(_RULES[access].format(f'(param "PATH{number}")'))
+            profile.append(rule.format(f'(param "PATH{number}")'))
         return Popen([self._program, *values, "-p", "\n".join(profile), *command], **options)
 
     def explain(self, failure: str) -> str:
