@@ -131,13 +131,13 @@ def hundred_runs():
 
 def _gaps(here):
     """The milliseconds from each agent's end to the next one's start."""
-    stamps = [int(line) / 1e6 for line in (here.folder / "stamps").read_text().split()]
-    (here.folder / "stamps").unlink()
+    stamps = [int(line) / 1e6 for line in (here.folder / ".cache/stamps").read_text().split()]
+    (here.folder / ".cache/stamps").unlink()
     return [after - before for before, after in list(pairwise(stamps))[1::2]]
 
 
 def _stamped(script):
-    return f"date +%s%N >> ~/stamps; {script}; date +%s%N >> ~/stamps"
+    return f"date +%s%N >> ~/.cache/stamps; {script}; date +%s%N >> ~/.cache/stamps"
 
 
 def between_iterations():
