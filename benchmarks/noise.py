@@ -6,7 +6,7 @@ Each loop follows the runner: a new best is measured afresh, and again after eac
 import random
 
 from ralph_tui.brief.metric import Metric
-from ralph_tui.evidence import numbers
+from ralph_tui.evidence.checks import numbers
 
 _LOOPS, _ITERATIONS, _SHARE_OF_GAINS, _GAIN = 200, 20, 0.25, 3
 # Both have a standard deviation of 1. Timings are skewed: nothing makes a run faster than the machine.

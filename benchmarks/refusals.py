@@ -13,8 +13,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from ralph_tui.agents.hooks import Refusal
-from ralph_tui.authoring import proposals
 from ralph_tui.brief.model import Brief
+from ralph_tui.fleet.authoring import proposals
 from ralph_tui.guard import from_brief, gate
 
 _WORKSPACE = Path("/home/user/ws")

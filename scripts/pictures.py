@@ -8,8 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ralph_tui.demo import launch
-from ralph_tui.fleet import listing, panic
+from ralph_tui.fleet import listing
+from ralph_tui.fleet.control import panic
+from ralph_tui.fleet.demo import launch
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.polling import wait_until
 from ralph_tui.ui.app import Cockpit

@@ -13,8 +13,8 @@ import psutil
 from rig import COMMAND, ITERATION, machine, medians, milliseconds, percentile_95, row
 from screen import EMPTY, first_frame, key_delays, keys_of_the_empty_app
 
+from ralph_tui.engine.held import holding
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.run.held import holding
 from ralph_tui.system.polling import wait_until
 
 _PLOT_KEYS = {"$": "no cost", "$ ": "Lines"}

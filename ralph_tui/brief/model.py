@@ -8,10 +8,10 @@ from ralph_tui.brief import other_tools, schedule, sections
 from ralph_tui.brief import values as read
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
+from ralph_tui.brief.flags import FLAGS, Response
 from ralph_tui.brief.keys import Key, Trait, key, read_all, require_known
 from ralph_tui.brief.metric import Metric, read_metric
 from ralph_tui.brief.values import Choice, Raw
-from ralph_tui.signals.kinds import FLAGS, Response
 
 _PHASE, _FIXED, _LIMIT, _WATCH, _OBSERVED = Trait.PHASE, Trait.FIXED, Trait.LIMIT, Trait.WATCH, Trait.OBSERVED
 _CHECKING = _PHASE | _OBSERVED

@@ -5,7 +5,7 @@ import shlex
 from pathlib import PurePosixPath
 from typing import TypeAlias, get_args
 
-from ralph_tui.signals.kinds import FLAGS, Response
+from ralph_tui.brief.flags import FLAGS, Response
 from ralph_tui.system import clock
 
 # YAML is read without its own typing, which makes `no` false and `1:30` ninety.

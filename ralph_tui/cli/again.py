@@ -6,12 +6,12 @@ from ralph_tui.brief.source import assignments
 from ralph_tui.cli import layout
 from ralph_tui.cli.common import json_option, print_json, run_argument, set_option, start_from, tell
 from ralph_tui.display import comparison, health
-from ralph_tui.fleet import status_json
-from ralph_tui.fleet.escalate import Escalate, settings_for
-from ralph_tui.fleet.fork import Fork, Rerun
-from ralph_tui.fleet.queries import GetSummary, ListRuns
+from ralph_tui.fleet.control.escalate import Escalate, settings_for
+from ralph_tui.fleet.control.fork import Fork, Rerun
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.views import status_json
+from ralph_tui.fleet.views.queries import GetSummary, ListRuns
 from ralph_tui.journal.summary import Summary
-from ralph_tui.remote import machines
 
 
 @click.command()

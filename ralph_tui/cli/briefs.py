@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from ralph_tui.authoring.draft import BriefWriter
-from ralph_tui.authoring.lint import examine
-from ralph_tui.authoring.schema import of_brief
 from ralph_tui.brief import source
 from ralph_tui.cli.common import json_option, print_json, repo_option, set_option, tell
 from ralph_tui.cli.opening import open_cockpit, require_terminal
+from ralph_tui.fleet.authoring.draft import BriefWriter
+from ralph_tui.fleet.authoring.lint import examine
+from ralph_tui.fleet.authoring.schema import of_brief
 from ralph_tui.system.errors import InputError
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from ralph_tui.fleet.queries import ListRuns
+from ralph_tui.fleet.remote import machines
 from ralph_tui.fleet.requests import Machine, RunRequest
-from ralph_tui.remote import machines
+from ralph_tui.fleet.views.queries import ListRuns
 from ralph_tui.system import clock
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import plain
@@ -28,7 +28,7 @@ def reconnecting(machine: Machine, timeout: float | None = None) -> Machine:
     """The same machine, for a command that only reads and should outlast a lost connection."""
     if machine.name is None:
         return machine
-    from ralph_tui.remote.reconnecting import Reconnecting
+    from ralph_tui.fleet.remote.reconnecting import Reconnecting
 
     return Reconnecting(machine.name, functools.partial(tell, err=True), timeout)
 

@@ -4,13 +4,13 @@ import click
 
 from ralph_tui.brief.source import assignments
 from ralph_tui.cli.common import is_local, optional_run_argument, run_argument, set_option, tell
-from ralph_tui.fleet import control
-from ralph_tui.fleet.edit import Allow, SetKeys
-from ralph_tui.fleet.queries import GetSummary
-from ralph_tui.fleet.restore import Restore
-from ralph_tui.fleet.resume import Attempt, Resume, ResumeAll
-from ralph_tui.remote import machines, terminal
-from ralph_tui.remote.machines import carry_out
+from ralph_tui.fleet.control import steering
+from ralph_tui.fleet.control.edit import Allow, SetKeys
+from ralph_tui.fleet.control.restore import Restore
+from ralph_tui.fleet.control.resume import Attempt, Resume, ResumeAll
+from ralph_tui.fleet.remote import machines, terminal
+from ralph_tui.fleet.remote.machines import carry_out
+from ralph_tui.fleet.views.queries import GetSummary
 from ralph_tui.system.errors import CockpitError, InputError
 
 
@@ -19,7 +19,7 @@ from ralph_tui.system.errors import CockpitError, InputError
 @click.option("--now", is_flag=True, help="Freeze the agent and all that it started, at once.")
 def pause(run: str, now: bool) -> None:
     """Hold a run after this iteration."""
-    tell(carry_out(control.Freeze(run) if now else control.Pause(run)))
+    tell(carry_out(steering.Freeze(run) if now else steering.Pause(run)))
 
 
 @click.command()
@@ -60,7 +60,7 @@ def _tell_attempts(attempts: list[Attempt] | CockpitError, schedules: bool) -> b
 @click.argument("text", nargs=-1, required=True)
 def say(run: str, text: tuple[str, ...]) -> None:
     """Send the agent a message."""
-    tell(carry_out(control.Say(run, " ".join(text))))
+    tell(carry_out(steering.Say(run, " ".join(text))))
 
 
 @click.command()
@@ -82,21 +82,21 @@ def set_keys(run: str, pairs: tuple[str, ...]) -> None:
 @run_argument
 def stop(run: str) -> None:
     """End a run after this iteration."""
-    tell(carry_out(control.Stop(run)))
+    tell(carry_out(steering.Stop(run)))
 
 
 @click.command()
 @run_argument
 def unwatch(run: str) -> None:
     """Stop watching a loop, and leave it running."""
-    tell(carry_out(control.Unwatch(run)))
+    tell(carry_out(steering.Unwatch(run)))
 
 
 @click.command()
 @run_argument
 def kill(run: str) -> None:
     """End a run now. Its work is checkpointed."""
-    tell(carry_out(control.Kill(run)))
+    tell(carry_out(steering.Kill(run)))
 
 
 @click.command()
@@ -117,7 +117,7 @@ def restore(run: str, where: str, paths: tuple[str, ...]) -> None:
 @click.argument("kind")
 def dismiss(run: str, kind: str) -> None:
     """Dismiss a flag until new evidence raises it again."""
-    tell(carry_out(control.Dismiss(run, kind)))
+    tell(carry_out(steering.Dismiss(run, kind)))
 
 
 @click.command()

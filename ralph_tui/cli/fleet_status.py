@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from ralph_tui.cli import layout
 from ralph_tui.display import health, plans
-from ralph_tui.fleet.queries import ListRuns
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.views.queries import ListRuns
 from ralph_tui.journal.summary import Summary
-from ralph_tui.remote import machines
 from ralph_tui.system.text import one_line, plain
 
 _NO_RUNS = "No runs yet. Start one with `ralph-cockpit start BRIEF`, or try `ralph-cockpit demo`."

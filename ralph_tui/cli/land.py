@@ -9,15 +9,15 @@ import click
 from ralph_tui.brief.source import assignments
 from ralph_tui.cli import common
 from ralph_tui.cli.common import host_option, json_option, machine_named, print_json, run_argument, tell
-from ralph_tui.fleet.diffs import GetDiff
-from ralph_tui.landing.accept import Accept
-from ralph_tui.landing.clean import Clean
-from ralph_tui.landing.publish import OpenPullRequest
-from ralph_tui.landing.reject import Reject
-from ralph_tui.landing.undo import UndoAccept
-from ralph_tui.landing.update import Update
-from ralph_tui.remote import machines
-from ralph_tui.report import entries, html, markdown
+from ralph_tui.fleet.landing.accept import Accept
+from ralph_tui.fleet.landing.clean import Clean
+from ralph_tui.fleet.landing.publish import OpenPullRequest
+from ralph_tui.fleet.landing.reject import Reject
+from ralph_tui.fleet.landing.undo import UndoAccept
+from ralph_tui.fleet.landing.update import Update
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.report import entries, html, markdown
+from ralph_tui.fleet.views.diffs import GetDiff
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import plain
 

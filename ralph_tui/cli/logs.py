@@ -12,13 +12,13 @@ import msgspec
 
 from ralph_tui.cli.common import json_option, reconnecting, run_argument, tell
 from ralph_tui.display import narration
-from ralph_tui.fleet.outputs import FindLatestOutput, Output, ReadOutput, why_missing
-from ralph_tui.fleet.queries import GetSummary, ReadFinalCheck, ReadJournal
+from ralph_tui.fleet.remote import machines
 from ralph_tui.fleet.requests import Machine
+from ralph_tui.fleet.views.outputs import FindLatestOutput, Output, ReadOutput, why_missing
+from ralph_tui.fleet.views.queries import GetSummary, ReadFinalCheck, ReadJournal
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store, task_changes
 from ralph_tui.journal.summary import Summary
-from ralph_tui.remote import machines
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import plain
 

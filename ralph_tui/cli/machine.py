@@ -14,10 +14,10 @@ from ralph_tui.cli.common import (
     tell,
 )
 from ralph_tui.cli.opening import require_terminal
-from ralph_tui.fleet.attach import attach_cockpit
-from ralph_tui.fleet.doctor import Diagnose, Finding
-from ralph_tui.fleet.queries import ListRuns
-from ralph_tui.remote import machines, server, terminal
+from ralph_tui.fleet.control.attach import attach_cockpit
+from ralph_tui.fleet.control.doctor import Diagnose, Finding
+from ralph_tui.fleet.remote import machines, server, terminal
+from ralph_tui.fleet.views.queries import ListRuns
 from ralph_tui.system.errors import CockpitError, InputError
 
 

@@ -42,6 +42,6 @@ def _run() -> int | None:
         from ralph_tui.cli.opening import open_cockpit
 
         open_cockpit()
-    from ralph_tui.cli import commands
+    from ralph_tui.cli import command_list
 
-    return commands.run()
+    return command_list.run()

@@ -7,7 +7,7 @@ from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import plain
 
 if TYPE_CHECKING:
-    from ralph_tui.authoring.draft import BriefWriter
+    from ralph_tui.fleet.authoring.draft import BriefWriter
 
 
 def require_terminal() -> None:

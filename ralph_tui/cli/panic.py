@@ -3,8 +3,8 @@
 import click
 
 from ralph_tui.cli.common import is_local, tell
-from ralph_tui.fleet.panic import Panic
-from ralph_tui.remote import emergency_stop
+from ralph_tui.fleet.control.panic import Panic
+from ralph_tui.fleet.remote import emergency_stop
 
 
 @click.command()

@@ -1,10 +1,10 @@
 """`status RUN` as text."""
 
 from ralph_tui.cli import layout
-from ralph_tui.display import commands, failures, health, more_room, plans, proofs, sandboxes
+from ralph_tui.display import command_lines, failures, health, more_room, plans, proofs, sandboxes
 from ralph_tui.display.phrases import agent_words, agents_words, check_words, left_out_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
-from ralph_tui.fleet.queries import RunRecord
+from ralph_tui.fleet.views.queries import RunRecord
 from ralph_tui.journal.records import CheckResult, Flag, Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing, rounded
@@ -35,7 +35,7 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     if not run.is_live and run.outcome not in ("planned", "replayed"):
         parts.append(_next_steps(run, width))
     elif run.is_live and run.question and not run.watched:
-        parts.append("\n  ".join(["Answer its question.", *commands.lines(["say {run} TEXT"], run.id)]))
+        parts.append("\n  ".join(["Answer its question.", *command_lines.lines(["say {run} TEXT"], run.id)]))
     return "\n\n".join(parts)
 
 
@@ -95,16 +95,16 @@ def _failures(run: Summary, check: CheckResult, messages: dict[str, str], width:
     if more:
         lines.append(f"  And {more} more.")
     if check.by == "check":
-        (command,) = commands.lines(["logs {run} --check"], run.id)
+        (command,) = command_lines.lines(["logs {run} --check"], run.id)
         lines.append(f"  See the check's whole output.\n    {command}")
     return "\n".join(lines)
 
 
 def _active_flag(flag: Flag, run: Summary, width: int) -> str:
-    steps = commands.steps_of(flag)
+    steps = command_lines.steps_of(flag)
     words = f"{flag.kind} since iteration {flag.iteration}\n{flag.evidence}\n{spelled(steps)}"
     possible = tuple(step for step in steps if run.is_live or step.action != "stop")
-    lines = commands.for_remedy(possible, run.id, flag.kind)
+    lines = command_lines.for_remedy(possible, run.id, flag.kind)
     # A command is not wrapped, so that it can be copied.
     return "\n    ".join([layout.wrapped(words, width, "▲ "), *lines])
 
@@ -112,11 +112,13 @@ def _active_flag(flag: Flag, run: Summary, width: int) -> str:
 def _next_steps(run: Summary, width: int) -> str:
     advice = what_next(run)
     raised = " --set ".join(f"{key}={value}" for key, value in more_room.settings(run).items())
-    advised = [line.replace("KEY=VALUE", raised) for line in commands.for_remedy(advice.remedy, run.id)]
+    advised = [line.replace("KEY=VALUE", raised) for line in command_lines.for_remedy(advice.remedy, run.id)]
     left_out = {line.split()[1] for line in advised}
     if run.size and not run.size.files:
         left_out |= {"diff", "accept"}
-    others = commands.lines((f"{verb} {{run}}" for verb in advice.commands if verb not in left_out), run.id)
+    others = command_lines.lines(
+        (f"{verb} {{run}}" for verb in advice.commands if verb not in left_out), run.id
+    )
     return "\n  ".join([layout.wrapped(spelled(advice.remedy), width), *advised, *others])
 
 

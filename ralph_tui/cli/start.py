@@ -8,8 +8,7 @@ import click
 from msgspec.structs import replace
 
 from ralph_tui.agents.catalog import AGENTS
-from ralph_tui.authoring import advice
-from ralph_tui.brief import source
+from ralph_tui.brief import settings, source
 from ralph_tui.cli.common import (
     exit_code_for,
     host_option,
@@ -23,16 +22,16 @@ from ralph_tui.cli.common import (
 )
 from ralph_tui.cli.opening import open_cockpit, require_terminal
 from ralph_tui.cli.status import show_run
-from ralph_tui.config import settings
-from ralph_tui.demo import launch
 from ralph_tui.fleet import recovery
+from ralph_tui.fleet.authoring import advice
+from ralph_tui.fleet.control.start import FindMissingAgent, Go, Start, start
+from ralph_tui.fleet.control.watch import Watch
+from ralph_tui.fleet.demo import launch
+from ralph_tui.fleet.remote import machines
 from ralph_tui.fleet.requests import Machine
-from ralph_tui.fleet.start import FindMissingAgent, Go, Start, start
-from ralph_tui.fleet.watch import Watch
-from ralph_tui.observe import leftover
-from ralph_tui.observe.replay import replay
-from ralph_tui.remote import machines
 from ralph_tui.runner.notifications import report_death
+from ralph_tui.runner.observe import leftover
+from ralph_tui.runner.observe.replay import replay
 from ralph_tui.system.errors import CockpitError, InputError
 
 

@@ -6,10 +6,10 @@ import click
 
 from ralph_tui.cli import common, fleet_status, layout, run_status
 from ralph_tui.cli.common import json_option, print_json, run_argument, tell
-from ralph_tui.fleet import status_json
-from ralph_tui.fleet.outputs import ExplainFailures
-from ralph_tui.fleet.queries import GetRecord, GetSummary
-from ralph_tui.remote import machines
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.views import status_json
+from ralph_tui.fleet.views.outputs import ExplainFailures
+from ralph_tui.fleet.views.queries import GetRecord, GetSummary
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.polling import wait_until
 

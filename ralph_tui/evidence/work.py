@@ -6,12 +6,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.brief.tasks import tracking
 from ralph_tui.evidence import paths, work_log
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Measurement, Size, Tasks, TreeId
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.digest import digest
-from ralph_tui.tasks import tracking
 from ralph_tui.workspace import changes, merge, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git

@@ -17,7 +17,7 @@ def recover(folder: RunFolder) -> Summary:
     run = listing.summary(folder)
     if not run.is_live or folder.is_held:
         return run
-    from ralph_tui.run import takeover  # Rarely needed, and it would double the time that `status` takes.
+    from ralph_tui.engine import takeover  # Rarely needed, and it would double the time that `status` takes.
 
     try:
         with folder.locked(timeout=0):

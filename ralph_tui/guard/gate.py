@@ -15,7 +15,7 @@ from ralph_tui.agents import hooks, tool_effects
 from ralph_tui.agents.hooks import Refusal
 from ralph_tui.guard import policy as policies
 from ralph_tui.guard import writes
-from ralph_tui.guard.commands import CommandGuard
+from ralph_tui.guard.command_guard import CommandGuard
 from ralph_tui.guard.policy import Policy
 
 _TIME_LIMIT = 30

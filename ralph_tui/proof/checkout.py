@@ -9,15 +9,15 @@ from typing import NamedTuple, Self
 from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import check_log
+from ralph_tui.engine import isolation
+from ralph_tui.engine.child import Supervisor
+from ralph_tui.engine.held import Run
+from ralph_tui.engine.output import RawLog
+from ralph_tui.engine.shell import Shell, Site
+from ralph_tui.evidence.checks import check_log
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.proof.prepared import Prepared, ReadLog
-from ralph_tui.run import isolation
-from ralph_tui.run.checks import Shell, Site
-from ralph_tui.run.child import Supervisor
-from ralph_tui.run.held import Run
-from ralph_tui.run.output import RawLog
 from ralph_tui.system import folders, ports, processes
 from ralph_tui.system.files import remove_folder
 from ralph_tui.system.text import slug

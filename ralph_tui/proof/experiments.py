@@ -5,7 +5,10 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from ralph_tui.evidence import check_log, paths
+from ralph_tui.engine.held import Run
+from ralph_tui.engine.shell import SetupError
+from ralph_tui.evidence import paths
+from ralph_tui.evidence.checks import check_log
 from ralph_tui.journal.records import CheckResult, Point, Pointer, Proof, TreeId, Weakening
 from ralph_tui.proof import ignored, seen, stored, subject, table
 from ralph_tui.proof.checkout import CleanCheckout
@@ -13,8 +16,6 @@ from ralph_tui.proof.edits import CODE, TESTS
 from ralph_tui.proof.seen import Excuse, Seen
 from ralph_tui.proof.split import Split
 from ralph_tui.proof.table import Experiment, Facts, Verdict
-from ralph_tui.run.checks import SetupError
-from ralph_tui.run.held import Run
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import listing
 

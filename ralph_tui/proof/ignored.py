@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
 
+from ralph_tui.engine.held import Run
 from ralph_tui.evidence.paths import Classifier, Kind
-from ralph_tui.run.held import Run
 from ralph_tui.system.files import walk
 from ralph_tui.workspace import file_names
 from ralph_tui.workspace.changes import readable

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ralph_tui.evidence import reach
-from ralph_tui.evidence.calls import calls_in
+from ralph_tui.evidence.checks.calls import calls_in
+from ralph_tui.evidence.honesty import reach
 from ralph_tui.journal.records import TreeId, Weakening
 from ralph_tui.proof.split import Split
 from ralph_tui.workspace.git import Git

@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from ralph_tui.evidence import definitions, paths
+from ralph_tui.evidence import paths
+from ralph_tui.evidence.honesty import definitions
 from ralph_tui.workspace import patches
 from ralph_tui.workspace.git import Git
 

@@ -12,9 +12,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from ralph_tui.evidence import definitions, paths, reach, recipes
-from ralph_tui.evidence.calls import Call
-from ralph_tui.evidence.reach import Reach
+from ralph_tui.evidence import paths, recipes
+from ralph_tui.evidence.checks.calls import Call
+from ralph_tui.evidence.honesty import definitions, reach
+from ralph_tui.evidence.honesty.reach import Reach
 from ralph_tui.guard import programs
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.proof import mentions

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from ralph_tui.display.failure_names import failure_words
 from ralph_tui.display.phrases import check_words
-from ralph_tui.evidence import checks, excerpts
-from ralph_tui.evidence.calls import calls_in
-from ralph_tui.evidence.reading import is_script
+from ralph_tui.engine.shell import SetupError, Shell
+from ralph_tui.evidence.checks import counting, excerpts
+from ralph_tui.evidence.checks.calls import calls_in
+from ralph_tui.evidence.checks.reading import is_script
 from ralph_tui.journal.records import CheckResult
-from ralph_tui.run.checks import SetupError, Shell
 from ralph_tui.system.text import count, last_line, plain
 
 COVERAGE = re.compile(r"(?i)(?!.* [>›] )(?:\S+ )?coverage(?: |$)")
@@ -86,7 +86,7 @@ def look(shell: Shell, is_new: bool) -> Seen:
     if result is None:
         return Seen(CheckResult(passed=True, errors=0), is_new=is_new)
     folder = str(shell.site.git.folder)
-    findings = checks.linter_findings(outputs, folder) if result.failing else set()
+    findings = counting.linter_findings(outputs, folder) if result.failing else set()
     if any(_SEARCHES.fullmatch(call.program) for each in outputs for call in calls_in(each.command)):
         findings.update(filter(_SEARCH_HIT.match, result.failing))
     failed = next((each.output for each in outputs if not each.passed), "")

@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ralph_tui.evidence import definitions, recipes
+from ralph_tui.evidence import recipes
+from ralph_tui.evidence.honesty import definitions
 
 _PACKAGING_KEYS = re.compile(
     r"\w*[dD]ependencies\w*|require(?:-dev)?|autoload|overrides|resolutions|name|version|description|type"

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from ralph_tui.evidence import definitions, known_failures, paths, reach, recipes
+from ralph_tui.evidence import paths, recipes
+from ralph_tui.evidence.checks import known_failures
+from ralph_tui.evidence.honesty import definitions, reach
 from ralph_tui.journal.records import CheckResult, TreeId
 from ralph_tui.proof import mentions, shared_files
 from ralph_tui.proof.edits import CODE, TESTS, Edit, NewTests, Role, Roles

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from ralph_tui.engine.held import Run
 from ralph_tui.journal.records import CheckResult, TreeId
 from ralph_tui.proof.seen import Seen
-from ralph_tui.run.held import Run
 from ralph_tui.system.digest import digest
 from ralph_tui.system.files import write_atomically
 

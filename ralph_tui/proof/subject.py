@@ -2,10 +2,11 @@
 
 import os
 
-from ralph_tui.evidence import reach, work
-from ralph_tui.evidence.calls import Call
+from ralph_tui.engine.held import Run
+from ralph_tui.evidence import work
+from ralph_tui.evidence.checks.calls import Call
+from ralph_tui.evidence.honesty import reach
 from ralph_tui.journal.records import CommitId, TreeId
-from ralph_tui.run.held import Run
 from ralph_tui.workspace import changes, merge
 
 _CLIENTS = ("gh", "glab", "tea", "az", "circleci", "bk", "curl", "wget", "ssh")

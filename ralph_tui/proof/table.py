@@ -14,7 +14,9 @@ from typing import Literal, NamedTuple
 
 from ralph_tui.display.failure_names import failure_words
 from ralph_tui.display.phrases import check_words
-from ralph_tui.evidence import definitions, known_failures, paths
+from ralph_tui.evidence import paths
+from ralph_tui.evidence.checks import known_failures
+from ralph_tui.evidence.honesty import definitions
 from ralph_tui.journal.records import CheckResult, Pointer, Proof, Weakening
 from ralph_tui.proof.edits import CODE, SETTINGS, TESTS, UNCLEAR, Edit, NewTests, Roles
 from ralph_tui.proof.seen import COVERAGE, Seen

@@ -3,14 +3,14 @@
 import os
 import time
 
+from ralph_tui.engine import enforcement, takeover
+from ralph_tui.engine.ending import Abort, Ending
+from ralph_tui.engine.held import Run
+from ralph_tui.engine.log import RunLog
 from ralph_tui.evidence import work
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import queue, store
 from ralph_tui.journal.folder import RunFolder, run_folder
-from ralph_tui.run import enforcement, takeover
-from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.run.held import Run
-from ralph_tui.run.log import RunLog
 from ralph_tui.runner import limits
 from ralph_tui.system.text import count
 from ralph_tui.workspace import changes, merge, nested, patches, worktrees

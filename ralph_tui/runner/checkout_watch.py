@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ralph_tui.run import rollback
-from ralph_tui.run.held import Run
-from ralph_tui.signals import boundaries, flags
+from ralph_tui.engine import rollback
+from ralph_tui.engine.held import Run
+from ralph_tui.evidence.flags import boundaries, raising
 from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes, checkout, stash
@@ -58,7 +58,7 @@ class CheckoutWatch:
         is_known = _KIND in run.state.flags.active or _KIND in run.state.stage.dismissed_at
         if sign or not is_known:
             finding = boundaries.checkout_changed(paths, run.state.iteration, sign)
-            if event := flags.raise_or_update(run.state, _KIND, finding, run.state.iteration):
+            if event := raising.raise_or_update(run.state, _KIND, finding, run.state.iteration):
                 run.log.record(event)
 
     def _sign_of_the_agent(self, paths: list[str]) -> str | None:

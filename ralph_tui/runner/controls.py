@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import ClassVar
 
+from ralph_tui.engine.child import Supervisor
+from ralph_tui.engine.ending import AT_ONCE, Abort, Ending, at_once
+from ralph_tui.engine.held import Run
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox
 from ralph_tui.journal.records import WORKING
-from ralph_tui.run.child import Supervisor
-from ralph_tui.run.ending import AT_ONCE, Abort, Ending, at_once
-from ralph_tui.run.held import Run
 from ralph_tui.runner import refusals
 from ralph_tui.system import processes
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.phrases import CUTS, check_sentence
+from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.events import TaskParked
 from ralph_tui.journal.records import Outcome, Point, ProofKind, Used
 from ralph_tui.journal.state import RunState
-from ralph_tui.run.ending import Ending
 from ralph_tui.system.text import count, listing, one_line, span
 
 _LONGEST_BACKOFF = 300
@@ -18,6 +18,9 @@ _JUDGES: dict[ProofKind, str] = {
     "verifier": "the verifier",
     "final-check": "the final check",
 }
+
+WRAP_UP_AT = 0.9
+"""The share of a time limit after which the agent is told to finish what it is doing."""
 
 
 class Now(NamedTuple):

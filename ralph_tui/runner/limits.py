@@ -4,14 +4,14 @@ import time
 from contextlib import suppress
 
 from ralph_tui.agents.catalog import unsupported_keys
+from ralph_tui.brief import settings
 from ralph_tui.brief.model import Brief
-from ralph_tui.config import settings
+from ralph_tui.engine.log import RunLog
 from ralph_tui.journal import ledger, plan_usage, store
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import Cut
-from ralph_tui.run.log import RunLog
 from ralph_tui.runner import decide
-from ralph_tui.runner.prompt import WRAP_UP_AT
+from ralph_tui.runner.decide import WRAP_UP_AT
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import fingerprint

@@ -2,11 +2,12 @@
 
 import time
 
+from ralph_tui.engine import base, enforcement, iterations
+from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.records import Measurement
 from ralph_tui.proof.checkout import remove_leftovers
-from ralph_tui.run import base, enforcement, iterations
-from ralph_tui.run.ending import Ending
-from ralph_tui.runner import commands, handover, phases, responses, setup, shared_branch, turn, waits
+from ralph_tui.runner import checking, phases, responses, setup, shared_branch, waits
+from ralph_tui.runner.agent import handover, turn
 from ralph_tui.runner.checkout_watch import CheckoutWatch
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import mode_of
@@ -32,7 +33,7 @@ def prepare(controls: Controls, mode: Mode) -> None:
     controls.poll()
     waits.for_other_runs(controls)
     shared_branch.note_start(run)
-    commands.note_sandbox(run)
+    checking.note_sandbox(run)
     setup.before_the_loop(controls)
     turn.require_agents(run)
     if run.state.current:
@@ -40,16 +41,16 @@ def prepare(controls: Controls, mode: Mode) -> None:
     else:
         run.files.snapshots.protect_ignored()
         iterations.record_start(run, mode.check_tasks(run.files.measure()), mode.check)
-        commands.note_empty_submodules(run)
-    commands.note_readable_final_check(run)
+        checking.note_empty_submodules(run)
+    checking.note_readable_final_check(run)
     remove_leftovers(run.folder.path)  # A killed runner's may hold the final check's traces.
 
 
 def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending | None:
     """One iteration at most. On a schedule, one tick."""
     run, began = controls.run, time.time()
-    commands.note_sandbox(run)
-    if unmet := commands.unmet_precondition(controls):
+    checking.note_sandbox(run)
+    if unmet := checking.unmet_precondition(controls):
         waits.for_precondition(run.log, unmet, began)
         return None
     if not mode.prepare():

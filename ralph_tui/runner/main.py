@@ -10,14 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.display import health, narration
+from ralph_tui.engine import enforcement
+from ralph_tui.engine.ending import Abort, Ending
+from ralph_tui.engine.held import holding
+from ralph_tui.engine.log import RunLog
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Pane
-from ralph_tui.run import enforcement
-from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.run.held import holding
-from ralph_tui.run.log import RunLog
 from ralph_tui.runner import notifications
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system import awake, platforms, tmux

@@ -1,8 +1,8 @@
 """Running the metric's command, and reading its number."""
 
 from ralph_tui.brief.metric import Metric
-from ralph_tui.evidence import numbers
-from ralph_tui.runner import commands
+from ralph_tui.evidence.checks import numbers
+from ralph_tui.runner import checking
 from ralph_tui.runner.controls import Controls
 
 
@@ -12,6 +12,6 @@ def measure(controls: Controls, metric: Metric, times: int) -> tuple[float, ...]
 
 
 def _once(controls: Controls, metric: Metric) -> float:
-    result = commands.shell(controls, "metric.log").test(metric.command)
+    result = checking.shell(controls, "metric.log").test(metric.command)
     masked = result._replace(command=controls.run.log.secrets.mask(metric.command))
     return numbers.measured_by(masked, metric.pattern)

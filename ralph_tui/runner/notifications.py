@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from ralph_tui.brief import source
 from ralph_tui.display import health
+from ralph_tui.engine import takeover
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import CheckResult, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize
-from ralph_tui.run import takeover
 from ralph_tui.system.text import clip, clock_time, count, plain
 
 _WAIT_AT_THE_END = 10

@@ -1,9 +1,9 @@
 """What the end of a phase means for the run."""
 
+from ralph_tui.engine.ending import Ending
+from ralph_tui.engine.log import RunLog
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import FINISHED
-from ralph_tui.run.ending import Ending
-from ralph_tui.run.log import RunLog
 
 
 def conclude(log: RunLog, ending: Ending) -> Ending | None:

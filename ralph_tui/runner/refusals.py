@@ -1,10 +1,10 @@
 """The flag `denied`, for what the gate, the agent's own rules or the sandbox has refused."""
 
+from ralph_tui.brief.flags import nudge
+from ralph_tui.engine.log import RunLog
+from ralph_tui.evidence.flags import boundaries, raising
+from ralph_tui.evidence.flags.finding import Finding
 from ralph_tui.journal import events as ev
-from ralph_tui.run.log import RunLog
-from ralph_tui.signals import boundaries, flags
-from ralph_tui.signals.finding import Finding
-from ralph_tui.signals.kinds import nudge
 
 
 def flag(log: RunLog, refusal: ev.Refused) -> None:
@@ -28,7 +28,7 @@ def clear_if_over(log: RunLog) -> None:
 
 def raise_now(log: RunLog, kind: str, finding: Finding) -> None:
     """Raise a flag without waiting for the end of the iteration."""
-    if event := flags.raise_or_update(log.state, kind, finding, log.state.iteration):
+    if event := raising.raise_or_update(log.state, kind, finding, log.state.iteration):
         log.record(event)
     if "nudge" in log.brief.responses(kind):
         log.nudges.append(nudge(kind, finding.evidence))

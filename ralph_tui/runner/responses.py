@@ -1,15 +1,16 @@
 """What the runner does about the flags that an iteration raised."""
 
+from ralph_tui.brief.flags import BREACHES
+from ralph_tui.engine.ending import Ending
+from ralph_tui.engine.held import Run
+from ralph_tui.engine.log import RunLog
+from ralph_tui.engine.rollback import Target, try_to_put_back
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import Flag
 from ralph_tui.journal.state import RunState
-from ralph_tui.run.ending import Ending
-from ralph_tui.run.held import Run
-from ralph_tui.run.log import RunLog
-from ralph_tui.run.rollback import Target, try_to_put_back
-from ralph_tui.runner import decide, handover
-from ralph_tui.signals.kinds import BREACHES
+from ralph_tui.runner import decide
+from ralph_tui.runner.agent import handover
 
 
 def respond(run: Run) -> Ending | None:

@@ -1,12 +1,12 @@
 """Running the brief's setup in a run's own files. Each time it begins from nothing."""
 
+from ralph_tui.engine import iterations
+from ralph_tui.engine.ending import Abort
+from ralph_tui.engine.held import Run
+from ralph_tui.engine.shell import SetupError
 from ralph_tui.evidence import work
 from ralph_tui.journal import events as ev
-from ralph_tui.run import iterations
-from ralph_tui.run.checks import SetupError
-from ralph_tui.run.ending import Abort
-from ralph_tui.run.held import Run
-from ralph_tui.runner import commands
+from ralph_tui.runner import checking
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.files import remove
 from ralph_tui.workspace import file_names
@@ -46,7 +46,7 @@ def _run(controls: Controls) -> str | None:
         for command in run.brief.setup:
             run.log.enter("starting", f"Setup: {command}")
             time_left = run.brief.duration and run.brief.duration - run.log.clock()
-            commands.shell(controls, "setup.log").set_up(command, time_left)
+            checking.shell(controls, "setup.log").set_up(command, time_left)
     except SetupError as error:
         failure = str(error)
     made = tuple(

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from ralph_tui.evidence import leaks, subjects
+from ralph_tui.engine import base
+from ralph_tui.engine.ending import Abort, Ending
+from ralph_tui.engine.held import Run
+from ralph_tui.evidence import subjects
+from ralph_tui.evidence.honesty import leaks
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId
-from ralph_tui.run import base
-from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.run.held import Run
 from ralph_tui.runner import decide, responses, waits
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.errors import InputError

@@ -4,16 +4,16 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
+from ralph_tui.brief.tasks import tracking
 from ralph_tui.display.failure_names import failure_words
-from ralph_tui.evidence import excerpts
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.engine.held import Run
+from ralph_tui.engine.shell import Shell
+from ralph_tui.evidence.checks import excerpts
+from ralph_tui.evidence.checks.reading import CommandResult
 from ralph_tui.journal.records import Measurement, Tasks
-from ralph_tui.run.checks import Shell
-from ralph_tui.run.held import Run
-from ralph_tui.runner.commands import OpenShell
+from ralph_tui.runner.checking import OpenShell
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import last_line
-from ralph_tui.tasks import tracking
 from ralph_tui.workspace import patches
 
 LOG_NAME = "task-check.log"
@@ -79,9 +79,9 @@ def failures(run: Run, open_shell: OpenShell, checks: Checks) -> dict[str, Comma
 
 def _what_failed(run: Run, result: CommandResult) -> str:
     """The last line is only a fallback: a launcher such as pnpm ends with a line of its own."""
-    from ralph_tui.evidence import checks  # Its readers take 60 ms and 2 MB.
+    from ralph_tui.evidence.checks import counting  # Its readers take 60 ms and 2 MB.
 
-    failing = checks.judge([result], str(run.files.folder)).failing
+    failing = counting.judge([result], str(run.files.folder)).failing
     return failure_words(failing) or last_line(result.output) or "no output"
 
 

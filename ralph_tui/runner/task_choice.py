@@ -1,11 +1,11 @@
 """Which task an iteration is given, and which tasks can no longer be given."""
 
+from ralph_tui.brief.tasks import order, tracking
+from ralph_tui.brief.tasks.task import ASIDE, Task
+from ralph_tui.engine.held import Run
 from ralph_tui.journal import events as ev
-from ralph_tui.run.held import Run
 from ralph_tui.runner import task_checks
 from ralph_tui.system.files import read_if_present
-from ralph_tui.tasks import order, tracking
-from ralph_tui.tasks.task import ASIDE, Task
 
 
 def next_task(run: Run) -> Task | None:

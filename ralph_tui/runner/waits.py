@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from ralph_tui.agents.adapter import Reply
 from ralph_tui.brief import schedule
 from ralph_tui.brief.model import Brief
+from ralph_tui.engine.ending import Abort, Ending
+from ralph_tui.engine.log import RunLog
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import State
 from ralph_tui.journal.state import RunState
-from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.run.log import RunLog
-from ralph_tui.runner import admission, decide, handover, limits, task_choice
+from ralph_tui.runner import admission, decide, limits, task_choice
+from ralph_tui.runner.agent import handover
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.text import clock_time, span
 

@@ -5,17 +5,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ralph_tui.fleet.landing import objections
+from ralph_tui.fleet.landing.accept import Accept, Accepted
+from ralph_tui.fleet.landing.objections import Objection
+from ralph_tui.fleet.landing.preview import CancelRehearsal, Preview, PreviewAccept, Rehearsal, RehearseAccept
+from ralph_tui.fleet.landing.publish import OpenPullRequest, Publication
+from ralph_tui.fleet.landing.update import Update
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
-from ralph_tui.landing import objections
-from ralph_tui.landing.accept import Accept, Accepted
-from ralph_tui.landing.objections import Objection
-from ralph_tui.landing.preview import CancelRehearsal, Preview, PreviewAccept, Rehearsal, RehearseAccept
-from ralph_tui.landing.publish import OpenPullRequest, Publication
-from ralph_tui.landing.update import Update
-from ralph_tui.remote import machines
-from ralph_tui.remote.machines import carry_out
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.accept import AcceptDialog
 from ralph_tui.ui.dialogs.questions import Choice, Question, ask

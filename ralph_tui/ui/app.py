@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from textual.filter import LineFilter, NoColor
 
-from ralph_tui.config import settings
+from ralph_tui.brief import settings
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui import internals, themes
 from ralph_tui.ui.base_app import BaseApp
@@ -17,8 +17,8 @@ from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
 
 if TYPE_CHECKING:
-    from ralph_tui.authoring.draft import BriefWriter, WizardResult
-    from ralph_tui.fleet.panic import Report
+    from ralph_tui.fleet.authoring.draft import BriefWriter, WizardResult
+    from ralph_tui.fleet.control.panic import Report
 
 _SETTLED = 0.8
 _TERMINAL_POLL = 2
@@ -65,7 +65,7 @@ class Cockpit(BaseApp):
         return [*super().get_line_filters(), *([NoColor()] if self.no_color else [])]
 
     def action_panic(self) -> None:
-        from ralph_tui.remote import emergency_stop
+        from ralph_tui.fleet.remote import emergency_stop
 
         def meanwhile(here: "Report") -> None:
             self.back_on_screen(self.tell, f"{here} Waiting for the other machines…")
@@ -82,7 +82,7 @@ def _hang_up_if_terminal_is_gone() -> None:
 
 def _import_ahead() -> None:
     """On a thread, once the screen is up: the keys that are pressed in a hurry should wait for no import."""
-    from ralph_tui.remote import emergency_stop  # noqa: F401
+    from ralph_tui.fleet.remote import emergency_stop  # noqa: F401
     from ralph_tui.ui import interventions  # noqa: F401
 
 

@@ -1,6 +1,6 @@
 """What the copy key offers."""
 
-from ralph_tui.fleet.detail import Detail
+from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import tmux
 from ralph_tui.system.text import one_line, plain

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.display import health
-from ralph_tui.fleet.detail import Focus
-from ralph_tui.fleet.monitor import Overview
-from ralph_tui.remote.monitor import AllMachines
+from ralph_tui.fleet.remote.monitor import AllMachines
+from ralph_tui.fleet.views.detail import Focus
+from ralph_tui.fleet.views.monitor import Overview
 from ralph_tui.system import file_events
 
 _POLL_INTERVAL = 1.0

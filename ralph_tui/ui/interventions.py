@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from ralph_tui.display import abilities, more_room
-from ralph_tui.fleet import control, edit
-from ralph_tui.fleet.detail import Detail
-from ralph_tui.fleet.escalate import Escalate, NextRung, settings_for
-from ralph_tui.fleet.fork import Fork, Rerun
+from ralph_tui.engine import watched_loop
+from ralph_tui.fleet.control import edit, steering
+from ralph_tui.fleet.control.escalate import Escalate, NextRung, settings_for
+from ralph_tui.fleet.control.fork import Fork, Rerun
+from ralph_tui.fleet.control.restore import PreviewRestore, Restore
+from ralph_tui.fleet.control.resume import Resume
+from ralph_tui.fleet.control.start import Go
+from ralph_tui.fleet.remote import machines, terminal
+from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.requests import RunRequest
-from ralph_tui.fleet.restore import PreviewRestore, Restore
-from ralph_tui.fleet.resume import Resume
-from ralph_tui.fleet.start import Go
+from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.summary import Summary
-from ralph_tui.remote import machines, terminal
-from ralph_tui.remote.machines import carry_out
-from ralph_tui.run import watched_loop
 from ralph_tui.system import editor
 from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp
@@ -45,11 +45,11 @@ class Interventions:
             send(self._app, "Resuming…", [Resume(run.id) for run in held or self._runs])
         else:
             free = [run for run in self._runs if run.is_live and not run.asked]
-            send(self._app, "Pausing…", [control.Pause(run.id) for run in free])
+            send(self._app, "Pausing…", [steering.Pause(run.id) for run in free])
 
     def freeze(self) -> None:
         if moving := [run for run in self._runs if run.asked != "freeze"]:
-            send(self._app, "Freezing…", [control.Freeze(run.id) for run in moving])
+            send(self._app, "Freezing…", [steering.Freeze(run.id) for run in moving])
         else:
             self.pause()
 
@@ -63,7 +63,7 @@ class Interventions:
         send(self._app, "Raising retry…", [edit.ShiftRetry(run.id, +1) for run in self._runs])
 
     def dismiss(self) -> None:
-        worst = [control.Dismiss(run.id, run.active_flags[0].kind) for run in self._runs]
+        worst = [steering.Dismiss(run.id, run.active_flags[0].kind) for run in self._runs]
         send(self._app, "Dismissing…", worst)
 
     def allow(self) -> None:
@@ -120,7 +120,7 @@ class Interventions:
 
     def message(self) -> None:
         def say(text: str) -> None:
-            send(self._app, "Sending…", [control.Say(run.id, text) for run in self._runs])
+            send(self._app, "Sending…", [steering.Say(run.id, text) for run in self._runs])
 
         message.write_to(self._app, f"Message for {self._names}", self._runs, say)
 
@@ -134,7 +134,7 @@ class Interventions:
             about = obstacle or watched_loop.out_of_reach(run.watched) or about
             options = ({} if obstacle else options) | {"unwatch": "Only stop watching it"}
         ways: dict[str, type[RunRequest[Any]]]
-        ways = {"after": control.Stop, "now": control.Kill, "unwatch": control.Unwatch}
+        ways = {"after": steering.Stop, "now": steering.Kill, "unwatch": steering.Unwatch}
 
         def chosen(when: str | None) -> None:
             if when:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from ralph_tui.fleet.control.resume import ResumeAll
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.requests import RunRequest
-from ralph_tui.fleet.resume import ResumeAll
-from ralph_tui.remote import machines
-from ralph_tui.remote.machines import carry_out
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp

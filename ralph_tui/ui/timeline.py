@@ -1,6 +1,6 @@
 """The cursor on a run's past."""
 
-from ralph_tui.fleet.detail import Detail
+from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.records import Checkpoint
 
 

@@ -14,17 +14,17 @@ from support.manual import code_in, first_column, section, table
 from support.world import ROOT, write
 
 from ralph_tui.agents.catalog import AGENTS
+from ralph_tui.brief import settings
+from ralph_tui.brief.flags import FLAGS, Response
 from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.metric import METRIC_KEYS
 from ralph_tui.brief.model import KEYS, keys_with, read_key
 from ralph_tui.brief.source import BriefSource, assignments
-from ralph_tui.cli.commands import cockpit
+from ralph_tui.cli.command_list import cockpit
 from ralph_tui.cli.common import exit_code_for
-from ralph_tui.config import settings
 from ralph_tui.display import actions
-from ralph_tui.evidence.readers import FORMATS
+from ralph_tui.evidence.checks.readers import FORMATS
 from ralph_tui.journal.records import Outcome, TaskState
-from ralph_tui.signals.kinds import FLAGS, Response
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.ui.keymap import Keymap

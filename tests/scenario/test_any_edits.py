@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from support.world import THOROUGHNESS, git, make_repo, write
 
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet import restore
+from ralph_tui.engine import iterations, rollback
+from ralph_tui.engine.held import holding
+from ralph_tui.fleet.control import restore
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Limits
-from ralph_tui.run import iterations, rollback
-from ralph_tui.run.held import holding
 from ralph_tui.workspace import worktrees
 
 NAMES = st.sampled_from(

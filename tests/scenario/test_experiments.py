@@ -7,8 +7,8 @@ import sys
 import pytest
 from support.world import CHECK, CLAIM, git, make_repo, waits_for, write
 
-from ralph_tui.authoring import trial
 from ralph_tui.brief.model import Brief
+from ralph_tui.fleet.authoring import trial
 
 TEST = """
     import unittest, m

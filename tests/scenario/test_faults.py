@@ -25,13 +25,14 @@ from support.world import (
 )
 
 from ralph_tui.cli import run_status
-from ralph_tui.fleet import diffs, restore
-from ralph_tui.fleet.detail import DetailReader, Focus
-from ralph_tui.fleet.queries import GetRecord
+from ralph_tui.engine import output
+from ralph_tui.fleet.control import restore
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.report import entries, markdown
+from ralph_tui.fleet.views import diffs
+from ralph_tui.fleet.views.detail import DetailReader, Focus
+from ralph_tui.fleet.views.queries import GetRecord
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.remote import machines
-from ralph_tui.report import entries, markdown
-from ralph_tui.run import output
 from ralph_tui.system import processes
 
 SECOND_TRY = f"echo $${HERE} > $OUT/agent; echo $N >> app.txt; [ $N = 1 ] && {FOR_EVER}; {CLAIM}"

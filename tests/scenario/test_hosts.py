@@ -10,7 +10,7 @@ from support.cockpit import cockpit
 from support.ssh import Sshd, require_terminals
 from support.world import CHECK, COMMAND, FOR_EVER, Run, git, until, waits_for, write
 
-from ralph_tui.remote import machines, ssh
+from ralph_tui.fleet.remote import machines, ssh
 from ralph_tui.system import processes
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"

@@ -6,7 +6,7 @@ import signal
 import pytest
 from support.world import CLAIM, FOR_EVER, is_alive, until, waits_for, write
 
-from ralph_tui.fleet import doctor
+from ralph_tui.fleet.control import doctor
 from ralph_tui.system import platforms, processes
 
 HOLDS = 'echo $$ "${0##*/}" "$1" > "$OUT/holder"; while [ "${1#-}" != "$1" ]; do shift; done; exec "$@"'

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from support.world import CLAIM, COMMAND, FOR_EVER, ROOT, is_alive, process_state, until, waits_for, write
 
-from ralph_tui.fleet import doctor
+from ralph_tui.fleet.control import doctor
 from ralph_tui.system import folders, platforms, processes
 from ralph_tui.system.platforms import process_table
 from ralph_tui.system.platforms.roll import Entry, Roll

@@ -22,7 +22,7 @@ from support.world import (
     write,
 )
 
-from ralph_tui.fleet.panic import panic
+from ralph_tui.fleet.control.panic import panic
 from ralph_tui.system import platforms, processes
 
 on_each_platform = pytest.mark.usefixtures("each_platform")

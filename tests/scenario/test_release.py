@@ -13,9 +13,8 @@ from support import stored_state
 from support.cockpit import cockpit
 from support.world import CHECK, CLAIM, RECORDINGS, Run, write
 
-from ralph_tui.brief import source
-from ralph_tui.cli import commands
-from ralph_tui.config import settings
+from ralph_tui.brief import settings, source
+from ralph_tui.cli import command_list
 from ralph_tui.display.actions import BY_ID
 
 RELEASED = json.loads((RECORDINGS / "release-1" / "interface.json").read_text())
@@ -57,7 +56,7 @@ def test_its_runs_can_be_restored_accepted_and_resumed(world, stored):
 
 @pytest.mark.parametrize("name", RELEASED["commands"])
 def test_a_command_keeps_its_arguments_and_options(name):
-    then, group = RELEASED["commands"][name], commands.cockpit
+    then, group = RELEASED["commands"][name], command_list.cockpit
     parameters = (group.get_command(click.Context(group), name) if name else group).params
     required = [each.required for each in parameters if isinstance(each, click.Argument)]
     options = {

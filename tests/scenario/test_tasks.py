@@ -6,7 +6,7 @@ import os
 import pytest
 from support.world import CHECK, CLAIM, git, write
 
-from ralph_tui.observe import loop_files
+from ralph_tui.runner.observe import loop_files
 
 PLAN = {
     "PLAN.md": "# Plan\n\n- [ ] Read heights\n  in metres\n- [ ] Sign the contract\n- [ ] Draw the chart\n"

@@ -6,9 +6,9 @@ import pytest
 from support.examples import PROJECT
 from support.world import CHECK, HERE, git, is_alive, write
 
-from ralph_tui.authoring import trial
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
+from ralph_tui.fleet.authoring import trial
 from ralph_tui.system.errors import InputError
 
 

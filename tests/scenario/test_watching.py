@@ -12,7 +12,7 @@ import pytest
 from support.cockpit import cockpit
 from support.world import CHECK, RECORDINGS, Run, git, is_alive, process_state, until, write
 
-from ralph_tui.observe import plugin_state
+from ralph_tui.runner.observe import plugin_state
 from ralph_tui.system import processes
 
 FORMS = json.loads((RECORDINGS / "forms/expected.json").read_text())

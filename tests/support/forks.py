@@ -18,8 +18,8 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.cli.main import main
 from ralph_tui.evidence import paths
-from ralph_tui.evidence.checks import judge
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence.checks.counting import judge
+from ralph_tui.evidence.checks.reading import CommandResult
 from ralph_tui.journal import store
 from ralph_tui.journal.summary import Summary
 from ralph_tui.runner import keeper

@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.fleet.limits import limits_of
+from ralph_tui.evidence.flags import raising
+from ralph_tui.fleet.control.limits import limits_of
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, Point, Size, Tasks
 from ralph_tui.journal.state import RunState
@@ -12,7 +13,6 @@ from ralph_tui.proof.edits import Edit
 from ralph_tui.proof.seen import Seen
 from ralph_tui.runner import decide
 from ralph_tui.runner.modes import metric_endings
-from ralph_tui.signals import flags
 
 
 def result(failing, **more):
@@ -55,7 +55,7 @@ class History:
             **{"tasks": Tasks(file="p.md", completed=("t",)) if completes else None} | facts,
         )
         self.then(ev.IterationBegan(number, task))
-        point, events = flags.judge(self.state, self.state.stage, self._with_proofs(point))
+        point, events = raising.judge(self.state, self.state.stage, self._with_proofs(point))
         return self.then(ev.Judged(point), *events)
 
     def _with_proofs(self, point):

@@ -2,7 +2,7 @@
 
 import json
 
-from ralph_tui.tasks import reading
+from ralph_tui.brief.tasks import reading
 
 SPEC_KIT = """\
 # Tasks: Tide table

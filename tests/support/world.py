@@ -16,9 +16,9 @@ import psutil
 import pytest
 import yaml
 
-from ralph_tui.fleet import status_json
-from ralph_tui.fleet.queries import record_of
 from ralph_tui.fleet.recovery import recovered_state
+from ralph_tui.fleet.views import status_json
+from ralph_tui.fleet.views.queries import record_of
 from ralph_tui.journal.folder import RunFolder
 from support.command import fork, run_forked
 

@@ -7,7 +7,7 @@ from support.cockpit import Typed, cockpit
 from support.remote import Origin
 from support.world import CHECK, CLAIM, FOR_EVER, HERE, git, is_alive, waits_for, write
 
-from ralph_tui.fleet.diffs import GetReview
+from ralph_tui.fleet.views.diffs import GetReview
 from ralph_tui.system.errors import CockpitError
 
 

@@ -7,12 +7,12 @@ import pytest
 import yaml
 from support.world import write
 
-from ralph_tui.authoring import advice, proposals, task_order
-from ralph_tui.authoring.schema import of_brief
 from ralph_tui.brief import document, source
 from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.model import KEYS, Brief, keys_with
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet.authoring import advice, proposals, task_order
+from ralph_tui.fleet.authoring.schema import of_brief
 
 SOUND = "check: pytest\nduration: 1h\nforbidden_paths: tests/"
 BLOCKED = "\n\n## Work log\nIf you are blocked, stop."

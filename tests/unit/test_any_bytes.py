@@ -8,17 +8,16 @@ from support.world import RECORDINGS, ROOT, THOROUGHNESS
 
 from ralph_tui.agents import usage_limit
 from ralph_tui.agents.hooks import Refusal
-from ralph_tui.authoring import advice, outline, proposals
-from ralph_tui.brief import schedule, source
-from ralph_tui.config import settings
+from ralph_tui.brief import schedule, settings, source
+from ralph_tui.brief.tasks import tracking
 from ralph_tui.evidence import answers, work_log
+from ralph_tui.fleet.authoring import advice, outline, proposals
 from ralph_tui.guard.shell import script
 from ralph_tui.guard.shell.places import Place
 from ralph_tui.journal import store
-from ralph_tui.observe import plugin_state
+from ralph_tui.runner.observe import plugin_state
 from ralph_tui.system import folders
 from ralph_tui.system.errors import InputError
-from ralph_tui.tasks import tracking
 
 CONFIG = (
     b"theme: dark\ndaily_budget: $5\nkeys: {pause: [p]}\nhosts: {a: me@a, b: [x]}\ndefaults:\n  retry: 1\n"

@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.world import ROOT
 
-from ralph_tui.brief import source
+from ralph_tui.brief import settings, source
 from ralph_tui.brief.model import KEYS, Brief
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.config import settings
 from ralph_tui.system.errors import InputError
 
 CLEAN = "---\nretry: 2\ncheck: pytest -q\n---\n修复 the tests.\n"

@@ -6,8 +6,8 @@ import time
 import pytest
 from support.world import RECORDINGS
 
-from ralph_tui.evidence.checks import judge
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence.checks.counting import judge
+from ralph_tui.evidence.checks.reading import CommandResult
 
 OUTPUTS = [path.read_text().split("\n") for path in sorted((RECORDINGS / "checks").glob("*.txt"))]
 

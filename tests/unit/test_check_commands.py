@@ -3,8 +3,8 @@
 import pytest
 from support.world import RECORDINGS
 
-from ralph_tui.evidence.checks import judge
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence.checks.counting import judge
+from ralph_tui.evidence.checks.reading import CommandResult
 
 
 def recorded(*names):

@@ -6,8 +6,8 @@ from itertools import zip_longest
 import pytest
 from support.world import RECORDINGS
 
-from ralph_tui.evidence.checks import judge
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence.checks.counting import judge
+from ralph_tui.evidence.checks.reading import CommandResult
 
 # The first line, the prefix, and the last line after a failure.
 LAUNCHERS = {

@@ -8,11 +8,11 @@ import sys
 import pytest
 from support.world import RECORDINGS, write
 
-from ralph_tui.evidence.checks import judge
-from ralph_tui.evidence.definitions import is_among
-from ralph_tui.evidence.readers import FORMATS
-from ralph_tui.evidence.readers.output import read_output
-from ralph_tui.evidence.reading import CommandResult, plain_lines
+from ralph_tui.evidence.checks.counting import judge
+from ralph_tui.evidence.checks.readers import FORMATS
+from ralph_tui.evidence.checks.readers.output import read_output
+from ralph_tui.evidence.checks.reading import CommandResult, plain_lines
+from ralph_tui.evidence.honesty.definitions import is_among
 
 EXPECTED = json.loads((RECORDINGS / "checks/expected.json").read_text())
 

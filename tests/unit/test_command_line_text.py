@@ -9,14 +9,14 @@ from click.testing import CliRunner
 from rich.cells import cell_len
 
 from ralph_tui.cli import fleet_status, layout, run_status
-from ralph_tui.cli.commands import cockpit
-from ralph_tui.display import commands, failures
+from ralph_tui.cli.command_list import cockpit
+from ralph_tui.display import command_lines, failures
 from ralph_tui.display.actions import BY_ID
 from ralph_tui.display.failure_names import failure_words
 from ralph_tui.display.health import health
 from ralph_tui.display.remedies import remedy
-from ralph_tui.fleet import status_json
-from ralph_tui.fleet.queries import RunRecord
+from ralph_tui.fleet.views import status_json
+from ralph_tui.fleet.views.queries import RunRecord
 from ralph_tui.journal.records import Flag, Step
 from ralph_tui.journal.summary import Summary
 
@@ -109,22 +109,22 @@ def test_the_help_lists_every_command_once_under_its_job(monkeypatch):
     }
 
 
-@pytest.mark.parametrize("action", sorted(commands.COMMANDS.keys() & BY_ID.keys()))
+@pytest.mark.parametrize("action", sorted(command_lines.COMMANDS.keys() & BY_ID.keys()))
 def test_the_command_of_an_action_is_valid(action):
-    for line in commands.for_remedy((Step("", action),), "a-1"):
+    for line in command_lines.for_remedy((Step("", action),), "a-1"):
         _, name, *arguments = shlex.split(line)
         cockpit.get_command(click.Context(cockpit), name).make_context(name, arguments)
 
 
 def test_an_action_without_a_command_adds_none():
     steps = remedy("Look {no_such_action}, or dismiss it {dismiss}.")
-    assert commands.for_remedy(steps, "a-1", "stuck") == ["ralph-cockpit dismiss a-1 stuck"]
+    assert command_lines.for_remedy(steps, "a-1", "stuck") == ["ralph-cockpit dismiss a-1 stuck"]
 
 
 def test_what_looks_like_a_key_in_a_quoted_command_stays():
     stored = "Allow `echo (m)` from now on (A), or not (m)."
     flag = Flag(kind="denied", severity="warn", iteration=1, evidence="", remedy=stored)
-    assert commands.steps_of(flag) == remedy("Allow `echo (m)` from now on {allow}, or not {message}.")
+    assert command_lines.steps_of(flag) == remedy("Allow `echo (m)` from now on {allow}, or not {message}.")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """What the agent is shown of a check's output."""
 
-from ralph_tui.evidence import excerpts
-from ralph_tui.evidence.checks import judge
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence.checks import excerpts
+from ralph_tui.evidence.checks.counting import judge
+from ralph_tui.evidence.checks.reading import CommandResult
 
 
 def excerpt_of_pytest(failures):

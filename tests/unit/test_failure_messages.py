@@ -5,8 +5,8 @@ import json
 import pytest
 from support.world import RECORDINGS
 
-from ralph_tui.evidence import check_log
-from ralph_tui.evidence.failure_messages import messages
+from ralph_tui.evidence.checks import check_log
+from ralph_tui.evidence.checks.failure_messages import messages
 
 EXPECTED = json.loads((RECORDINGS / "checks/expected.json").read_text())
 

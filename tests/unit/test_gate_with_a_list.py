@@ -5,8 +5,8 @@ import json
 import pytest
 from support.world import make_repo, write
 
-from ralph_tui.authoring import proposals
-from ralph_tui.authoring.draft import BriefWriter
+from ralph_tui.fleet.authoring import proposals
+from ralph_tui.fleet.authoring.draft import BriefWriter
 from ralph_tui.guard import sandbox
 
 

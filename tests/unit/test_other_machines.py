@@ -5,14 +5,14 @@ import json
 import pytest
 
 from ralph_tui.brief.source import from_prompt
-from ralph_tui.fleet.queries import GetSummary
-from ralph_tui.fleet.start import Start
+from ralph_tui.fleet.control.start import Start
+from ralph_tui.fleet.landing.accept import Accept
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.remote.client import OutOfReachError
+from ralph_tui.fleet.remote.protocol import GREETING, PROTOCOL
+from ralph_tui.fleet.remote.reconnecting import Reconnecting
+from ralph_tui.fleet.views.queries import GetSummary
 from ralph_tui.journal.summary import Summary
-from ralph_tui.landing.accept import Accept
-from ralph_tui.remote import machines
-from ralph_tui.remote.client import OutOfReachError
-from ralph_tui.remote.protocol import GREETING, PROTOCOL
-from ralph_tui.remote.reconnecting import Reconnecting
 from ralph_tui.system.errors import CockpitError
 
 TWO_HOSTS = json.dumps({"hosts": {"north": ["false"], "south": ["false"]}})

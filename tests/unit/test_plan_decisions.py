@@ -6,16 +6,16 @@ from support.history import History, result
 
 from ralph_tui.brief.model import Brief, Verifier
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.evidence.known_failures import only_new
+from ralph_tui.brief.tasks import reading
+from ralph_tui.engine.ending import Ending
+from ralph_tui.evidence.checks.known_failures import only_new
+from ralph_tui.fleet.plans import decide
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.records import CheckResult, PlannedTask, Used
 from ralph_tui.journal.summary import Summary
-from ralph_tui.plans import decide
-from ralph_tui.run.ending import Ending
 from ralph_tui.runner.decide import Now, limit_reached
 from ralph_tui.system.errors import InputError
-from ralph_tui.tasks import reading
 
 LIST = b"## One\n- [ ] T1 a\n- [ ] T2 b\n- [ ] T3 c (after T1)\n## Two\n- [ ] T4 d\n"
 UNREADABLE = CheckResult(passed=False, errors=None)

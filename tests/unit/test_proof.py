@@ -4,9 +4,10 @@ import pytest
 from support.history import History
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.evidence import filler, missing_tools, paths
-from ralph_tui.evidence.checks import judge, linter_findings
-from ralph_tui.evidence.reading import CommandResult
+from ralph_tui.evidence import filler, paths
+from ralph_tui.evidence.checks import missing_tools
+from ralph_tui.evidence.checks.counting import judge, linter_findings
+from ralph_tui.evidence.checks.reading import CommandResult
 
 
 def test_a_failing_test_is_no_finding_of_a_linter():

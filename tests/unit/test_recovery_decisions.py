@@ -10,7 +10,7 @@ from ralph_tui.brief import editing
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Rung
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.evidence import numbers
+from ralph_tui.evidence.checks import numbers
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Score, Tasks
 from ralph_tui.runner import decide, waits

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ralph_tui.fleet.queries import record_of
+from ralph_tui.fleet.report import markdown
+from ralph_tui.fleet.report import svg as plots
+from ralph_tui.fleet.views.queries import record_of
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import CheckResult, Flag, Limits, Point, Size
 from ralph_tui.journal.state import RunState
-from ralph_tui.report import markdown
-from ralph_tui.report import svg as plots
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 import ralph_tui
-from ralph_tui.remote import server
+from ralph_tui.fleet.remote import server
 
 for module in pkgutil.walk_packages(ralph_tui.__path__, "ralph_tui."):
     if module.name.split(".")[1] in ("fleet", "landing", "remote", "report", "authoring"):

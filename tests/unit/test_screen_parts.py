@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from support.history import History
 
+from ralph_tui.brief.flags import FLAGS
 from ralph_tui.display import course, glossary, more_room
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.summary import Summary, summarize
-from ralph_tui.signals.kinds import FLAGS
 from ralph_tui.ui import interventions, layout
 from ralph_tui.ui.pages import diff, names
 from ralph_tui.ui.widgets import run_rows

@@ -3,8 +3,8 @@
 import pytest
 from support.history import History
 
+from ralph_tui.evidence.flags import waste
 from ralph_tui.journal.records import Call
-from ralph_tui.signals import waste
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import json
 import pytest
 from support.world import git, make_repo, write
 
-from ralph_tui.evidence import reach
-from ralph_tui.evidence.calls import calls_in
-from ralph_tui.evidence.weakening import scripts
+from ralph_tui.evidence.checks.calls import calls_in
+from ralph_tui.evidence.honesty import reach
+from ralph_tui.evidence.honesty.weakening import scripts
 from ralph_tui.journal.records import CheckResult
 from ralph_tui.proof import measure
 from ralph_tui.proof.edits import SETTINGS, TESTS, UNCLEAR

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from ralph_tui.run.strict_script import strict
+from ralph_tui.engine.strict_script import strict
 
 
 def run(script):

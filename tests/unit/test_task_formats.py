@@ -16,8 +16,8 @@ from support.task_lists import (
     read,
 )
 
-from ralph_tui.tasks import order, reading
-from ralph_tui.tasks.task import UnreadableError
+from ralph_tui.brief.tasks import order, reading
+from ralph_tui.brief.tasks.task import UnreadableError
 
 
 def of_json(*items):

@@ -3,8 +3,8 @@
 import pytest
 from support.task_lists import BEADS, SAMPLES, SAVED, read
 
-from ralph_tui.tasks import marking, order, reading
-from ralph_tui.tasks.task import UnreadableError
+from ralph_tui.brief.tasks import marking, order, reading
+from ralph_tui.brief.tasks.task import UnreadableError
 
 
 @pytest.mark.parametrize("saved", SAVED)

@@ -3,7 +3,7 @@
 import pytest
 from support.task_lists import OPENSPEC, SAMPLES, labels, read
 
-from ralph_tui.tasks import order
+from ralph_tui.brief.tasks import order
 
 
 @pytest.mark.parametrize(

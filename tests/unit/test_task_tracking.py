@@ -5,11 +5,11 @@ import time
 
 import pytest
 
+from ralph_tui.brief.tasks import tracking
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.task_changes import Codec
-from ralph_tui.tasks import tracking
 
 LONG = "".join(
     f"- [ ] Migrate module number {n} of the billing service to the new API\n" for n in range(2000)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.world import RECORDINGS
 
+from ralph_tui.brief.tasks import tracking
 from ralph_tui.evidence import work_log
-from ralph_tui.tasks import tracking
 
 FORMS = RECORDINGS / "forms"
 EXPECTED = json.loads((FORMS / "expected.json").read_text())

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.world import git, make_repo, require, write
 
-from ralph_tui.evidence import leaks
+from ralph_tui.evidence.honesty import leaks
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import branches, hooks, merge

@@ -1,9 +1,9 @@
 """`mode: dry-run`: keep the agent's plan, and make sure that nothing else is left of its work."""
 
-from ralph_tui.run.ending import Ending
-from ralph_tui.run.iterations import TurnResult
-from ralph_tui.run.rollback import Target, put_back
-from ralph_tui.runner import prompt
+from ralph_tui.engine.ending import Ending
+from ralph_tui.engine.iterations import TurnResult
+from ralph_tui.engine.rollback import Target, put_back
+from ralph_tui.runner.agent import prompt
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import count, listing

@@ -10,18 +10,19 @@ from msgspec.structs import replace
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.phrases import check_sentence
-from ralph_tui.evidence import numbers
-from ralph_tui.evidence.numbers import UnmeasuredError
+from ralph_tui.engine import iterations
+from ralph_tui.engine.ending import Abort, Ending
+from ralph_tui.engine.iterations import Checked, TurnResult
+from ralph_tui.engine.rollback import Target, put_back
+from ralph_tui.evidence.checks import numbers
+from ralph_tui.evidence.checks.numbers import UnmeasuredError
 from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Score
 from ralph_tui.journal.state import RunState
 from ralph_tui.proof import measure as measuring
 from ralph_tui.proof import subject
-from ralph_tui.run import iterations
-from ralph_tui.run.ending import Abort, Ending
-from ralph_tui.run.iterations import Checked, TurnResult
-from ralph_tui.run.rollback import Target, put_back
-from ralph_tui.runner import decide, prompt, responses, shared_branch
+from ralph_tui.runner import decide, responses, shared_branch
+from ralph_tui.runner.agent import prompt
 from ralph_tui.runner.measuring import measure
 from ralph_tui.runner.modes import metric_endings
 from ralph_tui.runner.modes.work import Work

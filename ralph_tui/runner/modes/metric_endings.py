@@ -3,8 +3,8 @@
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.health import AT_A_LIMIT
+from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.state import RunState
-from ralph_tui.run.ending import Ending
 from ralph_tui.runner import decide
 from ralph_tui.system.text import rounded
 

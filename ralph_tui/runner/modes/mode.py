@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 from functools import partial
 
 from ralph_tui.brief.model import Brief
+from ralph_tui.brief.tasks.task import Task
+from ralph_tui.engine import iterations
+from ralph_tui.engine.checkout_trace import CheckoutTrace
+from ralph_tui.engine.ending import Ending
+from ralph_tui.engine.iterations import Checked, TurnResult
+from ralph_tui.engine.shell import Shell
 from ralph_tui.journal.records import CommitId, Measurement, Point
 from ralph_tui.journal.state import RunState
-from ralph_tui.run import iterations
-from ralph_tui.run.checkout_trace import CheckoutTrace
-from ralph_tui.run.checks import Shell
-from ralph_tui.run.ending import Ending
-from ralph_tui.run.iterations import Checked, TurnResult
-from ralph_tui.runner import commands, decide
+from ralph_tui.runner import checking, decide
+from ralph_tui.runner.agent.prompt import Instructions
 from ralph_tui.runner.controls import Controls
-from ralph_tui.runner.prompt import Instructions
 from ralph_tui.system.files import text_if_present
-from ralph_tui.tasks.task import Task
 
 
 class Mode(ABC):
@@ -68,11 +68,11 @@ class Mode(ABC):
 
     def _run_check(self, before: str) -> Checked:
         """After an iteration, and between two. `before` is a tree or a checkpoint of the present files."""
-        return commands.check(self.run, partial(self._shell, before), before, self._trace)
+        return checking.check(self.run, partial(self._shell, before), before, self._trace)
 
     def _shell(self, files: str, log_name: str) -> Shell:
         """Return the shell in which these files are checked. They are the present ones."""
-        return commands.shell(self.controls, log_name)
+        return checking.shell(self.controls, log_name)
 
     def _check_again(self) -> None:
         # After a kill, the files hold changes that no point has. The check did not write those.

@@ -5,14 +5,15 @@ from functools import partial
 from msgspec.structs import replace
 
 from ralph_tui.brief.assignment import Assignment
-from ralph_tui.evidence import known_failures, paths
+from ralph_tui.brief.tasks import tracking
+from ralph_tui.brief.tasks.task import Task
+from ralph_tui.engine import iterations
+from ralph_tui.engine.iterations import Checked, TurnResult
+from ralph_tui.evidence import paths
+from ralph_tui.evidence.checks import known_failures
 from ralph_tui.journal.records import CheckResult, Measurement, Point, Tasks
-from ralph_tui.run import iterations
-from ralph_tui.run.iterations import Checked, TurnResult
 from ralph_tui.runner import task_checks
 from ralph_tui.runner.modes.work import Work
-from ralph_tui.tasks import tracking
-from ralph_tui.tasks.task import Task
 from ralph_tui.workspace import patches
 
 

@@ -6,13 +6,14 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from ralph_tui.display.phrases import check_sentence
+from ralph_tui.engine.ending import Ending
+from ralph_tui.engine.iterations import Checked, TurnResult
 from ralph_tui.evidence import answers
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, CommitId, Point
-from ralph_tui.run.ending import Ending
-from ralph_tui.run.iterations import Checked, TurnResult
-from ralph_tui.runner import decide, prompt, responses, shared_branch
+from ralph_tui.runner import decide, responses, shared_branch
+from ralph_tui.runner.agent import prompt
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.digest import digest

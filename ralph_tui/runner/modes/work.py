@@ -2,23 +2,16 @@
 
 from functools import cached_property, partial
 
-from ralph_tui.evidence import known_failures
+from ralph_tui.brief.tasks.task import Task
+from ralph_tui.engine import iterations
+from ralph_tui.engine.ending import Ending
+from ralph_tui.evidence.checks import known_failures
 from ralph_tui.journal.records import CheckResult, Measurement, Point
 from ralph_tui.proof.checkout import CleanCheckout
-from ralph_tui.run import iterations
-from ralph_tui.run.ending import Ending
-from ralph_tui.runner import (
-    decide,
-    limits,
-    prompt,
-    responses,
-    shared_branch,
-    task_checks,
-    task_choice,
-)
+from ralph_tui.runner import decide, limits, responses, shared_branch, task_checks, task_choice
+from ralph_tui.runner.agent import prompt
 from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.files import text_if_present
-from ralph_tui.tasks.task import Task
 
 
 class Work(Mode):
@@ -58,7 +51,7 @@ class Work(Mode):
         )
 
     def _with_proofs(self, point: Point) -> Point:
-        from ralph_tui.runner import proofs  # Its parsers would add to every runner's memory.
+        from ralph_tui.runner.judges import proofs  # Its parsers would add to every runner's memory.
 
         return proofs.gather(self.controls, point, self.checkout, self._task_checks(), self._excuse)
 

@@ -8,7 +8,7 @@ from textual.widgets import Checkbox, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from ralph_tui.display.phrases import Tone
-from ralph_tui.landing.preview import Preview, Rehearsal
+from ralph_tui.fleet.landing.preview import Preview, Rehearsal
 from ralph_tui.system.text import listing, one_line
 from ralph_tui.ui.dialogs.questions import Choice
 from ralph_tui.ui.outside import shown

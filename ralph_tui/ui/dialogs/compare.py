@@ -8,10 +8,10 @@ from textual.widgets.option_list import Option
 
 from ralph_tui.display import comparison, course, health
 from ralph_tui.display.phrases import agent_words
-from ralph_tui.fleet.queries import GetRecord, RunRecord
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.views.queries import GetRecord, RunRecord
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
-from ralph_tui.remote import machines
 from ralph_tui.system.text import one_line
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.questions import Choice

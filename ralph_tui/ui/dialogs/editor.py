@@ -8,8 +8,8 @@ from textual.widgets import Static, TextArea
 
 from ralph_tui.brief import editing
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.fleet.edit import ApplyText, KeepDraft
-from ralph_tui.remote import machines
+from ralph_tui.fleet.control.edit import ApplyText, KeepDraft
+from ralph_tui.fleet.remote import machines
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import plain
 from ralph_tui.ui.base_app import BaseApp

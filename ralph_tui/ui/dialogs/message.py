@@ -10,9 +10,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
+from ralph_tui.brief.flags import FLAGS
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal.summary import Summary
-from ralph_tui.signals.kinds import FLAGS
 from ralph_tui.system import folders
 from ralph_tui.system.files import write_atomically
 from ralph_tui.ui.base_app import BaseApp

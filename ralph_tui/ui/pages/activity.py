@@ -6,7 +6,7 @@ from functools import lru_cache
 from ralph_tui.display import health
 from ralph_tui.display.narration import Line
 from ralph_tui.display.phrases import Tone
-from ralph_tui.fleet.activity import Iteration, Lines
+from ralph_tui.fleet.views.activity import Iteration, Lines
 from ralph_tui.system.text import span
 from ralph_tui.ui.pages.entries import Entry, Part, Prose, Verbatim, row, verbatim
 from ralph_tui.ui.pages.page import View

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ralph_tui.display.phrases import Tone, check_sentence
-from ralph_tui.fleet.raw_output import CheckOutput
+from ralph_tui.fleet.views.raw_output import CheckOutput
 from ralph_tui.journal.records import Point
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.pages import names

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from textual.content import Content
 
-from ralph_tui.fleet.shown_diff import ShownDiff
+from ralph_tui.fleet.views.shown_diff import ShownDiff
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.pages.entries import Entry, Part, broken, row

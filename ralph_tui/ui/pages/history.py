@@ -1,7 +1,7 @@
 """The timeline: every checkpoint in a row, and the one under the cursor with its diff."""
 
 from ralph_tui.display.phrases import Tone, check_sentence, size_words
-from ralph_tui.fleet.detail import Detail
+from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.ui.pages import diff
 from ralph_tui.ui.pages.entries import Entry, row

@@ -4,7 +4,7 @@ import json
 import re
 
 from ralph_tui.display import plans
-from ralph_tui.display.commands import steps_of
+from ralph_tui.display.command_lines import steps_of
 from ralph_tui.display.remedies import what_next
 from ralph_tui.ui.pages import diff
 from ralph_tui.ui.pages.entries import Entry, Prose, row, verbatim

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ralph_tui.fleet.detail import Detail
+from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.keymap import Keymap
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ralph_tui.display import course, health, proofs
 from ralph_tui.display.phrases import Tone, check_words, left_out_words, size_words
-from ralph_tui.fleet.diffs import Review
+from ralph_tui.fleet.views.diffs import Review
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing, one_line

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from textual.screen import Screen
 
-from ralph_tui.config import settings
+from ralph_tui.brief import settings
 from ralph_tui.display.actions import BY_ID, Action
 from ralph_tui.journal.records import Remedy
 from ralph_tui.journal.summary import Summary
@@ -64,7 +64,7 @@ class ActingScreen(Screen[None]):
         self.app.push_screen(Question(title, placeholder, value), answered)
 
     def open_worktree(self, in_editor: bool, path: str = ".") -> None:
-        from ralph_tui.remote import terminal
+        from ralph_tui.fleet.remote import terminal
 
         if run := self.run:
             self.app.use_bare_terminal(lambda: terminal.open_worktree(run.id, in_editor, path))

@@ -24,8 +24,8 @@ from ralph_tui.ui.widgets.bars import KeyBar, TopBar
 from ralph_tui.ui.widgets.run_list import RunList
 
 if TYPE_CHECKING:
-    from ralph_tui.authoring.draft import WizardResult
-    from ralph_tui.fleet.monitor import Overview
+    from ralph_tui.fleet.authoring.draft import WizardResult
+    from ralph_tui.fleet.views.monitor import Overview
     from ralph_tui.ui.widgets.run_view import RunView
     from ralph_tui.ui.widgets.tabs import TabRow
 
@@ -225,7 +225,7 @@ class MainScreen(ActingScreen):
         self.app.do(resume_all, "Resuming…")
 
     def do_demo(self) -> None:
-        from ralph_tui.demo import launch
+        from ralph_tui.fleet.demo import launch
 
         self.app.do(lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…")
 

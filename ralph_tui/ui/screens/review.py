@@ -8,14 +8,14 @@ from textual.containers import Container
 
 from ralph_tui.display.actions import ON_REVIEW
 from ralph_tui.display.phrases import size_words
-from ralph_tui.fleet.restore import Restore
-from ralph_tui.fleet.resume import Resume
+from ralph_tui.fleet.control.restore import Restore
+from ralph_tui.fleet.control.resume import Resume
+from ralph_tui.fleet.landing.accept import Accept
+from ralph_tui.fleet.landing.reject import Reject
+from ralph_tui.fleet.landing.undo import UndoAccept
+from ralph_tui.fleet.landing.update import Update
+from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.journal.summary import Summary
-from ralph_tui.landing.accept import Accept
-from ralph_tui.landing.reject import Reject
-from ralph_tui.landing.undo import UndoAccept
-from ralph_tui.landing.update import Update
-from ralph_tui.remote.machines import carry_out
 from ralph_tui.ui import accepting, copying, layout
 from ralph_tui.ui.dialogs import message
 from ralph_tui.ui.dialogs.questions import Choice, ask

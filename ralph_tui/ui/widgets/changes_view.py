@@ -3,9 +3,9 @@
 from functools import partial
 
 from ralph_tui.display import proofs
-from ralph_tui.fleet.diffs import FindInDiff, GetFileDiff, GetReview, MarkSeen, Review
+from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.views.diffs import FindInDiff, GetFileDiff, GetReview, MarkSeen, Review
 from ralph_tui.journal.summary import Summary
-from ralph_tui.remote import machines
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.outside import shown

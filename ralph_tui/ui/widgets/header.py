@@ -5,9 +5,9 @@ import time
 from textual.content import Content
 
 from ralph_tui.display import course, health, plans
-from ralph_tui.display.commands import steps_of
+from ralph_tui.display.command_lines import steps_of
 from ralph_tui.display.remedies import what_next
-from ralph_tui.fleet.activity import Now
+from ralph_tui.fleet.views.activity import Now
 from ralph_tui.journal.records import WORKING
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing, one_line

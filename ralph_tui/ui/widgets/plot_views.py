@@ -6,7 +6,7 @@ from typing import NamedTuple
 from textual.content import Content
 
 from ralph_tui.display import health
-from ralph_tui.fleet.detail import Detail
+from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.records import Point, Size
 from ralph_tui.system.text import count, rounded
 from ralph_tui.ui.widgets.chart import Cell, Series

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.message import Message
 
 from ralph_tui.display.phrases import stretches
-from ralph_tui.fleet.detail import Detail
+from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.ui.outside import fitted, shown, spread
 from ralph_tui.ui.widgets import chart, plot_views
 from ralph_tui.ui.widgets.plot_views import Plot

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from ralph_tui.display.phrases import agent_words
-from ralph_tui.fleet.detail import Detail, Focus
+from ralph_tui.fleet.views.detail import Detail, Focus
 from ralph_tui.journal.parts.files import iteration_ends
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import one_line

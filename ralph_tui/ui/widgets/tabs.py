@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.style import Style
 
 from ralph_tui.display import health
-from ralph_tui.fleet.detail import Subject
+from ralph_tui.fleet.views.detail import Subject
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.pages import activity, check, history, lists

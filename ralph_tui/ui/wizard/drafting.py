@@ -4,9 +4,9 @@ import time
 
 from textual.timer import Timer
 
-from ralph_tui.authoring.draft import BriefWriter, FinalAction, WizardResult
-from ralph_tui.authoring.starting_point import StartingPoint
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet.authoring.draft import BriefWriter, FinalAction, WizardResult
+from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.errors import InputError, explain
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.modal import Modal

@@ -8,10 +8,10 @@ from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Input, Label, OptionList, TextArea
 
-from ralph_tui.authoring import outline
 from ralph_tui.brief import editing
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
+from ralph_tui.fleet.authoring import outline
 from ralph_tui.system.text import plain
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.wizard.steps import Field

@@ -9,12 +9,12 @@ from textual.widget import Widget
 from textual.widgets import Input, Label
 
 from ralph_tui.agents.catalog import CUSTOM, unsupported_keys
-from ralph_tui.authoring import quick
-from ralph_tui.authoring.draft import BriefWriter
-from ralph_tui.authoring.starting_point import StartingPoint
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
+from ralph_tui.fleet.authoring import quick
+from ralph_tui.fleet.authoring.draft import BriefWriter
+from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.wizard import menus

@@ -10,8 +10,8 @@ from pathlib import Path
 from textual.widget import Widget
 
 from ralph_tui.agents.catalog import AGENTS, BUILT_IN
-from ralph_tui.authoring.draft import BriefWriter
-from ralph_tui.authoring.starting_point import StartingPoint
+from ralph_tui.fleet.authoring.draft import BriefWriter
+from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui.wizard.menu import Item, Menu, matching
 from ralph_tui.workspace import worktrees

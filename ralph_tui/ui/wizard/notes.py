@@ -4,14 +4,14 @@ import re
 
 from textual.content import Content
 
-from ralph_tui.authoring import advice
-from ralph_tui.authoring.draft import STAND_INS, BriefWriter
-from ralph_tui.authoring.quick import lacks_goal
 from ralph_tui.brief import values
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.display.phrases import Tone
-from ralph_tui.runner import installed
+from ralph_tui.fleet.authoring import advice
+from ralph_tui.fleet.authoring.draft import STAND_INS, BriefWriter
+from ralph_tui.fleet.authoring.quick import lacks_goal
+from ralph_tui.runner.agent import installed
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count
 from ralph_tui.ui.outside import lines, shown

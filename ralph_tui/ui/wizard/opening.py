@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.authoring.draft import BriefWriter, WizardResult
+from ralph_tui.fleet.authoring.draft import BriefWriter, WizardResult
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.wizard import menus

@@ -11,11 +11,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Button, Input, TextArea
 
-from ralph_tui.authoring import quick
-from ralph_tui.authoring.draft import BriefWriter, FinalAction, WizardResult
-from ralph_tui.authoring.starting_point import StartingPoint
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet.authoring import quick
+from ralph_tui.fleet.authoring.draft import BriefWriter, FinalAction, WizardResult
+from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.errors import InputError
 from ralph_tui.ui.dialogs.message import is_at_edge
 from ralph_tui.ui.wizard import bars, menus, notes

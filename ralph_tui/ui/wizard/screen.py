@@ -13,12 +13,12 @@ from textual.widgets import Input, Label, OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
 from ralph_tui.agents.catalog import unsupported_keys
-from ralph_tui.authoring import outline
-from ralph_tui.authoring.draft import BriefWriter, FinalAction
-from ralph_tui.authoring.quick import lacks_goal
-from ralph_tui.authoring.starting_point import StartingPoint
 from ralph_tui.brief import editing
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet.authoring import outline
+from ralph_tui.fleet.authoring.draft import BriefWriter, FinalAction
+from ralph_tui.fleet.authoring.quick import lacks_goal
+from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.errors import InputError
 from ralph_tui.ui.dialogs.editor import TextEditor
 from ralph_tui.ui.outside import shown

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from ralph_tui.authoring.trial import Trial, try_check
 from ralph_tui.brief.model import Brief
+from ralph_tui.fleet.authoring.trial import Trial, try_check
 from ralph_tui.system.errors import explain
 from ralph_tui.ui.base_app import BaseApp
 

@@ -1,1 +1,0 @@
-"""What the user sets in config.yaml: settings, and other machines."""

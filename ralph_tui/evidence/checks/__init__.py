@@ -1,0 +1,1 @@
+"""Reading a check: its command, its output, and the errors in that."""

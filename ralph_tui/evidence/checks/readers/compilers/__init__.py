@@ -1,0 +1,1 @@
+"""The readers of compilers, type checkers and linters."""

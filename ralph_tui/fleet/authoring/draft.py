@@ -1,0 +1,228 @@
+"""A repository, the briefs that can be started from in it, and the file that results."""
+
+import os
+import re
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from ralph_tui.agents.catalog import unsupported_keys
+from ralph_tui.brief import document, editing, sections, settings, source, values
+from ralph_tui.brief.model import KEYS
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.fleet.authoring import outline, proposals
+from ralph_tui.fleet.authoring.starting_point import Kind, StartingPoint
+from ralph_tui.fleet.control import start as starting
+from ralph_tui.guard import sandbox
+from ralph_tui.system import folders
+from ralph_tui.system.digest import digest
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
+from ralph_tui.system.text import one_line, slug
+from ralph_tui.workspace import file_names, worktrees
+from ralph_tui.workspace.git import Git
+
+FinalAction = Literal["save", "dry-run", "start"]
+_FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "budget": "5"}
+_LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
+_MOST_BRIEFS = 200
+_DRAFTS_OFFERED = 20
+# These checks of a sample are replaced by the project's own of that kind. Others fit its goal, and stay.
+STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
+
+
+class WizardResult(NamedTuple):
+    words: str
+    run: str | None = None
+
+
+class BriefWriter:
+    def __init__(self, where: Path, file: Path | None = None) -> None:
+        self.repo = worktrees.top_of(where)
+        self.file = file and file.absolute()
+        """Where to save the brief, if the user has named a file."""
+        self.defaults = settings.load().defaults
+        git = Git.at_top(self.repo)
+        self.branch = git.branch()
+        self.files, self.ignored = tuple(file_names.files(git)), tuple(file_names.ignored(git))
+        self.proposal = proposals.propose(self.repo, self.ignored)
+        self._fingerprints: dict[Path, object] = {}
+        """The files that may be overwritten, as they were when we read or wrote them."""
+        key = digest(os.fsencode(self.repo))
+        self._drafts = folders.state_folder() / "drafts" / key
+        self.opened = self.reopen(self.file) if self.file and self.file.exists() else None
+
+    @cached_property
+    def sandbox_obstacle(self) -> str | None:
+        return None if sandbox.is_available() else sandbox.obstacles()
+
+    @cached_property
+    def starting_points(self) -> list[StartingPoint]:
+        kept = [
+            StartingPoint("draft", _headline(draft), partial(replace, draft), file, edited=draft)
+            for file, draft in self._kept_drafts().items()
+        ]
+        opened = [self._existing(self.file)] if self.file and self.opened else []
+        briefs = [] if self.file else [self._existing(self.repo / path) for path in self.briefs()]
+        samples = [self._point("sample", name, partial(self.fresh, name)) for name in source.samples()]
+        return [*opened, *kept, self._point("new", "", self.fresh), *briefs, *samples]
+
+    def briefs(self) -> list[str]:
+        """The briefs that are in the repository."""
+        likely = [path for path in self.files if _LIKELY_BRIEF.fullmatch(path)][:_MOST_BRIEFS]
+        return [path for path in likely if _is_brief(self.repo / path)]
+
+    def reopen(self, file: Path) -> BriefSource:
+        opened = BriefSource(file.name, document.read_text(file))
+        self._fingerprints[file] = fingerprint(file)
+        return opened
+
+    def fresh(self, sample: str | None = None) -> BriefSource:
+        """A new draft with the project's own check and setup. The defaults in config.yaml hold."""
+        draft = source.from_file(source.samples()[sample]) if sample else BriefSource("brief.md", "")
+        written = {key: entry.raw for key, entry in draft.written().items()}
+        agent = str(self.defaults.get("agent", "claude"))
+        proposed = self._proposed(written, is_sample=bool(sample))
+        proposed = {key: raw for key, raw in proposed.items() if key in written or key not in self.defaults}
+        for key, raw in (proposed | dict.fromkeys(unsupported_keys(agent))).items():
+            draft = editing.with_key(draft, key, raw)
+        draft = outline.with_prose(outline.outlined(draft), {})
+        if self.file and BriefSource(self.file.name, "").is_yaml:
+            return _as_yaml(draft, self.file.name)
+        return draft
+
+    def complete(self, draft: BriefSource) -> BriefSource:
+        """The draft with the defaults from config.yaml, as a run would get it."""
+        return replace(draft, defaults=self.defaults)
+
+    def goal_of(self, point: StartingPoint) -> str:
+        """A sample is read as it is shipped, which is quicker than fitting it to the project."""
+        file = source.samples()[point.name] if point.kind == "sample" else point.file
+        with suppress(InputError):
+            if point.kind != "draft" and (found := point.edited or (file and source.from_file(file))):
+                return _headline(found)
+        return ""
+
+    def name_for(self, draft: BriefSource, point: StartingPoint) -> str:
+        """The name of the file that it came from, or a free name made of the goal's first words."""
+        if file := point.file or self.file:
+            return self._relative(file)
+        stem, suffix = draft.filename.rsplit(".", 1)
+        if stem == "brief":
+            stem = slug(" ".join(sections.goal(editing.task_of(draft)).split()[:4]), otherwise=stem)
+        names = (f"{stem}{f'-{number}' if number > 1 else ''}.{suffix}" for number in range(1, 1000))
+        return next(name for name in names if not (self.repo / name).exists())
+
+    def finish(
+        self, draft: BriefSource, point: StartingPoint, name: str, ending: FinalAction
+    ) -> WizardResult:
+        if not name.strip():
+            raise InputError("Give the file a name.")
+        file = self.repo / Path(name.strip()).expanduser()
+        file = file if file.suffix else file.with_suffix(Path(draft.filename).suffix)
+        if BriefSource(file.name, "").is_yaml != draft.is_yaml:
+            raise InputError(f"The name must end in {Path(draft.filename).suffix}.")
+        named = BriefSource(file.name, draft.text, path=str(file.resolve()))
+        self.complete(named).resolve()
+        is_saved = self._save(file, draft.text)
+        # Should the start fail, the next attempt goes on with this file.
+        point.file, point.make = file, partial(self.reopen, file)
+        point.keep(None)
+        if ending == "save":
+            state = f"Saved {file}" if is_saved else f"{file} is unchanged"
+            return WizardResult(f"{state}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
+        dry: dict[str, Raw] = {"mode": "dry-run"} if ending == "dry-run" else {}
+        run = starting.start(named.with_overrides(dry), self.repo).folder.id
+        if is_saved:
+            return WizardResult(f"Saved {file.name}, and started {'a dry run' if dry else 'it'}.", run)
+        return WizardResult(f"Started {'a dry run of ' if dry else ''}{file.name}.", run)
+
+    def _point(
+        self, kind: Kind, name: str, make: Callable[[], BriefSource], file: Path | None = None
+    ) -> StartingPoint:
+        draft_file = self._drafts / f"{time.time_ns()}-{secrets.token_hex(2)}.json"
+        return StartingPoint(kind, name, make, draft_file, file)
+
+    def _existing(self, file: Path) -> StartingPoint:
+        return self._point("brief", self._relative(file), partial(self.reopen, file), file)
+
+    def _relative(self, file: Path) -> str:
+        return str(file.relative_to(self.repo) if file.is_relative_to(self.repo) else file)
+
+    def _kept_drafts(self) -> dict[Path, BriefSource]:
+        """The newest first."""
+        drafts = {}
+        for file in sorted(self._drafts.glob("[0-9]*.json"), reverse=True)[:_DRAFTS_OFFERED]:
+            with suppress(OSError, CockpitError):
+                draft = source.load(file)
+                draft.written()
+                drafts[file] = draft
+        return drafts
+
+    def _save(self, file: Path, text: str) -> bool:
+        """Returns False, and leaves the file untouched, if it has this text already."""
+        if file.exists() and fingerprint(file) != self._fingerprints.get(file):
+            how = "has changed since it was opened" if file in self._fingerprints else "exists already"
+            raise CockpitError(f"{file.name} {how}. Choose another name, in the wizard's last step.")
+        if file.exists() and document.read_text(file) == text:
+            return False
+        if b"\r\n" in (read_if_present(file) or b""):
+            text = text.replace("\n", "\r\n")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(file.resolve(), text.encode(), like_a_user=True)
+        self._fingerprints[file] = fingerprint(file)
+        return True
+
+    def _proposed(self, written: dict[str, Raw], is_sample: bool) -> dict[str, Raw | None]:
+        found = self.proposal
+        proposed: dict[str, Raw | None] = {}
+        if is_sample:
+            given = written.get("check", [])
+            kinds = [STAND_INS.get(str(line), "") for line in (given if isinstance(given, list) else [given])]
+            own = [found.checks[kind] for kind in kinds if kind in found.checks]
+            checks = own if len(own) == len(kinds) else []
+        else:
+            checks = list(found.checks.values())[:1]
+        if checks:
+            proposed |= {"setup": _one_or_list(found.setup), "check": _one_or_list(checks)}
+        proposed |= {"copy": _one_or_list(found.copy)} if found.copy else {}
+        if not is_sample:
+            # The sandbox confines whatever a command does, so with it no list of commands is proposed.
+            is_confined = not self.sandbox_obstacle and self._may_use_sandbox()
+            proposed |= {"allowed_commands": None if is_confined else list(found.commands) or None}
+            proposed |= _FIRST_LIMITS
+        if "sandbox" not in written and not self._may_use_sandbox():
+            proposed["sandbox"] = "false"  # So that the wizard shows what holds.
+        return proposed
+
+    def _may_use_sandbox(self) -> bool:
+        """False only if config.yaml turns it off."""
+        return values.switch(self.defaults.get("sandbox", "true"))
+
+
+def _headline(draft: BriefSource) -> str:
+    return one_line(sections.goal(editing.task_of(draft))) or "no goal yet"
+
+
+def _one_or_list(items: Sequence[str]) -> Raw | None:
+    return None if not items else items[0] if len(items) == 1 else list(items)
+
+
+def _is_brief(file: Path) -> bool:
+    try:
+        written = set(BriefSource(file.name, document.read_text(file)).written()) - {"task"}
+    except InputError:
+        return False
+    return (bool(written - {"name"}) and written <= KEYS.keys()) or file.name.upper() == "PROMPT.MD"
+
+
+def _as_yaml(draft: BriefSource, filename: str) -> BriefSource:
+    start, end, _ = document.front_matter(draft.text, draft.filename)
+    return editing.with_task(BriefSource(filename, draft.text[start:end]), editing.task_of(draft))

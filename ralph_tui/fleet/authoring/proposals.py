@@ -1,0 +1,226 @@
+"""The check, setup and commands that suit a project, from the files at and near its top."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from ralph_tui.evidence import recipes
+from ralph_tui.fleet.authoring import own_scripts
+from ralph_tui.system.files import decode, read_if_present
+
+# `git` stands for its everyday forms: a push or a rewrite needs an entry of its own.
+_EVERYDAY = (
+    *"git python mkdir rmdir touch cp mv ln rm chmod tee sed awk perl patch tar unzip sqlite3 kill".split(),
+    *("find -delete", "curl localhost", "* --version", "* --help"),
+)
+# `python -m` would start these anyway.
+_USUAL_PYTHON = ("python", "pip", "uv", "pytest", "ruff", "black", "mypy")
+_PYTHON_TOOLS = """
+    isort flake8 pylint pyright coverage tox nox bandit pre-commit uvicorn gunicorn flask streamlit alembic
+""".split()
+_NODE_TOOLS = "prettier eslint biome vitest jest playwright".split()
+_MANAGER_ACTIONS = "install add remove update list ls info view why outdated audit".split()
+_NODE_MANAGERS = {
+    "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
+    "yarn.lock": ("yarn", "yarn install --frozen-lockfile"),
+    "bun.lock": ("bun", "bun install --frozen-lockfile"),
+    "package-lock.json": ("npm", "npm ci"),
+}
+_KINDS = ("tests", "lint", "types")
+_MOST_PARTS = 100
+
+
+class Proposal(NamedTuple):
+    source: str = ""
+    """The project's file that the proposal is based on."""
+    checks: Mapping[str, str] = MappingProxyType({})
+    """By kind: tests, lint or types. The first is the most telling."""
+    setup: tuple[str, ...] = ()
+    copy: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+
+
+def propose(top: Path, ignored: Sequence[str]) -> Proposal:
+    """The language's own file says how to set up. A Makefile's targets are how the project checks itself."""
+    languages = list(filter(None, (read(top) for read in _LANGUAGES)))
+    found, targets = next(iter(languages), Proposal()), _make_targets(top)
+    made = {kind: f"make {name}" for kind, name in _named(list(targets), check="tests").items()}
+    checks = made | {kind: command for kind, command in found.checks.items() if kind not in made}
+    checks = {kind: checks[kind] for kind in _KINDS if kind in checks}
+    parts = _parts_of(top)
+    nested = filter(None, (read(folder) for folder in parts for read in _LANGUAGES))
+    tools = [command for language in (*languages, *nested) for command in language.commands]
+    tools += _node_managers([top, *parts])
+    own = [*own_scripts.of_makefile(targets), *own_scripts.files(top)]
+    commands = dict.fromkeys([*tools, *own, *_EVERYDAY]) if checks else {}
+    return Proposal(
+        source=" and ".join(filter(None, [found.source, "Makefile" if made else ""])),
+        checks=checks,
+        setup=found.setup,
+        copy=tuple(name for name in ignored if re.fullmatch(r"\.env(?:\.(?:local|test|development))*", name)),
+        commands=tuple(commands),
+    )
+
+
+def _make_targets(top: Path) -> dict[str, str]:
+    """The Makefile's plainly named targets, each with its commands."""
+    text = _text(top / "Makefile")
+    rules = recipes.rules(text)
+    return {
+        name: recipes.commands_of(rule, text) for name, rule in rules.items() if re.fullmatch(r"[\w-]+", name)
+    }
+
+
+def _parts_of(top: Path) -> list[Path]:
+    """The folders that may hold a project within the project."""
+    found = sorted(folder for pattern in ("*/", "apps/*/", "packages/*/") for folder in top.glob(pattern))
+    own = (folder for folder in found if folder.name[0] != "." and folder.name != "node_modules")
+    return [folder for folder in own if os.access(folder, os.R_OK | os.X_OK)][:_MOST_PARTS]
+
+
+def _python(top: Path) -> Proposal | None:
+    name = next((n for n in ("pyproject.toml", "setup.py", "requirements.txt") if (top / n).is_file()), None)
+    if name is None:
+        return _python_without_packaging(top)
+    mentioned = " ".join(_text(file) for file in (top / name, *top.glob("requirements*.txt")))
+    configured = {"pytest": "pytest.ini", "ruff": "ruff.toml", "mypy": "mypy.ini"}
+    tools = [tool for tool, file in configured.items() if tool in mentioned or (top / file).exists()]
+    setup, python = _python_environment(top, tools)
+    lines = {"pytest": ("tests", "pytest -q"), "ruff": ("lint", "ruff check ."), "mypy": ("types", "mypy .")}
+    folder = next((f" discover -s {n}" for n in ("tests", "test") if (top / n).is_dir()), "")
+    checks = {"tests": f"{python} -m unittest{folder}"}
+    checks |= {kind: f"{python} -m {line}" for kind, line in map(lines.__getitem__, tools)}
+    manager = python.split()[:1] if " run " in python else []
+    commands = [*_USUAL_PYTHON, *manager, *_named_in(mentioned, _PYTHON_TOOLS)]
+    commands += [name for name in _table(_project(top), "scripts") if re.fullmatch(r"\w[\w-]*", name)]
+    return Proposal(name, checks, setup, commands=tuple(commands))
+
+
+def _project(top: Path) -> dict[str, Any]:
+    return _table(_parsed(tomllib.loads, top / "pyproject.toml"), "project")
+
+
+def _table(outer: dict[str, Any], name: str) -> dict[str, Any]:
+    inner = outer.get(name)
+    return inner if isinstance(inner, dict) else {}
+
+
+def _python_without_packaging(top: Path) -> Proposal | None:
+    test = min([*top.glob("test_*.py"), *top.glob("test*/test_*.py")], default=None)
+    if test is None:
+        return None
+    folder = "" if test.parent == top else f" discover -s {shlex.quote(test.parent.name)}"
+    runner = f"unittest{folder}" if "unittest" in _text(test) else "pytest -q"
+    return Proposal(str(test.relative_to(top)), {"tests": f"python3 -m {runner}"}, commands=_USUAL_PYTHON)
+
+
+def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], str]:
+    """The setup, and how to call Python. The checkout's own environment could import the checkout's code."""
+    has_venv = any((top / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
+    for manager, install in (("uv", "uv sync --all-extras"), ("poetry", "poetry install")):
+        if (top / f"{manager}.lock").exists() and (shutil.which(manager) or not has_venv):
+            return (install,), f"{manager} run python"
+    if not has_venv:
+        return (), "python3"
+    project = _project(top)
+    extras = _table(project, "optional-dependencies")
+    wanted = ",".join(name for name in ("dev", "test", "tests") if name in extras)
+    packages = [f"-r {file.name}" for file in sorted(top.glob("requirements*.txt"))]
+    if project or (top / "setup.py").exists():
+        packages.append(f"-e '.[{wanted}]'" if wanted else "-e .")
+    packages += dict.fromkeys([*map(shlex.quote, _test_group(top)), *tools])
+    installing = [f".venv/bin/pip install -q {' '.join(packages)}"] if packages else []
+    return ("python3 -m venv .venv", *installing), ".venv/bin/python"
+
+
+def _test_group(top: Path) -> list[str]:
+    """The packages of the tests' dependency group, which only a recent pip can install by its name."""
+    groups = _table(_parsed(tomllib.loads, top / "pyproject.toml"), "dependency-groups")
+    group = groups.get("tests") or groups.get("test") or groups.get("dev")
+    return [entry for entry in group if isinstance(entry, str)] if isinstance(group, list) else []
+
+
+def _node(top: Path) -> Proposal | None:
+    if not (top / "package.json").is_file():
+        return None
+    package = _parsed(json.loads, top / "package.json")
+    manager, install = _node_manager(top)
+    real = [name for name, script in _scripts(top).items() if "no test specified" not in script]
+    checks = {"types": "npx tsc --noEmit"} if (top / "tsconfig.json").exists() else {}
+    checks |= {kind: f"{manager} run {name}" for kind, name in _named(real).items()}
+    setup = (install,) if package.get("dependencies") or package.get("devDependencies") else ()
+    commands = ["node", "npx", *_named_in(_text(top / "package.json"), _NODE_TOOLS)]
+    commands += ["tsc"] if (top / "tsconfig.json").exists() else []
+    return Proposal("package.json", checks, setup, commands=tuple(commands))
+
+
+def _node_manager(top: Path) -> tuple[str, str]:
+    """The package manager's name, and its command for installing."""
+    locked = (tools for lock, tools in _NODE_MANAGERS.items() if (top / lock).exists())
+    return next(locked, ("npm", "npm install --no-package-lock"))
+
+
+def _node_managers(folders: list[Path]) -> list[str]:
+    """Allowing a manager allows every script. So if one script deploys, the others are listed one by one."""
+    packages = [folder for folder in folders if (folder / "package.json").is_file()]
+    if not packages:
+        return []
+    scripts: dict[str, str] = {}
+    for name, script in (pair for folder in packages for pair in _scripts(folder).items()):
+        scripts[name] = f"{scripts.get(name, '')}\n{script}"
+    manager = _node_manager(packages[0])[0]
+    each = own_scripts.of_runner(f"{manager} run", scripts)
+    if each is None:
+        return [manager, *(name for name, _ in _NODE_MANAGERS.values())]
+    return [*each, *(f"{manager} {action}" for action in _MANAGER_ACTIONS)]
+
+
+def _scripts(top: Path) -> recipes.Recipes:
+    return recipes.npm_scripts(_text(top / "package.json"))
+
+
+def _rust(top: Path) -> Proposal | None:
+    checks = {"tests": "cargo test --no-fail-fast", "lint": "cargo clippy -- -D warnings"}
+    checks["types"] = "cargo check"
+    commands = tuple(f"cargo {action}" for action in "test clippy check build fmt run add tree doc".split())
+    return Proposal("Cargo.toml", checks, commands=commands) if (top / "Cargo.toml").is_file() else None
+
+
+def _go(top: Path) -> Proposal | None:
+    checks = {"tests": "go test ./...", "lint": "go vet ./...", "types": "go build ./..."}
+    commands = (*(f"go {action}" for action in "test vet build run fmt mod get list doc".split()), "gofmt")
+    return Proposal("go.mod", checks, commands=commands) if (top / "go.mod").is_file() else None
+
+
+_LANGUAGES = (_python, _rust, _go, _node)
+
+
+def _named(names: list[str], **more: str) -> dict[str, str]:
+    """The script or target for each kind of check."""
+    kinds = more | {"tests": "tests", "test": "tests", "lint": "lint"}
+    kinds |= {"typecheck": "types", "type-check": "types"}
+    return {kind: name for name, kind in kinds.items() if name in names}
+
+
+def _named_in(text: str, tools: list[str]) -> list[str]:
+    return [tool for tool in tools if re.search(rf"\b{tool}\b", text)]
+
+
+def _text(path: Path) -> str:
+    return decode(read_if_present(path) or b"", errors="replace")
+
+
+def _parsed(parse: Callable[[str], Any], path: Path) -> dict[str, Any]:
+    """A broken file only makes for a poorer proposal."""
+    try:
+        parsed = parse(_text(path))
+    except (ValueError, RecursionError):
+        return {}
+    return parsed if isinstance(parsed, dict) else {}

@@ -1,0 +1,52 @@
+"""A brief as the quick start sees it: a few fields, and a summary of the rest."""
+
+from collections.abc import Collection, Mapping
+
+from ralph_tui.brief import editing, sections
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.values import Raw
+from ralph_tui.fleet.authoring import outline
+from ralph_tui.system.text import count, one_line
+
+_LONGEST_VALUE = 60
+_COUNTED = {"allowed_commands": "allowed command", "phases": "phase"}
+# These come first, in case there is no room for all.
+_MOST_IMPORTANT = ("workspace", "push", "sandbox", "setup", "copy")
+
+
+def edited(source: BriefSource, changes: Mapping[str, Raw | None]) -> BriefSource:
+    """Applies the changes, each to a key or to the text of `Goal`. No section is added."""
+    draft = source
+    for key, raw in changes.items():
+        draft = _with_goal(draft, str(raw or "")) if key == "Goal" else editing.with_key(draft, key, raw)
+    if "check" in changes and outline.restates_keys(source):
+        draft = outline.with_prose(draft, {}, only=["Acceptance"])
+    return draft
+
+
+def lacks_goal(draft: BriefSource) -> bool:
+    return not (sections.goal(editing.task_of(draft)) or "phases" in draft.written())
+
+
+def other_keys(draft: BriefSource, shown: Collection[str]) -> list[str]:
+    """What the brief sets beside the keys that are `shown`, each in a few words."""
+    given = {key: raw for key, raw in draft.given().items() if key not in (*shown, "name", "task")}
+    order = [*(key for key in _MOST_IMPORTANT if key in given), *given]
+    return [_in_words(key, given[key]) for key in dict.fromkeys(order)]
+
+
+def _with_goal(source: BriefSource, goal: str) -> BriefSource:
+    task = editing.task_of(source)
+    if "Goal" in sections.find(task):
+        return outline.with_prose(source, {"Goal": goal}, only=["Goal"])
+    old = sections.goal(task)
+    return editing.with_task(source, task.replace(old, goal, 1) if old else f"{goal}\n")
+
+
+def _in_words(key: str, raw: Raw) -> str:
+    if key in _COUNTED and isinstance(raw, list):
+        return count(len(raw), _COUNTED[key])
+    if isinstance(raw, dict) or raw == "true":
+        return key
+    value = ("; " if key == "setup" else ", ").join(map(str, raw)) if isinstance(raw, list) else raw
+    return f"{key}: {one_line(value, _LONGEST_VALUE)}"

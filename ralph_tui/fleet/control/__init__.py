@@ -1,0 +1,1 @@
+"""The requests that start, steer and end runs."""

@@ -1,0 +1,185 @@
+"""Changing the brief of a run. An invalid change is refused, and the old brief stays."""
+
+import copy
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ralph_tui.brief import document, source
+from ralph_tui.brief.keys import Trait
+from ralph_tui.brief.model import Brief, keys_with
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet.control import start, steering, watch
+from ralph_tui.fleet.control.limits import CLOCK_KEYS, limits_of
+from ralph_tui.fleet.listing import summary
+from ralph_tui.fleet.requests import RunRequest
+from ralph_tui.guard.policy import EVERYTHING
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import store
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import decode, read_if_present, write_atomically
+from ralph_tui.system.text import listing
+
+
+class BriefChange(NamedTuple):
+    is_saved: bool
+    keys: list[str]
+    outranked: dict[str, list[int]]
+    """The changed keys that some phases have their own value for, with the numbers of those phases."""
+
+    def __str__(self) -> str:
+        if not self.keys:
+            return "Saved; no setting changed." if self.is_saved else "The brief is unchanged."
+        exceptions = (
+            f" The new {key} does not hold in phase {listing(list(map(str, numbers)), 9)}, whose settings "
+            "outrank it. Change those with `edit`."
+            for key, numbers in self.outranked.items()
+        )
+        return f"Changed {listing(self.keys, 8)}.{''.join(exceptions)}"
+
+
+class SetKeys(RunRequest[BriefChange]):
+    values: dict[str, Any]
+
+    def perform(self) -> BriefChange:
+        return _change(self, lambda current: current.with_settings(self.values), given=self.values)
+
+
+class ShiftRetry(RunRequest[int | None]):
+    step: int
+
+    def perform(self) -> int | None:
+        self.require("retry")
+        _change(self, self._shifted)
+        return source.load(self.folder.brief).resolve().retry
+
+    def describe(self, retry: int | None) -> str:
+        return f"retry is now {retry}."
+
+    def _shifted(self, current: BriefSource) -> BriefSource:
+        retry = current.resolve().retry
+        if retry is None and self.step > 0:
+            raise CockpitError("retry has no limit already.")
+        if retry == 0 and self.step < 0:
+            raise CockpitError("retry is 0 already: the first failed iteration ends the run.")
+        return current.with_overrides({"retry": str(Brief().retry if retry is None else retry + self.step)})
+
+
+class Allow(RunRequest[str]):
+    """Allow what was last refused, or else the given command. Returns what has changed, in words."""
+
+    entry: str | None = None
+
+    def perform(self) -> str:
+        run, refused = self.require(), store.read_state(self.folder).flags
+        if not (entry := self.entry or refused.allowable):
+            raise CockpitError(f"{run.id} has no refused command. Name one, as in `allow RUN 'git push'`.")
+        if entry == refused.allowable and (key := refused.allowable_in) != "allowed_commands":
+            news = self._allow_path(key, entry)
+        else:
+            _change(self, lambda current: _allowing(current, run.phase, entry))
+            news = f"`{entry}` is allowed from now on."
+        if steering.send(self.folder, ev.FlagCleared("denied")).is_live:
+            steering.Say(run.id, news).perform()
+        return news
+
+    def describe(self, news: str) -> str:
+        return news
+
+    def _allow_path(self, key: str, entry: str) -> str:
+        path = Path(entry)
+        if key == "writable" and not (entry.endswith("/") or path.exists()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()  # The sandbox would take a missing path for a folder.
+        _change(self, lambda now: now.with_overrides({key: [*getattr(now.resolve(), key), str(path)]}))
+        return f"{path} is {key} from the next iteration on."
+
+
+class GetDraft(RunRequest[str]):
+    """Returns the brief as written; or the user's last draft, if that was refused or never applied."""
+
+    is_repeatable = True
+
+    def perform(self) -> str:
+        self.require()
+        draft = read_if_present(_draft_file(self.folder))
+        return source.load(self.folder.brief).text if draft is None else decode(draft, errors="replace")
+
+
+class KeepDraft(RunRequest[None]):
+    is_repeatable = True
+    text: str
+
+    def perform(self) -> None:
+        write_atomically(_draft_file(self.folder), self.text.encode())
+
+
+class ApplyText(RunRequest[BriefChange]):
+    """A text that is refused is kept as the draft."""
+
+    text: str
+
+    def perform(self) -> BriefChange:
+        write_atomically(draft := _draft_file(self.folder), self.text.encode())
+        change = _change(self, lambda latest: latest.with_text(document.read_text(draft)))
+        draft.unlink(missing_ok=True)
+        return change
+
+
+def _draft_file(folder: RunFolder) -> Path:
+    return folder.draft(Path(source.load(folder.brief).filename).suffix)
+
+
+def _allowing(current: BriefSource, phase: int, entry: str) -> BriefSource:
+    """The entry goes into the list that holds now, which is the phase's if it has its own."""
+    brief, phases = current.resolve(), copy.deepcopy(current.given().get("phases"))
+    listed, phase = brief.in_phase(phase).allowed_commands, min(phase, brief.phase_count - 1)
+    longer: list[Any] = [*([EVERYTHING] if listed is None else listed), entry]
+    own = phases[phase] if brief.phase_count and isinstance(phases, list) else None
+    if phases and isinstance(own, dict) and "allowed_commands" in own:
+        own["allowed_commands"] = longer
+        return current.with_overrides({"phases": phases})
+    return current.with_overrides({"allowed_commands": longer})
+
+
+def _change(
+    request: RunRequest[Any], change: Callable[[BriefSource], BriefSource], given: Collection[str] = ()
+) -> BriefChange:
+    """`given` are keys that were set on purpose. For a clock time, that means its next occurrence."""
+    run, folder = request.require(), request.folder
+    with folder.locked():
+        before, old_limits = source.load(folder.brief), summary(folder).limits
+        brief = (after := change(before)).resolve()
+        changed = brief.differences(before.resolve())
+        limits = limits_of(brief, old_limits, [*changed, *given])
+        if limits != old_limits:
+            changed += [key for key in CLOCK_KEYS if key in given and key not in changed]
+        if after == before and not changed:
+            return BriefChange(False, [], {})
+        require_same_kind(before.resolve(), brief, is_measured=run.first_metric is not None)
+        if "push" in changed:
+            start.first_commit_of(brief, Path(run.repo))
+        if {"sandbox", "notify", "budget", "agent", "model", "escalate", "fallback"}.intersection(changed):
+            start.require_supported(brief)
+        if run.watched:
+            watch.pass_on(run.watched, brief, changed)
+        after.save(folder.brief)
+        steering.deliver(folder, ev.BriefChanged(tuple(changed), brief.name, limits))
+    outranked = {key: [n + 1 for n in brief.phases_that_outrank(key) if n >= run.phase] for key in changed}
+    return BriefChange(True, changed, {key: numbers for key, numbers in outranked.items() if numbers})
+
+
+def require_same_kind(before: Brief, after: Brief, is_measured: bool) -> None:
+    """Refuse a change that would make what the run has recorded meaningless."""
+    if fixed := [key for key in after.differences(before) if key in keys_with(Trait.FIXED)]:
+        raise InputError(f"{listing(fixed)} cannot change once a run has started. Start a new run.")
+    for key in ("parallel", "metric"):
+        if bool(getattr(before, key)) != bool(getattr(after, key)):
+            raise InputError(f"{key} cannot be added or removed once a run has started. Start a new run.")
+    if before.parallel and before.tasks != after.tasks:
+        raise InputError("A plan keeps its task list. Edit that file in its worktree, or start a new run.")
+    if is_measured and before.metric and after.metric and before.metric.meaning != after.metric.meaning:
+        raise InputError(
+            "Once a metric has been measured, only its target and repeat can change. Use `rerun`."
+        )

@@ -1,0 +1,98 @@
+"""The emergency stop. It needs no runner, keeper, tmux server or readable journal."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NamedTuple
+
+from ralph_tui.engine import watched_loop
+from ralph_tui.fleet.requests import Request
+from ralph_tui.journal import events as ev
+from ralph_tui.journal import inbox
+from ralph_tui.journal.folder import RunFolder, runs_folder
+from ralph_tui.system import platforms, processes
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.platforms.interface import Mark, Stray
+from ralph_tui.system.text import count
+
+
+class Report(NamedTuple):
+    runs: int
+    ended: int
+    left: int
+    troubles: list[str]
+    resumable: int = 0
+    """How many `resume` can continue. A watched loop has to be started again by whatever ran it."""
+
+    def __str__(self) -> str:
+        ended = count(self.ended, "process", "processes")
+        return f"Halted {count(self.runs, 'run')}: ended {ended}, {self.left} left."
+
+
+class Panic(Request[Report]):
+    is_repeatable = True
+    timeout = 10
+
+    @classmethod
+    def operation(cls) -> str:
+        """This name and the fields of `Report` must never change: every version has to understand them."""
+        return "panic"
+
+    def perform(self) -> Report:
+        return panic()
+
+
+def panic(after_the_kill: Callable[[], object] = bool) -> Report:
+    all_folders = [RunFolder(path) for path in runs_folder().glob("*/")]
+    loops = {folder: loop for folder in all_folders if (loop := watched_loop.registered(folder))}
+    marks = [Mark.of(folder.path) for folder in all_folders]
+
+    def find() -> set[int]:
+        return processes.marked(marks).union(*map(watched_loop.processes_of, loops.values()))
+
+    # Frozen first: that stops all harm, and lets each run be told why before its keeper sees it die.
+    processes.freeze(find)
+    try:
+        live = [folder for folder in all_folders if folder in loops or folder.is_held]
+        for folder in live:
+            with suppress(OSError):
+                inbox.post(folder, ev.Asked("halt"))
+    finally:
+        killed = processes.end(find)
+    # Now, since the checkpoints take long enough for the ids of the dead to be given out again.
+    dying = set(filter(platforms.current.is_alive, killed))
+    after_the_kill()
+    going_on = {folder.id: watched_loop.out_of_reach(loop) for folder, loop in loops.items()}
+    unreached = [f"{run_id} was not reached. {why}" for run_id, why in going_on.items() if why]
+    with ThreadPoolExecutor(max_workers=4) as pool:
+        troubles = list(filter(None, pool.map(_checkpoint_and_end, live)))
+    # One that could not be killed may have lost the parent by which it was found.
+    survivors = set(filter(platforms.current.is_alive, dying))
+    strays = platforms.current.tracker.strays(marks)
+    left = find() | survivors | processes.with_descendants([stray.pid for stray in strays])
+    troubles = [*unreached, *troubles, *map(_words_for, strays)]
+    return Report(len(live), len(killed - survivors), len(left), troubles, len(live) - len(loops))
+
+
+def _words_for(stray: Stray) -> str:
+    cause = f"Process {stray.pid} ({stray.name}) began during {stray.mark.folder.name}"
+    return f"{cause}, but the system hides whose it is. If it is not yours, end it: kill {stray.pid}"
+
+
+def _checkpoint_and_end(folder: RunFolder) -> str | None:
+    try:
+        from ralph_tui.engine import takeover
+
+        if loop := watched_loop.registered(folder):
+            watched_loop.end(folder, loop)
+        # A run that was just starting has only now got its runner.
+        with folder.locked():
+            if folder.has_runner:
+                processes.end(lambda: processes.of_runs([folder.path]))
+            if folder.journal.exists():
+                with takeover.taking_over(folder):
+                    pass
+        folder.watched.unlink(missing_ok=True)
+    except (CockpitError, OSError, ImportError) as error:
+        return f"{folder.id} is stopped, but could not be checkpointed. {explain(error)}"
+    return None

@@ -1,0 +1,96 @@
+"""Starting the demo."""
+
+import json
+import shlex
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_tui.brief.source import BriefSource
+from ralph_tui.fleet import recovery
+from ralph_tui.fleet.control import start as starting
+from ralph_tui.fleet.demo import agent, projects, story_agent
+from ralph_tui.fleet.demo.scripts import SCRIPTS, Script
+from ralph_tui.fleet.demo.stories import STORIES, Story
+from ralph_tui.system import folders, tmux
+from ralph_tui.system.interpreter import python_module
+from ralph_tui.workspace import worktrees
+
+_ALMANAC = "almanac"
+_STARTS_AT_ONCE = 4
+
+
+class Loop(NamedTuple):
+    project: str
+    name: str
+    brief: str
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.project, self.name
+
+
+def start() -> list[str]:
+    """The ids of the runs. One that is still live from an earlier demo is not started twice."""
+    tmux.require()
+    loops = [*(_of_script(name, script) for name, script in SCRIPTS.items()), *map(_of_story, STORIES)]
+    demos = [run for run in recovery.recover_all() if Path(run.repo).is_relative_to(folders.demo_folder())]
+    live = {(Path(run.repo).name, run.name): run.id for run in demos if run.is_live}
+    repos = _new_projects({loop.project for loop in loops if loop.key not in live})
+
+    def started(loop: Loop) -> str:
+        source = BriefSource(f"{loop.name}.md", loop.brief)
+        return live.get(loop.key) or starting.start(source, repos[loop.project]).folder.id
+
+    first = started(loops[0])  # It starts the tmux server.
+    with ThreadPoolExecutor(_STARTS_AT_ONCE) as pool:
+        return [first, *pool.map(started, loops[1:])]
+
+
+def _new_projects(names: set[str]) -> dict[str, Path]:
+    if not names:
+        return {}
+    folders.make_state_folder()
+    folders.demo_folder().mkdir(exist_ok=True)
+    top = Path(tempfile.mkdtemp(dir=folders.demo_folder(), prefix="projects-"))
+    for name in names:
+        for path, text in (_almanac() if name == _ALMANAC else projects.files_of(name)).items():
+            (top / name / path).parent.mkdir(parents=True, exist_ok=True)
+            (top / name / path).write_text(text)
+        worktrees.init(top / name, f"Sketch {name}")
+    return {name: top / name for name in names}
+
+
+def _almanac() -> dict[str, str]:
+    # Stored as .txt, so that no tool takes the broken modules for a part of this package.
+    return {file.stem: file.read_text() for file in Path(__file__).with_name("project").glob("*.txt")}
+
+
+def _of_script(name: str, script: Script) -> Loop:
+    command, check = [*python_module(agent.__name__), name], ("-m", "unittest", f"test_{script.module}")
+    return Loop(_ALMANAC, name, _brief("custom", command, check, script.limits, script.task))
+
+
+def _of_story(story: Story) -> Loop:
+    command = [*python_module(story_agent.__name__), str(STORIES.index(story))]
+    limits = story.limits.format(in_an_hour=time.strftime("%H:%M", time.localtime(time.time() + 3600)))
+    check = projects.CHECK if story.has_check else ()
+    return Loop(story.project, story.name, _brief("claude", command, check, limits, story.task))
+
+
+def _brief(kind: str, command: list[str], check: tuple[str, ...], limits: str, task: str) -> str:
+    line = shlex.join([sys.executable, *check]) if check else "none"
+    return (
+        "---\n"
+        "# The demo's agent is a script, not a model, and costs nothing. The tests, git and tmux are real.\n"
+        f"agent: {kind}\n"
+        f"agent_command: {json.dumps(command, ensure_ascii=False)}\n"
+        f"check: {json.dumps(line, ensure_ascii=False)}\n"
+        "duration: 10m\n"
+        f"{limits}\n"
+        "---\n"
+        f"{task}\n"
+    )

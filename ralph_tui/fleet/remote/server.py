@@ -1,0 +1,72 @@
+"""`serve`: this machine's runs, for a cockpit on another. It ends with its input, and opens no port."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+# Importing a module makes its requests known.
+from ralph_tui.fleet.control import (
+    doctor,  # noqa: F401
+    escalate,  # noqa: F401
+    fork,  # noqa: F401
+    panic,  # noqa: F401
+    resume,  # noqa: F401
+)
+from ralph_tui.fleet.landing import (
+    accept,  # noqa: F401
+    clean,  # noqa: F401
+    preview,  # noqa: F401
+    publish,  # noqa: F401
+    reject,  # noqa: F401
+    undo,  # noqa: F401
+    update,  # noqa: F401
+)
+from ralph_tui.fleet.remote import updates  # noqa: F401
+from ralph_tui.fleet.remote.protocol import GREETING, PROTOCOL, UNKNOWN_REQUEST, Answer, Call
+from ralph_tui.fleet.report import entries  # noqa: F401
+from ralph_tui.fleet.requests import Request
+from ralph_tui.fleet.views import outputs  # noqa: F401
+from ralph_tui.system.errors import CockpitError, explain
+
+_output_lock = threading.Lock()
+
+
+def serve() -> None:
+    _write(GREETING + f"{PROTOCOL} (version {version('ralph-cockpit')})".encode())
+    for line in sys.stdin.buffer:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            threading.Thread(target=_answer, args=(msgspec.json.decode(line, type=Call),)).start()
+
+
+def known_requests(base: type[Request[Any]] = Request) -> Iterator[type[Request[Any]]]:
+    for kind in base.__subclasses__():
+        yield from [kind] if "perform" in vars(kind) else []
+        yield from known_requests(kind)
+
+
+def _answer(call: Call) -> None:
+    try:
+        answer = Answer(call.id, msgspec.Raw(msgspec.json.encode(_request_in(call).perform())))
+    except Exception as error:
+        answer = Answer(call.id, error=explain(error), exit_code=getattr(error, "exit_code", 1))
+    _write(msgspec.json.encode(answer))
+
+
+def _request_in(call: Call) -> Request[Any]:
+    for kind in known_requests():
+        if kind.operation() == call.operation:
+            with suppress(msgspec.ValidationError):
+                request: Request[Any] = msgspec.json.decode(call.request, type=kind)
+                return request
+    raise CockpitError(f"{UNKNOWN_REQUEST} {call.operation}. Install the same version on both machines.")
+
+
+def _write(line: bytes) -> None:
+    with _output_lock, suppress(OSError):
+        sys.stdout.buffer.write(line + b"\n")
+        sys.stdout.buffer.flush()

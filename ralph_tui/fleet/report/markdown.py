@@ -1,0 +1,97 @@
+"""The report as Markdown. Agent text that could be markup goes into code, where nothing is."""
+
+import itertools
+import re
+
+from ralph_tui.display import proofs
+from ralph_tui.display.health import health
+from ralph_tui.fleet.report import words
+from ralph_tui.fleet.report.entries import Entry, Group, grouped
+from ralph_tui.journal.records import Proof
+from ralph_tui.system.text import plain
+
+# Backslashes would not do: some renderers make links of bare addresses after they have undone the escapes.
+_HARMLESS = re.compile(
+    r"""[("'“]*(?:[^\W_]+(?:['’-][^\W_]+)*|[+−≥$]?\d[\dhms]*(?:[.,:/]\d[\dhms]*)*|[→–·?])[)"'”.,;:?!…]*"""
+)
+_LONGEST_WORD = 60
+_BACKTICKS = re.compile("`+")
+
+
+def render(entries: list[Entry]) -> str:
+    blocks = [f"# {words.TITLE}", words.tally(entries)]
+    for group, members in grouped(entries).items():
+        blocks += _overview(group, members)
+    for entry in entries:
+        blocks += _section(entry)
+    return "\n\n".join(blocks)
+
+
+def text(outside: str) -> str:
+    """Untrusted text, made safe for the middle of a line."""
+    stretches = itertools.groupby(plain(outside).split(), key=_is_harmless)
+    return " ".join(" ".join(run) if harmless else code(" ".join(run)) for harmless, run in stretches)
+
+
+def code(outside: str) -> str:
+    content = " ".join(plain(outside).split()) or " "
+    fence, gap = _fence(content, 1), " " if "`" in content else ""
+    return f"{fence}{gap}{content}{gap}{fence}"
+
+
+def _is_harmless(word: str) -> bool:
+    return len(word) <= _LONGEST_WORD and _HARMLESS.fullmatch(word) is not None
+
+
+def block(outside: str, language: str) -> str:
+    content = plain(outside)
+    return f"{_fence(content, 3)}{language}\n{content}\n{_fence(content, 3)}"
+
+
+def _fence(content: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in _BACKTICKS.findall(content))])
+
+
+def _overview(group: Group, members: list[Entry]) -> list[str]:
+    lines = (f"- {health(entry.run)} {code(entry.run.id)}: {text(words.gist(entry))}" for entry in members)
+    return [f"**{group.title}.** {group.meaning}".rstrip(), "\n".join(lines)]
+
+
+def _section(entry: Entry) -> list[str]:
+    run = entry.run
+    answer, commands = words.answer(entry), words.commands(entry)
+    of_tasks, tasks = words.tasks(run)
+    parts = {
+        "Proof": "\n".join(map(proof_item, proofs.of(run))),
+        "Look at": "\n".join(f"- {code(pointer.path)}" for pointer in proofs.to_look_at(run)),
+        "Failing": _failing(entry),
+        "Flags": "\n".join(
+            f"- **{flag.kind}** ({words.flag_title(flag)}): {text(flag.evidence)}" for flag in run.flags
+        ),
+        of_tasks: "\n".join(f"- {code(task)}: {text(why)}" for task, why in tasks.items()),
+        "Open question": run.question and block(run.question, "text"),
+        "Last answer": answer and block(answer, "text"),
+        "Files changed": _files(entry),
+        "Next": commands and block("\n".join(commands), "sh"),
+    }
+    return [
+        f"## {health(run).sign} {text(run.name)} ({code(run.id)})",
+        "\n".join(f"- **{label}:** {text(value)}" for label, value in words.facts(entry).items()),
+        *(f"### {title}\n\n{body}" for title, body in parts.items() if body),
+    ]
+
+
+def proof_item(proof: Proof) -> str:
+    return f"- {proofs.sign(proof)} **{proofs.name(proof)}:** {text(proof.detail)}"
+
+
+def _failing(entry: Entry) -> str:
+    shown, note = words.failing(entry)
+    items = ("- " + ": ".join(map(code, failure.gist)) for failure in shown)
+    return "\n\n".join(filter(None, ["\n".join(items), note]))
+
+
+def _files(entry: Entry) -> str:
+    shown = entry.files[: words.FILES_SHOWN]
+    lines = (f"- {code(file.path)} {words.line_counts(entry, file)}" for file in shown)
+    return "\n\n".join(filter(None, ["\n".join(lines), text(words.files_note(entry) or "")]))

@@ -1,0 +1,66 @@
+"""The body of a pull request. Whatever an agent wrote goes into code, where it links and mentions nothing."""
+
+from collections.abc import Sequence
+
+from ralph_tui.display import health, proofs
+from ralph_tui.display.phrases import check_words
+from ralph_tui.fleet.report import words
+from ralph_tui.fleet.report.entries import Entry
+from ralph_tui.fleet.report.markdown import block, code, proof_item, text
+from ralph_tui.journal.records import CheckResult
+from ralph_tui.system.text import count, listing, one_line
+
+_MOST_FLAGS = 20
+
+
+def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
+    """`proven` is the check's result on the exact commit that was pushed, if it passed there."""
+    run, facts = entry.run, words.facts(entry)
+    added, removed = sum(file.added for file in entry.files), sum(file.removed for file in entry.files)
+    spent = (
+        facts.get("Cost"),
+        count(run.iteration, "iteration"),
+        facts.get("Working time"),
+        facts.get("Agent"),
+    )
+    rows = {
+        "Outcome": f"{health.health(run).sign} {run.outcome}. {text(run.reason or '')}",
+        "Proof": _proof(entry, commands, proven) + _other_proofs(entry),
+        "Look at": ", ".join(code(pointer.path) for pointer in proofs.to_look_at(run)),
+        "Tasks": text(facts.get("Tasks", "")),
+        "Flags": _flags(entry),
+        "Left out": run.left_out and code(listing(list(run.left_out), 10)),
+        "Size": f"{count(len(entry.files), 'file')}, +{added} −{removed}",
+        "Cost": text(" · ".join(filter(None, spent))),
+    }
+    parts = ["\n".join(f"- **{label}:** {value}" for label, value in rows.items() if value)]
+    if answer := words.answer(entry):
+        parts.append(
+            f"<details><summary>The agent's last answer</summary>\n\n{block(answer, 'text')}\n\n</details>"
+        )
+    return "\n\n".join([*parts, f"From the loop {code(run.id)}."])
+
+
+def _proof(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
+    last, named = entry.run.current and entry.run.current.check, code(one_line(" && ".join(commands), 300))
+    if proven:
+        first = entry.record and entry.record.baseline
+        at_first = f" At the start it {'passed too' if first.passed else 'failed'}." if first else ""
+        return f"{named} {check_words(proven)} on this commit.{at_first}"
+    if last:
+        return f"None for this commit. On the run's own files, the {last.judge} {check_words(last)}."
+    return "No check has run" + ("." if proofs.of(entry.run) else ", so only the agent vouches for this.")
+
+
+def _other_proofs(entry: Entry) -> str:
+    items = [f"\n  {proof_item(proof)}" for proof in proofs.of(entry.run) if proof.kind != "check"]
+    return f" On the run's own files:{''.join(items)}" if items else ""
+
+
+def _flags(entry: Entry) -> str:
+    flags = sorted(entry.run.flags, key=lambda flag: not flag.active)
+    lines = [
+        f"\n  - **{flag.kind}** ({words.flag_title(flag)}): {text(one_line(flag.evidence, 300))}"
+        for flag in flags[:_MOST_FLAGS]
+    ]
+    return f"{len(entry.run.active_flags)} up, {len(flags)} in all{''.join(lines)}" if flags else "none"

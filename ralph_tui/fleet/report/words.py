@@ -1,0 +1,174 @@
+"""The report's words, which every form shares. They hold agent text, so each form must escape them."""
+
+import time
+
+from ralph_tui.display import failures, health, plans, proofs
+from ralph_tui.display.command_lines import lines as command_lines
+from ralph_tui.display.phrases import agent_words, agents_words, check_sentence, left_out_words, size_words
+from ralph_tui.display.remedies import what_next
+from ralph_tui.fleet.report.entries import Entry, grouped
+from ralph_tui.journal.records import Flag
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.text import count, listing, plain
+from ralph_tui.workspace.changes import Change
+
+TITLE = "Morning report"
+NO_RUNS = "No runs yet."
+FILES_SHOWN = 100
+_LONGEST_ANSWER = 2000
+
+
+def tally(entries: list[Entry]) -> str:
+    if not entries:
+        return NO_RUNS
+    groups = ", ".join(f"{len(members)} {group.tallied_as}" for group, members in grouped(entries).items())
+    costs = [entry.run.cost_usd for entry in entries if entry.run.cost_usd is not None]
+    at_least = "at least " if len(costs) < len(entries) else ""
+    about = "~" if any(entry.run.cost_is_estimate for entry in entries) else ""
+    cost = f" Cost: {at_least}{about}{health.cost(sum(costs))}." if costs else ""
+    return f"{count(len(entries), 'run')}: {groups}.{cost}"
+
+
+def gist(entry: Entry) -> str:
+    """What follows a run's name in its one line."""
+    if entry.record is None:
+        return "its journal cannot be read"
+    run = entry.run
+    warnings = [flag.kind for flag in run.active_flags if flag.severity != "note" or flag.kind == "suspect"]
+    parts = [
+        (by := proofs.verified_by(run)) and f"verified by {by}",
+        (edits := proofs.to_look_at(run)) and f"{count(len(edits), 'edit')} to look at",
+        run.first_metric is not None and f"metric {health.metric(run)}",
+        run.first_metric is None and (errors := _errors(entry)) and f"errors {errors}",
+        (tasks := _tasks(run)) and f"tasks {tasks}",
+        run.size and health.diff(run),
+        not run.replay and health.working_time(run),
+        run.cost_usd is not None and health.cost_of(run),
+        warnings and f"flagged {listing(warnings)}",
+        run.question and "asks a question",
+        run.review,
+    ]
+    return " · ".join(str(part) for part in parts if part)
+
+
+def facts(entry: Entry) -> dict[str, str]:
+    run = entry.run
+    label = "State" if run.is_live else "Outcome"
+    verdict = {label: run.outcome or health.state_word(run), "Reason": run.reason}
+    return {label: value for label, value in (verdict | _measures(entry)).items() if value}
+
+
+def _measures(entry: Entry) -> dict[str, str | None]:
+    if entry.record is None:
+        return {}
+    run = entry.run
+    return {
+        **({"Errors": _errors_and_check(entry)} if run.first_metric is None else {"Metric": _metric(entry)}),
+        "Fork of": run.forked_from,
+        "Tasks": (tasks := _tasks(run)) and f"{tasks} done",
+        "Diff": _diff_size(entry),
+        "Started": None if run.replay else _moment(run),
+        "Iterations": health.iterations(run),
+        "Agent": agents_words(entry.record.points) or agent_words(run.agent, run.model),
+        "Working time": None if run.replay else health.working_time(run),
+        "Cost": None if run.replay else _cost(run),
+        "Review": _review(run),
+        "Pull request": run.pull_request,
+        "Left out": left_out_words(run.left_out),
+        "Repository": run.repo,
+    }
+
+
+def failing(entry: Entry) -> tuple[list[failures.Failure], str | None]:
+    """The first failures, and a note on the others."""
+    names = entry.run.current.failing if entry.record and entry.run.current else ()
+    shown, more = failures.first(names, entry.failure_messages)
+    return shown, f"And {more} more, which the JSON report lists." if more else None
+
+
+def tasks(run: Summary) -> tuple[str, dict[str, str]]:
+    """A heading, and what became of each task: all those of a plan, or else the parked ones."""
+    if not run.is_plan:
+        return "Parked tasks", run.parked
+    runs = {task.name: f" Its work is in {task.run}." for task in run.children if task.run and task.reason}
+    return "Tasks", {
+        task.name: f"{task.state}, {note.rstrip('.')}.{runs.get(task.name, '')}"
+        for task, note, _ in plans.lines(run)
+    }
+
+
+def flag_title(flag: Flag) -> str:
+    return f"{flag.severity}, iteration {flag.iteration}, {'still up' if flag.active else 'cleared'}"
+
+
+def answer(entry: Entry) -> str:
+    """A long answer is cut to its end, where the conclusion is."""
+    text = plain(entry.record.last_answer).strip() if entry.record else ""
+    return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
+
+
+def line_counts(entry: Entry, file: Change) -> str:
+    counts = "binary" if file.is_binary else f"+{file.added} −{file.removed}"
+    return f"{counts} (notes)" if file.path in entry.notes else counts
+
+
+def files_note(entry: Entry) -> str | None:
+    if entry.files_problem:
+        return f"Unknown. {entry.files_problem}"
+    if len(entry.files) > FILES_SHOWN:
+        return f"And {len(entry.files) - FILES_SHOWN} more, which the JSON report lists."
+    return None if entry.files else "None."
+
+
+def commands(entry: Entry) -> list[str]:
+    verbs = what_next(entry.run).commands if entry.record else ()
+    if verbs and not entry.files:
+        going_on = [] if entry.files_problem else [verb for verb in verbs if verb in ("go", "resume")]
+        verbs = ("logs", *going_on)
+    return command_lines((f"{verb} {{run}}" for verb in verbs), entry.run.id)
+
+
+def _diff_size(entry: Entry) -> str | None:
+    """The size is the one that `status` gives. With the notes, it adds up to the list of files."""
+    notes = f", plus {count(len(entry.notes), 'file')} of notes" if entry.notes else ""
+    return size_words(entry.run.size) + notes if entry.run.size else None
+
+
+def _review(run: Summary) -> str | None:
+    if run.partly_accepted:
+        return "accepted in part"
+    return run.review or ("awaited" if run.awaits_review else None)
+
+
+def _errors(entry: Entry) -> str | None:
+    """Counts from the baseline, not the first point: a check that was replaced counted other things."""
+    before = entry.record and entry.record.baseline
+    after = entry.run.current and entry.run.current.check
+    return f"{health.error_count(before)} → {health.error_count(after)}" if before and after else None
+
+
+def _errors_and_check(entry: Entry) -> str:
+    check = entry.run.current and entry.run.current.check
+    if not check:
+        return "No check has run."
+    stale = "" if entry.run.is_judged else f" It has not run {proofs.since(entry.run)}."
+    return f"{_errors(entry) or health.error_count(check)}. {check_sentence(check)}.{stale}"
+
+
+def _metric(entry: Entry) -> str:
+    attempts = entry.record.points[1:] if entry.record else []
+    kept = sum(bool(point.kept) for point in attempts)
+    return f"{health.metric(entry.run)}. {kept} of {count(len(attempts), 'iteration')} kept."
+
+
+def _tasks(run: Summary) -> str | None:
+    return health.tasks(run) if run.current and run.current.tasks else None
+
+
+def _cost(run: Summary) -> str:
+    dollars = "unknown" if run.cost_usd is None else health.cost_of(run)
+    return dollars if run.tokens is None else f"{dollars}, {run.tokens:,} tokens"
+
+
+def _moment(run: Summary) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(run.created_at))

@@ -1,0 +1,1 @@
+"""The requests that only read: lists, details, diffs and output."""

@@ -1,0 +1,69 @@
+"""Following all runs of this machine, and one of them in detail. Only what is new is read."""
+
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_tui.display import health
+from ralph_tui.fleet import recovery
+from ralph_tui.fleet.views.detail import Detail, DetailReader, Focus
+from ralph_tui.journal import ledger
+from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
+from ralph_tui.journal.summary import Summary
+from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.files import fingerprint
+
+_SWEEP_EVERY = 0.9
+
+
+class Overview(NamedTuple):
+    runs: list[Summary]
+    """The worst first."""
+    detail: Detail | None
+    spent_today: float | None
+    folders: frozenset[Path]
+    """Where a change makes it worth reading again."""
+    unreadable: str | None = None
+    """Why there is no detail."""
+    troubles: tuple[tuple[str, str], ...] = ()
+    """Each machine that is out of reach, with the reason."""
+
+
+class Monitor:
+    def __init__(self) -> None:
+        self._ended: dict[str, tuple[object, Summary]] = {}
+        self._fresh: dict[str, Summary] = {}
+        self._swept_at = 0.0
+        self._run: DetailReader | None = None
+
+    def read(self, focus: Focus, always_one: bool = True) -> Overview:
+        """With `always_one`, the first run stands in for one that is not in focus."""
+        # A key that moves the selection asks for a reading too, and should not wait for a hundred other runs.
+        if time.monotonic() - self._swept_at >= _SWEEP_EVERY:
+            self._swept_at, self._fresh = time.monotonic(), {}
+        self._fresh.pop(focus.run or "", None)
+        self._fresh = {f.id: self._fresh.get(f.id) or self._summary(f) for f in all_run_folders()}
+        listed = health.worst_first(self._fresh.values())
+        overview = Overview(listed, None, ledger.today(), frozenset([runs_folder()]))
+        first = listed[0] if listed and always_one else None
+        chosen = next((run for run in listed if run.id == focus.run), first)
+        if chosen is None:
+            return overview
+        try:
+            # A replay that is made again keeps its id, but not its journal.
+            if self._run is None or self._run.identity != (chosen.id, chosen.created_at):
+                self._run = DetailReader(run_folder(chosen.id))
+            detail = self._run.detail(focus)
+            return overview._replace(detail=detail, folders=overview.folders | self._run.folders)
+        except (CockpitError, OSError) as error:
+            return overview._replace(unreadable=explain(error))
+
+    def _summary(self, folder: RunFolder) -> Summary:
+        journal = fingerprint(folder.journal)
+        known = self._ended.get(folder.id)
+        if known and known[0] == journal:
+            return known[1]
+        summary = recovery.recover(folder)
+        if not summary.is_live:
+            self._ended[folder.id] = journal, summary
+        return summary

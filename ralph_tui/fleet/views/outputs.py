@@ -1,0 +1,111 @@
+"""Requests that read the raw files of a run's iterations."""
+
+import os
+from contextlib import suppress
+from enum import Enum
+
+from ralph_tui.evidence.checks import check_log
+from ralph_tui.fleet import recovery
+from ralph_tui.fleet.requests import RunRequest
+from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.summary import Summary
+
+_PAGE_SIZE = 1_000_000
+_EXPLAINED_SIZE = 1_000_000
+
+
+class Output(Enum):
+    CHECK = check_log.NAME
+    PROOF = check_log.OF_THE_PROOF
+    PROMPT = "prompt.md"
+    RAW = "agent.log"
+
+
+_NOUNS = {
+    Output.CHECK: "check output",
+    Output.PROOF: "output from a clean checkout",
+    Output.PROMPT: "prompt",
+    Output.RAW: "agent output",
+}
+
+
+class FindLatestOutput(RunRequest[int | None]):
+    """Returns the latest iteration whose file has anything in it."""
+
+    is_repeatable = True
+    output: Output
+
+    def perform(self) -> int | None:
+        for iteration in range(recovery.recover(self.folder).iteration, -1, -1):
+            with suppress(FileNotFoundError):
+                if self.folder.output(iteration, self.output.value).stat().st_size:
+                    return iteration
+        return None
+
+
+class ReadOutput(RunRequest[bytes]):
+    """Returns the next lines from a byte offset, or nothing at the end or without such a file."""
+
+    is_repeatable = True
+    output: Output
+    iteration: int
+    offset: int = 0
+
+    def perform(self) -> bytes:
+        path = self.folder.output(self.iteration, self.output.value)
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            file.seek(self.offset)
+            return b"".join(file.readlines(_PAGE_SIZE))
+        return b""
+
+
+class ExplainFailures(RunRequest[dict[str, str]]):
+    """Returns the message of each failure of the latest check that has one."""
+
+    is_repeatable = True
+
+    def perform(self) -> dict[str, str]:
+        return explain_failures(self.folder, recovery.recover(self.folder))
+
+
+def explain_failures(folder: RunFolder, run: Summary) -> dict[str, str]:
+    point = run.current
+    if not (point and point.failing and point.check and point.check.by == "check"):
+        return {}
+    from ralph_tui.evidence.checks import failure_messages  # Only a failing run needs its expressions.
+
+    log, _ = read_end(folder, point.iteration, Output.CHECK, _EXPLAINED_SIZE)
+    return failure_messages.messages(log, point.failing, run.workdir)
+
+
+def read_end(folder: RunFolder, iteration: int, output: Output, most: int) -> tuple[str, bool]:
+    """The last `most` bytes of the file, and whether it has more. Empty if there is no such file."""
+    with suppress(OSError), folder.output(iteration, output.value).open("rb") as file:
+        skipped = file.seek(max(file.seek(0, os.SEEK_END) - most, 0))
+        return file.read(most).decode(errors="replace"), skipped > 0
+    return "", False
+
+
+def why_missing(run: Summary, output: Output, iteration: int | None) -> str:
+    """The cause and the remedy, when there is no such file or it is empty."""
+    which = "" if iteration is None else f" for iteration {iteration}"
+    return f"{run.id} has no {_NOUNS[output]}{which}. {_cause(run, output, iteration)}"
+
+
+def _cause(run: Summary, output: Output, iteration: int | None) -> str:
+    activity = f"`ralph-cockpit logs {run.id}` shows what it did."
+    if run.replay:
+        return f"A replay keeps none. {activity}"
+    if output is Output.CHECK and run.current and not run.current.check:
+        return f"It has no check. Give it one with `ralph-cockpit set {run.id} check=COMMAND`."
+    if output is Output.PROOF:
+        return "The proofs run once all else holds, and only once for the same files."
+    if output is not Output.CHECK and run.watched:
+        return f"It is only watched, and something else runs its agent. {activity}"
+    if output is not Output.CHECK and iteration == 0:
+        return "The agent starts in iteration 1. Give that or a later one."
+    if run.is_live and iteration in (None, run.iteration):
+        return "There is none yet. Add -f to wait for it."
+    if iteration is None:
+        return f"It ended before there was any. {activity}"
+    return "There was none, or it was removed to save space. Leave out --iteration for the latest."

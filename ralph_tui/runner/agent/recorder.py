@@ -1,0 +1,59 @@
+"""Putting an agent's events into the journal, at a rate that a flood of them cannot raise."""
+
+from ralph_tui.engine.log import RunLog
+from ralph_tui.journal import events as ev
+
+# How many events of each kind the journal takes in a burst, and how many a second after that.
+_ACTIVITY = 1000, 5
+_SPENDING = 20, 2
+
+
+class RateLimit:
+    def __init__(self, log: RunLog, burst: int, per_second: int) -> None:
+        self._clock, self._per_second = log.clock, per_second
+        self.next_at = log.clock() - (burst - 1) / per_second
+        """In working time."""
+
+    @property
+    def is_spent(self) -> bool:
+        return self._clock() < self.next_at
+
+    def take(self) -> bool:
+        if self.is_spent:
+            return False
+        self.next_at += 1 / self._per_second
+        return True
+
+
+class Recorder:
+    def __init__(self, log: RunLog) -> None:
+        self._log = log
+        self._activity, self._spending = RateLimit(log, *_ACTIVITY), RateLimit(log, *_SPENDING)
+        self._has_skipped = False
+        self._unrecorded: ev.Spent | None = None
+
+    @property
+    def is_flooded(self) -> bool:
+        return self._has_skipped and self._activity.is_spent
+
+    def record(self, event: ev.Event) -> None:
+        if isinstance(event, ev.Spent):
+            # Each replaces the one before, so only the last of those that are held back matters.
+            self._unrecorded = event
+            self.flush_when_due()
+        elif not isinstance(event, ev.ACTIVITY) or self._activity.take():
+            self._log.record(event)
+        elif not self._has_skipped:
+            self._has_skipped = True
+            self._log.note("The agent prints too much to show it all; the log skips some from here.")
+
+    def flush_when_due(self) -> float | None:
+        """Returns when to ask again, if something is held back."""
+        if self._unrecorded and self._spending.take():
+            self.flush()
+        return self._spending.next_at if self._unrecorded else None
+
+    def flush(self) -> None:
+        if held := self._unrecorded:
+            self._unrecorded = None
+            self._log.record(held)

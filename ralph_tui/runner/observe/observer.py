@@ -1,0 +1,139 @@
+"""The observer: it judges a loop that something else runs, and changes nothing in the work tree."""
+
+import signal
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+from ralph_tui.agents.adapter import LONGEST_TEXT, Reply
+from ralph_tui.agents.claude_transcripts import Transcripts
+from ralph_tui.engine import enforcement, iterations, watched_loop
+from ralph_tui.engine.ending import AT_ONCE, Ending
+from ralph_tui.evidence.checks import known_failures
+from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import CommitId, Point, TreeId, Watched
+from ralph_tui.proof import experiments
+from ralph_tui.proof.checkout import CleanCheckout, remove_leftovers
+from ralph_tui.runner import decide
+from ralph_tui.runner.controls import FROZEN, Controls
+from ralph_tui.runner.observe.checking import Checker
+from ralph_tui.system import processes
+from ralph_tui.workspace import changes
+
+_POLL_INTERVAL = 0.5
+_REFREEZE_INTERVAL = 0.1
+_MOST_EVENTS_AT_ONCE = 200
+
+
+class WatchControls(Controls):
+    """A freeze holds the watched loop too. Ctrl+C in the pane is meant only for the observer."""
+
+    endings = Controls.endings | {signal.SIGINT: AT_ONCE["unwatch"]}
+
+    def _stay_frozen(self) -> None:
+        loop = self.run.state.origin.watched
+        awake = watched_loop.unfreezable(loop)
+
+        def everything() -> set[int]:
+            return (self.processes() | watched_loop.processes_of(loop)) - awake
+
+        with processes.frozen(everything):
+            self.run.log.enter("paused", watched_loop.PARTLY_FROZEN if awake else FROZEN)
+            while self._life.asked in ("freeze", "pause"):
+                processes.freeze(everything)
+                self._select(_REFREEZE_INTERVAL if awake else None)
+
+
+class Observer(ABC):
+    def __init__(self, controls: Controls, loop: Watched) -> None:
+        self._controls, self._run, self._loop = controls, controls.run, loop
+        self._log, self._state = controls.run.log, controls.run.state
+        self._checkout = CleanCheckout.of(self._run, controls)
+        self._checker = Checker(self._run, self._checkout)
+        self._transcripts = self._open_transcripts()
+        self._tokens_before = 0
+
+    def follow(self) -> Ending:
+        remove_leftovers(self._run.folder.path)
+        with self._checkout:
+            return self._follow()
+
+    def _follow(self) -> Ending:
+        run = self._run
+        watched_loop.register(run.folder, self._loop)
+        self._controls.poll()
+        if not run.state.current:
+            run.files.snapshots.protect_ignored()
+            iterations.record_start(run, run.files.measure(), self._check)
+        while True:
+            if iterations.needs_check(run):
+                iterations.check_again(run, self._check)
+            if ending := self._poll():
+                return ending
+            self._controls.wait(_POLL_INTERVAL)
+
+    def _open_transcripts(self) -> Transcripts:
+        return Transcripts(Path(self._loop.folder), time.time(), session=None)
+
+    @abstractmethod
+    def _poll(self) -> Ending | None: ...
+
+    @property
+    def _has_died(self) -> bool:
+        return self._loop.process is not None and not watched_loop.processes_of(self._loop)
+
+    @property
+    def _is_asked_to_stop(self) -> bool:
+        return self._state.lifecycle.asked == "stop"
+
+    def _begin(self, iteration: int) -> None:
+        self._tokens_before = self._transcripts.tokens
+        self._log.record(ev.IterationBegan(iteration))
+
+    def _read_transcripts(self) -> None:
+        for event in deque(self._transcripts.new_events(), maxlen=_MOST_EVENTS_AT_ONCE):
+            self._log.record(event)
+        self._transcripts.calls.clear()
+        tokens = self._transcripts.tokens - self._tokens_before
+        if tokens and tokens != self._state.spending.in_turn.tokens:
+            self._log.record(ev.Spent(tokens))
+
+    def _judge(self, tree: TreeId | None = None, head: CommitId | None = None) -> None:
+        """The files as they are, or as they were at a commit that the loop has already passed."""
+        run, answer = self._run, self._log.secrets.mask(self._transcripts.answer)
+        self._transcripts.answer = ""
+        self._log.record(ev.AgentEnded(answer[-LONGEST_TEXT:]))
+        files = run.files.measure(tree) if tree else enforcement.enforce(run)[0]
+        enforcement.clear_fixed_breaches(run, files)
+        turn = iterations.TurnResult(Reply(answer), agent=self._state.conversation.agent)
+        iterations.record_iteration(run, files, turn, self._check, self._review, head)
+
+    def _review(self, point: Point) -> Point:
+        run = self._run
+        if not (run.brief.check and decide.could_finish(run.state, run.brief, point)):
+            return point
+        excuse = partial(known_failures.excuse, known=run.state.stage.known_failures)
+        return experiments.prove(run, point, self._checkout, {}, excuse)
+
+    def _check(self, checkpoint: CommitId) -> iterations.Checked:
+        if self._run.brief.check:
+            self._log.enter("checking")
+        return self._checker.check(checkpoint)
+
+    def _show(self, stale_because: str | None) -> None:
+        life, reason = self._state.lifecycle, stale_because and f"Stale: {stale_because}"
+        if (life.state, life.reason) != ("waiting" if reason else "running", reason):
+            self._log.enter("waiting" if reason else "running", reason)
+
+    def _ending(self, otherwise: str) -> Ending:
+        if self._is_asked_to_stop:
+            return Ending("stopped", "You stopped it.")
+        has_worked = len(self._state.progress.points) > 1
+        finished = has_worked and decide.finished(self._state, self._run.brief, can_go_on=False)
+        return finished or Ending("stopped", otherwise)
+
+    def _has_unjudged_changes(self) -> bool:
+        files = self._run.files
+        return bool(changes.between(files.git, self._state.stage.current.checkpoint, files.snapshot()))
