@@ -4,12 +4,15 @@ ISOLATED := scripts/in-memory scripts/loopback-only
 NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5 typescript@5.9.3
 
-.PHONY: demo test quick newest-git faults lint benchmark pictures tmux
+.PHONY: demo test pytest quick newest-git faults lint benchmark pictures tmux
 
 demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
 
-test: lint tmux .tools/agents
+test: .venv/development tmux .tools/agents
+	$(MAKE) --jobs 2 lint pytest
+
+pytest: .venv/development tmux .tools/agents
 	$(ISOLATED) $(BIN)/python -m pytest -n 4 --dist worksteal -q
 
 quick: .venv/development
@@ -39,6 +42,7 @@ benchmark: .venv/development tmux
 	$(BIN)/python benchmarks/flags.py
 	$(BIN)/python benchmarks/cheats
 	$(BIN)/python benchmarks/noise.py
+	$(BIN)/python benchmarks/growth.py
 
 pictures: .venv/product tmux
 	$(BIN)/python scripts/pictures.py docs

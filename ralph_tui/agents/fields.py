@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-import msgspec
-
 Json = dict[str, Any]
 _LARGEST_NUMBER = 1e15
 
@@ -26,11 +24,8 @@ class Fields:
     @classmethod
     def parse(cls, line: str) -> "Fields":
         try:
-            try:
-                return cls(msgspec.json.decode(line))
-            except msgspec.DecodeError:
-                # JavaScript cuts a string in the middle of a character, and only this parser takes that.
-                return cls(json.loads(line))
+            # JavaScript may cut a string in the middle of a character, which msgspec would refuse.
+            return cls(json.loads(line))
         except (ValueError, RecursionError):
             raise UnreadableError("it is not JSON") from None
 

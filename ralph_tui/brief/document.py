@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import yaml
 
+from ralph_tui.brief import yaml_nodes
 from ralph_tui.brief.keys import normal
 from ralph_tui.brief.values import Raw
 from ralph_tui.system.errors import InputError
@@ -80,8 +81,12 @@ def front_matter(text: str, filename: str) -> tuple[int, int, int]:
 def compose(text: str, filename: str) -> yaml.Node | None:
     # Text that is pasted from a web page has no-break spaces, which YAML and the shell take for letters.
     text = text.replace("\xa0", " ")
+    if invisible := yaml.reader.Reader.NON_PRINTABLE.search(text):
+        line = text.count("\n", 0, invisible.start()) + 1
+        cause = f"YAML does not allow the invisible character {invisible[0]!r}"
+        raise InputError(f"{filename}, line {line}: {cause}. Remove it.")
     try:
-        node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
+        return yaml_nodes.compose(text, allows_tags=False)
     except yaml.MarkedYAMLError as error:
         # An unclosed bracket or quote is noticed late; its context is where the mistake stands.
         unclosed = re.search("flow|quoted|simple key", error.context or "")
@@ -93,13 +98,12 @@ def compose(text: str, filename: str) -> yaml.Node | None:
         remedy = _remedy("".join(text.split("\n")[number : number + 1]))
         where = f"{filename}, line {number + 1}"
         raise InputError(f"{where}: not valid YAML ({error.problem}). {remedy}") from None
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        cause = f"YAML does not allow the invisible character {text[error.position]!r}"
-        raise InputError(f"{filename}, line {line}: {cause}. Remove it.") from None
-    except RecursionError:
+    except yaml_nodes.TagError as error:
+        raise InputError(
+            f"{filename}, line {error}: YAML would drop the leading !. Put the value in quotes."
+        ) from None
+    except yaml_nodes.TooDeepError:
         raise InputError(f"{filename}: a value is nested too deeply. Simplify it.") from None
-    return node
 
 
 def children(
@@ -154,8 +158,6 @@ def _raw(node: yaml.Node, filename: str, budget: Iterator[int], depth: int = 0) 
         raise InputError(f"{_where(node, filename)}: there are over {_MOST_VALUES:,} values. Use patterns.")
     if depth > _DEEPEST:
         raise InputError(f"{_where(node, filename)}: the value is nested too deeply.")
-    if (node.start_mark.buffer or "").startswith("!", node.start_mark.pointer):
-        raise InputError(f"{_where(node, filename)}: YAML would drop the leading !. Put the value in quotes.")
     if isinstance(node, yaml.SequenceNode):
         return [_raw(item, filename, budget, depth + 1) for item in node.value]
     if isinstance(node, yaml.MappingNode):

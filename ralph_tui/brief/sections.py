@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ralph_tui.system.markdown import fenced_lines
+
 # In the order in which a brief has them.
 HEADINGS = {
     "Role": r"role(?: (?:and|&) background)?|background|context|角色(?:[与和及]背景|设定|定义)?|背景",
@@ -12,7 +14,7 @@ HEADINGS = {
     "Acceptance": r"acceptance(?: criteria)?|definition of done|done when|(?:验收|完成)(?:标准|条件)?",
     "Work log": r"work ?log|(?:工作)?日志.{0,4}",
 }
-_HEADING = re.compile(r"^(`{3,}|~{3,}).*?^\1|^(#{1,3})[ \t\xa0]+([^\n]*)\n?", re.MULTILINE | re.DOTALL)
+_HEADING = re.compile(r"^(#{1,3})[ \t\xa0]+([^\n]*)\n?", re.MULTILINE)
 _DECORATION = re.compile(r"^[\W\d]*(?:[一二三四五六七八九]、)?|[（(].*|\W+$")
 
 
@@ -26,13 +28,13 @@ class Section(NamedTuple):
 
 def find(task: str) -> dict[str, Section]:
     """A section runs up to the next one, or up to another heading that is not deeper than its own."""
-    headings = [(found, _name_of(found[3])) for found in _HEADING.finditer(task) if found[2]]
+    headings = [(found, _name_of(found[2])) for found in _headings(task)]
     sections: dict[str, Section] = {}
     for index, (heading, name) in enumerate(headings):
         if name and name not in sections:
-            level = len(heading[2])
+            level = len(heading[1])
             following = headings[index + 1 :]
-            ends = (later.start() for later, other in following if other or len(later[2]) <= level)
+            ends = (later.start() for later, other in following if other or len(later[1]) <= level)
             sections[name] = Section(heading.start(), heading.end(), next(ends, len(task)), level)
     return sections
 
@@ -75,13 +77,20 @@ def with_section(task: str, name: str, text: str) -> str:
 
 def contained(text: str, level: int) -> str:
     """Fits text into a section of that level: headings that would end it turn bold, and fences close."""
+    # If a paragraph that follows would be fenced, the last fence is open.
+    if (after := text.count("\n") + 2) in (fenced := fenced_lines(f"{text}\n\nafter")):
+        opening = text.split("\n")[max(set(range(-1, after)) - fenced) + 1].lstrip()
+        text += "\n" + opening.removesuffix(opening.lstrip("`~"))
+    for found in reversed(_headings(text)):
+        if len(found[1]) <= level or _name_of(found[2]):
+            text = f"{text[: found.start()]}**{found[2].strip()}**\n{text[found.end() :]}"
+    return text
 
-    def demoted(found: re.Match[str]) -> str:
-        ends_it = found[2] and (len(found[2]) <= level or _name_of(found[3]))
-        return f"**{found[3].strip()}**\n" if ends_it else found[0]
 
-    unclosed = re.search(r"(?m)^(`{3,}|~{3,})", _HEADING.sub("", text))
-    return _HEADING.sub(demoted, f"{text}\n{unclosed[1]}" if unclosed else text)
+def _headings(text: str) -> list[re.Match[str]]:
+    starts = [0, *(end.end() for end in re.finditer("\n", text))]
+    fenced = {starts[number] for number in fenced_lines(text)}
+    return [found for found in _HEADING.finditer(text) if found.start() not in fenced]
 
 
 def _name_of(title: str) -> str | None:

@@ -108,7 +108,7 @@ def restore(run: str, where: str, paths: tuple[str, ...]) -> None:
     machine, run = machines.locate(run)
     address = machine.address((summary := machine.do(GetSummary(run))).id)
     tell(carry_out(Restore(address, where, paths)))
-    going_on = "" if summary.watched else f"`resume {address}` carries on from there; "
+    going_on = f"`resume {address}` carries on from there; " if summary.kind.is_steered else ""
     tell(f"{going_on}`restore {address} --to undo` takes this back.")
 
 

@@ -4,6 +4,8 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
+from rich.cells import cell_len
+
 from ralph_tui.cli import layout
 from ralph_tui.display import health, plans
 from ralph_tui.fleet.remote import machines
@@ -45,7 +47,7 @@ def as_table(runs: Sequence[Summary], width: int) -> str:
     )
     if (spare := layout.spare(widths, width)) < 0:
         return "\n".join(_two_lines(run, row, width) for run, row in zip(ordered, rows, strict=True))
-    for_name = min(spare // 2, max(layout.width_of(_title(run, width)) for run in runs) - widths["ID"])
+    for_name = min(spare // 2, max(cell_len(_title(run, width)) for run in runs) - widths["ID"])
     for run, row in zip(ordered, rows, strict=True):
         row["ID"] = _title(run, widths["ID"] + for_name)
         row["REPO"] = layout.shortened(row["REPO"], widths["REPO"] + spare - for_name)
@@ -82,7 +84,7 @@ def _title(run: Summary, width: int) -> str:
 
 
 def _indented_id(run: Summary) -> str:
-    return f"└ {run.id}" if run.parent else run.id
+    return run.id if run.kind.stands_alone else f"└ {run.id}"
 
 
 def _repository_names(runs: Sequence[Summary]) -> dict[str, str]:

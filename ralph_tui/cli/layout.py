@@ -1,10 +1,11 @@
-"""Tables and paragraphs that fit a terminal. `status` must start quickly, so this does without rich."""
+"""Tables and paragraphs that fit a terminal. Rich's own tables would make `status` slow to start."""
 
 import os
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len
 
 from ralph_tui.system.text import plain
 
@@ -26,21 +27,11 @@ def terminal_width() -> int:
     return (columns.isdecimal() and int(columns)) or os.get_terminal_size(sys.stdout.fileno()).columns or 80
 
 
-def width_of(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_cells, text))
-
-
-def _cells(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
 def shortened(text: str, width: int) -> str:
-    if width_of(text) <= width:
+    if cell_len(text) <= width:
         return text
     kept = text[:width]
-    while kept and width_of(kept) >= width:
+    while kept and cell_len(kept) >= width:
         kept = kept[:-1]
     return kept + "…"
 
@@ -53,7 +44,7 @@ def table(rows: Sequence[dict[str, str]], headings: Sequence[str]) -> str:
 
 def column_widths(rows: Sequence[dict[str, str]]) -> dict[str, int]:
     """The keys of a row are the headings."""
-    return {key: max(width_of(key), *(width_of(row[key]) for row in rows)) for key in rows[0]}
+    return {key: max(cell_len(key), *(cell_len(row[key]) for row in rows)) for key in rows[0]}
 
 
 def fitting(widths: dict[str, int], width: int, dispensable: Sequence[str]) -> dict[str, int]:
@@ -80,7 +71,7 @@ def labelled(rows: Sequence[tuple[str, str]], width: int) -> str:
 
 def wrapped(text: str, width: int, lead: str = "", whole_words: bool = False) -> str:
     """`lead` goes before the first line, and the others are indented as far."""
-    margin = " " * width_of(lead)
+    margin = " " * cell_len(lead)
     lines = []
     for paragraph in plain(text).expandtabs(4).split("\n"):
         indent = " " * min(len(paragraph) - len(paragraph.lstrip(" ")), width // 2)
@@ -94,26 +85,26 @@ def wrapped(text: str, width: int, lead: str = "", whole_words: bool = False) ->
 def _broken(words: Iterable[_Word], room: int) -> Iterator[_Word]:
     """A word that is longer than a line breaks after `::` or `/`, and failing that anywhere."""
     for space, word in words:
-        for piece in _PIECE.findall(word) if width_of(word) > room else [word]:
-            for part in piece if width_of(piece) > room else [piece]:
+        for piece in _PIECE.findall(word) if cell_len(word) > room else [word]:
+            for part in piece if cell_len(piece) > room else [piece]:
                 yield space, part
                 space = ""
 
 
 def _filled(words: Iterable[_Word], width: int, lead: str, margin: str) -> list[str]:
-    lines, used = [lead], width_of(lead)
+    lines, used = [lead], cell_len(lead)
     for space, word in words:
-        needed = width_of(word)
+        needed = cell_len(word)
         # Where no line has room for it, the terminal wraps it.
         if used + len(space) + needed <= width or (lines == [lead] and len(_GAP) + needed > width):
             lines[-1] += space + word
             used += len(space) + needed
         else:
             lines.append((margin if len(margin) + needed <= width else margin[: len(_GAP)]) + word)
-            used = width_of(lines[-1])
+            used = cell_len(lines[-1])
     return [line.rstrip() for line in lines if line.strip()] or [""]
 
 
 def _aligned(cells: Sequence[str]) -> list[str]:
-    width = max(map(width_of, cells))
-    return [cell + " " * (width - width_of(cell)) for cell in cells]
+    width = max(map(cell_len, cells))
+    return [cell + " " * (width - cell_len(cell)) for cell in cells]

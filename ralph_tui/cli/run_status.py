@@ -2,7 +2,8 @@
 
 from ralph_tui.cli import layout
 from ralph_tui.display import command_lines, failures, health, more_room, plans, proofs, sandboxes
-from ralph_tui.display.phrases import agent_words, agents_words, check_words, left_out_words, size_words
+from ralph_tui.display.facts import facts_of
+from ralph_tui.display.phrases import agents_words, check_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.views.queries import RunRecord
 from ralph_tui.journal.records import CheckResult, Flag, Point
@@ -34,20 +35,16 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     # The advice for these two only points to the plan and the flags, which stand above.
     if not run.is_live and run.outcome not in ("planned", "replayed"):
         parts.append(_next_steps(run, width))
-    elif run.is_live and run.question and not run.watched:
+    elif run.is_live and run.question and run.kind.is_steered:
         parts.append("\n  ".join(["Answer its question.", *command_lines.lines(["say {run} TEXT"], run.id)]))
     return "\n\n".join(parts)
 
 
 def _facts(record: RunRecord) -> list[tuple[str, str]]:
-    run = record.run
+    run, facts = record.run, facts_of(record.run)
     check = run.current and run.current.check
     tasks = run.current and run.current.tasks
-    spent = [
-        health.cost_of(run) if run.cost_usd else "",
-        f"{run.tokens:,} tokens" if run.tokens else "",
-    ]
-    facts = {
+    rows = {
         "run": run.id if run.id.rpartition("-")[0].endswith(run.name) else f"{run.id} ({run.name})",
         "repo": run.repo,
         "task of": plans.parent_of(run),
@@ -56,30 +53,32 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "state": f"{health.state_word(run)}, {health.health(run)}",
         "why": run.reason,
         "it asks": run.question,
-        "iteration": health.iterations(run) + ("" if run.replay else f", retry {health.retry(run)}"),
+        "iteration": facts.iterations + (f", retry {health.retry(run)}" if run.kind.runner else ""),
         "phase": run.limits.phases and health.phase(run),
-        "agent": (agent := agent_words(run.agent, run.model)),
-        "work by": agents_words(record.points) != agent and agents_words(record.points),
+        "agent": facts.agent,
+        "work by": agents_words(record.points) != facts.agent and agents_words(record.points),
         "sandbox": run.sandbox and sandboxes.limits_of(run.sandbox),
-        "time": health.working_time(run),
-        "cost": ", ".join(filter(None, spent)),
+        "time": facts.time,
+        "cost": facts.cost,
         "report": check and check.by == "report" and check_words(check),
-        "metric": run.first_metric is not None and health.metric(run),
-        "verified by": proofs.verified_by(run),
+        "metric": facts.metric,
+        "verified by": facts.verified_by,
         "proof": "\n".join(map(proofs.line, proofs.of(run))),
-        "look at": listing([pointer.path for pointer in proofs.to_look_at(run)], 10),
-        "check": check and not run.is_judged and f"{check_words(check)}, but has not run {proofs.since(run)}",
-        "tasks": tasks and not run.parent and f"{health.tasks(run)} in {tasks.file}. {tasks.problem or ''}",
+        "look at": facts.look_at,
+        "check": check and facts.unchecked and f"{check_words(check)}, but has not run {facts.unchecked}",
+        "tasks": tasks and run.kind.stands_alone and f"{facts.tasks} in {tasks.file}. {tasks.problem or ''}",
         "parked": listing([f"“{task}”" for task in run.parked], 10),
-        "changed": run.size and size_words(run.size),
-        "branch": record.checkpoints[-1].branch if run.watched and record.checkpoints else run.branch,
+        "changed": facts.changed,
+        "branch": record.checkpoints[-1].branch
+        if record.checkpoints and not run.kind.is_steered
+        else run.branch,
         "pull request": run.pull_request,
-        "left out": left_out_words(run.left_out),
+        "left out": facts.left_out,
         "journal": record.damaged_lines
         and f"{count(record.damaged_lines, 'damaged line')} could not be read",
         "files in": run.workdir and run.workdir + ("" if record.has_workdir else ", which is gone"),
     }
-    return [(label, str(value)) for label, value in facts.items() if value]
+    return [(label, str(value)) for label, value in rows.items() if value]
 
 
 def _tasks(plan: Summary, width: int) -> str:

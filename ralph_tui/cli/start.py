@@ -100,7 +100,7 @@ def start_run(
 
 
 def _warn_of_missing_agent(machine: Machine, run_id: str) -> None:
-    with suppress(CockpitError):  # The run has started, even if its machine is older, or now offline.
+    with suppress(CockpitError):  # The run has started, even if its machine is now offline.
         if warning := machine.do(FindMissingAgent(run_id)):
             tell(warning, err=True)
 

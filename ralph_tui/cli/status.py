@@ -1,7 +1,5 @@
 """Commands that show runs. People put `status` in prompts and status lines, so this imports little."""
 
-from contextlib import suppress
-
 import click
 
 from ralph_tui.cli import common, fleet_status, layout, run_status
@@ -35,8 +33,7 @@ def show_run(address: str, as_json: bool) -> None:
     run, record = record.run.id, record._replace(run=machine.addressed(record.run))
     messages: dict[str, str] = {}
     if record.run.current and record.run.current.failing:
-        with suppress(CockpitError):  # A machine with an older version does not know the request.
-            messages = machine.do(ExplainFailures(run))
+        messages = machine.do(ExplainFailures(run))
     if as_json:
         print_json(status_json.of_record(record) | {"failure_messages": messages})
     else:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ralph_tui.display.remedies import remedy
+from ralph_tui.journal.kinds import KindName
 from ralph_tui.journal.records import Remedy, Step
 from ralph_tui.journal.summary import Summary
 
@@ -10,17 +11,30 @@ Operation = Literal[
     "change", "pause", "freeze", "kill", "restore", "message", "retry", "unwatch", "escalate", "fork", "rerun"
 ]
 _NO_PID = "Watch it with --pid, the id of its process."
+_NO_WORK_TO_FORK: dict[Operation, str] = {"fork": "only reports, so it has no work to fork. Rerun it."}
+_NOT_FOR_ITS_KIND: dict[KindName, dict[Operation, str]] = {
+    "watched": dict.fromkeys(
+        ("escalate", "fork", "rerun"), "is only watched, so its agent is not ours to start."
+    ),
+    "plan": {
+        "escalate": "is a plan. Choose one of its tasks.",
+        "fork": "is a plan, which cannot be forked. Restore it, or rerun it.",
+    },
+    "task": dict.fromkeys(("fork", "rerun"), "is a task of a plan. Restore it, or escalate it."),
+    "report": _NO_WORK_TO_FORK,
+    "report-in-place": _NO_WORK_TO_FORK,
+}
 
 
 def obstacle(run: Summary, operation: Operation) -> Remedy:
     """Empty if nothing stands in the way."""
     if run.unreachable:
         return (Step(run.unreachable),)
-    if run.replay:
+    if run.kind_name == "replay":
         return (Step(f"{run.name} is a replay of a git history. It can only be looked at."),)
     if run.joined_plan:
         return (Step(f"{run.name} has landed in the plan {run.parent}. Act on the plan instead."),)
-    if words := _for_its_kind(run).get(operation):
+    if words := _NOT_FOR_ITS_KIND.get(run.kind_name, {}).get(operation):
         return (Step(f"{run.name} {words}"),)
     if run.watched is None:
         return (Step(f"{run.name} is not a watched loop."),) if operation == "unwatch" else ()
@@ -38,17 +52,3 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
     }
     reason = reasons.get(operation)
     return remedy(f"{{name}} is only watched, and {reason}", name=run.name) if reason else ()
-
-
-def _for_its_kind(run: Summary) -> dict[Operation, str]:
-    if run.watched:
-        reason = "is only watched, so its agent is not ours to start."
-        return dict.fromkeys(("escalate", "fork", "rerun"), reason)
-    if run.is_plan:
-        return {
-            "escalate": "is a plan. Choose one of its tasks.",
-            "fork": "is a plan, which cannot be forked. Restore it, or rerun it.",
-        }
-    if run.parent:
-        return dict.fromkeys(("fork", "rerun"), "is a task of a plan. Restore it, or escalate it.")
-    return {"fork": "only reports, so it has no work to fork. Rerun it."} if run.reports else {}

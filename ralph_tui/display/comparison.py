@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 
 from ralph_tui.display import course, health, proofs
-from ralph_tui.display.phrases import size_words
+from ralph_tui.display.facts import facts_of
 from ralph_tui.journal.summary import Summary
 
 
 def facts(run: Summary) -> dict[str, str]:
+    known = facts_of(run)
     found = {
         "agent": run.agent,
         "model": run.model,
         "outcome": str(health.health(run)) if run.outcome else health.state_word(run),
         "proof": ", ".join(f"{proofs.sign(proof)} {proofs.name(proof)}" for proof in proofs.of(run)),
         "errors": course.errors(run),
-        "metric": health.metric(run),
-        "diff": run.size and size_words(run.size),
+        "metric": known.metric,
+        "diff": known.changed,
         "iterations": str(run.iterations_used),
-        "time": health.working_time(run),
-        "cost": health.cost_of(run),
+        "time": known.time,
+        "cost": known.dollars,
         "flags": ", ".join(flag.kind for flag in run.active_flags),
     }
     return {label: str(value or health.UNKNOWN) for label, value in found.items()}

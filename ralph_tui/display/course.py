@@ -24,9 +24,9 @@ def is_falling(run: Summary) -> bool:
 
 def figure(run: Summary) -> str:
     """For a narrow column: `40→26`, `5/8 tasks` or nothing."""
-    if run.current and run.current.tasks and run.current.tasks.total and not run.parent:
+    if run.current and run.current.tasks and run.current.tasks.total and run.kind.stands_alone:
         return f"{health.tasks(run)} tasks"
-    if run.parent and run.current and not run.current.check_fails:
+    if not run.kind.stands_alone and run.current and not run.current.check_fails:
         return ""  # Only new failures count against a task, so it usually has none.
     return errors(run, "→") if run.first_metric is None else health.metric(run, "→")
 
@@ -43,7 +43,7 @@ def sentence(run: Summary) -> str:
     point, parts = run.current, list[str]()
     if cause := trouble(run):
         parts.append(cause)
-    if point and point.tasks and point.tasks.total and not run.parent:
+    if point and point.tasks and point.tasks.total and run.kind.stands_alone:
         parts.append(f"{point.tasks.done} of {count(point.tasks.total, 'task')}")
     if run.first_metric is not None:
         parts.append(f"metric {health.metric(run)}")

@@ -83,17 +83,17 @@ def _last_known(run: Summary) -> Health:
         if flags[0].severity == "severe":
             return Health("▲", flags[0].kind, "bad", Urgency.SEVERE)
         return Health("▲", flags[0].kind, "warn", Urgency.WARNING)
-    if run.reports and run.current and run.current.errors:
+    if run.kind.copies_reports and run.current and run.current.errors:
         return Health("▲", "reports FAIL", "warn", Urgency.WARNING)
     if run.question:
         return Health("?", "asks you", "warn", Urgency.ASKING)
-    if run.paused_itself or (run.is_plan and run.state == "paused" and not run.asked):
+    if run.paused_itself or (run.kind.has_tasks and run.state == "paused" and not run.asked):
         return Health("‖", "needs you", "warn", Urgency.ASKING)
     return _of_quiet_run(run)
 
 
 def _of_quiet_run(run: Summary) -> Health:
-    if run.state == "waiting" and run.watched:
+    if run.state == "waiting" and not run.kind.is_steered:
         return Health("◌", "stale", "quiet", Urgency.WAITING)
     if run.state == "waiting":
         is_long = run.waiting_until and run.waiting_until > time.time() + 60
@@ -119,7 +119,7 @@ def group(run: Summary) -> str:
 
 def is_news(run: Summary) -> bool:
     """Whether something has happened that the user did not ask for."""
-    has_ended = not run.parent and run.outcome not in (None, "stopped", "killed", "halted", "replayed")
+    has_ended = run.kind.stands_alone and run.outcome not in (None, "stopped", "killed", "halted", "replayed")
     return needs_user(run) or has_ended
 
 
@@ -140,7 +140,7 @@ def state_word(run: Summary) -> str:
         return "offline"
     if run.state == "paused":
         return "frozen" if run.asked == "freeze" else "paused"
-    if run.watched and run.state == "running" and not run.asked:
+    if not run.kind.is_steered and run.state == "running" and not run.asked:
         return "watched"
     return {"pause": "pausing", "stop": "stopping"}.get(run.asked or "", run.review or run.state)
 
@@ -148,7 +148,7 @@ def state_word(run: Summary) -> str:
 def iterations(run: Summary) -> str:
     """Such as `3/50`. A plan's task has no limit of its own."""
     used, most = run.iterations_used, run.limits.max_iterations
-    return f"{used}/{most}" if most and not run.parent else str(used)
+    return f"{used}/{most}" if most and run.kind.stands_alone else str(used)
 
 
 def phase(run: Summary) -> str:
@@ -196,12 +196,12 @@ def tasks(run: Summary) -> str:
 
 
 def working_time(run: Summary) -> str:
-    if run.replay:
+    if not run.kind.has_clock:
         return UNKNOWN
     seconds = int(run.working_time())
     # In coarse steps while it runs, or an idle screen would be drawn anew each second.
     used = span(seconds - seconds % (10 if seconds < 60 else 60) if run.is_live else seconds)
-    limit = run.is_live and not run.parent and run.limits.duration_s
+    limit = run.is_live and run.kind.stands_alone and run.limits.duration_s
     return f"{used}/{span(limit)}" if limit else used
 
 
@@ -216,6 +216,6 @@ def cost_of(run: Summary) -> str:
 
 def cost_of_budget(run: Summary) -> str:
     """Empty if it reports no cost, and has no budget."""
-    if run.limits.budget_usd is None or run.parent:
+    if run.limits.budget_usd is None or not run.kind.stands_alone:
         return "" if run.cost_usd is None else cost_of(run)
     return f"{cost_of(run) if run.cost_usd else cost(0)}/{cost(run.limits.budget_usd).removesuffix('.00')}"

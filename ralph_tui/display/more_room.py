@@ -4,6 +4,7 @@ import math
 import time
 
 from ralph_tui.display.health import AT_A_LIMIT
+from ralph_tui.journal.records import Used
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing, span
 
@@ -12,20 +13,18 @@ _AN_HOUR = 3600
 
 def settings(run: Summary) -> dict[str, str]:
     """Each limit that it has reached is raised by half, and a clock time by an hour."""
-    limits, raised = run.limits, {}
-    if run.outcome not in AT_A_LIMIT or run.watched or run.parent:
+    if run.outcome not in AT_A_LIMIT or not (run.kind.is_steered and run.kind.stands_alone):
         return {}
-    if limits.max_iterations and run.iterations_used >= limits.max_iterations:
-        raised["max_iterations"] = str(run.iterations_used + math.ceil(limits.max_iterations / 2))
-    if limits.duration_s and run.worked >= limits.duration_s:
-        raised["duration"] = span(math.ceil((run.worked + limits.duration_s / 2) / 60) * 60)
-    if limits.budget_usd and (run.cost_usd or 0) >= limits.budget_usd:
-        raised["budget"] = f"{math.ceil(((run.cost_usd or 0) + limits.budget_usd / 2) * 100) / 100:.2f}"
-    if limits.max_tokens and (run.tokens or 0) >= limits.max_tokens:
-        raised["max_tokens"] = str((run.tokens or 0) + limits.max_tokens // 2)
-    if limits.until and time.time() >= limits.until:
-        raised["until"] = time.strftime("%H:%M", time.localtime(time.time() + _AN_HOUR))
-    return raised
+    limits, dollars = run.limits, run.cost_usd or 0
+    reached = limits.reached(Used(run.iterations_used, run.tokens, dollars), run.worked, time.time())
+    raised = {
+        "max_iterations": str(run.iterations_used + math.ceil((limits.max_iterations or 0) / 2)),
+        "duration": span(math.ceil((run.worked + (limits.duration_s or 0) / 2) / 60) * 60),
+        "budget": f"{math.ceil((dollars + (limits.budget_usd or 0) / 2) * 100) / 100:.2f}",
+        "max_tokens": str((run.tokens or 0) + (limits.max_tokens or 0) // 2),
+        "until": time.strftime("%H:%M", time.localtime(time.time() + _AN_HOUR)),
+    }
+    return {key: value for key, value in raised.items() if key in reached}
 
 
 def words(run: Summary) -> str:

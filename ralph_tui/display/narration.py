@@ -151,7 +151,7 @@ def _of_handover(event: ev.Event) -> _Words:
 
 def _of_life(event: ev.Event) -> _Words:
     match event:
-        case ev.Created(replay=True):
+        case ev.Created(kind_name="replay"):
             return "replay", f"The history of {event.repo}", "heading"
         case ev.Created(watched=watched) if watched:
             return "watch", f"{event.id} follows the loop in {watched.folder}", "heading"

@@ -32,7 +32,7 @@ def parent_of(run: Summary) -> str | None:
 
 def families(runs: Sequence[Summary]) -> list[tuple[Summary, list[Summary]]]:
     """Each run with the runs of its tasks, the landed ones last. A task without its plan stands alone."""
-    tasks: dict[str | None, list[Summary]] = {run.id: [] for run in runs if run.is_plan}
+    tasks: dict[str | None, list[Summary]] = {run.id: [] for run in runs if run.kind.has_tasks}
     top_level = [run for run in runs if parent_of(run) not in tasks]
     for run in sorted(runs, key=lambda run: (bool(run.joined_plan), run.created_at)) if tasks else ():
         tasks.get(parent_of(run), []).append(run)

@@ -60,16 +60,16 @@ def what_next(run: Summary) -> NextSteps:
     can_go_on = run.state == "paused" or run.outcome not in (None, "done", "replayed")
     going_on = ("go" if run.outcome == "planned" else "resume",) if can_go_on else ()
     reviewing = ("accept", "reject") if run.awaits_review else ()
-    commands = ("logs",) if run.replay else ("diff", *reviewing, *going_on)
+    commands = ("diff", *reviewing, *going_on) if run.kind.runner else ("logs",)
     if run.joined_plan:
         return NextSteps(remedy("It has landed in its plan. See its changes {diff}."), ("diff", "logs"))
-    if run.parent and run.outcome in ("done", "claimed", "interrupted", "halted", *AT_A_LIMIT):
+    if not run.kind.stands_alone and run.outcome in ("done", "claimed", "interrupted", "halted", *AT_A_LIMIT):
         return NextSteps(remedy("Its plan takes it from here, when that runs."), ("diff", "logs"))
     if run.review:
         advice = f"You have {run.review} it. `ralph-cockpit clean` removes it."
-    elif run.reports:
+    elif run.kind.copies_reports:
         advice = "Its reports are in your checkout. `ralph-cockpit clean` removes the run."
-    elif run.watched:
+    elif run.kind.runner and not run.kind.is_steered:
         advice = _AFTER_WATCHING
     else:
         advice = _advice(run)

@@ -12,7 +12,7 @@ from ralph_tui.system import folders
 from ralph_tui.system.files import decode, read_if_present
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import file_names
-from ralph_tui.workspace.git import DirectGit
+from ralph_tui.workspace.git import Git
 
 # Every Python that the check starts loads this. At its exit it lists what it imported, and where it looked.
 _TRACER = """\
@@ -60,7 +60,7 @@ class CheckoutTrace:
         commands = "\n".join(result.command for result in results)
         printed = [self._within(result.output) for result in results if not result.passed]
         named = imported.union(*printed)
-        tracked = file_names.tracked(DirectGit.at_top(self._repo)) if named or searched else []
+        tracked = file_names.tracked(Git.at_top(self._repo)) if named or searched else []
         # Tests and scripts that are run from the checkout on purpose are out of the agent's reach.
         code = [p for p in tracked if not paths.is_test(p) and p.rpartition("/")[2] not in commands]
         reachable = [

@@ -7,7 +7,7 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any, NamedTuple
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.brief.model import Brief
 from ralph_tui.guard import from_brief, sandbox
 from ralph_tui.guard.policy import Policy
@@ -37,7 +37,7 @@ class Confinement:
         self._policy = from_brief.policy(brief, git.folder, repo)
         readable = [(repo / Path(path).expanduser()).resolve() for path in brief.readable]
         secret = credentials.rules(partial(_names_command, brief), needs.credentials, readable)
-        for_git = worktrees.sandbox_paths(git, origin.branch, origin.in_place)
+        for_git = worktrees.sandbox_paths(git, origin.branch, not origin.kind.has_worktree)
         self._git_folder = git.common_folder
         self._rules = Rules(
             # What lies in the workspace cannot be hidden from git, and what the brief opens stays open.
@@ -97,7 +97,7 @@ def _names_command(brief: Brief, beginning: str) -> bool:
 def _around_the_final_check(origin: ev.Created) -> Paths:
     """Hide the briefs of all runs, since an earlier run and the parent of a fork have the same check."""
     folder, own = run_folder(origin.parent or origin.id), run_folder(origin.id)
-    stored = source.load(folder.brief) if folder.brief.exists() else None
+    stored = stored_brief.source_of(folder) if folder.brief.exists() else None
     if not (stored and stored.resolve().has_final_check):
         return {}
     # One within the workspace cannot be hidden from git.

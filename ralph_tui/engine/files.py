@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
 
 from ralph_tui.engine.ending import Ending
 from ralph_tui.engine.log import RunLog
@@ -15,20 +14,17 @@ from ralph_tui.journal.records import Checkpoint, CheckpointKind, CommitId, Meas
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import changes, checkpoints, commits, nested
-from ralph_tui.workspace.git import DirectGit, Git, GitError
+from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
 
 class Files:
     """The user's own checkout."""
 
-    are_ours: ClassVar[bool] = False
-    """If not, any change in them may be the user's, and none is undone unasked."""
-
     def __init__(self, log: RunLog) -> None:
         self._log, self._state = log, log.state
         self.folder, self.repo = Path(log.state.origin.workdir), Path(log.state.origin.repo)
-        self.git = DirectGit.at_top(self.folder)
+        self.git = Git.at_top(self.folder)
         self._snapshots = Snapshots(self.git, log.folder.git)
 
     @property
@@ -39,7 +35,7 @@ class Files:
     @property
     def objects(self) -> Git:
         """A git for reading checkpoints, even after a reject has removed the worktree."""
-        return self.git if self.folder.is_dir() else DirectGit.at_top(self.repo)
+        return self.git if self.folder.is_dir() else Git.at_top(self.repo)
 
     def snapshot(self, also: Collection[bytes] = ()) -> TreeId:
         return self.snapshots.tree(also)
@@ -115,6 +111,11 @@ class Files:
         """Make sure that the folder exists, before a command changes or resumes an ended run."""
         if not self.folder.is_dir():
             raise CockpitError(f"{self.folder} is gone, and cannot be made again. Start a new run.")
+
+    @property
+    def are_ours(self) -> bool:
+        """If not, any change in them may be the user's, and none is undone unasked."""
+        return self._state.origin.kind.has_worktree
 
     def repair(self) -> None:
         """Make git work in the folder again, if the agent has broken that."""

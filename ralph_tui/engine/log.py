@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.brief.flags import Response
 from ralph_tui.brief.model import Brief
 from ralph_tui.engine.output import RawLog, RawOutput
@@ -54,7 +54,7 @@ class RunLog:
 
     @cached_property
     def whole_brief(self) -> Brief:
-        return source.load(self.folder.brief).resolve()
+        return stored_brief.of(self.folder)
 
     @cached_property
     def phase_brief(self) -> Brief:

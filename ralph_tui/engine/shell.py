@@ -55,9 +55,9 @@ class Site(NamedTuple):
         variables |= {"RALPH_REPO": self.origin.repo, "RALPH_PORT": str(ports.first_for(self.git.folder))}
         variables = {name: self.localised(value) for name, value in variables.items()}
         variables["PWD"] = str(self.git.folder)
-        if not self.origin.in_place:
+        if self.origin.kind.has_worktree:
             variables |= isolation.variables_for(self.git.folder, variables)
-        if self.brief.setup and not self.origin.in_place:
+        if self.brief.setup and self.origin.kind.has_worktree:
             variables = isolation.with_own_venv(variables, self.git.folder / ".venv")
         if self.brief.assignment:
             variables["RALPH_TASK"] = self.brief.assignment.id

@@ -49,7 +49,7 @@ def kill(folder: RunFolder, request: ev.Asked) -> None:
 
 def end_tasks(plan: Run) -> None:
     """No task outlives its plan. Their work is checkpointed, and they go on when the plan is resumed."""
-    if not plan.state.origin.is_plan:
+    if not plan.state.origin.kind.has_tasks:
         return
     is_halt = plan.state.lifecycle.asked == "halt"
     request = ev.Asked("halt") if is_halt else ev.Asked("kill", "Its plan has ended.")

@@ -20,16 +20,14 @@ def files_of(log: RunLog) -> Files:
     origin = log.state.origin
     if origin.watched:
         return WatchedFiles(log, origin.watched)
-    if origin.replay:
+    if origin.kind_name == "replay":
         return ReplayedFiles(log)
-    if origin.is_plan and origin.branch:
-        return PlanTip(log, origin.branch)
-    return Worktree(log, origin.branch) if origin.branch and not origin.in_place else Files(log)
+    if not (origin.kind.has_worktree and origin.branch):
+        return Files(log)
+    return PlanTip(log, origin.branch) if origin.kind.has_tasks else Worktree(log, origin.branch)
 
 
 class Worktree(Files):
-    are_ours = True
-
     def __init__(self, log: RunLog, branch: str) -> None:
         super().__init__(log)
         self._branch, self._snapshots.checkout = branch, self.repo
@@ -101,7 +99,7 @@ class PlanTip(Worktree):
             nested.follow(self.git, landing.before, landing.after)
 
     def _was_committed_here(self, head: CommitId | None) -> bool:
-        return head is not None and self.git.maybe("write-tree") == self.git.tree_of(head)
+        return head is not None and self.git.ask("diff-index", "--cached", "--quiet", head, "--") is not None
 
 
 class WatchedFiles(Files):

@@ -3,9 +3,9 @@
 import re
 
 from ralph_tui.journal.records import CheckResult
+from ralph_tui.system.markdown import outside_fences
 from ralph_tui.system.text import one_line
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _EMPHASIS = "*_ \t"
 _PASS = re.compile(r"[\s*_`#]*(?:(?i:verdict|result)[*_]*:[*_ ]*)?PASS[*_`.\s]*")
 # FAIL opens the line, after any bullet or sign; or it is a cell of a table.
@@ -42,17 +42,3 @@ def fail_lines(text: str) -> tuple[str, ...]:
 def _declared(tag: str, answer: str) -> re.Match[str] | None:
     pattern = rf"^[{_EMPHASIS}]*{tag}[{_EMPHASIS}]*$|{tag}[*_\s]*\Z"
     return re.search(pattern, outside_fences(answer), re.MULTILINE)
-
-
-def outside_fences(text: str) -> str:
-    """Each fenced line becomes a placeholder, so that what precedes a fence does not end the text."""
-    kept, opening = [], ""
-    for line in text.split("\n"):
-        fence = _FENCE.match(line)
-        fenced = bool(opening)
-        if fence and not opening and "`" not in fence[2]:
-            opening, fenced = fence[1], True
-        elif fence and opening and fence[1].startswith(opening) and not fence[2].strip():
-            opening = ""
-        kept.append("…" if fenced else line)
-    return "\n".join(kept)

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from ralph_tui.evidence.answers import outside_fences
+from ralph_tui.system.markdown import outside_fences
 from ralph_tui.system.text import listing, one_line
 from ralph_tui.workspace.changes import ABSENT, Change
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from ralph_tui.evidence.answers import outside_fences
 from ralph_tui.system.files import decode
+from ralph_tui.system.markdown import outside_fences
 
 ENDS_READ = 64_000
 _HEADING = re.compile(r"(#{1,6})\s+(\S.*)")

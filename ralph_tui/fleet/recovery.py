@@ -43,16 +43,19 @@ def recovered_state(folder: RunFolder) -> RunState:
 def follow_move(folder: RunFolder) -> None:
     """If an ended run's repository has moved, find it through the worktree or the current folder."""
     run = listing.summary(folder)
-    if not run.repo or run.replay or Path(run.repo, ".git").exists() or folder.is_held:
+    if not run.repo or not run.kind.runner or Path(run.repo, ".git").exists() or folder.is_held:
         return
     from ralph_tui.workspace import checkpoints
-    from ralph_tui.workspace.git import Git
+    from ralph_tui.workspace.git import Git, GitError
 
     for start in (run.workdir, "."):
-        listed = Git(Path(start)).maybe("worktree", "list", "--porcelain") or ""
+        try:
+            listed = Git(Path(start)).text("worktree", "list", "--porcelain")
+        except GitError:  # It lies in no repository.
+            continue
         repo = Path(listed.partition("\n")[0].removeprefix("worktree "))
-        if listed and repo.is_dir() and checkpoints.exist(Git.at_top(repo), folder.id):
+        if repo.is_dir() and checkpoints.exist(Git.at_top(repo), folder.id):
             with folder.locked(), store.writing(folder) as journal:
                 journal.append(ev.RepositoryMoved(str(repo.resolve())))
-            Git.at_top(repo).maybe("worktree", "repair", run.workdir)
+            Git.at_top(repo).attempt("worktree", "repair", run.workdir)
             return

@@ -18,16 +18,12 @@ Result = TypeVar("Result")
 
 
 class Request(Struct, Generic[Result], dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A request and its result travel to other machines as JSON. An older version refuses unknown fields."""
+    """A request and its result travel to other machines as JSON."""
 
     timeout: ClassVar[float | None] = None
     """How long another machine may take to answer."""
     is_repeatable: ClassVar[bool] = False
     """If its answer is lost, it can be made again without first finding out whether it was carried out."""
-
-    @classmethod
-    def operation(cls) -> str:
-        return cls.__name__
 
     def perform(self) -> Result:
         """Runs on the machine that has the runs."""

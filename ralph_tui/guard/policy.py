@@ -39,8 +39,6 @@ class RunFacts(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """New fields have defaults, since a runner from before an upgrade still writes this."""
-
     workdir: str
     scope: Scope
     commands: list[str] | None
@@ -71,7 +69,7 @@ class Policy(NamedTuple):
 
 def loads(data: bytes) -> Policy:
     fields = json.loads(data)
-    return Policy(**fields | {"scope": Scope(*fields["scope"]), "run": RunFacts(*fields.get("run", ()))})
+    return Policy(**fields | {"scope": Scope(*fields["scope"]), "run": RunFacts(*fields["run"])})
 
 
 def _matches(rules: Rules, path: str) -> bool:

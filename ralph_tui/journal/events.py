@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from ralph_tui.journal import records
+from ralph_tui.journal.kinds import KINDS, Kind, KindName
 from ralph_tui.journal.records import Checkpoint, CommitId, Cut, Flag, Limits, Outcome, Point, TreeId
 
 FORMAT_VERSION = 1
@@ -32,19 +33,31 @@ class Created(Event):
     in_place: bool
     limits: Limits
     replay: bool = False
-    """A git history that was judged. It has no runner, and nothing may change it."""
     reports: bool = False
-    """Its files go to the checkout as they are written, so it leaves nothing to review."""
     watched: records.Watched | None = None
     source_branch: str | None = None
     """What the user had checked out at the start."""
     is_plan: bool = False
-    """It has no agent of its own, but starts a run for each task."""
     parent: str | None = None
     """The plan of which it is a task."""
     after: str | None = None
     """The run that it waits for, and begins from."""
     forked_from: str | None = None
+
+    @property
+    def kind_name(self) -> KindName:
+        """The stored format has a field for each kind. This is the one place that reads them."""
+        if self.replay or self.watched:
+            return "replay" if self.replay else "watched"
+        if self.is_plan or self.parent:
+            return "plan" if self.is_plan else "task"
+        if self.reports:
+            return "report-in-place" if self.in_place else "report"
+        return "in-place" if self.in_place else "loop"
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.kind_name]
 
 
 class RepositoryMoved(Event):

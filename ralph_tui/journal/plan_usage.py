@@ -28,7 +28,7 @@ def total(plan: RunFolder, but: str) -> Used:
 
 def _write(state: RunState, iterations: int, limit: float = math.inf) -> bool:
     origin, spent, by_tasks = state.origin, state.spending.total, state.spending.by_tasks
-    if not (origin.parent or origin.is_plan):
+    if not (origin.parent or origin.kind.has_tasks):
         return True
     if not (plan := run_folder(origin.parent or origin.id)).path.is_dir():
         return True

@@ -51,6 +51,17 @@ class Limits(Struct, frozen=True):
     until: float | None = None
     phases: int = 0
 
+    def reached(self, used: "Used", worked: float, now: float) -> list[str]:
+        """Return the brief's keys of those that leave no room, in the order in which they end a run."""
+        pairs: dict[str, tuple[float | None, float | None]] = {
+            "duration": (self.duration_s, worked),
+            "until": (self.until, now),
+            "budget": (self.budget_usd, used.cost_usd),
+            "max_tokens": (self.max_tokens, used.tokens),
+            "max_iterations": (self.max_iterations, used.iterations),
+        }
+        return [key for key, (limit, value) in pairs.items() if limit is not None and (value or 0) >= limit]
+
 
 class Usage(Record, frozen=True):
     """None is unknown, which is not the same as nothing."""

@@ -12,7 +12,7 @@ from ralph_tui.journal.parts.files import Authorship, Checkpoints, Sharing
 from ralph_tui.journal.parts.flags import Flags
 from ralph_tui.journal.parts.lifecycle import Landing, Lifecycle
 from ralph_tui.journal.parts.plan import Plan
-from ralph_tui.journal.parts.progress import Progress, Stage, best_of
+from ralph_tui.journal.parts.progress import Progress, Stage
 from ralph_tui.journal.parts.recovery import Recovery
 from ralph_tui.journal.parts.waits import Schedule, Waits
 from ralph_tui.journal.records import Checkpoint, CommitId, Limits, Point
@@ -41,7 +41,7 @@ class RunState:
                 self.conversation = Conversation(self.conversation.agent, self.conversation.model)
                 self.waits.postponed = self.waits.postponed if isinstance(event, ev.PhaseEnded) else None
             case ev.RepositoryMoved():
-                workdir = event.repo if self.origin.in_place else self.origin.workdir
+                workdir = self.origin.workdir if self.origin.kind.has_worktree else event.repo
                 self.origin = replace(self.origin, repo=event.repo, workdir=workdir)
             case ev.Resumed():
                 self.waits = Waits()
@@ -70,7 +70,9 @@ class RunState:
     @property
     def iterations_used(self) -> int:
         """What counts against max_iterations. A plan's own iterations are its merges."""
-        return self.plan.iterations if self.origin.is_plan else self.iteration - self.progress.inherited
+        return (
+            self.plan.iterations if self.origin.kind.has_tasks else self.iteration - self.progress.inherited
+        )
 
     @property
     def stage(self) -> Stage:
@@ -87,7 +89,7 @@ class RunState:
 
     @property
     def best(self) -> Point | None:
-        return best_of(self.stage.points)
+        return self.stage.best
 
     @property
     def phase_base(self) -> CommitId:

@@ -108,7 +108,14 @@ def read_summary(folder: RunFolder) -> Summary:
         # A live run's activity lengthens the journal without changing the summary.
         if stored.is_live or stored.journal_size == folder.journal.stat().st_size:
             return stored
-    return summarize(read_state(folder))
+    state = (reader := Reader(folder)).catch_up()
+    summary = summarize(state, reader.offset)
+    if not summary.is_live and not state.damaged_lines:
+        with suppress(OSError):
+            write_atomically(
+                folder.summary, msgspec.json.encode(summarize(state, reader.offset, every_flag=False))
+            )
+    return summary
 
 
 class Journal:

@@ -3,10 +3,11 @@
 import time
 from typing import TYPE_CHECKING, get_args
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ralph_tui.journal import records
+from ralph_tui.journal.kinds import KINDS, Kind, KindName
 from ralph_tui.journal.records import (
     WORKING,
     Flag,
@@ -27,12 +28,12 @@ if TYPE_CHECKING:
 
 _TREND_LENGTH = 12
 _MOST_FLAGS = 30
-_OF_THE_ORIGIN = "id repo workdir branch in_place replay reports watched is_plan parent after forked_from"
+_OF_THE_ORIGIN = "id repo workdir branch kind_name watched parent after forked_from"
 _OF_THE_LIFECYCLE = "name state outcome reason asked runner_pid pane limits updated_at worked worked_at"
 
 
-class Summary(Struct, frozen=True, kw_only=True):
-    """Other versions read and write it too: add fields with defaults, and keep the stored names."""
+class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a list of runs shows of one. The stored copy is a cache, and one of another shape is made anew."""
 
     id: str
     name: str
@@ -53,11 +54,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     repo: str = ""
     workdir: str = ""
     branch: str | None = None
-    in_place: bool = False
-    replay: bool = False
-    reports: bool = False
+    kind_name: KindName = "loop"
     watched: Watched | None = None
-    is_plan: bool = False
     children: tuple[PlannedTask, ...] = ()
     task_iterations: int = 0
     parent: str | None = None
@@ -73,7 +71,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     flags: tuple[Flag, ...] = ()
     lacks_flags: bool = False
     """It has had so many that only the active ones are here."""
-    current: Point | None = field(default=None, name="standing")
+    current: Point | None = None
     check_is_stale: bool = False
     has_unjudged_work: bool = False
     """The files have changed since the last point."""
@@ -90,8 +88,6 @@ class Summary(Struct, frozen=True, kw_only=True):
     """What the present check counted when it first ran."""
     first_metric: float | None = None
     metric_trend: tuple[float | None, ...] = ()
-    size_trend: tuple[int, ...] = ()
-    """Only the first release draws it."""
     failures: int = 0
     question: str | None = None
     paused_itself: bool = False
@@ -107,12 +103,16 @@ class Summary(Struct, frozen=True, kw_only=True):
     journal_size: int = 0
 
     @property
+    def kind(self) -> Kind:
+        return KINDS[self.kind_name]
+
+    @property
     def is_live(self) -> bool:
         return self.state != "ended"
 
     @property
     def iterations_used(self) -> int:
-        return self.task_iterations if self.is_plan else self.iteration - self.inherited
+        return self.task_iterations if self.kind.has_tasks else self.iteration - self.inherited
 
     @property
     def metric(self) -> float | None:
@@ -131,12 +131,12 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     @property
     def can_resume(self) -> bool:
-        is_waiting = self.state == "waiting" and not self.watched
+        is_waiting = self.state == "waiting" and self.kind.is_steered
         return self.asked is not None or self.state == "ended" or is_waiting
 
     @property
     def awaits_review(self) -> bool:
-        leaves_work = bool(self.workdir) and not (self.replay or self.reports or self.parent)
+        leaves_work = bool(self.workdir) and self.kind.leaves_work and self.kind.stands_alone
         return self.state == "ended" and (self.review is None or self.partly_accepted) and leaves_work
 
     @property
@@ -156,7 +156,7 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
     recent = progress.points[-_TREND_LENGTH:]
     lacks_flags = not every_flag and len(state.flags.raised) > _MOST_FLAGS
     closing_words = last_line(state.messages.last_answer)
-    was_discarded = landing.review == "rejected" and not origin.in_place
+    was_discarded = landing.review == "rejected" and origin.kind.has_worktree
     children = _children(state)
     parked = {task.name: task.reason or "" for task in children if task.state == "parked"}
     return Summary(
@@ -180,8 +180,8 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         agent=conversation.agent,
         model=conversation.model or conversation.reported_model,
         size=checkpoints.taken[-1].size if checkpoints.taken else None,
-        task=None if origin.is_plan else progress.phase.task,
-        parked=parked if origin.is_plan else dict(progress.phase.parked),
+        task=None if origin.kind.has_tasks else progress.phase.task,
+        parked=parked if origin.kind.has_tasks else dict(progress.phase.parked),
         children=children,
         task_iterations=state.plan.iterations,
         joined_plan=landing.joined_plan,
@@ -190,7 +190,6 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         first_metric=(first_metric := progress.points[0].metric if progress.points else None),
         metric_trend=() if first_metric is None else tuple(point.metric for point in recent),
         inherited=progress.inherited,
-        size_trend=tuple(point.size.added + point.size.removed for point in recent),
         failures=progress.stage.failures,
         question=closing_words if closing_words.endswith(("?", "？")) else None,
         paused_itself=life.state == "paused" and life.asked_because is not None,

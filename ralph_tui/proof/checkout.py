@@ -22,7 +22,7 @@ from ralph_tui.system import folders, ports, processes
 from ralph_tui.system.files import remove_folder
 from ralph_tui.system.text import slug
 from ralph_tui.workspace import changes, extras, nested, worktrees
-from ralph_tui.workspace.git import DirectGit, Git, GitError
+from ralph_tui.workspace.git import Git, GitError
 
 
 class Recipe(NamedTuple):
@@ -39,7 +39,7 @@ class Recipe(NamedTuple):
     @classmethod
     def of(cls, run: Run) -> Self:
         origin = run.state.origin
-        is_in_place = origin.in_place and not (origin.watched or origin.replay)
+        is_in_place = origin.kind.is_steered and not origin.kind.has_worktree
         ignored = run.files.snapshots.protected if is_in_place else None
         return cls(origin, run.brief, run.folder.path, run.state.iteration, ignored)
 
@@ -142,7 +142,7 @@ class CleanCheckout:
         return (earlier.setup, earlier.copy) == (self.recipe.brief.setup, self.recipe.brief.copy)
 
     def _check_out(self, tree: TreeId, head: CommitId | None) -> Git:
-        repository, token = DirectGit.at_top(self._repo), secrets.token_hex(4)
+        repository, token = Git.at_top(self._repo), secrets.token_hex(4)
         self._place = _home(self.recipe.owner) / token
         self._tree, self._head = tree, head or repository.commit_tree(tree, [], "Begin the history")
         # Some tools take a project's name from its folder.
@@ -163,7 +163,13 @@ class CleanCheckout:
     def _site(self, git: Git) -> Site:
         recipe, temporary = self.recipe, folders.make_private_folder(folders.scratch_folder(git.folder))
         # The sandbox opens the folder of this branch, in which no run has its own.
-        origin = replace(recipe.origin, in_place=False, branch=f"autobot/scratch/{recipe.origin.id}")
+        origin = replace(
+            recipe.origin,
+            in_place=False,
+            replay=False,
+            watched=None,
+            branch=f"autobot/scratch/{recipe.origin.id}",
+        )
         stands_for = None if recipe.ignored is None else self._repo
         return Site(git, origin, recipe.brief, recipe.iteration, {"TMPDIR": str(temporary)}, stands_for)
 
@@ -173,7 +179,7 @@ class CleanCheckout:
             self._prepared = Prepared(git, read=set())
             return
         origin = self.recipe.origin
-        timeout = brief.check_timeout if origin.watched or origin.replay else brief.duration
+        timeout = brief.duration if origin.kind.is_steered else brief.check_timeout
         before, reads = self._supervisor.processes(), ReadLog(git)
         try:
             for command in brief.setup:

@@ -20,7 +20,7 @@ def obstacle(log: RunLog) -> str | None:
     """A plan takes one place for all its tasks. A schedule, and a run before its start time, take none."""
     state, folder = log.state, log.folder
     is_early = (state.limits.start_at or 0) > time.time() and not state.schedule.starts_now
-    if state.origin.parent or log.brief.every or is_early:
+    if not state.origin.kind.stands_alone or log.brief.every or is_early:
         queue.leave(folder)
         return None
     if queue.is_admitted(folder):
@@ -66,7 +66,7 @@ def _take_files_of(folder: RunFolder, run: Run) -> None:
         change.raw_path for change in changes.between(git, base.id, last.id) if change.path not in own
     ]
     # What git ignores stays out of the commit, and is copied.
-    notes = [path for path in run.brief.own_files if git.maybe("check-ignore", "-q", path) is not None]
+    notes = [path for path in run.brief.own_files if git.ask("check-ignore", "-q", path) is not None]
     committed = last.head or git.empty_tree()
     tree = merge.with_files_of(git, last.id, committed, [*by_tools, *map(os.fsencode, notes)])
     # This run's task list may have been written after the earlier run began.

@@ -11,7 +11,7 @@ from ralph_tui.evidence.flags import boundaries, raising
 from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes, checkout, stash
-from ralph_tui.workspace.git import DirectGit, GitError
+from ralph_tui.workspace.git import Git, GitError
 
 _KIND = "checkout-changed"
 _FILE_TIME_LAG = 20_000_000
@@ -22,7 +22,7 @@ class CheckoutWatch:
     """Who wrote a file cannot be known, so the flag is a warning only if something points to the agent."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._git = run, DirectGit.at_top(run.files.repo)
+        self._run, self._git = run, Git.at_top(run.files.repo)
         self._is_needed = run.files.are_ours
         self._dirty = self._read() if self._is_needed else {}
 

@@ -8,7 +8,7 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.display.phrases import CUTS, check_sentence
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.events import TaskParked
-from ralph_tui.journal.records import Outcome, Point, ProofKind, Used
+from ralph_tui.journal.records import Limits, Outcome, Point, ProofKind, Used
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import count, listing, one_line, span
 
@@ -164,6 +164,25 @@ def awaits_confirmation(state: RunState, brief: Brief) -> bool:
     return bool(has_turned and brief.agent != "custom" and latest.changed and not latest.claimed)
 
 
+class Escalation(NamedTuple):
+    reason: str
+
+
+def after_an_iteration(state: RunState, brief: Brief, now: Now) -> Ending | None:
+    """Return how the run ends, if this iteration has finished it."""
+    return finished(state, brief, can_go_on=not limit_reached(state, brief, now))
+
+
+def before_an_iteration(
+    state: RunState, brief: Brief, now: Now, must_end: MustEnd
+) -> Escalation | TaskParked | Ending | None:
+    """Return what must happen first. Once that is done, ask again. None means that the agent may work."""
+    ending = must_end(state, brief, now)
+    if (reason := to_escalate(state, brief)) and not ending:
+        return Escalation(reason)
+    return to_park(state, brief) or ending
+
+
 def to_park(state: RunState, brief: Brief) -> TaskParked | None:
     """The current task, if the run is to move on from it."""
     phase, points = state.progress.phase, state.progress.points
@@ -188,7 +207,7 @@ def to_escalate(state: RunState, brief: Brief) -> str | None:
 
 
 def has_rung_left(state: RunState, brief: Brief) -> bool:
-    return state.recovery.rung < len(brief.escalate) and not state.origin.is_plan
+    return state.recovery.rung < len(brief.escalate) and state.origin.kind.has_agent
 
 
 def available(state: RunState, brief: Brief, time: float) -> int | None:
@@ -209,30 +228,45 @@ def has_other_agent(state: RunState, brief: Brief) -> bool:
 
 
 def limit_reached(state: RunState, brief: Brief, now: Now) -> Ending | None:
-    """A limit that must be raised before the run can go on."""
-    if brief.duration is not None and now.worked >= brief.duration:
-        return _at_limit(state, "timeout", "duration", f"duration limit of {span(brief.duration)}")
-    if state.limits.until is not None and now.time >= state.limits.until:
+    """Return the ending for a limit that must be raised before the run can go on."""
+    reached = _reached(state, brief, now)
+    if "duration" in reached:
+        return _at_limit(state, "timeout", "duration", f"duration limit of {span(brief.duration or 0)}")
+    if "until" in reached:
         return Ending("timeout", f"It was to work until {brief.until}.{_last_check(state)}", "until")
     if money := out_of_money(state, brief, now):
         return money
-    if (
-        brief.max_iterations is not None
-        and state.iterations_used + now.others.iterations >= brief.max_iterations
-    ):
+    if "max_iterations" in reached:
         return _at_limit(state, "max-iterations", "max_iterations", f"{brief.max_iterations}-iteration limit")
     return None
 
 
 def out_of_money(state: RunState, brief: Brief, now: Now) -> Ending | None:
-    spent = state.spending.total
-    if brief.budget is not None and (spent.cost_usd or 0) + (now.others.cost_usd or 0) >= brief.budget:
+    reached = _reached(state, brief, now)
+    if "budget" in reached:
         return _at_limit(state, "budget", "budget", f"budget of ${brief.budget:.2f}")
-    if brief.max_tokens is not None and (spent.tokens or 0) + (now.others.tokens or 0) >= brief.max_tokens:
+    if "max_tokens" in reached:
         return _at_limit(state, "budget", "max_tokens", f"max_tokens limit of {brief.max_tokens:,}")
     if now.dollars_left_today is not None and now.dollars_left_today < 1e-9:
         return Ending("budget", "Today's runs have spent daily_budget. Resume tomorrow, or raise it.")
     return None
+
+
+def _reached(state: RunState, brief: Brief, now: Now) -> list[str]:
+    spent, others = state.spending.total, now.others
+    used = Used(
+        state.iterations_used + others.iterations,
+        (spent.tokens or 0) + (others.tokens or 0),
+        (spent.cost_usd or 0) + (others.cost_usd or 0),
+    )
+    limits = Limits(
+        max_iterations=brief.max_iterations,
+        duration_s=brief.duration,
+        budget_usd=brief.budget,
+        max_tokens=brief.max_tokens,
+        until=state.limits.until,
+    )
+    return limits.reached(used, now.worked, now.time)
 
 
 def must_end(state: RunState, brief: Brief, now: Now) -> Ending | None:

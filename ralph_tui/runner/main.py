@@ -44,7 +44,7 @@ class Announcer:
         if self._log.brief.notify and (notice := notifications.notice_of(event, self._log.state)):
             self.notifier.send(notice, self._log.brief.notify)
         run = self._log.journal.summary
-        is_at_work = run.is_live and run.state != "paused" and not run.watched
+        is_at_work = run.is_live and run.state != "paused" and run.kind.is_steered
         self._wakefulness.turn(is_at_work and self._log.brief.keep_awake)
         need = f"{run.id} {health.health(run).word}" if health.needs_user(run) else ""
         if need != self._need and run.pane:

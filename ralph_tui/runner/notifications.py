@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.display import health
 from ralph_tui.engine import takeover
 from ralph_tui.guard.secrets import Secrets
@@ -40,9 +40,9 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
             what, why = count(len(report.failing), "FAIL line"), "\n".join(report.failing)
         case ev.StateChanged(state="paused") if state.lifecycle.asked_because:
             what, why = "paused, needs you", state.lifecycle.asked_because
-        case ev.StateChanged(state="paused") if state.origin.is_plan and not state.lifecycle.asked:
+        case ev.StateChanged(state="paused") if state.origin.kind.has_tasks and not state.lifecycle.asked:
             what, why = "paused, needs you", event.reason or ""
-        case ev.StateChanged(until=float(until)) if state.origin.is_plan and _is_held_up(state, event):
+        case ev.StateChanged(until=float(until)) if state.origin.kind.has_tasks and _is_held_up(state, event):
             what, why = f"waits until {clock_time(until)}", event.reason or ""
         case ev.Postponed(limited=True) if event.until - event.time > _LONG_WAIT:
             what, why = f"usage limit until {clock_time(event.until)}", event.reason
@@ -69,7 +69,7 @@ def report_death(folder: RunFolder) -> RunState:
     life = state.lifecycle
     if life.outcome and (notice := notice_of(ev.Ended(life.outcome, life.reason or ""), state)):
         notifier = Notifier(on_failure=print)
-        notifier.send(notice, source.load(folder.brief).resolve().notify)
+        notifier.send(notice, stored_brief.of(folder).notify)
         notifier.finish()
     return state
 

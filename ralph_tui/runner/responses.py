@@ -6,7 +6,6 @@ from ralph_tui.engine.held import Run
 from ralph_tui.engine.log import RunLog
 from ralph_tui.engine.rollback import Target, try_to_put_back
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import Flag
 from ralph_tui.journal.state import RunState
 from ralph_tui.runner import decide
@@ -61,7 +60,7 @@ def _undo(run: Run, flag: Flag, target: Target | None) -> None:
 
 def _best(state: RunState) -> Target | None:
     points = [point for point in state.stage.points if not point.weakened]
-    best = best_of(points) or (points[-1] if points else None)
+    best = state.best or (points[-1] if points else None)
     return None if best is None or best is state.current else Target.of_best(state, best)
 
 

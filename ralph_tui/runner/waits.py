@@ -30,24 +30,25 @@ def until_next_iteration(controls: Controls, must_end: decide.MustEnd = decide.m
     log, state = controls.run.log, controls.run.state
     controls.poll()
     while True:
-        if (reason := decide.to_escalate(state, log.brief)) and not must_end(
-            state, log.brief, limits.now(log)
-        ):
-            handover.escalate(controls.run, reason)
         handover.follow_availability(log)
         handover.follow_agent(log)
-        if parking := decide.to_park(state, log.brief):
-            log.record(parking)
         if log.brief.mode == "real":
             task_choice.park_stranded(controls.run)
-        if ending := must_end(state, log.brief, limits.now(log)):
-            return ending
+        match decide.before_an_iteration(state, log.brief, limits.now(log), must_end):
+            case decide.Escalation(reason):
+                handover.escalate(controls.run, reason)
+                continue
+            case ev.TaskParked() as parking:
+                log.record(parking)
+                continue
+            case Ending() as ending:
+                return ending
         if controls.wants_pause():
             _wait(controls, "paused", state.lifecycle.asked_because or HELD, None)
         elif wait := _wait_ahead(state) or _next_tick(state, log.brief):
             _wait(controls, "waiting", wait.reason, wait.until)
-        elif reason := admission.obstacle(log):
-            _wait(controls, "waiting", reason, None, _OTHER_RUNS_POLL)
+        elif obstacle := admission.obstacle(log):
+            _wait(controls, "waiting", obstacle, None, _OTHER_RUNS_POLL)
         elif limits.take_iteration(log):
             return None
 

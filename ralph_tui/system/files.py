@@ -36,10 +36,13 @@ def text_if_present(path: Path) -> str:
     return (read_if_present(path) or b"").decode()
 
 
+def encoding_of(data: bytes) -> str:
+    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
+
+
 def decode(data: bytes, errors: str = "strict") -> str:
     """Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ends."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors)
+    text = data.decode(encoding_of(data), errors).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

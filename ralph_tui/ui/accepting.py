@@ -38,7 +38,7 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point |
         def take(result: Rehearsal) -> None:
             dialog.call_later(dialog.take, result)
 
-        dialog = AcceptDialog(preview, what, is_whole, is_failing, run.is_plan)
+        dialog = AcceptDialog(preview, what, is_whole, is_failing, run.kind.has_tasks)
         app.push_screen(dialog, closed)
         app.fetch(lambda: machines.do(rehearsal), take, lambda error: take(Rehearsal("refused", error)))
 

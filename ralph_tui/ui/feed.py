@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.display import health
-from ralph_tui.fleet.remote.monitor import AllMachines
 from ralph_tui.fleet.views.detail import Focus
-from ralph_tui.fleet.views.monitor import Overview
+from ralph_tui.fleet.views.monitor import Monitor, Overview
 from ralph_tui.system import file_events
 
 _POLL_INTERVAL = 1.0
@@ -28,7 +27,12 @@ class Feed:
         """Setting `wake` has it read at once."""
         self._focus, self._deliver, self._wake = focus, deliver, wake
         self._loop = asyncio.get_running_loop()
-        self._machines = AllMachines(hosts, self._wake_from_thread)
+        self._hosts = []
+        if hosts:
+            from ralph_tui.fleet.remote.host_monitor import HostMonitor  # Most first frames can do without.
+
+            self._hosts = [HostMonitor(name, self._wake_from_thread) for name in hosts]
+        self._monitor = Monitor(self._hosts)
         self._rest, self._read_at = 0.0, 0.0
         self._hinted: asyncio.TimerHandle | None = None
         self._watched: frozenset[Path] = frozenset()
@@ -41,7 +45,7 @@ class Feed:
             while True:
                 self._wake.clear()
                 self._read_at = time.monotonic()
-                overview = await asyncio.to_thread(self._machines.read, self._focus())
+                overview = await asyncio.to_thread(self._monitor.read, self._focus())
                 # The clocks move on by themselves.
                 now = overview, [health.working_time(run) for run in overview.runs if run.is_live]
                 if now != shown:
@@ -52,7 +56,8 @@ class Feed:
                     async with asyncio.timeout(_POLL_INTERVAL):
                         await self._wake.wait()
         finally:
-            self._machines.stop()
+            for host in self._hosts:
+                host.stop()
             self._stop_watching.set()
             await asyncio.gather(*self._watchers)
 

@@ -127,7 +127,7 @@ class Interventions:
     def stop(self) -> None:
         run, about = self._run, "Either way the work is checkpointed."
         options = {"after": "After this iteration", "now": "Now, ending the agent"}
-        if all(each.state == "waiting" and not each.watched for each in self._runs):
+        if all(each.state == "waiting" and each.kind.is_steered for each in self._runs):
             about, options = "No agent is at work now.", {"after": "Stop waiting, and end"}
         elif run.watched and len(self._runs) == 1:
             obstacle = self._app.keymap.spelled(abilities.obstacle(run, "kill"))
@@ -156,7 +156,7 @@ class Interventions:
             self._app.tell(f"{self._run.name} has no checkpoint yet.", "warning")
 
     def undo(self) -> None:
-        if self._run.is_live or self._run.in_place:
+        if self._run.is_live or not self._run.kind.has_worktree:
             self._confirm_restore("undo")
         else:
             self._app.do(lambda: self._restore_to("undo"), "Undoing…")
@@ -192,7 +192,7 @@ class Interventions:
         self._app.fetch_for_dialog(lambda: carry_out(PreviewRestore(self._id, where)), confirm)
 
     def _restore_to(self, where: str) -> str:
-        next_step = " You can" if self._run.watched else " Resume from there {pause}, or"
+        next_step = " Resume from there {pause}, or" if self._run.kind.is_steered else " You can"
         hint = self._app.keymap.spelled(next_step + " undo this {undo}.")
         return carry_out(Restore(self._id, where)) + hint
 

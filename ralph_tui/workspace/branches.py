@@ -42,7 +42,9 @@ def named(git: Git, written: str) -> Branch:
 
 def remote_of(git: Git, local: str) -> Branch:
     """The branch on a remote that a local one follows, or else its namesake on the usual remote."""
-    followed = named(git, git.maybe("rev-parse", "--abbrev-ref", f"{local}@{{upstream}}") or local)
+    followed = named(
+        git, git.text("for-each-ref", "--format=%(upstream:short)", f"refs/heads/{local}") or local
+    )
     if followed.remote:
         return followed
     if not (remotes := git.text("remote").split()):
@@ -52,9 +54,9 @@ def remote_of(git: Git, local: str) -> Branch:
 
 def holding(git: Git, commit: str, *prefixes: str) -> list[str]:
     """The references under these prefixes that contain the commit."""
-    return (
-        git.maybe("for-each-ref", "--format=%(refname:short)", "--contains", commit, *prefixes) or ""
-    ).split()
+    if not git.commit_of(commit):
+        return []
+    return git.text("for-each-ref", "--format=%(refname:short)", "--contains", commit, *prefixes).split()
 
 
 def tip(git: Git, branch: Branch) -> CommitId | None:
@@ -85,7 +87,7 @@ def push(git: Git, branch: Branch, commit: str, lease: str | None, hook_in: Path
     """
     target, remote = f"refs/heads/{branch.name}", str(branch.remote)
     # Git LFS uploads its content from a hook, which may not run.
-    if git.maybe("grep", "-q", "filter=lfs", commit, "--", ":(glob)**/.gitattributes") is not None:
+    if git.ask("grep", "-q", "filter=lfs", commit, "--", ":(glob)**/.gitattributes") is not None:
         git.as_configured().using(_UNATTENDED).raw("lfs", "push", remote, commit)
     pushing = (hooks.as_in(git, hook_in) if hook_in else git).using(_UNATTENDED)
     forcing = [f"--force-with-lease={target}:{lease}"] if lease else []
@@ -141,7 +143,7 @@ def _or_abort(git: Git, action: str, *arguments: str) -> bool:
         git.as_user().raw(action, *arguments)
     except GitError:
         has_conflicts = bool(git.fields("ls-files", "-uz"))
-        git.maybe(action, "--abort")
+        git.attempt(action, "--abort")
         if not has_conflicts:
             raise
         return False
@@ -161,7 +163,7 @@ def commit_on(git: Git, parent: CommitId, tree: TreeId, message: str) -> None:
 
 def move_to(git: Git, commit: str, discarding: bool = False) -> None:
     """Untracked files stay, unless `commit` has one of that name."""
-    git.maybe("update-index", "-q", "--refresh")
+    git.attempt("update-index", "-q", "--refresh")
     git.raw("reset", "--quiet", "--hard" if discarding else "--keep", commit)
 
 

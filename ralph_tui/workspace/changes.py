@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.workspace.git import Git, GitError
-from ralph_tui.workspace.head_file import is_object_id
 
 ABSENT = ""
 _MOST_NAMES = 200
@@ -17,6 +17,7 @@ _REMEMBERED = 4
 # diff-tree loads the whole index first, which in a large repository takes longer than the comparison.
 NO_INDEX = Path("/nonexistent/index")
 _trees: dict[str, str] = {}
+_OBJECT_ID = re.compile(r"[0-9a-f]{40,64}")
 
 
 class Change(NamedTuple):
@@ -41,7 +42,7 @@ def readable(raw_path: bytes) -> str:
 
 def between(git: Git, old: str, new: str, *, with_counts: bool = True) -> list[Change]:
     """Without counts git reads no file, which is faster. `added`, `removed` and `is_binary` are unset."""
-    if is_object_id(old) and is_object_id(new):
+    if _OBJECT_ID.fullmatch(old) and _OBJECT_ID.fullmatch(new):
         return list(_remembered(git, _trees.get(old, old), _trees.get(new, new), with_counts))
     return _compared(git, old, new, with_counts)
 

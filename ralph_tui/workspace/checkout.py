@@ -64,7 +64,7 @@ def switching(git: Git, old: str, new: str, index_only: bool = False) -> Iterato
     else:
         require_clear_way(git.folder, [change for change in differing if not change.is_repository])
         _require_writable(git.folder, differing)
-        git.maybe("update-index", "-q", "--refresh")
+        git.attempt("update-index", "-q", "--refresh")
         # git makes sure that it would overwrite nothing before it writes the first file.
         git.raw("read-tree", "--dry-run", "-m", "-u", "--no-recurse-submodules", old, new)
     try:
@@ -75,7 +75,7 @@ def switching(git: Git, old: str, new: str, index_only: bool = False) -> Iterato
         if "would be overwritten" not in str(error) and "not uptodate" not in str(error):
             _back_to_head(git, differing, index_only)
         raise
-    git.maybe("update-index", "-q", "--refresh")
+    git.attempt("update-index", "-q", "--refresh")
     if not index_only:
         nested.follow(git, old, new)
 
@@ -89,7 +89,7 @@ def move_head(git: Git, old: CommitId | None, new: CommitId | None, why: str) ->
 
 def was_last_moved_for(git: Git, why: str) -> bool:
     """Whether the latest entry of HEAD's reflog is that of a `move_head` with this reason."""
-    entry = git.maybe("log", "-1", "--walk-reflogs", "--no-show-signature", "--format=%gs")
+    entry = git.head() and git.text("log", "-1", "--walk-reflogs", "--no-show-signature", "--format=%gs")
     return entry == f"ralph-cockpit: {why}"
 
 
@@ -112,4 +112,4 @@ def _back_to_head(git: Git, differing: Sequence[Change], index_only: bool) -> No
                 file.unlink()
         if not index_only:
             git.raw("checkout-index", "--force", "-z", "--stdin", paths=tracked.intersection(paths))
-    git.maybe("update-index", "-q", "--refresh")
+    git.attempt("update-index", "-q", "--refresh")

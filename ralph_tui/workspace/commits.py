@@ -82,7 +82,7 @@ def commit_leftovers(
         git.as_user().raw(*command, paths=paths)
     except GitError:
         # A file that differed only in its line ends leaves nothing to commit.
-        if git.maybe("diff", "--cached", "--quiet") is None:
+        if git.ask("diff", "--cached", "--quiet") is None:
             raise
 
 

@@ -12,7 +12,7 @@ from stat import S_ISLNK
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import walk
 from ralph_tui.system.text import last_line
-from ralph_tui.workspace.git import DirectGit
+from ralph_tui.workspace.git import Git
 
 # Both share blocks with the original where the file system can. They are several times as fast as shutil.
 _COPY = ("cp", "-Rpc") if sys.platform == "darwin" else ("cp", "-a", "--reflink=auto")
@@ -77,7 +77,7 @@ def _ignored(repo: Path, named: Sequence[Path]) -> set[Path]:
     # git refuses a path that lies in a submodule or behind a link, so it is asked about their tops.
     tops = sorted({path.parts[0] if path.parts else "." for path in named})
     pathspecs = (f":(literal){top}" for top in tops)
-    status = DirectGit.at_top(repo).without_locks().status("--ignored=matching", "--", *pathspecs)
+    status = Git.at_top(repo).without_locks().status("--ignored=matching", "--", *pathspecs)
     found = {Path(os.fsdecode(entry[3:])) for entry in status if entry.startswith(b"!!")}
     for path in named:
         inner = next((up for up in (path, *path.parents)[-2::-1] if (repo / up / ".git").exists()), None)

@@ -1,9 +1,8 @@
-"""Running git, through GitPython's command layer. Its object layer fails on newer kinds of repository."""
+"""Running git. Every call of it goes through here."""
 
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,6 @@ from typing import Self
 from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import one_line
-from ralph_tui.workspace import head_file
 
 # No hook or monitor that an agent planted runs on our behalf, and nothing lingers in the background.
 _QUIET = ("core.fsmonitor=false", "core.safecrlf=false", "gc.auto=0", "maintenance.auto=false")
@@ -53,7 +51,10 @@ OUR_IDENTITY = {
 
 
 class GitError(CockpitError):
-    pass
+    def __init__(self, words: str, is_no: bool = False) -> None:
+        super().__init__(words)
+        self.is_no = is_no
+        """git has exited as it does when the answer to a question is no."""
 
 
 class Git:
@@ -98,49 +99,53 @@ class Git:
         timeout: float | None = None,
     ) -> bytes:
         """The output. `paths` are its input, each followed by `end`. `fine` are the exit codes to accept."""
-        # -C, because GitPython silently uses the current folder when the given one is gone.
         settings = [part for setting in self._settings for part in ("-c", setting)]
         command = ["git", "-C", str(self.folder), *settings, *arguments]
+        action = next(word for word in arguments if re.fullmatch("[a-z][a-z-]+", word))
         try:
-            status, output, errors = self._execute(command, b"".join(path + end for path in paths), timeout)
-        except (ImportError, FileNotFoundError):
+            done = subprocess.run(
+                command,
+                input=b"".join(path + end for path in paths),
+                capture_output=True,
+                env=os.environ | self._environment,
+                timeout=timeout,
+                start_new_session=True,  # Ctrl+C is meant for us, and we let git finish.
+            )
+        except FileNotFoundError:
             raise CockpitError("git is not installed. Install it and try again.") from None
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {action} gave no answer within {timeout:.0f} seconds. Try again.") from None
+        status, errors = done.returncode, done.stderr.decode(errors="replace").removesuffix("\n")
         if status not in fine and not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone. If you moved it, give this command in its new place.")
         self.warnings = errors
         if status not in fine:
-            action = next(word for word in arguments if re.fullmatch("[a-z][a-z-]+", word))
             remedy = next(remedy for sign, remedy in _REMEDIES.items() if re.search(sign, errors))
             said = one_line(errors, 300).rstrip(".")
-            raise GitError(f"git {action} failed in {self.folder}: {said}. {remedy}")
-        return output
-
-    def _execute(self, command: list[str], given: bytes, timeout: float | None) -> tuple[int, bytes, str]:
-        import git  # It takes 100 ms, which neither a runner nor the cockpit's first frame should pay.
-
-        with tempfile.TemporaryFile() as stdin:
-            stdin.write(given)
-            stdin.seek(0)
-            return git.Git().execute(
-                command,
-                istream=stdin,
-                env=self._environment,
-                kill_after_timeout=timeout,
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-                start_new_session=True,  # Ctrl+C is meant for us, and we let git finish.
+            raise GitError(
+                f"git {action} failed in {self.folder}: {said}. {remedy}", is_no=status == 1 or not errors
             )
+        return done.stdout
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.raw(*arguments)).removesuffix("\n")
 
-    def maybe(self, *arguments: str) -> str | None:
+    def ask(self, *arguments: str) -> str | None:
+        """Return the answer to a question, or None if it is no. Raises GitError if git fails."""
         try:
             return self.text(*arguments)
+        except GitError as error:
+            if error.is_no:
+                return None
+            raise
+
+    def attempt(self, *arguments: str) -> bool:
+        """Run a command whose failure does no harm. Returns whether it succeeded."""
+        try:
+            self.raw(*arguments)
         except GitError:
-            return None
+            return False
+        return True
 
     def fields(self, *arguments: str) -> list[bytes]:
         """The output of a command given -z."""
@@ -152,7 +157,7 @@ class Git:
         return self.fields("status", "--porcelain", "-z", *each_file, *options)
 
     def commit_of(self, revision: str) -> CommitId | None:
-        found = self.maybe("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")
+        found = self.ask("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")
         return CommitId(found) if found else None
 
     def tree_of(self, revision: str) -> TreeId:
@@ -165,23 +170,33 @@ class Git:
         return self.commit_of("HEAD")
 
     def branch(self) -> str | None:
-        reference = self.maybe("symbolic-ref", "-q", "HEAD")
+        reference = self.ask("symbolic-ref", "-q", "HEAD")
         return reference and reference.removeprefix("refs/heads/")
 
     def position(self) -> tuple[CommitId | None, str | None]:
-        """`head` and `branch` in one call."""
-        if not (found := self.maybe("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")):
+        """Return `head` and `branch`, from one call."""
+        found = self.raw("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD")
+        if not found:  # There is no commit yet.
             return None, self.branch()
-        head, reference, *_ = found.split("\n")
+        head, reference = os.fsdecode(found).split()
         return CommitId(head), None if reference == "HEAD" else reference.removeprefix("refs/heads/")
 
     def is_ancestor(self, commit: str, of: str = "HEAD") -> bool:
-        return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
+        return self._ask_about_commits(["--is-ancestor"], commit, of) is not None
 
     def merge_base(self, commit: str | None, *others: str | None) -> CommitId | None:
-        """The newest commit that `commit` shares with any of the others."""
-        found = commit and all(others) and self.maybe("merge-base", commit, *map(str, others))
+        """Return the newest commit that `commit` shares with any of the others."""
+        found = commit and all(others) and self._ask_about_commits([], commit, *map(str, others))
         return CommitId(found) if found else None
+
+    def _ask_about_commits(self, options: list[str], *commits: str) -> str | None:
+        """A commit that has been pruned, or a branch that has none yet, is related to nothing."""
+        try:
+            return self.ask("merge-base", *options, *commits)
+        except GitError:
+            if all(map(self.commit_of, commits)):
+                raise
+            return None
 
     def empty_tree(self) -> TreeId:
         return TreeId(self.text("hash-object", "-t", "tree", "--stdin"))
@@ -192,7 +207,7 @@ class Git:
 
     @cached_property
     def _knows_user(self) -> bool:
-        return bool(self.maybe("var", "GIT_AUTHOR_IDENT") and self.maybe("var", "GIT_COMMITTER_IDENT"))
+        return self.attempt("var", "GIT_AUTHOR_IDENT") and self.attempt("var", "GIT_COMMITTER_IDENT")
 
     def commit_tree(
         self,
@@ -215,20 +230,3 @@ class Git:
     @cached_property
     def index_file(self) -> Path:
         return self.folder / self.text("rev-parse", "--git-path", "index")
-
-
-class DirectGit(Git):
-    """For the calls of every iteration. GitPython would slow each, and add to each runner's memory."""
-
-    def head(self) -> CommitId | None:
-        return found[0] if (found := head_file.read(self.folder)) else super().head()
-
-    def branch(self) -> str | None:
-        return found[1] if (found := head_file.read(self.folder)) else super().branch()
-
-    def _execute(self, command: list[str], given: bytes, timeout: float | None) -> tuple[int, bytes, str]:
-        variables = os.environ | self._environment
-        done = subprocess.run(
-            command, input=given, capture_output=True, env=variables, timeout=timeout, start_new_session=True
-        )
-        return done.returncode, done.stdout, done.stderr.decode(errors="replace")

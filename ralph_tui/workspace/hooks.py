@@ -28,7 +28,7 @@ def defined(checkout: Git, events: Sequence[str]) -> list[str]:
 
 
 def signs(checkout: Git) -> bool:
-    return checkout.as_configured().maybe("config", "--type=bool", "commit.gpgSign") == "true"
+    return checkout.as_configured().ask("config", "--type=bool", "commit.gpgSign") == "true"
 
 
 def signed(checkout: Git, commits: Sequence[str]) -> CommitId:

@@ -30,6 +30,6 @@ def tips(git: Git, since: str, head: str, own_branches: Sequence[str]) -> list[C
 
 
 def _made_here(git: Git) -> set[str]:
-    reflog = git.maybe("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs") or ""
+    reflog = git.text("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs")
     entries = (line.partition(" ") for line in reflog.splitlines())
     return {commit for commit, _, action in entries if _MAKES_A_COMMIT.match(action)}

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from ralph_tui.workspace import file_names
-from ralph_tui.workspace.git import DirectGit
+from ralph_tui.workspace.git import Git
 
 _NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 _AT_THE_TOP = (
@@ -17,7 +17,7 @@ _AT_THE_TOP = (
 def copy_ignored(repo: Path, workdir: Path) -> None:
     """Only those that the worktree ignores too, so that none can become the run's work."""
     # A folder that is ignored whole, such as node_modules, holds other people's instructions.
-    found = [repo / name for name in file_names.ignored(DirectGit.at_top(repo)) if Path(name).name in _NAMES]
+    found = [repo / name for name in file_names.ignored(Git.at_top(repo)) if Path(name).name in _NAMES]
     for top in (repo / name for name in _AT_THE_TOP):
         found += [top] if top.is_symlink() else [top, *top.rglob("*")]
     names = (path.relative_to(repo) for path in found if path.exists())
@@ -26,7 +26,7 @@ def copy_ignored(repo: Path, workdir: Path) -> None:
         name for name in names if not any((workdir / each).is_symlink() for each in name.parents[:-1])
     )
     missing = [name for name in reachable if not os.path.lexists(workdir / name)]
-    for name in file_names.among_ignored(DirectGit.at_top(workdir), map(str, missing)):
+    for name in file_names.among_ignored(Git.at_top(workdir), map(str, missing)):
         source, target = repo / name, workdir / name
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_file():

@@ -27,7 +27,7 @@ def tree_before(snapshots: Snapshots, target: Checkpoint) -> TreeId:
 def unknown_paths(workdir: Path, target: Checkpoint, paths: Sequence[str]) -> list[str]:
     git = Git.at_top(workdir)
     absent = [path for path in paths if not os.path.lexists(workdir / path)]
-    return [p for p in absent if git.maybe("rev-parse", "-q", "--verify", f"{target.id}:{p}") is None]
+    return [p for p in absent if git.ask("rev-parse", "-q", "--verify", f"{target.id}:{p}") is None]
 
 
 def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence[str]) -> list[Change]:
@@ -73,7 +73,7 @@ def put_branch_back(git: Git, target: Checkpoint) -> None:
         git.raw("update-ref", *reason, "--no-deref", "HEAD", target.head)
     staged = target.staged or target.head
     git.raw("read-tree", *(("--reset", staged) if staged else ("--empty",)))
-    git.maybe("update-index", "-q", "--refresh")
+    git.attempt("update-index", "-q", "--refresh")
 
 
 def files_lost_with_commits(git: Git, former_head: str, tree: str) -> tuple[str, ...]:
@@ -84,7 +84,10 @@ def files_lost_with_commits(git: Git, former_head: str, tree: str) -> tuple[str,
 
 
 def commits_after(workdir: Path, head: str | None) -> int:
-    return int(Git.at_top(workdir).maybe("rev-list", "--count", "HEAD", *([f"^{head}"] if head else [])) or 0)
+    if not (workdir / ".git").exists():
+        return 0
+    ends = ["HEAD", *([f"^{head}"] if head else [])]
+    return int(Git.at_top(workdir).text("rev-list", "--count", "--ignore-missing", *ends, "--"))
 
 
 def require_clear_way(top: Path, wanted: list[Change]) -> None:
@@ -106,7 +109,7 @@ def require_clear_way(top: Path, wanted: list[Change]) -> None:
 
 
 def _has(snapshots: Snapshots, target: Checkpoint, path: bytes) -> bool:
-    return snapshots.git.maybe("cat-file", "-e", f"{target.id}:{os.fsdecode(path)}") is not None
+    return snapshots.git.ask("rev-parse", "-q", "--verify", f"{target.id}:{os.fsdecode(path)}") is not None
 
 
 def _require_movable_branch(git: Git, target: Checkpoint) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from ralph_tui.journal.records import TreeId
 from ralph_tui.system.digest import digest
 from ralph_tui.system.files import fingerprint, write_atomically
-from ralph_tui.workspace import file_names, nested
+from ralph_tui.workspace import file_names, nested, patches
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.verbatim import Verbatim
 
@@ -107,7 +107,8 @@ class Snapshots:
         asked = [b"./" + p for p in ignored if not self.is_protected(p) and matters(os.fsdecode(p))]
         answer = self.git.raw("check-ignore", "-v", "-z", "--stdin", paths=asked, fine=(0, 1)).split(b"\0")
         sources = {file for file in answer[:-1:4] if file.endswith(b".gitignore") and file[:1] != b"/"}
-        lines = {s: (self.git.maybe("show", f"{start}:{os.fsdecode(s)}") or "").split() for s in sources}
+        at_first = patches.contents(self.git, start, list(sources)) if sources else {}
+        lines = {source: os.fsdecode(at_first.get(source, b"")).split() for source in sources}
         rules = zip(answer[:-1:4], answer[2::4], answer[3::4], strict=True)
         return [
             path[2:] for file, rule, path in rules if file in lines and os.fsdecode(rule) not in lines[file]

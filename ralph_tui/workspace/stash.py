@@ -6,9 +6,9 @@ from ralph_tui.workspace.git import Git
 
 def entries(git: Git) -> dict[str, str]:
     """Each commit with its description, the newest first."""
-    if not any((git.common_folder / name).exists() for name in ("logs/refs/stash", "reftable")):
-        return {}  # Most iterations are spared the call.
-    lines = (git.maybe("stash", "list", "--no-show-signature", "--format=%H %gs") or "").splitlines()
+    if not git.commit_of("refs/stash"):
+        return {}
+    lines = git.text("stash", "list", "--no-show-signature", "--format=%H %gs").splitlines()
     return {line.partition(" ")[0]: line.partition(" ")[2] for line in lines}
 
 

@@ -78,7 +78,7 @@ class Verbatim:
 
     @cached_property
     def _settings(self) -> dict[str, str]:
-        found = self._git.maybe("config", "--get-regexp", r"^core\.(autocrlf|attributesfile)$")
+        found = self._git.ask("config", "--get-regexp", r"^core\.(autocrlf|attributesfile)$")
         lines = (found or "").split("\n")
         return {key: value.lower() for key, _, value in (line.partition(" ") for line in lines) if key}
 

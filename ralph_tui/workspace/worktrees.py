@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
-from ralph_tui.system.files import remove_folder
-from ralph_tui.workspace import changes, extras, head_file, instructions, merge, nested
+from ralph_tui.system.files import read_if_present, remove_folder
+from ralph_tui.workspace import changes, extras, instructions, merge, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
@@ -34,7 +34,7 @@ def top_of(folder: Path) -> Path:
 
 def would_track(repo: Path, path: Path) -> bool:
     inside = path.is_relative_to(repo)
-    return inside and Git.at_top(repo).maybe("check-ignore", "-q", str(path / "file")) is None
+    return inside and Git.at_top(repo).ask("check-ignore", "-q", str(path / "file")) is None
 
 
 def create(
@@ -134,7 +134,10 @@ def _refuse_unignored_venv(git: Git) -> None:
 
 def under_snapshot(git: Git, commit: CommitId) -> CommitId | None:
     """The user's own commit: this one, or its parent if this one only keeps their uncommitted work."""
-    is_ours = git.maybe("log", "-1", "--no-show-signature", "--format=%s", commit, "--") == _SNAPSHOT_SUBJECT
+    is_ours = (
+        git.text("log", "-1", "--ignore-missing", "--no-show-signature", "--format=%s", commit, "--")
+        == _SNAPSHOT_SUBJECT
+    )
     return git.commit_of(f"{commit}^") if is_ours else commit
 
 
@@ -162,7 +165,8 @@ def _share_keys(source: Path, own: Path) -> None:
 
 def is_linked(workdir: Path) -> bool:
     """Whether its .git is still the file that ties it to a repository."""
-    return (workdir / ".git").is_file() and os.path.lexists(head_file.own_folder(workdir) / "commondir")
+    own = os.fsdecode(read_if_present(workdir / ".git") or b"").rstrip("\n").removeprefix("gitdir: ")
+    return bool(own) and os.path.lexists(workdir / own / "commondir")
 
 
 def relink(repo: Path, workdir: Path, branch: str, aside: Path) -> None:
@@ -170,7 +174,7 @@ def relink(repo: Path, workdir: Path, branch: str, aside: Path) -> None:
     git, link = Git.at_top(repo), workdir / ".git"
     if link.is_dir() and not link.is_symlink():
         shutil.move(link, aside)
-    git.maybe("worktree", "repair", *([str(workdir)] if link.exists() else []))
+    git.attempt("worktree", "repair", *([str(workdir)] if link.exists() else []))
     if not is_linked(workdir):
         # The repository has forgotten it, as after `git worktree prune`.
         with tempfile.TemporaryDirectory(dir=workdir.parent) as folder:
@@ -193,7 +197,7 @@ def mend_index(git: Git) -> None:
 def remove(repo: Path, workdir: Path) -> None:
     """However it was wrecked. `git worktree remove` alone would refuse some, and leave read-only folders."""
     remove_folder(workdir)
-    Git.at_top(repo).maybe("worktree", "remove", "--force", "--force", str(workdir))
+    Git.at_top(repo).attempt("worktree", "remove", "--force", "--force", str(workdir))
 
 
 def discard(repo: Path, workdir: Path, branch: str, only_at: str | None = None) -> None:
@@ -201,7 +205,7 @@ def discard(repo: Path, workdir: Path, branch: str, only_at: str | None = None) 
     git = Git.at_top(repo)
     remove(repo, workdir)
     if only_at in (None, git.commit_of(f"refs/heads/{branch}")):
-        git.maybe("branch", "-D", branch)
+        git.attempt("branch", "-D", branch)
 
 
 def has_branch(repo: Path, branch: str) -> bool:

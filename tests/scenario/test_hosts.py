@@ -176,10 +176,9 @@ def test_any_prefix_will_do_also_for_the_editor_and_the_pane(world, terminal):
     ("script", "words"),
     [
         (
-            "echo Welcome; echo 'ralph-cockpit serves protocol 99 (version 9.0)'; cat",
-            "protocol 99 (version 9.0)",
+            "echo Welcome; echo 'ralph-cockpit serves version 9.0'; cat",
+            "another version",
         ),
-        ("echo \"No such command 'serve'.\" >&2", "too old"),
         ("PATH=/nowhere ralph-cockpit", "was not found there"),
     ],
 )

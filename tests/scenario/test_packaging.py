@@ -78,17 +78,17 @@ def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advi
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("ralph_tui.cli.main", {"textual", "git", "libtmux", "yaml", "psutil", "msgspec"}),
-        ("ralph_tui.runner.keeper", {"textual", "git", "libtmux", "yaml", "msgspec", "json", "hashlib"}),
-        ("ralph_tui.fleet.control.panic", {"textual", "git", "libtmux", "yaml"}),
+        ("ralph_tui.cli.main", {"textual", "libtmux", "yaml", "psutil", "msgspec"}),
+        ("ralph_tui.runner.keeper", {"textual", "libtmux", "yaml", "msgspec", "json", "hashlib"}),
+        ("ralph_tui.fleet.control.panic", {"textual", "libtmux", "yaml"}),
         (
             "ralph_tui.runner.main, ralph_tui.runner.loop, ralph_tui.runner.modes.work",
-            {"textual", "libtmux", "git", "psutil", "ralph_tui.evidence.checks.readers"},
+            {"textual", "libtmux", "psutil", "ralph_tui.evidence.checks.readers"},
         ),
-        ("ralph_tui.cli.fleet_status", {"textual", "git", "libtmux", "yaml", "click", "rich"}),
+        ("ralph_tui.cli.fleet_status", {"textual", "libtmux", "yaml", "click", "rich.console"}),
         ("ralph_tui.evidence.checks.failure_messages", {"msgspec", "ralph_tui.evidence.checks.readers"}),
-        ("ralph_tui.cli.status", {"textual", "git", "libtmux", "yaml"}),
-        ("ralph_tui.ui.app", {"git", "libtmux", "watchfiles", "click", "ralph_tui.runner"}),
+        ("ralph_tui.cli.status", {"textual", "libtmux", "yaml"}),
+        ("ralph_tui.ui.app", {"libtmux", "watchfiles", "click", "ralph_tui.runner"}),
         ("ralph_tui.ui.screens.main", {"ralph_tui.brief.model", "ralph_tui.fleet.views.detail"}),
     ],
 )

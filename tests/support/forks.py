@@ -64,7 +64,7 @@ def _fork_runner(command, env, pass_fds, **streams):
 
 def _import_all():
     tmux.import_libtmux()
-    for library in ("git", "markdown_it", "regex"):
+    for library in ("markdown_it", "regex"):
         importlib.import_module(library)
     for module in pkgutil.walk_packages(ralph_tui.__path__, "ralph_tui."):
         if not module.name.startswith("ralph_tui.ui.") and not module.name.endswith("__main__"):

@@ -83,10 +83,14 @@ class History:
     def ending(self, worked=0, time=0, dollars_left_today=None):
         """How the loop would end now, or None if it would go on."""
         state, brief, now = self.state, self.brief, decide.Now(worked, time, dollars_left_today)
-        if finished := decide.finished(state, brief, can_go_on=not decide.limit_reached(state, brief, now)):
-            return finished
-        self.then(*filter(None, [decide.to_park(state, brief)]))
-        return (metric_endings if brief.metric else decide).must_end(state, brief, now)
+        must_end = (metric_endings if brief.metric else decide).must_end
+        step = decide.after_an_iteration(state, brief, now)
+        while isinstance(
+            step := step or decide.before_an_iteration(state, brief, now, must_end), ev.TaskParked
+        ):
+            self.then(step)
+            step = None
+        return None if isinstance(step, decide.Escalation) else step
 
     @property
     def flags(self):

@@ -7,7 +7,7 @@ import sysconfig
 
 from support.world import ROOT, require
 
-RELEASE = "f7a5574"
+RELEASE = "fb8e973"
 _SHIPPED = ("ralph_tui", "themes", "sample_briefs")
 
 

@@ -2,8 +2,9 @@
 
 import pytest
 from support.cockpit import Typed, cockpit
+from support.stored_runs import stored_run
 from support.terminal import Terminal
-from support.world import CHECK, CLAIM, FOR_EVER, write
+from support.world import CHECK, FOR_EVER, write
 
 from ralph_tui.ui.keymap import Keymap
 
@@ -58,8 +59,8 @@ async def test_jump_and_search_reach_what_has_long_scrolled_away(world):
 
 
 async def test_filter_sort_and_the_mouse(world):
-    for name in ("beta", "潮汐表", "alpha"):
-        world.finish(CLAIM if name != "beta" else "true", name=name, retry=0)
+    for number, name in enumerate(("beta", "潮汐表", "alpha")):
+        stored_run(f"run-000{number}", name, [0, 0], "gave-up" if name == "beta" else "claimed")
     async with cockpit() as ui:
         await ui.sees("3 to review")
         await ui.press("o", "o")

@@ -6,45 +6,14 @@ import re
 import pytest
 from rich.cells import cell_len
 from support.cockpit import cockpit
+from support.stored_runs import stored_run
 from support.world import CHECK, ROOT, until
 from textual.color import Color
 
-from ralph_tui.brief.source import BriefSource
-from ralph_tui.journal import events as ev
-from ralph_tui.journal import store
-from ralph_tui.journal.folder import run_folder
-from ralph_tui.journal.records import Checkpoint, CheckResult, Flag, Limits, Point, Size
+from ralph_tui.journal.records import Flag
 from ralph_tui.ui import themes
 
 _UPDATING = bool(os.environ.get("UPDATE_SNAPSHOTS"))
-
-
-def stored_run(run_id, name, errors, outcome, flag=None):
-    """An ended run with fixed times, so that its screen is always the same."""
-    folder = run_folder(run_id)
-    folder.path.mkdir(parents=True)
-    BriefSource("job.md", "Go.").save(folder.brief)
-    events = [ev.Created(1, run_id, name, "/project", "/project", "main", True, Limits(3, 50, 7200))]
-    for number, count in enumerate(errors):
-        size = Size(added=40 * number, removed=9 * number, files=min(number, 4))
-        check = CheckResult(passed=not count, errors=count, failing=tuple(f"test_{n}" for n in range(count)))
-        saved = Checkpoint(
-            id=f"{number:08}", iteration=number, kind="iteration", head=None, branch=None, size=size
-        )
-        events += (
-            [ev.IterationBegan(number), ev.Said("修复潮汐表 at last."), ev.Spent(1000, 0.25)]
-            if number
-            else []
-        )
-        events += [
-            ev.Checkpointed(saved),
-            ev.Judged(Point(iteration=number, checkpoint=saved.id, size=size, check=check, progress=True)),
-        ]
-    events += [ev.FlagRaised(flag)] if flag else []
-    events.append(ev.Ended(outcome, "This is why it ended.", worked=2460))
-    for event in events:
-        event.time = 1_700_000_000 + len(errors)
-    folder.journal.write_bytes(b"".join(map(store.encode, events)))
 
 
 @pytest.mark.parametrize(
@@ -107,7 +76,8 @@ def test_every_text_colour_has_the_contrast_that_wcag_asks_for(name):
 
 @pytest.mark.parametrize("variables", ["NO_COLOR=1", "TERM=xterm-256color"])
 def test_with_few_or_no_colours_the_signs_remain(world, terminal, variables):
-    world.finish("true", check=CHECK)
+    stuck = Flag(kind="stuck", severity="warn", iteration=3, evidence="Nothing changed.", remedy="")
+    stored_run("job-0001", "job", [2, 2, 2, 2], "gave-up", stuck)
     terminal.open(f"{variables} ralph-cockpit")
     for sign in ("▸ ✖ job", "✖ Gave up", "▲ flag", "┏━ Runs"):
         terminal.shows(sign)

@@ -1,6 +1,5 @@
 """Whatever bytes one of our parsers gets, it gives a reading or a clear error."""
 
-import contextlib
 import random
 
 import pytest
@@ -116,7 +115,7 @@ def test_any_bytes(name):
         except refusal as error:
             assert len(str(error).split()) >= 3 and "\n" not in str(error).strip()
         else:
-            with contextlib.suppress(AttributeError):
+            if name in ("checkboxes", "prd"):
                 assert read.readable or read.problem
 
 

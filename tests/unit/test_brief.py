@@ -90,7 +90,7 @@ def test_values(front, key, value):
         ("check： pytest", "line 2: expected lines of key: value, with a plain colon"),
         (
             "check：pytest\nretry: 1",
-            "line 2: not valid YAML (mapping values are not allowed here). Write a plain",
+            "line 2: not valid YAML (mapping values are not allowed in this context). Write a plain",
         ),
         ("```yaml\nretry: 1\n```", "Remove the ``` lines"),
         ("task: |\n  One.\n  Two.", "here and in the body"),

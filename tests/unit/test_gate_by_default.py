@@ -8,7 +8,7 @@ from support.world import git, make_repo, write
 
 from ralph_tui.agents.hooks import refusal_in
 from ralph_tui.guard import dangers, remote
-from ralph_tui.guard.policy import RunFacts, loads
+from ralph_tui.guard.policy import RunFacts
 from ralph_tui.system import platforms, processes
 
 EVERYDAY = [
@@ -240,13 +240,6 @@ def test_sed_in_place_as_a_mac_writes_it(ask):
     for words in ("sed -i ''", "sed -i .bak", "sed -E -i '' -e", "gsed -i", "sed -i -Ee"):
         assert ask(f"{words} 's/a/b/' src/a.py", **keys) is None, words
         assert "docs/b.md" in ask(f"{words} 's/a/b/' docs/b.md", **keys).reason, words
-
-
-def test_the_policy_of_an_older_runner_still_loads():
-    old = (
-        '"commands": null, "checks": [], "writable": [], "temporary": [], "protected": [], "read_only": false'
-    )
-    assert loads(f'{{"workdir": "/a", "scope": [[], [], []], {old}}}'.encode()).run == RunFacts()
 
 
 @pytest.mark.parametrize(

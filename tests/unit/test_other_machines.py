@@ -9,7 +9,7 @@ from ralph_tui.fleet.control.start import Start
 from ralph_tui.fleet.landing.accept import Accept
 from ralph_tui.fleet.remote import machines
 from ralph_tui.fleet.remote.client import OutOfReachError
-from ralph_tui.fleet.remote.protocol import GREETING, PROTOCOL
+from ralph_tui.fleet.remote.protocol import GREETING, VERSION
 from ralph_tui.fleet.remote.reconnecting import Reconnecting
 from ralph_tui.fleet.views.queries import GetSummary
 from ralph_tui.journal.summary import Summary
@@ -68,7 +68,7 @@ def test_reconnecting_ends_at_the_timeout(config):
     ],
 )
 def test_a_change_whose_answer_is_lost_may_have_gone_through(config, greets, request_, ending):
-    greeting = f"{GREETING.decode()}{PROTOCOL}" if greets else ""
+    greeting = f"{GREETING.decode()}{VERSION}" if greets else ""
     config.write_text(json.dumps({"hosts": {"south": ["sh", "-c", f"echo '{greeting}'; read request"]}}))
     with pytest.raises(OutOfReachError) as raised:
         machines.link_to("south").do(request_)

@@ -13,13 +13,15 @@ import ralph_tui
 from ralph_tui.fleet.remote import server
 
 for module in pkgutil.walk_packages(ralph_tui.__path__, "ralph_tui."):
-    if module.name.split(".")[1] in ("fleet", "landing", "remote", "report", "authoring"):
+    if module.name.split(".")[1] == "fleet" and not module.name.endswith("__main__"):
         import_module(module.name)
-REQUESTS = {kind.operation(): kind for kind in server.known_requests()}
+REQUESTS = {kind.__name__: kind for kind in server.known_requests()}
 
 
 def test_a_server_knows_every_request_by_a_name_of_its_own():
-    script = "from ralph_tui.remote.server import *; print(*(kind.operation() for kind in known_requests()))"
+    script = (
+        "from ralph_tui.fleet.remote.server import *; print(*(kind.__name__ for kind in known_requests()))"
+    )
     assert sorted(check_output([executable, "-c", script], text=True).split()) == sorted(REQUESTS)
 
 

@@ -125,7 +125,7 @@ def test_the_pause_key_undoes_itself_on_runs_in_different_states(monkeypatch, ma
         for name in marked.split()
     ]
     interventions.Interventions(None, runs, None, print).pause()
-    assert [f"{request.operation()} {request.run}" for request in requests] == sent
+    assert [f"{type(request).__name__} {request.run}" for request in requests] == sent
 
 
 def test_the_help_explains_every_flag():

@@ -6,7 +6,7 @@ from support.world import git, make_repo, write
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import checkpoints, commits, restore
-from ralph_tui.workspace.git import DirectGit, Git
+from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
 
@@ -119,16 +119,16 @@ def test_a_file_past_the_limit_is_left_out_and_no_restore_loses_it(scratch):
 
 
 @pytest.mark.parametrize(
-    "command", ["status", "pack-refs --all", "checkout --detach", "checkout -b é/x", "checkout --orphan new"]
+    "command", ["status", "checkout --detach", "checkout -b é/x", "checkout --orphan new"]
 )
-def test_head_is_read_as_git_reads_it(scratch, command):
-    repo = make_repo(scratch / "repo", {"a": "old"})
-    git(repo, "worktree", "add", "-q", "-b", "autobot/x", str(scratch / "worktree"))
-    git(repo, "commit", "-qm", "Ahead", "--allow-empty")
-    for top in (scratch / "worktree", repo):
-        git(top, *command.replace("é", f"é{top.name}").split())
-        direct = DirectGit.at_top(top)
-        assert (direct.head(), direct.branch()) == Git.at_top(top).position()
+def test_no_is_an_answer_and_a_failure_of_git_is_none(scratch, command):
+    git(repo := make_repo(scratch / "repo", {"a": "old"}), *command.split())
+    asked = Git.at_top(repo)
+    assert (asked.head(), asked.branch()) == asked.position()
+    assert asked.commit_of("nothing") is None and not asked.is_ancestor("1" * 40)
+    (repo / ".git/config").write_text("[torn")
+    with pytest.raises(GitError, match="bad config"):
+        asked.commit_of("nothing")
 
 
 def test_a_file_that_differs_only_in_its_line_ends_is_not_committed(scratch):
@@ -136,5 +136,5 @@ def test_a_file_that_differs_only_in_its_line_ends_is_not_committed(scratch):
     (repo / "a").write_bytes(b"one\r\n")
     head = git(repo, "rev-parse", "HEAD")
     assert git(repo, "status", "--porcelain").strip() == "M a"
-    commits.commit_leftovers(DirectGit.at_top(repo), {"a"}, set, lambda _: "Change a")
+    commits.commit_leftovers(Git.at_top(repo), {"a"}, set, lambda _: "Change a")
     assert git(repo, "rev-parse", "HEAD") == head

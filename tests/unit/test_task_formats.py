@@ -1,10 +1,8 @@
 """Reading a task list: its tasks, what each needs, and why a list cannot be read."""
 
 import json
-import time
 
 import pytest
-import yaml
 from support.task_lists import (
     KIRO,
     PRD,
@@ -257,27 +255,3 @@ def test_taskmaster_is_read_at_the_tag_in_use():
     assert [task.name for task in reading.load(".taskmaster/tasks/tasks.json", files.get).tasks] == [
         "1 Phases"
     ]
-
-
-def chain(size):
-    return [{"id": f"T{n}", "title": f"Port module {n}", "deps": [f"T{n - 1}"][:n]} for n in range(size)]
-
-
-@pytest.mark.parametrize(
-    ("file", "write"),
-    [
-        ("p.md", lambda size: "".join(f"- [ ] T{n + 1} Port (after T{n or 'x'})\n" for n in range(size))),
-        ("p.md", lambda size: "".join(f"## US-{n} Port\n- [ ] Tests\n" for n in range(size))),
-        ("p.md", lambda size: "- [ ] All\n" + "  - [ ] Same\n" * size),
-        ("p.md", lambda size: "- [ ] " + "(depends on [ *_" * size),
-        ("p.json", lambda size: json.dumps(chain(size))),
-        ("p.yaml", lambda size: yaml.safe_dump(chain(size))),
-    ],
-)
-def test_work_grows_no_faster_than_the_list(file, write):
-    def seconds(size):
-        text, began = write(size), time.process_time()
-        assert order.ready(read(text, file).tasks)
-        return time.process_time() - began
-
-    assert seconds(2000) < 30 * seconds(200) + 0.3

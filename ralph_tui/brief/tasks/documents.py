@@ -2,11 +2,9 @@
 
 import json
 import re
-from typing import Any
 
 from ralph_tui.brief.tasks.task import UnreadableError
 
-_DEEPEST = 50
 # The usual mistakes, each as the text at which the parser stops, with its remedy.
 _FENCE = {r"\s*```": "Remove the ``` lines around it"}
 _JSON_MISTAKES = _FENCE | {
@@ -36,12 +34,16 @@ def of_json_lines(text: str) -> object:
 
 
 def of_yaml(text: str) -> object:
-    """Every value stays text, so that the id 1.10 is not 1.1."""
     import yaml
 
+    from ralph_tui.brief import yaml_nodes
+
     try:
-        _require_plain(text)
-        return yaml.load(text, yaml_loader())
+        return yaml_nodes.plain(yaml_nodes.compose(text, allows_aliases=False))
+    except yaml_nodes.TooDeepError:
+        raise UnreadableError("is nested too deeply. Simplify it") from None
+    except yaml_nodes.AliasError as error:
+        raise UnreadableError(f"uses the YAML alias *{error}. Write its value out") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         at_line = "".join(text.split("\n")[line - 1 : line])
@@ -52,24 +54,5 @@ def of_yaml(text: str) -> object:
         raise UnreadableError(f"is not valid YAML ({str(error).splitlines()[0]}). Fix it") from None
 
 
-def yaml_loader() -> Any:
-    import yaml
-
-    return getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-
-
 def _remedy(mistakes: dict[str, str], text: str, position: int) -> str | None:
     return next((remedy for sign, remedy in mistakes.items() if re.compile(sign).match(text, position)), None)
-
-
-def _require_plain(text: str) -> None:
-    """Deep nesting would crash the loader, and a few aliases can stand for billions of values."""
-    import yaml
-
-    depth = 0
-    for event in yaml.parse(text, yaml_loader()):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _DEEPEST:
-            raise UnreadableError("is nested too deeply. Simplify it")
-        if isinstance(event, yaml.AliasEvent):
-            raise UnreadableError(f"uses the YAML alias *{event.anchor}. Write its value out")

@@ -1,15 +1,14 @@
 """Marking one task as done in its file. Every other byte stays as it is."""
 
-import codecs
 import json
 import re
 from typing import Any
 
-from ralph_tui.brief.tasks import documents, items, reading
+from ralph_tui.brief.tasks import items, reading
 from ralph_tui.brief.tasks.outline import BOX, DONE_MARKS
 from ralph_tui.brief.tasks.task import Location, Task, UnreadableError
+from ralph_tui.system.files import encoding_of
 
-_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LINE_START = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 _BETWEEN_VALUES = re.compile(r"[\s:,]*")
 
@@ -23,7 +22,7 @@ def mark_done(file: str, data: bytes, task: Task, tag: str | None = None) -> byt
     """`task` must come from a reading of this very data. Raises UnreadableError if it cannot be marked."""
     if not is_writable(file):
         raise UnreadableError(f"is only read. Close {task.id or task.name} with the tool that writes it")
-    encoding = _ENCODINGS.get(data[:2], "utf-8")
+    encoding = encoding_of(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     whole = data.decode(encoding, errors)
     text = whole.removeprefix("\ufeff")
@@ -107,8 +106,10 @@ def _next_value(text: str, position: int) -> int:
 def _yaml_span(text: str, location: Location) -> tuple[int, int]:
     import yaml
 
+    from ralph_tui.brief import yaml_nodes
+
     try:
-        node: Any = yaml.compose(text.replace("\xa0", " "), documents.yaml_loader())
+        node: Any = yaml_nodes.compose(text.replace("\xa0", " "))
     except (yaml.YAMLError, UnicodeError):
         raise UnreadableError("has characters that YAML does not allow. Save it as UTF-8") from None
     for step in location:

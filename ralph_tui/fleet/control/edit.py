@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ralph_tui.brief import document, source
+from ralph_tui.brief import document, stored_brief
 from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.model import Brief, keys_with
 from ralph_tui.brief.source import BriefSource
@@ -52,7 +52,7 @@ class ShiftRetry(RunRequest[int | None]):
     def perform(self) -> int | None:
         self.require("retry")
         _change(self, self._shifted)
-        return source.load(self.folder.brief).resolve().retry
+        return stored_brief.of(self.folder).retry
 
     def describe(self, retry: int | None) -> str:
         return f"retry is now {retry}."
@@ -104,7 +104,7 @@ class GetDraft(RunRequest[str]):
     def perform(self) -> str:
         self.require()
         draft = read_if_present(_draft_file(self.folder))
-        return source.load(self.folder.brief).text if draft is None else decode(draft, errors="replace")
+        return stored_brief.source_of(self.folder).text if draft is None else decode(draft, errors="replace")
 
 
 class KeepDraft(RunRequest[None]):
@@ -128,7 +128,7 @@ class ApplyText(RunRequest[BriefChange]):
 
 
 def _draft_file(folder: RunFolder) -> Path:
-    return folder.draft(Path(source.load(folder.brief).filename).suffix)
+    return folder.draft(Path(stored_brief.source_of(folder).filename).suffix)
 
 
 def _allowing(current: BriefSource, phase: int, entry: str) -> BriefSource:
@@ -149,7 +149,7 @@ def _change(
     """`given` are keys that were set on purpose. For a clock time, that means its next occurrence."""
     run, folder = request.require(), request.folder
     with folder.locked():
-        before, old_limits = source.load(folder.brief), summary(folder).limits
+        before, old_limits = stored_brief.source_of(folder), summary(folder).limits
         brief = (after := change(before)).resolve()
         changed = brief.differences(before.resolve())
         limits = limits_of(brief, old_limits, [*changed, *given])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ralph_tui.agents.catalog import AGENTS
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.display.phrases import agent_words
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.control import steering
@@ -22,7 +22,7 @@ class NextRung(RunRequest[str | None]):
 
     def perform(self) -> str | None:
         state = recovery.recovered_state(self.folder)
-        brief = source.load(self.folder.brief).resolve().in_phase(state.progress.phase_number)
+        brief = stored_brief.of(self.folder).in_phase(state.progress.phase_number)
         rung = brief.at_rung(state.recovery.rung + 1)
         return agent_words(rung.agent, rung.model) if decide.has_rung_left(state, brief) else None
 
@@ -37,7 +37,7 @@ class Escalate(RunRequest[str]):
         require_within_limits(self.folder, self.settings)
         if self.settings:
             SetKeys(run.id, self.settings).perform()
-            brief = source.load(self.folder.brief).resolve().in_phase(run.phase)
+            brief = stored_brief.of(self.folder).in_phase(run.phase)
             who = agent_words(brief.agent, brief.model)
         elif not (who := NextRung(run.id).perform() or ""):
             raise CockpitError(f"{run.id} has no further rung in escalate. Name a model or an agent instead.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.engine.held import holding
 from ralph_tui.engine.rollback import Target
 from ralph_tui.fleet import recovery
@@ -46,7 +46,7 @@ class Fork(RunRequest[str]):
         if target.checkpoint.head is None:
             raise CockpitError(f"{run.repo} had no commit then. Make one, and use `rerun`.")
         # Two runs must not write to one checkout, nor push to one branch.
-        own = source.load(self.folder.brief)
+        own = stored_brief.source_of(self.folder)
         apart = {"workspace": "worktree", "push": "false", "start_at": "none"}
         own = own.with_overrides({key: value for key, value in apart.items() if key in own.given()})
         changed = own.with_settings(self.settings)
@@ -71,7 +71,9 @@ class Rerun(RunRequest[str]):
 
     def perform(self) -> str:
         run = self.require("rerun")
-        return start.Start(source.load(self.folder.brief).with_settings(self.settings), run.repo).perform()
+        return start.Start(
+            stored_brief.source_of(self.folder).with_settings(self.settings), run.repo
+        ).perform()
 
     def describe(self, run_id: str) -> str:
         return f"Started {run_id} from your checkout as it is now."

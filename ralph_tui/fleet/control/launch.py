@@ -17,9 +17,7 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
     reader = store.Reader(folder)
     launches = reader.catch_up().lifecycle.launches
     origin = reader.state.origin
-    module = "ralph_tui." + (
-        "runner.observe" if origin.watched else "fleet.plans" if origin.is_plan else "runner"
-    )
+    module = f"ralph_tui.{origin.kind.runner}"
     _join_queue(folder, origin)
 
     def launched() -> bool:
@@ -52,5 +50,5 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
 def _join_queue(folder: RunFolder, origin: ev.Created) -> None:
     """Before its runner starts, so that runs are queued in the order of their commands."""
     queue.leave(folder)
-    if not (origin.watched or origin.parent):
+    if origin.kind.is_steered and origin.kind.stands_alone:
         queue.join(folder)

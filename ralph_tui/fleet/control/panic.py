@@ -33,11 +33,6 @@ class Panic(Request[Report]):
     is_repeatable = True
     timeout = 10
 
-    @classmethod
-    def operation(cls) -> str:
-        """This name and the fields of `Report` must never change: every version has to understand them."""
-        return "panic"
-
     def perform(self) -> Report:
         return panic()
 

@@ -113,7 +113,7 @@ class PreviewRestore(RunRequest[Effect]):
 
 def locate(state: RunState, where: str) -> Target:
     checkpoints, run_id = state.checkpoints, state.origin.id
-    was_discarded = state.landing.review == "rejected" and not state.origin.in_place
+    was_discarded = state.landing.review == "rejected" and state.origin.kind.has_worktree
     if where == "undo" and was_discarded and checkpoints.taken:
         return Target(checkpoints.taken[-1], "how it was before you rejected it")
     if where == "undo":

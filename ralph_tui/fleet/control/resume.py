@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ralph_tui.brief import settings as config
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.engine import rollback, takeover, watched_loop
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.control import fork, start, steering, watch
@@ -65,7 +65,7 @@ class Resume(RunRequest[Resumed]):
     def _continue(self, run: Summary) -> How:
         if not run.can_resume:
             return "was-running"
-        if not (run.in_place or Path(run.workdir).is_dir()):
+        if run.kind.has_worktree and not Path(run.workdir).is_dir():
             # Only a run without a runner can be given its worktree back.
             return self._relaunch(steering.Kill(run.id).perform())
         steering.send(self.folder, ev.Asked("resume"), until=(*WORKING, "waiting", "ended"))
@@ -105,8 +105,8 @@ class ResumeAll(Request[list[Attempt]]):
 
     def _wants(self, run: Summary) -> bool:
         if not self.only_schedules:
-            return run.outcome in RESUMED_TOGETHER and not run.parent
-        return run.outcome == "interrupted" and bool(source.load(run_folder(run.id).brief).resolve().every)
+            return run.outcome in RESUMED_TOGETHER and run.kind.stands_alone
+        return run.outcome == "interrupted" and bool(stored_brief.of(run_folder(run.id)).every)
 
     def _attempt(self, run: Summary) -> Attempt:
         if run.watched and watched_loop.is_over(run.watched):
@@ -120,11 +120,11 @@ class ResumeAll(Request[list[Attempt]]):
 def require_within_limits(folder: RunFolder, settings: dict[str, Any]) -> None:
     """Refuse to resume a run whose limits, with these settings, leave it nothing."""
     state = store.read_state(folder)
-    life, brief = state.lifecycle, source.load(folder.brief).with_settings(settings).resolve()
+    life, brief = state.lifecycle, stored_brief.source_of(folder).with_settings(settings).resolve()
     life.limits = limits_of(brief, life.limits, settings)
     left_today = limits.dollars_left_today(brief, config.load())
     limit = decide.limit_reached(state, brief, decide.Now(life.worked, time.time(), left_today))
-    if limit and life.state == "ended" and not state.origin.watched:
+    if limit and life.state == "ended" and state.origin.kind.is_steered:
         if limit.key is None:
             raise CockpitError(limit.reason)
         remedy = f"ralph-cockpit resume {folder.id} --set {limit.key}=…"

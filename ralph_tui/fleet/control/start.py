@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import settings
+from ralph_tui.brief import settings, stored_brief
 from ralph_tui.brief.model import Brief
-from ralph_tui.brief.source import BriefSource, load
+from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.tasks import reading
 from ralph_tui.brief.tasks.task import UnreadableError
 from ralph_tui.engine import watched_loop
@@ -77,7 +77,7 @@ class FindMissingAgent(RunRequest[str | None]):
     is_repeatable = True
 
     def perform(self) -> str | None:
-        brief = load(self.folder.brief).resolve()
+        brief = stored_brief.of(self.folder)
         problem = installed.missing_agent(brief, workdir=None)
         unless = "unless its setup installs it" if brief.setup else "and can then be resumed"
         return problem and f"{problem} The run will fail, {unless}."
@@ -90,7 +90,7 @@ class Go(RunRequest[str]):
         run, plan = recovery.recover(self.folder), read_if_present(self.folder.plan)
         if run.outcome != "planned" or plan is None:
             raise CockpitError(f"{run.id} has no plan. Make one with `start --dry-run`, and let that end.")
-        source = load(self.folder.brief)
+        source = stored_brief.source_of(self.folder)
         meant = replace(source, overrides={k: raw for k, raw in source.overrides.items() if k != "mode"})
         mode = "report" if meant.resolve().mode == "report" else "real"
         return Start(replace(source.with_overrides({"mode": mode}), plan=plan.decode()), run.repo).perform()
@@ -203,8 +203,8 @@ def sole_use_of(checkout: Path, but: str = "") -> Iterator[None]:
     with locked(locks / digest(os.fsencode(checkout)), timeout=60):
         for other in (recovery.recover(folder) for folder in all_run_folders() if folder.id != but):
             if other.is_live and other.workdir == str(checkout):
-                doing = "watching" if other.watched else "working in"
-                remedy = "Unwatch it first." if other.watched else "Stop it, or use a worktree."
+                doing = "working in" if other.kind.is_steered else "watching"
+                remedy = "Stop it, or use a worktree." if other.kind.is_steered else "Unwatch it first."
                 raise CockpitError(f"{other.id} is already {doing} {checkout}. {remedy}")
         yield
 
@@ -213,7 +213,7 @@ def _predecessor(name: str, brief: Brief, repo: Path) -> str:
     earlier = recovery.recover(listing.find(name))
     if earlier.repo != str(repo):
         raise InputError(f"{earlier.id} works on {earlier.repo}. Start the next run there too, with --repo.")
-    if earlier.replay or earlier.reports:
+    if not earlier.kind.leaves_work:
         raise InputError(f"{earlier.id} leaves no work to begin from. Leave out --after.")
     if earlier.parent:
         raise InputError(

@@ -123,7 +123,7 @@ class Accept(RunRequest[Accepted]):
     def _attempt(
         self, run: Run, git: Git, position: tuple[CommitId | None, str | None], target: Checkpoint
     ) -> Accepted:
-        (head, branch), in_place = position, run.state.origin.in_place
+        (head, branch), in_place = position, not run.files.are_ours
         onto = head or git.empty_tree()
         selection, tree, notes = merging.onto_head(run, git, head, target, self.paths, not self.branch)
         is_partial = bool(self.paths or self.where) and _leaves_more(selection, notes)
@@ -182,7 +182,7 @@ class Accept(RunRequest[Accepted]):
         options = pipeline.Options(self.force, self.check, self.hooks is not False)
 
         def drafts(tried: Tried) -> list[Draft]:
-            if self.keep_commits or (run.state.origin.is_plan and self.message is None):
+            if self.keep_commits or (run.state.origin.kind.has_tasks and self.message is None):
                 return committing.own_commits(selection, to.tip, tree)
             messages = message.messages_of(git, run.state, selection.target, to.tip)
             work = message.Work(
@@ -204,7 +204,7 @@ class Accept(RunRequest[Accepted]):
             made = pipeline.commit(selection, tree, to, options, drafts)
             skipped = () if options.hooks else tuple(hooks.in_use(git))
             result = result._replace(commit=made.commit, commits=made.commits, skipped=skipped)
-            if made.tree != tree and run.state.origin.in_place:
+            if made.tree != tree and not run.files.are_ours:
                 warning = "Your hooks changed the commit, and not your files: `git diff` shows how."
                 result = result._replace(warning=f"{result.warning} {warning}".strip())
             tree, tried = made.tree, made.tried
@@ -236,7 +236,7 @@ def _leaves_more(selection: Selection, notes: tuple[str, ...]) -> bool:
 
 
 def _require_new_branch(git: Git, name: str) -> None:
-    if git.maybe("check-ref-format", "--branch", name) != name:
+    if name == "HEAD" or name.startswith("-") or git.ask("check-ref-format", f"refs/heads/{name}") is None:
         raise InputError(f"git does not allow {name!r} as the name of a branch. Choose another.")
     if worktrees.has_branch(git.folder, name):
         raise InputError(f"The branch {name} exists already. Choose another name.")

@@ -15,7 +15,7 @@ from ralph_tui.workspace.git import Git
 def for_conflict(run: Run, git: Git, branch: str, tip: CommitId | None, paths: Sequence[str]) -> str:
     if marked := merge.with_markers(git, run.state.checkpoints.taken[-1].id, paths):
         return f"The run has left conflict markers in {listing(marked, 10)}. {for_markers(run)}"
-    if run.state.origin.in_place:
+    if not run.files.are_ours:
         return "They are in your files, mixed with edits of yours in the same lines: commit them with git."
     if update := _update(run, git, branch, tip):
         return f"{update} hands that to the agent."

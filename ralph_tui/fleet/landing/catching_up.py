@@ -31,7 +31,8 @@ def arrival_from(run: Run, git: Git, source: str, tip: CommitId) -> Arrival | No
     if (fork := git.merge_base(tip, head)) is None:
         raise InputError(f"{source} shares no history with {run.state.name}. Name another with --onto.")
     # The reflog knows what the run began from, even if the branch has dropped that commit since.
-    began_at = git.maybe("merge-base", "--fork-point", source, str(head))
+    is_a_branch = git.ask("rev-parse", "-q", "--verify", "--symbolic-full-name", source)
+    began_at = is_a_branch and git.ask("merge-base", "--fork-point", source, str(head))
     old: str = began_at if began_at and base_head and git.is_ancestor(began_at, base_head) else fork
     if source == git.branch():
         old = _with_work_that_is_no_longer_uncommitted(run, git, old)

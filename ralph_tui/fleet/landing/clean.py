@@ -50,7 +50,7 @@ class Clean(Request[Cleaned]):
             if not (ended := [run for run in ended if chosen_id in (run.id, run.parent)]):
                 raise CockpitError(f"{chosen_id} is live. Stop it first.")
         old = [run for run in ended if time.time() - run.updated_at >= self.older_than]
-        top_level = [run for run in old if not run.parent]
+        top_level = [run for run in old if run.kind.stands_alone]
         disposable = [run for run in top_level if self.unreviewed or _is_disposable(run)]
         runs = {run.id: self._try_to_remove(run) for run in disposable}
         # A task goes with its plan, unless it holds work that the user has not seen.
@@ -104,7 +104,7 @@ class Clean(Request[Cleaned]):
             with takeover.taking_over(folder) as run:
                 if not self.unreviewed:
                     _require_nothing_unique(run.state, _files_now(run))
-            if (repo := run.files.repo).is_dir() and not summary.replay:
+            if (repo := run.files.repo).is_dir() and summary.kind.runner:
                 run.files.discard()
                 checkpoints.delete_all(Git.at_top(repo), folder.id)
             remove_leftovers(folder.path)
@@ -122,8 +122,8 @@ def _is_demo(repo: str | Path) -> bool:
 
 
 def _is_disposable(run: Summary) -> bool:
-    is_over = run.reports and run.outcome not in ("interrupted", "halted")
-    return run.review is not None or run.replay or is_over or _is_demo(run.repo)
+    is_over = not run.kind.leaves_work and not (run.kind.runner and run.outcome in ("interrupted", "halted"))
+    return run.review is not None or is_over or _is_demo(run.repo)
 
 
 def _may_go_with_plan(task: Summary, plan: Summary | None) -> bool:
@@ -147,7 +147,7 @@ def _files_now(run: Run) -> TreeId | None:
 def _require_nothing_unique(state: RunState, now: TreeId | None) -> None:
     """Refuse to remove the only copy of work that the user has not rejected. `now` is the worktree."""
     repo, git = Path(state.origin.repo), Git.at_top(Path(state.origin.repo))
-    has_worktree = not state.origin.in_place and Path(state.origin.workdir).is_dir() and state.current
+    has_worktree = state.origin.kind.has_worktree and Path(state.origin.workdir).is_dir() and state.current
     is_accepted = state.landing.review == "accepted" and repo.is_dir() and not _is_demo(repo)
     if has_worktree and now and changes.between(git, state.checkpoints.taken[-1].id, now):
         raise CockpitError("Its worktree has changed since the review. Accept or reject it again.")

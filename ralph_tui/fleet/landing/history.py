@@ -83,9 +83,9 @@ def is_in(git: Git, state: RunState, delivery: Delivery, head: str) -> bool:
     if delivery.remote_branch:
         return _was_merged(git, state, delivery, head)
     if delivery.before:
-        log = ("log", "--no-show-signature", "--format=%T%n%at %s")
-        later = (git.maybe(*log, f"{delivery.before}..{head}") or "").splitlines()
-        marks = (git.maybe(*log, "-1", commit) or "").splitlines() if commit else [str(delivery.tree)]
+        log = ("log", "--ignore-missing", "--no-show-signature", "--format=%T%n%at %s")
+        later = git.text(*log, head, f"^{delivery.before}", "--").splitlines()
+        marks = git.text(*log, "-1", commit, "--").splitlines() if commit else [str(delivery.tree)]
         if set(marks).intersection(later):
             return True
     if delivery.landed is None or not git.commit_of(delivery.landed):
@@ -133,7 +133,7 @@ def mark_of(run_id: str, checkpoint: str) -> str:
 
 def _was_merged(git: Git, state: RunState, pushed: Delivery, head: str) -> bool:
     search = ("rev-list", "-1", "-F", f"--grep={mark_of(state.origin.id, pushed.checkpoint)}")
-    if git.maybe(*search, f"{pushed.before}..{head}"):
+    if git.text(*search, "--ignore-missing", head, f"^{pushed.before}", "--"):
         return True
     # Reviewers may have changed its lines before the merge.
     latest = git.commit_of(f"refs/remotes/{pushed.remote_branch}")

@@ -26,7 +26,7 @@ def onto_head(
     run: Run, git: Git, head: CommitId | None, target: Checkpoint, paths: Sequence[str], in_checkout: bool
 ) -> Merge:
     """The run's work up to `target`, or only these paths of it, less what earlier accepts have brought."""
-    state, onto = run.state, head or git.empty_tree()
+    onto = head or git.empty_tree()
     merged = _beside_uncommitted if in_checkout else _apart_from_checkout
     try:
         try:
@@ -36,7 +36,7 @@ def onto_head(
                 raise
             return merged(selection.only(paths), onto)
     except ConflictError as error:
-        if in_checkout and not state.origin.in_place:
+        if in_checkout and run.files.are_ours:
             require_nothing_unsaved(checkout.dirty_paths(git).intersection(error.paths))
         way_on = advice.for_conflict(run, git, git.branch() or "HEAD", head, error.paths)
         raise ConflictError(f"{error} Nothing was changed. {way_on}", error.paths) from None
@@ -65,7 +65,7 @@ def _apart_from_checkout(selection: Selection, onto: str) -> Merge:
 
 def _beside_uncommitted(selection: Selection, onto: str) -> Merge:
     """Uncommitted notes are left out. Any other file with uncommitted changes is a conflict."""
-    git, in_place = selection.git, selection.run.state.origin.in_place
+    git, in_place = selection.git, not selection.run.files.are_ours
     checkout.require_at_rest(git)
     pending = selection
     if in_place:
@@ -80,7 +80,7 @@ def _beside_uncommitted(selection: Selection, onto: str) -> Merge:
 
 def _unsaved_notes(selection: Selection, onto: str) -> set[str]:
     """The notes in which the merge would overwrite something that the user has not committed."""
-    run, git, in_place = selection.run, selection.git, selection.run.state.origin.in_place
+    run, git, in_place = selection.run, selection.git, not selection.run.files.are_ours
     uncommitted, kind = checkout.uncommitted(git, selection.changes, in_place), Classifier(run.brief).kind
     if notes := {path for path in uncommitted if kind(path) is Kind.NOTES}:
         with suppress(ConflictError):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.display import proofs
 from ralph_tui.display.phrases import check_sentence, check_words
 from ralph_tui.engine import enforcement
@@ -34,10 +34,10 @@ class PreviewAccept(RunRequest[Preview]):
     is_partial: bool = False
 
     def perform(self) -> Preview:
-        state, brief = recovery.recovered_state(self.folder), source.load(self.folder.brief).resolve()
+        state, brief = recovery.recovered_state(self.folder), stored_brief.of(self.folder)
         files, git = diffs.of_run(self.folder, state).changes, Git.at_top(Path(state.origin.repo))
         start = state.checkpoints.base.head and worktrees.under_snapshot(git, state.checkpoints.base.head)
-        has_moved = git.head() != start and not state.origin.in_place
+        has_moved = git.head() != start and state.origin.kind.has_worktree
         messages = message.messages_of(git, state, state.checkpoints.taken[-1], git.head())
         subject = message.wording(
             message.Work(

@@ -36,14 +36,12 @@ def branches_of(run: Run, git: Git) -> Branches:
     source, remotes = catching_up.original_branch(run), git.text("remote").split()
     named = branches.named(git, source)
     followed = named if named.remote else branches.remote_of(git, source)
-    chosen = [name for name in remotes if git.maybe("config", f"remote.{name}.gh-resolved") == "base"]
+    chosen = [name for name in remotes if git.ask("config", f"remote.{name}.gh-resolved") == "base"]
     parent = next(iter(chosen), "upstream" if "upstream" in remotes else None)
     # A branch that exists only in the fork is the base of a pull request within the fork.
     is_of_the_parent = not named.remote and parent and git.commit_of(f"refs/remotes/{parent}/{followed.name}")
     base = Branch(parent, followed.name) if is_of_the_parent else followed
-    configured = git.maybe("config", f"branch.{source}.pushRemote") or git.maybe(
-        "config", "remote.pushDefault"
-    )
+    configured = git.ask("config", f"branch.{source}.pushRemote") or git.ask("config", "remote.pushDefault")
     own = configured or ("origin" if "origin" in remotes and base.remote == parent else base.remote)
     head = Branch(own, start.branch_of(run.folder.id))
     return Branches(base, head, _owner(git, str(own)) if own != base.remote else None)
@@ -86,6 +84,6 @@ def take_in(run: Run, git: Git, name: str, pushed: CommitId, base_tip: CommitId)
 
 
 def _owner(git: Git, remote: str) -> str | None:
-    address = git.maybe("config", f"remote.{remote}.pushurl") or git.maybe("config", f"remote.{remote}.url")
+    address = git.ask("config", f"remote.{remote}.pushurl") or git.ask("config", f"remote.{remote}.url")
     found = re.search(r"^[^/].*[:/]([\w.-]+)/[^/]+/?$", address or "")
     return found[1] if found else None

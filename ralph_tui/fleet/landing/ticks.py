@@ -17,7 +17,7 @@ Ticked = tuple[str, str, str]
 def tick(selection: Selection, uncommitted: tuple[str, ...]) -> Ticked | None:
     """Mark the tasks that the run has done in the user's own copy, and change nothing else in it."""
     git, tasks = selection.git, selection.run.state.stage.current.tasks
-    if tasks is None or tasks.file not in uncommitted or selection.run.state.origin.in_place:
+    if tasks is None or tasks.file not in uncommitted or not selection.run.files.are_ours:
         return None
     own = tracking.records(patches.content(git, selection.target.id, tasks.file), tasks)
     data = before = read_if_present(file := git.folder / tasks.file) or b""

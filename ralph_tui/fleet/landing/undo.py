@@ -25,7 +25,7 @@ class UndoAccept(RunRequest[str]):
             if accept.is_new_branch:
                 _delete_branch(git, accept)
             else:
-                _take_out_of_checkout(git, accept, run.state.origin.in_place)
+                _take_out_of_checkout(git, accept, index_only=not run.files.are_ours)
             if accept.ticked:
                 ticks.untick(git, accept.ticked)
             run.log.record(ev.AcceptUndone())
@@ -39,7 +39,7 @@ def _delete_branch(git: Git, accept: ev.Reviewed) -> None:
     tip = git.commit_of(f"refs/heads/{accept.branch}")
     if tip not in (None, accept.commit):
         raise CockpitError(f"{accept.branch} has been built on since the accept. {_BY_HAND}")
-    if tip and git.maybe("branch", "-D", "--", str(accept.branch)) is None:
+    if tip and not git.attempt("branch", "-D", "--", str(accept.branch)):
         raise CockpitError(f"{accept.branch} is checked out. Switch to another branch, and undo again.")
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.display.phrases import check_sentence
@@ -113,7 +113,7 @@ class TaskRuns:
 
     def _bring_in_the_tip(self, own: Run) -> None:
         last, had, tip = enforcement.save_edits(own), own.state.checkpoints.base.head, self._tip.commit
-        given = source.load(own.folder.brief)
+        given = stored_brief.source_of(own.folder)
         if had and had != tip and given.assignment:
             bring_in(own, last, Arrival(had, tip, "the plan's tip", tip), replaced=[given.assignment.file])
             assignment = replace(given.assignment, tip_check=self._tip.check)
@@ -121,14 +121,14 @@ class TaskRuns:
 
     def _with_settings(self, own: BriefSource) -> BriefSource:
         """The plan's settings become the task's defaults, which the user can override for one task."""
-        whole = source.load(self._run.folder.brief)
+        whole = stored_brief.source_of(self._run.folder)
         shared = {key: raw for key, raw in whole.given().items() if key not in _ONLY_FOR_THE_PLAN}
         assignment = own.assignment and replace(own.assignment, background=self._run.brief.task)
         return replace(own, defaults=shared | {"keep_awake": "false"}, plan=whole.plan, assignment=assignment)
 
     def _pass_on_brief(self, folder: RunFolder) -> None:
         """The caller holds the task's command lock."""
-        before = source.load(folder.brief)
+        before = stored_brief.source_of(folder)
         brief = (after := self._with_settings(before)).resolve()
         limits = replace(limits_of(brief), until=self._run.state.limits.until)
         changed = brief.differences(before.resolve())

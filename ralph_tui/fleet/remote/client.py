@@ -15,17 +15,12 @@ import msgspec
 
 from ralph_tui.brief.hosts import Host
 from ralph_tui.fleet.remote import ssh
-from ralph_tui.fleet.remote.protocol import GREETING, PROTOCOL, UNKNOWN_REQUEST, Answer, Call
+from ralph_tui.fleet.remote.protocol import ANOTHER_VERSION, GREETING, VERSION, Answer, Call
 from ralph_tui.fleet.requests import Machine, Request, Result, RunRequest
 from ralph_tui.system.errors import CockpitError, InputError, explain
-from ralph_tui.system.text import last_line, one_line, span
+from ralph_tui.system.text import last_line, span
 
-_SAME_VERSION = "Install the same version of ralph-cockpit on both."
 _BEFORE_A_RUN_IN_A_COMMAND = re.compile(r"(ralph-cockpit [a-z]+ )(?=[a-z0-9-]+-[0-9a-f]{4}\b)")
-
-
-class OtherVersionError(CockpitError):
-    """The machine does not know the request. Every version can list its runs, and stop them all."""
 
 
 class OutOfReachError(CockpitError):
@@ -44,7 +39,7 @@ class Link(Machine):
         threading.Thread(target=self._receive, daemon=True).start()
 
     def do(self, request: Request[Result]) -> Result:
-        call = Call(next(self._ids), request.operation(), msgspec.Raw(msgspec.json.encode(request)))
+        call = Call(next(self._ids), type(request).__name__, msgspec.Raw(msgspec.json.encode(request)))
         answers = self._waiting[call.id] = SimpleQueue[Answer | None]()
         is_sent = not self.broken
         self._unsent.put(msgspec.json.encode(call) + b"\n")
@@ -74,15 +69,14 @@ class Link(Machine):
         return f" The request may have gone through. Before you repeat it, see `ralph-cockpit status`{logs}."
 
     def _result(self, answer: Answer, kind: Any) -> Any:
-        if answer.error is None:
-            with suppress(msgspec.DecodeError):
-                return msgspec.json.decode(answer.result, type=kind)
-        elif not answer.error.startswith(UNKNOWN_REQUEST):
+        if answer.error is not None:
             # A command that the other machine suggests will be typed on this one.
             error = _BEFORE_A_RUN_IN_A_COMMAND.sub(lambda found: f"{found[1]}{self.name}:", answer.error)
             raise (InputError if answer.exit_code == 2 else CockpitError)(f"{self.name}: {error}")
-        cause = f"{self.name} has another version: its runs can be listed and all stopped, but no more."
-        raise OtherVersionError(f"{cause} {_SAME_VERSION}")
+        try:
+            return msgspec.json.decode(answer.result, type=kind)
+        except msgspec.DecodeError:
+            raise CockpitError(f"{self.name}: {ANOTHER_VERSION}") from None
 
     def _receive(self) -> None:
         try:
@@ -107,9 +101,8 @@ class Link(Machine):
     def _listen(self, output: IO[bytes]) -> str | None:
         """Read answers until the connection ends. What a login prints before the greeting is skipped."""
         greeting = next((line.partition(GREETING)[2] for line in output if GREETING in line), None)
-        if greeting is not None and greeting.split()[:1] != [str(PROTOCOL).encode()]:
-            theirs = one_line(greeting.decode(errors="replace"), 40)
-            return f"it speaks protocol {theirs}, and this machine {PROTOCOL}. {_SAME_VERSION}"
+        if greeting is not None and greeting.strip() != VERSION.encode():
+            return ANOTHER_VERSION
         self._has_greeted = greeting is not None
         for line in output:
             with suppress(ValueError, KeyError):
@@ -127,8 +120,6 @@ class Link(Machine):
 
 def _cause(errors: str) -> str:
     said = last_line(errors)
-    if "No such command 'serve'" in errors:
-        return f"its ralph-cockpit is too old. {_SAME_VERSION}"
     if "ralph-cockpit" in said and ("not found" in said or "No such file" in said):
         return "ralph-cockpit was not found there. Install it, or give its path as command under hosts."
     if "Permission denied" in said or "Host key verification" in said:

@@ -5,10 +5,9 @@ import time
 from collections.abc import Callable
 
 from ralph_tui.fleet.remote import machines
-from ralph_tui.fleet.remote.client import Link, OtherVersionError
+from ralph_tui.fleet.remote.client import Link
 from ralph_tui.fleet.remote.updates import GetUpdates, Receiver
 from ralph_tui.fleet.views.detail import Detail, Focus
-from ralph_tui.fleet.views.queries import ListRuns
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError
 
@@ -73,11 +72,7 @@ class HostMonitor:
 
     def _update(self, link: Link, receiver: Receiver) -> None:
         self._asked_at = time.monotonic()
-        try:
-            updates = link.do(GetUpdates(self._focus))
-        except OtherVersionError as error:
-            self._runs, self._trouble = link.do(ListRuns()), str(error)
-            return
+        updates = link.do(GetUpdates(self._focus))
         detail = receiver.take(updates)
         self._runs, self.spent_today = list(receiver.runs.values()), updates.spent_today
         self._seen_at = updates.time

@@ -22,7 +22,7 @@ from ralph_tui.journal.records import WORKING
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
-from ralph_tui.system.files import decode, read_if_present, write_atomically
+from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import listing
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ _lock = threading.Lock()
 
 
 def configured() -> "dict[str, Host | InputError]":
-    if "hosts" not in decode(read_if_present(folders.config_file()) or b"", errors="replace").lower():
+    if not folders.config_file().exists():
         return {}
     from ralph_tui.brief import hosts
 
@@ -101,8 +101,12 @@ def do_on_hosts(request: Request[Result]) -> dict[str, Result | CockpitError]:
 
 def runs_of_hosts() -> tuple[list[Summary], list[str]]:
     """The runs, and why some of them are only the last known."""
-    runs, troubles = [], []
-    for name, found in do_on_hosts(ListRuns()).items():
+    runs, troubles = list[Summary](), list[str]()
+    try:
+        answers = do_on_hosts(ListRuns())
+    except InputError as error:
+        return [], [f"No other machine was asked. {error}"]
+    for name, found in answers.items():
         if isinstance(found, CockpitError):
             runs += as_seen_here(name, last_known(name), str(found))
             troubles.append(str(found))

@@ -1,19 +1,21 @@
 """What crosses between two machines: one JSON object on each line, over the input and output of `serve`.
 
-A machine refuses a request that it does not know, so adding one needs no new protocol. Changing the envelope
-would: then not even the emergency stop could reach an older version.
+Both need the same version, which the server gives in its greeting.
 """
+
+from importlib.metadata import version
 
 from msgspec import Raw, Struct
 
-PROTOCOL = 1
-GREETING = b"ralph-cockpit serves protocol "
-UNKNOWN_REQUEST = "It does not know"
+GREETING = b"ralph-cockpit serves "
+VERSION = f"version {version('ralph-cockpit')}"
+ANOTHER_VERSION = "it has another version of ralph-cockpit. Install the same on both machines."
 
 
 class Call(Struct):
     id: int
     operation: str
+    """The name of the request's class."""
     request: Raw = Raw(b"{}")
 
 

@@ -4,7 +4,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.metadata import version
 from typing import Any
 
 import msgspec
@@ -27,7 +26,7 @@ from ralph_tui.fleet.landing import (
     update,  # noqa: F401
 )
 from ralph_tui.fleet.remote import updates  # noqa: F401
-from ralph_tui.fleet.remote.protocol import GREETING, PROTOCOL, UNKNOWN_REQUEST, Answer, Call
+from ralph_tui.fleet.remote.protocol import ANOTHER_VERSION, GREETING, VERSION, Answer, Call
 from ralph_tui.fleet.report import entries  # noqa: F401
 from ralph_tui.fleet.requests import Request
 from ralph_tui.fleet.views import outputs  # noqa: F401
@@ -37,7 +36,7 @@ _output_lock = threading.Lock()
 
 
 def serve() -> None:
-    _write(GREETING + f"{PROTOCOL} (version {version('ralph-cockpit')})".encode())
+    _write(GREETING + VERSION.encode())
     for line in sys.stdin.buffer:
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
             threading.Thread(target=_answer, args=(msgspec.json.decode(line, type=Call),)).start()
@@ -59,11 +58,11 @@ def _answer(call: Call) -> None:
 
 def _request_in(call: Call) -> Request[Any]:
     for kind in known_requests():
-        if kind.operation() == call.operation:
+        if kind.__name__ == call.operation:
             with suppress(msgspec.ValidationError):
                 request: Request[Any] = msgspec.json.decode(call.request, type=kind)
                 return request
-    raise CockpitError(f"{UNKNOWN_REQUEST} {call.operation}. Install the same version on both machines.")
+    raise CockpitError(ANOTHER_VERSION)
 
 
 def _write(line: bytes) -> None:

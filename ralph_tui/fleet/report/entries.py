@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.display import health, plans
 from ralph_tui.evidence import work
 from ralph_tui.evidence.paths import Classifier, Kind
@@ -105,5 +105,5 @@ def entry_of(folder: RunFolder, state: RunState) -> Entry:
 def _notes_among(files: list[Change], folder: RunFolder, state: RunState) -> frozenset[str]:
     if not (files and state.current):
         return frozenset()
-    classifier, tasks = Classifier(source.load(folder.brief).resolve()), state.current.tasks
+    classifier, tasks = Classifier(stored_brief.of(folder)), state.current.tasks
     return frozenset(file.path for file in files if work.kind_of(classifier, tasks, file) is Kind.NOTES)

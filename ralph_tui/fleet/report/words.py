@@ -4,7 +4,8 @@ import time
 
 from ralph_tui.display import failures, health, plans, proofs
 from ralph_tui.display.command_lines import lines as command_lines
-from ralph_tui.display.phrases import agent_words, agents_words, check_sentence, left_out_words, size_words
+from ralph_tui.display.facts import facts_of
+from ralph_tui.display.phrases import agents_words, check_sentence, size_words
 from ralph_tui.display.remedies import what_next
 from ralph_tui.fleet.report.entries import Entry, grouped
 from ralph_tui.journal.records import Flag
@@ -33,17 +34,17 @@ def gist(entry: Entry) -> str:
     """What follows a run's name in its one line."""
     if entry.record is None:
         return "its journal cannot be read"
-    run = entry.run
+    run, known = entry.run, facts_of(entry.run)
     warnings = [flag.kind for flag in run.active_flags if flag.severity != "note" or flag.kind == "suspect"]
     parts = [
-        (by := proofs.verified_by(run)) and f"verified by {by}",
+        known.verified_by and f"verified by {known.verified_by}",
         (edits := proofs.to_look_at(run)) and f"{count(len(edits), 'edit')} to look at",
-        run.first_metric is not None and f"metric {health.metric(run)}",
+        known.metric and f"metric {known.metric}",
         run.first_metric is None and (errors := _errors(entry)) and f"errors {errors}",
-        (tasks := _tasks(run)) and f"tasks {tasks}",
+        known.tasks and f"tasks {known.tasks}",
         run.size and health.diff(run),
-        not run.replay and health.working_time(run),
-        run.cost_usd is not None and health.cost_of(run),
+        known.time,
+        known.dollars,
         warnings and f"flagged {listing(warnings)}",
         run.question and "asks a question",
         run.review,
@@ -61,20 +62,20 @@ def facts(entry: Entry) -> dict[str, str]:
 def _measures(entry: Entry) -> dict[str, str | None]:
     if entry.record is None:
         return {}
-    run = entry.run
+    run, known = entry.run, facts_of(entry.run)
     return {
         **({"Errors": _errors_and_check(entry)} if run.first_metric is None else {"Metric": _metric(entry)}),
         "Fork of": run.forked_from,
-        "Tasks": (tasks := _tasks(run)) and f"{tasks} done",
+        "Tasks": known.tasks and f"{known.tasks} done",
         "Diff": _diff_size(entry),
-        "Started": None if run.replay else _moment(run),
-        "Iterations": health.iterations(run),
-        "Agent": agents_words(entry.record.points) or agent_words(run.agent, run.model),
-        "Working time": None if run.replay else health.working_time(run),
-        "Cost": None if run.replay else _cost(run),
-        "Review": _review(run),
+        "Started": _moment(run) if run.kind.has_clock else None,
+        "Iterations": known.iterations,
+        "Agent": agents_words(entry.record.points) or known.agent,
+        "Working time": known.time,
+        "Cost": known._replace(dollars=known.dollars or "unknown").cost if run.kind.has_clock else None,
+        "Review": known.review,
         "Pull request": run.pull_request,
-        "Left out": left_out_words(run.left_out),
+        "Left out": known.left_out,
         "Repository": run.repo,
     }
 
@@ -88,7 +89,7 @@ def failing(entry: Entry) -> tuple[list[failures.Failure], str | None]:
 
 def tasks(run: Summary) -> tuple[str, dict[str, str]]:
     """A heading, and what became of each task: all those of a plan, or else the parked ones."""
-    if not run.is_plan:
+    if not run.kind.has_tasks:
         return "Parked tasks", run.parked
     runs = {task.name: f" Its work is in {task.run}." for task in run.children if task.run and task.reason}
     return "Tasks", {
@@ -134,12 +135,6 @@ def _diff_size(entry: Entry) -> str | None:
     return size_words(entry.run.size) + notes if entry.run.size else None
 
 
-def _review(run: Summary) -> str | None:
-    if run.partly_accepted:
-        return "accepted in part"
-    return run.review or ("awaited" if run.awaits_review else None)
-
-
 def _errors(entry: Entry) -> str | None:
     """Counts from the baseline, not the first point: a check that was replaced counted other things."""
     before = entry.record and entry.record.baseline
@@ -159,15 +154,6 @@ def _metric(entry: Entry) -> str:
     attempts = entry.record.points[1:] if entry.record else []
     kept = sum(bool(point.kept) for point in attempts)
     return f"{health.metric(entry.run)}. {kept} of {count(len(attempts), 'iteration')} kept."
-
-
-def _tasks(run: Summary) -> str | None:
-    return health.tasks(run) if run.current and run.current.tasks else None
-
-
-def _cost(run: Summary) -> str:
-    dollars = "unknown" if run.cost_usd is None else health.cost_of(run)
-    return dollars if run.tokens is None else f"{dollars}, {run.tokens:,} tokens"
 
 
 def _moment(run: Summary) -> str:

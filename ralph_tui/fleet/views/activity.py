@@ -83,7 +83,7 @@ class Activity:
     def now(self, check: str) -> Now | None:
         """`check` is the brief's, in a line."""
         match event := self._doing:
-            case ev.StateChanged(state="running") if self._reader.state.origin.is_plan:
+            case ev.StateChanged(state="running") if self._reader.state.origin.kind.has_tasks:
                 running = [task.id for task in self._reader.state.plan.having("running")]
                 return Now("Tasks", listing(running, 8), event.time)
             case ev.StateChanged(state="checking"):
@@ -141,7 +141,7 @@ class Activity:
         match event:
             case ev.TaskLanded():
                 latest = latest._replace(headline=event.task.name)
-            case ev.AgentEnded() if not self._reader.state.origin.is_plan:
+            case ev.AgentEnded() if not self._reader.state.origin.kind.has_tasks:
                 is_all_output = self._reader.state.conversation.agent == "custom"
                 headline = _headline(event.error or event.answer, is_all_output) or latest.headline
                 latest = latest._replace(

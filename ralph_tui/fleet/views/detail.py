@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
@@ -171,13 +171,15 @@ class DetailReader:
 
     def _read_brief(self) -> None:
         self._brief_seen = fingerprint(self.folder.brief)
-        self._brief = source.load(self.folder.brief)
+        self._brief = stored_brief.source_of(self.folder)
         self._resolved = self._brief.resolve()
 
     def _read_log(self) -> WorkLog | None:
         """Read afresh when it changes: an agent may rewrite or shorten its log, or add at the top."""
         state, name = self._reader.state, self._resolved.work_log
-        from_git = state.checkpoints.taken and (state.origin.replay or state.landing.review == "rejected")
+        from_git = state.checkpoints.taken and (
+            not state.origin.kind.runner or state.landing.review == "rejected"
+        )
         version = state.checkpoints.taken[-1].id if from_git else fingerprint(self._log_file)
         if version != self._log_seen:
             repo = Git.at_top(Path(state.origin.repo))

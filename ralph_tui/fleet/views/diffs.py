@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.engine import base
 from ralph_tui.evidence import work
 from ralph_tui.fleet import listing, recovery
@@ -78,7 +78,7 @@ class GetReview(RunRequest[Review]):
             diff = of_run(self.folder, state)
         except CockpitError as error:
             return Review(record, [], trouble=str(error))
-        work_log = source.load(self.folder.brief).resolve().work_log
+        work_log = stored_brief.of(self.folder).work_log
         files, marks = [c for c in diff.changes if c.path != work_log], _seen_marks(self.folder)
         seen = frozenset(change.path for change in files if marks.get(change.path) == change.after)
         return Review(record, files, (diff.old, diff.new), seen=seen)
@@ -133,14 +133,14 @@ def of_run(folder: RunFolder, state: RunState) -> Diff:
     if (tree := present.tree(folder, state)) is None:
         return up_to(folder, state, state.checkpoints.taken[-1].id)
     git, old = Git.at_top(Path(state.origin.workdir)), str(state.checkpoints.base.id)
-    for arrival in base.arrivals(git, state, source.load(folder.brief).resolve()):
+    for arrival in base.arrivals(git, state, stored_brief.of(folder)):
         old = arrival.added_to(git, old)
     return up_to(folder, state, tree, old)
 
 
 def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) -> Diff:
     git, old = Git.at_top(Path(state.origin.repo)), old or state.checkpoints.base_of(new).id
-    return Diff(git, old, new, work.own_changes(git, new, state, source.load(folder.brief).resolve(), old))
+    return Diff(git, old, new, work.own_changes(git, new, state, stored_brief.of(folder), old))
 
 
 def of_step(state: RunState, checkpoint_id: CommitId) -> Diff:

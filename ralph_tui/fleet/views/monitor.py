@@ -1,8 +1,9 @@
-"""Following all runs of this machine, and one of them in detail. Only what is new is read."""
+"""Following all runs, here and on other machines, and one of them in detail. Only what is new is read."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ralph_tui.display import health
 from ralph_tui.fleet import recovery
@@ -29,8 +30,24 @@ class Overview(NamedTuple):
     """Each machine that is out of reach, with the reason."""
 
 
+class OtherMachine(Protocol):
+    """What was last heard from another machine. Asking never waits for it."""
+
+    name: str
+    detail: Detail | None
+    spent_today: float | None
+
+    @property
+    def trouble(self) -> str | None: ...
+
+    def runs(self) -> list[Summary]: ...
+
+    def focus_on(self, focus: Focus) -> None: ...
+
+
 class Monitor:
-    def __init__(self) -> None:
+    def __init__(self, others: Sequence[OtherMachine] = ()) -> None:
+        self._others = others
         self._ended: dict[str, tuple[object, Summary]] = {}
         self._fresh: dict[str, Summary] = {}
         self._swept_at = 0.0
@@ -38,6 +55,22 @@ class Monitor:
 
     def read(self, focus: Focus, always_one: bool = True) -> Overview:
         """With `always_one`, the first run stands in for one that is not in focus."""
+        here = self._read_here(focus, always_one and ":" not in (focus.run or ""))
+        if not self._others:
+            return here
+        for other in self._others:
+            other.focus_on(focus)
+        runs = [*here.runs, *(run for other in self._others for run in other.runs())]
+        details = (other.detail for other in self._others if other.detail and other.detail.id == focus.run)
+        amounts = filter(None, [here.spent_today, *(other.spent_today for other in self._others)])
+        return here._replace(
+            runs=health.worst_first(runs),
+            detail=next(details, here.detail),
+            spent_today=sum(amounts) or None,
+            troubles=tuple((other.name, other.trouble) for other in self._others if other.trouble),
+        )
+
+    def _read_here(self, focus: Focus, always_one: bool) -> Overview:
         # A key that moves the selection asks for a reading too, and should not wait for a hundred other runs.
         if time.monotonic() - self._swept_at >= _SWEEP_EVERY:
             self._swept_at, self._fresh = time.monotonic(), {}

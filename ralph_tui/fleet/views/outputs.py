@@ -94,13 +94,13 @@ def why_missing(run: Summary, output: Output, iteration: int | None) -> str:
 
 def _cause(run: Summary, output: Output, iteration: int | None) -> str:
     activity = f"`ralph-cockpit logs {run.id}` shows what it did."
-    if run.replay:
+    if not run.kind.runner:
         return f"A replay keeps none. {activity}"
     if output is Output.CHECK and run.current and not run.current.check:
         return f"It has no check. Give it one with `ralph-cockpit set {run.id} check=COMMAND`."
     if output is Output.PROOF:
         return "The proofs run once all else holds, and only once for the same files."
-    if output is not Output.CHECK and run.watched:
+    if output is not Output.CHECK and not run.kind.is_steered:
         return f"It is only watched, and something else runs its agent. {activity}"
     if output is not Output.CHECK and iteration == 0:
         return "The agent starts in iteration 1. Give that or a later one."

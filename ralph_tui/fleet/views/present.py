@@ -5,7 +5,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.brief import source
+from ralph_tui.brief import stored_brief
 from ralph_tui.evidence import work
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import TreeId
@@ -19,7 +19,9 @@ from ralph_tui.workspace.snapshots import Snapshots
 def tree(folder: RunFolder, state: RunState) -> TreeId | None:
     """Return None if the files are gone, or are no longer the run's."""
     workdir = Path(state.origin.workdir)
-    is_ours = state.lifecycle.state != "ended" if state.origin.in_place else worktrees.is_linked(workdir)
+    is_ours = (
+        worktrees.is_linked(workdir) if state.origin.kind.has_worktree else state.lifecycle.state != "ended"
+    )
     if not (is_ours and workdir.is_dir()):
         return None
     # On a copy of the private index, which a live runner is using.
@@ -36,6 +38,6 @@ def has_unjudged_work(folder: RunFolder, state: RunState) -> bool:
     """Tell whether the worktree of an ended run holds work that its last point does not."""
     with suppress(CockpitError, OSError):
         if state.lifecycle.state == "ended" and state.current and (now := tree(folder, state)):
-            git, brief = Git.at_top(Path(state.origin.workdir)), source.load(folder.brief).resolve()
+            git, brief = Git.at_top(Path(state.origin.workdir)), stored_brief.of(folder)
             return work.has_new_work(git, now, state, brief)
     return False

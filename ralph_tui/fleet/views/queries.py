@@ -22,11 +22,6 @@ class ListRuns(Request[list[Summary]]):
     is_repeatable = True
     timeout = 10
 
-    @classmethod
-    def operation(cls) -> str:
-        """This name must never change: every version has to understand it."""
-        return "summaries"
-
     def perform(self) -> list[Summary]:
         return recovery.recover_all()
 

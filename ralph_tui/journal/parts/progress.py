@@ -39,6 +39,16 @@ class Stage(Struct):
         files = [replace(point, check=None, proofs=(), look_at=()) for point in self.recent[-1:]]
         return Stage(recent=files, reached=[*files])
 
+    @property
+    def best(self) -> Point | None:
+        return best_of(self.points)
+
+    @property
+    def best_to_return_to(self) -> Point | None:
+        """The best that going back can reach: not past the user's restore, and not before a finished task."""
+        finished = [place for place, point in enumerate(self.reached) if point.completed_task]
+        return best_of(self.reached[max(finished, default=0) :])
+
 
 class Phase(Struct):
     """A run without phases has one."""

@@ -14,7 +14,6 @@ from ralph_tui.engine.rollback import Target, try_to_put_back
 from ralph_tui.evidence.flags.errors import never_fixed
 from ralph_tui.evidence.flags.finding import History
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.runner import decide
@@ -61,10 +60,8 @@ def follow_agent(log: RunLog) -> None:
 
 
 def _best_of_this_task(state: RunState) -> Point | None:
-    """None if the files are the best already. Going back must not undo a finished task."""
-    reached = state.stage.reached
-    first = max((place for place, point in enumerate(reached) if point.completed_task), default=0)
-    best = best_of(reached[first:])
+    """Return None if the files are the best already."""
+    best = state.stage.best_to_return_to
     return best if best and best.digest != state.stage.current.digest else None
 
 

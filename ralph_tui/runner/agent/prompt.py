@@ -150,7 +150,7 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
     if phases := brief.phase_count:
         number = state.progress.phase_number + 1
         lines.append(f"This is phase {number} of {phases}; “the task” is this phase's.")
-    if not brief.in_place:
+    if state.origin.kind.has_worktree:
         lines.append(f"Stay on the branch {state.origin.branch}.")
     if brief.mode != "dry-run":
         scratch = folders.scratch_folder(Path(state.origin.workdir))

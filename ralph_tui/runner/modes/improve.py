@@ -16,7 +16,6 @@ from ralph_tui.engine.iterations import Checked, TurnResult
 from ralph_tui.engine.rollback import Target, put_back
 from ralph_tui.evidence.checks import numbers
 from ralph_tui.evidence.checks.numbers import UnmeasuredError
-from ralph_tui.journal.parts.progress import best_of
 from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Score
 from ralph_tui.journal.state import RunState
 from ralph_tui.proof import measure as measuring
@@ -39,7 +38,7 @@ class Improve(Work):
     @property
     def _best(self) -> Point | None:
         """None after the user's restore, or a new check: the files as they are then set the bar."""
-        best = best_of(self.run.state.stage.reached)
+        best = self.run.state.stage.best_to_return_to
         return best if best and best.kept else None
 
     def must_end(self, state: RunState, brief: Brief, now: decide.Now) -> Ending | None:

@@ -19,7 +19,7 @@ from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.digest import digest
 from ralph_tui.system.files import decode, fingerprint, read_if_present
 from ralph_tui.workspace import branches, checkpoints, file_names, patches
-from ralph_tui.workspace.git import DirectGit
+from ralph_tui.workspace.git import Git
 
 
 class Report(Mode):
@@ -34,7 +34,7 @@ class Report(Mode):
         latest = shared_branch.fetch(self.controls, run.brief.branch) if run.brief.branch else None
         for path in run.state.landing.reports:
             (run.files.folder / path).unlink(missing_ok=True)
-        if commit := latest or DirectGit.at_top(run.files.repo).head():
+        if commit := latest or Git.at_top(run.files.repo).head():
             branches.move_to(git, commit, discarding=True)
         # Its output is for the agent to look at, and what it writes is no part of the report.
         self._run_check(run.state.checkpoints.base.id)

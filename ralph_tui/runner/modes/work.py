@@ -65,5 +65,4 @@ class Work(Mode):
         run = self.run
         if run.brief.every or responses.needs_user_first(run.log):
             return None
-        can_go_on = not decide.limit_reached(run.state, run.brief, limits.now(run.log))
-        return decide.finished(run.state, run.brief, can_go_on)
+        return decide.after_an_iteration(run.state, run.brief, limits.now(run.log))

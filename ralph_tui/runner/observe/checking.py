@@ -22,7 +22,7 @@ class Checker:
         run = self._run
         if not run.brief.check:
             return Checked(None)
-        head = checkpoint if run.state.origin.replay else subject.head_of(run, checkpoint)
+        head = subject.head_of(run, checkpoint) if run.state.origin.watched else checkpoint
         # The first commits may lack what the setup needs. The check then shows what that means.
         with suppress(SetupError):
             self._checkout.reused(run.files.git.tree_of(checkpoint), head, keep_ignored=True)

@@ -23,7 +23,10 @@ def is_in(folder: Path) -> bool:
             return True
         git = Git(folder)
         alive_at = _last_sign_of_life(git, state)
-        committed_at = float(git.maybe("log", "-1", "--no-show-signature", "--format=%ct") or 0)
+        committed_at = float(
+            git.text("log", "-1", "--ignore-missing", "--no-show-signature", "--format=%ct", "HEAD", "--")
+            or 0
+        )
         is_overtaken = committed_at - alive_at > _LONGEST_SILENCE_BEFORE_A_COMMIT
         return is_overtaken or time.time() - alive_at > _LONGEST_SILENCE
     return False
@@ -34,7 +37,7 @@ def _last_sign_of_life(git: Git, state: plugin_state.PluginState) -> float:
     for _ in transcripts.new_events():
         pass
     # The time of a file that is as it was committed is only that of the checkout.
-    is_tracked = git.maybe("ls-files", PLUGIN_FILE)
-    is_as_committed = is_tracked and git.maybe("diff-index", "--patch", "HEAD", "--", PLUGIN_FILE) == ""
+    is_tracked = git.head() and git.text("ls-files", PLUGIN_FILE)
+    is_as_committed = is_tracked and git.text("diff-index", "--patch", "HEAD", "--", PLUGIN_FILE) == ""
     written = state.started_at or 0 if is_as_committed else (git.folder / PLUGIN_FILE).stat().st_mtime
     return max(written, transcripts.last_written)

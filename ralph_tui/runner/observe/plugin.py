@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ralph_tui.agents.catalog import CLAUDE
 from ralph_tui.agents.claude_transcripts import Transcripts
-from ralph_tui.brief import editing, source
+from ralph_tui.brief import editing, stored_brief
 from ralph_tui.engine import watched_loop
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal import events as ev
@@ -106,7 +106,7 @@ class PluginObserver(Observer):
         """Follow an edit made by hand. A command that makes one holds the lock, and records it itself."""
         run, before, after = self._run, known.brief_keys, now.brief_keys
         with suppress(BusyError), run.folder.locked(timeout=0):
-            stored = source.load(run.folder.brief)
+            stored = stored_brief.source_of(run.folder)
             edited = stored.with_text(editing.with_keys(stored, dict(after.items() - before.items())).text)
             if changed := edited.resolve().differences(stored.resolve()):
                 edited.save(run.folder.brief)

@@ -2,10 +2,12 @@
 
 import json
 import re
+from itertools import pairwise
 
 from ralph_tui.display import plans
 from ralph_tui.display.command_lines import steps_of
 from ralph_tui.display.remedies import what_next
+from ralph_tui.system.markdown import fenced_lines
 from ralph_tui.ui.pages import diff
 from ralph_tui.ui.pages.entries import Entry, Prose, row, verbatim
 from ralph_tui.ui.pages.page import View
@@ -49,7 +51,7 @@ def tasks(view: View) -> list[Entry]:
     if not listed:
         return [Entry("No task list. Name one with tasks in the brief.", "quiet")]
     entries = [Entry(listed.problem, "warn")] if listed.problem else []
-    if view.run.is_plan:
+    if view.run.kind.has_tasks:
         lines = plans.lines(view.run)
         return entries + [
             Entry(f"{task.name} · {note}", tone, label=task.state) for task, note, tone in lines
@@ -81,7 +83,7 @@ def brief(view: View) -> list[Entry]:
     detail, run = view.detail, view.run
     facts = {"run": run.id, "checkout": run.repo, "works in": run.workdir, "branch": run.branch}
     entries = [Entry(value, "quiet", label=label) for label, value in facts.items() if value]
-    below = "From the plan" if run.parent else "From config.yaml"
+    below = "From config.yaml" if run.kind.stands_alone else "From the plan"
     layers = {"Set since, over the text": detail.brief.overrides, below: detail.brief.defaults}
     entries += [Entry(f"{title}: {_settings(values)}", "warn") for title, values in layers.items() if values]
     if detail.plan:
@@ -91,11 +93,10 @@ def brief(view: View) -> list[Entry]:
 
 def _sections(text: str) -> list[Entry]:
     """A heading within a code fence begins none."""
-    sections = [""]
-    for part in re.split(r"(?m)^(?=#{1,3} )", text.strip()):
-        is_within_fence = sections[-1].count("```") % 2
-        sections[-1:] = [sections[-1] + part] if is_within_fence or not sections[-1] else [sections[-1], part]
-    return [Prose(section.rstrip()) for section in sections]
+    lines, fenced = text.strip().split("\n"), fenced_lines(text.strip())
+    headings = [n for n, line in enumerate(lines) if n and n not in fenced and re.match("#{1,3} ", line)]
+    spans = pairwise([0, *headings, len(lines)])
+    return [Prose("\n".join(lines[start:end]).rstrip()) for start, end in spans]
 
 
 def _settings(values: dict[str, object]) -> str:

@@ -7,11 +7,12 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from ralph_tui.display import course, health, proofs
-from ralph_tui.display.phrases import Tone, check_words, left_out_words, size_words
+from ralph_tui.display.facts import facts_of
+from ralph_tui.display.phrases import Tone, check_words
 from ralph_tui.fleet.views.diffs import Review
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import count, listing, one_line
+from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.pages import diff
 from ralph_tui.ui.pages.entries import Entry, Part, Prose, row
 from ralph_tui.workspace.changes import Change
@@ -71,14 +72,14 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
         entries.append(
             Entry(proofs.line(proof), "good" if proof.passed else "bad", label=" " if index else "proof")
         )
-    if pointers := proofs.to_look_at(run):
-        entries.append(Entry(listing([pointer.path for pointer in pointers], 10), "warn", label="look at"))
-    spent = [count(run.iteration, "iteration"), health.working_time(run)]
-    spent += [health.cost_of(run)] if run.cost_usd is not None else []
-    entries.append(Entry(" · ".join([*([size_words(run.size)] if run.size else []), *spent]), label="work"))
+    facts = facts_of(run)
+    if facts.look_at:
+        entries.append(Entry(facts.look_at, "warn", label="look at"))
+    work = [facts.changed, count(run.iteration, "iteration"), facts.time, facts.dollars]
+    entries.append(Entry(" · ".join(filter(None, work)), label="work"))
     entries.append(Entry(f"{run.host}:{run.repo}" if run.host else run.repo, label="in"))
-    if run.left_out:
-        entries.append(Entry(left_out_words(run.left_out), "warn", label="left out"))
+    if facts.left_out:
+        entries.append(Entry(facts.left_out, "warn", label="left out"))
     if run.partly_accepted:
         entries.append(Entry("A part has been accepted.", label="landed"))
     if run.pull_request:

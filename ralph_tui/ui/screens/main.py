@@ -340,6 +340,6 @@ class MainScreen(ActingScreen):
         elif self._list.marked:
             offered = _FOR_MARKED_RUNS
         else:
-            first = "open" if is_narrow or run.is_plan else "focus"
+            first = "open" if is_narrow or run.kind.has_tasks else "focus"
             offered = f"{first} {_FOR_LIVE_RUN if run.is_live else _FOR_ENDED_RUN}"
         self._key_bar.show(self.usable(offered), run)

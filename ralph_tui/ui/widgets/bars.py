@@ -32,7 +32,7 @@ class TopBar(Widget):
 
     def render(self) -> Content:
         live = [run for run in self._runs if run.is_live and not run.unreachable]
-        needy, live = sum(map(health.needs_user, live)), [run for run in live if not run.parent]
+        needy, live = sum(map(health.needs_user, live)), [run for run in live if run.kind.stands_alone]
         paused = sum(run.state == "paused" for run in live)
         waiting = sum(run.state == "waiting" for run in live)
         running, ended = len(live) - paused - waiting, sum(run.awaits_review for run in self._runs)
@@ -88,7 +88,7 @@ class KeyBar(Rows):
         """The key and its label."""
         key, label = self.app.keymap.shown, action.label
         if action.id == "pause" and run and run.can_resume:
-            return key("pause"), "watch again" if run.watched and not run.is_live else "resume"
+            return key("pause"), "resume" if run.kind.is_steered or run.is_live else "watch again"
         if action.id == "lower_retry" and run:
             return f"{key('lower_retry')}/{key('raise_retry')}", f"retry {health.retry(run)}"
         if action.id == "later":

@@ -61,7 +61,7 @@ class Header(Rows):
 
 
 def _is_working(run: Summary) -> bool:
-    return run.state in WORKING and not (run.unreachable or run.watched)
+    return run.state in WORKING and run.kind.is_steered and not run.unreachable
 
 
 def _verdict(run: Summary, width: int) -> Content:
@@ -108,7 +108,9 @@ def _urgent_notes(run: Summary, keymap: Keymap) -> list[Content]:
         )
         return [shown(evidence), *asks, shown(keymap.spelled(steps_of(flag))).stylize("bold")]
     answer = (
-        [shown(keymap.spelled("Answer it {message}.")).stylize("bold")] if asks and not run.watched else []
+        [shown(keymap.spelled("Answer it {message}.")).stylize("bold")]
+        if asks and run.kind.is_steered
+        else []
     )
     return [*([shown(run.reason)] if run.reason and not _is_working(run) else []), *asks, *answer]
 
@@ -121,11 +123,11 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
         first = "An iteration is kept only if it beats the best."
     elif check is None:
         no_check = "No check is set, so only changes to files are judged. Add one in the brief {edit}."
-        first = "There is no report yet." if run.reports else keymap.spelled(no_check)
+        first = "There is no report yet." if run.kind.copies_reports else keymap.spelled(no_check)
     else:
         short = names.shortened(check.failing[:1], width - len("Failing:  and 1000 more"))
         first = f"Failing: {listing([*short.values(), *check.failing[1:]], 1)}" if short else ""
-    if run.is_plan:
+    if run.kind.has_tasks:
         second = run.reason or f"Tasks: {plans.tally(run)}."
     elif tasks and (tasks.problem or run.task):
         second = tasks.problem or f"Task: {run.task}" + (f" ({len(run.parked)} parked)" if run.parked else "")
@@ -135,7 +137,9 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
     elif run.failures:
         second = f"{count(run.failures, 'iteration')} without progress; retry is {health.retry(run)}."
     else:
-        second = f"It works in {run.workdir}." if run.in_place else f"It works on branch {run.branch}."
+        second = (
+            f"It works on branch {run.branch}." if run.kind.has_worktree else f"It works in {run.workdir}."
+        )
     return [shown(words, "quiet") for words in (first, second) if words]
 
 

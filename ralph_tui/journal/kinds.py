@@ -1,0 +1,40 @@
+"""The kinds of run, and what each can do. Other modules ask about an ability, and not about the kind."""
+
+from typing import Literal, NamedTuple
+
+KindName = Literal["loop", "in-place", "report", "report-in-place", "plan", "task", "watched", "replay"]
+
+
+class Kind(NamedTuple):
+    runner: str | None = "runner"
+    """The module of the process that writes its journal. Without one, nothing may change the run."""
+    has_worktree: bool = True
+    """Otherwise its files are the user's checkout, where any change may be the user's own."""
+    is_steered: bool = True
+    """We start each iteration. So it takes messages, waits its turn, and can go on after a limit."""
+    has_agent: bool = True
+    """It starts an agent itself, and keeps that agent's prompts and output."""
+    has_tasks: bool = False
+    """It starts a run for each task, and lands each as a commit."""
+    stands_alone: bool = True
+    """It has limits and a review of its own. Otherwise its plan has them."""
+    has_clock: bool = True
+    """Its time and its cost are known."""
+    leaves_work: bool = True
+    """Once it has ended, there are changes to accept or reject."""
+    copies_reports: bool = False
+    """Its files go to the checkout as they are written."""
+
+
+_REPORT = Kind(leaves_work=False, copies_reports=True)
+_OF_OTHERS = Kind(has_worktree=False, is_steered=False, has_agent=False)
+KINDS: dict[KindName, Kind] = {
+    "loop": Kind(),
+    "in-place": Kind(has_worktree=False),
+    "report": _REPORT,
+    "report-in-place": _REPORT._replace(has_worktree=False),
+    "plan": Kind(runner="fleet.plans", has_agent=False, has_tasks=True),
+    "task": Kind(stands_alone=False),
+    "watched": _OF_OTHERS._replace(runner="runner.observe"),
+    "replay": _OF_OTHERS._replace(runner=None, has_clock=False, leaves_work=False),
+}
