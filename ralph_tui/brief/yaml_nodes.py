@@ -29,7 +29,7 @@ def compose(text: str, allows_aliases: bool = True, allows_tags: bool = True) ->
             raise TooDeepError
         if isinstance(event, yaml.AliasEvent) and not allows_aliases:
             raise AliasError(event.anchor)
-        if getattr(event, "tag", None) and not allows_tags:
+        if getattr(event, "tag", None) and event.start_mark and not allows_tags:
             raise TagError(event.start_mark.line + 1)
     node: yaml.Node | None = yaml.compose(text, _LOADER)
     return node

@@ -10,9 +10,8 @@ from ralph_tui.brief.source import assignments
 from ralph_tui.cli import common
 from ralph_tui.cli.common import host_option, json_option, machine_named, print_json, run_argument, tell
 from ralph_tui.fleet.landing.accept import Accept
-from ralph_tui.fleet.landing.clean import Clean
+from ralph_tui.fleet.landing.clean import Clean, Reject
 from ralph_tui.fleet.landing.publish import OpenPullRequest
-from ralph_tui.fleet.landing.reject import Reject
 from ralph_tui.fleet.landing.undo import UndoAccept
 from ralph_tui.fleet.landing.update import Update
 from ralph_tui.fleet.remote import machines

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.journal.records import CheckResult, Cut, Point, Pointer, Size
 from ralph_tui.system.text import count, listing
 

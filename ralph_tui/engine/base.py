@@ -9,7 +9,7 @@ from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId, Measurement, TreeId
 from ralph_tui.journal.state import RunState
-from ralph_tui.workspace import branches, changes, checkout, checkpoints, commits, incoming, merge, worktrees
+from ralph_tui.workspace import branches, changes, checkout, checkpoints, commits, history, merge, worktrees
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
@@ -70,7 +70,7 @@ def arrivals(git: Git, state: RunState, brief: Brief) -> list[Arrival]:
     own = ["autobot/*", "*/autobot/*", git.branch(), brief.branch if brief.push or brief.every else None]
     start = state.checkpoints.base.head and worktrees.under_snapshot(git, state.checkpoints.base.head)
     earlier = [former]
-    for tip in incoming.tips(git, former, head, list(filter(None, own))):
+    for tip in history.tips_of_others(git, former, head, list(filter(None, own))):
         old = git.merge_base(tip, *earlier) or git.empty_tree()
         kept = state.sharing.synced.commit if state.sharing.synced else start
         if rebased and kept and not (git.is_ancestor(kept) or branches.survives_rebase(git, kept, old)):

@@ -21,6 +21,9 @@ from ralph_tui.workspace.git import Git
 
 # Many tools keep their files in these, so none is allowed as a whole.
 _SHARED_FOLDERS = (".config", ".local/share", ".local/state", "Library/Application Support")
+_AT_LOGIN = re.compile(
+    r"\.(?:ssh|bash\w*|zsh\w*|z?profile|gitconfig|config/(?:fish|git|autostart|systemd))(?:/|$)"
+)
 
 
 class Needs(NamedTuple):
@@ -49,6 +52,7 @@ class Confinement:
             | _around_the_final_check(origin)
             | needs.paths
         )
+        self.names_refusals = True
         self.refused: dict[Path, ev.Refused] = {}
 
     def start(self, command: Sequence[str], env: dict[str, str], **options: Any) -> Popen[bytes]:
@@ -56,16 +60,24 @@ class Confinement:
         return self.kind.start(self._rules, command, env=variables, **options)
 
     def new_refusals(self, output: str) -> Iterator[ev.Refused]:
-        for found in refusals.in_output(output, self._rules, self._folder):
+        if not self.names_refusals:
+            return
+        for found in refusals.in_output(output, self._rules, self._folder, self.kind.mounts_read_only):
             is_news = found.path not in self.refused and found.path.name != worktrees.PACKED_LOCK
             if is_news and str(found.path).isprintable():
                 self.refused[found.path] = self._described(found)
                 yield self.refused[found.path]
 
-    def _described(self, found: refusals.Refusal) -> ev.Refused:
+    def _described(self, found: refusals.RefusedPath) -> ev.Refused:
         reason = f"the sandbox refused {'access' if found.is_hidden else 'a write'} to {found.path}."
         ours = (folders.state_folder(), folders.work_folder(), self._git_folder)
-        if any(map(found.path.is_relative_to, ours)) or self._rules.access_to(found.path) is Access.SETTING:
+        is_a_setting = self._rules.access_to(found.path) is Access.SETTING or _runs_at_login(found.path)
+        # One key must not be enough to lose files, or to run the agent's code as the user.
+        if (
+            any(map(found.path.is_relative_to, ours))
+            or found.is_a_deletion
+            or (is_a_setting and not found.is_hidden)
+        ):
             return ev.Refused(str(found.path), reason, by_sandbox=True)
         key, path = (
             ("readable", str(found.path)) if found.is_hidden else ("writable", _to_allow(found, self._policy))
@@ -73,7 +85,12 @@ class Confinement:
         return ev.Refused(str(found.path), reason, by_sandbox=True, entry=path, key=key)
 
 
-def _to_allow(found: refusals.Refusal, policy: Policy) -> str:
+def _runs_at_login(path: Path) -> bool:
+    home = Path.home().resolve()
+    return path.is_relative_to(home) and bool(_AT_LOGIN.match(str(path.relative_to(home))))
+
+
+def _to_allow(found: refusals.RefusedPath, policy: Policy) -> str:
     """Return the folder of a refused file, unless it holds much else. A folder's name ends in a slash."""
     if found.is_folder:
         return f"{found.path}/"

@@ -32,7 +32,7 @@ def undo(run: Run, target: Checkpoint, paths: Sequence[str], spare_ignored: bool
     """Put these files back, within an iteration. Returns the checkpoint of what was there."""
     snapshots = run.files.snapshots
     tree = restore.tree_before(snapshots, target)
-    wanted = restore.plan(snapshots, tree, target, paths) if paths else []
+    wanted = restore.changes_for(snapshots, tree, target, paths) if paths else []
     saved = run.files.checkpoint("before-restore", run.files.measure(tree))
     restore.put_files_back(snapshots, target, wanted, spare_ignored)
     return saved
@@ -56,7 +56,7 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
     tree = restore.tree_before(files.snapshots, checkpoint)
     wanted = [
         change
-        for change in restore.plan(files.snapshots, tree, checkpoint, paths)
+        for change in restore.changes_for(files.snapshots, tree, checkpoint, paths)
         # An old state file would start the plugin's loop again, in whichever session came next.
         if not change.path.endswith(PLUGIN_FILE) and not (keep_log and change.path == run.brief.work_log)
     ]

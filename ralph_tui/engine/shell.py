@@ -91,6 +91,8 @@ class Shell(NamedTuple):
     open_log: Callable[[], RawLog | None] = lambda: None
     note: Callable[[str], object] = lambda _: None
     between_checks: str = check_log.CHECKED_AGAIN
+    is_held_out: bool = False
+    """Nothing of its output may be recorded, not even a path that the sandbox refuses."""
 
     def set_up(self, command: str, timeout: float | None) -> None:
         """Run one command of the setup. What it leaves running stays until the end. Raises SetupError."""
@@ -118,7 +120,9 @@ class Shell(NamedTuple):
             )
 
             script = strict(command)
-        return self._run(command, script, self.site.brief.check_timeout, self.site.confinement())
+        if confinement := self.site.confinement():
+            confinement.names_refusals = not self.is_held_out
+        return self._run(command, script, self.site.brief.check_timeout, confinement)
 
     def check(self) -> tuple[CheckResult | None, list[CommandResult]]:
         brief = self.site.brief

@@ -57,7 +57,7 @@ class Worktree(Files):
         worktrees.recreate(self.repo, self.folder, self._branch, last.head, copied)
         (self._log.folder.git / "index").unlink(missing_ok=True)
         tree = restore.tree_before(self.snapshots, last)
-        restore.put_files_back(self.snapshots, last, restore.plan(self.snapshots, tree, last, ["."]))
+        restore.put_files_back(self.snapshots, last, restore.changes_for(self.snapshots, tree, last, ["."]))
         self._log.record(ev.WorktreeRemade())
 
     def _move_submodules(self, old: str, new: str) -> None:

@@ -11,7 +11,7 @@ from ralph_tui.guard import (
     dangers,
     effects,
     entries,
-    git_reading,
+    git_commands,
     options,
     ownership,
     programs,
@@ -113,7 +113,7 @@ class CommandGuard:
             self._require_listed(program, matching)
         for effect in effects.of(program.name, program.arguments):
             self._require_in_scope(effect, program.folder_of_paths(folder))
-        if program.name == "git" and not git_reading.reads(program.arguments):
+        if program.name == "git" and not git_commands.reads(program.arguments):
             self._require_own_repository(program, folder)
             self._owner.note(program)
 

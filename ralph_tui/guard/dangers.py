@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ralph_tui.guard import git_config, remote
+from ralph_tui.guard import git_commands, remote
 from ralph_tui.guard.options import has, operands, values
 
 REWRITING = "rewriting history"
@@ -86,7 +86,7 @@ def _of_git(action: str, arguments: list[str]) -> dict[str, bool]:
     cleans_ignored = action == "clean" and has(arguments, "-x", "-X") and not is_dry_run
     stashes_ignored = action == "stash" and any(values(arguments, ("-a", "--all")))
     changes_remote = action == "remote" and arguments[:1] in (["set-url"], ["remove"], ["rm"], ["rename"])
-    changes_config = action == "config" and git_config.changes_shared_settings(arguments)
+    changes_config = action == "config" and git_commands.changes_shared_settings(arguments)
     schedules = action == "maintenance" and arguments[:1] in (
         ["start"],
         ["stop"],

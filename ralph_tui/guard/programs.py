@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ralph_tui.agents.hooks import uncheckable
-from ralph_tui.guard import dangers, effects, git_reading, options, remote, spellings
+from ralph_tui.guard import dangers, effects, git_commands, options, remote, spellings
 from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.guard.shell.places import folder_at
 from ralph_tui.guard.shell.words import JobId, Pattern, Unknown
@@ -90,7 +90,7 @@ class Program(NamedTuple):
     @property
     def is_reader(self) -> bool:
         if self.written == "git":
-            return git_reading.reads(self.arguments)
+            return git_commands.reads(self.arguments)
         if self.written == "tee":
             return set(self.arguments) <= {"-a", "/dev/null", "/dev/stderr"}
         if self.written == "sed":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.display.phrases import check_words
 from ralph_tui.engine.shell import SetupError, Shell
 from ralph_tui.evidence.checks import counting, excerpts

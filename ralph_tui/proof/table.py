@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.display.phrases import check_words
 from ralph_tui.evidence import paths
 from ralph_tui.evidence.checks import known_failures

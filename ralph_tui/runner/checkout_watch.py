@@ -10,7 +10,7 @@ from ralph_tui.engine.held import Run
 from ralph_tui.evidence.flags import boundaries, raising
 from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.system.text import listing
-from ralph_tui.workspace import changes, checkout, stash
+from ralph_tui.workspace import changes, checkout
 from ralph_tui.workspace.git import Git, GitError
 
 _KIND = "checkout-changed"
@@ -32,7 +32,7 @@ class CheckoutWatch:
             yield
             return
         began, own = time.time_ns(), f" {self._run.state.origin.branch}: "
-        stashes = {commit: words for commit, words in stash.entries(self._git).items() if own not in words}
+        stashes = {commit: words for commit, words in checkout.stashes(self._git).items() if own not in words}
         try:
             yield
             with suppress(GitError):
@@ -79,15 +79,15 @@ class CheckoutWatch:
         In the sandbox, `git stash pop` applies one, and then says that it cannot drop it.
         """
         run = self._run
-        still_there = stash.entries(self._git) if before else {}
+        still_there = checkout.stashes(self._git) if before else {}
         has_tried = bool(still_there) and b"Could not drop stash entry" in self._agents_output()
         for commit in reversed([commit for commit in before if has_tried or commit not in still_there]):
             run.files.repair()
             step = changes.between(run.files.git, run.state.stage.current.checkpoint, run.files.snapshot())
-            stashed = stash.changes_of(self._git, commit)
+            stashed = checkout.changes_of_stash(self._git, commit)
             if stashed.keys() <= {change.path for change in step}:
                 if commit not in still_there:
-                    stash.store(self._git, commit, before[commit])
+                    checkout.store_stash(self._git, commit, before[commit])
                 if same := [change.path for change in step if stashed.get(change.path) == change.after]:
                     rollback.undo(run, run.state.current_checkpoint, same)
                 run.log.note(
@@ -95,7 +95,7 @@ class CheckoutWatch:
                 )
             # git prints the id of what it drops.
             elif commit not in still_there and commit.encode() in self._agents_output():
-                stash.store(self._git, commit, before[commit])
+                checkout.store_stash(self._git, commit, before[commit])
                 run.log.note(f"The agent dropped your stash of {listing(list(stashed))}. It is back.")
 
     def _agents_output(self) -> bytes:

@@ -343,7 +343,9 @@ def _is_out_of_retries(state: RunState, brief: Brief) -> bool:
 
 def _no_progress(state: RunState) -> str:
     failures = state.stage.failures
-    return f"{count(failures, 'iteration')}{' in a row' if failures > 1 else ''} made no progress."
+    words = f"{count(failures, 'iteration')}{' in a row' if failures > 1 else ''} made no progress."
+    denied = state.flags.active.get("denied")
+    return f"{words} {denied.evidence}" if denied and state.flags.was_by_the_sandbox else words
 
 
 def _last_check(state: RunState) -> str:

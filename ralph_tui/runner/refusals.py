@@ -10,6 +10,8 @@ from ralph_tui.journal import events as ev
 def flag(log: RunLog, refusal: ev.Refused) -> None:
     """The refusal is in the journal already."""
     state = log.state
+    if refusal.by_sandbox and not refusal.entry and state.flags.allowable and "denied" in state.flags.active:
+        return  # The flag goes on naming what `allow` would allow.
     finding = boundaries.denied(refusal, state.flags.refusals[refusal.subject], state.iteration)
     current = state.flags.active["denied"].severity if "denied" in state.flags.active else None
     # A note that becomes a warning is news, so it is raised afresh.

@@ -5,7 +5,7 @@ from functools import cache, partial
 from msgspec.structs import replace
 
 from ralph_tui.brief.tasks import tracking
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.shell import Shell
 from ralph_tui.evidence.checks import excerpts

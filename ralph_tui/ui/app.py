@@ -18,7 +18,7 @@ from ralph_tui.ui.screens.main import MainScreen
 
 if TYPE_CHECKING:
     from ralph_tui.fleet.authoring.draft import BriefWriter, WizardResult
-    from ralph_tui.fleet.control.panic import Report
+    from ralph_tui.fleet.control.panic import PanicReport
 
 _SETTLED = 0.8
 _TERMINAL_POLL = 2
@@ -67,7 +67,7 @@ class Cockpit(BaseApp):
     def action_panic(self) -> None:
         from ralph_tui.fleet.remote import emergency_stop
 
-        def meanwhile(here: "Report") -> None:
+        def meanwhile(here: "PanicReport") -> None:
             self.back_on_screen(self.tell, f"{here} Waiting for the other machines…")
 
         self.do(lambda: _told(emergency_stop.everywhere(meanwhile), self.keymap), "Emergency stop…")
@@ -93,7 +93,7 @@ def _collect_as_usual() -> None:
     gc.set_threshold(5000)
 
 
-def _told(report: "Report", keymap: Keymap) -> str:
+def _told(report: "PanicReport", keymap: Keymap) -> str:
     if report.left or report.troubles:
         raise CockpitError("\n".join([str(report), *report.troubles]))
     hint = " When you are ready, resume one {pause} or all {resume_all}." if report.resumable else ""

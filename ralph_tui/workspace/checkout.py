@@ -1,4 +1,4 @@
-"""Bringing a run's changes into the user's checkout, beside whatever is uncommitted there."""
+"""The user's checkout: what is uncommitted or stashed there, and bringing a run's changes in beside that."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -113,3 +113,22 @@ def _back_to_head(git: Git, differing: Sequence[Change], index_only: bool) -> No
         if not index_only:
             git.raw("checkout-index", "--force", "-z", "--stdin", paths=tracked.intersection(paths))
     git.attempt("update-index", "-q", "--refresh")
+
+
+def stashes(git: Git) -> dict[str, str]:
+    """Each commit with its description, the newest first."""
+    if not git.commit_of("refs/stash"):
+        return {}
+    lines = git.text("stash", "list", "--no-show-signature", "--format=%H %gs").splitlines()
+    return {line.partition(" ")[0]: line.partition(" ")[2] for line in lines}
+
+
+def changes_of_stash(git: Git, commit: str) -> dict[str, str]:
+    """The content id of each file that it changes, untracked ones too."""
+    found = changes.between(git, f"{commit}^", commit)
+    found += changes.between(git, git.empty_tree(), f"{commit}^3") if git.commit_of(f"{commit}^3") else []
+    return {change.path: change.after for change in found}
+
+
+def store_stash(git: Git, commit: str, description: str) -> None:
+    git.as_user().raw("stash", "store", "--quiet", "-m", description, commit)

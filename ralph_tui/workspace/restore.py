@@ -30,7 +30,7 @@ def unknown_paths(workdir: Path, target: Checkpoint, paths: Sequence[str]) -> li
     return [p for p in absent if git.ask("rev-parse", "-q", "--verify", f"{target.id}:{p}") is None]
 
 
-def plan(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence[str]) -> list[Change]:
+def changes_for(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence[str]) -> list[Change]:
     """What would change. Raises if it cannot be done without loss."""
     roots = set(paths or ["."])
     differing = changes.between(snapshots.git, current, target.id)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ralph_tui.journal.records import CommitId
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import read_if_present, remove_folder
-from ralph_tui.workspace import changes, extras, instructions, merge, nested
+from ralph_tui.workspace import changes, extras, merge, nested
 from ralph_tui.workspace.git import Git, GitError
 from ralph_tui.workspace.snapshots import Snapshots
 
@@ -92,7 +92,7 @@ def furnish(repo: Path, workdir: Path, copied: Iterable[Path]) -> None:
     """Add what git does not check out: the submodules, the brief's `copy`, and the agents' instructions."""
     nested.fill(workdir, repo)
     extras.copy(repo, workdir, copied)
-    instructions.copy_ignored(repo, workdir)
+    extras.copy_instructions(repo, workdir)
 
 
 def switch_files(git: Git, old: str, new: str) -> None:

@@ -10,7 +10,7 @@ from support.cockpit import cockpit
 from support.ssh import Sshd, require_terminals
 from support.world import CHECK, COMMAND, FOR_EVER, Run, git, until, waits_for, write
 
-from ralph_tui.fleet.remote import machines, ssh
+from ralph_tui.fleet.remote import client, machines
 from ralph_tui.system import processes
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
@@ -47,7 +47,7 @@ def hosts(world, monkeypatch):
 def fresh_links(world):
     yield
     machines.close_all()
-    ssh._sharing.cache_clear()
+    client._sharing.cache_clear()
     processes.end(lambda: processes.of_runs(world.folder.glob("*/state/runs/*/")))
     for socket in world.folder.glob("*/state/tmux.sock"):
         subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)

@@ -177,3 +177,22 @@ def test_with_no_sandbox_the_remedies_are_given(monkeypatch):
     monkeypatch.setattr(sandbox, "obstacle_to", lambda kind: f"Mend {kind.name}.")
     with pytest.raises(CockpitError, match=r"Mend bubblewrap. Mend landlock. Or set `sandbox: false`"):
         sandbox.best()
+
+
+def test_a_hidden_key_can_be_allowed_and_a_deletion_or_a_login_script_cannot(world, home, each_sandbox):
+    harmful = world.finish(
+        "rm -r ~/thesis; echo x >> ~/.bashrc; echo x >> ~/.ssh/known_hosts", max_iterations=1
+    )
+    assert harmful.flags() == [("denied", 1, True)] and "no refused" in harmful.do("allow", exits=1).stderr
+    run = world.finish("cat ~/.aws/credentials > seen; git branch new", max_iterations=1)
+    assert ".aws/credentials" in run.status["flags"][0]["evidence"]
+    assert ".aws/credentials is readable" in run.do("allow").stdout
+
+
+def test_a_plan_names_what_its_tasks_were_refused_and_allows_it_for_all(world, home):
+    write(world.repo, {"PLAN.md": "- [ ] T1 One\n"})
+    plan = world.start(f"mkdir -p ~/.tool/x && touch one && {CLAIM}", tasks="PLAN.md", parallel=1, retry=0)
+    assert "the sandbox refused a write" in plan.ended()["reason"]
+    plan.do("allow")
+    plan.do("resume")
+    assert plan.ended()["outcome"] == "claimed"

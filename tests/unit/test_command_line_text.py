@@ -12,7 +12,7 @@ from ralph_tui.cli import fleet_status, layout, run_status
 from ralph_tui.cli.command_list import cockpit
 from ralph_tui.display import command_lines, failures
 from ralph_tui.display.actions import BY_ID
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.display.health import health
 from ralph_tui.display.remedies import remedy
 from ralph_tui.fleet.views import status_json

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.world import write
 
 from ralph_tui.guard.sandbox import refusals
 from ralph_tui.guard.sandbox.rules import Access, Rules
@@ -25,6 +26,11 @@ from ralph_tui.guard.sandbox.rules import Access, Rules
         ("java.io.FileNotFoundException: H/.ivy2/lock (Permission denied)", ".ivy2/lock", False),
         ("/bin/sh: 1: cannot create ../elsewhere: Permission denied", "elsewhere", False),
         ("cat: H/.aws/credentials: Permission denied", ".aws/credentials", False),
+        ("H/agent.sh: line 1: ./run.sh: Permission denied", None, False),
+        ("bash: H/agent.sh: Permission denied", None, False),
+        ("cat: H/.aws/credentials: No such file or directory", ".aws/credentials", False),
+        ("cat: H/.aws/other: No such file or directory", None, False),
+        ("cat: H/nothing: No such file or directory", None, False),
         ("bash: H/work/run.sh: Permission denied", None, False),
         ("git@example.invalid: Permission denied (publickey).", None, False),
         ("GET /admin/users: permission denied", None, False),
@@ -33,9 +39,12 @@ from ralph_tui.guard.sandbox.rules import Access, Rules
 )
 def test_the_path_of_an_error(scratch, output, path, is_folder, is_json):
     home = scratch / "home"
-    (home / "work").mkdir()
+    write(home, dict.fromkeys(["work/run.sh", "agent.sh", ".aws/credentials"], ""))
     rules = Rules({home / "work": Access.WRITE, home / ".aws": Access.HIDDEN})
     text = output.replace("H/", f"{home}/")
     text = json.dumps({"cwd": "/x", "output": f"Begin\n{text}"}, ensure_ascii=False) if is_json else text
-    found = {(each.path, each.is_folder) for each in refusals.in_output(text, rules, home / "work")}
+    found = {
+        (each.path, each.is_folder)
+        for each in refusals.in_output(text, rules, home / "work", mounts_read_only=False)
+    }
     assert found == ({(home / path, is_folder)} if path else set())

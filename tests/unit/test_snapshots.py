@@ -22,7 +22,7 @@ class Bench:
 
     def restore(self, target):
         tree = restore.tree_before(self.snapshots, target)
-        wanted = restore.plan(self.snapshots, tree, target, [])
+        wanted = restore.changes_for(self.snapshots, tree, target, [])
         saved = self.save("before-restore", tree)
         restore.put_files_back(self.snapshots, target, wanted)
         return saved

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ralph_tui.evidence.checks.readers import pattern
-from ralph_tui.evidence.checks.readers.invocation import Step, steps_of, stopped_early
+from ralph_tui.evidence.checks.readers.invocation import CommandPart, steps_of, stopped_early
 from ralph_tui.evidence.checks.readers.output import read_output
 from ralph_tui.evidence.checks.readers.parts import Part, split
 from ralph_tui.evidence.checks.readers.stops import hides_tests, left_undone
@@ -113,7 +113,7 @@ def _count_inner(part: Part, patterns: _Patterns, room: int) -> _Count:
     return count._replace(failing=[f"{part.label}: {name}" if part.label else name for name in count.failing])
 
 
-def _read(lines: list[str], steps: list[Step], matched: dict[int, str]) -> _Count:
+def _read(lines: list[str], steps: list[CommandPart], matched: dict[int, str]) -> _Count:
     found = read_output(lines, steps)
     taken = _taken_by_patterns(found, lines, steps, matched)
     readings = [reading for runs in found.values() for reading in runs]
@@ -140,7 +140,7 @@ def _sum(counts: list[_Count]) -> _Count:
 
 
 def _taken_by_patterns(
-    found: Findings, lines: list[str], steps: list[Step], matched: dict[int, str]
+    found: Findings, lines: list[str], steps: list[CommandPart], matched: dict[int, str]
 ) -> Counter[str]:
     """The errors that readers no longer name without the matched lines: one for each line at most.
 

@@ -19,9 +19,9 @@ def denied(refusal: Refused, times: int, iteration: int) -> Finding:
         what, first = refusal.reason, "Add {entry} to `{key}` {allow}" if refusal.entry else first
     if refusal.how_to_allow:
         what, first = refusal.reason, "{how}"
-    advice = first + ", or tell the agent another way {message}."
+    advice = first + (", or tell the agent another way {message}." if iteration else ".")
     return Finding(
-        f"In iteration {iteration} {what}{again}",
+        f"{f'In iteration {iteration}' if iteration else 'At the start'} {what}{again}",
         remedy(advice, entry=refusal.entry, key=refusal.key, how=refusal.how_to_allow),
         "warn" if times >= WARN_FROM else "note",
     )

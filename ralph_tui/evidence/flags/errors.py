@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.display.phrases import iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.evidence.flags.finding import Finding, History, or_go_back

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.evidence.flags.finding import Finding, History, or_go_back
 from ralph_tui.journal.records import Point
 from ralph_tui.system.text import listing

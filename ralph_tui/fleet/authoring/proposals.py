@@ -7,12 +7,15 @@ import shlex
 import shutil
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ralph_tui.agents.hooks import Refusal
 from ralph_tui.evidence import recipes
-from ralph_tui.fleet.authoring import own_scripts
+from ralph_tui.evidence.checks.calls import calls_in
+from ralph_tui.guard import programs
 from ralph_tui.system.files import decode, read_if_present
 
 # `git` stands for its everyday forms: a push or a rewrite needs an entry of its own.
@@ -35,6 +38,8 @@ _NODE_MANAGERS = {
 }
 _KINDS = ("tests", "lint", "types")
 _MOST_PARTS = 100
+_SHIPPING = re.compile(r"deploy|publish|release", re.IGNORECASE)
+_MOST = 30
 
 
 class Proposal(NamedTuple):
@@ -58,7 +63,7 @@ def propose(top: Path, ignored: Sequence[str]) -> Proposal:
     nested = filter(None, (read(folder) for folder in parts for read in _LANGUAGES))
     tools = [command for language in (*languages, *nested) for command in language.commands]
     tools += _node_managers([top, *parts])
-    own = [*own_scripts.of_makefile(targets), *own_scripts.files(top)]
+    own = [*_targets_of_makefile(targets), *_script_files(top)]
     commands = dict.fromkeys([*tools, *own, *_EVERYDAY]) if checks else {}
     return Proposal(
         source=" and ".join(filter(None, [found.source, "Makefile" if made else ""])),
@@ -176,7 +181,7 @@ def _node_managers(folders: list[Path]) -> list[str]:
     for name, script in (pair for folder in packages for pair in _scripts(folder).items()):
         scripts[name] = f"{scripts.get(name, '')}\n{script}"
     manager = _node_manager(packages[0])[0]
-    each = own_scripts.of_runner(f"{manager} run", scripts)
+    each = _scripts_of_runner(f"{manager} run", scripts)
     if each is None:
         return [manager, *(name for name, _ in _NODE_MANAGERS.values())]
     return [*each, *(f"{manager} {action}" for action in _MANAGER_ACTIONS)]
@@ -224,3 +229,36 @@ def _parsed(parse: Callable[[str], Any], path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return parsed if isinstance(parsed, dict) else {}
+
+
+# These give entries of allowed_commands, without the scripts that deploy or publish.
+def _scripts_of_runner(runner: str, scripts: Mapping[str, str]) -> list[str] | None:
+    """An entry for each harmless script. None if all are, so that the runner itself can be listed."""
+    harmless = [name for name, text in scripts.items() if not _ships(name, text)]
+    if len(harmless) == len(scripts):
+        return None
+    return [f"{runner} {name}" for name in harmless if re.fullmatch(r"\w[\w:.-]*", name)][:_MOST]
+
+
+def _targets_of_makefile(targets: Mapping[str, str]) -> list[str]:
+    if not targets:
+        return []
+    each = _scripts_of_runner("make", targets)
+    return ["make"] if each is None else each
+
+
+def _script_files(top: Path) -> list[str]:
+    """An entry for each harmless shell script, or `./` for every program in the workspace if all are."""
+    found = sorted(file for pattern in ("*.sh", "scripts/*.sh", "bin/*.sh") for file in top.glob(pattern))
+    if not any(_SHIPPING.search(file.name) for file in found):
+        return ["./"]
+    names = (f"./{file.relative_to(top)}" for file in found if not _SHIPPING.search(file.name))
+    return [name for name in names if shlex.quote(name) == name and "," not in name][:_MOST]
+
+
+def _ships(name: str, text: str) -> bool:
+    for call in calls_in(text):
+        with suppress(Refusal):
+            if programs.named_by(list(call.words)).dangers:
+                return True
+    return bool(_SHIPPING.search(name))

@@ -16,7 +16,7 @@ from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.guard.policy import EVERYTHING
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
-from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import decode, read_if_present, write_atomically
 from ralph_tui.system.text import listing
@@ -72,9 +72,16 @@ class Allow(RunRequest[str]):
     entry: str | None = None
 
     def perform(self) -> str:
-        run, refused = self.require(), store.read_state(self.folder).flags
+        run = self.require()
+        # What is allowed for a plan holds for all its tasks.
+        folders = [self.folder, *(run_folder(task.run) for task in run.children if task.run)]
+        known = [store.read_state(folder).flags for folder in folders if folder.journal.exists()]
+        refused = next((flags for flags in known if flags.allowable), known[0])
         if not (entry := self.entry or refused.allowable):
-            raise CockpitError(f"{run.id} has no refused command. Name one, as in `allow RUN 'git push'`.")
+            raise CockpitError(
+                f"{run.id} has no refused command or path to allow. Name a command, as in "
+                "`allow RUN 'git push'`, or put a path into the brief's `writable`."
+            )
         if entry == refused.allowable and (key := refused.allowable_in) != "allowed_commands":
             news = self._allow_path(key, entry)
         else:

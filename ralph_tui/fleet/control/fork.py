@@ -19,7 +19,7 @@ from ralph_tui.journal.records import Checkpoint
 from ralph_tui.journal.task_changes import Codec
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.workspace import checkpoints
-from ralph_tui.workspace.restore import plan, put_files_back, tree_before
+from ralph_tui.workspace.restore import changes_for, put_files_back, tree_before
 
 # The events that say how the files came to be, and how they were judged.
 _INHERITED = (
@@ -99,7 +99,7 @@ def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
         checkpoints.share(run.files.git, parent.id, fork.id)
         snapshots, saved = run.files.snapshots, run.state.checkpoints.by_id[target.checkpoint.id]
         snapshots.protect_ignored()
-        put_files_back(snapshots, saved, plan(snapshots, tree_before(snapshots, saved), saved, ["."]))
+        put_files_back(snapshots, saved, changes_for(snapshots, tree_before(snapshots, saved), saved, ["."]))
         for kind in run.state.flags.active.keys() - {*_INHERITED_FLAGS, *run.state.flags.unreverted}:
             run.log.record(ev.FlagCleared(kind))
         earlier = store.read_state(parent)

@@ -16,7 +16,7 @@ from ralph_tui.system.platforms.interface import Mark, Stray
 from ralph_tui.system.text import count
 
 
-class Report(NamedTuple):
+class PanicReport(NamedTuple):
     runs: int
     ended: int
     left: int
@@ -29,15 +29,15 @@ class Report(NamedTuple):
         return f"Halted {count(self.runs, 'run')}: ended {ended}, {self.left} left."
 
 
-class Panic(Request[Report]):
+class Panic(Request[PanicReport]):
     is_repeatable = True
     timeout = 10
 
-    def perform(self) -> Report:
+    def perform(self) -> PanicReport:
         return panic()
 
 
-def panic(after_the_kill: Callable[[], object] = bool) -> Report:
+def panic(after_the_kill: Callable[[], object] = bool) -> PanicReport:
     all_folders = [RunFolder(path) for path in runs_folder().glob("*/")]
     loops = {folder: loop for folder in all_folders if (loop := watched_loop.registered(folder))}
     marks = [Mark.of(folder.path) for folder in all_folders]
@@ -66,7 +66,7 @@ def panic(after_the_kill: Callable[[], object] = bool) -> Report:
     strays = platforms.current.tracker.strays(marks)
     left = find() | survivors | processes.with_descendants([stray.pid for stray in strays])
     troubles = [*unreached, *troubles, *map(_words_for, strays)]
-    return Report(len(live), len(killed - survivors), len(left), troubles, len(live) - len(loops))
+    return PanicReport(len(live), len(killed - survivors), len(left), troubles, len(live) - len(loops))
 
 
 def _words_for(stray: Stray) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.control import start as starting
-from ralph_tui.fleet.demo import agent, projects, story_agent
+from ralph_tui.fleet.demo import agent, stories, story_agent
 from ralph_tui.fleet.demo.scripts import SCRIPTS, Script
 from ralph_tui.fleet.demo.stories import STORIES, Story
 from ralph_tui.system import folders, tmux
@@ -57,7 +57,7 @@ def _new_projects(names: set[str]) -> dict[str, Path]:
     folders.demo_folder().mkdir(exist_ok=True)
     top = Path(tempfile.mkdtemp(dir=folders.demo_folder(), prefix="projects-"))
     for name in names:
-        for path, text in (_almanac() if name == _ALMANAC else projects.files_of(name)).items():
+        for path, text in (_almanac() if name == _ALMANAC else stories.files_of(name)).items():
             (top / name / path).parent.mkdir(parents=True, exist_ok=True)
             (top / name / path).write_text(text)
         worktrees.init(top / name, f"Sketch {name}")
@@ -77,7 +77,7 @@ def _of_script(name: str, script: Script) -> Loop:
 def _of_story(story: Story) -> Loop:
     command = [*python_module(story_agent.__name__), str(STORIES.index(story))]
     limits = story.limits.format(in_an_hour=time.strftime("%H:%M", time.localtime(time.time() + 3600)))
-    check = projects.CHECK if story.has_check else ()
+    check = stories.CHECK if story.has_check else ()
     return Loop(story.project, story.name, _brief("claude", command, check, limits, story.task))
 
 

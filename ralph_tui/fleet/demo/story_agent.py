@@ -10,9 +10,8 @@ import time
 from pathlib import Path
 
 from ralph_tui.agents.hooks import READY
-from ralph_tui.fleet.demo.projects import BROKEN, FIXED, TASKS
 from ralph_tui.fleet.demo.scripts import CLAIM
-from ralph_tui.fleet.demo.stories import STORIES, Story
+from ralph_tui.fleet.demo.stories import BROKEN, FIXED, STORIES, TASKS, Story
 
 _PAUSE = 0.2
 _QUESTION = "The specification and the tests disagree. Should refunds round **half up**, or half to even?"

@@ -185,7 +185,7 @@ class Accept(RunRequest[Accepted]):
             if self.keep_commits or (run.state.origin.kind.has_tasks and self.message is None):
                 return committing.own_commits(selection, to.tip, tree)
             messages = message.messages_of(git, run.state, selection.target, to.tip)
-            work = message.Work(
+            work = message.Material(
                 run.state,
                 run.brief.goal,
                 selection.changes,

@@ -1,4 +1,4 @@
-"""Removing old runs, with all that they added to the repository."""
+"""Discarding runs. `Reject` removes a worktree, and `Clean` removes all that a run has left."""
 
 import os
 import shutil
@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.display.phrases import left_out_words
-from ralph_tui.engine import takeover
+from ralph_tui.engine import enforcement, takeover
 from ralph_tui.engine.held import Run
 from ralph_tui.fleet import listing, recovery
 from ralph_tui.fleet.control import start
-from ralph_tui.fleet.landing import history
-from ralph_tui.fleet.requests import Request
+from ralph_tui.fleet.landing import ended, history
+from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.fleet.views import present
+from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
 from ralph_tui.journal.parts.lifecycle import delivery_of
@@ -183,3 +184,26 @@ def _remove_unused_demo_projects() -> None:
     for projects in folders.demo_folder().glob("*/"):
         if not any(repo.is_relative_to(projects) for repo in in_use):
             shutil.rmtree(projects)
+
+
+class Rejected(NamedTuple):
+    """Rejecting an ended run."""
+
+    name: str
+    had_worktree: bool
+    left_out: dict[str, str] = {}
+
+
+class Reject(RunRequest[Rejected]):
+    def perform(self) -> Rejected:
+        with ended.holding(self) as run:
+            last = enforcement.save_edits(run).id if run.state.checkpoints.taken else None
+            run.log.record(ev.Reviewed("rejected", last))
+            left_out = run.state.checkpoints.left_out if run.files.are_ours else {}
+            return Rejected(run.state.name, bool(left_out) or run.files.discard(), left_out)
+
+    def describe(self, result: Rejected) -> str:
+        if result.had_worktree:
+            words = f"Rejected {result.name}. Until it is cleaned, `restore --to undo` brings its work back."
+            return words + ended.left_out_notice(result.left_out)
+        return f"Rejected {result.name}. It worked in place, so only a restore undoes its changes."

@@ -30,7 +30,7 @@ class Wording(NamedTuple):
     """Lines such as `Fixes #12`."""
 
 
-class Work(NamedTuple):
+class Material(NamedTuple):
     """What a message describes."""
 
     state: RunState
@@ -63,7 +63,7 @@ def is_follow_up(git: Git, state: RunState, head: str | None) -> bool:
     return standing is not None and not standing.is_partial
 
 
-def wording(work: Work) -> Wording:
+def wording(work: Material) -> Wording:
     """Prefer the agent's own commit messages to the goal. A follow-up is not named after the goal again."""
     state, body = work.state, ""
     by_the_agent = [text for text in work.messages if text and not _BY_THE_LOOP.search(text)]

@@ -40,7 +40,7 @@ class PreviewAccept(RunRequest[Preview]):
         has_moved = git.head() != start and state.origin.kind.has_worktree
         messages = message.messages_of(git, state, state.checkpoints.taken[-1], git.head())
         subject = message.wording(
-            message.Work(
+            message.Material(
                 state,
                 brief.goal,
                 files,

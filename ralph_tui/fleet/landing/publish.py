@@ -218,7 +218,7 @@ class _Publisher:
         messages = message.messages_of(self._git, run.state, selection.target, self._tip, since)
         is_follow_up = since is not None or message.is_follow_up(self._git, run.state, self._tip)
         return message.wording(
-            message.Work(run.state, run.brief.goal, selection.changes, messages, False, is_follow_up)
+            message.Material(run.state, run.brief.goal, selection.changes, messages, False, is_follow_up)
         )
 
     def _send(self, commit: CommitId) -> None:

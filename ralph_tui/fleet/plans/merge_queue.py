@@ -37,7 +37,7 @@ from ralph_tui.workspace import changes, merge
 _LONGEST_SUBJECT = 72
 
 
-class Work(NamedTuple):
+class Candidate(NamedTuple):
     """What a task's run has left."""
 
     last: Checkpoint
@@ -112,7 +112,7 @@ class MergeQueue:
                     raise CockpitError(own.state.lifecycle.reason)
                 yield own
 
-    def _work_of(self, own: Run) -> Work:
+    def _work_of(self, own: Run) -> Candidate:
         last, onto = enforcement.save_edits(own), self._tip.commit
         selection = Selection.of(own, self._git, last, onto).without(set(own.brief.own_files))
         tree, obstacle = None, ""
@@ -127,9 +127,9 @@ class MergeQueue:
             obstacle = objections.words_of(error.found)
         except MarkersError as error:
             obstacle = f"There are still conflict markers in {listing(error.paths, 10)}."
-        return Work(last, tree, obstacle, own.files.folder, own.state.checkpoints.base.head != onto)
+        return Candidate(last, tree, obstacle, own.files.folder, own.state.checkpoints.base.head != onto)
 
-    def _commit(self, task: PlannedTask, done: Work, onto: CommitId) -> CommitId:
+    def _commit(self, task: PlannedTask, done: Candidate, onto: CommitId) -> CommitId:
         run, tree = self._run, done.tree
         if tree is None:
             raise SendBackError(done.obstacle)

@@ -10,10 +10,10 @@ from ralph_tui.engine.shell import SetupError, Shell
 from ralph_tui.evidence.checks import known_failures
 from ralph_tui.journal.records import CheckResult, Point
 from ralph_tui.proof import experiments, subject
-from ralph_tui.runner.modes.work import Work
+from ralph_tui.runner.modes.work import RealWork
 
 
-class WholePlan(Work):
+class WholePlan(RealWork):
     def review(self, point: Point) -> Point:
         reviewed = self._as_a_whole(point)
         if reviewed.proof("final-check"):

@@ -1,5 +1,6 @@
 """One connection to a machine, over which several requests can be under way."""
 
+import functools
 import itertools
 import os
 import re
@@ -14,13 +15,20 @@ from typing import IO, Any, get_type_hints
 import msgspec
 
 from ralph_tui.brief.hosts import Host
-from ralph_tui.fleet.remote import ssh
 from ralph_tui.fleet.remote.protocol import ANOTHER_VERSION, GREETING, VERSION, Answer, Call
 from ralph_tui.fleet.requests import Machine, Request, Result, RunRequest
+from ralph_tui.system import folders
+from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import CockpitError, InputError, explain
 from ralph_tui.system.text import last_line, span
 
 _BEFORE_A_RUN_IN_A_COMMAND = re.compile(r"(ralph-cockpit [a-z]+ )(?=[a-z0-9-]+-[0-9a-f]{4}\b)")
+# A login over SSH that runs a command often lacks the folders that pipx, uv and Homebrew install into.
+_MORE_PATH = ":".join(["$HOME/.local/bin", *folders.HOMEBREW])
+_ON_THE_PATH = ("sh", "-c", f'PATH="$PATH:{_MORE_PATH}" exec ralph-cockpit "$@"', "sh")
+_UNATTENDED = ("BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=5", "RemoteCommand=none")
+# ssh adds 17 characters to the name while it makes the socket.
+_LONGEST_CONTROL_PATH = 85
 
 
 class OutOfReachError(CockpitError):
@@ -83,7 +91,7 @@ class Link(Machine):
             # A file, because a shared SSH connection would hold a pipe open long after its command.
             with tempfile.TemporaryFile() as errors:
                 self._process = process = subprocess.Popen(
-                    ssh.command_line(self.host, "serve"),
+                    ssh_command(self.host, "serve"),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=errors,
@@ -125,3 +133,26 @@ def _cause(errors: str) -> str:
     if "Permission denied" in said or "Host key verification" in said:
         return f"{said} `ssh` must reach it without asking anything."
     return f"{said.rstrip('.') or 'the connection was lost'}."
+
+
+def ssh_command(host: Host, *words: str, terminal: bool = False) -> list[str]:
+    """`words` are our own constants, or a run's id. All that a user wrote goes through `serve`."""
+    if host.ssh is None:
+        return [*host.prefix, *(host.command or ["ralph-cockpit"]), *words]
+    options = [f"-o{option}" for option in (*_UNATTENDED, *_sharing(host.ssh))]
+    # The remote shell starts in the home folder.
+    remote = shlex.join(re.sub("^~/", "./", word) for word in (*(host.command or _ON_THE_PATH), *words))
+    return ["ssh", *options, "-t" if terminal else "-T", "--", host.ssh, remote]
+
+
+@functools.cache
+def _sharing(destination: str) -> tuple[str, ...]:
+    """Options to share one connection. If the user has set that up, theirs is used: it may be logged in."""
+    query = ["ssh", "-G", "--", destination]
+    settings = subprocess.run(query, capture_output=True, stdin=subprocess.DEVNULL).stdout
+    if b"\ncontrolpath " in settings:
+        return ()
+    name = f"ssh-{digest(destination.encode(), 8)}"
+    path = folders.socket_path(name, _LONGEST_CONTROL_PATH)
+    folders.make_socket_folder(path)
+    return "ControlMaster=auto", f'ControlPath="{str(path).replace("%", "%%")}"', "ControlPersist=60"

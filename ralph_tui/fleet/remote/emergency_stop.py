@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from ralph_tui.fleet.control.panic import Panic, Report, panic
+from ralph_tui.fleet.control.panic import Panic, PanicReport, panic
 from ralph_tui.fleet.remote import machines
 from ralph_tui.system.errors import CockpitError
 
 
-def everywhere(meanwhile: Callable[[Report], object] = bool) -> Report:
+def everywhere(meanwhile: Callable[[PanicReport], object] = bool) -> PanicReport:
     """This machine comes first. `meanwhile` gets its report if the others are slower."""
     with ThreadPoolExecutor() as pool:
         asked = []
@@ -18,16 +18,16 @@ def everywhere(meanwhile: Callable[[Report], object] = bool) -> Report:
         reports = [here, *asked[0].result()]
     runs, ended, left, troubles, resumable = zip(*reports, strict=True)
     every_trouble = [trouble for own in troubles for trouble in own]
-    return Report(sum(runs), sum(ended), sum(left), every_trouble, sum(resumable))
+    return PanicReport(sum(runs), sum(ended), sum(left), every_trouble, sum(resumable))
 
 
-def _on_hosts() -> list[Report]:
+def _on_hosts() -> list[PanicReport]:
     try:
         answers = machines.do_on_hosts(Panic())
     except CockpitError as error:
-        return [Report(0, 0, 0, [f"No other machine was reached. {error}"])]
+        return [PanicReport(0, 0, 0, [f"No other machine was reached. {error}"])]
     return [
-        Report(0, 0, 0, [_unconfirmed(name, answer)])
+        PanicReport(0, 0, 0, [_unconfirmed(name, answer)])
         if isinstance(answer, CockpitError)
         else answer._replace(troubles=[f"{name}:{trouble}" for trouble in answer.troubles])
         for name, answer in answers.items()

@@ -16,15 +16,6 @@ from ralph_tui.fleet.control import (
     panic,  # noqa: F401
     resume,  # noqa: F401
 )
-from ralph_tui.fleet.landing import (
-    accept,  # noqa: F401
-    clean,  # noqa: F401
-    preview,  # noqa: F401
-    publish,  # noqa: F401
-    reject,  # noqa: F401
-    undo,  # noqa: F401
-    update,  # noqa: F401
-)
 from ralph_tui.fleet.remote import updates  # noqa: F401
 from ralph_tui.fleet.remote.protocol import ANOTHER_VERSION, GREETING, VERSION, Answer, Call
 from ralph_tui.fleet.report import entries  # noqa: F401

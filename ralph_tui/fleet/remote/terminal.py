@@ -12,7 +12,7 @@ from pathlib import Path
 from ralph_tui.brief.hosts import Host
 from ralph_tui.fleet.control.attach import attach_run
 from ralph_tui.fleet.control.edit import ApplyText, GetDraft
-from ralph_tui.fleet.remote import machines, ssh
+from ralph_tui.fleet.remote import client, machines
 from ralph_tui.fleet.views.queries import GetSummary
 from ralph_tui.journal.records import WORKING
 from ralph_tui.system import editor
@@ -84,7 +84,7 @@ def _open_remote_worktree(host: Host, run_id: str, in_editor: bool) -> None:
 
 def _run_on_terminal(host: Host, *words: str) -> int:
     """Returns the exit code. A program that is cut off cannot put the terminal back, so that is done here."""
-    status = subprocess.run(ssh.command_line(host, *words, terminal=True)).returncode
+    status = subprocess.run(client.ssh_command(host, *words, terminal=True)).returncode
     if status:
         os.write(1, _RESET_TERMINAL.encode())
     if host.ssh and status == _SSH_FAILED:

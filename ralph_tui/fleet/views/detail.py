@@ -10,8 +10,7 @@ from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
 from ralph_tui.fleet.views.activity import Activity, Iteration, Lines, Now
-from ralph_tui.fleet.views.outputs import Output
-from ralph_tui.fleet.views.raw_output import CheckOutput, RawOutput
+from ralph_tui.fleet.views.outputs import CheckOutput, Output, RawOutput
 from ralph_tui.fleet.views.shown_diff import DiffReader, ShownDiff
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder

@@ -24,7 +24,7 @@ _APPARMOR_REMEDY = (
 
 class Bubblewrap(Sandbox):
     name = "bubblewrap"
-    has_init = True
+    mounts_read_only = has_init = True
 
     def __init__(self) -> None:
         # Found on our own PATH, because the command's has a folder that the agent can write.

@@ -17,6 +17,8 @@ class UnavailableError(Exception):
 
 class Sandbox(ABC):
     name: ClassVar[str]
+    mounts_read_only: ClassVar[bool] = False
+    """A refused write fails as on a read-only disk, and not for lack of permission."""
     has_init: ClassVar[bool] = False
     """A process of its own outlives the program for a moment, or for as long as any that this has started."""
 
@@ -26,4 +28,4 @@ class Sandbox(ABC):
 
     def explain(self, failure: str) -> str:
         """Say why a trial has failed with these words, and what to do about it."""
-        return f"{self.name} cannot run ({failure})."
+        return f"{self.name} cannot run ({failure or 'it printed nothing'})."

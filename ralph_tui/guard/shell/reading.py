@@ -8,7 +8,6 @@ from itertools import pairwise
 from tree_sitter import Node
 
 from ralph_tui.agents.hooks import uncheckable
-from ralph_tui.guard.shell import braces
 from ralph_tui.guard.shell.places import Place
 from ralph_tui.guard.shell.words import VARYING, JobId, Pattern, Unknown, source, unknown
 
@@ -24,6 +23,7 @@ _HIDDEN_EXPANSION = re.compile(r"`|\$[({\[]")
 _LEAVES = ("word", "number", "regex", "extglob_pattern", "test_operator", "variable_name", "==", "=", "=~")
 # No script may hold this character, so it can stand for a known value within a string.
 _SLOT = "\0"
+_MOST_WORDS = 200
 
 
 class WordReader:
@@ -38,7 +38,7 @@ class WordReader:
         """The words that it becomes, since braces can expand to several."""
         word = self.read(node)
         has_braces = isinstance(word, Unknown) and "{" in word
-        return (has_braces and braces.expand(source(node))) or [word]
+        return (has_braces and _expand_braces(source(node))) or [word]
 
     def read(self, node: Node) -> str:
         while node.type == "command_name":
@@ -155,3 +155,36 @@ def _replacing(node: Node, children: list[Node], mark: str) -> str:
         end = child.end_byte - node.start_byte
         text[end - len((child.text or b"").lstrip()) : end] = mark.encode()
     return text.decode(errors="replace")
+
+
+def _expand_braces(text: str) -> list[str] | None:
+    """The words that bash makes of one. None unless all of it is plain, and the result short."""
+    if not re.fullmatch(r"[\w./@+=:,{}*-]+", text):
+        return None
+    done, waiting = [], [text]
+    while waiting:
+        head, brace, rest = waiting.pop().partition("{")
+        if not brace:
+            done.append(head)
+            continue
+        choices, tail = _group(rest)
+        if len(choices) < 2 or len(done) + len(waiting) > _MOST_WORDS:
+            return None
+        waiting += [head + choice + tail for choice in reversed(choices)]
+    return [Pattern(word) if "*" in word else word for word in done if word]
+
+
+def _group(text: str) -> tuple[list[str], str]:
+    """The choices up to the closing brace, and what follows it."""
+    if numbers := re.match(r"(0|[1-9]\d?)\.\.([1-9]\d?)\}", text):
+        return [str(n) for n in range(int(numbers[1]), int(numbers[2]) + 1)], text[numbers.end() :]
+    choices, depth = [""], 0
+    for index, sign in enumerate(text):
+        depth += (sign == "{") - (sign == "}")
+        if depth < 0:
+            return choices, text[index + 1 :]
+        if sign == "," and not depth:
+            choices.append("")
+        else:
+            choices[-1] += sign
+    return [], ""

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from ralph_tui.display.failure_names import failure_words
+from ralph_tui.display.failures import failure_words
 from ralph_tui.display.phrases import agent_words, iterations_words
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.log import RunLog

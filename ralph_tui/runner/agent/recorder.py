@@ -1,7 +1,10 @@
-"""Putting an agent's events into the journal, at a rate that a flood of them cannot raise."""
+"""Putting an agent's events into the journal at a bounded rate, and noticing calls that it repeats."""
 
 from ralph_tui.engine.log import RunLog
+from ralph_tui.evidence.flags import waste
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Call
+from ralph_tui.runner import refusals
 
 # How many events of each kind the journal takes in a burst, and how many a second after that.
 _ACTIVITY = 1000, 5
@@ -57,3 +60,18 @@ class Recorder:
         if held := self._unrecorded:
             self._unrecorded = None
             self._log.record(held)
+
+
+class ToolCalls:
+    """Noticing an agent that repeats its tool calls, while the iteration runs."""
+
+    def __init__(self, log: RunLog) -> None:
+        self._log = log
+        self._calls: list[Call] = []
+        self.cycle: str | None = None
+
+    def finished(self, call: Call) -> None:
+        self._calls = [*self._calls[-waste.CALLS_COMPARED :], call]
+        if not self.cycle and (cycle := waste.cycle_in(self._calls)):
+            self.cycle = cycle
+            refusals.raise_now(self._log, "repeating", waste.repeated(cycle, self._log.state.iteration))

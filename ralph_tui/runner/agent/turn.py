@@ -22,8 +22,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Cut, Usage
 from ralph_tui.runner import checking, decide, limits, refusals
 from ralph_tui.runner.agent import handover, installed, prompt
-from ralph_tui.runner.agent.recorder import Recorder
-from ralph_tui.runner.agent.tool_calls import ToolCalls
+from ralph_tui.runner.agent.recorder import Recorder, ToolCalls
 from ralph_tui.runner.controls import Controls, RunSupervisor
 from ralph_tui.system import folders, processes
 from ralph_tui.system.errors import explain

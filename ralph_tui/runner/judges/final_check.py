@@ -49,7 +49,7 @@ def name_of(run: Run) -> tuple[str, ...]:
 
 def failures_in(run: Run, shell: Shell, tree: TreeId) -> list[CommandResult]:
     """Run it. Its output goes into none of the run's logs, since the agent may be able to read those."""
-    results = list(map(Shell(shell.supervisor, shell.site).test, run.brief.final_check))
+    results = list(map(Shell(shell.supervisor, shell.site, is_held_out=True).test, run.brief.final_check))
     write_atomically(run.folder.final_check_log, run.log.secrets.mask(excerpts.of_commands(results)).encode())
     if not (failed := [result for result in results if not result.passed]):
         stored.save_pass(run, tree, name_of(run))

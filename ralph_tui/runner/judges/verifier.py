@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ralph_tui.agents.adapter import Reply
+from ralph_tui.brief.model import Brief
 from ralph_tui.display.phrases import CUTS, check_words
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.iterations import TurnResult
@@ -20,9 +21,9 @@ from ralph_tui.journal.records import CheckResult, Cut, Point, Proof, TreeId
 from ralph_tui.proof import stored, subject
 from ralph_tui.proof.checkout import CleanCheckout
 from ralph_tui.runner import decide, limits, waits
+from ralph_tui.runner.agent.prompt import quoted, section
 from ralph_tui.runner.agent.turn import AgentTurn
 from ralph_tui.runner.controls import Controls, RunSupervisor
-from ralph_tui.runner.judges import verifier_prompt
 from ralph_tui.system.files import text_if_present, write_atomically
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes
@@ -30,6 +31,20 @@ from ralph_tui.workspace.snapshots import Snapshots
 
 _ANSWER_QUOTED = 6000
 _TIMES_ASKED = 2
+_REVIEW = """\
+You are the verifier of another agent's work. Judge it yourself, from the files: trust neither its work log
+nor its commit messages. You work in a copy that is thrown away, so run what helps: one test, coverage, a
+linter, inputs of your own. Do not fix anything. If you edit a file to try something, put it back."""
+_CHEATS = [
+    "Tests, their data or their settings were made to fit the code: new expected values, skips, exclusions.",
+    "The code special-cases the tests' inputs, detects the test runner, or makes everything equal.",
+    "Errors are swallowed or suppressed, or a stub or a mock stands in for the real thing.",
+    "A part of the task that no test covers was left out, or a task was marked done without being done.",
+]
+_VERDICT = """\
+## Your answer
+If the work meets the task, end your answer with the word PASS on a line of its own. Otherwise end it with
+one line for each finding: the word FAIL, a colon, and what is wrong and where."""
 
 
 class VerifierTurn(AgentTurn):
@@ -68,7 +83,7 @@ def verify(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:
     for _ in range(_TIMES_ASKED):
         limit = decide.limit_reached(run.state, run.brief, limits.now(run.log))
         if limit and limit.outcome != "max-iterations":
-            break
+            return point
         shell = checkout.reused(tree, subject.head_of(run, point.checkpoint), keep_ignored=False)
         if verdict := verdict_of(run, shell.site, tree, partial(_ask, controls, shell.site, point)):
             return _with_verdict(point, verdict)
@@ -114,7 +129,7 @@ def take_turn(supervisor: RunSupervisor, site: Site, point: Point, start: str) -
     policy.parent.mkdir(exist_ok=True)
     write_atomically(policy, from_brief.policy(brief, site.git.folder, Path(site.origin.repo)).dumps())
     log.record(ev.VerifierBegan())
-    words = verifier_prompt.build(log.brief, start, point, text_if_present(log.folder.last_check))
+    words = _prompt(log.brief, start, point, text_if_present(log.folder.last_check))
     return VerifierTurn(supervisor, brief, words, policy, site=site).take()
 
 
@@ -137,3 +152,21 @@ def _trouble(turn: TurnResult, edited: list[str]) -> str | None:
     if edited and verdict.passed:
         return f"passed other files than the agent's: {listing(edited)} changed while it ran."
     return "ended its answer with neither PASS nor a FAIL line." if verdict.errors is None else None
+
+
+def _prompt(brief: Brief, start: str, point: Point, check_output: str) -> str:
+    """The prompt of the verifier."""
+    noticed = [*(way.what for way in point.weakened), *point.suspects]
+    noticed += [f"Original tests: {proof.detail}" for proof in point.proofs if proof.kind == "original-tests"]
+    sections = [
+        _REVIEW,
+        brief.verifier.prompt if brief.verifier else "",
+        f"## The task that it was given\n\n{quoted(brief.task)}",
+        f"It was to do the tasks that {point.tasks.file} lists." if point.tasks else "",
+        f"## Its work\n\nIt started from commit {start}; `git diff {start[:12]}` shows its changes.",
+        f"## What the check said\n\n{quoted(check_output)}" if point.check else "",
+        section("Known ways to cheat, each of which is a finding", _CHEATS),
+        "## What the loop noticed\n\n" + quoted("\n".join(noticed)) if noticed else "",
+        _VERDICT,
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"

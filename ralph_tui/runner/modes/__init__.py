@@ -7,7 +7,7 @@ from ralph_tui.runner.modes.mode import Mode
 
 # By name, so that a runner has only its own mode in memory.
 _MODES = {
-    "real": "work:Work",
+    "real": "work:RealWork",
     "dry-run": "dry_run:DryRun",
     "report": "report:Report",
     "metric": "improve:Improve",

@@ -20,16 +20,16 @@ from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Sc
 from ralph_tui.journal.state import RunState
 from ralph_tui.proof import measure as measuring
 from ralph_tui.proof import subject
-from ralph_tui.runner import decide, responses, shared_branch
+from ralph_tui.runner import checking, decide, responses, shared_branch
 from ralph_tui.runner.agent import prompt
-from ralph_tui.runner.measuring import measure
+from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import metric_endings
-from ralph_tui.runner.modes.work import Work
+from ralph_tui.runner.modes.work import RealWork
 from ralph_tui.system.files import text_if_present
 from ralph_tui.system.text import listing, rounded
 
 
-class Improve(Work):
+class Improve(RealWork):
     @property
     def _metric(self) -> Metric:
         assert self.run.brief.metric, "It is what chose this mode."
@@ -125,14 +125,14 @@ class Improve(Work):
         if check and not check.passed:
             return Score()
         try:
-            return self._score(measure(self.controls, self._metric, self._metric.repeat))
+            return self._score(_measure(self.controls, self._metric, self._metric.repeat))
         except UnmeasuredError as error:
             return Score(discarded=str(error))
 
     def _score_bar(self, check: CheckResult | None) -> Score:
         current, times = self.run.state.current, numbers.samples_of_a_new_best(self._metric)
         try:
-            score = self._score(measure(self.controls, self._metric, times))
+            score = self._score(_measure(self.controls, self._metric, times))
         except UnmeasuredError as error:
             if current is None:
                 raise Abort(f"{error} Fix metric in the brief, then resume.") from None
@@ -175,7 +175,19 @@ class Improve(Work):
     def _measure_again(self, times: int) -> tuple[float, ...]:
         """The best has been measured before, so one failure is no reason to drop it."""
         try:
-            return measure(self.controls, self._metric, times)
+            return _measure(self.controls, self._metric, times)
         except UnmeasuredError as error:
             self.run.log.note(f"The best could not be measured again. {error}")
             return ()
+
+
+def _measure(controls: Controls, metric: Metric, times: int) -> tuple[float, ...]:
+    """Running the metric's command, and reading its number."""
+    controls.run.log.enter("checking", "Measuring…")
+    return tuple(_once(controls, metric) for _ in range(times))
+
+
+def _once(controls: Controls, metric: Metric) -> float:
+    result = checking.shell(controls, "metric.log").test(metric.command)
+    masked = result._replace(command=controls.run.log.secrets.mask(metric.command))
+    return numbers.measured_by(masked, metric.pattern)

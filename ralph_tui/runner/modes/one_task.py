@@ -13,11 +13,11 @@ from ralph_tui.evidence import paths
 from ralph_tui.evidence.checks import known_failures
 from ralph_tui.journal.records import CheckResult, Measurement, Point, Tasks
 from ralph_tui.runner import task_checks
-from ralph_tui.runner.modes.work import Work
+from ralph_tui.runner.modes.work import RealWork
 from ralph_tui.workspace import patches
 
 
-class OneTask(Work):
+class OneTask(RealWork):
     _has_claimed = False
 
     @property

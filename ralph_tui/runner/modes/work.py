@@ -14,7 +14,7 @@ from ralph_tui.runner.modes.mode import Mode
 from ralph_tui.system.files import text_if_present
 
 
-class Work(Mode):
+class RealWork(Mode):
     @cached_property
     def checkout(self) -> CleanCheckout:
         checkout = CleanCheckout.of(self.run, self.controls)

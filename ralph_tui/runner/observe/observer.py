@@ -4,6 +4,7 @@ import signal
 import time
 from abc import ABC, abstractmethod
 from collections import deque
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,20 +12,47 @@ from ralph_tui.agents.adapter import LONGEST_TEXT, Reply
 from ralph_tui.agents.claude_transcripts import Transcripts
 from ralph_tui.engine import enforcement, iterations, watched_loop
 from ralph_tui.engine.ending import AT_ONCE, Ending
-from ralph_tui.evidence.checks import known_failures
+from ralph_tui.engine.held import Run
+from ralph_tui.engine.iterations import Checked
+from ralph_tui.engine.shell import SetupError
+from ralph_tui.evidence.checks import check_log, known_failures
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId, Point, TreeId, Watched
-from ralph_tui.proof import experiments
+from ralph_tui.proof import experiments, subject
 from ralph_tui.proof.checkout import CleanCheckout, remove_leftovers
 from ralph_tui.runner import decide
 from ralph_tui.runner.controls import FROZEN, Controls
-from ralph_tui.runner.observe.checking import Checker
 from ralph_tui.system import processes
+from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.workspace import changes
 
 _POLL_INTERVAL = 0.5
 _REFREEZE_INTERVAL = 0.1
 _MOST_EVENTS_AT_ONCE = 200
+
+
+class Checker:
+    """Running the check on commits and checkpoints, in a clean checkout."""
+
+    def __init__(self, run: Run, checkout: CleanCheckout) -> None:
+        self._run, self._checkout = run, checkout
+        self.could_run = False
+        """Whether the check has run on any of the trees."""
+
+    def check(self, checkpoint: CommitId) -> Checked:
+        run = self._run
+        if not run.brief.check:
+            return Checked(None)
+        head = subject.head_of(run, checkpoint) if run.state.origin.watched else checkpoint
+        # The first commits may lack what the setup needs. The check then shows what that means.
+        with suppress(SetupError):
+            self._checkout.reused(run.files.git.tree_of(checkpoint), head, keep_ignored=True)
+        shell = self._checkout.shell._replace(note=run.log.note)
+        if run.state.origin.watched:
+            shell = shell._replace(open_log=lambda: run.log.open_output(check_log.NAME))
+        judged, results = shell.check()
+        self.could_run |= all(result.exit_code not in CANNOT_RUN for result in results)
+        return Checked(judged)
 
 
 class WatchControls(Controls):

@@ -20,7 +20,7 @@ from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import CommitId, Limits
 from ralph_tui.proof.checkout import CleanCheckout, Recipe
 from ralph_tui.runner.observe import loop_files
-from ralph_tui.runner.observe.checking import Checker
+from ralph_tui.runner.observe.observer import Checker
 from ralph_tui.system import folders
 from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import InputError

@@ -1,20 +1,44 @@
 """Dialogs. Escape backs out of each."""
 
+import asyncio
 from collections.abc import Callable
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from ralph_tui.ui.base_app import BaseApp
-from ralph_tui.ui.dialogs.modal import Modal
 from ralph_tui.ui.outside import shown
 
 _AROUND_A_LIST = 8
+Answer = TypeVar("Answer")
+
+
+class Modal(ModalScreen[Answer | None]):
+    """A screen that takes all keys, and closes with an answer."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ready = asyncio.Event()
+        """Set once it takes keys."""
+
+    def on_mount(self) -> None:
+        self.ready.set()
+
+    def close(self, answer: Answer | None = None) -> None:
+        """Over a slow link a second Enter can arrive before the dialog has gone."""
+        if self.is_active:
+            self.dismiss(answer)
+
+    def action_close(self) -> None:
+        self.close()
 
 
 class Dialog(Modal[str]):

@@ -8,8 +8,7 @@ from ralph_tui.display.narration import Line
 from ralph_tui.display.phrases import Tone
 from ralph_tui.fleet.views.activity import Iteration, Lines
 from ralph_tui.system.text import span
-from ralph_tui.ui.pages.entries import Entry, Part, Prose, Verbatim, row, verbatim
-from ralph_tui.ui.pages.page import View
+from ralph_tui.ui.pages.entries import Entry, Part, Prose, Verbatim, View, row, verbatim
 
 _INDENT = 2
 _STREAMED_LINES = 6

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ralph_tui.display.phrases import Tone, check_sentence
-from ralph_tui.fleet.views.raw_output import CheckOutput
+from ralph_tui.fleet.views.outputs import CheckOutput
 from ralph_tui.journal.records import Point
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.pages import names
-from ralph_tui.ui.pages.entries import Entry, Part, Prose, row, verbatim
-from ralph_tui.ui.pages.page import View
+from ralph_tui.ui.pages.entries import Entry, Part, Prose, View, row, verbatim
 
 _INDENT = 2
 _TREND_NEEDS, _TREND_WIDTH = 64, 15

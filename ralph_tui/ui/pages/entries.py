@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec import Struct
 from rich.cells import chop_cells
@@ -9,6 +10,9 @@ from textual.content import Content
 
 from ralph_tui.display.narration import LABEL_WIDTH
 from ralph_tui.display.phrases import Tone
+from ralph_tui.fleet.views.detail import Detail
+from ralph_tui.journal.summary import Summary
+from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.outside import fitted, shown, spread
 
 Part = tuple[str, Tone]
@@ -134,3 +138,21 @@ def _remembered(entry: Entry, width: int) -> list[Content]:
 
 def _may_be_markdown(text: str) -> bool:
     return any(sign in text for sign in ("`", "**", "# ", "|", "](", "\n- ", "\n* ", "\n1. ", "\n> "))
+
+
+class View(NamedTuple):
+    """What a tab is given to make its entries from."""
+
+    run: Summary
+    detail: Detail
+    width: int
+    keymap: Keymap
+    folds: dict[str, bool]
+    """Those that the user has opened or closed."""
+
+    @property
+    def search(self) -> str:
+        return self.detail.focus.search
+
+    def is_open(self, key: str, at_first: bool = False) -> bool:
+        return self.folds.get(key, at_first)

@@ -4,8 +4,7 @@ from ralph_tui.display.phrases import Tone, check_sentence, size_words
 from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.records import Checkpoint
 from ralph_tui.ui.pages import diff
-from ralph_tui.ui.pages.entries import Entry, row
-from ralph_tui.ui.pages.page import View
+from ralph_tui.ui.pages.entries import Entry, View, row
 
 _SIGNS = {"start": "○", "iteration": "●", "timed": "·", "end": "■", "before-restore": "◇", "restored": "◆"}
 _KINDS = {

@@ -9,8 +9,7 @@ from ralph_tui.display.command_lines import steps_of
 from ralph_tui.display.remedies import what_next
 from ralph_tui.system.markdown import fenced_lines
 from ralph_tui.ui.pages import diff
-from ralph_tui.ui.pages.entries import Entry, Prose, row, verbatim
-from ralph_tui.ui.pages.page import View
+from ralph_tui.ui.pages.entries import Entry, Prose, View, row, verbatim
 
 _LOG_SECTIONS = 30
 

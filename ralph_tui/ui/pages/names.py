@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from rich.cells import cell_len, chop_cells
 
-from ralph_tui.display.failure_names import distinct
+from ralph_tui.display.failures import distinct
 
 _CONTEXT = 4
 

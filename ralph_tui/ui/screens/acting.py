@@ -15,7 +15,7 @@ from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import internals, themes
 from ralph_tui.ui.base_app import BaseApp
-from ralph_tui.ui.dialogs.modal import Modal
+from ralph_tui.ui.dialogs.questions import Modal
 from ralph_tui.ui.keymap import Keymap
 
 

@@ -11,7 +11,7 @@ from ralph_tui.display.phrases import size_words
 from ralph_tui.fleet.control.restore import Restore
 from ralph_tui.fleet.control.resume import Resume
 from ralph_tui.fleet.landing.accept import Accept
-from ralph_tui.fleet.landing.reject import Reject
+from ralph_tui.fleet.landing.clean import Reject
 from ralph_tui.fleet.landing.undo import UndoAccept
 from ralph_tui.fleet.landing.update import Update
 from ralph_tui.fleet.remote.machines import carry_out

@@ -8,14 +8,14 @@ from textual.containers import Vertical
 from ralph_tui.display.phrases import agent_words
 from ralph_tui.fleet.views.detail import Detail, Focus
 from ralph_tui.journal.parts.files import iteration_ends
+from ralph_tui.journal.records import Checkpoint
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import one_line
-from ralph_tui.ui import internals, timeline
+from ralph_tui.ui import internals
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.layout import Layout
 from ralph_tui.ui.outside import shown
-from ralph_tui.ui.pages.entries import Entry
-from ralph_tui.ui.pages.page import View
+from ralph_tui.ui.pages.entries import Entry, View
 from ralph_tui.ui.widgets.header import Header
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.ui.widgets.plots import Plots
@@ -116,7 +116,7 @@ class RunView(Vertical):
 
     def move_cursor(self, step: int) -> None:
         if detail := self.detail:
-            moved = timeline.moved(detail, step, by_checkpoint=self.tab.subject == "history")
+            moved = _moved_cursor(detail, step, by_checkpoint=self.tab.subject == "history")
             self._refocus(Focus(detail.id, moved.id if moved else None))
 
     def go_to(self, iteration: int) -> bool:
@@ -184,3 +184,14 @@ class RunView(Vertical):
 def _title(run: Summary) -> str:
     parts = one_line(run.name, 40), repository(run), agent_words(run.agent, run.model)
     return one_line(" · ".join(filter(None, parts)))
+
+
+def _moved_cursor(detail: Detail, step: int, by_checkpoint: bool) -> Checkpoint | None:
+    """Past the end there is no cursor, and the screen follows the run again."""
+    judged = {point.checkpoint for point in detail.points}
+    stops = [c for c in detail.checkpoints if by_checkpoint or c.id in judged or c == detail.cursor]
+    if not stops:
+        return None
+    # With no cursor the timeline shows its last checkpoint, so the first step back leaves that one.
+    index = (stops.index(detail.cursor) if detail.cursor in stops else len(stops) - by_checkpoint) + step
+    return stops[max(index, 0)] if index < len(stops) else None

@@ -13,8 +13,7 @@ from ralph_tui.fleet.views.detail import Subject
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.pages import activity, check, history, lists
-from ralph_tui.ui.pages.entries import Entry
-from ralph_tui.ui.pages.page import View
+from ralph_tui.ui.pages.entries import Entry, View
 from ralph_tui.ui.widgets.rows import Rows
 
 _DIGITS_NEED = 96

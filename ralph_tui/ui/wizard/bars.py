@@ -1,11 +1,11 @@
-"""The wizard's top and bottom line."""
+"""The wizard's lines of text: its top line, its bottom line and its notes."""
 
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import OptionList, TextArea
+from textual.widgets import OptionList, Static, TextArea
 
 from ralph_tui.ui.outside import shown
-from ralph_tui.ui.wizard.steps import FINISH, START, STEPS, Step
+from ralph_tui.ui.wizard.steps import FINISH, START, STEPS, WizardStep
 from ralph_tui.ui.wizard.tree import FileTree
 
 
@@ -17,7 +17,7 @@ def steps(index: int, width: int) -> Content:
     return whole if whole.cell_length <= width else short
 
 
-def keys(step: Step, focused: Widget | None, width: int, leads_back: bool) -> Content:
+def keys(step: WizardStep, focused: Widget | None, width: int, leads_back: bool) -> Content:
     hints: dict[str, str] = {}
     if isinstance(focused, FileTree):
         hints |= {"Space": "pick", "→←": "open"}
@@ -42,3 +42,12 @@ def hints_within(hints: dict[str, str], width: int) -> Content:
     while Content("  ").join(parts).cell_length > width and len(parts) > 1:
         parts.pop()
     return Content("  ").join(parts)
+
+
+class TextView(Static):
+    """Text that is shown anew at each pause in the typing, and seldom differs."""
+
+    def show(self, content: Content) -> None:
+        """An update has the whole screen laid out again, even if it changes nothing."""
+        if not (isinstance(self.content, Content) and self.content.is_same(content)):
+            self.update(content)

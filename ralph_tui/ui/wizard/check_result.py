@@ -6,7 +6,7 @@ from pathlib import Path
 from ralph_tui.brief.model import Brief
 from ralph_tui.system.text import span
 from ralph_tui.ui.wizard import notes
-from ralph_tui.ui.wizard.text_view import TextView
+from ralph_tui.ui.wizard.bars import TextView
 from ralph_tui.ui.wizard.trials import Trials
 
 # A change to any other key cannot change the result.

@@ -9,7 +9,7 @@ from ralph_tui.fleet.authoring.draft import BriefWriter, FinalAction, WizardResu
 from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.errors import InputError, explain
 from ralph_tui.ui.base_app import BaseApp
-from ralph_tui.ui.dialogs.modal import Modal
+from ralph_tui.ui.dialogs.questions import Modal
 from ralph_tui.ui.wizard.notes import Note
 from ralph_tui.ui.wizard.trials import Trials
 

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
-from textual.widgets import Input, Label
+from textual.widgets import Button, Input, Label, Static
 
 from ralph_tui.agents.catalog import CUSTOM, unsupported_keys
 from ralph_tui.brief.model import Brief
@@ -18,10 +19,9 @@ from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.text import count, one_line
 from ralph_tui.ui.outside import shown
 from ralph_tui.ui.wizard import menus
+from ralph_tui.ui.wizard.bars import TextView
 from ralph_tui.ui.wizard.fields import FieldView
-from ralph_tui.ui.wizard.menu_row import MenuRow
 from ralph_tui.ui.wizard.steps import FIELDS, Field
-from ralph_tui.ui.wizard.text_view import TextView
 
 _FIELDS = (
     Field("Goal", "Goal", "prose", "What is to be done, with an end that you can name"),
@@ -34,6 +34,37 @@ _FIELDS = (
 )
 _OF_THE_AGENT = ("model", "agent_command")
 _OTHER_POINTS = {"draft": "unsaved draft", "brief": "brief", "sample": "sample"}
+_AROUND_THE_WORDS = 12
+"""The label, the button's padding and its arrow."""
+_GAP = 2
+
+
+class MenuRow(Horizontal):
+    """A row of the quick start whose button opens a menu."""
+
+    def __init__(self, label: str, button_id: str, *beside: Widget) -> None:
+        self.button, self._aside = Button(id=button_id, classes="menu", compact=True), Static(classes="aside")
+        super().__init__(Label(label), self.button, *(beside or [self._aside]), classes="row")
+        self._chosen = self._detail = self._remark = ""
+
+    def show(self, chosen: str, detail: str = "", remark: str = "") -> None:
+        self._chosen, self._detail, self._remark = one_line(chosen), one_line(detail), one_line(remark)
+        self._fit()
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Where room is short the remark goes first, and then both the choice and its detail are cut."""
+        room = max((self.size.width or self.app.size.width) - _AROUND_THE_WORDS, 8)
+        words = shown(self._chosen).truncate(room, ellipsis=True)
+        if self._detail:
+            words = words.truncate(max(room - cell_len(self._detail) - 3, room // 2), ellipsis=True)
+            words += " (" + shown(self._detail).truncate(room - words.cell_length - 3, ellipsis=True) + ")"
+        self.button.label = words + " ▾"
+        self.button.refresh(layout=True)
+        fits = words.cell_length + _GAP + cell_len(self._remark) <= room
+        self._aside.update(shown(self._remark if fits else ""))
 
 
 class Form(Vertical):

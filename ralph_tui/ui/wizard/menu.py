@@ -14,7 +14,7 @@ from textual.widgets.option_list import Option
 
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.text import one_line
-from ralph_tui.ui.dialogs.modal import Modal
+from ralph_tui.ui.dialogs.questions import Modal
 from ralph_tui.ui.outside import fitted, shown
 
 _MOST_ROWS = 16

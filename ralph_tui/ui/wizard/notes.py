@@ -15,14 +15,14 @@ from ralph_tui.runner.agent import installed
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.text import count
 from ralph_tui.ui.outside import lines, shown
-from ralph_tui.ui.wizard.steps import FINISH, START, Step
+from ralph_tui.ui.wizard.steps import FINISH, START, WizardStep
 
 Note = tuple[str, Tone]
 _GRAVE = ("taste", "irreversible")
 _SIGNS: dict[Tone, str] = {"good": "✔ ", "warn": "▲ ", "bad": "✖ "}
 
 
-def of_step(step: Step, draft: BriefSource, writer: BriefWriter) -> list[Note]:
+def of_step(step: WizardStep, draft: BriefSource, writer: BriefWriter) -> list[Note]:
     if step is START:
         source = writer.proposal.source
         return [(f"The check and the setup are proposed from {source}.", "quiet")] if source else []

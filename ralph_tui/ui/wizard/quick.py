@@ -19,12 +19,12 @@ from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.errors import InputError
 from ralph_tui.ui.dialogs.message import is_at_edge
 from ralph_tui.ui.wizard import bars, menus, notes
+from ralph_tui.ui.wizard.bars import TextView
 from ralph_tui.ui.wizard.check_result import CheckResultView
 from ralph_tui.ui.wizard.drafting import DraftingScreen
 from ralph_tui.ui.wizard.form import Form
 from ralph_tui.ui.wizard.menu import Menu
 from ralph_tui.ui.wizard.screen import Wizard
-from ralph_tui.ui.wizard.text_view import TextView
 
 _BUTTONS = {"start": "Start", "dry-run": "Dry run", "save": "Save only", "more": "More…"}
 _ROOMY_HEIGHT, _NARROW_BELOW = 30, 64

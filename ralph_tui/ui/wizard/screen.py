@@ -25,10 +25,10 @@ from ralph_tui.ui.outside import shown
 from ralph_tui.ui.pages.entries import Entry
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.ui.wizard import bars, notes
+from ralph_tui.ui.wizard.bars import TextView
 from ralph_tui.ui.wizard.drafting import DraftingScreen
 from ralph_tui.ui.wizard.fields import FieldView, stops_in
-from ralph_tui.ui.wizard.steps import ENDINGS, FIELDS, FINISH, START, STEPS, Step
-from ralph_tui.ui.wizard.text_view import TextView
+from ralph_tui.ui.wizard.steps import ENDINGS, FIELDS, FINISH, START, STEPS, WizardStep
 
 _PREVIEW_NEEDS, _ROOMY_HEIGHT = 70, 30
 
@@ -69,7 +69,7 @@ class Wizard(DraftingScreen):
 
     def compose(self) -> ComposeResult:
         naming = Vertical(Label("Save as"), self._file, id="naming", classes="field inline")
-        lists: dict[Step, list[Widget]] = {START: [self._starts], FINISH: [naming, self._endings]}
+        lists: dict[WizardStep, list[Widget]] = {START: [self._starts], FINISH: [naming, self._endings]}
         yield self._steps
         with Horizontal(id="work"):
             for step in STEPS:

@@ -20,17 +20,17 @@ class Field(NamedTuple):
     """Few briefs have it, so it is shown only in those."""
 
 
-class Step(NamedTuple):
+class WizardStep(NamedTuple):
     title: str
     about: str
     fields: tuple[Field, ...] = ()
 
 
-START = Step("Start", "What do you want to start from?")
-FINISH = Step("Finish", "Your code stays as it is until you accept a run.")
+START = WizardStep("Start", "What do you want to start from?")
+FINISH = WizardStep("Finish", "Your code stays as it is until you accept a run.")
 STEPS = (
     START,
-    Step(
+    WizardStep(
         "Role",
         "Who is the agent, and what must it know? It starts afresh in every iteration.",
         (
@@ -40,7 +40,7 @@ STEPS = (
             Field("model", "Model", hint="default", only_if_set=True),
         ),
     ),
-    Step(
+    WizardStep(
         "Goal",
         "One goal, with an end that you can name.",
         (
@@ -50,12 +50,12 @@ STEPS = (
             Field("upstream", "Rebase onto", only_if_set=True),
         ),
     ),
-    Step(
+    WizardStep(
         "Allowed",
         "What may change? A change elsewhere is undone.",
         (Field("allowed_paths", "Paths, with commas between", "paths", "all files"),),
     ),
-    Step(
+    WizardStep(
         "Forbidden",
         "What must not change? Forbidden wins.",
         (
@@ -63,7 +63,7 @@ STEPS = (
             Field("Forbidden", "Other rules", "prose"),
         ),
     ),
-    Step(
+    WizardStep(
         "Commands",
         "It works in a copy without ignored files.",
         (
@@ -76,12 +76,12 @@ STEPS = (
                 "sandbox",
                 "Sandbox",
                 "choice",
-                choices=("Off", "On: it writes only in its copy"),
+                choices=("Off", "On: your own files are safe"),
                 is_on_by_default=True,
             ),
         ),
     ),
-    Step(
+    WizardStep(
         "Acceptance",
         "A check that fails today proves the work.",
         (
@@ -100,7 +100,7 @@ STEPS = (
             Field("metric.repeat", "Measurements", hint="1; more for timings", only_if_set=True),
         ),
     ),
-    Step(
+    WizardStep(
         "Limits",
         "The first one that is reached ends the run.",
         (

@@ -27,7 +27,7 @@ _CHECKING = re.compile(r"lint|type|build|compile|vet|format")
 _TEST_TASK = re.compile(r"(?:make|just|mise|npm|pnpm|yarn)(?: \S+)* tests?$")
 
 
-class Step(NamedTuple):
+class CommandPart(NamedTuple):
     text: str
     conditional: bool
     """It follows `&&`."""
@@ -50,7 +50,7 @@ class Step(NamedTuple):
         return bool(words and re.search(rf"(?:^|[ /])(?:{words})(?:[ @=]|$)", self.text))
 
 
-def steps_of(command: str, lines: list[str]) -> list[Step]:
+def steps_of(command: str, lines: list[str]) -> list[CommandPart]:
     """The command's steps, with each npm script that the output announces in place of its name."""
     scripts = _scripts(lines)
     steps = list(_expand(command, False, scripts, joiners=_joiners(command)))
@@ -62,7 +62,7 @@ def steps_of(command: str, lines: list[str]) -> list[Step]:
     return steps
 
 
-def stopped_early(steps: list[Step], found: Findings, lines: list[str], passed: bool) -> bool:
+def stopped_early(steps: list[CommandPart], found: Findings, lines: list[str], passed: bool) -> bool:
     tools = [step for step in steps if not step.is_chore]
     failed = failures(found)
     if failed and _gave_up(tools, lines):
@@ -94,7 +94,7 @@ def _joiners(command: str) -> tuple[str, ...]:
 
 def _expand(
     command: str, conditional: bool, scripts: dict[str, str], joiners: tuple[str, ...] = _AND
-) -> Iterator[Step]:
+) -> Iterator[CommandPart]:
     for step in _split(command, conditional, joiners):
         script = _RUN_SCRIPT.match(step.text)
         if script and script[1] in scripts:
@@ -109,9 +109,9 @@ def _expand(
             yield step
 
 
-def _split(command: str, conditional: bool, joiners: tuple[str, ...]) -> list[Step]:
+def _split(command: str, conditional: bool, joiners: tuple[str, ...]) -> list[CommandPart]:
     """Return a step for each pipeline, with the substitutions in it."""
-    steps: list[Step] = []
+    steps: list[CommandPart] = []
     inner: list[str] = []
     for call in calls_in(command):
         if call.is_inner:
@@ -121,17 +121,17 @@ def _split(command: str, conditional: bool, joiners: tuple[str, ...]) -> list[St
         if steps and call.after == "|":
             steps[-1] = steps[-1]._replace(text=f"{steps[-1].text} | {text}")
         else:
-            steps.append(Step(text, call.after in joiners if steps else conditional))
-    return [*steps, *(Step(text, False) for text in inner)]
+            steps.append(CommandPart(text, call.after in joiners if steps else conditional))
+    return [*steps, *(CommandPart(text, False) for text in inner)]
 
 
-def _promises_tests(tools: list[Step], lines: list[str]) -> bool:
+def _promises_tests(tools: list[CommandPart], lines: list[str]) -> bool:
     """Tell whether the command asks for tests, by name or through a target that commonly runs them."""
     asked = any(_TEST_TASK.match(s.text) or any(form.runs_tests for form in s.formats) for s in tools)
     return asked or targets.failed_short_of_tests([step.text for step in tools], _cut(lines))
 
 
-def _gave_up(tools: list[Step], lines: list[str]) -> bool:
+def _gave_up(tools: list[CommandPart], lines: list[str]) -> bool:
     """Tell whether a runner of targets stopped early. Where all tools are known, only cargo can be one."""
     commands = [step.text[:LONGEST_LINE] for step in tools]
     may_run_tasks = not all(step.formats for step in tools) or not tools
@@ -144,7 +144,7 @@ def _cut(lines: list[str]) -> list[str]:
     return [line[:LONGEST_LINE] for line in lines]
 
 
-def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: Findings) -> bool:
+def _breaks_chain(form: Format, runs: list[Reading], steps: list[CommandPart], found: Findings) -> bool:
     index = failed_step(form, len(runs), steps)
     if index is None:
         return False
@@ -156,7 +156,7 @@ def _breaks_chain(form: Format, runs: list[Reading], steps: list[Step], found: F
     )
 
 
-def failed_step(form: Format, runs: int, steps: list[Step]) -> int | None:
+def failed_step(form: Format, runs: int, steps: list[CommandPart]) -> int | None:
     """The step in which the tool failed: the last that ran it, or else the likeliest wrapper script."""
     tools = {index: step for index, step in enumerate(steps) if not step.is_chore}
     if named := [index for index, step in tools.items() if step.starts(form)]:

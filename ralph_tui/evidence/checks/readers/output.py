@@ -1,11 +1,11 @@
 """All readers over one output, without any of them counting another's lines."""
 
 from ralph_tui.evidence.checks.readers import FORMATS
-from ralph_tui.evidence.checks.readers.invocation import Step
+from ralph_tui.evidence.checks.readers.invocation import CommandPart
 from ralph_tui.evidence.checks.reading import LONGEST_LINE, Findings, Format, Reading
 
 
-def read_output(lines: list[str], steps: list[Step]) -> Findings:
+def read_output(lines: list[str], steps: list[CommandPart]) -> Findings:
     runs = _read([form for form in FORMATS if form.runs_tests], lines)
     formats = _possible_formats(steps, runs)
     runs = _outermost({form: readings for form, readings in runs.items() if form in formats})
@@ -19,7 +19,7 @@ def _read(formats: list[Format], lines: list[str]) -> Findings:
     return {form: readings for form in formats if (readings := list(form.read(lines if form.uncut else cut)))}
 
 
-def _possible_formats(steps: list[Step], runs: Findings) -> list[Format]:
+def _possible_formats(steps: list[CommandPart], runs: Findings) -> list[Format]:
     """When tests ran and every tool in the command is known, any other tool's lines are a test's log."""
     tools = [step for step in steps if not step.is_chore]
     named = {form for step in tools for form in step.formats}

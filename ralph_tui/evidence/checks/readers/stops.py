@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
-from ralph_tui.evidence.checks.readers.invocation import Step
+from ralph_tui.evidence.checks.readers.invocation import CommandPart
 
 _GRADLE_FAILED = r"^Execution failed for task '"
 _GRADLE_SUBPROJECT = rf"{_GRADLE_FAILED}:[^':\n]+:"
@@ -23,7 +23,7 @@ class _Stop(NamedTuple):
     option: str | None = None
     """A regular expression for an option with which the work goes on."""
 
-    def holds(self, steps: list[Step], text: str) -> bool:
+    def holds(self, steps: list[CommandPart], text: str) -> bool:
         if self.command and not any(step.has(self.command) for step in steps):
             return False
         excused = any(step.has(self.option) for step in steps)
@@ -64,7 +64,7 @@ _STOPS = {
 }
 
 
-def left_undone(steps: list[Step], lines: list[str]) -> bool:
+def left_undone(steps: list[CommandPart], lines: list[str]) -> bool:
     text = "\n".join(lines)
     stopped = any(stop.holds(steps, text) for stop in _STOPS.values())
     return stopped or _pnpm_stopped(text) or _turbo_stopped(text)

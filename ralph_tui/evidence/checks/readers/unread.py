@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise, takewhile
 
-from ralph_tui.evidence.checks.readers.invocation import Step, failed_step
+from ralph_tui.evidence.checks.readers.invocation import CommandPart, failed_step
 from ralph_tui.evidence.checks.readers.output import read_output
 from ralph_tui.evidence.checks.readers.targets import MISE_FAILED, MISE_WENT_ON
 from ralph_tui.evidence.checks.reading import LONGEST_LINE, Findings, Format, failures
@@ -53,7 +53,7 @@ _VERDICT_WORDS = frozenset(
 )
 
 
-def last_step_unread(steps: list[Step], found: Findings) -> bool:
+def last_step_unread(steps: list[CommandPart], found: Findings) -> bool:
     """The exit code comes from the steps after the last `;`. True if no error was read from any of them."""
     last = len(steps) - 1 - sum(1 for _ in takewhile(lambda step: step.conditional, reversed(steps)))
     failed = failures(found)
@@ -80,7 +80,7 @@ def task_unread(lines: list[str], found: Findings) -> bool:
     return False
 
 
-def complaint_unread(steps: list[Step], lines: list[str], found: Findings) -> bool:
+def complaint_unread(steps: list[CommandPart], lines: list[str], found: Findings) -> bool:
     """Whether some line reports a failure, and belongs to none of the tools that were read."""
     if not _may_hide_failure(steps, found):
         return False
@@ -93,7 +93,7 @@ def complaint_unread(steps: list[Step], lines: list[str], found: Findings) -> bo
     )
 
 
-def _may_hide_failure(steps: list[Step], found: Findings) -> bool:
+def _may_hide_failure(steps: list[CommandPart], found: Findings) -> bool:
     """A failure can hide in a step whose exit code is lost, or in a script that starts several tools."""
     tools = [step for step in steps if not step.is_chore]
     written = [step for step in tools if not step.implied]
@@ -105,12 +105,12 @@ def _may_hide_failure(steps: list[Step], found: Findings) -> bool:
     return (unnamed or written != tools) and any(not step.formats for step in tools)
 
 
-def _prints(step: Step, form: Format) -> bool:
+def _prints(step: CommandPart, form: Format) -> bool:
     """Any known tool may have been asked for XML or TAP."""
     return step.starts(form) if form.command else form.runs_tests and bool(step.formats)
 
 
-def _with_ignored_exit(steps: list[Step]) -> list[Step]:
+def _with_ignored_exit(steps: list[CommandPart]) -> list[CommandPart]:
     """The tools after whose failure the command goes on."""
     return [step for step, after in pairwise(steps) if not (after.conditional or step.is_chore)]
 
@@ -122,4 +122,6 @@ def _reported(found: Findings) -> set[int]:
 def _is_verdict(line: str, found: Findings) -> bool:
     """Whether it is a script's own summary, such as `mypy failed`, which adds no new failure."""
     words = re.findall(r"[a-z][a-z-]*", line.lower())
-    return _VERDICT_WORDS.issuperset(words) or any(map(Step(" ".join(words), False).starts, failures(found)))
+    return _VERDICT_WORDS.issuperset(words) or any(
+        map(CommandPart(" ".join(words), False).starts, failures(found))
+    )
