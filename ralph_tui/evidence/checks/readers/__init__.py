@@ -13,7 +13,6 @@ from ralph_tui.evidence.checks.readers.compilers import (
     pyright,
     ruff,
     rustc,
-    tsc,
 )
 from ralph_tui.evidence.checks.readers.runners import (
     ava,
@@ -34,7 +33,7 @@ from ralph_tui.evidence.checks.readers.runners import (
 )
 from ralph_tui.evidence.checks.reading import Format
 
-_COMPILERS = (ruff, mypy, pyright, pyrefly, tsc, eslint, biome, rustc, go_build, go_vet, gcc, javac)
+_COMPILERS = (ruff, mypy, pyright, pyrefly, eslint, biome, rustc, go_build, go_vet, gcc, javac)
 _RUNNERS = (
     coverage,
     pytest,

@@ -14,27 +14,33 @@ _ABOVE_ARROW = r"error\[(?P<rule>[a-z-]+)\]: .*\n *--> "
 _OXLINT_RULE = r"(?P<rule>[\w-]+\([\w/-]+\))"
 _PYLINT_CODE = r"(?P<rule>[CRWEF]\d{4})"
 _FIELDS = r'(?: +"\w+": .*\n){1,9}?'
+# After a syntax error tsc checks no types. Most other TS1xxx codes are reported along with type errors.
+_TSC_SYNTAX = (
+    r"TS(?:100[2-5]|101[01]|1068|1109|1110|112[6-9]|113\d|114[46]|116[01]|1180|1185|138[12]|143[45]|1472"
+    r"|170\d\d)"
+)
 
 
 class _Tool(NamedTuple):
     command: str
     errors: tuple[str, ...]
-    """Each begins at the start of a line, and may span several. The groups `file` and `rule` name the error.
-
-    Tools repeat themselves, so two errors of one name must differ in the group `place`.
-    """
+    """Each begins at the start of a line, and may span several. The groups `file` and `rule` name the error."""
     stopping: str | None = None
     """A regular expression for the name of an error that hides others."""
     complaints: str | None = None
     rule: str = "unformatted"
     """For an expression without that group."""
     vague: bool = False
+    repeats: bool = True
+    """The tool may print an error twice, so two errors of one name must differ in the group `place`."""
 
     def read(self, lines: list[str]) -> Iterator[Reading]:
         # A newline is found much faster than `^`.
         text = "\n".join(["", *lines])
         found = (match for error in self.errors for match in re.finditer(f"\n{error}", text, re.MULTILINE))
-        errors = dict.fromkeys(self._error(match.groupdict("")) for match in found)
+        errors = [self._error(match.groupdict("")) for match in found]
+        if self.repeats:
+            errors = list(dict.fromkeys(errors))
         names = [name for name, _ in errors]
         stopped = any(self.stopping and re.search(self.stopping, name) for name in names)
         return of_names(names, partial=stopped)
@@ -46,6 +52,14 @@ class _Tool(NamedTuple):
 
 
 _TOOLS = (
+    _Tool(
+        "(?:vue-)?tsc|tsgo|next build",
+        (r"(?:(?P<file>\S.*?\.\w+)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (?P<rule>TS\d+): ",),
+        # An error without a file, an error in a JSON file, or a syntax error.
+        stopping=rf"^TS\d+$|\.json TS\d+$| {_TSC_SYNTAX}$",
+        complaints=r".*error TS\d|Found \d+ errors?|Errors  Files",
+        repeats=False,
+    ),
     _Tool(
         "ty check",
         (
