@@ -5,8 +5,7 @@ from ralph_tui.evidence.checks.readers.compilers import (
     diagnostics,
     eslint,
     gcc,
-    go_build,
-    go_vet,
+    go,
     javac,
     mypy,
     pyrefly,
@@ -33,7 +32,7 @@ from ralph_tui.evidence.checks.readers.runners import (
 )
 from ralph_tui.evidence.checks.reading import Format
 
-_COMPILERS = (ruff, mypy, pyright, pyrefly, eslint, biome, rustc, go_build, go_vet, gcc, javac)
+_COMPILERS = (ruff, mypy, pyright, pyrefly, eslint, biome, rustc, gcc, javac)
 _RUNNERS = (
     coverage,
     pytest,
@@ -51,6 +50,7 @@ _RUNNERS = (
 )
 FORMATS: tuple[Format, ...] = (
     *(module.FORMAT for module in (*_COMPILERS, *_RUNNERS)),
+    *go.FORMATS,
     *diagnostics.FORMATS,
     *script_runners.FORMATS,
     *other_runners.FORMATS,
