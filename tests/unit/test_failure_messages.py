@@ -60,3 +60,18 @@ def test_only_the_last_check_of_a_log_counts():
     first, second = (f"$ tsc\na.ts({line},1): error TS1: wrong\n(exit 1, 0.1s)\n" for line in (1, 2))
     log = first + check_log.CHECKED_AGAIN + second
     assert messages(log, ["a.ts TS1"], "/project") == {"a.ts TS1": "a.ts:2: TS1: wrong"}
+
+
+@pytest.mark.parametrize(
+    ("recording", "last_line_lost"),
+    [
+        ("cargo_test_fail.txt", "running "),
+        ("jest_fail.txt", "FAIL "),
+        ("mocha_fail.txt", " passing "),
+        ("vitest_fail.txt", " Failed Tests "),
+    ],
+)
+def test_the_end_of_a_log_gives_messages_without_the_start_of_the_report(recording, last_line_lost):
+    _, is_cut, end = (RECORDINGS / "checks" / recording).read_text().partition(last_line_lost)
+    found = messages(end.partition("\n")[2], EXPECTED[recording]["failing"], "/project")
+    assert is_cut and found and found == of_recording(recording)
