@@ -30,9 +30,9 @@ _TEST_TASK = re.compile(r"(?:make|just|mise|npm|pnpm|yarn)(?: \S+)* tests?$")
 class CommandPart(NamedTuple):
     text: str
     conditional: bool
-    """It follows `&&`."""
+    """The step runs only if the one before it succeeds, as after `&&`."""
     implied: bool = False
-    """It is known only from the output, so how it is joined to the steps before it is not known."""
+    """The step is known only from the output, which does not show how it is joined to earlier steps."""
 
     @property
     def is_chore(self) -> bool:
@@ -40,7 +40,7 @@ class CommandPart(NamedTuple):
 
     @property
     def formats(self) -> list[Format]:
-        """What the known tools that it starts print."""
+        """Return the output formats of the known tools that this step starts."""
         return [form for form in FORMATS if self.starts(form) and not form.within_reports]
 
     def starts(self, form: Format) -> bool:
@@ -51,7 +51,7 @@ class CommandPart(NamedTuple):
 
 
 def steps_of(command: str, lines: list[str]) -> list[CommandPart]:
-    """The command's steps, with each npm script that the output announces in place of its name."""
+    """Return the command's steps, with each npm script that the output announces in place of its name."""
     scripts = _scripts(lines)
     steps = list(_expand(command, False, scripts, joiners=_joiners(command)))
     if sum(not step.is_chore for step in steps) <= 1:
@@ -88,7 +88,7 @@ def _scripts(lines: list[str]) -> dict[str, str]:
 
 
 def _joiners(command: str) -> tuple[str, ...]:
-    """A check of several lines stops at the first statement that fails."""
+    """Return the operators that stop at a failure. A check of several lines stops at any failed statement."""
     return ("&&", ";") if "\n" in command and "set +e" not in command else _AND
 
 
@@ -132,7 +132,7 @@ def _promises_tests(tools: list[CommandPart], lines: list[str]) -> bool:
 
 
 def _gave_up(tools: list[CommandPart], lines: list[str]) -> bool:
-    """Tell whether a runner of targets stopped early. Where all tools are known, only cargo can be one."""
+    """Tell whether make, just, mise or cargo stopped early. If all tools are known, only cargo can have."""
     commands = [step.text[:LONGEST_LINE] for step in tools]
     may_run_tasks = not all(step.formats for step in tools) or not tools
     return targets.cargo_gave_up(commands, _cut(lines)) or (
@@ -157,7 +157,10 @@ def _breaks_chain(form: Format, runs: list[Reading], steps: list[CommandPart], f
 
 
 def failed_step(form: Format, runs: int, steps: list[CommandPart]) -> int | None:
-    """The step in which the tool failed: the last that ran it, or else the likeliest wrapper script."""
+    """Return the index of the step in which the tool failed.
+
+    That is the last step that ran the tool, or else the likeliest wrapper script.
+    """
     tools = {index: step for index, step in enumerate(steps) if not step.is_chore}
     if named := [index for index, step in tools.items() if step.starts(form)]:
         return named[:runs][-1]

@@ -1,4 +1,4 @@
-"""All readers over one output, without any of them counting another's lines."""
+"""Running all readers over one output, so that none of them counts another's lines."""
 
 from ralph_tui.evidence.checks.readers import FORMATS
 from ralph_tui.evidence.checks.readers.invocation import CommandPart
@@ -20,7 +20,11 @@ def _read(formats: list[Format], lines: list[str]) -> Findings:
 
 
 def _possible_formats(steps: list[CommandPart], runs: Findings) -> list[Format]:
-    """When tests ran and every tool in the command is known, any other tool's lines are a test's log."""
+    """Return the formats that the output may hold.
+
+    When tests ran and every tool in the command is known, lines that look like another tool's are a test's
+    log.
+    """
     tools = [step for step in steps if not step.is_chore]
     named = {form for step in tools for form in step.formats}
     if not (runs and tools and all(step.formats for step in tools)):
@@ -32,7 +36,7 @@ def _possible_formats(steps: list[CommandPart], runs: Findings) -> list[Format]:
 
 
 def _outermost(runs: Findings) -> Findings:
-    """A report inside another is something that a test printed."""
+    """Drop each report that lies inside another, since a test printed it."""
     ordered = [(form, reading) for form, readings in runs.items() for reading in readings]
     ordered.sort(key=lambda pair: (pair[1].lines.start, -pair[1].lines.stop))
     kept: Findings = {}
@@ -51,7 +55,7 @@ def _outside(runs: Findings, lines: list[str]) -> list[str]:
 
 
 def _without_duplicates(runs: Findings) -> Findings:
-    """A runner can print its own report and the same results as XML or TAP."""
+    """Drop the XML or TAP results that repeat another report, since a runner can print both."""
     kept = {form: readings for form, readings in runs.items() if form.command}
     for form, readings in runs.items():
         if not form.command and not any(_agree(readings, told) for told in kept.values()):

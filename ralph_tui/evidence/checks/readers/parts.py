@@ -9,21 +9,21 @@ from ralph_tui.evidence.checks.readers.targets import MISE_FAILED, MISE_WENT_ON
 from ralph_tui.evidence.checks.reading import LONGEST_LINE, matches
 
 _SECTION_COMMAND = "unknown"
-"""Nothing marks the end of the last section, so any tool may have printed into it."""
+"""The command of a section. Nothing marks the end of the last one, so any tool may have printed into it."""
 
 
 class Part(NamedTuple):
     """What one command printed."""
 
     lines: dict[int, str]
-    """By their index in the whole output, and without the launcher's prefix."""
+    """The lines by their index in the whole output, without the launcher's prefix."""
     command: str
     failed: bool | None
-    """None when the launcher does not tell."""
+    """Whether the command failed. None when the launcher does not say."""
     label: str = ""
-    """It goes before the names of the errors, since two packages may have tests of one name."""
+    """A prefix for the names of the errors, since two packages may have tests of one name."""
     stand_in: str = ""
-    """The name of the error if the command failed unreadably."""
+    """The name of the error if the command failed and no error can be read from its output."""
 
 
 class _Prefixes(NamedTuple):
@@ -31,7 +31,7 @@ class _Prefixes(NamedTuple):
 
     prefix: str
     announcement: str
-    """Text that merely looks like a prefix is left alone, since no such line announces its label."""
+    """A line that announces a label. Text that looks like a prefix is left alone unless it was announced."""
     failure: str
     tells_every_failure: bool = True
 
@@ -110,7 +110,7 @@ _CONCURRENT = re.compile(_LAUNCHERS["concurrently"].announcement)
 
 
 def split(whole: Part) -> tuple[Part, list[Part]]:
-    """Returns the lines that belong to no part, such as the launcher's own, and the parts."""
+    """Return the lines that belong to no part, such as the launcher's own, and the parts."""
     parts = []
     prefixed = (launcher.split for launcher in _LAUNCHERS.values())
     for take in (_split_tasks, _split_hooks, _split_packages, *prefixed):
@@ -124,7 +124,7 @@ def _label(found: re.Match[str]) -> str:
 
 
 def _split_tasks(whole: Part) -> tuple[Part, list[Part]]:
-    """Take out mise's tasks. It announces each, but marks their lines only if several can run at once."""
+    """Take out mise's tasks. mise announces each, but marks their lines only if several can run at once."""
     texts = [line[:LONGEST_LINE] for line in whole.lines.values()]
     # Under concurrently, a script of yarn or bun begins in the same way.
     labels = {*map(_label, matches(_MISE_TASK, texts))} - {*map(_label, matches(_CONCURRENT, texts))}
@@ -146,7 +146,7 @@ def _split_tasks(whole: Part) -> tuple[Part, list[Part]]:
     if all(line.startswith("$ ") for lines in marked.values() for line in lines.values()):
         parts = [Part(lines, _SECTION_COMMAND, label in failed) for label, lines in in_turn.items()]
         return _without(whole, parts)
-    # Unless it goes on after a failure, it names only the first.
+    # Unless mise goes on after a failure, it names only the first task that failed.
     others = False if matches(MISE_WENT_ON, texts) else None
     parts = [
         Part(marked[label], _SECTION_COMMAND, label in failed or others, label) for label in sorted(marked)
@@ -155,12 +155,12 @@ def _split_tasks(whole: Part) -> tuple[Part, list[Part]]:
 
 
 def _is_from_mise(line: str) -> bool:
-    """Tell whether the line is one of those with which mise ends."""
+    """Tell whether the line is one of mise's closing lines."""
     return any(ending.match(line) for ending in (MISE_FAILED, MISE_WENT_ON, _MISE_FINISHED))
 
 
 def _split_hooks(whole: Part) -> tuple[Part, list[Part]]:
-    """pre-commit gives each hook's verdict, and below it the output."""
+    """Take out pre-commit's failed hooks. It prints each hook's verdict, and the output below that."""
     rows = list(whole.lines.items())
     headings = [at for at, (_, line) in enumerate(rows) if _HOOK.match(line[:LONGEST_LINE])]
     parts = []
@@ -173,7 +173,7 @@ def _split_hooks(whole: Part) -> tuple[Part, list[Part]]:
 
 
 def _split_packages(whole: Part) -> tuple[Part, list[Part]]:
-    """npm, and pnpm when it runs one at a time, announce each package of a workspace."""
+    """Take out a workspace's packages. npm announces each, and so does pnpm when it runs one at a time."""
     rows = list(whole.lines.items())
     texts = [line[:LONGEST_LINE] for line in (whole.command, *whole.lines.values())]
     first = next((at for at, text in enumerate(texts) if _WORKSPACES.match(text)), len(rows))
@@ -194,7 +194,7 @@ def _split_packages(whole: Part) -> tuple[Part, list[Part]]:
 
 
 def _split_targets(whole: Part) -> tuple[Part, list[Part]]:
-    """Nx and Lerna head each target's output with its name, and list the failed ones at the end."""
+    """Take out Nx's or Lerna's targets. Each is headed by its name, and the failed ones are listed last."""
     rows = list(whole.lines.items())
     texts = [line[:LONGEST_LINE] for line in whole.lines.values()]
     first = next((at for at, text in enumerate(texts) if _NX_RUNNING.match(text)), len(rows))

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def names_by_line(lines: list[str], patterns: Sequence[str]) -> dict[int, str]:
-    """The error on each matching line, named by the first pattern that matches. Raises TimeoutError."""
+    """Return the error on each matching line, named by the first pattern that matches.
+
+    Raise TimeoutError if the patterns take too long.
+    """
     if not patterns:
         return {}
     import regex  # Unlike `re`, it has a timeout. It is large, and few briefs have a pattern.

@@ -15,7 +15,7 @@ _TURBO_STARTED = r"^(\S+): cache (?:miss|hit|bypass)"
 
 class _Stop(NamedTuple):
     sign: str
-    """A regular expression for the output."""
+    """A regular expression for the output that shows that work was left undone."""
     unless: str | None = None
     """A regular expression for a line which shows that the work went on."""
     command: str | None = None
@@ -71,7 +71,10 @@ def left_undone(steps: list[CommandPart], lines: list[str]) -> bool:
 
 
 def hides_tests(lines: list[str]) -> bool:
-    """Only the failing packages tell their totals, so fixing one would look like losing its tests."""
+    """Tell whether only the failing packages give their totals of tests.
+
+    Fixing such a package would look like losing its tests.
+    """
     text = "\n".join(lines)
     tasks = sum(int(total) for _, total in _find(_TURBO_TASKS, text))
     if tasks > len(_find(r"^(?:\S+: )?cache (?:miss|hit|bypass)(?!.*suppressing)", text)):
@@ -93,7 +96,11 @@ def _pnpm_stopped(text: str) -> bool:
 
 
 def _turbo_stopped(text: str) -> bool:
-    """Its total leaves out the tasks that never started, so they are sought in the packages in scope."""
+    """Tell whether Turborepo left tasks undone.
+
+    Its total leaves out the tasks that never started, so the started ones are compared with the number of
+    packages in scope.
+    """
     failed = [task for listed in _find(r"^Failed: +([^\s#]+#.*)", text) for task in listed.split(", ")]
     if not failed:
         return False

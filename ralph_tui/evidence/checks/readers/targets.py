@@ -1,4 +1,4 @@
-"""Whether make, just, mise or cargo gave up at a failing target. None of them says what it left undone."""
+"""Telling whether make, just, mise or cargo gave up at a failing target. None says what it left undone."""
 
 import re
 from itertools import pairwise, takewhile
@@ -98,7 +98,7 @@ def _call(words: list[str]) -> _Call:
 
 
 def cargo_gave_up(commands: list[str], lines: list[str]) -> bool:
-    """Tell whether a test binary failed that need not be the last. The documentation's tests come last."""
+    """Tell whether a test binary failed that others may have been waiting behind. Doctests come last."""
     failed = _failed(_CARGO_FAILED, lines) - _failed(_CARGO_WENT_ON, lines) - {"--doc"}
     # make and just show each command that they run.
     calls = _arguments(_CARGO_RUN, [*commands, *(line for line in lines if line.startswith("cargo "))])

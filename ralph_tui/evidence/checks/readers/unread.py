@@ -1,4 +1,4 @@
-"""Noticing that a tool failed without any reader understanding it, beside one that was understood."""
+"""Noticing that a tool failed in output that no reader understands, beside a tool that was understood."""
 
 import re
 from itertools import pairwise, takewhile
@@ -54,7 +54,7 @@ _VERDICT_WORDS = frozenset(
 
 
 def last_step_unread(steps: list[CommandPart], found: Findings) -> bool:
-    """The exit code comes from the steps after the last `;`. True if no error was read from any of them."""
+    """Tell whether no error was read from the steps after the last `;`, which give the exit code."""
     last = len(steps) - 1 - sum(1 for _ in takewhile(lambda step: step.conditional, reversed(steps)))
     failed = failures(found)
     if last < 1 or any(step.implied for step in steps) or all(step.is_chore for step in steps[last:]):
@@ -67,7 +67,7 @@ def last_step_unread(steps: list[CommandPart], found: Findings) -> bool:
 
 
 def task_unread(lines: list[str], found: Findings) -> bool:
-    """make and its like announce each failure, so errors must have been read since the one before."""
+    """Tell whether make or a similar tool announced a failed task from whose output no error was read."""
     reported = _reported(found)
     notices = {
         at: notice for at, line in enumerate(lines) if at not in reported and (notice := _NOTICE.match(line))
@@ -81,7 +81,7 @@ def task_unread(lines: list[str], found: Findings) -> bool:
 
 
 def complaint_unread(steps: list[CommandPart], lines: list[str], found: Findings) -> bool:
-    """Whether some line reports a failure, and belongs to none of the tools that were read."""
+    """Tell whether some line reports a failure and belongs to none of the tools that were read."""
     if not _may_hide_failure(steps, found):
         return False
     reported = _reported(found)
@@ -94,7 +94,10 @@ def complaint_unread(steps: list[CommandPart], lines: list[str], found: Findings
 
 
 def _may_hide_failure(steps: list[CommandPart], found: Findings) -> bool:
-    """A failure can hide in a step whose exit code is lost, or in a script that starts several tools."""
+    """Tell whether a failure could have gone unnoticed.
+
+    One can hide in a step whose exit code is lost, or in a script that starts several tools.
+    """
     tools = [step for step in steps if not step.is_chore]
     written = [step for step in tools if not step.implied]
     if written and all(step.has(_TASK_RUNNERS) for step in written):
@@ -106,12 +109,12 @@ def _may_hide_failure(steps: list[CommandPart], found: Findings) -> bool:
 
 
 def _prints(step: CommandPart, form: Format) -> bool:
-    """Any known tool may have been asked for XML or TAP."""
+    """Tell whether the step may print this format. Any known tool may have been asked for XML or TAP."""
     return step.starts(form) if form.command else form.runs_tests and bool(step.formats)
 
 
 def _with_ignored_exit(steps: list[CommandPart]) -> list[CommandPart]:
-    """The tools after whose failure the command goes on."""
+    """Return the tools after whose failure the command goes on."""
     return [step for step, after in pairwise(steps) if not (after.conditional or step.is_chore)]
 
 
@@ -120,7 +123,7 @@ def _reported(found: Findings) -> set[int]:
 
 
 def _is_verdict(line: str, found: Findings) -> bool:
-    """Whether it is a script's own summary, such as `mypy failed`, which adds no new failure."""
+    """Tell whether the line is a script's own summary, such as `mypy failed`, which adds no new failure."""
     words = re.findall(r"[a-z][a-z-]*", line.lower())
     return _VERDICT_WORDS.issuperset(words) or any(
         map(CommandPart(" ".join(words), False).starts, failures(found))

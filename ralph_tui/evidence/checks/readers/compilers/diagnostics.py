@@ -24,12 +24,15 @@ _TSC_SYNTAX = (
 class _Tool(NamedTuple):
     command: str
     errors: tuple[str, ...]
-    """Each begins at the start of a line, and may span several. The groups `file` and `rule` name the error."""
+    """Regular expressions for an error, whose groups `file` and `rule` name it.
+
+    Each begins at the start of a line, and may span several lines.
+    """
     stopping: str | None = None
     """A regular expression for the name of an error that hides others."""
     complaints: str | None = None
     rule: str = "unformatted"
-    """For an expression without that group."""
+    """The rule to use when an expression gives no group `rule`."""
     vague: bool = False
     repeats: bool = True
     """The tool may print an error twice, so two errors of one name must differ in the group `place`."""
@@ -46,7 +49,7 @@ class _Tool(NamedTuple):
         return of_names(names, partial=stopped)
 
     def _error(self, groups: dict[str, str]) -> tuple[str, str]:
-        """Its name, and its place in the file."""
+        """Return an error's name, and its place in the file."""
         name = in_file(groups.get("file", ""), groups.get("rule") or self.rule).strip()
         return name, groups.get("place", "")
 
@@ -133,7 +136,7 @@ _TOOLS = (
             r"|Parsing \w+ source|Export .*)",
             r'Error occurred (?P<rule>prerendering) page "(?P<file>[^"\n]*)"',
         ),
-        # It gives up at the first type error, page or stage that fails.
+        # Next.js gives up at the first type error, page or stage that fails.
         stopping=".",
     ),
     _Tool(

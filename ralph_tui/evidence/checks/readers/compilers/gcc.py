@@ -20,7 +20,7 @@ _NO_INPUT = "no input files"
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
-    # By position, since a header is compiled once for each file that includes it.
+    # Errors are keyed by position, since a header is compiled once for each file that includes it.
     errors = {(error[0], _expansion(body)): error for error, body in blocks(_ERROR, lines)}.values()
     unlinked = dict.fromkeys(f"{found[1]} {found[2]}" for found in matches(_LINKER, lines))
     refused = [found[1] for found in matches(_DRIVER, lines) if found[1] != _NO_INPUT]
@@ -30,7 +30,10 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 
 def _expansion(body: list[str]) -> tuple[str, ...]:
-    """GCC places an error in a macro at its definition, whichever use of it is at fault."""
+    """Return the notes that say where a macro was used.
+
+    GCC places an error in a macro at its definition, whichever use of the macro is at fault.
+    """
     return tuple(found[0] for found in matches(_EXPANSION, body[:12]))
 
 

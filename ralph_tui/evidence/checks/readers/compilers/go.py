@@ -31,7 +31,7 @@ def _under_packages(lines: list[str]) -> Iterator[re.Match[str]]:
 
 def _of_errors(found: Iterable[re.Match[str]]) -> Iterator[Reading]:
     errors = {error.groups(): error for error in found}
-    # With this prefix vet gives the first type error and stops.
+    # After the prefix `vet: `, vet gives the first type error and stops.
     stopped = any(error[3].startswith(_STOPPING) or error[0].startswith("vet: ") for error in errors.values())
     names = (in_file(file, _steady(message)) for file, _, message in errors if message != _TOO_MANY)
     return of_names(names, partial=stopped)

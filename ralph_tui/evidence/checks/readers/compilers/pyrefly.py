@@ -23,7 +23,7 @@ def read(lines: list[str]) -> Iterator[Reading]:
     for before, summary in pairwise([None, *_SUMMARY.finditer(text), None]):
         report = text[before.end() if before else 0 : summary.start() if summary else len(text)]
         names = _names(report)
-        # Errors that are given as JUnit XML are counted there.
+        # Errors that are given as JUnit XML are counted by that format's reader.
         if names or (summary and "<?xml" not in report):
             told = int(summary[1] or 0) if summary else 0
             yield Reading(len(names) or told, names)

@@ -1,4 +1,4 @@
-"""Pyright: the rule closes the last line of an error's message."""
+"""Pyright: the name of the rule is at the end of the last line of an error's message."""
 
 import re
 from collections.abc import Iterator

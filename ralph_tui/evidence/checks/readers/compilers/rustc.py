@@ -28,11 +28,11 @@ class _Error(NamedTuple):
 
 def read(lines: list[str]) -> Iterator[Reading]:
     yield from clean_runs(lines, _FINISHED)
-    # By position, since a file is compiled once for each target that holds it.
+    # Errors are keyed by position, since a file is compiled once for each target that holds it.
     codes: dict[_Error, str | None] = {}
     for error, code in _errors(lines):
         codes[error] = codes.get(error) or code
-    # Only the first error of a lint names it.
+    # Only a lint's first error names the lint, so later ones are matched by their wording.
     by_shape = {_shape(error): code for error, code in codes.items() if code}
     names = (_name(error, code or by_shape.get(_shape(error))) for error, code in codes.items())
     uncoded = [error.message for error, code in codes.items() if not code]
@@ -64,7 +64,10 @@ def _name(error: _Error, code: str | None) -> str:
 
 
 def _hides_tests(lines: list[str]) -> bool:
-    """Check and Clippy compile tests too, but run none."""
+    """Tell whether tests could not be built, and so did not run.
+
+    `cargo check` and Clippy do not count: they compile tests too, but run none.
+    """
     only_checks = any(line.startswith("    Checking ") for line in lines)
     return bool(matches(_TESTS_UNBUILT, lines)) and not only_checks
 

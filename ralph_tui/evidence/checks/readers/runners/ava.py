@@ -1,4 +1,4 @@
-"""AVA: a line for each test, then the failures between two rules, then counts that may omit the passes."""
+"""AVA: a line for each test, the failures between two horizontal rules, then counts that may omit passes."""
 
 import re
 from collections.abc import Iterator
@@ -72,7 +72,11 @@ def _read_run(results: list[str], details: list[str], summary: list[str]) -> Rea
 
 
 def _titles(results: list[str], details: list[str]) -> Iterator[str]:
-    """Name the failures. A message follows the title on its cross's line, but not above its details."""
+    """Yield the titles of the failed tests.
+
+    On the line with the cross a message follows the title, so the title is taken from the heading of the
+    test's details, where it stands alone.
+    """
     headings = (line[2:] for line in details if line)
     for found in matches(_CROSSED, results):
         title = next((text for text in headings if f"{found[1]} ".startswith(f"{text} ")), found[1])

@@ -35,7 +35,11 @@ def _binaries(lines: list[str]) -> Iterator[range]:
 
 
 def _is_result(line: str, announced: int) -> bool:
-    """A line that a test prints to look like a result is unlikely to add up to the announced number."""
+    """Tell whether the line is the binary's result.
+
+    A test can print a line that looks like one, but its counts are unlikely to add up to the announced
+    number.
+    """
     counts = tally(line) if _RESULT.match(line) else None
     return counts is not None and sum(counts.values()) - counts.get("filtered", 0) == announced
 
@@ -64,7 +68,7 @@ def _read_unfinished(report: list[str]) -> Reading:
 
 
 def _name(test: str) -> str:
-    """A documentation test is named with its line."""
+    """Return the test's name without the line number that a documentation test has."""
     return re.sub(r" \(line \d+\)", "", test.strip())
 
 

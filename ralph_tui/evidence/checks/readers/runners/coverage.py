@@ -15,7 +15,7 @@ _LINE = re.compile(
 
 
 def read(lines: list[str]) -> Iterator[Reading]:
-    # pytest-cov says it twice.
+    # pytest-cov reports an unmet threshold twice.
     return of_names(dict.fromkeys(map(_name, matches(_LINE, lines))))
 
 

@@ -34,7 +34,7 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 
 def as_text(lines: list[str]) -> list[str]:
-    """The lines, with each run of -json events replaced by their text, sorted by package."""
+    """Return the lines with each run of -json events replaced by their text, sorted by package."""
     text: list[str] = []
     events: list[tuple[str, str]] = []
     for line in [*lines, ""]:

@@ -96,14 +96,14 @@ def _name(attributes: dict[str, str], suites: list[str]) -> str:
     name, owner = attributes.get("name", ""), attributes.get("classname", "")
     if suites[-1] == "pytest":
         return _node_id(owner, name)
-    # Node gives every test this class, and nests suites instead.
+    # Node gives every test the class name `test`, and nests suites instead.
     if owner == "test":
         return " > ".join([*filter(None, suites), name])
     return name if name.startswith(owner) else f"{owner} > {name}"
 
 
 def _node_id(owner: str, name: str) -> str:
-    """pytest's own name for a test. A file that cannot load is a name without a class."""
+    """Return pytest's own name for a test. A file that cannot load has a name but no class name."""
     parts = (owner or name).split(".")
     module = list(takewhile(lambda part: not part[:1].isupper(), parts)) or parts[:1]
     return "::".join(["/".join(module) + ".py", *parts[len(module) :], *([name] if owner else [])])

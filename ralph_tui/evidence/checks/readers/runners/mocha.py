@@ -30,12 +30,12 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 
 def _start(lines: list[str], earliest: int, summary: int) -> int:
-    """The report opens with two empty lines."""
+    """Return the index of the report's first line. A report opens with two empty lines."""
     return next(_gaps(lines, range(summary - 4, earliest - 1, -1)), summary)
 
 
 def _read_run(lines: list[str], spaced: bool) -> tuple[Reading, int]:
-    """The reading, and how many of the lines are Mocha's."""
+    """Return the reading of one run, and how many of the lines are Mocha's."""
     summary = matches(_COUNT, lines[:3])
     counts = tally(" ".join(found[0] for found in summary))
     errors = counts.get("failing", 0)

@@ -41,7 +41,7 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 
 def _take_recaps(lines: list[str]) -> dict[int, list[str]]:
-    """Empties the lists of failures in `lines`, and gives each by the index of its heading."""
+    """Blank out the lists of failures in `lines`, and return each list by the index of its heading."""
     recaps: dict[int, list[str]] = {}
     recap = None
     for index, line in enumerate(lines):
@@ -56,17 +56,17 @@ def _take_recaps(lines: list[str]) -> dict[int, list[str]]:
 
 
 def _after_notes(lines: list[str], start: int) -> int:
-    """A table of coverage may follow the counts."""
+    """Return the index of the first line after the table of coverage that may follow the counts."""
     return next((index for index in range(start, len(lines)) if not _NOTE.match(lines[index])), start)
 
 
 def _extent(recap: list[str]) -> int:
-    """Up to the last failure's title. The indented lines after it may be another tool's."""
+    """Count the lines up to the last failure's title. The indented lines after it may be another tool's."""
     return max((index for index, line in enumerate(recap) if line.startswith("✖")), default=0) + 1
 
 
 def _read_dots(recaps: dict[int, list[str]]) -> Iterator[Reading]:
-    """The dot reporter prints nothing but the list of failures."""
+    """Read the runs of the dot reporter, which prints nothing but the list of failures."""
     for index, recap in recaps.items():
         if failing := tuple(outcome.title for outcome in _outcomes(recap[1:]) if outcome.failed):
             partial = any(map(is_script, failing))

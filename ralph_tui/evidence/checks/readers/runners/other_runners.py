@@ -13,7 +13,7 @@ _NEXTEST_FAILED = re.compile(
     r" \[ *[\d.]+s\] (?:\([^()]*\) )?(\S.*)"
 )
 _MAVEN_COUNTS = r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+"
-# A script around the tool may give it the option.
+# A script around the tool may pass it the option that makes it quiet.
 _ANY_BUT_A_PLAIN_CALL = r"^(?!.*{})| -q\b|--quiet|--console[ =]rich"
 _GRADLE_FAILED = r"([^\s<>](?=.* > ).*) FAILED$"
 _GRADLE_COUNTS = r"\d+ tests? completed, \d+ failed"
@@ -38,13 +38,13 @@ _MIX_UNPREPARED = r" +\d+\) ([\w.]+): failure on( setup_all) callback"
 
 
 def _nextest_names(report: list[str]) -> Iterator[str]:
-    """The list after the summary leaves out the tests that passed on a retry."""
+    """Yield the failed tests, preferably from the list after the summary, which omits passes on a retry."""
     listed = matches(_NEXTEST_FAILED, dropwhile(lambda line: not _NEXTEST_SUMMARY.match(line), report))
     yield from dict.fromkeys(found[1] for found in listed or matches(_NEXTEST_FAILED, report))
 
 
 def _gradle_passes(lines: list[str]) -> Iterator[Reading]:
-    """Find the test tasks of each successful build. They tell no number of tests."""
+    """Yield a reading for each test task of a successful build. Gradle gives no number of tests for these."""
     tasks = []
     for index, line in enumerate(lines):
         if task := _GRADLE_TESTED.match(line):
@@ -65,7 +65,7 @@ def _phpunit_names(report: list[str]) -> list[str]:
 
 
 def _minitest_names(report: list[str]) -> Iterator[str]:
-    """A spec is numbered by its place in the file."""
+    """Return the failed tests' names, without the number that a spec gets from its place in the file."""
     names = named_by(r" *(?:\d+\) )?(?:Failure|Error):\n(\S.*?)(?: \[[^\[\n]*:\d+\])?:$")(report)
     return (re.sub(r"#test_\d{4}_", "#", name) for name in names)
 

@@ -33,7 +33,7 @@ class _Session:
     captured: bool = False
     """The current lines are a test's output."""
     nested: bool = False
-    """That output holds a session of its own."""
+    """The test's output holds a pytest session of its own."""
     reported: bool = False
     """There was a section about failures."""
     progressed: bool = False
@@ -54,7 +54,7 @@ class _Session:
             self.start = index
 
     def agrees_with(self, closing: str) -> bool:
-        """Whether this closing line fits the session so far, and so was not printed by a test."""
+        """Tell whether this closing line fits the session so far, and so was not printed by a test."""
         counts = tally(closing)
         if _errors(counts):
             return self.reported and not self.captured
@@ -78,7 +78,7 @@ def read(lines: list[str]) -> Iterator[Reading]:
 
 
 def _sessions(lines: list[str]) -> Iterator[range]:
-    """Tests may print closing lines, or whole sessions, too."""
+    """Yield the range of each session, passing over the closing lines and whole sessions that tests print."""
     last = max((index for index, line in enumerate(lines) if _CLOSING.match(line)), default=-1)
     session, closed = _Session(), False
     for index, line in enumerate(lines):
@@ -111,7 +111,10 @@ def _read_session(session: list[str]) -> Reading:
 
 
 def _read_unclosed(session: list[str]) -> Reading:
-    """A crash or a timeout leaves only the progress. With -qq only the closing line is missing."""
+    """Read a session that has no closing line.
+
+    A crash or a timeout leaves only the progress. With -qq only the closing line is missing.
+    """
     if _listed(session):
         names = _names(session)
         return Reading(len(names), names, partial=_is_stopped(session))
@@ -125,7 +128,7 @@ def _read_unclosed(session: list[str]) -> Reading:
 
 
 def _extent(session: list[str]) -> int:
-    """Up to the last line that is surely pytest's, since another tool may follow."""
+    """Count the lines up to the last that is surely pytest's, since another tool's output may follow."""
     marks = (_SECTION, _NAMED, _PROGRESS, _VERBOSE)
     own = (index for index, line in enumerate(session) if any(mark.match(line) for mark in marks))
     return max(own, default=0) + 1
@@ -149,7 +152,7 @@ def _tests(counts: dict[str, int]) -> int:
 
 
 def _names(session: list[str]) -> tuple[str, ...]:
-    """With the short summary turned off, the headlines of the tracebacks still name the tests."""
+    """Return the failed tests from the short summary or, if that is off, from the tracebacks' headlines."""
     leaves = [entry for entry in _listed(session) if not _PARENT.match(entry[0])]
     listed = tuple(f"{_node_id(entry[2])} {entry[1] or ''}".rstrip() for entry in leaves)
     return listed or tuple(found[1] for found in matches(_HEADLINE, session))
@@ -161,7 +164,7 @@ def _listed(session: list[str]) -> list[re.Match[str]]:
 
 
 def _node_id(entry: str) -> str:
-    """What precedes " - message". A parameter in brackets may hold " - " too."""
+    """Return the part of an entry before " - message". A parameter in brackets may hold " - " too."""
     heads = [entry[: dash.start()] for dash in islice(re.finditer(" - |$", entry), 20)]
     balanced = (head for head in heads if head.count("[") <= head.count("]"))
     return next(balanced, None) or next((head for head in heads if head.endswith("]")), heads[0])

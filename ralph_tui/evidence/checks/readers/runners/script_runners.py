@@ -18,7 +18,10 @@ _DENO_RESULT = r"(?:ok|FAILED) \| \d+ passed"
 
 
 def _playwright_names(report: list[str]) -> list[str]:
-    """The summary leaves out the tests that passed on a retry. A run that was cut has only its crosses."""
+    """Return the failed tests from the summary, which leaves out those that passed on a retry.
+
+    A run that was cut short has no summary, so its lines with a cross are used.
+    """
     groups = list(blocks(re.compile(_PLAYWRIGHT_COUNT), report))
     listed = [line for count, body in groups if count[1] == "failed" for line in body]
     tests = matches(_PLAYWRIGHT_TEST, listed) if groups else matches(_PLAYWRIGHT_CROSS, report)

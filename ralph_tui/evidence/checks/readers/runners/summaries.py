@@ -20,7 +20,7 @@ class Layout(NamedTuple):
     """The lines after the closing one that still belong to the report."""
 
     def reports(self, lines: list[str]) -> Iterator[tuple[range, int | None]]:
-        """Each report, with the index of its closing line. A crash leaves none."""
+        """Yield each report's range with the index of its closing line, or with None if a crash left none."""
         opening, closing, tail = map(re.compile, self)
         start, end = None, 0
         for index, line in enumerate(lines):
@@ -38,15 +38,15 @@ class Runner(NamedTuple):
     command: str
     layout: Layout
     names: Callable[[list[str]], Iterable[str]]
-    """Finds the failures in a report."""
+    """A function that finds the failures in a report."""
     total: str
     """The words whose numbers in the summary add up to all tests. A word stands for its plural too.
 
-    `(step` is the word of `(2 steps)`.
+    A count in brackets, such as `(2 steps)`, is written `(step`.
     """
     skipped: str
     failed: str = ""
-    """Without such words, the names are counted."""
+    """The words whose numbers add up to the failures. If there are none, the names are counted."""
     counts: str | None = None
     """A regular expression for the lines of the summary, where the closing line is not all of it."""
     stopped: str | None = None
@@ -55,7 +55,7 @@ class Runner(NamedTuple):
     complaints: str | None = None
     silent: str | None = None
     passes: Callable[[list[str]], Iterable[Reading]] = lambda _: ()
-    """Finds the passing runs of a tool that prints no summary for them."""
+    """A function that finds the passing runs of a tool that prints no summary for them."""
 
     def format(self) -> Format:
         return Format(
@@ -94,7 +94,7 @@ class Runner(NamedTuple):
 
 
 def _counts(summary: str) -> Counter[str]:
-    """`2 failures` and `Failures: 2` alike, by the word in the singular."""
+    """Return the numbers in `2 failures` and `Failures: 2` alike, by the word in the singular."""
     counts: Counter[str] = Counter()
     for label, value, bracket, number, word in _COUNT.findall(summary):
         counts[(label or bracket + word).lower().removesuffix("s")] += int(value or number)
@@ -102,7 +102,10 @@ def _counts(summary: str) -> Counter[str]:
 
 
 def named_by(*patterns: str) -> Callable[[list[str]], Iterator[str]]:
-    """Names each match by its groups. A pattern begins at the start of a line, and may span several."""
+    """Return a function that finds failures with these patterns, and names each by joining its groups.
+
+    A pattern begins at the start of a line, and may span several lines.
+    """
 
     def names(report: list[str]) -> Iterator[str]:
         text = "\n".join(report)

@@ -22,7 +22,7 @@ class _Stream:
     versioned: bool = False
     plan: int | None = None
     count: int = 0
-    """Of the results that are not indented."""
+    """The number of results that are not indented."""
     outcomes: list[Outcome] = field(default_factory=list)
     skips: set[int] = field(default_factory=set)
 
@@ -77,7 +77,10 @@ def _plans_another(stream: _Stream, plan: int) -> bool:
 
 
 def _suites_last(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """A suite that holds its tests in braces gives its result before theirs. This moves it behind them."""
+    """Move each suite's result behind those of its tests.
+
+    A suite that holds its tests in braces gives its result before theirs.
+    """
     suites = []
     for index, line in lines:
         if line.endswith(" {") and "# time=" in line and _RESULT.match(line):
@@ -113,7 +116,10 @@ def _read_stream(stream: _Stream, lines: list[str]) -> Reading:
 
 
 def _totals(stream: _Stream, comments: list[str]) -> tuple[int | None, int]:
-    """Node's own counts tell an empty or skipped suite from a test."""
+    """Return the numbers of tests and of skipped tests.
+
+    Node's own counts are preferred, since they tell an empty or skipped suite from a test.
+    """
     counts = {found[1]: int(found[2]) for found in matches(_COUNT, comments)}
     if "suites" in counts:
         return counts.get("tests"), counts.get("skipped", 0) + counts.get("todo", 0)

@@ -1,4 +1,4 @@
-"""unittest: `Ran N tests`, then a verdict with the counts. Each failure is named under a rule of =."""
+"""unittest: `Ran N tests`, then a verdict with the counts. Each failure is named under a line of `=`."""
 
 import re
 from collections.abc import Iterator

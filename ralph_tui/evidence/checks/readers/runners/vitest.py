@@ -65,7 +65,7 @@ def _unhandled(report: list[str]) -> Iterator[str]:
 
 
 def _crossed(report: list[str]) -> Iterator[str]:
-    """The failures shown on the way, for a run that never came to its list."""
+    """Yield the failures that were shown as they happened, for a run that never reached its final list."""
     for file, body in blocks(_FILE, report):
         yield from (f"{file[1]} > {found[1]}" for found in matches(_CROSSED, body))
 
