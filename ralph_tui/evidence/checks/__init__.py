@@ -1,1 +1,1 @@
-"""Reading a check: its command, its output, and the errors in that."""
+"""Reading a check: its command, its output, and the errors in that output."""

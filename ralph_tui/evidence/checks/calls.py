@@ -1,7 +1,7 @@
-"""The one reading of a check's command: which programs it starts, and how they are joined.
+"""The one place that reads a check's command: which programs it starts, and how they are joined.
 
-It uses the gate's parser and its table of wrappers. The gate refuses what it cannot be sure of. Here such a
-word is kept as it was written, since a check is the user's own.
+It uses the gate's parser and table of wrappers. The gate refuses a word that it cannot be sure of. Here such
+a word is kept as it was written, since a check is the user's own command.
 """
 
 import posixpath
@@ -33,13 +33,13 @@ class Call(NamedTuple):
     """One start of a program."""
 
     words: tuple[str, ...]
-    """Without the wrappers and launchers in front, such as `timeout 60` and `uv run`."""
+    """The program and its arguments, without the wrappers in front, such as `timeout 60` and `uv run`."""
     after: str = ";"
-    """What joins it to the call before: `;`, `&`, `&&`, `||` or `|`."""
+    """The operator that joins this call to the one before: `;`, `&`, `&&`, `||` or `|`."""
     is_captured: bool = False
-    """Its output goes to another call or to a file."""
+    """The call's output goes to another call or to a file."""
     is_inner: bool = False
-    """It is a substitution in the words of the next call."""
+    """The call is a substitution in the words of the next call."""
 
     @property
     def program(self) -> str:
@@ -52,7 +52,7 @@ class Call(NamedTuple):
 
 @lru_cache(maxsize=256)
 def calls_in(command: str, depth: int = 0) -> tuple[Call, ...]:
-    """Return the calls in the order in which they stand, also those within `sh -c`, loops and functions."""
+    """Return a command's calls in written order, including those within `sh -c`, loops and functions."""
     root = PARSER.parse(command[:_LONGEST].encode(errors="replace")).root_node
     return tuple(_of_nodes(root.children, depth))
 
@@ -93,7 +93,7 @@ def _of_statement(statement: Statement, depth: int) -> Iterator[Call]:
         yield Call(("test", *map(_word, _operands(node))))
     elif node.type == "command":
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-        # The parser files the words after a redirection under it.
+        # The parser makes the words after a redirection children of that redirection.
         parts += (word for r in statement.redirects for word in r.children_by_field_name("destination")[1:])
         yield from _unwrapped(list(map(_word, parts)), depth)
 

@@ -4,9 +4,9 @@ from ralph_tui.system.text import span
 
 NAME = "check.log"
 OF_THE_PROOF = "proof.log"
-"""The same for the commands that run in a clean checkout."""
+"""The name of the same kind of log for the commands that run in a clean checkout."""
 CHECKED_AGAIN = "\n(the check ran again)\n\n"
-"""Between two checks of one iteration."""
+"""The text that separates two checks of one iteration."""
 
 
 def heading(command: str) -> str:
@@ -14,7 +14,7 @@ def heading(command: str) -> str:
 
 
 def ending(exit_code: int | None, seconds: float) -> str:
-    """Without an exit code, the command was ended before it finished."""
+    """Return the line that follows a command's output. No exit code means that it was stopped early."""
     outcome = "stopped" if exit_code is None else f"exit {exit_code}"
     return f"({outcome}, {f'{seconds:.1f}s' if seconds < 60 else span(seconds)})\n"
 

@@ -1,4 +1,4 @@
-"""From the output and exit code of a check's commands to one result."""
+"""Turning the output and exit codes of a check's commands into one result."""
 
 import re
 from collections import Counter
@@ -40,14 +40,20 @@ class _Patterns(NamedTuple):
     output: list[str]
 
     def names_in(self, part: Part) -> dict[int, str]:
-        """The errors, by their line in the part. A pattern may include a launcher's prefix, or not."""
+        """Return the errors that the patterns find in the part, by line.
+
+        A pattern may be written with or without a launcher's prefix.
+        """
         prefixed, bare = [self.output[index] for index in part.lines], list(part.lines.values())
         names = pattern.names_by_line(prefixed, self.expressions)
         return names if bare == prefixed else names | pattern.names_by_line(bare, self.expressions)
 
 
 def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] = ()) -> CheckResult:
-    """`root` is where the check ran, and is cut from paths. A line that matches a pattern is one error."""
+    """Count and name the errors in the results of a check's commands.
+
+    `root` is where the check ran, and is cut from paths. A line that matches one of `patterns` is one error.
+    """
     counts = [_count(result, root, patterns) for result in results]
     passed = all(result.passed for result in results)
     errors, failing, cut_short, found, has_all_tests = _sum(counts)
@@ -70,7 +76,7 @@ def judge(results: Sequence[CommandResult], root: str, patterns: Sequence[str] =
 
 
 def linter_findings(results: Sequence[CommandResult], root: str) -> set[str]:
-    """The failures that come from a known linter or compiler, without any launcher's label."""
+    """Return the failures that come from a known linter or compiler, without any launcher's label."""
     found = _sum([_count(result, root, ()) for result in results]).found
     return set(_names({form: runs for form, runs in found.items() if not form.runs_tests}))
 
@@ -83,7 +89,7 @@ def _count(result: CommandResult, root: str, patterns: Sequence[str]) -> _Count:
 
 
 def _count_part(part: Part, patterns: _Patterns, room: int) -> _Count:
-    """`room` bounds the number of parts within it, at all depths together."""
+    """Count the errors in a part and in the parts within it. `room` limits those, at all depths together."""
     rest, inner = split(part)
     if len(inner) > room:
         return _Count(0, [], partial=True, found={})
@@ -142,9 +148,10 @@ def _sum(counts: list[_Count]) -> _Count:
 def _taken_by_patterns(
     found: Findings, lines: list[str], steps: list[CommandPart], matched: dict[int, str]
 ) -> Counter[str]:
-    """The errors that readers no longer name without the matched lines: one for each line at most.
+    """Return the errors that both a reader and a pattern found, at most one for each matched line.
 
-    Hiding those lines from the readers would not do, since many take their count from a summary.
+    These are the errors that the readers no longer name once the matched lines are blank. Simply hiding those
+    lines from the readers would not do, since many take their count from a summary.
     """
     if not matched:
         return Counter()

@@ -1,4 +1,4 @@
-"""As much of a check's output as a prompt has room for."""
+"""Excerpts of a check's output that are short enough for a prompt."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -12,12 +12,15 @@ _FAILURES_EXPLAINED = 5
 
 
 def of_commands(results: Sequence[CommandResult]) -> str:
-    """Each command with the end of its output."""
+    """Return each command with the end of its output."""
     return "\n\n".join(map(_of_command, results))
 
 
 def of_check(results: Sequence[CommandResult], failing: Sequence[str], root: str) -> str:
-    """The end of a long output may be only a list of names, so the first failures' messages are added."""
+    """Return each command with the end of its output, and the first failures' messages if any was cut.
+
+    The messages are added because the end of a long output may be only a list of names.
+    """
     excerpt = of_commands(results)
     if not (cut := [result.output for result in results if _is_cut(result)]):
         return excerpt

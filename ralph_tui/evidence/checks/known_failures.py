@@ -9,12 +9,12 @@ from ralph_tui.journal.records import CheckResult
 
 
 def can_tell_apart(result: CheckResult) -> bool:
-    """Whether the count is complete and every failure has a name. Only then can new ones be told from old."""
+    """Tell whether new failures can be told from old: the count is complete and every failure has a name."""
     return result.counted == len(result.failing)
 
 
 def excuse(result: CheckResult, known: Sequence[str]) -> CheckResult:
-    """The result without the known failures. Names may repeat: if two were known, a third is new."""
+    """Return the result without the known failures. Names may repeat: if two were known, a third is new."""
     new = tuple((Counter(result.failing) - Counter(known)).elements())
     excused = len(result.failing) - len(new)
     if not excused or result.errors is None:
@@ -24,7 +24,7 @@ def excuse(result: CheckResult, known: Sequence[str]) -> CheckResult:
 
 
 def only_new(result: CheckResult, before: CheckResult | None) -> CheckResult:
-    """The result with the failures that `before` did not have. It passes if none can be shown to be new."""
+    """Return the result with only the failures that `before` lacked. It passes if none is provably new."""
     if result.passed or before is None or before.passed:
         return result
     if _is_worse(result, before):
@@ -38,7 +38,7 @@ def _is_worse(result: CheckResult, before: CheckResult) -> bool:
         return True
     now, then = Counter(result.failing), Counter(before.failing)
     if before.counted is None:
-        # Fixing what stopped the check early brings to light what lay behind it.
+        # Fixing the error that stopped the check early reveals the errors that it hid.
         return bool(then and now - then and not then - now)
     if result.counted is None or result.counted > before.counted:
         return True

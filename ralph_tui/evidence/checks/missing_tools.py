@@ -1,4 +1,4 @@
-"""A check that cannot run, because a program that it starts is not installed."""
+"""Recognising a check that cannot run because a program that it starts is not installed."""
 
 import re
 
@@ -19,7 +19,10 @@ _INSTALLED = re.compile(r"[^/]*$|.*(?:node_modules|venv|vendor)/|/")
 
 
 def in_output(result: CommandResult, has_errors: bool) -> str | None:
-    """The line that reports a missing tool. Programs that the project builds or tests for do not count."""
+    """Return the line that reports a missing tool.
+
+    Programs that the project builds or tests for do not count.
+    """
     if result.exit_code in CANNOT_RUN:
         return last_line(result.output) or "no output"
     ending = plain(result.output[-4000:])

@@ -14,7 +14,7 @@ _OUTPUT_READ = 1_000_000
 _NUMBER = re.compile(
     r"(?:(?<![\w.])[-−])?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?:[eE][-+]?\d+)?"
 )
-# Of the changes that do nothing, about 3% pass this many standard errors.
+# About 3% of the changes that do nothing seem to gain more than this many standard errors.
 _STANDARD_ERRORS = 1.9
 _FEWEST_OF_THE_BEST = 6
 
@@ -24,7 +24,7 @@ class UnmeasuredError(CockpitError):
 
 
 def measured_by(result: CommandResult, pattern: str | None) -> float:
-    """The number that the metric's command printed. The error's message quotes the command."""
+    """Return the number that the metric's command printed, or raise UnmeasuredError with the reason."""
     try:
         value = number_in(result.output, pattern) if result.passed else None
     except TimeoutError:
@@ -40,7 +40,7 @@ def measured_by(result: CommandResult, pattern: str | None) -> float:
 
 
 def number_in(output: str, pattern: str | None) -> float | None:
-    """The last number printed. A pattern narrows the search to its last match, or to a group of it."""
+    """Return the last number printed. A pattern narrows the search to its last match, or to a group of it."""
     text = plain(output[-_OUTPUT_READ:])
     if pattern:
         import regex  # Unlike `re`, it has a timeout.
@@ -52,7 +52,7 @@ def number_in(output: str, pattern: str | None) -> float | None:
 
 
 def margin(best: Sequence[float], samples: Sequence[float]) -> float:
-    """By how much the mean of the samples must beat that of the best: Student's t-test, one-sided."""
+    """Return by how much the mean of `samples` must beat that of `best`, by Student's one-sided t-test."""
     freedom = len(best) + len(samples) - 2
     squares = sum(len(group) * statistics.pvariance(group) for group in (best, samples))
     if not squares:
@@ -67,10 +67,13 @@ def beats(metric: Metric, best: Sequence[float], samples: Sequence[float]) -> bo
 
 
 def samples_of_a_new_best(metric: Metric) -> int:
-    """How often a new best is measured again. The samples with which it won are likely to be lucky ones."""
+    """Return how often to measure a new best again, since the samples that won were likely to be lucky."""
     return 1 if metric.repeat == 1 else max(2 * metric.repeat, _FEWEST_OF_THE_BEST)
 
 
 def renewed(metric: Metric, best: Sequence[float], fresh: Sequence[float]) -> tuple[float, ...]:
-    """Drops the oldest samples, so that neither luck nor an idle machine sets the bar for ever."""
+    """Return the best's samples with the fresh ones added and the oldest dropped.
+
+    That way neither luck nor an idle machine sets the bar for ever.
+    """
     return (*best, *fresh)[-samples_of_a_new_best(metric) - metric.repeat :]

@@ -1,4 +1,4 @@
-"""What a reader makes of one tool's output, and the parts that readers share."""
+"""What a reader finds in one tool's output, and the helpers that readers share."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ralph_tui.system.text import plain
 
 LONGEST_LINE = 2000
-"""Lines are cut to this, so that no regular expression is slow on a huge one."""
+"""Lines are cut to this length, so that no regular expression is slow on a huge one."""
 PATTERN_TIME_LIMIT = 3
-"""Seconds for the brief's own regular expressions on one output. The runner hears no command meanwhile."""
+"""The seconds that the brief's patterns may take on one output. The runner takes no commands meanwhile."""
 _DEEPEST_SUITE = 20
 _LONGEST_TITLE = 300
 
@@ -18,7 +18,7 @@ _LONGEST_TITLE = 300
 class CommandResult(NamedTuple):
     command: str
     exit_code: int | None
-    """None when it was ended for taking too long."""
+    """None when the command was ended for taking too long."""
     output: str
     truncated: bool = False
 
@@ -28,38 +28,38 @@ class CommandResult(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """One run of one tool."""
+    """What a reader found in one run of one tool."""
 
     errors: int
     failing: tuple[str, ...] = ()
-    """An identity for each error that does not change when lines move."""
+    """A name for each error, which stays the same when source lines move."""
     partial: bool = False
-    """The tool stopped early, so there may be more."""
+    """The tool stopped early, so there may be more errors."""
     tests: int | None = None
     """How many tests there were, the skipped ones included."""
     skipped: int | None = None
     lines: range = range(0)
-    """Where a test runner's report lies. Tests print anything, so no other reader counts these lines."""
+    """The lines of a test runner's report. Tests can print anything, so no other reader counts them."""
 
 
 class Format(NamedTuple):
     read: Callable[[list[str]], Iterable[Reading]]
-    """Gives a reading for each run that it finds, and nothing for output that is not its tool's."""
+    """The reader. It gives a reading for each run of its tool, and nothing for other output."""
     command: str | None = None
     """A regular expression for the words that start the tool. None if many tools print the format."""
     runs_tests: bool = False
     bail: str | None = None
     """A regular expression for an option that stops the tool early without a trace in its output."""
     silent: str | None = None
-    """A regular expression for the commands with which it may report its tests only if one fails."""
+    """A regular expression for the commands with which the tool may report its tests only if one fails."""
     uncut: bool = False
     """The reader needs long lines whole."""
     complaints: str | None = None
-    """A regular expression for those of its lines that could be mistaken for an unknown tool's failure."""
+    """A regular expression for the tool's own lines that could be mistaken for an unknown tool's failure."""
     vague: bool = False
-    """Any tool could print such lines, so they are read only if the command names this one."""
+    """Any tool could print such lines, so they are read only if the command names this tool."""
     within_reports: bool = False
-    """Test runners print it in the midst of their reports."""
+    """Test runners print this format in the middle of their own reports."""
 
 
 Findings = dict[Format, list[Reading]]
@@ -74,7 +74,7 @@ class Outcome(NamedTuple):
 
 
 def plain_lines(output: str, root: str) -> list[str]:
-    """The lines of an output without terminal codes, and with paths made relative to `root`."""
+    """Return the lines of an output without terminal codes, and with paths made relative to `root`."""
     text = plain(re.sub(r"\r\n?", "\n", output))
     if folder := root.rstrip("/"):
         text = text.replace(f"file://{folder}/", "").replace(f"{folder}/", "")
@@ -103,14 +103,17 @@ def matches(pattern: re.Pattern[str], lines: Iterable[str]) -> list[re.Match[str
 
 
 def blocks(heading: re.Pattern[str], lines: list[str]) -> Iterator[tuple[re.Match[str], list[str]]]:
-    """Each heading, with the lines between it and the next."""
+    """Yield each heading with the lines between it and the next heading."""
     found = {index: match for index, line in enumerate(lines) if (match := heading.match(line))}
     for start, end in pairwise([*found, len(lines)]):
         yield found[start], lines[start + 1 : end]
 
 
 def reports(lines: list[str], opening: re.Pattern[str], closing: re.Pattern[str]) -> Iterator[range]:
-    """From the first opening line up to each closing line. The last report may lack its closing line."""
+    """Yield the range of each report, from its first opening line to its closing line.
+
+    The last report may lack its closing line.
+    """
     start = None
     for index, line in enumerate(lines):
         if closing.match(line):
@@ -123,17 +126,23 @@ def reports(lines: list[str], opening: re.Pattern[str], closing: re.Pattern[str]
 
 
 def tally(summary: str) -> dict[str, int]:
-    """`2 failed, 1 passed` by word."""
+    """Return the numbers in a summary such as `2 failed, 1 passed`, by the word after each."""
     return {word: int(number) for number, word in re.findall(r"\b(\d{1,9}) ([a-z]+)", summary)}
 
 
 def without_repeats(names: Sequence[str], expected: int) -> tuple[str, ...]:
-    """A test that fails in two ways is listed twice, but so are two tests of one name. The count decides."""
+    """Drop repeated names if there are more names than `expected`.
+
+    A test that fails in two ways is listed twice, but so are two tests of one name, so the count decides.
+    """
     return tuple(dict.fromkeys(names) if len(names) > expected else names)
 
 
 def failed_leaves(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    """The paths of the failures that no deeper failure explains. A suite comes after its tests."""
+    """Return the paths of the failures that no deeper failure explains.
+
+    In `outcomes`, a suite comes after its tests.
+    """
     paths: dict[int, str] = {}
     above: list[int] = []
     for index in reversed(range(len(outcomes))):
@@ -149,5 +158,5 @@ def failed_leaves(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
 
 
 def is_script(name: str) -> bool:
-    """JavaScript runners report a file that cannot load as a test of that name."""
+    """Tell whether a test's name is a script's path, as when a JavaScript runner cannot load that file."""
     return bool(re.fullmatch(r"\S+\.[cm]?[jt]sx?", name))

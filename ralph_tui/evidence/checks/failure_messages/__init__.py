@@ -1,4 +1,8 @@
-"""Why each failure of a check fails, in the words of the tool that reported it."""
+"""Finding why each failure of a check fails, in the words of the tool that reported it.
+
+This does not go through the readers, since it may be given only the end of a log. Several readers of test
+runners name no failure without the start of its report.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -12,10 +16,10 @@ _LONGEST_LINE = 300
 
 
 def messages(output: str, failing: Sequence[str], root: str) -> dict[str, str]:
-    """The message of each name that has one, with its most telling line first.
+    """Return the message of each failure that has one, with its most telling line first.
 
-    `output` is a check's raw output, or the end of it, or a `check.log`. `failing` is all that `judge` named,
-    in its order, since that tells tests of one title apart. `root` is where the check ran.
+    `output` is a check's raw output, or the end of it, or a `check.log`. `failing` must be all that `judge`
+    named, since a title that fits two of those names gives neither a message. `root` is where the check ran.
     """
     if not failing:
         return {}
@@ -32,22 +36,25 @@ def _without_events(lines: list[str]) -> list[str]:
     """Replace the events of `go test -json` with their text."""
     if not any(line.startswith('{"Time":') for line in lines):
         return lines
-    # It loads every reader.
+    # This import loads every reader.
     from ralph_tui.evidence.checks.readers.runners.go_test import as_text
 
     return as_text(lines)
 
 
 def _as_text(lines: Iterable[str]) -> str:
-    """Every line gets a newline before and after it, which the regular expressions rely on."""
+    """Join the lines with a newline before and after each, which the regular expressions rely on."""
     return "\n".join(["", *lines, ""])
 
 
 def _parts(text: str, failing: Sequence[str]) -> Iterator[tuple[str, str, list[str]]]:
-    """A launcher's packages, each with the prefix of its names, its own output and its names without it."""
+    """Yield the prefix, the output and the unprefixed failure names of each of a launcher's packages.
+
+    The names that belong to no package come last, with the whole text.
+    """
     names = list(failing)
     if any(": " in name for name in names):
-        # It loads every reader, and only a launcher's names need it.
+        # This import loads every reader, and only a launcher's names need it.
         from ralph_tui.evidence.checks.readers.parts import Part, split
 
         _, parts = split(Part(dict(enumerate(text.split("\n"))), "npm --workspaces", failed=True))
@@ -62,6 +69,6 @@ def _parts(text: str, failing: Sequence[str]) -> Iterator[tuple[str, str, list[s
 
 def _shortened(lines: list[str]) -> str:
     if len(lines) > _MOST_LINES:
-        # The last line is often the place.
+        # The last line is kept, since it often says where the failure happened.
         lines = [*lines[: _MOST_LINES - 2], f"… {len(lines) - _MOST_LINES + 1} more lines", lines[-1]]
     return "\n".join(clip(line.expandtabs(4), _LONGEST_LINE) for line in lines)

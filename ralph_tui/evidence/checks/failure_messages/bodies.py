@@ -1,4 +1,4 @@
-"""From the body of a failed test's report to the lines that say why, the most telling first."""
+"""Picking the lines that say why a test failed from the body of its report, the most telling first."""
 
 import re
 from textwrap import dedent

@@ -1,4 +1,4 @@
-"""What compilers and linters say of each error. Such a failure's name is a file, then a rule or a message."""
+"""The messages of compilers and linters. The name of such a failure is a file, then a rule or a message."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ class _Diagnostic(NamedTuple):
 
 
 def explain(text: str, names: Sequence[str]) -> dict[str, list[str]]:
-    """A line for each occurrence of each name."""
+    """Return a line of message for each occurrence of each named error."""
     if not names:
         return {}
     by_file: dict[str, list[_Diagnostic]] = {}

@@ -19,12 +19,12 @@ class _Form(NamedTuple):
     """How one test runner reports a failure. Each expression begins at the start of a line."""
 
     heading: str
-    """With the group `title`: the end of the failure's name, or all of it."""
+    """The heading of a report. Its group `title` is the failure's name, or the end of that name."""
     end: str
-    """What ends a body, besides the next heading."""
+    """The line that ends a body, besides the next heading."""
     read: Callable[[str], list[str]] = bodies.from_top
     owner: str | None = None
-    """A later line, whose group is what the failure's name has before the title."""
+    """A later line, such as Go's line for a package, whose group comes before the title in the name."""
 
 
 _FORMS = (
@@ -78,7 +78,10 @@ def _pieces(title: str) -> _Title:
 
 
 def _pairs(names: Sequence[str], reports: dict[_Title, list[str]]) -> Iterator[tuple[str, str]]:
-    """A name takes the longest title that it ends with."""
+    """Yield each name with the body under the longest title that the name ends with.
+
+    A title that different names share is given to none of them.
+    """
     sharing: dict[_Title, list[str]] = {}
     for name in names:
         pieces = _pieces(name)
