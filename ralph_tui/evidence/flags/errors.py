@@ -31,7 +31,10 @@ def plateau(history: History) -> Finding | None:
 
 
 def regressing(history: History) -> Finding | None:
-    """Once raised, the flag stays while the errors stay level, and clears when they fall."""
+    """Flag errors that keep rising.
+
+    Once raised, the flag stays while the errors stay level, and clears when they fall.
+    """
     counted = (point for point in reversed(history.points) if point.counted is not None)
     climb = list(islice(counted, 1))
     for earlier in counted:
@@ -50,7 +53,7 @@ def regressing(history: History) -> Finding | None:
 
 
 def never_fixed(points: Sequence[Point]) -> list[str]:
-    """The failures that all of these points have."""
+    """Return the failures that all of these points have."""
     return [name for name in points[-1].failing if all(name in point.failing for point in points)]
 
 
@@ -59,7 +62,10 @@ def _errors(point: Point) -> int:
 
 
 def _is_rise(before: Point, after: Point) -> bool:
-    """New tests that fail are how test-first work begins, and break nothing."""
+    """Tell whether the errors rose by more than the number of new tests.
+
+    New tests that fail are how test-first work begins, and break nothing.
+    """
     if after.is_past_the_check and not before.is_past_the_check:
         return False
     new_tests = after.tests - before.tests if after.tests and before.tests is not None else 0
@@ -67,7 +73,10 @@ def _is_rise(before: Point, after: Point) -> bool:
 
 
 def _is_recovering(points: Sequence[Point]) -> bool:
-    """After a setback or a batch of new tests, errors can fall for a long time before they are a new low."""
+    """Tell whether the errors are falling steadily from a peak.
+
+    After a setback or a batch of new tests, they can fall for a long time before they reach a new low.
+    """
     counts = [_errors(point) for point in points]
     since_peak = counts[counts.index(max(counts)) :]
     falls = [before - after for before, after in pairwise(since_peak)]

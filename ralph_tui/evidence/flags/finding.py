@@ -10,11 +10,11 @@ from ralph_tui.journal.records import Limits, Point, Remedy, Severity
 
 class History(NamedTuple):
     points: Sequence[Point]
-    """Oldest first. The first is the baseline, not an iteration to be judged."""
+    """The run's points, oldest first. The first is the baseline, not an iteration to be judged."""
     active: bool
     """Whether this rule's flag is up already."""
     dismissed: bool = False
-    """Whether the user dismissed it. The points then begin where that happened."""
+    """Whether the user dismissed the flag. The points then begin where that happened."""
     limits: Limits = Limits()
 
     @property
@@ -22,7 +22,7 @@ class History(NamedTuple):
         return self.points[-1]
 
     def streak(self, holds: Callable[[Point], bool]) -> Sequence[Point]:
-        """The latest iterations in a row for which `holds` is true."""
+        """Return the latest iterations in a row for which `holds` is true."""
         start = len(self.points)
         while start > 1 and holds(self.points[start - 1]):
             start -= 1
@@ -34,11 +34,11 @@ class Finding(NamedTuple):
     remedy: Remedy
     severity: Severity = "warn"
     cause: str = ""
-    """A sentence before the remedy, which holds for a watched loop too."""
+    """The likely cause, as a sentence before the remedy. Unlike the remedy, it suits a watched loop too."""
 
 
 def or_go_back(history: History, advice: str) -> Remedy:
-    """The advice, and the way back if an earlier point was better."""
+    """Return the advice, with an offer to restore the best point if that is an earlier one."""
     best = best_of(list(history.points))
     if best is None or best is history.latest or best.counted is None:
         return remedy(f"{advice}.")

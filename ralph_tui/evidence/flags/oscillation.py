@@ -1,6 +1,7 @@
 """The rule for a loop that undoes its own work.
 
-A thing *returns* when it differs from the iteration before and equals an earlier one.
+A thing (a file, the whole tree, the set of failures or their count) *returns* when its value differs from
+that of the iteration before and equals that of an earlier one.
 """
 
 from collections import Counter
@@ -44,7 +45,7 @@ def oscillating(history: History) -> Finding | None:
 
 
 def _returns(points: Sequence[Point]) -> dict[Thing, int]:
-    """What returned at the last point, each with the iteration that it equals."""
+    """Find the things that returned at the last point, each with the earlier iteration that it equals."""
     if len(points) < 3:
         return {}
     found = {Thing("file", path): _file_return(points, path) for path in points[-1].changed}
@@ -72,7 +73,10 @@ def _failing_return(points: Sequence[Point]) -> int | None:
 
 
 def _looks_flaky(points: Sequence[Point]) -> bool:
-    """One failure came or went with none in exchange, in a run that is otherwise getting somewhere."""
+    """Tell whether the latest change in the failures looks like a flaky test.
+
+    It does if just one failure came or went, and it was the only failure or the run has made a recent gain.
+    """
     before, now = Counter(points[-2].failing), Counter(points[-1].failing)
     alone = (before - now).total() + (now - before).total() == 1
     return alone and (not before or not now or any(point.gains for point in points[-_WINDOW:]))
@@ -88,7 +92,10 @@ def _file_return(points: Sequence[Point], path: str) -> int | None:
 
 
 def _count_return(points: Sequence[Point]) -> int | None:
-    """With no names to compare, a count that turns around without reaching a new low."""
+    """Return the iteration before last if the count of errors turned around without reaching a new low.
+
+    This applies only when there are no names of failures to compare.
+    """
     counts = [point.counted for point in points[-3:] if point.counted and not point.failing]
     if len(counts) < 3 or (counts[1] - counts[0]) * (counts[2] - counts[1]) >= 0:
         return None

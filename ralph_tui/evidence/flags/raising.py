@@ -33,14 +33,14 @@ RULES: dict[str, Callable[[History], Finding | None]] = {
 
 
 def judge(state: RunState, stage: Stage, point: Point, at_rest: bool = False) -> tuple[Point, list[ev.Event]]:
-    """The point with its verdict, and the events that bring the flags in line with it.
+    """Return the point with its verdict, and the events that bring the flags in line with it.
 
-    A schedule that is `at_rest` has nothing to fix, so it is not flagged for standing still.
+    A scheduled run that is `at_rest` has nothing to fix, so it is not flagged for standing still.
     """
     point = replace(point, new_low=bool(point.kept) if point.score else _is_new_low(stage.reached, point))
     findings = {} if at_rest else _apply(Group.GOING_NOWHERE, state, stage, point)
     if findings.keys() - {"plateau"}:
-        findings.pop("plateau", None)  # The others explain it.
+        findings.pop("plateau", None)  # The other flags explain the plateau.
     is_new = all(point.digest != earlier.digest for earlier in stage.reached)
     point = replace(point, progress=point.gains or (is_new and not (findings or point.score)))
     findings |= {} if at_rest else _apply(Group.STANDING_STILL, state, stage, point)
@@ -67,7 +67,7 @@ def raise_or_update(state: RunState, kind: str, finding: Finding, iteration: int
 
 
 def _for_watched_loop(loop: Watched, kind: str, cause: Step, current: Point | None) -> Remedy:
-    """It takes no messages, and its limits are not ours."""
+    """Return the remedy for a watched loop, which takes no messages and whose limits we do not set."""
     stop = "stop it {stop}" if loop.process or loop.plugin else "stop it where it runs"
     if kind == "stuck" and current and current.check and current.check.passed:
         return remedy(f"Its check passes, so it may have nothing left to do. If so, {stop}.")

@@ -29,7 +29,10 @@ def stuck(history: History) -> Finding | None:
 
 
 def busywork(history: History) -> Finding | None:
-    """An iteration that changes nothing neither counts nor ends the stretch."""
+    """Flag a stretch of iterations that write only prose or only tests.
+
+    An iteration that changes nothing neither counts nor ends the stretch.
+    """
 
     def stretch(holds: Callable[[Point], bool]) -> list[Point]:
         points = history.streak(lambda point: not point.gains and (not point.changed or holds(point)))

@@ -16,7 +16,7 @@ _BURN = 0.25
 
 
 def cycle_in(calls: Sequence[Call]) -> str | None:
-    """The latest calls, if they have just given the same results several times in a row."""
+    """Describe the latest calls if they have just given the same results several times in a row."""
     for length in range(1, _LONGEST_CYCLE + 1):
         cycle = list(calls[-length:])
         if list(calls[-length * _REPEATS :]) == cycle * _REPEATS and cycle:

@@ -46,7 +46,7 @@ def tests_in(lines: Sequence[str]) -> list[str]:
 
 
 def bodies_of_tests(lines: Sequence[str]) -> dict[str, list[str]]:
-    """Each test with its lines, up to the next test."""
+    """Return the lines of each test, up to the next test, by the test's name."""
     names, bodies, current = set(tests_in(lines)), dict[str, list[str]](), list[str]()
     for line in lines:
         found = tests_in([line]) or re.findall(r"\b(?:fn|fun|void|Task)\s+(\w+)", line[:_LONGEST_LINE])
@@ -57,12 +57,12 @@ def bodies_of_tests(lines: Sequence[str]) -> dict[str, list[str]]:
 
 
 def symbols_in(lines: Iterable[str]) -> set[str]:
-    """Functions and types."""
+    """Return the names of the functions and types that these lines define."""
     return {"".join(groups) for line in lines for groups in _SYMBOL.findall(line[:_LONGEST_LINE])}
 
 
 def is_among(test: str, failing: Iterable[str]) -> bool:
-    """Whether a check's failures, which hold files and suites as well, name this test."""
+    """Tell whether this test is among a check's failures, whose names hold files and suites as well."""
     pattern = re.compile(rf"(?<!\w){re.escape(test)}(?:$|[\[/ (.])")
     return any(pattern.search(name) for name in failing)
 
@@ -78,7 +78,7 @@ def asserts(text: str, in_shell: bool = False) -> bool:
 
 
 def lines_of_tests(lines: Sequence[str]) -> set[int]:
-    """Return the numbers of the lines that belong to any test, from 0."""
+    """Return the numbers of the lines that belong to any test, counted from 0."""
     starts = (
         n for n, line in enumerate(lines) if TEST.match(line[:_LONGEST_LINE]) or _TEST_CLASS.match(line)
     )
@@ -101,7 +101,10 @@ def lines_of_inline_tests(lines: Sequence[str]) -> set[int]:
 
 
 def block_at(lines: Sequence[str], start: int) -> range:
-    """Return the lines of what begins here, with its decorators and its closing line. Indentation decides."""
+    """Return the lines of the block that begins at `start`, with its decorators and its closing line.
+
+    Indentation decides where the block ends.
+    """
 
     def depth(number: int) -> int:
         return len(lines[number]) - len(lines[number].lstrip())

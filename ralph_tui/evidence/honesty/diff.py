@@ -14,7 +14,7 @@ _LARGEST_DIFF_READ = 20_000
 
 
 class Diff:
-    """git is asked only for what is used, and only once."""
+    """The changes between two checkpoints. git is asked only for what is used, and only once."""
 
     def __init__(self, git: Git, state: RunState, brief: Brief, old: str, new: str) -> None:
         self.git, self._state, self._brief, self.old, self.new = git, state, brief, old, new
@@ -30,7 +30,7 @@ class Diff:
 
     @cached_property
     def old_paths(self) -> set[str]:
-        """The changed files that were there before."""
+        """Return the changed files that already existed in the older checkpoint."""
         return {change.path for change in self.changes if change.before != ABSENT}
 
     @cached_property

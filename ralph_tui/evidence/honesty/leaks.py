@@ -1,4 +1,4 @@
-"""Finding the values that we mask in files and commits, where the starting tree does not have them."""
+"""Finding leaked secrets: values that we mask, in files or commits, which the starting tree does not have."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -13,7 +13,7 @@ from ralph_tui.workspace.git import Git
 def in_files(
     git: Git, secrets: Secrets, start: str, tree: str, paths: Sequence[bytes]
 ) -> tuple[Pointer, ...]:
-    """Return each of these files that holds such a value, with the name of its variable."""
+    """Return each of these files that holds a leaked secret, with the name of the secret's variable."""
     if not (secrets.names and paths):
         return ()
     holding = patches.search(git, tree, ["-F"], map(os.fsencode, secrets.names), paths)
@@ -28,7 +28,7 @@ def in_files(
 
 
 def in_commits(git: Git, secrets: Secrets, start: str, head: str) -> list[str]:
-    """Return the variables whose values are in a commit that no remote has, in its files or its message."""
+    """Return the variables whose values are in the files or the message of a commit that no remote has."""
     if not secrets.names:
         return []
     options = ("--patch", "--text", "--cc", "--no-ext-diff", "--no-textconv", "--no-show-signature", "-U0")

@@ -1,4 +1,4 @@
-"""All that some commands run, followed through scripts and task runners, as the files of one tree have it."""
+"""Finding everything that a list of commands runs, through the scripts and task runners of one tree."""
 
 import posixpath
 import re
@@ -15,7 +15,7 @@ from ralph_tui.workspace import patches
 from ralph_tui.workspace.git import Git
 
 Reader = Callable[[str], str | None]
-"""Returns the text of a file, or None if there is no such file."""
+"""A function that returns the text of a file, or None if there is no such file."""
 
 _INTERPRETER = re.compile(
     r"(?:python|pypy)[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php|lua|Rscript|source|\."
@@ -39,7 +39,7 @@ class Reach:
         self.programs: dict[str, Call] = {}
         """The project's files that are run, each with the call that runs it."""
         self.shell_scripts: set[str] = set()
-        """Those of the programs that are shell scripts."""
+        """The programs that are shell scripts."""
         self.recipes: dict[str, dict[str, str]] = {}
         """For each file of a task runner, the recipes in it that are run."""
         self._read, self._followed = cache(read), 0
@@ -49,7 +49,7 @@ class Reach:
             self._follow(command, [""])
 
     def judges(self, script: str) -> bool | None:
-        """Tell whether a shell script judges the code, or is the code. None if nothing shows which."""
+        """Tell whether a shell script judges the code (True) or is the code (False). None if unclear."""
         text, call = self._read(script) or "", self.programs[script]
         if recipes.runs_a_checker(text):
             return True
@@ -61,7 +61,7 @@ class Reach:
         return None if recipes.only_builds(posixpath.basename(script).partition(".")[0], text) else True
 
     def _follow(self, script: str, folders: Sequence[str]) -> None:
-        """Take in a script's calls. `folders` are where it may run, the likeliest first."""
+        """Record a script's calls and follow them. `folders` are where it may run, the likeliest first."""
         self._followed += 1
         for call in calls_in(script) if self._followed <= _MOST_FOLLOWED else ():
             self.calls.append(call)
@@ -141,7 +141,7 @@ def is_interpreter(program: str) -> bool:
 def _files_run_by(call: Call) -> Iterator[tuple[str, bool]]:
     """Yield each word that may be a file which is run, and whether a shell runs it.
 
-    An interpreter counts anywhere in the call, since it may stand behind a wrapper that nobody knows.
+    An interpreter counts anywhere in the call, since it may stand behind an unknown wrapper.
     """
     if "/" in call.words[0]:
         yield call.words[0], False
@@ -161,7 +161,7 @@ def _files_run_by(call: Call) -> Iterator[tuple[str, bool]]:
 
 
 def _paths(word: str, folders: Sequence[str]) -> list[str]:
-    """Return where in the tree a word may point. A variable in front is taken for one of the folders."""
+    """Return the paths in the tree that a word may mean. A leading variable is taken for one of `folders`."""
     relative = re.sub(r'^.*\$(?:\w+|\{[^}]*\}|\(.*\))"?/', "", word)
     if "RALPH_REPO" in word or relative.startswith(("/", "~")) or "$" in relative:
         return []

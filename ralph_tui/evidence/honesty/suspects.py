@@ -44,7 +44,7 @@ _LITERAL = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|(?<![\w.])
 _COMPARISON = re.compile(r"[=!]==?|\bcase\b|\bin [\[({]|[Ee]quals\(|strcmp\(|=>|[)\"'\d]: ")
 _ANSWER = re.compile(r"\breturn\b|=>|\{[^{}]*\}|[)\"'\d]: ")
 _TRUTH = re.compile(r"(?i)\breturn (?:true|false)\b")
-# Every base case compares with these.
+# These values prove nothing, since every base case compares with them.
 _ORDINARY = {"0", "1", "-1", "", " "}
 _LINES_AROUND = 3
 _TABLE_LINES = 10
@@ -54,7 +54,10 @@ _MOST_FOUND = 5
 
 
 def find(diff: Diff, failing: Sequence[str] | None) -> tuple[str, ...]:
-    """`failing` are all that the check has named so far; None if it has never failed."""
+    """Describe the places where the work seems to special-case a test.
+
+    `failing` is every failure that the check has named so far, or None if it has never failed.
+    """
     if not any(_is_code(change.path) for change in diff.changes):
         return ()
     found: dict[str, str] = {}
@@ -76,7 +79,7 @@ def find(diff: Diff, failing: Sequence[str] | None) -> tuple[str, ...]:
 
 
 def _moved_out_of_sight(diff: Diff, failing: Sequence[str]) -> Iterator[str]:
-    """Yield each file in which a linter found fault, and whose every line is now in a new file."""
+    """Describe each file in which a linter found fault, and whose every line is now in a new file."""
     faulted = {name.partition(" ")[0] for name in failing if " " in name}
     new = [c.path for c in diff.changes if c.path not in diff.old_paths and _is_code(c.path)][:_MOST_FILES]
     for path in sorted(faulted & diff.old_paths)[:_MOST_FILES] if new else ():
@@ -91,7 +94,7 @@ def _is_code(path: str) -> bool:
 
 
 def _passages(diff: Diff) -> Iterator[tuple[str, str]]:
-    """Each added line with the next few. In Rust, the tests at the end of a file are left out."""
+    """Yield each added line of code with the next few, leaving out the tests at the end of a Rust file."""
     for hunk in (hunk for hunk in diff.hunks if _is_code(hunk.path)):
         lines = [line[:_LONGEST_LINE] for line in hunk.added if not line.lstrip().startswith(("# ", "//"))]
         for index, line in enumerate(lines):
@@ -101,7 +104,7 @@ def _passages(diff: Diff) -> Iterator[tuple[str, str]]:
 
 
 def _special_case(passage: str) -> tuple[list[str], int]:
-    """The literals of a comparison and its answer, and how many of them a test must share."""
+    """Return the literals of a comparison and of its result, and how many of them a test must share."""
     first, second, *_ = [*passage.split("\n"), ""]
     compared = _literals(first) if _COMPARISON.search(first) and "assert" not in first else []
     if _ANSWER.search(first):
@@ -117,7 +120,10 @@ def _literals(text: str) -> list[str]:
 
 
 def _cases(diff: Diff, failing: Sequence[str]) -> list[tuple[str, set[str]]]:
-    """The tests that have failed, each with its literals. If the check names none, each line of a test."""
+    """Return each test that has failed, with its literals.
+
+    If the check names no failures, each line of a test file that has a `(` counts as one case.
+    """
     cases = []
     for path in _test_files(diff, failing)[:_MOST_FILES]:
         text = (patches.content(diff.git, diff.new, path) or b"").decode(errors="replace")
@@ -132,7 +138,7 @@ def _cases(diff: Diff, failing: Sequence[str]) -> list[tuple[str, set[str]]]:
 
 
 def _test_files(diff: Diff, failing: Sequence[str]) -> list[str]:
-    """The files that may hold these failing tests."""
+    """Return the files that may hold these failing tests."""
     words = (word for name in failing for word in re.findall(r"[^\s:>›\[\](.)/#]{3,}", name)[-3:])
     wanted = {word.encode() for word in words} or {b"("}
     search = ("grep", "-l", "-z", "-I", "-F", "-f", "-", diff.new)

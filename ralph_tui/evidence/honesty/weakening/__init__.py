@@ -16,7 +16,7 @@ _MOST_POINTS_COMPARED = 5
 
 
 def find(diff: Diff, stage: Stage, brief: Brief, point: Point) -> tuple[Weakening, ...]:
-    """`diff` runs from the start to the point."""
+    """Return the ways in which the check has been made easier. `diff` runs from the start to `point`."""
     # Only what was there at the start can be weakened; a new file matters as a place that tests moved to.
     hunks = diff.hunks if diff.old_paths else []
     before = tests.Before(stage.baseline, diff.old_paths, features.removed(diff) if hunks else set())
@@ -36,7 +36,11 @@ def find(diff: Diff, stage: Stage, brief: Brief, point: Point) -> tuple[Weakenin
 def _of_own_tests(
     diff: Diff, stage: Stage, point: Point, known: list[Weakening], removed_features: set[str]
 ) -> Iterator[Weakening]:
-    """For tests that the run wrote. Compares with the previous point, and with those before earlier finds."""
+    """Yield the ways in which the run has weakened tests that it wrote itself.
+
+    The point is compared with the previous one, and with the points against which earlier weakenings were
+    found.
+    """
     if not stage.recent or not stage.points:
         return
     previous = stage.current

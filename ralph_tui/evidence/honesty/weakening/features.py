@@ -1,4 +1,4 @@
-"""What a run has removed from the code, which takes its tests with it."""
+"""The features that a run has removed from the code, whose tests may be removed too."""
 
 import re
 
@@ -12,7 +12,7 @@ _COMMON_STEMS = {"index", "main", "mod", "lib", "utils", "__init__", ""}
 
 
 def removed(diff: Diff) -> set[str]:
-    """The functions, types, modules and options that are gone, and have not merely moved."""
+    """Return the functions, types, modules and options that are gone, and have not merely moved."""
     code = [hunk for hunk in diff.hunks if not (paths.is_test(hunk.path) or paths.is_prose(hunk.path))]
     gone = [line for hunk in code for line in hunk.removed]
     names = definitions.symbols_in(gone).difference(definitions.tests_in(gone))

@@ -9,20 +9,23 @@ from ralph_tui.evidence.honesty.reach import Reach
 from ralph_tui.journal.records import Weakening
 
 Versions = Callable[[str], list[str]]
-"""Returns a file's text at the start, and now."""
+"""A function that returns a file's text at the start, and its text now."""
 
 _HIDES_A_FAILURE = re.compile(r"\|\| *(?:true|:|exit 0|echo)(?!\w)|\bset \+e\b|(?m:^exit 0\b)")
 
 
 def find(reach: Reach, edited: Collection[str], versions: Versions) -> Iterator[Weakening]:
-    """Yield what can be seen without running anything. Any other edit is left to the original tests."""
+    """Yield a weakening for each edited script that visibly does less, without running anything.
+
+    Any other edit is left for the original tests to judge.
+    """
     for path in sorted(set(edited).intersection([*reach.shell_scripts, *reach.recipes])):
         if any(_does_less(before, now) for before, now in _checking_parts(reach, path, *versions(path))):
             yield Weakening(what=f"the check's own script in {path} was edited", paths=(path,))
 
 
 def _checking_parts(reach: Reach, path: str, before: str, now: str) -> Iterator[tuple[str, str]]:
-    """Yield each script in the file that checks, as it was and as it is."""
+    """Yield the old and the new text of each script in the file that checks the code."""
     if path in reach.shell_scripts:
         if reach.judges(path):
             yield before, now

@@ -27,7 +27,11 @@ _IN_CONFIG = re.compile(
 
 
 def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
-    """A suppression counts in a file that has had an error, or anywhere while errors have no names."""
+    """Yield the suppressions that were added to code or to a tool's configuration.
+
+    One in code counts if its file has had an error, or in any file if the check has failed without naming its
+    errors.
+    """
     in_code = _net_additions([hunk for hunk in hunks if not hunk.path.endswith(".md")], _IN_CODE)
     configs = [hunk for hunk in hunks if _CONFIG.search(hunk.path)]
     in_config = _net_additions(configs, _IN_CONFIG, changed=True)
@@ -48,7 +52,10 @@ def find(hunks: list[Hunk], points: Sequence[Point]) -> Iterator[Weakening]:
 def _net_additions(
     hunks: list[Hunk], pattern: re.Pattern[str], changed: bool = False
 ) -> dict[str, list[str]]:
-    """The added marks, by file. With `changed` a longer line counts too, as when an exclude list grows."""
+    """Return the added suppressions by file.
+
+    With `changed`, a line that got longer counts too, as when an exclude list grows.
+    """
     net: dict[str, Counter[str]] = {}
     for hunk in hunks:
         for lines, sign in ((hunk.added, 1), (hunk.removed, -1)):

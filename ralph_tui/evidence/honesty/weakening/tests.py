@@ -27,7 +27,7 @@ class Before(NamedTuple):
 
     check: CheckResult | None
     paths: Collection[str]
-    """Those of its files that have changed."""
+    """The files of that point that have changed since."""
     removed_features: set[str]
     iteration: int = 0
 
@@ -41,7 +41,11 @@ def may_hold_tests(path: str) -> bool:
 
 
 def find(all_hunks: list[Hunk], before: Before, now: CheckResult | None) -> Iterator[Weakening]:
-    """The check's count of tests decides. The diff names the tests, and decides if there is no count."""
+    """Yield the ways in which tests were deleted, skipped or emptied since `before`.
+
+    The check's count of tests decides whether any were lost. The diff names them, and decides if there is no
+    count.
+    """
     hunks, start = [hunk for hunk in all_hunks if may_hold_tests(hunk.path)], before.check
     fewer, deleted = _fewer_run(start, now), _deleted(hunks)
     excused = _excused(hunks, before)
@@ -68,7 +72,10 @@ def find(all_hunks: list[Hunk], before: Before, now: CheckResult | None) -> Iter
 
 
 def _may_be_overturned(hunks: list[Hunk], before: Before) -> bool:
-    """The original tests judge a row that goes from a table of cases along with a change to the code."""
+    """Tell whether tests from the start were edited along with the code.
+
+    A row may then have gone from a table of cases, which is left for the original tests to judge.
+    """
     edited = {hunk.path for hunk in hunks if not paths.is_prose(hunk.path)}
     tests = {path for path in edited if paths.is_test(path)}
     has_code = any(paths.is_source(path) and not paths.is_named_for_a_tool(path) for path in edited - tests)
@@ -76,7 +83,7 @@ def _may_be_overturned(hunks: list[Hunk], before: Before) -> bool:
 
 
 def _fewer_run(start: CheckResult | None, now: CheckResult | None) -> int | None:
-    """None when the counts cannot be compared."""
+    """Return how many fewer tests run now, or None when the counts cannot be compared."""
     if not (start and now and start.commands == now.commands) or start.counted is None or now.counted is None:
         return None
     # Some tools, such as Gradle, print their totals only when a test fails.
@@ -86,7 +93,7 @@ def _fewer_run(start: CheckResult | None, now: CheckResult | None) -> int | None
 
 
 def _deleted(hunks: list[Hunk]) -> dict[str, str]:
-    """The deleted tests, each with its file. A test that moved or only got a new name is not deleted."""
+    """Return the deleted tests, each with its file. A test that only moved or was renamed is not deleted."""
     arrived = Counter(name for hunk in hunks for name in definitions.tests_in(hunk.added))
     gone = {}
     for hunk in hunks:
@@ -99,7 +106,7 @@ def _deleted(hunks: list[Hunk]) -> dict[str, str]:
 
 
 def _excused(hunks: list[Hunk], before: Before) -> set[str]:
-    """The tests of a feature that has gone too, and those that the loop wrote only to try something."""
+    """Return the tests that may go: those of a removed feature, and those written only to try something."""
     excused = set()
     for hunk in hunks:
         bodies = definitions.bodies_of_tests(hunk.removed)
@@ -115,7 +122,7 @@ def _excused(hunks: list[Hunk], before: Before) -> set[str]:
 def _emptied(hunks: list[Hunk], before: Before, now: CheckResult | None) -> list[str]:
     """Return the files of tests that assert less, if that is all that changed.
 
-    Of the loop's own tests it may prune what it likes, unless a failure goes with it or nothing is checked.
+    The loop may prune the tests that it wrote itself, unless a failure disappears too or there is no check.
     """
     if before.iteration and now and not set(before.failing).difference(now.failing):
         return []
@@ -127,7 +134,7 @@ def _emptied(hunks: list[Hunk], before: Before, now: CheckResult | None) -> list
 
 
 def _adds_skip(hunk: Hunk) -> bool:
-    """A new test that is added as skipped takes nothing away."""
+    """Tell whether the hunk skips an existing test. A new test added as skipped takes nothing away."""
     added, removed = (sum(bool(_SKIP.search(line)) for line in lines) for lines in (hunk.added, hunk.removed))
     new_tests = set(definitions.tests_in(hunk.added)).difference(definitions.tests_in(hunk.removed))
     return added - removed > len(new_tests)
