@@ -13,20 +13,23 @@ _FAIL = re.compile(r"(?:[\W\d_]*|(\s*\|.*\|)[^\w|]*(?=FAIL[^\w|]*\|))FAIL(?![A-Z
 
 
 def claims(answer: str, promise: str) -> bool:
-    """The tag counts on a line of its own outside a code fence, or as the answer's last words."""
+    """Tell whether the answer claims completion with this promise.
+
+    The tag counts on a line of its own outside a code fence, or as the answer's last words.
+    """
     words = r"\s+".join(map(re.escape, promise.split()))
     tag = rf"<promise>\s*{words}\s*</promise>"
     return _declared(tag, answer) is not None
 
 
 def blocked(answer: str) -> str | None:
-    """The reason in a <blocked> tag, which counts in the same places as a claim."""
+    """Return the reason in a <blocked> tag, if there is one. The tag counts in the same places as a claim."""
     found = _declared(r"<blocked>((?:(?!</?blocked>)[\s\S]){0,2000})</blocked>", answer)
     return found and (one_line(found[1] or found[2] or "", 300) or "it gave no reason")
 
 
 def verdict(answer: str) -> CheckResult:
-    """Reads a verifier's answer. It passes only with PASS as its last line, and no FAIL line anywhere."""
+    """Read a verifier's answer. It passes only with PASS as its last line, and no FAIL line anywhere."""
     findings = fail_lines(answer)
     if findings or not _PASS.fullmatch(answer.rstrip().rpartition("\n")[2]):
         return CheckResult(passed=False, errors=len(findings) or None, failing=findings, by="verifier")
@@ -34,7 +37,7 @@ def verdict(answer: str) -> CheckResult:
 
 
 def fail_lines(text: str) -> tuple[str, ...]:
-    """What each FAIL line says. One in a code fence is quoted output."""
+    """Return what each FAIL line says. One in a code fence is quoted output, and does not count."""
     found = (_FAIL.match(line[:2000]) for line in outside_fences(text).split("\n"))
     return tuple(one_line(f"{f[1] or ''} {f[2]}".replace("|", " "), 500) or "no details" for f in found if f)
 

@@ -51,7 +51,10 @@ def _asks(kind: Filler, brief: Brief, task: str | None) -> bool:
 
 @lru_cache(maxsize=8)
 def asks_for_just(kind: Filler, goal: str) -> bool:
-    """Only the first request counts, since most prompts for code go on to mention docs and tests."""
+    """Tell whether the goal asks for this kind of work rather than for code.
+
+    Only the first request counts, since most prompts for code go on to mention docs and tests.
+    """
     for sentence in subjects.instructions(goal):
         wanted, code = _ASKS[kind].search(sentence), _ASKS_FOR_CODE.search(sentence)
         if wanted or code:

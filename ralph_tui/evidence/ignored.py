@@ -15,12 +15,15 @@ from ralph_tui.workspace.changes import readable
 from ralph_tui.workspace.snapshots import Snapshots
 
 _MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
-# By this many seconds a file's time can be behind the clock.
+# A file's timestamp can be this many seconds behind the clock.
 _LAG = 0.01
 
 
 def written_by_the_agent(snapshots: Snapshots, state: RunState, brief: Brief) -> list[str]:
-    """Return them, without caches, builds and what the setup or the check made. A folder ends in a slash."""
+    """Return the new ignored files that the agent wrote. The name of a folder ends in a slash.
+
+    Caches, builds and what the setup or the check made are left out.
+    """
     top, kind, periods = snapshots.git.folder, Classifier(brief).kind, state.lifecycle.own_periods
 
     def is_by_a_command(moment: float) -> bool:
@@ -51,7 +54,7 @@ def _is_a_cache(path: Path) -> bool:
 
 
 def _is_text(file: Path) -> bool:
-    """A compiler's output is not work."""
+    """Tell whether the file is text. A binary file, such as a compiler's output, is not work."""
     try:
         with file.open("rb") as opened:
             return b"\0" not in opened.read(8000)

@@ -19,7 +19,7 @@ class Kind(Enum):
     GENERATED = "generated"
     """Written by tools: committed and counted, but never progress or evidence for a flag."""
     CACHE = "cache"
-    """Belongs in .gitignore: only checkpointed."""
+    """Files that belong in .gitignore: they are only checkpointed."""
 
 
 _NOTES = """
@@ -65,7 +65,7 @@ _TEST_CLASS = re.compile(r"[a-z0-9](?:Tests?|Spec|IT)\.(?:java|kt|scala|cs|php|s
 
 
 def is_test(path: str) -> bool:
-    """Tell whether this is named like a file of tests, or of their helpers and data."""
+    """Tell whether the path is named like a file of tests, or of their helpers and data."""
     return bool(_joined(_TESTS + _TEST_DATA).search(path.lower()) or _TEST_CLASS.search(path))
 
 
@@ -83,7 +83,10 @@ def is_dependency(path: str) -> bool:
 
 
 def is_named_for_a_tool(path: str) -> bool:
-    """Tell whether a test runner or a linter is in its name, as in .eslintrc.json and mypy-baseline.txt."""
+    """Tell whether the file is named for a test runner or a linter.
+
+    Examples are .eslintrc.json and mypy-baseline.txt.
+    """
     name = posixpath.basename(path).lower()
     words = (re.sub(r"(?:rc|ignore|file|config)$", "", word) for word in re.split(r"[._-]+", name))
     return name == "conftest.py" or any(recipes.runs_a_checker(word) or word == "coverage" for word in words)
@@ -96,7 +99,7 @@ def subjects_of(path: str) -> set[str]:
 
 
 def letters_of(name: str) -> str:
-    """Return a name without its case and its separators, so that dayOfYear is in test_day_of_year."""
+    """Return a name in lower case without separators, so that dayOfYear is found in test_day_of_year."""
     return re.sub(r"[\W_]", "", name).lower()
 
 
@@ -105,12 +108,12 @@ def is_prose(path: str) -> bool:
 
 
 def stem(path: str) -> str:
-    """The file's name up to its first dot."""
+    """Return the file's name up to its first dot."""
     return posixpath.basename(path).partition(".")[0]
 
 
 def allows_only(brief: Brief, kind: Callable[[str], bool]) -> bool:
-    """Whether allowed_paths admits nothing but such files, notes aside."""
+    """Tell whether the brief's allowed_paths admits only files of this kind, apart from notes."""
     examples = [re.sub(r"\*+", "x", each).strip("/") for each in brief.allowed_paths if each[0] != "!"]
     work = [path for path in examples if Classifier(brief).kind(path) is Kind.WORK]
     return bool(work) and all(kind(path) or kind(f"{path}/x") for path in work)
@@ -157,7 +160,7 @@ class Classifier:
 
 @cache
 def _joined(names: str) -> re.Pattern[str]:
-    """Return one expression for all the patterns, since it is asked about every file of a large tree."""
+    """Return one expression for all the patterns, since it is matched against every file of a large tree."""
     patterns = _spec(*names.split()).patterns
     return re.compile(
         "|".join(re.sub(r"\?P<\w+>", "?:", each.regex.pattern) for each in patterns if each.regex)

@@ -33,7 +33,7 @@ def npm_scripts(package: str) -> Recipes:
 
 
 def rules(file: str) -> Recipes:
-    """Read a Makefile or a justfile."""
+    """Return the text of the rules for each target in a Makefile or a justfile."""
     found: dict[str, str] = {}
     for rule in _RULE.finditer(file):
         for target in rule["targets"].lstrip("@").split():
@@ -65,5 +65,5 @@ def only_builds(name: str, text: str) -> bool:
 
 
 def without_compiler_inputs(text: str) -> list[str]:
-    """Return the words besides source files and libraries, which a fix may have to add to any build."""
+    """Return a recipe's words except source files and libraries, which a fix may need to add to a build."""
     return [word for word in text.split() if not _COMPILER_INPUT.fullmatch(word.strip("()"))]

@@ -27,7 +27,7 @@ _LEAD = re.compile(
 
 
 def of_iteration(task: str | None, answer: str, work: Sequence[Change], paths: Sequence[str]) -> str:
-    """The task that it finished; or what the agent says that it did; or else the files."""
+    """Return an iteration's subject: its finished task, or what the agent says it did, or else its files."""
     for sentence in [] if task or not work else _sentences(answer)[:6]:
         found = re.match(r"(?:I(?:'ve| have)? )?(\w+) (.+)", sentence)
         if found and found[1].lower() in _IMPERATIVE:
@@ -39,7 +39,7 @@ def of_iteration(task: str | None, answer: str, work: Sequence[Change], paths: S
 
 
 def of_goal(goal: str) -> str | None:
-    """The first sentence that says what to do."""
+    """Return a subject made from the goal's first sentence that says what to do."""
     telling = instructions(goal)
     # A heading of a word or two, such as the project's name, says too little.
     chosen = next((s for s in telling if len(s.split()) > 2 or not s.isascii()), next(iter(telling), None))
@@ -47,7 +47,7 @@ def of_goal(goal: str) -> str | None:
 
 
 def instructions(goal: str) -> list[str]:
-    """The sentences of a goal, without those that only prepare for it."""
+    """Return the sentences of a goal, without those that only lead up to the task."""
     sentences = (_LEAD.sub("", sentence) for sentence in _sentences(goal))
     return [sentence for sentence in sentences if not _PREAMBLE.match(sentence)]
 
@@ -66,7 +66,7 @@ def _named(paths: Sequence[str]) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    """The sentences of a text without their Markdown. A sentence may be wrapped over several lines."""
+    """Return the sentences of a text without their Markdown. A sentence may be wrapped over several lines."""
     prose = re.sub(r"(?s)<(promise|blocked|!--).*?(</\1>|-->)|(?m:^…$)", "", outside_fences(text[:20_000]))
     prose = re.sub(r"(?m)^(#.*)$", r"\1\n", prose)
     prose = re.sub(r"\[([^\]]+)\]\([^)]*\)", r"\1", re.sub(r"\*\*|`", "", prose))
@@ -76,7 +76,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def _fitted(sentence: str) -> str:
-    """Cuts a long sentence at the end of a clause, or else of a word, and gives it a capital."""
+    """Cut a long sentence at the end of a clause, or else of a word, and capitalise its first word."""
     if len(sentence) > _LONGEST:
         start = sentence[: _LONGEST + 1]
         ends = re.finditer(

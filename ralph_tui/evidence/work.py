@@ -59,20 +59,20 @@ def measure(
 
 
 def has_new_work(git: Git, tree: TreeId, state: RunState, brief: Brief) -> bool:
-    """Tell whether more than notes and the check's output differ from the last point."""
+    """Tell whether anything but notes and the check's output has changed since the last point."""
     classifier, current = Classifier(brief), state.stage.current
     step = _step(changes.between(git, current.checkpoint, tree), state, classifier)
     return any(kind_of(classifier, current.tasks, change) is not Kind.NOTES for change in step)
 
 
 def may_have_conflicted(found: Iterable[Change]) -> list[str]:
-    """Return the edited files, without the tests. In those, and in a new file, markers may be an example."""
+    """Return the edited files except tests. In a test or a new file, conflict markers may be an example."""
     edited = (change.path for change in found if changes.ABSENT not in (change.before, change.after))
     return [path for path in edited if not paths.is_test(path)]
 
 
 def kind_of(classifier: Classifier, tasks: Tasks | None, change: Change) -> Kind:
-    """The task list counts as notes even after the agent has moved it."""
+    """Return the kind of a changed file. The task list counts as notes even after the agent has moved it."""
     if tasks and change.path == tasks.file:
         return Kind.NOTES
     return classifier.kind(change.path, change.is_binary)
@@ -81,7 +81,7 @@ def kind_of(classifier: Classifier, tasks: Tasks | None, change: Change) -> Kind
 def own_changes(
     git: Git, tree: str, state: RunState, brief: Brief, base: str | None = None, with_counts: bool = True
 ) -> list[Change]:
-    """The run's work: how its files differ from its base, caches and the check's output aside."""
+    """Return the run's work: how its files differ from its base, apart from caches and the check's output."""
     differing = changes.between(git, base or state.checkpoints.base.id, tree, with_counts=with_counts)
     kind = Classifier(brief).kind
     own = (change for change in differing if not state.authorship.is_check_output(change.path, change.after))
@@ -89,20 +89,20 @@ def own_changes(
 
 
 def size_of_step(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Size:
-    """The size of only what has changed since the last point."""
+    """Return the size of the changes since the last point."""
     classifier = Classifier(brief)
     step = _step(changes.between(git, state.stage.current.checkpoint, tree), state, classifier)
     return _size_of([change for change in step if classifier.kind(change.path) is not Kind.NOTES])
 
 
 def _step(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
-    """What the agent has changed since the last point."""
+    """Return what the agent has changed since the last point."""
     own = (change for change in differing if state.authorship.since_point.get(change.path) != change.after)
     return [change for change in own if classifier.kind(change.path, change.is_binary) is not Kind.CACHE]
 
 
 def _conflicts(git: Git, tree: str, state: RunState, step: list[Change]) -> tuple[str, ...]:
-    """Return the files with the markers of a merge of ours, or of any operation that the agent has run."""
+    """Return the files with conflict markers, from a merge of ours or from any operation of the agent's."""
     edited = dict.fromkeys([*state.stage.current.conflicts, *may_have_conflicted(step)])
     gained = merge.with_new_markers(git, state.checkpoints.base.id, tree, list(edited))
     return tuple(dict.fromkeys([*merge.with_markers(git, tree, state.checkpoints.conflicted), *gained]))

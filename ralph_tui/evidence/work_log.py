@@ -33,12 +33,12 @@ class Entry(NamedTuple):
 class WorkLog(NamedTuple):
     text: str
     entries: list[Entry]
-    """Oldest first."""
+    """The entries, oldest first."""
     newest_first: bool
 
 
 def read(data: bytes, ends: int = ENDS_READ) -> WorkLog:
-    """Of a long log only the two ends are read; the newest entries are at one of them."""
+    """Read a work log. Of a long one only the two ends are read, since the newest entries are at one end."""
     if len(data) > 2 * ends:
         data = data[:ends] + data[-ends:]
     # PowerShell's >> appends UTF-16 to a file that began as UTF-8.
@@ -49,17 +49,20 @@ def read(data: bytes, ends: int = ENDS_READ) -> WorkLog:
 
 
 def latest(data: bytes, number: int) -> list[Entry]:
-    """Oldest first. It reads no more than these need, so a long log does not slow each iteration."""
+    """Return the latest `number` entries, oldest first.
+
+    Only as much is read as they need, so that a long log does not slow each iteration.
+    """
     for ends in (ENDS_READ // 64, ENDS_READ // 8):
         entries = read(data, ends).entries[-number - 1 :]
-        # With room to spare, none of them can reach the cut.
+        # Entries that fill so little of what was read cannot reach the place where the log was cut.
         if len(entries) > number and sum(len(entry.text.encode()) for entry in entries) < ends // 4:
             return entries[1:]
     return read(data).entries[-number:]
 
 
 def sole_subject(entries: list[Entry], is_work: Callable[[str], bool]) -> str | None:
-    """The file that each of these entries names, if none names another."""
+    """Return the one file that all these entries name, if none of them names another."""
     named = {frozenset(filter(is_work, _FILE.findall(entry.text))) for entry in entries}
     files = named.pop() if len(named) == 1 else frozenset()
     return min(files) if len(files) == 1 else None
@@ -83,7 +86,7 @@ def _under_headings(text: str) -> list[Entry]:
 
 
 def _between_gaps(text: str) -> list[Entry]:
-    """With no headings, entries are separated by rules, or else by blank lines, or else each is a line."""
+    """Split a log without headings at horizontal rules, or else blank lines, or else unindented lines."""
     body = re.sub(r"\A\s*# .*\n", "", text).strip()
     gap = next((gap for gap in (r"\n[-=*]{3,}\s*\n", r"\n\s*\n") if re.search(gap, body)), r"\n(?=\S)")
     return [Entry(part.strip().split("\n")[0], part) for part in re.split(gap, body) if part.strip()]
