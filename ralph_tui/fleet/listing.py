@@ -23,12 +23,12 @@ def summary(folder: RunFolder) -> Summary:
 
 
 def unreadable(folder: RunFolder, error: Exception) -> Summary:
-    """One unreadable run must not hide the others, so it is listed as a failed one."""
+    """Return a summary that lists an unreadable run as a failed one, so that it does not hide the others."""
     return Summary(id=folder.id, name=folder.id, state="ended", outcome="failed", reason=explain(error))
 
 
 def find(wanted: str) -> RunFolder:
-    """By id, name or unique prefix. Of several runs with one name: the live one, or else the newest."""
+    """Find a run by id, name or unique prefix. Of runs that share a name, take the live or the newest one."""
     if (folder := run_folder(wanted)) in (folders := all_run_folders()):
         return folder
     known = sorted(map(summary, folders), key=lambda run: run.created_at)

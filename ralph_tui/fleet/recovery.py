@@ -13,7 +13,7 @@ from ralph_tui.system.locks import BusyError
 
 
 def recover(folder: RunFolder) -> Summary:
-    """Returns the run's summary, whether or not it had to be ended."""
+    """End the run if its runner has died, and return its summary either way."""
     run = listing.summary(folder)
     if not run.is_live or folder.is_held:
         return run
@@ -29,7 +29,7 @@ def recover(folder: RunFolder) -> Summary:
 
 
 def recover_all() -> list[Summary]:
-    """Oldest first, each with all its flags."""
+    """Recover every run, and return the summaries oldest first, each with all its flags."""
     runs = {folder: recover(folder) for folder in all_run_folders()}
     whole = (summarize(store.read_state(folder)) if run.lacks_flags else run for folder, run in runs.items())
     return sorted(whole, key=lambda run: run.created_at)
@@ -41,7 +41,7 @@ def recovered_state(folder: RunFolder) -> RunState:
 
 
 def follow_move(folder: RunFolder) -> None:
-    """If an ended run's repository has moved, find it through the worktree or the current folder."""
+    """Find an ended run's repository if it has moved, through the worktree or the current folder."""
     run = listing.summary(folder)
     if not run.repo or not run.kind.runner or Path(run.repo, ".git").exists() or folder.is_held:
         return

@@ -18,19 +18,19 @@ Result = TypeVar("Result")
 
 
 class Request(Struct, Generic[Result], dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A request and its result travel to other machines as JSON."""
+    """Something that can be asked of a machine. A request and its result travel to other machines as JSON."""
 
     timeout: ClassVar[float | None] = None
     """How long another machine may take to answer."""
     is_repeatable: ClassVar[bool] = False
-    """If its answer is lost, it can be made again without first finding out whether it was carried out."""
+    """Whether a request whose answer was lost can be repeated without finding out if it was carried out."""
 
     def perform(self) -> Result:
-        """Runs on the machine that has the runs."""
+        """Carry the request out. This runs on the machine that has the runs."""
         raise NotImplementedError
 
     def describe(self, result: Result) -> str:
-        """What to tell the user. Runs on the user's machine."""
+        """Return what to tell the user about the result. This runs on the user's machine."""
         return str(result)
 
 
@@ -44,7 +44,10 @@ class RunRequest(Request[Result]):
         return folder
 
     def require(self, operation: abilities.Operation = "change", live: bool | None = None) -> Summary:
-        """The run's summary, if this can be done to it. With `live`, it must be live, or must have ended."""
+        """Return the run's summary, or raise if `operation` cannot be done to the run.
+
+        With `live` True the run must be live, and with `live` False it must have ended.
+        """
         # This raises for an unreadable journal, which the summary would call a failed run.
         store.Reader(self.folder)
         run = recovery.recover(self.folder)
@@ -58,7 +61,10 @@ class RunRequest(Request[Result]):
 
 
 class Machine:
-    """This machine. `remote.client.Link` is another."""
+    """A machine that takes requests.
+
+    This class is the local one, and `remote.client.Link` is a remote one.
+    """
 
     name: str | None = None
 
@@ -66,7 +72,7 @@ class Machine:
         return request.perform()
 
     def address(self, run_id: str) -> str:
-        """How the user names one of its runs."""
+        """Return the name by which the user refers to one of this machine's runs."""
         return f"{self.name}:{run_id}" if self.name else run_id
 
     def addressed(self, run: Summary) -> Summary:

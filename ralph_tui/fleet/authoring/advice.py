@@ -1,4 +1,4 @@
-"""What makes a valid brief likely to fail. `lint` and the wizard give the same advice."""
+"""Advice on what makes a valid brief likely to fail. `lint` and the wizard give the same advice."""
 
 import functools
 import re
@@ -18,7 +18,10 @@ _LIMITS = keys_with(Trait.LIMIT)
 
 
 def _any_of(english: str, chinese: str) -> re.Pattern[str]:
-    """Chinese has no spaces, so only the English is matched as whole words."""
+    """Compile a pattern that matches either list of phrases.
+
+    Chinese has no spaces, so only the English is matched as whole words.
+    """
     return re.compile(rf"\b(?:{english})\b|{chinese}", re.IGNORECASE | re.ASCII)
 
 
@@ -80,7 +83,7 @@ def advise(source: BriefSource, files: Files) -> list[Advice]:
 
 
 def unheeded(source: BriefSource) -> list[str]:
-    """Warnings about the parts of the brief that a run will ignore. `start` prints them."""
+    """Return warnings about the parts of the brief that a run will ignore. `start` prints them."""
     brief = source.resolve()
     endings = (advice for part in brief.parts for advice in _of_endings(part))
     found = (*_of_other_keys(source), *_of_stray_keys(source, brief), *endings)
@@ -94,7 +97,7 @@ def _of_phase(brief: Brief, files: Files) -> Iterator[Advice]:
 
 
 def _with_phase_numbers(phases: list[list[Advice]]) -> Iterator[Advice]:
-    """Advice that holds for every phase gets no number."""
+    """Yield each phase's advice with its phase number. Advice that holds for every phase gets no number."""
     for number, own in enumerate(phases, 1):
         for advice in own:
             is_common = all(advice in other for other in phases)

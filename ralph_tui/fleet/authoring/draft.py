@@ -1,4 +1,4 @@
-"""A repository, the briefs that can be started from in it, and the file that results."""
+"""Drafting a brief for a repository: what the draft can start from, and saving it as a file."""
 
 import os
 import re
@@ -34,7 +34,7 @@ _FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "bud
 _LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
 _MOST_BRIEFS = 200
 _DRAFTS_OFFERED = 20
-# These checks of a sample are replaced by the project's own of that kind. Others fit its goal, and stay.
+# In a sample, these checks give way to the project's own of that kind. Other checks fit its goal, and stay.
 STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
 
 
@@ -75,7 +75,7 @@ class BriefWriter:
         return [*opened, *kept, self._point("new", "", self.fresh), *briefs, *samples]
 
     def briefs(self) -> list[str]:
-        """The briefs that are in the repository."""
+        """Return the paths of the briefs in the repository."""
         likely = [path for path in self.files if _LIKELY_BRIEF.fullmatch(path)][:_MOST_BRIEFS]
         return [path for path in likely if _is_brief(self.repo / path)]
 
@@ -85,7 +85,10 @@ class BriefWriter:
         return opened
 
     def fresh(self, sample: str | None = None) -> BriefSource:
-        """A new draft with the project's own check and setup. The defaults in config.yaml hold."""
+        """Return a new draft with the project's own check and setup.
+
+        Nothing is proposed for a key that has a default in config.yaml, unless the sample sets that key.
+        """
         draft = source.from_file(source.samples()[sample]) if sample else BriefSource("brief.md", "")
         written = {key: entry.raw for key, entry in draft.written().items()}
         agent = str(self.defaults.get("agent", "claude"))
@@ -99,11 +102,14 @@ class BriefWriter:
         return draft
 
     def complete(self, draft: BriefSource) -> BriefSource:
-        """The draft with the defaults from config.yaml, as a run would get it."""
+        """Return the draft with the defaults from config.yaml, as a run would get it."""
         return replace(draft, defaults=self.defaults)
 
     def goal_of(self, point: StartingPoint) -> str:
-        """A sample is read as it is shipped, which is quicker than fitting it to the project."""
+        """Return a starting point's goal in one line, or "" for a draft or if there is nothing to read.
+
+        A sample is read as it is shipped, which is quicker than fitting it to the project.
+        """
         file = source.samples()[point.name] if point.kind == "sample" else point.file
         with suppress(InputError):
             if point.kind != "draft" and (found := point.edited or (file and source.from_file(file))):
@@ -111,7 +117,7 @@ class BriefWriter:
         return ""
 
     def name_for(self, draft: BriefSource, point: StartingPoint) -> str:
-        """The name of the file that it came from, or a free name made of the goal's first words."""
+        """Return the name of the draft's own file, or else a free name made of its goal's first words."""
         if file := point.file or self.file:
             return self._relative(file)
         stem, suffix = draft.filename.rsplit(".", 1)
@@ -157,7 +163,7 @@ class BriefWriter:
         return str(file.relative_to(self.repo) if file.is_relative_to(self.repo) else file)
 
     def _kept_drafts(self) -> dict[Path, BriefSource]:
-        """The newest first."""
+        """Return the unsaved drafts by their files, the newest first."""
         drafts = {}
         for file in sorted(self._drafts.glob("[0-9]*.json"), reverse=True)[:_DRAFTS_OFFERED]:
             with suppress(OSError, CockpitError):
@@ -167,7 +173,10 @@ class BriefWriter:
         return drafts
 
     def _save(self, file: Path, text: str) -> bool:
-        """Returns False, and leaves the file untouched, if it has this text already."""
+        """Write the brief to `file`.
+
+        Return False, and leave the file untouched, if it has this text already.
+        """
         if file.exists() and fingerprint(file) != self._fingerprints.get(file):
             how = "has changed since it was opened" if file in self._fingerprints else "exists already"
             raise CockpitError(f"{file.name} {how}. Choose another name, in the wizard's last step.")
@@ -203,7 +212,7 @@ class BriefWriter:
         return proposed
 
     def _may_use_sandbox(self) -> bool:
-        """False only if config.yaml turns it off."""
+        """Tell whether the sandbox may be used. It may unless config.yaml turns it off."""
         return values.switch(self.defaults.get("sandbox", "true"))
 
 

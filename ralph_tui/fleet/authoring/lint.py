@@ -1,4 +1,4 @@
-"""Advice on a brief, against the files of its repository. Nothing is run."""
+"""Checking a brief against the files of its repository, for advice. Nothing is run."""
 
 from pathlib import Path
 
@@ -27,6 +27,6 @@ def examine(source: BriefSource, where: Path) -> tuple[list[Advice], list[TaskOr
 
 
 def _files_of(repo: Path) -> tuple[str, ...]:
-    """Ignored files are included, since a brief may well forbid `.env`."""
+    """Return the repository's files. Ignored ones are included, since a brief may well forbid `.env`."""
     git = Git.at_top(repo)
     return (*file_names.files(git), *file_names.ignored(git))

@@ -1,4 +1,4 @@
-"""The six sections that the wizard writes. Some of their lines restate keys, and follow them."""
+"""The six sections that the wizard writes. Some lines restate keys, and change when those keys do."""
 
 import re
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ _STARTING_TEXT = {
 
 
 def outlined(source: BriefSource) -> BriefSource:
-    """The brief with its missing sections added. Text that had no heading becomes the goal."""
+    """Return the brief with its missing sections added. Text that had no heading becomes the goal."""
     task = editing.task_of(source)
     if "Goal" not in (found := sections.find(task)):
         first = re.search(r"(?m)^[^#\n]", sections.lead(task, found))
@@ -36,7 +36,7 @@ def outlined(source: BriefSource) -> BriefSource:
 
 
 def prose(source: BriefSource, name: str) -> str:
-    """The user's own words in a section."""
+    """Return the user's own words in a section, without the lines that restate keys."""
     return _prose_in(editing.task_of(source), name)
 
 
@@ -47,14 +47,14 @@ def _prose_in(task: str, name: str) -> str:
 
 
 def restates_keys(source: BriefSource) -> bool:
-    """Whether its text is the wizard's, and so has lines that must follow the keys."""
+    """Tell whether the wizard wrote the brief's text, which then has lines that must follow the keys."""
     return outlined(source) == source or _RESTATED["Acceptance"]["check"] in editing.task_of(source)
 
 
 def with_prose(
     source: BriefSource, changed: dict[str, str], only: Iterable[str] = sections.HEADINGS
 ) -> BriefSource:
-    """Gives the `changed` sections new text, and brings the lines that restate keys up to date."""
+    """Return the brief with new text in the `changed` sections, and its restated keys brought up to date."""
     task = before = editing.task_of(source)
     written = source.written()
     found = sections.find(task)

@@ -1,4 +1,4 @@
-"""The check, setup and commands that suit a project, from the files at and near its top."""
+"""Proposing a check, a setup and allowed commands for a project, from the files at and near its top."""
 
 import json
 import os
@@ -46,14 +46,18 @@ class Proposal(NamedTuple):
     source: str = ""
     """The project's file that the proposal is based on."""
     checks: Mapping[str, str] = MappingProxyType({})
-    """By kind: tests, lint or types. The first is the most telling."""
+    """The check commands by kind: tests, lint or types. The first is the most telling."""
     setup: tuple[str, ...] = ()
     copy: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
 
 
 def propose(top: Path, ignored: Sequence[str]) -> Proposal:
-    """The language's own file says how to set up. A Makefile's targets are how the project checks itself."""
+    """Propose checks, a setup, files to copy and allowed commands for the project at `top`.
+
+    The setup comes from the language's own project file. For the checks a Makefile's targets are preferred,
+    since they are how the project checks itself.
+    """
     languages = list(filter(None, (read(top) for read in _LANGUAGES)))
     found, targets = next(iter(languages), Proposal()), _make_targets(top)
     made = {kind: f"make {name}" for kind, name in _named(list(targets), check="tests").items()}
@@ -75,7 +79,7 @@ def propose(top: Path, ignored: Sequence[str]) -> Proposal:
 
 
 def _make_targets(top: Path) -> dict[str, str]:
-    """The Makefile's plainly named targets, each with its commands."""
+    """Return the Makefile's plainly named targets, each with its commands."""
     text = _text(top / "Makefile")
     rules = recipes.rules(text)
     return {
@@ -84,7 +88,7 @@ def _make_targets(top: Path) -> dict[str, str]:
 
 
 def _parts_of(top: Path) -> list[Path]:
-    """The folders that may hold a project within the project."""
+    """Return the folders that may hold a project within the project."""
     found = sorted(folder for pattern in ("*/", "apps/*/", "packages/*/") for folder in top.glob(pattern))
     own = (folder for folder in found if folder.name[0] != "." and folder.name != "node_modules")
     return [folder for folder in own if os.access(folder, os.R_OK | os.X_OK)][:_MOST_PARTS]
@@ -127,7 +131,10 @@ def _python_without_packaging(top: Path) -> Proposal | None:
 
 
 def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], str]:
-    """The setup, and how to call Python. The checkout's own environment could import the checkout's code."""
+    """Return the setup commands, and the command that calls Python.
+
+    The environment in the user's checkout is not reused, since it could import that checkout's code.
+    """
     has_venv = any((top / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
     for manager, install in (("uv", "uv sync --all-extras"), ("poetry", "poetry install")):
         if (top / f"{manager}.lock").exists() and (shutil.which(manager) or not has_venv):
@@ -146,7 +153,7 @@ def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], s
 
 
 def _test_group(top: Path) -> list[str]:
-    """The packages of the tests' dependency group, which only a recent pip can install by its name."""
+    """Return the packages of the tests' dependency group. Only a recent pip can install a group by name."""
     groups = _table(_parsed(tomllib.loads, top / "pyproject.toml"), "dependency-groups")
     group = groups.get("tests") or groups.get("test") or groups.get("dev")
     return [entry for entry in group if isinstance(entry, str)] if isinstance(group, list) else []
@@ -167,13 +174,16 @@ def _node(top: Path) -> Proposal | None:
 
 
 def _node_manager(top: Path) -> tuple[str, str]:
-    """The package manager's name, and its command for installing."""
+    """Return the package manager's name, and its command for installing."""
     locked = (tools for lock, tools in _NODE_MANAGERS.items() if (top / lock).exists())
     return next(locked, ("npm", "npm install --no-package-lock"))
 
 
 def _node_managers(folders: list[Path]) -> list[str]:
-    """Allowing a manager allows every script. So if one script deploys, the others are listed one by one."""
+    """Return the allowed commands for the Node package manager.
+
+    Allowing a manager allows every script. So if one script deploys, the others are listed one by one.
+    """
     packages = [folder for folder in folders if (folder / "package.json").is_file()]
     if not packages:
         return []
@@ -208,7 +218,7 @@ _LANGUAGES = (_python, _rust, _go, _node)
 
 
 def _named(names: list[str], **more: str) -> dict[str, str]:
-    """The script or target for each kind of check."""
+    """Return the script or target for each kind of check."""
     kinds = more | {"tests": "tests", "test": "tests", "lint": "lint"}
     kinds |= {"typecheck": "types", "type-check": "types"}
     return {kind: name for name, kind in kinds.items() if name in names}
@@ -223,7 +233,7 @@ def _text(path: Path) -> str:
 
 
 def _parsed(parse: Callable[[str], Any], path: Path) -> dict[str, Any]:
-    """A broken file only makes for a poorer proposal."""
+    """Parse a file into a dict. A broken file gives an empty one, which only makes the proposal poorer."""
     try:
         parsed = parse(_text(path))
     except (ValueError, RecursionError):
@@ -231,9 +241,9 @@ def _parsed(parse: Callable[[str], Any], path: Path) -> dict[str, Any]:
     return parsed if isinstance(parsed, dict) else {}
 
 
-# These give entries of allowed_commands, without the scripts that deploy or publish.
+# The functions below give entries of allowed_commands, without the scripts that deploy or publish.
 def _scripts_of_runner(runner: str, scripts: Mapping[str, str]) -> list[str] | None:
-    """An entry for each harmless script. None if all are, so that the runner itself can be listed."""
+    """Return an entry for each harmless script, or None if all are harmless and the runner can be listed."""
     harmless = [name for name, text in scripts.items() if not _ships(name, text)]
     if len(harmless) == len(scripts):
         return None
@@ -248,7 +258,10 @@ def _targets_of_makefile(targets: Mapping[str, str]) -> list[str]:
 
 
 def _script_files(top: Path) -> list[str]:
-    """An entry for each harmless shell script, or `./` for every program in the workspace if all are."""
+    """Return an entry for each harmless shell script.
+
+    If all are harmless, return `./`, which allows every program in the workspace.
+    """
     found = sorted(file for pattern in ("*.sh", "scripts/*.sh", "bin/*.sh") for file in top.glob(pattern))
     if not any(_SHIPPING.search(file.name) for file in found):
         return ["./"]

@@ -10,12 +10,12 @@ from ralph_tui.system.text import count, one_line
 
 _LONGEST_VALUE = 60
 _COUNTED = {"allowed_commands": "allowed command", "phases": "phase"}
-# These come first, in case there is no room for all.
+# These keys are listed first, in case there is no room for all.
 _MOST_IMPORTANT = ("workspace", "push", "sandbox", "setup", "copy")
 
 
 def edited(source: BriefSource, changes: Mapping[str, Raw | None]) -> BriefSource:
-    """Applies the changes, each to a key or to the text of `Goal`. No section is added."""
+    """Return the brief with the changes applied, each to a key or to the `Goal` text. No section is added."""
     draft = source
     for key, raw in changes.items():
         draft = _with_goal(draft, str(raw or "")) if key == "Goal" else editing.with_key(draft, key, raw)
@@ -29,7 +29,7 @@ def lacks_goal(draft: BriefSource) -> bool:
 
 
 def other_keys(draft: BriefSource, shown: Collection[str]) -> list[str]:
-    """What the brief sets beside the keys that are `shown`, each in a few words."""
+    """Describe what the brief sets besides the `shown` keys, each key in a few words."""
     given = {key: raw for key, raw in draft.given().items() if key not in (*shown, "name", "task")}
     order = [*(key for key in _MOST_IMPORTANT if key in given), *given]
     return [_in_words(key, given[key]) for key in dict.fromkeys(order)]

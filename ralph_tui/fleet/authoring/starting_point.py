@@ -24,7 +24,7 @@ class StartingPoint:
     name: str
     make: Callable[[], BriefSource]
     draft_file: Path
-    """Where its unsaved changes are kept. Each has its own, so that drafts never overwrite each other."""
+    """The file that keeps the unsaved changes. Each point has its own, so no draft overwrites another."""
     file: Path | None = None
     """The brief's own file, once it has one."""
     edited: BriefSource | None = None
@@ -37,7 +37,7 @@ class StartingPoint:
         return self.edited or self.make()
 
     def keep(self, edited: BriefSource | None) -> None:
-        """Saves the draft to disk, so that neither Escape nor a lost connection loses it. None drops it."""
+        """Save the draft to disk, so that neither Escape nor a lost connection loses it. None drops it."""
         if edited == self.edited:
             return
         self.edited = edited

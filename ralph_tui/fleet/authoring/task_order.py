@@ -37,7 +37,10 @@ class TaskOrder(NamedTuple):
 
 
 def of_brief(brief: Brief, repo: Path) -> tuple[list[TaskOrder], list[Advice]]:
-    """The order of each task list, and advice on them. A missing list is reported by `advice` instead."""
+    """Return the order of each task list, and advice on them.
+
+    A missing list is reported by `advice` instead.
+    """
     orders, advice, content = [], [], partial(_content, brief, repo)
     for file, part in {part.tasks: part for part in brief.parts if part.tasks}.items():
         if content(file) is None:

@@ -68,7 +68,7 @@ def _try_in(shell: Shell, brief: Brief, repo: Path) -> Trial:
 
 
 def _obstacle(brief: Brief, check: CheckResult, results: list[CommandResult], repo: Path) -> str | None:
-    """Why the check could not judge a run."""
+    """Return why the check could not judge a run, or None if it could."""
     for result in results:
         last = last_line(result.output)
         lacks_a_module = check.errors is None and _MISSING_MODULE.search(last)
@@ -98,7 +98,7 @@ def _example(repo: Path) -> str:
 
 
 def _of_metric(metric: Metric, value: float, check: CheckResult | None) -> Trial:
-    """Here the check only guards each gain, so it is meant to pass from the start."""
+    """Word the trial of a metric. The check only guards each gain, so it should pass from the start."""
     today = f"Today the number is {rounded(value)}"
     if check and not check.passed:
         return Trial(f"{today}, but the check {check_words(check)}. No gain is kept until it passes.", "warn")

@@ -31,7 +31,7 @@ _LEAST_FREE_BYTES = 500_000_000
 class Finding(NamedTuple):
     subject: str
     status: Literal["ok", "warn", "fail"]
-    """A warning is about something that only some runs need."""
+    """"warn" is for something that only some runs need."""
     detail: str
 
 
@@ -121,7 +121,7 @@ def _sleep() -> Finding:
 
 
 def _keychain() -> Finding:
-    """Claude Code keeps its login there."""
+    """Check that runs can read the macOS keychain, where Claude Code keeps its login."""
     query, instead = "security show-keychain-info", "Or give the agent its key in a variable."
     in_server = tmux.succeeds_in_server(query)
     if in_server is False:

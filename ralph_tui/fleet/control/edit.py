@@ -104,7 +104,7 @@ class Allow(RunRequest[str]):
 
 
 class GetDraft(RunRequest[str]):
-    """Returns the brief as written; or the user's last draft, if that was refused or never applied."""
+    """Get the brief as written, or the user's last draft if that was refused or never applied."""
 
     is_repeatable = True
 
@@ -123,7 +123,7 @@ class KeepDraft(RunRequest[None]):
 
 
 class ApplyText(RunRequest[BriefChange]):
-    """A text that is refused is kept as the draft."""
+    """Replace the text of a run's brief. A text that is refused is kept as the draft."""
 
     text: str
 
@@ -139,7 +139,10 @@ def _draft_file(folder: RunFolder) -> Path:
 
 
 def _allowing(current: BriefSource, phase: int, entry: str) -> BriefSource:
-    """The entry goes into the list that holds now, which is the phase's if it has its own."""
+    """Return the brief with `entry` added to its allowed commands.
+
+    If the current phase has a list of its own, the entry goes there.
+    """
     brief, phases = current.resolve(), copy.deepcopy(current.given().get("phases"))
     listed, phase = brief.in_phase(phase).allowed_commands, min(phase, brief.phase_count - 1)
     longer: list[Any] = [*([EVERYTHING] if listed is None else listed), entry]
@@ -153,7 +156,11 @@ def _allowing(current: BriefSource, phase: int, entry: str) -> BriefSource:
 def _change(
     request: RunRequest[Any], change: Callable[[BriefSource], BriefSource], given: Collection[str] = ()
 ) -> BriefChange:
-    """`given` are keys that were set on purpose. For a clock time, that means its next occurrence."""
+    """Apply `change` to a run's brief, save the result and tell the run.
+
+    `given` are the keys that the user set explicitly. A clock time among them moves to its next occurrence,
+    even if its text is unchanged.
+    """
     run, folder = request.require(), request.folder
     with folder.locked():
         before, old_limits = stored_brief.source_of(folder), summary(folder).limits

@@ -16,7 +16,7 @@ from ralph_tui.system.errors import CockpitError, InputError
 
 
 class NextRung(RunRequest[str | None]):
-    """Returns its agent and model, if there is one."""
+    """Get the agent and model of the run's next rung, or None if there is no further rung."""
 
     is_repeatable = True
 
@@ -28,7 +28,7 @@ class NextRung(RunRequest[str | None]):
 
 
 class Escalate(RunRequest[str]):
-    """To the next rung, or else to the agent or model in `settings`. Returns who takes over."""
+    """Hand the run to its next rung, or to the agent or model in `settings`. Returns who takes over."""
 
     settings: dict[str, Any] = {}
 
@@ -50,7 +50,7 @@ class Escalate(RunRequest[str]):
 
 
 def settings_for(words: str) -> dict[str, Any]:
-    """From a model, an agent, or an agent and its model."""
+    """Turn words that name a model, an agent, or an agent and its model into settings."""
     match words.split():
         case [agent] if agent in AGENTS:
             return {"agent": agent}

@@ -1,4 +1,4 @@
-"""A new run from an earlier one: from one of its checkpoints, or afresh."""
+"""Starting a new run from an earlier one: from one of its checkpoints, or afresh."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,7 +32,7 @@ _INHERITED_FLAGS = ("weakened", "suspect", "secret")
 
 
 class Fork(RunRequest[str]):
-    """Returns the new run's id."""
+    """Start a new run from a checkpoint of this one. Returns the new run's id."""
 
     where: str | None = None
     settings: dict[str, Any] = {}
@@ -65,7 +65,7 @@ class Fork(RunRequest[str]):
 
 
 class Rerun(RunRequest[str]):
-    """Returns the new run's id."""
+    """Start this run's brief afresh from the user's checkout. Returns the new run's id."""
 
     settings: dict[str, Any] = {}
 
@@ -90,7 +90,10 @@ def require_complete(folder: RunFolder) -> None:
 
 
 def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
-    """The fork's journal begins with its parent's history, so it is measured just as that was."""
+    """Give a fork its parent's history, files and unheard messages, as of `target`.
+
+    The fork's journal begins with that history, so the fork is measured just as its parent was.
+    """
     branch, codec = start.branch_of(fork.id), Codec()
     with fork.journal.open("ab") as file:
         for event in _up_to(parent, target.checkpoint):
@@ -112,7 +115,7 @@ def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
 
 
 def _up_to(parent: RunFolder, checkpoint: Checkpoint) -> Iterator[ev.Event]:
-    """The events to inherit, up to that checkpoint and the verdict on it."""
+    """Yield the events to inherit, up to that checkpoint and the verdict on it."""
     is_reached = False
     for event in store.Reader(parent).read():
         if is_reached and isinstance(event, _NEXT_STEP):
@@ -123,7 +126,7 @@ def _up_to(parent: RunFolder, checkpoint: Checkpoint) -> Iterator[ev.Event]:
 
 
 def _as_inherited(event: ev.Event, branch: str) -> ev.Event:
-    """The event with the fork's branch in its checkpoints, and without its parent's time and cost."""
+    """Return the event with the fork's branch in its checkpoints, and without its parent's time and cost."""
     fields = {name: getattr(event, name) for name in event.__struct_fields__}
     own: dict[str, object] = {
         name: replace(value, branch=branch) for name, value in fields.items() if isinstance(value, Checkpoint)

@@ -48,7 +48,7 @@ def launch(folder: RunFolder, foreground: bool = False) -> Keeper | None:
 
 
 def _join_queue(folder: RunFolder, origin: ev.Created) -> None:
-    """Before its runner starts, so that runs are queued in the order of their commands."""
+    """Queue the run. This precedes its runner's start, so runs queue in the order of their commands."""
     queue.leave(folder)
     if origin.kind.is_steered and origin.kind.stands_alone:
         queue.join(folder)

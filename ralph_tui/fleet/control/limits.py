@@ -11,7 +11,10 @@ CLOCK_KEYS = ("start_at", "until")
 
 
 def limits_of(brief: Brief, before: Limits | None = None, changed: Collection[str] = ()) -> Limits:
-    """A clock time is fixed to a day when it is given. `until` is the first such time after the start."""
+    """Return a brief's limits, keeping the clock times of `before` unless they have `changed`.
+
+    A clock time is fixed to a day when it is given. `until` is the first such time after the start.
+    """
     start_at, until = (before.start_at, before.until) if before else (None, None)
     if before is None or "start_at" in changed:
         # 23:00, given at ten seconds past, means now.

@@ -22,7 +22,7 @@ class PanicReport(NamedTuple):
     left: int
     troubles: list[str]
     resumable: int = 0
-    """How many `resume` can continue. A watched loop has to be started again by whatever ran it."""
+    """How many of the runs `resume` can continue. A watched loop must be restarted by whatever ran it."""
 
     def __str__(self) -> str:
         ended = count(self.ended, "process", "processes")
@@ -45,7 +45,7 @@ def panic(after_the_kill: Callable[[], object] = bool) -> PanicReport:
     def find() -> set[int]:
         return processes.marked(marks).union(*map(watched_loop.processes_of, loops.values()))
 
-    # Frozen first: that stops all harm, and lets each run be told why before its keeper sees it die.
+    # Freeze first: that stops all harm, and lets each run be told why before its keeper sees it die.
     processes.freeze(find)
     try:
         live = [folder for folder in all_folders if folder in loops or folder.is_held]
@@ -54,14 +54,14 @@ def panic(after_the_kill: Callable[[], object] = bool) -> PanicReport:
                 inbox.post(folder, ev.Asked("halt"))
     finally:
         killed = processes.end(find)
-    # Now, since the checkpoints take long enough for the ids of the dead to be given out again.
+    # Look now: the checkpoints take long enough for the ids of dead processes to be given out again.
     dying = set(filter(platforms.current.is_alive, killed))
     after_the_kill()
     going_on = {folder.id: watched_loop.out_of_reach(loop) for folder, loop in loops.items()}
     unreached = [f"{run_id} was not reached. {why}" for run_id, why in going_on.items() if why]
     with ThreadPoolExecutor(max_workers=4) as pool:
         troubles = list(filter(None, pool.map(_checkpoint_and_end, live)))
-    # One that could not be killed may have lost the parent by which it was found.
+    # A process that could not be killed may have lost the parent by which it was found.
     survivors = set(filter(platforms.current.is_alive, dying))
     strays = platforms.current.tracker.strays(marks)
     left = find() | survivors | processes.with_descendants([stray.pid for stray in strays])

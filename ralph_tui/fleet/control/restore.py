@@ -1,4 +1,4 @@
-"""Kill and restore, and its undo."""
+"""Killing a run and restoring one of its checkpoints, and undoing a restore."""
 
 import os
 import time
@@ -142,7 +142,7 @@ def locate(state: RunState, where: str) -> Target:
 
 
 def _require_no_other_writer(folder: RunFolder, state: RunState) -> None:
-    """A watched loop that the restore cannot end may well be at work."""
+    """Refuse to restore while a watched loop that the restore cannot end seems to be at work."""
     if (loop := state.origin.watched) is None:
         return
     if loop.process:
@@ -160,7 +160,7 @@ def _require_no_other_writer(folder: RunFolder, state: RunState) -> None:
 
 
 def _effect(state: RunState, target: Target) -> Effect:
-    """The caller fills in `files`."""
+    """Work out what restoring `target` does to the branch. The caller fills in `files`."""
     workdir, saved = Path(state.origin.workdir), target.checkpoint
     moves_branch = not target.paths and workdir.is_dir()
     switches = moves_branch and saved.branch != Git.at_top(workdir).branch()
@@ -169,7 +169,10 @@ def _effect(state: RunState, target: Target) -> Effect:
 
 
 def _revise_outcome(run: Run, target: Target) -> None:
-    """A run counts as finished only while it has the files with which it finished."""
+    """Correct the run's outcome after a restore.
+
+    A run counts as finished only while it has the files with which it finished.
+    """
     if run.state.progress.finish is None:
         return
     (digest, verdict), outcome = run.state.progress.finish, run.state.lifecycle.outcome

@@ -51,7 +51,10 @@ class Resume(RunRequest[Resumed]):
         return Resumed(run.name, self._continue(run) if run.is_live else self._relaunch(run), change)
 
     def _through_the_plan(self, task: Summary, plan_id: str, change: BriefChange) -> Resumed:
-        """A task works only while its plan does."""
+        """Resume a plan's task.
+
+        A task works only while its plan does, so an ended plan is resumed instead.
+        """
         if not run_folder(plan_id).journal.exists():
             raise CockpitError(f"The plan of {task.id} has been removed. Accept or reject what it has.")
         if not (plan := recovery.recover(run_folder(plan_id))).is_live:
@@ -98,7 +101,7 @@ class ResumeAll(Request[list[Attempt]]):
 
     settings: dict[str, Any] = {}
     only_schedules: bool = False
-    """For a start-up script, which must not undo an emergency stop."""
+    """Resume only interrupted scheduled runs: a start-up script must not undo an emergency stop."""
 
     def perform(self) -> list[Attempt]:
         return [self._attempt(run) for run in recovery.recover_all() if self._wants(run)]
@@ -118,7 +121,7 @@ class ResumeAll(Request[list[Attempt]]):
 
 
 def require_within_limits(folder: RunFolder, settings: dict[str, Any]) -> None:
-    """Refuse to resume a run whose limits, with these settings, leave it nothing."""
+    """Refuse to resume a run that, even with these settings, has reached one of its limits."""
     state = store.read_state(folder)
     life, brief = state.lifecycle, stored_brief.source_of(folder).with_settings(settings).resolve()
     life.limits = limits_of(brief, life.limits, settings)

@@ -43,7 +43,7 @@ class Started(NamedTuple):
     folder: RunFolder
     repo: Path
     keeper: Keeper | None
-    """Only for a run in the foreground. The caller must then call its `keep`."""
+    """Set only for a run in the foreground. The caller must then call the keeper's `keep`."""
 
 
 class Beginning(NamedTuple):
@@ -55,13 +55,13 @@ class Beginning(NamedTuple):
     after: str | None = None
     forked_from: str | None = None
     source_branch: str | None = None
-    """The branch that its work is for, if that is not the one that is checked out."""
+    """The branch that the run's work is for, if that is not the one that is checked out."""
     prepare: Callable[[RunFolder], object] = bool
     """Called when the run has its files and its journal, and no runner yet."""
 
 
 class Start(Request[str]):
-    """Returns the run's id."""
+    """Start a run from a brief. Returns the run's id."""
 
     source: BriefSource
     repo: str
@@ -72,7 +72,10 @@ class Start(Request[str]):
 
 
 class FindMissingAgent(RunRequest[str | None]):
-    """Returns a warning if an agent is not installed. The runner decides, once the setup has run."""
+    """Get a warning if one of the run's agents is not installed.
+
+    It is only a warning: the runner decides, once the setup has run.
+    """
 
     is_repeatable = True
 
@@ -117,7 +120,7 @@ def create(
     foreground: bool = False,
     watched: Watched | None = None,
 ) -> Started:
-    """All or nothing: a start that fails leaves no folder, branch or worktree."""
+    """Create a run and launch it. A start that fails leaves no folder, branch or worktree."""
     tracked = file_names.committed_among(Git.at_top(repo), paths.CACHES)
     source = replace(source, committed_caches=paths.caches_among(tracked))
     brief = source.resolve()
@@ -169,7 +172,10 @@ def create(
 
 
 def first_commit_of(brief: Brief, repo: Path) -> str | None:
-    """Fetches the branches that the brief names. None stands for the checkout with its uncommitted work."""
+    """Fetch the branches that the brief names, and return the commit that the run starts from.
+
+    None stands for the checkout with its uncommitted work.
+    """
     git, tips = Git.at_top(repo), {}
     for key, written in (("upstream", brief.upstream), ("branch", brief.branch)):
         try:
@@ -269,5 +275,8 @@ def worktree_of(run_id: str) -> Path:
 
 
 def branch_of(run_id: str, is_task: bool = False) -> str:
-    """A sandboxed agent can write in its branch's folder, so a task's branch is not beside its plan's."""
+    """Return the name of a run's branch.
+
+    A sandboxed agent can write in its branch's folder, so a task's branch is not beside its plan's.
+    """
     return f"autobot/tasks/{run_id}" if is_task else f"autobot/{run_id}"

@@ -29,7 +29,7 @@ def deliver(folder: RunFolder, event: ev.Event) -> None:
 
 
 def send(folder: RunFolder, event: ev.Event, until: tuple[str, ...] = ()) -> Summary:
-    """`deliver`, with the lock. It then gives the run a moment to reach one of the states in `until`."""
+    """Take the command lock and `deliver` an event. Then wait briefly for one of the states in `until`."""
     with folder.locked():
         deliver(folder, event)
     wait_until(lambda: not until or listing.summary(folder).state in until, ANSWER_TIMEOUT)
@@ -37,7 +37,7 @@ def send(folder: RunFolder, event: ev.Event, until: tuple[str, ...] = ()) -> Sum
 
 
 def kill(folder: RunFolder) -> None:
-    """The caller holds the command lock."""
+    """End a run now, and checkpoint its work. The caller holds the command lock."""
     takeover.kill(folder, ev.Asked("kill"))
     if loop := watched_loop.registered(folder):
         watched_loop.end(folder, loop)
@@ -81,7 +81,7 @@ class Stopped(NamedTuple):
 
 
 class Stop(RunRequest[Stopped]):
-    """If a watched loop cannot be stopped, only the watching ends."""
+    """End a run after this iteration. If a watched loop cannot be stopped, only the watching ends."""
 
     def perform(self) -> Stopped:
         before = self.require(live=True)
@@ -144,7 +144,7 @@ class Dismiss(RunRequest[Summary]):
         )
 
     def _decide_again(self) -> None:
-        """The flag may be all that kept the run from being `done`."""
+        """Decide the outcome again: the dismissed flag may be all that kept the run from being `done`."""
         from ralph_tui.runner import decide  # No other request needs the runner's rules.
 
         with self.folder.locked():

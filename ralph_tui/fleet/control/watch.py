@@ -1,4 +1,4 @@
-"""Bringing a loop that something else runs onto the screen."""
+"""Watching a loop that something else runs."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -30,7 +30,7 @@ _WITHOUT_LIMITS: dict[str, Raw] = {"workspace": "in-place", **dict.fromkeys(_DEF
 
 
 class Watch(Request[str]):
-    """Returns the id of the run that observes the loop."""
+    """Start watching an external loop. Returns the id of the run that observes the loop."""
 
     folder: str
     settings: dict[str, Any] = {}

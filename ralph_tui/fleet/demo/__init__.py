@@ -1,1 +1,1 @@
-"""A scratch project and a scripted agent, run as any `custom` agent is."""
+"""The demo: scratch projects and scripted agents, which are run as any other agent is."""

@@ -26,7 +26,10 @@ def main(script: Script) -> None:
 
 
 def _next_edits(script: Script, code: str, advised: bool) -> tuple[list[Edit], str]:
-    """Chosen from the file as it stands, so that the script follows a restore."""
+    """Return the next edits, and the agent's closing words.
+
+    The edits are chosen from the file as it stands, so that the script follows a restore.
+    """
     opening = [edit for edit in script.opening if edit.old in code]
     if advised and script.after_a_hint:
         settling = [edit for edit in script.repeated[:1] if edit.old in code]

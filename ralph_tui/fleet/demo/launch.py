@@ -34,7 +34,10 @@ class Loop(NamedTuple):
 
 
 def start() -> list[str]:
-    """The ids of the runs. One that is still live from an earlier demo is not started twice."""
+    """Start the demo's runs and return their ids.
+
+    One still live from an earlier demo is not started twice.
+    """
     tmux.require()
     loops = [*(_of_script(name, script) for name, script in SCRIPTS.items()), *map(_of_story, STORIES)]
     demos = [run for run in recovery.recover_all() if Path(run.repo).is_relative_to(folders.demo_folder())]
@@ -65,7 +68,7 @@ def _new_projects(names: set[str]) -> dict[str, Path]:
 
 
 def _almanac() -> dict[str, str]:
-    # Stored as .txt, so that no tool takes the broken modules for a part of this package.
+    # The files are stored as .txt, so that no tool takes the broken modules for a part of this package.
     return {file.stem: file.read_text() for file in Path(__file__).with_name("project").glob("*.txt")}
 
 

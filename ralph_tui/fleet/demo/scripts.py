@@ -14,13 +14,13 @@ class Script(NamedTuple):
     task: str
     limits: str
     opening: tuple[Edit, ...]
-    """One for each iteration, while they last."""
+    """The first edits: one for each iteration, while they last."""
     repeated: tuple[Edit, ...] = ()
-    """After those, the first of these that fits, for ever."""
+    """The later edits. Each iteration makes the first of them that fits the file, for ever."""
     when_stuck: str = ""
-    """What it says once it repeats itself."""
+    """What the agent says once it repeats itself."""
     after_a_hint: tuple[Edit, ...] = ()
-    """What it does once the user sends any message."""
+    """What the agent does once the user sends any message."""
 
 
 def _implement(name: str, *body: str) -> Edit:

@@ -36,7 +36,7 @@ _NEEDS = {"T4": " (depends on T2)", "T6": " (depends on T1, T5)"}
 
 
 def files_of(project: str) -> dict[str, str]:
-    """The projects of the demo's larger runs: many small modules, each with one test that fails."""
+    """Return the files of one of the larger projects: many small modules, each with one test that fails."""
     files = {"tests/__init__.py": "", "tests/billing/__init__.py": "", ".gitignore": "__pycache__/\n"}
     tasks = (
         f"- [ ] {id} Convert {folder.split('/')[2]}{_NEEDS.get(id, '')}\n" for id, folder in TASKS.items()
@@ -62,7 +62,7 @@ class Story(NamedTuple):
     command_seconds: float = 0
     """How long its build takes in each iteration."""
     conduct: Literal["works", "asks", "claims", "crashes", "wavers"] = "works"
-    """What it does from its second iteration on."""
+    """What the agent does from its second iteration on."""
     in_chinese: bool = False
     has_check: bool = True
 

@@ -65,7 +65,7 @@ class Accept(RunRequest[Accepted]):
     message: str | None = None
     keep_commits: bool = False
     hooks: bool | None = None
-    """They run unless this is False."""
+    """Whether to run the user's git hooks. They run unless this is False."""
     branch: str | None = None
 
     def perform(self) -> Accepted:
@@ -144,7 +144,7 @@ class Accept(RunRequest[Accepted]):
             )
             if git.position() != position:
                 raise CockpitError("HEAD has moved.")
-        # Before any branch moves, so that `git gc` can never take what an undo needs.
+        # Keep these before any branch moves, so that `git gc` can never take what an undo needs.
         merged = git.commit_tree(tree, [result.commit or head], "Result")
         kept = checkpoints.keep(git, selection.applied, run.folder.id, merged)
         if arriving and self.branch:
@@ -223,13 +223,16 @@ def _reflog_reason(run: Run) -> str:
 
 
 def _is_unrecorded_accept(run: Run, git: Git, head: CommitId | None) -> bool:
-    """Whether HEAD was made by an accept that was killed before it could record that, as an undo needs."""
+    """Tell whether HEAD was made by an accept that was killed before it recorded that.
+
+    An undo needs that record.
+    """
     is_recorded = any(accept.commit == head for accept in run.state.landing.accepts)
     return not is_recorded and checkout.was_last_moved_for(git, _reflog_reason(run))
 
 
 def _leaves_more(selection: Selection, notes: tuple[str, ...]) -> bool:
-    """Whether the run has work that is still to accept once this has landed."""
+    """Tell whether the run still has work to accept once this selection has landed."""
     run = selection.run
     rest = Selection.since(run, selection.git, selection.applied, run.state.checkpoints.taken[-1])
     return bool(rest.without(set(notes)).changes)

@@ -26,7 +26,10 @@ def original_branch(run: Run) -> str:
 
 
 def arrival_from(run: Run, git: Git, source: str, tip: CommitId) -> Arrival | None:
-    """Return what the run lacks of a branch, or None. With it, the run's files are what would land."""
+    """Return what the run lacks of a branch, or None.
+
+    Once that is merged in, the run's files are what would land.
+    """
     base_head, head = run.state.checkpoints.base.head, run.state.checkpoints.taken[-1].head
     if (fork := git.merge_base(tip, head)) is None:
         raise InputError(f"{source} shares no history with {run.state.name}. Name another with --onto.")
@@ -43,10 +46,11 @@ def arrival_from(run: Run, git: Git, source: str, tip: CommitId) -> Arrival | No
 def bring_in(
     run: Run, last: Checkpoint, arrival: Arrival, replaced: Sequence[str] = (), step: Arrival | None = None
 ) -> None:
-    """Merge without touching the files, then restore to the result. So it can be undone, or survive a kill.
+    """Merge other people's commits into a run.
 
-    The base gets the `arrival`. So do the files, unless they get a `step` that holds more. The run's own
-    changes to the `replaced` files are dropped.
+    The merge is made without touching the files, which are then restored to the result. So it can be undone,
+    and survives a kill. `arrival` is added to the run's base. It is added to the files too, unless `step` is
+    given, which holds more and is added instead. The run's own changes to the `replaced` files are dropped.
     """
     git, base, run_id = run.files.git, run.state.checkpoints.base, run.folder.id
     new_base_tree, coming = arrival.added_to(git, base.id), step or arrival
@@ -75,7 +79,10 @@ def conflicts(run: Run) -> str | None:
 
 
 def stop_for(run: Run, source: str, trouble: str) -> None:
-    """The run no longer counts as finished. `resume` must follow, once the run is no longer held."""
+    """Record the run as stopped by `trouble`, so that it no longer counts as finished.
+
+    The caller must release the run, and then call `resume`.
+    """
     run.log.record(ev.Ended("stopped", f"With {source} merged in, {trouble}."))
 
 
@@ -89,7 +96,10 @@ def resume(run_id: str, source: str, trouble: str, settings: dict[str, Any]) -> 
 
 
 def _with_work_that_is_no_longer_uncommitted(run: Run, git: Git, old: str) -> str:
-    """The user may have committed or discarded what the run began from. The branch tells which."""
+    """Return `old` plus the uncommitted work that the run began from, where it is uncommitted no longer.
+
+    The user may have committed or discarded that work since. Comparing with the branch tells which.
+    """
     saved = run.state.checkpoints
     snapshot = saved.by_id[saved.first].head
     if not snapshot or (under := worktrees.under_snapshot(git, snapshot)) in (None, snapshot):

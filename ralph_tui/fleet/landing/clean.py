@@ -32,7 +32,7 @@ from ralph_tui.workspace.git import Git
 
 class Cleaned(NamedTuple):
     runs: dict[str, str | None]
-    """Each id, with the error if it could not be removed."""
+    """Each run's id, with the error if the run could not be removed."""
     unfinished_starts: list[str]
     spared: int
 
@@ -77,7 +77,7 @@ class Clean(Request[Cleaned]):
         return "\n".join(lines) or "There is nothing to clean."
 
     def _ended(self) -> list[Summary]:
-        """A dry run does not even end the runs whose runners have died."""
+        """Return the ended runs. A dry run includes those whose runners have died, but does not end them."""
         if not self.dry_run:
             return [run for run in recovery.recover_all() if not run.is_live]
         runs = (listing.summary(folder) for folder in all_run_folders())
@@ -146,7 +146,10 @@ def _files_now(run: Run) -> TreeId | None:
 
 
 def _require_nothing_unique(state: RunState, now: TreeId | None) -> None:
-    """Refuse to remove the only copy of work that the user has not rejected. `now` is the worktree."""
+    """Refuse to remove the only copy of work that the user has not rejected.
+
+    `now` is the tree of the worktree's present files.
+    """
     repo, git = Path(state.origin.repo), Git.at_top(Path(state.origin.repo))
     has_worktree = state.origin.kind.has_worktree and Path(state.origin.workdir).is_dir() and state.current
     is_accepted = state.landing.review == "accepted" and repo.is_dir() and not _is_demo(repo)
@@ -165,7 +168,10 @@ def _require_nothing_unique(state: RunState, now: TreeId | None) -> None:
 
 
 def _starts_cut_short() -> list[RunFolder]:
-    """No agent has worked for these. A run that has merely lost its journal is not among them."""
+    """Return the folders of the starts that were cut short, in which no agent has worked.
+
+    A run that has merely lost its journal is not among them.
+    """
     begun = [RunFolder(path) for path in runs_folder().glob("*/")]
     return [f for f in begun if f.starting.exists() and not f.is_held and not f.journal.exists()]
 
@@ -187,7 +193,7 @@ def _remove_unused_demo_projects() -> None:
 
 
 class Rejected(NamedTuple):
-    """Rejecting an ended run."""
+    """The result of rejecting an ended run."""
 
     name: str
     had_worktree: bool

@@ -20,11 +20,14 @@ class Draft(NamedTuple):
     tree: TreeId
     message: str
     author: dict[str, str] = {}
-    """Variables for git. Without them the user is the author."""
+    """The author, as environment variables for git. Without them the user is the author."""
 
 
 def own_commits(selection: Selection, head: CommitId | None, result: TreeId) -> list[Draft]:
-    """Return the run's commits, repeated on `head` for the selected files. A last one adds the rest."""
+    """Return the run's commits, replayed on `head` for the selected files.
+
+    One more commit adds whatever else `result` has.
+    """
     run, git, drafts = selection.run, selection.git, []
     tree, paths = git.tree_of(head or git.empty_tree()), selection.paths
     if (inherited := _with_predecessors_work(selection, head, tree, result)) != tree:
@@ -60,9 +63,10 @@ def still_to_land(git: Git, state: RunState, target: Checkpoint, head: str | Non
 
 
 def _repeated(git: Git, onto: TreeId, step: tuple[str, str], wanted: list[Change], result: TreeId) -> TreeId:
-    """Return `onto` with a commit's changes, which never undo a line of the branch.
+    """Return `onto` with a commit's changes applied, without undoing any line of the branch.
 
-    In a conflict, added lines are kept beside the branch's. Otherwise the file is as it was resolved.
+    Where a conflicting change only adds lines, they are kept beside the branch's. Any other conflicting file
+    is taken from `result`, where it was resolved.
     """
     tree, conflicts = merge.apply(git, onto, *step, wanted, prefer=result)
     added = [c.path for c in wanted if c.path in conflicts and not (c.removed or c.is_binary) and c.before]
@@ -75,7 +79,10 @@ def _repeated(git: Git, onto: TreeId, step: tuple[str, str], wanted: list[Change
 def _with_predecessors_work(
     selection: Selection, head: CommitId | None, tree: TreeId, result: TreeId
 ) -> TreeId:
-    """The commits of a run that followed another build on that run's work, so it must land before them."""
+    """Return `tree` with the work of the runs that this one followed, as far as that is still to land.
+
+    This run's commits build on that work, so it must land before them.
+    """
     git, state, paths = selection.git, selection.run.state, selection.paths
     base = state.checkpoints.base_of(selection.target.id).id
     earlier = history.without_predecessors(git, state, base, head)

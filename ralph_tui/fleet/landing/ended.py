@@ -24,7 +24,7 @@ def holding(request: RunRequest[Result]) -> Iterator[Run]:
 
 @contextmanager
 def holding_work(request: RunRequest[Result]) -> Iterator[Run]:
-    """For a command that needs the run to have worked."""
+    """Hold an ended run, and refuse one that has no work to land."""
     with holding(request) as run:
         if run.state.landing.reports:
             raise CockpitError(f"{run.folder.id} copied its reports to your checkout. Commit them there.")
@@ -39,14 +39,14 @@ def holding_work(request: RunRequest[Result]) -> Iterator[Run]:
 
 @contextmanager
 def holding_checkout(request: RunRequest[Result]) -> Iterator[Run]:
-    """For a command that changes the user's checkout too."""
+    """Hold an ended run's work, and keep other runs out of the user's checkout while a command changes it."""
     ended = request.require(live=False)
     with start.sole_use_of(Path(ended.repo), but=ended.id), holding_work(request) as run:
         yield run
 
 
 def left_out_notice(left_out: dict[str, str]) -> str:
-    """Sentences to append, or nothing."""
+    """Return sentences to append about the files that no checkpoint holds, or "" if there are none."""
     if not (named := left_out_words(left_out)):
         return ""
     return f" No checkpoint holds {named}. That is only in the run's folder, which `clean` spares."

@@ -23,13 +23,13 @@ class PullRequest(msgspec.Struct, rename="camel"):
 class Wanted(NamedTuple):
     head: str
     owner: str | None
-    """Whose fork has the head."""
+    """The owner of the fork that has the head branch."""
     base: str
     title: str
     body: str
     ready: bool
     replaces_the_title: bool
-    """If not, the title of one that exists stays, since a person may have improved it."""
+    """If False, an existing pull request keeps its title, since a person may have improved it."""
 
 
 class _CannotServeError(Exception):
@@ -37,7 +37,10 @@ class _CannotServeError(Exception):
 
 
 def open_or_update(git: Git, wanted: Wanted) -> str | None:
-    """Return the pull request's address. None if there is no `gh`, or it cannot serve the repository."""
+    """Open or update a pull request, and return its address.
+
+    Return None if there is no `gh`, or it cannot serve the repository.
+    """
     if not shutil.which("gh"):
         return None
     try:
@@ -57,7 +60,7 @@ def open_or_update(git: Git, wanted: Wanted) -> str | None:
 
 
 def is_merged(git: Git, url: str | None) -> bool | None:
-    """Return None if `gh` cannot tell."""
+    """Tell whether a pull request has been merged. Return None if `gh` cannot tell."""
     if not (url and shutil.which("gh")):
         return None
     try:
@@ -68,7 +71,10 @@ def is_merged(git: Git, url: str | None) -> bool | None:
 
 
 def _rewrite(git: Git, url: str, wanted: Wanted) -> None:
-    """Older versions of `gh pr edit` also ask for classic projects, which GitHub has removed."""
+    """Update a pull request's body, and its title if wanted, through `gh api`.
+
+    Older versions of `gh pr edit` also ask for classic projects, which GitHub has removed.
+    """
     host, owner, name, _, number = url.split("/")[-5:]
     request = (f"repos/{owner}/{name}/pulls/{number}", f"--hostname={host}", "--method=PATCH")
     title = [f"--raw-field=title={wanted.title}"] if wanted.replaces_the_title else []
@@ -98,7 +104,10 @@ def _gh(git: Git, *arguments: str, given: str = "") -> str:
 
 
 def _cannot_serve(git: Git, error: subprocess.SubprocessError) -> bool:
-    """`gh` asks for a login before it looks at the remotes."""
+    """Tell whether `gh` failed because no remote is on GitHub.
+
+    It asks for a login before it looks at the remotes, so a missing login can mean that too.
+    """
     if not isinstance(error, subprocess.CalledProcessError):
         return False
     is_elsewhere = error.returncode == _NOT_LOGGED_IN and "github" not in git.text("remote", "-v").lower()

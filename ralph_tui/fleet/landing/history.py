@@ -16,7 +16,7 @@ _MOST_COMMITS_TRIED = 10
 
 
 def already_there(git: Git, state: RunState, checkpoint: str, head: str | None) -> str:
-    """Return the tree from which the work up to a checkpoint is still to land on `head`."""
+    """Return the tree to compare a checkpoint with, to get the work that is still to land on `head`."""
     base = without_predecessors(git, state, state.checkpoints.base_of(checkpoint).id, head)
     return landed_so_far(git, state, base, head)
 
@@ -95,7 +95,10 @@ def is_in(git: Git, state: RunState, delivery: Delivery, head: str) -> bool:
 
 
 def is_kept(git: Git, state: RunState, accept: Delivery) -> bool:
-    """Tell whether any branch has an accept. That is assumed if the first release recorded too little."""
+    """Tell whether any branch has an accept.
+
+    Assume so for one of the first release that recorded too little to tell.
+    """
     commit = _commit_with(accept)
     if not (commit or accept.tree):
         return True
@@ -148,7 +151,11 @@ def _of_the_parent(state: RunState) -> Iterator[Delivery]:
 
 
 def _as_far_as_shared(git: Git, state: RunState, delivery: Delivery) -> Delivery | None:
-    """The parent may have gone on after the fork. Their shared work has landed in the files it delivered."""
+    """Return the part of a parent's delivery that its fork shares, or None if that is not known.
+
+    The parent may have gone on after the fork. Their shared work has landed in the files that the parent
+    delivered.
+    """
     forked_at = state.landing.forked and state.landing.forked.checkpoint
     if delivery.checkpoint in state.checkpoints.by_id and git.commit_of(
         delivery.landed or delivery.checkpoint
@@ -162,5 +169,8 @@ def _as_far_as_shared(git: Git, state: RunState, delivery: Delivery) -> Delivery
 
 
 def _commit_with(delivery: Delivery) -> str | None:
-    """An accept that brought nothing new found the work in the commit before it."""
+    """Return the commit that holds a delivery, if there is one.
+
+    For an accept that brought nothing new, that is the commit before it, which had the work already.
+    """
     return delivery.commit or (None if delivery.tree else delivery.before)

@@ -25,7 +25,10 @@ class Merge(NamedTuple):
 def onto_head(
     run: Run, git: Git, head: CommitId | None, target: Checkpoint, paths: Sequence[str], in_checkout: bool
 ) -> Merge:
-    """The run's work up to `target`, or only these paths of it, less what earlier accepts have brought."""
+    """Merge the run's work up to `target` onto `head`, less what earlier accepts have brought.
+
+    With `paths`, only those are merged.
+    """
     onto = head or git.empty_tree()
     merged = _beside_uncommitted if in_checkout else _apart_from_checkout
     try:
@@ -43,7 +46,10 @@ def onto_head(
 
 
 def _since_a_staged_accept(run: Run, git: Git, head: CommitId | None, target: Checkpoint) -> Selection | None:
-    """What an earlier accept only staged may have been edited, and then committed by hand."""
+    """Select the work since the last accept, if that accept only staged its changes.
+
+    The user may have edited what was staged, and then committed it by hand.
+    """
     state = run.state
     if not state.landing.accepts or state.landing.accepts[-1].commit:
         return None
@@ -64,7 +70,10 @@ def _apart_from_checkout(selection: Selection, onto: str) -> Merge:
 
 
 def _beside_uncommitted(selection: Selection, onto: str) -> Merge:
-    """Uncommitted notes are left out. Any other file with uncommitted changes is a conflict."""
+    """Merge for a checkout that may have uncommitted changes.
+
+    Notes with such changes are left out. Any other file with uncommitted changes is a conflict.
+    """
     git, in_place = selection.git, not selection.run.files.are_ours
     checkout.require_at_rest(git)
     pending = selection
@@ -79,7 +88,7 @@ def _beside_uncommitted(selection: Selection, onto: str) -> Merge:
 
 
 def _unsaved_notes(selection: Selection, onto: str) -> set[str]:
-    """The notes in which the merge would overwrite something that the user has not committed."""
+    """Return the notes in which the merge would overwrite something that the user has not committed."""
     run, git, in_place = selection.run, selection.git, not selection.run.files.are_ours
     uncommitted, kind = checkout.uncommitted(git, selection.changes, in_place), Classifier(run.brief).kind
     if notes := {path for path in uncommitted if kind(path) is Kind.NOTES}:

@@ -37,7 +37,7 @@ class Material(NamedTuple):
     goal: str
     files: Sequence[Change]
     messages: Sequence[str]
-    """Those of the commits that it is made from, oldest first."""
+    """The messages of the commits that the new commit is made from, oldest first."""
     is_partial: bool = False
     is_follow_up: bool = False
 
@@ -64,7 +64,10 @@ def is_follow_up(git: Git, state: RunState, head: str | None) -> bool:
 
 
 def wording(work: Material) -> Wording:
-    """Prefer the agent's own commit messages to the goal. A follow-up is not named after the goal again."""
+    """Choose a commit's subject and body, and the issues that it closes.
+
+    The agent's own commit messages are preferred to the goal. A follow-up is not named after the goal again.
+    """
     state, body = work.state, ""
     by_the_agent = [text for text in work.messages if text and not _BY_THE_LOOP.search(text)]
     subject = subjects.of_goal(work.goal) or (subjects.of_files(work.files) if work.files else state.name)

@@ -18,7 +18,7 @@ from ralph_tui.workspace import changes, merge
 
 
 class Objection(NamedTuple):
-    """The user can overrule it with --force."""
+    """A reason not to land work, which the user can overrule with --force."""
 
     kind: Literal["weakened", "markers", "secret"]
     words: str
@@ -31,7 +31,7 @@ class ObjectionError(CockpitError):
 
 
 class MarkersError(CockpitError):
-    """A merge of ours has left markers. Nothing overrules that."""
+    """One of our own merges has left conflict markers. Nothing overrules this error."""
 
     def __init__(self, paths: Sequence[str], remedy: str) -> None:
         super().__init__(
@@ -45,7 +45,10 @@ def words_of(found: Sequence[Objection]) -> str:
 
 
 def require_none(selection: Selection, trees: Sequence[str], force: bool = False) -> None:
-    """`trees` are the tree onto which the work lands, and then that of each commit which it becomes."""
+    """Refuse work that has conflict markers, weakened tests or secrets.
+
+    `trees` are the tree onto which the work lands, and then the tree of each commit that it becomes.
+    """
     run, git = selection.run, selection.git
     conflicted = [path for path in run.state.checkpoints.conflicted if path in selection.paths]
     if marked := merge.with_markers(git, selection.target.id, conflicted):
@@ -66,7 +69,10 @@ def _chain(selection: Selection) -> Iterator[tuple[RunState, Checkpoint]]:
 
 
 def _weakened(selection: Selection) -> Iterator[Objection]:
-    """A weakening counts only if its files are among those that land, and it was not dismissed."""
+    """Yield an objection for each weakened run.
+
+    A weakening counts only if its files are among those that land, and it was not dismissed.
+    """
     for state, target in _chain(selection):
         ways = _weakenings(state, target)
         own = (

@@ -22,7 +22,7 @@ class Destination(NamedTuple):
     tip: CommitId | None
     """The commit onto which the work was merged."""
     parents: Sequence[CommitId | None]
-    """Those of the first new commit."""
+    """The parents of the first new commit."""
 
 
 class Options(NamedTuple):
@@ -34,7 +34,7 @@ class Options(NamedTuple):
 class Committed(NamedTuple):
     commit: CommitId
     tree: TreeId
-    """A hook may have changed it."""
+    """The tree that was committed, which a hook may have changed."""
     tried: Tried
     commits: int
     subject: str
@@ -72,7 +72,10 @@ def prove(
 
 
 def _is_unfinished_by_a_restore(selection: Selection, standard: Standard, failing: TreeId) -> bool:
-    """Tell whether the user has taken back what made the run pass. Then it lands as any unfinished work."""
+    """Tell whether the user has restored away what made the run pass.
+
+    The work then lands as any unfinished work does.
+    """
     run, restore = selection.run, selection.run.state.checkpoints.last_restore
     if not (run.state.stage.is_stale and restore and not restore.is_update):
         return False

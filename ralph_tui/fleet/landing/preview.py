@@ -106,7 +106,7 @@ _cancelled: set[str] = set()
 
 
 class CancelRehearsal(RunRequest[None]):
-    """A set in memory is enough, since one process serves all the requests of a cockpit."""
+    """Cancel a rehearsal. A set in memory is enough, since one process serves all of a cockpit's requests."""
 
     is_repeatable = True
     token: str

@@ -1,4 +1,4 @@
-"""Proving the very tree that is about to land, with all that vouched for the run."""
+"""Proving the exact tree that is about to land, with every check and judge that vouched for the run."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -41,7 +41,7 @@ class Tried(NamedTuple):
     """A clause, such as `the check fails with 2 errors`."""
     output: str = ""
     is_stored: bool = False
-    """All of it was known, and nothing was run."""
+    """True if every verdict was stored, so that nothing was run."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,16 @@ class Standard:
     first: CheckResult | None = None
     tasks: task_checks.Checks = field(default_factory=dict)
     point: Point | None = None
-    """The point that the metric, the verifier and the final check have passed, as far as they have."""
+    """The judged point whose passes (metric, verifier, final check) the tree must repeat."""
     asks_the_verifier: bool = True
 
     @classmethod
     def of(cls, run: Run, target: Checkpoint, in_any_case: bool = False) -> Self:
-        """Return all that passed the run's work up to `target`. It is nothing if the check fails on that."""
+        """Return the standard that the run's work up to `target` has met.
+
+        It is empty if the check fails on that work. With `in_any_case` the check is included even then,
+        unless the run was done in spite of old failures.
+        """
         stage, point = run.state.stage, _judged_point(run, target)
         excuse = partial(known_failures.excuse, known=stage.known_failures)
         passes = point is not None and (not point.check_fails or point.is_past_the_check)
@@ -80,7 +84,7 @@ class Standard:
         return bool(self.run.brief.verifier) and self._has_passed("verifier")
 
     def try_on(self, tree: TreeId, open_shell: OpenShell, onto: str = "") -> Tried:
-        """Run what has yet to pass on this tree, up to the first failure. It was merged onto `onto`."""
+        """Run what has yet to pass on `tree`, up to the first failure. The tree was merged onto `onto`."""
         opened = cache(open_shell)
         tried = Tried()
         try:
@@ -183,7 +187,7 @@ class Standard:
 
 @contextmanager
 def clean_checkout(run: Run, is_cancelled: Callable[[], object] = bool) -> Iterator[CleanCheckout]:
-    """Give a command on an ended run its clean checkout. What a killed command has left goes first."""
+    """Give a command on an ended run its clean checkout, after removing what a killed command has left."""
     processes.end(lambda: processes.of_runs([run.folder.path]))
     remove_leftovers(run.folder.path)
     run.log.clock.run(True)

@@ -41,7 +41,7 @@ from ralph_tui.workspace.git import Git
 class Publication(NamedTuple):
     branch: str
     url: str | None = None
-    """None without `gh`."""
+    """The pull request's address. None without `gh`, or without a remote on GitHub."""
     body: str = ""
     left_out: dict[str, str] = {}
     objections: list[Objection] = []
@@ -130,7 +130,10 @@ class _Publisher:
         return Publication(str(head), url, body, run.state.checkpoints.left_out)
 
     def _note_a_merge(self) -> None:
-        """git alone cannot know a squash that reviewers have changed, once its branch is deleted."""
+        """Record that the earlier pull request was merged, where git cannot see that.
+
+        Once the branch is deleted, git alone cannot recognise a squash that reviewers have changed.
+        """
         run, git, last = self._run, self._git, self._run.state.landing.published
         if self._pushed or not (last and last.delivery):
             return
@@ -193,7 +196,7 @@ class _Publisher:
         return selection, event, tried
 
     def _merged(self, selection: Selection) -> tuple[TreeId, TreeId]:
-        """Return the base with the run's work, and that with what only the branch has."""
+        """Return two trees: the base with the run's work, and that plus what only the pushed branch has."""
         run, git, tip, pushed, base = self._run, self._git, self._tip, self._pushed, str(self._branches.base)
         try:
             own = selection.merged_onto(tip, base)

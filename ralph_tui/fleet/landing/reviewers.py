@@ -1,7 +1,7 @@
 """A pull request's branch, and what others have pushed to it.
 
-Their changes come into the run's files as a part of its work. Its own history says how far that has happened,
-so a restore that takes them out is followed by taking them in again.
+Their changes are merged into the run's files, and count as its work. The run's own git history says how much
+has been merged, so if a restore takes the changes out, they are merged in again.
 """
 
 import re
@@ -21,7 +21,7 @@ class Branches(NamedTuple):
     base: Branch
     head: Branch
     owner: str | None = None
-    """Whose fork has the head, if the base is in another repository."""
+    """The owner of the fork that has the head branch, if the base is in another repository."""
 
 
 class Known(NamedTuple):
@@ -70,7 +70,7 @@ def known(run: Run, git: Git, pushed: CommitId, base_tip: CommitId) -> Known:
 
 
 def take_in(run: Run, git: Git, name: str, pushed: CommitId, base_tip: CommitId) -> bool:
-    """Merge what others have pushed into the run's files. Returns False if there is nothing of that kind."""
+    """Merge what others have pushed into the run's files. Return False if there is nothing to merge."""
     last, seen = run.state.checkpoints.taken[-1], known(run, git, pushed, base_tip)
     if git.tree_of(seen.files) == git.tree_of(pushed) or history.has_changes_of(git, base_tip, pushed):
         return False

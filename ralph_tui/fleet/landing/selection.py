@@ -33,7 +33,7 @@ class Selection:
     """The run's base, with whatever has landed already."""
     target: Checkpoint
     changes: list[Change]
-    """Without their counts of lines."""
+    """The changes that are to land, without their counts of lines."""
 
     @classmethod
     def of(cls, run: Run, git: Git, target: Checkpoint, onto: str | None) -> Self:
@@ -50,7 +50,10 @@ class Selection:
         return {change.path for change in self.changes}
 
     def only(self, paths: Sequence[str]) -> Self:
-        """A folder stands for all files in it, and no paths for everything."""
+        """Narrow the selection to `paths`.
+
+        A folder stands for all files in it, and no paths for everything.
+        """
         chosen: set[str] = set()
         for path in paths:
             name = posixpath.normpath(path).removeprefix(f"{self.git.folder}/")

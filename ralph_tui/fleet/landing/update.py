@@ -31,7 +31,7 @@ class Updated(NamedTuple):
 class Update(RunRequest[Updated]):
     onto: str | None = None
     settings: dict[str, Any] = {}
-    """For the resumed run, whose limits may be used up."""
+    """Settings for the resumed run, whose limits may be used up."""
 
     def perform(self) -> Updated:
         with ended.holding_work(self) as run:
@@ -78,7 +78,7 @@ def examine(run: Run) -> str | None:
 
 
 def _take_in(run: Run, git: Git, source: str, tip: CommitId) -> bool:
-    """Return False if the run has all of it."""
+    """Merge `source` into the run. Return False if the run has all of it already."""
     published = run.state.landing.published
     if published and published.branch == source:
         base = branches.fetch(git, reviewers.branches_of(run, git).base)

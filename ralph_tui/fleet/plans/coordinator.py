@@ -87,14 +87,20 @@ class Coordinator:
         return [run for run in runs.values() if run.is_live]
 
     def _note_heard_by(self, run: Summary) -> None:
-        """A task may finish before a message reaches its agent. That message is then still owed."""
+        """Record which of the plan's messages a task's agent has heard.
+
+        A task may finish before a message reaches its agent. That message is then still owed.
+        """
         if unheard := self._run.state.messages.unheard:
             own = store.read_state(run_folder(run.id))
             if heard := unheard.keys() & (own.plan.messages.keys() - own.messages.unheard.keys()):
                 self._log.record(ev.MessagesRelayed(tuple(sorted(heard))))
 
     def _reason_to_end(self) -> Ending | None:
-        """Once there is one, no task begins, and the plan ends when the running ones have ended."""
+        """Return the reason for the plan to end, if there is one.
+
+        From then on no task begins, and the plan ends when the running ones have ended.
+        """
         if self._run.state.lifecycle.asked == "stop":
             return Ending("stopped", "You stopped it.")
         if len(self._broken) > decide.BROKEN_RUNS_TOLERATED:
@@ -104,7 +110,10 @@ class Coordinator:
         return limit_reached(self._run.state, self._run.brief, limits.now(self._log))
 
     def _ready(self) -> list[PlannedTask]:
-        """Worked out again only after an event, since a long list takes some milliseconds."""
+        """Return the tasks to start now.
+
+        They are worked out again only after an event, since a long list takes some milliseconds.
+        """
         life = self._run.state.lifecycle
         if self._ready_as_of[0] != life.updated_at:
             self._park_stranded()
@@ -114,14 +123,17 @@ class Coordinator:
         return self._ready_as_of[1]
 
     def _add_follow_up(self) -> None:
-        """A message that no task is left to hear becomes a task."""
+        """Add a follow-up task if there is a message that no task is left to hear."""
         plan, is_idle = self._plan, not self._plan.having("waiting", "running", "merging", "parked")
         if is_idle and self._run.state.messages.unheard:
             name = f"Follow-up {sum(not task.is_listed for task in plan.tasks.values()) + 1}"
             self._log.record(ev.TasksListed((PlannedTask(name=name, id=name, is_listed=False),)))
 
     def _conclude(self, reason_to_end: Ending | None) -> Ending | None:
-        """How the plan ends, now that no task runs. None if it has more to do, or waits for the user."""
+        """Return how the plan ends, now that no task runs.
+
+        None if it has more to do, or waits for the user.
+        """
         if reason_to_end and reason_to_end.outcome == "failed":
             return reason_to_end
         if self._is_over():
@@ -133,7 +145,10 @@ class Coordinator:
         return decide.verdict(self._run.state, self._run.brief, self._reason_to_end())
 
     def _is_over(self) -> bool:
-        """No task runs, so one that waits and is not ready never will be."""
+        """Tell whether the plan has nothing left to do.
+
+        This is asked when no task runs, so a waiting task that is not ready never will be.
+        """
         return not (self._ready() or self._plan.having("merging") or self._tip.obstacle)
 
     def _park_stranded(self) -> None:
@@ -155,7 +170,10 @@ class Coordinator:
             self._log.note(_SIDE_BY_SIDE if was_in_turn else _IN_TURN)
 
     def _wait(self, live: list[Summary], is_ending: bool) -> None:
-        """The plan is running while any task works. Otherwise it pauses or waits as its tasks do."""
+        """Bring the plan's state in line with its tasks, and wait a moment.
+
+        The plan is running while any task works. Otherwise it pauses or waits as its tasks do.
+        """
         idle = sorted(
             (run for run in live if run.state not in WORKING), key=lambda run: run.state == "paused"
         )

@@ -24,12 +24,15 @@ BROKEN_RUNS_TOLERATED = 2
 
 
 def is_in_turn(plan: Plan) -> bool:
-    """Whether the tasks must run one at a time, because too many of the last merges collided."""
+    """Tell whether the tasks must run one at a time, because too many of the last merges collided."""
     return sum(plan.collisions) > _COLLISIONS_TOLERATED
 
 
 def to_start(plan: Plan, listed: Sequence[Task], parallel: int) -> list[PlannedTask]:
-    """Tasks that have a run already go first. A task counts against `parallel` until it has landed."""
+    """Return the tasks to start now, those that have a run already first.
+
+    A task counts against `parallel` until it has landed.
+    """
     busy = {task.name for task in plan.having("running", "merging")}
     parked = {task.name for task in plan.having("parked")}
     room = (1 if is_in_turn(plan) else parallel) - len(busy)
@@ -41,7 +44,7 @@ def to_start(plan: Plan, listed: Sequence[Task], parallel: int) -> list[PlannedT
 
 
 def stranded(plan: Plan, listed: Sequence[Task]) -> dict[str, str]:
-    """The tasks that cannot begin while others are parked, each with the reason."""
+    """Return the tasks that cannot begin while others are parked, each with the reason."""
     parked = {task.name for task in plan.having("parked") if task.run}
     reasons, ordered = order.stranded(listed, parked), order.in_order(listed)
     if first := next((task for task in ordered if task.name in parked), None):
@@ -61,7 +64,7 @@ def after_its_run(task: PlannedTask, run: Summary, brief: Brief, plan_is_ending:
 
 
 def set_back(task: PlannedTask, brief: Brief, reason: str) -> PlannedTask:
-    """The task waits to run again, or is parked once that has happened more than `retry` times."""
+    """Return the task as waiting to run again, or as parked after more than `retry` setbacks."""
     task = replace(task, state="waiting", reason=reason, setbacks=task.setbacks + 1)
     return parked(task, reason) if brief.retry is not None and task.setbacks > brief.retry else task
 
@@ -75,7 +78,10 @@ def could_not_work(run: Summary) -> bool:
 
 
 def verdict(state: RunState, brief: Brief, limit: Ending | None) -> Ending:
-    """How the plan ends when no task runs, and none can begin. A limit may have left no room to judge it."""
+    """Return how the plan ends when no task runs, and none can begin.
+
+    A limit may have left no room to judge the whole.
+    """
     latest, landed = state.stage.current, len(state.plan.having("landed"))
     if left := state.plan.having("parked", "waiting"):
         tally = f"{landed} of {count(landed + len(left), 'task')} landed."
@@ -95,7 +101,10 @@ def verdict(state: RunState, brief: Brief, limit: Ending | None) -> Ending:
 
 
 def why_parked(tasks: Sequence[PlannedTask]) -> str:
-    """Tasks that never began are only counted, since their reasons would only name the other tasks."""
+    """Say why the tasks are parked.
+
+    Tasks that never began are only counted, since their reasons would only name the other tasks.
+    """
     causes = [task for task in tasks if task.run] or tasks
     reasons = listing(
         [f"“{task.name}” ({(task.reason or 'It needs another task').rstrip('.')})" for task in causes]
@@ -105,7 +114,10 @@ def why_parked(tasks: Sequence[PlannedTask]) -> str:
 
 
 def _is_proven_but_for_old_failures(state: RunState) -> bool:
-    """The experiments have then left those failures out."""
+    """Tell whether the tasks' own checks prove the plan, although its check has old failures.
+
+    The experiments have then left those failures out.
+    """
     latest = state.stage.current
     is_doubted = latest.conflicts or "weakened" in state.flags.active or state.flags.unreverted
     is_vouched_for = latest.check_fails and any(p.vouches and p.kind == "task-checks" for p in latest.proofs)

@@ -42,7 +42,7 @@ class Candidate(NamedTuple):
 
     last: Checkpoint
     tree: TreeId | None
-    """The tip with its work, unless that cannot land."""
+    """The tip with the task's work merged in, or None if that work cannot land."""
     obstacle: str
     folder: Path
     is_behind: bool
@@ -95,7 +95,7 @@ class MergeQueue:
         return self._tip.record_landing(task, turn, lambda _: Checked(result))
 
     def _has_tip_changed(self, onto: CommitId) -> bool:
-        """If the user has edited the plan's worktree, the merge is out of date, and is made again."""
+        """Tell whether the user has edited the plan's worktree, so that the merge must be made again."""
         self._tip.follow_edits()
         return bool(self._tip.obstacle) or self._tip.commit != onto
 
@@ -143,7 +143,10 @@ class MergeQueue:
         return self._git.commit_tree(tree, [onto], message, as_user=True)
 
     def _check(self, task: PlannedTask, commit: CommitId, workdir: Path) -> CheckResult | None:
-        """Reuse the checkout of the last landing if possible, and confirm a failure in a new one."""
+        """Check the merged tree, and raise SendBackError if it fails.
+
+        The checkout of the last landing is reused if possible, and a failure is confirmed in a new one.
+        """
         run, checkout, tree = self._run, self._tip.checkout, self._git.tree_of(commit)
         checks = task_checks.of_the_start(run)
         checks = {name: checks[name] for name in (task.name, *self._tip.tasks.closed) if name in checks}
@@ -175,10 +178,13 @@ class MergeQueue:
         self._run.log.record(ev.TaskMoved(moved, collided))
 
     def _advance(self, task: PlannedTask, own: Run, commit: CommitId) -> PlannedTask:
-        """Move the tip to the commit. The journal gets the files that follow, which `repair` then writes."""
+        """Move the tip to the commit.
+
+        The worktree's new files are recorded in the journal, and `repair` writes them afterwards.
+        """
         run, git, onto = self._run, self._git, self._tip.commit
         arriving, before = changes.between(git, onto, commit), run.files.snapshot()
-        # Into the user's checkout too, since later tasks clone their submodules from there.
+        # Copy into the user's checkout too, since later tasks clone their submodules from there.
         for checkout in (run.files.folder, run.files.repo):
             submodules.copy_commits(own, commit, arriving, checkout)
         after = merge.with_files_of(git, before, commit, [change.raw_path for change in arriving])

@@ -12,7 +12,7 @@ from ralph_tui.workspace.git import Git
 
 
 def with_mark(git: Git, tree: TreeId, tasks: Tasks, task: PlannedTask) -> TreeId | None:
-    """The tree with the task marked done. None if it lacks the list, or the list cannot be written."""
+    """Return the tree with the task marked done. None if it lacks the list, or the list cannot be written."""
     data = patches.content(git, tree, tasks.file)
     record = next((each for each in tracking.records(data, tasks) if each.name == task.name), None)
     if data and record:
@@ -23,7 +23,7 @@ def with_mark(git: Git, tree: TreeId, tasks: Tasks, task: PlannedTask) -> TreeId
 
 
 def with_log_of(task: Run, git: Git, tree: TreeId) -> TreeId:
-    """The tree with the lines that the task's agent added to the work log, under the task's name."""
+    """Return the tree with the lines that the task's agent added to the work log, under the task's name."""
     name, saved = task.brief.work_log, task.state.checkpoints
     had, has, log = (patches.content(git, t, name) or b"" for t in (saved.first, saved.taken[-1].id, tree))
     old = {line for line in had.splitlines() if line.strip()}
@@ -37,7 +37,7 @@ def with_log_of(task: Run, git: Git, tree: TreeId) -> TreeId:
 
 
 def tasks_added_by(task: Run, tasks: Tasks) -> list[str]:
-    """Those that are open in the task's own copy of the list, and in no list of the plan."""
+    """Return the tasks that are open in this task's own copy of the list, and in no list of the plan."""
     git, saved = task.files.git, task.state.checkpoints
     had, has = (patches.content(git, tree, tasks.file) for tree in (saved.base.id, saved.taken[-1].id))
     if had == has:

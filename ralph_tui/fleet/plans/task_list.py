@@ -15,14 +15,15 @@ from ralph_tui.journal.records import PlannedTask, Tasks
 
 class Reading(NamedTuple):
     tasks: Tasks
-    """As a point records them. If the list cannot be read, this says why."""
+    """The tasks as a point records them. If the list cannot be read, this says why."""
     listed: list[Task]
 
 
 def read(data: bytes | None, before: Tasks, unmarked: Collection[str]) -> Reading:
-    """Only the user edits this list, so a task that is removed or set aside there is no longer owed.
+    """Read a plan's task list.
 
-    `unmarked` are the tasks that are done although the list, which cannot be written, has them open.
+    Only the user edits this list, so a task that is removed or set aside there is no longer owed. `unmarked`
+    are the tasks that are done although the list, which cannot be written, has them open.
     """
     tasks = tracking.follow(before.file, data, before)
     if not tasks.readable:
@@ -44,7 +45,11 @@ def read(data: bytes | None, before: Tasks, unmarked: Collection[str]) -> Readin
 
 
 def changes_to(plan: Plan, listed: Sequence[Task]) -> ev.TasksListed | None:
-    """A task stays in the plan while it runs, whatever the list says. One that is open again starts anew."""
+    """Return the event that brings the plan in line with its list, or None if they agree.
+
+    A task stays in the plan while it runs, whatever the list says. A landed task that is open again starts
+    anew.
+    """
     still_open = {task.name: task for task in listed if task.state == "open"}
     changed = []
     for task in still_open.values():

@@ -41,7 +41,10 @@ class TaskRuns:
         self._tip, self._run, self._plan = tip, tip.run, tip.run.state.plan
 
     def start(self, task: PlannedTask) -> None:
-        """A task that has a run goes on in it, unless the user has rejected or removed that."""
+        """Start a task.
+
+        One that has a run goes on in it, unless the user has rejected or removed that run.
+        """
         folder = run_folder(task.run or "")
         if not (task.run and folder.journal.exists()) or recovery.recover(folder).review == "rejected":
             return self._create(replace(task, reason=None))
@@ -120,14 +123,14 @@ class TaskRuns:
             replace(given, assignment=assignment).save(own.folder.brief)
 
     def _with_settings(self, own: BriefSource) -> BriefSource:
-        """The plan's settings become the task's defaults, which the user can override for one task."""
+        """Return a task's brief with the plan's settings as defaults, which the user can override for it."""
         whole = stored_brief.source_of(self._run.folder)
         shared = {key: raw for key, raw in whole.given().items() if key not in _ONLY_FOR_THE_PLAN}
         assignment = own.assignment and replace(own.assignment, background=self._run.brief.task)
         return replace(own, defaults=shared | {"keep_awake": "false"}, plan=whole.plan, assignment=assignment)
 
     def _pass_on_brief(self, folder: RunFolder) -> None:
-        """The caller holds the task's command lock."""
+        """Pass the plan's current settings on to a task. The caller holds the task's command lock."""
         before = stored_brief.source_of(folder)
         brief = (after := self._with_settings(before)).resolve()
         limits = replace(limits_of(brief), until=self._run.state.limits.until)
@@ -143,7 +146,10 @@ class TaskRuns:
                 inbox.post(folder, ev.MessageSent(message_id, text))
 
     def _copy_notes(self, folder: RunFolder) -> None:
-        """A new worktree lacks the work log, which a plan never commits, and a list that git ignores."""
+        """Copy the plan's notes into a task's new worktree.
+
+        That worktree lacks the work log, which a plan never commits, and a task list that git ignores.
+        """
         for name in self._run.brief.own_files:
             own, target = self._run.files.folder / name, start.worktree_of(folder.id) / name
             if own.is_file():

@@ -55,7 +55,7 @@ class Tip:
         return replace(check, passed=False, errors=errors, failing=(*check.failing, *known), excused=0)
 
     def has_edits(self) -> bool:
-        """Whether `follow_edits` is due. Of the files it looks only at the list, which is cheap."""
+        """Tell whether `follow_edits` is due. To stay cheap, this looks at no file but the task list."""
         is_edited = fingerprint(self.run.files.folder / self.tasks.file) != self._list_fingerprint
         return is_edited or bool(self.obstacle) or iterations.needs_check(self.run)
 
@@ -77,7 +77,10 @@ class Tip:
         self._record_list()
 
     def record_landing(self, task: PlannedTask, turn: TurnResult, check: Check) -> None:
-        """The merge queue has seen the checks of all finished tasks pass on these files."""
+        """Record and judge the iteration in which a task landed.
+
+        The merge queue has already seen the checks of all finished tasks pass on these files.
+        """
         run = self.run
         if not task.is_marked:
             self._unmarked.add(task.name)
@@ -121,7 +124,10 @@ class Tip:
             iterations.check_again(run, self._mode.check)
 
     def _read_list(self, proven: str = "") -> None:
-        """`proven` is a task whose own check has just passed. An unreadable list is an obstacle."""
+        """Read the task list from the worktree.
+
+        An unreadable list becomes the obstacle. `proven` is a task whose own check has just passed.
+        """
         path, before = self.run.files.folder / self.tasks.file, self.tasks
         before = replace(before, unproven=tuple(name for name in before.unproven if name != proven))
         self._list_fingerprint = fingerprint(path)

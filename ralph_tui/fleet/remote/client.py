@@ -119,7 +119,7 @@ class Link(Machine):
         return None
 
     def _send(self, given: IO[bytes]) -> None:
-        """On a thread, because a write to a dead connection blocks."""
+        """Write the queued requests. This has its own thread, because a write to a dead connection blocks."""
         with suppress(OSError), given:
             while (line := self._unsent.get()) and not self.broken:
                 given.write(line)
@@ -136,7 +136,10 @@ def _cause(errors: str) -> str:
 
 
 def ssh_command(host: Host, *words: str, terminal: bool = False) -> list[str]:
-    """`words` are our own constants, or a run's id. All that a user wrote goes through `serve`."""
+    """Return the command that runs `ralph-cockpit` with `words` on a host.
+
+    `words` are our own constants, or a run's id. All that a user wrote goes through `serve`.
+    """
     if host.ssh is None:
         return [*host.prefix, *(host.command or ["ralph-cockpit"]), *words]
     options = [f"-o{option}" for option in (*_UNATTENDED, *_sharing(host.ssh))]
@@ -147,7 +150,10 @@ def ssh_command(host: Host, *words: str, terminal: bool = False) -> list[str]:
 
 @functools.cache
 def _sharing(destination: str) -> tuple[str, ...]:
-    """Options to share one connection. If the user has set that up, theirs is used: it may be logged in."""
+    """Return the SSH options that share one connection.
+
+    There are none if the user has set up sharing: their connection is used, since it may be logged in.
+    """
     query = ["ssh", "-G", "--", destination]
     settings = subprocess.run(query, capture_output=True, stdin=subprocess.DEVNULL).stdout
     if b"\ncontrolpath " in settings:

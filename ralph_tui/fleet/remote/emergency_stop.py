@@ -9,7 +9,10 @@ from ralph_tui.system.errors import CockpitError
 
 
 def everywhere(meanwhile: Callable[[PanicReport], object] = bool) -> PanicReport:
-    """This machine comes first. `meanwhile` gets its report if the others are slower."""
+    """Stop the runs of every machine, this one first.
+
+    `meanwhile` gets this machine's report if the others are slower.
+    """
     with ThreadPoolExecutor() as pool:
         asked = []
         here = panic(after_the_kill=lambda: asked.append(pool.submit(_on_hosts)))

@@ -26,7 +26,7 @@ class HostMonitor:
         self._trouble: str | None = f"{name} is being reached…"
         self._asked_at: float | None = None
         self._seen_at = 0.0
-        """When it last answered, by its own clock."""
+        """When the machine last answered, by its own clock."""
         self._remembered: tuple[float, list[Summary]] = 0, self._runs
         self._focus = Focus()
         self._wake, self._stopped = threading.Event(), False

@@ -52,7 +52,7 @@ def configured() -> "dict[str, Host | InputError]":
 
 
 def link_to(name: str) -> "Link":
-    """The open link to that host, or a new one."""
+    """Return the open link to that host, or a new one."""
     from ralph_tui.fleet.remote.client import Link
 
     if name not in (known := configured()):
@@ -67,7 +67,10 @@ def link_to(name: str) -> "Link":
 
 
 def locate(address: str) -> tuple[Machine, str]:
-    """The machine of HOST:RUN or RUN, and the run's name there. A run's own name may have a colon too."""
+    """Return the machine of HOST:RUN or RUN, and the run's name there.
+
+    A run's own name may have a colon too.
+    """
     host, colon, run = address.partition(":")
     return (link_to(host), run) if colon and host in configured() else (HERE, address)
 
@@ -78,12 +81,12 @@ def do(request: RunRequest[Result]) -> Result:
 
 
 def carry_out(request: RunRequest[Result]) -> str:
-    """`do`, with the result in words."""
+    """Carry out a request as `do` does, and return the result in words."""
     return request.describe(do(request))
 
 
 def do_on_hosts(request: Request[Result]) -> dict[str, Result | CockpitError]:
-    """On all other machines at once."""
+    """Carry out a request on all other machines at once. Return each one's result or error, by its name."""
 
     def attempt(name: str) -> Result | CockpitError:
         try:
@@ -100,7 +103,7 @@ def do_on_hosts(request: Request[Result]) -> dict[str, Result | CockpitError]:
 
 
 def runs_of_hosts() -> tuple[list[Summary], list[str]]:
-    """The runs, and why some of them are only the last known."""
+    """Return the runs of the other machines, and the errors for which some are only the last known."""
     runs, troubles = list[Summary](), list[str]()
     try:
         answers = do_on_hosts(ListRuns())
@@ -119,7 +122,10 @@ def runs_of_hosts() -> tuple[list[Summary], list[str]]:
 def as_seen_here(
     name: str, runs: Iterable[Summary], trouble: str | None = None, skew: float = 0
 ) -> list[Summary]:
-    """`skew` is how far its clock is behind ours."""
+    """Return a host's runs with their addresses and times as seen from this machine.
+
+    `skew` is how far the host's clock is behind ours.
+    """
     return [
         replace(run, id=f"{name}:{run.id}", host=name, unreachable=trouble, worked_at=run.worked_at + skew)
         for run in runs
@@ -127,7 +133,10 @@ def as_seen_here(
 
 
 def as_of(moment: float, runs: Iterable[Summary]) -> list[Summary]:
-    """With the working time counted up to that moment, where it stays while the runs are offline."""
+    """Return the runs with their working time counted up to `moment`.
+
+    It stays there while they are offline.
+    """
     return [
         replace(run, worked=run.worked + moment - run.worked_at, worked_at=moment)
         if run.state in WORKING and moment > run.worked_at
@@ -156,7 +165,10 @@ def close_all() -> None:
 
 
 def _hint_at_hosts(wanted: str) -> str:
-    """It goes by the last known runs: a mistyped name should not have to wait for the network."""
+    """Return a hint on how to name a run of another machine.
+
+    The hint goes by the last known runs: a mistyped name should not have to wait for the network.
+    """
     try:
         names = list(configured())
     except InputError:

@@ -11,7 +11,10 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 10
 
 
 class Reconnecting(Machine):
-    """Repeats a request until the host answers, so it is only for requests that change nothing."""
+    """A host to which each request is repeated until it answers.
+
+    Use it only for requests that change nothing.
+    """
 
     def __init__(self, host: str, on_outage: Callable[[str], object], timeout: float | None) -> None:
         self.name = self._host = host

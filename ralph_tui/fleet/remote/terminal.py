@@ -83,7 +83,10 @@ def _open_remote_worktree(host: Host, run_id: str, in_editor: bool) -> None:
 
 
 def _run_on_terminal(host: Host, *words: str) -> int:
-    """Returns the exit code. A program that is cut off cannot put the terminal back, so that is done here."""
+    """Run a command of a host on this terminal, and return its exit code.
+
+    A program that is cut off cannot put the terminal back, so that is done here.
+    """
     status = subprocess.run(client.ssh_command(host, *words, terminal=True)).returncode
     if status:
         os.write(1, _RESET_TERMINAL.encode())
@@ -116,7 +119,7 @@ def _attach_remote(host: Host, run_id: str) -> None:
 
 
 def relay(run_id: str, size: tuple[int, int]) -> int:
-    """The far end: `attach` in a terminal that is joined to this process's input and output."""
+    """Run `attach` on the far machine, in a terminal that is joined to this process's input and output."""
     os.environ["TERM"] = "screen-256color"
     sized = f'stty rows {size[0]} cols {size[1]}; exec "$@"'
     command = ["sh", "-c", sized, "sh", *python_module("ralph_tui"), "attach", run_id]

@@ -13,7 +13,7 @@ from ralph_tui.journal.summary import Summary
 
 class Updates(NamedTuple):
     time: float
-    """By that machine's clock."""
+    """When the updates were made, by the sending machine's clock."""
     ids: list[str]
     changed: list[Summary]
     detail: dict[str, tuple[int, Any]] | None
@@ -63,7 +63,7 @@ class Receiver:
 
 
 def _difference(before: object, value: object) -> tuple[int, object]:
-    """Of a tuple that has only grown: how many items stay, and the new ones. Otherwise 0 and the value."""
+    """Return how many items stay and the new ones, for a tuple that has only grown. Else 0 and the value."""
     if type(before) is tuple and type(value) is tuple and value[: len(before)] == before:
         return len(before), value[len(before) :]
     return 0, value

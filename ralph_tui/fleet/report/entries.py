@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
 
 class GatherReport(Request[list[Entry]]):
-    """Returns the entries by group, and in each group the newest first."""
+    """Get the report's entries by group, and in each group the newest first."""
 
     is_repeatable = True
     run: str | None = None
@@ -76,7 +76,10 @@ def as_json(entry: Entry) -> dict[str, Any]:
 
 
 def _top_level_runs() -> list[RunFolder]:
-    """The runs of a plan's tasks are left out: the plan's entry covers them, and includes their cost."""
+    """Return the folders of all runs but the tasks of plans.
+
+    A plan's entry covers its tasks, and includes their cost.
+    """
     runs = list(map(listing.summary, all_run_folders()))
     return [run_folder(run.id) for run, _ in plans.families(runs)]
 

@@ -1,4 +1,4 @@
-"""The report as Markdown. Agent text that could be markup goes into code, where nothing is."""
+"""The report as Markdown. Agent text that could be markup is set as code, where nothing is interpreted."""
 
 import itertools
 import re
@@ -28,7 +28,7 @@ def render(entries: list[Entry]) -> str:
 
 
 def text(outside: str) -> str:
-    """Untrusted text, made safe for the middle of a line."""
+    """Return untrusted text, made safe for the middle of a line."""
     stretches = itertools.groupby(plain(outside).split(), key=_is_harmless)
     return " ".join(" ".join(run) if harmless else code(" ".join(run)) for harmless, run in stretches)
 

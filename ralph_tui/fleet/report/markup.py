@@ -14,7 +14,7 @@ def join(*children: str | None) -> Markup:
 
 
 def tag(name: str, /, *children: str | None, **attributes: str | float) -> Markup:
-    """`class_` gives `class`, and `aria_label` gives `aria-label`."""
+    """Build an element. Among the attributes, `class_` gives `class`, and `aria_label` gives `aria-label`."""
     names = {key.rstrip("_").replace("_", "-"): str(value) for key, value in attributes.items()}
     pairs = "".join(f' {key}="{_escaped(value)}"' for key, value in names.items())
     return Markup(f"<{name}{pairs}>{join(*children)}</{name}>")

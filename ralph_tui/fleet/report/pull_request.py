@@ -1,4 +1,4 @@
-"""The body of a pull request. Whatever an agent wrote goes into code, where it links and mentions nothing."""
+"""The body of a pull request. An agent's text is set as code, so that it can link to or mention nothing."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,10 @@ _MOST_FLAGS = 20
 
 
 def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
-    """`proven` is the check's result on the exact commit that was pushed, if it passed there."""
+    """Return the body of a pull request, as Markdown.
+
+    `proven` is the check's result on the exact commit that was pushed, if it passed there.
+    """
     run, facts = entry.run, words.facts(entry)
     added, removed = sum(file.added for file in entry.files), sum(file.removed for file in entry.files)
     spent = (

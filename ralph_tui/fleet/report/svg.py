@@ -40,12 +40,15 @@ class Axes(NamedTuple):
         return f"{100 * iteration / self.right:.2f}%"
 
     def y(self, value: int) -> float:
-        """Only zero lies on the axis: one error left must not look like none."""
+        """Return a value's vertical position.
+
+        Only zero lies on the axis: one error left must not look like none.
+        """
         return round(_BOTTOM - max((_BOTTOM - _TOP) * value / self.top, 3 if value else 0), 1)
 
 
 def axis_marks(extent: int, most: int) -> range:
-    """Whole numbers from 0 to the extent or just past it, in steps of 1, 2, 5, 10, 20…"""
+    """Return whole numbers from 0 to the extent or just past it, in steps of 1, 2, 5, 10, 20…"""
     step = round_step(extent, most)
     return range(0, max(extent, 1) + step, step)
 
@@ -72,7 +75,10 @@ def _errors(record: RunRecord, right: int) -> Markup:
 
 
 def _metric(record: RunRecord, right: int) -> Markup:
-    """The line joins the iterations that were kept. Discarded ones are hollow dots."""
+    """Draw the metric's plot.
+
+    The line joins the iterations that were kept. Discarded ones are hollow dots.
+    """
     known = [point for point in record.points if point.metric is not None]
     low, high = min(0, *(p.metric or 0 for p in known)), max(0, *(p.metric or 0 for p in known))
     unit = 10.0 ** (math.floor(math.log10(high - low or 1)) - 3)
@@ -137,7 +143,7 @@ def _short(value: int) -> str:
 
 
 def _series(values: Sequence[tuple[int, int | None]], axes: Axes, style: str) -> Markup:
-    """A line through the values, with a gap wherever one is None."""
+    """Draw a line through the values, with a gap wherever one is None."""
     unbroken = [
         [(at, value) for at, value in stretch if value is not None]
         for is_gap, stretch in itertools.groupby(values, key=lambda pair: pair[1] is None)
@@ -156,7 +162,7 @@ def _series(values: Sequence[tuple[int, int | None]], axes: Axes, style: str) ->
 
 
 def _thinned(spots: list[Spot], axes: Axes) -> list[Spot]:
-    """Each column keeps its extremes: a spike or a see-saw must not vanish."""
+    """Thin a line out to the extremes of each column, so that no spike or see-saw vanishes."""
     kept = {spots[0], spots[-1]}
     for _, column in itertools.groupby(spots, key=lambda spot: spot[0] * _COLUMNS // axes.right):
         ranked = sorted(column, key=lambda spot: spot[1])
@@ -170,7 +176,7 @@ def _dot(spot: Spot, axes: Axes) -> Markup:
 
 
 def _cut_short(points: list[Point], axes: Axes) -> Markup:
-    """Hollow dots for the counts that are only a lower bound."""
+    """Draw hollow dots for the counts that are only a lower bound."""
     spots = {
         point.iteration * _MOST_DOTS // axes.right: (point.iteration, point.errors)
         for point in points
@@ -180,7 +186,7 @@ def _cut_short(points: list[Point], axes: Axes) -> Markup:
 
 
 def _flags(flags: Sequence[Flag], axes: Axes) -> Markup:
-    """Flags that would overlap share the mark of the most severe."""
+    """Draw the flags. Those that would overlap share the mark of the most severe."""
     by_column: dict[int, list[Flag]] = {}
     for flag in flags:
         by_column.setdefault(flag.iteration * _MOST_FLAGS // axes.right, []).append(flag)

@@ -1,4 +1,4 @@
-"""The report's words, which every form shares. They hold agent text, so each form must escape them."""
+"""The wording that every format of the report shares. It holds agent text, so each format must escape it."""
 
 import time
 
@@ -31,7 +31,7 @@ def tally(entries: list[Entry]) -> str:
 
 
 def gist(entry: Entry) -> str:
-    """What follows a run's name in its one line."""
+    """Return the summary that follows a run's name in its line of the overview."""
     if entry.record is None:
         return "its journal cannot be read"
     run, known = entry.run, facts_of(entry.run)
@@ -81,14 +81,14 @@ def _measures(entry: Entry) -> dict[str, str | None]:
 
 
 def failing(entry: Entry) -> tuple[list[failures.Failure], str | None]:
-    """The first failures, and a note on the others."""
+    """Return the first failures, and a note on the others."""
     names = entry.run.current.failing if entry.record and entry.run.current else ()
     shown, more = failures.first(names, entry.failure_messages)
     return shown, f"And {more} more, which the JSON report lists." if more else None
 
 
 def tasks(run: Summary) -> tuple[str, dict[str, str]]:
-    """A heading, and what became of each task: all those of a plan, or else the parked ones."""
+    """Return a heading, and what became of each task: all those of a plan, or else the parked ones."""
     if not run.kind.has_tasks:
         return "Parked tasks", run.parked
     runs = {task.name: f" Its work is in {task.run}." for task in run.children if task.run and task.reason}
@@ -103,7 +103,7 @@ def flag_title(flag: Flag) -> str:
 
 
 def answer(entry: Entry) -> str:
-    """A long answer is cut to its end, where the conclusion is."""
+    """Return the agent's last answer. A long one is cut to its end, where the conclusion is."""
     text = plain(entry.record.last_answer).strip() if entry.record else ""
     return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
 
@@ -130,13 +130,19 @@ def commands(entry: Entry) -> list[str]:
 
 
 def _diff_size(entry: Entry) -> str | None:
-    """The size is the one that `status` gives. With the notes, it adds up to the list of files."""
+    """Return the diff's size as `status` gives it, and the number of files of notes.
+
+    Together they add up to the list of files.
+    """
     notes = f", plus {count(len(entry.notes), 'file')} of notes" if entry.notes else ""
     return size_words(entry.run.size) + notes if entry.run.size else None
 
 
 def _errors(entry: Entry) -> str | None:
-    """Counts from the baseline, not the first point: a check that was replaced counted other things."""
+    """Return the errors before and after, such as `28 → 3`.
+
+    The first count is the baseline's, not the first point's: a check that was replaced counted other things.
+    """
     before = entry.record and entry.record.baseline
     after = entry.run.current and entry.run.current.check
     return f"{health.error_count(before)} → {health.error_count(after)}" if before and after else None

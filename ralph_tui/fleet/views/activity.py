@@ -25,10 +25,10 @@ class Iteration(NamedTuple):
     number: int
     began: float
     seconds: float | None = None
-    """None until it has been judged."""
+    """How long the iteration took. None until it has been judged."""
     headline: str = ""
     errors: str = ""
-    """Before and after, as in `28→27`."""
+    """The errors before and after, as in `28→27`."""
     has_progressed: bool = False
     cost_usd: float | None = None
     is_flagged: bool = False
@@ -52,7 +52,10 @@ class Lines(NamedTuple):
 
 
 class Activity:
-    """Only the latest lines are kept. Any other iteration is read from the journal when it is opened."""
+    """A run's activity, kept up to date from its journal.
+
+    Only the latest lines are kept. Any other iteration is read from the journal when it is opened.
+    """
 
     def __init__(self, reader: store.Reader) -> None:
         self._reader = reader
@@ -81,7 +84,7 @@ class Activity:
                 self._event_count += 1
 
     def now(self, check: str) -> Now | None:
-        """`check` is the brief's, in a line."""
+        """Return what the run is doing now. `check` is the brief's check, in one line."""
         match event := self._doing:
             case ev.StateChanged(state="running") if self._reader.state.origin.kind.has_tasks:
                 running = [task.id for task in self._reader.state.plan.having("running")]
@@ -101,7 +104,10 @@ class Activity:
         return Now("Agent", "working", event.time) if event else None
 
     def lines(self, opened: Collection[int], whole: Collection[int]) -> tuple[Lines, ...]:
-        """Those of the latest and the `opened` iterations; of a long one, only the end unless `whole`."""
+        """Return the lines of the latest and the `opened` iterations.
+
+        Of a long iteration only the end is returned, unless it is in `whole`.
+        """
         latest, known, self._read_again = self.iterations[-1].number, self._read_again, {}
         found = []
         for number in sorted({latest, *opened}.intersection([0, *self._reader.beginnings])):
@@ -116,7 +122,7 @@ class Activity:
         return tuple(found)
 
     def matching(self, words: str) -> tuple[Lines, ...]:
-        """The latest lines that match, anywhere in the run."""
+        """Return the latest lines that match, anywhere in the run."""
         is_same = self._found[0] == words
         _, start, found = self._found if is_same else ("", 0, deque[tuple[int, Line]](maxlen=_MOST_FOUND))
         number = max((n for n, offset in self._reader.beginnings.items() if offset <= start), default=0)
@@ -170,7 +176,10 @@ def _lines_of(events: Iterable[ev.Event]) -> Iterator[Line]:
 
 
 def _headline(answer: str, is_all_output: bool) -> str:
-    """An answer begins with its outcome, while a program's whole output ends with it."""
+    """Return the line that gives an iteration's outcome.
+
+    An answer begins with its outcome, while a program's whole output ends with it.
+    """
     lines = answer.rsplit("\n", 20)[::-1] if is_all_output else answer.split("\n", 20)
     prose = (line for line in lines[:20] if not line.startswith(("#", "```", "|", "<")))
     return next(filter(None, map(_without_markdown, prose)), "")

@@ -39,7 +39,7 @@ class Focus(NamedTuple):
 
 
 class Detail(NamedTuple):
-    """A copy, which stays as it is while the reader goes on."""
+    """A snapshot of one run in detail. It stays as it is while the reader goes on."""
 
     id: str
     focus: Focus
@@ -64,11 +64,11 @@ class Detail(NamedTuple):
     plan: str | None
     work_log: str
     log: WorkLog | None
-    """None while there is no such file."""
+    """The agent's work log. None while there is no such file."""
 
     @property
     def point(self) -> Point | None:
-        """The one at the cursor, or else the current one."""
+        """The point at the cursor, or else the current point."""
         if self.cursor is None:
             return self.current
         return next((p for p in reversed(self.points) if p.iteration <= self.cursor.iteration), None)
@@ -87,7 +87,7 @@ class DetailReader:
 
     @property
     def folders(self) -> set[Path]:
-        """Where a change makes it worth reading again."""
+        """The folders in which a change makes it worth reading the run again."""
         return {self.folder.path, self._log_file.parent, *([self._check_log.parent] * self._is_checking)}
 
     def detail(self, focus: Focus) -> Detail:
@@ -144,7 +144,7 @@ class DetailReader:
     def _lines(self, focus: Focus, cursor: Checkpoint | None) -> tuple[Lines, ...]:
         if focus.search:
             return self._activity.matching(focus.search)
-        # The one before the latest too, so that it does not vanish under a user who is reading it.
+        # Read the iteration before the latest too, so that it does not vanish under a user who is reading it.
         at_hand = [each.number for each in self._activity.iterations[-2:]]
         opened = [*map(int, focus.opened_of("iteration")), *at_hand, *([cursor.iteration] if cursor else [])]
         return self._activity.lines(opened, whole=list(map(int, focus.opened_of("earlier"))))
@@ -174,7 +174,10 @@ class DetailReader:
         self._resolved = self._brief.resolve()
 
     def _read_log(self) -> WorkLog | None:
-        """Read afresh when it changes: an agent may rewrite or shorten its log, or add at the top."""
+        """Return the work log, read afresh whenever it changes.
+
+        An agent may rewrite or shorten its log, or add at the top.
+        """
         state, name = self._reader.state, self._resolved.work_log
         from_git = state.checkpoints.taken and (
             not state.origin.kind.runner or state.landing.review == "rejected"

@@ -39,7 +39,7 @@ class Diff(NamedTuple):
         return patches.text(self.git, self.old, self.new, [c.raw_path for c in self.changes], binary=True)
 
     def to_show(self, change: Change) -> str:
-        """One file's patch, cut to what a screen can take."""
+        """Return one file's patch, cut to what a screen can take."""
         if change.added + change.removed > _LARGEST_SHOWN:
             return _TOO_LARGE
         patch = patches.text(self.git, self.old, self.new, [change.raw_path], binary=False)
@@ -48,7 +48,7 @@ class Diff(NamedTuple):
 
 
 class GetDiff(RunRequest[tuple[list[Change], bytes]]):
-    """Returns the files, and the patch."""
+    """Get a run's changed files, and its patch."""
 
     is_repeatable = True
     with_patch: bool = True
@@ -63,7 +63,7 @@ class Review(NamedTuple):
     files: list[Change]
     """What `accept` would bring, so without the work log."""
     ends: tuple[str, str] = "", ""
-    """The trees between which they differ."""
+    """The two trees between which the files differ."""
     trouble: str | None = None
     seen: frozenset[str] = frozenset()
     """The files that the user has looked at, and that have not changed since."""
@@ -113,7 +113,7 @@ class GetFileDiff(RunRequest[str]):
 
 
 class FindInDiff(RunRequest[list[str]]):
-    """The files whose diff holds the words."""
+    """Find the files whose diff holds the words."""
 
     is_repeatable = True
     ends: tuple[str, str]
@@ -127,7 +127,10 @@ class FindInDiff(RunRequest[list[str]]):
 
 
 def of_run(folder: RunFolder, state: RunState) -> Diff:
-    """Up to the files as they are now. If those may hold the user's edits, up to the last checkpoint."""
+    """Return the run's diff up to its files as they are now.
+
+    If those are gone or may hold the user's edits, the diff ends at the last checkpoint.
+    """
     if not state.current:
         raise CockpitError(f"{folder.id} has not begun to work, so it has no changes.")
     if (tree := present.tree(folder, state)) is None:
@@ -144,7 +147,7 @@ def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) 
 
 
 def of_step(state: RunState, checkpoint_id: CommitId) -> Diff:
-    """All that changed from the checkpoint before."""
+    """Return all that changed between a checkpoint and the one before it."""
     git, ids = Git.at_top(Path(state.origin.repo)), [saved.id for saved in state.checkpoints.taken]
     before = ids[max(ids.index(checkpoint_id) - 1, 0)]
     return Diff(git, before, checkpoint_id, changes.between(git, before, checkpoint_id))

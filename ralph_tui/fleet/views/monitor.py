@@ -19,11 +19,11 @@ _SWEEP_EVERY = 0.9
 
 class Overview(NamedTuple):
     runs: list[Summary]
-    """The worst first."""
+    """All runs, with those that need the user most first."""
     detail: Detail | None
     spent_today: float | None
     folders: frozenset[Path]
-    """Where a change makes it worth reading again."""
+    """The folders in which a change makes it worth reading the runs again."""
     unreadable: str | None = None
     """Why there is no detail."""
     troubles: tuple[tuple[str, str], ...] = ()
@@ -31,7 +31,7 @@ class Overview(NamedTuple):
 
 
 class OtherMachine(Protocol):
-    """What was last heard from another machine. Asking never waits for it."""
+    """What was last heard from another machine. Reading it never waits for that machine."""
 
     name: str
     detail: Detail | None
@@ -54,7 +54,10 @@ class Monitor:
         self._run: DetailReader | None = None
 
     def read(self, focus: Focus, always_one: bool = True) -> Overview:
-        """With `always_one`, the first run stands in for one that is not in focus."""
+        """Return all runs, and the one in focus in detail.
+
+        With `always_one`, the first run is read in detail if no run is in focus.
+        """
         here = self._read_here(focus, always_one and ":" not in (focus.run or ""))
         if not self._others:
             return here

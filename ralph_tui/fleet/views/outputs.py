@@ -35,7 +35,7 @@ _NOUNS = {
 
 
 class FindLatestOutput(RunRequest[int | None]):
-    """Returns the latest iteration whose file has anything in it."""
+    """Find the latest iteration whose file has anything in it."""
 
     is_repeatable = True
     output: Output
@@ -49,7 +49,7 @@ class FindLatestOutput(RunRequest[int | None]):
 
 
 class ReadOutput(RunRequest[bytes]):
-    """Returns the next lines from a byte offset, or nothing at the end or without such a file."""
+    """Read a file's next lines from a byte offset. The result is empty at the end, or without such a file."""
 
     is_repeatable = True
     output: Output
@@ -65,7 +65,7 @@ class ReadOutput(RunRequest[bytes]):
 
 
 class ExplainFailures(RunRequest[dict[str, str]]):
-    """Returns the message of each failure of the latest check that has one."""
+    """Get the message of each failure of the latest check that has one."""
 
     is_repeatable = True
 
@@ -84,7 +84,7 @@ def explain_failures(folder: RunFolder, run: Summary) -> dict[str, str]:
 
 
 def read_end(folder: RunFolder, iteration: int, output: Output, most: int) -> tuple[str, bool]:
-    """The last `most` bytes of the file, and whether it has more. Empty if there is no such file."""
+    """Return the last `most` bytes of a file, and whether it has more. A missing file gives empty text."""
     with suppress(OSError), folder.output(iteration, output.value).open("rb") as file:
         skipped = file.seek(max(file.seek(0, os.SEEK_END) - most, 0))
         return file.read(most).decode(errors="replace"), skipped > 0
@@ -92,7 +92,7 @@ def read_end(folder: RunFolder, iteration: int, output: Output, most: int) -> tu
 
 
 def why_missing(run: Summary, output: Output, iteration: int | None) -> str:
-    """The cause and the remedy, when there is no such file or it is empty."""
+    """Return the cause and the remedy for an output file that is missing or empty."""
     which = "" if iteration is None else f" for iteration {iteration}"
     return f"{run.id} has no {_NOUNS[output]}{which}. {_cause(run, output, iteration)}"
 
@@ -117,7 +117,7 @@ def _cause(run: Summary, output: Output, iteration: int | None) -> str:
 
 
 class CheckOutput(NamedTuple):
-    """The files in which a run keeps what its check and its agent printed, and each prompt."""
+    """What a run's check printed, with the messages of its failures and the latest prompt."""
 
     output: str
     is_running: bool
@@ -133,7 +133,7 @@ class RawOutput:
         self._messages: tuple[object, dict[str, str]] = None, {}
 
     def text(self, iteration: int, output: Output, most: int = _MOST_READ) -> str:
-        """Empty if there is no such file."""
+        """Return the end of one of an iteration's files, or "" if there is no such file."""
         text, is_cut = read_end(self._folder, iteration, output, most)
         return _CUT + text.partition("\n")[2] if is_cut else text
 
@@ -143,7 +143,10 @@ class RawOutput:
     def of_check(
         self, judged_in: int, latest: int, point: Point | None, root: str, is_running: bool
     ) -> CheckOutput:
-        """The messages are those of the check in iteration `judged_in`, while a later one may be running."""
+        """Return the check's output, the messages of its failures, and the latest prompt.
+
+        The messages are those of the check in iteration `judged_in`, while a later one may be running.
+        """
         from ralph_tui.evidence.checks import failure_messages  # The first frame has no use for it.
 
         judged, failing = self.text(judged_in, Output.CHECK), point.failing if point else ()

@@ -17,14 +17,14 @@ from ralph_tui.workspace.snapshots import Snapshots
 
 
 def tree(folder: RunFolder, state: RunState) -> TreeId | None:
-    """Return None if the files are gone, or are no longer the run's."""
+    """Return the tree of the run's present files, or None if they are gone or are no longer the run's."""
     workdir = Path(state.origin.workdir)
     is_ours = (
         worktrees.is_linked(workdir) if state.origin.kind.has_worktree else state.lifecycle.state != "ended"
     )
     if not (is_ours and workdir.is_dir()):
         return None
-    # On a copy of the private index, which a live runner is using.
+    # Work on a copy of the private index, which a live runner is using.
     with tempfile.TemporaryDirectory() as store:
         for file in (folder.git / name for name in ("index", "ignored")):
             if file.exists():

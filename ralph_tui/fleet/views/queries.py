@@ -76,7 +76,7 @@ class GetRecord(RunRequest[RunRecord]):
 
 
 class ReadJournal(RunRequest[bytes]):
-    """Returns the next whole lines from a byte offset, or nothing at the end."""
+    """Read the journal's next whole lines from a byte offset. The result is empty at the end."""
 
     is_repeatable = True
     offset: int = 0

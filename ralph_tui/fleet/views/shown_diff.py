@@ -19,7 +19,7 @@ class ShownDiff(NamedTuple):
     files: list[Change] = []
     patches: dict[str, str] = {}
     is_small: bool = False
-    """Then every file is open from the start."""
+    """Whether the diff is so small that every file is open from the start."""
     trouble: str | None = None
 
 
@@ -32,7 +32,10 @@ class DiffReader:
     def read(
         self, state: RunState, checkpoint: CommitId, only_its_step: bool, opened: Collection[str] | None
     ) -> ShownDiff:
-        """The run's work up to a checkpoint, or what that changed. With None for `opened`, all is open."""
+        """Return the run's work up to a checkpoint, or with `only_its_step` what that checkpoint changed.
+
+        If `opened` is None, every file counts as open.
+        """
         from ralph_tui.fleet.views import diffs  # Slow to import, and the first frame shows no diff.
 
         try:
