@@ -58,7 +58,7 @@ def compare(addresses: tuple[str, ...], as_json: bool) -> None:
 
 
 def _as_text(runs: list[Summary], width: int) -> str:
-    """One run under the other, where they do not fit side by side."""
+    """Return the runs' facts side by side, or one run under the other where they do not fit."""
     facts = {run.id: comparison.facts(run) for run in runs}
     labels = [label for label in facts[runs[0].id] if any(f[label] != health.UNKNOWN for f in facts.values())]
     rows = [{"run": label} | {run_id: own[label] for run_id, own in facts.items()} for label in labels]

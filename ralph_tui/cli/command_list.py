@@ -8,7 +8,7 @@ from ralph_tui.cli import layout
 from ralph_tui.cli.opening import open_cockpit
 from ralph_tui.system.errors import InputError
 
-# They are imported in this order until the command is found, so those that must be quick come first.
+# These modules are imported in order until the command is found, so those that must be quick come first.
 _MODULES = ("status", "panic", "logs", "control", "start", "again", "land", "briefs", "machine")
 _NARROWEST_OF_CLICK = 50
 _JOBS = {

@@ -25,7 +25,7 @@ def machine_named(host: str | None) -> Machine:
 
 
 def reconnecting(machine: Machine, timeout: float | None = None) -> Machine:
-    """The same machine, for a command that only reads and should outlast a lost connection."""
+    """Wrap a machine so that it outlasts a lost connection. This is only for commands that just read."""
     if machine.name is None:
         return machine
     from ralph_tui.fleet.remote.reconnecting import Reconnecting

@@ -43,7 +43,7 @@ def resume(run: str | None, every: bool, schedules: bool, pairs: tuple[str, ...]
 
 
 def _tell_attempts(attempts: list[Attempt] | CockpitError, schedules: bool) -> bool:
-    """True if any failed."""
+    """Print what came of each attempt to resume. Return True if any failed."""
     if isinstance(attempts, CockpitError):
         tell(str(attempts), err=True)
         return True

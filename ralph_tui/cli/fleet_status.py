@@ -1,4 +1,4 @@
-"""`status` with no run. People put it in prompts and status lines, so it can do without the parser."""
+"""`status` with no run. People put it in prompts and status lines, so it can run without loading click."""
 
 import sys
 from collections import Counter
@@ -77,7 +77,10 @@ def _two_lines(run: Summary, row: dict[str, str], width: int) -> str:
 
 
 def _title(run: Summary, width: int) -> str:
-    """An id keeps only the ASCII of a name, so any other name follows it where there is room."""
+    """Return a run's id, followed by its name if that is not ASCII and there is room.
+
+    An id keeps only the ASCII of a name.
+    """
     room, run_id = width - len(_indented_id(run)) - 1, _indented_id(run)
     is_enough = run.name.isascii() or room < 4
     return run_id if is_enough else f"{run_id} {layout.shortened(one_line(run.name), room)}"
@@ -88,7 +91,7 @@ def _indented_id(run: Summary) -> str:
 
 
 def _repository_names(runs: Sequence[Summary]) -> dict[str, str]:
-    """The folder's name, with its parent's if two repositories share it."""
+    """Return a name for each repository: its folder's, with the parent's if two repositories share it."""
     paths = {run.repo: run.repo.split("/") for run in runs}
     uses = Counter(parts[-1] for parts in paths.values())
     return {

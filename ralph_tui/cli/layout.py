@@ -16,11 +16,11 @@ _WORD = re.compile(r"( *)([\u2e80-\u9fff\uff00-\uff60]|[^ \u2e80-\u9fff\uff00-\u
 _PIECE = re.compile(r".+?(?:::|/|$)")
 
 _Word = tuple[str, str]
-"""The spaces before it, and itself."""
+"""The spaces before a word, and the word itself."""
 
 
 def terminal_width() -> int:
-    """Output that goes to a file or a program is never cut."""
+    """Return the terminal's width, or UNLIMITED: output that goes to a file or a program is never cut."""
     if not sys.stdout.isatty():
         return UNLIMITED
     columns = os.environ.get("COLUMNS", "")
@@ -43,12 +43,12 @@ def table(rows: Sequence[dict[str, str]], headings: Sequence[str]) -> str:
 
 
 def column_widths(rows: Sequence[dict[str, str]]) -> dict[str, int]:
-    """The keys of a row are the headings."""
+    """Return the width of each column, by its heading. The keys of a row are the headings."""
     return {key: max(cell_len(key), *(cell_len(row[key]) for row in rows)) for key in rows[0]}
 
 
 def fitting(widths: dict[str, int], width: int, dispensable: Sequence[str]) -> dict[str, int]:
-    """The `dispensable` columns are left out, in their order, until the rest fit or none is left."""
+    """Leave out the `dispensable` columns, in their order, until the rest fit or none is left."""
     kept = dict(widths)
     for heading in dispensable:
         if spare(kept, width) < 0:
@@ -61,7 +61,7 @@ def spare(widths: dict[str, int], width: int) -> int:
 
 
 def labelled(rows: Sequence[tuple[str, str]], width: int) -> str:
-    """Each text is wrapped beside its label. Its words stay whole, so that an id or a path can be copied."""
+    """Wrap each text beside its label. Words stay whole, so that an id or a path can be copied."""
     labels = _aligned([label for label, _ in rows])
     return "\n".join(
         wrapped(text, width, label + _GAP, whole_words=True)
@@ -70,7 +70,7 @@ def labelled(rows: Sequence[tuple[str, str]], width: int) -> str:
 
 
 def wrapped(text: str, width: int, lead: str = "", whole_words: bool = False) -> str:
-    """`lead` goes before the first line, and the others are indented as far."""
+    """Wrap text to a width. `lead` goes before the first line, and the other lines are indented as far."""
     margin = " " * cell_len(lead)
     lines = []
     for paragraph in plain(text).expandtabs(4).split("\n"):
@@ -83,7 +83,7 @@ def wrapped(text: str, width: int, lead: str = "", whole_words: bool = False) ->
 
 
 def _broken(words: Iterable[_Word], room: int) -> Iterator[_Word]:
-    """A word that is longer than a line breaks after `::` or `/`, and failing that anywhere."""
+    """Break each word that is longer than a line after `::` or `/`, and failing that anywhere."""
     for space, word in words:
         for piece in _PIECE.findall(word) if cell_len(word) > room else [word]:
             for part in piece if cell_len(piece) > room else [piece]:

@@ -66,7 +66,10 @@ def logs(
 
 
 def _polls(machine: Machine, run: Summary, follow: bool, iteration: int | None) -> Iterator[Summary]:
-    """The run, each time there may be more to print. The last comes after the end, so nothing is missed."""
+    """Yield the run's summary each time there may be more to print.
+
+    The last one comes after the end, so nothing is missed.
+    """
     yield run
     while follow and run.is_live and (iteration is None or run.iteration <= iteration):
         time.sleep(_POLL_INTERVAL)
@@ -96,7 +99,7 @@ def _events(machine: Machine, polls: Iterator[Summary]) -> Iterator[ev.Event]:
 
 
 def _print_output(machine: Machine, polls: Iterator[Summary], output: Output, only: int | None) -> bool:
-    """False if there was nothing to print."""
+    """Print the raw files of one kind, page by page. Return False if there was nothing to print."""
     has_printed = False
     for iteration, pages in groupby(_pages(machine, polls, output, only), key=lambda pair: pair[0]):
         if only is None:
@@ -111,7 +114,7 @@ def _print_output(machine: Machine, polls: Iterator[Summary], output: Output, on
 def _pages(
     machine: Machine, polls: Iterator[Summary], output: Output, only: int | None
 ) -> Iterator[tuple[int, bytes]]:
-    """Of one iteration's file; or of the latest, and then of those that follow."""
+    """Yield the pages of one iteration's file, or else of the latest file and those that follow it."""
     iteration, offset = only, 0
     for run in polls:
         if iteration is None:

@@ -32,7 +32,11 @@ def main() -> None:
 
 
 def _run() -> int | None:
-    """The two commands that must be quickest go without click, which takes a third of their start."""
+    """Run the command that was given.
+
+    The two that must be quickest, `status` and the cockpit, go without click, which takes a third of their
+    start.
+    """
     if sys.argv[1:] == ["status"]:
         from ralph_tui.cli import fleet_status
 

@@ -14,7 +14,7 @@ _ROWS_SHOWN = 20
 
 
 def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
-    """`messages` says why each failure fails."""
+    """Return one run's status as text. `messages` says why each failure fails."""
     run = record.run
     parts = [layout.labelled(_facts(record), width)]
     if run.current and run.current.check and run.current.failing:
