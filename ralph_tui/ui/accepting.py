@@ -1,4 +1,4 @@
-"""From the key that accepts to the answer: the dialog, the request, and the question about an objection."""
+"""Accepting a run from the cockpit: the dialog, the request, and the question about an objection."""
 
 import secrets
 from typing import Any
@@ -23,7 +23,10 @@ from ralph_tui.ui.sending import send
 
 
 def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point | None = None) -> None:
-    """`request` says which part of the work is meant, and `what` says so in words."""
+    """Open the accept dialog, and rehearse the accept meanwhile.
+
+    `request` says which part of the work is meant, and `what` says so in words.
+    """
     is_whole = not (request.where or request.paths)
     point = up_to or run.current
     is_failing = bool(point and point.check_fails)

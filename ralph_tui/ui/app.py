@@ -54,14 +54,14 @@ class Cockpit(BaseApp):
             open_new(self, self._after_the_wizard, writer=self._writer)
 
     def _after_the_wizard(self, closing: "WizardResult | None") -> None:
-        """`new` stays in the cockpit only to show a run that it has started."""
+        """Show the run that the wizard has started, or else exit: `new` has no other reason to stay."""
         if closing and closing.run and isinstance(self.screen_stack[0], MainScreen):
             self.screen_stack[0].after_the_wizard(closing)
         else:
             self.exit(closing and closing.words)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        """With NO_COLOR, Textual would still paint in greys."""
+        """Add a filter that removes all colour under NO_COLOR, where Textual would still paint in greys."""
         return [*super().get_line_filters(), *([NoColor()] if self.no_color else [])]
 
     def action_panic(self) -> None:
@@ -74,20 +74,29 @@ class Cockpit(BaseApp):
 
 
 def _hang_up_if_terminal_is_gone() -> None:
-    """SIGHUP does not always arrive, and Textual would then read the closed terminal without end."""
+    """End the process if its terminal has closed.
+
+    SIGHUP does not always arrive, and Textual would then read the closed terminal without end.
+    """
     if not os.isatty(0):
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
         signal.raise_signal(signal.SIGHUP)
 
 
 def _import_ahead() -> None:
-    """On a thread, once the screen is up: the keys that are pressed in a hurry should wait for no import."""
+    """Import what the urgent keys need, so that they wait for no import.
+
+    This runs on a thread, once the screen is up.
+    """
     from ralph_tui.fleet.remote import emergency_stop  # noqa: F401
     from ralph_tui.ui import interventions  # noqa: F401
 
 
 def _collect_as_usual() -> None:
-    """The start puts off the collection of garbage. What it has made stays, and need never be swept."""
+    """Resume garbage collection, which was put off during the start.
+
+    The objects made so far stay, and need never be swept.
+    """
     sys.setswitchinterval(_THREAD_SLICE)
     gc.freeze()
     gc.set_threshold(5000)

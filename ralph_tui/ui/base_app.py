@@ -32,7 +32,7 @@ class BaseApp(App[str]):
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
     async def on_event(self, event: events.Event) -> None:
-        """In a dialog, each key takes effect before the next, however fast they come.
+        """Handle an event so that, in a dialog, each key takes effect before the next, however fast.
 
         Textual would run a binding only once its key has bubbled up, by when later keys have overtaken it.
         """
@@ -66,7 +66,11 @@ class BaseApp(App[str]):
         then: Callable[[Result], object],
         otherwise: Callable[[str], object] | None = None,
     ) -> None:
-        """An error is given to `otherwise` in words, or else shown as a notice. Quitting lets it finish."""
+        """Run `operation` on a thread, and give its result to `then`.
+
+        An error is given to `otherwise` in words, or else shown as a notice. Quitting lets the operation
+        finish.
+        """
 
         def work() -> None:
             try:
@@ -79,7 +83,10 @@ class BaseApp(App[str]):
         self.run_worker(work, thread=True)
 
     def fetch_for_dialog(self, operation: Callable[[], Result], show: Callable[[Result], object]) -> None:
-        """A dialog that comes late does not open over another, whose Enter it would take for its own."""
+        """Fetch what a dialog needs and `show` it, unless another dialog has opened meanwhile.
+
+        A late dialog would take an Enter that was meant for the other one.
+        """
 
         def unless_in_a_dialog(result: Result) -> None:
             if self.screen.is_modal:
@@ -90,7 +97,7 @@ class BaseApp(App[str]):
         self.fetch(operation, unless_in_a_dialog)
 
     def do(self, operation: Callable[[], str], meanwhile: str) -> None:
-        """Acknowledge at once, and say what happened when it has."""
+        """Show `meanwhile` at once, run `operation` on a thread, and then show what it returns."""
         self.tell(meanwhile)
         self.fetch(operation, self.tell)
 

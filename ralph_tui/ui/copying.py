@@ -10,7 +10,7 @@ from ralph_tui.ui.pages.entries import Entry
 
 
 def offer(app: BaseApp, run: Summary, at_hand: dict[str, str]) -> None:
-    """`at_hand` is what the user is looking at, by its label. It comes first."""
+    """Ask what to copy. `at_hand` holds what the user is looking at, by label, and is offered first."""
     failing = run.current.failing if run.current else ()
     of_run = {
         "path": run.workdir,
@@ -40,7 +40,7 @@ def of_content(picked: Entry | None, detail: Detail | None) -> dict[str, str]:
 
 
 def _copy(app: BaseApp, text: str) -> None:
-    """Through the terminal, so that it reaches the user's own clipboard over SSH too."""
+    """Copy text through the terminal, so that it reaches the user's own clipboard over SSH too."""
     app.copy_to_clipboard(text := plain(text))
     app.fetch(lambda: tmux.copy_through_surrounding_tmux(text), lambda _: None)
     app.tell(f"Copied: {one_line(text, 300)}")

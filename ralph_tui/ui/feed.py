@@ -24,7 +24,7 @@ class Feed:
         deliver: Callable[[Overview], object],
         wake: asyncio.Event,
     ) -> None:
-        """Setting `wake` has it read at once."""
+        """Create the feed. Setting `wake` makes it read at once."""
         self._focus, self._deliver, self._wake = focus, deliver, wake
         self._loop = asyncio.get_running_loop()
         self._hosts = []

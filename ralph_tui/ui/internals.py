@@ -18,7 +18,10 @@ def key_name(key: str) -> str:
 
 
 def bind(node: DOMNode, actions_by_key: dict[str, list[str]]) -> None:
-    """`App.set_keymap` will not do: it can neither take a key away, nor leave two actions one key."""
+    """Bind each key to its actions, in place of what it did before.
+
+    `App.set_keymap` will not do: it can neither take a key away, nor leave two actions one key.
+    """
     for key, actions in actions_by_key.items():
         node._bindings.key_to_bindings.pop(key, None)
         for action in actions:
@@ -26,17 +29,17 @@ def bind(node: DOMNode, actions_by_key: dict[str, list[str]]) -> None:
 
 
 async def run_binding(app: App[Any], key: str) -> bool:
-    """Whether the key is bound to something that has now run."""
+    """Run the key's binding, and tell whether it had one that ran."""
     return await app._check_bindings(key, priority=True) or await app._check_bindings(key)
 
 
 def redraw_labels(tree: "Tree[Any]") -> None:
-    """`refresh` would draw them from the tree's cache."""
+    """Draw a tree's labels anew. `refresh` would take them from the tree's cache."""
     tree._invalidate()
 
 
 def set_title(widget: Widget, title: Content) -> None:
-    """Setting `border_title` would have the whole widget painted again, and not just its top line."""
+    """Set a widget's title, and repaint only its top line. Setting `border_title` would repaint all of it."""
     if title != widget._border_title:
         widget._border_title = title
         widget.refresh(Region(*-widget.content_offset, widget.outer_size.width, 1))

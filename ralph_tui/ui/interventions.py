@@ -29,7 +29,10 @@ _WHO = "A model or an agent, such as opus or codex"
 
 
 class Interventions:
-    """Each method is the action of that name. Only those in `FOR_SEVERAL` are given more than one run."""
+    """The steering actions, each as the method of that name.
+
+    Only the actions in `FOR_SEVERAL` are given more than one run.
+    """
 
     def __init__(
         self, app: BaseApp, runs: list[Summary], detail: Detail | None, select: Callable[[str], object]
@@ -39,7 +42,10 @@ class Interventions:
         self._names = self._run.name if len(runs) == 1 else count(len(runs), "run")
 
     def pause(self) -> None:
-        """Of several runs, a second press undoes the first, and so restarts none that had ended."""
+        """Pause the runs, or resume them if all can resume.
+
+        With several runs, a second press only undoes the first, and so restarts none that had ended.
+        """
         if all(run.can_resume for run in self._runs):
             held = [run for run in self._runs if run.is_live and run.asked]
             send(self._app, "Resuming…", [Resume(run.id) for run in held or self._runs])
@@ -143,7 +149,7 @@ class Interventions:
         self._app.push_screen(Choice(f"Stop {self._names}", about, options), chosen)
 
     def restore(self) -> None:
-        """To the timeline's cursor if there is one; otherwise it asks where to."""
+        """Restore to the timeline's cursor if there is one, and otherwise ask where to."""
         detail = self._detail
         if detail and detail.cursor:
             self._confirm_restore(detail.cursor.id)
@@ -197,7 +203,7 @@ class Interventions:
         return carry_out(Restore(self._id, where)) + hint
 
     def _start(self, request: RunRequest[str]) -> None:
-        """The request returns the id of a new run, which is then selected."""
+        """Send a request that starts a new run, and select that run."""
 
         def started(run_id: str) -> None:
             address = f"{self._run.host}:{run_id}" if self._run.host else run_id

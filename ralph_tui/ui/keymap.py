@@ -34,16 +34,16 @@ class Keymap:
         self._require_distinct()
 
     def keys(self, action_id: str) -> list[str]:
-        """By Textual's names."""
+        """Return an action's keys, by Textual's names for them."""
         return list(map(internals.key_name, self._keys[action_id]))
 
     def shown(self, action_id: str) -> str:
-        """An action without a key is in the palette."""
+        """Return an action's key as it is shown. An action without a key gets the palette's."""
         key = (self._keys[action_id] or self._keys["palette"])[0]
         return _SHOWN.get(key) or (key if len(key) == 1 else key.capitalize().replace("+", "-"))
 
     def spelled(self, steps: Remedy | str) -> str:
-        """A remedy, or the template of one, with the user's own keys."""
+        """Return a remedy, or the template of one, as a sentence with the user's own keys."""
         return spelled(remedy(steps) if isinstance(steps, str) else steps, self.shown)
 
     def _require_distinct(self) -> None:

@@ -12,7 +12,7 @@ _TALLEST_HEADER = 6
 
 
 class Layout(NamedTuple):
-    """A size of 0 hides the part."""
+    """The size of each part of the main screen. A size of 0 hides the part."""
 
     list_width: int
     list_height: int
@@ -22,7 +22,10 @@ class Layout(NamedTuple):
 
 
 def of(width: int, height: int, is_zoomed: bool, list_rows: int) -> Layout:
-    """The content gets at least half of the rows. On a narrow screen the list is the content."""
+    """Work out the layout for a screen of this size.
+
+    The content gets at least half of the rows. On a narrow screen the list is the content.
+    """
     room, half = height - _BARS, -(-height // 2)
     if is_zoomed:
         return Layout(0, 0, header=3 if height >= 20 else 1, plots=0, has_tabs=True)
@@ -30,7 +33,7 @@ def of(width: int, height: int, is_zoomed: bool, list_rows: int) -> Layout:
         header = 3 if height < 30 else 4 if width >= 170 else 5
         plots = _plot_rows(room - _FRAME - header - _TAB_ROW - half)
         return Layout(min(max(width * 38 // 100, 44), 64), room, header, plots, has_tabs=True)
-    # One above the other, each under a line with its title.
+    # The list stands above the run, each under a line with its title.
     header = 4 if width < 60 or height >= 30 else 3
     list_height = min(list_rows + 1, max(half + 1, room - 1 - header - max(height // 4 - 1, 0)))
     header += min(max(room - list_height - 1 - header - _MOST_PLOT_ROWS, 0), _TALLEST_HEADER - header)

@@ -25,7 +25,7 @@ def shown(text: str, tone: Tone = "plain") -> Content:
 
 
 def fitted(content: Content, width: int) -> Content:
-    """Exactly this wide."""
+    """Cut or pad `content` to exactly this width."""
     return content.truncate(width, ellipsis=True, pad=True)
 
 
@@ -34,7 +34,7 @@ def lines(contents: list[Content]) -> Content:
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
-    """One at each end of a line. The left one is cut if they do not fit."""
+    """Put `left` and `right` at the two ends of a line. `left` is cut if they do not fit."""
     if not right or right.cell_length + 8 > width:
         return fitted(left, width)
     return Content.assemble(fitted(left, width - right.cell_length - 1), " ", right)

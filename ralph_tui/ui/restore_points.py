@@ -10,7 +10,7 @@ from ralph_tui.system.text import count, rounded
 def restore_points(
     points: Sequence[Point], checkpoints: Sequence[Checkpoint], best: Point | None, current: Point | None
 ) -> dict[str, str]:
-    """Labels by their `restore --to` value: the best first, then the newest, and the current last."""
+    """Return labels by their `restore --to` value: the best first, then the newest, and the current last."""
     judged = {point.iteration for point in points}
     unfinished = [c for c in reversed(checkpoints) if c.kind == "end" and c.iteration not in judged]
     now = current.digest if current and not unfinished else None

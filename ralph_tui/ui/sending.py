@@ -32,7 +32,7 @@ def resume_all() -> str:
 
 
 def _carry_out_all(requests: Sequence[RunRequest[Any]]) -> str:
-    """All at once, and one that fails does not hold up the others."""
+    """Carry out all requests at once, so that one that fails does not hold up the others."""
     with ThreadPoolExecutor(len(requests)) as pool:
         futures = [pool.submit(carry_out, request) for request in requests]
     done = [future.result() for future in futures if not future.exception()]

@@ -21,7 +21,7 @@ def files() -> dict[str, Path]:
 
 
 def load(name: str) -> Theme:
-    """A colour that a palette leaves out is that of `dark` or `light`."""
+    """Load a theme by name. A colour that its palette leaves out is taken from `dark` or `light`."""
     known = files()
     if name not in known:
         others = listing(list(known), 20)
@@ -52,7 +52,7 @@ def apply(app: App[str], name: str) -> None:
     if app.is_running:
         app.theme = theme.name
     else:
-        # Past its watcher, which would have the stylesheet parsed a second time.
+        # Set the theme without calling its watcher, which would have the stylesheet parsed a second time.
         app.set_reactive(App.theme, theme.name)
         app.stylesheet.set_variables(app.get_css_variables())
         app.set_class(theme.dark, "-dark-mode", update=False)

@@ -27,7 +27,10 @@ _SIGNS: dict[str, tuple[str, Tone]] = {"passes": ("✔", "good"), "unchecked": (
 
 
 class AcceptDialog(Choice):
-    """Closes with the key of a way. Where the work is not known to be good, the first way changes nothing."""
+    """Asks how to accept a run, and closes with the key of the chosen way.
+
+    If the work is not known to be good, the first way changes nothing.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "move(-1)"), Binding("down", "move(1)")]
 
@@ -49,7 +52,7 @@ class AcceptDialog(Choice):
 
     @property
     def message(self) -> str | None:
-        """None unless the user has written their own."""
+        """The commit message that the user has written, or None if they have written none."""
         return None if (typed := self._field.value.strip()) in ("", self._subject) else typed
 
     @property

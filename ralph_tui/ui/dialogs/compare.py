@@ -30,7 +30,7 @@ class SharedPlot(Rows):
     records: tuple[RunRecord, ...] = ()
 
     def draw(self) -> list[Content]:
-        """Each line ends in the number of its run."""
+        """Draw the plot. Each run's line ends in that run's number."""
         title, series = _title(self.records), []
         for place, record in enumerate(self.records):
             points = [point for point in record.points if point.kept is not False]
@@ -45,7 +45,7 @@ class SharedPlot(Rows):
 
 
 class CompareDialog(Choice):
-    """Closes with the id of the run to review."""
+    """Compares runs, and closes with the id of the run to review."""
 
     app: BaseApp
 
@@ -63,7 +63,7 @@ class CompareDialog(Choice):
         self.set_interval(_REFRESH, self._fetch)
 
     def _fetch(self) -> None:
-        """Each by itself, so that one that is removed or offline does not hold up the others."""
+        """Fetch each run separately, so that one that is removed or offline does not hold up the others."""
         for run_id in self._records:
             take = partial(self._take, run_id)
             self.app.fetch(partial(machines.do, GetRecord(run_id)), take, take)

@@ -22,7 +22,7 @@ _REMEMBERED = 50
 
 
 def write_to(app: BaseApp, title: str, runs: list[Summary], send: Callable[[str], object]) -> None:
-    """What the user leaves unsent is there again the next time."""
+    """Open the message box. Text that the user leaves unsent is there again the next time."""
     recipients = " ".join(run.id for run in runs)
     box = MessageBox(title, app.drafts.pop(recipients, ""), _suggestion(runs[0]) if len(runs) == 1 else "")
 
@@ -83,7 +83,7 @@ class MessageBox(Dialog):
         self._area.insert("\n")
 
     def action_move(self, step: int) -> None:
-        """Past the first or the last line, to another message."""
+        """Move the cursor by a line. Past the first or the last line, turn to another message."""
         area = self._area
         if not is_at_edge(area, step):
             area.action_cursor_up() if step < 0 else area.action_cursor_down()
@@ -95,13 +95,13 @@ class MessageBox(Dialog):
 
 
 def is_at_edge(area: TextArea, step: int) -> bool:
-    """Whether a step up (-1) or down (1) would take the cursor out of the text."""
+    """Tell whether a step up (-1) or down (1) would take the cursor out of the text."""
     lines = area.navigator
     return (lines.is_first_wrapped_line if step < 0 else lines.is_last_wrapped_line)(area.cursor_location)
 
 
 def _suggestion(run: Summary) -> str:
-    """What the worst flag would have the agent do."""
+    """Return the message that the run's worst flag suggests for the agent, or ""."""
     flag = next((flag for flag in run.active_flags if flag.kind in FLAGS and FLAGS[flag.kind].nudge), None)
     return f"{flag.evidence} {FLAGS[flag.kind].nudge}" if flag and not run.question else ""
 

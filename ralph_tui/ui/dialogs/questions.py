@@ -27,13 +27,16 @@ class Modal(ModalScreen[Answer | None]):
     def __init__(self) -> None:
         super().__init__()
         self.ready = asyncio.Event()
-        """Set once it takes keys."""
+        """Set once the screen takes keys."""
 
     def on_mount(self) -> None:
         self.ready.set()
 
     def close(self, answer: Answer | None = None) -> None:
-        """Over a slow link a second Enter can arrive before the dialog has gone."""
+        """Close with `answer`, only once.
+
+        Over a slow link a second Enter can arrive before the dialog goes.
+        """
         if self.is_active:
             self.dismiss(answer)
 

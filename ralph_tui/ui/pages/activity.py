@@ -93,5 +93,5 @@ def _of_detail(line: str) -> Entry:
 
 
 def _is_cut(line: Line) -> bool:
-    """The journal keeps only so much of each message and of each command's output."""
+    """Tell whether a line was cut: the journal keeps only so much of each message and command output."""
     return line.text.endswith("…") or "\n…\n" in line.detail

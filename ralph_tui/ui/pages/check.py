@@ -40,7 +40,7 @@ def entries(view: View) -> list[Entry]:
 
 
 def is_streaming(view: View) -> bool:
-    """With no failures to read meanwhile, the running check has the whole tab."""
+    """Tell whether the running check has the whole tab, as it does while there are no failures to read."""
     check, point = view.detail.check, view.detail.point
     return bool(check and check.is_running and not view.search and not (point and point.failing))
 

@@ -29,7 +29,7 @@ class DiffLine(Entry, frozen=True):
     new: int = 0
     digits: int = 3
     counterpart: str | None = None
-    """The line that it replaces, or is replaced by."""
+    """The line that this one replaces, or is replaced by."""
 
     def height(self, width: int) -> int:
         text = self.text
@@ -71,7 +71,7 @@ def of_patch(patch: str, path: str) -> list[Entry]:
 def of_files(
     diff: ShownDiff, folds: dict[str, bool], opens_all: bool, last: Collection[str] = ()
 ) -> list[Entry]:
-    """A fold for each file, with those in `last` at the end."""
+    """Return a fold for each file, with those in `last` at the end."""
     entries: list[Entry] = [Entry(diff.trouble, "warn")] if diff.trouble else []
     for change in sorted(diff.files, key=lambda change: change.path in last):
         key = f"file:{change.path}"
@@ -119,7 +119,10 @@ def _numbered(lines: list[str], path: str, digits: int) -> Iterator[Entry]:
 
 
 def _changed_words(line: str, counterpart: str | None) -> list[tuple[int, int]]:
-    """There are none if the two have so little in common that the whole line has changed."""
+    """Return the spans of the words in which a line differs from its counterpart.
+
+    There are none if the two have so little in common that the whole line has changed.
+    """
     if not counterpart or max(len(line), len(counterpart)) > _LONGEST_COMPARED:
         return []
     own, other = _WORD.findall(line), _WORD.findall(counterpart)

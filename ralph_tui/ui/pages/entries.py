@@ -32,7 +32,7 @@ class Entry(Struct, frozen=True, cache_hash=True):
     key: str = ""
     """Set for an entry that can be picked."""
     is_open: bool | None = None
-    """Set for one that heads a fold."""
+    """Whether the fold is open, for an entry that heads one. Otherwise None."""
     indent: int = 0
 
     def height(self, width: int) -> int:
@@ -84,7 +84,7 @@ class Row(Entry, frozen=True):
 
 
 class Prose(Entry, frozen=True):
-    """Markdown."""
+    """An entry whose text is rendered as Markdown."""
 
     def height(self, width: int) -> int:
         return len(self.lines(width)) if _may_be_markdown(self.text) else Entry.height(self, width)
@@ -112,7 +112,7 @@ def row(
 
 
 def verbatim(text: str, indent: int = 0, tone: Tone = "plain") -> list[Entry]:
-    """A program's output. Of a line that it has drawn several times, the last drawing."""
+    """Return a program's output as entries. Of a line that it redrew, only the last version is kept."""
     drawn = (line.rstrip().rpartition("\r")[2] for line in text.rstrip().split("\n"))
     return [Verbatim(line, tone, indent=indent) for line in drawn] if text.strip() else []
 
@@ -148,7 +148,7 @@ class View(NamedTuple):
     width: int
     keymap: Keymap
     folds: dict[str, bool]
-    """Those that the user has opened or closed."""
+    """The folds that the user has opened (True) or closed (False)."""
 
     @property
     def search(self) -> str:

@@ -37,7 +37,7 @@ def entries(view: View) -> list[Entry]:
 
 
 def _track(detail: Detail, chosen: Checkpoint, width: int) -> Entry:
-    """The part of the row around the cursor that fits."""
+    """Return as much of the row of checkpoints as fits, around the cursor."""
     everything, index = detail.checkpoints, detail.checkpoints.index(chosen)
     tally = f"  ← → {index + 1} of {len(everything)}"
     room = max((width - len(tally) - 2) // 3, 1)

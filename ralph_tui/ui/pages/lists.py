@@ -31,7 +31,7 @@ def changes(view: View) -> list[Entry]:
 
 
 def log(view: View) -> list[Entry]:
-    """In sections, so that a new entry does not have the whole log laid out again."""
+    """Return the work log in sections, so that a new entry does not have the whole log laid out again."""
     written = view.detail.log
     if written is None:
         return [Entry(f"The agent has not written {view.detail.work_log} yet.", "quiet")]
@@ -66,7 +66,7 @@ def tasks(view: View) -> list[Entry]:
 
 
 def flags(view: View) -> list[Entry]:
-    """With all that the lines above the plots may have had to cut."""
+    """Return the Flags tab, which also has in full what the lines above the plots may have had to cut."""
     run, spelled = view.run, view.keymap.spelled
     entries = [Entry(run.reason, label=run.outcome or run.state)] if run.reason else []
     entries += [Entry(run.question, "warn", label="it asks")] if run.question else []
@@ -91,7 +91,7 @@ def brief(view: View) -> list[Entry]:
 
 
 def _sections(text: str) -> list[Entry]:
-    """A heading within a code fence begins none."""
+    """Split Markdown into sections at its headings. A heading within a code fence begins no section."""
     lines, fenced = text.strip().split("\n"), fenced_lines(text.strip())
     headings = [n for n, line in enumerate(lines) if n and n not in fenced and re.match("#{1,3} ", line)]
     spans = pairwise([0, *headings, len(lines)])

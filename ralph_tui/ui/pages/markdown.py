@@ -36,7 +36,7 @@ class _Code(markdown.CodeBlock):
 
 
 class _Table(markdown.TableElement):
-    """A cell that is too wide wraps, where Rich's own would be cut."""
+    """A table whose cells wrap when they are too wide. Rich's own would cut them."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):

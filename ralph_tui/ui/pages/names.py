@@ -12,7 +12,11 @@ _CONTEXT = 4
 
 
 def shortened(names: Collection[str], width: int) -> dict[str, str]:
-    """Cut at the end; or, where two would then read alike, up to the place at which they differ."""
+    """Return each name cut to `width`.
+
+    A name is cut at its end. Where two would then read alike, the cut is made before the place at which they
+    differ.
+    """
     short, alike = distinct(names), defaultdict(list)
     for name, text in short.items():
         alike[_clipped(text, width)].append(name)

@@ -94,7 +94,7 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
 
 
 def in_tree_order(files: Sequence[Change], first: Collection[str] = ()) -> list[Change]:
-    """The paths in `first` lead. Within each folder, its folders come before its files."""
+    """Sort files for the tree: the paths in `first` lead, and in each folder, folders come before files."""
 
     def place(change: Change) -> list[tuple[bool, str]]:
         *folders, name = change.path.split("/")
@@ -110,7 +110,10 @@ def tree(
     closed: Collection[str],
     first: Collection[str] = (),
 ) -> list[Entry]:
-    """`files` are in tree order, `closed` holds the keys of folders, and `first` the paths to look at."""
+    """Return the rows of the review's file tree.
+
+    `files` are in tree order, `closed` holds the keys of folders, and `first` the paths to look at.
+    """
     verdict = health.health(run)
     figure: Part = f"{verdict.sign} {course.figure(run)}".rstrip(), verdict.tone
     entries = [row(("Summary", "plain"), right=[figure], key=SUMMARY)]

@@ -32,7 +32,10 @@ def lexer_for(path: str) -> Lexer | None:
 
 
 def coloured(line: str, path: str) -> Content:
-    """Each line by itself: a hunk may begin within a string, and would then be coloured wrong to its end."""
+    """Colour one line of code by itself.
+
+    A hunk may begin within a string, so colouring it as a whole could go wrong to its end.
+    """
     if (lexer := lexer_for(path)) is None or len(line) > _LONGEST_COLOURED:
         return Content(line)
     tokens = lexer.get_tokens_unprocessed(line + "\n")

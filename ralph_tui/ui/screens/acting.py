@@ -20,13 +20,13 @@ from ralph_tui.ui.keymap import Keymap
 
 
 class ActingScreen(Screen[None]):
-    """An action is done by the method `do_` and its id."""
+    """A screen that does each action by calling the method `do_<id>`."""
 
     app: BaseApp
     AUTO_FOCUS = ""
 
     def __init__(self, actions: Sequence[Action], keymap: Keymap, digits: Mapping[str, list[str]]) -> None:
-        """`digits` are bindings that give way to any action with the same key."""
+        """Bind the keys of `actions`. `digits` are bindings that give way to any action with the same key."""
         super().__init__()
         self.actions = actions
         by_key = defaultdict(list)
@@ -42,7 +42,7 @@ class ActingScreen(Screen[None]):
 
     @property
     def can_mark(self) -> bool:
-        """Whether the focus is on a list. Elsewhere the same key scrolls."""
+        """Whether the focus is on a list, where the mark key marks. Elsewhere that key scrolls."""
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

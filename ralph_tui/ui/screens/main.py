@@ -53,7 +53,7 @@ class MainScreen(ActingScreen):
         self._list = RunList(selected, self._show)
         self._top_bar, self._key_bar = TopBar(), KeyBar("iteration")
         self._view: RunView | None = None
-        """It is made after the first frame, which shows only the list."""
+        """The view of the selected run. It is made after the first frame, which shows only the list."""
         self._is_in_list, self._is_zoomed = True, False
         self._laid_out: object = None
         self._hosts = hosts
@@ -88,7 +88,7 @@ class MainScreen(ActingScreen):
         yield self._key_bar
 
     def on_mount(self) -> None:
-        """The first frame lists this machine's runs, which is quick however long they are."""
+        """List this machine's runs for the first frame, which is quick however long the runs are."""
         runs = health.worst_first(map(recovery.recover, all_run_folders()))
         self._top_bar.show(runs, spent_today=None, offline=[])
         if runs or not self._hosts:
@@ -250,7 +250,7 @@ class MainScreen(ActingScreen):
         return [*marked] or [self.run]
 
     def _targets(self, action_id: str) -> list[Summary]:
-        """The marked runs, or else the selected one, as far as the action applies to them."""
+        """Return the marked runs, or else the selected one, leaving out any that the action cannot act on."""
         return [run for run in self._subjects(action_id) if run and not BY_ID[action_id].obstacle(run)]
 
     def _on_refocus(self) -> None:
@@ -287,7 +287,7 @@ class MainScreen(ActingScreen):
         self._list.show(runs)
 
     def _ring_for_news(self, runs: list[Summary]) -> None:
-        """The bell is for what happens while the cockpit is open, and is not the user's own doing."""
+        """Ring the bell for what happens while the cockpit is open, and is not the user's own doing."""
         news = {(run.id, health.health(run).word) for run in runs if health.is_news(run)}
         if self._known_news is not None and news - self._known_news:
             self.app.bell()

@@ -146,7 +146,7 @@ class ReviewScreen(ActingScreen):
             self._offer(Accept(self._run_id, paths=(path,)), f"Only {path}")
 
     def do_undo_accept(self) -> None:
-        """An accepted run has left the queue, so this offers every run whose accept can be undone."""
+        """Offer every run whose accept can be undone, since an accepted run has left the queue."""
         latest_first = sorted(self._known(), key=lambda run: -run.updated_at)
         runs = {
             run.id: run.name for run in latest_first if run.can_undo_accept and self._only in (None, run.id)

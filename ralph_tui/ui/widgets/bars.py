@@ -63,7 +63,7 @@ class KeyBar(Rows):
     _hints: Sequence[tuple[str, str, str]] = ()
 
     def __init__(self, timeline: str) -> None:
-        """`timeline` says what left and right move through."""
+        """Create the bar. `timeline` names what the left and right keys move through."""
         super().__init__()
         self._timeline = timeline
 
@@ -85,7 +85,7 @@ class KeyBar(Rows):
             await self.screen.run_action(f"act('{action_id}')")
 
     def _words(self, action: Action, run: Summary | None) -> tuple[str, str]:
-        """The key and its label."""
+        """Return an action's key and its label."""
         key, label = self.app.keymap.shown, action.label
         if action.id == "pause" and run and run.can_resume:
             return key("pause"), "resume" if run.kind.is_steered or run.is_live else "watch again"

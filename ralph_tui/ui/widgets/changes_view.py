@@ -17,13 +17,13 @@ from ralph_tui.workspace.changes import Change
 
 
 class ChangesView:
-    """It fills two panes, which the screen places."""
+    """The view of one run's changes. It fills two panes, which the screen places."""
 
     def __init__(self, opens_on_a_file: bool) -> None:
         self.tree, self.content = Pane("files", "pane"), Pane("content", "pane")
         self.review: Review | None = None
         self.file: Change | None = None
-        """None while the summary is shown."""
+        """The file that is shown. None while the summary is shown."""
         self.words = ""
         self._opens_on_a_file = opens_on_a_file
         self._run: Summary | None = None
@@ -50,7 +50,7 @@ class ChangesView:
             self._app.fetch(read, partial(self._take, run.id), partial(self._take_error, run.id))
 
     def move(self, step: int) -> None:
-        """Going on from a file marks it as seen."""
+        """Move to the next or the previous file. Going on from a file marks it as seen."""
         stops = [None, *self._files]
         if step > 0 and self.file:
             self._mark([self.file], is_seen=True)
@@ -63,7 +63,7 @@ class ChangesView:
             self._open(next((change for change in self._files if f"file:{change.path}" == key), None))
 
     def toggle_folder(self) -> bool:
-        """False if no folder is picked."""
+        """Open or close the picked folder. Return False if no folder is picked."""
         is_folder = bool(self.tree.picked and self.tree.picked.key.startswith("folder:"))
         if self.tree.picked and is_folder:
             self._closed ^= {self.tree.picked.key}
@@ -90,7 +90,7 @@ class ChangesView:
             self._app.fetch(partial(machines.do, FindInDiff(self._run.id, self.review.ends, words)), found)
 
     def next_match(self, step: int) -> None:
-        """After the last one in this file comes the next file that has any."""
+        """Go to the next match. After the last one in this file comes the next file that has any."""
         stops = [None, *self._files]
         here = stops.index(self.file)
         onward = (stops[(here + step * n) % len(stops)] for n in range(1, len(stops)))
@@ -108,7 +108,7 @@ class ChangesView:
         return bool(self.tree.is_attached and self._run and self._run.id == run_id)
 
     def _take_error(self, run_id: str, error: str) -> None:
-        """It takes the place of what was shown, which may be another run's work."""
+        """Show an error in place of what was shown, which may be another run's work."""
         if self._shows(run_id):
             self._forget()
             self._shown = run_id, [Entry(error, "bad")]
@@ -128,7 +128,10 @@ class ChangesView:
         self._open(next(iter(self._files), None) if opens_on_a_file else same)
 
     def _still_seen(self, found: Review) -> set[str]:
-        """A mark may be newer than the review that has just been read."""
+        """Return the unchanged files that are marked as seen here.
+
+        Such a mark may be newer than the review that has just been read.
+        """
         files = self.review.files if self.review else ()
         before = {(change.path, change.after) for change in files if change.path in self._seen}
         return {change.path for change in found.files if (change.path, change.after) in before}

@@ -21,16 +21,16 @@ _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
 
 class Series(NamedTuple):
     values: Sequence[tuple[float, float | None]]
-    """By iteration. None leaves a gap."""
+    """The (iteration, value) pairs. A value of None leaves a gap."""
     style: str
     marks: dict[float, Cell] = {}
-    """Drawn on the line, by iteration."""
+    """The marks that are drawn on the line, by iteration."""
 
 
 class Axis(NamedTuple):
     last: int
     events: dict[float, Cell] = {}
-    """Marked above the line, by iteration."""
+    """The marks that are drawn above the line, by iteration."""
     cursor: int | None = None
 
     @property
@@ -44,7 +44,10 @@ def iteration_at(column: int, axis: Axis, width: int) -> int:
 
 
 def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[list[Cell]]:
-    """Later series are drawn over earlier ones. The scale runs from the lowest value to the highest."""
+    """Draw a chart as rows of cells.
+
+    Later series are drawn over earlier ones. The scale runs from the lowest value to the highest.
+    """
     has_event_row = bool(axis.events) and height >= _EVENT_ROW_NEEDS
     columns, rows = width - _MARGIN - 1, height - 1 - has_event_row
     if columns < 2 or rows < 1:
@@ -75,7 +78,7 @@ def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[
 
 
 def _short(number: float) -> str:
-    """In the four columns of the margin."""
+    """Write a number so that it fits the four columns of the margin."""
     for unit, size in (("G", 10**9), ("M", 10**6), ("k", 10**3)):
         if abs(number) >= (10 * size if unit == "k" and number > 0 else size):
             return f"{int(number / size)}{unit}"
@@ -87,7 +90,7 @@ def _short(number: float) -> str:
 
 
 class _Canvas:
-    """`x` and `y` count dots, from the top left."""
+    """A grid of braille cells. `x` and `y` count dots, from the top left."""
 
     def __init__(self, columns: int, rows: int, right: int, low: float, high: float) -> None:
         self.columns, self.rows, self.right, self.low, self.high = columns, rows, right, low, high
@@ -97,7 +100,10 @@ class _Canvas:
         return round(min(iteration / self.right, 1) * (2 * self.columns - 1))
 
     def y(self, value: float) -> int:
-        """Only the lowest value lies on the bottom: one error left must not look like none."""
+        """Return a value's row of dots.
+
+        Only the lowest value lies on the bottom: one error left must not look like none.
+        """
         bottom = 4 * self.rows - 1
         return bottom - max(round((value - self.low) * bottom / (self.high - self.low)), value > self.low)
 

@@ -31,7 +31,11 @@ _IN_FULL = {
 
 
 class Header(Rows):
-    """Its height is given, so that nothing moves with the selection. The Flags tab has what it cuts."""
+    """The lines above a run's plots.
+
+    The height is fixed by the layout, so that nothing moves with the selection. What is cut here is whole in
+    the Flags tab.
+    """
 
     app: BaseApp
     _run: Summary | None = None
@@ -94,7 +98,7 @@ def _life(now: Now | None, width: int) -> Content:
 
 
 def _urgent_notes(run: Summary, keymap: Keymap) -> list[Content]:
-    """What has happened, and last what to do about it."""
+    """Return notes on what has happened, and last a note on what to do about it."""
     if run.unreachable:
         return [shown(f"{run.unreachable} This is the last that is known.", "warn")]
     flag = next(iter(run.active_flags), None)
@@ -144,7 +148,10 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
 
 
 def _shared_out(notes: list[Content], width: int, rows: int) -> list[Content]:
-    """Each note gets a line, and the spare lines go to them in turn, the last note first."""
+    """Fit the notes into `rows` lines.
+
+    Each note gets one line, and the spare lines go to them in turn, the last note first.
+    """
     notes = [_in_one_line(note) for note in notes[-rows:]] if rows > 0 else []
     lines, given = [wrapped(note, width) for note in notes], [1] * len(notes)
     for _ in range(rows - len(notes)):

@@ -40,7 +40,7 @@ class Pane(ScrollView, can_focus=False):
         self._picked: str | None = None
         self._search: re.Pattern[str] | None = None
         self._matches: list[int] = []
-        """The entries that hold the words."""
+        """The indexes of the entries that match the search."""
         self._match = 0
         self._strips: LRUCache[object, Strip] = LRUCache(_STRIPS_KEPT)
 
@@ -67,7 +67,11 @@ class Pane(ScrollView, can_focus=False):
         opens_at: str | None = None,
         search: str = "",
     ) -> None:
-        """A new `key` is another subject. It opens at its top, at the entry `opens_at`, or at its end."""
+        """Show these entries.
+
+        A new `key` means another subject, which opens at its top, at the entry `opens_at`, or with `follows`
+        at its end.
+        """
         pattern = re.compile(re.escape(search), re.IGNORECASE) if search else None
         is_new, is_new_search = key != self._subject, pattern != self._search
         if not (is_new or is_new_search or entries != self._entries):
@@ -104,7 +108,7 @@ class Pane(ScrollView, can_focus=False):
         self._scroll(self._top + step * max(self.size.height - 1, 1))
 
     def step(self, step: int) -> None:
-        """To the next entry that can be picked, if that is in view or just beyond; otherwise by a line."""
+        """Move to the next entry that can be picked, if it is in view or just beyond. Else scroll a line."""
         first, last = self._index_at(self._top - 1), self._index_at(self._top + self.size.height)
         near = [n for n in range(first, min(last + 1, len(self._entries))) if self._is_pickable(n)]
         now = next((n for n in near if self._entries[n].key == self._picked), None)
@@ -118,7 +122,7 @@ class Pane(ScrollView, can_focus=False):
             self._scroll(self._top + step)
 
     def pick_any(self) -> Entry | None:
-        """The picked entry; if there is none, the nearest is picked first."""
+        """Return the picked entry. If there is none, pick the nearest first."""
         if self.picked is None:
             self.step(-1 if self._follows else 1)
         return self.picked
@@ -172,7 +176,10 @@ class Pane(ScrollView, can_focus=False):
         return self._strips[key]
 
     def _paint_ahead(self, top: int, row: int) -> None:
-        """The next page, a few lines at a time. Colouring a whole page of code would keep its key waiting."""
+        """Paint the next page, a few lines at a time.
+
+        Colouring a whole page of code would keep its key waiting.
+        """
         end = min(top + 2 * self.size.height, self._starts[-1])
         if top == self._top and row < end:
             for each in range(row, min(row + _PAINTED_AT_ONCE, end)):
@@ -198,14 +205,14 @@ class Pane(ScrollView, can_focus=False):
         return bool(self._entries[index].key) and self._top - 1 <= self._starts[index]
 
     def _anchor(self) -> tuple[Entry, int, int] | None:
-        """The entry at the top, its place in the list, and how far it has scrolled out."""
+        """Return the entry at the top, its place in the list, and how far it has scrolled out."""
         index = self._index_at(self._top)
         if index >= len(self._entries):
             return None
         return self._entries[index], index, self._top - self._starts[index]
 
     def _lay_out(self, anchor: tuple[Entry, int, int] | None) -> None:
-        """What the user is reading holds still, whatever comes or goes above it."""
+        """Lay the entries out, keeping what the user is reading still, whatever comes or goes above it."""
         follows, self._width = self.is_following, max(self.scrollable_content_region.width - 1, 0)
         heights = (entry.height(self._width) if self._width else 1 for entry in self._entries)
         self._starts = [0, *accumulate(heights)]

@@ -40,7 +40,7 @@ def errors(detail: Detail) -> Plot:
 
 
 def metric(detail: Detail) -> Plot:
-    """The line follows what was kept, and each discarded iteration is a cross."""
+    """Return the metric's plot. The line follows what was kept, and each discarded iteration is a cross."""
     points, best = detail.points, detail.best
     crosses: dict[float, Cell] = {
         p.iteration: ("×", "$error") for p in points if not p.kept and p.metric is not None
@@ -78,7 +78,10 @@ def cost(detail: Detail) -> Plot:
 
 
 def sizes(detail: Detail) -> list[tuple[float, Size]]:
-    """The size at each point, and spread between the points, at each timed checkpoint."""
+    """Return the diff's size at each point and each timed checkpoint.
+
+    The timed checkpoints are spread evenly between the points.
+    """
     found: list[tuple[float, Size]] = [(point.iteration, point.size) for point in detail.points]
     timed = (saved for saved in detail.checkpoints if saved.kind == "timed")
     for iteration, group in itertools.groupby(timed, key=lambda saved: saved.iteration):

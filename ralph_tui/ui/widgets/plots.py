@@ -21,11 +21,11 @@ _HANDOVER: chart.Cell = "»", "bold $accent"
 _LEGEND = {_FLAG: " flag", _STEERED: " you", _HANDOVER: " agent"}
 _GAP = 2
 _STACKED_FROM = 12
-"""With so many rows, and few columns, the plots stand one above the other."""
+"""With at least this many rows, and few columns, the plots stand one above the other."""
 
 
 class Plots(Rows):
-    """A plot that has nothing to show gives its room to the other."""
+    """A run's two plots. One that has nothing to show gives its room to the other."""
 
     class Pointed(Message):
         def __init__(self, iteration: int) -> None:
@@ -35,7 +35,7 @@ class Plots(Rows):
     def __init__(self) -> None:
         super().__init__()
         self.shows_cost = False
-        """In place of the lines changed."""
+        """Whether the second plot shows the cost, in place of the lines changed."""
         self._shown: object = None
         self._plots: list[Plot] = []
         self._axis = chart.Axis(0)

@@ -18,7 +18,7 @@ class Rows(Widget):
         super().__init__(classes=classes)
         self._lines: tuple[Content, ...] = ()
         self._strips: LRUCache[object, Strip] = LRUCache(_STRIPS_KEPT)
-        """A scroll or a change of style makes Textual ask for every line again."""
+        """The painted lines. A scroll or a change of style makes Textual ask for every line again."""
 
     def draw(self) -> list[Content]:
         raise NotImplementedError

@@ -30,12 +30,12 @@ class RunList(Rows):
         # Not a message, which would put the rest of the screen a frame behind the list.
         self._tell_selected = on_selected
         self.selected_id = selected
-        """By id: the order changes, and a key must act on the run that the user chose."""
+        """The selection, kept by id: the order changes, and a key must act on the run that the user chose."""
         self._awaited_id = selected
         self.words = ""
         """The filter."""
         self.rows: list[str | int] = []
-        """Each is a group's heading, or the index of a run."""
+        """The rows of the list. Each is a group's heading, or the index of a run."""
         self._marked: set[str] = set()
         self._opened: set[str] = set()
         """The plans whose tasks are listed."""
@@ -52,7 +52,7 @@ class RunList(Rows):
 
     @property
     def marked(self) -> list[Summary]:
-        """No key acts on a run that the filter hides."""
+        """The marked runs that are listed. No key acts on a run that the filter hides."""
         return [run for run in self._runs if run.id in self._marked] if self._marked else []
 
     def show(self, runs: Sequence[Summary]) -> None:
@@ -61,7 +61,7 @@ class RunList(Rows):
             self._arrange()
 
     def select_when_listed(self, run_id: str | None) -> None:
-        """For a run that has just been started."""
+        """Select a run as soon as it is in the list. This is for a run that has just been started."""
         self._awaited_id = run_id
         self._arrange()
 
@@ -81,7 +81,10 @@ class RunList(Rows):
         self.move(+1)
 
     def open_plan(self) -> bool:
-        """False unless the selected run is a plan that was closed, and has tasks to list."""
+        """List the tasks of the selected plan.
+
+        Return False unless the selected run is a closed plan that has tasks to list.
+        """
         plan = self.selected
         if not (plan and plan.id not in self._opened and any(task.run for task in plan.children)):
             return False
@@ -90,7 +93,7 @@ class RunList(Rows):
         return True
 
     def close_plan(self) -> bool:
-        """False unless the selection is on an open plan, or within one."""
+        """Hide the tasks of a plan. Return False unless the selection is on an open plan, or within one."""
         run = self.selected
         if (plan := run and (plans.parent_of(run) or run.id)) not in self._opened:
             return False
@@ -153,7 +156,7 @@ class RunList(Rows):
         return all(word in _searchable(run) for word in self.words.lower().split())
 
     def _placed(self) -> list[tuple[Summary, str, str]]:
-        """Each run that is listed, with its group and what leads its name."""
+        """Return each run that is listed, with its group and the sign that goes before its name."""
         found = {run.id for run in self._all if self._matches(run)}
         matching = [run for run in self._all if run.id in found or plans.parent_of(run) in found]
         placed = []

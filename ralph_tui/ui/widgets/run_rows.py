@@ -24,7 +24,7 @@ class Cells(NamedTuple):
     health: health.Health
     name: str
     suffix: str
-    """The end of its id, if it has a namesake in the same repository."""
+    """The end of the run's id, if the run has a namesake in the same repository."""
     repo: str
     trend: tuple[float | None, ...]
     passes: bool
@@ -44,7 +44,7 @@ class Widths(NamedTuple):
 
 
 def cells(runs: Sequence[Summary], leads: Sequence[str]) -> list[Cells]:
-    """`leads` show how plans and their tasks belong together."""
+    """Return each run's cells. `leads` go before the names, and show which tasks belong to which plan."""
     namesakes = Counter((repository(run), run.name) for run in runs)
     return [
         Cells(
@@ -67,7 +67,11 @@ def repository(run: Summary) -> str:
 
 
 def sparkline(values: Sequence[float | None], length: int) -> str:
-    """From the lowest value to the highest, to show the shape. Only zero is the lowest bar."""
+    """Draw the last `length` values as bars.
+
+    The bars are scaled from the lowest value to the highest, to show the shape. Only zero gets the lowest
+    bar.
+    """
     recent = values[-length:]
     known = [value for value in recent if value is not None]
     low, high = min(known, default=0), max(known, default=0)
@@ -81,7 +85,10 @@ def sparkline(values: Sequence[float | None], length: int) -> str:
 
 
 def widths(rows: Sequence[Cells], width: int) -> Widths:
-    """Spare room goes to the names first, then to the sparklines and the cost."""
+    """Share `width` out among the columns.
+
+    Spare room goes to the names first, then to the sparklines and the cost.
+    """
     name, repo = max(cell_len(r.name + r.suffix) for r in rows), max(cell_len(r.repo) for r in rows)
     figure, word = max(len(r.figure) for r in rows) + 1, max(len(r.word) for r in rows)
     cost, room = max(len(r.cost) for r in rows), width - _SIGN - 2
@@ -113,7 +120,7 @@ def row(own: Cells, room: Widths) -> Content:
 
 
 def _with_shorter_host(repo: str, width: int) -> str:
-    """In HOST:REPOSITORY the host gives way first, down to one letter."""
+    """Shorten HOST:REPOSITORY towards `width` by cutting the host, down to one letter."""
     host, colon, name = repo.partition(":")
     if not colon or cell_len(repo) <= width:
         return repo

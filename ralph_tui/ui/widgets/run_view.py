@@ -51,7 +51,7 @@ class RunView(Vertical):
 
     @property
     def detail(self) -> Detail | None:
-        """The selected run's, with the cursor where the keys have put it."""
+        """The selected run's detail, with the cursor where the keys have put it."""
         detail, wanted = self._detail, self.looking_at
         if detail is None or detail.id != wanted.run:
             return None
@@ -187,7 +187,10 @@ def _title(run: Summary) -> str:
 
 
 def _moved_cursor(detail: Detail, step: int, by_checkpoint: bool) -> Checkpoint | None:
-    """Past the end there is no cursor, and the screen follows the run again."""
+    """Return the checkpoint that is `step` away from the cursor.
+
+    Past the end return None: there is then no cursor, and the screen follows the run again.
+    """
     judged = {point.checkpoint for point in detail.points}
     stops = [c for c in detail.checkpoints if by_checkpoint or c.id in judged or c == detail.cursor]
     if not stops:

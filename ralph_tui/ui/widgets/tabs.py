@@ -24,7 +24,7 @@ class Tab(NamedTuple):
     entries: Callable[[View], list[Entry]]
     subject: Subject = "other"
     follows: Callable[[View], bool] = lambda _: False
-    """Whether it opens at its end, and stays there as it grows."""
+    """Whether the tab opens at its end, and stays there as it grows."""
     figure: Callable[[Summary], object] = lambda _: None
 
 
@@ -68,7 +68,7 @@ class TabRow(Rows):
             self.post_message(self.Picked(index))
 
     def draw(self) -> list[Content]:
-        """On a narrow screen the row moves along, to keep the current tab in view."""
+        """Draw the row of tabs. On a narrow screen it moves along, to keep the current tab in view."""
         index, note = self._shown[0], shown(self._shown[2], "warn")
         titles = [self._title(number) for number in range(len(TABS))]
         width = self.size.width - note.cell_length

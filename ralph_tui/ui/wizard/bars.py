@@ -37,7 +37,7 @@ def keys(step: WizardStep, focused: Widget | None, width: int, leads_back: bool)
 
 
 def hints_within(hints: dict[str, str], width: int) -> Content:
-    """The most useful first; what does not fit is left out."""
+    """Join as many key hints as fit the width. `hints` has the most useful first."""
     parts = [shown(key, "heading") + Content(f" {words}") for key, words in hints.items()]
     while Content("  ").join(parts).cell_length > width and len(parts) > 1:
         parts.pop()
@@ -48,6 +48,6 @@ class TextView(Static):
     """Text that is shown anew at each pause in the typing, and seldom differs."""
 
     def show(self, content: Content) -> None:
-        """An update has the whole screen laid out again, even if it changes nothing."""
+        """Show `content` if it differs. An update lays out the whole screen, even if it changes nothing."""
         if not (isinstance(self.content, Content) and self.content.is_same(content)):
             self.update(content)

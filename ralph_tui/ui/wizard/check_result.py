@@ -32,7 +32,10 @@ class CheckResultView(TextView):
         self._settled.add(_commands(brief))
 
     def follow(self, brief: Brief, repo: Path, unsettled: str) -> None:
-        """Try this check, unless it is the one that was tried last. `unsettled` says why it has to wait."""
+        """Try the brief's check, unless it is the one that was tried last.
+
+        `unsettled` is shown instead while the commands may be half typed.
+        """
         first = brief.in_phase(0)
         subject = repo, [getattr(first, key) for key in _DECISIVE]
         if not (first.check or first.metric):

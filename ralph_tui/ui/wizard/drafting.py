@@ -15,7 +15,7 @@ from ralph_tui.ui.wizard.trials import Trials
 
 _PAUSE = 0.3
 _LONGEST_WAIT = 1.5
-"""So that a dropped connection costs a fluent typist a word, and not a paragraph."""
+"""The longest wait before a draft is saved: a dropped connection costs a word, and not a paragraph."""
 
 
 class DraftingScreen(Modal[WizardResult]):
@@ -26,9 +26,9 @@ class DraftingScreen(Modal[WizardResult]):
         super().__init__()
         self.writer, self.trials = writer, Trials(self.app)
         self.holds_draft = False
-        """False until it has turned to a starting point, and once it has left or handed the draft on."""
+        """False until the screen turns to a starting point, and after it leaves or hands the draft on."""
         self.outcome: Note | None = None
-        """Of what the user last asked for."""
+        """The outcome of what the user last asked for."""
         self.is_finishing = self.is_gone = False
         self.edited_before: BriefSource | None = None
         """The draft that the starting point had when the screen turned to it."""
@@ -42,14 +42,14 @@ class DraftingScreen(Modal[WizardResult]):
         return self._built[1]
 
     def ingredients(self) -> object:
-        """All that `build` depends on."""
+        """Return all that `build` depends on."""
         raise NotImplementedError
 
     def build(self) -> BriefSource:
         raise NotImplementedError
 
     def is_changed(self) -> bool:
-        """Since the screen turned to its starting point."""
+        """Tell whether the draft has changed since the screen turned to its starting point."""
         raise NotImplementedError
 
     def show(self) -> None:
@@ -59,7 +59,10 @@ class DraftingScreen(Modal[WizardResult]):
         self._let_go()
 
     def show_after_a_pause(self) -> None:
-        """Building, judging and saving the brief costs several times what drawing a key does."""
+        """Call `show` once the typing pauses.
+
+        Building, judging and saving the brief costs several times what drawing a key does.
+        """
         now = time.monotonic()
         self._waits_since = self._waits_since or now
         if now + _PAUSE - self._waits_since <= _LONGEST_WAIT:

@@ -63,7 +63,7 @@ class FieldView(Vertical):
 
     @property
     def is_changed(self) -> bool:
-        """An unchanged field stays in the file exactly as it was written."""
+        """Whether the user has changed the field. An unchanged one stays in the file exactly as written."""
         return self.text != self._at_first
 
     @property
@@ -78,7 +78,10 @@ class FieldView(Vertical):
 
     @property
     def items(self) -> list[str]:
-        """An item of the file's that holds a comma or several lines stays one, while it is unchanged."""
+        """The field's text, split into items.
+
+        An item from the file that holds a comma or several lines stays one item, while it is unchanged.
+        """
         between = r"\n" if self.field.form == "lines" else r"[,，、\n]"
         written = [str(item).strip() for item in (self._raw if isinstance(self._raw, list) else [self._raw])]
         whole = [re.escape(item) for item in written if re.search(between, item)]
@@ -93,7 +96,7 @@ class FieldView(Vertical):
         self.display = bool(written) or not self.field.only_if_set
 
     def as_text(self, raw: Raw) -> str:
-        """As the user would type it into this field."""
+        """Return a value as the user would type it into this field."""
         if isinstance(raw, list):
             words = list(map(str, raw))
             between = "\n" if self.field.form == "lines" else ", "
@@ -126,5 +129,5 @@ def _editor_for(field: Field) -> Input | TextArea | OptionList:
 
 
 def stops_in(step: Widget) -> list[Widget]:
-    """What Tab goes through."""
+    """Return the widgets of a step that Tab goes through."""
     return [w for w in step.query("Input, TextArea, OptionList, FileTree") if w.parent and w.parent.display]

@@ -35,7 +35,7 @@ _FIELDS = (
 _OF_THE_AGENT = ("model", "agent_command")
 _OTHER_POINTS = {"draft": "unsaved draft", "brief": "brief", "sample": "sample"}
 _AROUND_THE_WORDS = 12
-"""The label, the button's padding and its arrow."""
+"""The columns taken by the label, the button's padding and its arrow."""
 _GAP = 2
 
 
@@ -55,7 +55,10 @@ class MenuRow(Horizontal):
         self._fit()
 
     def _fit(self) -> None:
-        """Where room is short the remark goes first, and then both the choice and its detail are cut."""
+        """Fit the row to its width.
+
+        Where room is short the remark is dropped first, and then both the choice and its detail are cut.
+        """
         room = max((self.size.width or self.app.size.width) - _AROUND_THE_WORDS, 8)
         words = shown(self._chosen).truncate(room, ellipsis=True)
         if self._detail:
@@ -110,12 +113,19 @@ class Form(Vertical):
         self.menus["source"].show(point.title, remark=remark)
 
     def mark(self, focused: Widget) -> None:
-        """Not by `:focus-within`, which stays on a row whose menu has been open."""
+        """Highlight the label of the focused row.
+
+        `:focus-within` will not do: it stays on a row whose menu has been open.
+        """
         for label in self.query(Label):
             label.set_class(label.parent in focused.ancestors, "current")
 
     def choose_agent(self, agent: str) -> None:
-        """One agent's model and command mean nothing to another."""
+        """Switch to an agent.
+
+        The first agent's model and command mean nothing to another, so they are cleared unless the user has
+        changed them, and come back with that agent.
+        """
         if agent != self.agent:
             for view in (self.fields[key] for key in _OF_THE_AGENT):
                 if agent != self._first_agent and not view.is_changed:
@@ -126,7 +136,10 @@ class Form(Vertical):
         self._show_agent()
 
     def _outdated_defaults(self) -> list[str]:
-        """The model and the command in config.yaml, if the user has picked an agent that they are not for."""
+        """Return the keys whose defaults in config.yaml are not for the agent that the user has picked.
+
+        Only `model` and `agent_command` belong to one agent.
+        """
         theirs = str(self._defaults.get("agent", Brief().agent)).lower()
         is_another = self.agent not in (self._first_agent, theirs)
         return [key for key in _OF_THE_AGENT if is_another and key in self._defaults]

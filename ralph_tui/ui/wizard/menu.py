@@ -25,7 +25,7 @@ _WIDEST, _WIDEST_COLUMN = 76, 34
 class Item(NamedTuple):
     title: str
     choose: Callable[[], object]
-    """If it raises, the menu stays open and says why."""
+    """Called when the item is chosen. If it raises, the menu stays open and says why."""
     about: str = ""
     is_current: bool = False
     completion: str = ""
@@ -33,14 +33,14 @@ class Item(NamedTuple):
 
 
 def matching(items: list[Item], typed: str) -> list[Item]:
-    """Those that have the words in their title come first."""
+    """Return the items that match the typed words. Those that have the words in their title come first."""
     words = typed.lower().split()
     found = [item for item in items if all(word in f"{item.title} {item.about}".lower() for word in words)]
     return sorted(found, key=lambda item: not all(word in item.title.lower() for word in words))
 
 
 def _rows(items: list[Item]) -> list[Content]:
-    """What is said about the items forms a column, which only a long title pushes aside."""
+    """Return a row for each item. The `about` texts form a column, which only a long title pushes aside."""
     titles = [shown(f"{'●' if item.is_current else ' '} {one_line(item.title)}  ") for item in items]
     column = max((title.cell_length for title in titles if title.cell_length <= _WIDEST_COLUMN), default=0)
     return [
@@ -50,7 +50,10 @@ def _rows(items: list[Item]) -> list[Content]:
 
 
 class Menu(Modal[None]):
-    """Enter acts at once, and not through messages as in `Select`, which the next keys would overtake."""
+    """A drop-down menu in which Enter acts at once.
+
+    `Select` acts through messages, which the next keys would overtake.
+    """
 
     CSS_PATH = "menu.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -80,7 +80,7 @@ def _as_path(typed: str) -> Path:
 
 
 def _folders(typed: str) -> list[str]:
-    """Those that the typed path could become."""
+    """Return the folders that the typed path could be completed to."""
     parent, slash, beginning = typed.rpartition("/")
     try:
         with os.scandir(_as_path(parent + slash)) as entries:

@@ -51,7 +51,7 @@ def of_step(step: WizardStep, draft: BriefSource, writer: BriefWriter) -> list[N
 
 
 def of_quick_start(draft: BriefSource, writer: BriefWriter) -> list[Note]:
-    """What would make the run fail or do harm. Milder advice is only counted."""
+    """Return notes on what would make the run fail or do harm. Milder advice is only counted."""
     try:
         complete = writer.complete(draft)
         brief, found = complete.resolve(), advice.advise(complete, writer.files + writer.ignored)
@@ -74,7 +74,10 @@ def as_lines(notes: list[Note]) -> Content:
 
 
 def _without_line_number(words: str) -> str:
-    """In the wizard the key identifies a mistake, and a line number would mean nothing."""
+    """Remove the file and line from an error.
+
+    In the wizard the key identifies a mistake, and a line number would mean nothing.
+    """
     return re.sub(r"^\S+\.(?:md|ya?ml)(?:, line \d+)?: ", "", words)
 
 
@@ -87,7 +90,7 @@ def _scope(draft: BriefSource, files: tuple[str, ...]) -> str:
 
 
 def is_long(draft: BriefSource) -> bool:
-    """An hour or more, for which a dry run is offered first."""
+    """Tell whether the run may last an hour or more, in which case a dry run is offered first."""
     try:
         duration = values.seconds(draft.given().get("duration", f"{Brief().duration}s"))
     except (InputError, ValueError):

@@ -18,7 +18,10 @@ def open_new(
     known_repos: Sequence[str] = (),
     writer: BriefWriter | None = None,
 ) -> None:
-    """Without `writer`: in the current folder's repository, or else the first known one, or else it asks."""
+    """Open the quick start, or the wizard for a brief file that exists.
+
+    Without `writer`, use the current folder's repository, or else the first known one, or else ask for one.
+    """
 
     def closed(result: WizardResult | None) -> None:
         then(result)

@@ -32,7 +32,10 @@ _MAY_BE_HALF_TYPED = "The command of a draft may be half typed. Ctrl-t tries it.
 
 
 class QuickStart(DraftingScreen):
-    """Every key is a priority binding, so that it has taken effect before the next one is looked at."""
+    """The quick start's screen.
+
+    Every key is a priority binding, so that it has taken effect before the next one is looked at.
+    """
 
     CSS_PATH = "quick.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -96,7 +99,7 @@ class QuickStart(DraftingScreen):
         await self.action_press(str(event.button.id))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """False leaves the key to the field."""
+        """Tell whether a key's action applies now. False leaves the key to the focused field."""
         field = self.focused
         if action in ("push", "beside"):
             return isinstance(field, Button)
@@ -226,7 +229,10 @@ class QuickStart(DraftingScreen):
             self._result.stop((str(error), "bad"))
 
     def _brief_to_try(self) -> Brief:
-        """Without the other changes: a half-typed limit is no reason to drop a trial."""
+        """Return the brief with the edited check, and without the user's other changes.
+
+        A half-typed limit is no reason to drop a trial.
+        """
         check = {key: raw for key, raw in self._form.changes().items() if key == "check"}
         return self.writer.complete(quick.edited(self._form.base, check)).resolve()
 
@@ -247,7 +253,10 @@ class QuickStart(DraftingScreen):
         self.show_after_a_pause()
 
     def _move_to(self, folder: Path) -> None:
-        """What was typed moves along, unless it belongs to a brief or a draft of the old repository."""
+        """Switch to another repository.
+
+        What was typed moves along, unless it belongs to a brief or a draft of the old repository.
+        """
         writer = BriefWriter(folder, self.writer.file)
         if writer.repo == self.writer.repo:
             return
@@ -306,6 +315,6 @@ class QuickStart(DraftingScreen):
 
 
 def _same_point(writer: BriefWriter, other: StartingPoint | None = None) -> StartingPoint:
-    """The sample that was chosen in another repository, or else a new goal."""
+    """Return this writer's starting point for the sample `other`, or else the one for a new goal."""
     kind, name = (other.kind, other.name) if other and other.kind == "sample" else ("new", "")
     return next(point for point in writer.starting_points if (point.kind, point.name) == (kind, name))

@@ -1,4 +1,4 @@
-"""The wizard. The brief is always what it started from, with the fields that the user has changed."""
+"""The wizard. Its brief is always the starting brief plus the fields that the user has changed."""
 
 import re
 from collections.abc import Callable
@@ -53,7 +53,7 @@ class Wizard(DraftingScreen):
         point: StartingPoint | None = None,
         back: Callable[[StartingPoint], object] | None = None,
     ) -> None:
-        """With `point` it goes on from the quick start, and Escape leads `back` there."""
+        """Create the wizard. With `point` it goes on from the quick start, and Escape leads `back` there."""
         super().__init__(writer)
         self._handed_over, self._back = point, back
         self._base = self._untouched = BriefSource("brief.md", "")
@@ -165,7 +165,7 @@ class Wizard(DraftingScreen):
         return outline.with_prose(draft, {view.field.key: view.text for view in changed if view.is_section})
 
     def _drop_unsupported(self) -> None:
-        """A proposal that the chosen agent cannot honour would only get the brief refused."""
+        """Clear the proposals that the chosen agent cannot honour, which would only get the brief refused."""
         for key in unsupported_keys(self._fields["agent"].text.lower()):
             if (view := self._fields.get(key)) and view.text and not view.is_changed:
                 view.text = ""
@@ -247,7 +247,7 @@ class Wizard(DraftingScreen):
         self.app.fetch(lambda: notes.of_step(step, draft, self.writer), show)
 
     def _show_preview(self, draft: BriefSource) -> None:
-        """Scrolled to the line that the focused field writes."""
+        """Show the draft in the preview, scrolled to the line that the focused field writes."""
         view = next((view for view in self._fields.values() if self.focused in view.children), None)
         rows = draft.text.rstrip().split("\n")
         wanted = view and re.compile(rf"\s*#+ {view.field.key}" if view.is_section else rf"{view.field.key}:")

@@ -17,7 +17,7 @@ class Field(NamedTuple):
     """For a choice: the words for off and for on."""
     is_on_by_default: bool = False
     only_if_set: bool = False
-    """Few briefs have it, so it is shown only in those."""
+    """Whether the field is shown only in briefs that set its key, because few do."""
 
 
 class WizardStep(NamedTuple):

@@ -18,7 +18,7 @@ _MOST_ENTRIES = 500
 
 
 class FileTree(Tree[str]):
-    """A node's data is its path; a folder's ends in a slash."""
+    """A tree of files to pick from. A node's data is its path, and a folder's path ends in a slash."""
 
     BINDINGS: ClassVar[list[BindingType]] = [("space", "pick"), ("right", "unfold"), ("left", "fold")]
     ICON_NODE, ICON_NODE_EXPANDED = "▸ ", "▾ "
@@ -77,6 +77,6 @@ class FileTree(Tree[str]):
 
 
 def _pattern(path: str) -> str:
-    """For this path alone: a name with no slash inside would match at every depth."""
+    """Return a pattern for this path alone. A name with no slash inside would match at every depth."""
     escaped = re.sub(r"[\[\]*?\\]", r"\\\g<0>", path).replace(",", "?")
     return escaped if "/" in path.rstrip("/") else f"/{escaped}"

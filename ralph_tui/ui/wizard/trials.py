@@ -14,7 +14,10 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Trials:
-    """On the app's own threads, not on workers: quitting must wait until the worktree is removed."""
+    """Runs trials one at a time, off the screen's thread.
+
+    Quitting must wait until a trial's worktree is removed, and `fetch` lets it finish.
+    """
 
     def __init__(self, app: BaseApp) -> None:
         self._app = app
