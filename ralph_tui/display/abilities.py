@@ -27,7 +27,7 @@ _NOT_FOR_ITS_KIND: dict[KindName, dict[Operation, str]] = {
 
 
 def obstacle(run: Summary, operation: Operation) -> Remedy:
-    """Empty if nothing stands in the way."""
+    """Return why `operation` cannot be done to the run. The result is empty if nothing stands in the way."""
     if run.unreachable:
         return (Step(run.unreachable),)
     if run.kind_name == "replay":

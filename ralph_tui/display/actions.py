@@ -23,7 +23,7 @@ def _reachable(run: Summary | None) -> Remedy:
 def _needs(
     holds: Callable[[Summary], object], otherwise: str = "", operation: Operation = "change"
 ) -> Obstacle:
-    """For an action that changes a run."""
+    """Build the obstacle of an action that changes a run. It says `otherwise` unless `holds(run)`."""
 
     def obstacle(run: Summary | None) -> Remedy:
         if run is None:
@@ -55,16 +55,19 @@ _planned = _needs(lambda run: run.outcome == "planned", "Only a dry run that has
 
 class Action(NamedTuple):
     id: str
-    """The name in config.yaml, and of the method that does it."""
+    """The action's name in config.yaml, and the name of the method that does it."""
     keys: str
-    """The first is the one that is shown."""
+    """The default keys, with spaces between. The first is the one that is shown."""
     label: str
-    """For the footer."""
+    """The action's words in the footer."""
     help: str
     obstacle: Obstacle = lambda _: ()
-    """Why it cannot act on the selected run now."""
+    """Returns why the action cannot act on the selected run now."""
     yields: bool = False
-    """It came after the first release, so a key that a user's config gives to another action stays there."""
+    """Whether the action gives up a key that the user's config assigns to another action.
+
+    This is set for the actions that came after the first release.
+    """
 
 
 STEERING = (
@@ -154,7 +157,7 @@ GROUPS = {
 ON_MAIN = (*STEERING, *LOOKING, *MOVING, *EVERYWHERE)
 ON_REVIEW = (*REVIEWING, *MOVING, *EVERYWHERE)
 FOR_SEVERAL = {"pause", "freeze", "message", "stop", "lower_retry", "raise_retry", "extend", "dismiss"}
-"""These act on all the marked runs."""
+"""The actions that act on all the marked runs."""
 SHARING_A_KEY = {"mark", "page_down"}
-"""The first acts in a list, and the second elsewhere."""
+"""Two actions that may have the same key: `mark` acts in a list, and `page_down` elsewhere."""
 BY_ID = {action.id: action for group in GROUPS.values() for action in group}

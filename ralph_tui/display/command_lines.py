@@ -43,7 +43,7 @@ _KEY = re.compile(rf" \(([{''.join(_FIRST_RELEASE_KEYS)}])\)(?=[^`]*(?:`[^`]*`[^
 
 
 def for_remedy(steps: Remedy, run_id: str, flag: str = "KIND") -> list[str]:
-    """The command lines that carry it out. An action without a command adds none."""
+    """Return the command lines that carry out a remedy. An action without a command adds none."""
     return lines((each for step in steps for each in COMMANDS.get(step.action or "", ())), run_id, flag)
 
 
@@ -53,7 +53,10 @@ def lines(templates: Iterable[str], run_id: str, flag: str = "KIND") -> list[str
 
 
 def steps_of(flag: Flag) -> Remedy:
-    """The first release stored only a sentence, with the default key after each action."""
+    """Return a flag's remedy as steps.
+
+    The first release stored only a sentence, with the default key after each action, so that is parsed.
+    """
     if flag.steps:
         return flag.steps
     *pieces, rest = _KEY.split(flag.remedy)

@@ -26,7 +26,7 @@ def facts(run: Summary) -> dict[str, str]:
 
 
 def relatives(run: Summary, runs: Sequence[Summary]) -> list[Summary]:
-    """The run, what it was forked from, and all forks of those. The oldest comes first."""
+    """Return the run, what it was forked from, and all forks of those. The oldest comes first."""
     parents = {each.id.rpartition(":")[2]: each.forked_from for each in runs if each.host == run.host}
 
     def first_ancestor(of: Summary) -> str:

@@ -11,7 +11,7 @@ _RECENT = 3
 
 
 def is_falling(run: Summary) -> bool:
-    """Whether the errors have reached a new low within the last few iterations."""
+    """Tell whether the errors have reached a new low within the last few iterations."""
     counts = [errors for errors in run.error_trend if errors is not None]
     earlier = counts[: max(len(counts) - _RECENT + 1, 1)]
     return (
@@ -23,7 +23,7 @@ def is_falling(run: Summary) -> bool:
 
 
 def figure(run: Summary) -> str:
-    """For a narrow column: `40→26`, `5/8 tasks` or nothing."""
+    """Return the run's progress for a narrow column: `40→26`, `5/8 tasks` or nothing."""
     if run.current and run.current.tasks and run.current.tasks.total and run.kind.stands_alone:
         return f"{health.tasks(run)} tasks"
     if not run.kind.stands_alone and run.current and not run.current.check_fails:
@@ -39,7 +39,7 @@ def errors(run: Summary, arrow: str = " → ") -> str:
 
 
 def sentence(run: Summary) -> str:
-    """Such as `50 → 12 errors and falling`. It has no capital and no full stop."""
+    """Say how the run has gone, such as `50 → 12 errors and falling`, with no capital and no full stop."""
     point, parts = run.current, list[str]()
     if cause := trouble(run):
         parts.append(cause)
@@ -56,7 +56,7 @@ def sentence(run: Summary) -> str:
 
 
 def trouble(run: Summary) -> Trouble | None:
-    """Why it gave up, if that was more than a lack of progress."""
+    """Return why the run gave up, if that was more than a lack of progress."""
     if run.outcome != "gave-up" or run.current is None:
         return None
     last = run.current
@@ -70,7 +70,10 @@ def trouble(run: Summary) -> Trouble | None:
 
 
 def word(run: Summary) -> str:
-    """Its state or its outcome, for the list of runs. Empty for a healthy run that has a figure to show."""
+    """Return the run's state or outcome, for the list of runs.
+
+    It is empty for a healthy run that has a figure to show.
+    """
     state, found = health.state_word(run), health.health(run).word
     if run.unreachable or run.review or (run.is_live and run.asked and not health.needs_user(run)):
         return state

@@ -9,7 +9,7 @@ from ralph_tui.system.text import listing
 
 
 class Facts(NamedTuple):
-    """Each is empty if the run has no such fact."""
+    """A run's facts in words. Each is empty if the run has no such fact."""
 
     agent: str
     iterations: str

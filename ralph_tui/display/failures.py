@@ -17,7 +17,7 @@ _MOST_SHOWN = 10
 
 
 def failure_words(names: Sequence[str], most: int = 3) -> str:
-    """A few failures in a sentence. Tests go by their own names, unless two would then read alike."""
+    """Name a few failures in a sentence. Tests go by their own names, unless two would then read alike."""
     whole = list(dict.fromkeys(names))
     short = {name: _TEST_PREFIX.sub("", name) for name in whole}
     if len(set(short.values())) < len(whole):
@@ -26,7 +26,7 @@ def failure_words(names: Sequence[str], most: int = 3) -> str:
 
 
 def distinct(names: Collection[str]) -> dict[str, str]:
-    """The last part of each name, after the part that tells it from its namesakes."""
+    """Shorten each name to its last part, preceded by the part that tells it from its namesakes."""
     parts = {name: _parts(one_line(name, 300)) for name in names}
     namesakes = defaultdict(list)
     for name, own in parts.items():
@@ -49,15 +49,15 @@ def _parts(name: str) -> list[str]:
 
 
 class Failure(NamedTuple):
-    """A check's failures with their messages, for `status` and the report."""
+    """One failure of a check with its message, for `status` and the report."""
 
     name: str
     message: list[str]
-    """Its lines, the most telling first. Empty if the output has none."""
+    """The message's lines, the most telling first. Empty if the output has none."""
 
     @property
     def gist(self) -> list[str]:
-        """Its name and why it fails. A compiler's line, such as `a.ts:1: TS2322: …`, says both."""
+        """The failure's name and why it fails. A compiler's line, such as `a.ts:1: TS2322: …`, says both."""
         file, _, rule = self.name.partition(" ")
         first = self.message[:1]
         names_itself = any(line.startswith(f"{file}:") and rule and rule in line for line in first)
@@ -65,7 +65,7 @@ class Failure(NamedTuple):
 
 
 def first(failing: Sequence[str], messages: Mapping[str, str]) -> tuple[list[Failure], int]:
-    """The first few failures, and how many more there are."""
+    """Return the first few failures, and how many more there are."""
     names = list(dict.fromkeys(failing))
     shown = [Failure(name, messages.get(name, "").splitlines()) for name in names[:_MOST_SHOWN]]
     return shown, len(names) - len(shown)

@@ -67,7 +67,7 @@ def health(run: Summary) -> Health:
 
 
 def warnings(run: Summary) -> list[Flag]:
-    """The active flags that are more than notes, the most severe first."""
+    """Return the active flags that are more than notes, the most severe first."""
     return [flag for flag in run.active_flags if flag.severity != "note"]
 
 
@@ -113,18 +113,18 @@ def needs_user(run: Summary) -> bool:
 
 
 def group(run: Summary) -> str:
-    """The heading under which the run is listed, by what it needs of the user."""
+    """Return the heading under which the run is listed, by what it needs of the user."""
     return NEEDS_YOU if needs_user(run) else _GROUPS.get(health(run).urgency, "RUNNING")
 
 
 def is_news(run: Summary) -> bool:
-    """Whether something has happened that the user did not ask for."""
+    """Tell whether something has happened that the user did not ask for."""
     has_ended = run.kind.stands_alone and run.outcome not in (None, "stopped", "killed", "halted", "replayed")
     return needs_user(run) or has_ended
 
 
 def why(run: Summary) -> str:
-    """One line that explains the run's health."""
+    """Return one line that explains the run's health."""
     flags = warnings(run) if run.is_live else []
     if run.unreachable:
         return run.unreachable
@@ -146,7 +146,7 @@ def state_word(run: Summary) -> str:
 
 
 def iterations(run: Summary) -> str:
-    """Such as `3/50`. A plan's task has no limit of its own."""
+    """Return the iterations used and their limit, such as `3/50`. A plan's task has no limit of its own."""
     used, most = run.iterations_used, run.limits.max_iterations
     return f"{used}/{most}" if most and run.kind.stands_alone else str(used)
 
@@ -167,7 +167,7 @@ def errors(run: Summary) -> str:
 
 
 def metric(run: Summary, arrow: str = " → ") -> str:
-    """The number at the start and now, such as `71 → 84`."""
+    """Return the metric at the start and now, such as `71 → 84`."""
     if run.first_metric is None:
         return UNKNOWN
     first, now = rounded(run.first_metric), "?" if run.metric is None else rounded(run.metric)
@@ -210,12 +210,15 @@ def cost(dollars: float | None) -> str:
 
 
 def cost_of(run: Summary) -> str:
-    """An estimate has a tilde."""
+    """Return the run's cost in dollars. An estimate has a tilde."""
     return f"~{cost(run.cost_usd)}" if run.cost_is_estimate else cost(run.cost_usd)
 
 
 def cost_of_budget(run: Summary) -> str:
-    """Empty if it reports no cost, and has no budget."""
+    """Return the run's cost and its budget, such as `$1.20/$5`.
+
+    The result is empty if the run reports no cost and has no budget.
+    """
     if run.limits.budget_usd is None or not run.kind.stands_alone:
         return "" if run.cost_usd is None else cost_of(run)
     return f"{cost_of(run) if run.cost_usd else cost(0)}/{cost(run.limits.budget_usd).removesuffix('.00')}"

@@ -12,7 +12,10 @@ _AN_HOUR = 3600
 
 
 def settings(run: Summary) -> dict[str, str]:
-    """Each limit that it has reached is raised by half, and a clock time by an hour."""
+    """Return settings that raise each limit that the run has reached.
+
+    A limit is raised by half, and a clock time by an hour.
+    """
     if run.outcome not in AT_A_LIMIT or not (run.kind.is_steered and run.kind.stands_alone):
         return {}
     limits, dollars = run.limits, run.cost_usd or 0
@@ -28,6 +31,6 @@ def settings(run: Summary) -> dict[str, str]:
 
 
 def words(run: Summary) -> str:
-    """Such as `max_iterations to 75 and budget to $7.50`."""
+    """Describe the raised limits, such as `max_iterations to 75 and budget to $7.50`."""
     shown = {key: f"${value}" if key == "budget" else value for key, value in settings(run).items()}
     return listing([f"{key} to {value}" for key, value in shown.items()], most=len(shown))

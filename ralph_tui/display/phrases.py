@@ -39,13 +39,13 @@ def agent_words(agent: str | None, model: str | None) -> str:
 
 
 def stretches(points: Sequence[Point]) -> list[list[Point]]:
-    """The iterations in groups, with a new group wherever another agent took over."""
+    """Return the iterations in groups, with a new group wherever another agent took over."""
     worked = (point for point in points if point.agent)
     return [list(own) for _, own in groupby(worked, lambda p: (p.agent, p.model, p.rung, p.fallback))]
 
 
 def agents_words(points: Sequence[Point]) -> str:
-    """Which agent and model did which iterations, and what those cost."""
+    """Say which agent and model did which iterations, and what those cost."""
     parts, spent = [], 0.0
     by_agent = stretches(points)
     for own in by_agent:
@@ -68,7 +68,10 @@ def check_sentence(check: CheckResult, the: str = "The", names: int = 0) -> str:
 
 
 def check_words(check: CheckResult, names: int = 0, last_words: str = "") -> str:
-    """Such as `fails with 2 errors`, then at most `names` failures, or `last_words` if none has a name."""
+    """Describe a check's result, such as `fails with 2 errors`.
+
+    At most `names` failures follow, or `last_words` if none is named.
+    """
     failures = failure_words(check.failing, names) if names else ""
     detail = (failures or last_words).rstrip(".: ")
     return _check_verdict(check) + (detail and f": {detail}")

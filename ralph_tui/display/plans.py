@@ -21,17 +21,17 @@ _TONES: dict[TaskState, Tone] = {
 class TaskLine(NamedTuple):
     task: PlannedTask
     note: str
-    """What it waits for, why it is parked, or its commit."""
+    """What the task waits for, why it is parked, or its commit."""
     tone: Tone
 
 
 def parent_of(run: Summary) -> str | None:
-    """The id of the run's plan as the user writes it, with the host."""
+    """Return the id of the run's plan as the user writes it, with the host."""
     return f"{run.host}:{run.parent}" if run.host and run.parent else run.parent
 
 
 def families(runs: Sequence[Summary]) -> list[tuple[Summary, list[Summary]]]:
-    """Each run with the runs of its tasks, the landed ones last. A task without its plan stands alone."""
+    """Pair each run with the runs of its tasks, landed ones last. A task without its plan stands alone."""
     tasks: dict[str | None, list[Summary]] = {run.id: [] for run in runs if run.kind.has_tasks}
     top_level = [run for run in runs if parent_of(run) not in tasks]
     for run in sorted(runs, key=lambda run: (bool(run.joined_plan), run.created_at)) if tasks else ():
@@ -40,7 +40,7 @@ def families(runs: Sequence[Summary]) -> list[tuple[Summary, list[Summary]]]:
 
 
 def lines(plan: Summary) -> list[TaskLine]:
-    """What runs comes first, and what has landed last."""
+    """Return a line for each of a plan's tasks: the running ones first, and the landed ones last."""
     still_open = plan.current.tasks.open if plan.current and plan.current.tasks else ()
     place = {name: number for number, name in enumerate(still_open)}
     tasks = sorted(plan.children, key=lambda task: place.get(task.name, len(place)))
@@ -61,6 +61,6 @@ def lines(plan: Summary) -> list[TaskLine]:
 
 
 def tally(plan: Summary) -> str:
-    """Such as `2 running, 3 waiting, 1 landed`."""
+    """Count a plan's tasks by state, such as `2 running, 3 waiting, 1 landed`."""
     counts = Counter(task.state for task in plan.children)
     return ", ".join(f"{counts[state]} {state}" for state in _TONES if counts[state])

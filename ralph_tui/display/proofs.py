@@ -14,7 +14,7 @@ _ORDER: tuple[ProofKind, ...] = (
 
 
 def of(run: Summary) -> list[Proof]:
-    """Return what was seen on the run's present files. It is empty if nothing has judged those."""
+    """Return the proofs of the run's present files. There are none if nothing has judged those files."""
     point = run.current
     if not (point and run.is_judged) or (point.check and point.check.by == "report"):
         return []
@@ -27,7 +27,7 @@ def to_look_at(run: Summary) -> tuple[Pointer, ...]:
 
 
 def _of_the_point_itself(run: Summary, point: Point) -> Iterator[Proof]:
-    """Yield what the run's own files showed. Where an experiment says more, that takes its place."""
+    """Yield the proofs from the run's own files. An experiment's proof of the same kind replaces one."""
     check = point.check
     if check and check.by == "verifier":
         yield Proof("verifier", check.passed, f"it {check_words(check)}")
@@ -82,5 +82,5 @@ def verified_by(run: Summary) -> str:
 
 
 def since(run: Summary) -> str:
-    """Say when the files that the check has not seen came to be."""
+    """Say since when the check has not seen the files: since a restore, or since they last changed."""
     return "since the restore" if run.check_is_stale else "since the files last changed"

@@ -36,12 +36,15 @@ _AFTER_WATCHING = "See its changes {diff}, restore a checkpoint {restore}, or wa
 
 class NextSteps(NamedTuple):
     remedy: Remedy
-    """For the cockpit, once the run has ended."""
+    """The advice to show once the run has ended."""
     commands: tuple[str, ...]
 
 
 def remedy(template: str, **values: object) -> Remedy:
-    """A field of the template is filled in from `values`. Any other field names an action, such as {edit}."""
+    """Turn a template into a remedy.
+
+    A field is filled in from `values` if it is there. Any other field names an action, such as {edit}.
+    """
     steps, words = [], ""
     for text, name, _, _ in Formatter().parse(template):
         words += text + str(values.get(name or "", ""))
@@ -52,7 +55,7 @@ def remedy(template: str, **values: object) -> Remedy:
 
 
 def spelled(steps: Remedy, key_of: Callable[[str], str] | None = None) -> str:
-    """The remedy as a sentence; with `key_of`, each action's key follows its words."""
+    """Return the remedy as a sentence. With `key_of`, each action's key follows its words."""
     return "".join(f"{s.words} ({key_of(s.action)})" if s.action and key_of else s.words for s in steps)
 
 
