@@ -1,4 +1,4 @@
-"""`python -m ralph_tui.runner RUN_FOLDER pane|foreground DESCRIPTOR`."""
+"""The runner's entry point: `python -m ralph_tui.runner RUN_FOLDER pane|foreground DESCRIPTOR`."""
 
 import gc
 

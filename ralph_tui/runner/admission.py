@@ -17,7 +17,11 @@ from ralph_tui.workspace import changes, merge, nested, patches, worktrees
 
 
 def obstacle(log: RunLog) -> str | None:
-    """A plan takes one place for all its tasks. A schedule, and a run before its start time, take none."""
+    """Admit the run through the queue, or return why it has to wait.
+
+    A plan takes one place for all its tasks. A scheduled run takes none, nor does a run before its start
+    time.
+    """
     state, folder = log.state, log.folder
     is_early = (state.limits.start_at or 0) > time.time() and not state.schedule.starts_now
     if not state.origin.kind.stands_alone or log.brief.every or is_early:
@@ -34,18 +38,18 @@ def obstacle(log: RunLog) -> str | None:
 
 
 def step_aside(log: RunLog) -> None:
-    """A run that could not begin if its turn came must not hold up those behind it."""
+    """Leave the queue, so that a run which could not begin in its turn does not hold up those behind it."""
     queue.leave(log.folder)
 
 
 def predecessor_obstacle(run: Run) -> str | None:
-    """Once the run that this one follows has finished, its files are taken over."""
+    """Return why the run still waits for the one it follows. Once that has finished, take over its files."""
     after = run.state.origin.after
     if after is None or run.state.landing.began_from:
         return None
     if not (folder := run_folder(after)).journal.exists():
         raise Abort(Ending("stopped", f"It was to follow {after}, which has been removed. Start it anew."))
-    # The lock first: a run records its end before it releases the lock.
+    # Look at the lock first: a run records its end before it releases the lock.
     is_held, earlier = folder.is_held, store.read_summary(folder)
     if earlier.is_live and (is_held or folder.is_held):
         step_aside(run.log)

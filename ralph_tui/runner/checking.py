@@ -18,7 +18,7 @@ from ralph_tui.system.text import last_line, listing, one_line, span
 from ralph_tui.workspace import nested
 
 OpenShell = Callable[[str], Shell]
-"""Is given the name of the log."""
+"""Returns a shell, given the name of the log that it is to write."""
 
 
 def site_of(run: Run) -> Site:
@@ -42,7 +42,10 @@ def note_empty_submodules(run: Run) -> None:
 
 
 def note_readable_final_check(run: Run) -> None:
-    """A brief that is in git, or in the checkout of an in-place run, lies among the agent's files."""
+    """Add a note if the agent can read a final check in one of its files.
+
+    That happens when the brief is in git, or in the checkout of an in-place run.
+    """
     if not run.log.whole_brief.has_final_check:
         return
     search = ("grep", "-l", "-z", "-I", "-i", "--untracked", "-E", '^[ -]*"?final[-_]check"?:')
@@ -54,7 +57,10 @@ def note_readable_final_check(run: Run) -> None:
 
 
 def check(run: Run, open_shell: OpenShell, before: str, trace: CheckoutTrace) -> Checked:
-    """`before` is a tree or a checkpoint of the files as they are now."""
+    """Run the brief's check, and save an excerpt for the next prompt.
+
+    `before` is a tree or a checkpoint of the files as they are now.
+    """
     if not run.brief.check:
         run.folder.last_check.unlink(missing_ok=True)
         # The tasks' own checks have run just before, and what they wrote is no work either.
@@ -78,7 +84,7 @@ def check(run: Run, open_shell: OpenShell, before: str, trace: CheckoutTrace) ->
 
 
 def unmet_precondition(controls: Controls) -> str | None:
-    """The first command that fails, with the last line of its output."""
+    """Run the precondition. Return the first command that fails, with the last line of its output."""
     for command in controls.run.brief.precondition:
         result = shell(controls, "precondition.log").test(command)
         said = last_line(result.output)

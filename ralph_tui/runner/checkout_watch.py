@@ -19,7 +19,10 @@ _FILE_TIME_LAG = 20_000_000
 
 
 class CheckoutWatch:
-    """Who wrote a file cannot be known, so the flag is a warning only if something points to the agent."""
+    """Flags changes to the user's checkout during a turn, and puts back stashes that the agent took.
+
+    Who wrote a file cannot be known, so the flag is a warning only if something points to the agent.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run, self._git = run, Git.at_top(run.files.repo)
@@ -74,9 +77,10 @@ class CheckoutWatch:
         return None if step else "the agent changed no work in its own worktree"
 
     def _return_stashes(self, before: dict[str, str]) -> None:
-        """A stash that has left the list, and whose changes have appeared in the worktree, was taken.
+        """Put back the user's stashes that the agent took or dropped.
 
-        In the sandbox, `git stash pop` applies one, and then says that it cannot drop it.
+        A stash was taken if it has left the list and its changes have appeared in the worktree. In the
+        sandbox, `git stash pop` applies a stash, and then says that it cannot drop it.
         """
         run = self._run
         still_there = checkout.stashes(self._git) if before else {}

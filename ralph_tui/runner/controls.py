@@ -21,7 +21,7 @@ FROZEN = "Frozen, with all that it started, until you resume it."
 
 
 class RunSupervisor(Supervisor):
-    """Supervises the programs of one run. A command that holds an ended run needs no more."""
+    """Supervises the programs of one run. A command that holds an ended run uses this, not `Controls`."""
 
     def __init__(self, run: Run, is_cancelled: Callable[[], object] = bool) -> None:
         super().__init__(run.folder.path, is_cancelled)
@@ -60,7 +60,11 @@ class Controls(RunSupervisor):
             signal.signal(number, self._on_signal)
 
     def clock(self) -> float:
-        """Working time, which a freeze suspends. It also stands still while a precondition runs."""
+        """Return the working time, which a freeze suspends.
+
+        Outside the working states, as while a precondition runs, working time stands still. The monotonic
+        clock is returned instead.
+        """
         return self.run.log.clock() if self._life.state in WORKING else time.monotonic()
 
     def wait(
@@ -91,7 +95,7 @@ class Controls(RunSupervisor):
     def _select(
         self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
     ) -> list[int]:
-        """Raises Abort if the run has been told to end."""
+        """Wait for a descriptor, a command or a signal. Raises Abort if the run has been told to end."""
         ours = (self._inbox, self._signals)
         seconds = None if timeout is None else min(max(timeout, 0), 3600)
         readable, writable, _ = select.select([*ours, *readers], writers, [], seconds)

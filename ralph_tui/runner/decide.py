@@ -54,7 +54,11 @@ def could_finish(state: RunState, brief: Brief, point: Point) -> bool:
 
 
 def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
-    """Asked after each iteration, before any limit. `can_go_on` is whether another iteration could follow."""
+    """Return how the run ends, if its work is finished.
+
+    This is asked after each iteration, before any limit. `can_go_on` is whether another iteration could
+    follow.
+    """
     latest = state.progress.points[-1]
     if not could_finish(state, brief, latest) or _awaits_a_judge(brief, latest):
         return None
@@ -64,7 +68,7 @@ def finished(state: RunState, brief: Brief, can_go_on: bool) -> Ending | None:
     if breach := next((flag for flag in flags.values() if flag.kind in state.flags.unreverted), None):
         return Ending("claimed", f"It looks finished, but is flagged {breach.kind}. {breach.evidence}")
     if "out-of-scope" in flags and not latest.size.files:
-        return None  # What it claims, or has marked done, was reverted.
+        return None  # The work that the agent claims, or has marked done, was reverted.
     if can_go_on and _gets_another_try(state, brief):
         return None
     if flag := flags.get("weakened"):
@@ -157,10 +161,13 @@ def _how_far_proven(state: RunState, latest: Point) -> Ending:
 
 
 def awaits_confirmation(state: RunState, brief: Brief) -> bool:
-    """The check has turned green, but it may cover only a part of the task, and the agent has not claimed."""
+    """Tell whether the check has turned green, but the agent has yet to claim completion.
+
+    The check may cover only a part of the task.
+    """
     latest, baseline = state.stage.current, state.stage.baseline
     has_turned = baseline and not baseline.passed and all_else_holds(brief, latest)
-    # An agent of the user's own may never claim.
+    # A custom agent may never claim completion.
     return bool(has_turned and brief.agent != "custom" and latest.changed and not latest.claimed)
 
 
@@ -184,7 +191,7 @@ def before_an_iteration(
 
 
 def to_park(state: RunState, brief: Brief) -> TaskParked | None:
-    """The current task, if the run is to move on from it."""
+    """Return the event that parks the current task, if the run is to move on from it."""
     phase, points = state.progress.phase, state.progress.points
     still_open = points[-1].tasks.open if phase.task and points[-1].tasks else ()
     if phase.task is None or phase.task in phase.parked or phase.task not in still_open:
@@ -198,7 +205,7 @@ def to_park(state: RunState, brief: Brief) -> TaskParked | None:
 
 
 def to_escalate(state: RunState, brief: Brief) -> str | None:
-    """Why the next rung should take over now."""
+    """Return why the next rung should take over now, or None if it should not."""
     if not has_rung_left(state, brief):
         return None
     if state.recovery.asked and state.recovery.asked.escalates:
@@ -211,7 +218,7 @@ def has_rung_left(state: RunState, brief: Brief) -> bool:
 
 
 def available(state: RunState, brief: Brief, time: float) -> int | None:
-    """The agent to try at this time: 0 for the brief's own, or the number of a fallback.
+    """Return the agent to try at this time: 0 for the brief's own, or the number of a fallback.
 
     They take turns while none gets through. An agent can take minutes to report an outage, and by then the
     wait of the one before it is over.
@@ -222,7 +229,7 @@ def available(state: RunState, brief: Brief, time: float) -> int | None:
 
 
 def has_other_agent(state: RunState, brief: Brief) -> bool:
-    """Whether an outage leaves one to turn to: the brief's own, or a fallback that has not been tried."""
+    """Tell whether an outage leaves another agent to turn to: the brief's own, or an untried fallback."""
     untried = set(range(1, len(brief.fallback) + 1)).difference(state.recovery.refusals)
     return bool(untried or (brief.fallback and state.recovery.fallback))
 
@@ -270,7 +277,10 @@ def _reached(state: RunState, brief: Brief, now: Now) -> list[str]:
 
 
 def must_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
-    """Asked before each iteration. A run that only lacks the agent's confirmation ends as finished."""
+    """Return how the run ends, if it must end before the next iteration.
+
+    A run that only lacks the agent's confirmation ends as finished.
+    """
     if (ending := reason_to_end(state, brief, now)) is None:
         return None
     latest, saved = state.progress.points[-1], state.checkpoints.taken
@@ -280,7 +290,7 @@ def must_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
 
 
 def reason_to_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
-    """A limit, a stop, or nothing left to do or to try."""
+    """Return the ending for a limit, a stop, or a run that has nothing left to do or to try."""
     limit = limit_reached(state, brief, now)
     if limit and limit.outcome != "max-iterations":
         return limit
@@ -290,13 +300,13 @@ def reason_to_end(state: RunState, brief: Brief, now: Now) -> Ending | None:
 
 
 def backoff(state: RunState) -> float:
-    """Seconds to wait after the agent's own errors: 1, 2, 4 and so on."""
+    """Return the seconds to wait after the agent's own errors: 1, 2, 4 and so on."""
     errors = len(list(takewhile(lambda point: point.error, reversed(state.progress.points))))
     return doubling(errors) if errors else 0
 
 
 def doubling(times: int) -> float:
-    """Seconds to wait after failing this many times."""
+    """Return the seconds to wait after failing this many times."""
     return min(2.0 ** min(times - 1, 20), _LONGEST_BACKOFF)
 
 
@@ -305,7 +315,7 @@ def _at_limit(state: RunState, outcome: Outcome, key: str, limit: str) -> Ending
 
 
 def _nothing_to_do(state: RunState, brief: Brief) -> Ending | None:
-    """A list with no open task needs no agent, unless something else is asked of it."""
+    """Return an ending if the list has no open task at the start, and nothing else is asked of the run."""
     point, is_plain = state.current, brief.mode == "real" and not (brief.every or brief.phases)
     if state.iteration or state.messages.unheard or state.progress.finish or not is_plain:
         return None

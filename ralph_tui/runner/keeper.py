@@ -1,4 +1,4 @@
-"""The keeper: the runner's parent. However the runner dies, it ends all that the run started.
+"""The keeper: the runner's parent. However the runner dies, the keeper ends all that the run started.
 
 As a module it is the process of a run's pane. It imports little, because it lives as long as the run. All
 that it needs to end the run is imported at its start, because the installation may be gone by then.
@@ -24,14 +24,14 @@ _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP)
 
 class Keeper:
     def __init__(self, mark: Mark, runner_module: str, foreground: bool) -> None:
-        """Starts the runner."""
+        """Start the runner."""
         self._mark, self._folder = mark, mark.folder
         # A shell that has become this process by `exec` leaves it its children.
         self._bystanders = processes.own_descendants()
         platforms.current.adopt_orphans()
         switch, place = awake.serve(), "foreground" if foreground else "pane"
         command = [*python_module(runner_module), str(mark.folder), place, str(switch)]
-        # Others see only the environment that a process was started with.
+        # The mark is set here, since others see only the environment that a process was started with.
         environment = os.environ | mark.variable
         # The activity goes to stderr, which leaves stdout to the run's id.
         self.runner = runner = subprocess.Popen(
@@ -54,7 +54,7 @@ class Keeper:
         for number in (*_PASSED_ON, processes.HALT):
             signal.signal(number, signal.SIG_IGN)
         if self.runner.returncode == -signal.SIGKILL and self._has_unread_request():
-            # The sign of an emergency stop. All keepers get here at once, and must not hold up its kill.
+            # That means an emergency stop. All keepers get here at once, and must not hold up its kill.
             os.nice(10)
             time.sleep(_LET_THE_KILL_FINISH)
         processes.end(self._left_over)
@@ -64,7 +64,10 @@ class Keeper:
         return self.runner.returncode
 
     def _halt(self) -> None:
-        """The runner is spared, so that it can take a checkpoint and say why the run ended."""
+        """Carry out the emergency stop: end all of the run's processes but the runner.
+
+        The runner is spared, so that it can take a checkpoint and say why the run ended.
+        """
         runner = {self.runner.pid}
         processes.send(runner, signal.SIGSTOP)
         processes.end(lambda: processes.marked([self._mark]) - runner)
@@ -72,7 +75,10 @@ class Keeper:
         processes.send(runner, signal.SIGCONT)
 
     def _has_unread_request(self) -> bool:
-        """Not through `RunFolder`, because importing that would hold up the emergency stop too."""
+        """Tell whether a request waits in the run's inbox.
+
+        This avoids `RunFolder`, because importing that would hold up the emergency stop too.
+        """
         return any(self._folder.glob("inbox/*.json"))
 
     def _left_over(self) -> set[int]:
@@ -82,12 +88,18 @@ class Keeper:
 
 
 def pane_command(mark: Mark, runner_module: str) -> list[str]:
-    """The keeper is told its mark. Computing that loads OpenSSL, which would be a quarter of its memory."""
+    """Return the command that starts a keeper in a pane.
+
+    The keeper is given its mark, because computing one loads OpenSSL, which would be a quarter of its memory.
+    """
     return [*python_module(__name__), str(mark.folder), str(mark.number), runner_module]
 
 
 def _ignore_typing() -> None:
-    """Ctrl+S would block the runner's output, and so the runner."""
+    """Turn off the pane's echo and flow control.
+
+    Ctrl+S would block the runner's output, and so the runner.
+    """
     settings = termios.tcgetattr(sys.stdin)
     settings[0] &= ~termios.IXON
     settings[3] &= ~termios.ECHO

@@ -27,7 +27,10 @@ class _FollowedConfig:
     _config: settings.Config | None = None
 
     def __call__(self) -> settings.Config:
-        """If it cannot be read, the limits stay as they were. Raises InputError if it never could be."""
+        """Return the config, read again if the file has changed.
+
+        If it cannot be read, the limits stay as they were. Raises InputError if it has never been read.
+        """
         seen = fingerprint(folders.config_file())
         if self._config is None:
             self._config = settings.load()
@@ -42,7 +45,7 @@ config = _FollowedConfig()
 
 
 def now(log: RunLog) -> decide.Now:
-    """A task goes by the clock of its plan."""
+    """Return the times and the spending that a decision needs. A task goes by the clock of its plan."""
     origin, left_today = log.state.origin, dollars_left_today(log.brief, config())
     if origin.parent is None:
         return decide.Now(log.clock(), time.time(), left_today)
@@ -65,12 +68,12 @@ def dollars_left(log: RunLog) -> float | None:
 
 
 def take_iteration(log: RunLog) -> bool:
-    """False if another task of the plan has just taken the last one."""
+    """Count the next iteration against the plan's limit. Returns False if another task took the last one."""
     return log.brief.max_iterations is None or plan_usage.take_iteration(log.state, log.brief.max_iterations)
 
 
 class TurnLimits:
-    """All moments are in working time."""
+    """The limits on one turn of the agent. All moments are in working time."""
 
     def __init__(self, log: RunLog) -> None:
         self._log, self.began = log, log.clock()
@@ -78,7 +81,10 @@ class TurnLimits:
         self._run_began = self.began - now(log).worked if log.state.origin.parent else 0
 
     def cut(self, last_output: float, has_finished: bool) -> Cut | None:
-        """An agent that has given its result may exit, however much it has spent."""
+        """Return the limit that ends the turn now, if any.
+
+        An agent that has given its result may exit, however much it has spent.
+        """
         log, seen = self._log, (self._log.state.spending.in_turn, self._log.brief)
         if passed := [cut for cut, at in self._deadlines(last_output).items() if at <= log.clock()]:
             return passed[0]
@@ -87,7 +93,10 @@ class TurnLimits:
         return "budget" if is_spent else None
 
     def is_time_to_wrap_up(self) -> bool:
-        """An iteration that began later than that has the warning in its prompt."""
+        """Tell whether the moment to warn the agent of the time limit has passed during this turn.
+
+        An iteration that began after that moment has the warning in its prompt.
+        """
         moment = self._wrap_up()
         return moment is not None and self.began < moment <= self._log.clock()
 

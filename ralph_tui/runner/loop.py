@@ -43,11 +43,11 @@ def prepare(controls: Controls, mode: Mode) -> None:
         iterations.record_start(run, mode.check_tasks(run.files.measure()), mode.check)
         checking.note_empty_submodules(run)
     checking.note_readable_final_check(run)
-    remove_leftovers(run.folder.path)  # A killed runner's may hold the final check's traces.
+    remove_leftovers(run.folder.path)  # A killed runner's checkouts may hold traces of the final check.
 
 
 def _iterate(controls: Controls, mode: Mode, checkout: CheckoutWatch) -> Ending | None:
-    """One iteration at most. On a schedule, one tick."""
+    """Run at most one iteration, or one tick of a schedule. Return the ending if the run is to end."""
     run, began = controls.run, time.time()
     checking.note_sandbox(run)
     if unmet := checking.unmet_precondition(controls):

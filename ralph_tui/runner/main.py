@@ -53,7 +53,10 @@ class Announcer:
 
 
 def run_to_its_end(loop: Loop, kind_of_controls: type[Controls] = Controls) -> None:
-    """The command line has the run's folder, `pane` or `foreground`, and the descriptor of a `Switch`."""
+    """Run the loop as this process's main program, and record how the run ends.
+
+    The command line has the run's folder, `pane` or `foreground`, and the descriptor of a `Switch`.
+    """
     gc.freeze()
     gc.enable()
     folder, foreground = RunFolder(Path(sys.argv[1])), sys.argv[2] == "foreground"

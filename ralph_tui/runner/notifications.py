@@ -29,7 +29,10 @@ class Notice(NamedTuple):
 
 
 def notice_of(event: ev.Event, state: RunState) -> Notice | None:
-    """The title says what happened, and the body why and where the run stands: enough for a lock screen."""
+    """Return the notification for an event, if it deserves one.
+
+    The title says what happened. The body says why, and where the run stands: enough for a lock screen.
+    """
     what: str
     match event:
         case ev.Ended():
@@ -75,7 +78,7 @@ def report_death(folder: RunFolder) -> RunState:
 
 
 def problem_with(url: str) -> str | None:
-    """Names the URL by its scheme alone: the rest is often a secret."""
+    """Return what is wrong with a URL, if anything. Only its scheme is named: the rest is often a secret."""
     import apprise  # Slow to import, and most runs have no use for it.
 
     expanded = os.path.expandvars(url)
@@ -85,7 +88,10 @@ def problem_with(url: str) -> str | None:
 
 
 class Notifier:
-    """Each address has a thread and a queue, so a dead one delays neither the loop nor the others."""
+    """Sends notifications in the background.
+
+    Each address has a thread and a queue, so a dead one delays neither the loop nor the others.
+    """
 
     def __init__(self, on_failure: Callable[[str], object]) -> None:
         self._secrets, self._on_failure = Secrets(os.environ), on_failure

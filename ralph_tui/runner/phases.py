@@ -7,7 +7,10 @@ from ralph_tui.journal.records import FINISHED
 
 
 def conclude(log: RunLog, ending: Ending) -> Ending | None:
-    """None when another phase follows. One that did not finish ends the run: the next would build on it."""
+    """Return how the run ends after this phase, or None if another phase follows.
+
+    A phase that did not finish ends the run, since the next would build on it.
+    """
     number, total = log.state.progress.phase_number, log.brief.phase_count
     if not total:
         return ending

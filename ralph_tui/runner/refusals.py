@@ -8,7 +8,7 @@ from ralph_tui.journal import events as ev
 
 
 def flag(log: RunLog, refusal: ev.Refused) -> None:
-    """The refusal is in the journal already."""
+    """Raise or update the flag `denied`, for a refusal that is in the journal already."""
     state = log.state
     if refusal.by_sandbox and not refusal.entry and state.flags.allowable and "denied" in state.flags.active:
         return  # The flag goes on naming what `allow` would allow.
@@ -22,7 +22,11 @@ def flag(log: RunLog, refusal: ev.Refused) -> None:
 
 
 def clear_if_over(log: RunLog) -> None:
-    """Call this after a turn. A refusal by the sandbox may come again in the check that follows."""
+    """Clear the flag `denied` once the refusals have stopped.
+
+    Call this after a turn. A refusal by the sandbox may come again in the check that follows, so its flag
+    stays one turn longer.
+    """
     known = log.state.flags
     if "denied" in known.active and known.turns_since_a_refusal > (1 if known.was_by_the_sandbox else 0):
         log.record(ev.FlagCleared("denied"))

@@ -45,7 +45,7 @@ def new_breaches(state: RunState) -> list[str]:
 
 
 def needs_user_first(log: RunLog) -> bool:
-    """A breach that calls for the user is not outweighed by a passing check."""
+    """Tell whether a new breach calls for the user. A passing check does not outweigh that."""
     return any(map(log.interrupts, new_breaches(log.state)))
 
 
@@ -65,7 +65,10 @@ def _best(state: RunState) -> Target | None:
 
 
 def _before_offence(state: RunState, flag: Flag) -> Target | None:
-    """The offending files as they were before this iteration: the weakened ones, or else all its work."""
+    """Return the target that puts the offending files back to before this iteration.
+
+    They are the weakened files, or else all that the iteration changed.
+    """
     before, latest = state.stage.recent[-2:] if len(state.stage.recent) > 1 else (None, state.stage.current)
     weakened = [path for way in latest.weakened for path in way.paths] if flag.kind == "weakened" else []
     paths = tuple(dict.fromkeys(weakened or latest.changed))

@@ -34,7 +34,7 @@ def after_a_turn(controls: Controls, has_conflicts: bool) -> None:
 
 
 def _run(controls: Controls) -> str | None:
-    """Return why it failed."""
+    """Run the setup's commands, and return why it failed, if it did."""
     run, failure = controls.run, None
     if not run.brief.setup:
         if run.state.lifecycle.last_setup:
@@ -57,7 +57,7 @@ def _run(controls: Controls) -> str | None:
 
 
 def _remove_what_it_made(run: Run) -> None:
-    """What has since been committed, or holds work or notes, stays."""
+    """Remove what the last setup made. What has since been committed, or holds work or notes, stays."""
     if not ((earlier := run.state.lifecycle.last_setup) and earlier.made):
         return
     kept = list(run.brief.own_files)

@@ -88,7 +88,10 @@ def fetch(controls: Controls, written: str) -> CommitId:
 
 
 def _checkout(run: Run) -> Git:
-    """Fetching and pushing happen here, since a remote's address may be a relative path."""
+    """Return a git for the user's checkout.
+
+    Fetching and pushing happen there, since a remote's address may be a relative path.
+    """
     return Git.at_top(run.files.repo)
 
 
@@ -102,7 +105,7 @@ def _synced_commit(run: Run) -> CommitId:
 
 
 def _sign(run: Run) -> None:
-    """If the user signs their commits, sign those to be pushed. No commit in a worktree is signed."""
+    """Sign the commits to be pushed, if the user signs theirs. No commit in a worktree is signed."""
     git, checkout = run.files.git, _checkout(run)
     if hooks.signs(checkout) and (head := git.head()):
         unpushed = git.text(
@@ -151,7 +154,7 @@ def _combine(run: Run, known: CommitId, theirs: CommitId) -> None:
 
 
 def _put_on_top(run: Run, subject: str | None) -> None:
-    """Make the branch what the remote has, and one commit with the files as they are.
+    """Reset the branch to what the remote has, plus one commit with the files as they are.
 
     That way a restore never takes back a push, and a commit that was reverted as a breach is not published.
     """

@@ -45,12 +45,12 @@ def prove(run: Run, open_shell: OpenShell, files: Measurement) -> Measurement:
 
 
 def cover_all(checks: Checks, tasks: Tasks) -> bool:
-    """Whether all tasks are done, and each has a check of its own."""
+    """Tell whether all tasks are done, and each has a check of its own."""
     return tasks.all_done and bool(tasks.closed) and checks.keys() >= set(tasks.closed)
 
 
 def of_the_start(run: Run, files: Measurement | None = None) -> Checks:
-    """Each task's commands, from the list as it was when the phase began: the agent can edit it since."""
+    """Return each task's commands from the list as the phase began, since the agent can edit the list."""
     progress, file = run.state.progress, run.brief.tasks
     if not (run.brief.task_checks and file):
         return {}
@@ -65,7 +65,7 @@ def of_the_start(run: Run, files: Measurement | None = None) -> Checks:
 
 
 def failures(run: Run, open_shell: OpenShell, checks: Checks) -> dict[str, CommandResult]:
-    """Run these, and keep what failed for the next prompt."""
+    """Run the tasks' checks and return the failures. Their output is kept for the next prompt."""
     log, failed = run.log, dict[str, CommandResult]()
     if checks:
         log.enter("checking", "Running the tasks' own checks…")
@@ -78,7 +78,10 @@ def failures(run: Run, open_shell: OpenShell, checks: Checks) -> dict[str, Comma
 
 
 def _what_failed(run: Run, result: CommandResult) -> str:
-    """The last line is only a fallback: a launcher such as pnpm ends with a line of its own."""
+    """Name the failures in a check's output.
+
+    The last line is only a fallback: a launcher such as pnpm ends with a line of its own.
+    """
     from ralph_tui.evidence.checks import counting  # Its readers take 60 ms and 2 MB.
 
     failing = counting.judge([result], str(run.files.folder)).failing
@@ -86,7 +89,7 @@ def _what_failed(run: Run, result: CommandResult) -> str:
 
 
 def failures_in(shell: Shell, checks: Checks) -> dict[str, CommandResult]:
-    """The first command that fails for each task. One that several tasks share runs once."""
+    """Return each task's first failing command. A command that several tasks share runs once."""
     test = cache(shell.test)
     firsts = {name: next((r for r in map(test, own) if not r.passed), None) for name, own in checks.items()}
     return {name: result for name, result in firsts.items() if result}

@@ -9,14 +9,14 @@ from ralph_tui.system.files import read_if_present
 
 
 def next_task(run: Run) -> Task | None:
-    """Its checks are those that the list had at the start, since only those will be run."""
+    """Return the next task, with the checks that the list had at the start: only those will be run."""
     for task in order.in_order(_records(run), run.state.progress.phase.parked):
         return task._replace(checks=task_checks.of_the_start(run).get(task.name, ()))
     return None
 
 
 def park_stranded(run: Run) -> None:
-    """Park the open tasks that need a parked one, or were set aside. Free those of which that is over."""
+    """Park the open tasks that need a parked one or were set aside. Free them once that no longer holds."""
     phase, current = run.state.progress.phase, run.state.stage.current.tasks
     if not (current and (tasks := _records(run))):
         return
@@ -30,6 +30,6 @@ def park_stranded(run: Run) -> None:
 
 
 def _records(run: Run) -> list[Task]:
-    """From the file as it is, which the user may have edited since the last point."""
+    """Read the tasks from the file as it is, since the user may have edited it after the last point."""
     current = run.state.stage.current.tasks
     return tracking.records(read_if_present(run.files.folder / current.file), current) if current else []

@@ -26,7 +26,7 @@ HELD = "Held until you resume it."
 
 
 def until_next_iteration(controls: Controls, must_end: decide.MustEnd = decide.must_end) -> Ending | None:
-    """Returns when the next iteration may begin, or with why the run has to end."""
+    """Wait until the next iteration may begin. If the run has to end instead, return the ending."""
     log, state = controls.run.log, controls.run.state
     controls.poll()
     while True:
@@ -54,7 +54,7 @@ def until_next_iteration(controls: Controls, must_end: decide.MustEnd = decide.m
 
 
 def for_other_runs(controls: Controls) -> None:
-    """Before the setup: for the run that this one follows, and for its turn in the queue."""
+    """Wait, before the setup, for the run that this one follows and for a turn in the queue."""
     run, life = controls.run, controls.run.state.lifecycle
     while True:
         if life.asked == "stop":
@@ -87,8 +87,8 @@ def within_iteration(controls: Controls, postponed: ev.Postponed) -> None:
 
 
 def after_turn(state: RunState, brief: Brief, reply: Reply) -> ev.Postponed | None:
-    """The postponement of an iteration, for which the fallbacks may be tried too."""
-    if reply.fatal:  # It is a fallback's: the first agent's has ended the run already.
+    """Return the postponement that the agent's reply calls for, if any, allowing for the fallbacks."""
+    if reply.fatal:  # This reply is a fallback's: a fatal one from the first agent has ended the run already.
         until = state.recovery.unavailable.get(0, 0)
         reason = f"The first agent is not available until {clock_time(until)}, and a fallback cannot work"
         return ev.Postponed(until, f"{reason}: {reply.error}", repeats=True, limited=True)
@@ -97,7 +97,10 @@ def after_turn(state: RunState, brief: Brief, reply: Reply) -> ev.Postponed | No
 
 
 def postponement(brief: Brief, reply: Reply, tries: int, has_other: bool = False) -> ev.Postponed | None:
-    """A usage limit or an outage is not the agent's failure: the same iteration is tried again later."""
+    """Return the wait for a usage limit or an outage.
+
+    Neither is the agent's failure, so the same iteration is tried again later.
+    """
     delay, now = decide.doubling(tries + 1), time.time()
     if reply.limited_until:
         # The reported time may have passed while the limit still holds.
@@ -124,7 +127,10 @@ def end_tick(log: RunLog, began: float, at_rest: bool) -> None:
 
 
 def for_precondition(log: RunLog, unmet: str, began: float) -> None:
-    """A schedule tries again at its next tick. Any other run does so less and less often."""
+    """Postpone the run because its precondition failed.
+
+    A schedule tries again at its next tick, and any other run less and less often.
+    """
     if log.brief.every:
         log.record(ev.TickEnded(began, at_rest=False, skipped=f"The precondition {unmet} did not hold."))
         return
@@ -154,7 +160,7 @@ def _next_tick(state: RunState, brief: Brief) -> ev.Postponed | None:
 def _wait(
     controls: Controls, state: State, reason: str, until: float | None, poll: float | None = None
 ) -> None:
-    """Returns at the latest at `until` or after `poll`, and as soon as anything happens."""
+    """Enter this state, and wait until anything happens, at most until `until` or for `poll` seconds."""
     life = controls.run.state.lifecycle
     # A short wait comes again and again, and is recorded once.
     is_news = until != life.waiting_until and (until or 0) > time.time() + _LONGEST_PRECONDITION_WAIT

@@ -32,11 +32,11 @@ def escalate(run: Run, reason: str) -> None:
 
 
 def with_fallback(log: RunLog, postponed: ev.Postponed) -> ev.Postponed:
-    """The wait is only as long as it takes for any of the agents to be available."""
+    """Record that the agent is unavailable, and shorten the wait to when any of the agents is available."""
     recovery, now = log.state.recovery, time.time()
     if not log.brief.fallback:
         return postponed
-    # While a fallback gets on, an agent that stays out of reach is tried less and less often.
+    # While a fallback makes progress, an agent that stays out of reach is tried less and less often.
     until = max(postponed.until, 0 if postponed.limited else now + decide.doubling(recovery.outages + 1))
     log.record(ev.Unavailable(recovery.fallback, until))
     if decide.available(log.state, log.brief, now) is not None:
@@ -53,14 +53,17 @@ def follow_availability(log: RunLog) -> None:
 
 
 def follow_agent(log: RunLog) -> None:
-    """If the brief now names another agent or model, that begins a new conversation and ends any wait."""
+    """Record the brief's agent and model if they have changed.
+
+    A change begins a new conversation and ends any wait.
+    """
     conversation, brief = log.state.conversation, log.brief
     if (conversation.agent, conversation.model) != (brief.agent, brief.model):
         log.record(ev.AgentChosen(brief.agent, brief.model, replaces=conversation.agent is not None))
 
 
 def _best_of_this_task(state: RunState) -> Point | None:
-    """Return None if the files are the best already."""
+    """Return the best point to go back to, or None if there is none or the files match it already."""
     best = state.stage.best_to_return_to
     return best if best and best.digest != state.stage.current.digest else None
 

@@ -18,7 +18,7 @@ _UNKNOWN_OPTION = re.compile(r"(?i)(?:unexpected|unknown|unrecognized) (?:argume
 
 
 def missing_agent(brief: Brief, workdir: Path | None) -> str | None:
-    """The cause and the remedy, if any agent that the run may need cannot be found.
+    """Return the cause and the remedy, if any agent that the run may need cannot be found.
 
     Without `workdir`, the run does not have all its files yet, so a program among them counts as found.
     """
@@ -43,7 +43,7 @@ def model_without_a_price(brief: Brief) -> str | None:
 def too_old(agent: Agent, program: Sequence[str], stderr: str) -> str | None:
     """Return the cause and the remedy, if an agent has failed because of its version.
 
-    It is asked only after a failure, since some take seconds to answer.
+    The agent is asked for its version only after a failure, since some take seconds to answer.
     """
     if agent not in BUILT_IN:
         return None
@@ -65,7 +65,10 @@ def version_in(text: str) -> tuple[int, ...]:
 
 
 def _is_there(program: str, workdir: Path | None) -> bool:
-    """The agent starts in `workdir`, so that is where a relative path begins, in PATH too."""
+    """Tell whether the program can be found.
+
+    The agent starts in `workdir`, so that is where a relative path begins, in PATH too.
+    """
     folders = [""] if os.sep in program else os.get_exec_path()
     places = [Path(workdir or "", folder, program) for folder in folders]
     return any(not place.is_absolute() or shutil.which(place) for place in places)

@@ -130,7 +130,7 @@ def wrap_up(brief: Brief) -> str:
 
 
 def quoted(text: str) -> str:
-    """Marks each line, so that none can pass for a part of this prompt or, if it is echoed, for a claim."""
+    """Mark each line as quoted, so that none can pass for part of this prompt or, if echoed, for a claim."""
     return "\n".join(f"    | {line}" for line in text.splitlines())
 
 

@@ -15,7 +15,7 @@ class RateLimit:
     def __init__(self, log: RunLog, burst: int, per_second: int) -> None:
         self._clock, self._per_second = log.clock, per_second
         self.next_at = log.clock() - (burst - 1) / per_second
-        """In working time."""
+        """When the next event is allowed, in working time."""
 
     @property
     def is_spent(self) -> bool:
@@ -41,7 +41,7 @@ class Recorder:
 
     def record(self, event: ev.Event) -> None:
         if isinstance(event, ev.Spent):
-            # Each replaces the one before, so only the last of those that are held back matters.
+            # Each `Spent` replaces the one before, so only the last of those held back matters.
             self._unrecorded = event
             self.flush_when_due()
         elif not isinstance(event, ev.ACTIVITY) or self._activity.take():
@@ -51,7 +51,7 @@ class Recorder:
             self._log.note("The agent prints too much to show it all; the log skips some from here.")
 
     def flush_when_due(self) -> float | None:
-        """Returns when to ask again, if something is held back."""
+        """Record the held-back cost if the rate allows. If it is still held, return when to try again."""
         if self._unrecorded and self._spending.take():
             self.flush()
         return self._spending.next_at if self._unrecorded else None
@@ -63,7 +63,7 @@ class Recorder:
 
 
 class ToolCalls:
-    """Noticing an agent that repeats its tool calls, while the iteration runs."""
+    """Notices an agent that repeats its tool calls, while the iteration runs."""
 
     def __init__(self, log: RunLog) -> None:
         self._log = log

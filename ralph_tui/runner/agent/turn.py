@@ -29,7 +29,7 @@ from ralph_tui.system.errors import explain
 
 
 def require_agents(run: Run) -> None:
-    """Look for every agent that may be needed now, or a missing one would be noticed hours later."""
+    """Abort if an agent that the run may need is missing. Otherwise that would be noticed hours later."""
     if problem := installed.missing_agent(run.log.whole_brief, run.files.folder):
         raise Abort(problem)
 
@@ -110,7 +110,7 @@ class AgentTurn:
 
     @property
     def _is_a_fallback(self) -> bool:
-        """The run can do without one, by waiting for the first agent."""
+        """Whether this turn is a fallback's. The run can do without one, by waiting for the first agent."""
         return self.role == "agent" and self._log.state.recovery.fallback > 0
 
     def _conclude(self, reply: Reply, cut: Cut | None) -> None:

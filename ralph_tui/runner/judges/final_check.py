@@ -18,7 +18,10 @@ PASSED = Proof("final-check", True, "it passes", vouches=True)
 
 
 def run_on(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:
-    """Run it in the clean checkout, where no test runner's cache can tell the agent the tests' names."""
+    """Run the final check, and return the point with its proof.
+
+    It runs in the clean checkout, where no test runner's cache can tell the agent the tests' names.
+    """
     run, lines = controls.run, controls.run.brief.final_check
     tree, head = subject.tree_of(run, point.checkpoint), subject.head_of(run, point.checkpoint)
     if stored.has_passed(run, tree, name_of(run)) and not run.brief.every:
@@ -43,12 +46,15 @@ def run_on(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:
 
 
 def name_of(run: Run) -> tuple[str, ...]:
-    """Return what its passes are stored under."""
+    """Return the key under which the final check's passes are stored."""
     return ("the final check", *run.brief.final_check)
 
 
 def failures_in(run: Run, shell: Shell, tree: TreeId) -> list[CommandResult]:
-    """Run it. Its output goes into none of the run's logs, since the agent may be able to read those."""
+    """Run the final check, and return the results of the commands that failed.
+
+    The output goes into none of the run's logs, since the agent may be able to read those.
+    """
     results = list(map(Shell(shell.supervisor, shell.site, is_held_out=True).test, run.brief.final_check))
     write_atomically(run.folder.final_check_log, run.log.secrets.mask(excerpts.of_commands(results)).encode())
     if not (failed := [result for result in results if not result.passed]):

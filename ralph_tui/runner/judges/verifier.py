@@ -48,7 +48,10 @@ one line for each finding: the word FAIL, a colon, and what is wrong and where."
 
 
 class VerifierTurn(AgentTurn):
-    """It hears no message, leaves no conversation, and nothing that it does is the agent's conduct."""
+    """The verifier's turn.
+
+    It hears no message and leaves no conversation. Nothing that it does counts as the agent's conduct.
+    """
 
     role, _prompt_file = "verifier", "verifier-prompt.md"
 
@@ -87,7 +90,7 @@ def verify(controls: Controls, point: Point, checkout: CleanCheckout) -> Point:
         shell = checkout.reused(tree, subject.head_of(run, point.checkpoint), keep_ignored=False)
         if verdict := verdict_of(run, shell.site, tree, partial(_ask, controls, shell.site, point)):
             return _with_verdict(point, verdict)
-        # That is no fault of the working agent, so the check's result stands.
+        # A missing verdict is no fault of the working agent, so the check's result stands.
         asked = replace(point, proofs=(*point.proofs, Proof("verifier", False, "it gave no verdict")))
     return asked
 
@@ -101,12 +104,12 @@ def _with_verdict(point: Point, verdict: CheckResult) -> Point:
 
 
 def name_of(run: Run) -> tuple[str, ...]:
-    """Return what its passes are stored under."""
+    """Return the key under which the verifier's passes are stored."""
     return ("the verifier", run.brief.task, repr(run.brief.verifier))
 
 
 def verdict_of(run: Run, site: Site, tree: TreeId, ask: Callable[[], TurnResult]) -> CheckResult | None:
-    """Have it judge the tree that the site holds. If it gives no verdict, the run's log says why."""
+    """Have the verifier judge the tree that the site holds. If it gives no verdict, the log says why."""
     with tempfile.TemporaryDirectory() as store:
         copy = Snapshots(site.git, Path(store))
         before = copy.tree()
@@ -123,7 +126,7 @@ def verdict_of(run: Run, site: Site, tree: TreeId, ask: Callable[[], TurnResult]
 
 
 def take_turn(supervisor: RunSupervisor, site: Site, point: Point, start: str) -> TurnResult:
-    """`start` is the commit against which it is to see the work."""
+    """Run the verifier once. `start` is the commit against which it is to see the work."""
     log = supervisor.run.log
     brief, policy = log.phase_brief.as_verifier(), log.folder.verifier_policy
     policy.parent.mkdir(exist_ok=True)
@@ -155,7 +158,7 @@ def _trouble(turn: TurnResult, edited: list[str]) -> str | None:
 
 
 def _prompt(brief: Brief, start: str, point: Point, check_output: str) -> str:
-    """The prompt of the verifier."""
+    """Return the prompt of the verifier."""
     noticed = [*(way.what for way in point.weakened), *point.suspects]
     noticed += [f"Original tests: {proof.detail}" for proof in point.proofs if proof.kind == "original-tests"]
     sections = [

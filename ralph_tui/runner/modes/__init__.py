@@ -5,7 +5,7 @@ import pkgutil
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes.mode import Mode
 
-# By name, so that a runner has only its own mode in memory.
+# The modes are imported by name, so that a runner has only its own in memory.
 _MODES = {
     "real": "work:RealWork",
     "dry-run": "dry_run:DryRun",

@@ -37,7 +37,10 @@ class Improve(RealWork):
 
     @property
     def _best(self) -> Point | None:
-        """None after the user's restore, or a new check: the files as they are then set the bar."""
+        """The best point, which sets the bar.
+
+        It is None after the user's restore or a new check. The files as they are then set the bar.
+        """
         best = self.run.state.stage.best_to_return_to
         return best if best and best.kept else None
 
@@ -66,7 +69,10 @@ class Improve(RealWork):
         return Checked(super().check(checkpoint).result, checkpoint, self._score_attempt)
 
     def review(self, point: Point) -> Point:
-        """Each gain has to pass the other proofs too, so the best has always passed them."""
+        """Decide whether the iteration is kept.
+
+        A gain has to pass the other proofs too, so the best point has always passed them.
+        """
         start, end = (
             subject.tree_of(self.run, each) for each in (self.run.state.phase_base, point.checkpoint)
         )
@@ -90,7 +96,10 @@ class Improve(RealWork):
         self._go_back()
 
     def before_end(self, ending: Ending) -> None:
-        """A usage limit may have cut an attempt short. The files must have the number that is reported."""
+        """Put the best point's files back if a finished run has changes that were never measured.
+
+        A usage limit may have cut an attempt short, and the files must have the number that is reported.
+        """
         run, best = self.run, self._best
         if ending.outcome in FINISHED and best and best.score and run.files.measure().digest != best.digest:
             self._put_back(best, "The last changes were never measured.")
@@ -112,7 +121,10 @@ class Improve(RealWork):
         put_back(self.run, target, because, keep_log=True)
 
     def _set_bar(self, best: Point, samples: tuple[float, ...]) -> None:
-        """The files are those of `best`, so its check and its proofs hold for them."""
+        """Record the current point with these samples as the bar.
+
+        The files are those of `best`, so its check and its proofs hold for them.
+        """
         now, score = self.run.state.stage.current, self._score(samples) if samples else best.score
         point = replace(now, check=best.check, proofs=best.proofs, weakened=(), score=score)
         point = replace(point, look_at=best.look_at, suspects=best.suspects)
@@ -173,7 +185,10 @@ class Improve(RealWork):
         )
 
     def _measure_again(self, times: int) -> tuple[float, ...]:
-        """The best has been measured before, so one failure is no reason to drop it."""
+        """Measure the best point again, and return no samples if that fails.
+
+        It has been measured before, so one failure is no reason to drop it.
+        """
         try:
             return _measure(self.controls, self._metric, times)
         except UnmeasuredError as error:
@@ -182,7 +197,7 @@ class Improve(RealWork):
 
 
 def _measure(controls: Controls, metric: Metric, times: int) -> tuple[float, ...]:
-    """Running the metric's command, and reading its number."""
+    """Run the metric's command this many times, and return the numbers."""
     controls.run.log.enter("checking", "Measuring…")
     return tuple(_once(controls, metric) for _ in range(times))
 

@@ -10,7 +10,7 @@ from ralph_tui.system.text import rounded
 
 
 def must_end(state: RunState, brief: Brief, now: decide.Now) -> Ending | None:
-    """A run that has improved its number ends as finished, even at a limit."""
+    """Return how the run ends, if it must. One that has improved its number is finished, even at a limit."""
     assert brief.metric
     has_word_from_user = state.messages.unheard or state.lifecycle.asked == "stop"
     if not has_word_from_user and (reached := target_reached(state, brief.metric)):

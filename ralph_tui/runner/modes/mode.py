@@ -26,11 +26,14 @@ class Mode(ABC):
         self._trace = CheckoutTrace(files.repo, files.folder if self.run.brief.mode == "real" else files.repo)
 
     def must_end(self, state: RunState, brief: Brief, now: decide.Now) -> Ending | None:
-        """Asked before each iteration, and whenever something changes while the run waits."""
+        """Return how the run ends, if it must.
+
+        This is asked before each iteration, and whenever something changes while the run waits.
+        """
         return decide.must_end(state, brief, now)
 
     def prepare(self) -> bool:
-        """Bring the figures up to date. False if a scheduled run has nothing to do at this tick."""
+        """Bring the check's result up to date. Returns False if a scheduled run has nothing to do now."""
         if iterations.needs_check(self.run):
             self._check_again()
         return True
@@ -42,7 +45,7 @@ class Mode(ABC):
     def instructions(self) -> Instructions: ...
 
     def after_turn(self, result: TurnResult) -> None:  # noqa: B027
-        """Called after the agent has ended, and before the files are saved."""
+        """React to the turn, after the agent has ended and before the files are saved."""
 
     def check_tasks(self, files: Measurement) -> Measurement:
         return files
@@ -55,23 +58,26 @@ class Mode(ABC):
 
     @abstractmethod
     def conclude(self, result: TurnResult) -> Ending | None:
-        """How the run ends, if this iteration has finished it."""
+        """Return how the run ends, if this iteration has finished it."""
 
     def after_responses(self) -> None:  # noqa: B027
-        """Called last, if the run may go on."""
+        """Finish the iteration, after the responses to its flags."""
 
     def tidy_up(self) -> None:  # noqa: B027
-        """Called between iterations, to remove what the agent must not see."""
+        """Remove what the agent must not see, between iterations."""
 
     def before_end(self, ending: Ending) -> None:  # noqa: B027
-        """Called once the loop has decided how the run ends."""
+        """Prepare for the end, once the loop has decided how the run ends."""
 
     def _run_check(self, before: str) -> Checked:
-        """After an iteration, and between two. `before` is a tree or a checkpoint of the present files."""
+        """Run the check, after an iteration or between two.
+
+        `before` is a tree or a checkpoint of the present files.
+        """
         return checking.check(self.run, partial(self._shell, before), before, self._trace)
 
     def _shell(self, files: str, log_name: str) -> Shell:
-        """Return the shell in which these files are checked. They are the present ones."""
+        """Return the shell in which the present files are checked. `files` is their tree or checkpoint."""
         return checking.shell(self.controls, log_name)
 
     def _check_again(self) -> None:

@@ -26,14 +26,14 @@ class OneTask(RealWork):
         return self.run.brief.assignment
 
     def next_task(self) -> Task | None:
-        """The task is the brief's own text, so none is picked from the list."""
+        """Pick no task from the list: the task is the brief's own text."""
         return None
 
     def after_turn(self, result: TurnResult) -> None:
         self._has_claimed = iterations.claims(self.run.brief, result.reply)
 
     def check_tasks(self, files: Measurement) -> Measurement:
-        """To this run, the list has only its own task."""
+        """Return the files with the state of this run's task, which is the only one in its list."""
         given, own = self._assignment, (self._assignment.name,)
         tasks = Tasks(file=given.file, tag=given.tag, open=own)
         if not (self.run.state.current and (self._has_claimed or self._is_marked(files, tasks))):
@@ -45,7 +45,11 @@ class OneTask(RealWork):
         return replace(files, tasks=replace(done, all_proven=bool(given.checks)))
 
     def review(self, point: Point) -> Point:
-        """The merge queue checks the task in a clean checkout. Here that is only worth it for a proof."""
+        """Gather proofs only if the task has a check of its own, or has changed tests.
+
+        The merge queue checks every task in a clean checkout, so doing that here is only worth it for a
+        proof.
+        """
         is_blind = point.check and point.check.may_hide_new_failures
         has_tests = any(map(paths.is_test, (c.path for c in iterations.work_of(self.run, point).changes)))
         return super().review(point) if (self._assignment.checks or has_tests) and not is_blind else point

@@ -36,7 +36,7 @@ class Report(Mode):
             (run.files.folder / path).unlink(missing_ok=True)
         if commit := latest or Git.at_top(run.files.repo).head():
             branches.move_to(git, commit, discarding=True)
-        # Its output is for the agent to look at, and what it writes is no part of the report.
+        # The check's output is for the agent to look at, and what it writes is no part of the report.
         self._run_check(run.state.checkpoints.base.id)
         tree, old = run.files.snapshot(), run.state.checkpoints.base
         base = checkpoints.save_base(git, tree, old, [git.head()], run.folder.id)
@@ -55,11 +55,14 @@ class Report(Mode):
         self._answer = result.reply.answer
 
     def check(self, checkpoint: CommitId) -> Checked:
-        """The check judges nothing here. It runs at the start so that one which cannot run is noticed."""
+        """Run the check only at the start, to notice one that cannot run. It judges nothing in this mode."""
         return Checked(None) if self.run.state.current else super().check(checkpoint)._replace(result=None)
 
     def review(self, point: Point) -> Point:
-        """The report's FAIL lines are the errors. With no file, the answer is the report."""
+        """Copy the report to the checkout, and count its FAIL lines as errors.
+
+        If the agent wrote no file, its answer is the report.
+        """
         self._copy_to_checkout()
         log, texts = self.run.log, [decode(content, errors="replace") for content in self._written.values()]
         masked = map(log.secrets.mask, texts or [self._answer])
@@ -101,7 +104,7 @@ class Report(Mode):
         }
 
     def _may_overwrite(self, path: str) -> bool:
-        """Only what git has, or what this run put there."""
+        """Tell whether the checkout's file may be replaced: it is missing, in git, or this run's report."""
         run, file = self.run, self.run.files.repo / path
         if not os.path.lexists(file):
             return True

@@ -13,12 +13,12 @@ from ralph_tui.runner.observe import leftover
 from ralph_tui.runner.observe.observer import Observer
 from ralph_tui.workspace import history, merge
 
-# More at once are a pull or a change of branch, and count as one iteration.
+# More commits at once are a pull or a change of branch, and count as one iteration.
 _MOST_COMMITS_AT_ONCE = 20
 
 
 class CommitObserver(Observer):
-    """Each new commit is an iteration, and so is each stretch of time without one."""
+    """Watches a loop by its commits. Each new commit is an iteration, as is a stretch of time without one."""
 
     def __init__(self, controls: Controls, loop: Watched) -> None:
         super().__init__(controls, loop)
@@ -31,7 +31,7 @@ class CommitObserver(Observer):
         commits, is_idle = list(self._new_commits()), "stuck" in self._state.flags.active
         is_due = run.brief.checkpoint and time.monotonic() - self._judged_at >= run.brief.checkpoint
         if self._is_asked_to_stop and (commits or is_due or is_idle):
-            # Before the check, during which it would begin another iteration.
+            # End the loop before the check, during which it would begin another iteration.
             watched_loop.end(run.folder, self._loop)
         has_died = self._has_died
         self._read_transcripts()
@@ -58,7 +58,7 @@ class CommitObserver(Observer):
         self._judged_at = time.monotonic()
 
     def _new_commits(self) -> Iterator[tuple[history.Commit, TreeId | None]]:
-        """Each with its files, including those that the user has not committed."""
+        """Yield each new commit with its files, including those that the user has not committed."""
         run, git = self._run, self._run.files.git
         head, known = git.head(), self._state.current_checkpoint.head
         if head is None or head == known:

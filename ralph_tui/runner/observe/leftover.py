@@ -16,7 +16,7 @@ _LONGEST_SILENCE_BEFORE_A_COMMIT = 600
 
 
 def is_in(folder: Path) -> bool:
-    """False also if there is no state file, or none that can be read."""
+    """Tell whether the folder has a leftover state file. One that cannot be read does not count."""
     with suppress(OSError, ValueError):
         state = plugin_state.read((folder / PLUGIN_FILE).read_bytes())
         if not state.active:
@@ -36,7 +36,7 @@ def _last_sign_of_life(git: Git, state: plugin_state.PluginState) -> float:
     transcripts = Transcripts.of_plugin(git.folder, time.time() - _LONGEST_SILENCE, state.session)
     for _ in transcripts.new_events():
         pass
-    # The time of a file that is as it was committed is only that of the checkout.
+    # If the file is as it was committed, its time only says when it was checked out.
     is_tracked = git.head() and git.text("ls-files", PLUGIN_FILE)
     is_as_committed = is_tracked and git.text("diff-index", "--patch", "HEAD", "--", PLUGIN_FILE) == ""
     written = state.started_at or 0 if is_as_committed else (git.folder / PLUGIN_FILE).stat().st_mtime

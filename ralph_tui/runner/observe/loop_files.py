@@ -21,7 +21,10 @@ _MOST_COMPARED = 40
 
 
 def by_name(paths: list[str], versions: Callable[[str], Iterable[bytes | None]]) -> dict[str, str]:
-    """The brief's keys for the first of each. A task list counts if one of its versions has tasks."""
+    """Return the brief's keys for the first task list and the first work log among the paths.
+
+    A task list counts if one of its versions has tasks.
+    """
 
     def has_tasks(path: str) -> bool:
         return any(tracking.follow(path, data, None).readable for data in versions(path))
@@ -30,7 +33,7 @@ def by_name(paths: list[str], versions: Callable[[str], Iterable[bytes | None]])
 
 
 def in_use(repo: Path, folder: Path, paths: list[str]) -> dict[str, str]:
-    """The brief's keys for a loop in this folder of the repository."""
+    """Return the brief's keys for the task list and the work log that a loop in this folder uses."""
 
     def is_outside(path: str) -> bool:
         return not (repo / path).is_relative_to(folder)
@@ -40,7 +43,10 @@ def in_use(repo: Path, folder: Path, paths: list[str]) -> dict[str, str]:
     times, branch = _last_changes(git, candidates), (git.branch() or "").rpartition("/")[2]
 
     def distance(path: str) -> tuple[bool, bool, float]:
-        """spec-kit names a feature's branch and its folder alike."""
+        """Rank a list by its folder, the branch's name and its age.
+
+        spec-kit gives a feature's branch and its folder the same name.
+        """
         return is_outside(path), branch not in path.removesuffix(".md").split("/"), -times.get(path, 0)
 
     ranks = {}
@@ -57,7 +63,10 @@ def _task_files(paths: list[str]) -> list[str]:
 
 
 def _last_changes(git: Git, paths: list[str]) -> dict[str, float]:
-    """A checkout gives all files the same time, so that of a committed file is its commit's."""
+    """Return when each file last changed.
+
+    A checkout gives all files the same time, so a committed file gets the time of its commit.
+    """
     if len(paths) < 2:
         return {}
     committed, dirty = history.last_changed(git, paths), checkout.dirty_paths(git)

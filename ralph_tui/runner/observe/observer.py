@@ -32,7 +32,7 @@ _MOST_EVENTS_AT_ONCE = 200
 
 
 class Checker:
-    """Running the check on commits and checkpoints, in a clean checkout."""
+    """Runs the check on commits and checkpoints, in a clean checkout."""
 
     def __init__(self, run: Run, checkout: CleanCheckout) -> None:
         self._run, self._checkout = run, checkout
@@ -56,7 +56,7 @@ class Checker:
 
 
 class WatchControls(Controls):
-    """A freeze holds the watched loop too. Ctrl+C in the pane is meant only for the observer."""
+    """The observer's controls. A freeze holds the watched loop too, but Ctrl+C only ends the watching."""
 
     endings = Controls.endings | {signal.SIGINT: AT_ONCE["unwatch"]}
 
@@ -129,7 +129,7 @@ class Observer(ABC):
             self._log.record(ev.Spent(tokens))
 
     def _judge(self, tree: TreeId | None = None, head: CommitId | None = None) -> None:
-        """The files as they are, or as they were at a commit that the loop has already passed."""
+        """Record an iteration for the files as they are, or as they were at an earlier commit of the loop."""
         run, answer = self._run, self._log.secrets.mask(self._transcripts.answer)
         self._transcripts.answer = ""
         self._log.record(ev.AgentEnded(answer[-LONGEST_TEXT:]))

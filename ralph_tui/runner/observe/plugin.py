@@ -25,7 +25,7 @@ _IF_LEFT_OVER = "Stop the run to remove that file. If another loop works here, t
 
 
 class PluginObserver(Observer):
-    """The plugin's state file counts the iterations."""
+    """Watches a loop of the Ralph plugin, whose state file counts the iterations."""
 
     def __init__(self, controls: Controls, loop: Watched) -> None:
         self._file = watched_loop.state_file(loop)
@@ -55,7 +55,7 @@ class PluginObserver(Observer):
         is_first = not self._transcripts.last_written
         self._read_transcripts()
         if is_first and self._transcripts.is_within_a_turn:
-            self._transcripts.answer = ""  # An earlier iteration's.
+            self._transcripts.answer = ""  # That answer is an earlier iteration's.
         is_another = now and known and (now.started_at != known.started_at or now.iteration < known.iteration)
         if not self._file.exists() and self._is_asked_to_stop and self._is_at_work():
             return None
@@ -73,7 +73,7 @@ class PluginObserver(Observer):
         return None
 
     def _is_at_work(self) -> bool:
-        """Whether the agent is in the middle of an iteration, which only its transcript shows."""
+        """Tell whether the agent is in the middle of an iteration, which only its transcript shows."""
         transcripts, timeout = self._transcripts, self._run.brief.idle_timeout or time.time()
         is_recent = time.time() - transcripts.last_written < timeout
         return transcripts.is_within_a_turn and not self._has_died and is_recent

@@ -14,7 +14,7 @@ class PluginState(NamedTuple):
     active: bool
     iteration: int
     max_iterations: int
-    """0 is no limit."""
+    """The plugin's limit, where 0 means none."""
     promise: str | None
     prompt: str
     session: str | None
@@ -28,7 +28,7 @@ class PluginState(NamedTuple):
 
 
 def read(data: bytes) -> PluginState:
-    """ValueError says why this is no state file."""
+    """Parse a state file. Raises ValueError, with the reason, if the data is not one."""
     head, body = _parts(data)
     fields = {key: _value(head, key) for key in ("iteration", "max_iterations")}
     if bad := [key for key, value in fields.items() if not re.fullmatch(r"[0-9]{1,9}", value or "")]:
@@ -46,7 +46,7 @@ def read(data: bytes) -> PluginState:
 
 
 def rewritten(data: bytes, lines: dict[str, str], prompt: str | None) -> bytes:
-    """With these values and this prompt, all else as it was, and LF ends."""
+    """Return the state file with these values and this prompt. All else stays, but lines end in LF."""
     head, body = _parts(data)
     for key, value in lines.items():
         found = _line(key).search(head)
@@ -68,7 +68,7 @@ def _parts(data: bytes) -> tuple[str, str]:
 
 
 def _line(key: str) -> re.Pattern[str]:
-    """A quoted value may run over indented lines."""
+    """Return the pattern for a key's line. A quoted value may run over indented lines."""
     return re.compile(rf"(?m)^{key}:(.*(?:\n[ \t]+\S.*)*)")
 
 

@@ -34,7 +34,10 @@ _KEYS = list(keys_with(Trait.REPLAY))
 
 
 def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Progress) -> RunFolder:
-    """The result is kept as a read-only run, in place of an earlier replay of the same range."""
+    """Judge a range of commits, and return the folder of the result.
+
+    It is kept as a read-only run, in place of an earlier replay of the same range.
+    """
     repo = worktrees.top_of(where)
     git = Git.at_top(repo)
     start, commits = history.first_parents(git, revisions)
@@ -46,7 +49,7 @@ def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Pro
     source = replace(source, defaults=_files_by_name(git, start, commits))
     suffix = digest(f"{repo}\0{revisions}".encode(), 4)
     kept = run_folder(f"replay-{slug(repo.name)}-{suffix}")
-    # Built aside: among the runs, an unfinished one would be taken for a loop that died.
+    # The run is built elsewhere: among the runs, an unfinished one would be taken for a loop that died.
     with tempfile.TemporaryDirectory(dir=folders.make_work_folder(), prefix="replay-") as scratch:
         folder = RunFolder(Path(scratch) / kept.id)
         folder.path.mkdir()
@@ -68,7 +71,7 @@ def replay(where: Path, revisions: str, settings: dict[str, Raw], on_commit: Pro
 
 
 def _files_by_name(git: Git, start: str, commits: list[Commit]) -> dict[str, Raw]:
-    """The task list and the work log that the history changes most often."""
+    """Return the task list and the work log that the history changes most often."""
     often = history.most_changed(git, start, commits[-1].id)
 
     def versions(path: str) -> Iterator[bytes | None]:
@@ -79,7 +82,7 @@ def _files_by_name(git: Git, start: str, commits: list[Commit]) -> dict[str, Raw
 
 
 def _judge(run: Run, commits: list[Commit], check: iterations.Check, on_commit: Progress) -> None:
-    """The first commit is the start."""
+    """Record the first commit as the start and each later one as an iteration, then end the run."""
     for number, commit in enumerate(commits):
         on_commit(number, len(commits) - 1)
         run.log.as_of, tree = commit.time, run.files.git.tree_of(commit.id)
