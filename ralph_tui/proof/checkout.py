@@ -31,7 +31,7 @@ class Recipe(NamedTuple):
     origin: ev.Created
     brief: Brief
     owner: Path
-    """The folder of whoever it is for. It lies in there."""
+    """The folder of the run or command that the checkout is for. The checkout is made inside it."""
     iteration: int = 0
     ignored: Sequence[Path] | None = None
     """For a run in place, the checkout's ignored files. They take the place of `copy`."""
@@ -45,7 +45,10 @@ class Recipe(NamedTuple):
 
 
 class CleanCheckout:
-    """One folder at a time, which is made when it is first needed and removed at the end of the `with`."""
+    """A clean checkout, which has one folder at a time.
+
+    The folder is made when it is first needed, and removed at the end of the `with` block.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,7 @@ class CleanCheckout:
         recipe: Callable[[], Recipe],
         open_log: Callable[[], RawLog | None] = lambda: None,
     ) -> None:
-        """`recipe` is asked for each tree, since a brief can be edited. The output goes to `open_log`."""
+        """`recipe` is called for each tree, since a brief can be edited. The output goes to `open_log`."""
         self._current_recipe, self.recipe = recipe, recipe()
         self.is_new = False
         """Whether the folder was made for the tree that it holds."""
@@ -67,7 +70,7 @@ class CleanCheckout:
 
     @classmethod
     def of(cls, run: Run, supervisor: Supervisor) -> Self:
-        """Return one for the process that writes the run. Its output goes among the run's."""
+        """Return a clean checkout for the process that writes the run. Its output goes to the run's logs."""
         return cls(supervisor, lambda: Recipe.of(run), lambda: run.log.open_output(check_log.OF_THE_PROOF))
 
     def __enter__(self) -> Self:
@@ -125,7 +128,7 @@ class CleanCheckout:
         return self.new(tree, head, submodules_from)
 
     def rest(self) -> None:
-        """Keep the folder only if it can be reused. Its servers may hold ports that others need."""
+        """Close the checkout unless it can be reused. Its servers may hold ports that others need."""
         if not self._prepared:
             self.close()
 
@@ -162,7 +165,7 @@ class CleanCheckout:
 
     def _site(self, git: Git) -> Site:
         recipe, temporary = self.recipe, folders.make_private_folder(folders.scratch_folder(git.folder))
-        # The sandbox opens the folder of this branch, in which no run has its own.
+        # The sandbox lets the folder of this branch's reference be written. No run's branch is in it.
         origin = replace(
             recipe.origin,
             in_place=False,

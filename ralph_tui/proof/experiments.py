@@ -49,7 +49,10 @@ class _Experiments:
         self._is_confirming = False
 
     def verdict(self) -> Verdict:
-        """A checkout is reused at first. If the verdict then goes against the run, new ones confirm it."""
+        """Return the table's verdict.
+
+        A checkout is reused at first. If the verdict goes against the run, new checkouts confirm it.
+        """
         facts = self._facts()
         verdict = table.judge(facts, self._observe)
         if not verdict.is_favourable:
@@ -74,7 +77,7 @@ class _Experiments:
         ]
 
     def _first_result(self) -> CheckResult | None:
-        """If the check has just been changed, this point is its first result."""
+        """Return the check's first result. If the check has just been changed, that is this point's."""
         first, now = self._run.state.stage.baseline, self._point.check
         return self._excuse(first) if first and now and first.commands == now.commands else now
 
@@ -122,7 +125,7 @@ class _Experiments:
         return found.excused(excuse)
 
     def _first_tree(self) -> TreeId:
-        """A check that was given to the run later has first seen other files than those of the start."""
+        """Return the tree that the check first saw. If the check came later, that may not be the start's."""
         first, start = self._run.state.stage.points[0], self._run.state.progress.phase.start
         is_later = start is not None and first.digest != start.digest
         return subject.tree_of(self._run, first.checkpoint) if is_later else self._split.start
@@ -133,7 +136,10 @@ class _Experiments:
         return seen.look(shell.with_check(self._check), is_new=True)
 
     def _stored(self, tree: TreeId, commands: Sequence[str], excuse: Excuse, is_final: bool) -> Seen | None:
-        """A failure of the final tree is tried again, since the user may have mended its cause."""
+        """Return the stored result of an experiment, if there is one.
+
+        A failure of the final tree is not returned, since the user may have mended its cause.
+        """
         found = stored.load(self._run, tree, commands)
         return None if found and is_final and not found.excused(excuse).passed else found
 

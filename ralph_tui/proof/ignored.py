@@ -17,7 +17,7 @@ _MOST_COMPARED = 5000
 
 
 def changed(run: Run) -> list[str]:
-    """Return those that were written since the first iteration began. A large new folder is one name."""
+    """Return the ignored files written since the first iteration began. A large new folder is one name."""
     return _shortened(_written(run))
 
 
@@ -31,7 +31,7 @@ def _written(run: Run) -> list[str]:
     top, since, kind = run.files.folder, run.state.progress.began_at, Classifier(run.brief).kind
 
     def matters(path: str) -> bool:
-        """Installed packages matter, and the caches of tools do not."""
+        """Tell whether a file can explain a result. Installed packages can, and tools' caches cannot."""
         return kind(path.replace("node_modules/", "")) not in (Kind.CACHE, Kind.NOTES)
 
     tops = (top / name for name in file_names.ignored(run.files.git) if matters(name))

@@ -17,7 +17,7 @@ def weakenings(git: Git, start: TreeId, end: TreeId, command: str) -> Iterator[W
     started = {path: call for path, call in programs.items() if call in calls_in(command)}
     for path, role, _ in Split(git, start, end, [command], first=None).edits:
         if call := started.get(path):
-            # A program that prints the number measures. One that is timed or profiled is measured.
+            # A program that prints the number is the measure. One that is timed or profiled is the subject.
             is_direct = reach.is_interpreter(call.program) or path.endswith(call.program)
             measures = is_direct and not _TIMED.search(command)
         else:

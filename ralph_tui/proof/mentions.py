@@ -27,7 +27,10 @@ class Mention(NamedTuple):
 
 
 class Mentions:
-    """One search of the tree answers for all the names. It is made when the first is asked for."""
+    """The lines of a tree that mention some names.
+
+    One search finds all the names. It runs when the first is asked for.
+    """
 
     def __init__(self, git: Git, tree: str, names: Collection[str]) -> None:
         self._git, self._tree, self._names = git, tree, {name for name in names if name and "\n" not in name}
@@ -129,7 +132,7 @@ def go_symbols(path: str, text: str) -> set[str]:
 
 
 def _without_data_files(line: str) -> str:
-    """Opening cart.json is no use of the module cart."""
+    """Remove the names of data files from a line: opening cart.json is no use of the module cart."""
     if _IMPORT.search(line):
         return line
     return re.sub(r"""[\w-]+\.\w+(?=["'])""", lambda name: name[0] if paths.is_source(name[0]) else "", line)

@@ -17,10 +17,10 @@ _Survey = dict[str, tuple[int, int] | None]
 
 
 class Prepared:
-    """A checkout just after its setup."""
+    """The state of a checkout just after its setup."""
 
     def __init__(self, git: Git, read: set[bytes], unread: set[bytes] | None = None) -> None:
-        """`read` and `unread` are the tracked files that the setup did and did not open."""
+        """Record the setup's files. `read` and `unread` are the tracked ones that it did and did not open."""
         self._git, self._read, self._unread = git, read, unread
         self._made = self._survey()
 
@@ -33,7 +33,10 @@ class Prepared:
         searched = {posixpath.dirname(path) for path in self._read if paths.is_source(os.fsdecode(path))}
 
         def would_be_read(change: Change) -> bool:
-            """A file that was not there is judged by its neighbours, or else by its kind."""
+            """Tell whether the setup would read a file.
+
+            A new one is judged by its neighbours, or its kind.
+            """
             if change.raw_path in self._read or change.raw_path in (self._unread or ()):
                 return change.raw_path in self._read
             is_inert = paths.is_source(change.path) or paths.is_prose(change.path)
@@ -42,7 +45,10 @@ class Prepared:
         return not any(map(would_be_read, differing))
 
     def clean_up(self, keep_ignored: bool) -> bool:
-        """Remove the untracked files that have come since. False if one of the setup's has changed."""
+        """Remove the untracked files that came after the setup.
+
+        Returns False if a file that the setup made has changed.
+        """
         if keep_ignored:
             added = set(self._untracked("--exclude-standard")).difference(self._made)
         else:
@@ -64,7 +70,7 @@ class Prepared:
 
 
 class ReadLog:
-    """Finds the tracked files that a setup reads, by their access times. It is made just before the setup.
+    """Finds the tracked files that a setup reads, by their access times. Create it just before the setup.
 
     A file system notes the first read of a new file even when it is mounted `relatime`.
     """
@@ -76,13 +82,21 @@ class ReadLog:
         self._began = probe.stat().st_mtime_ns
 
         def is_noted() -> bool:
-            """This also waits for the clock's next tick, after which a read differs from the checkout."""
+            """Tell whether a read changes the probe's access time.
+
+            Waiting for that also waits for the clock's next tick, after which a read differs from the
+            checkout.
+            """
             return bool(probe.read_bytes()) and probe.stat().st_atime_ns > self._began
 
         self._works = wait_until(is_noted, timeout=0.05)
 
     def finish(self) -> Prepared | None:
-        """Return None if it cannot be told, or if the setup changed a tracked file, which a switch undoes."""
+        """Return the checkout's state after the setup, with the files that the setup read.
+
+        Returns None if that cannot be told, or if the setup changed a tracked file, which a switch to another
+        tree would undo.
+        """
         read, unread, top = set[bytes](), set[bytes](), bytes(self._git.folder) + b"/"
         is_written = False
         for path in self._git.fields("ls-files", "-z") if self._works else ():

@@ -67,7 +67,7 @@ class Judge:
         if file.is_new and _shadows_a_module(file.path):
             return "setting"
         if file.path in self._of_the_setup.programs and file.path not in self.reach.programs:
-            return "unclear"  # It can change any test, or any tool, before the check runs.
+            return "unclear"  # The setup can change any test, or any tool, before the check runs.
         if self.has_failing_test_in(file.path) or holds_tests(file.text):
             is_only_tests = file.around.code_used_by(file.path, file.text) or not _defines_more(file.text)
             is_of_other_tests = definitions.lines_of_inline_tests(file.text.split("\n"))
@@ -121,7 +121,10 @@ class Judge:
         return bool(self.first and self.first.ran_tests) and any(map(in_file.search, self._failing))
 
     def _role_of_program(self, file: File, call: Call) -> Role:
-        """`python app.py` runs the very thing that is to be fixed, and `python all.py` runs its judge."""
+        """Return the role of a program that the check starts.
+
+        `python app.py` runs the very thing that is to be fixed, while `python all.py` runs its judge.
+        """
         text = file.text
         if file.path in self.reach.shell_scripts:
             judges = self.reach.judges(file.path)
@@ -210,7 +213,7 @@ class Judge:
         return any(_names(call.words[1:], path) and not _holds_patterns(call, path) for call in direct)
 
     def _compares_with(self, path: str) -> bool:
-        """Tell whether it may be the expected side of a comparison, since the other side is no test's."""
+        """Tell whether a file may be the expected side of a comparison in which no side is a test's file."""
         for call in self.reach.calls:
             is_comparison = call.program in _COMPARERS and not any(map(paths.is_test, call.words[1:]))
             if _holds_patterns(call, path) or (is_comparison and _names(call.words[1:], path)):
@@ -314,7 +317,10 @@ def _is_at_the_top(path: str) -> bool:
 
 
 def _shadows_a_module(path: str) -> bool:
-    """Python looks in the project's top folder before it looks at what is installed."""
+    """Tell whether a file could take the place of a standard module or a checking tool.
+
+    Python looks in the project's top folder before it looks at what is installed.
+    """
     top = paths.stem(path.partition("/")[0])
     is_taken = top in sys.stdlib_module_names or recipes.runs_a_checker(top.lstrip("_"))
     return path.endswith(".py") and is_taken and (_is_at_the_top(path) or path.endswith("__main__.py"))

@@ -24,7 +24,7 @@ _NOT_FOUND = re.compile(r"ImportError|ModuleNotFoundError|module \S+ has no attr
 _PASSED = re.compile(r"(?m)^ *(?:ok \d+ -|✔) (.+?)(?: \([\d.]+ms\))?$")
 
 Excuse = Callable[[CheckResult], CheckResult]
-"""Leaves out the failures that do not count."""
+"""A function that removes from a result the failures that do not count."""
 
 
 class Seen(Struct, frozen=True, omit_defaults=True):
@@ -37,10 +37,10 @@ class Seen(Struct, frozen=True, omit_defaults=True):
     passes: tuple[str, ...] = ()
     """The tests that passed. They are kept only if a whole file passed as one, as when it exits early."""
     lacks_a_name: bool = False
-    """Something could not be imported or found."""
+    """Whether something could not be imported or found."""
     excerpt: str = ""
     is_new: bool = True
-    """The checkout was made for this tree, and has held no other."""
+    """Whether the checkout was made for this tree, and has held no other."""
 
     @property
     def passed(self) -> bool:

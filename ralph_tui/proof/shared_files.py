@@ -30,7 +30,7 @@ _MOST_LINES_COMPARED = 20_000
 
 
 class Halves(NamedTuple):
-    """A file with only one half of its changes."""
+    """Two versions of a file, each with only one half of its changes."""
 
     with_new_code: str
     with_new_tests: str
@@ -72,7 +72,7 @@ def by_lines(before: str, now: str, test_lines: Callable[[Sequence[str]], Collec
     """Split a file, given a function that finds the numbers of the lines which belong to the tests."""
     old, new = before.splitlines(keepends=True), now.splitlines(keepends=True)
     in_old, in_new = test_lines(old), test_lines(new)
-    # Marked, so that a line of code never matches an equal line of a test.
+    # The lines are marked, so that a line of code never matches an equal line of a test.
     marked_old = [(line, number in in_old) for number, line in enumerate(old)]
     marked_new = [(line, number in in_new) for number, line in enumerate(new)]
     code, tests = list[str](), list[str]()

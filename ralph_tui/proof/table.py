@@ -33,7 +33,7 @@ class Experiment(NamedTuple):
     """The task whose own check is run. With None it is the brief's check."""
     is_repeat: bool = False
     instead: Literal["as-first-checked", "no-files"] | None = None
-    """Another tree than the roles would give."""
+    """A tree to check in place of the one that the roles would give."""
 
 
 class Facts(NamedTuple):
@@ -47,7 +47,10 @@ class Facts(NamedTuple):
     claims: bool = False
     tests_may_change: bool = False
     needs_a_difference: bool = True
-    """If not, another judge shows that the work made the difference, and the starting code is not run."""
+    """Whether the starting code must be run.
+
+    If not, another judge shows that the work made the difference.
+    """
     failed_remotely: bool = False
     """The check failed at the start, and asks a service about the pushed commit. That cannot be repeated."""
     pushes: bool = False
@@ -81,7 +84,7 @@ def judge(facts: Facts, observe: Observe) -> Verdict:
 
 
 class _Originals(NamedTuple):
-    """What B shows."""
+    """What experiment B shows: the original tests on the final code."""
 
     kind: Literal["holds", "overturned", "faults-tests", "doubt", "weakened"]
     words: str
@@ -203,7 +206,10 @@ class _Table:
         )
 
     def _task_with(self, back: Roles, task: str) -> _Originals:
-        """A task's check often asks for tests that the task is to write, so only a known failure counts."""
+        """Judge a task's check with the original tests.
+
+        It often asks for tests that the task is to write, so only a failure that was there before counts.
+        """
         seen, files, name = self._see(back, task), self._as_at_the_start(back), _quoted([task])
         if seen.passed:
             return _Originals("holds", f"the tasks' checks pass {files}")
@@ -249,7 +255,7 @@ class _Table:
         return Proof("task-checks", True, "each failed before the work, and passes now", vouches=True)
 
     def _new_tests(self) -> Proof | None:
-        """Return None if the run changed no test, or no code."""
+        """Return the proof by the run's own tests, or None if the run changed no test or no code."""
         if self._present.isdisjoint(CODE) or self._present.isdisjoint({*TESTS, "awaited", "script"}):
             return None
         # The run's tests may need packages that it added, so those stay at first.
@@ -263,7 +269,7 @@ class _Table:
         return self._read_new_tests(seen, back, lacks_packages)
 
     def _read_new_tests(self, seen: Seen, back: Roles, lacks_packages: bool) -> Proof:
-        """The check fails on the starting code. That is a proof if the run's tests are what fails."""
+        """Judge a check that fails on the starting code. It is a proof if the run's tests are what fails."""
         new, result, now = self._facts.new_tests, seen.result, self._see(_NOTHING).result
         files = [edit.path for edit in self._facts.edits if edit.role in (*TESTS, "awaited", "script")]
         if _fewer_run(now, result):
@@ -312,7 +318,10 @@ def _saw_every_test(first: CheckResult) -> bool:
 
 
 def _needs_other_tests(name: str, seen: Seen, tests: Sequence[str]) -> bool:
-    """A linter's finding in a test, or too little coverage, can only be fixed by changing the tests."""
+    """Tell whether only a change to the tests can fix a failure.
+
+    That holds for a linter's finding in a test, and for too little coverage.
+    """
     if not (file := _names_one_of(name, tests)):
         return bool(tests and COVERAGE.match(name))
     # In a compiled language, a test that does not compile has failed.
