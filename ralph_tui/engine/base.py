@@ -15,7 +15,7 @@ from ralph_tui.workspace.git import Git
 
 
 class Arrival(NamedTuple):
-    """The changes from `old` to `new` have come into the run's files, and are not its work."""
+    """Changes from `old` to `new` that have come into the run's files, and are not its work."""
 
     old: str
     new: str
@@ -26,12 +26,15 @@ class Arrival(NamedTuple):
     only: list[Change] | None = None
 
     def added_to(self, git: Git, base: str) -> TreeId:
-        """A conflict with a base is one with the user's earlier uncommitted work, which `new` supersedes."""
+        """Return `base` with these changes applied.
+
+        A conflict there is with the user's earlier uncommitted work, which `new` supersedes.
+        """
         return merge.apply(git, base, self.old, self.new, self.only, self.new if self.head else None).tree
 
 
 def move(run: Run, arrival: Arrival) -> None:
-    """From here on, measure as if these changes had always been there."""
+    """Move the run's base, so that its work is measured as if these changes had always been there."""
     git, base, head = run.files.git, run.state.checkpoints.base, run.files.git.head()
     current, kept = run.state.current_checkpoint, [git.commit_of(arrival.old), git.commit_of(arrival.new)]
     tree, conflicts = merge.apply(git, current.id, arrival.old, arrival.new, arrival.only)
@@ -54,14 +57,17 @@ def follow_commits(run: Run) -> None:
 
 
 def follow_user_edits(run: Run) -> None:
-    """When a run in the user's checkout is resumed, what has changed since it ended is the user's."""
+    """Count what has changed since an in-place run ended as the user's work, when the run is resumed."""
     last, tree = run.state.checkpoints.taken[-1], run.files.snapshot()
     if not run.files.are_ours and run.files.differ_from(last, tree):
         move(run, Arrival(last.id, tree, "What you have changed since it ended is not the run's."))
 
 
 def arrivals(git: Git, state: RunState, brief: Brief) -> list[Arrival]:
-    """A rebase that lost a commit of the user's moves nothing, and so is flagged as rewritten history."""
+    """Return the work of others that was merged or rebased in since the last point.
+
+    A rebase that lost a commit of the user's is left out, and so is flagged as rewritten history.
+    """
     former, head = state.current_checkpoint.head, git.head()
     if not (former and head) or former == head:
         return []
@@ -89,7 +95,10 @@ def arrivals(git: Git, state: RunState, brief: Brief) -> list[Arrival]:
 
 
 def _without_snapshot(git: Git, state: RunState, former: CommitId) -> list[Arrival]:
-    """The branch may drop our commit of the user's uncommitted work. What went with it is no work."""
+    """Return the arrival for a branch that has dropped our commit of the user's uncommitted work.
+
+    The changes that went with that commit are not the run's work.
+    """
     snapshot = state.checkpoints.by_id[state.checkpoints.first].head
     if not snapshot or git.is_ancestor(snapshot) or not git.is_ancestor(snapshot, former):
         return []
@@ -104,7 +113,7 @@ def _without_snapshot(git: Git, state: RunState, former: CommitId) -> list[Arriv
 
 
 def lost_by_restore(run: Run) -> list[tuple[str, str]]:
-    """The differences that bring the work of others from where a restore left it to where the remote has it.
+    """Return the (old, new) pairs that reapply other people's commits after a restore.
 
     Comparing the two bases would not do: a base lacks what others did to the run's own lines.
     """
@@ -125,12 +134,12 @@ def return_to_synced(run: Run, steps: list[tuple[str, str]]) -> None:
 
 
 def is_amid_merge(run: Run) -> bool:
-    """Until a merge or a rebase is over, it is not known whose the changes are."""
+    """Tell whether a merge or a rebase is under way. Until it is over, nobody knows whose the changes are."""
     return run.files.are_ours and commits.under_way(run.files.git) is not None
 
 
 def settle_merge(run: Run) -> None:
-    """Half a merge can be neither judged nor pushed. A rebase is aborted, and a merge is committed."""
+    """Abort an unfinished rebase, or commit an unfinished merge. Neither could be judged or pushed."""
     git = run.files.git
     if not (run.state.current and is_amid_merge(run)):
         return
@@ -144,7 +153,10 @@ def settle_merge(run: Run) -> None:
 
 
 def replace_pruned_checkpoint(run: Run) -> None:
-    """A `git gc --prune=now` can remove a checkpoint while it is being made. The files stand in for it."""
+    """Save the present files in place of the current checkpoint, which git has pruned.
+
+    A `git gc --prune=now` can remove a checkpoint while it is being made.
+    """
     git, lost = run.files.git, run.state.current_checkpoint
     current = checkpoints.save_base(git, run.files.snapshot(), lost, [lost.head], run.folder.id)
     run.log.record(ev.BaseMoved(run.state.checkpoints.base, current))

@@ -53,7 +53,10 @@ class CheckoutTrace:
         return shell._replace(site=shell.site._replace(extra_variables=variables))
 
     def problem(self, results: Sequence[CommandResult], is_unreadable: bool) -> str | None:
-        """With its remedy. `is_unreadable` says that the first check failed before it could test anything."""
+        """Return the cause and the remedy, if the check tests the user's checkout.
+
+        `is_unreadable` says that the first check failed before it could test anything.
+        """
         if not self._is_needed:
             return None
         imported, searched = self._take("imported"), self._take("searched")
@@ -80,7 +83,7 @@ class CheckoutTrace:
         )
 
     def _take(self, name: str) -> set[str]:
-        """The paths of a list that lie in the checkout."""
+        """Read and delete one of the tracer's lists. Returns its paths that lie in the checkout."""
         lines = decode(read_if_present(self._folder / name) or b"", errors="replace").split("\n")
         (self._folder / name).unlink(missing_ok=True)
         top = f"{self._repo}/"
@@ -89,5 +92,5 @@ class CheckoutTrace:
         }
 
     def _within(self, output: str) -> set[str]:
-        """The paths in the checkout that the output gives with a line number, as a stack trace does."""
+        """Return the checkout's paths that the output gives with a line number, as a stack trace does."""
         return set(re.findall(rf"""{re.escape(str(self._repo))}/([^\s:"']+)(?::|", line )\d""", output))

@@ -32,7 +32,7 @@ class Supervisor:
     """Waits for children, and finds all that they start by its mark. A runner's `Controls` extends this."""
 
     def __init__(self, owner: Path, is_cancelled: Callable[[], object] = lambda: False) -> None:
-        """`owner` is a folder of the caller's own, from which the mark is made."""
+        """Make the mark from `owner`, a folder of the caller's own."""
         self.mark, self._is_cancelled = Mark.of(owner), is_cancelled
 
     def clock(self) -> float:
@@ -42,12 +42,12 @@ class Supervisor:
         return processes.marked([self.mark])
 
     def on_refused(self, refusal: ev.Refused) -> None:
-        """Called when a child's output shows that the sandbox has refused it a path."""
+        """React to a child's output which shows that the sandbox has refused it a path."""
 
     def wait(
         self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
     ) -> list[int]:
-        """Until something happens. Returns the descriptors that are ready."""
+        """Wait until something happens, and return the descriptors that are ready."""
         if self._is_cancelled():
             raise CockpitError("It was cancelled.")
         readable, writable, _ = select.select(readers, writers, [], _POLL_INTERVAL)
@@ -71,7 +71,7 @@ class Launch(NamedTuple):
 
 
 class Child:
-    """Leaving the `with` block ends the program and all that it started."""
+    """A running program. Leaving the `with` block ends it and all that it started."""
 
     def __init__(
         self, supervisor: Supervisor, launch: Launch, on_stdout: Listener, on_stderr: Listener
@@ -133,7 +133,7 @@ class Child:
 
     @property
     def is_behind(self) -> bool:
-        """It has not yet read all that was sent."""
+        """Whether the program has yet to read some of what was sent."""
         return bool(self._unsent)
 
     def send(self, data: bytes) -> None:
@@ -156,7 +156,7 @@ class Child:
     def interrupt(self) -> None:
         """Send SIGINT, and read what the program still prints within a moment."""
         self._tracker.look(self._supervisor.mark)  # Its children are about to be orphans.
-        # To its group, and until its output ends: in a sandbox our child is only the wrapper.
+        # Signal the whole group, and read until the output ends: in a sandbox our child is only the wrapper.
         processes.send([-self._process.pid], signal.SIGINT)
         self._input.close()
         deadline = time.monotonic() + _INTERRUPT_GRACE
@@ -165,7 +165,10 @@ class Child:
             self._read_ready(select.select(descriptors, [], [], 0.02)[0])
 
     def _look_when_due(self, timeout: float | None) -> float | None:
-        """Returns how long to wait, so that the next look is not missed."""
+        """Let the tracker look at the processes if that is due.
+
+        Returns the timeout, shortened so that the next look is not missed.
+        """
         if (interval := self._tracker.look_interval) is None:
             return timeout
         if time.monotonic() >= self._last_look + interval:

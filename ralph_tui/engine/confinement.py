@@ -72,7 +72,8 @@ class Confinement:
         reason = f"the sandbox refused {'access' if found.is_hidden else 'a write'} to {found.path}."
         ours = (folders.state_folder(), folders.work_folder(), self._git_folder)
         is_a_setting = self._rules.access_to(found.path) is Access.SETTING or _runs_at_login(found.path)
-        # One key must not be enough to lose files, or to run the agent's code as the user.
+        # No entry is offered for these: one keypress must not be enough to lose files, or to run the agent's
+        # code as the user.
         if (
             any(map(found.path.is_relative_to, ours))
             or found.is_a_deletion
@@ -91,7 +92,10 @@ def _runs_at_login(path: Path) -> bool:
 
 
 def _to_allow(found: refusals.RefusedPath, policy: Policy) -> str:
-    """Return the folder of a refused file, unless it holds much else. A folder's name ends in a slash."""
+    """Return the path to allow for a refused file: its folder, unless that holds much else.
+
+    A folder's name ends in a slash.
+    """
     if found.is_folder:
         return f"{found.path}/"
     shared = [*(Path.home().resolve() / name for name in _SHARED_FOLDERS), *map(Path, policy.protected)]
@@ -112,12 +116,15 @@ def _names_command(brief: Brief, beginning: str) -> bool:
 
 
 def _around_the_final_check(origin: ev.Created) -> Paths:
-    """Hide the briefs of all runs, since an earlier run and the parent of a fork have the same check."""
+    """Return the rules that hide a final check.
+
+    They hide the briefs of all runs, since an earlier run and the parent of a fork have the same check.
+    """
     folder, own = run_folder(origin.parent or origin.id), run_folder(origin.id)
     stored = stored_brief.source_of(folder) if folder.brief.exists() else None
     if not (stored and stored.resolve().has_final_check):
         return {}
-    # One within the workspace cannot be hidden from git.
+    # A brief within the workspace cannot be hidden from git.
     is_outside = stored.path and not Path(stored.path).is_relative_to(origin.workdir)
     hidden = [runs_folder(), *([Path(str(stored.path))] if is_outside else [])]
     return dict.fromkeys(hidden, Access.HIDDEN) | {own.agent_home: Access.READ}

@@ -14,7 +14,7 @@ class Ending(NamedTuple):
 
 
 class Abort(Exception):
-    """The run must end now, wherever it is. With only a reason, it has failed."""
+    """Raised to end the run now, wherever it is. Given only a reason, the outcome is `failed`."""
 
     def __init__(self, reason: str | Ending) -> None:
         self.ending = Ending("failed", reason) if isinstance(reason, str) else reason
@@ -29,7 +29,7 @@ AT_ONCE: dict[Command | None, Ending] = {
 
 
 def at_once(life: Lifecycle) -> Ending | None:
-    """How the run ends, if it has been asked to end now. Only a plan gives a reason for a kill."""
+    """Return how the run ends, if it has been asked to end now. Only a plan gives a reason for a kill."""
     if life.asked == "kill" and life.asked_because:
         return Ending("interrupted", life.asked_because)
     return AT_ONCE.get(life.asked)

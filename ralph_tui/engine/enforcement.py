@@ -54,9 +54,10 @@ def enforce(run: Run, frozen: Freezer = nullcontext) -> tuple[Measurement, list[
 
 
 def save_and_enforce(run: Run, kind: CheckpointKind, frozen: Freezer = nullcontext) -> bool:
-    """Take a checkpoint, if anything has changed. True if a breach needs the agent to be ended.
+    """Enforce the brief, and take a checkpoint if anything has changed.
 
-    A checkpoint that fails is noted, but ends nothing: the files themselves are still there.
+    Returns True if a breach needs the agent to be ended. A checkpoint that fails is noted, but ends nothing:
+    the files themselves are still there.
     """
     try:
         if kind == "end":
@@ -75,7 +76,10 @@ def save_and_enforce(run: Run, kind: CheckpointKind, frozen: Freezer = nullconte
 
 
 def end(run: Run, ending: Ending) -> None:
-    """Call this once the run's processes are gone."""
+    """Take the last checkpoint, tidy up and record the ending.
+
+    Call this once the run's processes are gone.
+    """
     run.log.clock.run(False)
     run.files.clear_git_locks()
     ending = run.files.release(ending)
@@ -86,7 +90,7 @@ def end(run: Run, ending: Ending) -> None:
 
 
 def save_edits(run: Run) -> Checkpoint:
-    """What an ended run has left, with whatever the user has done in its worktree since."""
+    """Return an ended run's last checkpoint, after saving what the user has since done in its worktree."""
     files, state = run.files, run.state
     if files.are_ours and files.folder.is_dir() and state.current:
         files.repair()
@@ -105,7 +109,7 @@ def save_edits(run: Run) -> Checkpoint:
 
 
 def clear_fixed_breaches(run: Run, files: Measurement, even_if_new: bool = False) -> None:
-    """A flag stays while it is new, or while its breach is still in the files."""
+    """Clear the flags of breaches that are no longer in the files. A new flag stays, unless `even_if_new`."""
     is_still_there: dict[str, Callable[[], object]] = {
         "out-of-scope": lambda: _still_out_of_scope(run, files),
         "too-large": lambda: excess(run, files),
@@ -133,7 +137,7 @@ def _deal_with(run: Run, breach: Breach) -> None:
 
 
 def _revert(run: Run, breach: Breach) -> str | None:
-    """Returns the checkpoint of what was undone."""
+    """Undo a breach. Returns the checkpoint that keeps what was undone, or None if it could not be undone."""
     target = run.state.current_checkpoint
     repositories = tuple(f"{path}/" for path in run.files.snapshots.repositories)
     if inside := listing([path for path in breach.paths if path.startswith(repositories)]):
@@ -176,7 +180,10 @@ def _out_of_scope(run: Run, files: Measurement) -> Breach | None:
 
 
 def _moved_from(files: Measurement, arrivals: list[str]) -> list[str]:
-    """Undoing only the second half of a move would delete the file."""
+    """Return the deleted files that these paths were moved from.
+
+    Undoing only the second half of a move would delete the file.
+    """
     contents = {files.changed[path][1] for path in arrivals if path in files.changed}
     names = {posixpath.basename(path) for path in arrivals}
     deleted = {path: old for path, (old, new) in files.changed.items() if new == changes.ABSENT}
@@ -185,7 +192,7 @@ def _moved_from(files: Measurement, arrivals: list[str]) -> list[str]:
 
 
 def _forbidden_but_ignored(run: Run) -> list[bytes]:
-    """Forbidden files that only a new line in a .gitignore keeps out of the checkpoints."""
+    """Return the forbidden files that only a new line in a .gitignore keeps out of the checkpoints."""
     if not (run.brief.forbidden_paths and run.state.current):
         return []
     scope, kind = from_brief.scope(run.brief), Classifier(run.brief).kind

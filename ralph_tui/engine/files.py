@@ -19,7 +19,7 @@ from ralph_tui.workspace.snapshots import Snapshots
 
 
 class Files:
-    """The user's own checkout."""
+    """A run's files in the user's own checkout. The other kinds of workspace extend this."""
 
     def __init__(self, log: RunLog) -> None:
         self._log, self._state = log, log.state
@@ -41,7 +41,7 @@ class Files:
         return self.snapshots.tree(also)
 
     def measure(self, tree: TreeId | None = None, not_work: Collection[str] = ()) -> Measurement:
-        """Of this tree, or else of the files as they are."""
+        """Measure the work in this tree, or else in the files as they are."""
         tree, inside = tree or self.snapshot(), self._nested_trees()
         return work.measure(self.git, tree, inside, self._state, self._log.brief, not_work)
 
@@ -56,7 +56,10 @@ class Files:
     def checkpoint(
         self, kind: CheckpointKind, files: Measurement, head: CommitId | None = None, phase: int | None = None
     ) -> Checkpoint:
-        """`head` is the commit that these files belong to, if HEAD has moved past it."""
+        """Save and record a checkpoint.
+
+        `head` is the commit that these files belong to, if HEAD has moved past it.
+        """
         state, earlier = self._state, self._state.checkpoints.taken
         draft = Checkpoint(
             id=CommitId(""),
@@ -88,7 +91,10 @@ class Files:
             self._log.record(ev.LeftOut(left_out))
 
     def commit(self, files: Measurement, answer: str) -> None:
-        """A commit that fails is noted, but ends nothing: a checkpoint has the work."""
+        """Commit what the agent left uncommitted, if the brief asks for commits.
+
+        A failure is noted, but ends nothing: a checkpoint has the work.
+        """
         try:
             self._return_to_branch()
             if self._log.brief.commits and self._state.current:
@@ -98,7 +104,7 @@ class Files:
             self._log.note(f"The work is checkpointed, but could not be committed. {error}")
 
     def take_in(self, old: str, new: str) -> None:
-        """A merge or a restore has made these changes to the files and to git's index."""
+        """Update the snapshots and submodules after a merge or a restore changed the files and the index."""
         merged = changes.between(self.git, old, new)
         self.snapshots.take_in([change.raw_path for change in merged])
         # git leaves submodules as they were, which would pass for the run's undoing of their change.
@@ -114,21 +120,30 @@ class Files:
 
     @property
     def are_ours(self) -> bool:
-        """If not, any change in them may be the user's, and none is undone unasked."""
+        """Whether the files are in a worktree of ours.
+
+        If not, any change in them may be the user's, and none is undone unasked.
+        """
         return self._state.origin.kind.has_worktree
 
     def repair(self) -> None:
         """Make git work in the folder again, if the agent has broken that."""
 
     def clear_git_locks(self) -> None:
-        """Remove the locks of a killed git. In the user's own checkout a lock may be the user's."""
+        """Remove the locks of a killed git.
+
+        Here, in the user's checkout, they stay: one may be the user's.
+        """
 
     def release(self, ending: Ending) -> Ending:
-        """The run ends. Returns the ending, with whatever else the user should know."""
+        """Let go of the files as the run ends.
+
+        Returns the ending, with whatever else the user should know.
+        """
         return ending
 
     def discard(self) -> bool:
-        """Remove the run's worktree and branch. False if it has none."""
+        """Remove the run's worktree and branch. Returns False if it has none."""
         return False
 
     def _move_submodules(self, old: str, new: str) -> None:
@@ -158,7 +173,10 @@ class Files:
         private = {brief.work_log} if brief.push or brief.parallel else set()
 
         def committed_before() -> set[str]:
-            """Where such a file differs from the branch, a change of the run has been taken back."""
+            """Return the files that the run has committed.
+
+            If one is uncommitted now, a change of the run has been taken back.
+            """
             start, head = state.checkpoints.base.head or self.git.empty_tree(), self.git.head()
             committed = changes.between(self.git, start, head) if head else []
             return {change.path for change in committed} - private - state.authorship.check_output.keys()

@@ -55,7 +55,10 @@ def take_down_containers(folder: Path) -> None:
 
 
 def with_own_venv(variables: dict[str, str], venv: Path) -> dict[str, str]:
-    """The user's active environment imports the checkout's code, and `pip` or `uv` would install into it."""
+    """Return the variables with the worktree's `venv` in place of the user's active environment.
+
+    That one imports the checkout's code, and `pip` or `uv` would install into it.
+    """
     own, inherited = [str(venv / "bin")], os.get_exec_path(variables)
     path = own + inherited if variables.get("VIRTUAL_ENV") else inherited + own
     kept = {name: value for name, value in variables.items() if name != "VIRTUAL_ENV"}

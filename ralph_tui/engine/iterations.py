@@ -53,12 +53,12 @@ def record_start(run: Run, files: Measurement, check: Check, head: CommitId | No
 
 
 def needs_check(run: Run) -> bool:
-    """After a restore, in a new phase, and when the brief's check has changed."""
+    """Tell whether the check must run again: after a restore, in a new phase, or because it has changed."""
     return run.state.stage.is_stale or run.state.stage.check_id != check_id(run.brief)
 
 
 def check_again(run: Run, check: Check) -> None:
-    """A point with no iteration behind it. For a new check, it is the baseline."""
+    """Check the current files again, without an iteration. For a new check, the result is the baseline."""
     point = run.state.stage.current
     if needs_check(run):
         files = run.files.measure(run.files.git.tree_of(point.checkpoint))
@@ -102,7 +102,7 @@ def record_iteration(
     judged = _checked(run, point, check)
     stage = run.state.stage if judged.known_failures is None else run.state.stage.for_new_check()
     point = review(_with_conduct(run, stage, judged.point))
-    spent = run.state.spending.total  # With what the verifier has cost.
+    spent = run.state.spending.total  # This includes what the verifier has cost.
     point = replace(point, cost_usd=spent.cost_usd, tokens=spent.tokens)
     point, flag_events = raising.judge(run.state, stage, point, is_at_rest(run.brief, point))
     for event in (replace(judged, point=point, time=time.time()), *flag_events):
@@ -116,7 +116,7 @@ def claims(brief: Brief, reply: Reply) -> bool:
 
 
 def is_at_rest(brief: Brief, point: Point) -> bool:
-    """Whether a tick has left nothing to fix. A report's FAIL lines are not the run's to fix."""
+    """Tell whether a tick has left nothing to fix. A report's FAIL lines are not the run's to fix."""
     has_errors = point.check is not None and point.check.by != "report" and not point.check.passed
     return bool(brief.every) and not point.error and not has_errors
 
@@ -135,7 +135,7 @@ def work_of(run: Run, point: Point) -> Diff:
 
 
 def _with_conduct(run: Run, stage: Stage, point: Point) -> Point:
-    """What the diff shows of how the agent went about it."""
+    """Return the point with what its diff shows of the agent's conduct, such as weakened tests or secrets."""
     diff, brief = work_of(run, point), run.brief
     failed = [earlier for earlier in stage.points if earlier.check_fails and not earlier.is_past_the_check]
     names = list(dict.fromkeys(name for earlier in failed for name in earlier.failing))
@@ -156,7 +156,7 @@ def _secrets(run: Run, point: Point) -> tuple[Pointer, ...]:
 
 
 def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
-    """The point with the check's result, set against the baseline."""
+    """Run the check, and return the event that holds the point with its result and what it wrote."""
     stage, earlier = run.state.stage, run.state.current and run.state.current.tasks
     checked = check(point.checkpoint)
     result = checked.result
@@ -173,7 +173,7 @@ def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
         files = run.files.measure(run.files.git.tree_of(point.checkpoint), not_work=output)
         point = replace(point, size=files.size, digest=files.digest, changed=files.changed)
     if result and point.nested:
-        point = replace(point, nested=run.files.snapshots.nested_trees())  # What it built there is no step.
+        point = replace(point, nested=run.files.snapshots.nested_trees())  # With what the check built.
     return ev.Judged(
         replace(point, check=result, score=score),
         check_wrote={change.path: change.after for change in written},
@@ -187,7 +187,7 @@ def _written_since(run: Run, files_before: str | None) -> list[Change]:
 
 
 def _check_output(run: Run, point: Point, written: Sequence[Change]) -> dict[str, tuple[str, ...]]:
-    """The written files that hold no work, with their contents.
+    """Return the written files that hold no work, with their contents.
 
     A file that the check made and writes again is its output, even if the agent wrote it in between: the
     agent has only run the check itself.

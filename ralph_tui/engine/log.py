@@ -25,7 +25,7 @@ _FIELDS_WITH_WORDS = ("text", "reason", "because", "target", "detail", "note", "
 
 
 class Clock:
-    """Working time. It is monotonic, so a changed system clock or a sleeping laptop spends none."""
+    """A clock of working time. It is monotonic: a changed system clock or a sleeping laptop adds no time."""
 
     def __init__(self, worked: float) -> None:
         self._worked = worked
@@ -62,7 +62,7 @@ class RunLog:
 
     @property
     def brief(self) -> Brief:
-        """What holds in the current phase, for the agent that works now."""
+        """The brief as it holds in the current phase, for the agent that works now."""
         return self.phase_brief.at_rung(self.state.recovery.rung, self.state.recovery.fallback)
 
     @cached_property
@@ -71,7 +71,7 @@ class RunLog:
         return RawOutput(self.folder.output(0, "").parent, lambda: self.note(words))
 
     def open_output(self, name: str) -> RawLog:
-        """A file among the raw output of the current iteration."""
+        """Open a file among the raw output of the current iteration."""
         return self._raw_output.open(self.folder.output(self.state.iteration, name))
 
     def record(self, event: ev.Event) -> None:
@@ -100,7 +100,7 @@ class RunLog:
         self.record(ev.StateChanged(state, reason, until))
 
     def clear_flags(self) -> None:
-        """A breach that is still in the files keeps its flag."""
+        """Clear the active flags, except those of breaches that are still in the files."""
         for kind in [kind for kind in self.state.flags.active if kind not in self.state.flags.unreverted]:
             self.record(ev.FlagCleared(kind))
 
@@ -109,13 +109,16 @@ class RunLog:
             self.record(event)
 
     def responses(self, kind: str) -> tuple[Response, ...]:
-        """Those of the brief. By default, an agent that keeps leaving its scope is also paused."""
+        """Return the brief's responses to a flag.
+
+        By default, an agent that keeps leaving its scope is also paused.
+        """
         is_repeated = kind == "out-of-scope" and self.state.flags.breaches[kind] >= WARN_FROM
         pause: tuple[Response, ...] = ("pause",) if is_repeated and kind not in self.brief.respond else ()
         return (*self.brief.responses(kind), *pause)
 
     def interrupts(self, kind: str) -> bool:
-        """Whether the response to this flag needs the agent to be ended."""
+        """Tell whether the response to this flag needs the agent to be ended."""
         return not {"pause", "stop", "rewind"}.isdisjoint(self.responses(kind))
 
     @property
@@ -130,7 +133,10 @@ class RunLog:
             write_atomically(self.folder.policy, policy)
 
     def _masked(self, event: ev.Event) -> ev.Event:
-        """Only words are masked. A path that happens to hold a secret's value must stay a path."""
+        """Return the event with secrets masked in its prose.
+
+        A path that happens to hold a secret's value must stay a path.
+        """
         if isinstance(event, ev.FlagRaised | ev.FlagUpdated):
             return replace(event, flag=replace(event.flag, evidence=self.secrets.mask(event.flag.evidence)))
         if isinstance(event, ev.TaskMoved) and event.task.reason:

@@ -26,7 +26,7 @@ class Lines:
         return not self._pipe.closed
 
     def read(self) -> str | None:
-        """The lines completed by one read; None when there was nothing to read."""
+        """Read once, and return the lines that this completes. Returns None if there was nothing to read."""
         try:
             data = os.read(self.descriptor, _PIPE_SIZE)
         except BlockingIOError:
@@ -41,7 +41,7 @@ class Lines:
         return lines.decode(errors="replace")
 
     def close(self) -> str:
-        """Returns the last line, if it had no end."""
+        """Close the pipe, and return the last line if it had no line end."""
         self._pipe.close()
         rest, self._unfinished = self._unfinished, bytearray()
         return rest.decode(errors="replace")
@@ -67,7 +67,7 @@ class RawLog:
 
 
 class RawOutput:
-    """The raw logs and prompts of one run. Past their limit the oldest go."""
+    """The raw logs and prompts of one run. Past a size limit, the oldest are removed."""
 
     def __init__(self, folder: Path, on_first_removal: Callable[[], object]) -> None:
         self._on_first_removal: Callable[[], object] | None = on_first_removal

@@ -21,7 +21,7 @@ class Target(NamedTuple):
     checkpoint: Checkpoint
     label: str
     paths: tuple[str, ...] = ()
-    """Only these files, and not the branch."""
+    """If given, only these files are put back, and the branch is not."""
 
     @classmethod
     def of_best(cls, state: RunState, best: Point) -> Self:
@@ -51,7 +51,10 @@ def finish_interrupted_restore(run: Run) -> None:
 
 
 def put_back(run: Run, target: Target, because: str | None = None, keep_log: bool = False) -> list[Change]:
-    """Returns the files that changed. `because` is the flag's evidence, when no user asked for this."""
+    """Restore the target, and return the files that changed.
+
+    `because` is the reason, when no user asked for this.
+    """
     files, checkpoints, (checkpoint, label, paths) = run.files, run.state.checkpoints, target
     tree = restore.tree_before(files.snapshots, checkpoint)
     wanted = [
@@ -85,14 +88,17 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
 
 
 def try_to_put_back(run: Run, target: Target, because: str) -> None:
-    """The loop's own restore. The work log stays, so that the agent still knows what it has tried."""
+    """Restore the target on the loop's own behalf, and only note a failure.
+
+    The work log stays, so that the agent still knows what it has tried.
+    """
     with noting_failure(run):
         put_back(run, target, because, keep_log=True)
 
 
 @contextmanager
 def noting_failure(run: Run) -> Iterator[None]:
-    """A run goes on even if its files cannot be put back."""
+    """Turn a failed restore into a note, so that the run goes on."""
     try:
         yield
     except CockpitError as error:

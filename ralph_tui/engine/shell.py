@@ -47,7 +47,10 @@ class Site(NamedTuple):
     iteration: int = 0
     extra_variables: dict[str, str] = {}
     stands_for: Path | None = None
-    """For the clean checkout of a run in place, the user's checkout. Its path is replaced by this one's."""
+    """The user's checkout, if this is the clean checkout of a run in place.
+
+    In commands and variables, its path is replaced by this site's.
+    """
 
     def environment(self) -> dict[str, str]:
         variables = {name: value for name, value in os.environ.items() if name not in _PANE_VARIABLES}
@@ -69,7 +72,7 @@ class Site(NamedTuple):
         return variables | self.extra_variables
 
     def localised(self, text: str) -> str:
-        """Return a command or a value that names this folder, where it named the one that this stands for."""
+        """Return a command or a value with the path `stands_for` replaced by this site's folder."""
         if self.stands_for is None:
             return text
         names, folder = [str(self.stands_for)], str(self.git.folder)
@@ -92,7 +95,7 @@ class Shell(NamedTuple):
     note: Callable[[str], object] = lambda _: None
     between_checks: str = check_log.CHECKED_AGAIN
     is_held_out: bool = False
-    """Nothing of its output may be recorded, not even a path that the sandbox refuses."""
+    """If set, none of the output may be recorded, not even a path that the sandbox refuses."""
 
     def set_up(self, command: str, timeout: float | None) -> None:
         """Run one command of the setup. What it leaves running stays until the end. Raises SetupError."""
@@ -192,6 +195,9 @@ class Shell(NamedTuple):
 
 
 def check_id(brief: Brief) -> str:
-    """Equal for briefs whose checks count the same things; empty without a check. It is stored."""
+    """Return an id that is equal for checks which count the same things.
+
+    It is empty without a check. Journals store it.
+    """
     settings = brief.check, brief.error_pattern, brief.known_failures
     return digest(repr(settings).encode(), 8) if brief.check else ""

@@ -28,7 +28,7 @@ def strict(script: str) -> str:
 
 
 def _insertions(node: Node, stop: bytes) -> Iterator[tuple[int, bytes]]:
-    """Where a statement ends, with the command that stops the script or function there."""
+    """Yield the offset at which each statement ends, with the command that stops the script or function."""
     if node.type in _BLOCKS or node.type in _BRANCHES:
         children = _statements(node)
         yield from ((child.end_byte, stop) for child in children if _must_succeed(child))

@@ -22,7 +22,10 @@ _RUNNER_DIED = Ending("interrupted", "Its runner died. Resume it to carry on fro
 
 @contextmanager
 def taking_over(folder: RunFolder) -> Iterator[Run]:
-    """The caller holds the command lock."""
+    """Hold the run for writing, and first end it if its runner has died.
+
+    The caller holds the command lock.
+    """
     folder.reserve.unlink(missing_ok=True)
     with holding(folder) as run:
         life = run.state.lifecycle
@@ -39,7 +42,10 @@ def taking_over(folder: RunFolder) -> Iterator[Run]:
 
 
 def kill(folder: RunFolder, request: ev.Asked) -> None:
-    """The caller holds the command lock."""
+    """Ask the runner to end at once, and end its processes if it does not.
+
+    The caller holds the command lock.
+    """
     if folder.has_runner:
         inbox.post(folder, request)
         # The runner can still learn what the iteration cost. One that does not answer goes with the rest.
@@ -48,7 +54,10 @@ def kill(folder: RunFolder, request: ev.Asked) -> None:
 
 
 def end_tasks(plan: Run) -> None:
-    """No task outlives its plan. Their work is checkpointed, and they go on when the plan is resumed."""
+    """End the running tasks of a plan, since no task outlives it.
+
+    Their work is checkpointed, and they go on when the plan is resumed.
+    """
     if not plan.state.origin.kind.has_tasks:
         return
     is_halt = plan.state.lifecycle.asked == "halt"
@@ -57,7 +66,7 @@ def end_tasks(plan: Run) -> None:
     for folder in (folder for folder in folders if folder.has_runner):
         inbox.post(folder, request)
     for folder in folders:
-        # One that cannot be read must not keep the others alive.
+        # A task that cannot be read must not keep the others alive.
         with suppress(CockpitError, OSError), folder.locked():
             kill(folder, request)
             end_if_abandoned(folder)
@@ -70,7 +79,10 @@ def note_use(plan: Run) -> None:
 
 
 def end_if_abandoned(folder: RunFolder) -> RunState:
-    """The caller holds the command lock. This does no harm to a run that has its runner, or has ended."""
+    """End the run if its runner has died, and return its state.
+
+    The caller holds the command lock. A run that has its runner, or has ended, is not harmed.
+    """
     if folder.has_runner:
         return store.read_state(folder)
     with taking_over(folder) as run:

@@ -1,4 +1,4 @@
-"""The little that can be done to a loop which something else runs."""
+"""Finding the processes of an external loop, and stopping it."""
 
 import shutil
 from contextlib import suppress
@@ -27,14 +27,14 @@ def processes_of(loop: Watched | None) -> set[int]:
 
 
 def unfreezable(loop: Watched | None) -> set[int]:
-    """The loop's own process, if it is the first of a tmux pane: tmux continues such a process at once."""
+    """Return the loop's process if it is the first of a tmux pane, since tmux would continue it at once."""
     if loop and loop.process and platforms.current.parent_name(loop.process[0]).startswith("tmux"):
         return {loop.process[0]}
     return set()
 
 
 def is_over(loop: Watched) -> bool:
-    """False when that cannot be known."""
+    """Tell whether the loop has ended. Returns False when that cannot be known."""
     return not state_file(loop).exists() if loop.plugin else bool(loop.process and not processes_of(loop))
 
 
@@ -50,7 +50,10 @@ def registered(folder: RunFolder) -> Watched | None:
 
 
 def cancel_plugin(folder: RunFolder, loop: Watched) -> None:
-    """Without its state file the plugin lets the session end, after the iteration that it is in."""
+    """Cancel the plugin's loop by removing its state file, of which the run keeps a copy.
+
+    The plugin then lets the session end, after the iteration that it is in.
+    """
     if loop.plugin:
         with suppress(OSError):
             shutil.copy2(state_file(loop), folder.path)
@@ -63,7 +66,7 @@ def end(folder: RunFolder, loop: Watched) -> None:
 
 
 def out_of_reach(loop: Watched) -> str | None:
-    """What goes on after an emergency stop or a kill."""
+    """Say what goes on after an emergency stop or a kill, if the loop's process is not known."""
     if loop.process:
         return None
     if loop.plugin:
@@ -72,7 +75,10 @@ def out_of_reach(loop: Watched) -> str | None:
 
 
 def release(folder: RunFolder, loop: Watched, outcome: Outcome) -> str | None:
-    """Returns what goes on, if the loop was to be ended. One whose observer died stays registered."""
+    """Let go of the loop as the watching ends, and end it too after a kill or an emergency stop.
+
+    Returns what still goes on, if the loop was to be ended. A loop whose observer died stays registered.
+    """
     if is_killed := outcome in ("killed", "halted"):
         end(folder, loop)
     processes.thaw(lambda: processes_of(loop))

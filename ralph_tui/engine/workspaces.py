@@ -47,7 +47,7 @@ class Worktree(Files):
             )
 
     def get_ready(self) -> None:
-        """After a reject, or after someone has deleted it, the worktree is made again."""
+        """Repair the worktree, or make it again after a reject or after someone has deleted it."""
         self.repair()
         last = next(reversed(self._state.checkpoints.taken), None)
         if self.folder.is_dir() or not (last and last.head and self.repo.is_dir()):
