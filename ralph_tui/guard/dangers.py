@@ -63,7 +63,7 @@ _OURSELVES = re.compile(r"(?:ralph-cockpit|tmux|pkill|killall)$")
 
 
 def of(name: str, arguments: list[str]) -> set[str]:
-    """The dangers of one command. For git, `arguments` begin with the subcommand."""
+    """Return the dangers of one command. For git, `arguments` begin with the subcommand."""
     line = " ".join([name, *arguments[:2]])
     our_module = name.startswith("python") and any(re.match(r"(-m)?ralph_tui\b", w) for w in arguments)
     kills_us = name == "kill" and ("-1" in arguments[1:] or any("PPID" in word for word in arguments))

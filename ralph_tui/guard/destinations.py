@@ -45,7 +45,7 @@ _COPY_OPTIONS = {
 
 
 def folders(name: str, arguments: list[str]) -> Iterator[str]:
-    """The folders that it fills, with files that its arguments do not name."""
+    """Yield the folders that a command fills with files which its arguments do not name."""
     words = [re.sub(r"^(python|pip)[\d.]+$", r"\1", name), *arguments]
     words = words[2:] if words[:3] == ["python", "-m", "pip"] else words
     # pip's --pre is not short for --prefix.
@@ -74,7 +74,7 @@ def folders(name: str, arguments: list[str]) -> Iterator[str]:
 
 
 def archives(name: str, arguments: list[str]) -> list[str]:
-    """The archives that it writes."""
+    """Return the archives that a command writes."""
     found = []
     if name in _TARS:
         given = dict(_tar_options(arguments))
@@ -98,7 +98,10 @@ def _values(arguments: list[str], names: list[str]) -> list[str]:
 
 
 def _tar_options(arguments: list[str]) -> list[tuple[str, str]]:
-    """In `tar xfC a.tar b`, the first word holds the options, and their values follow in order."""
+    """Return tar's options with their values.
+
+    In `tar xfC a.tar b`, the first word holds the options, and their values follow in order.
+    """
     if not (arguments and arguments[0].isalpha()):
         return options.parsed(arguments, _TAR_OPTIONS)[0]
     rest = iter(arguments[1:])
@@ -112,7 +115,7 @@ def _unpacked_by_tar(given: list[tuple[str, str]]) -> list[str]:
         return []
     found: list[str] = []
     for folder in (value for option, value in given if option in ("-C", "--directory")):
-        # Each starts from the one before.
+        # Each folder is relative to the one before.
         steps = [*found[-1:], folder]
         is_unknown = any(isinstance(step, Unknown) for step in steps)
         found.append((Unknown if is_unknown else str)(posixpath.join(*steps)))

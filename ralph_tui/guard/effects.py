@@ -43,7 +43,7 @@ class Effect(NamedTuple):
 
 
 def special_options(name: str, arguments: list[str]) -> set[str]:
-    """The options that write elsewhere or execute. An entry allows only those that it has itself."""
+    """Return the options that write elsewhere or execute. An entry allows only those that it has itself."""
     found = {option for option, path in _outputs(name, arguments) if path != os.devnull}
     scanned = arguments[:1] if name == "printf" else arguments
     found |= {option for option, _ in options.values(scanned, _ACTING_OPTIONS.get(name, ()), name != "rg")}
@@ -80,12 +80,12 @@ def of(name: str, arguments: list[str]) -> Iterator[Effect]:
 
 
 def _outputs_of_uniq(arguments: list[str]) -> list[str]:
-    """Its first operand is its input."""
+    """Return the files that uniq writes: all operands but the first, which is its input."""
     return operands(arguments, ("-f", "-s", "-w"))[1:]
 
 
 def _of_mktemp(arguments: list[str]) -> Iterator[Effect]:
-    """mktemp has no effect to check when it chooses the folder itself."""
+    """Yield the file that mktemp makes. There is nothing to check when it chooses the folder itself."""
     templates = operands(arguments, ("-p", "-t", "-dt", "--suffix"))
     folders = [folder for _, folder in options.values(arguments, ("-p", "--tmpdir"))]
     for folder in folders or ["."] * len(templates):
@@ -104,7 +104,7 @@ def _edited_by_sed(arguments: list[str]) -> list[str]:
 
 
 def _is_backup_suffix(before: str, word: str) -> bool:
-    """On macOS the suffix after sed's -i is a word of its own, and often an empty one."""
+    """Tell whether a word is the suffix after sed's -i. On macOS that is a word of its own, often empty."""
     return bool(re.fullmatch("-[Enr]*i", before) and re.fullmatch(r"(\.\w+)?", word))
 
 

@@ -31,7 +31,10 @@ def of(policy: Policy) -> list[Program]:
 
 
 def remote_dangers_covered(entry: Program, program: Program) -> set[str]:
-    """An entry that names a deploy tool, such as `vercel`, allows it to deploy. `npx` alone does not."""
+    """Return the remote dangers that an entry allows for this program.
+
+    An entry that names a deploy tool, such as `vercel`, allows it to deploy. `npx` alone does not.
+    """
     culprits = [words for words in program.spellings if remote.of(words)]
     names_it = any(words[: len(prefix)] == prefix for prefix in entry.spellings for words in culprits)
     names_it |= any(words[0] in entry.words for words in culprits)
@@ -40,7 +43,7 @@ def remote_dangers_covered(entry: Program, program: Program) -> set[str]:
 
 
 def instead_of(program: Program, entries: list[Program]) -> str:
-    """What the agent can use in place of a command that is not listed."""
+    """Say what the agent can use in place of a command that is not listed."""
     names = {words[0] for words in program.spellings}
     related = [f"`{' '.join(e.words)}`" for e in entries if any(words[0] in names for words in e.spellings)]
     if related:
@@ -49,7 +52,7 @@ def instead_of(program: Program, entries: list[Program]) -> str:
 
 
 def _named(words: list[str], policy: Policy) -> Program:
-    """The program that an entry stands for."""
+    """Return the program that an entry stands for."""
     first = programs.named_by(words, policy.workdir)
     bare = wrappers.bare(first.words)
     entry = first if bare == first.words else programs.named_by(bare, policy.workdir)

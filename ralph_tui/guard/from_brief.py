@@ -48,7 +48,10 @@ def policy(brief: Brief, workdir: Path, repo: Path, run: RunFacts = _NO_RUN) -> 
 
 
 def _memory_of_claude(*projects: Path) -> str:
-    """Claude Code names a project's folder for its path, and ends a long name with a hash."""
+    """Return a pattern for the folders that hold Claude Code's memory of these projects.
+
+    Claude Code names a project's folder after its path, and ends a long name with a hash.
+    """
     home = claude_command.settings_folder(os.environ).resolve()
     names = (re.sub(r"[^a-zA-Z0-9]", "-", str(project.resolve())) for project in projects)
     cut = _LONGEST_PROJECT_NAME

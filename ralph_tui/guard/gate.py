@@ -22,7 +22,10 @@ _TIME_LIMIT = 30
 
 
 def is_allowed(policy: Policy, tool: str, given: dict[str, Any], folder: str) -> bool:
-    """Refuses by raising Refusal. Returns False for an unknown tool, which the user's settings decide."""
+    """Tell whether the gate allows a tool call, or raise Refusal.
+
+    Returns False for an unknown tool, which the user's settings decide.
+    """
     if objection := tool_effects.objection(tool, given, folder):
         raise Refusal(objection)
     if tool in tool_effects.SHELLS:

@@ -43,7 +43,10 @@ _LISTING = (*_FILTERS, *"-a -r -v -vv -av -avv -l -n --all --remotes --list --sh
 
 
 def changes_shared_settings(arguments: list[str]) -> bool:
-    """`arguments` are those after `config`."""
+    """Tell whether a `git config` changes what the user's own git will do.
+
+    `arguments` are those after `config`.
+    """
     given, named = options.parsed(arguments, _WITH_VALUE)
     # git takes whatever follows the name as a value, even `--get`.
     leading, _ = options.parsed(arguments[: arguments.index(named[0])] if named else arguments, _WITH_VALUE)
@@ -65,7 +68,7 @@ def _may_split(word: str) -> bool:
 
 
 def reads(arguments: list[str]) -> bool:
-    """Whether this git command changes nothing. `arguments` begin with the subcommand."""
+    """Tell whether this git command changes nothing. `arguments` begin with the subcommand."""
     action, *rest = arguments or ["version"]
     if action in _ALWAYS or (rest and rest[0] in _WITH_A_WORD.get(action, ())):
         return True

@@ -8,7 +8,7 @@ from ralph_tui.guard.shell.words import Unknown
 def values(
     arguments: Sequence[str], names: Collection[str], abbreviated: bool = True
 ) -> Iterator[tuple[str, str]]:
-    """Each use of one of these options, with what would be its value."""
+    """Yield each use of one of these options, with what would be its value."""
     for index, argument in enumerate(arguments):
         following = arguments[index + 1] if index + 1 < len(arguments) else ""
         given, equals, value = argument.partition("=")
@@ -21,12 +21,12 @@ def values(
 
 
 def has(arguments: Sequence[str], *names: str) -> bool:
-    """Whether one of these options is given, or could be: a word may not be known yet."""
+    """Tell whether one of these options is given, or could be: a word may not be known yet."""
     return any(values(_before_the_end(arguments), names)) or bool(open_ended(arguments))
 
 
 def open_ended(arguments: Sequence[str]) -> str | None:
-    """A word that could turn out to be any option."""
+    """Return the first word that could turn out to be any option, if there is one."""
     for before, argument in zip(["", *arguments], _before_the_end(arguments), strict=False):
         follows_option = before in ("-m", "-am", "--message")
         is_message = isinstance(argument, Unknown) and argument.is_one_word and follows_option
@@ -36,7 +36,7 @@ def open_ended(arguments: Sequence[str]) -> str | None:
 
 
 def operands(arguments: Sequence[str], with_value: Collection[str] = ()) -> list[str]:
-    """The arguments that are neither options nor values of the options `with_value`."""
+    """Return the arguments that are neither options nor values of the options `with_value`."""
     options = _before_the_end(arguments)
     pairs = zip(["", *options], options, strict=False)
     plain = [word for before, word in pairs if not (word.startswith("-") or before in with_value)]
@@ -44,7 +44,10 @@ def operands(arguments: Sequence[str], with_value: Collection[str] = ()) -> list
 
 
 def parsed(arguments: Sequence[str], with_value: Collection[str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Each option with its value, and the operands, of a command whose options `with_value` are all known."""
+    """Return the options with their values, and the operands.
+
+    `with_value` must name all of the command's options that take a value.
+    """
     given: list[tuple[str, str]] = []
     plain: list[str] = []
     words = iter(arguments)
@@ -69,7 +72,7 @@ def parsed(arguments: Sequence[str], with_value: Collection[str]) -> tuple[list[
 
 
 def after_options(arguments: Sequence[str], with_value: Collection[str] = ()) -> list[str]:
-    """From the first operand on: the command that a wrapper runs."""
+    """Return the arguments from the first operand on: the command that a wrapper runs."""
     index = 0
     while index < len(arguments) and arguments[index].startswith("-"):
         index += 2 if arguments[index] in with_value else 1

@@ -19,7 +19,10 @@ _NO_NEW_COMMIT = "--amend --dry-run --short --porcelain --long --null -z --help 
 
 
 class Ownership:
-    """It sees the state before the line runs, so `note` must tell it of the line's earlier git commands."""
+    """Tells what is the run's own, for one line of shell.
+
+    It sees the state before the line runs, so `note` must tell it of the line's earlier git commands.
+    """
 
     def __init__(self, policy: Policy, line: str) -> None:
         self._run, self._line = policy.run, line
@@ -37,7 +40,7 @@ class Ownership:
             self._new_heads.clear()
 
     def note_success(self, git: Program, folder: str | None) -> None:
-        """The rest of the chain runs only if this command has succeeded."""
+        """Remember the commit that this command makes: the rest of its chain runs only if it succeeded."""
         commits = git.arguments[:1] == ["commit"] and not options.has(git.arguments, *_NO_NEW_COMMIT)
         if commits and (where := _repository_of(git, folder)):
             self._new_heads.add((self._chain, where))
@@ -55,7 +58,7 @@ class Ownership:
         return set()
 
     def covers_processes(self, program: Program) -> bool:
-        """Whether `pkill` or `killall` would reach only what the run started, the agent and runner aside."""
+        """Tell whether `pkill` or `killall` would reach only the run's processes, agent and runner aside."""
         if program.written not in ("pkill", "killall") or not self._run.folder:
             return False
         matched = _matched_by(program)
@@ -73,7 +76,7 @@ class Ownership:
         return matched <= own
 
     def _covers_head(self, folder: str) -> bool:
-        """Whether HEAD was made since the run's base, and is on no other branch, tag or remote."""
+        """Tell whether HEAD was made since the run's base, and is on no other branch, tag or remote."""
         base, git = self._run.base, ["git", "-C", folder]
         if base is None or (base and not _output([*git, "rev-list", "-1", f"{base}..HEAD"])):
             return False
@@ -81,7 +84,7 @@ class Ownership:
         return _output([*git, "for-each-ref", "--contains=HEAD", "--format=%(HEAD)", *refs]) == "*\n"
 
     def _covers_stash(self, arguments: list[str], folder: str) -> bool:
-        """Whether the stash holds only this run's entries, and the line pops whatever it pushes."""
+        """Tell whether the stash holds only this run's entries, and the line pops whatever it pushes."""
         git, began = ["git", "-C", folder], self._run.began
         listed = _output([*git, "stash", "list", "--format=%ct %gs"])
         branch = _output([*git, "branch", "--show-current"])

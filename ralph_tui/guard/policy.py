@@ -13,12 +13,12 @@ Rules = list[tuple[str, bool]]
 
 class Scope(NamedTuple):
     allowed: Rules
-    """Empty allows all."""
+    """The paths that may change. An empty list allows all."""
     forbidden: Rules
     own_files: list[str]
 
     def objection(self, path: str) -> str | None:
-        """Why a path, relative to the top of the workspace, may not change."""
+        """Return why a path, relative to the top of the workspace, may not change."""
         if path in self.own_files:
             return None
         if _matches(self.forbidden, path):
@@ -47,7 +47,7 @@ class Policy(NamedTuple):
     writable: list[str]
     temporary: list[str]
     protected: list[str]
-    """Never written, even if they lie within a writable or temporary folder."""
+    """Paths that are never written, even if they lie within a writable or temporary folder."""
     read_only: bool
     upstream: str | None = None
     """What the agent may fetch, and rebase onto."""
@@ -60,7 +60,7 @@ class Policy(NamedTuple):
 
     @property
     def is_strict(self) -> bool:
-        """Only what is listed may run."""
+        """Whether only the listed commands may run."""
         return self.read_only or not (self.commands is None or EVERYTHING in self.commands)
 
     def dumps(self) -> bytes:

@@ -62,7 +62,7 @@ class Program(NamedTuple):
         return found
 
     def folder_of_paths(self, folder: str | None) -> str | None:
-        """Where the relative paths among its arguments start."""
+        """Return the folder from which the relative paths among the arguments start."""
         for before, path in pairwise(self.git_options):
             folder = folder_at(folder, path) if before == "-C" else folder
         return folder
@@ -73,7 +73,10 @@ class Program(NamedTuple):
         return folder
 
     def admits(self, command: "Program") -> bool:
-        """Whether this entry allows the command. `scripts/` allows its programs, `* --help` any help."""
+        """Tell whether this entry allows the command.
+
+        The entry `scripts/` allows the programs in that folder, and `* --help` allows any program's help.
+        """
         if self.written == EVERYTHING:
             # A script may well ignore its arguments.
             return "/" not in command.written and command.arguments == self.arguments
@@ -109,7 +112,7 @@ class Program(NamedTuple):
         return self.written in READERS
 
     def entry(self) -> str:
-        """The shortest entry that would allow this, and is not absurdly broad."""
+        """Return the shortest entry that would allow this command, and is not absurdly broad."""
         words = [self.written, *self.git_options, *self.arguments]
         is_word = re.fullmatch(r"[\w:.-]+", "".join(words[1:2]))
         is_subcommand = is_word and self.name not in effects.FILE_COMMANDS

@@ -80,7 +80,7 @@ _ACCOUNT_OPTIONS = ("--token", "-t", "--scope", "-S", "--cwd", "--repo", "-R")
 
 
 def of(words: list[str]) -> set[str]:
-    """The remote dangers of a command, given in one of its spellings."""
+    """Return the remote dangers of a command, given in one of its spellings."""
     # npx is given the package, which is the program's name with a version or a suffix.
     name = words[0].rpartition("/")[2].partition("@")[0].removesuffix("-cli").removesuffix("-tools")
     # A word with a space in it is a message or a script, whose words are no subcommands.
@@ -115,7 +115,7 @@ def _is_far_away(word: str) -> bool:
 
 
 def _is_own_deploy(name: str, arguments: list[str]) -> bool:
-    """A script, a target or a tool that the tables lack, judged by its name."""
+    """Tell, by its name, whether a script, a target or a tool that the tables lack deploys to production."""
     named, whole = operands(arguments), " ".join([name, *arguments])
     if re.search(r"(?<![a-z])(?:staging|preview|dev|local|localhost|test|check)(?![a-z])", whole):
         return False

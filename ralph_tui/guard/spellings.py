@@ -55,7 +55,7 @@ _CURL_SETTINGS = (
 
 
 def of(words: list[str], folder: str | None) -> list[list[str]]:
-    """Every spelling of the command, from the words as they are to the plainest."""
+    """Return every spelling of the command, from the words as they are to the plainest."""
     found = [words]
     for spelling in found:
         if not isinstance(spelling[0], Unknown | Pattern):
@@ -64,7 +64,7 @@ def of(words: list[str], folder: str | None) -> list[list[str]]:
 
 
 def launched(words: list[str]) -> list[str]:
-    """The tool that `npx`, `uv run` and their kind would start, without its version."""
+    """Return the tool that `npx`, `uv run` and their kind would start, without its version."""
     # This cheap test saves most commands from compiling the launcher's pattern.
     may_launch = words[0].endswith(("x", "corepack")) or {"run", "exec", "dlx", "x"}.intersection(words[1:3])
     tool = _after(_LAUNCHER, words) if may_launch else []
@@ -95,7 +95,10 @@ def _plainer(words: list[str], folder: str | None) -> Iterator[list[str]]:
 
 
 def _is_the_same_tool(launching: list[str], tool: str) -> bool:
-    """Some launchers download what is missing, and another registry may have another tool of that name."""
+    """Tell whether a launcher starts the tool that its name usually means.
+
+    Some launchers download what is missing, and another registry may have another tool of that name.
+    """
     if launching[0] in ("uvx", "pipx") or launching[1] == "tool":
         return tool in PYTHON_TOOLS
     is_node = launching[0] in _NODE_LAUNCHERS
@@ -156,7 +159,7 @@ def _of_others(name: str, rest: list[str], folder: str | None) -> Iterator[list[
 
 
 def _asks_only_loopback(arguments: list[str]) -> bool:
-    """Whether curl asks this machine and no other."""
+    """Tell whether curl asks this machine and no other."""
     words = iter(arguments)
     for word in words:
         if isinstance(word, Unknown):
@@ -171,7 +174,10 @@ def _asks_only_loopback(arguments: list[str]) -> bool:
 
 
 def _after(lead: str, words: list[str]) -> list[str]:
-    """The words after those that match `lead`, each with its trailing space. Empty if none do."""
+    """Return the words after those that match `lead`, or none if it does not match.
+
+    `lead` is matched against the words with a space after each.
+    """
     plain = ["\0" if " " in word or isinstance(word, Unknown | Pattern) else word for word in words]
     found = re.match(lead, " ".join(plain) + " ")
     return words[found[0].count(" ") :] if found else []

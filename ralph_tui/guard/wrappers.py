@@ -49,9 +49,9 @@ class Wrapping(NamedTuple):
     script: str | None = None
     variables: Sequence[str] = ()
     needs_entry: bool = False
-    """The wrapper itself must be allowed."""
+    """Whether the wrapper itself must be allowed."""
     vouches: bool = False
-    """The wrapper's entry also allows what it runs."""
+    """Whether the wrapper's entry also allows what it runs."""
 
 
 def unwrap(name: str, arguments: list[str], given: str | None) -> Wrapping | None:
@@ -75,7 +75,7 @@ def unwrap(name: str, arguments: list[str], given: str | None) -> Wrapping | Non
 
 
 def bare(words: list[str]) -> list[str]:
-    """An entry without the wrappers that need none."""
+    """Return an entry's words without the leading wrappers that need no entry."""
     with suppress(Refusal):
         while words[0] in _PLAIN and words[0] != "xargs":
             if not (inner := _plain(words[0], words[1:]).commands[0]):
@@ -142,7 +142,7 @@ def _shell(arguments: list[str], given: str | None) -> Wrapping | None:
 
 
 def _find_commands(arguments: list[str]) -> list[list[str]]:
-    """What find runs, with each of its starting points standing for the files found there."""
+    """Return the commands that find runs, with each starting point standing for the files found there."""
     commands = []
     for index in (index for index, word in enumerate(arguments) if word in _FIND_ACTIONS):
         words = list(itertools.takewhile(lambda word: word not in (";", "+"), arguments[index + 1 :]))

@@ -21,7 +21,7 @@ _MOST_FILES_LOOKED_AT = 5000
 
 
 def resolve(path: str, folder: str | None, follow: bool = True) -> Path:
-    """The real path. Without `follow`, a link at its end is not followed, just as `rm` does not."""
+    """Return the real path. Without `follow`, a link at its end is not followed, just as `rm` does not."""
     if isinstance(path, Unknown):
         instead = "Use `find` with -exec or -delete." if path == FROM_XARGS else "Write the path out."
         raise uncheckable(f"A path that is only known when it runs (`{path}`)", instead)
@@ -36,7 +36,7 @@ def resolve(path: str, folder: str | None, follow: bool = True) -> Path:
 
 
 def is_inside(policy: Policy, path: Path) -> bool:
-    """Whether it is in the workspace or a writable folder. Of nested folders, the innermost decides."""
+    """Tell whether a path is in the workspace or a writable folder. The innermost folder decides."""
     folders = dict.fromkeys(policy.writable, True) | dict.fromkeys(policy.protected, False)
     folders[policy.workdir] = True
     holders = [folder for folder in folders if _below(policy, path, folder) is not None]
@@ -51,7 +51,7 @@ def is_temporary(policy: Policy, path: Path) -> bool:
 
 
 def may_delete(policy: Policy, path: Path) -> bool:
-    """In a temporary folder, what is older than the run is somebody else's."""
+    """Tell whether a path may be deleted. In a temporary folder, what is older than the run may not."""
     if is_inside(policy, path):
         return str(path) != policy.scratch
     if policy.is_strict or not is_temporary(policy, path):
@@ -92,7 +92,7 @@ def require_writable(policy: Policy, path: Path, folder_only: bool = False) -> N
 
 
 def _below(policy: Policy, path: Path, folder: str) -> tuple[str, ...] | None:
-    """The parts of the path below the folder. None if it is not in that folder."""
+    """Return the parts of the path below the folder, or None if it is not in that folder."""
     top = Path(folder).parts
     pairs = zip(path.parts, top, strict=False)
     is_same = all(a == b or (policy.ignores_case and a.lower() == b.lower()) for a, b in pairs)
@@ -104,7 +104,7 @@ def _guarded(policy: Policy) -> Iterable[str]:
 
 
 def _files(policy: Policy, path: Path) -> Iterator[str]:
-    """The files that a change to the path would touch, relative to it."""
+    """Return the files that a change to the path would touch, relative to it."""
     if not path.is_dir() or path.is_symlink():
         return iter(["."])
     if not (policy.scope.allowed or policy.scope.forbidden):

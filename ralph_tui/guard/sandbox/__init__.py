@@ -45,7 +45,10 @@ def _kinds() -> list[type[Sandbox]]:
 
 @cache
 def obstacle_to(kind: type[Sandbox]) -> str | None:
-    """Try it on a program that does nothing, under a rule of each sort."""
+    """Return why this kind of sandbox does not work here, or None.
+
+    It is tried on a program that does nothing, under a rule of each sort.
+    """
     try:
         sandbox = kind()
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}

@@ -50,7 +50,7 @@ class Bubblewrap(Sandbox):
 
 
 def _mounts(rules: Rules) -> Iterator[str]:
-    """A path may be gone by the time that it is mounted, so each is only tried."""
+    """Yield bubblewrap's options for the rules. A path may be gone by then, so its bind is only tried."""
     hidden_folders = []
     for path, access in rules.existing().items():
         if access is Access.WRITE:

@@ -16,11 +16,11 @@ _CLUSTER = "kubectl|helm|helmfile|oc|skaffold|tilt|kind|minikube|k3d|flux"
 
 class Credentials(NamedTuple):
     paths: str
-    """Within the home folder, with spaces between them."""
+    """Their paths within the home folder, with spaces between them."""
     commands: str
     """A regular expression for the start of a command that needs them."""
     variables: str = ""
-    """Those that name more such paths."""
+    """The environment variables that name more such paths."""
     renewed_in: str = ""
     """Where a command saves a login that it has renewed."""
 
@@ -54,7 +54,10 @@ KNOWN = {
 def rules(
     is_named: Callable[[str], bool], of_the_provider: Collection[str], readable: Collection[Path]
 ) -> Paths:
-    """`is_named` tells whether the brief has a command that begins as this expression says."""
+    """Return the rules that hide the credentials which the run does not need.
+
+    `is_named` tells whether the brief has a command whose start matches a regular expression.
+    """
     found: Paths = {}
     for name, known in KNOWN.items():
         if not (secret := list(_paths_of(known))):
@@ -81,5 +84,5 @@ def _paths_of(known: Credentials) -> Iterator[Path]:
 
 
 def _is_public(within_ssh: Path) -> bool:
-    """SSH still works with these, and with the keys that the user's SSH agent holds."""
+    """Tell whether a file in .ssh is no secret. SSH still works with these and the SSH agent's keys."""
     return any(_PUBLIC_IN_SSH.fullmatch(part) for part in within_ssh.parts)

@@ -8,19 +8,22 @@ from typing import Any, ClassVar
 from ralph_tui.guard.sandbox.rules import Rules
 
 DEVICES = ("nvidia*", "dri", "kfd", "dxg", "kvm")
-"""What a project may compute on, within /dev."""
+"""The devices in /dev that a project may compute on."""
 
 
 class UnavailableError(Exception):
-    """This kind of sandbox cannot be used here. The words give the remedy."""
+    """This kind of sandbox cannot be used here. The message gives the remedy."""
 
 
 class Sandbox(ABC):
     name: ClassVar[str]
     mounts_read_only: ClassVar[bool] = False
-    """A refused write fails as on a read-only disk, and not for lack of permission."""
+    """Whether a refused write fails as on a read-only disk, and not for lack of permission."""
     has_init: ClassVar[bool] = False
-    """A process of its own outlives the program for a moment, or for as long as any that this has started."""
+    """Whether the sandbox has a process of its own.
+
+    That outlives the program for a moment, or for as long as any process that the program started.
+    """
 
     @abstractmethod
     def start(self, rules: Rules, command: Sequence[str], **options: Any) -> Popen[bytes]:

@@ -61,7 +61,7 @@ class Landlock(Sandbox):
         shown = [path for path in having(Access.WRITE, Access.READ) if _is_within(path, hidden)]
         writable += (str(path) for name in DEVICES for path in Path("/dev").glob(name))
         writable += (f"/dev/{name}" for name in _ORDINARY_DEVICES)
-        writable += ["/proc"] if os.getuid() else []  # There root could change the kernel's settings.
+        writable += ["/proc"] if os.getuid() else []  # In /proc, root could change the kernel's settings.
         wanted = [
             (self._read, ["/", *shown], hidden),
             (self._write, writable, having(Access.READ, Access.HIDDEN)),

@@ -38,7 +38,10 @@ _GRADLE_SETTINGS = ("init.d", "init.gradle", "init.gradle.kts", "gradle.properti
 
 
 def of(policy: Policy) -> Paths:
-    """Missing folders are made, since nothing could make them inside the sandbox."""
+    """Return the rules for a policy's paths.
+
+    Missing folders are made here, since nothing could make them inside the sandbox.
+    """
     downloads = _downloads(Path(policy.workdir))
     writable = [*downloads, *map(Path, policy.writable)]
     for folder in writable:
@@ -100,7 +103,10 @@ def _downloads(workdir: Path) -> list[Path]:
 
 
 def _of_a_mac() -> list[Path]:
-    """A login that is renewed, and cannot be saved in the Keychain, is lost."""
+    """Return the folders that macOS needs writable.
+
+    They include the Keychain, since a renewed login that cannot be saved there is lost.
+    """
     temporary, library = Path(tempfile.gettempdir()), Path.home() / "Library"
     # The Keychain and Apple's compilers keep their caches beside the user's temporary folder.
     caches = [temporary.with_name("C")] if temporary.name == "T" else []
@@ -108,7 +114,7 @@ def _of_a_mac() -> list[Path]:
 
 
 def _sockets() -> list[Path]:
-    """Return those of tmux, Claude Code and Codex, which would run anything for the agent."""
+    """Return the sockets of tmux, Claude Code and Codex, whose servers would run anything for the agent."""
     user, codex = os.getuid(), _folder(".codex", "CODEX_HOME")
     usual = [Path(f"/tmp/tmux-{user}"), Path("/tmp/cc-socks"), folders.machine_folder()]
     for folder in usual:  # So that a server which starts later is out of reach too.

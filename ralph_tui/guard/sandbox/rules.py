@@ -21,13 +21,16 @@ Paths = dict[Path, Access]
 
 
 class Rules:
-    """Everything can be read and nothing written, unless a rule says otherwise. The innermost decides."""
+    """The access to each path.
+
+    Everything can be read and nothing written, unless a rule says otherwise. The innermost rule decides.
+    """
 
     def __init__(self, paths: Mapping[Path, Access]) -> None:
-        """Of two rules for one real path, the later holds."""
+        """Resolve the paths. Of two rules for one real path, the later holds."""
         real = {os.path.realpath(path): access for path, access in paths.items()}
         self.paths = dict(sorted(real.items()))
-        """A folder comes before what is in it."""
+        """The rules by real path, sorted so that a folder comes before what is in it."""
 
     @classmethod
     def for_a_trial(cls) -> Self:

@@ -14,12 +14,15 @@ _MOST_BRACKETS = 20
 
 
 def without_error_redirects(script: bytes) -> bytes:
-    """The parser fails on `<<EOF 2>&1 | tail`. Such a redirection writes no file, so it can be left out."""
+    """Remove the redirection from `<<EOF 2>&1 | tail`, on which the parser fails. It writes no file."""
     return re.sub(rb"""( <<-? ?(['"]?)\w+\2) +2>(?:&1|/dev/null)(?= *(?:\||&&))""", rb"\1", script)
 
 
 def text_of(redirect: Node, script: bytes) -> tuple[str, bool]:
-    """Returns the text, and whether bash expands it. Refuses unless bash would end it at the same line."""
+    """Return a here-document's text, and whether bash expands it.
+
+    Raises Refusal unless bash would end it at the same line as the parser.
+    """
     parts = {child.type: child for child in redirect.children}
     start, end = parts.get("heredoc_start"), parts.get("heredoc_end")
     found = start and re.fullmatch(r"""(['"]?)([\w.-]+)\1|\\(\w+)""", source(start))
@@ -41,7 +44,7 @@ def text_of(redirect: Node, script: bytes) -> tuple[str, bool]:
 
 
 def expansions_in(text: str) -> Iterator[str]:
-    """Each substitution in a text that bash expands, as a command that has it for an argument."""
+    """Yield each substitution in a text that bash expands, as a command that has it for an argument."""
     position, mark = 0, re.compile(r"(?s)\\.|`|\$[({\[]")
     while found := mark.search(text, position):
         position = found.end()

@@ -26,7 +26,10 @@ def _top_of(folder: str) -> str | None:
 
 
 def _made_by_mktemp(arguments: list[str], temporary: str | None) -> str | None:
-    """The path, but only for forms that are sure to succeed. After a failure, "$made/x" would be /x."""
+    """Return the path that mktemp prints, but only for forms that are sure to succeed.
+
+    After a failure, "$made/x" would be /x.
+    """
     given = re.fullmatch(
         r"(?:-[dq]+ |--directory )*(?:--suffix[= ](?P<suffix>[\w.-]+) )?(?:-p (?P<folder>/\S+) )?"
         r"(?:(?:-d?t |(?P<lead>/\S*)/)(?P<name>[\w.-]*XXX[\w.]*) )?",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ralph_tui.guard.shell.words import JOB, Pattern, Unknown
 
 Values = frozenset[tuple[str, str]] | None
-"""None once assignments cannot be trusted any more: after `eval` or `readonly`, say."""
+"""The known variables. None once assignments cannot be trusted any more: after `eval` or `readonly`, say."""
 
 _MOST_PLACES = 32
 _SET_BY_THE_SHELL = """
@@ -21,7 +21,7 @@ _ENDINGS = ("EXIT", "0", "INT", "TERM", "HUP", "SIGINT", "SIGTERM")
 
 class Place(NamedTuple):
     folder: str | None
-    """None for one that is only known when it runs."""
+    """The current folder, or None if that is only known when the script runs."""
     values: Values = frozenset()
 
     def value_of(self, name: str) -> str | None:
@@ -33,7 +33,7 @@ class Place(NamedTuple):
         return (name, JOB) in (self.values or ())
 
     def setting(self, name: str, value: str | None) -> "Place":
-        """None forgets the variable."""
+        """Return the place with this variable set. A value of None forgets the variable."""
         if self.values is None or name in ("IFS", "PWD"):
             return Place(self.folder, None)
         others = frozenset(pair for pair in self.values if pair[0] != name)
@@ -42,7 +42,7 @@ class Place(NamedTuple):
         return Place(self.folder, others | {(name, str(value))})
 
     def after(self, words: list[str]) -> "Places":
-        """Where the shell may be once this command has succeeded."""
+        """Return where the shell may be once this command has succeeded."""
         values = self._values_after(words) if words else self.values
         return frozenset(Place(folder, values) for folder in _folders_after(words, self.folder))
 
@@ -71,7 +71,7 @@ def common_values(places: Iterable[Place]) -> Values:
 
 
 def merged(places: Places) -> Places:
-    """One place for each folder, with the values on which all the places agree."""
+    """Return one place for each folder, with the values on which all the places agree."""
     values, folders = common_values(places), {place.folder for place in places}
     return frozenset(
         Place(folder, values) for folder in (folders if len(folders) <= _MOST_PLACES else [None])

@@ -30,12 +30,12 @@ class WordReader:
     def __init__(
         self, on_substitution: Callable[[Node, Place], str | None], place: Place, strict: bool
     ) -> None:
-        """`on_substitution` returns what the commands print, if that is known."""
+        """Prepare to read words at a place. `on_substitution` returns what the commands print, if known."""
         self._on_substitution, self._strict = on_substitution, strict
         self.place = place
 
     def read_all(self, node: Node) -> list[str]:
-        """The words that it becomes, since braces can expand to several."""
+        """Return the words that a node becomes. Braces can expand to several."""
         word = self.read(node)
         has_braces = isinstance(word, Unknown) and "{" in word
         return (has_braces and _expand_braces(source(node))) or [word]
@@ -71,7 +71,7 @@ class WordReader:
         return found is not None and (found[2] == "!" or self.place.holds_job(found[2].strip("{}")))
 
     def _is_numbered_file(self, text: str) -> bool:
-        """Whether the varying number in a name is harmless. In strict mode it must be a scratch file."""
+        """Tell whether the varying number in a name is harmless. In strict mode only a scratch file's is."""
         is_scratch = text.startswith(("/tmp/", f"{self.place.value_of('TMPDIR') or '/tmp'}/"))
         is_report = not self._strict and re.fullmatch(rf"(?!-)[^{VARYING}]*{VARYING}[^/]*\.\w+", text)
         return bool(is_scratch or is_report) and ".." not in text
@@ -111,7 +111,7 @@ class WordReader:
         return re.sub(r'\\\n|\\([$`"\\])', lambda found: found[1] or "", inner)
 
     def _expansion(self, node: Node) -> str | None:
-        """Its value, if that is known and matches no files."""
+        """Return an expansion's value, if that is known and is no pattern for files."""
         text, value = source(node).lstrip(), None
         if node.type in ("command_substitution", "process_substitution") and re.match(r"[$<>]\((?!\()", text):
             printed = self._on_substitution(node, self.place)
@@ -158,7 +158,7 @@ def _replacing(node: Node, children: list[Node], mark: str) -> str:
 
 
 def _expand_braces(text: str) -> list[str] | None:
-    """The words that bash makes of one. None unless all of it is plain, and the result short."""
+    """Return the words that bash makes of one with braces. None unless it is plain, and the result short."""
     if not re.fullmatch(r"[\w./@+=:,{}*-]+", text):
         return None
     done, waiting = [], [text]
@@ -175,7 +175,7 @@ def _expand_braces(text: str) -> list[str] | None:
 
 
 def _group(text: str) -> tuple[list[str], str]:
-    """The choices up to the closing brace, and what follows it."""
+    """Return the choices up to the closing brace, and what follows it."""
     if numbers := re.match(r"(0|[1-9]\d?)\.\.([1-9]\d?)\}", text):
         return [str(n) for n in range(int(numbers[1]), int(numbers[2]) + 1)], text[numbers.end() :]
     choices, depth = [""], 0

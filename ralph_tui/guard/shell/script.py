@@ -23,7 +23,11 @@ _BRANCHES = ("elif_clause", "else_clause", "do_group", "case_item")
 
 
 def commands_in(script: str, start: Place, strict: bool) -> list[Command]:
-    """Raises Refusal unless every command is accounted for. Empty ones at the end say where it may finish."""
+    """Return the commands of a script.
+
+    Raises Refusal unless every one is accounted for. Empty commands at the end give the places in which the
+    script may finish.
+    """
     commands: list[Command] = []
     ends = _Walker(script, strict, commands).walk_all(start)
     return commands + [Command([], {}, [], None, place) for place in ends]
@@ -46,7 +50,7 @@ class _Walker:
         return self._walk(statements.row_of(root.children), frozenset([start]))
 
     def _walk(self, row: Row, places: Places) -> Places:
-        """Returns every place that the shell may be in afterwards."""
+        """Collect the commands of a row. Returns every place that the shell may be in afterwards."""
         anywhere = on_success = start = places
         before, chain = ";", object()
         for index, item in enumerate(row):
@@ -71,7 +75,7 @@ class _Walker:
         return anywhere
 
     def _statement(self, statement: Statement, place: Place, chain: object, is_condition: bool) -> Places:
-        """Returns the places that the shell may be in if the statement succeeds."""
+        """Collect a statement's commands. Returns the places that the shell may be in if it succeeds."""
         node, reader = statement.node, WordReader(self._substitution, place, self._strict)
         is_simple = node is None or node.type in (*COMMANDS, "variable_assignment")
         parts = [] if node is None or not is_simple else node.children if node.type in COMMANDS else [node]
@@ -133,7 +137,7 @@ class _Walker:
         return here
 
     def _block(self, node: Node, places: Places) -> Places:
-        """Each sequence of statements in a block may or may not be carried out."""
+        """Walk a block, in which each sequence of statements may or may not be carried out."""
 
         def run_of(pair: tuple[int, Node]) -> int | None:
             index, child = pair
@@ -174,7 +178,7 @@ class _Walker:
         return frozenset(after for each in places for after in self._repeated(node, each, name))
 
     def _repeated(self, node: Node, start: Place, variable: str = "_") -> Places:
-        """A loop of any number of rounds is walked until a round finds no new place."""
+        """Walk a loop of any number of rounds, until a round finds no new place."""
         places = frozenset([start])
         while True:
             after = places | self._round(node, frozenset(place.setting(variable, None) for place in places))
@@ -193,7 +197,7 @@ class _Walker:
         return ends | {c.place for c in self._commands[first:] if c.words[:1] in (["break"], ["continue"])}
 
     def _function(self, node: Node, place: Place) -> Places:
-        """A function may be called in any folder, and may change any variable."""
+        """Walk a function's definition. The function may be called in any folder, and change any variable."""
         name, body = node.child_by_field_name("name"), node.children[-1]
         has_plain_body = body.type in ("compound_statement", "subshell")
         if name is None or source(name) in ("cd", "pushd") or not has_plain_body:

@@ -25,7 +25,7 @@ class Command(NamedTuple):
     """Its here-document or here-string."""
     place: Place
     chain: object = None
-    """The same for the commands of one run of `&&`."""
+    """A token that is the same for all commands of one `&&` chain."""
     is_condition: bool = False
     """Whether the rest of its chain runs only if it succeeds."""
 
@@ -38,7 +38,7 @@ class Command(NamedTuple):
         return self.words[:1] in (["cd"], ["pushd"])
 
     def leaves(self) -> Place:
-        """The place, with what the assignments have changed."""
+        """Return the command's place, with what its assignments have changed."""
         place = self.place
         for name, value in self.variables.items():
             # An assignment in front of a command may outlast it, but not one in front of `read`.

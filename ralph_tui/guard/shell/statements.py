@@ -50,7 +50,7 @@ def require_plain_layout(node: Node, script: bytes) -> None:
 
 
 def _require_plain_gaps(node: Node, script: bytes, within_line: bool) -> None:
-    """Nothing may lie between a node's children but blanks: the parser skips what it does not expect."""
+    """Refuse anything but blanks between a node's children: the parser skips what it does not expect."""
     edge = node.start_byte
     for child in node.children:
         gap = script[edge : child.start_byte]

@@ -32,7 +32,7 @@ def unknown(text: str, may_be_option: bool = True, is_one_word: bool = False) ->
 
 
 def expanded(words: list[str], folder: str | None) -> list[str]:
-    """With the files that each pattern matches now."""
+    """Return the words, with each pattern replaced by the files that it matches now."""
     if not (folder and any(isinstance(word, Pattern) for word in words)):
         return words
     import glob  # Most calls have no pattern, and need not wait for this.
