@@ -15,11 +15,11 @@ _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0"}
 
 
 class RejectedError(GitError):
-    """The remote answered, and said no."""
+    """The remote answered, and refused the push."""
 
 
 class HookError(GitError):
-    """The user's pre-push hook said no."""
+    """The user's pre-push hook refused the push."""
 
 
 class Branch(NamedTuple):
@@ -41,7 +41,7 @@ def named(git: Git, written: str) -> Branch:
 
 
 def remote_of(git: Git, local: str) -> Branch:
-    """The branch on a remote that a local one follows, or else its namesake on the usual remote."""
+    """Return the branch on a remote that a local one follows, or else its namesake on the usual remote."""
     followed = named(
         git, git.text("for-each-ref", "--format=%(upstream:short)", f"refs/heads/{local}") or local
     )
@@ -53,19 +53,22 @@ def remote_of(git: Git, local: str) -> Branch:
 
 
 def holding(git: Git, commit: str, *prefixes: str) -> list[str]:
-    """The references under these prefixes that contain the commit."""
+    """Return the references under these prefixes that contain the commit."""
     if not git.commit_of(commit):
         return []
     return git.text("for-each-ref", "--format=%(refname:short)", "--contains", commit, *prefixes).split()
 
 
 def tip(git: Git, branch: Branch) -> CommitId | None:
-    """Its commit as of the last fetch."""
+    """Return the branch's commit as of the last fetch."""
     return git.commit_of(branch.reference)
 
 
 def fetch(git: Git, branch: Branch) -> CommitId:
-    """Returns its tip. InputError if there is no such branch, and GitError if the remote is out of reach."""
+    """Fetch a branch, and return its tip.
+
+    Raises InputError if there is no such branch, and GitError if the remote is out of reach.
+    """
     if branch.remote:
         wanted = f"+refs/heads/{branch.name}:{branch.reference}"
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -115,7 +118,7 @@ def _from_elsewhere(git: Git, remote: str) -> tuple[str, ...]:
 
 
 def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
-    """Whether HEAD has each commit from `old_base` to `commit`: by its patch, or by date and subject."""
+    """Tell whether HEAD has each commit from `old_base` to `commit`: by patch, or by date and subject."""
 
     def described(revisions: str) -> dict[str, str]:
         lines = git.text("log", "--no-merges", "--no-show-signature", "--format=%H %at %s", revisions)
@@ -128,13 +131,13 @@ def survives_rebase(git: Git, commit: str, old_base: str) -> bool:
 
 
 def merge(git: Git, commit: str, branch: Branch) -> bool:
-    """False, with nothing changed, if it conflicts."""
+    """Merge a commit into HEAD. Returns False, with nothing changed, if it conflicts."""
     options = ("--quiet", "--ff", "--no-edit", "--no-autostash", "-m", f"Merge {branch}")
     return _or_abort(git, "merge", *options, commit)
 
 
 def pick(git: Git, since: str, commit: str) -> bool:
-    """Repeat these commits on HEAD. False, with nothing changed, if that conflicts."""
+    """Cherry-pick the commits after `since`. Returns False, with nothing changed, if that conflicts."""
     return _or_abort(git, "cherry-pick", "--keep-redundant-commits", f"{since}..{commit}")
 
 
@@ -151,7 +154,7 @@ def _or_abort(git: Git, action: str, *arguments: str) -> bool:
 
 
 def was_merged_in(git: Git, commit: str, since: str) -> bool:
-    """Whether the commit came in by a merge, and is not on HEAD's own line of first parents."""
+    """Tell whether the commit came in by a merge, and is not on HEAD's own line of first parents."""
     return commit not in git.text("rev-list", "--first-parent", f"{since}..HEAD").split()
 
 
@@ -162,7 +165,7 @@ def commit_on(git: Git, parent: CommitId, tree: TreeId, message: str) -> None:
 
 
 def move_to(git: Git, commit: str, discarding: bool = False) -> None:
-    """Untracked files stay, unless `commit` has one of that name."""
+    """Reset the branch and the files to a commit. Untracked files stay, unless it has one of that name."""
     git.attempt("update-index", "-q", "--refresh")
     git.raw("reset", "--quiet", "--hard" if discarding else "--keep", commit)
 

@@ -41,19 +41,22 @@ def readable(raw_path: bytes) -> str:
 
 
 def between(git: Git, old: str, new: str, *, with_counts: bool = True) -> list[Change]:
-    """Without counts git reads no file, which is faster. `added`, `removed` and `is_binary` are unset."""
+    """Return the changes from one tree to another.
+
+    Without counts git reads no file, which is faster, but `added`, `removed` and `is_binary` are unset.
+    """
     if _OBJECT_ID.fullmatch(old) and _OBJECT_ID.fullmatch(new):
         return list(_remembered(git, _trees.get(old, old), _trees.get(new, new), with_counts))
     return _compared(git, old, new, with_counts)
 
 
 def names(git: Git, old: str, new: str) -> tuple[str, ...]:
-    """The paths that differ, up to a limit."""
+    """Return the paths that differ, up to a limit."""
     return tuple(change.path for change in between(git, old, new)[:_MOST_NAMES])
 
 
 def by_folder(found: Iterable[Change]) -> dict[Path, list[Change]]:
-    """The changes directly in each folder. Its path is relative to the top."""
+    """Group changes by the folder that they are directly in. Its path is relative to the top."""
     grouped = defaultdict(list)
     for change in found:
         grouped[change.raw_path.rpartition(b"/")[0]].append(change)
@@ -61,7 +64,7 @@ def by_folder(found: Iterable[Change]) -> dict[Path, list[Change]]:
 
 
 def note_tree(commit: str, tree: str) -> None:
-    """So that a comparison with a new checkpoint finds the one that was made with its tree."""
+    """Remember a new checkpoint's tree, so that comparisons made with the tree are reused for the commit."""
     _trees[commit] = tree
     for oldest in list(_trees)[:-_REMEMBERED]:
         del _trees[oldest]
@@ -99,7 +102,7 @@ def _content_id(mode: str, object_id: str) -> str:
 
 
 def in_nested(git: Git, old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
-    """The files that differ between two sets of nested repositories' trees."""
+    """Return the files that differ between two sets of nested repositories' trees."""
     found: list[Change] = []
     for folder in (folder for folder in new if old.get(folder, new[folder]) != new[folder]):
         with suppress(GitError):  # No reference keeps those trees from that repository's `git gc`.

@@ -19,7 +19,7 @@ def dirty_paths(git: Git) -> set[str]:
 
 
 def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -> set[str]:
-    """Those of these paths that hold something of the user's which is in no commit."""
+    """Return the paths among these changes that hold something of the user's which is in no commit."""
     status = git.without_locks().status()
     dirty = {entry[3:] for entry in status if not only_staged or entry[:1] not in b" ?"}
     tracked, top = set(git.fields("ls-files", "-z")), os.fsencode(git.folder) + b"/"
@@ -33,7 +33,7 @@ def uncommitted(git: Git, wanted: Sequence[Change], only_staged: bool = False) -
 
 
 def unsaved(git: Git, wanted: Sequence[Change], tree: str, index_only: bool = False) -> set[str]:
-    """Those of these paths where going to `tree` would lose something of the user's.
+    """Return the paths among these changes at which going to `tree` would lose something of the user's.
 
     A path that is there already, as after a command that was cut short, is not among them.
     """
@@ -81,20 +81,20 @@ def switching(git: Git, old: str, new: str, index_only: bool = False) -> Iterato
 
 
 def move_head(git: Git, old: CommitId | None, new: CommitId | None, why: str) -> None:
-    """Fails unless HEAD is still at `old`."""
+    """Move HEAD to `new`. Raises GitError unless it is still at `old`."""
     git.raw(
         "update-ref", "-m", f"ralph-cockpit: {why}", *(("HEAD", new) if new else ("-d", "HEAD")), old or ""
     )
 
 
 def was_last_moved_for(git: Git, why: str) -> bool:
-    """Whether the latest entry of HEAD's reflog is that of a `move_head` with this reason."""
+    """Tell whether the latest entry of HEAD's reflog is that of a `move_head` with this reason."""
     entry = git.head() and git.text("log", "-1", "--walk-reflogs", "--no-show-signature", "--format=%gs")
     return entry == f"ralph-cockpit: {why}"
 
 
 def _require_writable(top: Path, differing: Sequence[Change]) -> None:
-    """git would write the other files, and leave the checkout half done."""
+    """Raise if a folder cannot be written. git would write the other files, and leave the job half done."""
     for wanted in changes.by_folder(differing):
         folder = next(filter(os.path.isdir, (top / wanted, *(top / wanted).parents)))
         if not os.access(folder, os.W_OK | os.X_OK):
@@ -116,7 +116,7 @@ def _back_to_head(git: Git, differing: Sequence[Change], index_only: bool) -> No
 
 
 def stashes(git: Git) -> dict[str, str]:
-    """Each commit with its description, the newest first."""
+    """Return each stash's commit with its description, the newest first."""
     if not git.commit_of("refs/stash"):
         return {}
     lines = git.text("stash", "list", "--no-show-signature", "--format=%H %gs").splitlines()
@@ -124,7 +124,7 @@ def stashes(git: Git) -> dict[str, str]:
 
 
 def changes_of_stash(git: Git, commit: str) -> dict[str, str]:
-    """The content id of each file that it changes, untracked ones too."""
+    """Return the content id of each file that a stash changes, untracked ones too."""
     found = changes.between(git, f"{commit}^", commit)
     found += changes.between(git, git.empty_tree(), f"{commit}^3") if git.commit_of(f"{commit}^3") else []
     return {change.path: change.after for change in found}

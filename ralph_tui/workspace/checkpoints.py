@@ -30,7 +30,7 @@ def save(snapshots: Snapshots, tree: TreeId, draft: Checkpoint, run_id: str) -> 
 def save_base(
     git: Git, tree: TreeId, like: Checkpoint, parents: list[CommitId | None], run_id: str
 ) -> Checkpoint:
-    """Files that were never on disk: those of `like`, as they would be with the work of others.
+    """Save a checkpoint of files that were never on disk: those of `like`, with the work of others.
 
     The first parent becomes its head. The others are only kept safe from `git gc`.
     """
@@ -63,5 +63,5 @@ def exist(git: Git, run_id: str) -> bool:
 
 
 def _references(git: Git, run_id: str) -> list[bytes]:
-    """Unlike `for-each-ref`, this also lists those whose commit is gone."""
+    """Return the run's references. Unlike `for-each-ref`, this also lists those whose commit is gone."""
     return git.raw("rev-parse", "--symbolic", f"--glob=refs/ralph/{run_id}/*").split()

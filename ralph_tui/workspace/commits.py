@@ -16,9 +16,10 @@ def under_way(git: Git) -> str | None:
 
 
 def forget_what_is_over(git: Git) -> None:
-    """In the sandbox git cannot delete a reference, so a finished pick or rebase leaves its own behind.
+    """Delete the references that a finished cherry-pick, revert or rebase has left behind.
 
-    One that is still under way has the message for its commit.
+    In the sandbox git cannot delete them itself. One that is still under way is known by its MERGE_MSG or its
+    rebase folder.
     """
     own = git.index_file.with_name
     if not (own("MERGE_MSG").exists() or is_rebasing(git)):
@@ -35,12 +36,12 @@ def conclude_merge(git: Git) -> list[str]:
     unmerged = {entry.partition(b"\t")[2] for entry in git.fields("ls-files", "-uz")}
     git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=unmerged)
     git.as_user().raw("commit", "--quiet", "--no-edit", "--allow-empty", "--cleanup=strip")
-    git.raw("cherry-pick", "--quit")  # It may have been one of several.
+    git.raw("cherry-pick", "--quit")  # The pick may have been one of several.
     return sorted(map(readable, unmerged))
 
 
 def return_to_branch(git: Git, branch: str) -> bool:
-    """If the agent left the run's branch, bring that branch to where the agent is. No file changes."""
+    """Bring the run's branch to where the agent is, if the agent has left it. No file changes."""
     if git.branch() == branch or (head := git.head()) is None or is_rebasing(git):
         return False
     git.raw("update-ref", f"refs/heads/{branch}", head)
@@ -87,7 +88,10 @@ def commit_leftovers(
 
 
 def _in_nested_repositories(git: Git, paths: Collection[str]) -> list[str]:
-    """git does not look into a repository that the agent made, so its files are named one by one."""
+    """Return those of the paths that lie in a repository which the agent made.
+
+    git does not look into one, so its files are named one by one.
+    """
     folders = {folder for path in {Path(path).parent for path in paths} for folder in (path, *path.parents)}
     nested = tuple(f"{path}/" for path in folders if path.parts and (git.folder / path / ".git").is_dir())
     return [path for path in paths if path.startswith(nested)]

@@ -49,7 +49,7 @@ def copy(repo: Path, workdir: Path, paths: Iterable[Path]) -> None:
 
 
 def transplant(repo: Path, workdir: Path, paths: Sequence[Path]) -> None:
-    """Copy these so that they refer to the worktree, where the originals refer to the repository.
+    """Copy files so that the copies refer to the worktree wherever the originals refer to the repository.
 
     Nobody has chosen these files, so one that cannot be read is skipped, and a huge one is only linked to.
     """
@@ -67,7 +67,7 @@ def transplant(repo: Path, workdir: Path, paths: Sequence[Path]) -> None:
 
 
 def with_folder_replaced(text: str, folder: str, other: str) -> str:
-    """Replace only whole paths: /a is not in /b/a or /a-b."""
+    """Replace a folder's path in a text, but only as a whole path: /a is not in /b/a or /a-b."""
     return re.sub(rf"(?:(?<![\w.-])|(?<=-[IL])){re.escape(folder)}(?![\w.-])", lambda _: other, text)
 
 
@@ -109,7 +109,10 @@ def _missing(
 
 
 def _copy(source: Path, target: Path) -> str:
-    """Return what went wrong, if anything. A link is followed here, but none within a folder is."""
+    """Copy a file or a folder, and return what went wrong, if anything.
+
+    A link is followed here, but none within a folder is.
+    """
     if source.is_file():
         try:
             shutil.copy2(source, target)
@@ -135,7 +138,10 @@ def _repoint(file: Path, repo: Path, workdir: Path) -> None:
 
 
 def copy_instructions(repo: Path, workdir: Path) -> None:
-    """Only those that the worktree ignores too, so that none can become the run's work."""
+    """Copy the agents' instruction files, such as CLAUDE.md, that the worktree lacks.
+
+    Only those that it ignores are copied, so that none can become the run's work.
+    """
     # A folder that is ignored whole, such as node_modules, holds other people's instructions.
     found = [repo / name for name in file_names.ignored(Git.at_top(repo)) if Path(name).name in _NAMES]
     for top in (repo / name for name in _AT_THE_TOP):

@@ -9,7 +9,7 @@ from ralph_tui.workspace.git import Git, GitError
 
 
 def files(git: Git) -> list[str]:
-    """Tracked and untracked ones, but none that is ignored."""
+    """Return the tracked files, and the untracked ones that are not ignored."""
     return _listed(git, "--cached", "--others", "--exclude-standard")
 
 
@@ -22,14 +22,14 @@ def tracked_though_ignored(git: Git) -> list[str]:
 
 
 def ignored(git: Git) -> list[str]:
-    """A folder that is ignored whole is one name, with a slash at its end."""
+    """Return the ignored files. A folder that is ignored whole is one name, with a slash at its end."""
     names = _listed(git, "--others", "--ignored", "--exclude-standard", "--directory")
     # git also lists a folder that is not ignored itself, if all that is in it is.
     return [name for name, then in pairwise([*names, ""]) if not (name[-1] == "/" and then.startswith(name))]
 
 
 def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:
-    """Those of the paths that git would ignore. They need not exist."""
+    """Return those of the paths that git would ignore. They need not exist."""
     if given := list(map(os.fsencode, paths)):
         with suppress(GitError):  # It fails if there is none.
             return os.fsdecode(git.raw("check-ignore", "-z", "--stdin", paths=given)).split("\0")[:-1]
@@ -37,7 +37,7 @@ def among_ignored(git: Git, paths: Iterable[str]) -> list[str]:
 
 
 def matching(git: Git, patterns: Iterable[str]) -> list[str]:
-    """The files that match, ignored or not. The patterns are in gitignore syntax."""
+    """Return the files that match, ignored or not. The patterns are in gitignore syntax."""
     return _listed(git, "--cached", "--others", "--ignored", *(f"--exclude={each}" for each in patterns))
 
 

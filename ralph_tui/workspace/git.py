@@ -54,7 +54,7 @@ class GitError(CockpitError):
     def __init__(self, words: str, is_no: bool = False) -> None:
         super().__init__(words)
         self.is_no = is_no
-        """git has exited as it does when the answer to a question is no."""
+        """Whether git exited as it does when the answer to a question is no."""
 
 
 class Git:
@@ -73,18 +73,21 @@ class Git:
 
     @classmethod
     def at_top(cls, folder: Path) -> Self:
-        """If `.git` has been deleted, this fails, where plain git would find a repository further up."""
+        """Return a git for the top of a work tree.
+
+        If `.git` has been deleted its commands fail, where plain git would find a repository further up.
+        """
         return cls(folder, {"GIT_CEILING_DIRECTORIES": str(folder.parent)})
 
     def using(self, environment: Mapping[str, str]) -> Self:
         return type(self)(self.folder, {**self._environment, **environment}, self._settings)
 
     def as_configured(self, *settings: str) -> Self:
-        """With the user's hooks and signing."""
+        """Return a git that uses the user's hooks and signing."""
         return type(self)(self.folder, self._environment, (*_QUIET, *settings))
 
     def without_locks(self) -> Self:
-        """For looking at the user's checkout: `status` and `diff` then leave its index alone."""
+        """Return a git for looking at the user's checkout: `status` and `diff` leave its index alone."""
         return self.using({"GIT_OPTIONAL_LOCKS": "0"})
 
     def with_index(self, index: Path) -> Self:
@@ -98,7 +101,10 @@ class Git:
         fine: tuple[int, ...] = (0,),
         timeout: float | None = None,
     ) -> bytes:
-        """The output. `paths` are its input, each followed by `end`. `fine` are the exit codes to accept."""
+        """Run git, and return its output.
+
+        `paths` are its input, each followed by `end`. `fine` are the exit codes to accept.
+        """
         settings = [part for setting in self._settings for part in ("-c", setting)]
         command = ["git", "-C", str(self.folder), *settings, *arguments]
         action = next(word for word in arguments if re.fullmatch("[a-z][a-z-]+", word))
@@ -148,11 +154,11 @@ class Git:
         return True
 
     def fields(self, *arguments: str) -> list[bytes]:
-        """The output of a command given -z."""
+        """Run a command that is given -z, and return the fields of its output."""
         return self.raw(*arguments).split(b"\0")[:-1]
 
     def status(self, *options: str) -> list[bytes]:
-        """For each uncommitted file, `XY PATH`: X is its state in the index, and Y on disk."""
+        """Return `XY PATH` for each uncommitted file: X is its state in the index, and Y on disk."""
         each_file = ("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
         return self.fields("status", "--porcelain", "-z", *each_file, *options)
 
@@ -190,7 +196,7 @@ class Git:
         return CommitId(found) if found else None
 
     def _ask_about_commits(self, options: list[str], *commits: str) -> str | None:
-        """A commit that has been pruned, or a branch that has none yet, is related to nothing."""
+        """Ask `merge-base`. A pruned commit, or a branch that has none yet, is related to nothing."""
         try:
             return self.ask("merge-base", *options, *commits)
         except GitError:
@@ -202,7 +208,7 @@ class Git:
         return TreeId(self.text("hash-object", "-t", "tree", "--stdin"))
 
     def as_user(self) -> Self:
-        """Commits get the user's name, or ours if git knows none."""
+        """Return a git whose commits get the user's name, or ours if git knows none."""
         return self if self._knows_user else self.using(OUR_IDENTITY)
 
     @cached_property

@@ -23,7 +23,10 @@ class Commit(NamedTuple):
 
 
 def first_parents(git: Git, revisions: str) -> tuple[str, list[Commit]]:
-    """What the range starts from (before a first commit, the empty tree), and its commits, oldest first."""
+    """Return what a range starts from, and its commits, oldest first.
+
+    Before a repository's first commit, the start is the empty tree.
+    """
     options = ("--first-parent", "--reverse", "--no-show-signature", "-z", "--format=%H %ct %s")
     try:
         entries = git.fields("log", *options, "--end-of-options", revisions, "--")
@@ -38,7 +41,7 @@ def first_parents(git: Git, revisions: str) -> tuple[str, list[Commit]]:
 
 
 def most_changed(git: Git, start: str, end: str) -> dict[str, list[str]]:
-    """Each path with the commits that changed it; the one with the most first."""
+    """Return each path with the commits that changed it, the path with the most commits first."""
     since = [f"^{start}"] if git.text("cat-file", "-t", start) == "commit" else []
     options = ("--first-parent", "--no-show-signature", "--no-renames", "--name-only", "-z", "--format=/%H")
     commits, commit = defaultdict(list), ""
@@ -52,7 +55,7 @@ def most_changed(git: Git, start: str, end: str) -> dict[str, list[str]]:
 
 
 def last_changed(git: Git, paths: list[str]) -> dict[str, float]:
-    """The time of the latest commit that changed each of these paths, if one did."""
+    """Return the time of the latest commit that changed each of these paths, if one did."""
     options = ("--no-show-signature", "--no-renames", "--name-only", "-z", "--format=/%ct")
     times, time = dict[str, float](), 0.0
     for field in git.fields("--literal-pathspecs", "log", *options, "--", *paths) if git.head() else ():
@@ -64,7 +67,7 @@ def last_changed(git: Git, paths: list[str]) -> dict[str, float]:
 
 
 def tips_of_others(git: Git, since: str, head: str, own_branches: Sequence[str]) -> list[CommitId]:
-    """The newest commits that `head` has gained which are on another branch, and were not made here.
+    """Return the newest commits that `head` has gained which are on another branch, and were not made here.
 
     `own_branches` are patterns for short names, such as `autobot/*` or `origin/fix`.
     """

@@ -105,7 +105,10 @@ def _folder(checkout: Git) -> Path:
 
 
 def _is_a_hook(file: Path) -> bool:
-    """Those of Git LFS do nothing that we need to wait for."""
+    """Tell whether a file is a hook.
+
+    Those of Git LFS do not count: they do nothing that we need to wait for.
+    """
     if not (file.is_file() and os.access(file, os.X_OK)):
         return False
     lines = [line for line in file.read_bytes().splitlines()[1:] if line.strip()]

@@ -31,9 +31,10 @@ def apply(
     prefer: str | None = None,
     markers: tuple[str, str] | None = None,
 ) -> Merged:
-    """Renames are followed. A file that conflicts is taken from the tree `prefer`, by default `onto`.
+    """Apply the changes from `old` to `new` to the tree `onto`, following renames.
 
-    With `markers`, the names of the two sides, it is left with conflict markers instead.
+    A file that conflicts is taken from the tree `prefer`, by default `onto`. With `markers`, the names of the
+    two sides, it is left with conflict markers instead.
     """
     if only is not None:
         new = with_files_of(git, old, new, [change.raw_path for change in only])
@@ -106,7 +107,10 @@ def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> T
 
 
 def _edited(git: Git, tree: TreeId, edits: Sequence[bytes]) -> TreeId:
-    """fast-import reads only the folders that change, where an index would hold the whole tree."""
+    """Return the tree with these fast-import edits.
+
+    fast-import reads only the folders that change, where an index would hold the whole tree.
+    """
     begin = [b"commit refs/ralph/none", b"committer <> 0 +0000", b"data 0", b'M 040000 %s ""' % tree.encode()]
     # The reset leaves the reference unborn, so it is never written.
     answer = git.raw(
@@ -120,7 +124,7 @@ def _quoted(path: bytes) -> bytes:
 
 
 def with_contents(git: Git, tree: TreeId, contents: Mapping[bytes, bytes]) -> TreeId:
-    """`tree`, with these contents. A file that is executable stays so."""
+    """Return `tree` with these contents. A file that is executable stays so."""
     if not contents:
         return tree
     with tempfile.TemporaryDirectory() as folder:

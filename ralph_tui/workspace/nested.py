@@ -8,7 +8,7 @@ from ralph_tui.workspace.git import Git, GitError
 
 
 def submodules(git: Git) -> dict[str, str]:
-    """Each path with the commit that the index wants there."""
+    """Return each submodule's path, with the commit that the index wants there."""
     if not (git.folder / ".gitmodules").exists():
         return {}
     entries = (entry.split(b"\t", 1) for entry in git.fields("ls-files", "--stage", "-z"))
@@ -44,7 +44,7 @@ def is_published(git: Git, commit: str) -> bool:
 
 
 def has_unique_commits(git: Git, other: Path) -> bool:
-    """Whether its HEAD, a branch or its stash has a commit that neither a remote nor the other copy has."""
+    """Tell whether HEAD, a branch or the stash has a commit that no remote has, nor the copy `other`."""
     unpublished = git.raw("rev-list", "--exclude=refs/tags/*", "--all", "--not", "--remotes").split()
     if not (unpublished and is_repository(other)):
         return bool(unpublished)

@@ -16,7 +16,7 @@ _OTHER_LINE_ENDS = "line ends"
 
 
 def tree_before(snapshots: Snapshots, target: Checkpoint) -> TreeId:
-    """A snapshot that also holds any ignored or very large file which the restore would overwrite."""
+    """Take a snapshot that also holds any ignored or very large file which the restore would overwrite."""
     tree = snapshots.tree()
     differing = changes.between(snapshots.git, tree, target.id)
     unsaved = [c.raw_path for c in differing if c.before == ABSENT or c.raw_path in snapshots.too_large]
@@ -31,7 +31,7 @@ def unknown_paths(workdir: Path, target: Checkpoint, paths: Sequence[str]) -> li
 
 
 def changes_for(snapshots: Snapshots, current: str, target: Checkpoint, paths: Sequence[str]) -> list[Change]:
-    """What would change. Raises if it cannot be done without loss."""
+    """Return the changes that a restore would make. Raises CockpitError if it would lose something."""
     roots = set(paths or ["."])
     differing = changes.between(snapshots.git, current, target.id)
     wanted = [c for c in differing if not c.is_repository and _is_within(c.path, roots)]
@@ -77,7 +77,7 @@ def put_branch_back(git: Git, target: Checkpoint) -> None:
 
 
 def files_lost_with_commits(git: Git, former_head: str, tree: str) -> tuple[str, ...]:
-    """The files that are as they were before the commits which the branch has lost."""
+    """Return the files that the branch's lost commits changed, and that are back as they were before them."""
     base = git.merge_base(former_head, "HEAD") or git.empty_tree()
     since_changed = {change.path for change in changes.between(git, base, tree)}
     return tuple(c.path for c in changes.between(git, base, former_head) if c.path not in since_changed)
@@ -91,7 +91,7 @@ def commits_after(workdir: Path, head: str | None) -> int:
 
 
 def require_clear_way(top: Path, wanted: list[Change]) -> None:
-    """git would delete whatever stands where a file or its folder must go, saved or not."""
+    """Raise if something unsaved stands where a file or its folder must go. git would delete it."""
     saved = {top / os.fsdecode(change.raw_path) for change in wanted if change.after == ABSENT}
     for folder, arriving in changes.by_folder(c for c in wanted if c.after != ABSENT).items():
         above = [top / each for each in (folder, *folder.parents) if each.parts]

@@ -20,7 +20,7 @@ LARGEST_FILE = 100_000_000
 
 
 class Snapshots:
-    """Only one process at a time may use a given `store`."""
+    """Takes snapshots of a work tree. Only one process at a time may use a given `store`."""
 
     def __init__(
         self, git: Git, store: Path, always: Collection[bytes] = (), largest: float = LARGEST_FILE
@@ -28,13 +28,13 @@ class Snapshots:
         self.git = git
         self.store = store
         self.always = always
-        """Saved even if git ignores them."""
+        """The files that are saved even if git ignores them."""
         self.verbatim = Verbatim(git, store)
         self.too_large: set[bytes] = set()
         """The changed files that the last snapshot left out."""
         self._unsaved: dict[bytes, str] = {}
         self.checkout: Path | None = None
-        """A link into this folder, as to its node_modules, is not saved."""
+        """The user's checkout. A link into it, as to its node_modules, is not saved."""
         self._largest = largest
         self._index = store / "index"
         self._private = git.with_index(self._index)
@@ -43,7 +43,7 @@ class Snapshots:
         """The fingerprint of git's own index when it was last read."""
 
     def tree(self, also: Collection[bytes] = ()) -> TreeId:
-        """The id of a tree with every file that is tracked or not ignored, and with `also`."""
+        """Take a snapshot: a tree with every file that is tracked or not ignored, and with `also`."""
         try:
             return self._write_tree(also)
         except GitError:
@@ -60,7 +60,10 @@ class Snapshots:
         self.forget(filter(self.is_protected, set(self._private.fields("ls-files", "-z")) - allowed))
 
     def note_own_commit(self) -> None:
-        """It holds only what a snapshot has, so the next one need not read git's index for it."""
+        """Note that we have just committed.
+
+        The commit holds only what a snapshot has, so the next snapshot need not read git's index for it.
+        """
         self._own_index_seen = fingerprint(self.git.index_file)
 
     @property
@@ -69,7 +72,7 @@ class Snapshots:
         return dict.fromkeys(self.too_large, f"it is over {LARGEST_FILE // 10**6} MB") | self._unsaved
 
     def nested_trees(self) -> dict[str, TreeId]:
-        """The files of each nested repository, as a tree in that repository."""
+        """Return the files of each nested repository, as a tree in that repository."""
         trees = {}
         for path in self.repositories:
             if nested.is_repository(self.git.folder / path):
@@ -82,7 +85,7 @@ class Snapshots:
         return trees
 
     def staged_tree(self) -> TreeId | None:
-        """What git's own index holds; None during a merge conflict."""
+        """Return the tree of git's own index, or None during a merge conflict."""
         copy = self._fresh("staged")
         with suppress(FileNotFoundError):
             shutil.copy2(self.git.index_file, copy)
@@ -91,7 +94,7 @@ class Snapshots:
         return None
 
     def protect_ignored(self) -> None:
-        """What is ignored or a nested repository now stays out of snapshots, whatever .gitignore becomes."""
+        """Keep what is now ignored, or a nested repository, out of snapshots, whatever .gitignore becomes."""
         status = self.git.without_locks().status("--ignored=matching")
         self.protect(e[3:].rstrip(b"/") for e in status if e.startswith(b"!!") or e.endswith(b"/"))
 
@@ -102,7 +105,7 @@ class Snapshots:
         write_atomically(self._ignored_file, b"\0".join(sorted(self._protected)))
 
     def newly_ignored(self, start: str, matters: Callable[[str], bool]) -> list[bytes]:
-        """Files that are ignored by a line which their .gitignore did not have in `start`."""
+        """Return the files that are ignored by a line which their .gitignore did not have in `start`."""
         ignored = self.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
         asked = [b"./" + p for p in ignored if not self.is_protected(p) and matters(os.fsdecode(p))]
         answer = self.git.raw("check-ignore", "-v", "-z", "--stdin", paths=asked, fine=(0, 1)).split(b"\0")
@@ -142,7 +145,7 @@ class Snapshots:
             source.raw("checkout-index", "--force", "-z", "--stdin", paths=paths)
 
     def remember(self, paths: Collection[bytes]) -> None:
-        """Later snapshots hold these files, even if git ignores them."""
+        """Have later snapshots hold these files, even if git ignores them."""
         if paths and self._index.exists():
             self._private.raw("update-index", "--add", "--replace", "-z", "--stdin", paths=paths)
 
@@ -178,7 +181,7 @@ class Snapshots:
         return self._private.write_tree()
 
     def _follow_own_index(self) -> list[bytes]:
-        """Ignored files come by `git add -f`, and go by `git rm --cached`. Returns those to add."""
+        """Follow `git add -f` and `git rm --cached` of ignored files. Returns the files to add."""
         before, self._own_index_seen = self._own_index_seen, fingerprint(self.git.index_file)
         if before == self._own_index_seen:
             return []
@@ -189,12 +192,12 @@ class Snapshots:
         return [os.fsencode(path) for path in tracked if (self.git.folder / path).is_file()]
 
     def _stray_submodules(self) -> list[bytes]:
-        """Files in the folder of a submodule that has no repository, where git does not look."""
+        """Return the submodules that have files but no repository. git does not look into those."""
         empty = (path for path in self.repositories if not nested.is_repository(self.git.folder / path))
         return [os.fsencode(path) for path in empty if any((self.git.folder / path).glob("*"))]
 
     def _is_special(self, path: bytes) -> bool:
-        """A named pipe, a socket or a device, which git cannot hold."""
+        """Tell whether a path is a named pipe, a socket or a device, which git cannot hold."""
         with suppress(OSError):
             kind = stat.S_IFMT(self.on_disk(path).lstat().st_mode)
             return kind not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR)
@@ -215,7 +218,10 @@ class Snapshots:
             return 0
 
     def _files_of_repository(self, folder: bytes) -> list[bytes]:
-        """Scaffolding tools run `git init`. git looks into such a folder once the index has a file in it."""
+        """Return the files to save from a new nested repository, as scaffolding tools make with `git init`.
+
+        git looks into such a folder once the index has a file in it.
+        """
         if os.fsdecode(folder[:-1]) in self.repositories:
             return [folder[:-1]]  # A new submodule.
         if not (self.on_disk(folder) / ".git").is_dir():

@@ -23,7 +23,7 @@ class Verbatim:
         self._private = git.with_index(self._index)
 
     def note(self, paths: Collection[bytes]) -> None:
-        """These files have changed, or gone."""
+        """Record the exact bytes of these files, which have changed or gone."""
         if any(path.endswith(b".gitattributes") for path in paths):
             self.__dict__.pop("_converts", None)
             self._note_mismatches()

@@ -46,7 +46,10 @@ def create(
     brief_file: Path | None = None,
     hides_brief: bool = False,
 ) -> None:
-    """A worktree at `start`, or else with the checkout's files as they stand. The checkout is not changed."""
+    """Make a worktree at `start`, or else with the checkout's files as they stand.
+
+    The checkout is not changed.
+    """
     git = Git.at_top(repo)
     if has_branch(repo, family := branch.partition("/")[0]):
         raise InputError(f"git cannot make {branch} while a branch is called {family}. Rename that branch.")
@@ -122,7 +125,11 @@ def commit_of_checkout(git: Git, without: Sequence[str] = ()) -> CommitId:
 
 
 def _refuse_unignored_venv(git: Git) -> None:
-    """Its scripts name the original's Python, so a setup's `pip install -e .` would change the original."""
+    """Raise if the checkout has a virtual environment that git does not ignore.
+
+    The scripts of a copy name the original's Python, so a setup's `pip install -e .` would change the
+    original.
+    """
     for marker in git.folder.glob("*/pyvenv.cfg"):
         if git.text("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", str(marker)):
             name = marker.parent.name
@@ -133,7 +140,7 @@ def _refuse_unignored_venv(git: Git) -> None:
 
 
 def under_snapshot(git: Git, commit: CommitId) -> CommitId | None:
-    """The user's own commit: this one, or its parent if this one only keeps their uncommitted work."""
+    """Return the user's own commit: this one, or its parent if this one only keeps their uncommitted work."""
     is_ours = (
         git.text("log", "-1", "--ignore-missing", "--no-show-signature", "--format=%s", commit, "--")
         == _SNAPSHOT_SUBJECT
@@ -158,13 +165,13 @@ def _add(git: Git, workdir: Path, *arguments: str) -> None:
 
 
 def _share_keys(source: Path, own: Path) -> None:
-    """git-crypt looks for its keys in the worktree's own part of .git."""
+    """Link git-crypt's keys into the worktree's own part of .git, where git-crypt looks for them."""
     if (keys := source / "git-crypt").is_dir():
         (own / "git-crypt").symlink_to(keys)
 
 
 def is_linked(workdir: Path) -> bool:
-    """Whether its .git is still the file that ties it to a repository."""
+    """Tell whether a worktree's .git is still the file that ties it to a repository."""
     own = os.fsdecode(read_if_present(workdir / ".git") or b"").rstrip("\n").removeprefix("gitdir: ")
     return bool(own) and os.path.lexists(workdir / own / "commondir")
 
@@ -187,7 +194,7 @@ def relink(repo: Path, workdir: Path, branch: str, aside: Path) -> None:
 
 
 def mend_index(git: Git) -> None:
-    """An index that is empty or garbled, as after a crash, stops almost every git command."""
+    """Rebuild an index that is empty or garbled, as after a crash. It would stop almost every git command."""
     with suppress(FileNotFoundError), git.index_file.open("rb") as index:
         if index.read(4) != b"DIRC":
             git.index_file.unlink()
@@ -195,7 +202,10 @@ def mend_index(git: Git) -> None:
 
 
 def remove(repo: Path, workdir: Path) -> None:
-    """However it was wrecked. `git worktree remove` alone would refuse some, and leave read-only folders."""
+    """Remove a worktree, however it was wrecked.
+
+    `git worktree remove` alone would refuse some, and leave read-only folders.
+    """
     remove_folder(workdir)
     Git.at_top(repo).attempt("worktree", "remove", "--force", "--force", str(workdir))
 
@@ -213,7 +223,7 @@ def has_branch(repo: Path, branch: str) -> bool:
 
 
 def remove_stale_locks(git: Git, branch: str | None) -> None:
-    """For a run's own worktree, once its processes are dead: a killed git leaves its locks behind."""
+    """Remove the locks that a killed git left in a run's own worktree, once the run's processes are dead."""
     own = git.index_file.parent
     for lock in (*own.glob("*.lock"), *([own.parents[1] / f"refs/heads/{branch}.lock"] if branch else [])):
         lock.unlink(missing_ok=True)
@@ -235,7 +245,7 @@ class SandboxPaths(NamedTuple):
     read_only: list[Path]
     writable: list[Path]
     settings: list[Path]
-    """They lie among the writable ones, and must not change."""
+    """Paths that lie among the writable ones, but must not change."""
 
 
 def sandbox_paths(git: Git, branch: str | None, in_place: bool) -> SandboxPaths:
