@@ -59,14 +59,14 @@ def read_yaml(path: Path) -> yaml.Node | None:
 
 
 def split_front_matter(text: str, filename: str) -> tuple[dict[str, Entry], str]:
-    """Returns the keys of the front matter, and the text below it."""
+    """Return the keys of the front matter, and the text below it."""
     start, end, body = front_matter(text, filename)
     header = "\n" * text.count("\n", 0, start) + text[start:end]
     return entries(compose(header, filename), filename), text[body:]
 
 
 def front_matter(text: str, filename: str) -> tuple[int, int, int]:
-    """Where the keys begin and end, and where the body begins. All are 0 if there is none."""
+    """Return where the keys begin and end, and where the body begins. All are 0 without front matter."""
     opening = _OPENING.match(text)
     if opening is None:
         return 0, 0, 0
@@ -109,7 +109,7 @@ def compose(text: str, filename: str) -> yaml.Node | None:
 def children(
     node: yaml.Node | None, filename: str, keep_spelling: bool = False
 ) -> dict[str, tuple[yaml.Node, str]]:
-    """A mapping's values by key, each with where its key stands."""
+    """Return a mapping's values by key, each with where its key stands."""
     if node is None or node.value == "":
         return {}
     if not isinstance(node, yaml.MappingNode):
@@ -134,7 +134,7 @@ def entries(node: yaml.Node | None, filename: str, keep_spelling: bool = False) 
 
 
 def inline_value(written: str) -> Raw:
-    """The VALUE of KEY=VALUE: a list or a map if it is written as one, and otherwise the text itself."""
+    """Parse the VALUE of KEY=VALUE: a list or a map if it is written as one, or else the text itself."""
     # A bracket and a space begin a shell test or group, unless a quoted item follows.
     if not re.fullmatch(r"""[\[{](?:[^\s\[]|\s+["']).*[\]}]|\[\]|\[\w\]""", written.strip(), re.DOTALL):
         return written

@@ -30,14 +30,17 @@ def with_task(source: BriefSource, task: str) -> BriefSource:
 
 
 def with_keys(source: BriefSource, values: dict[str, str]) -> BriefSource:
-    """The key `task` sets the task, wherever the brief keeps it."""
+    """Return the brief with these keys set. The key `task` sets the task, wherever the brief keeps it."""
     for key, value in values.items():
         source = with_task(source, f"{value}\n") if key == "task" else with_key(source, key, value)
     return source
 
 
 def with_key(source: BriefSource, key: str, value: Raw | None) -> BriefSource:
-    """A value of None removes the key. A dotted key, such as metric.goal, names an entry of a map."""
+    """Return the brief with this key set, or removed if the value is None.
+
+    A dotted key, such as metric.goal, names an entry of a map.
+    """
     if "." in key:
         outer, inner = key.split(".")
         entries = _map_of(source, outer) | {inner: value}
@@ -57,7 +60,7 @@ def value_of(source: BriefSource, key: str) -> Raw | None:
 
 
 def _map_of(source: BriefSource, key: str) -> dict[str, Raw]:
-    """A metric may be written as its command alone."""
+    """Return a key's value as a map. A metric may be written as its command alone."""
     raw = value_of(source, key)
     return raw if isinstance(raw, dict) else {"command": raw} if raw else {}
 
@@ -88,7 +91,7 @@ def _in_mapping(text: str, filename: str, key: str, value: Raw | None) -> str:
 
 
 def _spans(node: yaml.Node) -> Iterator[tuple[int, int]]:
-    """Where each scalar under the node begins and ends."""
+    """Yield where each scalar under the node begins and ends."""
     if isinstance(node, yaml.ScalarNode):
         yield node.start_mark.index, node.end_mark.index
     for item in node.value if isinstance(node, yaml.CollectionNode) else ():
@@ -97,7 +100,7 @@ def _spans(node: yaml.Node) -> Iterator[tuple[int, int]]:
 
 
 def _entry(key: str, value: Raw) -> str:
-    """The plainest form that reads back as the value."""
+    """Return the YAML for a key, in the plainest form that reads back as the value."""
     if isinstance(value, str):
         # If the text begins with a space, YAML has to be told how deep the block is indented.
         header = "|2" if value.startswith(" ") else "|"
@@ -114,7 +117,7 @@ def _entry(key: str, value: Raw) -> str:
 
 
 def _scalar(text: str, within: str) -> str:
-    """The text, quoted only if YAML would misread it in the template `within`: alone, or in a list."""
+    """Return the text, quoted only if YAML would misread it in the template `within`: alone, or in a list."""
     with suppress(InputError):
         read = document.entries(document.compose(f"key: {within.format(text)}", ""), "")
         if "\n" not in text and read["key"].raw == (text if within == "{}" else [text]):

@@ -10,7 +10,7 @@ class Group(Enum):
     GOING_NOWHERE = auto()
     """While one of these is active, changed files do not count as progress."""
     STANDING_STILL = auto()
-    """Like those above, these are not raised for a schedule that has nothing to fix."""
+    """Neither these nor the GOING_NOWHERE flags are raised for a schedule that has nothing to fix."""
     CONDUCT = auto()
     BREACH = auto()
     """The brief's boundaries were crossed. The runner raises these at a checkpoint, so they have no rule."""

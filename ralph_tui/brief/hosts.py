@@ -26,7 +26,10 @@ def configured() -> dict[str, Host]:
 
 
 def each() -> dict[str, Host | InputError]:
-    """Each host, or what is wrong with it. One mistake must not keep the emergency stop from the others."""
+    """Return each host, or what is wrong with it.
+
+    One mistake must not keep the emergency stop from the other hosts.
+    """
     path = folders.config_file()
     section = document.children(document.read_yaml(path), str(path)).get("hosts")
     found: dict[str, Host | InputError] = {}

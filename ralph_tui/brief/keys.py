@@ -15,13 +15,13 @@ Default = TypeVar("Default")
 class Trait(Flag):
     NONE = 0
     PHASE = auto()
-    """A phase may set it."""
+    """A phase may set the key."""
     FIXED = auto()
-    """It cannot change once the run has started."""
+    """The key cannot change once the run has started."""
     LIMIT = auto()
-    """It ends the run when it is reached."""
+    """The key is a limit, which ends the run when it is reached."""
     WATCH = auto()
-    """It has a meaning for a watched loop."""
+    """The key has a meaning for a watched loop."""
     REPLAY = auto()
     OBSERVED = WATCH | REPLAY
 
@@ -36,7 +36,7 @@ class Key(NamedTuple):
 def key(
     default: Default, read: Callable[[Raw], object], description: str, traits: Trait = Trait.NONE
 ) -> Default:
-    """Declares a field of the brief as a key."""
+    """Declare a field of the brief as a key."""
     declared = Key(default, read, description, traits)
     return dataclasses.field(default_factory=lambda: default, metadata={"key": declared})
 
@@ -51,7 +51,7 @@ def require_known(name: str, known: Collection[str], where: str) -> None:
 
 
 def read_all(raw: dict[str, Raw], known: Mapping[str, Key]) -> dict[str, Any]:
-    """The typed values of a map within a brief."""
+    """Return the typed values of a map within a brief."""
     typed = {}
     for name, value in raw.items():
         if name not in known:

@@ -43,7 +43,7 @@ class Metric:
 
     @property
     def meaning(self) -> tuple[str, str | None, str]:
-        """Numbers can be compared only while this stays the same."""
+        """What the number means. Numbers can be compared only while this stays the same."""
         return self.command, self.pattern, self.goal
 
     def gain(self, before: float, after: float) -> float:

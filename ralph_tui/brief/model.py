@@ -39,7 +39,7 @@ def read_verifier(raw: Raw) -> Verifier | None:
 
 @dataclass(frozen=True, kw_only=True)
 class Rung:
-    """Another agent to work with. What it leaves out is as in the brief."""
+    """An entry of `escalate` or `fallback`: another agent. What it leaves out is as in the brief."""
 
     agent: str | None = None
     model: str | None = None
@@ -75,7 +75,7 @@ def read_phases(raw: Raw) -> tuple[dict[str, Any], ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Brief:
-    """Times are in seconds, and None lifts a limit."""
+    """The task and the settings of a run. Times are in seconds, and None lifts a limit."""
 
     task: str = key("", read.text, "What the agent is to do. In Markdown it is the body.", _PHASE)
     name: str = key("", read.text, "Shown everywhere. Default: the file's name.", _PHASE | _OBSERVED)
@@ -187,7 +187,7 @@ class Brief:
 
     @property
     def phase_count(self) -> int:
-        """0 for a dry run, which plans all phases at once."""
+        """The number of phases to run. It is 0 for a dry run, which plans all phases at once."""
         return len(self.phases) if self.mode == "real" else 0
 
     @property
@@ -196,7 +196,7 @@ class Brief:
         return [self.in_phase(number) for number in range(self.phase_count or 1)]
 
     def within_its_mode(self) -> "Brief":
-        """The brief without the settings that its mode overrules, so other code need not check the mode."""
+        """Return the brief without the settings that its mode overrules, so other code need not check."""
         if self.mode == "real":
             return self
         # In the user's checkout, undoing the agent's changes could undo the user's too.
@@ -204,7 +204,10 @@ class Brief:
         return replace(brief, every=None, precondition=(), start_at=None) if self.mode == "dry-run" else brief
 
     def in_phase(self, number: int) -> "Brief":
-        """The brief as it applies in one phase, counted from 0. The phase's task follows the brief's own."""
+        """Return the brief as it applies in one phase, counted from 0.
+
+        The phase's task follows the brief's own.
+        """
         if not self.phase_count:
             tasks = (f"## Phase {n}\n\n{phase.get('task', '')}" for n, phase in enumerate(self.phases, 1))
             return replace(self, task="\n\n".join([self.task, *tasks]).strip())
@@ -216,14 +219,17 @@ class Brief:
         return replace(self._run_by(own.get("agent")), task=task, **settings)
 
     def phases_that_outrank(self, name: str) -> list[int]:
-        """The phases in which the brief's own value for this key does not hold."""
+        """Return the phases in which the brief's own value for this key does not hold."""
         if name == "task":  # A phase adds to the brief's task, and never replaces it.
             return []
         differing = [number for number, part in enumerate(self.parts) if name in part.differences(self)]
         return [number for number in differing if name != "final_check" or name in self.phases[number]]
 
     def at_rung(self, rung: int, fallback: int = 0) -> "Brief":
-        """The brief for an entry of `escalate` or `fallback`, from 1. A removed entry counts as 0: none."""
+        """Return the brief for an entry of `escalate` or `fallback`, counted from 1.
+
+        0 means no entry, and so does the number of one that was removed.
+        """
         others = (*self.escalate[rung - 1 : rung], *self.fallback[fallback - 1 : fallback])
         return self._with_agent(others[-1]) if others else self
 
@@ -259,7 +265,10 @@ class Brief:
         )
 
     def _run_by(self, agent: str | None) -> "Brief":
-        """Another agent does not inherit the model or the command, which would mean nothing to it."""
+        """Return the brief for this agent.
+
+        Another agent does not inherit the model or the command, which would mean nothing to it.
+        """
         if not agent or agent == self.agent:
             return self
         return replace(self, agent=agent, model=None, agent_command=())

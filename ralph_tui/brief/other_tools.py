@@ -30,7 +30,10 @@ _OTHER_STOP = re.compile(
 
 
 def keys_to_pass_over(written: Collection[str], ours: Collection[str], has_title: bool) -> list[str]:
-    """A descriptive key shows that the file was written for another tool. Only then do unknown keys pass."""
+    """Return the keys to ignore because they are another tool's.
+
+    Unknown keys pass only if a descriptive key or a title shows that the file was written for another tool.
+    """
     unknown = [name for name in written if name not in ours]
     if not (has_title or any(name in _DESCRIPTIVE_KEYS for name in unknown)):
         return []
@@ -39,7 +42,10 @@ def keys_to_pass_over(written: Collection[str], ours: Collection[str], has_title
 
 
 def _is_near_miss(name: str, ours: Collection[str]) -> bool:
-    """Whether it looks like one of our keys. Ignoring a misspelt limit would leave the run without it."""
+    """Tell whether a name looks like one of our keys.
+
+    Ignoring a misspelt limit would leave the run without it.
+    """
     is_part = any(name in key.split("_") for key in ours)
     return is_part or name.startswith("max") or bool(difflib.get_close_matches(name, ours, cutoff=_NEAR_MISS))
 
@@ -49,7 +55,7 @@ def promises_in(task: str) -> list[str]:
 
 
 def sole_promise(task: str) -> str | None:
-    """The one promise with which the text has the agent say that it is finished."""
+    """Return the promise with which the task has the agent say that it is finished, if there is just one."""
     claims = [promise for promise in promises_in(task) if _is_claim(promise)]
     return claims[0] if len(claims) == 1 else None
 
@@ -61,6 +67,6 @@ def _is_claim(promise: str) -> bool:
 
 
 def other_stop(task: str) -> str | None:
-    """The words that tell the agent to end the loop with another tool's signal, which we ignore."""
+    """Return the words that tell the agent to end the loop with another tool's signal, which we ignore."""
     found = _OTHER_STOP.search(task)
     return found and found[0]

@@ -38,7 +38,10 @@ def read(raw: Raw) -> Every | None:
 
 
 def next_tick(every: Every, last: Tick | None, started: float) -> float:
-    """The first moment on the schedule after the last tick. However many were missed, only one is made up."""
+    """Return the first moment on the schedule after the last tick.
+
+    However many were missed, only one is made up.
+    """
     if isinstance(every, str):
         return _next_on_cron(every, last.ended if last else started)
     if last is None:

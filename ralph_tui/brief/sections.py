@@ -27,7 +27,10 @@ class Section(NamedTuple):
 
 
 def find(task: str) -> dict[str, Section]:
-    """A section runs up to the next one, or up to another heading that is not deeper than its own."""
+    """Return the task's sections by name.
+
+    A section runs up to the next one, or up to another heading that is not deeper than its own.
+    """
     headings = [(found, _name_of(found[2])) for found in _headings(task)]
     sections: dict[str, Section] = {}
     for index, (heading, name) in enumerate(headings):
@@ -45,7 +48,7 @@ def text_of(task: str, name: str) -> str:
 
 
 def goal(task: str) -> str:
-    """The text of the Goal section, or else the text before the other sections."""
+    """Return the text of the Goal section, or else the text before the other sections."""
     found = find(task)
     if "Goal" in found:
         return text_of(task, "Goal")
@@ -53,17 +56,17 @@ def goal(task: str) -> str:
 
 
 def lead(task: str, found: dict[str, Section]) -> str:
-    """The text before the first section."""
+    """Return the text before the first section."""
     return task[: min((section.start for section in found.values()), default=len(task))]
 
 
 def heading_marks(found: dict[str, Section]) -> str:
-    """The # signs for a new section's heading, which is as deep as the deepest so far."""
+    """Return the # signs for a new section's heading, which is as deep as the deepest so far."""
     return "#" * max((section.level for section in found.values()), default=2)
 
 
 def with_section(task: str, name: str, text: str) -> str:
-    """The task with this section replaced or added. Nothing outside it changes."""
+    """Return the task with this section replaced or added. Nothing outside it changes."""
     found = find(task)
     body = f"{text.strip()}\n\n" if text.strip() else "\n"
     if section := found.get(name):
@@ -76,7 +79,7 @@ def with_section(task: str, name: str, text: str) -> str:
 
 
 def contained(text: str, level: int) -> str:
-    """Fits text into a section of that level: headings that would end it turn bold, and fences close."""
+    """Fit text into a section of this level: headings that would end it turn bold, and open fences close."""
     # If a paragraph that follows would be fenced, the last fence is open.
     if (after := text.count("\n") + 2) in (fenced := fenced_lines(f"{text}\n\nafter")):
         opening = text.split("\n")[max(set(range(-1, after)) - fenced) + 1].lstrip()

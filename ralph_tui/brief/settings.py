@@ -42,7 +42,7 @@ def load() -> Config:
 
 
 def remember_theme(name: str) -> str:
-    """Only the theme's own line changes, so the user's comments stay."""
+    """Save the theme in config.yaml. Only the theme's own line changes, so the user's comments stay."""
     path = folders.config_file().resolve()
     text = document.read_text(path) if path.exists() else ""
     line = yaml.safe_dump({"theme": name}, allow_unicode=True).strip()

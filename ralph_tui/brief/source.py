@@ -23,14 +23,14 @@ class BriefSource(Struct, frozen=True):
     filename: str
     text: str
     overrides: dict[str, Any] = {}
-    """From the command line and the cockpit. They outrank the text."""
+    """The keys set on the command line and in the cockpit. They outrank the text."""
     defaults: dict[str, Any] = {}
-    """From config.yaml as it was at the start. The text outranks them."""
+    """The keys from config.yaml as it was at the start. The text outranks them."""
     plan: str | None = None
     path: str | None = None
     """The file that it was read from."""
     assignment: Assignment | None = None
-    """For a task of a plan. Its text is then the task's own, and its defaults are the plan's settings."""
+    """Set for a task of a plan. The text is then the task's own, and the defaults are the plan's settings."""
     committed_caches: tuple[str, ...] = ()
 
     def resolve(self) -> Brief:
@@ -50,18 +50,18 @@ class BriefSource(Struct, frozen=True):
         return brief.within_its_mode()
 
     def given(self) -> dict[str, Raw]:
-        """Each key that is set anywhere, with the value that holds."""
+        """Return each key that is set anywhere, with the value that holds."""
         return {key: entry.raw for layer in self._layers() for key, entry in layer.items()}
 
     def with_overrides(self, overrides: dict[str, Raw]) -> "BriefSource":
         return replace(self, overrides=self.overrides | overrides)
 
     def with_settings(self, given: dict[str, Raw]) -> "BriefSource":
-        """Applies overrides to a run that has started. A new agent drops the old one's model and command."""
+        """Apply overrides to a run that has started. A new agent drops the old one's model and command."""
         return self.with_overrides(given)._without_old_agents_settings(self, given)
 
     def with_text(self, text: str) -> "BriefSource":
-        """The latest change wins: a key that the edit changes is no longer overridden."""
+        """Return the source with an edited text. A key that the edit changes is no longer overridden."""
         edited = replace(self, text=text)
         before, after = ({key: entry.raw for key, entry in s.written().items()} for s in (self, edited))
         in_text = [key for key in before.keys() - {"task"} if re.search(rf"(?m)^{key}:", text)]
@@ -78,7 +78,7 @@ class BriefSource(Struct, frozen=True):
         return self.filename.lower().endswith((".yaml", ".yml"))
 
     def _without_old_agents_settings(self, before: "BriefSource", given: dict[str, Raw]) -> "BriefSource":
-        """If the agent has changed, only a model or a command that is `given` with it still holds."""
+        """Drop the model and the command if the agent has changed, unless they are `given` with it."""
         old, now = before.resolve().agent, self.given()
         new = read_key("agent", now.get("agent", Brief().agent), "Setting")
         # A custom agent cannot do without a command, which may have been set just before.
@@ -87,7 +87,7 @@ class BriefSource(Struct, frozen=True):
         return self.with_overrides({name: given.get(name, "none") for name in outdated})
 
     def _layers(self) -> list[dict[str, Entry]]:
-        """The places that can set a key. Each outranks those before it."""
+        """Return the keys from each place that can set them. Each outranks those before it."""
         return [
             {"name": Entry(Path(self.filename).stem, self.filename)},
             {key: Entry(raw, "config.yaml") for key, raw in self.defaults.items()},
@@ -96,11 +96,11 @@ class BriefSource(Struct, frozen=True):
         ]
 
     def written(self) -> dict[str, Entry]:
-        """The keys that the text itself sets."""
+        """Return the keys that the text itself sets."""
         return self._read()[0]
 
     def passed_over(self) -> list[str]:
-        """The keys that describe the file, or are meant for another tool."""
+        """Return the keys that describe the file, or are meant for another tool."""
         return self._read()[1]
 
     def _read(self) -> tuple[dict[str, Entry], list[str]]:
@@ -128,7 +128,7 @@ def samples() -> dict[str, Path]:
 
 
 def from_file(path: Path) -> BriefSource:
-    """Reads a file, or the sample brief of that name if there is no such file."""
+    """Read a brief's file, or the sample brief of that name if there is no such file."""
     if not path.exists() and len(path.parts) == 1 and not path.suffix:
         if path.name not in samples():
             known = ", ".join(samples())
@@ -142,7 +142,7 @@ def from_prompt(prompt: str) -> BriefSource:
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, Raw]:
-    """Reads the KEY=VALUE arguments of the command line."""
+    """Read the KEY=VALUE arguments of the command line."""
     found = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
@@ -155,7 +155,7 @@ def assignments(pairs: Iterable[str]) -> dict[str, Raw]:
 
 
 def _implied(typed: dict[str, Any]) -> dict[str, Any]:
-    """The defaults that depend on the kind of loop."""
+    """Return the defaults that depend on the kind of loop."""
     implied: dict[str, Any] = {}
     if typed.get("every"):
         implied |= {"duration": None, "max_iterations": None, "iteration_timeout": 1800}

@@ -10,5 +10,5 @@ def of(folder: RunFolder) -> Brief:
 
 
 def source_of(folder: RunFolder) -> source.BriefSource:
-    """Return it as it was written, with the keys that have been set since."""
+    """Return the brief as it was written, with the keys that have been set since."""
     return source.load(folder.brief)

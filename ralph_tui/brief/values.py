@@ -60,7 +60,7 @@ def inner_paths(raw: Raw) -> tuple[str, ...]:
 
 
 def path_patterns(raw: Raw) -> tuple[str, ...]:
-    """Patterns in gitignore syntax. One that could never match would protect nothing, so it is refused."""
+    """Read patterns in gitignore syntax. One that could never match protects nothing, so it is refused."""
     found = tuple(re.sub(r"^(!?)\./(?=.)", r"\1/", pattern) for pattern in texts(raw))
     for pattern in found:
         if re.search(r"^(~/|#)|(^|/)\.\.(/|$)|\\$|^!$", pattern):

@@ -12,7 +12,7 @@ class TooDeepError(Exception):
 
 
 class AliasError(Exception):
-    """Its argument is the alias's name."""
+    """The text uses an alias where none is allowed. The argument is the alias's name."""
 
 
 class TagError(Exception):

@@ -68,7 +68,7 @@ class _Reader:
             self.visit(child, above)
 
     def _under(self, node: Node, above: _Inherited) -> _Inherited:
-        """For what stands under a heading or a bullet that has no box."""
+        """Return what the tasks inherit that stand under a heading, or under a bullet with no box."""
         if not node.children:
             return above
         is_title = node is self._title
@@ -76,7 +76,7 @@ class _Reader:
         return above._replace(context=(*above.context, self._opening(node)), aside=aside or above.aside)
 
     def _add(self, node: Node, above: _Inherited, boxes: list[Node], is_story: bool = False) -> _Inherited:
-        """Returns what its subtasks inherit."""
+        """Add the task of this node, and return what its subtasks inherit."""
         name = labels.name_of(node.title)
         id_, title = labels.split_id(name)
         # Kiro also writes 1.1 beside its parent 1, and not under it.
@@ -120,7 +120,10 @@ class _Reader:
         return under
 
     def _details_of(self, box: Node, id_: str | None) -> str:
-        """A list may only name its tasks, and describe each under a heading with the same id."""
+        """Return the text under the heading that has this task's id.
+
+        A list may only name its tasks, and describe each under such a heading.
+        """
         heading = None if box.level else self._details.pop(id_ or "", None)
         if heading is None or _is_story(heading):
             return ""
@@ -129,7 +132,10 @@ class _Reader:
         return "" if is_under_it else "\n".join(self._lines[heading.first : end]).strip()
 
     def _is_cancelled(self, box: Node) -> bool:
-        """In Kiro a dash means that the task is in progress."""
+        """Tell whether a box has a dash that cancels it.
+
+        In Kiro a dash means that the task is in progress.
+        """
         return box.mark == "-" and not self._is_kiro
 
     def _batch(self, may_share: bool) -> int:
@@ -138,7 +144,7 @@ class _Reader:
         return self.entries[-1].task.batch if is_shared else len(self.entries)
 
     def _opening(self, node: Node) -> str:
-        """Its text up to the first box or heading under it."""
+        """Return a node's text, up to the first box or heading under it."""
         inner = (child.first for child in node.children if child.level or child.boxes())
         return clip("\n".join(self._lines[node.first : next(inner, node.last)]).strip(), LONGEST_CONTEXT)
 
@@ -158,7 +164,7 @@ def _id_of(node: Node) -> str | None:
 
 
 def _is_story(heading: Node) -> bool:
-    """Whether the boxes under it are the steps or the acceptance criteria of one task."""
+    """Tell whether the boxes under a heading are the steps or the acceptance criteria of one task."""
     under = [node for node in heading.walk() if node is not heading]
     headings = [node for node in under if node.level]
     boxes = [node for node in under if node.mark is not None]

@@ -53,7 +53,7 @@ def state_field(item: Item) -> str | None:
 
 
 def _tag(document: object, wanted: str | None) -> str | None:
-    """Taskmaster keeps several lists in one file, each under a tag."""
+    """Return the tag of the list to read. Taskmaster keeps several lists in one file, each under a tag."""
     if not isinstance(document, dict) or any(isinstance(document.get(k), list) for k in (*_LISTS, *_GROUPS)):
         return None
     tags = [tag for tag, value in document.items() if isinstance(value, dict) and value.get("tasks")]
@@ -80,7 +80,10 @@ def _wrappers(node: Item) -> list[str]:
 
 
 def _in_entry(item: Item, here: _Found, is_group: bool = False) -> list[_Found]:
-    """An entry with a state of its own is a task, and what it holds are its steps."""
+    """Return the tasks in an entry.
+
+    One with a state of its own is a task, and what it holds are its steps.
+    """
     if state_field(item) and not is_group:
         return [here._replace(item=item)]
     nested = list(_items(item, here._replace(context=(*here.context, _summary(item)))))
@@ -117,7 +120,7 @@ def _entries(found: list[_Found]) -> list[Entry]:
 
 
 def _batches(found: list[_Found]) -> list[int]:
-    """In ralphy only the tasks of one `parallel_group` run together."""
+    """Return each task's batch. In ralphy only the tasks of one `parallel_group` run together."""
     if not any("parallel_group" in each.item for each in found):
         return [each.phase for each in found]
     firsts: dict[tuple[int, str], int] = {}
@@ -177,7 +180,7 @@ def _checks(item: Item) -> tuple[str, ...]:
 
 
 def _shortened(item: Item) -> Item:
-    """Finished steps gather long notes, which would crowd out the open ones."""
+    """Return the item without the notes of its finished steps, which would crowd out the open ones."""
 
     def short(step: object) -> object:
         if isinstance(step, dict) and _state(step) == "done":

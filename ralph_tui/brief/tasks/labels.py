@@ -65,7 +65,7 @@ def without_emphasis(line: str) -> str:
 
 
 def name_of(line: str) -> str:
-    """The line without the marks that only order it."""
+    """Return a task's name: its line without the marks that only order it."""
 
     def unless_ids(match: re.Match[str]) -> str:
         return "" if match[0][0] in "([" and _MENTION.match(match[2]) else match[0]
@@ -75,7 +75,7 @@ def name_of(line: str) -> str:
 
 
 def split_id(name: str) -> tuple[str | None, str]:
-    """The id that it begins with, and the rest."""
+    """Return the id that a name begins with, and the rest."""
     match = _ID.match(name)
     return (
         (match["code"] or match["counted"] or match["number"], name[match.end() :]) if match else (None, name)
@@ -83,7 +83,7 @@ def split_id(name: str) -> tuple[str | None, str]:
 
 
 def normal_id(written: str) -> str:
-    """Equal for T-001, T001 and t1."""
+    """Return the form of an id that is equal for T-001, T001 and t1."""
     return re.sub(r"(?<!\d)0+(?=\d)|[-_#]", "", written.casefold())
 
 
@@ -96,7 +96,7 @@ def is_needs_label(line: str) -> bool:
 
 
 def mentions(lines: Sequence[str]) -> Iterator[tuple[str, str | None, bool]]:
-    """Each thing that it is said to need, the end if that is a range, and whether it is surely a task."""
+    """Yield each need in the lines: its words, the end of a range, and whether it is surely a task."""
     for line in map(without_emphasis, lines):
         found = [(m[2], m[1].lower().startswith("depends")) for m in _NEEDS_IN_BRACKETS.finditer(line)]
         if not found and (label := _NEEDS_AS_LABEL.search(line)):
@@ -117,7 +117,7 @@ def priority_in(lines: Sequence[str]) -> float | None:
 
 
 def priority(written: object) -> float | None:
-    """Of a number, a number in quotes, `P0`, or a word."""
+    """Read a priority from a number, a number in quotes, `P0`, or a word."""
     word = re.split(r"[\s:(]|(?<=\w)[-_]", str(written).strip().lower(), maxsplit=1)[0]
     try:
         number = float(word.removeprefix("p"))
@@ -135,7 +135,7 @@ def check_in(line: str) -> str | None:
 
 
 def aside_in(title: str, lines: Sequence[str]) -> TaskState | None:
-    """Whether a task's title, or a status under it, sets it aside."""
+    """Return the state in which a task's title, or a status under it, sets the task aside, if any."""
     marked = _ASIDE_IN_TITLE.search(title)
     words = [word for word in (marked.groups() if marked else ()) if word]
     words += [match[1] for line in lines if (match := _STATUS.match(without_emphasis(line)))]

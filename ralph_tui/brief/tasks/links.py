@@ -25,7 +25,7 @@ class Mention(NamedTuple):
     up_to: str | None = None
     """The last id of a range."""
     is_sure: bool = True
-    """If not, it may be prose, and counts as unknown only if it looks like the ids of the list."""
+    """Whether it surely names a task. If not, it counts as unknown only if it looks like the list's ids."""
 
 
 class Entry(NamedTuple):
@@ -80,7 +80,10 @@ class _Index:
         return mention.is_sure or ("0" in _shape(mention.words) and _shape(mention.words) in self._shapes)
 
     def _one(self, words: str, asker: int) -> int | None:
-        """Where the numbers begin again in each section, the nearest one above is meant."""
+        """Return the index of the task that the words name.
+
+        Where the numbers begin again in each section, the nearest task above is meant.
+        """
         keys = (words, normal_id(words), _comparable(words), words)
         for places, key in zip(self._places, keys, strict=True):
             if key and (found := places.get(key)):
@@ -89,12 +92,12 @@ class _Index:
 
 
 def _comparable(title: str) -> str:
-    """A Mac may save an accent apart from its letter."""
+    """Normalise a title's case and accents. A Mac may save an accent apart from its letter."""
     return unicodedata.normalize("NFC", title).casefold()
 
 
 def _first_label(task: Task) -> str:
-    """`api` of “api: Serve the tides”."""
+    """Return the label before a title's colon: `api` of “api: Serve the tides”."""
     label, colon, _ = task.title.partition(": ")
     return label if colon else ""
 
@@ -117,7 +120,10 @@ def _with_unique_names(tasks: list[Task]) -> list[Task]:
 
 
 def _with_family(entries: Sequence[Entry], stated: list[list[int]]) -> list[list[int]]:
-    """A parent needs its subtasks, and they need what it needs from outside the family."""
+    """Return each task's needs, with those of its family added.
+
+    A parent needs its subtasks, and they need what it needs from outside the family.
+    """
     ancestry = [list(_ancestors(entries, number)) for number in range(len(entries))]
     needs, total = [], 0
     for number, ancestors in enumerate(ancestry):

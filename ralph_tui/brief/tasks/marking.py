@@ -14,12 +14,18 @@ _BETWEEN_VALUES = re.compile(r"[\s:,]*")
 
 
 def is_writable(file: str) -> bool:
-    """The JSON Lines of beads are only an export of its database."""
+    """Tell whether tasks can be marked in a file.
+
+    The JSON Lines of beads are only an export of its database.
+    """
     return reading.format_of(file) != "json-lines"
 
 
 def mark_done(file: str, data: bytes, task: Task, tag: str | None = None) -> bytes:
-    """`task` must come from a reading of this very data. Raises UnreadableError if it cannot be marked."""
+    """Return the data with the task marked done.
+
+    Raises UnreadableError if it cannot be marked. `task` must come from a reading of this very data.
+    """
     if not is_writable(file):
         raise UnreadableError(f"is only read. Close {task.id or task.name} with the tool that writes it")
     encoding = encoding_of(data)

@@ -9,7 +9,7 @@ from ralph_tui.brief.tasks.task import ASIDE, Task
 
 
 def in_order(tasks: Sequence[Task], parked: Collection[str] = ()) -> list[Task]:
-    """The open tasks as one loop would take them: each after its needs, then by section and priority."""
+    """Return the open tasks as a loop would take them: each after its needs, then by section and priority."""
     unmet, dependents = _unmet(tasks), defaultdict(list)
     ranks = {
         task.name: (task.section, task.priority, number)
@@ -31,7 +31,7 @@ def in_order(tasks: Sequence[Task], parked: Collection[str] = ()) -> list[Task]:
 
 
 def ready(tasks: Sequence[Task], running: Collection[str] = (), parked: Collection[str] = ()) -> list[Task]:
-    """The tasks that may start now, beside those that are running and beside each other.
+    """Return the tasks that may start now, beside those that are running and beside each other.
 
     A batch waits for the whole one before it, so a parked task holds up the later sections.
     """
@@ -43,7 +43,7 @@ def ready(tasks: Sequence[Task], running: Collection[str] = (), parked: Collecti
 
 
 def stranded(tasks: Sequence[Task], parked: Collection[str] = ()) -> dict[str, str]:
-    """The open tasks that can never be taken because of what they need, each with the reason."""
+    """Return the open tasks that can never be taken because of what they need, each with the reason."""
     reachable, unmet = {task.name for task in in_order(tasks, parked)}, _unmet(tasks)
     states = {task.name: "parked" if task.name in parked else task.state for task in tasks}
     reasons = {}

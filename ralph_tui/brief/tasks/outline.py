@@ -20,10 +20,10 @@ _DEEPEST = 100
 class Node:
     first: int
     last: int
-    """Its lines, with all that is under it."""
+    """With `first`, the range of the node's lines, including all that is under it."""
     title: str = ""
     level: int = 0
-    """That of a heading; 0 for an item."""
+    """The level of a heading; 0 for a list item."""
     mark: str | None = None
     """What is in its box, if it has one."""
     box_line: int = 0
@@ -45,7 +45,7 @@ class Node:
         return [node for node in self.walk() if node.mark is not None]
 
     def remarks(self) -> Iterator[str]:
-        """Its prose and its plain bullets, without what belongs to a box or a heading under it."""
+        """Yield the node's prose and plain bullets, without what belongs to a box or a heading under it."""
         yield from self.lines
         for child in self.children:
             if child.mark is None and not child.level:
@@ -53,7 +53,7 @@ class Node:
                 yield from child.remarks()
 
     def listed_needs(self, is_story: bool) -> Iterator[str]:
-        """Each plain bullet under a label such as “Depends on:”, as a line with that label."""
+        """Yield each plain bullet under a label such as “Depends on:”, as a line with that label."""
         for child in self.children:
             if child.mark is None and (is_story or not child.level):
                 above = child.lead_in or (self.lines[-1] if self.lines and not self.level else self.title)
@@ -100,7 +100,10 @@ def parse(text: str) -> Node:
 
 
 def _add_paragraph(parent: Node, paragraph: str, first: int, is_title: bool) -> bool:
-    """A line that begins with a box is an item, even outside a list. True if the paragraph is a task's."""
+    """Add a paragraph's lines to the tree, and tell whether the paragraph is a task's.
+
+    A line that begins with a box is an item, even outside a list.
+    """
     owner, lines = parent, [line.strip() for line in paragraph.split("\n")]
     earlier = parent.children[-1] if parent.children else None
     if parent.level and earlier and earlier.mark is not None and labels.check_in(lines[0]):

@@ -39,12 +39,12 @@ def read(file: str, data: bytes | None, tag: str | None = None) -> TaskList:
 
 
 def document_of(file: str, data: bytes) -> object:
-    """The values of a list that is not Markdown."""
+    """Parse a list that is not Markdown into plain values."""
     return _PARSERS[format_of(file)](_text_of(data))
 
 
 def current_tag(file: str, content: Content) -> str | None:
-    """Taskmaster notes beside its lists which of them is in use."""
+    """Return the tag of the Taskmaster list that is in use, which Taskmaster notes beside its lists."""
     if file.endswith(_TASKMASTER):
         state = content(file.removesuffix("tasks/tasks.json") + "state.json")
         with suppress(ValueError, TypeError, KeyError, RecursionError):

@@ -15,7 +15,7 @@ _MOST_PER_WORD = 3
 
 
 def former_names(arrivals: Sequence[Task], missing: Sequence[str]) -> dict[str, str]:
-    """For each task with a new name, the missing name that it had, if any."""
+    """Return, for each task with a new name, the missing name that it had, if any."""
     former: dict[str, str] = {}
     by_title: dict[str, list[str]] = defaultdict(list)
     by_id: dict[str, list[str]] = defaultdict(list)
@@ -40,7 +40,7 @@ def former_names(arrivals: Sequence[Task], missing: Sequence[str]) -> dict[str, 
 
 
 def split(name: str) -> tuple[str, str]:
-    """The id and the title that a name would consist of, if its task had an id."""
+    """Return the id and the title that a name would consist of, if its task had an id."""
     id_, title = labels.split_id(name)
     if id_ is None:
         id_, _, title = name.partition(" ")
@@ -67,7 +67,7 @@ def _by_likeness(names: list[str], missing: list[str]) -> dict[str, str]:
 
 
 def _candidates(names: list[str], missing: list[str]) -> Iterator[set[int]]:
-    """For each name, the missing ones that share its rarest words, and the one in the same place."""
+    """Yield, for each name, the missing ones that share its rarest words, and the one in the same place."""
     places = defaultdict(list)
     for number, name in enumerate(missing):
         for word in _words(name):

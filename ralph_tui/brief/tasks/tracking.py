@@ -18,12 +18,12 @@ _PART_OF_ID = re.compile(r"(?:(?<=\d)[a-z]|[.-](?:\d+|[a-z]))$", re.IGNORECASE)
 
 
 def first(file: str, content: reading.Content) -> Tasks:
-    """The first reading of a list."""
+    """Read a task list for the first time."""
     return follow(file, content(file), None, reading.current_tag(file, content))
 
 
 def follow(file: str, data: bytes | None, before: Tasks | None, tag: str | None = None) -> Tasks:
-    """The list as it stands. While it cannot be read, the last good reading holds."""
+    """Return the task list as it stands. While it cannot be read, the last good reading holds."""
     try:
         listed = reading.read(file, data, before.tag if before and before.tag else tag)
     except UnreadableError as error:
@@ -55,12 +55,12 @@ def follow(file: str, data: bytes | None, before: Tasks | None, tag: str | None 
 
 
 def unchanged(before: Tasks) -> Tasks:
-    """The same list, one iteration later."""
+    """Return the same list, one iteration later."""
     return replace(before, completed=(), all_proven=False)
 
 
 def records(data: bytes | None, current: Tasks) -> list[Task]:
-    """The tasks in this content of the list, as the run knows them. Empty if it cannot be read."""
+    """Return the tasks in this content of the list, as the run knows them, or none if it cannot be read."""
     try:
         listed = reading.read(current.file, data, current.tag)
     except UnreadableError:
@@ -69,7 +69,7 @@ def records(data: bytes | None, current: Tasks) -> list[Task]:
 
 
 def as_known(tasks: Sequence[Task], before: Tasks | None) -> list[Task]:
-    """A task keeps the name under which it was first seen."""
+    """Return the tasks, each with the name under which it was first seen."""
     if before is None:
         return list(tasks)
     known, present = set(before.names), {task.name for task in tasks}
@@ -85,7 +85,7 @@ def as_known(tasks: Sequence[Task], before: Tasks | None) -> list[Task]:
 
 
 def moved_to(before: Tasks, new_files: Iterable[str], content: reading.Content) -> str | None:
-    """Which of these files is the list, now that it has been filed away: the one with most of its tasks."""
+    """Return the new file that the list was moved to: one that has over half of its tasks."""
     folder, name = posixpath.split(before.file)
     stem = posixpath.splitext(name)[0]
     alike = [path for path in new_files if posixpath.splitext(path)[1] == posixpath.splitext(name)[1]]
@@ -106,7 +106,10 @@ def _open_until_proven(tasks: Sequence[Task], current: Tasks | None) -> list[Tas
 
 
 def _compared(before: Tasks, now: Tasks, tasks: list[Task]) -> Tasks:
-    """Finished tasks may be removed. Open ones may be split or rewritten, but not dropped."""
+    """Return the list with the tasks that were completed, and those that have vanished.
+
+    Finished tasks may be removed. Open ones may be split or rewritten, but not dropped.
+    """
     known, present, was_open = set(before.names), set(now.names), {*before.open, *before.vanished}
     arrivals = [task for task in tasks if task.name not in known and task.state in ("open", "done")]
     # A task lives on as a box of a story, or in parts that extend its id, such as T2a or T2.1.
