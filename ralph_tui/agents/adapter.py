@@ -46,19 +46,22 @@ class Reply(NamedTuple):
     answer: str
     error: str | None = None
     fatal: bool = False
-    """Trying again cannot help."""
+    """Whether the error is one that trying again cannot help."""
     transient: bool = False
     """An overload or a network fault: trying again later is likely to help."""
     limited_until: float | None = None
-    """It has hit a usage limit, which ends at this Unix time."""
+    """The Unix time at which the agent's usage limit ends, if it has hit one."""
 
 
 class OwnPaths(NamedTuple):
-    """An agent must save its sessions and its login, but nothing that the user's next session runs."""
+    """The paths that an agent needs in the sandbox.
+
+    It must be able to save its sessions and its login, but nothing that the user's next session runs.
+    """
 
     writable: Sequence[Path] = ()
     settings: Sequence[Path] = ()
-    """They lie in a folder in which it must be able to make files."""
+    """Paths that must not change, though they lie in a folder in which the agent must make files."""
     read_only: Sequence[Path] = ()
 
 
@@ -66,33 +69,33 @@ class Adapter(ABC):
     """One turn of one CLI: its command line, and its stream turned into events."""
 
     reports_on_interrupt: ClassVar[bool] = False
-    """It tells its cost when it gets SIGINT, so it is worth a moment before the kill."""
+    """Whether the agent tells its cost on SIGINT, which is then worth a moment before the kill."""
     poll_interval: ClassVar[float] = 0
     """How often `poll` has to be called, if at all."""
 
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
         self.listens = False
-        """Whether its input must stay open, and takes messages."""
+        """Whether the agent's input must stay open, and takes messages."""
         self.has_finished = False
-        """It has given its result, and has only to exit."""
+        """Whether the agent has given its result, and has only to exit."""
         self.is_flooding = False
-        """Set while the runner skips its activity, which it then need not describe."""
+        """Set while the runner skips the agent's activity, which the adapter then need not describe."""
         self.heard: list[str] = []
-        """The ids of the messages that it has taken in during the iteration."""
+        """The ids of the messages that the agent has taken in during the iteration."""
         self.fatal_error: str | None = None
-        """Why the runner should not wait for it any longer."""
+        """Why the runner should not wait for the agent any longer."""
         self.is_waiting_for_limit = False
-        """It would sleep through a usage limit without a word, so the runner ends it and waits instead."""
+        """Whether the agent would sleep silently through a usage limit. The runner ends it, and waits."""
         self.query = b""
-        """A query of the adapter's own, which the runner writes to its input."""
+        """A query of the adapter's own, which the runner writes to the agent's input."""
         self.calls: list[Call] = []
         """Tool calls that have finished since the runner last took them."""
         self.context_used: float | None = None
-        """The share of its context window that it had filled at the end."""
+        """The share of its context window that the agent had filled at the end."""
         self.compacted = False
         self.model: str | None = None
-        """The model that it says it uses."""
+        """The model that the agent says it uses."""
 
     @abstractmethod
     def command(self) -> list[str]: ...
@@ -101,37 +104,37 @@ class Adapter(ABC):
         return inherited
 
     def prepare(self, inherited: dict[str, str]) -> None:  # noqa: B027
-        """Write what it needs in its `home`."""
+        """Write the files that the agent needs into the turn's `home`."""
 
     @abstractmethod
     def sandbox_paths(self) -> OwnPaths: ...
 
     def clouds(self) -> list[str]:
-        """Return the clouds that may serve its model. The sandbox leaves it their credentials."""
+        """Return the clouds that may serve the model. The sandbox does not hide their credentials."""
         return []
 
     def opening(self) -> bytes:
-        """The first thing written to its input."""
+        """Return the first thing to write to the agent's input."""
         return self.turn.prompt.encode()
 
     def message(self, message_id: str, text: str) -> bytes:
-        """What to write to its input, while it `listens`."""
+        """Return what to write to the agent's input for a message, while it `listens`."""
         return text.encode()
 
     @abstractmethod
     def read(self, lines: str) -> Iterator[Event]:
-        """Take whole lines of its standard output."""
+        """Yield the events in whole lines of the agent's standard output."""
 
     def read_stderr(self, lines: str) -> Iterator[Event]:
-        """Take whole lines of its standard error."""
+        """Yield the events in whole lines of the agent's standard error."""
         return said(lines)
 
     def poll(self) -> Iterator[Event]:
-        """Yield what it has not printed, but has written to its own files."""
+        """Yield the events that the agent has not printed, but has written to its own files."""
         return iter(())
 
     def model_to_price(self) -> str | None:
-        """Return the model, if its dollars are ours to work out and it is known before the start."""
+        """Return the model, if we have to work out its cost and it is known before the start."""
         return None
 
     def last_events(self, exit_code: int | None) -> Iterator[Event]:
@@ -139,7 +142,10 @@ class Adapter(ABC):
 
     @abstractmethod
     def reply(self, exit_code: int | None, stderr: str) -> Reply:
-        """`stderr` is the end of its standard error. `exit_code` is None if the runner ended it."""
+        """Return the result of the turn.
+
+        `stderr` is the end of the agent's standard error. `exit_code` is None if the runner ended the agent.
+        """
 
 
 def adapter_for(turn: Turn) -> Adapter:
@@ -162,5 +168,8 @@ def with_remedy(cause: str, remedy: str) -> str:
 
 
 def increment(total: float, earlier: float | None) -> float:
-    """What a conversation's total has grown by. A total well below the earlier one has started again."""
+    """Return how much a conversation's total has grown.
+
+    One well below the earlier total has started again.
+    """
     return max(total - earlier, 0) if earlier and total >= earlier * 0.99 else total

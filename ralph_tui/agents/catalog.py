@@ -5,30 +5,30 @@ from typing import NamedTuple
 
 class Agent(NamedTuple):
     name: str
-    """In a brief, and of its executable."""
+    """The agent's name in a brief, which is also that of its executable."""
     title: str
     adapter: str
     """The class that starts it and reads its output, as `module:Class` within this package."""
     how_to_install: str
     how_to_log_in: str = ""
     oldest_version: str = ""
-    """The first that has all the options which we give it."""
+    """The first version that has all the options which we give it."""
     login_check: tuple[str, ...] = ()
     """The arguments that make it exit 0 only if it has a login or a key."""
     settings_folder: str = ""
-    """Within the home folder. No agent may write there."""
+    """The folder of its settings, within the home folder. No agent may write there."""
     project_settings: str = ""
     """A regular expression for the files in a project that could switch the gate off."""
     unsupported_keys: tuple[str, ...] = ()
     """The keys of a brief that it could not honour."""
 
     shell_tools: dict[str, str] = {}
-    """Each with the field that may name another folder to run in."""
+    """The tools that run a shell, each with the field that may name another folder to run in."""
     file_tools: dict[str, str] = {}
-    """Each with the field that names the file to write."""
+    """The tools that write a file, each with the field that names it."""
     harmless_tools: str = ""
     unseen_tools: str = ""
-    """What these do happens after the iteration, or where the gate cannot see it."""
+    """The tools whose effects come after the iteration, or where the gate cannot see them."""
 
 
 CLAUDE = Agent(
@@ -99,5 +99,8 @@ AGENTS = {agent.name: agent for agent in (*BUILT_IN, CUSTOM)}
 
 
 def unsupported_keys(name: str) -> tuple[str, ...]:
-    """For a name as the user has typed it, which may be no agent's."""
+    """Return the keys that an agent cannot honour.
+
+    The name is as the user typed it, and may be no agent's.
+    """
     return AGENTS[name].unsupported_keys if name in AGENTS else ()

@@ -36,7 +36,7 @@ _NO_GATE = (
     "Take --bare or --safe-mode out of agent_command, or allow hooks in its managed settings. "
     "`ralph-cockpit doctor` tries the gate."
 )
-# It would retry a refused key for three minutes. The first tries may only be renewing a login.
+# Claude Code would retry a refused key for three minutes. The first tries may only be renewing a login.
 _REFUSALS_TOLERATED = 2
 _COST_QUERY = b'{"type":"control_request","request_id":"cost","request":{"subtype":"get_session_cost"}}\n'
 _TRANSIENT_FAULTS = ("rate_limit", "server_error", "overloaded", "unknown")
@@ -86,7 +86,7 @@ class Claude(Streaming):
         tokens = self._meter.spent.tokens
         yield from super().read(lines)
         if self._meter.spent.tokens != tokens and not self.has_finished:
-            # The stream has dollars only at its end, but it answers when it is asked.
+            # The stream has dollars only at its end, but Claude Code answers when it is asked.
             self.query = _COST_QUERY
             yield self._meter.spent
 
@@ -194,7 +194,7 @@ class Claude(Streaming):
 
 
 def _end_of_limit(limit: Fields) -> float | None:
-    """None if work can go on, as it can past a subscription's limit on paid extra usage."""
+    """Return when a usage limit ends, or None if work can go on, as it can on paid extra usage."""
     has_extra_usage = limit.raw.get("isUsingOverage") or limit.text("overageStatus", "").startswith("allowed")
     if limit.text("status") != "rejected" or has_extra_usage:
         return None

@@ -59,7 +59,7 @@ def own_paths() -> OwnPaths:
 
 
 def variables_in_settings(inherited: dict[str, str]) -> dict[str, str]:
-    """What the user's own settings add to Claude Code's environment."""
+    """Return what the user's own settings add to Claude Code's environment."""
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         settings = json.loads((settings_folder(inherited) / "settings.json").read_bytes())
         return {name: str(value) for name, value in settings["env"].items()}
@@ -67,7 +67,7 @@ def variables_in_settings(inherited: dict[str, str]) -> dict[str, str]:
 
 
 def _settings(policy_file: str) -> str:
-    """These outrank a project's own."""
+    """Return the settings that install the gate, as JSON. They outrank a project's own."""
     line = hooks.hook_line(hooks.gate_command(policy_file))
     hook = {"type": "command", "command": line, "timeout": hooks.TIMEOUT}
     by_event = {event: [{"matcher": "*", "hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}

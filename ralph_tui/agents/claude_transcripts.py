@@ -20,10 +20,10 @@ _MOST_READ = 32_000_000
 
 
 class Transcripts(Claude):
-    """A transcript's records have the shape of the stream's events."""
+    """Reads transcripts with Claude's adapter, since their records have the shape of the stream's events."""
 
     def __init__(self, folder: Path, since: float, session: str | None, mentioning: bytes = b"") -> None:
-        """Reads the records after `since`: of one `session`, or of every session that mentions a word."""
+        """Read the records after `since`: of one `session`, or of every session that mentions a word."""
         super().__init__(Turn(CLAUDE, workdir=str(folder)))
         settings = claude_command.settings_folder(os.environ)
         name = re.sub(r"[^A-Za-z0-9]", "-", str(folder))

@@ -14,7 +14,10 @@ _FINAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 
 
 class Meter:
-    """Claude Code's dollars and final totals cover the whole conversation, so `before` is subtracted."""
+    """Counts one turn's tokens and dollars.
+
+    Claude Code's dollars and final totals cover the whole conversation, so `before` is subtracted.
+    """
 
     def __init__(self, before: Usage) -> None:
         self._before = before
@@ -27,7 +30,7 @@ class Meter:
         return Spent(self._tokens or None, self._dollars)
 
     def count(self, message_id: str, usage: Fields) -> None:
-        """Usage is repeated with each block of a message, and its output comes last."""
+        """Add a message's new tokens. Its usage is repeated with each block, and its output comes last."""
         known = self._messages.setdefault(message_id, {})
         if len(self._messages) > _MESSAGES_KEPT:
             self._messages.popitem(last=False)

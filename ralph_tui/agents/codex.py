@@ -20,9 +20,9 @@ from ralph_tui.system.text import one_line
 
 _OPTIONS = (
     "--json",
-    # Its own sandbox forbids commits, and can fail every command while it exits 0. Ours stands in.
+    # Codex's sandbox forbids commits, and can fail every command while Codex exits 0. Ours stands in.
     "--dangerously-bypass-approvals-and-sandbox",
-    # It skips a hook that the user has not reviewed, without a word.
+    # Without this, Codex silently skips a hook that the user has not reviewed.
     "--dangerously-bypass-hook-trust",
     *("-c", "features.hooks=true"),
     # No hook sees what is typed into a terminal that a command has opened.
@@ -68,7 +68,7 @@ class Codex(Metered):
         return clouds_named_in(str(_config().get("model_provider")))
 
     def read_stderr(self, lines: str) -> Iterator[ev.Event]:
-        """Codex reports a refused call only here, and not in its stream."""
+        """Yield the refused calls, which Codex reports only here and not in its stream."""
         for found in filter(None, map(_BLOCKED.search, lines.split("\n"))):
             if refused := hooks.refusal_in(found[1].rstrip(".") + "."):
                 yield ev.Refused(one_line(found[2] or "a call"), one_line(refused.reason, 400), refused.entry)
@@ -96,7 +96,10 @@ class Codex(Metered):
                 yield from self._news()
 
     def _of_this_turn(self, usage: Fields) -> Tokens:
-        """The stream's figures are those of the whole conversation, without its subagents."""
+        """Return this turn's share of the stream's figures.
+
+        Those cover the whole conversation, without its subagents.
+        """
         total = usage.total("input_tokens", "output_tokens")
         share = increment(total, self.turn.spent_before.tokens) / total if total else 0
         given, cached, output = (round(usage.total(name) * share) for name in _COUNTS)
@@ -104,7 +107,10 @@ class Codex(Metered):
         return Tokens(model, given, cached, output, is_one_request=False)
 
     def _session_files(self) -> list[Path]:
-        """A subagent's file is newer than the main one, and names the conversation in its first line."""
+        """Return the session files of the conversation and its subagents.
+
+        A subagent's file is newer than the main one, and names the conversation in its first line.
+        """
         top, conversation = _home() / "sessions", str(self._conversation)
         main = self._main_file or next(top.glob(f"*/*/*/rollout-*{glob.escape(conversation)}.jsonl"), None)
         if main is None:
@@ -146,7 +152,7 @@ def _home() -> Path:
 
 
 def _config() -> Json:
-    """Codex itself reports a config that cannot be read."""
+    """Return Codex's config, or an empty one if it cannot be read. Codex itself reports that."""
     with suppress(OSError, ValueError):
         return tomllib.loads((_home() / "config.toml").read_text())
     return {}

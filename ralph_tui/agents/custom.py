@@ -27,7 +27,7 @@ class Custom(Adapter):
         return {**inherited, "RALPH_MODEL": self.turn.model} if self.turn.model else inherited
 
     def sandbox_paths(self) -> OwnPaths:
-        """Many a custom agent is a script around Claude Code."""
+        """Return Claude Code's paths, since many a custom agent is a script around it."""
         if not claude_command.settings_folder(os.environ).is_dir():
             return OwnPaths()
         of_claude = claude_command.own_paths()
@@ -56,7 +56,7 @@ def without_echo(output: str, prompt: str) -> str:
 
 
 def _runs(lines: list[str]) -> Iterator[tuple[list[int], tuple[str, ...]]]:
-    """Every few consecutive lines that are not blank: their indexes, and their text."""
+    """Yield every stretch of a few consecutive lines that are not blank: their indexes, and their text."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
     for start in range(len(filled) - _SHORTEST_ECHO + 1):
         indexes = filled[start : start + _SHORTEST_ECHO]

@@ -37,7 +37,7 @@ class Fields:
         raise UnreadableError(f"{name} is not text")
 
     def number(self, name: str) -> float:
-        """0 if it is missing."""
+        """Return a numeric field, or 0 if it is missing."""
         if not isinstance(value := self.raw.get(name) or 0, (int, float)) or not abs(value) < _LARGEST_NUMBER:
             raise UnreadableError(f"{name} is not a number")
         return value

@@ -20,7 +20,7 @@ from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import decode, read_if_present, write_atomically
 from ralph_tui.system.text import one_line
 
-# In any other mode it offers no shell, whatever a hook answers.
+# In any other mode Gemini CLI offers no shell, whatever a hook answers.
 _OPTIONS = ("--output-format", "stream-json", "--skip-trust", "--approval-mode", "yolo")
 # Sessions, and the register of projects that names their folders, stay the run's own.
 _NOT_LINKED = ("settings.json", "projects.json", "tmp", "scratch", "history")
@@ -55,7 +55,7 @@ class Gemini(Metered):
         write_atomically(self._own / "settings.json", json.dumps(settings).encode())
 
     def sandbox_paths(self) -> OwnPaths:
-        # It renews its login through the link.
+        # Gemini CLI renews its login through the link.
         login = (self._own / "oauth_creds.json").resolve()
         return OwnPaths([self._canary.parent, self._own, login], [self._own / "settings.json"])
 
@@ -104,7 +104,7 @@ class Gemini(Metered):
                 )
             case "tool_result":
                 text = str(event.raw.get("output") or _error_in(event))
-                # It reports a command that failed as a success.
+                # Gemini CLI reports a command that failed as a success.
                 failed = event.text("status") != "success" or "Command exited with code" in text[-60:]
                 yield from self._returned(event.text("tool_id"), text, failed)
             case "error":
@@ -119,7 +119,7 @@ class Gemini(Metered):
                 yield from self._news()
 
     def _add_the_rest(self, stats: Fields) -> None:
-        """The final figures also have requests that are in no session, such as the choice of a model."""
+        """Bill the requests that only the final figures have, such as the choice of a model."""
         by_model = stats.part("models", required=False).raw or {
             self.model or self.turn.model or "": stats.raw
         }

@@ -42,7 +42,10 @@ def refusal_in(text: str) -> Refusal | None:
 
 
 def gate_command(policy_file: str, canary: str = "") -> list[str]:
-    """Python runs isolated, so that no file or variable of the project can replace our modules."""
+    """Return the command that runs the gate.
+
+    Python runs isolated, so that no file or variable of the project can replace our modules.
+    """
     paths = [path for path in sys.path if os.path.isabs(path)]
     # Every tool call waits for this process, so it neither collects garbage nor tidies up at its exit.
     start = f"import gc, os, sys; gc.disable(); sys.path[:] = {paths!r}; from {GATE_MODULE} import main"
@@ -51,12 +54,12 @@ def gate_command(policy_file: str, canary: str = "") -> list[str]:
 
 
 def hook_line(command: list[str]) -> str:
-    """Only exit 2 blocks a call."""
+    """Return the hook's line of shell. It exits 2 on any failure, since only that blocks a call."""
     return f"{shlex.join(command)} || exit 2"
 
 
 def answer(hook_event: str, refusal: Refusal | None) -> str:
-    """What the gate prints to refuse a call, or with None to allow it."""
+    """Return what the gate prints to refuse a call, or with None to allow it."""
     if hook_event == "BeforeTool":
         return json.dumps({"decision": "deny", "reason": str(refusal)})
     verdict = {"permissionDecision": "deny" if refusal else "allow"}

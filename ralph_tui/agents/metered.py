@@ -37,11 +37,11 @@ class Metered(OneShot):
 
     @abstractmethod
     def _session_files(self) -> Iterable[Path]:
-        """Return those of the conversation, with its subagents'."""
+        """Return the session files of the conversation and its subagents."""
 
     @abstractmethod
     def _request_in(self, record: Fields) -> tuple[str, prices.Tokens] | None:
-        """Return the id and the tokens of the request that a line of such a file stands for."""
+        """Return the id and the tokens of the request that a line of a session file stands for."""
 
     def _read_sessions(self) -> None:
         for file in self._session_files() if self._conversation else ():

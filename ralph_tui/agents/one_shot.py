@@ -45,7 +45,7 @@ class OneShot(Streaming):
 
     @property
     def _canary(self) -> Path:
-        """The gate's first run creates it."""
+        """The file that the gate creates when it first runs, which shows that it was loaded."""
         return self.turn.home / "signs" / "gate-loaded"
 
     def prepare(self, inherited: dict[str, str]) -> None:
@@ -84,7 +84,7 @@ class OneShot(Streaming):
         return next((remedies[sign] for sign in signs if sign.search(cause)), None)
 
     def _require_gate(self) -> None:
-        """Call this on any sign that the model has been asked."""
+        """Set a fatal error if the gate has not loaded. Call this on any sign that the model was asked."""
         if not (self._has_begun or self._canary.exists()):
             self.fatal_error = (
                 f"{self.turn.agent.title} did not load the gate that checks its tool calls. "

@@ -34,7 +34,7 @@ class OpenCode(OneShot):
     def command(self) -> list[str]:
         turn = self.turn
         session = ["--session", turn.conversation] if turn.conversation else [f"--title={turn.run_name}"]
-        # Without --auto, a question about permission ends it with exit 0.
+        # Without --auto, a question about permission ends OpenCode with exit 0.
         return [*turn.program, "run", "--format", "json", "--auto", *turn.model_option, *session]
 
     def environment(self, inherited: dict[str, str]) -> dict[str, str]:
@@ -50,7 +50,7 @@ class OpenCode(OneShot):
         data, state, config = (base / "opencode" for base in bases)
         for folder in (data, state, config):
             folder.mkdir(parents=True, exist_ok=True)
-        # It will not start unless it can write beside its settings.
+        # OpenCode will not start unless it can write beside its settings.
         settings = [entry for entry in config.iterdir() if not _ITS_OWN.fullmatch(entry.name)]
         return OwnPaths([self._canary.parent, data, state, config], settings)
 
@@ -75,7 +75,10 @@ class OpenCode(OneShot):
         yield from said(_STEP.sub("", _RETRY.sub("", lines)))
 
     def _with_step(self, step: Fields) -> ev.Spent:
-        """A step of the main agent is reported twice, by the stream and by the plugin."""
+        """Count a step once, and return the turn's total.
+
+        A step of the main agent is reported twice, by the stream and by the plugin.
+        """
         tokens = step.part("tokens")
         used = tokens.total("input", "output", "reasoning") + tokens.part("cache").total("read", "write")
         self._steps[step.text("id", "") or len(self._steps)] = used, step.number("cost")
@@ -103,7 +106,7 @@ class OpenCode(OneShot):
                 yield self._with_step(part)
 
     def _read_call(self, call_id: str, tool: str, state: Fields) -> Iterator[ev.Event]:
-        """OpenCode reports a call only once it has finished."""
+        """Yield both a call and its result, since OpenCode reports a call only once it has finished."""
         yield from self._called(call_id, tool, state.part("input").raw)
         exit_code = state.part("metadata", required=False).raw.get("exit")
         failed = state.text("status") == "error" or bool(exit_code)
@@ -125,5 +128,5 @@ def _described(error: Fields) -> str:
 
 
 def _usage_limit(words: str, pause: str) -> str:
-    """The pause comes first, since the words may name another time, or be cut."""
+    """Word a usage limit. The pause comes first, since the words may name another time, or be cut."""
     return f"Usage limit; try again in {pause}s: {words}"

@@ -12,14 +12,14 @@ _ORDINARY_REQUEST = 100_000
 class Tokens(NamedTuple):
     model: str
     input: int
-    """With the cached ones."""
+    """The input tokens, including the cached ones."""
     cached: int
     output: int
     is_one_request: bool = True
 
 
 def dollars(used: Tokens) -> float | None:
-    """Return None for a model that has no price."""
+    """Return what the tokens cost, or None for a model that has no price."""
     import genai_prices  # It takes a third of a second and 30 MB, and Claude Code needs none.
 
     requests = 1 if used.is_one_request else max(math.ceil(used.input / _ORDINARY_REQUEST), 1)

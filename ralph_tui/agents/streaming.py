@@ -31,7 +31,7 @@ class Streaming(Adapter):
 
     @abstractmethod
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
-        """Events of an unknown type are ignored."""
+        """Yield our events for one of the stream's. One of an unknown type is ignored."""
 
     def _in_conversation(self, conversation: str) -> Iterator[ev.Event]:
         if conversation != self._conversation:
@@ -62,7 +62,7 @@ class Streaming(Adapter):
             yield ev.ToolReturned(note, failed, round(seconds or time.monotonic() - began, 2), output)
 
     def _refused_by_cli(self, call_id: str, how_to_allow: str) -> Iterator[ev.Event]:
-        """The CLI's own rules have refused a call that the gate let through."""
+        """Yield the refusal of a call that the gate let through, but the CLI's own rules did not."""
         if call := self._open_calls.pop(call_id, None):
             yield self._own_refusal(self._label(*call[:2]), how_to_allow)
 

@@ -15,7 +15,7 @@ _PATCHED = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$"
 
 
 def paths_written(tool: str, given: dict[str, Any]) -> list[str] | None:
-    """None for a tool that is no file tool."""
+    """Return the paths that a file tool writes, or None for any other tool."""
     if tool in ("apply_patch", "patch"):
         return [path.strip() for path in _PATCHED.findall(given.get("patchText") or given["command"])]
     if tool not in _WRITERS:
@@ -27,12 +27,12 @@ def paths_written(tool: str, given: dict[str, Any]) -> list[str] | None:
 
 
 def objection(tool: str, given: dict[str, Any], folder: str) -> str | None:
-    """Why a call is refused whose effect would not be where the gate looks."""
+    """Return why a call is refused, if its effect would not be where the gate looks."""
     if tool in _UNSEEN:
         return f"the tool {tool} is not available in this run."
     if tool in ("Agent", "Task") and given.get("isolation"):
         return f"the tool {tool} is not available in this run with isolation."
-    # It would edit any file whose path ends in the same way.
+    # Gemini CLI would edit any file whose path ends in the same way.
     edits = tool == "replace" and given.get("old_string")
     if edits and not os.path.exists(os.path.join(folder, given["file_path"])):
         return f"{given['file_path']} does not exist. Give the whole path."

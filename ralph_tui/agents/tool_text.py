@@ -21,7 +21,7 @@ def describe_call(given: Json, workdir: str) -> str:
 
 
 def call_in_full(given: Json) -> str:
-    """Empty when the one-line description says it all."""
+    """Return a call's diff, command or prompt. It is empty when the one-line description says it all."""
     if edit := _edit_in(given):
         changed = difflib.unified_diff(edit[0].splitlines(), edit[1].splitlines(), lineterm="")
         return abridged("\n".join(list(changed)[3:]))
@@ -41,20 +41,23 @@ def result_text(block: Fields) -> str:
 
 
 def describe_result(given: Json, text: str, failed: bool) -> str:
-    """Empty when the call says it all."""
+    """Describe a call's result in one line. It is empty when the call says it all."""
     if "command" in given:
         return last_line(text).strip("= ") or "no output"
     return one_line(text.replace("<tool_use_error>", "").replace("</tool_use_error>", "")) if failed else ""
 
 
 def digest(given: Json, result: str) -> int:
-    """How long a command took, and the agent's own caption for it, do not make it another call."""
+    """Return a hash of a call and its result.
+
+    It leaves out how long a command took, and the agent's own caption for it.
+    """
     asked = sorted((field, str(value)) for field, value in given.items() if field != "description")
     return hash((*asked, _DURATION.sub("", result)))
 
 
 def _edit_in(given: Json) -> tuple[str, str] | None:
-    """The old text and the new."""
+    """Return the old and the new text of a call that edits a file, or None for any other call."""
     new = next((given[field] for field in ("new_string", "newString", "content") if field in given), None)
     if not isinstance(new, str) or given.keys().isdisjoint(("file_path", "filePath")):
         return None

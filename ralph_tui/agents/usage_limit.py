@@ -30,14 +30,17 @@ _DAY = 86400
 
 
 def reset_in(message: str, now: float) -> float | None:
-    """When the limit ends; None if this is no notice of one."""
+    """Return when the usage limit ends, or None if the message is no notice of one."""
     if not _NOTICE.fullmatch(message.strip()):
         return None
     return _reset(message, now)
 
 
 def reset_after_error(error: str, now: float) -> float | None:
-    """The same for a CLI's own error, which no model wrote, so that a few words are proof enough."""
+    """Return when the usage limit ends, if a CLI's own error reports one.
+
+    No model wrote the error, so a few words are proof enough.
+    """
     return _reset(error, now) if _IN_AN_ERROR.search(error) else None
 
 
