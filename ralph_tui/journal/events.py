@@ -36,17 +36,17 @@ class Created(Event):
     reports: bool = False
     watched: records.Watched | None = None
     source_branch: str | None = None
-    """What the user had checked out at the start."""
+    """The branch that the user had checked out at the start."""
     is_plan: bool = False
     parent: str | None = None
-    """The plan of which it is a task."""
+    """The plan of which this run is a task."""
     after: str | None = None
-    """The run that it waits for, and begins from."""
+    """The run that this one waits for, and begins from."""
     forked_from: str | None = None
 
     @property
     def kind_name(self) -> KindName:
-        """The stored format has a field for each kind. This is the one place that reads them."""
+        """The kind of run. The stored format has a field for each kind, and only this reads them."""
         if self.replay or self.watched:
             return "replay" if self.replay else "watched"
         if self.is_plan or self.parent:
@@ -88,7 +88,7 @@ class StateChanged(Event):
 class Asked(Event):
     request: records.Command
     because: str | None = None
-    """Set when it is the response to a flag."""
+    """The reason, set when the request comes from a flag or a plan and not from the user."""
 
 
 class BriefChanged(Event):
@@ -106,7 +106,7 @@ class AgentChosen(Event):
     agent: str
     model: str | None = None
     replaces: bool = False
-    """Another agent or model did the work so far."""
+    """Whether another agent or model did the work so far."""
 
 
 class HandoverAsked(Event):
@@ -141,7 +141,7 @@ class Forked(Event):
     label: str
     checkpoint: CommitId | None = None
     deliveries: tuple[records.Delivery, ...] = ()
-    """Those of that run so far, since it may be removed before this one is accepted."""
+    """The deliveries of that run so far, since it may be removed before this one is accepted."""
 
 
 class SetUp(Event):
@@ -164,7 +164,7 @@ class NotPushed(Event):
     """The run's latest commits are not on the remote branch."""
 
     reason: str
-    """Empty once nothing is left to push."""
+    """Why they were not pushed. Empty once nothing is left to push."""
 
 
 class IterationBegan(Event):
@@ -173,7 +173,7 @@ class IterationBegan(Event):
 
 
 class VerifierBegan(Event):
-    """What is said and spent from here to the next iteration is the verifier's."""
+    """The verifier's turn begins. What is said and spent from here to the next iteration is its own."""
 
 
 class PhaseEnded(Event):
@@ -186,7 +186,7 @@ class PhaseEnded(Event):
 class TickEnded(Event):
     began: float
     at_rest: bool
-    """Nothing is left to do, so this tick is no evidence against a later one."""
+    """Whether nothing is left to do, so that this tick is no evidence against a later one."""
     skipped: str | None = None
 
 
@@ -202,11 +202,11 @@ class Synced(Event):
     pushed: bool = False
     forced: bool = False
     rebased: bool = False
-    """The run's branch has only copies of its commits."""
+    """Whether the run's branch has only copies of the remote's commits."""
 
 
 class BaseMoved(Event, tag="shifted"):
-    """Work that is not the run's has come in, or gone. Both checkpoints are as they would be with it."""
+    """Commits from another branch were merged in or removed. `base` and `current` are adjusted to match."""
 
     base: Checkpoint = field(name="start")
     current: Checkpoint = field(name="standing")
@@ -217,7 +217,10 @@ class BaseMoved(Event, tag="shifted"):
 
 
 class UpdatePrepared(Event):
-    """A restore to `merged` follows, which brings in what a branch has gained."""
+    """An update has been prepared.
+
+    A restore to `merged` follows, which brings in what a branch has gained.
+    """
 
     base: Checkpoint
     merged: Checkpoint
@@ -230,7 +233,7 @@ class Conflicted(Event):
 
 
 class LeftOut(Event):
-    """All that no checkpoint holds at present, each path with the reason."""
+    """No checkpoint holds these paths at present. Each has the reason."""
 
     paths: dict[str, str]
 
@@ -255,21 +258,21 @@ class TasksListed(Event):
 
 
 class TaskMoved(Event):
-    """A task of a plan is in another state."""
+    """A task of a plan has moved to another state."""
 
     task: records.PlannedTask
     collided: bool = False
-    """It was sent back because of what had landed since it began."""
+    """Whether the task was sent back because of what had landed since it began."""
 
 
 class TaskResumed(Event):
-    """The user has resumed this run of a plan."""
+    """The user has resumed the run of one of the plan's tasks."""
 
     run: str
 
 
 class TaskLanded(Event):
-    """The tip has the task's commit. The plan's files now go from one tree to the other."""
+    """A task's commit is on the plan's tip. The plan's files now go from `before` to `after`."""
 
     task: records.PlannedTask
     before: TreeId
@@ -295,7 +298,7 @@ class JoinedPlan(Event):
 
 
 class BeganAfter(Event):
-    """The files are now those of this checkpoint of the run that it waited for."""
+    """The run has taken over the files of the run that it waited for, as of this checkpoint."""
 
     checkpoint: CommitId
 
@@ -321,7 +324,7 @@ class Refused(Event):
     call: str
     reason: str
     entry: str | None = None
-    """What the brief's list `key` lacks."""
+    """The entry that would allow the call, in the brief's list named by `key`."""
     how_to_allow: str | None = None
     """Set if the agent's CLI refused the call, and not the gate."""
     by_sandbox: bool = False
@@ -329,7 +332,7 @@ class Refused(Event):
 
     @property
     def subject(self) -> str:
-        """Equal for refusals of one command."""
+        """What was refused. It is equal for all refusals of one command."""
         return self.entry or self.reason
 
 
@@ -337,16 +340,16 @@ class Breached(Event):
     kind: str
     paths: tuple[str, ...]
     saved: str | None = None
-    """If it was reverted, the checkpoint that keeps it."""
+    """If the breach was reverted, the checkpoint that keeps it."""
 
 
 class Postponed(Event):
     until: float
     reason: str
     repeats: bool = False
-    """The current iteration did not count, and will be begun again."""
+    """Whether the current iteration did not count, and will be begun again."""
     limited: bool = False
-    """The cause is a usage limit."""
+    """Whether the cause is a usage limit."""
 
 
 class Noted(Event):
@@ -362,7 +365,7 @@ class Spent(Event):
     tokens: int | None = None
     cost_usd: float | None = None
     is_estimate: bool = False
-    """The dollars are worked out from a price list."""
+    """Whether the dollars are worked out from a price list."""
 
 
 class ConversationChanged(Event):
@@ -384,13 +387,13 @@ class Checkpointed(Event):
 class Judged(Event):
     point: Point
     again: bool = False
-    """The same files were checked anew, as after a restore; no iteration lies behind this point."""
+    """Whether the same files were checked anew, as after a restore, with no iteration behind this point."""
     check_wrote: dict[str, str] = {}
     """The content ids that the check left in the files that it changed."""
     check_output: dict[str, tuple[str, ...]] | None = None
-    """For those that hold no work of the run, the content ids that are the check's."""
+    """For the written files that hold no work of the run, the content ids that are the check's."""
     known_failures: tuple[str, ...] | None = None
-    """Given with the first result of a check."""
+    """The failures that do not count. They are given only with the first result of a check."""
 
 
 class FlagRaised(Event):
@@ -407,7 +410,7 @@ class FlagCleared(Event):
     kind: str
     dismissed: bool = False
     fixed: bool = field(default=False, name="mended")
-    """The breach behind it no longer stands."""
+    """Whether the breach behind the flag is gone."""
 
 
 class Restoring(Event):
@@ -429,18 +432,18 @@ class Restored(Event):
     point: Point
     paths: tuple[str, ...] = ()
     because: str | None = None
-    """Set when it is the response to a flag."""
+    """The reason, set when the loop restored the files itself, as in response to a flag."""
     is_update: bool = False
 
 
 class UserEdited(Event):
-    """Written by the first release only. What the user edits now moves the base."""
+    """The user edited files. Only the first release wrote this; such edits now move the base."""
 
     wrote: dict[str, str]
 
 
 class WorktreeRemade(Event, tag="revived"):
-    """Its worktree was gone, and has been made again from the last checkpoint."""
+    """The run's worktree was gone, and has been made again from the last checkpoint."""
 
 
 class Reviewed(Event):
@@ -455,9 +458,9 @@ class Reviewed(Event):
     branch: str | None = None
     is_new_branch: bool = False
     before: CommitId | None = None
-    """Where that branch was."""
+    """The commit at which `branch` was before."""
     tree: TreeId | None = None
-    """What the accept made of it, committed or staged."""
+    """The tree that the accept made, committed or staged."""
     ticked: tuple[str, str, str] | None = None
     """The user's uncommitted task list: its path, and its content ids before and after it was ticked."""
 
@@ -467,12 +470,12 @@ class AcceptUndone(Event):
 
 
 class Published(Event):
-    """Pushed for a pull request."""
+    """The run's work was pushed for a pull request."""
 
     branch: str
     commit: CommitId
     own: CommitId
-    """Its files, without what others have pushed to the branch and the run does not have."""
+    """The pushed files, without what others have pushed to the branch and the run does not have."""
     url: str | None = None
     taken: CommitId | None = None
     """The newest commit of that branch which the run had taken in."""

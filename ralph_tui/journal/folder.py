@@ -38,7 +38,7 @@ class RunFolder(Struct, frozen=True, dict=True):
     agent_home = _file("agent")
     """All of the run's folder that the agent and its gate need. The sandbox may hide the rest."""
     watched = _file("watched.json")
-    """There while a watched loop is ours to stop."""
+    """Exists while a watched loop is ours to stop."""
     reserve = _file("reserve")
     """Disk space that a runner gives back at its end, so that it can say why it ends even on a full disk."""
     plan = _file("plan.md")
@@ -52,9 +52,9 @@ class RunFolder(Struct, frozen=True, dict=True):
     last_check = _file("last-check.txt")
     """The end of what the check last said, for the next prompt."""
     last_task_check = _file("last-task-check.txt")
-    """The same for the tasks' own checks that failed."""
+    """What the tasks' own checks said when they last failed."""
     last_clean_check = _file("last-clean-check.txt")
-    """The same for a check that failed in a clean checkout."""
+    """What the check said when it last failed in a clean checkout."""
     final_check_log = _file("final-check.log")
     """What the final check last said. No event and no prompt holds any of it."""
 
@@ -64,7 +64,7 @@ class RunFolder(Struct, frozen=True, dict=True):
 
     @property
     def has_runner(self) -> bool:
-        """Within `locked`, only a runner can be holding the journal."""
+        """Whether a process holds the journal. Within `locked`, that can only be a runner."""
         return is_locked(self.writer_lock)
 
     @property
@@ -72,7 +72,10 @@ class RunFolder(Struct, frozen=True, dict=True):
         return holders.is_held(self.path)
 
     def draft(self, suffix: str) -> Path:
-        """An edit of the brief that was refused, or not yet applied. The suffix is that of the brief."""
+        """Return the file for an edit of the brief that was refused or not yet applied.
+
+        The suffix is that of the brief.
+        """
         return self.path / f"draft{suffix}"
 
     def locked(self, timeout: float = 60) -> AbstractContextManager[None]:
@@ -91,7 +94,7 @@ def run_folder(run_id: str) -> RunFolder:
 
 
 def all_run_folders() -> list[RunFolder]:
-    """With strings, which for hundreds of runs are several times as fast as a glob."""
+    """Return the folder of every run. For hundreds of runs, strings are several times as fast as a glob."""
     top = runs_folder()
     names = sorted(os.listdir(top)) if top.is_dir() else []  # noqa: PTH208
     return [RunFolder(top / name) for name in names if os.access(f"{top}/{name}/journal.jsonl", os.F_OK)]

@@ -15,7 +15,7 @@ _WITHOUT_WAITING = os.O_WRONLY | os.O_NONBLOCK
 
 
 def post(folder: RunFolder, event: Event) -> Path:
-    """Returns the file, which is removed once the event is in the journal."""
+    """Leave an event in the inbox. Returns its file, which is removed once the event is in the journal."""
     folder.inbox.mkdir(exist_ok=True)
     file = folder.inbox / f"{time.time_ns()}-{os.getpid()}.json"
     write_atomically(file, store.encode(event))
@@ -26,7 +26,7 @@ def post(folder: RunFolder, event: Event) -> Path:
 
 
 def collect(folder: RunFolder) -> Iterator[Event]:
-    """Oldest first. A file is removed only after the caller has dealt with it."""
+    """Yield the inbox's events, oldest first. A file is removed only after the caller has dealt with it."""
     for file in sorted(folder.inbox.glob("[0-9]*.json")):
         if event := store.decode(file.read_bytes()):
             yield event
@@ -34,13 +34,13 @@ def collect(folder: RunFolder) -> Iterator[Event]:
 
 
 def has_halt(folder: RunFolder) -> bool:
-    """Whether the request of an emergency stop is waiting to be read."""
+    """Tell whether the request of an emergency stop is waiting to be read."""
     unread = (store.decode(read_if_present(file) or b"") for file in folder.inbox.glob("[0-9]*.json"))
     return any(isinstance(event, Asked) and event.request == "halt" for event in unread)
 
 
 def listen(folder: RunFolder) -> int:
-    """A descriptor that turns readable when an event is posted."""
+    """Return a descriptor that turns readable when an event is posted."""
     with suppress(FileExistsError):
         os.mkfifo(folder.wakeup_pipe, 0o600)
     # Open for writing too, or it would read as closed for ever after the first event.

@@ -7,23 +7,23 @@ KindName = Literal["loop", "in-place", "report", "report-in-place", "plan", "tas
 
 class Kind(NamedTuple):
     runner: str | None = "runner"
-    """The module of the process that writes its journal. Without one, nothing may change the run."""
+    """The module of the process that writes the run's journal. Without one, nothing may change the run."""
     has_worktree: bool = True
-    """Otherwise its files are the user's checkout, where any change may be the user's own."""
+    """Whether the run has a worktree. If not, it is in the user's checkout, where a change may be theirs."""
     is_steered: bool = True
-    """We start each iteration. So it takes messages, waits its turn, and can go on after a limit."""
+    """Whether we start each iteration. Such a run takes messages, queues, and can go on after a limit."""
     has_agent: bool = True
-    """It starts an agent itself, and keeps that agent's prompts and output."""
+    """Whether the run starts an agent itself, and keeps that agent's prompts and output."""
     has_tasks: bool = False
-    """It starts a run for each task, and lands each as a commit."""
+    """Whether the run starts another for each task, and lands each as a commit."""
     stands_alone: bool = True
-    """It has limits and a review of its own. Otherwise its plan has them."""
+    """Whether the run has limits and a review of its own. Otherwise its plan has them."""
     has_clock: bool = True
-    """Its time and its cost are known."""
+    """Whether the run's time and cost are known."""
     leaves_work: bool = True
-    """Once it has ended, there are changes to accept or reject."""
+    """Whether the run leaves changes to accept or reject once it has ended."""
     copies_reports: bool = False
-    """Its files go to the checkout as they are written."""
+    """Whether the run's files go to the checkout as they are written."""
 
 
 _REPORT = Kind(leaves_work=False, copies_reports=True)

@@ -9,7 +9,7 @@ from ralph_tui.system.files import write_atomically
 
 
 def record(state: RunState) -> None:
-    """One small file per run and day, so that runners need no lock."""
+    """Write down what a run has spent today. Each run and day has its own file, so no lock is needed."""
     today = date.today().isoformat()
     spent = state.spending.by_day.get(today)
     # The demo's dollars are made up, and must not use up daily_budget.

@@ -17,7 +17,7 @@ def record(state: RunState) -> None:
 
 
 def take_iteration(state: RunState, limit: int) -> bool:
-    """Count the next iteration as used. False if the plan has none left."""
+    """Count the next iteration as used. Returns False if the plan has none left."""
     return _write(state, state.iteration + 1, limit)
 
 

@@ -28,7 +28,7 @@ def is_admitted(run: RunFolder) -> bool:
 
 
 def ahead_of(run: RunFolder) -> int:
-    """How many runs work, or have waited longer. A dead one holds nobody up."""
+    """Count the runs that are working or have waited longer. A dead one holds nobody up."""
     own, others = _place(_ticket(run)), _ticket(run).parent.glob("[!.]*")
     return sum(_place(ticket) < own and run_folder(ticket.name).is_held for ticket in others)
 

@@ -32,7 +32,7 @@ LOG_ENTRIES_COMPARED = 5
 COMPLETE: tuple[Outcome, ...] = ("done", "claimed")
 FINISHED: tuple[Outcome, ...] = (*COMPLETE, "partial")
 RESUMED_TOGETHER: tuple[Outcome, ...] = ("halted", "interrupted")
-"""These ended through no decision about the run itself."""
+"""The outcomes of runs that ended through no decision about the run itself."""
 WORKING: tuple[State, ...] = ("starting", "running", "checking")
 
 
@@ -52,7 +52,7 @@ class Limits(Struct, frozen=True):
     phases: int = 0
 
     def reached(self, used: "Used", worked: float, now: float) -> list[str]:
-        """Return the brief's keys of those that leave no room, in the order in which they end a run."""
+        """Return the brief's keys of the limits that are reached, in the order in which they end a run."""
         pairs: dict[str, tuple[float | None, float | None]] = {
             "duration": (self.duration_s, worked),
             "until": (self.until, now),
@@ -64,7 +64,7 @@ class Limits(Struct, frozen=True):
 
 
 class Usage(Record, frozen=True):
-    """None is unknown, which is not the same as nothing."""
+    """Tokens and dollars spent. None means unknown, which is not the same as zero."""
 
     tokens: int | None = None
     cost_usd: float | None = None
@@ -80,30 +80,30 @@ class Watched(Record, frozen=True, kw_only=True):
 
     folder: str
     plugin: bool = False
-    """It is the Ralph plugin's. Any other is followed by its commits."""
+    """Whether the loop is the Ralph plugin's. Any other is followed by its commits."""
     process: tuple[int, str] | None = None
-    """Its id, and its start time, which tells it from a later process with that id."""
+    """The id of the loop's process, and its start time, which tells it from a later one with that id."""
 
 
 class CheckResult(Record, frozen=True, kw_only=True):
     passed: bool
     errors: int | None
-    """None when the check failed and its output could not be read."""
+    """The number of errors. None when the check failed and its output could not be read."""
     partial: bool = False
-    """The count was cut short, so there are at least this many."""
+    """Whether the count was cut short, so that there may be more errors."""
     failing: tuple[str, ...] = ()
     tests: int | None = None
     skipped: int | None = None
     ran_tests: bool = False
-    """A test runner has reported, even if it gave no count."""
+    """Whether a test runner has reported, even if it gave no count."""
     reports_passes: bool = False
-    """That runner also reports when every test passes."""
+    """Whether that runner also reports when every test passes."""
     excused: int = 0
-    """The known failures, which `errors` and `failing` leave out."""
+    """The number of known failures, which `errors` and `failing` leave out."""
     failed_commands: tuple[int, ...] = ()
     """Which of its commands failed, if it has several."""
     commands: str = ""
-    """Equal for results of the same check. Those of different checks are not compared."""
+    """The id of the check. Results with different ids are not compared."""
     by: Literal["check", "verifier", "final-check", "report"] = "check"
     """Whose errors these are. Once the check passes, those of the next judge take their place."""
 
@@ -113,12 +113,12 @@ class CheckResult(Record, frozen=True, kw_only=True):
 
     @property
     def counted(self) -> int | None:
-        """The number of errors, if it is the whole number."""
+        """The number of errors, or None if the count is incomplete."""
         return None if self.partial else self.errors
 
     @property
     def may_hide_new_failures(self) -> bool:
-        """Old failures were excused, but the output cannot show that those are all."""
+        """Whether old failures were excused, although the output cannot show that there are no others."""
         return self.passed and self.partial and bool(self.excused)
 
     @property
@@ -140,7 +140,7 @@ class TaskChanges(Record, frozen=True):
     base: int
     """A checksum of the names in the last list that it holds whole."""
     pieces: dict[str, tuple[str | tuple[int, int], ...]]
-    """For each field, new names and ranges of those."""
+    """For each field, its names: new ones written out, and the others as ranges in that list."""
 
 
 class Tasks(Record, frozen=True, kw_only=True):
@@ -148,18 +148,18 @@ class Tasks(Record, frozen=True, kw_only=True):
 
     file: str
     moved_from: str | None = None
-    """Where the brief has it, if it has been filed away since."""
+    """The path that the brief gives, if the list has been filed away since."""
     tag: str | None = None
     """Which of the lists in a Taskmaster file it is."""
     open: tuple[str, ...] = ()
-    """In the order in which they would be taken."""
+    """The open tasks, in the order in which they would be taken."""
     closed: tuple[str, ...] = ()
     aside: tuple[str, ...] = ()
-    """Deferred, blocked or optional. They are not counted."""
+    """The deferred, blocked and optional tasks. They are not counted."""
     unproven: tuple[str, ...] = ()
     """The open tasks that are marked done, and whose own check fails."""
     all_proven: bool = False
-    """Every task has a check of its own, which has passed on these files. Each may have passed before."""
+    """Whether every task has its own check, which passed on these files. Each may have passed before too."""
     boxes: dict[str, int] = {}
     """The most boxes that each story has had."""
     completed: tuple[str, ...] = field(default=(), name="ticked")
@@ -167,10 +167,10 @@ class Tasks(Record, frozen=True, kw_only=True):
     vanished: tuple[str, ...] = ()
     """Open tasks that were removed, and are still missing."""
     readable: bool = True
-    """If not, the rest is the last good reading."""
+    """Whether the list could be read. If not, the other fields are the last good reading."""
     problem: str | None = None
     changes: TaskChanges | None = None
-    """Only in the journal's file, in place of the names."""
+    """The packed form of the names. It is set only in the journal's file."""
 
     @property
     def first_file(self) -> str:
@@ -198,11 +198,11 @@ class PlannedTask(Record, frozen=True, kw_only=True):
 
     name: str
     id: str
-    """As the list writes it. A task that has none goes by its name."""
+    """The id as the list writes it. A task that has none goes by its name."""
     needs: tuple[str, ...] = ()
     batch: int = 0
     is_listed: bool = True
-    """If not, it carries out a message that came when no task was left."""
+    """Whether the list has the task. If not, it carries out a message that came when no task was left."""
     state: TaskState = "waiting"
     run: str | None = None
     reason: str | None = None
@@ -211,7 +211,7 @@ class PlannedTask(Record, frozen=True, kw_only=True):
     """How often its run has died, or has been sent back through its own fault."""
     commit: CommitId | None = None
     is_marked: bool = False
-    """The list says that it is done. Some lists cannot be written."""
+    """Whether the list says that the task is done. Some lists cannot be written."""
 
 
 class Used(Record, frozen=True):
@@ -237,7 +237,7 @@ class Proof(Record, frozen=True):
     passed: bool
     detail: str
     vouches: bool = False
-    """It shows that the work made the difference. A check that passed from the start does not."""
+    """Whether it shows that the work made the difference. A check that passed from the start does not."""
 
 
 class Pointer(Record, frozen=True):
@@ -254,9 +254,9 @@ class Score(Record, frozen=True, kw_only=True):
     """The mean of the samples. None if it could not be measured."""
     samples: tuple[float, ...] = ()
     gain: float = 0
-    """How much better it is than at the start."""
+    """How much better the value is than at the start."""
     discarded: str | None = None
-    """Why it was not kept."""
+    """Why the iteration was not kept."""
 
 
 class Tick(NamedTuple):
@@ -278,7 +278,7 @@ class Work(Record, frozen=True, kw_only=True):
 
     size: Size = Size()
     digest: str = field(default="", name="tree")
-    """Equal when the work files are equal; empty when they are as at the start."""
+    """A digest of the work files. It is empty when they are as at the start."""
     changed: dict[str, tuple[str, str]] = {}
     """The work files that changed since the last point, with their content ids before and after."""
     also_changed: tuple[str, ...] = ()
@@ -297,7 +297,7 @@ class Measurement(Work, frozen=True, kw_only=True):
 
     snapshot: TreeId
     has_new_work: bool = False
-    """Work or generated files have changed since the last point."""
+    """Whether work or generated files have changed since the last point."""
 
 
 class Point(Work, frozen=True, kw_only=True):
@@ -313,16 +313,16 @@ class Point(Work, frozen=True, kw_only=True):
     secrets: tuple[Pointer, ...] = ()
     """The files that now hold a masked value, each with the name of its variable."""
     proofs: tuple[Proof, ...] = ()
-    """They are gathered once all else holds."""
+    """The proofs, which are gathered only once all else holds."""
     look_at: tuple[Pointer, ...] = ()
     filler: Literal["prose", "tests"] | None = None
-    """The iteration wrote only this, and the brief asks for something else."""
+    """Set if the iteration wrote only prose or only tests, and the brief asks for something else."""
 
     agent: str | None = None
     model: str | None = None
     rung: int = 0
     fallback: int = 0
-    """Like `rung`, counted from 1. It is 0 for the brief's own agent."""
+    """The fallback that worked, counted from 1 like `rung`. It is 0 for the brief's own agent."""
     score: Score | None = None
     claimed: bool = False
     blocked: str | None = None
@@ -334,7 +334,7 @@ class Point(Work, frozen=True, kw_only=True):
     context_used: float | None = None
     compacted: bool = False
     cost_usd: float | None = None
-    """The whole run's so far, as is `tokens`."""
+    """The whole run's cost so far. `tokens` is the whole run's too."""
     tokens: int | None = None
 
     new_low: bool = False
@@ -354,7 +354,7 @@ class Point(Work, frozen=True, kw_only=True):
 
     @property
     def gains(self) -> bool:
-        """Progress that counts whatever flags are raised: a new low, or a finished task."""
+        """Whether it made progress that counts whatever flags are raised: a new low, or a finished task."""
         return self.new_low or self.completed_task
 
     @property
@@ -406,7 +406,7 @@ class Flag(Record, frozen=True, kw_only=True):
     iteration: int
     evidence: str
     remedy: str
-    """In words. The first release put the default key after each action."""
+    """The remedy in words. The first release put the default key after each action."""
     steps: Remedy = ()
     """The same remedy with its actions. Flags of the first release have none."""
     active: bool = True
@@ -427,7 +427,7 @@ class Checkpoint(Record, frozen=True, kw_only=True):
     changed: tuple[str, ...] = ()
     """The files that differ from the checkpoint before."""
     has_new_work: bool = False
-    """More than notes and the check's output differ from the last point."""
+    """Whether more than notes and the check's output differ from the last point."""
     summary: str = ""
     phase: int = 0
     base: CommitId | None = field(default=None, name="start")

@@ -99,7 +99,10 @@ class RunState:
 
 
 def _handlers_of(parts: dict[str, object]) -> dict[type, list[tuple[str, Callable[[Any, Any], None]]]]:
-    """For each kind of event, the parts that it changes. A table is far faster than `match`."""
+    """Return, for each kind of event, the parts' methods that handle it.
+
+    A table is far faster than `match`.
+    """
     handlers = defaultdict(list)
     for part, value in parts.items():
         for name, method in vars(type(value)).items():

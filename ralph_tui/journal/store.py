@@ -35,7 +35,7 @@ def encode(event: ev.Event) -> bytes:
 
 
 def decode(line: bytes) -> ev.Event | None:
-    """None for a torn or damaged line: it costs that event, never the run."""
+    """Decode a line of the journal. A torn or damaged one gives None: it costs that event, never the run."""
     try:
         return _decoder().decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError):
@@ -140,7 +140,7 @@ class Journal:
             try:
                 write_atomically(self.folder.summary, msgspec.json.encode(self.summary))
             except OSError:
-                # It is only a copy, but an old one would be believed.
+                # The summary is only a copy, but an old one would be believed.
                 self.folder.summary.unlink(missing_ok=True)
 
     def _end_torn_line(self) -> None:
@@ -151,7 +151,10 @@ class Journal:
 
 
 def _needs_new_summary(event: ev.Event) -> bool:
-    """Replacing a file is slow, so two events of each iteration leave that to the one which follows them."""
+    """Tell whether the summary is to be written after this event.
+
+    Replacing a file is slow, so two events of each iteration leave that to the one which follows them.
+    """
     is_about_to_be_judged = isinstance(event, ev.Checkpointed) and event.checkpoint.kind == "iteration"
     return not (is_about_to_be_judged or isinstance(event, (*ev.ACTIVITY, ev.AgentEnded)))
 

@@ -39,7 +39,7 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
     host: str | None = None
     unreachable: str | None = None
-    """Why this is only the last that was known of a run on another machine."""
+    """Why the run's machine cannot be reached. The summary is then only the last that was known."""
     state: records.State
     outcome: Outcome | None = None
     reason: str | None = None
@@ -70,17 +70,17 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     tokens: int | None = None
     flags: tuple[Flag, ...] = ()
     lacks_flags: bool = False
-    """It has had so many that only the active ones are here."""
+    """Whether the run has had so many flags that only the active ones are here."""
     current: Point | None = None
     check_is_stale: bool = False
     has_unjudged_work: bool = False
-    """The files have changed since the last point."""
+    """Whether the files have changed since the last point."""
     failed_at_first: bool | None = None
-    """Whether the check did. None without one."""
+    """Whether the check failed when it first ran. None without a check."""
     agent: str | None = None
     model: str | None = None
     size: Size | None = None
-    """At the latest checkpoint, which may lie within an iteration."""
+    """The size of the work at the latest checkpoint, which may lie within an iteration."""
     task: str | None = None
     parked: dict[str, str] = {}
     error_trend: tuple[int | None, ...] = ()
@@ -116,7 +116,7 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def metric(self) -> float | None:
-        """Of the files as they are. After a restore it is not known until the run goes on."""
+        """The metric of the files as they are. After a restore it is not known until the run goes on."""
         is_outdated = self.has_unjudged_work and not self.is_live
         return self.current.metric if self.current and not is_outdated else None
 
@@ -141,7 +141,7 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def active_flags(self) -> list[Flag]:
-        """The most severe first, then the oldest, which is most often the cause of the others."""
+        """The active flags: the most severe first, then the oldest, which most often caused the others."""
         active = [flag for flag in self.flags if flag.active]
         return sorted(active, key=lambda flag: (-get_args(Severity).index(flag.severity), flag.iteration))
 
@@ -204,7 +204,7 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
 
 
 def _children(state: "RunState") -> tuple[PlannedTask, ...]:
-    """A task whose commit a restore has taken off the tip waits again."""
+    """Return a plan's tasks. One whose commit a restore has taken off the tip waits again."""
     listed = state.current and state.current.tasks
     undone = set(listed.open) if listed and state.stage.is_stale else ()
     return tuple(

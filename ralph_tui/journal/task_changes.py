@@ -17,13 +17,16 @@ Piece = str | tuple[int, int]
 
 
 class Codec:
-    """It must see every event of a journal, in order."""
+    """Packs and unpacks the task lists in events. It must see every event of a journal, in order."""
 
     def __init__(self) -> None:
         self._remember(Tasks(file=""))
 
     def pack(self, event: ev.Event) -> ev.Event:
-        """The event to store. The list is whole again once its changes have cost more than that would."""
+        """Return the event to store.
+
+        The list is stored whole again once its changes have taken more room than that would.
+        """
         if not (isinstance(event, ev.Judged | ev.Restored) and (tasks := event.point.tasks)):
             return event
         places = {name: number for number, name in enumerate(self._names)}

@@ -56,7 +56,7 @@ class Spending(Struct):
     is_verifiers_turn: bool = False
     is_estimate: bool = False
     by_tasks: Used = Used()
-    """The part of a plan's total that its tasks have spent. They keep their own days."""
+    """The part of a plan's total that its tasks have spent. It is in their `by_day`, not the plan's."""
 
     def on_turn_began(self, event: ev.IterationBegan | ev.VerifierBegan) -> None:
         self.in_turn, self.is_verifiers_turn = ev.Spent(), isinstance(event, ev.VerifierBegan)
@@ -78,7 +78,7 @@ class Spending(Struct):
 
 
 def _grown(usage: Usage, before: ev.Spent | Used, now: ev.Spent | Used) -> Usage:
-    """The newer figures replace the older ones."""
+    """Return the usage with the figures of `before` replaced by those of `now`."""
     tokens, dollars = usage.tokens, usage.cost_usd
     if now.tokens is not None:
         tokens = (tokens or 0) + now.tokens - (before.tokens or 0)

@@ -11,7 +11,7 @@ from ralph_tui.journal.records import Checkpoint, CommitId, Point
 class Checkpoints(Struct):
     taken: list[Checkpoint] = []
     by_id: dict[str, Checkpoint] = {}
-    """Those that were taken, and those that stand for the work of others coming in."""
+    """The checkpoints that were taken, and those that stand for the work of others coming in."""
     first: CommitId = CommitId("")
     moved_base: CommitId | None = None
     restoring: ev.Restoring | None = None
@@ -21,7 +21,10 @@ class Checkpoints(Struct):
     conflicted: tuple[str, ...] = ()
     """The files in which a merge has ever left conflict markers."""
     last_conflicts: tuple[str, ...] = ()
-    """Those of a merge that no iteration has followed. A deleted or a binary file has no markers."""
+    """The conflicted files of a merge that no iteration has followed.
+
+    A deleted or a binary file has no markers to show that.
+    """
 
     @property
     def base(self) -> Checkpoint:
@@ -29,12 +32,12 @@ class Checkpoints(Struct):
         return self.by_id[self.moved_base or self.first]
 
     def base_of(self, files: str) -> Checkpoint:
-        """The base of a checkpoint. For any other tree, today's."""
+        """Return the base of a checkpoint. For any other tree, return the present base."""
         saved = self.by_id.get(files)
         return self.by_id.get(saved.base or self.first, self.base) if saved else self.base
 
     def is_update(self, target: str) -> bool:
-        """Whether a restore to this checkpoint is really an `update`, which is carried out as one."""
+        """Tell whether a restore to this checkpoint is really an `update`, which works as a restore."""
         return target in self.by_id and self.by_id[target].kind == "base"
 
     def on_checkpointed(self, event: ev.Checkpointed) -> None:
@@ -74,7 +77,7 @@ class Checkpoints(Struct):
         self.by_id[checkpoint.id] = checkpoint
 
     def _add_if_lost(self, iteration: int, *commits: CommitId) -> None:
-        """A checkpoint whose own line in the journal is damaged is still in git."""
+        """Add the checkpoints whose own lines in the journal are damaged. They are still in git."""
         for commit in commits:
             if commit not in self.by_id:
                 lost = Checkpoint(id=commit, iteration=iteration, kind="iteration", head=None, branch=None)
@@ -87,7 +90,10 @@ class Authorship(Struct):
     check_output: dict[str, set[str]] = {}
     """For each file that held no work of the run, the content ids that the check has left in it."""
     since_point: dict[str, str] = {}
-    """What it has left in any file since the last point. A formatter's changes are work, but no progress."""
+    """What the check has left in any file since the last point.
+
+    A formatter's changes are work, but no progress.
+    """
 
     def is_check_output(self, path: str, content: str) -> bool:
         return content in self.check_output.get(path, ())
@@ -108,7 +114,10 @@ class Authorship(Struct):
         self.since_point = {}
 
     def add_from_first_release(self, wrote: dict[str, str], points: Sequence[Point]) -> None:
-        """It did not record which of the written files held work. Its points name those."""
+        """Add what a check wrote, from a journal of the first release.
+
+        That release did not record which of the written files held work, but its points name them.
+        """
         self.since_point |= wrote
         for path, content in wrote.items():
             if path in self.check_output or not any(path in (*p.changed, *p.also_changed) for p in points):
@@ -121,7 +130,7 @@ class Sharing(Struct):
     not_pushed: str | None = None
     """Why the latest commits are not on the remote."""
     rebased: bool = False
-    """The run's commits have been rebased since the last push."""
+    """Whether the run's commits have been rebased since the last push."""
     came_in: dict[str, list[tuple[str, str]]] = {}
     """For each moved base, the work of others in it: pairs of commits whose difference came in."""
     base: CommitId | None = None
@@ -149,7 +158,7 @@ class Sharing(Struct):
 
 
 def iteration_ends(points: Sequence[Point], checkpoints: Sequence[Checkpoint]) -> dict[int, Checkpoint]:
-    """For each iteration the checkpoint that was judged, or else the last of its own work."""
+    """Return, for each iteration, the checkpoint that was judged, or else the last of its own work."""
     judged = {point.checkpoint for point in points}
     own = [saved for saved in checkpoints if saved.kind in ("start", "timed", "end", "iteration")]
     return {saved.iteration: saved for saved in (*own, *(saved for saved in own if saved.id in judged))}

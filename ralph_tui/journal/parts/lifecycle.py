@@ -22,7 +22,7 @@ class Lifecycle(Struct):
     needs_setup: bool = True
     last_setup: ev.SetUp | None = None
     own_periods: list[list[float]] = []
-    """When the run was setting up or checking, so that nobody else was to write its files."""
+    """The periods in which the run was setting up or checking, when nobody else was to write its files."""
     runner_pid: int | None = None
     pane: Pane | None = None
     sandbox: str | None = None
@@ -81,7 +81,7 @@ class Lifecycle(Struct):
 class Landing(Struct):
     review: Review | None = None
     accepts: list[ev.Reviewed] = []
-    """Each time that its work was brought into the user's repository, and not taken back."""
+    """Each time that the run's work was brought into the user's repository, and not taken back."""
     deliveries: list[Delivery] = []
     """Every accept, even one that was taken back, and every push for a pull request."""
     pushes: list[ev.Published] = []
@@ -89,9 +89,9 @@ class Landing(Struct):
     reports: dict[str, str] = {}
     """The reports that were copied to the checkout, with their digests."""
     joined_plan: CommitId | None = None
-    """The commit that its work became on the tip of its plan."""
+    """The commit that the run's work became on the tip of its plan."""
     began_from: CommitId | None = None
-    """The checkpoint of the run that it waited for."""
+    """The checkpoint that this run took over from the run that it waited for."""
 
     @property
     def published(self) -> ev.Published | None:
@@ -108,7 +108,7 @@ class Landing(Struct):
 
     def on_accept_undone(self, event: ev.AcceptUndone) -> None:
         while self.accepts and not (undone := self.accepts.pop()).tree and not undone.commit:
-            pass  # Those that brought nothing.
+            pass  # Accepts that brought nothing are dropped on the way.
         self.review = self.review if self.review == "rejected" else None
 
     def on_published(self, event: ev.Published) -> None:

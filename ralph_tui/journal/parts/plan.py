@@ -15,7 +15,7 @@ class Plan(Struct):
     unsettled: ev.TaskLanded | None = None
     """A landing that no checkpoint has followed, so the files may not have it yet."""
     iterations: int = 0
-    """Of all its tasks."""
+    """The iterations of all the plan's tasks."""
     collisions: list[bool] = []
     """For each of the last merges, whether it collided."""
     messages: dict[str, str] = {}

@@ -14,15 +14,15 @@ class Stage(Struct):
     """A stretch of a run that one check measures. The counts of different stages are never compared."""
 
     points: list[Point] = []
-    """Led by the first that this check saw."""
+    """The stage's points, beginning with the first that this check saw."""
     recent: list[Point] = []
-    """The points since the last restore, led by what it restored. The flags' rules judge these."""
+    """The points since the last restore, beginning with what it restored. The flags' rules judge these."""
     reached: list[Point] = []
     """Like `recent`, but a restore in response to a flag does not shorten it. Progress must beat these."""
     baseline: CheckResult | None = None
     known_failures: tuple[str, ...] = ()
     is_stale: bool = False
-    """The check has not seen the files as they are."""
+    """Whether the check has yet to see the files as they are."""
     failures: int = 0
     """Iterations in a row without progress."""
     dismissed_at: dict[str, int] = {}
@@ -45,13 +45,13 @@ class Stage(Struct):
 
     @property
     def best_to_return_to(self) -> Point | None:
-        """The best that going back can reach: not past the user's restore, and not before a finished task."""
+        """The best point that the run may go back to: none before the user's restore or a finished task."""
         finished = [place for place, point in enumerate(self.reached) if point.completed_task]
         return best_of(self.reached[max(finished, default=0) :])
 
 
 class Phase(Struct):
-    """A run without phases has one."""
+    """The state of one phase. A run without phases has one of these too."""
 
     stage: Stage = field(default_factory=Stage)
     start: Point | None = None
@@ -59,7 +59,7 @@ class Phase(Struct):
     task: str | None = None
     blocked: str | None = None
     parked: dict[str, str] = {}
-    """Each task with the reason."""
+    """The parked tasks, each with the reason."""
     stranded: set[str] = set()
     """Those of the parked tasks that need another, or that the list has set aside."""
 
@@ -71,7 +71,7 @@ class Progress(Struct):
     phase_number: int = 0
     phases: defaultdict[int, Phase] = field(default_factory=lambda: defaultdict(Phase))
     finish: tuple[str, ev.Ended] | None = None
-    """The digest of the work with which it last finished, and the verdict on that."""
+    """The digest of the work with which the run last finished, and the verdict on that."""
     steered_at: set[int] = set()
     """The iterations in which the user stepped in."""
     inherited: int = 0
@@ -145,7 +145,7 @@ class Progress(Struct):
             stage.failures, stage.dismissed_at = 0, {}
 
     def on_fresh_start(self, event: ev.Escalated | ev.Forked) -> None:
-        """How the last agent fared is no evidence against the next."""
+        """Forget the recent failures: how the last agent fared is no evidence against the next."""
         stage = self.stage
         stage.recent, stage.failures, self.phase.blocked = stage.recent[-1:], 0, None
         if isinstance(event, ev.Forked):
@@ -181,9 +181,10 @@ class Progress(Struct):
 
 
 def best_of(points: Sequence[Point]) -> Point | None:
-    """The fewest fully counted errors, then the most tasks done, then the latest. None without a count.
+    """Return the best point: the fewest fully counted errors, then the most tasks done, then the latest.
 
-    With a metric it is the last that was kept. It is never a weakened point, whose count means nothing.
+    Returns None without a count. With a metric the best is the last that was kept. It is never a weakened
+    point, whose count means nothing.
     """
     if kept := next((point for point in reversed(points) if point.kept), None):
         return kept

@@ -15,11 +15,11 @@ class Recovery(Struct):
     asked: ev.HandoverAsked | None = None
     fallback: int = 0
     unavailable: dict[int, float] = {}
-    """Until when, by the number of the fallback."""
+    """Until when each agent is unavailable, by the number of its fallback."""
     refusals: list[int] = []
     """The turns in a row that met a usage limit or an outage, each as the number of its fallback."""
     outages: int = 0
-    """How often the agent itself has met one since it last worked."""
+    """How often the agent itself has met a usage limit or an outage since it last worked."""
 
     def on_asked(self, event: ev.HandoverAsked) -> None:
         self.asked = event
@@ -59,7 +59,7 @@ class Recovery(Struct):
             self._go_to_rung(0)
 
     def on_brief_changed(self, event: ev.BriefChanged) -> None:
-        """The user's choice of agent holds at once."""
+        """Go back to the first rung if the user has chosen an agent, so that the choice holds at once."""
         if _OF_THE_AGENT.intersection(event.keys):
             self._go_to_rung(0, self.tried)
 

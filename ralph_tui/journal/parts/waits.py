@@ -21,7 +21,7 @@ class Waits(Struct):
 
 class Schedule(Struct):
     starts_now: bool = False
-    """The user has cut the wait for start_at short."""
+    """Whether the user has cut the wait for start_at short."""
     ticks_now: bool = False
     last_tick: Tick | None = None
     skipped_because: str | None = None
