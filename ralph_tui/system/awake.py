@@ -43,7 +43,7 @@ def serve() -> int:
 
 
 def obstacle(holder: Sequence[str]) -> str | None:
-    """Why this one of the platform's holders does not work."""
+    """Return why this program for holding off sleep does not work, or None if it does."""
     command = [*holder, *_UNTIL_THE_NEXT_LINE]
     try:
         trial = subprocess.run(
@@ -66,7 +66,7 @@ def _follow(requests: int) -> None:
 
 
 def _hold(holder: Sequence[str], requests: int) -> bool:
-    """Returns when it has let go. False if it never held."""
+    """Hold off sleep with this holder until the runner lets go. Returns False if it never held."""
     if select.select([requests], [], [], 0)[0]:
         return False  # It is not wanted any more, or the runner is gone.
     with suppress(OSError):
@@ -78,6 +78,6 @@ def _hold(holder: Sequence[str], requests: int) -> bool:
             cwd="/",
             start_new_session=True,  # No terminal on which to ask for a password.
         )
-        # Not by its exit code, which the keeper's own wait may have taken.
+        # The output tells, since the keeper's own wait may have taken the exit code.
         return _HELD in done.stdout
     return False

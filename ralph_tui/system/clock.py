@@ -21,7 +21,10 @@ _AMOUNT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([^\W\d]+)\s*")
 
 
 def next_moment(written: str, after: float, zone: tzinfo | None = None) -> float:
-    """`23:00` and `11pm` are the first such time from `after` on; `2026-01-05 23:00` is itself."""
+    """Return the Unix time that a clock time means.
+
+    `23:00` and `11pm` are the first such time from `after` on, and `2026-01-05 23:00` is itself.
+    """
     if re.match(r"\d{4}-\d\d-\d\d[T ]\d", written):
         return datetime.fromisoformat(written).timestamp()
     found = _TIME.fullmatch(written.strip())
@@ -34,7 +37,7 @@ def next_moment(written: str, after: float, zone: tzinfo | None = None) -> float
 
 
 def duration(written: str) -> float | None:
-    """The seconds in a text such as `90s` or `1 hour 30 min`; None if it is no duration."""
+    """Return the seconds in a text such as `90s` or `1 hour 30 min`; None if it is no duration."""
     amounts = _AMOUNT.findall(written.lower())
     if _AMOUNT.sub("", written.lower()) or any(unit not in _UNITS for _, unit in amounts):
         return None

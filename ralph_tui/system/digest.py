@@ -2,7 +2,7 @@
 
 
 def digest(data: bytes, digits: int = 16) -> str:
-    """The first hexadecimal digits of SHA-256. Many of these are stored, so the algorithm must stay."""
+    """Return the first hexadecimal digits of SHA-256. Many are stored, so the algorithm must stay."""
     import hashlib  # Slow to import, and `status` does not need it.
 
     return hashlib.sha256(data).hexdigest()[:digits]

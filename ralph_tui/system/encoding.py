@@ -10,7 +10,10 @@ _TERMINALS = "terminal_encoding"
 
 
 def use_utf8() -> None:
-    """In a locale with another encoding this starts the command anew, as Python cannot change it later."""
+    """Switch the process to UTF-8.
+
+    In a locale with another encoding this starts the command anew, as Python cannot change it later.
+    """
     if (encoding := sys.getfilesystemencoding()) != "utf-8":
         options = [UTF8_MODE, f"-X{_TERMINALS}={encoding}", "-P", "-m", "ralph_tui"]
         os.execv(sys.executable, [sys.executable, *options, *map(_in_utf8, sys.argv[1:])])
@@ -21,5 +24,5 @@ def use_utf8() -> None:
 
 
 def _in_utf8(argument: str) -> str:
-    """A file's name has to stay as it is."""
+    """Return an argument recoded as UTF-8, unless it names a file, whose name has to stay as it is."""
     return argument if os.path.lexists(argument) else os.fsdecode(argument.encode(errors="surrogateescape"))

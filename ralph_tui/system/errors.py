@@ -17,7 +17,7 @@ class InputError(CockpitError):
 
 
 def explain(error: Exception) -> str:
-    """One line for an error that the user will read."""
+    """Describe an error in one line for the user."""
     if isinstance(error, CockpitError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 async def watch(folders: Collection[Path], changed: Callable[[], None], stop: asyncio.Event) -> None:
-    """Call `changed` when something directly in one of the folders does.
+    """Call `changed` when something directly in one of the folders changes.
 
     Folders are watched because a watch on a file goes deaf once the file is replaced. Events can be missed,
     and the system can run out of watches, so the caller must also look on a timer.

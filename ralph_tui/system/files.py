@@ -10,7 +10,10 @@ from stat import S_ISDIR
 
 
 def write_atomically(path: Path, data: bytes, like_a_user: bool = False) -> None:
-    """Readers see the old content or the new, never a part. It is private, unless it is a user's file."""
+    """Write a file so that readers see the old content or the new, never a part.
+
+    The file is private, unless `like_a_user` is set.
+    """
     temporary = path.with_name(f".writing-{os.urandom(6).hex()}")
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
@@ -24,7 +27,7 @@ def write_atomically(path: Path, data: bytes, like_a_user: bool = False) -> None
 
 
 def read_if_present(path: Path) -> bytes | None:
-    """None for anything but a readable file: opening a named pipe would hang."""
+    """Return a file's content, or None for anything but a readable file. Opening a named pipe would hang."""
     try:
         return path.read_bytes() if path.is_file() else None
     except OSError:
@@ -32,7 +35,7 @@ def read_if_present(path: Path) -> bytes | None:
 
 
 def text_if_present(path: Path) -> str:
-    """For a file that we wrote ourselves. Empty if it is missing."""
+    """Return the text of a file that we wrote ourselves, or an empty one if it is missing."""
     return (read_if_present(path) or b"").decode()
 
 
@@ -41,13 +44,16 @@ def encoding_of(data: bytes) -> str:
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
-    """Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ends."""
+    """Decode text as editors save it: UTF-8, or UTF-16 with its mark, and any line ends."""
     text = data.decode(encoding_of(data), errors).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def fingerprint(path: Path) -> tuple[int, int, int] | None:
-    """Changes when the file is appended to, rewritten or replaced; None when it is missing."""
+    """Return a value that changes when the file is appended to, rewritten or replaced.
+
+    Returns None if the file is missing.
+    """
     try:
         stat = path.stat()
     except OSError:
@@ -56,7 +62,7 @@ def fingerprint(path: Path) -> tuple[int, int, int] | None:
 
 
 def modified_at(path: Path) -> float:
-    """0 if it is missing."""
+    """Return when a file was last modified, or 0 if it is missing."""
     return seen[2] / 1e9 if (seen := fingerprint(path)) else 0
 
 
@@ -80,7 +86,10 @@ def remove(path: Path) -> None:
 
 
 def remove_folder(folder: Path) -> None:
-    """With the read-only folders in it, such as Go's module cache. Raises if anything is left."""
+    """Remove a folder, even with read-only ones in it, as in Go's module cache.
+
+    Raises if anything is left.
+    """
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(FileNotFoundError):  # It is gone, or another process is removing it too.
         folder.chmod(0o700)

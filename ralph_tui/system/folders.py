@@ -19,7 +19,7 @@ def state_folder() -> Path:
 
 
 def work_folder() -> Path:
-    """Where projects are built: in the state folder, unless the system has put a space in its path.
+    """Return where projects are built: the state folder, unless the system has put a space in its path.
 
     macOS does, and a space breaks many a Makefile and script.
     """
@@ -31,7 +31,7 @@ def work_folder() -> Path:
 
 
 def for_work(path: Path) -> Path:
-    """Where a path in the state folder goes in the work folder. One that exists already stays where it is."""
+    """Return where a path in the state folder goes in the work folder. One that exists stays where it is."""
     state, work = state_folder(), work_folder()
     is_moved = work != state and path.is_relative_to(state) and not path.exists()
     return work / path.relative_to(state) if is_moved else path
@@ -62,7 +62,10 @@ def machine_folder() -> Path:
 
 
 def scratch_folder(workdir: Path) -> Path:
-    """For the throwaway files of the agent that works there. Its path is short, since sockets go in it."""
+    """Return the folder for the throwaway files of the agent in `workdir`.
+
+    Its path is short, since sockets go in it.
+    """
     return Path(tempfile.gettempdir()).resolve() / f"ralph-{digest(os.fsencode(workdir), 10)}"
 
 
@@ -91,7 +94,10 @@ def make_work_folder() -> Path:
 
 
 def shipped(name: str) -> Path:
-    """`themes` or `sample_briefs`: inside the package in a wheel, beside it in a checkout."""
+    """Return the folder `themes` or `sample_briefs`.
+
+    It is inside the package in a wheel, and beside it in a checkout.
+    """
     package = Path(__file__).parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
 

@@ -6,5 +6,5 @@ UTF8_MODE = "-Xutf8"
 
 
 def python_module(name: str) -> list[str]:
-    """The command for one of our modules. -P keeps a project's files from shadowing our imports."""
+    """Return the command for one of our modules. -P keeps a project's files from shadowing our imports."""
     return [sys.executable, UTF8_MODE, "-P", "-m", name]

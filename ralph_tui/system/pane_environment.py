@@ -14,12 +14,12 @@ from ralph_tui.system.polling import wait_until
 
 
 def receiving(pipe: Path, command: list[str]) -> list[str]:
-    """The pane's command: it reads the environment from the pipe, and then becomes `command`."""
+    """Return the pane's command, which reads the environment from the pipe and then becomes `command`."""
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("pane_entry.py")), str(pipe), *command]
 
 
 def give(pipe: Path, environment: dict[str, str], gone: Callable[[], bool]) -> bool:
-    """Send the environment once the pane listens. False if the pane went, or never listened."""
+    """Send the environment once the pane listens. Returns False if the pane went, or never listened."""
     opened: list[int] = []
 
     def connect() -> bool:

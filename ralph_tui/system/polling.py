@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 
 def wait_until(condition: Callable[[], object], timeout: float | None, slowest: float = 0.05) -> bool:
-    """Poll, quickly at first. False when the time runs out."""
+    """Poll until the condition holds, quickly at first. Returns False when the time runs out."""
     began = time.monotonic()
     delay = 0.002
     while not condition():

@@ -15,11 +15,11 @@ from ralph_tui.system.polling import wait_until
 
 Finder = Callable[[], set[int]]
 HALT = signal.SIGUSR1
-"""The emergency stop of one run, which tmux.conf sends to each keeper when `panic` cannot be started."""
+"""The signal for one run's emergency stop. tmux.conf sends it to each keeper if `panic` cannot be started."""
 
 
 def of_runs(run_folders: Iterable[Path]) -> set[int]:
-    """The living processes of these runs, the caller aside."""
+    """Return the living processes of these runs, the caller aside."""
     return marked(list(map(Mark.of, run_folders)))
 
 
@@ -28,7 +28,7 @@ def marked(marks: Collection[Mark]) -> set[int]:
 
 
 def tree_of(pid: int, born: str) -> set[int]:
-    """A process that carries no mark, with its descendants; the caller aside."""
+    """Return an unmarked process and its descendants, the caller aside, if its birth is still `born`."""
     return with_descendants({pid}) - {os.getpid()} if platforms.current.birth(pid) == born else set()
 
 
@@ -71,7 +71,7 @@ def frozen(find: Finder) -> Iterator[None]:
 
 
 def end(find: Finder) -> set[int]:
-    """Kill them all, and return them. One that runs as another user may live on."""
+    """Kill all the processes found, and return them. One that runs as another user may live on."""
     found = freeze(find)
     send(found, signal.SIGKILL)
     wait_until(lambda: not any(map(platforms.current.is_alive, found)), timeout=2)

@@ -11,7 +11,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 
 def plain(text: str) -> str:
-    """The text without anything that a terminal would act on."""
+    """Return the text without anything that a terminal would act on."""
     return _CONTROL.sub("", _SEQUENCE.sub("", text))
 
 
@@ -32,12 +32,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def rounded(value: float) -> str:
-    """A measured number, with up to five digits that matter and all of its whole part."""
+    """Format a measured number, with up to five significant digits and all of its whole part."""
     return f"{value:.0f}" if abs(value) >= 10_000 else f"{value:.5g}"
 
 
 def listing(names: Sequence[str], most: int = 3) -> str:
-    """`a`, `a and b`, or `a, b, c and 4 more`."""
+    """Join names as `a`, `a and b`, or `a, b, c and 4 more`."""
     shown = list(names[:most])
     if len(names) > most:
         shown.append(f"{len(names) - most} more")
@@ -45,7 +45,7 @@ def listing(names: Sequence[str], most: int = 3) -> str:
 
 
 def span(seconds: float) -> str:
-    """A length of time in its two largest units: `45s`, `1m30s`, `41m`, `1h12m`."""
+    """Format a length of time in its two largest units: `45s`, `1m30s`, `41m`, `1h12m`."""
     if 0 < seconds < 1:
         return f"{seconds:.1f}s"
     minutes, rest = divmod(int(seconds), 60)
@@ -58,12 +58,12 @@ def span(seconds: float) -> str:
 
 
 def clock_time(moment: float) -> str:
-    """Local time, with the date if that is not within the next 20 hours."""
+    """Format a moment as local time, with the date if it is 20 hours or more from now."""
     return time.strftime("%H:%M" if _is_near(moment) else "%a %-d %b %H:%M", time.localtime(moment))
 
 
 def time_or_date(moment: float) -> str:
-    """For a narrow column: the local time, or only the date if that is not within the next 20 hours."""
+    """Format a moment for a narrow column: the local time, or only the date if 20 hours or more from now."""
     return time.strftime("%H:%M" if _is_near(moment) else "%-d %b", time.localtime(moment))
 
 

@@ -81,14 +81,17 @@ def remove(session: str) -> None:
 
 
 def set_need(socket: str, pane: str, need: str) -> None:
-    """Show in every status line what this pane's run needs. Not through libtmux: a runner stays small."""
+    """Show in every status line what this pane's run needs. This avoids libtmux, so a runner stays small."""
     with suppress(OSError, subprocess.TimeoutExpired):
         command = ["tmux", "-S", socket, "set-option", "-t", pane, "@need", need]
         subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
 
 
 def succeeds_in_server(shell_command: str) -> bool | None:
-    """Whether it does so with the server's rights, which all runs inherit. None if there is no server."""
+    """Tell whether a command succeeds with the server's rights, which all runs inherit.
+
+    Returns None if there is no server.
+    """
     answers = ("display-message -p yes", "display-message -p no")
     command = ["tmux", "-S", str(socket_path()), "if-shell", shell_command, *answers]
     with suppress(OSError):
@@ -98,7 +101,10 @@ def succeeds_in_server(shell_command: str) -> bool | None:
 
 
 def copy_through_surrounding_tmux(text: str) -> None:
-    """By default tmux blocks a program's request to set the clipboard, but sets it from its own buffer."""
+    """Set the clipboard through the tmux that the caller runs in, if any.
+
+    By default tmux blocks a program's request to set the clipboard, but sets it from its own buffer.
+    """
     if os.environ.get("TMUX"):
         with suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(
@@ -107,7 +113,7 @@ def copy_through_surrounding_tmux(text: str) -> None:
 
 
 def is_inside() -> bool:
-    """Whether the caller runs in a pane of our server."""
+    """Tell whether the caller runs in a pane of our server."""
     return os.environ.get("TMUX", "").rsplit(",", 2)[0] == str(socket_path())
 
 
@@ -188,7 +194,7 @@ def _search(condition: str) -> "list[libtmux.Pane]":
 
 
 def import_libtmux() -> None:
-    """Only when it is needed, as it is slow to import."""
+    """Import libtmux. That is slow, so it is done only when it is needed."""
     # Its own separator is not ASCII, which tmux will not print outside a UTF-8 locale.
     os.environ[_SEPARATOR_VARIABLE] = "|~|"
     # It reads sys.stdout.encoding, which the cockpit's stand-in for stdout lacks.

@@ -61,27 +61,27 @@ class Platform(Protocol):
     is_mac: bool
     tracker: Tracker
     sleep_holders: Sequence[Sequence[str]]
-    """Words before a command that hold off idle sleep while it runs. The first that works is used."""
+    """The command prefixes that hold off idle sleep while a command runs. The first that works is used."""
 
     def parents(self) -> dict[int, int]:
-        """The parent of every living process."""
+        """Return the parent of every living process."""
 
     def is_alive(self, pid: int) -> bool: ...
 
     def birth(self, pid: int) -> str | None:
-        """Tells a living process from every other that has had its id, or will, also after a reboot."""
+        """Return a value that tells a living process from any other with its id, even after a reboot."""
 
     def parent_name(self, pid: int) -> str: ...
 
     def adopt_orphans(self) -> None:
-        """Where it can be done, orphaned descendants become the caller's children, and stay within reach."""
+        """Make orphaned descendants the caller's children, where possible, so that they stay in reach."""
 
     def hang_up_with_parent(self) -> None:
-        """The caller gets SIGHUP when its parent dies."""
+        """Have the caller get SIGHUP when its parent dies."""
 
 
 def family(roots: Collection[int], parents: Mapping[int, int]) -> set[int]:
-    """Those of `roots` that live, with their descendants."""
+    """Return those of `roots` that are alive, with their descendants."""
     children = defaultdict(list)
     for pid, parent in parents.items():
         children[parent].append(pid)

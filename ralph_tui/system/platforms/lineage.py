@@ -63,7 +63,7 @@ class LineageTracker:
 
 
 def _enrol(mark: Mark, pid: int) -> None:
-    # One that has exited already may have left a session behind.
+    # A process that has exited already may have left a session behind.
     born = row.born if (row := process_table.row(pid)) else time.time()
     roll = Roll(mark.folder)
     roll.keep(roll.entries | {Entry(pid, born)})
@@ -80,19 +80,22 @@ def _mark_shown_by(pid: int, born: float, rolls: dict[str, Roll]) -> str | None:
 
 
 def _is_blank(environment: dict[str, str]) -> bool:
-    """Hidden or cleared. A cleared one is seldom quite empty."""
+    """Tell whether an environment is hidden or cleared. A cleared one is seldom quite empty."""
     return "PATH" not in environment
 
 
 def _is_service(pid: int, table: Table) -> bool:
-    """launchd gives each service a session of its own, while a shell's orphan is in that of a dead shell."""
+    """Tell whether an orphan is one of the system's services.
+
+    launchd gives each service a session of its own, while a shell's orphan is in that of a dead shell.
+    """
     program = process_table.program(pid)
     is_command = str(program.parent) in _COMMAND_FOLDERS and program.name not in _USERS_SERVICES
     return table[pid].session in table and not is_command
 
 
 def _follow(roll: Roll, table: Table, shown: set[int]) -> set[int]:
-    """All that the roll and the `shown` processes lead to. The roll is brought up to date."""
+    """Return all the processes that the roll and the `shown` ones lead to, and update the roll."""
     if not (roll.entries or shown):
         return set()
     dead_leaders = {entry for entry in roll.entries if _has_left_followers(entry, roll, table)}
@@ -108,11 +111,15 @@ def _follow(roll: Roll, table: Table, shown: set[int]) -> set[int]:
 
 
 def _followers(leaders: Collection[int], table: Table) -> set[int]:
-    """A session or group has the id of the process that began it."""
+    """Return the processes in the leaders' sessions and groups, each of which has its leader's id."""
     return {pid for pid, row in table.items() if row.session in leaders or row.group in leaders}
 
 
 def _has_left_followers(entry: Entry, roll: Roll, table: Table) -> bool:
-    """A dead leader's id is not reused while a follower lives, so one that dates from the run proves all."""
+    """Tell whether a dead leader's session or group is still the run's.
+
+    A leader's id is not reused while a follower lives, so one follower that dates from the run proves it for
+    all.
+    """
     followers = set() if entry.pid in table else _followers({entry.pid}, table)
     return any(roll.was_kept_at(table[pid].born) for pid in followers)

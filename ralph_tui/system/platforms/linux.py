@@ -59,7 +59,7 @@ class Linux:
 
 
 class LimitTracker:
-    """The mark is the soft limit on file locks, which the kernel has not enforced since 2.4.
+    """Marks processes with the soft limit on file locks, which the kernel has not enforced since 2.4.
 
     It survives `setsid`, a double fork and a cleared environment, so nothing has to be remembered.
     """
@@ -116,7 +116,7 @@ def _parents() -> dict[int, int]:
 
 
 def _stat(pid: int) -> list[bytes]:
-    """Its state, its parent, and the rest. Empty for one that is gone, or a zombie."""
+    """Return a process's state, its parent and the rest of its stat. Empty if it is gone, or a zombie."""
     try:
         descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
         try:

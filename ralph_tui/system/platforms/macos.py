@@ -1,4 +1,4 @@
-"""macOS."""
+"""The platform for macOS."""
 
 import os
 import signal
@@ -29,7 +29,7 @@ class MacOS:
         return process_table.program(row.parent).name if (row := process_table.row(pid)) else ""
 
     def adopt_orphans(self) -> None:
-        """launchd takes every orphan."""
+        """Do nothing: on macOS, launchd takes every orphan."""
 
     def hang_up_with_parent(self) -> None:
         def watch(parent: int) -> None:

@@ -30,7 +30,7 @@ def read() -> Table:
 
 
 def row(pid: int) -> Row | None:
-    """None for one that is gone, or a zombie."""
+    """Return a process's row, or None if it is gone or a zombie."""
     with suppress(*_UNREADABLE):
         process = psutil.Process(pid)
         with process.oneshot():
@@ -41,7 +41,10 @@ def row(pid: int) -> Row | None:
 
 
 def environment(pid: int) -> dict[str, str]:
-    """The one that it was started with. macOS shows none for its own programs, such as /bin/zsh."""
+    """Return the environment that a process was started with.
+
+    macOS shows none for its own programs, such as /bin/zsh.
+    """
     with suppress(*_UNREADABLE):
         return psutil.Process(pid).environ()
     return {}

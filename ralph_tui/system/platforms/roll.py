@@ -29,7 +29,10 @@ class Roll:
     def __init__(self, run_folder: Path) -> None:
         self._folder = run_folder.resolve() / "processes"
         self.badge = self._folder / "badge"
-        """The run's programs inherit it open. Its text is when the run began, and its time the last look."""
+        """The file that the run's programs inherit open.
+
+        Its text is when the run began, and its modification time that of the last look.
+        """
         self.entries: set[Entry] = set()
         self._began, self._seen = float("inf"), 0.0
         with suppress(OSError, ValueError):
@@ -51,7 +54,7 @@ class Roll:
 
     @contextmanager
     def open_badge(self) -> Iterator[list[int]]:
-        """Its descriptor, if it can be opened."""
+        """Yield a list with the badge's open descriptor, or an empty one if it cannot be opened."""
         opened: list[int] = []
         with suppress(OSError), self.badge.open() as file:
             opened.append(fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, LOWEST_BADGE_DESCRIPTOR))
@@ -62,7 +65,7 @@ class Roll:
                 os.close(descriptor)
 
     def keep(self, entries: set[Entry]) -> None:
-        """These are the run's now. What another command has added meanwhile stays."""
+        """Write these entries as the run's processes. What another command has added meanwhile stays."""
         with suppress(OSError):
             for entry in self.entries - entries:
                 self._file(entry).unlink(missing_ok=True)
