@@ -163,7 +163,7 @@ def test_the_tools_whose_errors_are_counted():
 
 
 def test_every_kind_of_advice_is_listed():
-    kinds = in_source(r'(?:Advice)?\(\s*"([a-z]+(?:-[a-z]+)+|taste|irreversible)",', "authoring")
+    kinds = in_source(r'(?:Advice)?\(\s*"([a-z]+(?:-[a-z]+)+|taste|irreversible)",', "fleet/authoring")
     assert set(first_column("reference/writing.md", "lint")) == kinds
 
 
