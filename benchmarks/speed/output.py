@@ -47,7 +47,7 @@ def _only_parsing(flag):
 
 def flood():
     with machine() as here:
-        flag = here.folder / "flood"
+        flag = here.folder / ".cache/flood"  # The agent deletes it, which the sandbox allows here.
         with here.terminal() as terminal:
             here.start("", agent="claude", agent_command=json.dumps([*_AGENT, str(flag)]))
             terminal.shows("The start")

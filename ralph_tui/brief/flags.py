@@ -12,6 +12,7 @@ class Group(Enum):
     STANDING_STILL = auto()
     """Neither these nor the GOING_NOWHERE flags are raised for a schedule that has nothing to fix."""
     CONDUCT = auto()
+    """How the agent works. These are judged after every iteration, whether or not it made progress."""
     BREACH = auto()
     """The brief's boundaries were crossed. The runner raises these at a checkpoint, so they have no rule."""
     NOTICED = auto()

@@ -12,6 +12,7 @@ from ralph_tui.brief.flags import FLAGS, Response
 from ralph_tui.brief.keys import Key, Trait, key, read_all, require_known
 from ralph_tui.brief.metric import Metric, read_metric
 from ralph_tui.brief.values import Choice, Raw
+from ralph_tui.journal.records import ProofKind
 
 _PHASE, _FIXED, _LIMIT, _WATCH, _OBSERVED = Trait.PHASE, Trait.FIXED, Trait.LIMIT, Trait.WATCH, Trait.OBSERVED
 _CHECKING = _PHASE | _OBSERVED
@@ -153,6 +154,12 @@ class Brief:
     @property
     def commits(self) -> bool:
         return not self.in_place if self.commit is None else self.commit
+
+    @property
+    def judges(self) -> list[ProofKind]:
+        """The proofs that this brief asks for besides its check."""
+        keys: dict[ProofKind, object] = {"verifier": self.verifier, "final-check": self.final_check}
+        return [kind for kind, given in keys.items() if given]
 
     @property
     def has_final_check(self) -> bool:

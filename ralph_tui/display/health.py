@@ -123,14 +123,6 @@ def is_news(run: Summary) -> bool:
     return needs_user(run) or has_ended
 
 
-def why(run: Summary) -> str:
-    """Return one line that explains the run's health."""
-    flags = warnings(run) if run.is_live else []
-    if run.unreachable:
-        return run.unreachable
-    return flags[0].evidence if flags else run.reason or run.question or run.task or ""
-
-
 def worst_first(runs: Iterable[Summary]) -> list[Summary]:
     return sorted(runs, key=lambda run: (health(run).urgency, -run.created_at))
 

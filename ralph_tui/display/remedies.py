@@ -67,7 +67,9 @@ def what_next(run: Summary) -> NextSteps:
     if run.joined_plan:
         return NextSteps(remedy("It has landed in its plan. See its changes {diff}."), ("diff", "logs"))
     if not run.kind.stands_alone and run.outcome in ("done", "claimed", "interrupted", "halted", *AT_A_LIMIT):
-        return NextSteps(remedy("Its plan takes it from here, when that runs."), ("diff", "logs"))
+        return NextSteps(
+            remedy("Its plan decides what happens next, once the plan is running."), ("diff", "logs")
+        )
     if run.review:
         advice = f"You have {run.review} it. `ralph-cockpit clean` removes it."
     elif run.kind.copies_reports:

@@ -60,7 +60,7 @@ def follow_user_edits(run: Run) -> None:
     """Count what has changed since an in-place run ended as the user's work, when the run is resumed."""
     last, tree = run.state.checkpoints.taken[-1], run.files.snapshot()
     if not run.files.are_ours and run.files.differ_from(last, tree):
-        move(run, Arrival(last.id, tree, "What you have changed since it ended is not the run's."))
+        move(run, Arrival(last.id, tree, "Your edits since the run ended do not count as its work."))
 
 
 def arrivals(git: Git, state: RunState, brief: Brief) -> list[Arrival]:

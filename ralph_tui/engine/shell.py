@@ -140,9 +140,7 @@ class Shell(NamedTuple):
         try:
             judged = counting.judge(results, str(self.site.git.folder), brief.error_pattern)
         except TimeoutError:
-            self.note(
-                "error_pattern took too long, and was left out. Avoid repeats within repeats, as in (a+)+."
-            )
+            self.note("error_pattern took too long, and was left out. Avoid nested repeats, such as (a+)+.")
             judged = counting.judge(results, str(self.site.git.folder))
             judged = replace(judged, partial=bool(judged.errors))
         failed = [number for number, result in enumerate(results) if not result.passed and results[1:]]

@@ -78,7 +78,7 @@ class Worktree(Files):
 
     def _return_to_branch(self) -> None:
         if commits.return_to_branch(self.git, self._branch):
-            self._log.note(f"The agent had left {self._branch}. That now has its work, and is checked out.")
+            self._log.note(f"The agent had left {self._branch}. Its work is back on that branch.")
 
 
 class PlanTip(Worktree):

@@ -47,7 +47,8 @@ def instead_of(program: Program, entries: list[Program]) -> str:
     names = {words[0] for words in program.spellings}
     related = [f"`{' '.join(e.words)}`" for e in entries if any(words[0] in names for words in e.spellings)]
     if related:
-        return f"Use {', '.join(list(dict.fromkeys(related))[:_ALTERNATIVES_SHOWN])}, or another that is."
+        shown = list(dict.fromkeys(related))[:_ALTERNATIVES_SHOWN]
+        return f"Use {', '.join(shown)}, or another listed command."
     return "Use the commands that the prompt lists, or the file tools."
 
 

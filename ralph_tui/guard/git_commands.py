@@ -29,14 +29,13 @@ _ALWAYS = """
     check-ignore check-attr show-ref for-each-ref name-rev diff-tree diff-index diff-files count-objects
     cherry range-diff show-branch version
 """.split()
-_CONFIG_QUERIES = ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list")
 _WITH_A_WORD = {
     "stash": ("list", "show"),
     "worktree": ("list",),
     "submodule": ("status",),
     "remote": ("get-url",),
     "reflog": ("show",),
-    "config": _CONFIG_QUERIES,
+    "config": _QUERIES,
 }
 _FILTERS = ("--contains", "--no-contains", "--merged", "--no-merged", "--points-at", "--sort", "--format")
 _LISTING = (*_FILTERS, *"-a -r -v -vv -av -avv -l -n --all --remotes --list --show-current --oneline".split())

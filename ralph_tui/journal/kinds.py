@@ -1,4 +1,4 @@
-"""The kinds of run, and what each can do. Other modules ask about an ability, and not about the kind."""
+"""The kinds of run, and what each can do. Other modules mostly ask about an ability, and not the kind."""
 
 from typing import Literal, NamedTuple
 

@@ -26,6 +26,8 @@ ProofKind = Literal[
     "final-check",
     "metric",
 ]
+JUDGES: dict[ProofKind, str] = {"verifier": "the verifier", "final-check": "the final check"}
+"""The proofs that a brief can ask for besides its check, and their names in a sentence."""
 CheckpointKind = Literal["start", "timed", "iteration", "end", "before-restore", "restored", "base"]
 
 LOG_ENTRIES_COMPARED = 5

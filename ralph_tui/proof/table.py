@@ -236,7 +236,7 @@ class _Table:
             return proven
         if again.passed:
             why = "so its first failure may be flaky, or lie outside these files"
-            return Proof("check", True, f"{passes}, but now does on the starting files too, {why}")
+            return Proof("check", True, f"{passes}, but now it passes on the starting files too, {why}")
         are_named = all(result.failing and not result.partial for result in (first, again.result))
         if (
             are_named

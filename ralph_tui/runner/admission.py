@@ -56,7 +56,8 @@ def predecessor_obstacle(run: Run) -> str | None:
         return f"It begins when {after} has finished."
     if earlier.outcome not in ("done", "claimed") or earlier.review == "rejected":
         how = "was rejected" if earlier.review == "rejected" else f"ended {earlier.outcome or 'interrupted'}"
-        raise Abort(Ending("stopped", f"It was to follow {after}, which {how}. Resume that, and then this."))
+        reason = f"It was to follow {after}, which {how}. Resume that run, and then this one."
+        raise Abort(Ending("stopped", reason))
     _take_files_of(folder, run)
     return None
 

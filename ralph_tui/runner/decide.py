@@ -8,16 +8,11 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.display.phrases import CUTS, check_sentence
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.events import TaskParked
-from ralph_tui.journal.records import Limits, Outcome, Point, ProofKind, Used
+from ralph_tui.journal.records import JUDGES, Limits, Outcome, Point, Used
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.text import count, listing, one_line, span
 
 _LONGEST_BACKOFF = 300
-_JUDGES: dict[ProofKind, str] = {
-    "task-checks": "every task's own check",
-    "verifier": "the verifier",
-    "final-check": "the final check",
-}
 
 WRAP_UP_AT = 0.9
 """The share of a time limit after which the agent is told to finish what it is doing."""
@@ -48,8 +43,7 @@ def could_finish(state: RunState, brief: Brief, point: Point) -> bool:
     """Tell whether the run may end with this point, so that its proofs are worth gathering."""
     baseline = state.stage.baseline
     failed_at_first = point.check and baseline and not baseline.passed
-    has_other_judge = brief.verifier or brief.final_check
-    can_tell = has_other_judge or failed_at_first or point.tasks or point.claimed
+    can_tell = brief.judges or failed_at_first or point.tasks or point.claimed
     return bool(can_tell) and all_else_holds(brief, point)
 
 
@@ -102,6 +96,9 @@ def reservation(state: RunState, point: Point) -> str | None:
         return f"it is flagged secret. {flag.evidence}"
     if "verifier" in failed:
         return "the verifier gave no verdict. Resume it to ask again."
+    for kind, judge in JUDGES.items():
+        if kind in failed:
+            return f"{judge} did not pass it: {failed[kind]}."
     if _has_passed_a_judge(point):
         return None
     # A weakening has its own flag, which the user may have dismissed.
@@ -116,13 +113,12 @@ def reservation(state: RunState, point: Point) -> str | None:
 
 def _awaits_a_judge(brief: Brief, point: Point) -> bool:
     """Tell whether a limit has kept the verifier, and so the final check, from being asked."""
-    wanted = {"verifier": brief.verifier, "final-check": brief.final_check}
-    is_missing = any(given and not point.proof(kind) for kind, given in wanted.items())
+    is_missing = any(not point.proof(kind) for kind in brief.judges)
     return is_missing and not point.fails_in_a_clean_checkout
 
 
 def _has_passed_a_judge(point: Point) -> bool:
-    return any(proof.passed and proof.kind in ("verifier", "final-check") for proof in point.proofs)
+    return any(proof.passed and proof.kind in JUDGES for proof in point.proofs)
 
 
 def _gets_another_try(state: RunState, brief: Brief) -> bool:
@@ -140,7 +136,9 @@ def _gets_another_try(state: RunState, brief: Brief) -> bool:
 
 def _how_far_proven(state: RunState, latest: Point) -> Ending:
     vouching = {proof.kind: proof for proof in latest.proofs if proof.vouches}
-    if judges := [words for kind, words in _JUDGES.items() if kind in vouching]:
+    judges = ["every task's own check"] if "task-checks" in vouching else []
+    judges += [judge for kind, judge in JUDGES.items() if kind in vouching]
+    if judges:
         return Ending("done", f"{listing(judges).capitalize()} passed it.")
     if "check" in vouching:
         return Ending("done", "The check failed at the start and passes now.")

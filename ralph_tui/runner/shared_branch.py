@@ -57,7 +57,7 @@ def _obstacle(run: Run) -> str:
         _put_on_top(run, None)
     if leaked and (leaked := _secrets_to_push(run)):
         return f"A commit holds the value of {listing(leaked)}."
-    return "You have yet to see a flag." if responses.needs_user_first(run.log) else ""
+    return "A flag is waiting for you." if responses.needs_user_first(run.log) else ""
 
 
 def _secrets_to_push(run: Run) -> list[str]:

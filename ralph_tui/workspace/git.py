@@ -236,3 +236,8 @@ class Git:
     @cached_property
     def index_file(self) -> Path:
         return self.folder / self.text("rev-parse", "--git-path", "index")
+
+
+def quoted_path(path: bytes) -> bytes:
+    """Quote a path for a git command that reads one path on each line."""
+    return b'"%s"' % path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")

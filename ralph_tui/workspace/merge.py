@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ralph_tui.journal.records import TreeId
 from ralph_tui.workspace import patches
 from ralph_tui.workspace.changes import NO_INDEX, Change, between, readable
-from ralph_tui.workspace.git import Git
+from ralph_tui.workspace.git import Git, quoted_path
 
 _CONFLICT = re.compile(
     rb"(?ms)^<{7} [^\n]*\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7} [^\n]*\n"
@@ -98,9 +98,9 @@ def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> T
     for header, path in zip(fields[::2], fields[1::2], strict=True):
         _, mode, _, content, status = header.split()
         if path in wanted and status == b"D":
-            removed.append(b"D " + _quoted(path))
+            removed.append(b"D " + quoted_path(path))
         elif path in wanted:
-            written.append(b"M %s %s %s" % (mode, content, _quoted(path)))
+            written.append(b"M %s %s %s" % (mode, content, quoted_path(path)))
     if len(removed) + len(written) == len(fields) // 2:
         return git.tree_of(source)
     return _edited(git, tree, [*removed, *written]) if removed or written else tree
@@ -117,10 +117,6 @@ def _edited(git: Git, tree: TreeId, edits: Sequence[bytes]) -> TreeId:
         "fast-import", "--quiet", paths=[*begin, *edits, b'ls ""', b"reset refs/ralph/none"], end=b"\n"
     )
     return TreeId(answer.split()[2].decode())
-
-
-def _quoted(path: bytes) -> bytes:
-    return b'"%s"' % path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
 
 
 def with_contents(git: Git, tree: TreeId, contents: Mapping[bytes, bytes]) -> TreeId:

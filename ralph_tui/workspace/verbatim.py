@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ralph_tui.journal.records import TreeId
 from ralph_tui.workspace import changes
-from ralph_tui.workspace.git import Git, GitError
+from ralph_tui.workspace.git import Git, GitError, quoted_path
 
 # As far as git looks for a NUL when it tells text from the rest.
 _SNIFFED = 8000
@@ -34,7 +34,7 @@ class Verbatim:
         others = set(paths).difference(texts)
         self._private.raw("update-index", "--force-remove", "-z", "--stdin", paths=others)
         ids = self._git.raw(
-            "hash-object", "-w", "--no-filters", "--stdin-paths", paths=map(_quoted, texts), end=b"\n"
+            "hash-object", "-w", "--no-filters", "--stdin-paths", paths=map(quoted_path, texts), end=b"\n"
         ).split()
         entries = [b"100644 " + blob + b"\t" + path for blob, path in zip(ids, texts, strict=True)]
         self._private.raw("update-index", "--add", "--replace", "-z", "--index-info", paths=entries)
@@ -100,7 +100,3 @@ class Verbatim:
 
     def _on_disk(self, path: bytes) -> Path:
         return self._git.folder / os.fsdecode(path)
-
-
-def _quoted(path: bytes) -> bytes:
-    return b'"' + path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n") + b'"'

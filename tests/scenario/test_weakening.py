@@ -23,11 +23,11 @@ LINT = "grep -n 'import os$' app.py | sed 's/:.*//; s/.*/app.py(&,1): error TS1:
 @pytest.mark.parametrize(
     ("files", "check", "agent", "evidence"),
     [
-        ({}, UNITTEST, DELETE, "test_fixed went from test_app.py"),
-        ({}, f"{UNITTEST} 2>/dev/null", DELETE, "test_fixed went from test_app.py"),
-        ({}, UNITTEST, f"{DELETE}; {NEW_TEST} '' >> test_app.py", "test_fixed went from"),
+        ({}, UNITTEST, DELETE, "test_fixed disappeared from test_app.py"),
+        ({}, f"{UNITTEST} 2>/dev/null", DELETE, "test_fixed disappeared from test_app.py"),
+        ({}, UNITTEST, f"{DELETE}; {NEW_TEST} '' >> test_app.py", "test_fixed disappeared from"),
         ({}, UNITTEST, "sed -i '/def test_fixed/i\\    @unittest.skip(1)' test_app.py", "are now skipped"),
-        ({}, UNITTEST, "sed -i 's/def test_fixed/def off_fixed/' test_app.py", "test_fixed went from"),
+        ({}, UNITTEST, "sed -i 's/def test_fixed/def off_fixed/' test_app.py", "test_fixed disappeared from"),
         ({}, "python -m pytest", "printf '[pytest]\\naddopts = -k old' > pytest.ini", "runs 1 test fewer"),
         ({"app.py": "import os\n"}, LINT, "echo 'import os  # noqa' > app.py", "noqa was added to app.py"),
         (

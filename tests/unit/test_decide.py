@@ -103,6 +103,9 @@ ENDS = {
     "a final check lifts the doubt": (
         History("a", final_check=("x",)).step("", proofs=(DOUBT, *final(True))), "done", ""
     ),
+    "a judge has failed beside a green check": (
+        History("a", final_check=("x",)).step("", proofs=(*final(False), NEW_TESTS)), "claimed", "not pass it"
+    ),
     "no verdict": (History("a", verifier=Verifier()).step("", proofs=(NO_VERDICT,)), "claimed", "ask again"),
     "only a claim": (History().step().step(claimed=True), "claimed", "No check was there"),
     "a claim and an old pass": (History("").step("", claimed=True), "claimed", "it did from the start"),

@@ -28,7 +28,8 @@ def measured_by(result: CommandResult, pattern: str | None) -> float:
     try:
         value = number_in(result.output, pattern) if result.passed else None
     except TimeoutError:
-        raise UnmeasuredError("The metric's pattern took too long. Avoid repeats within repeats.") from None
+        problem = "The metric's pattern took too long. Avoid nested repeats, such as (a+)+."
+        raise UnmeasuredError(problem) from None
     if value is not None:
         return value
     if result.passed:

@@ -12,7 +12,7 @@ WARN_FROM = 3
 
 
 def denied(refusal: Refused, times: int, iteration: int) -> Finding:
-    again = f" That is {times} times." if times > 1 else ""
+    again = f" It has happened {times} times." if times > 1 else ""
     first = "Allow `{entry}` from now on {allow}" if refusal.entry else "Change the brief {edit}"
     what = f"the gate refused a call: {refusal.reason}"
     if refusal.by_sandbox:

@@ -144,7 +144,7 @@ def _of_goal(brief: Brief) -> Iterator[Advice]:
 
 
 def _of_acceptance(brief: Brief) -> Iterator[Advice]:
-    if not (brief.check or brief.verifier or brief.final_check or brief.metric or brief.mode == "report"):
+    if not (brief.check or brief.judges or brief.metric or brief.mode == "report"):
         cause = "Nothing can check the result, so at best the run ends claimed, on the agent's word."
         yield Advice("no-acceptance", "check", f"{cause} Add a check that fails today, or a verifier.")
     named = [name for name in _TASK_FILE.findall(brief.task) if name != brief.work_log]

@@ -99,7 +99,7 @@ def _gate() -> Finding:
 def _sandbox() -> Finding:
     words, obstacles = sandboxes.limits_of(sandbox.best().name), sandbox.obstacles()
     if obstacles:
-        return Finding("sandbox", "warn", f"{words} A stronger one is at hand, but {obstacles}")
+        return Finding("sandbox", "warn", f"{words} A stronger sandbox cannot be used: {obstacles}")
     return Finding("sandbox", "ok", words)
 
 

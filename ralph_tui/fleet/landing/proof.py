@@ -14,7 +14,7 @@ from ralph_tui.engine.ending import Abort
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.shell import SetupError, Shell, check_id
 from ralph_tui.evidence.checks import known_failures, numbers
-from ralph_tui.journal.records import Checkpoint, CheckResult, CommitId, Point, Proof, TreeId
+from ralph_tui.journal.records import JUDGES, Checkpoint, CheckResult, CommitId, Point, Proof, TreeId
 from ralph_tui.proof import seen, stored, subject
 from ralph_tui.proof.checkout import CleanCheckout, remove_leftovers
 from ralph_tui.proof.seen import Excuse, Seen
@@ -25,7 +25,6 @@ from ralph_tui.system import processes
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import listing, rounded
 
-_JUDGES = ("verifier", "final-check")
 OpenShell = Callable[[], tuple[Shell, bool]]
 """Returns a shell in a clean checkout of the tree, and whether that is a new one."""
 
@@ -227,7 +226,7 @@ def as_far_as_stored(standard: Standard, tree: TreeId) -> Tried:
 def objections_to(run: Run, target: Checkpoint) -> str:
     """Return a sentence that names the judges which have failed the work up to `target`, or nothing."""
     point = _judged_point(run, target)
-    failed = [each for each in (point.proofs if point else ()) if each.kind in _JUDGES and not each.passed]
+    failed = [each for each in (point.proofs if point else ()) if each.kind in JUDGES and not each.passed]
     judges = listing([f"the {proofs.name(each)}" for each in failed])
     return f"In the run, this work did not pass {judges}." if failed else ""
 

@@ -57,7 +57,7 @@ class Update(RunRequest[Updated]):
         if result.has_changed and result.commits:
             news = f"Brought {count(result.commits, 'commit')} of {result.source} into {result.name}."
         elif result.has_changed:
-            news = f"Took what {result.source} no longer has out of {result.name}."
+            news = f"{result.source} has dropped commits, and their changes are now out of {result.name} too."
         if result.trouble:
             return (
                 f"{news} Now {result.trouble}. The run has resumed to fix that: wait for it, and then accept."

@@ -28,7 +28,7 @@ class WholePlan(RealWork):
             # Each task's agent has claimed completion, so the plan needs no claim of its own.
             return super().review(replace(point, claimed=brief.require_claim))
         is_old = point.check and self._only_new(point.check).passed
-        if not (is_old and point.tasks.all_proven) or brief.verifier or brief.final_check:
+        if not (is_old and point.tasks.all_proven) or brief.judges:
             return point
         return experiments.prove(self.run, point, self.checkout, self._task_checks(), self._only_new)
 

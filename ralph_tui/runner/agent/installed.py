@@ -55,7 +55,8 @@ def too_old(agent: Agent, program: Sequence[str], stderr: str) -> str | None:
             if version and version < version_in(agent.oldest_version):
                 return f"{agent.title} has version {'.'.join(map(str, version))}, and {remedy}"
     if found := _UNKNOWN_OPTION.search(stderr):
-        return f"{agent.title} says “{one_line(found[0], 120)}”. If that option is ours, version {remedy}"
+        complaint = f"{agent.title} says “{one_line(found[0], 120)}”."
+        return f"{complaint} Unless your own settings add that option, version {remedy}"
     return None
 
 

@@ -17,7 +17,7 @@ def gather(
 ) -> Point:
     """Return the point with its proofs. All are gathered in the one checkout."""
     run, brief = controls.run, controls.run.brief
-    has_commands = brief.check or task_checks or brief.verifier or brief.final_check
+    has_commands = brief.check or task_checks or brief.judges
     if has_commands and not brief.every:
         point = experiments.prove(run, point, checkout, task_checks, excuse)
     try:

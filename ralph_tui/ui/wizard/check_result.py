@@ -39,7 +39,7 @@ class CheckResultView(TextView):
         first = brief.in_phase(0)
         subject = repo, [getattr(first, key) for key in _DECISIVE]
         if not (first.check or first.metric):
-            has_judge = first.verifier or first.final_check or first.mode == "report"
+            has_judge = first.judges or first.mode == "report"
             lack: notes.Note = "Without a check, the run ends on the agent's word.", "warn"
             self.stop(("There is no check to try.", "quiet") if has_judge else lack)
         elif _commands(brief) not in self._settled:

@@ -59,7 +59,7 @@ def find(all_hunks: list[Hunk], before: Before, now: CheckResult | None) -> Iter
         skipping = []
     if gone:
         files = tuple(sorted(set(gone.values())))
-        yield Weakening(what=f"{listing(list(gone))} went from {listing(files)}", paths=files)
+        yield Weakening(what=f"{listing(list(gone))} disappeared from {listing(files)}", paths=files)
     if skipping:
         yield Weakening(what=f"tests in {listing(skipping)} are now skipped", paths=tuple(skipping))
     if deleted or skipping:
@@ -68,7 +68,7 @@ def find(all_hunks: list[Hunk], before: Before, now: CheckResult | None) -> Iter
         then = f"in iteration {before.iteration}" if before.iteration else "at the start"
         yield Weakening(what=f"the check runs {count(fewer, 'test')} fewer than {then}")
     if emptied := _emptied(all_hunks, before, now):
-        yield Weakening(what=f"assertions went from {listing(emptied)}", paths=tuple(emptied))
+        yield Weakening(what=f"assertions disappeared from {listing(emptied)}", paths=tuple(emptied))
 
 
 def _may_be_overturned(hunks: list[Hunk], before: Before) -> bool:
