@@ -4,7 +4,7 @@ ISOLATED := scripts/in-memory scripts/loopback-only
 NPM_TOOLS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5 typescript@5.9.3
 
-.PHONY: demo test pytest quick newest-git faults lint benchmark pictures tmux
+.PHONY: demo test pytest slow quick newest-git faults lint benchmark pictures tmux
 
 demo: .venv/product tmux
 	$(BIN)/ralph-cockpit demo
@@ -13,7 +13,10 @@ test: .venv/development tmux .tools/agents
 	$(MAKE) --jobs 2 lint pytest
 
 pytest: .venv/development tmux .tools/agents
-	$(ISOLATED) $(BIN)/python -m pytest -n 4 --dist worksteal -q
+	$(ISOLATED) $(BIN)/python -m pytest -n 4 --dist worksteal -q -m "not slow"
+
+slow: .venv/development tmux .tools/agents
+	$(ISOLATED) $(BIN)/python -m pytest -n 4 --dist worksteal -q -m slow
 
 quick: .venv/development
 	$(BIN)/python -m pytest -n 2 -q tests/unit

@@ -12,6 +12,8 @@ from ralph_tui.agents.catalog import OPENCODE
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.store import read_state
 
+pytestmark = pytest.mark.slow
+
 TOOLS = {
     "codex": (
         lambda line: use("exec_command", cmd=line),

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.world import THOROUGHNESS, git, make_repo, write
@@ -18,6 +19,8 @@ from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Limits
 from ralph_tui.workspace import worktrees
+
+pytestmark = pytest.mark.slow
 
 NAMES = st.sampled_from(
     ["a", "a/b", "a/b/c", "d/e", "-f", "潮 汐", 'new\n"line', ":(glob)*", os.fsdecode(b"\xff")]

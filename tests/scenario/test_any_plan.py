@@ -10,6 +10,8 @@ import pytest
 from support.plans import start_plan, states
 from support.world import CLAIM, THOROUGHNESS, Run, git, until
 
+pytestmark = pytest.mark.slow
+
 # It fails if two files claim the same port, which no merge can see.
 CHECK = "cat port.* 2>/dev/null | sort | uniq -d | sed 's/$/.ts(1,1): error TS1: taken/' | (! grep .)"
 AGENT = f"""

@@ -8,6 +8,8 @@ import sysconfig
 import pytest
 from support.world import DEMO_TIMEOUT, ROOT, git, make_repo
 
+pytestmark = pytest.mark.slow
+
 DATA = ("themes", "sample_briefs")
 
 

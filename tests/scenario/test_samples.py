@@ -9,6 +9,8 @@ from support.world import ROOT, git, require, write
 
 from ralph_tui.brief import source
 
+pytestmark = pytest.mark.slow
+
 TEST = "from lib import *\n\n\ndef test_add():\n    assert add(1, 2) == 3\n"
 GOOD, BROKEN = "def add(a, b):\n    return a + b\n", "def add(a, b):\n    return a - b\n"
 PYTHON = {"lib.py": GOOD, "test_lib.py": TEST.replace("*", "add"), "README.md": "A library.\n"}
