@@ -8,12 +8,9 @@ import random
 import re
 import subprocess
 
-import pytest
 from support.kills import fuse_for, seeds
 from support.remote import Origin
 from support.world import CLAIM, Run, git, make_repo, write
-
-pytestmark = pytest.mark.slow
 
 KINDS = ("after", "plain", "plan", "fork", "metric", "in place")
 EXTRAS = ("setup", "copy", "submodule", "verifier", "final check", "cheat")
