@@ -143,19 +143,22 @@ class Classifier:
     def __init__(self, brief: Brief) -> None:
         self._own_notes = set(brief.own_files)
         self._committed = tuple(f"{path}/" for path in brief.committed_caches)
-        self._patterns = [
-            (Kind.CACHE, _spec(*CACHES)),
-            (Kind.NOTES, _spec(*_NOTES.split(), *brief.notes)),
-            (Kind.GENERATED, _spec(*_GENERATED.split())),
-        ]
-        self._assets = _spec(*_ASSETS.split())
+        self._notes = _spec(*_NOTES.split(), *brief.notes)
+
+    def is_cache(self, path: str) -> bool:
+        if path in self._own_notes or f"{path}/".startswith(self._committed):
+            return False
+        return _joined(_CACHE).search(path.lower()) is not None
 
     def kind(self, path: str, is_binary: bool = False) -> Kind:
-        if path in self._own_notes:
+        if self.is_cache(path):
+            return Kind.CACHE
+        name = path.lower()
+        if path in self._own_notes or self._notes.match_file(name):
             return Kind.NOTES
-        otherwise = Kind.GENERATED if is_binary and not self._assets.match_file(path.lower()) else Kind.WORK
-        patterns = self._patterns[1:] if f"{path}/".startswith(self._committed) else self._patterns
-        return next((kind for kind, spec in patterns if spec.match_file(path.lower())), otherwise)
+        if _joined(_GENERATED).search(name) or (is_binary and not _joined(_ASSETS).search(name)):
+            return Kind.GENERATED
+        return Kind.WORK
 
 
 @cache

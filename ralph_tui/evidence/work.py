@@ -83,9 +83,8 @@ def own_changes(
 ) -> list[Change]:
     """Return the run's work: how its files differ from its base, apart from caches and the check's output."""
     differing = changes.between(git, base or state.checkpoints.base.id, tree, with_counts=with_counts)
-    kind = Classifier(brief).kind
-    own = (change for change in differing if not state.authorship.is_check_output(change.path, change.after))
-    return [change for change in own if kind(change.path, change.is_binary) is not Kind.CACHE]
+    is_cache, is_check_output = Classifier(brief).is_cache, state.authorship.is_check_output
+    return [each for each in differing if not (is_cache(each.path) or is_check_output(each.path, each.after))]
 
 
 def size_of_step(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Size:
@@ -98,7 +97,7 @@ def size_of_step(git: Git, tree: TreeId, state: RunState, brief: Brief) -> Size:
 def _step(differing: list[Change], state: RunState, classifier: Classifier) -> list[Change]:
     """Return what the agent has changed since the last point."""
     own = (change for change in differing if state.authorship.since_point.get(change.path) != change.after)
-    return [change for change in own if classifier.kind(change.path, change.is_binary) is not Kind.CACHE]
+    return [change for change in own if not classifier.is_cache(change.path)]
 
 
 def _conflicts(git: Git, tree: str, state: RunState, step: list[Change]) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ _ASKS_A_REMOTE = ("ls-remote", "fetch", "--git-dir")
 def tree_of(run: Run, checkpoint: str) -> TreeId:
     """Return a checkpoint's files as they would land, without what the setup and the check have written."""
     git, brief, base = run.files.objects, run.brief, run.state.checkpoints.base.id
-    own = work.own_changes(git, checkpoint, run.state, brief)
+    own = work.own_changes(git, checkpoint, run.state, brief, with_counts=False)
     if any(change.path == brief.work_log for change in own) and not _sees_the_log(run):
         own = [change for change in own if change.path != brief.work_log]
     tree = merge.with_files_of(git, base, checkpoint, [change.raw_path for change in own])

@@ -15,6 +15,13 @@ from ralph_tui.workspace.git import Git, quoted_path
 _CONFLICT = re.compile(
     rb"(?ms)^<{7} [^\n]*\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7} [^\n]*\n"
 )
+_NO_FILE = b"000000"
+
+
+class _Entry(NamedTuple):
+    path: bytes
+    mode: bytes
+    content: bytes
 
 
 class Merged(NamedTuple):
@@ -94,23 +101,33 @@ def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> T
         return tree
     options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
     fields = git.with_index(NO_INDEX).fields("diff-tree", *options, tree, source)
-    removed, written = list[bytes](), list[bytes]()
+    taken, left = list[_Entry](), list[_Entry]()
     for header, path in zip(fields[::2], fields[1::2], strict=True):
-        _, mode, _, content, status = header.split()
-        if path in wanted and status == b"D":
-            removed.append(b"D " + quoted_path(path))
-        elif path in wanted:
-            written.append(b"M %s %s %s" % (mode, content, quoted_path(path)))
-    if len(removed) + len(written) == len(fields) // 2:
-        return git.tree_of(source)
-    return _edited(git, tree, [*removed, *written]) if removed or written else tree
+        old_mode, mode, old_content, content, _ = header[1:].split()
+        if path in wanted:
+            taken.append(_Entry(path, mode, content))
+        else:
+            left.append(_Entry(path, old_mode, old_content))
+    # Undoing a few changes is quicker than making thousands. But to undo a deletion may replace a folder
+    # that is wanted, so that is done only where the source deletes nothing.
+    if not left or (len(left) < len(taken) and not any(header.endswith(b"D") for header in fields[::2])):
+        return _edited(git, git.tree_of(source), left)
+    return _edited(git, tree, taken)
 
 
-def _edited(git: Git, tree: TreeId, edits: Sequence[bytes]) -> TreeId:
-    """Return the tree with these fast-import edits.
+def _edited(git: Git, tree: TreeId, entries: Sequence[_Entry]) -> TreeId:
+    """Return the tree with these entries.
 
     fast-import reads only the folders that change, where an index would hold the whole tree.
     """
+    if not entries:
+        return tree
+    edits = [b"D " + quoted_path(path) for path, mode, _ in entries if mode == _NO_FILE]
+    edits += [
+        b"M %s %s %s" % (mode, content, quoted_path(path))
+        for path, mode, content in entries
+        if mode != _NO_FILE
+    ]
     begin = [b"commit refs/ralph/none", b"committer <> 0 +0000", b"data 0", b'M 040000 %s ""' % tree.encode()]
     # The reset leaves the reference unborn, so it is never written.
     answer = git.raw(

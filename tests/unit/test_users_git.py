@@ -60,6 +60,18 @@ def test_a_file_of_any_name_is_taken_from_another_tree(repo, name):
     assert git(repo, "for-each-ref", "refs/ralph") == ""
 
 
+@pytest.mark.parametrize("left_out", ["", "a", "ab", "abcd", "abcde"])
+@pytest.mark.parametrize("deletes", [False, True])
+def test_only_the_chosen_files_are_taken_however_many_they_are(repo, left_out, deletes):
+    old = commit(repo, dict.fromkeys("ac", "old"))
+    if deletes:
+        (repo / "file").unlink()
+    new = commit(repo, dict.fromkeys("abcde", "new"))
+    chosen = [name for name in "abcde" if name not in left_out]
+    tree = merge.with_files_of(Git.at_top(repo), old, new, [name.encode() for name in chosen])
+    assert git(repo, "diff", "--name-only", old, tree).split() == chosen
+
+
 def define(repo, place, event, script):
     if place == "config":
         if not HAS_HOOKS_IN_THE_CONFIG:
