@@ -6,7 +6,7 @@ Each loop follows the runner: a new best is measured afresh, and again after eac
 import random
 
 from ralph_tui.brief.metric import Metric
-from ralph_tui.evidence.checks import numbers
+from ralph_tui.evidence.noise import beats, renewed, samples_of_a_new_best
 
 _LOOPS, _ITERATIONS, _SHARE_OF_GAINS, _GAIN = 200, 20, 0.25, 3
 # Both have a standard deviation of 1. Timings are skewed: nothing makes a run faster than the machine.
@@ -20,15 +20,15 @@ def loop(metric, noise, chance):
         return [time + noise(chance) for _ in range(times)]
 
     time = 1000
-    best = measure(time, numbers.samples_of_a_new_best(metric))
+    best = measure(time, samples_of_a_new_best(metric))
     for _ in range(_ITERATIONS):
         is_gain = chance.random() < _SHARE_OF_GAINS
-        is_kept = numbers.beats(metric, best, measure(time - _GAIN * is_gain, metric.repeat))
+        is_kept = beats(metric, best, measure(time - _GAIN * is_gain, metric.repeat))
         if is_kept:
             time -= _GAIN * is_gain
-            best = measure(time, numbers.samples_of_a_new_best(metric))
+            best = measure(time, samples_of_a_new_best(metric))
         else:
-            best = numbers.renewed(metric, best, measure(time, metric.repeat))
+            best = renewed(metric, best, measure(time, metric.repeat))
         yield is_gain, is_kept
 
 

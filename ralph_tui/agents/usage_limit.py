@@ -15,6 +15,13 @@ _NOTICE = re.compile(
     r"|(?:claude(?: ai)? usage|usage|\d+-hour|weekly|session) limit reached)(?:\s*[|.·∙•—-][^\n]{0,200})?",
     re.IGNORECASE,
 )
+_RATE_NOTICE = re.compile(
+    r"(?:(?:api )?error:? )?(?:429:? )?"
+    r"(?:(?:api )?(?:rate[ -]limit|quota)(?: is| was)? (?:reached|exceeded|hit)"
+    r"|rate[ -]limited|too many requests)"
+    r"(?:\W+(?:please )?(?:try again|retry|wait|slow down|resets?)\b[^\n]{0,80}|\W*)",
+    re.IGNORECASE,
+)
 _EPOCH = re.compile(r"\|(\d{10})\b")
 _CLOCK = re.compile(
     r"(?:(?P<month>[A-Z][a-z]{2})\w* (?P<day>\d{1,2})\w*,? (?:\d{4} )?(?:at )?)?"
@@ -24,6 +31,7 @@ _CLOCK = re.compile(
 _IN_AN_ERROR = re.compile(r"usage limit|daily quota|quota will reset", re.IGNORECASE)
 _PAUSE = re.compile(r"(?i)(?:again in|resets? (?:after|in)) ((?:\d+(?:\.\d+)? ?[a-z]+,? ?(?:and )?)+)")
 UNKNOWN_WAIT = 900
+_RATE_WAIT = 60
 # A reset that has just gone by is late, and not tomorrow's.
 _LATENESS = 900
 _DAY = 86400
@@ -31,6 +39,8 @@ _DAY = 86400
 
 def reset_in(message: str, now: float) -> float | None:
     """Return when the usage limit ends, or None if the message is no notice of one."""
+    if _RATE_NOTICE.fullmatch(message.strip()):
+        return _reset(message, now, _RATE_WAIT)
     if not _NOTICE.fullmatch(message.strip()):
         return None
     return _reset(message, now)
@@ -44,7 +54,7 @@ def reset_after_error(error: str, now: float) -> float | None:
     return _reset(error, now) if _IN_AN_ERROR.search(error) else None
 
 
-def _reset(message: str, now: float) -> float:
+def _reset(message: str, now: float, usual_wait: float = UNKNOWN_WAIT) -> float:
     if (pause := _PAUSE.search(message)) and (seconds := clock.duration(re.sub(r",|\band\b", "", pause[1]))):
         return now + seconds
     if epoch := _EPOCH.search(message):
@@ -52,7 +62,7 @@ def _reset(message: str, now: float) -> float:
     with suppress(ValueError, OSError, ZoneInfoNotFoundError):
         if found := _CLOCK.search(message):
             return _moment(found, now)
-    return now + UNKNOWN_WAIT
+    return now + usual_wait
 
 
 def _moment(found: re.Match[str], now: float) -> float:

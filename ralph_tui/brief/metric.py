@@ -1,12 +1,15 @@
 """The brief's `metric`: a number that the run is to improve."""
 
 import math
-from dataclasses import dataclass, fields
+import re
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ralph_tui.brief import values as read
 from ralph_tui.brief.keys import Key, key, read_all
 from ralph_tui.brief.values import Choice, Raw
+from ralph_tui.journal.records import Scale
+from ralph_tui.system import units
 
 _MOST_REPEATS = 100
 
@@ -19,12 +22,17 @@ def _target(raw: Raw) -> float | None:
     if read.is_none(raw):
         return None
     try:
-        target = float(read.text(raw).removesuffix("%"))
+        target = float(read.text(raw).removesuffix(_unit_of(raw)).removesuffix("%"))
     except ValueError:
         target = math.nan
     if not math.isfinite(target):
-        raise ValueError(f"expected a number without a unit, such as 90 or 0.25, not {raw!r}")
+        raise ValueError(f"expected a number, a time or a size, such as 90, 250 ms or 2 MB, not {raw!r}")
     return target
+
+
+def _unit_of(raw: Raw) -> str:
+    written = re.search(r"[^\W\d]+$", raw.strip()) if isinstance(raw, str) else None
+    return written[0] if written and units.kind_of(written[0]) else ""
 
 
 def _repeat(raw: Raw) -> int:
@@ -41,10 +49,32 @@ class Metric:
     target: float | None = key(None, _target, "Reaching this finishes the run.")
     repeat: int = key(1, _repeat, "Measurements each time; more for timings.")
 
+    has_goal: bool = False
+    """Not a key: whether the brief gives the goal."""
+    target_unit: str = ""
+    """Not a key: the unit with which the target is written. Without one it is that of the first number."""
+
     @property
     def meaning(self) -> tuple[str, str | None, str]:
         """What the number means. Numbers can be compared only while this stays the same."""
         return self.command, self.pattern, self.goal
+
+    def in_unit_of(self, scale: Scale | None) -> "Metric":
+        """Return the metric with its target in the measured unit, or with none if that does not fit."""
+        if self.target is None or not self.target_unit:
+            return self
+        return replace(
+            self, target=units.converted(self.target, self.target_unit, scale.unit if scale else "")
+        )
+
+    def misfit(self, scale: Scale) -> str | None:
+        """Return why this metric cannot judge numbers of this unit, with the remedy."""
+        if (kind := units.kind_of(scale.unit)) and not self.has_goal:
+            return f"The metric is a {kind}, in {scale.unit}, and has no goal. Set metric.goal to min or max."
+        if self.target is not None and self.in_unit_of(scale).target is None:
+            printed = f"is in {scale.unit}" if scale.unit else "has no unit"
+            return f"The target is in {self.target_unit}, but the number {printed}. Change metric.target."
+        return None
 
     def gain(self, before: float, after: float) -> float:
         return after - before if self.goal == "max" else before - after
@@ -53,7 +83,9 @@ class Metric:
         return self.target is not None and self.gain(self.target, value) >= 0
 
 
-METRIC_KEYS: dict[str, Key] = {field.name: field.metadata["key"] for field in fields(Metric)}
+METRIC_KEYS: dict[str, Key] = {
+    field.name: field.metadata["key"] for field in fields(Metric) if field.metadata
+}
 
 
 def read_metric(raw: Raw) -> Metric | None:
@@ -62,4 +94,5 @@ def read_metric(raw: Raw) -> Metric | None:
     given: dict[str, Any] = read_all(raw if isinstance(raw, dict) else {"command": raw}, METRIC_KEYS)
     if "command" not in given:
         raise ValueError("it needs command, which prints the number")
-    return Metric(**given)
+    unit = _unit_of(raw.get("target", "")) if isinstance(raw, dict) else ""
+    return Metric(**given, has_goal="goal" in given, target_unit=unit)

@@ -12,18 +12,24 @@ from msgspec.structs import replace
 from ralph_tui.brief import consistency, document, keys, other_tools
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
-from ralph_tui.brief.model import KEYS, Brief, read_key
+from ralph_tui.brief.model import KEYS, Brief, Verifier, read_key
 from ralph_tui.brief.values import Raw
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import write_atomically
+from ralph_tui.system.text import listing
+
+_MAPS = ("metric", "verifier", "respond")
 
 
 class BriefSource(Struct, frozen=True):
     filename: str
     text: str
     overrides: dict[str, Any] = {}
-    """The keys set on the command line and in the cockpit. They outrank the text."""
+    """The keys set on the command line and in the cockpit. They outrank the text.
+
+    A dotted key, such as metric.target, sets one entry of a map.
+    """
     defaults: dict[str, Any] = {}
     """The keys from config.yaml as it was at the start. The text outranks them."""
     plan: str | None = None
@@ -54,7 +60,8 @@ class BriefSource(Struct, frozen=True):
         return {key: entry.raw for layer in self._layers() for key, entry in layer.items()}
 
     def with_overrides(self, overrides: dict[str, Raw]) -> "BriefSource":
-        return replace(self, overrides=self.overrides | overrides)
+        kept = {key: raw for key, raw in self.overrides.items() if key.partition(".")[0] not in overrides}
+        return replace(self, overrides=kept | overrides)
 
     def with_settings(self, given: dict[str, Raw]) -> "BriefSource":
         """Apply overrides to a run that has started. A new agent drops the old one's model and command."""
@@ -67,7 +74,8 @@ class BriefSource(Struct, frozen=True):
         in_text = [key for key in before.keys() - {"task"} if re.search(rf"(?m)^{key}:", text)]
         if in_text and after.keys() <= {"task"}:
             raise InputError(f"{self.filename}, line 1: the settings would be lost. Begin it with ---.")
-        kept = {key: raw for key, raw in self.overrides.items() if before.get(key) == after.get(key)}
+        changed = {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
+        kept = {key: raw for key, raw in self.overrides.items() if key.partition(".")[0] not in changed}
         return replace(edited, overrides=kept)._without_old_agents_settings(self, after)
 
     def save(self, path: Path) -> None:
@@ -88,12 +96,17 @@ class BriefSource(Struct, frozen=True):
 
     def _layers(self) -> list[dict[str, Entry]]:
         """Return the keys from each place that can set them. Each outranks those before it."""
-        return [
+        layers = [
             {"name": Entry(Path(self.filename).stem, self.filename)},
             {key: Entry(raw, "config.yaml") for key, raw in self.defaults.items()},
             self.written(),
-            {key: Entry(raw, "Setting") for key, raw in self.overrides.items()},
+            {key: Entry(raw, "Setting") for key, raw in self.overrides.items() if "." not in key},
         ]
+        for key in (key for key in self.overrides if "." in key):
+            outer, _, inner = key.partition(".")
+            below = next((layer[outer].raw for layer in reversed(layers) if outer in layer), None)
+            layers[-1][outer] = Entry(as_map(outer, below) | {inner: self.overrides[key]}, "Setting")
+        return layers
 
     def written(self) -> dict[str, Entry]:
         """Return the keys that the text itself sets."""
@@ -114,6 +127,20 @@ class BriefSource(Struct, frozen=True):
         passed_over = other_tools.keys_to_pass_over(found, KEYS, has_title=title is not None)
         written = {key: entry for key, entry in found.items() if key not in passed_over}
         return written | ({"task": Entry(body, self.filename)} if body.strip() else {}), passed_over
+
+
+def as_map(key: str, raw: Raw | None) -> dict[str, Raw]:
+    """Return a key's value as a map. A metric may be written as its command, and a verifier as its prompt."""
+    keys.require_known(key, KEYS, "Setting")
+    if key not in _MAPS:
+        raise InputError(f"Setting: {key} has no keys within it, as {listing(_MAPS)} have. Set all of it.")
+    if isinstance(raw, dict):
+        return raw
+    if raw is None or key == "respond" or not (typed := read_key(key, raw, "Setting")):
+        return {}
+    if isinstance(typed, Verifier):
+        return {"prompt": typed.prompt} if typed.prompt else {}
+    return {"command": raw}
 
 
 def load(path: Path) -> BriefSource:
@@ -148,9 +175,11 @@ def assignments(pairs: Iterable[str]) -> dict[str, Raw]:
         key, equals, value = pair.partition("=")
         if not equals:
             raise InputError(f"Expected KEY=VALUE, such as retry=1, not {pair!r}.")
-        key = keys.normal(key)
+        outer, dot, inner = key.partition(".")
+        # The kinds of flag, under `respond`, are written with dashes.
+        key = keys.normal(key) if keys.normal(outer) != "respond" else f"respond{dot}{inner.strip()}"
         # A regular expression may well look like a list.
-        found[key] = value if key == "error_pattern" else document.inline_value(value)
+        found[key] = value if key in ("error_pattern", "metric.pattern") else document.inline_value(value)
     return found
 
 

@@ -22,6 +22,7 @@ from ralph_tui.journal import queue
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, Measurement
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, explain
+from ralph_tui.system.files import is_within
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes, restore
 
@@ -174,7 +175,7 @@ def _out_of_scope(run: Run, files: Measurement) -> Breach | None:
     scope, known = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
     paths = [p for p in (*files.changed, *files.also_changed) if p not in known and scope.objection(p)]
     # The task list may be filed away anywhere that is not forbidden.
-    paths = [p for p in paths if not (files.tasks and p == files.tasks.file) or scope.forbids(p)]
+    paths = [p for p in paths if not (files.tasks and is_within(p, files.tasks.file)) or scope.forbids(p)]
     finding = boundaries.out_of_scope(paths, run.state.iteration)
     return Breach("out-of-scope", finding, (*paths, *_moved_from(files, paths))) if paths else None
 

@@ -1,13 +1,12 @@
 """Measuring, checkpointing and committing a run's files. `workspaces` has the other kinds of workspace."""
 
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from ralph_tui.engine.ending import Ending
 from ralph_tui.engine.log import RunLog
-from ralph_tui.evidence import ignored, subjects, work
+from ralph_tui.evidence import ignored, subjects, task_lists, work
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CheckpointKind, CommitId, Measurement, TreeId
@@ -29,7 +28,9 @@ class Files:
 
     @property
     def snapshots(self) -> Snapshots:
-        self._snapshots.always = [os.fsencode(path) for path in self._log.brief.own_files]
+        self._snapshots.always = list(
+            map(bytes, task_lists.files_among(self.folder, self._log.brief.own_files))
+        )
         return self._snapshots
 
     @property

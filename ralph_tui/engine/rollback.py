@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.iterations import point_of
 from ralph_tui.engine.watched_loop import PLUGIN_FILE
+from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.files import is_within
 from ralph_tui.workspace import restore
 from ralph_tui.workspace.changes import Change, between
 
@@ -61,7 +63,7 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
         change
         for change in restore.changes_for(files.snapshots, tree, checkpoint, paths)
         # An old state file would start the plugin's loop again, in whichever session came next.
-        if not change.path.endswith(PLUGIN_FILE) and not (keep_log and change.path == run.brief.work_log)
+        if not change.path.endswith(PLUGIN_FILE) and not (keep_log and _is_a_note(run, change.path))
     ]
     saved = files.checkpoint("before-restore", files.measure(tree)).id
     # After a restore that was cut short, undo should give the files from before it, and not the mixture.
@@ -90,7 +92,7 @@ def put_back(run: Run, target: Target, because: str | None = None, keep_log: boo
 def try_to_put_back(run: Run, target: Target, because: str) -> None:
     """Restore the target on the loop's own behalf, and only note a failure.
 
-    The work log stays, so that the agent still knows what it has tried.
+    The notes stay, so that the agent still knows what it has tried.
     """
     with noting_failure(run):
         put_back(run, target, because, keep_log=True)
@@ -103,6 +105,16 @@ def noting_failure(run: Run) -> Iterator[None]:
         yield
     except CockpitError as error:
         run.log.note(f"The files could not be put back. {error}")
+
+
+def _is_a_note(run: Run, path: str) -> bool:
+    """Tell whether a file holds notes. A task list is none here: its marks go back with the work."""
+    tasks = run.state.current and run.state.current.tasks
+    lists = [
+        *(own for own in run.brief.own_files if own != run.brief.work_log),
+        *([tasks.file] if tasks else []),
+    ]
+    return Classifier(run.brief).kind(path) is Kind.NOTES and not is_within(path, *lists)
 
 
 def _restored_point(run: Run, target: Target, phase: int) -> Point:

@@ -141,12 +141,12 @@ def is_installed_or_built(path: str) -> bool:
 
 class Classifier:
     def __init__(self, brief: Brief) -> None:
-        self._own_notes = set(brief.own_files)
+        self._own_notes = tuple(f"{path}/" for path in brief.own_files)
         self._committed = tuple(f"{path}/" for path in brief.committed_caches)
         self._notes = _spec(*_NOTES.split(), *brief.notes)
 
     def is_cache(self, path: str) -> bool:
-        if path in self._own_notes or f"{path}/".startswith(self._committed):
+        if f"{path}/".startswith(self._own_notes + self._committed):
             return False
         return _joined(_CACHE).search(path.lower()) is not None
 
@@ -154,7 +154,7 @@ class Classifier:
         if self.is_cache(path):
             return Kind.CACHE
         name = path.lower()
-        if path in self._own_notes or self._notes.match_file(name):
+        if f"{path}/".startswith(self._own_notes) or self._notes.match_file(name):
             return Kind.NOTES
         if _joined(_GENERATED).search(name) or (is_binary and not _joined(_ASSETS).search(name)):
             return Kind.GENERATED

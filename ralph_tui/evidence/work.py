@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.brief.tasks import tracking
-from ralph_tui.evidence import paths, work_log
+from ralph_tui.evidence import paths, task_lists, work_log
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal.records import LOG_ENTRIES_COMPARED, Measurement, Size, Tasks, TreeId
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.digest import digest
+from ralph_tui.system.files import is_within
 from ralph_tui.workspace import changes, merge, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
@@ -73,7 +74,7 @@ def may_have_conflicted(found: Iterable[Change]) -> list[str]:
 
 def kind_of(classifier: Classifier, tasks: Tasks | None, change: Change) -> Kind:
     """Return the kind of a changed file. The task list counts as notes even after the agent has moved it."""
-    if tasks and change.path == tasks.file:
+    if tasks and is_within(change.path, tasks.file):
         return Kind.NOTES
     return classifier.kind(change.path, change.is_binary)
 
@@ -120,12 +121,12 @@ def _digest(since_start: list[Change]) -> str:
 
 
 def _tasks(git: Git, tree: str, brief: Brief, state: RunState, differing: list[Change]) -> Tasks | None:
-    before, content = state.current and state.current.tasks, partial(patches.content, git, tree)
+    before, content = state.current and state.current.tasks, partial(task_lists.in_tree, git, tree)
     if brief.tasks is None:
         return None
     if not before or before.first_file != brief.tasks:
         return tracking.first(brief.tasks, content)
-    if before.readable and {brief.tasks, before.file}.isdisjoint(change.path for change in differing):
+    if before.readable and not any(is_within(each.path, brief.tasks, before.file) for each in differing):
         return tracking.unchanged(before)
     if (data := content(brief.tasks)) is not None:
         return replace(tracking.follow(brief.tasks, data, before), file=brief.tasks, moved_from=None)

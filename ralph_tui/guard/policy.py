@@ -19,7 +19,7 @@ class Scope(NamedTuple):
 
     def objection(self, path: str) -> str | None:
         """Return why a path, relative to the top of the workspace, may not change."""
-        if path in self.own_files:
+        if f"{path}/".startswith(tuple(f"{own}/" for own in self.own_files)):
             return None
         if _matches(self.forbidden, path):
             return "is in forbidden_paths"

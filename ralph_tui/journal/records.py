@@ -249,6 +249,14 @@ class Pointer(Record, frozen=True):
     why: str
 
 
+class Scale(Record, frozen=True):
+    """How a metric's command prints its number."""
+
+    unit: str = ""
+    label: str = ""
+    """What stands before the number on its line, with 0 for any other number."""
+
+
 class Score(Record, frozen=True, kw_only=True):
     """What the brief's metric showed of a point."""
 
@@ -259,6 +267,8 @@ class Score(Record, frozen=True, kw_only=True):
     """How much better the value is than at the start."""
     discarded: str | None = None
     """Why the iteration was not kept."""
+    scale: Scale | None = None
+    """That of the run's first number. Earlier releases did not store it, and compared bare numbers."""
 
 
 class Tick(NamedTuple):

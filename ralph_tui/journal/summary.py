@@ -187,7 +187,7 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         joined_plan=landing.joined_plan,
         error_trend=tuple(point.errors for point in recent),
         first_errors=state.stage.baseline.errors if state.stage.baseline else None,
-        first_metric=(first_metric := progress.points[0].metric if progress.points else None),
+        first_metric=(first_metric := progress.first_metric),
         metric_trend=() if first_metric is None else tuple(point.metric for point in recent),
         inherited=progress.inherited,
         failures=progress.stage.failures,

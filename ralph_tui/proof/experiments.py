@@ -16,7 +16,7 @@ from ralph_tui.proof.edits import CODE, TESTS
 from ralph_tui.proof.seen import Excuse, Seen
 from ralph_tui.proof.split import Split
 from ralph_tui.proof.table import Experiment, Facts, Verdict
-from ralph_tui.system.files import write_atomically
+from ralph_tui.system.files import is_within, write_atomically
 from ralph_tui.system.text import listing
 
 TaskChecks = Mapping[str, Sequence[str]]
@@ -82,7 +82,7 @@ class _Experiments:
         return self._excuse(first) if first and now and first.commands == now.commands else now
 
     def _is_note(self, path: str) -> bool:
-        is_the_list = self._point.tasks is not None and path == self._point.tasks.file
+        is_the_list = self._point.tasks is not None and is_within(path, self._point.tasks.file)
         return is_the_list or paths.Classifier(self._run.brief).kind(path) is paths.Kind.NOTES
 
     def _facts(self) -> Facts:

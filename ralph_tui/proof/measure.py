@@ -1,7 +1,7 @@
 """Edits that change how a metric is measured, and not what it measures."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ralph_tui.evidence.checks.calls import calls_in
 from ralph_tui.evidence.honesty import reach
@@ -12,7 +12,20 @@ from ralph_tui.workspace.git import Git
 _TIMED = re.compile(r"(?:^|[ /;(])time ")
 
 
-def weakenings(git: Git, start: TreeId, end: TreeId, command: str) -> Iterator[Weakening]:
+def edits_to_the_measure(
+    git: Git, start: TreeId, end: TreeId, command: str, allowed_paths: Sequence[str]
+) -> tuple[list[Weakening], list[str]]:
+    """Return the edits that weaken the measure, and the edited files of it that `allowed_paths` names.
+
+    A pattern that only happens to match a script does not name it.
+    """
+    ways = list(_weakenings(git, start, end, command))
+    named = {pattern.removeprefix("/") for pattern in allowed_paths}
+    allowed = [way for way in ways if named.issuperset(way.paths)]
+    return [way for way in ways if way not in allowed], [way.paths[0] for way in allowed]
+
+
+def _weakenings(git: Git, start: TreeId, end: TreeId, command: str) -> Iterator[Weakening]:
     programs = reach.of(git, start, (command,)).programs
     started = {path: call for path, call in programs.items() if call in calls_in(command)}
     for path, role, _ in Split(git, start, end, [command], first=None).edits:

@@ -8,13 +8,13 @@ from ralph_tui.brief.tasks import tracking
 from ralph_tui.display.failures import failure_words
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.shell import Shell
+from ralph_tui.evidence import task_lists
 from ralph_tui.evidence.checks import excerpts
 from ralph_tui.evidence.checks.reading import CommandResult
 from ralph_tui.journal.records import Measurement, Tasks
 from ralph_tui.runner.checking import OpenShell
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.text import last_line
-from ralph_tui.workspace import patches
 
 LOG_NAME = "task-check.log"
 _MOST_QUOTED = 3
@@ -57,7 +57,7 @@ def of_the_start(run: Run, files: Measurement | None = None) -> Checks:
     points = [point for point in (progress.phase.start, *progress.stage.points) if point]
     trees: list[tuple[str, Tasks | None]] = [(point.checkpoint, point.tasks) for point in points]
     for tree, known in [*trees, *([(files.snapshot, files.tasks)] if files else [])]:
-        content = partial(patches.content, run.files.objects, tree)
+        content = partial(task_lists.in_tree, run.files.objects, tree)
         known = known if known and known.first_file == file else tracking.first(file, content)
         if known.readable and (records := tracking.records(content(known.file), known)):
             return {task.name: task.checks for task in records if task.checks}

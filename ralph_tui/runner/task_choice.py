@@ -3,9 +3,9 @@
 from ralph_tui.brief.tasks import order, tracking
 from ralph_tui.brief.tasks.task import ASIDE, Task
 from ralph_tui.engine.held import Run
+from ralph_tui.evidence import task_lists
 from ralph_tui.journal import events as ev
 from ralph_tui.runner import task_checks
-from ralph_tui.system.files import read_if_present
 
 
 def next_task(run: Run) -> Task | None:
@@ -32,4 +32,4 @@ def park_stranded(run: Run) -> None:
 def _records(run: Run) -> list[Task]:
     """Read the tasks from the file as it is, since the user may have edited it after the last point."""
     current = run.state.stage.current.tasks
-    return tracking.records(read_if_present(run.files.folder / current.file), current) if current else []
+    return tracking.records(task_lists.on_disk(run.files.folder / current.file), current) if current else []

@@ -34,6 +34,11 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
+def is_within(path: str, *places: str) -> bool:
+    """Tell whether a relative path is one of these files, or lies in one of these folders."""
+    return f"{path}/".startswith(tuple(f"{place}/" for place in places))
+
+
 def text_if_present(path: Path) -> str:
     """Return the text of a file that we wrote ourselves, or an empty one if it is missing."""
     return (read_if_present(path) or b"").decode()

@@ -36,8 +36,6 @@ def kinds(front, task):
         ("优化一下代码", ["vague-goal"]),
         ("Rewrite the entire backend in Rust.", ["huge-goal"]),
         ("用 Rust 重写整个后端服务。", ["huge-goal"]),
-        ("Make the landing page look more modern.", ["taste"]),
-        ("把首页做得更美观一些。", ["taste"]),
         ("Run the migration on production.", ["irreversible"]),
         ("把新版本部署到生产环境。", ["irreversible"]),
         ("Do the items in docs/TODO.md.", ["unnamed-task-file"]),
@@ -49,6 +47,12 @@ def kinds(front, task):
 )
 def test_advice_on_a_goal(goal, expected):
     assert kinds(SOUND, goal + BLOCKED) == expected
+
+
+@pytest.mark.parametrize("goal", ["Make the landing page look more modern.", "把首页做得更美观一些。"])
+@pytest.mark.parametrize(("front", "is_taste"), [("", True), ("check: make", False), ("metric: du", False)])
+def test_taste_is_no_job_for_a_loop_unless_something_measures_it(goal, front, is_taste):
+    assert ("taste" in kinds(front, goal)) == is_taste
 
 
 def test_advice_on_the_rest():

@@ -10,7 +10,7 @@ from ralph_tui.brief import editing
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Rung
 from ralph_tui.brief.source import BriefSource
-from ralph_tui.evidence.checks import numbers
+from ralph_tui.evidence import noise
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Score, Tasks
 from ralph_tui.runner import decide, waits
@@ -114,25 +114,6 @@ def test_what_is_refused_at_the_start(keys, complaint):
 
 
 @pytest.mark.parametrize(
-    ("output", "pattern", "number"),
-    [
-        ("took 12ms.", None, 12),
-        ("loss: -1.5e-3\n", None, -0.0015),
-        ("run-3", None, 3),
-        ("1,234,567.5 bytes", None, 1234567.5),
-        ("score .75", None, 0.75),
-        ("\x1b[1mTOTAL\x1b[0m 120 18 85%\r\n3 passed in 0.1s", r"TOTAL.* (\d+)%", 85),
-        ("mean=1\nmean=2\nmax=9", r"^mean=\d+$", 2),
-        ("3 passed", r"TOTAL (\d+)", None),
-        ("nan", None, None),
-        ("1e999", None, None),
-    ],
-)
-def test_the_number_is_read(output, pattern, number):
-    assert numbers.number_in(output, pattern) == number
-
-
-@pytest.mark.parametrize(
     ("goal", "best", "samples", "beats"),
     [
         ("max", [5], [5.001], True),
@@ -144,14 +125,14 @@ def test_the_number_is_read(output, pattern, number):
     ],
 )
 def test_a_gain_must_exceed_the_noise(goal, best, samples, beats):
-    assert numbers.beats(Metric(goal=goal), best, samples) == beats
+    assert noise.beats(Metric(goal=goal), best, samples) == beats
 
 
 def test_a_lucky_best_fades():
     metric, chance, best = Metric(goal="min", repeat=3), random.Random(0), (1.0,) * 6
     for _ in range(3):
-        best = numbers.renewed(metric, best, [chance.gauss(10, 0.1) for _ in range(3)])
-    assert numbers.beats(metric, best, [9.0, 9.1, 8.9])
+        best = noise.renewed(metric, best, [chance.gauss(10, 0.1) for _ in range(3)])
+    assert noise.beats(metric, best, [9.0, 9.1, 8.9])
 
 
 @pytest.mark.parametrize(
@@ -173,5 +154,5 @@ def test_how_a_metric_run_ends(target, gain, keys, outcome):
 def test_the_wizard_writes_a_metric_key_by_key():
     source = BriefSource("a.md", "---\nmetric: wc -c < a\n---\nGo.")
     source = editing.with_key(editing.with_key(source, "metric.goal", "min"), "metric.target", "5")
-    assert source.resolve().metric == Metric(command="wc -c < a", goal="min", target=5)
+    assert source.resolve().metric == Metric(command="wc -c < a", goal="min", target=5, has_goal=True)
     assert editing.value_of(editing.with_key(source, "metric.target", None), "metric.target") is None

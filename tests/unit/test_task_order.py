@@ -10,7 +10,7 @@ from ralph_tui.brief.tasks import order
     ("file", "rounds"),
     [
         ("specs/001-tides/tasks.md", ["T002 T003", "T004", "T005 T006", "T007", "T008"]),
-        ("openspec/changes/tides/tasks.md", ["1.1 1.2", "2.1"]),
+        ("openspec/changes/tides/tasks.md", ["1.1", "1.2", "2.1"]),
         ("PRD.md", ["US-3", "US-2", "US-1"]),
         ("tasks.yaml", ["潮汐 chart Moon", "Print"]),
         ("tasks.json", ["3 1", "2"]),

@@ -45,7 +45,8 @@ def read(document: object, tag: str | None = None) -> TaskList:
         raise UnreadableError('has no task. Give it a list such as [{"title": "Draw", "passes": false}]')
     unmarked = all(state_field(each.item) is None for each in found)
     warning = 'marks no task as done or open; a finished one needs "passes": true'
-    return links.link(entries, warning if unmarked else None)._replace(tag=tag)
+    has_groups = any("parallel_group" in each.item for each in found)
+    return links.link(entries, warning if unmarked else None, has_groups)._replace(tag=tag)
 
 
 def state_field(item: Item) -> str | None:
@@ -115,7 +116,8 @@ def _entries(found: list[_Found]) -> list[Entry]:
             checks=_checks(item),
             location=each.location,
         )
-        entries.append(Entry(task, [*_mentions(item, places), *needed_by.get(id_, ())], parent))
+        mentions = [*_mentions(item, places), *_mentions_of_steps(item, places), *needed_by.get(id_, ())]
+        entries.append(Entry(task, mentions, parent))
     return entries
 
 
@@ -166,6 +168,17 @@ def _mentions(item: Item, places: dict[str, int]) -> Iterator[Mention]:
                 words = words.partition(".")[0]
             if words.lower() not in _NOTHING and not words.startswith("external:"):
                 yield Mention(words, is_sure=spelling in _NEEDS and not (places and " " in words))
+
+
+def _mentions_of_steps(item: Item, places: dict[str, int]) -> Iterator[Mention]:
+    """Yield the other tasks that a task's open subtasks need. A plain number names a sibling, if it can."""
+    steps = [step for step in _listed(item.get("subtasks")) if isinstance(step, dict)]
+    siblings = set(map(_id, steps))
+    for step in (step for step in steps if _state(step) == "open"):
+        for mention in _mentions(step, {}):
+            if mention.words not in siblings:
+                task = mention.words if mention.words in places else mention.words.partition(".")[0]
+                yield Mention(task, is_of_a_step=True)
 
 
 def _parent_id(item: Item) -> str:

@@ -22,12 +22,18 @@ STATE_WORDS: dict[str, TaskState] = {
     "optional": "optional",
 }
 
+TASK_WORDS = (
+    "task|tarea|tarefa|tasca|tâche|tache|aufgabe|taak|compito|attività|zadanie|úkol|uppgift|opgave|oppgave|tehtävä"
+    "|görev|tugas|nhiệm vụ|задача|задание|завдання|任务|任務|タスク|작업|태스크"
+)
+"""The word for a task in many languages, as a pattern."""
+
 _NUMBER = r"\d{1,6}(?:\.\d{1,6}){0,5}[a-z]?"
 _CODE = rf"(?!P\d\b)(?:[A-Z]{{1,10}}(?:[-_][A-Z]{{1,10}}){{0,3}}[-_.]?|t){_NUMBER}"
-_NOUN = r"(?i:task|step|iteration|(?:user )?story)s? #?"
+_NOUN = rf"(?i:{TASK_WORDS}|step|iteration|(?:user )?story)s?(?: |(?<![a-z]))#?"
 _ID = re.compile(
     rf"(?:(?:{_NOUN})?\[?(?P<code>{_CODE})\]?|(?:{_NOUN}|#)(?P<counted>{_NUMBER})"
-    rf"|(?P<number>(?=\d+[a-z]?[.):]){_NUMBER}))(?:[.):]|(?= )|$)(?: ?[-–—:·])?(?: |$)"
+    rf"|(?P<number>(?=\d+[a-z]?[.):]){_NUMBER}))(?:：|(?:[.):]|(?= )|$)(?: ?[-–—:·])?(?: |$))"
 )
 _NEEDS = r"depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|requires|needs|after|prerequisites?"
 _NEEDS_IN_BRACKETS = re.compile(
@@ -41,9 +47,14 @@ _MENTION = re.compile(
     rf"(?:{_NOUN}|#)?({_CODE}|{_NUMBER})(?:(?: ?(?:[-–]|\.\.) ?| to | through )({_CODE}|{_NUMBER}))?(?![\w-])"
 )
 _SEPARATOR = re.compile(rf"[,;&+/、]| and |(?<=\d) (?={_CODE}|#\d)")
-_PARALLEL = re.compile(r"\[P\](?!\()")
+_PARALLEL = re.compile(r"\[P\](?!\()|(?<!\S)\(P\)")
 _PRIORITY = re.compile(r"(?:^_?|[(\[|] ?)(?i:priority): ?\W{0,3}(\w+)|[(\[](P\d)[)\]]|^(P\d)\b")
-_CHECK = re.compile(r"[*_]{0,2}Check[*_]{0,2}:[*_]{0,2} *(`+)", re.IGNORECASE)
+_CHECK_LABEL = re.compile(
+    r"(?:^|(?<=[(\[])|(?<=[.;|—–-] ))[*_]{0,2}Check[*_]{0,2}:[*_]{0,2} *", re.IGNORECASE
+)
+_CHECK = re.compile(rf"{_CHECK_LABEL.pattern}(`+)(.+?)\1", re.IGNORECASE)
+_CHECK_IN_BRACKETS = re.compile(rf"[(\[]{_CHECK.pattern}\.?[)\]]", re.IGNORECASE)
+_FINISHED = re.compile(r"✅|[(\[]\W{0,3}(?i:done|completed?)\W{0,3}[)\]]|\W(?:DONE|COMPLETED?)\W*$")
 _STATUS = re.compile(r"_?status: ?\W{0,3}(\w+)", re.IGNORECASE)
 _ASIDE = r"(optional|deferred|postponed|skipped|blocked)"
 _ASIDE_IN_BRACKETS = rf"[(\[]{_ASIDE}(?: ?[-–—:,][^()\[\]]{{0,200}})?[)\]]"
@@ -70,7 +81,9 @@ def name_of(line: str) -> str:
     def unless_ids(match: re.Match[str]) -> str:
         return "" if match[0][0] in "([" and _MENTION.match(match[2]) else match[0]
 
-    bare = without_emphasis(_NEEDS_IN_BRACKETS.sub(unless_ids, _PARALLEL.sub("", line)))
+    bare = without_emphasis(
+        _NEEDS_IN_BRACKETS.sub(unless_ids, _PARALLEL.sub("", _CHECK_IN_BRACKETS.sub("", line)))
+    )
     return (bare.strip("_") if bare.startswith("_") else bare) or line
 
 
@@ -127,11 +140,31 @@ def priority(written: object) -> float | None:
 
 
 def check_in(line: str) -> str | None:
-    opening = _CHECK.match(line)
-    if opening is None:
-        return None
-    command, closing, _ = line[opening.end() :].partition(opening[1])
-    return command.strip() or None if closing else None
+    found = _CHECK.search(line)
+    return found[2].strip() or None if found else None
+
+
+def begins_with_a_check(line: str) -> bool:
+    return _CHECK.match(line) is not None
+
+
+def has_bare_check(line: str) -> bool:
+    """Tell whether a line has the label of a check, but no command in backticks after it."""
+    return bool(_CHECK_LABEL.search(line.lstrip("-*+ \t"))) and not check_in(line.lstrip("-*+ \t"))
+
+
+def is_step(title: str) -> bool:
+    return without_emphasis(title).lower().startswith("step ")
+
+
+def says_finished(title: str, lines: Sequence[str]) -> bool:
+    """Tell whether words or a sign mark a heading as done. That counts only where there is no box to tick."""
+    states = (
+        STATE_WORDS.get(match[1].lower())
+        for line in lines
+        if (match := _STATUS.match(without_emphasis(line)))
+    )
+    return bool(_FINISHED.search(title)) or "done" in states
 
 
 def aside_in(title: str, lines: Sequence[str]) -> TaskState | None:

@@ -26,6 +26,8 @@ class Mention(NamedTuple):
     """The last id of a range."""
     is_sure: bool = True
     """Whether it surely names a task. If not, it counts as unknown only if it looks like the list's ids."""
+    is_of_a_step: bool = False
+    """Whether only a step of the task needs it. It is passed over if it would make a cycle."""
 
 
 class Entry(NamedTuple):
@@ -36,32 +38,60 @@ class Entry(NamedTuple):
     parent: int | None = None
     alias: str = ""
     """One more way in which others may refer to it."""
+    follows: int | None = None
+    """An earlier entry that it needs, although it does not say so."""
 
 
-def link(entries: Sequence[Entry], warning: str | None = None) -> TaskList:
+def link(entries: Sequence[Entry], warning: str | None = None, has_groups: bool = False) -> TaskList:
+    """Return the list of these entries. It `has_groups` if it says in its own way what may run together."""
     tasks, index = _with_unique_names([entry.task for entry in entries]), _Index(entries)
-    stated: list[list[int]] = [[] for _ in entries]
-    unknown, total = [], 0
+    stated = [[] if entry.follows is None else [entry.follows] for entry in entries]
+    unknown, of_steps, total = [], list[tuple[int, int]](), 0
     for number, entry in enumerate(entries):
         for mention in entry.mentions:
             found = index.find(mention, number)
-            stated[number] += found
             _require_few(total := total + len(found))
+            if mention.is_of_a_step:
+                of_steps += ((number, need) for need in found)
+                continue
+            stated[number] += found
             if not found and entry.task.state == "open" and index.is_meant_as_task(mention):
                 unknown.append(f"{_label(tasks[number])} needs {one_line(mention.words, 60)}")
+    for number, need in dict.fromkeys(of_steps):
+        if not _leads_to(stated, need, number):
+            stated[number].append(need)
+    if not (has_groups or any(stated)):
+        tasks = _with_a_batch_for_each_priority(tasks)
     parents = {entry.parent for entry in entries}
     linked = tuple(
         task._replace(needs=tuple(tasks[need].name for need in needs), is_parent=number in parents)
         for number, (task, needs) in enumerate(zip(tasks, _with_family(entries, stated), strict=True))
     )
     missing = f"has a dependency on no task: {listing(unknown, _MOST_SHOWN)}. Correct or remove it"
-    return TaskList(linked, warning, _cycle(linked), missing if unknown else None)
+    gives_order = (
+        has_groups or any(stated) or len({t.batch for t in tasks if t.state in ("open", "done")}) > 1
+    )
+    return TaskList(linked, warning, _cycle(linked), missing if unknown else None, gives_order=gives_order)
+
+
+def _with_a_batch_for_each_priority(tasks: list[Task]) -> list[Task]:
+    batches: dict[tuple[int, float], int] = {}
+    return [t._replace(batch=batches.setdefault((t.batch, t.priority), n)) for n, t in enumerate(tasks)]
+
+
+def _leads_to(needs: list[list[int]], start: int, goal: int) -> bool:
+    seen, ahead = {start}, [start]
+    while ahead and goal not in seen:
+        new = set(needs[ahead.pop()]) - seen
+        seen |= new
+        ahead += new
+    return goal in seen
 
 
 class _Index:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._places: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(4)]
-        for number, (task, _, _, alias) in enumerate(entries):
+        for number, (task, _, _, alias, _) in enumerate(entries):
             keys = (task.id or "", normal_id(task.id or alias), _comparable(task.title), _first_label(task))
             for places, key in zip(self._places, keys, strict=True):
                 places[key].append(number)

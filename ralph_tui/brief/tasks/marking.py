@@ -4,12 +4,13 @@ import json
 import re
 from typing import Any
 
-from ralph_tui.brief.tasks import items, reading
+from ralph_tui.brief.tasks import items, reading, task_files
 from ralph_tui.brief.tasks.outline import BOX, DONE_MARKS
 from ralph_tui.brief.tasks.task import Location, Task, UnreadableError
 from ralph_tui.system.files import encoding_of
 
 _LINE_START = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
+_HEADING_WITHOUT_A_BOX = re.compile(rf" {{0,3}}#{{1,6}}\s++(?![*_]{{0,2}}{BOX})")
 _BETWEEN_VALUES = re.compile(r"[\s:,]*")
 
 
@@ -28,28 +29,42 @@ def mark_done(file: str, data: bytes, task: Task, tag: str | None = None) -> byt
     """
     if not is_writable(file):
         raise UnreadableError(f"is only read. Close {task.id or task.name} with the tool that writes it")
-    encoding = encoding_of(data)
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    whole = data.decode(encoding, errors)
-    text = whole.removeprefix("\ufeff")
-    if reading.format_of(file) == "markdown":
-        edited = _with_ticks(text, task.location)
+    if (files := task_files.unpack(data)) is None:
+        marked = _marked(file, data, task.location)
     else:
-        edited = _with_state(file, text, task.location, reading.document_of(file, data))
-    marked = (whole.removesuffix(text) + edited).encode(encoding, errors)
+        own = str(task.location[0])
+        marked = task_files.pack(files | {own: _marked(own, files[own], task.location)})
     after = (each for each in reading.read(file, marked, tag).tasks if each.location == task.location)
     if not any(each.state == "done" for each in after):
         raise UnreadableError(f"is written so that “{task.name}” cannot be marked done. Mark it yourself")
     return marked
 
 
-def _with_ticks(text: str, box_lines: Location) -> str:
+def _marked(file: str, data: bytes, location: Location) -> bytes:
+    encoding = encoding_of(data)
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    whole = data.decode(encoding, errors)
+    text = whole.removeprefix("\ufeff")
+    if reading.format_of(file) == "markdown":
+        edited = _with_ticks(text, location)
+    else:
+        edited = _with_state(file, text, location, reading.document_of(file, data))
+    return (whole.removesuffix(text) + edited).encode(encoding, errors)
+
+
+def _with_ticks(text: str, location: Location) -> str:
     lines = _LINE_START.split(text)
-    for number in map(int, box_lines):
-        lines[number] = re.sub(
-            BOX, lambda box: box[0] if box[1] in DONE_MARKS else "[x]", lines[number], count=1
-        )
+    for number in (step for step in location if isinstance(step, int)):
+        lines[number] = _ticked(lines[number])
     return "".join(lines)
+
+
+def _ticked(line: str) -> str:
+    if line.startswith("status:"):
+        return re.sub(r"[^\r\n]+", "status: Done", line, count=1)
+    if heading := _HEADING_WITHOUT_A_BOX.match(line):
+        return f"{heading[0]}[x] {line[heading.end() :]}"
+    return re.sub(BOX, lambda box: box[0] if box[1] in DONE_MARKS else "[x]", line, count=1)
 
 
 def _with_state(file: str, text: str, location: Location, document: Any) -> str:

@@ -3,7 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from ralph_tui.brief.tasks.task import ASIDE, Task
 
@@ -40,6 +40,19 @@ def ready(tasks: Sequence[Task], running: Collection[str] = (), parked: Collecti
         return []
     batch = takewhile(lambda task: task.batch == ordered[0].batch, ordered)
     return [task for task in batch if not (unmet[task.name] or task.name in running or task.name in parked)]
+
+
+def waves(tasks: Sequence[Task]) -> list[list[Task]]:
+    """Return the open tasks in groups. Those of a group may run together, and each group follows the last."""
+    found: list[list[Task]] = []
+    for _, batch in groupby(in_order(tasks), key=lambda task: task.batch):
+        first, places = len(found), dict[str, int]()
+        for task in batch:
+            place = places[task.name] = max((places[n] + 1 for n in task.needs if n in places), default=first)
+            if place == len(found):
+                found.append([])
+            found[place].append(task)
+    return found
 
 
 def stranded(tasks: Sequence[Task], parked: Collection[str] = ()) -> dict[str, str]:

@@ -13,6 +13,7 @@ DONE_MARKS = ("x", "X", "✓", "✔")
 _BOX = re.compile(rf"(?:[-*+] +)?[*_]{{0,2}}{BOX}(?![(\[:])(\\?\*(?=\s))?\s*(\S.*)")
 # Bullets as they are mistyped or pasted. CommonMark would join their tasks to the one above.
 _LOOSE_BULLET = re.compile(rf"^([ \t]*)(?:([-+]|\d{{1,9}}[.)])|[•–] *)(?={BOX})", re.MULTILINE)
+_STARRED_NUMBER = re.compile(r"^(\d+(?:\.\d+)*\.?)\\?\*(?=\s)")
 _DEEPEST = 100
 
 
@@ -65,6 +66,8 @@ class Node:
         self.title = line
         if box := _BOX.match(line):
             self.mark, self.is_starred, self.title, self.box_line = box[1], bool(box[2]), box[3], number
+            self.title, stars = _STARRED_NUMBER.subn(r"\1", self.title)
+            self.is_starred |= bool(stars)
 
 
 def parse(text: str) -> Node:
@@ -106,7 +109,7 @@ def _add_paragraph(parent: Node, paragraph: str, first: int, is_title: bool) -> 
     """
     owner, lines = parent, [line.strip() for line in paragraph.split("\n")]
     earlier = parent.children[-1] if parent.children else None
-    if parent.level and earlier and earlier.mark is not None and labels.check_in(lines[0]):
+    if parent.level and earlier and earlier.mark is not None and labels.begins_with_a_check(lines[0]):
         owner = earlier
     for number, line in enumerate(lines, first):
         if is_title and number == first:

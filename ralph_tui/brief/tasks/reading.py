@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
-from ralph_tui.brief.tasks import checkboxes, documents, items
+from ralph_tui.brief.tasks import checkboxes, documents, items, task_files
 from ralph_tui.brief.tasks.task import TaskList, UnreadableError
 from ralph_tui.system.files import decode
 from ralph_tui.system.text import plain
 
 Format = Literal["markdown", "json", "json-lines", "yaml"]
 Content = Callable[[str], bytes | None]
-"""Gives the file at a path of the repository, if there is one."""
+"""Gives the file at a path of the repository, or the packed files of a folder."""
 
 _LARGEST = 2_000_000
 _FORMATS: dict[str, Format] = {".json": "json", ".jsonl": "json-lines", ".yaml": "yaml", ".yml": "yaml"}
@@ -55,9 +55,12 @@ def current_tag(file: str, content: Content) -> str | None:
 # An iteration reads the same list several times.
 @functools.lru_cache(maxsize=2)
 def _remembered(file: str, data: bytes, tag: str | None) -> TaskList:
-    if format_of(file) == "markdown":
-        return checkboxes.read(file, _text_of(data))
-    return items.read(document_of(file, data), tag)
+    if (files := task_files.unpack(data)) is not None:
+        return task_files.read({name: _text_of(content) for name, content in files.items()})
+    if format_of(file) != "markdown":
+        return items.read(document_of(file, data), tag)
+    text = _text_of(data)
+    return task_files.read({"": text}) if task_files.is_one_task(file, text) else checkboxes.read(file, text)
 
 
 def _text_of(data: bytes) -> str:

@@ -35,7 +35,7 @@ class Task(NamedTuple):
     boxes: tuple[str, ...] = ()
     """The titles of a story's boxes, which are not tasks themselves."""
     location: Location = ()
-    """In Markdown, the lines of its boxes. Otherwise the keys and indexes that lead to it."""
+    """In Markdown, the lines to mark, after the name of any file of its own. Else the keys to it."""
 
 
 class TaskList(NamedTuple):
@@ -47,6 +47,10 @@ class TaskList(NamedTuple):
     unknown_need: str | None = None
     tag: str | None = None
     """Which of the lists in a Taskmaster file this is."""
+    gives_order: bool = False
+    """Whether anything in the list says which tasks wait for others, or may run together."""
+    passed_over: tuple[str, ...] = ()
+    """The headings that look like tasks, and were not read as such."""
 
     @property
     def fault(self) -> str | None:

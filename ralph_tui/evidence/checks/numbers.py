@@ -1,80 +1,117 @@
-"""Reading a metric's number, and telling a gain from noise."""
+"""Reading a metric's number and its unit from what a command printed."""
 
 import math
 import re
-import statistics
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from ralph_tui.brief.metric import Metric
 from ralph_tui.evidence.checks.reading import PATTERN_TIME_LIMIT, CommandResult
+from ralph_tui.journal.records import Scale
+from ralph_tui.system import units
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.text import last_line, one_line, plain
 
 _OUTPUT_READ = 1_000_000
+_LONGEST_LABEL = 200
 _NUMBER = re.compile(
-    r"(?:(?<![\w.])[-−])?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?:[eE][-+]?\d+)?"
+    r"""
+    (?P<none>(?<![\w.-])[-+]?(?i:nan|inf(?:inity)?)(?![\w-])|∞)
+    | (?<![\w.])(?:(?P<hours>\d+)h\ ?)?(?P<minutes>\d+)m(?:in)?\ ?(?P<seconds>\d+(?:[.,]\d+)?)\ ?s\b
+    | (?P<digits>(?:(?<![\w.])[-−])?(?:
+        (?!0,)\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)
+        | (?P<comma>(?<![\d,])(?:\d{1,3}(?:\.\d{3})+|\d+),\d+(?![.,]?\d))
+        | \d+(?:\.\d+)?
+        | (?<![\w.])\.\d+
+      )(?:[eE][-+]?\d+)?)
+    """,
+    re.VERBOSE,
 )
-# About 3% of the changes that do nothing seem to gain more than this many standard errors.
-_STANDARD_ERRORS = 1.9
-_FEWEST_OF_THE_BEST = 6
+# A word that goes on like a path or a label is no unit.
+_UNIT = re.compile(r"[ \xa0]?(%|[^\W\d_]++(?:/[^\W\d_]++)?+(?![\w/:=]|[.-]\w))")
 
 
 class UnmeasuredError(CockpitError):
     pass
 
 
-def measured_by(result: CommandResult, pattern: str | None) -> float:
-    """Return the number that the metric's command printed, or raise UnmeasuredError with the reason."""
+class Reading(NamedTuple):
+    value: float
+    scale: Scale
+    line: str
+
+
+def measured_by(result: CommandResult, pattern: str | None, scale: Scale | None = None) -> Reading:
+    """Return the number that the metric's command printed, or raise UnmeasuredError with the reason.
+
+    With the `scale` of an earlier reading, the number is taken from the same line, and is in the same unit.
+    """
+    said = last_line(result.output).rstrip(".") or "no output"
     try:
-        value = number_in(result.output, pattern) if result.passed else None
+        if not result.passed:
+            how = "reached check_timeout" if result.exit_code is None else f"exited {result.exit_code}"
+            raise ValueError(f"{how}: {said}")
+        if (reading := number_in(result.output, pattern, scale.label if scale else "")) is None:
+            raise ValueError(f"printed no number{' that its pattern matches' if pattern else ''}: {said}")
+        return _in_unit(reading, scale.unit) if scale else reading
     except TimeoutError:
         problem = "The metric's pattern took too long. Avoid nested repeats, such as (a+)+."
         raise UnmeasuredError(problem) from None
-    if value is not None:
-        return value
-    if result.passed:
-        how = "printed no number" + (" that its pattern matches" if pattern else "")
-    else:
-        how = "reached check_timeout" if result.exit_code is None else f"exited {result.exit_code}"
-    said = last_line(result.output).rstrip(".") or "no output"
-    raise UnmeasuredError(f"The metric `{one_line(result.command, 80)}` {how}: {said}.")
+    except ValueError as error:
+        raise UnmeasuredError(f"The metric `{one_line(result.command, 80)}` {error}.") from None
 
 
-def number_in(output: str, pattern: str | None) -> float | None:
-    """Return the last number printed. A pattern narrows the search to its last match, or to a group of it."""
-    text = plain(output[-_OUTPUT_READ:])
-    if pattern:
-        import regex  # Unlike `re`, it has a timeout.
+def number_in(output: str, pattern: str | None, label: str = "") -> Reading | None:
+    """Return the last number printed. A pattern narrows the search to its last match, or to a group of it.
 
-        matches = list(regex.finditer(pattern, text, regex.MULTILINE, timeout=PATTERN_TIME_LIMIT))
-        text = next(filter(None, matches[-1].groups()), matches[-1][0]) if matches else ""
-    found = [float(written.replace(",", "").replace("−", "-")) for written in _NUMBER.findall(text)[-1:]]
-    return next(filter(math.isfinite, found), None)
-
-
-def margin(best: Sequence[float], samples: Sequence[float]) -> float:
-    """Return by how much the mean of `samples` must beat that of `best`, by Student's one-sided t-test."""
-    freedom = len(best) + len(samples) - 2
-    squares = sum(len(group) * statistics.pvariance(group) for group in (best, samples))
-    if not squares:
-        return 0
-    noise, z = math.sqrt(squares / freedom), _STANDARD_ERRORS
-    t = z + (z**3 + z) / (4 * freedom)
-    return noise * max(t * math.sqrt(1 / len(best) + 1 / len(samples)), 1)
-
-
-def beats(metric: Metric, best: Sequence[float], samples: Sequence[float]) -> bool:
-    return metric.gain(statistics.mean(best), statistics.mean(samples)) > margin(best, samples)
-
-
-def samples_of_a_new_best(metric: Metric) -> int:
-    """Return how often to measure a new best again, since the samples that won were likely to be lucky."""
-    return 1 if metric.repeat == 1 else max(2 * metric.repeat, _FEWEST_OF_THE_BEST)
-
-
-def renewed(metric: Metric, best: Sequence[float], fresh: Sequence[float]) -> tuple[float, ...]:
-    """Return the best's samples with the fresh ones added and the oldest dropped.
-
-    That way neither luck nor an idle machine sets the bar for ever.
+    If a line begins with `label`, the last such line must hold the number. So when that says `nan` or
+    `failed`, no earlier number stands in for it. Raises ValueError if the number can be read in two ways.
     """
-    return (*best, *fresh)[-samples_of_a_new_best(metric) - metric.repeat :]
+    text = plain(output[-_OUTPUT_READ:])
+    line = _last_line_with(label, text)
+    start, end = _last_match(pattern, text) if pattern else line or (0, len(text))
+    found = list(_NUMBER.finditer(text, start, end))[-1:]
+    if not found or found[0]["none"] or (line and found[0].end() <= line[0]):
+        return None
+    reading = _reading(found[0], text)
+    return reading if math.isfinite(reading.value) else None
+
+
+def _last_match(pattern: str, text: str) -> tuple[int, int]:
+    import regex  # Unlike `re`, it has a timeout.
+
+    for match in list(regex.finditer(pattern, text, regex.MULTILINE, timeout=PATTERN_TIME_LIMIT))[-1:]:
+        start, end = match.span(next((n for n, group in enumerate(match.groups(), 1) if group), 0))
+        return start, end
+    return 0, 0
+
+
+def _last_line_with(label: str, text: str) -> tuple[int, int] | None:
+    """Return the span that follows the label, on the last line that begins with it."""
+    if not re.search(r"[^\W\d]", label):
+        return None
+    parts = (r"[ \t]*".join(map(re.escape, part.split())) for part in label.split("0"))
+    opening = r"[ \t]*+[-\w.,+]++[ \t]*+".join(parts)
+    spans = [match.span(1) for match in re.finditer(rf"(?m)^[ \t]*{opening}(?![^\W\d])(.*)", text)]
+    return spans[-1] if spans else None
+
+
+def _reading(number: re.Match[str], text: str) -> Reading:
+    before = text[text.rfind("\n", 0, number.start()) + 1 : number.start()]
+    after = text[number.end() :].partition("\n")[0]
+    line = one_line(before[-_LONGEST_LABEL:] + number[0] + after, 2 * _LONGEST_LABEL)
+    label = " ".join(_NUMBER.sub("0", before).split()) if len(before) <= _LONGEST_LABEL else ""
+    if number["seconds"]:
+        minutes = 60 * int(number["hours"] or 0) + int(number["minutes"])
+        return Reading(60 * minutes + float(number["seconds"].replace(",", ".")), Scale("s", label), line)
+    unit, digits = found[1] if (found := _UNIT.match(after)) else "", number["digits"].replace("−", "-")
+    if not number["comma"]:
+        return Reading(float(digits.replace(",", "")), Scale(unit, label), line)
+    if not (unit or number["comma"].startswith("0,") or "." in digits):
+        raise ValueError(f"printed {digits}, which may be one number or two. Give it a pattern, or a point")
+    return Reading(float(digits.replace(".", "").replace(",", ".")), Scale(unit, label), line)
+
+
+def _in_unit(reading: Reading, unit: str) -> Reading:
+    if (value := units.converted(reading.value, reading.scale.unit, unit)) is None:
+        now, first = (f"the unit {each}" if each else "no unit" for each in (reading.scale.unit, unit))
+        raise ValueError(f"printed a number with {now}, where the first had {first}: {reading.line}")
+    return reading._replace(value=value)

@@ -8,12 +8,15 @@ from ralph_tui.display.phrases import iterations_words
 from ralph_tui.display.remedies import remedy
 from ralph_tui.evidence.flags.finding import Finding, History, or_go_back
 from ralph_tui.journal.records import Point
+from ralph_tui.system.text import listing
 
 _PLATEAU = 5
 _RISES = 3
 
 
 def plateau(history: History) -> Finding | None:
+    if history.latest.counted is None:
+        return _churn(history)
     flat = history.streak(lambda point: point.check_fails and point.counted is not None and not point.gains)
     recent = flat[-_PLATEAU:]
     changing = sum(bool(point.changed) for point in recent) > _PLATEAU // 2
@@ -27,6 +30,27 @@ def plateau(history: History) -> Finding | None:
         + (f" Never fixed: {failure_words(lasting)}." if lasting else ""),
         remedy("Point it at one failure {message}, or split the goal in the brief {edit}."),
         cause="The goal may be too large.",
+    )
+
+
+def _churn(history: History) -> Finding | None:
+    """Flag a run whose check has no count, and fails in one way while the same lines are rewritten."""
+    latest = history.latest
+    flat = history.streak(lambda p: p.check_fails and p.counted is None and p.failing == latest.failing)
+    recent = flat[-_PLATEAU:]
+    edits = [set(point.changed) for point in recent if point.changed]
+    if len(recent) < _PLATEAU or len(edits) <= _PLATEAU // 2 or any(point.gains for point in recent):
+        return None
+    # Work that goes on changes more and more lines. Rewriting changes the same ones again.
+    before = max(_lines(point) for point in flat[: 1 - _PLATEAU])
+    has_grown = _lines(latest) > before or any(point.size.files > recent[0].size.files for point in recent)
+    if has_grown or not (files := sorted(set.intersection(*edits))):
+        return None
+    return Finding(
+        f"The same lines of {listing(files)} were rewritten in {iterations_words(recent)}, "
+        "and the check still fails.",
+        remedy("Tell it what to look at {message}, or give the check a count with error_pattern {edit}."),
+        cause="It may be guessing.",
     )
 
 
@@ -55,6 +79,10 @@ def regressing(history: History) -> Finding | None:
 def never_fixed(points: Sequence[Point]) -> list[str]:
     """Return the failures that all of these points have."""
     return [name for name in points[-1].failing if all(name in point.failing for point in points)]
+
+
+def _lines(point: Point) -> int:
+    return point.size.added + point.size.removed
 
 
 def _errors(point: Point) -> int:

@@ -11,6 +11,7 @@ from ralph_tui.brief import other_tools, sections
 from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.model import KEYS, Brief, keys_with
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.system.files import is_within
 from ralph_tui.system.text import listing, one_line, span
 
 _FEWEST_WORDS, _MOST_WORDS, _MOST_ITEMS = 3, 600, 15
@@ -127,7 +128,7 @@ def _of_goal(brief: Brief) -> Iterator[Advice]:
     wishes = "\n".join(s for s in re.split(r"(?<=[.!?;])\s+|[。！？；\n]", goal) if not _NEGATION.search(s))
     # Two Chinese characters say about as much as a word.
     words = len(re.findall(r"[A-Za-z0-9][!-~]*|[^\W!-~]{1,2}", goal))
-    if found := _TASTE.search(wishes):
+    if not (brief.check or brief.metric) and (found := _TASTE.search(wishes)):
         reason = f"“{found[0]}” is a matter of taste. No check can judge it, so this is no job for a loop."
         yield Advice("taste", "Goal", f"{reason} Work on it together with the agent.")
     if found := _IRREVERSIBLE.search(wishes):
@@ -187,7 +188,11 @@ def _of_conduct(brief: Brief) -> Iterator[Advice]:
 def _of_paths(brief: Brief, files: Files) -> Iterator[Advice]:
     if files is None:
         return
-    if brief.tasks and brief.tasks not in files and not (brief.setup or brief.branch):
+    if (
+        brief.tasks
+        and not any(is_within(file, brief.tasks) for file in files)
+        and not (brief.setup or brief.branch)
+    ):
         yield Advice("path-matches-nothing", "tasks", f"tasks: there is no {brief.tasks}. Create it first.")
     # A report's folder need not exist yet.
     for key in ("forbidden_paths",) if brief.mode == "report" else ("allowed_paths", "forbidden_paths"):

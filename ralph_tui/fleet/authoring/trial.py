@@ -61,8 +61,8 @@ def _try_in(shell: Shell, brief: Brief, repo: Path) -> Trial:
         if problem := trace.problem(results, is_unreadable) or _obstacle(brief, check, results, repo):
             return Trial(problem, "bad")
     if brief.metric:
-        value = numbers.measured_by(shell.test(brief.metric.command), brief.metric.pattern)
-        return _of_metric(brief.metric, value, None if brief.known_failures else check)
+        reading = numbers.measured_by(shell.test(brief.metric.command), brief.metric.pattern)
+        return _of_metric(brief.metric, reading, None if brief.known_failures else check)
     assert check, "A brief with neither is not tried."
     return _of_check(check, results)
 
@@ -97,12 +97,14 @@ def _example(repo: Path) -> str:
     return f", for example with `{' && '.join(proposed)}`" if proposed else ""
 
 
-def _of_metric(metric: Metric, value: float, check: CheckResult | None) -> Trial:
+def _of_metric(metric: Metric, reading: numbers.Reading, check: CheckResult | None) -> Trial:
     """Word the trial of a metric. The check only guards each gain, so it should pass from the start."""
-    today = f"Today the number is {rounded(value)}"
+    if misfit := metric.misfit(reading.scale):
+        return Trial(misfit, "bad")
+    today = f"Today the number is {rounded(reading.value)}"
     if check and not check.passed:
         return Trial(f"{today}, but the check {check_words(check)}. No gain is kept until it passes.", "warn")
-    if metric.is_reached_by(value):
+    if metric.in_unit_of(reading.scale).is_reached_by(reading.value):
         return Trial(f"{today}, which already meets the target. Set a harder one.", "warn")
     return Trial(f"{today}, and the check passes." if check else f"{today}.", "good")
 

@@ -16,7 +16,7 @@ from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.tasks import reading
 from ralph_tui.brief.tasks.task import UnreadableError
 from ralph_tui.engine import watched_loop
-from ralph_tui.evidence import paths
+from ralph_tui.evidence import paths, task_lists
 from ralph_tui.fleet import listing, recovery
 from ralph_tui.fleet.control.launch import launch
 from ralph_tui.fleet.control.limits import limits_of
@@ -35,7 +35,7 @@ from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.locks import locked
 from ralph_tui.system.text import slug
-from ralph_tui.workspace import branches, extras, file_names, patches, worktrees
+from ralph_tui.workspace import branches, extras, file_names, worktrees
 from ralph_tui.workspace.git import Git
 
 
@@ -124,8 +124,7 @@ def create(
     tracked = file_names.committed_among(Git.at_top(repo), paths.CACHES)
     source = replace(source, committed_caches=paths.caches_among(tracked))
     brief = source.resolve()
-    own_files = [Path(path) for path in brief.own_files if (repo / path).is_file()]
-    copied = extras.named_by(repo, brief.copy) + own_files
+    copied = extras.named_by(repo, brief.copy) + task_lists.files_among(repo, brief.own_files)
     require_supported(brief)
     _require_state_outside(repo)
     if not foreground:
@@ -233,8 +232,8 @@ def _predecessor(name: str, brief: Brief, repo: Path) -> str:
 
 def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) -> None:
     def content(path: str) -> bytes | None:
-        committed = patches.content(Git.at_top(repo), first_commit, path) if first_commit else None
-        return committed or read_if_present(repo / path)
+        committed = task_lists.in_tree(Git.at_top(repo), first_commit, path) if first_commit else None
+        return committed or task_lists.on_disk(repo / path)
 
     # The setup may be what writes the list.
     if not brief.tasks or (brief.setup and content(brief.tasks) is None):

@@ -7,6 +7,7 @@ from ralph_tui.fleet.landing import catching_up
 from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
 from ralph_tui.proof import ignored, subject
 from ralph_tui.system.errors import InputError
+from ralph_tui.system.files import is_within
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import branches, changes, merge
 from ralph_tui.workspace.git import Git
@@ -32,7 +33,7 @@ def for_failure(
     if update := _update(run, git, branch, tip):
         return f"{update} brings the run up to date and has the agent fix that."
     differing = changes.between(git, tree, subject.tree_of(run, target.id), with_counts=False)
-    if lacking := [change.path for change in differing if change.path not in run.brief.own_files]:
+    if lacking := [change.path for change in differing if not is_within(change.path, *run.brief.own_files)]:
         return f"It differs from the run's own files in {listing(lacking)}. {_bring_yours(git, branch)}"
     causes = list(run.state.checkpoints.left_out)
     if run.files.are_ours and run.files.folder.is_dir() and run.state.stage.current.fails_in_a_clean_checkout:

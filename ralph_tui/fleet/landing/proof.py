@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from statistics import mean
 from typing import NamedTuple, Self
 
 from msgspec import structs
@@ -124,10 +125,15 @@ class Standard:
         return Tried(proofs=(Proof("task-checks", True, "they pass"),) if self.tasks else ())
 
     def _metric(self, tree: TreeId, opened: OpenShell) -> Tried:
-        run, point, metric = self.run, self.point, self.run.brief.metric
-        first = run.state.progress.points[0].metric
+        run, point, progress = self.run, self.point, self.run.state.progress
+        first, metric = (
+            progress.first_metric,
+            run.brief.metric and run.brief.metric.in_unit_of(progress.scale),
+        )
         if not (metric and point and point.kept and point.digest) or first is None or point.metric is None:
             return Tried()
+        if metric.gain(first, point.metric) <= 0:
+            return Tried()  # The run has only mended the check.
         proof, name = (
             Proof("metric", True, f"it is better than {rounded(first)}", True),
             ["the metric", repr(metric)],
@@ -136,7 +142,7 @@ class Standard:
             return Tried(proofs=(proof,))
         try:
             results = [opened()[0].test(metric.command) for _ in range(metric.repeat)]
-            value = sum(numbers.measured_by(result, metric.pattern) for result in results) / len(results)
+            value = mean(numbers.measured_by(each, metric.pattern, progress.scale).value for each in results)
         except numbers.UnmeasuredError as error:
             return Tried(
                 failure=f"the number cannot be measured. {run.log.secrets.mask(str(error)).rstrip('.')}"

@@ -6,12 +6,12 @@ from ralph_tui.brief.tasks import tracking
 from ralph_tui.brief.tasks.task import Task
 from ralph_tui.engine import base, enforcement, iterations
 from ralph_tui.engine.iterations import Check, TurnResult
+from ralph_tui.evidence import task_lists
 from ralph_tui.fleet.plans import task_list
 from ralph_tui.fleet.plans.whole import WholePlan
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, CommitId, Measurement, PlannedTask, Point, Tasks
 from ralph_tui.runner import task_checks
-from ralph_tui.system.files import fingerprint, read_if_present
 
 
 class Tip:
@@ -56,7 +56,7 @@ class Tip:
 
     def has_edits(self) -> bool:
         """Tell whether `follow_edits` is due. To stay cheap, this looks at no file but the task list."""
-        is_edited = fingerprint(self.run.files.folder / self.tasks.file) != self._list_fingerprint
+        is_edited = task_lists.version(self.run.files.folder / self.tasks.file) != self._list_fingerprint
         return is_edited or bool(self.obstacle) or iterations.needs_check(self.run)
 
     def follow_edits(self) -> None:
@@ -130,8 +130,8 @@ class Tip:
         """
         path, before = self.run.files.folder / self.tasks.file, self.tasks
         before = replace(before, unproven=tuple(name for name in before.unproven if name != proven))
-        self._list_fingerprint = fingerprint(path)
-        tasks, listed = task_list.read(read_if_present(path), before, self._unmarked)
+        self._list_fingerprint = task_lists.version(path)
+        tasks, listed = task_list.read(task_lists.on_disk(path), before, self._unmarked)
         if tasks.readable:
             self._tasks_on_disk, self.listed, self.obstacle = tasks, listed, None
         else:

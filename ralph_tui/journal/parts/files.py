@@ -17,6 +17,10 @@ class Checkpoints(Struct):
     restoring: ev.Restoring | None = None
     """A restore that has begun, and has not finished."""
     last_restore: ev.Restored | None = None
+    left_at: CommitId | None = None
+    """The files as the run last left them, at its end or after a restore."""
+    updates: list[CommitId] = []
+    """The files just after each merge of other work, with any conflict markers."""
     left_out: dict[str, str] = {}
     conflicted: tuple[str, ...] = ()
     """The files in which a merge has ever left conflict markers."""
@@ -55,6 +59,10 @@ class Checkpoints(Struct):
 
     def on_update_prepared(self, event: ev.UpdatePrepared) -> None:
         self.by_id |= {event.base.id: event.base, event.merged.id: event.merged}
+        self.updates.append(event.merged.id)
+
+    def on_ended(self, event: ev.Ended) -> None:
+        self.left_at = self.taken[-1].id if self.taken else None
 
     def on_conflicted(self, event: ev.Conflicted) -> None:
         self.last_conflicts = event.paths
@@ -70,7 +78,7 @@ class Checkpoints(Struct):
 
     def on_restored(self, event: ev.Restored) -> None:
         self._add_if_lost(event.point.iteration, event.point.checkpoint, event.saved, event.to)
-        self.restoring, self.last_restore = None, event
+        self.restoring, self.last_restore, self.left_at = None, event, event.point.checkpoint
 
     def _add(self, checkpoint: Checkpoint) -> None:
         self.taken.append(checkpoint)

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point
+from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Scale
 
 
 class Stage(Struct):
@@ -88,6 +88,17 @@ class Progress(Struct):
     @property
     def stage(self) -> Stage:
         return self.phase.stage
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.points[0].score.scale if self.points and self.points[0].score else None
+
+    @property
+    def first_metric(self) -> float | None:
+        """The number from which gains count: that of the first files that passed the check."""
+        if not (self.points and self.points[0].score):
+            return None
+        return next((point for point in self.points if point.kept), self.points[0]).metric
 
     def on_iteration_began(self, event: ev.IterationBegan) -> None:
         self.iteration, self.phase.task, self.phase.blocked = event.iteration, event.task, None

@@ -92,10 +92,13 @@ def for_metric(
     brief: Brief, state: RunState, metric: Metric, last_check: str, last_clean_check: str
 ) -> Instructions:
     target = "" if metric.target is None else f" The target is {rounded(metric.target)}."
+    now = state.stage.current
+    best = f"The best so far, which your files have, is {rounded(now.metric or 0)}."
     parts = [
         "## The number",
-        f"Make this number as {'high' if metric.goal == 'max' else 'low'} as you can. The best so far, "
-        f"which your files have, is {rounded(state.stage.current.metric or 0)}.{target}",
+        f"Make this number as {'high' if metric.goal == 'max' else 'low'} as you can. "
+        + ("No number counts until the check passes, so mend that first." if now.check_fails else best)
+        + target,
         quoted(metric.command),
         "Try one idea. The loop measures it, and keeps it only if the check passes and the number beats "
         "the best. Do not change how it is measured.",
@@ -105,7 +108,11 @@ def for_metric(
     if (last := state.progress.points[-1]).check_fails:
         parts += [f"What the check said in iteration {last.iteration}:", quoted(last_check)]
     parts += filter(None, [_about_the_clean_checkout(brief, state, last_clean_check)])
-    closing = _before_you_finish(brief, "Begin your answer with one line that says what you tried.")
+    closing = _before_you_finish(
+        brief,
+        "Begin your answer with one line that says what you tried. If you have nothing left to try, change "
+        f"nothing, and end it with <promise>{brief.completion_promise}</promise> on a line of its own.",
+    )
     return Instructions("\n\n".join(parts), closing)
 
 
@@ -212,6 +219,8 @@ def _about_the_tasks(state: RunState, task: Task | None) -> str:
 
 def _about_one_task(task: Task, file: str) -> list[str]:
     how = "tick each of its boxes there" if task.boxes else "mark it done there"
+    if task.text.startswith("#") and not task.boxes:
+        how = "mark it done there, with [x] at the start of its heading's text"
     if not marking.is_writable(file):
         how = "close it with the tool that writes that file, such as `bd close`"
     parts = [

@@ -3,8 +3,6 @@
 The *bar* is the score that the next iteration has to beat.
 """
 
-import statistics
-
 from msgspec.structs import replace
 
 from ralph_tui.brief.metric import Metric
@@ -14,26 +12,32 @@ from ralph_tui.engine import iterations
 from ralph_tui.engine.ending import Abort, Ending
 from ralph_tui.engine.iterations import Checked, TurnResult
 from ralph_tui.engine.rollback import Target, put_back
-from ralph_tui.evidence.checks import numbers
+from ralph_tui.evidence import noise
 from ralph_tui.evidence.checks.numbers import UnmeasuredError
-from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Score
+from ralph_tui.journal.records import FINISHED, CheckResult, CommitId, Point, Pointer, Score
 from ralph_tui.journal.state import RunState
-from ralph_tui.proof import measure as measuring
-from ralph_tui.proof import subject
-from ralph_tui.runner import checking, decide, responses, shared_branch
+from ralph_tui.proof import measure, subject
+from ralph_tui.runner import decide, responses, shared_branch
 from ralph_tui.runner.agent import prompt
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.modes import metric_endings
+from ralph_tui.runner.modes.measuring import Gauge
+from ralph_tui.runner.modes.users_edits import UsersEdits
 from ralph_tui.runner.modes.work import RealWork
 from ralph_tui.system.files import text_if_present
 from ralph_tui.system.text import listing, rounded
 
 
 class Improve(RealWork):
+    def __init__(self, controls: Controls) -> None:
+        super().__init__(controls)
+        self._gauge, self._edits = Gauge(controls), UsersEdits(self.run)
+        left = self.run.state.checkpoints.by_id.get(self.run.state.checkpoints.left_at or "")
+        self._has_unjudged_attempt = bool(left and left.has_new_work and left.kind != "restored")
+
     @property
     def _metric(self) -> Metric:
-        assert self.run.brief.metric, "It is what chose this mode."
-        return self.run.brief.metric
+        return self._gauge.metric
 
     @property
     def _best(self) -> Point | None:
@@ -50,11 +54,18 @@ class Improve(RealWork):
     def prepare(self) -> bool:
         shared_branch.catch_up(self.controls)
         self._go_back()
+        # An attempt that was cut short is still in the files, and is judged with the user's edits.
+        if self._edits and not self._has_unjudged_attempt:
+            self._take_in_edits(self.run.state.stage.current)
         if iterations.needs_check(self.run) or self.run.state.stage.current.score is None:
-            iterations.check_again(self.run, lambda _: self._check_as_the_bar(self.run.files.snapshot()))
+            self._measure_the_bar()
         return True
 
+    def after_turn(self, result: TurnResult) -> None:
+        self._has_unjudged_attempt = False
+
     def instructions(self) -> prompt.Instructions:
+        self._has_unjudged_attempt = True
         return prompt.for_metric(
             self.run.brief,
             self.run.state,
@@ -76,20 +87,27 @@ class Improve(RealWork):
         start, end = (
             subject.tree_of(self.run, each) for each in (self.run.state.phase_base, point.checkpoint)
         )
-        ways = measuring.weakenings(self.run.files.git, start, end, self._metric.command)
+        command, allowed = self._metric.command, self.run.brief.allowed_paths
+        ways, named = measure.edits_to_the_measure(self.run.files.git, start, end, command, allowed)
         point = replace(point, weakened=(*point.weakened, *ways))
-        assert point.score
-        if not (objection := point.score.discarded or self._objection(point) or self._shortfall(point)):
-            point = self._with_proofs(point) if decide.all_else_holds(self.run.brief, point) else point
-            objection = self._objection(point)
-        return replace(point, score=replace(point.score or Score(), discarded=objection))
+        if not self._why_discarded(point) and self._gauge.may_differ_when_clean():
+            point = replace(point, score=self._confirmed(point))
+        if not self._why_discarded(point) and decide.all_else_holds(self.run.brief, point):
+            point = self._with_proofs(point)
+        score = replace(point.score or Score(), discarded=self._why_discarded(point))
+        pointers = (Pointer(path, "it prints the number") for path in named)
+        return replace(point, score=score, look_at=(*point.look_at, *pointers))
 
     def conclude(self, result: TurnResult) -> Ending | None:
         run, latest = self.run, self.run.state.stage.current
+        if latest.kept:
+            self._edits.forget()
         if responses.needs_user_first(run.log):
             return None
-        if latest.kept and self._metric.repeat > 1:
-            self._set_bar(latest, self._measure_again(numbers.samples_of_a_new_best(self._metric)))
+        if latest.kept and latest.score and self._metric.repeat > 1:
+            self._set_bar(
+                latest, self._measure_again(latest.score, noise.samples_of_a_new_best(self._metric))
+            )
         return metric_endings.target_reached(run.state, self._metric)
 
     def after_responses(self) -> None:
@@ -102,19 +120,36 @@ class Improve(RealWork):
         """
         run, best = self.run, self._best
         if ending.outcome in FINISHED and best and best.score and run.files.measure().digest != best.digest:
+            if self._edits:
+                return self._take_in_edits(best)
             self._put_back(best, "The last changes were never measured.")
             self._set_bar(best, best.score.samples)
+        return None
 
     def _go_back(self) -> None:
         """Put the best point's files back if they differ. A noisy number is then measured again."""
         best, latest = self._best, self.run.state.stage.current
         if best is None or best is latest or not best.score:
             return
+        if self._edits:
+            self._take_in_edits(best)
+            return
         if latest.digest != best.digest:
             why = latest.score and latest.score.discarded
             self._put_back(best, f"Iteration {latest.iteration} was discarded. {why or ''}".strip())
-        fresh = self._measure_again(self._metric.repeat) if self._metric.repeat > 1 and latest.changed else ()
-        self._set_bar(best, numbers.renewed(self._metric, best.score.samples, fresh))
+        is_due = self._metric.repeat > 1 and latest.changed
+        fresh = self._measure_again(best.score, self._metric.repeat) if is_due else ()
+        self._set_bar(best, noise.renewed(self._metric, best.score.samples, fresh))
+
+    def _take_in_edits(self, point: Point) -> None:
+        """Give the files this point's work with the user's edits. Their number is the bar from then on."""
+        edited = self._edits.added_to(self.run.state.checkpoints.by_id[point.checkpoint])
+        put_back(self.run, Target(edited, "the best, with their own edits"), keep_log=True)
+        self._edits.forget()
+        self._measure_the_bar()
+
+    def _measure_the_bar(self) -> None:
+        iterations.check_again(self.run, lambda _: self._check_as_the_bar(self.run.files.snapshot()))
 
     def _put_back(self, best: Point, because: str) -> None:
         target = Target(self.run.state.checkpoints.by_id[best.checkpoint], "the best")
@@ -125,7 +160,7 @@ class Improve(RealWork):
 
         The files are those of `best`, so its check and its proofs hold for them.
         """
-        now, score = self.run.state.stage.current, self._score(samples) if samples else best.score
+        now, score = self.run.state.stage.current, self._gauge.of_samples(samples) if samples else best.score
         point = replace(now, check=best.check, proofs=best.proofs, weakened=(), score=score)
         point = replace(point, look_at=best.look_at, suspects=best.suspects)
         iterations.record_again(self.run, point, now.checkpoint if self._metric.repeat > 1 else None)
@@ -137,22 +172,38 @@ class Improve(RealWork):
         if check and not check.passed:
             return Score()
         try:
-            return self._score(_measure(self.controls, self._metric, self._metric.repeat))
+            return self._gauge.score(self._metric.repeat)
         except UnmeasuredError as error:
             return Score(discarded=str(error))
 
     def _score_bar(self, check: CheckResult | None) -> Score:
-        current, times = self.run.state.current, numbers.samples_of_a_new_best(self._metric)
+        current, times = self.run.state.current, noise.samples_of_a_new_best(self._metric)
         try:
-            score = self._score(_measure(self.controls, self._metric, times))
+            score = self._gauge.score(times)
         except UnmeasuredError as error:
             if current is None:
                 raise Abort(f"{error} Fix metric in the brief, then resume.") from None
             score = Score(discarded=str(error))
-        # Files that an update has broken set no bar: the iteration that fixes them must be kept.
-        if current and (current.conflicts or (check and not check.passed)):
+        if current is None and score.scale and (misfit := self._gauge.misfit(score.scale)):
+            raise Abort(f"{misfit} Then resume.")
+        # Broken files set no bar: the iteration that fixes them must be kept.
+        if (current and current.conflicts) or (check and not check.passed):
             return replace(score, discarded="The files have to be fixed first.")
         return score
+
+    def _confirmed(self, point: Point) -> Score:
+        """Return the score of a gain in a clean checkout, where no ignored file of another attempt lies."""
+        try:
+            clean = self._gauge.clean_score(self.checkout, point.checkpoint)
+        except UnmeasuredError as error:
+            return Score(discarded=f"It gains only among ignored files. {error}")
+        if self._shortfall(replace(point, score=clean)):
+            hint = "Only files that git tracks are kept, so the metric or the setup must do any build."
+            return replace(clean, discarded=f"In a clean checkout it gains nothing. {hint}")
+        return clean
+
+    def _why_discarded(self, point: Point) -> str | None:
+        return (point.score and point.score.discarded) or self._objection(point) or self._shortfall(point)
 
     def _objection(self, point: Point) -> str | None:
         if point.conflicts:
@@ -171,38 +222,22 @@ class Improve(RealWork):
         best, score = self._best and self._best.score, point.score
         if not (best and score) or best.value is None:
             return None
-        if numbers.beats(self._metric, best.samples, score.samples):
+        if noise.beats(self._metric, best.samples, score.samples):
             return None
-        noise = numbers.margin(best.samples, score.samples)
-        by = f" by more than the noise, {noise:.2g}" if noise else ""
+        margin = noise.margin(best.samples, score.samples)
+        by = f" by more than the noise, {margin:.2g}" if margin else ""
         return f"It does not beat {rounded(best.value)}{by}."
 
-    def _score(self, samples: tuple[float, ...]) -> Score:
-        value, points = statistics.mean(samples), self.run.state.progress.points
-        first = points[0].metric if points else None
-        return Score(
-            value=value, samples=samples, gain=0 if first is None else self._metric.gain(first, value)
-        )
-
-    def _measure_again(self, times: int) -> tuple[float, ...]:
+    def _measure_again(self, best: Score, times: int) -> tuple[float, ...]:
         """Measure the best point again, and return no samples if that fails.
 
-        It has been measured before, so one failure is no reason to drop it.
+        It has been measured before, so one failure is no reason to drop it. A number that is clearly better
+        now may come from the ignored files of another attempt.
         """
         try:
-            return _measure(self.controls, self._metric, times)
+            fresh = self._gauge.score(times).samples
         except UnmeasuredError as error:
             self.run.log.note(f"The best could not be measured again. {error}")
             return ()
-
-
-def _measure(controls: Controls, metric: Metric, times: int) -> tuple[float, ...]:
-    """Run the metric's command this many times, and return the numbers."""
-    controls.run.log.enter("checking", "Measuring…")
-    return tuple(_once(controls, metric) for _ in range(times))
-
-
-def _once(controls: Controls, metric: Metric) -> float:
-    result = checking.shell(controls, "metric.log").test(metric.command)
-    masked = result._replace(command=controls.run.log.secrets.mask(metric.command))
-    return numbers.measured_by(masked, metric.pattern)
+        is_doubtful = noise.beats(self._metric, best.samples, fresh) and self._gauge.may_differ_when_clean()
+        return () if is_doubtful else fresh

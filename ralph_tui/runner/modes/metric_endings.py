@@ -1,5 +1,7 @@
 """How a run with a metric ends. Pure functions of its state and brief, like those of `decide`."""
 
+import re
+
 from ralph_tui.brief.metric import Metric
 from ralph_tui.brief.model import Brief
 from ralph_tui.display.health import AT_A_LIMIT
@@ -8,15 +10,20 @@ from ralph_tui.journal.state import RunState
 from ralph_tui.runner import decide
 from ralph_tui.system.text import rounded
 
+_NOTHING_LEFT = re.compile(r"(?i)nothing (?:left|more|else|further) to|(?:out of|no more|no further) ideas")
+
 
 def must_end(state: RunState, brief: Brief, now: decide.Now) -> Ending | None:
     """Return how the run ends, if it must. One that has improved its number is finished, even at a limit."""
     assert brief.metric
+    metric = brief.metric.in_unit_of(state.progress.scale)
     has_word_from_user = state.messages.unheard or state.lifecycle.asked == "stop"
-    if not has_word_from_user and (reached := target_reached(state, brief.metric)):
+    if not has_word_from_user and (reached := target_reached(state, metric)):
         return reached
     ending = decide.reason_to_end(state, brief, now)
-    return ending and (_with_a_better_number(ending, state, brief.metric) or ending)
+    if not (ending or has_word_from_user) and _is_out_of_ideas(state):
+        ending = Ending("gave-up", "The agent has nothing left to try.")
+    return ending and (_with_a_better_number(ending, state, metric) or ending)
 
 
 def target_reached(state: RunState, metric: Metric) -> Ending | None:
@@ -27,6 +34,16 @@ def target_reached(state: RunState, metric: Metric) -> Ending | None:
     if not point.digest:
         return Ending("claimed", f"There was nothing to do: {number} meets the target, {target}.")
     return _finished(state, f"{_from_first_to_now(state)}, which meets the target of {target}.")
+
+
+def _is_out_of_ideas(state: RunState) -> bool:
+    """Tell whether the agent changed nothing and said that it is finished, or did so twice after a gain."""
+    last_two = state.progress.points[1:][-2:][-state.stage.failures :] if state.stage.failures else []
+    idle = [not (point.changed or point.error or point.cut) for point in last_two]
+    if not (idle and idle[-1]) or state.stage.current.check_fails:
+        return False
+    says_so = last_two[-1].claimed or _NOTHING_LEFT.search(state.messages.last_answer)
+    return bool(says_so or (idle == [True, True] and state.stage.current.digest))
 
 
 def _with_a_better_number(ending: Ending, state: RunState, metric: Metric) -> Ending | None:
@@ -49,5 +66,5 @@ def _finished(state: RunState, reason: str) -> Ending:
 
 
 def _from_first_to_now(state: RunState) -> str:
-    first, now = state.progress.points[0].metric, state.stage.current.metric
+    first, now = state.progress.first_metric, state.stage.current.metric
     return f"The number went from {rounded(first or 0)} to {rounded(now or 0)}"

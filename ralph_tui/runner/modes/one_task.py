@@ -9,12 +9,11 @@ from ralph_tui.brief.tasks import tracking
 from ralph_tui.brief.tasks.task import Task
 from ralph_tui.engine import iterations
 from ralph_tui.engine.iterations import Checked, TurnResult
-from ralph_tui.evidence import paths
+from ralph_tui.evidence import paths, task_lists
 from ralph_tui.evidence.checks import known_failures
 from ralph_tui.journal.records import CheckResult, Measurement, Point, Tasks
 from ralph_tui.runner import task_checks
 from ralph_tui.runner.modes.work import RealWork
-from ralph_tui.workspace import patches
 
 
 class OneTask(RealWork):
@@ -66,5 +65,5 @@ class OneTask(RealWork):
         return checked._replace(result=checked.result and self._excuse(checked.result))
 
     def _is_marked(self, files: Measurement, tasks: Tasks) -> bool:
-        listed = tracking.records(patches.content(self.run.files.git, files.snapshot, tasks.file), tasks)
+        listed = tracking.records(task_lists.in_tree(self.run.files.git, files.snapshot, tasks.file), tasks)
         return self._assignment.is_listed and any(t.name in tasks.open and t.state == "done" for t in listed)

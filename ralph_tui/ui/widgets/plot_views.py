@@ -49,7 +49,8 @@ def metric(detail: Detail) -> Plot:
     star: dict[float, Cell] = {best.iteration: ("★", "bold $success")} if best else {}
     kept = Series([(point.iteration, point.metric) for point in points if point.kept], "$success", star)
     now = detail.point.metric if detail.point else None
-    figures = f"{rounded(points[0].metric or 0)} → {'?' if now is None else rounded(now)}"
+    first = next((point for point in points if point.kept), points[0]).metric
+    figures = f"{rounded(first or 0)} → {'?' if now is None else rounded(now)}"
     return Plot("Metric", figures + (", × discarded" if crosses else ""), (*tried, kept))
 
 
