@@ -30,6 +30,7 @@ MEASUREMENTS = (
     proof.three_proofs,
     landing.large_accept,
     plans.side_by_side,
+    plans.growing_plan,
     plans.long_plan,
 )
 

@@ -16,7 +16,11 @@ class Assignment(Struct, frozen=True, kw_only=True):
     """Which of the lists in a Taskmaster file the task is from."""
     is_listed: bool = True
     """False for a follow-up that the plan added itself, and that the task list does not have."""
+    listed_as: str = ""
+    """The task's text in the list, when the run was last told it."""
     context: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     tip_check: CheckResult | None = None
     """The check's result on the plan's commit that this run builds on. Only new failures count against it."""
+    may_reuse_tip_check: bool = False
+    """Whether that result may stand for the run's first check: it is whole, and the check writes no file."""

@@ -17,6 +17,9 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     """Return one run's status as text. `messages` says why each failure fails."""
     run = record.run
     parts = [layout.labelled(_facts(record), width)]
+    if decisions := plans.decisions(run):
+        items = (layout.wrapped(decision, width, "▲ ") for decision in decisions)
+        parts.insert(0, "\n".join([f"{plans.DECISIONS}:", *items]))
     if run.current and run.current.check and run.current.failing:
         parts.append(_failures(run, run.current.check, messages, width))
     parts += [_active_flag(flag, run, width) for flag in run.active_flags]
@@ -83,8 +86,9 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
 
 def _tasks(plan: Summary, width: int) -> str:
     lines = plans.lines(plan)
-    rows = [(line.task.state, f"{line.task.name} ({line.note.rstrip('.')})") for line in lines[:_ROWS_SHOWN]]
-    more = [("in all", plans.tally(plan))] if lines[_ROWS_SHOWN:] else []
+    shown = [each for n, each in enumerate(lines) if n < _ROWS_SHOWN or (each.task.run and not plan.is_live)]
+    rows = [(line.task.state, f"{line.task.name} ({line.note.rstrip('.')})") for line in shown]
+    more = [("in all", plans.tally(plan))] if len(shown) < len(lines) else []
     return layout.labelled([*rows, *more], width)
 
 

@@ -135,6 +135,8 @@ def _of_handover(event: ev.Event) -> _Words:
     match event:
         case ev.AgentChosen(replaces=True):
             return "agent", f"{agent_words(event.agent, event.model)} takes over.", "heading"
+        case ev.HandoverAsked(because=str()):
+            return None  # The escalation that follows gives the reason.
         case ev.HandoverAsked():
             return "you", "asked for " + ("the next rung" if event.escalates else "another agent"), "heading"
         case ev.Escalated():
@@ -192,7 +194,13 @@ def _of_plan(event: ev.Event) -> _Words:
         case ev.TasksStranded():
             return _of_parking(event.reasons)
         case ev.TaskLanded(task=task):
-            return "landed", f"“{task.name}” as commit {str(task.commit)[:8]}.", "good"
+            return (
+                "landed",
+                f"“{task.name}” as commit {str(task.commit)[:8]}. {task.reason or ''}".strip(),
+                "good",
+            )
+        case ev.TasksClashed():
+            return "clash", event.reason, "warn"
         case ev.JoinedPlan():
             return "landed", f"It is commit {event.commit[:8]} of its plan.", "good"
         case ev.BeganAfter():

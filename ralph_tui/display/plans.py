@@ -4,24 +4,27 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ralph_tui.display import health
 from ralph_tui.display.phrases import Tone
-from ralph_tui.journal.records import PlannedTask, TaskState
+from ralph_tui.journal.records import PlannedTask, TaskResult, TaskState
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import listing
+from ralph_tui.system.text import count, listing, span
 
 _TONES: dict[TaskState, Tone] = {
+    "parked": "warn",
     "running": "heading",
     "merging": "heading",
-    "parked": "warn",
     "waiting": "plain",
     "landed": "good",
 }
+
+DECISIONS = "For you to decide"
 
 
 class TaskLine(NamedTuple):
     task: PlannedTask
     note: str
-    """What the task waits for, why it is parked, or its commit."""
+    """What the task waits for, why it is parked, or what it did, with its proof and cost."""
     tone: Tone
 
 
@@ -40,7 +43,7 @@ def families(runs: Sequence[Summary]) -> list[tuple[Summary, list[Summary]]]:
 
 
 def lines(plan: Summary) -> list[TaskLine]:
-    """Return a line for each of a plan's tasks: the running ones first, and the landed ones last."""
+    """Return a line for each of a plan's tasks: the parked ones first, and the landed ones last."""
     still_open = plan.current.tasks.open if plan.current and plan.current.tasks else ()
     place = {name: number for number, name in enumerate(still_open)}
     tasks = sorted(plan.children, key=lambda task: place.get(task.name, len(place)))
@@ -49,7 +52,11 @@ def lines(plan: Summary) -> list[TaskLine]:
 
     def note(task: PlannedTask) -> str:
         if task.state == "landed":
-            return f"commit {str(task.commit)[:8]}"
+            return " · ".join([f"commit {str(task.commit)[:8]}", *_facts(task)])
+        if task.state == "parked" and task.result:
+            return " · ".join([(task.reason or "").rstrip("."), _cost(task.result)])
+        if task.broke and task.state != "parked":
+            return f"mends the check of {listing(task.broke)}"
         if task.reason or task.state != "waiting":
             return task.reason or task.run or ""
         before = [ids[need] for need in task.needs if need in ids]
@@ -60,7 +67,48 @@ def lines(plan: Summary) -> list[TaskLine]:
     return [TaskLine(task, note(task), _TONES[task.state]) for task in tasks_by_state]
 
 
+def decisions(plan: Summary) -> list[str]:
+    """Return what the user has to decide before accepting a plan, the most pressing first."""
+    ended = [(f"“{task.name}”", task, task.result or TaskResult()) for task in plan.children if task.run]
+    ended = [each for each in ended if each[1].state in ("parked", "landed")]
+    found = [f"{name} asks: {result.question}" for name, _, result in ended if result.question]
+    found += (
+        f"{name} is parked. {task.reason}"
+        for name, task, result in ended
+        if task.state == "parked" and not (result.question and result.question in (task.reason or ""))
+    )
+    for name, task, result in (each for each in ended if each[1].state == "landed"):
+        if result.dependencies:
+            noun = "dependencies" if result.dependencies[1:] else "dependency"
+            found.append(f"{name} adds the {noun} {listing(result.dependencies, 10)}.")
+        if result.look_at:
+            found.append(f"{name} changed what judges it. Read {listing(result.look_at)}.")
+        if changed_nothing(task):
+            found.append(f"{name} is ticked, but changed no file.")
+    return found
+
+
+def changed_nothing(task: PlannedTask) -> bool:
+    """Tell whether a task has landed with no work. For a parent that is usual: its subtasks did the work."""
+    return task.state == "landed" and task.result is not None and not (task.result.files or task.is_parent)
+
+
 def tally(plan: Summary) -> str:
     """Count a plan's tasks by state, such as `2 running, 3 waiting, 1 landed`."""
     counts = Counter(task.state for task in plan.children)
     return ", ".join(f"{counts[state]} {state}" for state in _TONES if counts[state])
+
+
+def _facts(task: PlannedTask) -> list[str]:
+    if (result := task.result) is None:
+        return []
+    size = count(result.files, "file") if result.files else "changed no file"
+    proof = f"proven by {result.verified_by}" if result.verified_by else "no proof of its own"
+    packages = f"adds {listing(result.dependencies, 10)}" if result.dependencies else ""
+    return list(filter(None, [result.headline, size, proof, packages, _cost(result)]))
+
+
+def _cost(result: TaskResult) -> str:
+    if result.cost_usd is None:
+        return span(result.worked)
+    return f"{'~' if result.is_estimate else ''}{health.cost(result.cost_usd)}, {span(result.worked)}"

@@ -6,9 +6,11 @@ from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
+from ralph_tui.brief.tasks import tracking
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.iterations import point_of
 from ralph_tui.engine.watched_loop import PLUGIN_FILE
+from ralph_tui.evidence import task_lists
 from ralph_tui.evidence.paths import Classifier, Kind
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, Point
@@ -125,6 +127,9 @@ def _restored_point(run: Run, target: Target, phase: int) -> Point:
     if tasks := point.tasks:
         # Tasks that the restore itself took away are not the agent's doing.
         then = [p.tasks for p in progress.points if p.iteration <= target.checkpoint.iteration]
+        if tasks.unmarked and not target.paths:
+            data = task_lists.in_tree(run.files.git, files.snapshot, tasks.file)
+            tasks = tracking.with_unmarked(data, tasks, then[-1].unmarked if then and then[-1] else ())
         known = then[-1].vanished if then and then[-1] else ()
         vanished = tuple(name for name in tasks.vanished if name in known or target.paths)
         tasks = replace(tasks, completed=(), vanished=vanished)

@@ -5,17 +5,18 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.engine import isolation
+from ralph_tui.engine import clashes, isolation
 from ralph_tui.engine.child import Child, Launch, Supervisor
 from ralph_tui.engine.confinement import Confinement, Needs
 from ralph_tui.engine.output import Ends, RawLog
-from ralph_tui.evidence.checks import check_log
+from ralph_tui.evidence.checks import check_log, known_failures
 from ralph_tui.evidence.checks.reading import CommandResult
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
@@ -51,6 +52,8 @@ class Site(NamedTuple):
 
     In commands and variables, its path is replaced by this site's.
     """
+    tip_check: CheckResult | None = None
+    """In a plan, what the check says of the tip. Those failures are no sign of a clash with another check."""
 
     def environment(self) -> dict[str, str]:
         variables = {name: value for name, value in os.environ.items() if name not in _PANE_VARIABLES}
@@ -112,10 +115,24 @@ class Shell(NamedTuple):
     def with_check(self, commands: Sequence[str]) -> "Shell":
         """Return a shell whose check is these commands."""
         brief = dataclasses.replace(self.site.brief, check=tuple(commands))
-        return self._replace(site=self.site._replace(brief=brief))
+        tip_check = self.site.tip_check if brief.check == self.site.brief.check else None
+        return self._replace(site=self.site._replace(brief=brief, tip_check=tip_check))
 
     def test(self, command: str) -> CommandResult:
         """Run a command whose exit code decides something."""
+        attempt = partial(self._test, command)
+        return clashes.without_a_clash(self.supervisor, self.site.origin, attempt, lambda each: each.passed)
+
+    def check(self) -> tuple[CheckResult | None, list[CommandResult]]:
+        if not self.site.brief.check:
+            return None, []
+
+        def has_no_new_failure(found: tuple[CheckResult, list[CommandResult]]) -> bool:
+            return known_failures.only_new(found[0], self.site.tip_check).passed
+
+        return clashes.without_a_clash(self.supervisor, self.site.origin, self._check, has_no_new_failure)
+
+    def _test(self, command: str) -> CommandResult:
         script = command
         if "\n" in command:
             from ralph_tui.engine.strict_script import (
@@ -127,16 +144,14 @@ class Shell(NamedTuple):
             confinement.names_refusals = not self.is_held_out
         return self._run(command, script, self.site.brief.check_timeout, confinement)
 
-    def check(self) -> tuple[CheckResult | None, list[CommandResult]]:
+    def _check(self) -> tuple[CheckResult, list[CommandResult]]:
         brief = self.site.brief
-        if not brief.check:
-            return None, []
         from ralph_tui.evidence.checks import (
             counting,  # Its readers take 60 ms and 2 MB, and most commands need none.
         )
 
         self._log(self.between_checks, unless_empty=True)
-        results = list(map(self.test, brief.check))
+        results = list(map(self._test, brief.check))
         try:
             judged = counting.judge(results, str(self.site.git.folder), brief.error_pattern)
         except TimeoutError:

@@ -38,6 +38,13 @@ def of_iteration(task: str | None, answer: str, work: Sequence[Change], paths: S
     return of_files(work) if work else _fitted(f"Update {_named(paths)}")
 
 
+def of_answer(answer: str) -> str:
+    """Return the first sentence of an agent's answer that says more than that it is finished."""
+    sentences = _sentences(answer)
+    telling = (each for each in sentences if len(each.split()) > 2 or not each.isascii())
+    return one_line(next(telling, sentences[0] if sentences else ""), 140)
+
+
 def of_goal(goal: str) -> str | None:
     """Return a subject made from the goal's first sentence that says what to do."""
     telling = instructions(goal)

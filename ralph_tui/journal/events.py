@@ -113,6 +113,8 @@ class HandoverAsked(Event):
     """The user wants the agent ended now, for the next rung or else for the agent that the brief names."""
 
     escalates: bool
+    because: str | None = None
+    """The reason, set when the request comes from a plan."""
 
 
 class Escalated(Event):
@@ -263,6 +265,13 @@ class TaskMoved(Event):
     task: records.PlannedTask
     collided: bool = False
     """Whether the task was sent back because of what had landed since it began."""
+
+
+class TasksClashed(Event):
+    """A plan's tasks get in each other's way, so its checks or its whole tasks now run one at a time."""
+
+    reason: str
+    whole_tasks: bool = False
 
 
 class TaskResumed(Event):

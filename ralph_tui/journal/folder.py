@@ -45,6 +45,11 @@ class RunFolder(Struct, frozen=True, dict=True):
     usage = _file("usage.json")
     """What each task of a plan has used of the plan's limits."""
     usage_lock = _file("usage.lock")
+    checks_lock = _file("checks.lock")
+    """Held by each running check of a plan and its tasks. It gains a byte whenever one begins."""
+    checks_door = _file("checks-door.lock")
+    checks_clash = _file("checks-clash")
+    """Exists once a check of the plan has failed beside another, and passed alone."""
     seen = _file("seen.jsonl")
     """The files that the user has looked at in the review."""
     verdicts = _file("verdicts")

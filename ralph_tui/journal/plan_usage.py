@@ -11,6 +11,8 @@ from ralph_tui.journal.state import RunState
 from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import locked
 
+_LANDED = "the landed tasks"
+
 
 def record(state: RunState) -> None:
     _write(state, state.iteration)
@@ -26,9 +28,17 @@ def total(plan: RunFolder, but: str) -> Used:
     return _sum([used for run_id, used in _entries(plan).items() if run_id != but])
 
 
+def retire(plan: RunFolder, run_id: str) -> None:
+    """Add what a landed task has used to one entry for all such tasks, so that the file stays short."""
+    with locked(plan.usage_lock, timeout=60):
+        entries = _entries(plan)
+        landed = _sum([entries.pop(each) for each in (_LANDED, run_id) if each in entries])
+        write_atomically(plan.usage, msgspec.json.encode(entries | {_LANDED: landed}))
+
+
 def _write(state: RunState, iterations: int, limit: float = math.inf) -> bool:
     origin, spent, by_tasks = state.origin, state.spending.total, state.spending.by_tasks
-    if not (origin.parent or origin.kind.has_tasks):
+    if not (origin.parent or origin.kind.has_tasks) or state.landing.joined_plan:
         return True
     if not (plan := run_folder(origin.parent or origin.id)).path.is_dir():
         return True

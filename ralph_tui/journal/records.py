@@ -160,6 +160,8 @@ class Tasks(Record, frozen=True, kw_only=True):
     """The deferred, blocked and optional tasks. They are not counted."""
     unproven: tuple[str, ...] = ()
     """The open tasks that are marked done, and whose own check fails."""
+    unmarked: tuple[str, ...] = ()
+    """The tasks that are done although the list, which cannot be written, has them open."""
     all_proven: bool = False
     """Whether every task has its own check, which passed on these files. Each may have passed before too."""
     boxes: dict[str, int] = {}
@@ -195,6 +197,23 @@ class Tasks(Record, frozen=True, kw_only=True):
         return self.readable and not self.open
 
 
+class TaskResult(Record, frozen=True, kw_only=True):
+    """What the run of a task has done, once it has landed or is parked."""
+
+    answer: str = ""
+    headline: str = ""
+    """What the agent said that it did, when it first finished."""
+    question: str | None = None
+    verified_by: str = ""
+    look_at: tuple[str, ...] = ()
+    files: int = 0
+    dependencies: tuple[str, ...] = ()
+    """The packages that it has added."""
+    cost_usd: float | None = None
+    is_estimate: bool = False
+    worked: float = 0
+
+
 class PlannedTask(Record, frozen=True, kw_only=True):
     """A task of a plan, and how far it has come."""
 
@@ -204,7 +223,7 @@ class PlannedTask(Record, frozen=True, kw_only=True):
     needs: tuple[str, ...] = ()
     batch: int = 0
     is_listed: bool = True
-    """Whether the list has the task. If not, it carries out a message that came when no task was left."""
+    """Whether the task is open in the list. If not, it is for a late message, or mends what it `broke`."""
     state: TaskState = "waiting"
     run: str | None = None
     reason: str | None = None
@@ -214,6 +233,14 @@ class PlannedTask(Record, frozen=True, kw_only=True):
     commit: CommitId | None = None
     is_marked: bool = False
     """Whether the list says that the task is done. Some lists cannot be written."""
+    is_parent: bool = False
+    began_beside: tuple[str, ...] = ()
+    """The earlier tasks of its batch that were still at work when it began. It may have needed them."""
+    has_had_second_try: bool = False
+    broke: tuple[str, ...] = ()
+    """The tasks whose checks fail since this one landed. It runs again to mend them."""
+    result: TaskResult | None = None
+    landed_before: TaskResult | None = None
 
 
 class Used(Record, frozen=True):
@@ -230,6 +257,8 @@ class Weakening(Record, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     since: CommitId | None = None
     """The checkpoint that it is measured from, if that is not the start."""
+    is_loss: bool = False
+    """Whether it is other work that was lost, and no check that was made easier."""
 
 
 class Proof(Record, frozen=True):

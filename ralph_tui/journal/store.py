@@ -10,6 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import summary_file
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
@@ -103,8 +104,8 @@ def read_state(folder: RunFolder) -> RunState:
 
 
 def read_summary(folder: RunFolder) -> Summary:
-    with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-        stored = msgspec.json.decode(folder.summary.read_bytes(), type=Summary)
+    with suppress(FileNotFoundError, KeyError, msgspec.DecodeError, UnicodeDecodeError):
+        stored = summary_file.read(folder.summary)
         # A live run's activity lengthens the journal without changing the summary.
         if stored.is_live or stored.journal_size == folder.journal.stat().st_size:
             return stored
@@ -127,7 +128,7 @@ class Journal:
         self._end_torn_line()
         reader = Reader(folder)
         self.state, self._task_lists = reader.catch_up(), reader.task_lists
-        self.summary = summarize(self.state)
+        self.summary, self._summary_file = summarize(self.state), summary_file.Writer(folder.summary)
 
     def append(self, event: ev.Event) -> None:
         self._file.write(encode(self._task_lists.pack(event)))
@@ -137,11 +138,7 @@ class Journal:
         self.state.apply(event)
         if _needs_new_summary(event):
             self.summary = summarize(self.state, journal_size=self._file.tell(), every_flag=False)
-            try:
-                write_atomically(self.folder.summary, msgspec.json.encode(self.summary))
-            except OSError:
-                # The summary is only a copy, but an old one would be believed.
-                self.folder.summary.unlink(missing_ok=True)
+            self._summary_file.write(self.summary)
 
     def _end_torn_line(self) -> None:
         self._file.seek(max(self._file.tell() - 1, 0))

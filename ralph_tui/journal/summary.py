@@ -1,5 +1,6 @@
 """What a list of runs needs of each. It is derived from the journal, and kept beside it for speed."""
 
+import re
 import time
 from typing import TYPE_CHECKING, get_args
 
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 _TREND_LENGTH = 12
 _MOST_FLAGS = 30
+_LONGEST_QUESTION = 4000
+_TAG = re.compile(r"<promise>[^<]*</promise>")
 _OF_THE_ORIGIN = "id repo workdir branch kind_name watched parent after forked_from"
 _OF_THE_LIFECYCLE = "name state outcome reason asked runner_pid pane limits updated_at worked worked_at"
 
@@ -155,7 +158,7 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
     checkpoints, conversation, landing = state.checkpoints, state.conversation, state.landing
     recent = progress.points[-_TREND_LENGTH:]
     lacks_flags = not every_flag and len(state.flags.raised) > _MOST_FLAGS
-    closing_words = last_line(state.messages.last_answer)
+    closing_words = last_line(_TAG.sub("", state.messages.last_answer[-_LONGEST_QUESTION:]))
     was_discarded = landing.review == "rejected" and origin.kind.has_worktree
     children = _children(state)
     parked = {task.name: task.reason or "" for task in children if task.state == "parked"}
@@ -191,7 +194,8 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         metric_trend=() if first_metric is None else tuple(point.metric for point in recent),
         inherited=progress.inherited,
         failures=progress.stage.failures,
-        question=closing_words if closing_words.endswith(("?", "？")) else None,
+        question=_question_of_a_task(children)
+        or (closing_words if closing_words.endswith(("?", "？")) else None),
         paused_itself=life.state == "paused" and life.asked_because is not None,
         waiting_until=life.waiting_until if life.state == "waiting" else None,
         allowable=state.flags.allowable,
@@ -201,6 +205,11 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         created_at=origin.time,
         journal_size=journal_size,
     )
+
+
+def _question_of_a_task(tasks: tuple[PlannedTask, ...]) -> str | None:
+    ended = (task.result for task in tasks if task.state in ("parked", "landed"))
+    return next((result.question for result in ended if result and result.question), None)
 
 
 def _children(state: "RunState") -> tuple[PlannedTask, ...]:

@@ -22,7 +22,8 @@ OpenShell = Callable[[str], Shell]
 
 
 def site_of(run: Run) -> Site:
-    return Site(run.files.git, run.state.origin, run.brief, run.state.iteration)
+    tip_check = run.brief.assignment.tip_check if run.brief.assignment else None
+    return Site(run.files.git, run.state.origin, run.brief, run.state.iteration, tip_check=tip_check)
 
 
 def note_sandbox(run: Run) -> None:

@@ -49,6 +49,8 @@ class Controls(RunSupervisor):
         self._life, self._foreground = run.state.lifecycle, foreground
         self.after_the_end = ExitStack()
         """What is tidied up once the run's end has been recorded."""
+        self.overdue: Callable[[], Ending | None] | None = None
+        """If set, it is asked every second of a wait for an ending that cannot wait."""
         self._signalled: Ending | None = None
         self._inbox = inbox.listen(run.folder)
         self._signals, writing_end = os.pipe()
@@ -70,6 +72,10 @@ class Controls(RunSupervisor):
     def wait(
         self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
     ) -> list[int]:
+        if self.overdue and self._life.state in WORKING:
+            if ending := self.overdue():
+                raise Abort(ending)
+            timeout = 1 if timeout is None else min(timeout, 1)
         ready = self._select(timeout, readers, writers)
         if self._life.asked == "freeze" and (before := self._life.state) != "paused":
             self._stay_frozen()

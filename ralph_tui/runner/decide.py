@@ -207,7 +207,7 @@ def to_escalate(state: RunState, brief: Brief) -> str | None:
     if not has_rung_left(state, brief):
         return None
     if state.recovery.asked and state.recovery.asked.escalates:
-        return "You asked for it."
+        return state.recovery.asked.because or "You asked for it."
     return _no_progress(state) if _is_out_of_retries(state, brief) else None
 
 

@@ -26,7 +26,7 @@ def prove(run: Run, open_shell: OpenShell, files: Measurement) -> Measurement:
     tasks = files.tasks
     if tasks is None or not tasks.readable or not (run.brief.task_checks or tasks.unproven):
         return files
-    checks, waiting = of_the_start(run, files), set(tasks.unproven)
+    checks, waiting = commands_of(run, files), set(tasks.unproven)
     is_first, is_last = run.state.current is None, waiting.issuperset(tasks.open)
     due = [*tasks.unproven, *(tasks.closed if is_first or is_last else tasks.completed)]
     failed = failures(run, open_shell, {name: checks[name] for name in due if name in checks})
@@ -49,12 +49,16 @@ def cover_all(checks: Checks, tasks: Tasks) -> bool:
     return tasks.all_done and bool(tasks.closed) and checks.keys() >= set(tasks.closed)
 
 
-def of_the_start(run: Run, files: Measurement | None = None) -> Checks:
-    """Return each task's commands from the list as the phase began, since the agent can edit the list."""
+def commands_of(run: Run, files: Measurement | None = None) -> Checks:
+    """Return each task's commands from the list as the phase began, since the agent can edit the list.
+
+    Only the user edits a plan's list, so there they are as the list has them now.
+    """
     progress, file = run.state.progress, run.brief.tasks
     if not (run.brief.task_checks and file):
         return {}
-    points = [point for point in (progress.phase.start, *progress.stage.points) if point]
+    latest = run.state.current if run.state.origin.kind.has_tasks else None
+    points = [point for point in (latest, progress.phase.start, *progress.stage.points) if point]
     trees: list[tuple[str, Tasks | None]] = [(point.checkpoint, point.tasks) for point in points]
     for tree, known in [*trees, *([(files.snapshot, files.tasks)] if files else [])]:
         content = partial(task_lists.in_tree, run.files.objects, tree)

@@ -1,18 +1,30 @@
 """Which task an iteration is given, and which tasks can no longer be given."""
 
-from ralph_tui.brief.tasks import order, tracking
+from msgspec.structs import replace
+
+from ralph_tui.brief.tasks import marking, order, tracking
 from ralph_tui.brief.tasks.task import ASIDE, Task
 from ralph_tui.engine.held import Run
 from ralph_tui.evidence import task_lists
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.records import Measurement
 from ralph_tui.runner import task_checks
 
 
 def next_task(run: Run) -> Task | None:
     """Return the next task, with the checks that the list had at the start: only those will be run."""
     for task in order.in_order(_records(run), run.state.progress.phase.parked):
-        return task._replace(checks=task_checks.of_the_start(run).get(task.name, ()))
+        return task._replace(checks=task_checks.commands_of(run).get(task.name, ()))
     return None
+
+
+def with_claim(run: Run, files: Measurement) -> Measurement:
+    """Count the agent's claim for its task, if the list cannot be written. The run then keeps that state."""
+    tasks, name = files.tasks, run.state.progress.phase.task
+    if not (tasks and name and name in tasks.open) or marking.is_writable(tasks.file):
+        return files
+    data = task_lists.in_tree(run.files.git, files.snapshot, tasks.file)
+    return replace(files, tasks=tracking.with_unmarked(data, tasks, (*tasks.unmarked, name)))
 
 
 def park_stranded(run: Run) -> None:

@@ -18,7 +18,7 @@ class BusyError(CockpitError):
 def locked(path: Path, timeout: float) -> Iterator[None]:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        if not wait_until(lambda: _take(descriptor, fcntl.LOCK_EX), timeout):
+        if not wait_until(lambda: take(descriptor, fcntl.LOCK_EX), timeout):
             raise BusyError(f"Another ralph-cockpit process holds {path}. Try again when it has finished.")
         yield
     finally:
@@ -32,12 +32,12 @@ def is_locked(path: Path) -> bool:
         return False
     try:
         # Shared, so that two onlookers do not take each other for the holder.
-        return not _take(descriptor, fcntl.LOCK_SH)
+        return not take(descriptor, fcntl.LOCK_SH)
     finally:
         os.close(descriptor)
 
 
-def _take(descriptor: int, kind: int) -> bool:
+def take(descriptor: int, kind: int) -> bool:
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -26,6 +27,23 @@ def first_for(folder: Path) -> int:
 def release(folder: Path) -> None:
     if folder in _held:
         _held.pop(folder)[1].close()
+
+
+def listened_on(pids: Iterable[int]) -> set[int]:
+    """Return the TCP ports on which these processes listen."""
+    import psutil
+
+    found = set()
+    for pid in pids:
+        with suppress(psutil.Error):
+            connections = psutil.Process(pid).net_connections("tcp")
+            found |= {each.laddr.port for each in connections if each.status == psutil.CONN_LISTEN}
+    return found
+
+
+def is_fixed(port: int, folder: Path) -> bool:
+    """Tell whether a port is neither one of the folder's own, nor one that the system may have picked."""
+    return port < _FIRST_PORTS.stop and not 0 <= port - first_for(folder) < _BLOCK_SIZE
 
 
 def _reserve(folder: Path) -> tuple[int, ExitStack]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ralph_tui.journal.records import TreeId
 from ralph_tui.workspace import patches
 from ralph_tui.workspace.changes import NO_INDEX, Change, between, readable
-from ralph_tui.workspace.git import Git, quoted_path
+from ralph_tui.workspace.git import Git, GitError, quoted_path
 
 _CONFLICT = re.compile(
     rb"(?ms)^<{7} [^\n]*\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7} [^\n]*\n"
@@ -92,6 +92,28 @@ def keeping_both(git: Git, marked: TreeId, paths: Sequence[str], result: str) ->
             if all(line in later_lines for line in both.splitlines()):
                 found[path] = both
     return found
+
+
+def conflicts_in(marked: bytes) -> list[tuple[bytes, bytes]]:
+    """Return our lines and theirs of each conflict in a file."""
+    return [(found["ours"], found["theirs"]) for found in _CONFLICT.finditer(marked)]
+
+
+def sides_of(marked: bytes) -> tuple[bytes, bytes]:
+    """Return the file with only our side of each conflict, and with only theirs."""
+    return _CONFLICT.sub(rb"\g<ours>", marked), _CONFLICT.sub(rb"\g<theirs>", marked)
+
+
+def of_texts(git: Git, ours: bytes, old: bytes, theirs: bytes, keeps_both: bool) -> bytes | None:
+    """Merge three versions of a text. Where they conflict, keep the lines of both, or else return None."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / name for name in ("ours", "old", "theirs")]
+        for file, text in zip(files, (ours, old, theirs), strict=True):
+            file.write_bytes(text)
+        try:
+            return git.raw("merge-file", "-p", *["--union"] * keeps_both, *map(str, files))
+        except GitError:
+            return None
 
 
 def with_files_of(git: Git, tree: str, source: str, paths: Sequence[bytes]) -> TreeId:

@@ -24,7 +24,16 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 def test_any_text_reads_back_from_markdown_as_itself(text):
     (line,) = PARSER.parseInline(f"x {markdown.text(text)} x")
     assert {token.type for token in line.children} <= {"text", "code_inline"}
-    assert "".join(token.content for token in line.children).split() == f"x {markdown.plain(text)} x".split()
+    read_back, given = "".join(token.content for token in line.children), f"x {markdown.plain(text)} x"
+    assert "".join(read_back.replace("`", "").split()) == "".join(given.replace("`", "").split())
+    assert "`" in text or read_back.split() == given.split()
+
+
+def test_inline_code_stays_inline_code():
+    assert (
+        markdown.text("Added `parse()` (see `a b.py`), for @x.")
+        == "Added `parse()` (see `a b.py`), for `@x.`"
+    )
 
 
 def state_with(errors, flagged=()):

@@ -153,6 +153,11 @@ def has_bare_check(line: str) -> bool:
     return bool(_CHECK_LABEL.search(line.lstrip("-*+ \t"))) and not check_in(line.lstrip("-*+ \t"))
 
 
+def wording(text: str) -> list[str]:
+    """Return what a task's text asks for, whichever of its boxes are ticked and however it is spaced."""
+    return re.sub(r"\[.?\]", " ", text).split()
+
+
 def is_step(title: str) -> bool:
     return without_emphasis(title).lower().startswith("step ")
 

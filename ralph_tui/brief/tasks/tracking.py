@@ -30,7 +30,7 @@ def follow(file: str, data: bytes | None, before: Tasks | None, tag: str | None 
         kept = unchanged(before) if before else Tasks(file=file)
         return replace(kept, problem=f"{file} {error}.", readable=False)
     before = before if before and before.names else None
-    written = as_known(listed.tasks, before)
+    written = _with_unmarked_done(as_known(listed.tasks, before), before)
     tasks = _open_until_proven(written, before)
     # A task that was open stays so when it is set aside: the agent could otherwise finish by deferring all.
     owed = {*before.open, *before.vanished} if before else set()
@@ -43,6 +43,7 @@ def follow(file: str, data: bytes | None, before: Tasks | None, tag: str | None 
     now = Tasks(
         file=file,
         tag=listed.tag,
+        unmarked=before.unmarked if before else (),
         open=tuple(still_open),
         closed=tuple(task.name for task in tasks if task.state == "done"),
         aside=tuple(task.name for task in tasks if task.state in ASIDE and task.name not in still_open),
@@ -59,13 +60,20 @@ def unchanged(before: Tasks) -> Tasks:
     return replace(before, completed=(), all_proven=False)
 
 
+def with_unmarked(data: bytes | None, current: Tasks, unmarked: tuple[str, ...]) -> Tasks:
+    """Return the list in which just these tasks are done besides those that it marks."""
+    now = follow(current.file, data, replace(current, unmarked=unmarked))
+    completed = tuple(dict.fromkeys([*current.completed, *now.completed]))
+    return replace(now, moved_from=current.moved_from, completed=completed)
+
+
 def records(data: bytes | None, current: Tasks) -> list[Task]:
     """Return the tasks in this content of the list, as the run knows them, or none if it cannot be read."""
     try:
         listed = reading.read(current.file, data, current.tag)
     except UnreadableError:
         return []
-    return _open_until_proven(as_known(listed.tasks, current), current)
+    return _open_until_proven(_with_unmarked_done(as_known(listed.tasks, current), current), current)
 
 
 def as_known(tasks: Sequence[Task], before: Tasks | None) -> list[Task]:
@@ -98,6 +106,11 @@ def moved_to(before: Tasks, new_files: Iterable[str], content: reading.Content) 
             if 2 * len({task.name for task in tasks}.intersection(before.names)) > len(before.names):
                 return path
     return None
+
+
+def _with_unmarked_done(tasks: Sequence[Task], current: Tasks | None) -> list[Task]:
+    unmarked = set(current.unmarked if current else ())
+    return [task._replace(state="done") if task.name in unmarked else task for task in tasks]
 
 
 def _open_until_proven(tasks: Sequence[Task], current: Tasks | None) -> list[Task]:

@@ -29,7 +29,9 @@ def weakened(history: History) -> Finding | None:
     )
     if (proof := history.latest.proof("original-tests")) and not proof.passed:
         advice += " If the task is to change tests, set tests_may_change {edit}."
-    return Finding(f"The check was made easier: {'; '.join(ways[:3])}{more}.", remedy(advice))
+    is_loss = all(way.is_loss for way in history.latest.weakened)
+    lead = "Other work was lost" if is_loss else "The check was made easier"
+    return Finding(f"{lead}: {'; '.join(ways[:3])}{more}.", remedy(advice))
 
 
 def suspect(history: History) -> Finding | None:

@@ -1,6 +1,5 @@
 """Bringing other people's commits into an ended run, and handing what they break to its agent."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +10,11 @@ from ralph_tui.engine.base import Arrival
 from ralph_tui.engine.held import Run
 from ralph_tui.fleet.control.resume import Resume
 from ralph_tui.fleet.control.steering import Say
-from ralph_tui.fleet.landing import history
+from ralph_tui.fleet.landing import history, joining
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId
 from ralph_tui.system.errors import CockpitError, InputError
+from ralph_tui.system.files import is_within
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import changes, checkout, checkpoints, merge, worktrees
 from ralph_tui.workspace.git import Git
@@ -58,8 +58,9 @@ def bring_in(
     new, source = step.new if step else new_base_tree, coming.reason
 
     def merged_with(own: str) -> merge.Merged:
-        own = merge.with_files_of(git, own, old, list(map(os.fsencode, replaced)))
-        return merge.apply(git, own, old, new, markers=(run.state.name, source))
+        edited = changes.between(git, own, old, with_counts=False) if replaced else []
+        own = merge.with_files_of(git, own, old, [c.raw_path for c in edited if is_within(c.path, *replaced)])
+        return joining.apply(run, git, own, old, new, markers=(run.state.name, source))
 
     files, committed = merged_with(last.id), merged_with(str(last.head))
     head = git.commit_tree(committed.tree, [last.head, CommitId(coming.new)], f"Merge {source}", as_user=True)

@@ -99,7 +99,9 @@ def _weakenings(state: RunState, target: Checkpoint) -> list[Weakening]:
     last_of_phase |= {point.phase: point for point in same}
     dismissed_at = state.stage.dismissed_at.get("weakened", -1)
     judged = (point for point in last_of_phase.values() if point.phase <= target.phase)
-    return [way for point in judged if dismissed_at < point.iteration for way in point.weakened]
+    dismissed = {way for p in state.progress.points if p.iteration == dismissed_at for way in p.weakened}
+    ways = (way for point in judged if dismissed_at < point.iteration for way in point.weakened)
+    return [way for way in ways if way not in dismissed]
 
 
 def _markers(selection: Selection) -> Iterator[Objection]:

@@ -40,6 +40,7 @@ class Tried(NamedTuple):
     failure: str = ""
     """A clause, such as `the check fails with 2 errors`."""
     output: str = ""
+    failed_tasks: tuple[str, ...] = ()
     is_stored: bool = False
     """True if every verdict was stored, so that nothing was run."""
 
@@ -72,7 +73,7 @@ class Standard:
         if point is None or not (passes or keeps_old_failures):
             return cls(run, check, excuse, stage.baseline)
         given, done = run.brief.assignment, point.tasks.closed if point.tasks else ()
-        checks = {given.name: given.checks} if given else task_checks.of_the_start(run)
+        checks = {given.name: given.checks} if given else task_checks.commands_of(run)
         tasks = {name: checks[name] for name in done if checks.get(name)}
         return cls(run, check, excuse, stage.baseline, tasks, point)
 
@@ -101,7 +102,9 @@ class Standard:
                 more = judge(tree, opened)
                 tried = tried._replace(proofs=(*tried.proofs, *more.proofs))
                 if more.failure:
-                    return tried._replace(failure=more.failure, output=more.output)
+                    return tried._replace(
+                        failure=more.failure, output=more.output, failed_tasks=more.failed_tasks
+                    )
         except SetupError as error:
             return tried._replace(failure=error.clause.rstrip("."))
         return tried._replace(is_stored=not opened.cache_info().currsize)
@@ -121,7 +124,8 @@ class Standard:
         see = cache(lambda commands: self._see(tree, commands, in_their_own_log, lambda result: result))
         if failed := [name for name, commands in self.tasks.items() if not see(commands).passed]:
             names = listing([f"“{name}”" for name in failed])
-            return Tried(failure=f"the check of {names} fails", output=see(self.tasks[failed[0]]).excerpt)
+            output = see(self.tasks[failed[0]]).excerpt
+            return Tried(failure=f"the check of {names} fails", output=output, failed_tasks=tuple(failed))
         return Tried(proofs=(Proof("task-checks", True, "they pass"),) if self.tasks else ())
 
     def _metric(self, tree: TreeId, opened: OpenShell) -> Tried:

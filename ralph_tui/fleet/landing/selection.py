@@ -8,7 +8,7 @@ from typing import Self
 
 from ralph_tui.engine.held import Run
 from ralph_tui.evidence import work
-from ralph_tui.fleet.landing import history
+from ralph_tui.fleet.landing import history, joining
 from ralph_tui.journal.records import Checkpoint, TreeId
 from ralph_tui.proof import subject
 from ralph_tui.system.errors import CockpitError, InputError
@@ -79,7 +79,7 @@ class Selection:
         git, files = self.git, [change.raw_path for change in self.changes]
         # A file that the setup had written or refreshed, and that the run then edited, is work as a whole.
         old = merge.with_files_of(git, self.old, subject.without_the_setups_files(self.run, self.old), files)
-        tree, conflicts = merge.apply(git, onto, old, self.applied)
+        tree, conflicts = joining.apply(self.run, git, onto, old, self.applied)
         if conflicts:
             raise ConflictError(
                 f"The run's changes conflict with {its_name} in {listing(conflicts, 10)}.", conflicts

@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 
-from ralph_tui.brief.tasks import marking, tracking
-from ralph_tui.brief.tasks.task import UnreadableError
+from ralph_tui.brief.tasks import tracking
+from ralph_tui.fleet.landing import joining
 from ralph_tui.fleet.landing.selection import Selection
 from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.workspace import patches
@@ -20,13 +20,8 @@ def tick(selection: Selection, uncommitted: tuple[str, ...]) -> Ticked | None:
     if tasks is None or tasks.file not in uncommitted or not selection.run.files.are_ours:
         return None
     own = tracking.records(patches.content(git, selection.target.id, tasks.file), tasks)
-    data = before = read_if_present(file := git.folder / tasks.file) or b""
-    for name in (task.name for task in own if task.state == "done"):
-        listed = (
-            task for task in tracking.records(data, tasks) if task.name == name and task.state == "open"
-        )
-        with suppress(UnreadableError, StopIteration):
-            data = marking.mark_done(tasks.file, data, next(listed), tasks.tag)
+    before = read_if_present(file := git.folder / tasks.file) or b""
+    data = joining.with_marks(before, tasks, {task.name for task in own if task.state == "done"})
     if data == before:
         return None
     write_atomically(file.resolve(), data, like_a_user=True)

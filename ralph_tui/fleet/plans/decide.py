@@ -1,7 +1,7 @@
 """What a plan does next. Pure functions of its state, its brief and its task list."""
 
 from collections.abc import Sequence
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from ralph_tui.brief.tasks import order
 from ralph_tui.brief.tasks.task import Task
 from ralph_tui.display.health import AT_A_LIMIT
 from ralph_tui.display.phrases import check_sentence
+from ralph_tui.display.plans import changed_nothing
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.records import COMPLETE, PlannedTask
@@ -24,8 +25,43 @@ BROKEN_RUNS_TOLERATED = 2
 
 
 def is_in_turn(plan: Plan) -> bool:
-    """Tell whether the tasks must run one at a time, because too many of the last merges collided."""
+    """Tell whether the tasks must run one at a time, because they clash, or their merges keep colliding."""
+    return keeps_colliding(plan) or any(clash.whole_tasks for clash in plan.clashes)
+
+
+def keeps_colliding(plan: Plan) -> bool:
     return sum(plan.collisions) > _COLLISIONS_TOLERATED
+
+
+def is_last(plan: Plan, task: PlannedTask) -> bool:
+    return all(other.state == "landed" or other.name == task.name for other in plan.tasks.values())
+
+
+def is_time_to_check_all(plan: Plan, task: PlannedTask) -> bool:
+    """Tell whether this landing doubles the number of landed tasks, or mends a check, which is risky."""
+    return (len(plan.having("landed")) + 1).bit_count() == 1 or bool(task.broke)
+
+
+def running(plan: Plan, listed: Sequence[Task], task: PlannedTask, run_id: str) -> PlannedTask:
+    """Return the task as it begins to run."""
+    above = (plan.tasks.get(each.name) for each in takewhile(lambda each: each.name != task.name, listed))
+    beside = (each for each in above if each and each.run and each.state in ("running", "merging", "waiting"))
+    names = () if task.has_had_second_try or not task.is_listed else tuple(each.name for each in beside)
+    return replace(task, state="running", run=run_id, reason=None, result=None, began_beside=names)
+
+
+def second_tries(plan: Plan) -> list[PlannedTask]:
+    """Return, as waiting, the parked tasks that may have lacked the work of a task which has landed since."""
+    found = []
+    for task in (task for task in plan.having("parked") if task.began_beside):
+        others = [plan.tasks[name] for name in task.began_beside if name in plan.tasks]
+        landed = [f"“{other.name}”" for other in others if other.state == "landed"]
+        if landed and all(other.state in ("landed", "parked") for other in others):
+            reason = f"It gets one more try, with the work of {listing(landed)}."
+            found.append(
+                replace(task, state="waiting", reason=reason, began_beside=(), has_had_second_try=True)
+            )
+    return found
 
 
 def to_start(plan: Plan, listed: Sequence[Task], parallel: int) -> list[PlannedTask]:
@@ -54,6 +90,8 @@ def stranded(plan: Plan, listed: Sequence[Task]) -> dict[str, str]:
 
 
 def after_its_run(task: PlannedTask, run: Summary, brief: Brief, plan_is_ending: bool) -> PlannedTask:
+    if run.outcome not in ("gave-up", "partial"):
+        task = replace(task, began_beside=())
     if run.outcome in COMPLETE:
         return replace(task, state="merging", reason=None)
     if plan_is_ending and run.outcome in ("stopped", "interrupted", *AT_A_LIMIT):
@@ -63,10 +101,14 @@ def after_its_run(task: PlannedTask, run: Summary, brief: Brief, plan_is_ending:
     return parked(task, next(iter(run.parked.values()), run.reason))
 
 
+def has_used_its_retries(task: PlannedTask, brief: Brief) -> bool:
+    return brief.retry is not None and task.setbacks >= brief.retry
+
+
 def set_back(task: PlannedTask, brief: Brief, reason: str) -> PlannedTask:
     """Return the task as waiting to run again, or as parked after more than `retry` setbacks."""
-    task = replace(task, state="waiting", reason=reason, setbacks=task.setbacks + 1)
-    return parked(task, reason) if brief.retry is not None and task.setbacks > brief.retry else task
+    moved = replace(task, state="waiting", reason=reason, setbacks=task.setbacks + 1)
+    return parked(moved, reason) if has_used_its_retries(task, brief) else moved
 
 
 def parked(task: PlannedTask, reason: str | None) -> PlannedTask:
@@ -78,10 +120,17 @@ def could_not_work(run: Summary) -> bool:
 
 
 def verdict(state: RunState, brief: Brief, limit: Ending | None) -> Ending:
-    """Return how the plan ends when no task runs, and none can begin.
+    """Return how the plan ends when no task runs and none can begin, with what else the user should know."""
+    ending, plan = _verdict(state, brief, limit), state.plan
+    idle = [f"“{task.name}”" for task in plan.having("landed") if changed_nothing(task)]
+    remarks = [f"{listing(idle)} changed no file."] if idle else []
+    return ending._replace(
+        reason=" ".join([ending.reason, *remarks, *(each.reason for each in plan.clashes)])
+    )
 
-    A limit may have left no room to judge the whole.
-    """
+
+def _verdict(state: RunState, brief: Brief, limit: Ending | None) -> Ending:
+    """Return the outcome and its cause. A limit may have left no room to judge the whole."""
     latest, landed = state.stage.current, len(state.plan.having("landed"))
     if left := state.plan.having("parked", "waiting"):
         tally = f"{landed} of {count(landed + len(left), 'task')} landed."

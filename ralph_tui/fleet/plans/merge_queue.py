@@ -1,35 +1,34 @@
 """Landing one task: merge it onto the tip, check that very tree, and only then move the tip."""
 
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ralph_tui.display.phrases import left_out_words
+from ralph_tui.display.plans import changed_nothing
 from ralph_tui.engine import enforcement, takeover
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.iterations import Checked, TurnResult
-from ralph_tui.engine.shell import Shell
-from ralph_tui.evidence.checks import check_log, known_failures
+from ralph_tui.evidence import dependencies
 from ralph_tui.fleet.landing import objections, submodules
 from ralph_tui.fleet.landing.objections import MarkersError, ObjectionError
-from ralph_tui.fleet.landing.proof import Standard
 from ralph_tui.fleet.landing.selection import ConflictError, Selection
-from ralph_tui.fleet.plans import decide, notes
+from ralph_tui.fleet.plans import decide, notes, results
+from ralph_tui.fleet.plans.queue_checks import QueueChecks
+from ralph_tui.fleet.plans.task_runs import TaskRuns, has_unheard_wording
 from ralph_tui.fleet.plans.tip import Tip
 from ralph_tui.journal import events as ev
+from ralph_tui.journal import plan_usage
 from ralph_tui.journal.folder import run_folder
 from ralph_tui.journal.records import COMPLETE, Checkpoint, CheckResult, CommitId, PlannedTask, TreeId
-from ralph_tui.runner import task_checks
 from ralph_tui.runner.agent import prompt
-from ralph_tui.runner.controls import Controls
+from ralph_tui.runner.decide import has_rung_left
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.files import write_atomically
+from ralph_tui.system.files import is_within, write_atomically
 from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import listing, one_line
 from ralph_tui.workspace import changes, merge
@@ -47,6 +46,8 @@ class Candidate(NamedTuple):
     folder: Path
     is_behind: bool
     """Other tasks have landed since this one was last brought up to the tip."""
+    list_moved_to: str | None
+    dependencies: tuple[str, ...]
 
 
 class SendBackError(Exception):
@@ -58,8 +59,9 @@ class SendBackError(Exception):
 
 
 class MergeQueue:
-    def __init__(self, controls: Controls, tip: Tip) -> None:
-        self._controls, self._tip, self._run, self._git = controls, tip, tip.run, tip.run.files.git
+    def __init__(self, tip: Tip, tasks: TaskRuns, checks: QueueChecks) -> None:
+        self._tip, self._tasks, self._checks = tip, tasks, checks
+        self._run, self._git = tip.run, tip.run.files.git
 
     def take(self, task: PlannedTask) -> None:
         """Land the task, send it back or park it. If the user steps in meanwhile, it stays in the queue."""
@@ -75,7 +77,11 @@ class MergeQueue:
         run, onto = self._run, self._tip.commit
         if task.is_listed and task.name not in self._tip.tasks.open:
             raise CockpitError("It is no longer open in the list. Its run keeps the work.")
+        self._tasks.pass_on_wording(task)
         with self._holding(task) as own:
+            if has_unheard_wording(own.state):
+                waiting = replace(task, state="waiting", reason="You have reworded it.")
+                return run.log.record(ev.TaskMoved(waiting))
             done = self._work_of(own)
         run.log.record(ev.IterationBegan(run.state.progress.points[-1].iteration + 1, task.name))
         run.log.enter("checking", f"Merging “{task.name}”…")
@@ -84,12 +90,12 @@ class MergeQueue:
             result = self._check(task, commit, done.folder)
         except SendBackError as error:
             return None if self._has_tip_changed(onto) else self._send_back(task, error, done.is_behind)
-        if self._has_tip_changed(onto):
+        if self._has_tip_changed(onto) or self._tasks.is_reworded(task):
             return None
         with self._holding(task) as own:
             if self._work_of(own) != done:
                 return None
-            task, last = self._advance(task, own, commit), own.state.progress.points[-1]
+            task, last = self._advance(task, own, commit, done), own.state.progress.points[-1]
             run.log.record(ev.AgentEnded(own.state.messages.last_answer))
         turn = TurnResult(agent=last.agent, model=last.model)
         return self._tip.record_landing(task, turn, lambda _: Checked(result))
@@ -114,7 +120,12 @@ class MergeQueue:
 
     def _work_of(self, own: Run) -> Candidate:
         last, onto = enforcement.save_edits(own), self._tip.commit
-        selection = Selection.of(own, self._git, last, onto).without(set(own.brief.own_files))
+        selection = Selection.of(own, self._git, last, onto)
+        moved_to = notes.new_place(own, self._tip.tasks, selection.changes)
+        kept_by_the_plan = (*own.brief.own_files, *filter(None, [moved_to]))
+        selection = selection.without(
+            {path for path in selection.paths if is_within(path, *kept_by_the_plan)}
+        )
         tree, obstacle = None, ""
         try:
             objections.require_none(
@@ -127,7 +138,9 @@ class MergeQueue:
             obstacle = objections.words_of(error.found)
         except MarkersError as error:
             obstacle = f"There are still conflict markers in {listing(error.paths, 10)}."
-        return Candidate(last, tree, obstacle, own.files.folder, own.state.checkpoints.base.head != onto)
+        packages = dependencies.added(self._git, onto, tree, selection.changes) if tree else ()
+        is_behind = own.state.checkpoints.base.head != onto
+        return Candidate(last, tree, obstacle, own.files.folder, is_behind, moved_to, packages)
 
     def _commit(self, task: PlannedTask, done: Candidate, onto: CommitId) -> CommitId:
         run, tree = self._run, done.tree
@@ -136,31 +149,17 @@ class MergeQueue:
         is_bounded = run.brief.max_files is not None or run.brief.max_lines is not None
         if is_bounded and (excess := enforcement.excess(run, run.files.measure(tree))):
             raise CockpitError(f"With it the plan would be too large. {excess.evidence}")
-        subject = one_line(task.name, _LONGEST_SUBJECT)
-        whole = "" if subject == task.name else f"{task.name}\n\n"
+        title = f"Mend the check of {listing(task.broke)} after {task.name}" if task.broke else task.name
+        subject = one_line(title, _LONGEST_SUBJECT)
+        whole = "" if subject == title else f"{title}\n\n"
         message = run.log.secrets.mask(f"{subject}\n\n{whole}A task of the plan {run.folder.id}.")
         tree = notes.with_mark(self._git, tree, self._tip.tasks, task) or tree
+        tree = notes.with_list_at(self._git, tree, self._tip.tasks.file, done.list_moved_to)
         return self._git.commit_tree(tree, [onto], message, as_user=True)
 
     def _check(self, task: PlannedTask, commit: CommitId, workdir: Path) -> CheckResult | None:
-        """Check the merged tree, and raise SendBackError if it fails.
-
-        The checkout of the last landing is reused if possible, and a failure is confirmed in a new one.
-        """
-        run, checkout, tree = self._run, self._tip.checkout, self._git.tree_of(commit)
-        checks = task_checks.of_the_start(run)
-        checks = {name: checks[name] for name in (task.name, *self._tip.tasks.closed) if name in checks}
-        # The plan's check may have no new failure. The checks of the finished tasks must all pass.
-        standard = Standard(
-            run, run.brief.check, partial(known_failures.only_new, before=self._tip.check), None, checks
-        )
-
-        def opened(shell: Shell) -> tuple[Shell, bool]:
-            return shell._replace(open_log=lambda: run.log.open_output(check_log.NAME)), checkout.is_new
-
-        tried = standard.try_on(tree, lambda: opened(checkout.reused(tree, commit, False, workdir)))
-        if tried.failure and not checkout.is_new:
-            tried = standard.try_on(tree, lambda: opened(checkout.new(tree, commit, workdir)))
+        """Check the merged tree, and raise SendBackError if it fails."""
+        run, tried = self._run, self._checks.of_landing(task, commit, workdir)
         if tried.failure:
             raise SendBackError(f"On the merged tree {tried.failure}.", run.log.secrets.mask(tried.output))
         if tried.check:
@@ -172,12 +171,17 @@ class MergeQueue:
         words = f"Your work could not land. {error} {advice}\n\n{prompt.quoted(error.output)}".strip()
         with self._holding(task) as own:
             own.log.record(ev.MessageSent(secrets.token_hex(4), words))
-        # A collision is not the task's fault, so it does not count against `retry`. Each needs a new landing.
-        waiting = replace(task, state="waiting", reason=str(error))
-        moved = waiting if collided else decide.set_back(task, self._run.brief, str(error))
+            # A collision is not the task's fault, so it does not count against `retry`.
+            moved = replace(task, state="waiting", reason=str(error), result=results.of(task, own.state))
+            is_spent = not collided and decide.has_used_its_retries(task, own.brief)
+            if is_spent and has_rung_left(own.state, own.brief):
+                own.log.record(ev.HandoverAsked(escalates=True, because=f"Its work could not land. {error}"))
+                moved = replace(moved, setbacks=0)
+            elif not collided:
+                moved = decide.set_back(moved, own.brief, str(error))
         self._run.log.record(ev.TaskMoved(moved, collided))
 
-    def _advance(self, task: PlannedTask, own: Run, commit: CommitId) -> PlannedTask:
+    def _advance(self, task: PlannedTask, own: Run, commit: CommitId, done: Candidate) -> PlannedTask:
         """Move the tip to the commit.
 
         The worktree's new files are recorded in the journal, and `repair` writes them afterwards.
@@ -187,10 +191,15 @@ class MergeQueue:
         # Copy into the user's checkout too, since later tasks clone their submodules from there.
         for checkout in (run.files.folder, run.files.repo):
             submodules.copy_commits(own, commit, arriving, checkout)
-        after = merge.with_files_of(git, before, commit, [change.raw_path for change in arriving])
+        # The worktree's list may differ from the commit's, if git ignores it. So it is marked by itself.
+        file, place = self._tip.tasks.file, done.list_moved_to
         marked = notes.with_mark(git, before, self._tip.tasks, task)
-        after = merge.with_files_of(git, after, marked or before, [os.fsencode(self._tip.tasks.file)])
-        task = replace(task, state="landed", commit=commit, is_marked=marked is not None, reason=None)
+        work = [change.raw_path for change in arriving if not is_within(change.path, file, place or file)]
+        after = notes.with_list_at(git, merge.with_files_of(git, marked or before, commit, work), file, place)
+        result = results.of(task, own.state, done.dependencies)
+        task = replace(task, state="landed", commit=commit, is_marked=marked is not None, result=result)
+        task = replace(task, is_listed=task.is_listed or bool(task.broke), broke=(), landed_before=None)
+        task = replace(task, reason="It changed no file." if changed_nothing(task) else None)
         after = TreeId(notes.with_log_of(own, git, after))
         git.raw("update-ref", f"refs/heads/{run.state.origin.branch}", commit, onto)
         run.log.record(ev.TaskLanded(task, before, after))
@@ -201,6 +210,7 @@ class MergeQueue:
         """Remove the worktree of a task that has landed, and tell the user of anything that did not land."""
         run = self._run
         own.log.record(ev.JoinedPlan(commit))
+        plan_usage.retire(run.folder, own.folder.id)
         if proposed := notes.tasks_added_by(own, self._tip.tasks):
             names = listing([f"“{name}”" for name in proposed], 10)
             run.log.note(

@@ -25,14 +25,11 @@ def read(data: bytes | None, before: Tasks, unmarked: Collection[str]) -> Readin
     Only the user edits this list, so a task that is removed or set aside there is no longer owed. `unmarked`
     are the tasks that are done although the list, which cannot be written, has them open.
     """
-    tasks = tracking.follow(before.file, data, before)
+    tasks = tracking.with_unmarked(data, replace(before, completed=()), tuple(unmarked))
     if not tasks.readable:
         return Reading(tasks, [])
     # Each point holds all the names. Interned, they are in memory once and not once for each landing.
-    listed = [
-        task._replace(name=sys.intern(task.name), state="done" if task.name in unmarked else task.state)
-        for task in tracking.records(data, tasks)
-    ]
+    listed = [task._replace(name=sys.intern(task.name)) for task in tracking.records(data, tasks)]
     still_open = [*order.in_order(listed), *(task for task in listed if task.state == "open")]
     tasks = replace(
         tasks,
@@ -40,6 +37,7 @@ def read(data: bytes | None, before: Tasks, unmarked: Collection[str]) -> Readin
         closed=tuple(task.name for task in listed if task.state == "done"),
         aside=tuple(task.name for task in listed if task.state in ASIDE),
         vanished=(),
+        unmarked=(),
     )
     return Reading(tasks, listed)
 
@@ -55,7 +53,8 @@ def changes_to(plan: Plan, listed: Sequence[Task]) -> ev.TasksListed | None:
     for task in still_open.values():
         old = plan.tasks.get(task.name)
         kept = old if old and old.state != "landed" else PlannedTask(name=task.name, id="")
-        if (new := replace(kept, id=task.id or task.name, needs=task.needs, batch=task.batch)) != old:
+        new = replace(kept, id=task.id or task.name, needs=task.needs, batch=task.batch)
+        if (new := replace(new, is_listed=True, is_parent=task.is_parent)) != old:
             changed.append(new)
     idle = plan.having("waiting", "parked")
     removed = tuple(task.name for task in idle if task.is_listed and task.name not in still_open)

@@ -1,5 +1,6 @@
 """The runs of a plan's tasks: starting them, and passing on what the user says to the plan."""
 
+import secrets
 import shutil
 from contextlib import suppress
 
@@ -8,10 +9,13 @@ from msgspec.structs import replace
 from ralph_tui.brief import stored_brief
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.brief.tasks import labels
+from ralph_tui.brief.tasks.task import Task
 from ralph_tui.display.phrases import check_sentence
 from ralph_tui.engine import enforcement, rollback, takeover
 from ralph_tui.engine.base import Arrival
 from ralph_tui.engine.held import Run
+from ralph_tui.evidence import task_lists
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.control import start, steering
 from ralph_tui.fleet.control.launch import launch
@@ -23,16 +27,19 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal import inbox, store
 from ralph_tui.journal.folder import RunFolder, run_folder
 from ralph_tui.journal.records import COMPLETE, PlannedTask
-from ralph_tui.runner import task_checks
+from ralph_tui.journal.state import RunState
+from ralph_tui.runner.agent import prompt
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.locks import BusyError
-from ralph_tui.system.text import one_line
+from ralph_tui.system.text import listing, one_line
 
 _ONLY_FOR_THE_PLAN = {
     "name", "task", "tasks", "task_checks", "parallel", "known_failures", "verifier", "final_check",
     "branch", "start_at", "notify",
 }  # fmt: skip
 _RELAYED = ("pause", "freeze", "resume", "stop")
+_REWORDED = "reworded-"
 _FOLLOW_UP = "Every task of the plan has landed. Do what the operator's last message asks."
 
 
@@ -49,6 +56,7 @@ class TaskRuns:
         if not (task.run and folder.journal.exists()) or recovery.recover(folder).review == "rejected":
             return self._create(replace(task, reason=None))
         try:
+            self.pass_on_wording(task)
             with folder.locked(timeout=0):
                 self._go_on(task, folder)
         except BusyError:
@@ -69,8 +77,37 @@ class TaskRuns:
                 with suppress(CockpitError), folder.locked(takeover.ANSWER_TIMEOUT):
                     self._pass_on_brief(folder)
 
+    def pass_on_wording(self, task: PlannedTask) -> None:
+        """Give a task's run the text and the checks that the list has now, if the user has changed them."""
+        folder = run_folder(task.run or "")
+        if not self.is_reworded(task):
+            return
+        with folder.locked(takeover.ANSWER_TIMEOUT):
+            before, text = stored_brief.source_of(folder), self._text_of(task)
+            assignment = before.assignment and replace(
+                before.assignment, listed_as=text, checks=self._checks_of(task)
+            )
+            replace(before, text=_as_brief(text), assignment=assignment).save(folder.brief)
+            run = store.read_summary(folder)
+            steering.deliver(folder, ev.BriefChanged(("task",), run.name, run.limits))
+            words = (
+                f"Your task has been reworded. Make your work fit what it says now:\n\n{prompt.quoted(text)}"
+            )
+            steering.deliver(folder, ev.MessageSent(_REWORDED + secrets.token_hex(4), words))
+
+    def is_reworded(self, task: PlannedTask) -> bool:
+        if not (task.is_listed and self._listed(task)):
+            return False
+        given = stored_brief.source_of(run_folder(task.run or ""))
+        if not given.assignment:
+            return False
+        # The user may have edited the brief of this one run, so the list is compared with what it once said.
+        said = given.assignment.listed_as or given.text.removeprefix(_as_brief("").rstrip())
+        return labels.wording(said) != labels.wording(self._text_of(task))
+
     def _create(self, task: PlannedTask) -> None:
-        run, listed = self._run, next((each for each in self._tip.listed if each.name == task.name), None)
+        run, listed, text = self._run, self._listed(task), self._text_of(task)
+        point = run.state.stage.current
         assignment = Assignment(
             name=task.name,
             id=task.id,
@@ -79,23 +116,42 @@ class TaskRuns:
             tag=self._tip.tasks.tag,
             is_listed=task.is_listed,
             context=listed.context if listed else (),
-            checks=task_checks.of_the_start(run).get(task.name, ()),
+            listed_as=text,
+            checks=self._checks_of(task),
             tip_check=self._tip.check,
+            may_reuse_tip_check=not (point.is_past_the_check or run.state.authorship.check_output),
         )
-        text = f"---\n---\n{(listed.text or listed.name) if listed else self._follow_up()}\n"
-        own = BriefSource("task.md", text, {"name": one_line(task.name, 80)}, assignment=assignment)
+        own = BriefSource(
+            "task.md", _as_brief(text), {"name": one_line(task.name, 80)}, assignment=assignment
+        )
 
         def prepare(folder: RunFolder) -> None:
-            run.log.record(ev.TaskMoved(replace(task, state="running", run=folder.id)))
+            run.log.record(ev.TaskMoved(decide.running(self._plan, self._tip.listed, task, folder.id)))
             self._copy_notes(folder)
             self._pass_on_messages(folder)
 
         beginning = start.Beginning(self._tip.commit, parent=run.folder.id, prepare=prepare)
         start.create(self._with_settings(own), run.files.repo, beginning)
 
-    def _follow_up(self) -> str:
-        check = self._run.state.stage.current.check
+    def _listed(self, task: PlannedTask) -> Task | None:
+        return next((each for each in self._tip.listed if each.name == task.name), None)
+
+    def _text_of(self, task: PlannedTask) -> str:
+        listed, check = self._listed(task), self._run.state.stage.current.check
+        text = (listed.text or listed.name) if listed else task.name
+        if task.broke:
+            names = listing([f"“{name}”" for name in task.broke], 10)
+            news = f"This task has landed, but now the check of {names} fails."
+            return f"{text}\n\n{news} Mend that, and keep what each of them does."
+        if listed:
+            return text
         return _FOLLOW_UP + (f" {check_sentence(check, names=20)}." if check and not check.passed else "")
+
+    def _checks_of(self, task: PlannedTask) -> tuple[str, ...]:
+        checks = self._tip.task_checks
+        return tuple(
+            dict.fromkeys(each for name in (task.name, *task.broke) for each in checks.get(name, ()))
+        )
 
     def _go_on(self, task: PlannedTask, folder: RunFolder) -> None:
         if folder.has_runner:
@@ -108,7 +164,7 @@ class TaskRuns:
             rollback.finish_interrupted_restore(own)
             if task.reason and own.state.current:
                 self._bring_in_the_tip(own)
-            self._run.log.record(ev.TaskMoved(replace(task, state="running", reason=None)))
+            self._run.log.record(ev.TaskMoved(decide.running(self._plan, self._tip.listed, task, folder.id)))
             own.log.record(ev.Resumed())
         self._pass_on_messages(folder)
         launch(folder)
@@ -150,9 +206,19 @@ class TaskRuns:
 
         That worktree lacks the work log, which a plan never commits, and a task list that git ignores.
         """
-        for name in self._run.brief.own_files:
-            own, target = self._run.files.folder / name, start.worktree_of(folder.id) / name
-            if own.is_file():
+        top = self._run.files.folder
+        for name in task_lists.files_among(top, self._run.brief.own_files):
+            target = start.worktree_of(folder.id) / name
+            if read_if_present(target) != read_if_present(top / name):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.unlink(missing_ok=True)
-                shutil.copy2(own, target, follow_symlinks=False)
+                shutil.copy2(top / name, target, follow_symlinks=False)
+        write_atomically(folder.last_check, read_if_present(self._run.folder.last_check) or b"")
+
+
+def has_unheard_wording(own: RunState) -> bool:
+    return any(message_id.startswith(_REWORDED) for message_id in own.messages.unheard)
+
+
+def _as_brief(text: str) -> str:
+    return f"---\n---\n{text}\n"

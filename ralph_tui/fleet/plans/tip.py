@@ -28,7 +28,7 @@ class Tip:
         history = set(self.run.files.git.text("rev-list", "HEAD", f"^{self._first_commit}").split())
         # A restore may have taken commits off the tip.
         self._unmarked = {
-            t.name for t in self._plan.having("landed") if t.commit in history and not t.is_marked
+            t.name for t in self._plan.tasks.values() if t.commit in history and not t.is_marked
         }
 
     @property
@@ -54,6 +54,17 @@ class Tip:
         errors = None if check.errors is None else check.errors + len(known)
         return replace(check, passed=False, errors=errors, failing=(*check.failing, *known), excused=0)
 
+    @property
+    def task_checks(self) -> task_checks.Checks:
+        return {task.name: task.checks for task in self.listed if task.checks and self.run.brief.task_checks}
+
+    def history(self) -> list[CommitId]:
+        """Return the commits that the tip has been at, from the first."""
+        later = self.run.files.git.text(
+            "rev-list", "--reverse", "--first-parent", self.commit, f"^{self._first_commit}"
+        )
+        return list(map(CommitId, [self._first_commit, *later.split()]))
+
     def has_edits(self) -> bool:
         """Tell whether `follow_edits` is due. To stay cheap, this looks at no file but the task list."""
         is_edited = task_lists.version(self.run.files.folder / self.tasks.file) != self._list_fingerprint
@@ -67,27 +78,27 @@ class Tip:
             return
         self._mode.prepare()
         files, _ = enforcement.enforce(run)
-        self._read_list()
+        self._read_list(files)
         if self.obstacle:
             return
         is_same = tracking.unchanged(self._tasks_on_disk) == tracking.unchanged(self.tasks)
         if not is_same or run.files.differ_from(run.state.current_checkpoint, files.snapshot):
             self._record_edits(replace(files, tasks=self._tasks_on_disk))
-            self._read_list()
+            self._read_list(files)
         self._record_list()
 
     def record_landing(self, task: PlannedTask, turn: TurnResult, check: Check) -> None:
         """Record and judge the iteration in which a task landed.
 
-        The merge queue has already seen the checks of all finished tasks pass on these files.
+        If it was the last, the merge queue has seen the checks of all tasks pass on these files.
         """
         run = self.run
         if not task.is_marked:
             self._unmarked.add(task.name)
         run.files.repair()
         files = run.files.measure()
-        self._read_list(proven=task.name)
-        is_proven = task_checks.cover_all(task_checks.of_the_start(run), self._tasks_on_disk)
+        self._read_list(files, proven=task.name)
+        is_proven = self._plan.has_all_landed and task_checks.cover_all(self.task_checks, self._tasks_on_disk)
         tasks = replace(self._tasks_on_disk, completed=(task.name,), all_proven=is_proven)
         self._judge(replace(files, tasks=tasks), turn, check)
         self._record_list()
@@ -99,10 +110,10 @@ class Tip:
             return
         run.log.record(ev.IterationBegan(run.state.progress.points[-1].iteration + 1))
         files = run.files.measure()
-        self._read_list()
+        self._read_list(files)
         files = self._mode.check_tasks(replace(files, tasks=self._tasks_on_disk))
         self._judge(files, TurnResult(), self._mode.check)
-        self._read_list()  # A task whose own check fails is open again.
+        self._read_list(files)  # A task whose own check fails is open again.
         self._record_list()
 
     @property
@@ -123,12 +134,14 @@ class Tip:
         if files.changed:
             iterations.check_again(run, self._mode.check)
 
-    def _read_list(self, proven: str = "") -> None:
-        """Read the task list from the worktree.
+    def _read_list(self, files: Measurement, proven: str = "") -> None:
+        """Read the task list from the worktree, where `files` has found it.
 
         An unreadable list becomes the obstacle. `proven` is a task whose own check has just passed.
         """
-        path, before = self.run.files.folder / self.tasks.file, self.tasks
+        found = files.tasks or self.tasks
+        path = self.run.files.folder / found.file
+        before = replace(self.tasks, file=found.file, moved_from=found.moved_from)
         before = replace(before, unproven=tuple(name for name in before.unproven if name != proven))
         self._list_fingerprint = task_lists.version(path)
         tasks, listed = task_list.read(task_lists.on_disk(path), before, self._unmarked)

@@ -1,6 +1,6 @@
 """The mode of a plan's own run.
 
-Its worktree was set up before any task landed, so later checks run in a clean checkout.
+Its worktree is set up for the first check alone, so later checks run in a clean checkout.
 """
 
 from msgspec.structs import replace
@@ -22,7 +22,9 @@ class WholePlan(RealWork):
 
     def _as_a_whole(self, point: Point) -> Point:
         brief = self.run.brief
-        if not (point.tasks and point.tasks.all_done):
+        if not (point.tasks and point.tasks.all_done) or any(
+            t.broke for t in self.run.state.plan.tasks.values()
+        ):
             return point
         if not point.check_fails:
             # Each task's agent has claimed completion, so the plan needs no claim of its own.
@@ -37,7 +39,7 @@ class WholePlan(RealWork):
 
     def _shell(self, files: str, log_name: str) -> Shell:
         run = self.run
-        if not (run.brief.setup and run.state.plan.having("landed")):
+        if not (run.brief.setup and run.state.current):
             return super()._shell(files, log_name)
         try:
             shell = self.checkout.reused(

@@ -4,7 +4,7 @@ import base64
 import hashlib
 from importlib import resources
 
-from ralph_tui.display import proofs
+from ralph_tui.display import plans, proofs
 from ralph_tui.display.health import health
 from ralph_tui.fleet.report import svg, words
 from ralph_tui.fleet.report.entries import Entry, Group, grouped
@@ -17,7 +17,11 @@ def render(entries: list[Entry]) -> str:
         "body",
         tag("h1", words.TITLE),
         tag("p", words.tally(entries), class_="tally"),
-        tag("nav", *(_overview(group, members) for group, members in grouped(entries).items())),
+        tag(
+            "nav",
+            _decisions(entries),
+            *(_overview(group, members) for group, members in grouped(entries).items()),
+        ),
         tag("main", *map(_section, entries)),
     )
     page = "<!doctype html>\n" + tag("html", _head(), body, lang="en")
@@ -39,6 +43,18 @@ def _head() -> Markup:
     )
 
 
+def _decisions(entries: list[Entry]) -> Markup | None:
+    items = [
+        join(tag("a", run_id, href=f"#{run_id}"), tag("span", _text(decision)))
+        for run_id, decision in words.decisions(entries)
+    ]
+    return join(tag("h2", plans.DECISIONS), _list(items)) if items else None
+
+
+def _text(outside: str) -> Markup:
+    return join(*(tag("code", part) if is_code else part for part, is_code in words.stretches(outside)))
+
+
 def _overview(group: Group, members: list[Entry]) -> Markup:
     lines = []
     for entry in members:
@@ -55,14 +71,14 @@ def _badge(entry: Entry) -> Markup:
 def _section(entry: Entry) -> Markup:
     run = entry.run
     answer, commands = words.answer(entry), words.commands(entry)
-    facts = (join(tag("dt", label), tag("dd", value)) for label, value in words.facts(entry).items())
+    facts = (join(tag("dt", label), tag("dd", _text(value))) for label, value in words.facts(entry).items())
     of_tasks, tasks = words.tasks(run)
     parts = {
         "Proof": _list([tag("p", proofs.line(proof)) for proof in proofs.of(run)]),
         "Look at": _list([tag("code", pointer.path) for pointer in proofs.to_look_at(run)]),
         "Failing": _failing(entry),
         "Flags": _list([_flag(flag) for flag in run.flags]),
-        of_tasks: _list([join(tag("b", task), tag("p", why)) for task, why in tasks.items()]),
+        of_tasks: _list([join(tag("b", _text(task)), tag("p", _text(why))) for task, why in tasks.items()]),
         "Open question": run.question and tag("blockquote", run.question),
         "Last answer": answer and tag("pre", answer),
         "Files changed": _files(entry),
@@ -84,7 +100,7 @@ def _list(items: list[Markup]) -> Markup | None:
 
 def _flag(flag: Flag) -> Markup:
     kind = tag("b", f"▲ {flag.kind}", class_=flag.severity if flag.active else "quiet")
-    return join(kind, " ", tag("small", words.flag_title(flag)), tag("p", flag.evidence))
+    return join(kind, " ", tag("small", words.flag_title(flag)), tag("p", _text(flag.evidence)))
 
 
 def _failing(entry: Entry) -> Markup:

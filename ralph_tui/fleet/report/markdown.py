@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from ralph_tui.display import proofs
+from ralph_tui.display import plans, proofs
 from ralph_tui.display.health import health
 from ralph_tui.fleet.report import words
 from ralph_tui.fleet.report.entries import Entry, Group, grouped
@@ -20,6 +20,9 @@ _BACKTICKS = re.compile("`+")
 
 def render(entries: list[Entry]) -> str:
     blocks = [f"# {words.TITLE}", words.tally(entries)]
+    if decisions := words.decisions(entries):
+        items = (f"- {code(run_id)}: {text(decision)}" for run_id, decision in decisions)
+        blocks += [f"**{plans.DECISIONS}.**", "\n".join(items)]
     for group, members in grouped(entries).items():
         blocks += _overview(group, members)
     for entry in entries:
@@ -29,8 +32,17 @@ def render(entries: list[Entry]) -> str:
 
 def text(outside: str) -> str:
     """Return untrusted text, made safe for the middle of a line."""
-    stretches = itertools.groupby(plain(outside).split(), key=_is_harmless)
-    return " ".join(" ".join(run) if harmless else code(" ".join(run)) for harmless, run in stretches)
+    parts = words.stretches(" ".join(plain(outside).split()))
+    return "".join(code(part) if is_code else _prose(part) for part, is_code in parts)
+
+
+def _prose(outside: str) -> str:
+    # Signs next to a stretch of code stay as they are, or the two would run together.
+    middle = outside.lstrip(").,;:?” ")
+    before, after = outside.removesuffix(middle), middle[len(middle.rstrip("(“ ")) :]
+    stretches = itertools.groupby(middle.removesuffix(after).split(), key=_is_harmless)
+    safe = " ".join(" ".join(run) if harmless else code(" ".join(run)) for harmless, run in stretches)
+    return before + safe + after
 
 
 def code(outside: str) -> str:
@@ -68,7 +80,7 @@ def _section(entry: Entry) -> list[str]:
         "Flags": "\n".join(
             f"- **{flag.kind}** ({words.flag_title(flag)}): {text(flag.evidence)}" for flag in run.flags
         ),
-        of_tasks: "\n".join(f"- {code(task)}: {text(why)}" for task, why in tasks.items()),
+        of_tasks: "\n".join(f"- {code(task.replace('`', ''))}: {text(why)}" for task, why in tasks.items()),
         "Open question": run.question and block(run.question, "text"),
         "Last answer": answer and block(answer, "text"),
         "Files changed": _files(entry),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ralph_tui.display import health, proofs
+from ralph_tui.display import health, plans, proofs
 from ralph_tui.display.phrases import check_words
 from ralph_tui.fleet.report import words
 from ralph_tui.fleet.report.entries import Entry
@@ -11,6 +11,7 @@ from ralph_tui.journal.records import CheckResult
 from ralph_tui.system.text import count, listing, one_line
 
 _MOST_FLAGS = 20
+_MOST_TASKS = 100
 
 
 def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
@@ -37,6 +38,12 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
         "Cost": text(" · ".join(filter(None, spent))),
     }
     parts = ["\n".join(f"- **{label}:** {value}" for label, value in rows.items() if value)]
+    if run.children:
+        lines = (
+            f"- {code(task.name)}: {task.state}, {text(note)}"
+            for task, note, _ in plans.lines(run)[:_MOST_TASKS]
+        )
+        parts.append("<details><summary>The tasks</summary>\n\n" + "\n".join(lines) + "\n\n</details>")
     if answer := words.answer(entry):
         parts.append(
             f"<details><summary>The agent's last answer</summary>\n\n{block(answer, 'text')}\n\n</details>"

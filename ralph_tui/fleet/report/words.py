@@ -1,5 +1,6 @@
 """The wording that every format of the report shares. It holds agent text, so each format must escape it."""
 
+import re
 import time
 
 from ralph_tui.display import failures, health, plans, proofs
@@ -17,6 +18,7 @@ TITLE = "Morning report"
 NO_RUNS = "No runs yet."
 FILES_SHOWN = 100
 _LONGEST_ANSWER = 2000
+_INLINE_CODE = re.compile(r"(?<![^\s(“])`([^`\n]+)`(?![^\s).,;:?”])")
 
 
 def tally(entries: list[Entry]) -> str:
@@ -28,6 +30,11 @@ def tally(entries: list[Entry]) -> str:
     about = "~" if any(entry.run.cost_is_estimate for entry in entries) else ""
     cost = f" Cost: {at_least}{about}{health.cost(sum(costs))}." if costs else ""
     return f"{count(len(entries), 'run')}: {groups}.{cost}"
+
+
+def stretches(text: str) -> list[tuple[str, bool]]:
+    """Split a text at its backticks. Each stretch comes with whether it is code."""
+    return [(part, bool(number % 2)) for number, part in enumerate(_INLINE_CODE.split(text)) if part]
 
 
 def gist(entry: Entry) -> str:
@@ -91,11 +98,21 @@ def tasks(run: Summary) -> tuple[str, dict[str, str]]:
     """Return a heading, and what became of each task: all those of a plan, or else the parked ones."""
     if not run.kind.has_tasks:
         return "Parked tasks", run.parked
-    runs = {task.name: f" Its work is in {task.run}." for task in run.children if task.run and task.reason}
+    runs = {
+        task.name: f" Its work is in {task.run}."
+        for task in run.children
+        if task.run and task.state == "parked"
+    }
     return "Tasks", {
         task.name: f"{task.state}, {note.rstrip('.')}.{runs.get(task.name, '')}"
         for task, note, _ in plans.lines(run)
     }
+
+
+def decisions(entries: list[Entry]) -> list[tuple[str, str]]:
+    """Return what the user has to decide about the plans that await a review, each with the plan's id."""
+    runs = (entry.run for entry in entries if entry.run.review is None)
+    return [(run.id, decision) for run in runs for decision in plans.decisions(run)]
 
 
 def flag_title(flag: Flag) -> str:
@@ -103,8 +120,11 @@ def flag_title(flag: Flag) -> str:
 
 
 def answer(entry: Entry) -> str:
-    """Return the agent's last answer. A long one is cut to its end, where the conclusion is."""
-    text = plain(entry.record.last_answer).strip() if entry.record else ""
+    """Return the agent's last answer. A long one is cut to its end, where the conclusion is.
+
+    A plan has none, since each of its tasks has a line.
+    """
+    text = plain(entry.record.last_answer).strip() if entry.record and not entry.run.children else ""
     return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
 
 

@@ -7,7 +7,7 @@ import msgspec
 from ralph_tui.display import command_lines, proofs
 from ralph_tui.display.remedies import spelled
 from ralph_tui.fleet.views.queries import RunRecord
-from ralph_tui.journal.records import Flag, Point, Size
+from ralph_tui.journal.records import Flag, PlannedTask, Point, Size, TaskResult
 from ralph_tui.journal.summary import Summary
 
 
@@ -30,7 +30,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "task": run.task,
         "parked": [{"task": task, "reason": reason} for task, reason in run.parked.items()],
         "parent": run.parent,
-        "children": [{"task": task.id, **_fields(task, "name run state reason")} for task in run.children],
+        "children": list(map(_child, run.children)),
         **_fields(run, "after forked_from metric"),
         "question": run.question,
         "left_out": [{"path": path, "reason": reason} for path, reason in run.left_out.items()],
@@ -54,6 +54,17 @@ def for_comparison(run: Summary) -> dict[str, Any]:
 
 def _fields(record: object, names: str) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names.split()}
+
+
+def _child(task: PlannedTask) -> dict[str, Any]:
+    result = task.result or TaskResult()
+    return {
+        "task": task.id,
+        **_fields(task, "name run state reason"),
+        "summary": result.answer or None,
+        "commit": task.commit if task.state == "landed" else None,
+        **_fields(result, "question cost_usd dependencies"),
+    }
 
 
 def _flag(flag: Flag) -> dict[str, Any]:

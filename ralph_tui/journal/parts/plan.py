@@ -18,8 +18,13 @@ class Plan(Struct):
     """The iterations of all the plan's tasks."""
     collisions: list[bool] = []
     """For each of the last merges, whether it collided."""
+    clashes: list[ev.TasksClashed] = []
     messages: dict[str, str] = {}
     """All that the user has said, which every task is told."""
+
+    @property
+    def has_all_landed(self) -> bool:
+        return all(task.state == "landed" for task in self.tasks.values())
 
     def having(self, *states: TaskState) -> list[PlannedTask]:
         return [task for task in self.tasks.values() if task.state in states]
@@ -33,6 +38,9 @@ class Plan(Struct):
         self.tasks[event.task.name] = event.task
         if event.collided:
             self._add_merge(collided=True)
+
+    def on_clashed(self, event: ev.TasksClashed) -> None:
+        self.clashes.append(event)
 
     def on_task_resumed(self, event: ev.TaskResumed) -> None:
         for task in self.having("waiting", "merging", "parked"):

@@ -75,6 +75,8 @@ def for_work(
         f"If the whole task is complete, end your answer with <promise>{brief.completion_promise}"
         "</promise> on a line of its own. Otherwise do not write it."
     )
+    if (listed := state.stage.current.tasks) and not (brief.assignment or marking.is_writable(listed.file)):
+        claim = claim.replace("the whole task", "your one task")
     last = "If there is nothing to do, change nothing, and say so." if brief.every else claim
     rebase = f"{brief.upstream} has just been fetched. You may run `git rebase {brief.upstream}`."
     evidence = _about_the_check(state, last_check)
@@ -222,7 +224,7 @@ def _about_one_task(task: Task, file: str) -> list[str]:
     if task.text.startswith("#") and not task.boxes:
         how = "mark it done there, with [x] at the start of its heading's text"
     if not marking.is_writable(file):
-        how = "close it with the tool that writes that file, such as `bd close`"
+        how = "claim completion. The loop then keeps it as done, so you need not close it"
     parts = [
         f"Work on this one only. Once it is verified, {how}. Never remove an open task.",
         quoted(clip(task.text, _LONGEST_TASK)),

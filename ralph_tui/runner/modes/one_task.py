@@ -8,17 +8,17 @@ from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.tasks import tracking
 from ralph_tui.brief.tasks.task import Task
 from ralph_tui.engine import iterations
-from ralph_tui.engine.iterations import Checked, TurnResult
+from ralph_tui.engine.iterations import Checked
+from ralph_tui.engine.shell import check_id
 from ralph_tui.evidence import paths, task_lists
 from ralph_tui.evidence.checks import known_failures
+from ralph_tui.evidence.honesty import dropped
 from ralph_tui.journal.records import CheckResult, Measurement, Point, Tasks
 from ralph_tui.runner import task_checks
 from ralph_tui.runner.modes.work import RealWork
 
 
 class OneTask(RealWork):
-    _has_claimed = False
-
     @property
     def _assignment(self) -> Assignment:
         assert self.run.brief.assignment, "It is what chose this mode."
@@ -27,9 +27,6 @@ class OneTask(RealWork):
     def next_task(self) -> Task | None:
         """Pick no task from the list: the task is the brief's own text."""
         return None
-
-    def after_turn(self, result: TurnResult) -> None:
-        self._has_claimed = iterations.claims(self.run.brief, result.reply)
 
     def check_tasks(self, files: Measurement) -> Measurement:
         """Return the files with the state of this run's task, which is the only one in its list."""
@@ -51,7 +48,10 @@ class OneTask(RealWork):
         """
         is_blind = point.check and point.check.may_hide_new_failures
         has_tests = any(map(paths.is_test, (c.path for c in iterations.work_of(self.run, point).changes)))
-        return super().review(point) if (self._assignment.checks or has_tests) and not is_blind else point
+        if (self._assignment.checks or has_tests) and not is_blind:
+            point = super().review(point)
+        lost = dropped.find(self.run.files.git, self.run.state, self.run.brief, point.checkpoint)
+        return replace(point, weakened=(*point.weakened, *lost))
 
     def _task_checks(self) -> task_checks.Checks:
         given = self._assignment
@@ -61,6 +61,9 @@ class OneTask(RealWork):
         return known_failures.only_new(result, self._assignment.tip_check)
 
     def _run_check(self, before: str) -> Checked:
+        given = self._assignment
+        if self.run.state.current is None and given.tip_check and given.may_reuse_tip_check:
+            return Checked(self._excuse(replace(given.tip_check, commands=check_id(self.run.brief))))
         checked = super()._run_check(before)
         return checked._replace(result=checked.result and self._excuse(checked.result))
 

@@ -2,6 +2,8 @@
 
 from functools import cached_property, partial
 
+from msgspec.structs import replace
+
 from ralph_tui.brief.tasks.task import Task
 from ralph_tui.engine import iterations
 from ralph_tui.engine.ending import Ending
@@ -15,6 +17,8 @@ from ralph_tui.system.files import text_if_present
 
 
 class RealWork(Mode):
+    _has_claimed = False
+
     @cached_property
     def checkout(self) -> CleanCheckout:
         checkout = CleanCheckout.of(self.run, self.controls)
@@ -37,7 +41,11 @@ class RealWork(Mode):
     def next_task(self) -> Task | None:
         return task_choice.next_task(self.run)
 
+    def after_turn(self, result: iterations.TurnResult) -> None:
+        self._has_claimed = iterations.claims(self.run.brief, result.reply)
+
     def check_tasks(self, files: Measurement) -> Measurement:
+        files = task_choice.with_claim(self.run, files) if self._has_claimed else files
         return task_checks.prove(self.run, partial(self._shell, files.snapshot), files)
 
     def instructions(self) -> prompt.Instructions:
@@ -46,6 +54,8 @@ class RealWork(Mode):
         return prompt.for_work(run.brief, run.state, self._last_check(), *said)
 
     def review(self, point: Point) -> Point:
+        if point.tasks and point.tasks.open and set(point.tasks.completed) & set(point.tasks.unmarked):
+            point = replace(point, claimed=False)  # The claim was for that one task.
         return (
             self._with_proofs(point) if decide.could_finish(self.run.state, self.run.brief, point) else point
         )
@@ -59,7 +69,7 @@ class RealWork(Mode):
         return known_failures.excuse(result, self.run.state.stage.known_failures)
 
     def _task_checks(self) -> task_checks.Checks:
-        return task_checks.of_the_start(self.run)
+        return task_checks.commands_of(self.run)
 
     def conclude(self, result: iterations.TurnResult) -> Ending | None:
         run = self.run

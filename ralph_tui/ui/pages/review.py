@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from ralph_tui.display import course, health, proofs
+from ralph_tui.display import course, health, plans, proofs
 from ralph_tui.display.facts import facts_of
 from ralph_tui.display.phrases import Tone, check_words
 from ralph_tui.fleet.views.diffs import Review
@@ -47,11 +47,17 @@ def summary(run: Summary, review: Review) -> list[Entry]:
     heading = f"{verdict.sign} {one_line(run.name, 40)}: {ending}"
     entries = [
         Entry(heading, verdict.tone),
+        *(Entry(words, "warn", label=" " if n else "decide") for n, words in enumerate(plans.decisions(run))),
         *_facts(replace(run, has_unjudged_work=review.record.run.has_unjudged_work), review.record.points),
     ]
     entries += [Entry(review.trouble, "warn")] if review.trouble else []
     entries += [] if review.files or review.trouble else [Entry("The run has changed nothing.", "quiet")]
-    if answer:
+    if run.children:
+        lines = (
+            Entry(f"{task.name} · {note}", tone, label=task.state) for task, note, tone in plans.lines(run)
+        )
+        entries += [Entry(""), Entry("What the agents say they did, and what proves it", "heading"), *lines]
+    elif answer:
         entries += [
             Entry(""),
             Entry("The agent's last answer, which proves nothing", "heading"),
@@ -84,9 +90,10 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
         entries.append(Entry("A part has been accepted.", label="landed"))
     if run.pull_request:
         entries.append(Entry(run.pull_request, label="pull req"))
-    if run.question:
+    if run.question and not run.children:
         entries.append(Entry(run.question, "warn", label="it asks"))
-    entries += [Entry(f"{task}. {reason}", "warn", label="parked") for task, reason in run.parked.items()]
+    parked = {} if run.children else run.parked
+    entries += [Entry(f"{task}. {reason}", "warn", label="parked") for task, reason in parked.items()]
     entries += [Entry(f"{flag.kind}: {flag.evidence}", "warn", label="▲ flag") for flag in run.active_flags]
     if over := list(dict.fromkeys(flag.kind for flag in run.flags if not flag.active)):
         entries.append(Entry(", ".join(over), label="earlier"))
