@@ -94,7 +94,7 @@ class Child:
             start_new_session=True,  # No terminal to ask a question on, and Ctrl+C goes to the runner.
         )
         self._process = self._tracker.start(supervisor.mark, spawn)
-        self._last_look = time.monotonic()
+        self._last_look, self._has_servers = time.monotonic(), False
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._input, self._unsent, self._closing = self._process.stdin, b"", False
         os.set_blocking(self._input.fileno(), False)
@@ -105,7 +105,7 @@ class Child:
         running = self._supervisor.processes()
         of_the_sandbox = 1 if self._confinement and self._confinement.kind.has_init else 0
         if len(running - self._bystanders) > of_the_sandbox:
-            self._bystanders = running
+            self._bystanders, self._has_servers = running, True
 
     def __enter__(self) -> Self:
         return self
@@ -120,6 +120,8 @@ class Child:
             for _read in range(_LAST_READS):
                 if not lines.is_open or not self._read(lines):
                     break
+            if self._has_servers and lines.is_open:
+                _drain(lines.descriptor)
             self._deliver(lines, lines.close())
         if self._log:
             self._log.close()
@@ -206,3 +208,9 @@ class Child:
             self._outputs[lines](masked)
             for refusal in self._confinement.new_refusals(masked) if self._confinement else ():
                 self._supervisor.on_refused(refusal)
+
+
+def _drain(pipe: int) -> None:
+    """Have whatever is still written to a pipe thrown away. A server that logs to a closed one would fail."""
+    os.set_blocking(pipe, True)
+    subprocess.Popen(["cat"], stdin=pipe, stdout=subprocess.DEVNULL, start_new_session=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from ralph_tui.guard.sandbox import places
 from ralph_tui.system.digest import digest
 from ralph_tui.system.files import read_if_present
 from ralph_tui.system.text import slug
@@ -32,7 +33,7 @@ def variables_for(folder: Path, inherited: Mapping[str, str]) -> dict[str, str]:
         variables["CARGO_TARGET_DIR"] = str(folder / "target")
     if inherited.get("UV_LINK_MODE") != "clone":
         variables["UV_LINK_MODE"] = "copy"
-    if any(folder.glob("pnpm-*.yaml")):  # npm would warn of a setting that it does not know.
+    if places.uses_pnpm(folder):  # npm would warn of a setting that it does not know.
         variables |= dict.fromkeys(_PNPM_IMPORT, "clone-or-copy")
     return variables
 

@@ -353,6 +353,12 @@ def _no_progress(state: RunState) -> str:
     failures = state.stage.failures
     words = f"{count(failures, 'iteration')}{' in a row' if failures > 1 else ''} made no progress."
     denied = state.flags.active.get("denied")
+    if (
+        state.current
+        and any(way.is_loss for way in state.current.weakened)
+        and (lost := state.flags.active.get("weakened"))
+    ):
+        return f"{words} {lost.evidence}"
     return f"{words} {denied.evidence}" if denied and state.flags.was_by_the_sandbox else words
 
 

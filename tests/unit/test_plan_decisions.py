@@ -42,6 +42,7 @@ def plan_with(states, collisions=0, text=LIST):
         ("wwww", 1, 0, "T1"),
         ("wwww", 9, 3, "T1"),
         ("mwww", 1, 0, ""),
+        ("lmww", 1, 0, ""),
         ("lrww", 9, 0, "T3"),
         ("llrw", 9, 0, ""),
         ("lllw", 9, 0, "T4"),
@@ -52,6 +53,20 @@ def plan_with(states, collisions=0, text=LIST):
 def test_which_tasks_start(states, parallel, collisions, started):
     plan, listed = plan_with(states, collisions)
     assert [task.id for task in decide.to_start(plan, listed, parallel)] == started.split()
+
+
+@pytest.mark.parametrize(("collisions", "started"), [(0, ["T3"]), (1, [])])
+def test_a_task_in_the_queue_leaves_its_place_while_the_merges_are_clean(collisions, started):
+    plan, listed = plan_with("mrw", collisions, text=b"- [ ] T1 a\n- [ ] T2 b\n- [ ] T3 c")
+    assert [task.id for task in decide.to_start(plan, listed, 2)] == started
+
+
+@pytest.mark.parametrize(
+    ("landed", "is_time"), [(0, True), (1, True), (2, False), (3, True), (6, False), (7, True)]
+)
+def test_all_checks_run_whenever_the_landed_tasks_have_doubled(landed, is_time):
+    plan = Plan({str(n): PlannedTask(name=str(n), id="", state="landed") for n in range(landed)})
+    assert decide.is_time_to_check_all(plan, PlannedTask(name="next", id="")) == is_time
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 from support.history import History
 
-from ralph_tui.evidence.flags import waste
-from ralph_tui.journal.records import Call
+from ralph_tui.evidence.flags import errors, finding, waste
+from ralph_tui.journal.records import Call, CheckResult, Point, Size
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,25 @@ def test_what_the_errors_raise(results, expected):
 
 def test_new_files_are_no_progress_on_a_plateau():
     assert History("ab").steps(*["ab"] * 6, "a").progress == "++++--+"
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_flagged"),
+    [([9, 10, 9, 10, 10, 9], True), ([9, 9, 9, 9], False), ([5, 6, 7, 8, 9, 10], False)],
+)
+def test_rewriting_the_same_lines_under_a_check_with_no_count_is_a_plateau(lines, is_flagged):
+    unreadable = CheckResult(passed=False, errors=None)
+    points = [
+        Point(
+            iteration=n,
+            checkpoint="c",
+            check=unreadable,
+            size=Size(added=added, files=1),
+            changed={"a": ("", "")},
+        )
+        for n, added in enumerate([0, *lines])
+    ]
+    assert bool(errors.plateau(finding.History(points, active=False))) == is_flagged
 
 
 def test_a_broken_build_is_neither_a_new_low_nor_the_best():

@@ -89,7 +89,7 @@ def waves_of(listed):
         ("p.md", HEADINGS.replace("Gauge", "Gauge ✅"), "2"),
         ("p.md", "- [ ] Task 1: Gauge\n- [ ] Task 2: Chart\n\n" + HEADINGS, "1 2"),
         ("p.md", "## Этап 1: а\nТекст\n## Этап 2: б\nТекст", "Этап 1: а | Этап 2: б"),
-        ("p.md", "### Задача 1: Датчик\n- [ ] код\n- [ ] тесты\n### 任务2：图\n- [ ] 画", "1 | 2"),
+        ("p.md", "### Задача 1: Датчик\n- [ ] код\n- [ ] тесты\n### 任务2：图\n- [ ] 画", "код | тесты | 画"),
         ("p.md", "### Kazi 1: Kipimo\n- [ ] Hatua 1: a\n- [ ] Hatua 2: b", "Kazi 1: Kipimo"),
         ("p.md", "### Kazi 1: Kipimo\n- [ ] a\n- [ ] b", "a | b"),
         ("p.md", "### Phase 1: Gauge\n- [ ] a\n- [ ] b", "a b"),

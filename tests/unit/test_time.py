@@ -25,6 +25,9 @@ def test_what_is_no_clock_time(written):
 @pytest.mark.parametrize(
     ("message", "hours"),
     [
+        ("API rate limit reached, try again later.", 1 / 60),
+        ("Error: 429 Too Many Requests. Please try again in 30 minutes", 0.5),
+        ("Rate limit exceeded, so I added a backoff to the client.", None),
         ("You've hit your limit · resets 5pm (Europe/Vilnius)", 3),
         ("You've hit your 5-hour limit · resets 1:30pm (UTC)\n", 1.5),
         ("You've hit your weekly limit · resets Jan 7, 9am (UTC)", 45),

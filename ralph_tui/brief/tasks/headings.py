@@ -6,7 +6,7 @@ import string
 from ralph_tui.brief.tasks import labels
 from ralph_tui.brief.tasks.outline import Node
 
-_STORY = re.compile(r"\W{0,4}(?:(?i:iteration|(?:user )?story) #?[A-Z-]{0,6}|[A-Z]{1,10}-|US|T)\d")
+_STORY = re.compile(r"\W{0,4}(?:(?i:task|iteration|(?:user )?story) #?[A-Z-]{0,6}|[A-Z]{1,10}-|US|T)\d")
 _TASK = re.compile(rf"\W{{0,4}}(?i:{labels.TASK_WORDS}) ?#?[A-Z-]{{0,6}}\d")
 _NUMBERED = re.compile(r"\W{0,4}([^\W\d]+(?: [^\W\d]+)?) ?#?(\d+)")
 _SECTION = re.compile(
@@ -27,7 +27,7 @@ def is_story(heading: Node) -> bool:
     boxes = _boxes_under(heading)
     if not boxes or _has_stories_under_it(heading):
         return False
-    if names_a_task(heading):
+    if _STORY.match(heading.title):
         series = (id_of(heading) or "").rstrip(string.digits)
         ids = list(filter(None, map(id_of, boxes)))
         if series and any(id_.rstrip(string.digits) == series for id_ in ids):

@@ -67,11 +67,15 @@ def second_tries(plan: Plan) -> list[PlannedTask]:
 def to_start(plan: Plan, listed: Sequence[Task], parallel: int) -> list[PlannedTask]:
     """Return the tasks to start now, those that have a run already first.
 
-    A task counts against `parallel` until it has landed.
+    While the merges are clean, a task in the queue leaves its place to the next. Once one has collided, the
+    next waits for the landing, so as to begin with that work. With `parallel: 1` it always does.
     """
     busy = {task.name for task in plan.having("running", "merging")}
     parked = {task.name for task in plan.having("parked")}
-    room = (1 if is_in_turn(plan) else parallel) - len(busy)
+    places = 1 if is_in_turn(plan) else parallel
+    room = places - len(busy)
+    if places > 1 and not any(plan.collisions):
+        room += min(len(plan.having("merging")), places)
     if room <= 0:
         return []
     ready = [plan.tasks[task.name] for task in order.ready(listed, busy, parked)]

@@ -70,7 +70,7 @@ def variables(policy: Policy, given: Mapping[str, str]) -> dict[str, str]:
     added = {"UV_TOOL_DIR": f"{policy.scratch}/uv-tools"}
     added |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), policy.scratch)
     # pnpm tries to write beside its store. If it cannot, it makes a store within the project.
-    may_use_pnpm = any(workdir.glob("pnpm-*.yaml")) or shutil.which("pnpm", path=given.get("PATH"))
+    may_use_pnpm = uses_pnpm(workdir) or shutil.which("pnpm", path=given.get("PATH"))
     settings = (read_if_present(folder / ".npmrc") or b"" for folder in (Path.home(), workdir))
     is_chosen = any(name in given for name in _PNPM_STORE) or any(b"store-dir" in text for text in settings)
     if may_use_pnpm and not is_chosen and not (workdir / "package-lock.json").exists():
@@ -96,7 +96,9 @@ def _downloads(workdir: Path) -> list[Path]:
     # Go's folder is not a hidden one, so it is made only for those who use Go.
     if shutil.which("go") or (workdir / "go.mod").exists():
         found.append(Path((os.environ.get("GOPATH") or f"{Path.home()}/go").split(os.pathsep)[0], "pkg"))
-    if (rustup := _folder(".rustup", "RUSTUP_HOME")).is_dir() and any(workdir.glob("rust-toolchain*")):
+    if (rustup := _folder(".rustup", "RUSTUP_HOME")).is_dir() and _has(
+        workdir, "rust-toolchain", "rust-toolchain.toml"
+    ):
         found.append(rustup)
     found += _of_a_mac() if platforms.current.is_mac else []
     return [path for path in found if path.is_absolute()]
@@ -134,3 +136,12 @@ def _sockets() -> list[Path]:
 
 def _folder(name: str, variable: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / name)
+
+
+def uses_pnpm(workdir: Path) -> bool:
+    return _has(workdir, "pnpm-lock.yaml", "pnpm-workspace.yaml")
+
+
+def _has(workdir: Path, *names: str) -> bool:
+    """Tell whether any of these files is there. Listing the folder would pass for a setup that reads it."""
+    return any(os.path.lexists(workdir / name) for name in names)
