@@ -220,4 +220,4 @@ def test_the_new_tests_are_named(scratch):
 )
 def test_which_file_is_the_script_that_measures(scratch, command, edited, is_guarded):
     change = trees(scratch, {edited: "size:\n\twc -c a\n"}, {edited: "size:\n\techo 1\n"})
-    assert bool(list(measure.weakenings(*change, command))) == is_guarded
+    assert bool(measure.edits_to_the_measure(*change, command, ())[0]) == is_guarded
