@@ -169,10 +169,15 @@ class World:
     def pids(self, name):
         """The ids of the processes that were noted, each with HERE. For a dead one, an id that none has."""
         noted_pids, real = self.note(name).split(), {}
+        booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+        noted_at = (self.outside / name).stat().st_mtime - booted
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 inner = re.search(r"NSpid:.*\t(\d+)", (process / "status").read_text())[1]
-                # Another test's sandbox may have been given the number of one that has ended.
+                # A later sandbox, or another test's, may have been given the number of one that has ended.
+                ticks = int((process / "stat").read_text().rpartition(")")[2].split()[19])
+                if ticks / os.sysconf("SC_CLK_TCK") > noted_at + 0.02:
+                    continue
                 if inner == process.name or str(self.folder) in (process / "mountinfo").read_text():
                     real[f"{inner}@{(process / 'ns/pid').readlink()}"] = int(process.name)
         return [real.get(noted, _NO_PROCESS) for noted in noted_pids]
