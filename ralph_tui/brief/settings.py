@@ -14,7 +14,7 @@ from ralph_tui.system.files import write_atomically
 
 class Config(Struct, frozen=True):
     defaults: dict[str, Raw] = {}
-    theme: str = "dark"
+    theme: str | None = None
     daily_budget: float | None = None
     keys: dict[str, tuple[str, ...]] = {}
     hosts: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ def load() -> Config:
     theme, daily, most = map(document.entries(root, str(path)).get, ("theme", "daily_budget", "max_running"))
     return Config(
         {key: _default(key, entry) for key, entry in entries("defaults").items()},
-        str(theme.raw) if theme and theme.raw else Config().theme,
+        str(theme.raw) if theme and theme.raw else None,
         daily and daily.read("daily_budget", values.dollars),
         {action: entry.read(action, _key_names) for action, entry in entries("keys").items()},
         tuple(hosts.configured()) if "hosts" in sections else (),

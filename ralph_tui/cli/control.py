@@ -10,6 +10,7 @@ from ralph_tui.fleet.control.restore import Restore
 from ralph_tui.fleet.control.resume import Attempt, Resume, ResumeAll
 from ralph_tui.fleet.remote import machines, terminal
 from ralph_tui.fleet.remote.machines import carry_out
+from ralph_tui.fleet.views import comments
 from ralph_tui.fleet.views.queries import GetSummary
 from ralph_tui.system.errors import CockpitError, InputError
 
@@ -58,9 +59,14 @@ def _tell_attempts(attempts: list[Attempt] | CockpitError, schedules: bool) -> b
 @click.command()
 @run_argument
 @click.argument("text", nargs=-1, required=True)
-def say(run: str, text: tuple[str, ...]) -> None:
-    """Send the agent a message."""
-    tell(carry_out(steering.Say(run, " ".join(text))))
+@click.option("--on", "place", metavar="FILE:LINE", help="Comment on this line of the run's files.")
+@click.option("--resume", "resumes", is_flag=True, help="Resume the run too, as after a question.")
+def say(run: str, text: tuple[str, ...], place: str | None, resumes: bool) -> None:
+    """Send the agent a message, or answer its question."""
+    words = " ".join(text)
+    if place:
+        words = comments.as_message([machines.do(comments.CommentOn(run, place, words))])
+    tell(carry_out(Resume(run, message=words)) if resumes else carry_out(steering.Say(run, words)))
 
 
 @click.command()

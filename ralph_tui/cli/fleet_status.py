@@ -38,7 +38,12 @@ def as_table(runs: Sequence[Summary], width: int) -> str:
     ]
     rows = [_row(run, repositories[run.repo]) for run in ordered]
     if width == layout.UNLIMITED:
-        return layout.table(rows, list(rows[0]))
+        # A name goes last, where it moves no column that a script reads.
+        named = [
+            row | {"NAME": "" if run.name.isascii() else one_line(run.name)}
+            for run, row in zip(ordered, rows, strict=True)
+        ]
+        return layout.table(named, list(named[0] if any(row["NAME"] for row in named) else rows[0]))
     widths = layout.column_widths(rows)
     widths["REPO"] = min(widths["REPO"], _ENOUGH_OF_A_NAME)
     empty = [key for key in _LEAST_IMPORTANT_FIRST if all(row[key] == health.UNKNOWN for row in rows)]

@@ -36,10 +36,11 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
         kept = layout.fitting(layout.column_widths(table), width, ("CHECKPOINT", "PROGRESS", "CHANGED"))
         parts.append(layout.table(table, list(kept)))
     # The advice for these two only points to the plan and the flags, which stand above.
-    if not run.is_live and run.outcome not in ("planned", "replayed"):
+    if run.kind.is_steered and (run.needs_answer or (run.is_live and run.question)):
+        answer = command_lines.lines(["say {run} --resume ANSWER"], run.id)
+        parts.append("\n  ".join(["Answer its question.", *answer]))
+    elif not run.is_live and run.outcome not in ("planned", "replayed"):
         parts.append(_next_steps(run, width))
-    elif run.is_live and run.question and run.kind.is_steered:
-        parts.append("\n  ".join(["Answer its question.", *command_lines.lines(["say {run} TEXT"], run.id)]))
     return "\n\n".join(parts)
 
 
@@ -87,7 +88,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
 def _tasks(plan: Summary, width: int) -> str:
     lines = plans.lines(plan)
     shown = [each for n, each in enumerate(lines) if n < _ROWS_SHOWN or (each.task.run and not plan.is_live)]
-    rows = [(line.task.state, f"{line.task.name} ({line.note.rstrip('.')})") for line in shown]
+    rows = [(line.task.state, f"{line.task.title} ({line.note.rstrip('.')})") for line in shown]
     more = [("in all", plans.tally(plan))] if len(shown) < len(lines) else []
     return layout.labelled([*rows, *more], width)
 

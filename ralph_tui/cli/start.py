@@ -160,10 +160,16 @@ def replay_history(revisions: str, repo: Path, pairs: tuple[str, ...], as_json: 
 
 @click.command()
 @click.option("--no-ui", is_flag=True, help="Only start the loops, and print their ids.")
-def demo(no_ui: bool) -> None:
-    """Start a fleet of scripted loops and open the cockpit. Needs no key or network."""
-    if not no_ui:
-        require_terminal()
-    tell("\n".join(launch.start()))
-    if not no_ui:
-        open_cockpit()
+@click.option("--clean", "cleans", is_flag=True, help="End the demo's runs, and remove them.")
+def demo(no_ui: bool, cleans: bool) -> None:
+    """Start a few scripted loops and open the cockpit. Needs no key or network."""
+    if cleans or no_ui:
+        tell(launch.clean() if cleans else "\n".join(launch.start()))
+        return
+    require_terminal()
+    tell("Starting the demo's scripted loops…")
+    first, *_ = launch.start()
+    try:
+        open_cockpit(first)
+    finally:
+        tell("The demo's runs are still there. `ralph-cockpit demo --clean` removes them.")

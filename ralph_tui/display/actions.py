@@ -50,6 +50,18 @@ _restored = _needs(lambda run: run.can_undo, "No restore to undo.")
 _flagged = _needs(lambda run: run.active_flags, "No flag to dismiss.")
 _refused = _needs(lambda run: run.allowable, "Nothing has been refused that could be allowed.")
 _limited = _needs(more_room.settings, "{name} did not stop at one of its limits.")
+_accepted = _needs(lambda run: run.review != "accepted" or run.partly_accepted, "{name} is accepted already.")
+
+
+def _acceptable(run: Summary | None) -> Remedy:
+    return _ended(run) or _accepted(run)
+
+
+def _can_try_again(run: Summary | None) -> Remedy:
+    obstacles = [_able(operation)(run) for operation in ("escalate", "fork", "rerun")]
+    return obstacles[0] if all(obstacles) else ()
+
+
 _planned = _needs(lambda run: run.outcome == "planned", "Only a dry run that has ended has a plan.")
 
 
@@ -79,6 +91,7 @@ STEERING = (
     Action("edit", "e", "edit", "Edit the brief", _able()),
     Action("restore", "R", "restore", "Kill the run and restore a checkpoint", _able("restore")),
     Action("undo", "z", "undo", "Undo the last restore", _restored),
+    Action("try_again", "t", "try again", "Try again: escalate, fork or rerun", _can_try_again, yields=True),
     Action(
         "escalate", "u", "escalate", "Take the next rung, or pick a model", _able("escalate"), yields=True
     ),
@@ -97,38 +110,40 @@ LOOKING = (
     Action("compare", "c", "compare", "Compare the marked runs, or a run's forks", _reachable, yields=True),
     Action("new", "n", "new", "Start a new loop"),
     Action("resume_all", "C", "resume all", "Resume all halted and interrupted runs", yields=True),
-    Action("next_tab", "]", "tabs", "Next tab; 1 to 9 pick one"),
+    Action("next_tab", "]", "tabs", "Next tab; 1 to 5 pick one"),
     Action("previous_tab", "[", "", "Previous tab"),
     Action("jump", "i", "iteration", "Jump to an iteration", _no_run),
     Action("sort", "o", "", "Sort the runs another way"),
     Action("cost", "$", "", "Change plot: lines or cost"),
+    Action("plots", "9", "plots", "Give the plots the whole screen, or end that", _no_run, yields=True),
     Action("demo", "D", "demo", "Start the demo"),
     Action("quit", "q ctrl+c", "quit", "Quit; the loops go on"),
 )
 REVIEWING = (
-    Action("accept", "a", "accept", "Accept: commit, stage, or onto a new branch", _ended),
+    Action("accept", "a", "accept", "Accept: commit, stage, or onto a new branch", _acceptable),
     Action("reject", "x", "reject", "Reject: discard its worktree", _ended),
-    Action("send_back", "m", "send back", "Send it back with a message", _ended),
+    Action("comment", "c", "comment", "Comment on this line of the diff", _able("message"), yields=True),
+    Action("send_back", "m", "send back", "Send it back, with your comments", _able("message")),
     Action("update", "U", "update", "Bring it up to date with its branch", _ended, yields=True),
     Action("pull_request", "p", "pull request", "Open or update its pull request", _ended, yields=True),
-    Action("accept_file", "A", "accept file", "Accept only this file", _ended, yields=True),
+    Action("accept_file", "A", "accept file", "Accept only this file", _acceptable, yields=True),
     Action("undo_accept", "z", "", "Undo an accept", yields=True),
-    Action("accept_up_to", "u", "accept up to", "Accept up to a checkpoint", _ended),
+    Action("accept_up_to", "u", "accept up to", "Accept up to a checkpoint", _acceptable),
     Action("revert_file", "r", "revert file", "Revert this file to the start", _ended),
     Action("close", "q", "", "Close the review"),
 )
 MOVING = (
     Action("focus", "tab", "focus", "Next pane; with only one, next tab", yields=True),
     Action("focus_back", "shift+tab", "", "Previous pane; with only one, previous tab", yields=True),
-    Action("zoom", "Z", "zoom", "Give the content the whole screen, or end that", _no_run, yields=True),
+    Action("zoom", "Z", "zoom", "Give the run the whole screen, or end that", _no_run, yields=True),
     Action("down", "j down", "", "Next run or line"),
     Action("up", "k up", "", "Previous run or line"),
-    Action("open", "enter", "open", "Look into the run; open a plan or a fold", _no_run),
+    Action("open", "enter", "open", "Decide, or look into the run; open a plan or a fold", _no_run),
     Action("mark", "space", "mark", "Mark a run to act on several; a file as seen", _no_run, yields=True),
     Action("later", "right l", "", "Later on the timeline; next file", _no_run),
     Action("earlier", "left h", "", "Earlier on the timeline; previous file", _no_run),
-    Action("page_down", "pagedown space", "", "Scroll on"),
-    Action("page_up", "pageup", "", "Scroll back"),
+    Action("page_down", "pagedown space", "", "A page on"),
+    Action("page_up", "pageup", "", "A page back"),
     Action("top", "home", "", "To the top", yields=True),
     Action("follow", "G end", "follow", "To the end, and follow the run again"),
     Action("filter", "/", "find", "Filter the runs; elsewhere, search"),
@@ -138,13 +153,13 @@ MOVING = (
     Action("back", "escape", "back", "Back, or clear a search, cursor, mark or filter"),
 )
 EVERYWHERE = (
-    Action("copy", "y", "copy", "Copy its path, its branch or an error", _no_run, yields=True),
+    Action("copy", "y", "copy", "Copy the selection, its path, its branch or an error", _no_run, yields=True),
     Action("shell", "!", "shell", "Open a shell in its worktree", _reachable, yields=True),
     Action("editor", "E", "editor", "Open your editor in its worktree", _reachable, yields=True),
     Action("theme", "T", "", "Pick a theme"),
-    Action("palette", ":", "", "Find any action by name"),
+    Action("palette", ":", "", "The same as help"),
     Action("panic", "X f12", "stop all", "Emergency stop of every run; F12 while typing"),
-    Action("help", "?", "help", "The keys, signs and words"),
+    Action("help", "?", "keys", "Find and run any action; explain a sign or a word"),
 )
 
 GROUPS = {

@@ -1,12 +1,22 @@
 """How a run has gone, in a few words: its errors from start to end, and what ended it."""
 
+import time
 from typing import Literal
 
-from ralph_tui.display import health
+from ralph_tui.display import health, proofs
+from ralph_tui.display.phrases import Tone, in_plain_words
+from ralph_tui.journal.records import WORKING
 from ralph_tui.journal.summary import Summary
-from ralph_tui.system.text import count
+from ralph_tui.system.text import count, span
 
 Trouble = Literal["agent crashed", "false claim", "blocked", "agent silent"]
+IN_FULL = {
+    "held": "paused",
+    "gave-up": "gave up",
+    "max-iterations": "iteration limit",
+    "timeout": "time limit",
+    "budget": "budget spent",
+}
 _RECENT = 3
 
 
@@ -41,7 +51,7 @@ def errors(run: Summary, arrow: str = " → ") -> str:
 def sentence(run: Summary) -> str:
     """Say how the run has gone, such as `50 → 12 errors and falling`, with no capital and no full stop."""
     point, parts = run.current, list[str]()
-    if cause := trouble(run):
+    if (cause := trouble(run)) and not run.needs_answer:
         parts.append(cause)
     if point and point.tasks and point.tasks.total and run.kind.stands_alone:
         parts.append(f"{point.tasks.done} of {count(point.tasks.total, 'task')}")
@@ -69,17 +79,65 @@ def trouble(run: Summary) -> Trouble | None:
     return "false claim" if last.claimed and last.check_fails else None
 
 
-def word(run: Summary) -> str:
-    """Return the run's state or outcome, for the list of runs.
+def direction(run: Summary) -> Tone:
+    """Return the tone of the run's figure: good if it is better than at the start, and bad if worse."""
+    point = run.current
+    if point is None or (point.tasks and run.kind.stands_alone):
+        return "plain"
+    if point.score:
+        return "good" if point.score.gain > 0 else "plain"
+    return tone_of_change(run.first_errors, point.errors)
 
-    It is empty for a healthy run that has a figure to show.
-    """
-    state, found = health.state_word(run), health.health(run).word
-    if run.unreachable or run.review or (run.is_live and run.asked and not health.needs_user(run)):
-        return state
-    if run.outcome in health.AT_A_LIMIT:
-        return "limit"
+
+def tone_of_change(before: int | None, now: int | None) -> Tone:
+    if before is None or now is None or before == now:
+        return "plain"
+    return "good" if now < before else "bad"
+
+
+def now(run: Summary) -> str:
+    """Say what the run needs or does now, or how it has ended."""
+    found = health.health(run)
+    if run.unreachable or run.review:
+        return health.state_word(run)
+    if run.needs_answer:
+        return f"asks: {in_plain_words(run.question or '', 200)}"
+    if not run.is_live:
+        return _ending(run)
+    if flags := health.warnings(run):
+        after = "paused" if run.state == "paused" else "told" if run.is_advised else ""
+        return ", ".join(filter(None, [f"{flags[0].kind} since {flags[0].iteration}", after]))
+    if health.needs_user(run):
+        return found.word
+    return health.state_word(run) if run.asked else _work(run) or found.word
+
+
+def _ending(run: Summary) -> str:
+    word = health.health(run).word
+    if run.joined_plan:
+        return word
     flag = next((flag.kind for flag in health.warnings(run)), None)
-    if run.outcome == "gave-up":
-        return trouble(run) or flag or found
-    return "" if found in ("advancing", "working") and figure(run) else found
+    if run.outcome == "done" and (proof := proofs.verified_by(run)):
+        return f"done, by {proof}"
+    cause = trouble(run) or flag
+    return ": ".join(filter(None, [IN_FULL.get(word, word), cause]))
+
+
+def _work(run: Summary) -> str:
+    if run.state not in WORKING or not run.kind.is_steered:
+        return ""
+    if run.state != "running":
+        return (run.reason or run.state).rstrip(".…")
+    if run.kind.has_tasks:
+        return ", ".join(task.name for task in run.children if task.state in ("running", "merging"))
+    if run.doing is None:
+        return run.task or ""
+    minutes = int(time.time() - run.doing.since) // 60
+    return f"{span(60 * minutes)}: {run.doing.text}" if minutes > 0 else run.doing.text
+
+
+def verdict(run: Summary) -> str:
+    """Return the run's health as the start of a sentence, such as `Gave up`."""
+    word = health.health(run).word
+    word = health.state_word(run) if run.asked and not health.needs_user(run) else IN_FULL.get(word, word)
+    return word[:1].upper() + word[1:]

@@ -6,21 +6,21 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from ralph_tui.display.phrases import Tone
-from ralph_tui.journal.records import CheckResult, Flag
+from ralph_tui.journal.records import RESUMED_TOGETHER, CheckResult, Flag
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import rounded, span, time_or_date
 
 UNKNOWN = "–"
-NEEDS_YOU = "NEEDS YOU"
 AT_A_LIMIT = ("max-iterations", "timeout", "budget")
 
 
 class Urgency(IntEnum):
     """How soon a run needs the user. Lists show runs in this order."""
 
+    ASKING = auto()
     SEVERE = auto()
     WARNING = auto()
-    ASKING = auto()
+    PAUSED_ITSELF = auto()
     WAITING = auto()
     NO_PROGRESS = auto()
     WORKING = auto()
@@ -58,7 +58,6 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "halted": ("■", "warn"),
     **dict.fromkeys(AT_A_LIMIT, ("◐", "warn")),
 }
-_GROUPS = {Urgency.READY: "READY", Urgency.UNFINISHED: "UNFINISHED", Urgency.CLOSED: "CLOSED"}
 
 
 def health(run: Summary) -> Health:
@@ -74,6 +73,8 @@ def warnings(run: Summary) -> list[Flag]:
 def _last_known(run: Summary) -> Health:
     if run.joined_plan:
         return Health("✔", "landed", "good", Urgency.CLOSED)
+    if run.needs_answer:
+        return Health("?", "asks you", "warn", Urgency.ASKING)
     if run.outcome:
         sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
         is_ready = trust(run) is not Trust.UNFINISHED or run.outcome == "planned"
@@ -82,13 +83,13 @@ def _last_known(run: Summary) -> Health:
     if flags := warnings(run):
         if flags[0].severity == "severe":
             return Health("▲", flags[0].kind, "bad", Urgency.SEVERE)
-        return Health("▲", flags[0].kind, "warn", Urgency.WARNING)
+        # Once the user has advised the agent, it is the agent's turn.
+        is_answered = run.is_advised and not run.paused_itself
+        return Health("▲", flags[0].kind, "warn", Urgency.NO_PROGRESS if is_answered else Urgency.WARNING)
     if run.kind.copies_reports and run.current and run.current.errors:
         return Health("▲", "reports FAIL", "warn", Urgency.WARNING)
-    if run.question:
-        return Health("?", "asks you", "warn", Urgency.ASKING)
     if run.paused_itself or (run.kind.has_tasks and run.state == "paused" and not run.asked):
-        return Health("‖", "needs you", "warn", Urgency.ASKING)
+        return Health("‖", "needs you", "warn", Urgency.PAUSED_ITSELF)
     return _of_quiet_run(run)
 
 
@@ -109,12 +110,14 @@ def _of_quiet_run(run: Summary) -> Health:
 
 
 def needs_user(run: Summary) -> bool:
-    return health(run).urgency <= Urgency.ASKING
+    return health(run).urgency <= Urgency.PAUSED_ITSELF
 
 
-def group(run: Summary) -> str:
-    """Return the heading under which the run is listed, by what it needs of the user."""
-    return NEEDS_YOU if needs_user(run) else _GROUPS.get(health(run).urgency, "RUNNING")
+def has_decision(run: Summary) -> bool:
+    """Tell whether the run needs the user, or has ended short of its goal and could go on."""
+    is_short = run.outcome in (*AT_A_LIMIT, *RESUMED_TOGETHER, "gave-up", "failed", "partial")
+    is_open = is_short and run.review is None and run.kind.is_steered and bool(run.workdir)
+    return not run.unreachable and (needs_user(run) or is_open)
 
 
 def is_news(run: Summary) -> bool:

@@ -3,8 +3,7 @@
 import math
 import time
 
-from ralph_tui.display.health import AT_A_LIMIT
-from ralph_tui.journal.records import Used
+from ralph_tui.journal.records import COMPLETE, Used
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing, span
 
@@ -16,7 +15,9 @@ def settings(run: Summary) -> dict[str, str]:
 
     A limit is raised by half, and a clock time by an hour.
     """
-    if run.outcome not in AT_A_LIMIT or not (run.kind.is_steered and run.kind.stands_alone):
+    # A metric that has improved ends as `done` or `partial`, even at a limit.
+    is_finished = run.outcome in (*COMPLETE, "planned") and run.first_metric is None
+    if run.is_live or is_finished or not (run.kind.is_steered and run.kind.stands_alone):
         return {}
     limits, dollars = run.limits, run.cost_usd or 0
     reached = limits.reached(Used(run.iterations_used, run.tokens, dollars), run.worked, time.time())

@@ -28,7 +28,6 @@ class Line(NamedTuple):
     tone: Tone
     detail: str = ""
     """A tool call's whole input, or its output."""
-    opens_iteration: bool = False
 
     @property
     def clock(self) -> str:
@@ -48,7 +47,7 @@ def tell(event: ev.Event) -> Line | None:
     words = next(filter(None, (read(event) for read in readers)), None)
     if words is None:
         return None
-    return Line(event.time, *words, getattr(event, "detail", ""), isinstance(event, ev.IterationBegan))
+    return Line(event.time, *words, getattr(event, "detail", ""))
 
 
 def _of_parking(reasons: dict[str, str]) -> _Words:

@@ -1,12 +1,13 @@
 """Sizes, agents, iterations and check results in words, for use within a sentence."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
 from ralph_tui.display.failures import failure_words
 from ralph_tui.journal.records import CheckResult, Cut, Point, Pointer, Size
-from ralph_tui.system.text import count, listing
+from ralph_tui.system.text import count, listing, one_line
 
 Tone = Literal["plain", "quiet", "heading", "good", "warn", "bad"]
 
@@ -96,3 +97,12 @@ def _check_verdict(check: CheckResult) -> str:
     if check.passed:
         return f"exits 0, but that hides {errors} in its output" if check.errors else "passes"
     return f"fails with {errors}"
+
+
+def in_plain_words(said: str, longest: int = 400) -> str:
+    """Return an agent's words in one line, without Markdown's signs and the loop's tags."""
+    return one_line(without_markup(said[: 2 * longest]).lstrip("#>*- \t"), longest)
+
+
+def without_markup(said: str) -> str:
+    return re.sub(r"<promise>[^<]*</promise>|</?blocked>|`|(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)", "", said)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ralph_tui.display import health
-from ralph_tui.display.phrases import Tone
+from ralph_tui.display.phrases import Tone, without_markup
 from ralph_tui.journal.records import PlannedTask, TaskResult, TaskState
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing, span
@@ -42,6 +42,18 @@ def families(runs: Sequence[Summary]) -> list[tuple[Summary, list[Summary]]]:
     return [(run, tasks.get(run.id, [])) for run in top_level]
 
 
+def asking_task(plan: Summary) -> str | None:
+    """Return the run of the task whose question the plan shows, as the user writes its id."""
+    name = plan.questions[0].task if plan.needs_answer else None
+    run_id = next((task.run for task in plan.children if task.name == name), None)
+    return f"{plan.host}:{run_id}" if plan.host and run_id else run_id
+
+
+def tasks_in_need(tasks: Sequence[Summary]) -> list[Summary]:
+    """Return the tasks that need the user. One that is parked with a question asks through its plan."""
+    return [task for task in tasks if task.is_live and health.needs_user(task)]
+
+
 def lines(plan: Summary) -> list[TaskLine]:
     """Return a line for each of a plan's tasks: the parked ones first, and the landed ones last."""
     still_open = plan.current.tasks.open if plan.current and plan.current.tasks else ()
@@ -71,11 +83,13 @@ def decisions(plan: Summary) -> list[str]:
     """Return what the user has to decide before accepting a plan, the most pressing first."""
     ended = [(f"“{task.name}”", task, task.result or TaskResult()) for task in plan.children if task.run]
     ended = [each for each in ended if each[1].state in ("parked", "landed")]
-    found = [f"{name} asks: {result.question}" for name, _, result in ended if result.question]
+    found = [
+        f"{name} asks: {without_markup(result.question)}" for name, _, result in ended if result.question
+    ]
     found += (
-        f"{name} is parked. {task.reason}"
+        f"{name} is parked, as the run {task.run}. {task.reason}"
         for name, task, result in ended
-        if task.state == "parked" and not (result.question and result.question in (task.reason or ""))
+        if task.state == "parked" and not result.question
     )
     for name, task, result in (each for each in ended if each[1].state == "landed"):
         if result.dependencies:

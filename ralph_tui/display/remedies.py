@@ -24,7 +24,7 @@ _AFTER_OUTCOME: dict[str | None, str] = {
 _AFTER_TROUBLE: dict[course.Trouble | None, str] = {
     "agent crashed": "Fix what made the agent fail, or choose another {edit}; then resume {pause}.",
     "false claim": "Do not trust its summary. Tell it what still fails {message}, then resume {pause}.",
-    "blocked": "Remove the obstacle or tell it a way round {message}, then resume {pause}.",
+    "blocked": "It has your answer. Resume it {pause}.",
     "agent silent": "If its commands are that slow, raise idle_timeout {edit}; then resume {pause}.",
 }
 _STILL_GAINING = "It was still gaining. Raise {raised} and go on {extend}, or review it {review}."
@@ -83,9 +83,12 @@ def what_next(run: Summary) -> NextSteps:
 
 
 def _advice(run: Summary) -> str:
-    if run.outcome == "partial" and not run.parked:
+    is_at_a_limit = run.outcome in (*AT_A_LIMIT, "partial") and more_room.settings(run)
+    if run.needs_answer:
+        return "Answer its question, and it goes on {message}."
+    if run.outcome == "partial" and not (run.parked or is_at_a_limit):
         return _SHORT_OF_THE_GOAL
-    if not more_room.settings(run):
+    if not is_at_a_limit:
         usual = _AFTER_OUTCOME.get(run.outcome, _AFTER_OUTCOME[None])
         return _AFTER_TROUBLE.get(course.trouble(run), usual)
     if course.is_falling(run):

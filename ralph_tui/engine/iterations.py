@@ -93,7 +93,6 @@ def record_iteration(
     point = replace(
         point_of(run, files, run.files.checkpoint("iteration", files, head).id),
         claimed=claims(run.brief, reply),
-        blocked=answers.blocked(reply.answer),
         error=reply.error,
         rung=run.state.recovery.rung,
         fallback=run.state.recovery.fallback,
@@ -103,7 +102,7 @@ def record_iteration(
     stage = run.state.stage if judged.known_failures is None else run.state.stage.for_new_check()
     point = review(_with_conduct(run, stage, judged.point))
     spent = run.state.spending.total  # This includes what the verifier has cost.
-    point = replace(point, cost_usd=spent.cost_usd, tokens=spent.tokens)
+    point = replace(point, cost_usd=spent.cost_usd, tokens=spent.tokens, blocked=_need(run, point, reply))
     point, flag_events = raising.judge(run.state, stage, point, is_at_rest(run.brief, point))
     for event in (replace(judged, point=point, time=time.time()), *flag_events):
         run.log.record(event)
@@ -132,6 +131,15 @@ def point_of(run: Run, files: Measurement, checkpoint: CommitId) -> Point:
 
 def work_of(run: Run, point: Point) -> Diff:
     return Diff(run.files.git, run.state, run.brief, run.state.phase_base, point.checkpoint)
+
+
+def _need(run: Run, point: Point, reply: Reply) -> str | None:
+    """Return what the agent needs from a person. A message that it has yet to hear may be the answer."""
+    if run.state.messages.unheard:
+        return None
+    questions = run.state.questions
+    asks_again = questions.only_asked and point.is_idle and not is_at_rest(run.brief, point)
+    return answers.blocked(reply.answer) or (questions.closing if asks_again else None)
 
 
 def _with_conduct(run: Run, stage: Stage, point: Point) -> Point:
@@ -171,7 +179,7 @@ def _checked(run: Run, point: Point, check: Check) -> ev.Judged:
     output = _check_output(run, point, written)
     if not point.changed.keys().isdisjoint(output):
         files = run.files.measure(run.files.git.tree_of(point.checkpoint), not_work=output)
-        point = replace(point, size=files.size, digest=files.digest, changed=files.changed)
+        point = replace(point, size=files.size, step=files.step, digest=files.digest, changed=files.changed)
     if result and point.nested:
         point = replace(point, nested=run.files.snapshots.nested_trees())  # With what the check built.
     return ev.Judged(

@@ -49,6 +49,7 @@ def measure(
         snapshot=tree,
         has_new_work=any(kind(change) is not Kind.NOTES for change in step),
         size=_size_of(counted),
+        step=_size_of([change for change in step if kind(change) is not Kind.NOTES]),
         digest=_digest(work) if changed else current.digest,
         changed=changed,
         also_changed=tuple(sorted(stepped.difference(changed))),

@@ -100,6 +100,16 @@ class BriefChanged(Event):
 class MessageSent(Event):
     id: str
     text: str
+    answers: tuple[records.OpenQuestion, ...] = ()
+
+    @property
+    def for_the_agent(self) -> str:
+        """The message with the questions that it answers, since a fresh agent does not know them."""
+        asked = (
+            f"The agent{f' of “{each.task}”' if each.task else ''} asked: “{' '.join(each.text.split())}”"
+            for each in self.answers
+        )
+        return " ".join([*asked, f"The answer: {self.text}"]) if self.answers else self.text
 
 
 class AgentChosen(Event):

@@ -51,6 +51,7 @@ class RunFolder(Struct, frozen=True, dict=True):
     checks_clash = _file("checks-clash")
     """Exists once a check of the plan has failed beside another, and passed alone."""
     seen = _file("seen.jsonl")
+    comments = _file("comments.json")
     """The files that the user has looked at in the review."""
     verdicts = _file("verdicts")
     """What has been seen in clean checkouts, for each tree and set of commands."""

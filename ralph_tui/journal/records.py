@@ -202,7 +202,7 @@ class TaskResult(Record, frozen=True, kw_only=True):
 
     answer: str = ""
     headline: str = ""
-    """What the agent said that it did, when it first finished."""
+    """What the agent said that it did, apart from resolving conflicts."""
     question: str | None = None
     verified_by: str = ""
     look_at: tuple[str, ...] = ()
@@ -220,6 +220,8 @@ class PlannedTask(Record, frozen=True, kw_only=True):
     name: str
     id: str
     """The id as the list writes it. A task that has none goes by its name."""
+    new_name: str | None = None
+    """What the list called the task when it landed, if the user had reworded it."""
     needs: tuple[str, ...] = ()
     batch: int = 0
     is_listed: bool = True
@@ -241,6 +243,10 @@ class PlannedTask(Record, frozen=True, kw_only=True):
     """The tasks whose checks fail since this one landed. It runs again to mend them."""
     result: TaskResult | None = None
     landed_before: TaskResult | None = None
+
+    @property
+    def title(self) -> str:
+        return self.new_name or self.name
 
 
 class Used(Record, frozen=True):
@@ -300,6 +306,21 @@ class Score(Record, frozen=True, kw_only=True):
     """That of the run's first number. Earlier releases did not store it, and compared bare numbers."""
 
 
+class OpenQuestion(Record, frozen=True):
+    text: str
+    task: str | None = None
+    is_blocking: bool = False
+    """Whether work is held up until the user answers."""
+
+
+class Doing(Record, frozen=True):
+    """What a live run is waiting for."""
+
+    label: str
+    text: str
+    since: float
+
+
 class Tick(NamedTuple):
     """One firing of a schedule, in Unix time."""
 
@@ -318,6 +339,8 @@ class Work(Record, frozen=True, kw_only=True):
     """What a run's files show of its work."""
 
     size: Size = Size()
+    step: Size = Size()
+    """How far the files are from the last point. Earlier releases did not store this."""
     digest: str = field(default="", name="tree")
     """A digest of the work files. It is empty when they are as at the start."""
     changed: dict[str, tuple[str, str]] = {}
@@ -367,6 +390,7 @@ class Point(Work, frozen=True, kw_only=True):
     score: Score | None = None
     claimed: bool = False
     blocked: str | None = None
+    """What the agent needs from a person: its <blocked> reason, or a question that it asked twice in vain."""
     error: str | None = None
     """The agent's own failure."""
     cut: Cut | None = None
@@ -384,6 +408,11 @@ class Point(Work, frozen=True, kw_only=True):
     @property
     def completed_task(self) -> bool:
         return bool(self.tasks and self.tasks.completed)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether the iteration neither changed the work, nor finished a task, nor claimed to be done."""
+        return not (self.changed or self.completed_task or self.claimed)
 
     @property
     def metric(self) -> float | None:

@@ -13,6 +13,7 @@ from ralph_tui.journal.parts.flags import Flags
 from ralph_tui.journal.parts.lifecycle import Landing, Lifecycle
 from ralph_tui.journal.parts.plan import Plan
 from ralph_tui.journal.parts.progress import Progress, Stage
+from ralph_tui.journal.parts.questions import Questions
 from ralph_tui.journal.parts.recovery import Recovery
 from ralph_tui.journal.parts.waits import Schedule, Waits
 from ralph_tui.journal.records import Checkpoint, CommitId, Limits, Point
@@ -26,7 +27,7 @@ class RunState:
         self.checkpoints, self.authorship, self.sharing = Checkpoints(), Authorship(), Sharing()
         self.waits, self.schedule, self.plan = Waits(), Schedule(), Plan()
         self.conversation, self.messages, self.spending = Conversation(), Messages(), Spending()
-        self.recovery = Recovery()
+        self.recovery, self.questions = Recovery(), Questions()
         self.damaged_lines = 0
         self._handlers = _handlers_of(vars(self))
 
@@ -90,6 +91,13 @@ class RunState:
     @property
     def best(self) -> Point | None:
         return self.stage.best
+
+    @property
+    def restore_to_undo(self) -> ev.Restoring | ev.Restored | None:
+        """The restore that an undo takes back. A metric's discards are part of its work, and do not count."""
+        saved = self.checkpoints
+        last = saved.last_restore if self.progress.first_metric is None else saved.last_restore_by_user
+        return saved.restoring or last
 
     @property
     def phase_base(self) -> CommitId:

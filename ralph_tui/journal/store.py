@@ -20,6 +20,7 @@ from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import locked
 
 _MUST_REACH_DISK = (ev.Checkpointed, ev.Restored, ev.TaskLanded, ev.Ended)
+_END_READ = 32_000
 
 
 class _Header(msgspec.Struct):
@@ -101,6 +102,14 @@ class Reader:
 
 def read_state(folder: RunFolder) -> RunState:
     return Reader(folder).catch_up()
+
+
+def last_events(folder: RunFolder) -> Iterator[ev.Event]:
+    """Return the events at the end of the journal, the newest first."""
+    with folder.journal.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _END_READ, 0))
+        lines = file.read(_END_READ).split(b"\n")
+    return filter(None, map(decode, reversed(lines[:-1])))
 
 
 def read_summary(folder: RunFolder) -> Summary:

@@ -1,8 +1,8 @@
 """What a list of runs needs of each. It is derived from the journal, and kept beside it for speed."""
 
-import re
 import time
-from typing import TYPE_CHECKING, get_args
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,8 +11,10 @@ from ralph_tui.journal import records
 from ralph_tui.journal.kinds import KINDS, Kind, KindName
 from ralph_tui.journal.records import (
     WORKING,
+    Doing,
     Flag,
     Limits,
+    OpenQuestion,
     Outcome,
     Pane,
     PlannedTask,
@@ -22,15 +24,14 @@ from ralph_tui.journal.records import (
     Size,
     Watched,
 )
-from ralph_tui.system.text import last_line
 
 if TYPE_CHECKING:
     from ralph_tui.journal.state import RunState
 
-_TREND_LENGTH = 12
+Item = TypeVar("Item")
+_RECENT, _TREND_LENGTH = 12, 24
 _MOST_FLAGS = 30
-_LONGEST_QUESTION = 4000
-_TAG = re.compile(r"<promise>[^<]*</promise>")
+_WAITS_FOR_NO_ANSWER = (*records.COMPLETE, "planned", "stopped", "killed", "replayed")
 _OF_THE_ORIGIN = "id repo workdir branch kind_name watched parent after forked_from"
 _OF_THE_LIFECYCLE = "name state outcome reason asked runner_pid pane limits updated_at worked worked_at"
 
@@ -87,12 +88,19 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     task: str | None = None
     parked: dict[str, str] = {}
     error_trend: tuple[int | None, ...] = ()
+    """The errors of the latest points."""
+    trend: tuple[float | None, ...] = ()
+    """The metric or the errors, at points spread evenly over the whole run."""
+    better_iteration: int | None = None
+    """The iteration of the best point, if the files are no longer those."""
     first_errors: int | None = None
     """What the present check counted when it first ran."""
     first_metric: float | None = None
-    metric_trend: tuple[float | None, ...] = ()
     failures: int = 0
-    question: str | None = None
+    questions: tuple[OpenQuestion, ...] = ()
+    is_advised: bool = False
+    doing: Doing | None = None
+    """What the agent is doing. Its activity writes no summary, so only a monitor fills this in."""
     paused_itself: bool = False
     waiting_until: float | None = None
     allowable: str | None = None
@@ -112,6 +120,15 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def is_live(self) -> bool:
         return self.state != "ended"
+
+    @property
+    def question(self) -> str | None:
+        return self.questions[0].text if self.questions else None
+
+    @property
+    def needs_answer(self) -> bool:
+        is_settled = self.review or self.joined_plan or self.outcome in _WAITS_FOR_NO_ANSWER
+        return not is_settled and any(question.is_blocking for question in self.questions)
 
     @property
     def iterations_used(self) -> int:
@@ -156,9 +173,12 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True) -> Summary:
     origin, life, progress, current = state.origin, state.lifecycle, state.progress, state.current
     checkpoints, conversation, landing = state.checkpoints, state.conversation, state.landing
-    recent = progress.points[-_TREND_LENGTH:]
+    best, first_metric = state.best, progress.first_metric
+    spread = evenly(progress.points, _TREND_LENGTH)
     lacks_flags = not every_flag and len(state.flags.raised) > _MOST_FLAGS
-    closing_words = last_line(_TAG.sub("", state.messages.last_answer[-_LONGEST_QUESTION:]))
+    questions = (
+        state.plan.questions() if origin.kind.has_tasks else state.questions.open(life.outcome == "gave-up")
+    )
     was_discarded = landing.review == "rejected" and origin.kind.has_worktree
     children = _children(state)
     parked = {task.name: task.reason or "" for task in children if task.state == "parked"}
@@ -188,28 +208,31 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         children=children,
         task_iterations=state.plan.iterations,
         joined_plan=landing.joined_plan,
-        error_trend=tuple(point.errors for point in recent),
+        error_trend=tuple(point.errors for point in progress.points[-_RECENT:]),
+        trend=tuple(point.errors if first_metric is None else point.metric for point in spread),
+        better_iteration=best.iteration if best and current and best.digest != current.digest else None,
         first_errors=state.stage.baseline.errors if state.stage.baseline else None,
-        first_metric=(first_metric := progress.first_metric),
-        metric_trend=() if first_metric is None else tuple(point.metric for point in recent),
+        first_metric=first_metric,
         inherited=progress.inherited,
         failures=progress.stage.failures,
-        question=_question_of_a_task(children)
-        or (closing_words if closing_words.endswith(("?", "？")) else None),
+        questions=tuple(questions),
+        is_advised=state.messages.is_advised,
         paused_itself=life.state == "paused" and life.asked_because is not None,
         waiting_until=life.waiting_until if life.state == "waiting" else None,
         allowable=state.flags.allowable,
         sandbox=state.lifecycle.sandbox,
         cost_is_estimate=state.spending.is_estimate,
-        can_undo=bool(checkpoints.last_restore or checkpoints.restoring) or was_discarded,
+        can_undo=bool(state.restore_to_undo) or was_discarded,
         created_at=origin.time,
         journal_size=journal_size,
     )
 
 
-def _question_of_a_task(tasks: tuple[PlannedTask, ...]) -> str | None:
-    ended = (task.result for task in tasks if task.state in ("parked", "landed"))
-    return next((result.question for result in ended if result and result.question), None)
+def evenly(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """Return at most this many items, spread evenly from the first to the last."""
+    if len(items) <= most:
+        return items
+    return [items[round(place * (len(items) - 1) / max(most - 1, 1))] for place in range(most)]
 
 
 def _children(state: "RunState") -> tuple[PlannedTask, ...]:

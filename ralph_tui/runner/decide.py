@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ralph_tui.brief.model import Brief
-from ralph_tui.display.phrases import CUTS, check_sentence
+from ralph_tui.display.phrases import CUTS, check_sentence, in_plain_words
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.events import TaskParked
 from ralph_tui.journal.records import JUDGES, Limits, Outcome, Point, Used
@@ -195,7 +195,7 @@ def to_park(state: RunState, brief: Brief) -> TaskParked | None:
     if phase.task is None or phase.task in phase.parked or phase.task not in still_open:
         return None
     if phase.blocked:
-        return TaskParked(phase.task, f"The agent is blocked: {phase.blocked}")
+        return TaskParked(phase.task, _blocked(phase.blocked))
     # An agent that cannot run at all would fail at the next task too.
     if _is_out_of_tries(state, brief) and not all(point.error for point in points[-state.stage.failures :]):
         return TaskParked(phase.task, _no_progress(state) + _own_check(state, phase.task))
@@ -333,12 +333,16 @@ def _nothing_left_to_try(state: RunState, brief: Brief) -> Ending | None:
         outcome: Outcome = "partial" if tasks.done else "gave-up"
         return Ending(outcome, f"{tally} Parked: {parked}.{_last_check(state)}")
     if phase.blocked and not (tasks and tasks.open and phase.task):
-        return Ending("gave-up", f"The agent is blocked: {phase.blocked}")
+        return Ending("gave-up", _blocked(phase.blocked))
     if _is_out_of_tries(state, brief):
         own_check = _own_check(state, brief.assignment.name) if brief.assignment else ""
         cause = _last_trouble(state) or own_check or _last_check(state)
         return Ending("gave-up", _no_progress(state) + cause)
     return None
+
+
+def _blocked(need: str) -> str:
+    return f"The agent is blocked: {in_plain_words(need, 300)}"
 
 
 def _is_out_of_tries(state: RunState, brief: Brief) -> bool:

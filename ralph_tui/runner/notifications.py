@@ -1,4 +1,4 @@
-"""Telling the user when a run ends, pauses itself, raises a warning or has to wait for long."""
+"""Telling the user when a run ends, asks, pauses itself, raises a warning or has to wait for long."""
 
 import os
 import threading
@@ -9,17 +9,19 @@ from typing import NamedTuple
 
 from ralph_tui.brief import stored_brief
 from ralph_tui.display import health
+from ralph_tui.display.phrases import without_markup
 from ralph_tui.engine import takeover
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.journal.records import CheckResult, Point
+from ralph_tui.journal.records import CheckResult, PlannedTask, Point, TaskResult
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import summarize
 from ralph_tui.system.text import clip, clock_time, count, plain
 
 _WAIT_AT_THE_END = 10
 _LONG_WAIT = 3600
+_ASKS = "asks you"
 
 
 class Notice(NamedTuple):
@@ -33,32 +35,47 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
 
     The title says what happened. The body says why, and where the run stands: enough for a lock screen.
     """
-    what: str
-    match event:
-        case ev.Ended():
-            what, why = event.outcome, event.reason
-        case ev.FlagRaised(flag=flag) if flag.severity != "note":
-            what, why = flag.kind, flag.evidence
-        case ev.Judged(point=Point(check=CheckResult(by="report", passed=False) as report)):
-            what, why = count(len(report.failing), "FAIL line"), "\n".join(report.failing)
-        case ev.StateChanged(state="paused") if state.lifecycle.asked_because:
-            what, why = "paused, needs you", state.lifecycle.asked_because
-        case ev.StateChanged(state="paused") if state.origin.kind.has_tasks and not state.lifecycle.asked:
-            what, why = "paused, needs you", event.reason or ""
-        case ev.StateChanged(until=float(until)) if state.origin.kind.has_tasks and _is_held_up(state, event):
-            what, why = f"waits until {clock_time(until)}", event.reason or ""
-        case ev.Postponed(limited=True) if event.until - event.time > _LONG_WAIT:
-            what, why = f"usage limit until {clock_time(event.until)}", event.reason
-        case _:
-            return None
-    run = summarize(state)
+    if (news := _news(event, state)) is None:
+        return None
+    (what, why), run = news, summarize(state)
+    why, command = clip(why, 400), f"status {run.id}"
+    if run.needs_answer and (what == _ASKS or isinstance(event, ev.Ended)):
+        asked = [without_markup(question.text) for question in run.questions if question.is_blocking]
+        what, why = _ASKS, "\n".join([*asked, why] if run.parked else asked)
+        command = f"say {run.id} --resume ANSWER"
     measure = {"errors": health.errors(run)} if run.first_metric is None else {"metric": health.metric(run)}
     figures = measure | {"tasks": health.tasks(run), "cost": health.cost_of(run)}
     known = [f"{name} {figure}" for name, figure in figures.items() if figure != health.UNKNOWN]
     totals = health.diff(run), health.working_time(run)
     figures_line = " · ".join([f"Iteration {run.iteration}", *known, *totals])
-    body = f"{clip(why, 400)}\n{figures_line}\nralph-cockpit status {run.id}"
+    body = f"{why}\n{figures_line}\nralph-cockpit {command}"
     return Notice(f"{clip(run.name, 40)}: {what}", body, good=what in ("done", "planned"))
+
+
+def _news(event: ev.Event, state: RunState) -> tuple[str, str] | None:
+    """Return what has happened, and why."""
+    match event:
+        case ev.Ended():
+            return event.outcome, event.reason
+        case ev.TaskParked() if event.task in state.questions.blocking:
+            return _ASKS, f"“{event.task}” is parked until you answer."
+        case ev.TaskMoved(task=PlannedTask(state="parked", result=TaskResult(question=str())) as task):
+            return _ASKS, f"“{task.name}” is parked until you answer."
+        case ev.FlagRaised(flag=flag) if flag.severity != "note":
+            return flag.kind, flag.evidence
+        case ev.Judged(point=Point(check=CheckResult(by="report", passed=False) as report)):
+            return count(len(report.failing), "FAIL line"), "\n".join(report.failing)
+        case ev.StateChanged(state="paused") if state.lifecycle.asked_because or _is_plan_stuck(state):
+            return "paused, needs you", state.lifecycle.asked_because or event.reason or ""
+        case ev.StateChanged(until=float(until)) if state.origin.kind.has_tasks and _is_held_up(state, event):
+            return f"waits until {clock_time(until)}", event.reason or ""
+        case ev.Postponed(limited=True) if event.until - event.time > _LONG_WAIT:
+            return f"usage limit until {clock_time(event.until)}", event.reason
+    return None
+
+
+def _is_plan_stuck(state: RunState) -> bool:
+    return state.origin.kind.has_tasks and not state.lifecycle.asked
 
 
 def _is_held_up(plan: RunState, event: ev.StateChanged) -> bool:

@@ -1,10 +1,12 @@
 """The cockpit: it composes the main screen, and owns the one key that works on every screen."""
 
+import asyncio
 import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.filter import LineFilter, NoColor
@@ -38,6 +40,7 @@ class Cockpit(BaseApp):
         self.keymap = Keymap(config.keys)
         self._hosts = list(config.hosts)
         themes.apply(self, config.theme)
+        internals.recognise_pastes()
         # A text field keeps its printable keys, so there X is typed and F12 stops.
         internals.bind(self, {key: ["panic"] for key in self.keymap.keys("panic")})
 
@@ -48,10 +51,19 @@ class Cockpit(BaseApp):
         self.set_timer(_SETTLED, lambda: self.fetch(_import_ahead, lambda _: _collect_as_usual()))
         if not self.is_headless:
             self.set_interval(_TERMINAL_POLL, _hang_up_if_terminal_is_gone)
+            self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
+            for number in (signal.SIGTERM, signal.SIGQUIT):
+                self._exit_on(number)
         if self._writer:
             from ralph_tui.ui.wizard.opening import open_new
 
             open_new(self, self._after_the_wizard, writer=self._writer)
+
+    def _exit_on(self, number: int) -> None:
+        """Put the terminal back before a signal ends the cockpit."""
+        leave = partial(self.exit, return_code=128 + number)
+        loop = asyncio.get_running_loop()
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(leave))
 
     def _after_the_wizard(self, closing: "WizardResult | None") -> None:
         """Show the run that the wizard has started, or else exit: `new` has no other reason to stay."""

@@ -19,6 +19,7 @@ from ralph_tui.ui.keymap import Keymap
 
 Result = TypeVar("Result")
 _MOST_THREADS = 256
+_OPENING_A_FIELD = ("message", "filter", "jump", "palette", "help", "new")
 
 
 class BaseApp(App[str]):
@@ -36,8 +37,25 @@ class BaseApp(App[str]):
 
         Textual would run a binding only once its key has bubbled up, by when later keys have overtaken it.
         """
-        if not (isinstance(event, events.Key) and await self._run_binding_in_turn(event)):
+        if isinstance(event, internals.Burst) and self._takes_text(event.text[0]):
+            for key in event.keys:
+                await self.on_event(key)
+        elif isinstance(event, events.Paste) and not (event.is_forwarded or self._has_text_field):
+            self.tell("Pasted text is not taken as keys. Open a box for it first.", "warning")
+        elif not (isinstance(event, events.Key) and await self._run_binding_in_turn(event)):
             await super().on_event(event)
+
+    @property
+    def _has_text_field(self) -> bool:
+        return self.focused is not None and self.focused.check_consume_key("a", "a")
+
+    def _takes_text(self, first: str) -> bool:
+        """Tell whether text that begins with this character would go into a field, or open one."""
+        opening = (self.keymap.keys(action) for action in _OPENING_A_FIELD)
+        is_on_a_screen = not self.screen.is_modal
+        return self._has_text_field or (
+            is_on_a_screen and any(internals.key_name(first) in k for k in opening)
+        )
 
     async def _run_binding_in_turn(self, event: events.Key) -> bool:
         field = self.focused

@@ -22,7 +22,7 @@ def offer(app: BaseApp, run: Summary, at_hand: dict[str, str]) -> None:
     }
     texts = {label: text for label, text in (at_hand | of_run).items() if text}
     options = {label: f"{label:<9}{one_line(text)}" for label, text in texts.items()}
-    app.push_screen(Choice("Copy", "", options), lambda label: _copy(app, texts[label]) if label else None)
+    app.push_screen(Choice("Copy", "", options), lambda label: copy(app, texts[label]) if label else None)
 
 
 def of_content(picked: Entry | None, detail: Detail | None) -> dict[str, str]:
@@ -36,10 +36,12 @@ def of_content(picked: Entry | None, detail: Detail | None) -> dict[str, str]:
         } | found
     if kind == "prompt" and check:
         return {"prompt": check.prompt} | found
-    return ({"file": which} if kind == "file" else {"line": picked.text} if picked else {}) | found
+    return (
+        {"file": which.partition(":")[2]} if kind == "file" else {"line": picked.text} if picked else {}
+    ) | found
 
 
-def _copy(app: BaseApp, text: str) -> None:
+def copy(app: BaseApp, text: str) -> None:
     """Copy text through the terminal, so that it reaches the user's own clipboard over SSH too."""
     app.copy_to_clipboard(text := plain(text))
     app.fetch(lambda: tmux.copy_through_surrounding_tmux(text), lambda _: None)

@@ -1,9 +1,11 @@
 """What the steering keys do: ask what needs asking, then send a request off the screen's thread."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from ralph_tui.display import abilities, more_room
+from ralph_tui.display import abilities, cards, more_room, plans
+from ralph_tui.display.actions import BY_ID
 from ralph_tui.engine import watched_loop
 from ralph_tui.fleet.control import edit, steering
 from ralph_tui.fleet.control.escalate import Escalate, NextRung, settings_for
@@ -15,13 +17,14 @@ from ralph_tui.fleet.remote import machines, terminal
 from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.fleet.views.detail import Detail
+from ralph_tui.journal.records import COMPLETE
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import editor
 from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs import message
 from ralph_tui.ui.dialogs.editor import BriefEditor
-from ralph_tui.ui.dialogs.questions import Choice, Question, ask
+from ralph_tui.ui.dialogs.questions import Card, Choice, Question, ask, confirm
 from ralph_tui.ui.restore_points import restore_points
 from ralph_tui.ui.sending import send
 
@@ -29,7 +32,7 @@ _WHO = "A model or an agent, such as opus or codex"
 
 
 class Interventions:
-    """The steering actions, each as the method of that name.
+    """The steering actions and the ways of a card, each as the method of that name.
 
     Only the actions in `FOR_SEVERAL` are given more than one run.
     """
@@ -46,7 +49,10 @@ class Interventions:
 
         With several runs, a second press only undoes the first, and so restarts none that had ended.
         """
-        if all(run.can_resume for run in self._runs):
+        if self._run.outcome in COMPLETE and len(self._runs) == 1:
+            about = "It has finished. Its agent would work again, at your cost."
+            confirm(self._app, f"Resume {self._run.name}?", about, "Resume it", self.go_on)
+        elif all(run.can_resume for run in self._runs):
             held = [run for run in self._runs if run.is_live and run.asked]
             send(self._app, "Resuming…", [Resume(run.id) for run in held or self._runs])
         else:
@@ -73,7 +79,69 @@ class Interventions:
         send(self._app, "Dismissing…", worst)
 
     def allow(self) -> None:
-        send(self._app, "Allowing…", [edit.Allow(self._id, self._run.allowable)])
+        allow = partial(send, self._app, "Allowing…", [edit.Allow(self._id, self._run.allowable)])
+        about = f"{self._run.name} may then use it for the rest of the run."
+        confirm(self._app, f"Allow {self._run.allowable}?", about, "Allow it", allow)
+
+    def decide(self, look: Callable[[], object], review: Callable[[], object]) -> None:
+        """Open the run's card. `look` and `review` are the two ways that only show something."""
+        card, own = cards.card_of(self._run), {"look": look, "diff": review}
+
+        def take(way: str | None) -> None:
+            if way:
+                (own.get(way) or getattr(self, way))()
+
+        def offer() -> None:
+            self._app.push_screen(Card(card.title, card.evidence, {w.id: w.words for w in card.ways}), take)
+
+        if card.ways[0].id == "answer" and self._run.needs_answer:
+            message.write_to(self._app, card.title, self._runs, self._go_on, other_ways=offer)
+        else:
+            offer()
+
+    def answer(self) -> None:
+        title = f"{self._run.name} asks" if self._run.needs_answer else f"Message for {self._run.name}"
+        message.write_to(self._app, title, self._runs, self._go_on)
+
+    def nudge(self) -> None:
+        self._go_on(cards.advice_for_the_agent(self._run))
+
+    def go_on(self) -> None:
+        self._go_on()
+
+    def go_back(self) -> None:
+        advice = cards.advice_for_the_agent(self._run) or None
+        self._go_on(advice, first=Restore(self._id, str(self._run.better_iteration)))
+
+    def allow_and_go_on(self) -> None:
+        self._go_on(first=edit.Allow(self._id, self._run.allowable))
+
+    def dismiss_and_go_on(self) -> None:
+        if self._run.paused_itself:
+            self._go_on(first=steering.Dismiss(self._id, self._run.active_flags[0].kind))
+        else:
+            self.dismiss()
+
+    def _go_on(self, words: str | None = None, first: RunRequest[Any] | None = None) -> None:
+        """Resume the run, after another request and with a message, and raise any limit that has ended it."""
+        asker = plans.asking_task(self._run) if words and not first else None
+        raised = more_room.settings(self._run)
+        steps: list[RunRequest[Any] | None] = [
+            first,
+            edit.SetKeys(self._id, raised) if raised else None,
+            Resume(asker or self._id, message=words),
+        ]
+        self._app.do(lambda: " ".join(carry_out(step) for step in steps if step), "Going on…")
+
+    def try_again(self) -> None:
+        ways = {
+            "escalate": "Escalate: another model or agent takes over this run…",
+            "fork": "Fork: copies of it go on side by side…",
+            "rerun": "Rerun: its brief starts afresh…",
+        }
+        options = {way: words for way, words in ways.items() if not BY_ID[way].obstacle(self._run)}
+        choice = Card(f"Try {self._run.name} again", "Nothing that it has done is lost.", options)
+        self._app.push_screen(choice, lambda way: getattr(self, way)() if way else None)
 
     def go(self) -> None:
         self._start(Go(self._id))
@@ -128,7 +196,10 @@ class Interventions:
         def say(text: str) -> None:
             send(self._app, "Sending…", [steering.Say(run.id, text) for run in self._runs])
 
-        message.write_to(self._app, f"Message for {self._names}", self._runs, say)
+        if self._run.needs_answer and len(self._runs) == 1:
+            self.answer()
+        else:
+            message.write_to(self._app, f"Message for {self._names}", self._runs, say)
 
     def stop(self) -> None:
         run, about = self._run, "Either way the work is checkpointed."
@@ -184,7 +255,7 @@ class Interventions:
         self._app.use_bare_terminal(lambda: terminal.attach(self._id))
 
     def _confirm_restore(self, where: str) -> None:
-        def confirm(preview: str) -> None:
+        def offer(preview: str) -> None:
             killing = "The run is killed; until then it may change more. " if self._run.is_live else ""
             about = killing + self._app.keymap.spelled(
                 "What is there now is saved, so you can undo this {undo}."
@@ -195,7 +266,7 @@ class Interventions:
             ask(self._app, choice, self._restore_to, "Restoring…")
 
         self._app.tell("Working out what would change…")
-        self._app.fetch_for_dialog(lambda: carry_out(PreviewRestore(self._id, where)), confirm)
+        self._app.fetch_for_dialog(lambda: carry_out(PreviewRestore(self._id, where)), offer)
 
     def _restore_to(self, where: str) -> str:
         next_step = " Resume from there {pause}, or" if self._run.kind.is_steered else " You can"

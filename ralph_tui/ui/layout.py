@@ -2,47 +2,32 @@
 
 from typing import NamedTuple
 
-TWO_PANES_FROM = 110
-_BARS = 2
-_FRAME = 2
-_TAB_ROW = 1
-_FEWEST_PLOT_ROWS, _MOST_PLOT_ROWS = 3, 12
-_FEWEST_CONTENT_ROWS = 8
-_TALLEST_HEADER = 6
+_BARS, _TITLE, _TAB_ROW = 2, 1, 1
+_PLOTS_BESIDE_FROM = 76
+_NARROWEST_PLOTS, _WIDEST_PLOTS = 26, 60
+_FEWEST_PLOT_ROWS, _MOST_PLOT_ROWS = 3, 8
+_FEWEST_CONTENT_ROWS = 3
 
 
 class Layout(NamedTuple):
     """The size of each part of the main screen. A size of 0 hides the part."""
 
-    list_width: int
-    list_height: int
-    header: int
-    plots: int
-    has_tabs: bool
+    list_height: int = 0
+    header: int = 0
+    plots_width: int = 0
+    """The width of the plots, if they stand beside the tabs."""
+    plots_height: int = 0
+    """The height of the plots, if they stand above the tabs."""
 
 
-def of(width: int, height: int, is_zoomed: bool, list_rows: int) -> Layout:
-    """Work out the layout for a screen of this size.
-
-    The content gets at least half of the rows. On a narrow screen the list is the content.
-    """
-    room, half = height - _BARS, -(-height // 2)
-    if is_zoomed:
-        return Layout(0, 0, header=3 if height >= 20 else 1, plots=0, has_tabs=True)
-    if width >= TWO_PANES_FROM:
-        header = 3 if height < 30 else 4 if width >= 170 else 5
-        plots = _plot_rows(room - _FRAME - header - _TAB_ROW - half)
-        return Layout(min(max(width * 38 // 100, 44), 64), room, header, plots, has_tabs=True)
-    # The list stands above the run, each under a line with its title.
-    header = 4 if width < 60 or height >= 30 else 3
-    list_height = min(list_rows + 1, max(half + 1, room - 1 - header - max(height // 4 - 1, 0)))
-    header += min(max(room - list_height - 1 - header - _MOST_PLOT_ROWS, 0), _TALLEST_HEADER - header)
-    below = room - list_height - 1 - header
-    plots = _plot_rows(height // 4)
-    if below - plots - _TAB_ROW >= _FEWEST_CONTENT_ROWS:
-        return Layout(width, list_height, header, plots, has_tabs=True)
-    return Layout(width, list_height, header, _plot_rows(below), has_tabs=False)
-
-
-def _plot_rows(room: int) -> int:
-    return min(room, _MOST_PLOT_ROWS) if room >= _FEWEST_PLOT_ROWS else 0
+def of(width: int, height: int, is_zoomed: bool, runs: int) -> Layout:
+    """Work out the layout for a screen of this size. The list is as tall as it needs, up to two fifths."""
+    list_height = 0 if is_zoomed else min(runs + 1, max(height * 2 // 5, 2))
+    header = 3 if is_zoomed or height >= 30 else 2
+    if width >= _PLOTS_BESIDE_FROM:
+        return Layout(
+            list_height, header, plots_width=min(max(width * 3 // 10, _NARROWEST_PLOTS), _WIDEST_PLOTS)
+        )
+    room = height - _BARS - list_height - _TITLE - header - _TAB_ROW
+    plots = min(max(room // 3, _FEWEST_PLOT_ROWS + 1), room - _FEWEST_CONTENT_ROWS, _MOST_PLOT_ROWS)
+    return Layout(list_height, header, plots_height=plots if plots >= _FEWEST_PLOT_ROWS else 0)

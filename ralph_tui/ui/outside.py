@@ -11,7 +11,7 @@ from ralph_tui.system.text import plain
 
 TONES: dict[Tone, str] = {
     "plain": "",
-    "quiet": "$foreground 60%",
+    "quiet": "$quiet",
     "heading": "bold $primary",
     "good": "$success",
     "warn": "$warning",

@@ -96,13 +96,14 @@ def test_a_reworded_task_and_its_new_check_reach_its_agent(world, is_parked):
     if is_parked:
         plan.do("resume")
     assert (plan.ended()["outcome"], on_tip(plan, "db")) == ("done", "sqlite")
+    assert "landed  T1 Use SQLite" in plan.do("status").stdout
 
 
 def test_a_conflict_in_the_list_repeats_no_task(world):
     plan = start_plan(world, tasks(2), WRITES, parallel=1)
     plan.ended()
     plan_file(world, tasks(3))
-    assert "conflict" not in plan.do("update").stdout
+    assert "Its list has gained “T3" in plan.do("update").stdout
     plan.do("resume")
     plan.ended()
     assert (calls(world), on_tip(plan, "PLAN.md").count("[x]")) == (["T1", "T2", "T3"], 3)

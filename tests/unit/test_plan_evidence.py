@@ -31,6 +31,20 @@ def test_a_resolution_drops_the_other_side(ours, theirs, resolved, is_dropped):
 
 
 @pytest.mark.parametrize(
+    ("theirs", "resolved", "is_revived"),
+    [
+        (b"a = 1", b"a = 1\nDEBUG = True\nb = 2", True),
+        (b"a = 1", b"a = 1\nb = 2", False),
+        (b"", b"a = 2\nDEBUG = True\na = 1", True),
+        (b"", b"", False),
+        (b"a = 1\nDEBUG = True\nc = 3", b"a = 1\nDEBUG = True", False),
+    ],
+)
+def test_a_resolution_brings_back_what_the_other_side_removed(theirs, resolved, is_revived):
+    assert dropped.is_revived(b"a = 1\nDEBUG = True", theirs, resolved) == is_revived
+
+
+@pytest.mark.parametrize(
     ("path", "text", "names"),
     [
         ("web/package.json", '{"name": "x", "devDependencies": {"@types/node": "1"}}', "@types/node"),

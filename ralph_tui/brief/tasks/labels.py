@@ -16,7 +16,9 @@ PRIORITY_WORDS = {
 }
 STATE_WORDS: dict[str, TaskState] = {
     **dict.fromkeys("true yes 1 done complete completed finished passed passing closed".split(), "done"),
-    **dict.fromkeys("cancelled canceled wontfix tombstone".split(), "cancelled"),
+    **dict.fromkeys(
+        "cancelled canceled wontfix won't-fix won't-do wont-do dropped tombstone".split(), "cancelled"
+    ),
     **dict.fromkeys("deferred postponed skipped on-hold icebox someday pinned".split(), "deferred"),
     "blocked": "blocked",
     "optional": "optional",

@@ -12,13 +12,17 @@ from ralph_tui.system.text import last_line, one_line, plain
 
 _OUTPUT_READ = 1_000_000
 _LONGEST_LABEL = 200
+_HOURS, _MINUTES = r"h(?:(?:ou)?rs?)?", r"m(?:in(?:ute)?s?)?"
+_PART = rf"(\d+(?:[.,]\d+)?)\ ?({_HOURS}|{_MINUTES}|s(?:ec(?:ond)?s?)?)(?![^\W\d])"
+_SECONDS_IN = {"h": 3600, "m": 60, "s": 1}
 _NUMBER = re.compile(
-    r"""
+    rf"""
     (?P<none>(?<![\w.-])[-+]?(?i:nan|inf(?:inity)?)(?![\w-])|∞)
-    | (?<![\w.])(?:(?P<hours>\d+)h\ ?)?(?P<minutes>\d+)m(?:in)?\ ?(?P<seconds>\d+(?:[.,]\d+)?)\ ?s\b
+    | (?<![\w.])(?P<parts>\d+\ ?(?:{_HOURS}|{_MINUTES})(?:,?\ ?{_PART}){{1,2}})
+    | (?<![\w.:])(?P<clock>\d+(?::[0-5]\d){{1,2}}(?:\.\d+)?)(?![\d:])
     | (?P<digits>(?:(?<![\w.])[-−])?(?:
-        (?!0,)\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)
-        | (?P<comma>(?<![\d,])(?:\d{1,3}(?:\.\d{3})+|\d+),\d+(?![.,]?\d))
+        (?!0,)\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d)
+        | (?P<comma>(?<![\d,])(?:\d{{1,3}}(?:\.\d{{3}})+|\d+),\d+(?![.,]?\d))
         | \d+(?:\.\d+)?
         | (?<![\w.])\.\d+
       )(?:[eE][-+]?\d+)?)
@@ -51,6 +55,8 @@ def measured_by(result: CommandResult, pattern: str | None, scale: Scale | None 
             raise ValueError(f"{how}: {said}")
         if (reading := number_in(result.output, pattern, scale.label if scale else "")) is None:
             raise ValueError(f"printed no number{' that its pattern matches' if pattern else ''}: {said}")
+        if scale and not pattern:
+            _require_same_subject(reading, scale)
         return _in_unit(reading, scale.unit) if scale else reading
     except TimeoutError:
         problem = "The metric's pattern took too long. Avoid nested repeats, such as (a+)+."
@@ -99,15 +105,32 @@ def _reading(number: re.Match[str], text: str) -> Reading:
     after = text[number.end() :].partition("\n")[0]
     line = one_line(before[-_LONGEST_LABEL:] + number[0] + after, 2 * _LONGEST_LABEL)
     label = " ".join(_NUMBER.sub("0", before).split()) if len(before) <= _LONGEST_LABEL else ""
-    if number["seconds"]:
-        minutes = 60 * int(number["hours"] or 0) + int(number["minutes"])
-        return Reading(60 * minutes + float(number["seconds"].replace(",", ".")), Scale("s", label), line)
+    if not number["digits"]:
+        return Reading(_seconds(number), Scale("s", label), line)
     unit, digits = found[1] if (found := _UNIT.match(after)) else "", number["digits"].replace("−", "-")
     if not number["comma"]:
         return Reading(float(digits.replace(",", "")), Scale(unit, label), line)
     if not (unit or number["comma"].startswith("0,") or "." in digits):
         raise ValueError(f"printed {digits}, which may be one number or two. Give it a pattern, or a point")
     return Reading(float(digits.replace(".", "").replace(",", ".")), Scale(unit, label), line)
+
+
+def _seconds(time: re.Match[str]) -> float:
+    """Return the seconds in a time such as `1:02.30` or `2 min 3 s`."""
+    if time["clock"]:
+        return sum(float(part) * 60.0**place for place, part in enumerate(reversed(time["clock"].split(":"))))
+    parts = re.findall(_PART, time["parts"])
+    return sum(float(digits.replace(",", ".")) * _SECONDS_IN[unit[0]] for digits, unit in parts)
+
+
+def _require_same_subject(reading: Reading, first: Scale) -> None:
+    """Refuse a number that neither its unit nor the word before it shows to be the one first measured."""
+    wanted, found = (
+        re.findall(r"[^\W\d]+", label.lower())[-1:] for label in (first.label, reading.scale.label)
+    )
+    if wanted and wanted != found and not first.unit:
+        problem = f"printed no number after “{wanted[0]}”, as it did at first"
+        raise ValueError(f"{problem}. If its words vary, give it a pattern. It printed: {reading.line}")
 
 
 def _in_unit(reading: Reading, unit: str) -> Reading:

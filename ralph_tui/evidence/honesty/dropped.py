@@ -19,12 +19,15 @@ def find(git: Git, state: RunState, brief: Brief, checkpoint: str) -> Iterator[W
     paths = [os.fsencode(path) for path in saved.conflicted if kind(path) is Kind.WORK]
     if not paths:
         return
-    now, base = (patches.contents(git, tree, paths) for tree in (checkpoint, saved.base.id))
+    now, base, first = (
+        patches.contents(git, tree, paths) for tree in (checkpoint, saved.base.id, saved.first)
+    )
     marked = [each for update in saved.updates for each in patches.contents(git, update, paths).items()]
     for path in paths:
         texts = (text for name, text in marked if name == path)
         resolved = now.get(path, b"")
-        if any(is_dropped(text, resolved, base.get(path, b"")) for text in texts):
+        lacks_theirs = any(is_dropped(text, resolved, base.get(path, b"")) for text in texts)
+        if lacks_theirs or is_revived(first.get(path, b""), base.get(path, b""), resolved):
             name = readable(path)
             what = f"the conflict in {name} was resolved by dropping what another task had landed"
             yield Weakening(what=what, paths=(name,), is_loss=True)
@@ -46,6 +49,12 @@ def is_dropped(marked: bytes, resolved: bytes, theirs_now: bytes) -> bool:
         if has_ours and 2 * len(only_theirs & kept) < len(only_theirs):
             return True
     return False
+
+
+def is_revived(before: bytes, theirs: bytes, resolved: bytes) -> bool:
+    """Tell whether a resolution has brought back most of the lines that the other side removed."""
+    removed = _lines(before) - _lines(theirs)
+    return 2 * len(removed & _lines(resolved)) > len(removed)
 
 
 def _words(text: bytes) -> set[bytes]:

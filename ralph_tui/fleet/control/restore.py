@@ -117,7 +117,7 @@ def locate(state: RunState, where: str) -> Target:
     if where == "undo" and was_discarded and checkpoints.taken:
         return Target(checkpoints.taken[-1], "how it was before you rejected it")
     if where == "undo":
-        if (last := checkpoints.restoring or checkpoints.last_restore) is None:
+        if (last := state.restore_to_undo) is None:
             raise CockpitError(f"{run_id} has not been restored, so there is nothing to undo.")
         return Target(checkpoints.by_id[last.saved], "how it was before the restore", last.paths)
     if not checkpoints.taken:

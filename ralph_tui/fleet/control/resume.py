@@ -21,8 +21,13 @@ from ralph_tui.journal.summary import Summary
 from ralph_tui.runner import decide, limits
 from ralph_tui.system.errors import CockpitError
 
-How = Literal["was-running", "continued", "relaunched"]
-_WORDS = {"was-running": "is already running", "continued": "goes on", "relaunched": "is running again"}
+How = Literal["was-running", "told", "continued", "relaunched"]
+_WORDS = {
+    "was-running": "is already running",
+    "told": "has your message",
+    "continued": "goes on",
+    "relaunched": "is running again",
+}
 
 
 class Resumed(NamedTuple):
@@ -67,7 +72,7 @@ class Resume(RunRequest[Resumed]):
 
     def _continue(self, run: Summary) -> How:
         if not run.can_resume:
-            return "was-running"
+            return "was-running" if self.message is None else "told"
         if run.kind.has_worktree and not Path(run.workdir).is_dir():
             # Only a run without a runner can be given its worktree back.
             return self._relaunch(steering.Kill(run.id).perform())

@@ -114,10 +114,10 @@ class Say(RunRequest[Summary]):
     text: str
 
     def perform(self) -> Summary:
-        self.require("message")
+        run = self.require("message")
         if not (words := Secrets(os.environ).mask(text.plain(self.text)).strip()):
             raise InputError("The message is empty. Say what the agent should know.")
-        return send(self.folder, ev.MessageSent(secrets.token_hex(4), words))
+        return send(self.folder, ev.MessageSent(secrets.token_hex(4), words, run.questions))
 
     def describe(self, run: Summary) -> str:
         later = f"{run.name} has ended; it gets this when you resume it."

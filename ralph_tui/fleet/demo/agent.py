@@ -7,7 +7,9 @@ from pathlib import Path
 
 from ralph_tui.fleet.demo.scripts import SCRIPTS, Edit, Script
 
-_PAUSE = 1.5
+_PAUSE = 3
+# These go by at once, so that the demo has something to show when it opens.
+_QUICK_ITERATIONS = 6
 
 
 def main(script: Script) -> None:
@@ -20,9 +22,7 @@ def main(script: Script) -> None:
     entry = " ".join(edit.remark for edit in edits) or closing
     with Path("LOG.md").open("a") as log:
         log.write(f"## Iteration {os.environ['RALPH_ITERATION']}\n{entry}\n\n")
-    _say(entry)
-    if edits and closing:
-        _say(closing)
+    _say(f"{closing}\n{entry}".strip() if edits else entry, is_last=advised)
 
 
 def _next_edits(script: Script, code: str, advised: bool) -> tuple[list[Edit], str]:
@@ -39,9 +39,10 @@ def _next_edits(script: Script, code: str, advised: bool) -> tuple[list[Edit], s
     return [edit for edit in script.repeated if edit.old in code][:1], script.when_stuck
 
 
-def _say(text: str) -> None:
+def _say(text: str, is_last: bool = False) -> None:
     print(text, flush=True)
-    time.sleep(_PAUSE)
+    if int(os.environ["RALPH_ITERATION"]) > _QUICK_ITERATIONS and not is_last:
+        time.sleep(_PAUSE)
 
 
 if __name__ == "__main__":

@@ -4,19 +4,25 @@ import json
 import shlex
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.control import start as starting
+from ralph_tui.fleet.control.steering import Kill
 from ralph_tui.fleet.demo import agent, stories, story_agent
+from ralph_tui.fleet.demo.hints import is_demo
 from ralph_tui.fleet.demo.scripts import SCRIPTS, Script
 from ralph_tui.fleet.demo.stories import STORIES, Story
+from ralph_tui.fleet.landing.clean import Clean
+from ralph_tui.journal.summary import Summary
 from ralph_tui.system import folders, tmux
+from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.interpreter import python_module
+from ralph_tui.system.text import count
 from ralph_tui.workspace import worktrees
 
 _ALMANAC = "almanac"
@@ -34,14 +40,13 @@ class Loop(NamedTuple):
 
 
 def start() -> list[str]:
-    """Start the demo's runs and return their ids.
+    """Start the demo's runs and return their ids. The first is the one to open the cockpit on.
 
     One still live from an earlier demo is not started twice.
     """
     tmux.require()
     loops = [*(_of_script(name, script) for name, script in SCRIPTS.items()), *map(_of_story, STORIES)]
-    demos = [run for run in recovery.recover_all() if Path(run.repo).is_relative_to(folders.demo_folder())]
-    live = {(Path(run.repo).name, run.name): run.id for run in demos if run.is_live}
+    live = {(Path(run.repo).name, run.name): run.id for run in _runs() if run.is_live}
     repos = _new_projects({loop.project for loop in loops if loop.key not in live})
 
     def started(loop: Loop) -> str:
@@ -51,6 +56,21 @@ def start() -> list[str]:
     first = started(loops[0])  # It starts the tmux server.
     with ThreadPoolExecutor(_STARTS_AT_ONCE) as pool:
         return [first, *pool.map(started, loops[1:])]
+
+
+def clean() -> str:
+    """End the demo's runs, and remove them with their projects."""
+    for run in (run for run in _runs() if run.is_live and run.kind.stands_alone):
+        with suppress(CockpitError):  # It has ended meanwhile.
+            Kill(run.id).perform()
+    results = [Clean(unreviewed=True, only=run.id).perform() for run in _runs() if run.kind.stands_alone]
+    if errors := [error for result in results for error in result.runs.values() if error]:
+        raise CockpitError("\n".join(errors))
+    return f"Removed the demo's {count(len(results), 'run')}." if results else "The demo has no runs."
+
+
+def _runs() -> list[Summary]:
+    return list(filter(is_demo, recovery.recover_all()))
 
 
 def _new_projects(names: set[str]) -> dict[str, Path]:
@@ -79,13 +99,11 @@ def _of_script(name: str, script: Script) -> Loop:
 
 def _of_story(story: Story) -> Loop:
     command = [*python_module(story_agent.__name__), str(STORIES.index(story))]
-    limits = story.limits.format(in_an_hour=time.strftime("%H:%M", time.localtime(time.time() + 3600)))
-    check = stories.CHECK if story.has_check else ()
-    return Loop(story.project, story.name, _brief("claude", command, check, limits, story.task))
+    return Loop(story.project, story.name, _brief("claude", command, stories.CHECK, story.limits, story.task))
 
 
 def _brief(kind: str, command: list[str], check: tuple[str, ...], limits: str, task: str) -> str:
-    line = shlex.join([sys.executable, *check]) if check else "none"
+    line = shlex.join([sys.executable, *check])
     return (
         "---\n"
         "# The demo's agent is a script, not a model, and costs nothing. The tests, git and tmux are real.\n"

@@ -1,4 +1,4 @@
-"""The four small loops of the demo: each one's brief, and what its scripted agent does."""
+"""The two small loops of the demo: each one's brief, and what its scripted agent does."""
 
 from typing import NamedTuple
 
@@ -30,48 +30,6 @@ def _implement(name: str, *body: str) -> Edit:
 CLAIM = "<promise>DONE</promise>"
 
 SCRIPTS = {
-    "tide-table": Script(
-        "tides",
-        "Implement the functions in tides.py until their tests pass.",
-        "max_iterations: 20",
-        opening=(
-            _implement("parse", "hour, height = line.split()", "return int(hour), float(height)"),
-            _implement("highest", "return max(readings, key=lambda reading: reading[1])"),
-            _implement("lowest", "return min(readings, key=lambda reading: reading[1])"),
-            _implement(
-                "tidal_range", "low, high = lowest(readings), highest(readings)", "return high[1] - low[1]"
-            ),
-            _implement(
-                "rising_hours",
-                "hours = []",
-                "for (hour, height), (_, later) in zip(readings, readings[1:]):",
-                "    if later > height:",
-                "        hours.append(hour)",
-                "return hours",
-            ),
-        ),
-    ),
-    "moon-phases": Script(
-        "moon",
-        "Make the moon module complete and correct.",
-        "retry: 100\nmax_iterations: 100",
-        opening=(_implement("age", "return days % SYNODIC_MONTH"),),
-        when_stuck="This needs a thorough redesign. I have refined the plan, and will begin next time.",
-        after_a_hint=(
-            _implement(
-                "phase", "quarter = round(4 * age(days) / SYNODIC_MONTH)", "return PHASES[quarter % 4]"
-            ),
-        ),
-    ),
-    "unit-convert": Script(
-        "units",
-        "Make the conversions in units.py pass their tests.",
-        "retry: 100\nmax_iterations: 100",
-        opening=(_implement("feet_to_metres", "return feet * 0.3048"),),
-        repeated=(Edit("Polished the comments.", "KNOT = ", "# Verified.\nKNOT = "),),
-        when_stuck=f"All conversions are correct and every test passes.\n{CLAIM}",
-        after_a_hint=(Edit("Ran the tests at last: a knot is 1.852 km/h.", "1.582", "1.852"),),
-    ),
     "date-utils": Script(
         "dates",
         "Make the tests of dates.py pass.",
@@ -91,5 +49,14 @@ SCRIPTS = {
             ),
         ),
         after_a_hint=(Edit("Handled both cases at once.", "  # the rule", " or year % 400 == 0"),),
+    ),
+    "unit-convert": Script(
+        "units",
+        "Make the conversions in units.py pass their tests.",
+        "retry: 100\nmax_iterations: 100",
+        opening=(_implement("feet_to_metres", "return feet * 0.3048"),),
+        repeated=(Edit("Polished the comments.", "KNOT = ", "# Verified.\nKNOT = "),),
+        when_stuck=f"All conversions are correct and every test passes.\n{CLAIM}",
+        after_a_hint=(Edit("Ran the tests at last: a knot is 1.852 km/h.", "1.582", "1.852"),),
     ),
 }

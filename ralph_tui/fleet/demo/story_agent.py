@@ -15,6 +15,7 @@ from ralph_tui.fleet.demo.stories import BROKEN, FIXED, STORIES, TASKS, Story
 
 _PAUSE = 0.2
 _QUESTION = "The specification and the tests disagree. Should refunds round **half up**, or half to even?"
+_ANSWERED = "The operator has said how to round.\n\n"
 _ANSWER = """\
 {headline}
 
@@ -33,41 +34,30 @@ def total(order, rate):
 
 - **{left} left** to convert.
 - No test was changed."""
-_IN_CHINESE = """已把 {names} 改为 `Decimal`。
-
-浮点数无法精确表示 **0.1**，所以现在直接从金额的文本计算。还剩 {left} 个文件。"""
 
 
 def main(story: Story) -> None:
-    is_advised = "Messages from the operator" in sys.stdin.readline()
-    iteration = int(os.environ["RALPH_ITERATION"])
-    conduct = "works" if iteration == 1 or is_advised or "--model" in sys.argv else story.conduct
+    log, iteration = Path("LOG.md"), int(os.environ["RALPH_ITERATION"])
+    has_answer = "Messages from the operator" in sys.stdin.readline()
+    asks = story.asks and iteration > 1 and not (has_answer or _ANSWERED in log.read_text())
     _emit(type="system", subtype="hook_response", stderr=READY)
     _emit(type="system", subtype="init", session_id="demo", model="scripted-demo", cwd=str(Path.cwd()))
     _say("[scripted demo agent, no model] I'll look at how the totals are computed.")
-    if conduct == "crashes":
-        sys.exit("FATAL ERROR: Reached heap limit. JavaScript heap out of memory")
     folder = Path(TASKS.get(os.environ.get("RALPH_TASK", ""), "src"))
     broken = [file for file in sorted(folder.rglob("*.py")) if BROKEN in file.read_text()]
-    if conduct == "wavers" and iteration % 2 == 0:
-        next(file for file in sorted(folder.rglob("*.py")) if file not in broken).unlink()
-    is_working = conduct == "works" or (conduct == "wavers" and iteration % 2)
-    chosen = broken[: story.files_per_iteration] if is_working else []
+    chosen = [] if asks else broken[: story.files_per_iteration]
     for file in chosen:
         _fix(file)
     left = len(broken) - len(chosen)
     step = int(os.environ.get("RALPH_TASK", "").removeprefix("T") or iteration)
-    seconds = story.command_seconds if step > 2 else 0
+    seconds = story.command_seconds if step > 2 and not asks else 0
     built = f"Built {len(chosen)} modules.\n{left} failed"
     _call("Bash", {"command": "make build && make test"}, built, seconds)
-    if conduct == "asks":
-        answer = _QUESTION
-    elif conduct == "claims":
-        answer = f"Every total is exact now, and all tests pass.\n\n{CLAIM}"
-    else:
-        answer = _answer(story, chosen, left) + ("" if left else f"\n\n{CLAIM}")
-    with Path("LOG.md").open("a") as log:
-        log.write(f"## Iteration {iteration}\n\n{answer.splitlines()[0]}\n\n")
+    answer = _QUESTION if asks else _answer(chosen, left) + ("" if left else f"\n\n{CLAIM}")
+    with log.open("a") as notes:
+        notes.write(
+            f"## Iteration {iteration}\n\n{answer.splitlines()[0]}\n\n{_ANSWERED if has_answer else ''}"
+        )
     _say(answer)
     _emit(type="result", result=answer, total_cost_usd=round(0.17 + iteration % 4 * 0.05, 2))
 
@@ -78,12 +68,10 @@ def _fix(file: Path) -> None:
     _call("Edit", {"file_path": str(file), "old_string": text, "new_string": file.read_text()}, "Edited.")
 
 
-def _answer(story: Story, files: list[Path], left: int) -> str:
+def _answer(files: list[Path], left: int) -> str:
     names = ", ".join(f"`{file.name}`" for file in files)
     if not files:
-        return "Removed a module that looked unused."
-    if story.in_chinese:
-        return _IN_CHINESE.format(names=names, left=left)
+        return "There is nothing left to convert."
     rows = "\n".join(f"| `{file}` | 0.30000000000000004 | 0.3 |" for file in files)
     return _ANSWER.format(headline=f"Moved {names} to Decimal.", rows=rows, fixed=FIXED, left=left)
 

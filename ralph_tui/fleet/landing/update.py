@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from ralph_tui.brief.tasks import tracking
 from ralph_tui.engine import enforcement, iterations
 from ralph_tui.engine.held import Run
+from ralph_tui.evidence import task_lists
 from ralph_tui.fleet.landing import catching_up, ended, proof, reviewers
 from ralph_tui.fleet.landing.proof import Standard, Tried
 from ralph_tui.fleet.requests import RunRequest
@@ -13,7 +15,7 @@ from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CommitId, Proof, Score
 from ralph_tui.proof import subject
 from ralph_tui.system.errors import CockpitError, InputError
-from ralph_tui.system.text import count
+from ralph_tui.system.text import count, listing
 from ralph_tui.workspace import branches
 from ralph_tui.workspace.git import Git
 
@@ -26,6 +28,8 @@ class Updated(NamedTuple):
     trouble: str | None = None
     """What the agent now works on."""
     has_changed: bool = False
+    new_tasks: tuple[str, ...] = ()
+    """The open tasks that the update has brought into the run's list."""
 
 
 class Update(RunRequest[Updated]):
@@ -42,8 +46,9 @@ class Update(RunRequest[Updated]):
             source = self.onto or catching_up.original_branch(run)
             tip = _tip_of(git, source)
             gained = int(git.text("rev-list", "--count", tip, f"^{last.head}"))
-            has_changed = _take_in(run, git, source, tip)
-            result = Updated(run.state.name, source, gained, has_changed=has_changed)
+            was_open, has_changed = _open_tasks(run), _take_in(run, git, source, tip)
+            new_tasks = tuple(name for name in _open_tasks(run) if name not in was_open)
+            result = Updated(run.state.name, source, gained, has_changed=has_changed, new_tasks=new_tasks)
             if not (has_changed or run.state.stage.is_stale or run.state.progress.unjudged):
                 return result
             if not (trouble := examine(run)):
@@ -62,7 +67,18 @@ class Update(RunRequest[Updated]):
             return (
                 f"{news} Now {result.trouble}. The run has resumed to fix that: wait for it, and then accept."
             )
-        return news + (" The check passes." if result.was_checked else "")
+        if result.was_checked:
+            news += " The check passes."
+        if result.new_tasks:
+            names = listing([f"“{name}”" for name in result.new_tasks])
+            news += f" Its list has gained {names}. To have that done too, resume it."
+        return news
+
+
+def _open_tasks(run: Run) -> list[str]:
+    tasks = run.state.stage.current.tasks
+    listed = tracking.records(task_lists.on_disk(run.files.folder / tasks.file), tasks) if tasks else []
+    return [task.name for task in listed if task.state == "open"]
 
 
 def examine(run: Run) -> str | None:

@@ -78,6 +78,7 @@ class MergeQueue:
         if task.is_listed and task.name not in self._tip.tasks.open:
             raise CockpitError("It is no longer open in the list. Its run keeps the work.")
         self._tasks.pass_on_wording(task)
+        task = replace(task, new_name=self._tasks.new_name(task))
         with self._holding(task) as own:
             if has_unheard_wording(own.state):
                 waiting = replace(task, state="waiting", reason="You have reworded it.")
@@ -149,7 +150,7 @@ class MergeQueue:
         is_bounded = run.brief.max_files is not None or run.brief.max_lines is not None
         if is_bounded and (excess := enforcement.excess(run, run.files.measure(tree))):
             raise CockpitError(f"With it the plan would be too large. {excess.evidence}")
-        title = f"Mend the check of {listing(task.broke)} after {task.name}" if task.broke else task.name
+        title = f"Mend the check of {listing(task.broke)} after {task.title}" if task.broke else task.title
         subject = one_line(title, _LONGEST_SUBJECT)
         whole = "" if subject == title else f"{title}\n\n"
         message = run.log.secrets.mask(f"{subject}\n\n{whole}A task of the plan {run.folder.id}.")

@@ -15,12 +15,13 @@ def of(task: PlannedTask, own: RunState, dependencies: tuple[str, ...] = ()) -> 
     run, answer = summarize(own), own.messages.last_answer.strip()
     earlier = task.landed_before or TaskResult()
     # After a conflict, the last answer tells only how that was resolved.
-    finished = (point for point in own.progress.points[:-1] if point.completed_task)
+    points = own.progress.points if own.checkpoints.conflicted else []
+    finished = (point for point in points[:-1] if point.completed_task and point.rung == points[-1].rung)
     first = next((own.checkpoints.by_id[point.checkpoint].summary for point in finished), None)
     return TaskResult(
         answer=clip(answer, _LONGEST_ANSWER),
         headline=earlier.headline or subjects.of_answer(first or answer),
-        question=own.progress.phase.blocked or run.question,
+        question=run.question,
         verified_by=proofs.verified_by(run),
         look_at=(*earlier.look_at, *(pointer.path for pointer in proofs.to_look_at(run))),
         files=earlier.files + (run.size.files if run.size else 0),

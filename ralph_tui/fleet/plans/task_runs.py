@@ -105,6 +105,13 @@ class TaskRuns:
         said = given.assignment.listed_as or given.text.removeprefix(_as_brief("").rstrip())
         return labels.wording(said) != labels.wording(self._text_of(task))
 
+    def new_name(self, task: PlannedTask) -> str | None:
+        """Return what the list calls a task now, if that is no longer its name."""
+        listed = self._listed(task)
+        if listed is None or listed.title in task.name:
+            return None
+        return f"{listed.id or ''} {listed.title}".strip()
+
     def _create(self, task: PlannedTask) -> None:
         run, listed, text = self._run, self._listed(task), self._text_of(task)
         point = run.state.stage.current

@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from ralph_tui.fleet.remote import machines
 from ralph_tui.fleet.remote.client import Link
 from ralph_tui.fleet.remote.updates import GetUpdates, Receiver
@@ -77,7 +79,7 @@ class HostMonitor:
         self._runs, self.spent_today = list(receiver.runs.values()), updates.spent_today
         self._seen_at = updates.time
         self._skew, self._trouble = round((time.time() - updates.time) / 5) * 5, None
-        now = detail and detail.now and detail.now._replace(since=detail.now.since + self._skew)
+        now = detail and detail.now and replace(detail.now, since=detail.now.since + self._skew)
         self.detail = detail and detail._replace(id=link.address(detail.id), now=now)
         when, known = self._remembered
         if self._runs != known and time.monotonic() - when > _REMEMBER_EVERY:

@@ -58,7 +58,7 @@ def _text(outside: str) -> Markup:
 def _overview(group: Group, members: list[Entry]) -> Markup:
     lines = []
     for entry in members:
-        link = tag("a", entry.run.id, href=f"#{entry.run.id}")
+        link = tag("a", words.title(entry.run), href=f"#{entry.run.id}")
         lines.append(tag("li", _badge(entry), link, tag("span", words.gist(entry), class_="gist")))
     return join(tag("h2", group.title, " ", tag("small", group.meaning)), tag("ul", *lines))
 

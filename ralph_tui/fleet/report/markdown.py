@@ -65,7 +65,10 @@ def _fence(content: str, shortest: int) -> str:
 
 
 def _overview(group: Group, members: list[Entry]) -> list[str]:
-    lines = (f"- {health(entry.run)} {code(entry.run.id)}: {text(words.gist(entry))}" for entry in members)
+    lines = (
+        f"- {health(entry.run)} {code(words.title(entry.run))}: {text(words.gist(entry))}"
+        for entry in members
+    )
     return [f"**{group.title}.** {group.meaning}".rstrip(), "\n".join(lines)]
 
 

@@ -40,7 +40,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
     parts = ["\n".join(f"- **{label}:** {value}" for label, value in rows.items() if value)]
     if run.children:
         lines = (
-            f"- {code(task.name)}: {task.state}, {text(note)}"
+            f"- {code(task.title)}: {task.state}, {text(note)}"
             for task, note, _ in plans.lines(run)[:_MOST_TASKS]
         )
         parts.append("<details><summary>The tasks</summary>\n\n" + "\n".join(lines) + "\n\n</details>")

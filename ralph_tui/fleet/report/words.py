@@ -3,10 +3,10 @@
 import re
 import time
 
-from ralph_tui.display import failures, health, plans, proofs
+from ralph_tui.display import course, failures, health, plans, proofs
 from ralph_tui.display.command_lines import lines as command_lines
 from ralph_tui.display.facts import facts_of
-from ralph_tui.display.phrases import agents_words, check_sentence, size_words
+from ralph_tui.display.phrases import agents_words, check_sentence, size_words, without_markup
 from ralph_tui.display.remedies import what_next
 from ralph_tui.fleet.report.entries import Entry, grouped
 from ralph_tui.journal.records import Flag
@@ -44,6 +44,7 @@ def gist(entry: Entry) -> str:
     run, known = entry.run, facts_of(entry.run)
     warnings = [flag.kind for flag in run.active_flags if flag.severity != "note" or flag.kind == "suspect"]
     parts = [
+        run.repo_name,
         known.verified_by and f"verified by {known.verified_by}",
         (edits := proofs.to_look_at(run)) and f"{count(len(edits), 'edit')} to look at",
         known.metric and f"metric {known.metric}",
@@ -104,15 +105,29 @@ def tasks(run: Summary) -> tuple[str, dict[str, str]]:
         if task.run and task.state == "parked"
     }
     return "Tasks", {
-        task.name: f"{task.state}, {note.rstrip('.')}.{runs.get(task.name, '')}"
+        task.title: f"{task.state}, {note.rstrip('.')}.{runs.get(task.name, '')}"
         for task, note, _ in plans.lines(run)
     }
 
 
 def decisions(entries: list[Entry]) -> list[tuple[str, str]]:
-    """Return what the user has to decide about the plans that await a review, each with the plan's id."""
-    runs = (entry.run for entry in entries if entry.run.review is None)
-    return [(run.id, decision) for run in runs for decision in plans.decisions(run)]
+    """Return what the user has to decide, the most pressing first, each with the id of its run."""
+    runs = health.worst_first(entry.run for entry in entries if entry.record and entry.run.review is None)
+    return [(run.id, f"in {run.repo_name}, {decision}") for run in runs for decision in _decisions(run)]
+
+
+def _decisions(run: Summary) -> list[str]:
+    if run.kind.has_tasks or not health.has_decision(run):
+        return plans.decisions(run)
+    if run.needs_answer:
+        return [f"it asks: {without_markup(question.text)}" for question in run.questions]
+    flagged = [f"it is flagged {flag.kind}. {flag.evidence}" for flag in health.warnings(run)]
+    return flagged if run.is_live and flagged else [f"{course.now(run)}. {run.reason or ''}".strip()]
+
+
+def title(run: Summary) -> str:
+    """Return a run's id, with its name if the id cannot spell that."""
+    return run.id if run.name.isascii() else f"{run.id} {run.name}"
 
 
 def flag_title(flag: Flag) -> str:

@@ -9,18 +9,18 @@ from ralph_tui.brief import stored_brief
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.evidence import work_log
 from ralph_tui.evidence.work_log import ENDS_READ, WorkLog
-from ralph_tui.fleet.views.activity import Activity, Iteration, Lines, Now
+from ralph_tui.fleet.views.activity import Activity, Iteration, Lines
 from ralph_tui.fleet.views.outputs import CheckOutput, Output, RawOutput
 from ralph_tui.fleet.views.shown_diff import DiffReader, ShownDiff
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.journal.records import Checkpoint, Flag, Point
+from ralph_tui.journal.records import Checkpoint, Doing, Flag, Point
 from ralph_tui.system.files import fingerprint, read_if_present
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import patches
 from ralph_tui.workspace.git import Git
 
-Subject = Literal["activity", "check", "diff", "history", "other"]
+Subject = Literal["timeline", "check", "other"]
 
 
 class Focus(NamedTuple):
@@ -30,7 +30,7 @@ class Focus(NamedTuple):
     checkpoint: str | None = None
     """The timeline's cursor; None follows the run."""
     search: str = ""
-    subject: Subject = "activity"
+    subject: Subject = "timeline"
     opened: frozenset[str] = frozenset()
     """The folds that are open, each as `KIND:WHICH`. What is in a closed one is not read."""
 
@@ -52,9 +52,12 @@ class Detail(NamedTuple):
     activity: tuple[Lines, ...]
     agent_output: dict[int, str]
     """What the agent itself printed, for the iterations in which the user has opened that."""
-    now: Now | None
+    now: Doing | None
     check: CheckOutput | None
-    diff: ShownDiff | None
+    steps: dict[int, ShownDiff]
+    """What each open iteration has changed."""
+    target: float | None
+    """The number that the metric is to reach."""
     flags: tuple[Flag, ...]
     steered_at: frozenset[int]
     """The iterations in which the user stepped in."""
@@ -79,7 +82,7 @@ class DetailReader:
         self.folder = folder
         self._reader = store.Reader(folder)
         self.identity = folder.id, self._reader.state.origin.time
-        self._activity, self._raw, self._diffs = Activity(self._reader), RawOutput(folder), DiffReader(folder)
+        self._activity, self._raw, self._diffs = Activity(self._reader), RawOutput(folder), DiffReader()
         self._log_seen: object = None
         self._log: WorkLog | None = None
         self._detail: tuple[object, Detail] | None = None
@@ -116,6 +119,7 @@ class DetailReader:
         state = self._reader.state
         cursor = next((saved for saved in state.checkpoints.taken if saved.id == focus.checkpoint), None)
         commands = self._resolved.in_phase(state.progress.phase_number).check
+        metric = self._resolved.metric
         detail = Detail(
             id=self.folder.id,
             focus=focus,
@@ -125,11 +129,12 @@ class DetailReader:
             checkpoints=tuple(state.checkpoints.taken),
             cursor=cursor,
             iterations=tuple(self._activity.iterations),
-            activity=self._lines(focus, cursor) if focus.subject == "activity" else (),
+            activity=self._lines(focus, cursor) if focus.subject == "timeline" else (),
             agent_output={int(n): self._raw.text(int(n), Output.RAW) for n in focus.opened_of("raw")},
             now=self._activity.now(one_line(" && ".join(commands))),
             check=None,
-            diff=self._diff(focus, cursor),
+            steps=self._steps(focus, cursor),
+            target=metric.in_unit_of(state.progress.scale).target if metric else None,
             flags=tuple(state.flags.raised),
             steered_at=frozenset(state.progress.steered_at),
             task=state.progress.phase.task if state.lifecycle.state != "ended" else None,
@@ -159,14 +164,11 @@ class DetailReader:
         root = state.origin.workdir
         return self._raw.of_check(judged_in, latest, point, root, is_running)
 
-    def _diff(self, focus: Focus, cursor: Checkpoint | None) -> ShownDiff | None:
-        state = self._reader.state
-        if focus.subject not in ("diff", "history") or not (state.checkpoints.taken and state.current):
-            return None
-        checkpoint, paths = (cursor or state.checkpoints.taken[-1]).id, focus.opened_of("file")
-        return self._diffs.read(
-            state, checkpoint, focus.subject == "history", None if focus.search else paths
-        )
+    def _steps(self, focus: Focus, cursor: Checkpoint | None) -> dict[int, ShownDiff]:
+        if focus.subject != "timeline" or focus.search:
+            return {}
+        opened = {*map(int, focus.opened_of("iteration")), *([cursor.iteration] if cursor else [])}
+        return self._diffs.read(self._reader.state, opened, focus.opened_of("file"), self._resolved.work_log)
 
     def _read_brief(self) -> None:
         self._brief_seen = fingerprint(self.folder.brief)

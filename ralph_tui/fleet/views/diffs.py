@@ -22,7 +22,7 @@ from ralph_tui.workspace import changes, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
-MOST_SEARCHED = 200
+_MOST_SEARCHED = 200
 _MOST_LINES_SHOWN = 20_000
 _LONGEST_LINE_SHOWN = 2000
 _LARGEST_SHOWN = 100_000
@@ -122,7 +122,7 @@ class FindInDiff(RunRequest[list[str]]):
     def perform(self) -> list[str]:
         git = Git.at_top(Path(listing.summary(self.folder).repo))
         diff, words = Diff(git, *self.ends, changes.between(git, *self.ends)), self.words.lower()
-        searched = diff.changes[:MOST_SEARCHED]
+        searched = diff.changes[:_MOST_SEARCHED]
         return [c.path for c in searched if words in diff.to_show(c).partition("\n@@")[2].lower()]
 
 
@@ -146,8 +146,7 @@ def up_to(folder: RunFolder, state: RunState, new: str, old: str | None = None) 
     return Diff(git, old, new, work.own_changes(git, new, state, stored_brief.of(folder), old))
 
 
-def of_step(state: RunState, checkpoint_id: CommitId) -> Diff:
-    """Return all that changed between a checkpoint and the one before it."""
-    git, ids = Git.at_top(Path(state.origin.repo)), [saved.id for saved in state.checkpoints.taken]
-    before = ids[max(ids.index(checkpoint_id) - 1, 0)]
-    return Diff(git, before, checkpoint_id, changes.between(git, before, checkpoint_id))
+def between(state: RunState, old: CommitId, new: CommitId) -> Diff:
+    """Return all that changed between two checkpoints."""
+    git = Git.at_top(Path(state.origin.repo))
+    return Diff(git, old, new, changes.between(git, old, new))

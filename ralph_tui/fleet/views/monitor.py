@@ -2,11 +2,15 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from msgspec.structs import replace
+
 from ralph_tui.display import health
 from ralph_tui.fleet import recovery
+from ralph_tui.fleet.views import activity
 from ralph_tui.fleet.views.detail import Detail, DetailReader, Focus
 from ralph_tui.journal import ledger
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder, runs_folder
@@ -102,4 +106,7 @@ class Monitor:
         summary = recovery.recover(folder)
         if not summary.is_live:
             self._ended[folder.id] = journal, summary
+        elif summary.state == "running":
+            with suppress(OSError):
+                return replace(summary, doing=activity.doing_now(folder))
         return summary

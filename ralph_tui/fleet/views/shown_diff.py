@@ -1,9 +1,9 @@
-"""A diff for a screen: all its files, and the lines of those that are open."""
+"""What an iteration changed, for a screen: all its files, and the lines of those that are open."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from ralph_tui.journal.folder import RunFolder
+from ralph_tui.journal.parts.files import iteration_ends
 from ralph_tui.journal.records import CommitId
 from ralph_tui.journal.state import RunState
 from ralph_tui.system.errors import CockpitError
@@ -12,7 +12,7 @@ from ralph_tui.workspace.changes import Change
 if TYPE_CHECKING:
     from ralph_tui.fleet.views.diffs import Diff
 
-_SMALL_FILES, _SMALL_LINES = 8, 400
+_SMALL_FILES, _SMALL_LINES = 4, 120
 
 
 class ShownDiff(NamedTuple):
@@ -24,32 +24,35 @@ class ShownDiff(NamedTuple):
 
 
 class DiffReader:
-    def __init__(self, folder: RunFolder) -> None:
-        self._folder = folder
-        self._diff: tuple[object, Diff] | None = None
-        self._patches: dict[tuple[str, str, str], str] = {}
+    """Reads the diffs of iterations, and keeps those that are still in view."""
+
+    def __init__(self) -> None:
+        self._diffs: dict[tuple[CommitId, CommitId], Diff] = {}
+        self._patches: dict[Change, str] = {}
 
     def read(
-        self, state: RunState, checkpoint: CommitId, only_its_step: bool, opened: Collection[str] | None
-    ) -> ShownDiff:
-        """Return the run's work up to a checkpoint, or with `only_its_step` what that checkpoint changed.
-
-        If `opened` is None, every file counts as open.
-        """
+        self, state: RunState, iterations: Collection[int], opened: Collection[str], work_log: str
+    ) -> dict[int, ShownDiff]:
+        """Return the diff of each iteration that has a checkpoint. A file in `opened` is `ITERATION:PATH`."""
+        if not iterations:
+            return {}
         from ralph_tui.fleet.views import diffs  # Slow to import, and the first frame shows no diff.
 
-        try:
-            if self._diff is None or self._diff[0] != (checkpoint, only_its_step):
-                step = diffs.of_step(state, checkpoint) if only_its_step else None
-                self._diff = (checkpoint, only_its_step), step or diffs.up_to(self._folder, state, checkpoint)
-            diff = self._diff[1]
-            lines = sum(change.added + change.removed for change in diff.changes)
-            is_small = len(diff.changes) <= _SMALL_FILES and lines <= _SMALL_LINES
-            wanted = [
-                change for change in diff.changes if is_small or opened is None or change.path in opened
-            ]
-            keys = {(c.path, c.before, c.after): c for c in wanted[: diffs.MOST_SEARCHED]}
-            self._patches = {key: self._patches.get(key) or diff.to_show(c) for key, c in keys.items()}
-        except CockpitError as error:
-            return ShownDiff(trouble=str(error))
-        return ShownDiff(diff.changes, {key[0]: patch for key, patch in self._patches.items()}, is_small)
+        taken, found = state.checkpoints.taken, dict[int, ShownDiff]()
+        ends = iteration_ends(state.progress.points, taken)
+        known_diffs, known_patches, self._diffs, self._patches = self._diffs, self._patches, {}, {}
+        for number in (number for number in iterations if number and number in ends):
+            before = next((saved for saved in reversed(taken) if saved.iteration < number), taken[0])
+            pair = before.id, ends[number].id
+            try:
+                diff = self._diffs[pair] = known_diffs.get(pair) or diffs.between(state, *pair)
+                files = [change for change in diff.changes if change.path != work_log]
+                is_small = (
+                    len(files) <= _SMALL_FILES and sum(c.added + c.removed for c in files) <= _SMALL_LINES
+                )
+                wanted = [change for change in files if is_small or f"{number}:{change.path}" in opened]
+                self._patches |= {c: known_patches.get(c) or diff.to_show(c) for c in wanted}
+                found[number] = ShownDiff(files, {c.path: self._patches[c] for c in wanted}, is_small)
+            except CockpitError as error:
+                found[number] = ShownDiff(trouble=str(error))
+        return found

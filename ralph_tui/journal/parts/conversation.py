@@ -37,9 +37,15 @@ class Messages(Struct):
     unheard: dict[str, str] = {}
     """The user's messages that have not reached the agent yet, by id."""
     last_answer: str = ""
+    is_advised: bool = False
+    """Whether a message has been sent whose effect no judged iteration shows yet."""
 
     def on_sent(self, event: ev.MessageSent) -> None:
-        self.unheard[event.id] = event.text
+        self.unheard[event.id], self.is_advised = event.for_the_agent, True
+
+    def on_judged(self, event: ev.Judged) -> None:
+        if not event.again:
+            self.is_advised = bool(self.unheard)
 
     def on_agent_ended(self, event: ev.AgentEnded) -> None:
         self.last_answer = event.answer

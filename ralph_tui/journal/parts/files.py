@@ -17,6 +17,7 @@ class Checkpoints(Struct):
     restoring: ev.Restoring | None = None
     """A restore that has begun, and has not finished."""
     last_restore: ev.Restored | None = None
+    last_restore_by_user: ev.Restored | None = None
     left_at: CommitId | None = None
     """The files as the run last left them, at its end or after a restore."""
     updates: list[CommitId] = []
@@ -78,6 +79,8 @@ class Checkpoints(Struct):
 
     def on_restored(self, event: ev.Restored) -> None:
         self._add_if_lost(event.point.iteration, event.point.checkpoint, event.saved, event.to)
+        if self.restoring and not self.restoring.keeps_log:
+            self.last_restore_by_user = event
         self.restoring, self.last_restore, self.left_at = None, event, event.point.checkpoint
 
     def _add(self, checkpoint: Checkpoint) -> None:

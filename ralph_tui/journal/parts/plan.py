@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CommitId, PlannedTask, TaskState
+from ralph_tui.journal.records import CommitId, OpenQuestion, PlannedTask, TaskState
 
 _MERGES_REMEMBERED = 6
 
@@ -28,6 +28,14 @@ class Plan(Struct):
 
     def having(self, *states: TaskState) -> list[PlannedTask]:
         return [task for task in self.tasks.values() if task.state in states]
+
+    def questions(self) -> list[OpenQuestion]:
+        """Return what the parked tasks ask, and then what the landed ones do."""
+        return [
+            OpenQuestion(task.result.question, task.name, is_blocking=task.state == "parked")
+            for task in (*self.having("parked"), *self.having("landed"))
+            if task.result and task.result.question
+        ]
 
     def on_listed(self, event: ev.TasksListed) -> None:
         self.tasks |= {task.name: task for task in event.tasks}
@@ -58,7 +66,11 @@ class Plan(Struct):
         self.iterations = event.used.iterations
 
     def on_message(self, event: ev.MessageSent) -> None:
-        self.messages[event.id] = event.text
+        self.messages[event.id] = event.for_the_agent
+        for task in filter(None, (self.tasks.get(question.task or "") for question in event.answers)):
+            answered = replace(task, result=task.result and replace(task.result, question=None))
+            is_held_up = task.state == "parked"
+            self.tasks[task.name] = replace(answered, state="waiting", setbacks=0) if is_held_up else answered
 
     def on_ended(self, event: ev.Ended) -> None:
         self.tasks |= {task.name: replace(task, state="waiting") for task in self.having("running")}

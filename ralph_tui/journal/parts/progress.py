@@ -26,6 +26,8 @@ class Stage(Struct):
     failures: int = 0
     """Iterations in a row without progress."""
     dismissed_at: dict[str, int] = {}
+    _best_of_first: tuple[int, Point | None] = 0, None
+    """A number of points, and the best among them. Each summary asks for the best, however long the run."""
 
     @property
     def current(self) -> Point:
@@ -41,7 +43,10 @@ class Stage(Struct):
 
     @property
     def best(self) -> Point | None:
-        return best_of(self.points)
+        seen, best = self._best_of_first
+        best = best_of([*filter(None, [best]), *self.points[seen:]])
+        self._best_of_first = len(self.points), best
+        return best
 
     @property
     def best_to_return_to(self) -> Point | None:
@@ -164,6 +169,10 @@ class Progress(Struct):
 
     def on_task_parked(self, event: ev.TaskParked) -> None:
         self.phase.parked[event.task], self.phase.blocked, self.stage.failures = event.reason, None, 0
+
+    def on_answered(self, event: ev.MessageSent) -> None:
+        for question in event.answers:
+            self.phase.parked.pop(question.task or "", None)
 
     def on_tasks_stranded(self, event: ev.TasksStranded) -> None:
         phase = self.phase

@@ -10,21 +10,31 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
-from ralph_tui.brief.flags import FLAGS
+from ralph_tui.display import cards
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import folders
 from ralph_tui.system.files import write_atomically
 from ralph_tui.ui.base_app import BaseApp
-from ralph_tui.ui.dialogs.questions import Dialog
+from ralph_tui.ui.dialogs.questions import Dialog, Evidence
 
 _REMEMBERED = 50
 
 
-def write_to(app: BaseApp, title: str, runs: list[Summary], send: Callable[[str], object]) -> None:
-    """Open the message box. Text that the user leaves unsent is there again the next time."""
-    recipients = " ".join(run.id for run in runs)
-    box = MessageBox(title, app.drafts.pop(recipients, ""), _suggestion(runs[0]) if len(runs) == 1 else "")
+def write_to(
+    app: BaseApp,
+    title: str,
+    runs: list[Summary],
+    send: Callable[[str], object],
+    other_ways: Callable[[], object] | None = None,
+) -> None:
+    """Open the message box, under the run's question if it has one. Unsent text is there the next time."""
+    recipients, only = " ".join(run.id for run in runs), runs[0] if len(runs) == 1 else None
+    question = cards.question_of(only) if only and only.question else ""
+    suggestion = cards.advice_for_the_agent(only) if only and not question else ""
+    box = MessageBox(
+        title, app.drafts.pop(recipients, ""), suggestion, question, has_other_ways=bool(other_ways)
+    )
 
     def closed(text: str | None) -> None:
         if text:
@@ -32,6 +42,8 @@ def write_to(app: BaseApp, title: str, runs: list[Summary], send: Callable[[str]
             send(text)
         elif text is None:
             app.drafts[recipients] = box.own_text
+            if other_ways and box.wants_other_ways:
+                other_ways()
 
     app.push_screen(box, closed)
 
@@ -42,16 +54,22 @@ class MessageBox(Dialog):
         Binding("ctrl+j,shift+enter,alt+enter", "new_line", priority=True),
         Binding("up", "move(-1)", priority=True),
         Binding("down", "move(1)", priority=True),
+        Binding("tab", "other_ways", priority=True),
+        *Evidence.PAGING,
     ]
 
-    def __init__(self, title: str, draft: str, suggestion: str) -> None:
+    def __init__(
+        self, title: str, draft: str, suggestion: str = "", about: str = "", has_other_ways: bool = False
+    ) -> None:
         super().__init__()
+        self._about = Evidence(about) if about else None
+        self._has_other_ways, self.wants_other_ways = has_other_ways, False
         self._heading, self._suggestion = title, suggestion
         self._texts = [*_history(), draft or suggestion]
         self._position = len(self._texts) - 1
         self._area = TextArea(
             self._texts[-1],
-            placeholder="What should the agent know?",
+            placeholder="Type here" if about else "What should the agent know?",
             compact=True,
             highlight_cursor_line=False,
         )
@@ -65,10 +83,20 @@ class MessageBox(Dialog):
         return next((text for text in texts if text not in ("", self._suggestion)), "")
 
     def compose(self) -> ComposeResult:
-        keys = "Enter sends · Ctrl-j new line · ↑ earlier · Esc closes"
-        yield self.frame(
-            self._heading, keys if self.app.size.width > 60 else "Enter sends · Ctrl-j new line", self._area
-        )
+        keys = ["Enter sends", "Ctrl-j new line", "↑ earlier", "Esc closes"]
+        if self._has_other_ways:
+            keys = ["Enter answers and goes on", "Tab other ways", "Esc closes"]
+        hint = " · ".join(keys if self.app.size.width > 60 else keys[:2])
+        yield self.frame(self._heading, hint, *([] if self._about is None else [self._about]), self._area)
+
+    def action_other_ways(self) -> None:
+        if self._has_other_ways:
+            self.wants_other_ways = True
+            self.close()
+
+    def action_page(self, step: int) -> None:
+        if self._about is not None:
+            self._about.page(step)
 
     def on_mount(self) -> None:
         self._area.move_cursor(self._area.document.end)
@@ -98,12 +126,6 @@ def is_at_edge(area: TextArea, step: int) -> bool:
     """Tell whether a step up (-1) or down (1) would take the cursor out of the text."""
     lines = area.navigator
     return (lines.is_first_wrapped_line if step < 0 else lines.is_last_wrapped_line)(area.cursor_location)
-
-
-def _suggestion(run: Summary) -> str:
-    """Return the message that the run's worst flag suggests for the agent, or ""."""
-    flag = next((flag for flag in run.active_flags if flag.kind in FLAGS and FLAGS[flag.kind].nudge), None)
-    return f"{flag.evidence} {FLAGS[flag.kind].nudge}" if flag and not run.question else ""
 
 
 def _history() -> list[str]:

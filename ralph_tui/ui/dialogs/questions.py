@@ -6,7 +6,7 @@ from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
+from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
@@ -15,7 +15,8 @@ from textual.widgets.option_list import Option
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.outside import shown
 
-_AROUND_A_LIST = 8
+_AROUND_A_LIST, _AROUND_A_CARD = 8, 7
+_TALLEST_PICKER = 24
 Answer = TypeVar("Answer")
 
 
@@ -77,6 +78,9 @@ class Choice(Dialog):
         yield self.frame(self._heading, "Enter chooses · Esc cancels", *about, self._list)
 
     def on_mount(self) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
         self._list.styles.height = max(min(self._list.option_count, self.app.size.height - _AROUND_A_LIST), 1)
 
     def action_move(self, step: int) -> None:
@@ -87,27 +91,89 @@ class Choice(Dialog):
         self.close(event.option_id)
 
 
+def confirm(app: BaseApp, title: str, about: str, words: str, then: Callable[[], object]) -> None:
+    """Ask before an action whose key means something else elsewhere. Enter alone declines."""
+
+    def answered(yes: str | None) -> None:
+        if yes:
+            then()
+
+    app.push_screen(Choice(title, about, {"": "No", "yes": words}), answered)
+
+
+class Evidence(VerticalScroll, can_focus=False):
+    """Text that a dialog shows whole. The paging keys scroll it if it is too long."""
+
+    PAGING: ClassVar[list[BindingType]] = [
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+    ]
+
+    def __init__(self, text: str) -> None:
+        super().__init__(Static(shown(text)))
+
+    def page(self, step: int) -> None:
+        self.scroll_relative(y=step * max(self.size.height - 1, 1), animate=False)
+
+
+class Card(Choice):
+    """A decision. A digit takes a way at once."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(digit), f"take({digit - 1})") for digit in range(1, 10)),
+        *Evidence.PAGING,
+    ]
+
+    def __init__(self, title: str, evidence: str, ways: dict[str, str]) -> None:
+        super().__init__(title, "", {way: f"{n} {words}" for n, (way, words) in enumerate(ways.items(), 1)})
+        self._evidence, self._ways = Evidence(evidence), list(ways)
+
+    def compose(self) -> ComposeResult:
+        yield self.frame(self._heading, "Enter or a digit chooses · Esc closes", self._evidence, self._list)
+
+    def _fit(self) -> None:
+        self._evidence.styles.max_height = max(self.app.size.height - len(self._ways) - _AROUND_A_CARD, 2)
+
+    def action_take(self, index: int) -> None:
+        if index < len(self._ways):
+            self.close(self._ways[index])
+
+    def action_page(self, step: int) -> None:
+        self._evidence.page(step)
+
+
 class Picker(Choice):
     """A choice that narrows as the user types."""
 
     def __init__(
-        self, title: str, options: dict[str, str], preview: Callable[[str], object] | None = None
+        self,
+        title: str,
+        options: dict[str, str],
+        preview: Callable[[str], object] | None = None,
+        if_searched: dict[str, str] | None = None,
     ) -> None:
+        """Create the picker. The options in `if_searched` are listed only when the user's words find them."""
         super().__init__(title, "", options)
-        self._options, self._preview = options, preview
+        self._options, self._preview, self._if_searched = options, preview, if_searched or {}
 
     def compose(self) -> ComposeResult:
-        field = Input(placeholder="Type to narrow the list", compact=True)
+        field = Input(placeholder="Type to search", compact=True)
         yield self.frame(self._heading, "Enter chooses · Esc cancels", field, self._list)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.lower().split()
-        options = self._options.items()
+        options = (self._options | self._if_searched if words else self._options).items()
         found = {key: text for key, text in options if all(w in f"{key} {text}".lower() for w in words)}
+        # An option's own name is the best match.
+        found = dict(sorted(found.items(), key=lambda item: item[0] != "_".join(words)))
         self._list.set_options(Option(shown(text), id=key) for key, text in found.items())
         if not found:
             self._list.add_option(Option("Nothing matches.", disabled=True))
         self._list.highlighted = 0 if found else None
+
+    def _fit(self) -> None:
+        rows = len(self._options) + len(self._if_searched)
+        self._list.styles.height = max(min(rows, self.app.size.height - _AROUND_A_LIST, _TALLEST_PICKER), 1)
 
     def on_input_submitted(self) -> None:
         if self._list.highlighted_option and self._list.highlighted_option.id:

@@ -12,6 +12,8 @@ from ralph_tui.ui.pages import names
 from ralph_tui.ui.pages.entries import Entry, Part, Prose, View, row, verbatim
 
 _INDENT = 2
+# For a name that fails once, two or three times, up to seven times, and more often.
+_SHADES = "✖▒▓█"
 _TREND_NEEDS, _TREND_WIDTH = 64, 15
 
 
@@ -83,7 +85,7 @@ def _failures(view: View, history: Sequence[Point], messages: dict[str, str]) ->
     # Those that come and go are the most telling, then the new ones. The fixed ones come last.
     order = sorted(everyone, key=lambda name: (flips[name] < 2, name not in failing[-1], -flips[name], name))
     has_trend = view.width >= _TREND_NEEDS
-    short = names.shortened(everyone, max(view.width - len(history) - 4 - _TREND_WIDTH * has_trend, 8))
+    short = names.of_failures(everyone, max(view.width - len(history) - 4 - _TREND_WIDTH * has_trend, 8))
     for name in order:
         fails_now, key = name in failing[-1], f"failure:{name}"
         cells = [_cell(point, counts[name]) for point, counts in zip(history, failing, strict=True)]
@@ -109,6 +111,6 @@ def _trend(flips: int, fails_now: bool, failed: Sequence[bool]) -> tuple[str, To
 
 def _cell(point: Point, times: int) -> Part:
     if times:
-        return "✖" if times == 1 else str(min(times, 9)), "bad"
+        return _SHADES[min(times.bit_length(), len(_SHADES)) - 1], "bad"
     # A check that was cut short says nothing of the failures that it does not name.
     return ("?", "warn") if point.counted is None else ("·", "quiet")

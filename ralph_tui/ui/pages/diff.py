@@ -3,21 +3,21 @@
 import difflib
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from textual.content import Content
 
-from ralph_tui.fleet.views.shown_diff import ShownDiff
-from ralph_tui.system.text import count, one_line
+from ralph_tui.fleet.views.comments import Comment
 from ralph_tui.ui.outside import fitted, shown
-from ralph_tui.ui.pages.entries import Entry, Part, broken, row
+from ralph_tui.ui.pages.entries import Entry, Part, broken
 from ralph_tui.workspace.changes import Change
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 _NOT_SHOWN = ("diff --git ", "index ", "--- ", "+++ ")
 _WORD = re.compile(r"\w+|\s+|.")
 _COLOURS = {"+": "$success", "-": "$error"}
+_STYLES = {"+": "$added", "-": "$removed"}
 _BOTH_NUMBERS_NEED = 60
 _LONGEST_COMPARED = 400
 
@@ -31,6 +31,11 @@ class DiffLine(Entry, frozen=True):
     counterpart: str | None = None
     """The line that this one replaces, or is replaced by."""
 
+    @property
+    def as_comment(self) -> Comment:
+        """A comment on this line, as yet without a text."""
+        return Comment(self.path, self.new or self.old, self.text, is_removed=not self.new)
+
     def height(self, width: int) -> int:
         text = self.text
         is_short = text.isascii() and len(text) + 3 * text.count("\t") <= width - self._gutter(width)
@@ -39,16 +44,17 @@ class DiffLine(Entry, frozen=True):
     def lay_out(self, width: int) -> list[Content]:
         from ralph_tui.ui.pages import syntax  # Slow to import, and the first frame shows no diff.
 
-        room, colour = self._room_beside(width), _COLOURS.get(self.sign)
+        room, colour, style = self._room_beside(width), _COLOURS.get(self.sign), _STYLES.get(self.sign)
         code = syntax.coloured(shown(self.text).plain, self.path)
+        code = code.stylize(style) if style else code
         for start, end in _changed_words(code.plain, self.counterpart and shown(self.counterpart).plain):
-            code = code.stylize(f"bold on {colour} 25%", start, end)
+            code = code.stylize(f"bold {style}-word", start, end)
         numbers = (self.old, self.new) if width >= _BOTH_NUMBERS_NEED else (self.new or self.old,)
         gutter = "".join(f"{number or '':>{self.digits}} " for number in numbers)
         margin = Content.assemble(shown(gutter, "quiet"), (self.sign, f"bold {colour or ''}"))
         parts = (fitted(part, room) for part in broken(code, room))
         lines = [(Content(" " * len(margin)) if n else margin) + part for n, part in enumerate(parts)]
-        return [line.stylize_before(f"on {colour} 10%") for line in lines] if colour else lines
+        return [line.stylize_before(f"{style}-row") for line in lines] if style else lines
 
     def _gutter(self, width: int) -> int:
         return (self.digits + 1) * (2 if width >= _BOTH_NUMBERS_NEED else 1) + 1
@@ -58,30 +64,27 @@ class DiffLine(Entry, frozen=True):
 
 
 @lru_cache(maxsize=64)
-def of_patch(patch: str, path: str) -> list[Entry]:
+def of_patch(patch: str, path: str, can_pick: bool = False) -> list[Entry]:
     header, hunks = re.split(r"(?m)^(?=@@ )|\Z", patch, maxsplit=1)
     entries = [
         Entry(line.lstrip("\\ "), "quiet") for line in header.splitlines() if not line.startswith(_NOT_SHOWN)
     ]
     lines = hunks.rstrip("\n").split("\n") if hunks else []
     last = max((int(found[2]) for found in _HUNK.finditer(hunks)), default=0)
-    return [*entries, *_numbered(lines, path, max(len(str(last + len(lines))), 3))]
+    return [*entries, *_numbered(lines, path, max(len(str(last + len(lines))), 3), can_pick)]
 
 
-def of_files(
-    diff: ShownDiff, folds: dict[str, bool], opens_all: bool, last: Collection[str] = ()
-) -> list[Entry]:
-    """Return a fold for each file, with those in `last` at the end."""
-    entries: list[Entry] = [Entry(diff.trouble, "warn")] if diff.trouble else []
-    for change in sorted(diff.files, key=lambda change: change.path in last):
-        key = f"file:{change.path}"
-        is_open = opens_all or folds.get(key, diff.is_small)
-        folder, slash, name = one_line(change.path, 400).rpartition("/")
-        entries.append(
-            row((folder + slash, "quiet"), (name, "heading"), right=counts(change), key=key, is_open=is_open)
-        )
-        entries += of_patch(diff.patches.get(change.path, ""), change.path) if is_open else []
-    return entries
+def with_comments(entries: list[Entry], comments: Sequence[Comment]) -> list[Entry]:
+    """Return the entries with each comment under its line. A comment whose line has changed comes first."""
+    waiting, found = {(comment.place, comment.code): comment for comment in comments}, list[Entry]()
+    for entry in entries if comments else ():
+        found.append(entry)
+        if isinstance(entry, DiffLine) and (own := waiting.pop((entry.as_comment.place, entry.text), None)):
+            found.append(Entry(own.text, "warn", label="✎ you", indent=2))
+    outdated = [
+        Entry(f"{c.text} (on: {c.code.strip()})", "warn", label="✎ earlier") for c in waiting.values()
+    ]
+    return [*outdated, *found] if comments else entries
 
 
 def counts(*changes: Change) -> list[Part]:
@@ -91,11 +94,7 @@ def counts(*changes: Change) -> list[Part]:
     return [(f"+{added}", "good"), (f" −{removed}", "bad")]
 
 
-def total(changes: list[Change]) -> str:
-    return f"{count(len(changes), 'file')}, " + "".join(words for words, _ in counts(*changes))
-
-
-def _numbered(lines: list[str], path: str, digits: int) -> Iterator[Entry]:
+def _numbered(lines: list[str], path: str, digits: int, can_pick: bool) -> Iterator[Entry]:
     old = new = 0
     stretches = [
         (sign, [line[1:] for line in same]) for sign, same in itertools.groupby(lines, lambda line: line[:1])
@@ -112,7 +111,14 @@ def _numbered(lines: list[str], path: str, digits: int) -> Iterator[Entry]:
                 counterpart = others[position] if position < len(others) else None
                 in_old, in_new = old * (sign != "+"), new * (sign != "-")
                 yield DiffLine(
-                    text, path=path, sign=sign, old=in_old, new=in_new, digits=digits, counterpart=counterpart
+                    text,
+                    key=f"line:{in_old}:{in_new}" if can_pick else "",
+                    path=path,
+                    sign=sign,
+                    old=in_old,
+                    new=in_new,
+                    digits=digits,
+                    counterpart=counterpart,
                 )
             else:
                 yield Entry(text.strip(), "quiet")

@@ -5,29 +5,10 @@ import re
 from itertools import pairwise
 
 from ralph_tui.display import plans
-from ralph_tui.display.command_lines import steps_of
-from ralph_tui.display.remedies import what_next
 from ralph_tui.system.markdown import fenced_lines
-from ralph_tui.ui.pages import diff
 from ralph_tui.ui.pages.entries import Entry, Prose, View, row, verbatim
 
 _LOG_SECTIONS = 30
-
-
-def changes(view: View) -> list[Entry]:
-    found = view.detail.diff
-    if found is None:
-        return []
-    files = [change for change in found.files if change.path != view.detail.work_log]
-    if not (files or found.trouble):
-        return [
-            Entry(
-                view.keymap.spelled("No checkpoint has a change. See the files as they are {diff}."), "quiet"
-            )
-        ]
-    upto = f"iteration {view.detail.cursor.iteration}" if view.detail.cursor else "the last checkpoint"
-    heading = Entry(f"{diff.total(files)}, from the start to {upto}", "quiet")
-    return [heading, *diff.of_files(found._replace(files=files), view.folds, bool(view.search))]
 
 
 def log(view: View) -> list[Entry]:
@@ -53,7 +34,7 @@ def tasks(view: View) -> list[Entry]:
     if view.run.kind.has_tasks:
         lines = plans.lines(view.run)
         return entries + [
-            Entry(f"{task.name} · {note}", tone, label=task.state) for task, note, tone in lines
+            Entry(f"{task.title} · {note}", tone, label=task.state) for task, note, tone in lines
         ]
     entries += [Entry(name, "bad", label="vanished") for name in listed.vanished]
     for name in listed.open:
@@ -63,19 +44,6 @@ def tasks(view: View) -> list[Entry]:
             is_current = name == detail.task
             entries.append(Entry(name, "heading", label="now") if is_current else Entry(name, label="open"))
     return entries + [Entry(name, "good", label="done") for name in listed.closed]
-
-
-def flags(view: View) -> list[Entry]:
-    """Return the Flags tab, which also has in full what the lines above the plots may have had to cut."""
-    run, spelled = view.run, view.keymap.spelled
-    entries = [Entry(run.reason, label=run.outcome or run.state)] if run.reason else []
-    entries += [Entry(run.question, "warn", label="it asks")] if run.question else []
-    entries += [] if run.is_live else [Entry(spelled(what_next(run).remedy), label="next")]
-    for flag in reversed(view.detail.flags):
-        words = f"{flag.kind}{'' if flag.active else ' (over)'}: {flag.evidence}"
-        entries.append(Entry(words, "warn" if flag.active else "plain", label=f"iter {flag.iteration}"))
-        entries += [Entry(spelled(steps_of(flag)), label=" ")] if flag.active else []
-    return [*entries, *([] if view.detail.flags else [Entry("No flag has been raised.", "quiet")])]
 
 
 def brief(view: View) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Failures' names cut to a width, so that they still differ from each other."""
+"""Names cut to a width, so that they still differ from each other."""
 
 import os
 from collections import defaultdict
@@ -11,21 +11,23 @@ from ralph_tui.display.failures import distinct
 _CONTEXT = 4
 
 
-def shortened(names: Collection[str], width: int) -> dict[str, str]:
-    """Return each name cut to `width`.
+def of_failures(names: Collection[str], width: int) -> dict[str, str]:
+    short = distinct(names)
+    cut = shortened(short.values(), width)
+    return {name: cut[text] for name, text in short.items()}
 
-    A name is cut at its end. Where two would then read alike, the cut is made before the place at which they
-    differ.
-    """
-    short, alike = distinct(names), defaultdict(list)
-    for name, text in short.items():
-        alike[_clipped(text, width)].append(name)
-    cut = {}
-    for clipped, same in alike.items():
-        shared = len(os.path.commonprefix([short[name] for name in same]))  # noqa: RUF071 (not paths)
-        for name in same:
-            rest = _clipped(short[name][max(shared - _CONTEXT, 0) :], max(width * 2 // 3, 2))
-            cut[name] = _clipped(clipped, max(width - cell_len(rest), 1)) + rest if same[1:] else clipped
+
+def shortened(names: Collection[str], width: int) -> dict[str, str]:
+    """Return each name cut to `width`. Of names that begin alike, the part that they share is cut first."""
+    cut, alike = {name: _clipped(name, width) for name in names}, defaultdict(list)
+    for name in cut:
+        alike[_clipped(name, width * 2 // 3)].append(name)
+    for same in (same for same in alike.values() if same[1:]):
+        shared = len(os.path.commonprefix(same))  # noqa: RUF071 (not paths)
+        for name in (name for name in same if cell_len(name) > width):
+            rest = _clipped(name[max(shared - _CONTEXT, 0) :], max(width * 2 // 3, 2))
+            start = _clipped(f"{name[: max(shared - _CONTEXT, 0)]}…", max(width - cell_len(rest), 1))
+            cut[name] = start + rest
     return cut
 
 

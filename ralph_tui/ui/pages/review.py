@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ralph_tui.display import course, health, plans, proofs
 from ralph_tui.display.facts import facts_of
-from ralph_tui.display.phrases import Tone, check_words
+from ralph_tui.display.phrases import Tone, check_words, without_markup
 from ralph_tui.fleet.views.diffs import Review
 from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
@@ -54,7 +54,7 @@ def summary(run: Summary, review: Review) -> list[Entry]:
     entries += [] if review.files or review.trouble else [Entry("The run has changed nothing.", "quiet")]
     if run.children:
         lines = (
-            Entry(f"{task.name} · {note}", tone, label=task.state) for task, note, tone in plans.lines(run)
+            Entry(f"{task.title} · {note}", tone, label=task.state) for task, note, tone in plans.lines(run)
         )
         entries += [Entry(""), Entry("What the agents say they did, and what proves it", "heading"), *lines]
     elif answer:
@@ -91,7 +91,7 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     if run.pull_request:
         entries.append(Entry(run.pull_request, label="pull req"))
     if run.question and not run.children:
-        entries.append(Entry(run.question, "warn", label="it asks"))
+        entries.append(Entry(without_markup(run.question), "warn", label="it asks"))
     parked = {} if run.children else run.parked
     entries += [Entry(f"{task}. {reason}", "warn", label="parked") for task, reason in parked.items()]
     entries += [Entry(f"{flag.kind}: {flag.evidence}", "warn", label="▲ flag") for flag in run.active_flags]

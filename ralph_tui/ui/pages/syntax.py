@@ -19,7 +19,7 @@ def in_theme(style: Style | None) -> str:
     if not style:
         return ""
     number = style.color and style.color.number
-    colour = "$foreground 60%" if style.dim else _COLOURS.get((number or 0) % 8, "")
+    colour = "$quiet" if style.dim else _COLOURS.get((number or 0) % 8, "")
     return " ".join(
         [colour, *(name for name in ("bold", "italic", "strike") if getattr(style, name))]
     ).strip()

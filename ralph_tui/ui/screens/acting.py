@@ -10,13 +10,16 @@ from textual.screen import Screen
 
 from ralph_tui.brief import settings
 from ralph_tui.display.actions import BY_ID, Action
+from ralph_tui.display.glossary import SIGNS, WORDS
 from ralph_tui.journal.records import Remedy
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.ui import internals, themes
 from ralph_tui.ui.base_app import BaseApp
-from ralph_tui.ui.dialogs.questions import Modal
+from ralph_tui.ui.dialogs.questions import Modal, Picker, Question
 from ralph_tui.ui.keymap import Keymap
+
+_KEY_COLUMN = 11
 
 
 class ActingScreen(Screen[None]):
@@ -45,6 +48,10 @@ class ActingScreen(Screen[None]):
         """Whether the focus is on a list, where the mark key marks. Elsewhere that key scrolls."""
         raise NotImplementedError
 
+    def offered(self) -> str:
+        """Return the actions that suit what the user is looking at, the most useful first."""
+        raise NotImplementedError
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.can_mark if parameters == ("mark",) else True
 
@@ -55,8 +62,6 @@ class ActingScreen(Screen[None]):
         return [action_id for action_id in action_ids.split() if not self.obstacle(action_id)]
 
     def ask(self, title: str, placeholder: str, value: str, then: Callable[[str], object]) -> None:
-        from ralph_tui.ui.dialogs.questions import Question
-
         def answered(answer: str | None) -> None:
             if answer is not None:
                 then(answer)
@@ -92,30 +97,39 @@ class ActingScreen(Screen[None]):
         self.app.call_later(self.app.run_action, "panic")
 
     def do_help(self) -> None:
-        from ralph_tui.ui.dialogs.help import Help
+        """Open the palette. It lists what applies now, the commonest first, and its search finds the rest."""
 
-        self.app.push_screen(Help(self.actions, self.app.keymap))
-
-    def do_palette(self) -> None:
-        from ralph_tui.ui.dialogs.questions import Picker
-
-        usable_first = sorted(self.actions, key=lambda action: bool(self.obstacle(action.id)))
-        options = {
-            action.id: f"{self.app.keymap.shown(action.id):<7}{action.help}"
-            + (" (not now)" if self.obstacle(action.id) else "")
-            for action in usable_first
-            if action.id != "palette"
-        }
+        def line(action: Action) -> str:
+            return f"{self.app.keymap.shown(action.id):<{_KEY_COLUMN}}{action.help}"
 
         def act(chosen: str | None) -> None:
-            if chosen:
+            if chosen and chosen in BY_ID:
                 self.call_later(self.action_act, chosen)
 
-        self.app.push_screen(Picker("Actions", options), act)
+        own = {action.id: action for action in self.actions if action.id not in ("help", "palette")}
+        usable = self.usable(" ".join([self.offered(), "panic", *own]))
+        others = {name: f"{line(action)} (not now)" for name, action in own.items() if name not in usable}
+        terms = {
+            f"={term}": f"{term + ' ':<{_KEY_COLUMN}}{meaning}" for term, meaning in (SIGNS | WORDS).items()
+        }
+        title = "Keys. Type to find any action, sign or word"
+        self.app.push_screen(
+            Picker(title, {name: line(own[name]) for name in usable}, None, others | terms), act
+        )
+
+    def do_palette(self) -> None:
+        self.do_help()
+
+    def copy_selection(self) -> bool:
+        """Copy what the mouse has selected. Return False if it has selected nothing."""
+        from ralph_tui.ui import copying
+
+        if text := self.get_selected_text():
+            copying.copy(self.app, text)
+            self.clear_selection()
+        return bool(text)
 
     def do_theme(self) -> None:
-        from ralph_tui.ui.dialogs.questions import Picker
-
         before = self.app.theme.removeprefix("cockpit-")
 
         def preview(name: str) -> bool:

@@ -14,11 +14,14 @@ from ralph_tui.display import comparison, health
 from ralph_tui.display.actions import BY_ID, FOR_SEVERAL, ON_MAIN, STEERING
 from ralph_tui.display.remedies import remedy
 from ralph_tui.fleet import recovery
+from ralph_tui.fleet.demo import hints
 from ralph_tui.journal.folder import all_run_folders
 from ralph_tui.journal.records import RESUMED_TOGETHER, Remedy
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui import layout
+from ralph_tui.ui.dialogs.questions import Choice, confirm
 from ralph_tui.ui.keymap import Keymap
+from ralph_tui.ui.outside import shown
 from ralph_tui.ui.screens.acting import ActingScreen
 from ralph_tui.ui.widgets.bars import KeyBar, TopBar
 from ralph_tui.ui.widgets.run_list import RunList
@@ -26,6 +29,7 @@ from ralph_tui.ui.widgets.run_list import RunList
 if TYPE_CHECKING:
     from ralph_tui.fleet.authoring.draft import WizardResult
     from ralph_tui.fleet.views.monitor import Overview
+    from ralph_tui.ui.interventions import Interventions
     from ralph_tui.ui.widgets.run_view import RunView
     from ralph_tui.ui.widgets.tabs import TabRow
 
@@ -39,19 +43,19 @@ Press [b $primary]{new}[/] to start a loop of your own
 in this repository."""
 
 # What the footer offers, with the most useful first.
-_FOR_ANY_RUN = "copy shell escalate fork mark new filter"
-_FOR_LIVE_RUN = f"allow message pause edit restore lower_retry stop diff {_FOR_ANY_RUN} review quit"
-_FOR_ENDED_RUN = f"go extend resume_all review diff pause message undo restore edit {_FOR_ANY_RUN} quit"
+_FOR_LIVE_RUN = "open allow message pause edit restore lower_retry stop diff new quit"
+_FOR_ENDED_RUN = "open go extend resume_all review diff pause message undo restore try_again new quit"
 _FOR_MARKED_RUNS = "mark back compare pause message stop extend freeze lower_retry"
-_FOR_CONTENT = "open next_tab filter later zoom copy follow message pause restore"
+_FOR_CONTENT = "back open next_tab later restore filter copy follow message pause"
 _FOR_SEARCH = "next_match previous_match back filter open copy"
 
 
 class MainScreen(ActingScreen):
     def __init__(self, selected: str | None, keymap: Keymap, hosts: list[str]) -> None:
-        super().__init__(ON_MAIN, keymap, {str(digit): [f"pick_tab({digit - 1})"] for digit in range(1, 10)})
+        super().__init__(ON_MAIN, keymap, {str(digit): [f"pick_tab({digit - 1})"] for digit in range(1, 6)})
         self._list = RunList(selected, self._show)
         self._top_bar, self._key_bar = TopBar(), KeyBar("iteration")
+        self._hint = Static(id="hint")
         self._view: RunView | None = None
         """The view of the selected run. It is made after the first frame, which shows only the list."""
         self._is_in_list, self._is_zoomed = True, False
@@ -83,6 +87,7 @@ class MainScreen(ActingScreen):
     def compose(self) -> ComposeResult:
         keys = {action: self.app.keymap.shown(action).replace("[", r"\[") for action in ("demo", "new")}
         yield self._top_bar
+        yield self._hint
         yield Static(_WELCOME.format(**keys), id="welcome")
         yield Container(self._list, id="panes")
         yield self._key_bar
@@ -112,38 +117,39 @@ class MainScreen(ActingScreen):
     def action_pick_tab(self, index: int) -> None:
         if self.run:
             self.view.pick_tab(index)
-            self._reveal_content()
+            self._show()
 
     def obstacle(self, action_id: str) -> Remedy:
         if action_id == "resume_all" and not any(run.outcome in RESUMED_TOGETHER for run in self._runs):
             return remedy("No run is halted or interrupted.")
+        if action_id in ("next_match", "previous_match") and not (
+            self._view and self._view.looking_at.search
+        ):
+            return remedy("Search first {search}.")
+        if action_id == "compare" and self.run and not self._to_compare()[1:]:
+            return remedy("Mark several runs {mark}, or fork this one {fork}.")
         return () if self._targets(action_id) else BY_ID[action_id].obstacle(self._subjects(action_id)[0])
 
     def handler(self, action_id: str) -> Callable[[], object]:
         if BY_ID[action_id] in STEERING:
-            from ralph_tui.ui.interventions import Interventions
-
-            select = self._list.select_when_listed
-            steering = Interventions(self.app, self._targets(action_id), self.view.detail, select)
-            steer: Callable[[], object] = getattr(steering, action_id)
+            steer: Callable[[], object] = getattr(self._steering(self._targets(action_id)), action_id)
             return steer
         view, in_list = self.view, self._is_in_list
         simple: dict[str, Callable[[], object]] = {
             "down": lambda: self._list.move(+1) if in_list else view.pane.step(+1),
             "up": lambda: self._list.move(-1) if in_list else view.pane.step(-1),
-            "top": lambda: self._list.move(-len(self._list.rows)) if in_list else view.pane.to_top(),
+            "top": lambda: self._list.move(-self._list.length) if in_list else view.pane.to_top(),
             "open": lambda: self._open_run() if in_list else view.toggle_fold(),
             "mark": self._list.mark,
             "focus_back": lambda: self.do_focus(-1),
             "later": lambda: view.move_cursor(+1),
             "earlier": lambda: view.move_cursor(-1),
-            "next_tab": lambda: self.action_pick_tab(view.tab_index + 1),
-            "previous_tab": lambda: self.action_pick_tab(view.tab_index - 1),
-            "page_up": lambda: view.pane.page(-1),
-            "page_down": lambda: view.pane.page(+1),
+            "next_tab": lambda: view.turn_tab(+1),
+            "previous_tab": lambda: view.turn_tab(-1),
+            "page_up": lambda: (self._list if in_list else view.pane).page(-1),
+            "page_down": lambda: (self._list if in_list else view.pane).page(+1),
             "next_match": lambda: view.next_match(+1),
             "previous_match": lambda: view.next_match(-1),
-            "follow": view.follow,
             "cost": view.change_plot,
             "sort": self._list.sort_another_way,
             "editor": lambda: self.open_worktree(in_editor=True),
@@ -155,17 +161,28 @@ class MainScreen(ActingScreen):
 
     def do_focus(self, step: int = 1) -> None:
         if self._is_zoomed:
-            self.view.pick_tab(self.view.tab_index + step)
+            self.view.turn_tab(step)
         elif self.run:
             self._give_keys(to_list=not self._is_in_list)
 
     def do_zoom(self) -> None:
-        self._is_zoomed = not self._is_zoomed
-        self._is_in_list = not (self._is_zoomed or self._has_two_panes)
+        self._is_in_list, self._is_zoomed = self._is_zoomed, not self._is_zoomed
         self._show()
 
+    def do_plots(self) -> None:
+        self._is_zoomed = self.view.shows_only_plots = not self.view.shows_only_plots
+        self._is_in_list = not self._is_zoomed
+        self._show()
+
+    def do_follow(self) -> None:
+        if self._is_in_list and not self.view.looking_at.checkpoint:
+            self._list.move(self._list.length)
+        self.view.follow()
+
     def do_back(self) -> None:
-        if self.view.looking_at.search:
+        if self.selections:
+            self.clear_selection()
+        elif self.view.looking_at.search:
             self.view.search("")
         elif self.view.looking_at.checkpoint:
             self.view.follow()
@@ -204,20 +221,15 @@ class MainScreen(ActingScreen):
     def do_copy(self) -> None:
         from ralph_tui.ui import copying
 
-        if self.run:
+        if self.run and not self.copy_selection():
             picked = None if self._is_in_list else self.view.pane.picked
             copying.offer(self.app, self.run, copying.of_content(picked, self.view.detail))
 
     def do_compare(self) -> None:
         from ralph_tui.ui.dialogs.compare import CompareDialog
 
-        runs = self._list.marked or comparison.relatives(self._targets("compare")[0], self._runs)
-        if len(runs) > 1:
-            self.app.push_screen(CompareDialog(runs), lambda chosen: self._review(chosen) if chosen else None)
-        else:
-            self.app.tell(
-                self.app.keymap.spelled("Mark several runs {mark}, or fork this one {fork}."), "warning"
-            )
+        dialog = CompareDialog(self._to_compare())
+        self.app.push_screen(dialog, lambda chosen: self._review(chosen) if chosen else None)
 
     def do_resume_all(self) -> None:
         from ralph_tui.ui.sending import resume_all
@@ -227,7 +239,17 @@ class MainScreen(ActingScreen):
     def do_demo(self) -> None:
         from ralph_tui.fleet.demo import launch
 
-        self.app.do(lambda: f"{len(launch.start())} scripted loops run.", "Starting the demo…")
+        def start() -> None:
+            self.app.tell("Starting the demo…")
+            self.app.fetch(launch.start, lambda ids: self._list.select_when_listed(ids[0]))
+
+        about = "A few scripted loops start, in projects of their own. They need no key, and cost nothing."
+        if self._runs:
+            confirm(self.app, "Start the demo?", about, "Start it", start)
+        else:
+            self.app.push_screen(
+                Choice("Start the demo?", about, {"yes": "Start it"}), lambda yes: start() if yes else None
+            )
 
     def do_new(self) -> None:
         from ralph_tui.ui.wizard.opening import open_new
@@ -241,9 +263,25 @@ class MainScreen(ActingScreen):
             self._list.select_when_listed(closing.run)
             self._read_again.set()
 
-    @property
-    def _has_two_panes(self) -> bool:
-        return self.app.size.width >= layout.TWO_PANES_FROM
+    def offered(self) -> str:
+        if self.run is None:
+            return "back filter" if self._runs else "demo new quit"
+        if self._view and self._view.looking_at.search:
+            return _FOR_SEARCH
+        if not self._is_in_list:
+            return _FOR_CONTENT
+        if self._list.marked:
+            return _FOR_MARKED_RUNS
+        return _FOR_LIVE_RUN if self.run.is_live else _FOR_ENDED_RUN
+
+    def _steering(self, runs: list[Summary]) -> "Interventions":
+        from ralph_tui.ui.interventions import Interventions
+
+        detail = self.view.detail if self._is_in_list else self.view.detail_at_pick
+        return Interventions(self.app, runs, detail, self._list.select_when_listed)
+
+    def _to_compare(self) -> list[Summary]:
+        return self._list.marked or (comparison.relatives(self.run, self._runs) if self.run else [])
 
     def _subjects(self, action_id: str) -> list[Summary | None]:
         marked = self._list.marked if action_id in FOR_SEVERAL and self._is_in_list else []
@@ -295,51 +333,45 @@ class MainScreen(ActingScreen):
 
     def _give_keys(self, to_list: bool) -> None:
         self._is_in_list = to_list
-        self._is_zoomed = not to_list and (self._is_zoomed or not self._has_two_panes)
+        self._is_zoomed &= not to_list
         self._show()
 
     def _open_run(self) -> None:
-        self._give_keys(to_list=self._list.open_plan())
+        def look() -> None:
+            if not self._list.open_plan():
+                self._is_in_list, self._is_zoomed = False, True
+            self._show()
 
-    def _reveal_content(self) -> None:
-        if not self.view.has_tabs:
-            self._give_keys(to_list=False)
+        if (run := self.run) and health.has_decision(run):
+            self._steering([run]).decide(look, partial(self._review, run.id))
+        else:
+            look()
 
     def _show(self) -> None:
         if self.run is None:
             self._is_in_list, self._is_zoomed = True, False
-        self._is_zoomed |= not (self._is_in_list or self._has_two_panes)
-        self._lay_out()
         if self._view:
+            self._view.shows_only_plots &= self._is_zoomed
             self._view.select(self.run)
+        self._lay_out()
         self._show_keys()
 
     def _lay_out(self) -> None:
-        wanted = layout.of(*self.app.size, self._is_zoomed, max(len(self._list.rows), 1))
-        facts = wanted, self._view, self._is_in_list, self.run is None
+        hint = "" if self._is_zoomed else self.app.keymap.spelled(hints.for_run(self.run))
+        width, height = self.app.size
+        wanted = layout.of(width, height - bool(hint), self._is_zoomed, max(self._list.length, 1))
+        facts = wanted, hint, self._view and self._view.shows_only_plots, self._is_in_list, self.run is None
         if facts == self._laid_out:
             return
         self._laid_out = facts
-        self.set_class(self._has_two_panes and not self._is_zoomed, "two-panes")
-        self._list.display = bool(wanted.list_width)
-        self._list.styles.width, self._list.styles.height = wanted.list_width, wanted.list_height
-        self._list.set_class(self._is_in_list, "active")
+        self._hint.display = bool(hint)
+        self._hint.update(shown(hint))
+        self._list.display, self._list.styles.height = bool(wanted.list_height), wanted.list_height
         if self._view:
             self._view.display = self.run is not None
             self._view.set_class(not self._is_in_list, "active")
             self._view.lay_out(wanted)
 
     def _show_keys(self) -> None:
-        run, is_narrow = self.run, not self._has_two_panes
-        if run is None:
-            offered = "back filter" if self._runs else "demo new quit"
-        elif self._view and self._view.looking_at.search:
-            offered = _FOR_SEARCH
-        elif not self._is_in_list:
-            offered = f"back {_FOR_CONTENT.replace('zoom', '' if is_narrow else 'zoom')}"
-        elif self._list.marked:
-            offered = _FOR_MARKED_RUNS
-        else:
-            first = "open" if is_narrow or run.kind.has_tasks else "focus"
-            offered = f"{first} {_FOR_LIVE_RUN if run.is_live else _FOR_ENDED_RUN}"
-        self._key_bar.show(self.usable(offered), run)
+        decides = self._is_in_list and self.run is not None and health.has_decision(self.run)
+        self._key_bar.show(self.usable(self.offered()), self.run, decides)

@@ -1,7 +1,9 @@
 """The review: ended runs in a queue, each with its summary and its diff. With one run, the `diff` screen."""
 
 from collections.abc import Callable
+from functools import partial
 
+from msgspec.structs import replace
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -10,28 +12,32 @@ from ralph_tui.display.actions import ON_REVIEW
 from ralph_tui.display.phrases import size_words
 from ralph_tui.fleet.control.restore import Restore
 from ralph_tui.fleet.control.resume import Resume
+from ralph_tui.fleet.control.steering import Say
 from ralph_tui.fleet.landing.accept import Accept
 from ralph_tui.fleet.landing.clean import Reject
 from ralph_tui.fleet.landing.undo import UndoAccept
 from ralph_tui.fleet.landing.update import Update
+from ralph_tui.fleet.remote import machines
 from ralph_tui.fleet.remote.machines import carry_out
+from ralph_tui.fleet.views import comments
 from ralph_tui.journal.summary import Summary
-from ralph_tui.ui import accepting, copying, layout
+from ralph_tui.system.text import count
+from ralph_tui.ui import accepting, copying
 from ralph_tui.ui.dialogs import message
-from ralph_tui.ui.dialogs.questions import Choice, ask
+from ralph_tui.ui.dialogs.questions import Choice, ask, confirm
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.pages import review as pages
 from ralph_tui.ui.restore_points import restore_points
 from ralph_tui.ui.screens.acting import ActingScreen
-from ralph_tui.ui.sending import send
 from ralph_tui.ui.widgets.bars import KeyBar
 from ralph_tui.ui.widgets.changes_view import ChangesView
 from ralph_tui.ui.widgets.pane import Pane
 
 _RELOAD_INTERVAL = 0.3
+_TWO_PANES_FROM = 110
 # What the footer offers, with the most useful first.
 _FOR_RUN = "back accept reject send_back later focus update pull_request filter accept_up_to copy shell"
-_FOR_FILE = "back accept later mark focus filter accept_file revert_file editor zoom copy"
+_FOR_FILE = "back accept comment send_back later mark focus filter accept_file revert_file editor zoom copy"
 _FOR_SEARCH = "next_match previous_match back filter later"
 
 
@@ -59,17 +65,18 @@ class ReviewScreen(ActingScreen):
         return self._active is self._view.tree
 
     def compose(self) -> ComposeResult:
-        yield Container(*self._panes[:-1], id="lists")
+        yield Container(self._runs, self._view.tree, id="lists")
         yield self._view.content
         yield self._key_bar
 
     def on_mount(self) -> None:
+        self.set_class(bool(self._only), "alone")
         self._activate(self._active)
         self._reload()
         self.set_interval(_RELOAD_INTERVAL, self._reload)
 
     def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.width >= layout.TWO_PANES_FROM, "two-panes")
+        self.set_class(event.size.width >= _TWO_PANES_FROM, "two-panes")
 
     def on_pane_clicked(self, clicked: Pane.Clicked) -> None:
         self._activate(clicked.pane)
@@ -121,7 +128,7 @@ class ReviewScreen(ActingScreen):
 
     def do_copy(self) -> None:
         file, record = self._view.file, self._view.review and self._view.review.record
-        if self._chosen:
+        if self._chosen and not self.copy_selection():
             at_hand = {"file": file.path} if file else {"answer": record.last_answer} if record else {}
             copying.offer(self.app, self._chosen, at_hand)
 
@@ -166,11 +173,9 @@ class ReviewScreen(ActingScreen):
     def do_pull_request(self) -> None:
         run_id = self._run_id
         about = "Its work is pushed as a branch of its own. If it has a pull request, that is updated."
-        choice = Choice(
-            f"Open a pull request for {self._name_of_run}?", about, {"yes": "Push, and open a draft"}
-        )
-        self.app.push_screen(
-            choice, lambda yes: accepting.open_pull_request(self.app, run_id) if yes else None
+        push = partial(accepting.open_pull_request, self.app, run_id)
+        confirm(
+            self.app, f"Open a pull request for {self._name_of_run}?", about, "Push, and open a draft", push
         )
 
     def do_accept_up_to(self) -> None:
@@ -192,14 +197,45 @@ class ReviewScreen(ActingScreen):
         choice = Choice(f"Reject {self._name_of_run}?", about, {"yes": "Reject"})
         ask(self.app, choice, lambda _: carry_out(Reject(run_id)), "Rejecting…")
 
+    def do_comment(self) -> None:
+        view = self._view
+        if (comment := view.comment_at_pick()) is None:
+            self._activate(view.content)
+            self.app.tell(
+                self.app.keymap.spelled("Open a file {later}, and move to a line {down}."), "warning"
+            )
+            return
+
+        def closed(text: str | None) -> None:
+            if text is not None:
+                view.keep(replace(comment, text=text))
+
+        box = message.MessageBox(
+            f"Comment on {comment.path}:{comment.line}", comment.text, about=comment.code.strip()
+        )
+        self.app.push_screen(box, closed)
+
     def do_send_back(self) -> None:
-        run_id = self._run_id
+        run_id, pending, run = self._run_id, self._view.comments, self._chosen
+        if run is None:
+            return
 
-        def resume(text: str) -> None:
-            send(self.app, "Sending it back…", [Resume(run_id, message=text)])
+        def deliver(text: str) -> str:
+            words = comments.as_message(pending, text)
+            done = carry_out(Say(run_id, words)) if run.is_live else carry_out(Resume(run_id, message=words))
+            machines.do(comments.KeepComments(run_id, []))
+            self.app.back_on_screen(self._view.forget_comments, run_id)
+            return done
 
-        if self._chosen:
-            message.write_to(self.app, f"Send {self._name_of_run} back", [self._chosen], resume)
+        def send_back(text: str | None) -> None:
+            if text is not None:
+                self.app.do(partial(deliver, text), "Sending it back…")
+
+        if pending:
+            about = f"It gets {count(len(pending), 'comment')}, each with its line. Add words if you wish."
+            self.app.push_screen(message.MessageBox(f"Send {run.name} back", "", about=about), send_back)
+        else:
+            message.write_to(self.app, f"Send {run.name} back", [run], send_back)
 
     def do_revert_file(self) -> None:
         run_id, path = self._run_id, self._path_to("revert")
@@ -242,10 +278,20 @@ class ReviewScreen(ActingScreen):
 
     def _reload(self) -> None:
         known = sorted(self._known(), key=lambda run: run.created_at)
+        is_landed = any(run.id == self._only and run.review for run in known)
+        if is_landed and self._chosen and not self._chosen.review and pages.queue(known):
+            self._offer_the_next()
         index = self._queue.index(self._chosen) if self._chosen in self._queue else 0
         self._queue = [run for run in known if run.id == self._only] if self._only else pages.queue(known)
         same = (run for run in self._queue if self._chosen and run.id == self._chosen.id)
         self._choose(next(same, None) or next(iter(self._queue[index:] or self._queue[-1:]), None))
+
+    def _offer_the_next(self) -> None:
+        """Turn the screen of one run, which has just been accepted or rejected, into the queue."""
+        self._only = None
+        self.remove_class("alone")
+        self._panes.insert(0, self._runs)
+        self._activate(self._runs)
 
     def _choose(self, run: Summary | None) -> None:
         self._chosen = run
@@ -257,7 +303,9 @@ class ReviewScreen(ActingScreen):
         self._view.show(run)
         self._show_keys()
 
+    def offered(self) -> str:
+        return _FOR_SEARCH if self._view.words else _FOR_FILE if self._view.file else _FOR_RUN
+
     def _show_keys(self) -> None:
-        offered = _FOR_SEARCH if self._view.words else _FOR_FILE if self._view.file else _FOR_RUN
-        usable = [name for name in self.usable(offered) if name != "mark" or self.can_mark]
+        usable = [name for name in self.usable(self.offered()) if name != "mark" or self.can_mark]
         self._key_bar.show(usable if self._chosen else ["back"], self._chosen)

@@ -1,5 +1,6 @@
 """The top and bottom lines of a screen."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from textual import events
@@ -7,8 +8,9 @@ from textual.content import Content
 from textual.style import Style
 from textual.widget import Widget
 
-from ralph_tui.display import health
+from ralph_tui.display import health, plans
 from ralph_tui.display.actions import BY_ID, Action
+from ralph_tui.display.phrases import Tone
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing
 from ralph_tui.ui.base_app import BaseApp
@@ -17,6 +19,13 @@ from ralph_tui.ui.widgets.rows import Rows
 
 _GAP = Content("  ")
 _ALWAYS = ("panic", "help")
+_STANDINGS: dict[str, Tone] = {
+    "running": "plain",
+    "to review": "good",
+    "unfinished": "plain",
+    "paused": "plain",
+    "waiting": "plain",
+}
 
 
 class TopBar(Widget):
@@ -31,18 +40,15 @@ class TopBar(Widget):
             self.refresh()
 
     def render(self) -> Content:
-        live = [run for run in self._runs if run.is_live and not run.unreachable]
-        needy, live = sum(map(health.needs_user, live)), [run for run in live if run.kind.stands_alone]
-        paused = sum(run.state == "paused" for run in live)
-        waiting = sum(run.state == "waiting" for run in live)
-        running, ended = len(live) - paused - waiting, sum(run.awaits_review for run in self._runs)
+        standings = Counter(_standing(run, tasks) for run, tasks in plans.families(self._runs))
+        needy = standings["need"]
         tallies = [
             (len(self._offline), shown(f"{listing(self._offline, 2)} offline", "warn")),
             (needy, shown(f"{needy} need{'s' if needy == 1 else ''} you", "warn")),
-            (running, shown(f"{running} running")),
-            (ended, shown(f"{ended} to review", "good")),
-            (paused, shown(f"{paused} paused")),
-            (waiting, shown(f"{waiting} waiting")),
+            *(
+                (standings[words], shown(f"{standings[words]} {words}", tone))
+                for words, tone in _STANDINGS.items()
+            ),
         ]
         kept, between = [words for number, words in tallies if number], shown(" · ", "quiet")
         while kept[1:] and between.join(kept).cell_length > self.size.width:
@@ -56,6 +62,18 @@ class TopBar(Widget):
         return Content.assemble(left, " " * max(gap, 0), right)
 
 
+def _standing(run: Summary, tasks: Sequence[Summary]) -> str:
+    """Return the one tally in which a run counts. A plan stands for its tasks."""
+    if run.unreachable:
+        return ""
+    if health.needs_user(run) or plans.tasks_in_need(tasks):
+        return "need"
+    if run.is_live:
+        return run.state if run.state in ("paused", "waiting") else "running"
+    by_urgency = {health.Urgency.READY: "to review", health.Urgency.UNFINISHED: "unfinished"}
+    return by_urgency.get(health.health(run).urgency, "")
+
+
 class KeyBar(Rows):
     """As many of the offered keys as fit, in their order. Each can be clicked."""
 
@@ -65,9 +83,11 @@ class KeyBar(Rows):
     def __init__(self, timeline: str) -> None:
         """Create the bar. `timeline` names what the left and right keys move through."""
         super().__init__()
-        self._timeline = timeline
+        self._timeline, self._decides = timeline, False
 
-    def show(self, action_ids: Sequence[str], run: Summary | None) -> None:
+    def show(self, action_ids: Sequence[str], run: Summary | None, decides: bool = False) -> None:
+        """Show these actions. With `decides`, the key that opens things would open the run's card."""
+        self._decides = decides
         hints = [(name, *self._words(BY_ID[name], run)) for name in (*action_ids, *_ALWAYS)]
         if hints != self._hints:
             self._hints = hints
@@ -91,6 +111,8 @@ class KeyBar(Rows):
             return key("pause"), "resume" if run.kind.is_steered or run.is_live else "watch again"
         if action.id == "lower_retry" and run:
             return f"{key('lower_retry')}/{key('raise_retry')}", f"retry {health.retry(run)}"
+        if action.id == "open" and run and self._decides:
+            return key("open"), "answer" if run.needs_answer else "decide"
         if action.id == "later":
             return key("earlier") + key("later"), self._timeline
         return key(action.id), label

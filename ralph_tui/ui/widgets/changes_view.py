@@ -4,6 +4,7 @@ from functools import partial
 
 from ralph_tui.display import proofs
 from ralph_tui.fleet.remote import machines
+from ralph_tui.fleet.views.comments import Comment, GetComments, KeepComments
 from ralph_tui.fleet.views.diffs import FindInDiff, GetFileDiff, GetReview, MarkSeen, Review
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, one_line
@@ -25,6 +26,7 @@ class ChangesView:
         self.file: Change | None = None
         """The file that is shown. None while the summary is shown."""
         self.words = ""
+        self.comments: list[Comment] = []
         self._opens_on_a_file = opens_on_a_file
         self._run: Summary | None = None
         self._files: list[Change] = []
@@ -45,6 +47,10 @@ class ChangesView:
         if (run and run.id) != (before and before.id):
             # No key may act on the last run's files while this one's are being read.
             self._forget()
+            if run:
+                self._app.fetch(
+                    partial(machines.do, GetComments(run.id)), partial(self._take_comments, run.id)
+                )
         if run and run != before:
             read = partial(machines.do, GetReview(run.id))
             self._app.fetch(read, partial(self._take, run.id), partial(self._take_error, run.id))
@@ -101,7 +107,37 @@ class ChangesView:
             self.content.next_match(step)
             self._show_content()
 
+    def comment_at_pick(self) -> Comment | None:
+        """Return the comment on the picked line, with no text if there is none yet. None without a line."""
+        picked = self.content.picked
+        if picked is None:
+            changed = (e for e in self._shown[1] if isinstance(e, diff.DiffLine) and e.sign != " ")
+            picked = next(changed, None)
+            self.content.pick(picked.key if picked else None)
+        if not isinstance(picked, diff.DiffLine):
+            return None
+        return next(
+            (each for each in self.comments if each.place == picked.as_comment.place), picked.as_comment
+        )
+
+    def keep(self, comment: Comment) -> None:
+        """Keep a comment in place of any other on its line. One without a text is removed."""
+        others = [each for each in self.comments if each.place != comment.place]
+        self.comments = [*others, comment] if comment.text else others
+        if self._run:
+            self._app.fetch(partial(machines.do, KeepComments(self._run.id, self.comments)), lambda _: None)
+        self._show_content()
+
+    def forget_comments(self, run_id: str) -> None:
+        self._take_comments(run_id, [])
+
+    def _take_comments(self, run_id: str, comments: list[Comment]) -> None:
+        if self._shows(run_id):
+            self.comments = comments
+            self._show_content()
+
     def _forget(self) -> None:
+        self.comments = []
         self.review, self.file, self._files, self._closed, self.words = None, None, [], set(), ""
 
     def _shows(self, run_id: str) -> bool:
@@ -160,7 +196,7 @@ class ChangesView:
             patch = machines.do(GetFileDiff(run.id, found.ends, change.path))
             why = self._to_look_at.get(change.path)
             heading = [Entry(f"▲ Read this edit: {why}.", "warn"), Entry("")] if why else []
-            return [*heading, *diff.of_patch(patch, change.path)]
+            return [*heading, *diff.of_patch(patch, change.path, can_pick=True)]
 
         def show(entries: list[Entry]) -> None:
             if self.tree.is_attached and self.file == change:
@@ -176,8 +212,10 @@ class ChangesView:
             self.tree.show(pages.tree(run, self._files, self._seen, self._closed, self._to_look_at), run.id)
 
     def _show_content(self) -> None:
-        self.content.show(self._shown[1], self._shown[0], search=self.words)
+        own = [each for each in self.comments if self.file and each.path == self.file.path]
+        self.content.show(diff.with_comments(self._shown[1], own), self._shown[0], search=self.words)
         notes = [f"{self._files.index(self.file) + 1} of {len(self._files)}"] if self.file else []
+        notes += [f"{count(len(self.comments), 'comment')} to send"] if self.comments else []
         if self.words:
             files = f", in {count(len(self._matching), 'file')}" if self._matching else ""
             notes = [f"“{one_line(self.words, 16)}” {self.content.match_count}{files}"]

@@ -9,10 +9,10 @@ from ralph_tui.display.axes import round_step
 Cell = tuple[str, str]
 """A character and its style."""
 
-AXIS = "$foreground 55%"
+AXIS = "$quiet"
 _BLANK: Cell = " ", ""
 _MARGIN = 5
-_FEWEST_ITERATIONS = 5
+FEWEST_ITERATIONS = 5
 _EVENT_ROW_NEEDS = 6
 _BRAILLE = 0x2800
 # The bit of each dot, by its column and its row within the cell.
@@ -35,7 +35,7 @@ class Axis(NamedTuple):
 
     @property
     def right(self) -> int:
-        return max(self.last, _FEWEST_ITERATIONS)
+        return max(self.last, FEWEST_ITERATIONS)
 
 
 def iteration_at(column: int, axis: Axis, width: int) -> int:
@@ -46,15 +46,15 @@ def iteration_at(column: int, axis: Axis, width: int) -> int:
 def draw(series: Sequence[Series], axis: Axis, width: int, height: int) -> list[list[Cell]]:
     """Draw a chart as rows of cells.
 
-    Later series are drawn over earlier ones. The scale runs from the lowest value to the highest.
+    Later series are drawn over earlier ones. The scale includes zero.
     """
     has_event_row = bool(axis.events) and height >= _EVENT_ROW_NEEDS
     columns, rows = width - _MARGIN - 1, height - 1 - has_event_row
     if columns < 2 or rows < 1:
         return []
     known = [value for line in series for _, value in line.values if value is not None]
-    low, high = min(known, default=0), max(known, default=0)
-    low, high = (low, high) if low < high else (min(low, 0), max(high, 0) if high else 1)
+    low, high = min([0, *known]), max([0, *known])
+    high = high if low < high else 1
     canvas = _Canvas(columns, rows, axis.right, low, high)
     for line in series:
         canvas.plot(line)
@@ -125,7 +125,7 @@ class _Canvas:
         column = self.x(iteration) // 2
         for row in self.cells:
             sign, style = row[column]
-            row[column] = ("┊", "$primary") if sign == " " else (sign, f"{style} on $primary 30%")
+            row[column] = ("┊", "$primary") if sign == " " else (sign, f"{style} $pointed")
 
     def value_labels(self) -> dict[int, str]:
         total = self.low + self.high

@@ -4,11 +4,10 @@ import time
 
 from textual.content import Content
 
-from ralph_tui.display import course, health, plans
+from ralph_tui.display import cards, course, health, plans
 from ralph_tui.display.command_lines import steps_of
 from ralph_tui.display.remedies import what_next
-from ralph_tui.fleet.views.activity import Now
-from ralph_tui.journal.records import WORKING
+from ralph_tui.journal.records import WORKING, Doing
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing, one_line
 from ralph_tui.ui.base_app import BaseApp
@@ -21,30 +20,23 @@ from ralph_tui.ui.widgets.rows import Rows
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _LONGEST_NOTE = 600
 _NARROW = 60
-_IN_FULL = {
-    "held": "paused",
-    "gave-up": "gave up",
-    "max-iterations": "iteration limit",
-    "timeout": "time limit",
-    "budget": "budget spent",
-}
 
 
 class Header(Rows):
     """The lines above a run's plots.
 
     The height is fixed by the layout, so that nothing moves with the selection. What is cut here is whole in
-    the Flags tab.
+    the run's card, or in its review.
     """
 
     app: BaseApp
     _run: Summary | None = None
-    _now: Now | None = None
+    _now: Doing | None = None
 
     def on_mount(self) -> None:
         self.set_interval(1, self._move_the_clock)
 
-    def show(self, run: Summary, now: Now | None) -> None:
+    def show(self, run: Summary, now: Doing | None) -> None:
         if (run, now) != (self._run, self._now):
             self._run, self._now = run, now
             self.redraw()
@@ -53,11 +45,15 @@ class Header(Rows):
         (width, height), run = self.size, self._run
         if run is None or width < 8:
             return []
-        urgent = _urgent_notes(run, self.app.keymap)
-        wanted = len(urgent) + (width < _NARROW) if urgent else 0
-        life = [_life(self._now, width)] if _is_working(run) and wanted < height - 1 else []
-        notes = urgent or _quiet_notes(run, self.app.keymap, width)
-        return [_verdict(run, width), *life, *_shared_out(notes, width, height - 1 - len(life))]
+        keymap, verdict = self.app.keymap, _verdict(run, width)
+        urgent = _urgent_notes(run, keymap)
+        life = [_life(self._now, width)] if _is_working(run) and len(urgent) < height - 1 else []
+        if not health.has_decision(run):
+            notes = urgent or _quiet_notes(run, keymap, width)
+            return [verdict, *life, *_shared_out(notes, width, height - 1 - len(life))]
+        hint = shown(f"{keymap.shown('open')}: {'answer' if run.needs_answer else 'decide'}", "heading")
+        lines = _shared_out(urgent, max(width - hint.cell_length - 2, 8), height - 1) or [Content("")]
+        return [verdict, spread(lines[0], hint, width), *(lines[1:] or life)]
 
     def _move_the_clock(self) -> None:
         if self._run and _is_working(self._run) and self.screen.is_active:
@@ -70,10 +66,8 @@ def _is_working(run: Summary) -> bool:
 
 def _verdict(run: Summary, width: int) -> Content:
     found = health.health(run)
-    word = _IN_FULL.get(found.word, found.word)
-    word = health.state_word(run) if run.asked and not health.needs_user(run) else word
     flag = next((flag for flag in run.active_flags if flag.kind == found.word), None)
-    words = shown(f"{found.sign} {word[:1].upper()}{word[1:]}", found.tone).stylize("bold")
+    words = shown(f"{found.sign} {course.verdict(run)}", found.tone).stylize("bold")
     words += shown(f" since iteration {flag.iteration}" if flag and width >= _NARROW else "", found.tone)
     words += shown(f": {sentence}" if (sentence := course.sentence(run)) else "")
     phase = f"phase {health.phase(run)}" if run.limits.phases else ""
@@ -87,7 +81,7 @@ def _verdict(run: Summary, width: int) -> Content:
     )
 
 
-def _life(now: Now | None, width: int) -> Content:
+def _life(now: Doing | None, width: int) -> Content:
     if now is None:
         return Content("")
     minutes, seconds = divmod(max(int(time.time() - now.since), 0), 60)
@@ -98,25 +92,23 @@ def _life(now: Now | None, width: int) -> Content:
 
 
 def _urgent_notes(run: Summary, keymap: Keymap) -> list[Content]:
-    """Return notes on what has happened, and last a note on what to do about it."""
+    """Return notes on what has happened. A run that has no card to offer also says what to do next."""
     if run.unreachable:
         return [shown(f"{run.unreachable} This is the last that is known.", "warn")]
-    flag = next(iter(run.active_flags), None)
-    asks = [shown(f"The agent asks: {run.question}", "warn")] if run.question else []
+    if run.needs_answer:
+        return [shown(cards.question_of(run), "warn")]
     if not run.is_live:
-        advice = shown(keymap.spelled(what_next(run).remedy)).stylize("bold")
-        return [shown(run.reason or ""), *asks, advice]
-    if flag and (flag.severity != "note" or not asks):
-        evidence = (
-            flag.evidence if flag.kind == health.health(run).word else f"▲ {flag.kind}: {flag.evidence}"
+        advice = (
+            [] if health.has_decision(run) else [shown(keymap.spelled(what_next(run).remedy)).stylize("bold")]
         )
-        return [shown(evidence), *asks, shown(keymap.spelled(steps_of(flag))).stylize("bold")]
-    answer = (
-        [shown(keymap.spelled("Answer it {message}.")).stylize("bold")]
-        if asks and run.kind.is_steered
-        else []
-    )
-    return [*([shown(run.reason)] if run.reason and not _is_working(run) else []), *asks, *answer]
+        return [shown(run.reason or ""), *advice]
+    flag = next(iter(run.active_flags), None)
+    if flag and (flag.severity != "note" or not run.question):
+        lead = "" if flag.kind == health.health(run).word else f"▲ {flag.kind}: "
+        remedy = "" if health.has_decision(run) else keymap.spelled(steps_of(flag))
+        return [shown(f"{lead}{flag.evidence} {remedy}".strip())]
+    asks = [shown(f"The agent asks: {cards.question_of(run)}", "warn")] if run.question else []
+    return [*([shown(run.reason)] if run.reason and not _is_working(run) else []), *asks]
 
 
 def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
@@ -129,7 +121,7 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
         no_check = "No check is set, so only changes to files are judged. Add one in the brief {edit}."
         first = "There is no report yet." if run.kind.copies_reports else keymap.spelled(no_check)
     else:
-        short = names.shortened(check.failing[:1], width - len("Failing:  and 1000 more"))
+        short = names.of_failures(check.failing[:1], width - len("Failing:  and 1000 more"))
         first = f"Failing: {listing([*short.values(), *check.failing[1:]], 1)}" if short else ""
     if run.kind.has_tasks:
         second = run.reason or f"Tasks: {plans.tally(run)}."
@@ -152,7 +144,7 @@ def _shared_out(notes: list[Content], width: int, rows: int) -> list[Content]:
 
     Each note gets one line, and the spare lines go to them in turn, the last note first.
     """
-    notes = [_in_one_line(note) for note in notes[-rows:]] if rows > 0 else []
+    notes = [_in_one_line(note) for note in notes[:rows]] if rows > 0 else []
     lines, given = [wrapped(note, width) for note in notes], [1] * len(notes)
     for _ in range(rows - len(notes)):
         wanting = [n for n in reversed(range(len(notes))) if given[n] < len(lines[n])]

@@ -12,11 +12,12 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
+from textual.selection import Selection
 from textual.strip import Strip
 
 from ralph_tui.ui.outside import fitted, shown
 from ralph_tui.ui.pages.entries import Entry
-from ralph_tui.ui.widgets.rows import painted
+from ralph_tui.ui.widgets.rows import painted, selectable, selected_text
 
 _AROUND_A_MATCH = 2
 _PAINTED_AT_ONCE, _STRIPS_KEPT = 6, 300
@@ -160,7 +161,12 @@ class Pane(ScrollView, can_focus=False):
         return max(self._starts[-1], 1)
 
     def render_line(self, y: int) -> Strip:
-        return self._strip_at(y + self._top)
+        return selectable(self, self._strip_at(y + self._top), y + self._top)
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        first = selection.start.y if selection.start else self._top
+        last = selection.end.y if selection.end else self._top + self.size.height - 1
+        return selected_text(selection, ((y, self._strip_at(y).text) for y in range(first, last + 1))), "\n"
 
     def _strip_at(self, row: int) -> Strip:
         index, width = self._index_at(row), self.scrollable_content_region.width
@@ -192,7 +198,7 @@ class Pane(ScrollView, can_focus=False):
             line = line.highlight_regex(
                 self._search, style="bold reverse $warning" if is_match else "reverse"
             )
-        return painted(self, line.stylize_before("on $primary 15%") if is_picked else line, width)
+        return painted(self, line.stylize("$chosen") if is_picked else line, width)
 
     @property
     def _top(self) -> int:

@@ -6,10 +6,14 @@ from typing import NamedTuple
 from textual.content import Content
 
 from ralph_tui.display import health
+from ralph_tui.display.course import tone_of_change
+from ralph_tui.display.phrases import Tone
 from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.records import Point, Size
 from ralph_tui.system.text import count, rounded
-from ralph_tui.ui.widgets.chart import Cell, Series
+from ralph_tui.ui.widgets.chart import AXIS, FEWEST_ITERATIONS, Cell, Series
+
+_COLOURS: dict[Tone, str] = {"good": "$success", "plain": "$warning", "bad": "$error"}
 
 
 class Plot(NamedTuple):
@@ -36,7 +40,11 @@ def errors(detail: Detail) -> Plot:
     figures = f"{health.error_count(first)} → {health.error_count(_at_cursor(detail).check)}"
     figures += f", best {best.counted} ★" if best and best.counted and best != _at_cursor(detail) else ""
     values = [(point.iteration, point.errors) for point in points]
-    return Plot("Errors", figures, (Series(values, "$error", marks),))
+    return Plot(
+        "Errors",
+        figures,
+        (Series(values, _COLOURS[tone_of_change(first.errors, _at_cursor(detail).errors)], marks),),
+    )
 
 
 def metric(detail: Detail) -> Plot:
@@ -51,7 +59,23 @@ def metric(detail: Detail) -> Plot:
     now = detail.point.metric if detail.point else None
     first = next((point for point in points if point.kept), points[0]).metric
     figures = f"{rounded(first or 0)} → {'?' if now is None else rounded(now)}"
+    if detail.target is not None:
+        figures += f", target {rounded(detail.target)}"
+        tried.insert(0, _level(detail.target, detail))
     return Plot("Metric", figures + (", × discarded" if crosses else ""), (*tried, kept))
+
+
+def tasks(detail: Detail) -> Plot:
+    now = _at_cursor(detail).tasks
+    done = Series([(p.iteration, p.tasks.done if p.tasks else None) for p in detail.points], "$success")
+    if now is None:
+        return Plot("Landed", instead="The list has not been read.")
+    return Plot("Landed", f"{now.done} of {count(now.total, 'task')}", (_level(now.total, detail), done))
+
+
+def _level(value: float, detail: Detail) -> Series:
+    """Return a faint line at the value that the run is to reach."""
+    return Series([(0, value), (max(detail.points[-1].iteration, FEWEST_ITERATIONS), value)], AXIS)
 
 
 def lines_changed(detail: Detail) -> Plot:

@@ -11,6 +11,7 @@ from textual.message import Message
 from ralph_tui.display.phrases import stretches
 from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.ui.outside import fitted, shown, spread
+from ralph_tui.ui.pages.entries import wrapped
 from ralph_tui.ui.widgets import chart, plot_views
 from ralph_tui.ui.widgets.plot_views import Plot
 from ralph_tui.ui.widgets.rows import Rows
@@ -20,7 +21,7 @@ _STEERED: chart.Cell = "◆", "$primary"
 _HANDOVER: chart.Cell = "»", "bold $accent"
 _LEGEND = {_FLAG: " flag", _STEERED: " you", _HANDOVER: " agent"}
 _GAP = 2
-_STACKED_FROM = 12
+_STACKED_FROM = 6
 """With at least this many rows, and few columns, the plots stand one above the other."""
 
 
@@ -40,14 +41,15 @@ class Plots(Rows):
         self._plots: list[Plot] = []
         self._axis = chart.Axis(0)
 
-    def show(self, detail: Detail | None) -> None:
-        marks = detail and (detail.cursor, len(detail.flags), detail.steered_at)
+    def show(self, detail: Detail | None, is_a_plan: bool) -> None:
+        marks = detail and (detail.cursor, len(detail.flags), detail.steered_at, detail.target)
         facts = self.shows_cost, detail and (detail.points, detail.checkpoints, marks)
         if facts == self._shown:
             return
         self._shown, self._plots = facts, []
         if detail and detail.points:
             first = plot_views.errors if detail.points[0].metric is None else plot_views.metric
+            first = plot_views.tasks if is_a_plan else first
             second = plot_views.cost if self.shows_cost else plot_views.lines_changed
             self._plots, self._axis = [first(detail), second(detail)], _axis(detail)
         self.redraw()
@@ -56,9 +58,14 @@ class Plots(Rows):
         plots, (width, height) = [plot for plot in self._plots if plot.series], self.size
         if not plots:
             why = " ".join(plot.instead for plot in self._plots) or "Nothing measured yet."
-            return [*[Content("")] * ((height - 1) // 2), shown(why.center(width), "quiet")]
+            return wrapped(shown(why, "quiet"), max(width, 1))
         if self._is_stacked:
-            return [line for plot in plots for line in self._drawn(plot, width, height // len(plots))]
+            tallest = max(width // 3, _STACKED_FROM)
+            return [
+                line
+                for plot in plots
+                for line in self._drawn(plot, width, min(height // len(plots), tallest))
+            ]
         drawn = [self._drawn(plot, self._plot_width, height) for plot in plots]
         return [Content(" " * _GAP).join(parts) for parts in zip(*drawn, strict=True)]
 
@@ -69,7 +76,7 @@ class Plots(Rows):
 
     @property
     def _is_stacked(self) -> bool:
-        return self.size.height >= _STACKED_FROM and self.size.width < 5 * self.size.height
+        return self.size.height >= _STACKED_FROM and self.size.width < 4.5 * self.size.height
 
     @property
     def _plot_width(self) -> int:

@@ -1,4 +1,4 @@
-"""The list of runs, grouped by what they need. It draws only the rows that are in view."""
+"""The table of runs, with those that need the user first. It draws only the rows that are in view."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -8,8 +8,7 @@ from textual.content import Content
 
 from ralph_tui.display import course, health, plans
 from ralph_tui.journal.summary import Summary
-from ralph_tui.ui import internals
-from ralph_tui.ui.outside import fitted, shown
+from ralph_tui.ui.outside import fitted, shown, spread
 from ralph_tui.ui.widgets import run_rows
 from ralph_tui.ui.widgets.rows import Rows
 from ralph_tui.ui.widgets.run_rows import Cells, Widths
@@ -26,7 +25,7 @@ _ORDERS: tuple[tuple[str, Callable[[Summary], float | str]], ...] = (
 
 class RunList(Rows):
     def __init__(self, selected: str | None, on_selected: Callable[[], object]) -> None:
-        super().__init__(classes="pane")
+        super().__init__()
         # Not a message, which would put the rest of the screen a frame behind the list.
         self._tell_selected = on_selected
         self.selected_id = selected
@@ -34,8 +33,6 @@ class RunList(Rows):
         self._awaited_id = selected
         self.words = ""
         """The filter."""
-        self.rows: list[str | int] = []
-        """The rows of the list. Each is a group's heading, or the index of a run."""
         self._marked: set[str] = set()
         self._opened: set[str] = set()
         """The plans whose tasks are listed."""
@@ -43,7 +40,8 @@ class RunList(Rows):
         self._all: Sequence[Summary] = ()
         self._runs: Sequence[Summary] = ()
         self._cells: list[Cells] = []
-        self._widths: tuple[int, Widths] | None = None
+        self._fitted: tuple[int, Widths, list[Cells]] | None = None
+        """A width, its columns, and the cells with their names cut to fit."""
         self._top = 0
 
     @property
@@ -51,14 +49,17 @@ class RunList(Rows):
         return self._runs[self._index] if self._runs else None
 
     @property
+    def length(self) -> int:
+        return len(self._runs)
+
+    @property
     def marked(self) -> list[Summary]:
         """The marked runs that are listed. No key acts on a run that the filter hides."""
         return [run for run in self._runs if run.id in self._marked] if self._marked else []
 
     def show(self, runs: Sequence[Summary]) -> None:
-        if runs != self._all:
-            self._all = runs
-            self._arrange()
+        self._all = runs
+        self._arrange()
 
     def select_when_listed(self, run_id: str | None) -> None:
         """Select a run as soon as it is in the list. This is for a run that has just been started."""
@@ -75,6 +76,9 @@ class RunList(Rows):
 
     def move(self, step: int) -> None:
         self._select(min(max(self._index + step, 0), len(self._runs) - 1))
+
+    def page(self, step: int) -> None:
+        self.move(step * max(self.size.height - 2, 1))
 
     def mark(self) -> None:
         self._marked ^= {self.selected_id or ""}
@@ -108,22 +112,23 @@ class RunList(Rows):
         self.redraw()
 
     def draw(self) -> list[Content]:
-        self._show_titles()
+        (width, height), index = self.size, self._index
         if not self._runs:
             return [shown(" No run matches. Esc clears the filter.", "quiet")] if self._all else []
-        (width, height), line = self.size, self.rows.index(self._index)
-        # The first run of a group brings its heading into view.
-        first = line - (line > 0 and height > 1 and isinstance(self.rows[line - 1], str))
-        self._top = max(min(self._top, first, len(self.rows) - height), line - height + 1, 0)
-        if self._widths is None or self._widths[0] != width:
-            self._widths = width, run_rows.widths(self._cells, width - _POINTER - 1)
-        return [self._line(row, self._widths[1]) for row in self.rows[self._top : self._top + height]]
+        self._top = max(min(self._top, index, len(self._runs) - height + 1), index - height + 2, 0)
+        if self._fitted is None or self._fitted[0] != width:
+            widths = run_rows.widths(self._cells, width - _POINTER - 1)
+            self._fitted = width, widths, run_rows.with_short_names(self._cells, widths.run)
+        _, widths, cells = self._fitted
+        lines = [_with_notes(Content(" " * _POINTER) + run_rows.heading(widths), self._notes(), width)]
+        for place, run in enumerate(self._runs[self._top : self._top + height - 1], self._top):
+            state = place == index, run.id in self._marked, bool(run.unreachable)
+            lines.append(_drawn(cells[place], widths, width, *state))
+        return lines
 
     def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        for row in self.rows[self._top + offset.y :][:1] if offset else ():
-            if isinstance(row, int):
-                self._select(row)
+        if (offset := event.get_content_offset(self)) and offset.y:
+            self._select(self._top + offset.y - 1)
 
     def on_mouse_scroll_down(self) -> None:
         self.move(+1)
@@ -142,11 +147,9 @@ class RunList(Rows):
             if not self._matches(awaited):  # The next key would otherwise act on another run.
                 self.words = ""
         placed = self._placed()
-        self._runs, branches = [run for run, _, _ in placed], [branch for _, _, branch in placed]
-        self._cells, self._widths, self.rows = run_rows.cells(self._runs, branches), None, []
-        for index, (_, group, _) in enumerate(placed):
-            is_first = self._order == 0 and (index == 0 or group != placed[index - 1][1])
-            self.rows += [group, index] if is_first else [index]
+        self._runs = [run for run, _ in placed]
+        if (cells := run_rows.cells(self._runs, [lead for _, lead in placed])) != self._cells:
+            self._cells, self._fitted = cells, None
         self.selected_id = self._runs[self._index].id if self._runs else None
         self.redraw()
         if self.selected_id != before:
@@ -155,8 +158,8 @@ class RunList(Rows):
     def _matches(self, run: Summary) -> bool:
         return all(word in _searchable(run) for word in self.words.lower().split())
 
-    def _placed(self) -> list[tuple[Summary, str, str]]:
-        """Return each run that is listed, with its group and the sign that goes before its name."""
+    def _placed(self) -> list[tuple[Summary, str]]:
+        """Return each run that is listed, with the sign that goes before its name."""
         found = {run.id for run in self._all if self._matches(run)}
         matching = [run for run in self._all if run.id in found or plans.parent_of(run) in found]
         placed = []
@@ -164,11 +167,12 @@ class RunList(Rows):
             if any(task.id == self.selected_id for task in tasks):
                 self._opened.add(whole.id)
             # A task that needs the user is never hidden, and takes its plan along.
-            urgent = list(filter(health.needs_user, tasks))
-            listed, group = tasks if whole.id in self._opened else urgent, health.group([*urgent, whole][0])
+            urgent = plans.tasks_in_need(tasks)
+            listed = tasks if whole.id in self._opened else urgent
             lead = ("▾ " if whole.id in self._opened else "▹ ") if tasks else ""
-            placed += [(whole, group, lead), *((t, group, "└ " if t is listed[-1] else "├ ") for t in listed)]
-        return sorted(placed, key=lambda each: self._order == 0 and each[1] != health.NEEDS_YOU)
+            family = [(whole, lead), *((task, "└ " if task is listed[-1] else "├ ") for task in listed)]
+            placed.append((self._order == 0 and not (urgent or health.needs_user(whole)), family))
+        return [each for _, family in sorted(placed, key=lambda pair: pair[0]) for each in family]
 
     def _select(self, index: int) -> None:
         if 0 <= index < len(self._runs):
@@ -176,19 +180,17 @@ class RunList(Rows):
             self.redraw()
             self._tell_selected()
 
-    def _show_titles(self) -> None:
+    def _notes(self) -> str:
         marked = f"{len(self.marked)} marked" if self.marked else ""
-        notes = [_ORDERS[self._order][0], f"“{self.words}”" if self.words else "", marked]
-        is_cut = len(self.rows) > self.size.height > 0
-        position = f"{self._index + 1} of {len(self._runs)}" if is_cut else ""
-        internals.set_title(self, shown(" · ".join(["Runs", *filter(None, [position, *notes])])))
+        position = (
+            f"{self._index + 1} of {len(self._runs)}" if len(self._runs) >= self.size.height > 0 else ""
+        )
+        notes = [position, _ORDERS[self._order][0], f"“{self.words}”" if self.words else "", marked]
+        return " · ".join(filter(None, notes))
 
-    def _line(self, row: str | int, widths: Widths) -> Content:
-        if isinstance(row, str):
-            return shown(f" {row}", "quiet")
-        run = self._runs[row]
-        state = run.id == self.selected_id, run.id in self._marked, bool(run.unreachable)
-        return _drawn(self._cells[row], widths, self.size.width, *state)
+
+def _with_notes(heading: Content, notes: str, width: int) -> Content:
+    return spread(heading.rstrip(), shown(f"{notes} " if notes else "", "warn"), width)
 
 
 @lru_cache(maxsize=512)
@@ -198,10 +200,10 @@ def _drawn(
     row = run_rows.row(cells, widths)
     pointer = shown(("▸" if is_selected else " ") + ("*" if is_marked else " "), "heading")
     line = fitted(pointer + (shown(row.plain, "quiet") if is_stale else row), width)
-    return line.stylize_before("on $primary 15%") if is_selected else line
+    return line.stylize("$chosen") if is_selected else line
 
 
 def _searchable(run: Summary) -> str:
     kinds = " ".join(flag.kind for flag in run.active_flags)
-    states = health.state_word(run), health.health(run).word, course.word(run)
+    states = health.state_word(run), health.health(run).word, "" if run.is_live else course.now(run)
     return " ".join([run.name, run.id, *states, kinds, run.repo]).lower()

@@ -1,4 +1,4 @@
-"""A run as a row of the list."""
+"""A run as a row of the list, and which columns the list has room for."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,58 +8,76 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from ralph_tui.display import course, health
-from ralph_tui.journal.summary import Summary
+from ralph_tui.display.phrases import Tone
+from ralph_tui.journal.summary import Summary, evenly
 from ralph_tui.system.text import one_line
 from ralph_tui.ui.outside import fitted, shown
+from ralph_tui.ui.pages import names
 
 # Not the full block, which would merge with the row above.
 _BARS = "▁▂▃▄▅▆▇"
-_SIGN = 2
-_SHORTEST_TREND, _LONGEST_TREND = 4, 12
-_SHORT_NAME, _SHORT_REPO = 18, 12
-_CRAMPED_STATE = 14
+_SIGN, _GAP = 2, 2
+_TO_THE_RIGHT = ("errors", "iter", "cost")
+# What each column gets of the room, in turn: first what it cannot do without, and then what it can use.
+_SHARES = (
+    ("run", 14), ("now", 12), ("errors", 14), ("trend", 6), ("now", 20), ("cost", 16), ("repo", 10),
+    ("iter", 10), ("run", 24), ("trend", 12), ("now", 36), ("repo", 20), ("run", 60), ("trend", 24),
+    ("repo", 40),
+)  # fmt: skip
 
 
 class Cells(NamedTuple):
     health: health.Health
+    lead: str
+    """What goes before the name, and shows which tasks belong to which plan."""
     name: str
     suffix: str
     """The end of the run's id, if the run has a namesake in the same repository."""
     repo: str
     trend: tuple[float | None, ...]
-    passes: bool
-    figure: str
-    word: str
+    tasks: tuple[int, int] | None
+    """How many tasks are done, and how many there are. They are drawn in place of the trend."""
+    errors: str
+    direction: Tone
+    iter: str
     cost: str
+    now: str
 
 
 class Widths(NamedTuple):
-    name: int
-    repo: int
-    trend: int
-    figure: int
-    """0 if the figure and the word share a column."""
-    word: int
+    """The width of each column. One of 0 is left out."""
+
+    run: int = 0
+    repo: int = 0
+    trend: int = 0
+    errors: int = 0
+    iter: int = 0
     cost: int = 0
+    now: int = 0
 
 
 def cells(runs: Sequence[Summary], leads: Sequence[str]) -> list[Cells]:
-    """Return each run's cells. `leads` go before the names, and show which tasks belong to which plan."""
     namesakes = Counter((repository(run), run.name) for run in runs)
-    return [
-        Cells(
-            health.health(run),
-            lead + one_line(run.name, 40),
-            f" {run.id.rpartition('-')[2]}" if namesakes[repository(run), run.name] > 1 else "",
-            one_line(repository(run), 28),
-            run.metric_trend or (run.error_trend if any(n is not None for n in run.error_trend) else ()),
-            bool(run.current and (run.current.check or run.metric_trend) and not run.current.check_fails),
-            course.figure(run),
-            course.word(run),
-            health.cost_of_budget(run),
+    found = []
+    for run, lead in zip(runs, leads, strict=True):
+        listed = run.current.tasks if run.current and run.kind.stands_alone else None
+        found.append(
+            Cells(
+                health=health.health(run),
+                lead=lead,
+                name=one_line(run.name, 200),
+                suffix=f" {run.id.rpartition('-')[2]}" if namesakes[repository(run), run.name] > 1 else "",
+                repo=one_line(repository(run), 40),
+                trend=run.trend if any(value is not None for value in run.trend) else (),
+                tasks=(listed.done, listed.total) if listed and listed.total else None,
+                errors=course.figure(run),
+                direction=course.direction(run),
+                iter=health.iterations(run),
+                cost=health.cost_of_budget(run),
+                now=one_line(course.now(run), 200),
+            )
         )
-        for run, lead in zip(runs, leads, strict=True)
-    ]
+    return found
 
 
 def repository(run: Summary) -> str:
@@ -67,56 +85,82 @@ def repository(run: Summary) -> str:
 
 
 def sparkline(values: Sequence[float | None], length: int) -> str:
-    """Draw the last `length` values as bars.
-
-    The bars are scaled from the lowest value to the highest, to show the shape. Only zero gets the lowest
-    bar.
-    """
-    recent = values[-length:]
-    known = [value for value in recent if value is not None]
-    low, high = min(known, default=0), max(known, default=0)
+    """Draw a whole run in at most `length` bars, scaled from zero. Only zero gets the lowest bar."""
+    known = [value for value in values if value is not None]
+    low, high = min([0, *known]), max([0, *known])
 
     def bar(value: float) -> str:
-        if value == 0 or low == high:
-            return _BARS[len(_BARS) // 2 if value else 0]
-        return _BARS[1 + round((value - low) * (len(_BARS) - 2) / (high - low))]
+        return _BARS[0 if value == low else max(round((value - low) * (len(_BARS) - 1) / (high - low)), 1)]
 
-    return "".join("·" if value is None else bar(value) for value in recent)
+    return "".join("·" if value is None else bar(value) for value in evenly(values, length))
 
 
 def widths(rows: Sequence[Cells], width: int) -> Widths:
-    """Share `width` out among the columns.
+    """Share `width` out among the columns. A column that no row fills is left out."""
+    wanted = {
+        name: max(cell_len(getattr(row, name)) for row in rows) for name in ("repo", *_TO_THE_RIGHT, "now")
+    }
+    wanted["run"] = max(cell_len(row.lead + row.name + row.suffix) for row in rows)
+    wanted["trend"] = max(row.tasks[1] if row.tasks else len(row.trend) for row in rows)
+    given, room = dict[str, int](), width - _SIGN + _GAP
+    for name, most in (share for share in _SHARES if wanted[share[0]]):
+        size = min(max(wanted[name], len(name)), most)
+        if name in given:
+            size = min(size, given[name] + room)
+        elif size + _GAP > room and name not in ("run", "now"):
+            continue
+        room -= size - given.get(name, -_GAP)
+        given[name], room = size, max(room, 0)
+    return Widths(**given)._replace(now=given.get("now", 0) + room)
 
-    Spare room goes to the names first, then to the sparklines and the cost.
-    """
-    name, repo = max(cell_len(r.name + r.suffix) for r in rows), max(cell_len(r.repo) for r in rows)
-    figure, word = max(len(r.figure) for r in rows) + 1, max(len(r.word) for r in rows)
-    cost, room = max(len(r.cost) for r in rows), width - _SIGN - 2
-    fixed = _SHORTEST_TREND + 1 + figure + word
-    is_cramped = min(name, _SHORT_NAME) + min(repo, _SHORT_REPO) + fixed > room
-    if is_cramped:
-        figure, word, fixed = 0, _CRAMPED_STATE - _SHORTEST_TREND - 1, _CRAMPED_STATE
-    left = max(room - fixed, 2)
-    repo = min(repo, max(left - name, left * 2 // 5))
-    name = min(name, left - repo)
-    spare = left - name - repo
-    longer = 0 if is_cramped else min(spare, _LONGEST_TREND - _SHORTEST_TREND)
-    cost = cost + 1 if spare - longer > cost else 0
-    padding = min((spare - longer - cost) // 2, 2)
-    return Widths(name + padding, repo + padding, _SHORTEST_TREND + longer, figure, word, cost)
+
+def with_short_names(rows: Sequence[Cells], width: int) -> list[Cells]:
+    """Return the rows with their names cut to the column."""
+    by_room: dict[int, set[str]] = {}
+    for row in rows:
+        by_room.setdefault(_room_for_name(row, width), set()).add(row.name)
+    short = {room: names.shortened(same, room) for room, same in by_room.items()}
+    return [row._replace(name=short[_room_for_name(row, width)][row.name]) for row in rows]
+
+
+def heading(room: Widths) -> Content:
+    return Content(" " * _SIGN) + _in_columns(
+        {name: shown(name.upper(), "quiet") for name in room._fields}, room
+    )
 
 
 def row(own: Cells, room: Widths) -> Content:
-    name = shown(own.name).truncate(max(room.name - len(own.suffix), 1), ellipsis=True)
-    return Content.assemble(
-        shown(f"{own.health.sign} ", own.health.tone),
-        fitted(name.stylize("bold") + shown(own.suffix, "quiet"), room.name),
-        " ",
-        fitted(shown(_with_shorter_host(own.repo, room.repo), "quiet"), room.repo),
-        " ",
-        fitted(_state(own, room), room.trend + 1 + room.figure + room.word),
-        shown(own.cost.rjust(room.cost) if room.cost else "", "quiet"),
-    )
+    tone = own.health.tone
+    columns = {
+        "run": Content.assemble(shown(own.lead), shown(own.name).stylize("bold"), shown(own.suffix, "quiet")),
+        "repo": shown(_with_shorter_host(own.repo, room.repo), "quiet"),
+        "trend": shown(_trend(own, room.trend), tone),
+        "errors": shown(own.errors, own.direction),
+        "iter": shown(own.iter, "quiet"),
+        "cost": shown(own.cost, "quiet"),
+        "now": shown(own.now, "plain" if own.health.urgency is health.Urgency.WORKING else tone),
+    }
+    return shown(f"{own.health.sign} ", tone) + _in_columns(columns, room)
+
+
+def _room_for_name(own: Cells, width: int) -> int:
+    return max(width - len(own.lead + own.suffix), 1)
+
+
+def _in_columns(columns: dict[str, Content], room: Widths) -> Content:
+    parts = []
+    for name, width in ((name, width) for name, width in room._asdict().items() if width):
+        lacking = width - columns[name].cell_length if name in _TO_THE_RIGHT else 0
+        parts.append(fitted(columns[name].pad_left(max(lacking, 0)), width))
+    return Content(" " * _GAP).join(parts)
+
+
+def _trend(own: Cells, width: int) -> str:
+    if own.tasks is None:
+        return sparkline(own.trend, width)
+    done, total = own.tasks
+    length = min(total, width)
+    return ("■" * (done * length // total)).ljust(length, "□")
 
 
 def _with_shorter_host(repo: str, width: int) -> str:
@@ -125,14 +169,3 @@ def _with_shorter_host(repo: str, width: int) -> str:
     if not colon or cell_len(repo) <= width:
         return repo
     return f"{shown(host).truncate(max(width - cell_len(name) - 1, 2), ellipsis=True).plain}:{name}"
-
-
-def _state(own: Cells, room: Widths) -> Content:
-    trend = shown(sparkline(own.trend, room.trend).ljust(room.trend + 1), "good" if own.passes else "bad")
-    word = shown(own.word, own.health.tone)
-    if room.figure:
-        return Content.assemble(trend, own.figure.ljust(room.figure), word)
-    if own.word == "limit" and own.figure:
-        return Content.assemble(own.figure, " ", word)
-    words = word if own.word not in ("", "done") or not own.figure else Content(own.figure)
-    return trend + words if words.cell_length <= room.word else words

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.containers import Container, Vertical
 
 from ralph_tui.display.phrases import agent_words
 from ralph_tui.fleet.views.detail import Detail, Focus
@@ -15,12 +15,13 @@ from ralph_tui.ui import internals
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.layout import Layout
 from ralph_tui.ui.outside import shown
+from ralph_tui.ui.pages import timeline
 from ralph_tui.ui.pages.entries import Entry, View
 from ralph_tui.ui.widgets.header import Header
 from ralph_tui.ui.widgets.pane import Pane
 from ralph_tui.ui.widgets.plots import Plots
 from ralph_tui.ui.widgets.run_rows import repository
-from ralph_tui.ui.widgets.tabs import PLOTS, TABS, Tab, TabRow
+from ralph_tui.ui.widgets.tabs import TIMELINE, Tab, TabRow, tabs_of
 
 
 class RunView(Vertical):
@@ -30,24 +31,24 @@ class RunView(Vertical):
         super().__init__(classes="pane")
         self._tell_refocus = on_refocus
         self._header, self._plots, self._tab_row, self.pane = Header(), Plots(), TabRow(), Pane()
-        self._big_plots = Plots()
-        self._big_plots.add_class("big", update=False)
+        self._content = Vertical(self._tab_row, self.pane, id="tabs")
+        self.shows_only_plots = False
         self.looking_at = Focus()
-        self.tab_index = 0
+        self._wanted_tab = 0
         self._folds: dict[str, bool] = {}
         self._run: Summary | None = None
         self._detail: Detail | None = None
         self._trouble: str | None = None
         self._filled: object = None
-        self._layout_now = Layout(0, 0, 0, 0, has_tabs=False)
+        self._layout_now = Layout()
 
     @property
     def tab(self) -> Tab:
-        return TABS[self.tab_index]
+        return tabs_of(self._run)[self.tab_index]
 
     @property
-    def has_tabs(self) -> bool:
-        return self._layout_now.has_tabs
+    def tab_index(self) -> int:
+        return self._wanted_tab if self._wanted_tab < len(tabs_of(self._run)) else 0
 
     @property
     def detail(self) -> Detail | None:
@@ -61,16 +62,26 @@ class RunView(Vertical):
             cursor=next((c for c in detail.checkpoints if c.id == wanted.checkpoint), None)
         )
 
+    @property
+    def detail_at_pick(self) -> Detail | None:
+        """The detail, with the cursor on the iteration or the checkpoint that is picked in the timeline."""
+        detail, picked = self.detail, self.pane.picked
+        if not (detail and picked and self.tab is TIMELINE):
+            return detail
+        ends, number = iteration_ends(detail.points, detail.checkpoints), timeline.iteration_of(picked)
+        timed = (saved for saved in detail.checkpoints if picked.key == f"checkpoint:{saved.id}")
+        return detail._replace(cursor=next(timed, None) if number is None else ends.get(number))
+
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._plots, self._tab_row, self.pane, self._big_plots)
+        yield self._header
+        yield Container(self._plots, self._content, id="body")
 
     def lay_out(self, layout: Layout) -> None:
-        self._layout_now = layout
-        self._header.styles.height, self._plots.styles.height = layout.header, layout.plots
-        self._tab_row.display = layout.has_tabs
-        self.pane.display = layout.has_tabs and self.tab is not PLOTS
-        self._big_plots.display = layout.has_tabs and self.tab is PLOTS
-        self._plots.display = bool(layout.plots) and not self._big_plots.display
+        self._layout_now, is_whole = layout, self.shows_only_plots
+        self._header.styles.height, self._content.display = layout.header, not is_whole
+        self._plots.set_class(bool(layout.plots_width) and not is_whole, "beside")
+        self._plots.styles.width = "100%" if is_whole else layout.plots_width or "100%"
+        self._plots.styles.height = "100%" if is_whole or layout.plots_width else layout.plots_height
         self._fill()
 
     def select(self, run: Summary | None) -> None:
@@ -82,20 +93,17 @@ class RunView(Vertical):
             self._fill()
 
     def show(self, run: Summary | None, detail: Detail | None, trouble: str | None) -> None:
-        before, self._detail, self._trouble = self.detail, detail, trouble
-        is_reading = self.tab.subject == "activity" and not self.pane.is_following
-        if is_reading and before and detail and before.id == detail.id:
-            latest = before.iterations[-1].number
-            if detail.iterations[-1].number > latest and not before.cursor:
-                # It is open because it is the latest, and must not fold up under a user who is reading it.
-                self._folds.setdefault(f"iteration:{latest}", True)
-                self._refocus(self.looking_at)
+        self._detail, self._trouble = detail, trouble
         self.select(run)
 
     def pick_tab(self, index: int) -> None:
-        self.tab_index = index % len(TABS)
-        self._refocus(self.looking_at)
-        self.lay_out(self._layout_now)
+        if index < len(tabs_of(self._run)):
+            self._wanted_tab, self.shows_only_plots = index, False
+            self._refocus(self.looking_at)
+            self.lay_out(self._layout_now)
+
+    def turn_tab(self, step: int) -> None:
+        self.pick_tab((self.tab_index + step) % len(tabs_of(self._run)))
 
     def toggle_fold(self) -> None:
         entry = self.pane.pick_any()
@@ -116,7 +124,7 @@ class RunView(Vertical):
 
     def move_cursor(self, step: int) -> None:
         if detail := self.detail:
-            moved = _moved_cursor(detail, step, by_checkpoint=self.tab.subject == "history")
+            moved = _moved_cursor(detail, step)
             self._refocus(Focus(detail.id, moved.id if moved else None))
 
     def go_to(self, iteration: int) -> bool:
@@ -127,7 +135,7 @@ class RunView(Vertical):
         return found is not None
 
     def change_plot(self) -> None:
-        self._plots.shows_cost = self._big_plots.shows_cost = not self._plots.shows_cost
+        self._plots.shows_cost = not self._plots.shows_cost
         self._fill()
 
     def on_plots_pointed(self, message: Plots.Pointed) -> None:
@@ -154,15 +162,14 @@ class RunView(Vertical):
         self._header.show(run, detail.now if detail else None)
         # Until the newly selected run has been read, the last one stays: blanking it would flicker.
         if detail or self._trouble:
-            for plots in (self._plots, self._big_plots):
-                if plots.display:
-                    plots.show(detail)
+            self._plots.show(detail, run.kind.has_tasks)
         if self._trouble:
             self._filled = None
             self.pane.show([Entry(self._trouble, "bad")])
-        elif detail and detail.focus[1:] == self.looking_at[1:] and self.pane.display:
-            self._fill_pane(View(run, detail, self.size.width - 2, self.app.keymap, dict(self._folds)))
-        self._tab_row.show(self.tab_index, run, self._note(detail))
+        elif detail and detail.focus[1:] == self.looking_at[1:] and not self.shows_only_plots:
+            width = self.size.width - self._layout_now.plots_width - 2
+            self._fill_pane(View(run, detail, width, self.app.keymap, dict(self._folds)))
+        self._tab_row.show(self.tab_index, run, detail.point if detail else run.current, self._note(detail))
 
     def _fill_pane(self, view: View) -> None:
         if (self.tab_index, view) == self._filled:
@@ -186,15 +193,14 @@ def _title(run: Summary) -> str:
     return one_line(" · ".join(filter(None, parts)))
 
 
-def _moved_cursor(detail: Detail, step: int, by_checkpoint: bool) -> Checkpoint | None:
+def _moved_cursor(detail: Detail, step: int) -> Checkpoint | None:
     """Return the checkpoint that is `step` away from the cursor.
 
     Past the end return None: there is then no cursor, and the screen follows the run again.
     """
     judged = {point.checkpoint for point in detail.points}
-    stops = [c for c in detail.checkpoints if by_checkpoint or c.id in judged or c == detail.cursor]
+    stops = [c for c in detail.checkpoints if c.id in judged or c == detail.cursor]
     if not stops:
         return None
-    # With no cursor the timeline shows its last checkpoint, so the first step back leaves that one.
-    index = (stops.index(detail.cursor) if detail.cursor in stops else len(stops) - by_checkpoint) + step
+    index = (stops.index(detail.cursor) if detail.cursor in stops else len(stops)) + step
     return stops[max(index, 0)] if index < len(stops) else None

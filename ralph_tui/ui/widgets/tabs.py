@@ -10,13 +10,14 @@ from textual.style import Style
 
 from ralph_tui.display import health
 from ralph_tui.fleet.views.detail import Subject
+from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.ui.outside import fitted, shown
-from ralph_tui.ui.pages import activity, check, history, lists
+from ralph_tui.ui.pages import check, lists, timeline
 from ralph_tui.ui.pages.entries import Entry, View
 from ralph_tui.ui.widgets.rows import Rows
 
-_DIGITS_NEED = 96
+_DIGITS_NEED = 50
 
 
 class Tab(NamedTuple):
@@ -25,29 +26,19 @@ class Tab(NamedTuple):
     subject: Subject = "other"
     follows: Callable[[View], bool] = lambda _: False
     """Whether the tab opens at its end, and stays there as it grows."""
-    figure: Callable[[Summary], object] = lambda _: None
-
-
-def _errors(run: Summary) -> str | None:
-    return health.errors(run) if run.current and run.current.check and run.current.check_fails else None
 
 
 def _log_grows_down(view: View) -> bool:
     return not (view.detail.log and view.detail.log.newest_first)
 
 
-PLOTS = Tab("Plots", lambda _: [])
-TABS = (
-    Tab("Activity", activity.entries, "activity", follows=lambda view: view.detail.cursor is None),
-    Tab("Check", check.entries, "check", follows=check.is_streaming, figure=_errors),
-    Tab("Diff", lists.changes, "diff", figure=lambda run: run.size and run.size.files),
-    Tab("History", history.entries, "history"),
-    Tab("LOG.md", lists.log, follows=_log_grows_down),
-    Tab("Tasks", lists.tasks),
-    Tab("Flags", lists.flags, figure=lambda run: len(run.active_flags)),
-    Tab("Brief", lists.brief),
-    PLOTS,
-)
+TIMELINE = Tab("Timeline", timeline.entries, "timeline", follows=lambda view: view.detail.cursor is None)
+_CHECK = Tab("Check", check.entries, "check", follows=check.is_streaming)
+_TABS = (TIMELINE, _CHECK, Tab("LOG.md", lists.log, follows=_log_grows_down), Tab("Brief", lists.brief))
+
+
+def tabs_of(run: Summary | None) -> tuple[Tab, ...]:
+    return (*_TABS, Tab("Tasks", lists.tasks)) if run and run.current and run.current.tasks else _TABS
 
 
 class TabRow(Rows):
@@ -56,10 +47,13 @@ class TabRow(Rows):
             super().__init__()
             self.index = index
 
-    _shown: tuple[int, list[object], str] = 0, [None] * len(TABS), ""
+    _shown: tuple[int, list[str], str] = 0, [TIMELINE.title], ""
 
-    def show(self, index: int, run: Summary, note: str) -> None:
-        if (wanted := (index, [tab.figure(run) for tab in TABS], note)) != self._shown:
+    def show(self, index: int, run: Summary, point: Point | None, note: str) -> None:
+        """Show a run's tabs. The check's has the errors of `point`."""
+        errors = f" {health.error_count(point.check)}" if point and point.check_fails else ""
+        titles = [tab.title + (errors if tab is _CHECK else "") for tab in tabs_of(run)]
+        if (wanted := (index, titles, note)) != self._shown:
             self._shown = wanted
             self.redraw()
 
@@ -70,7 +64,7 @@ class TabRow(Rows):
     def draw(self) -> list[Content]:
         """Draw the row of tabs. On a narrow screen it moves along, to keep the current tab in view."""
         index, note = self._shown[0], shown(self._shown[2], "warn")
-        titles = [self._title(number) for number in range(len(TABS))]
+        titles = [self._title(number) for number in range(len(self._shown[1]))]
         width = self.size.width - note.cell_length
         widths, first, last = [title.cell_length for title in titles], 0, len(titles)
         while first < index and sum(widths[first : index + 2]) + 2 > width:
@@ -81,9 +75,9 @@ class TabRow(Rows):
         return [fitted(Content.assemble(before, *titles[first:last], after), max(width, 1)) + note]
 
     def _title(self, index: int) -> Content:
-        current, counts, _ = self._shown
+        current, titles, _ = self._shown
         digit = shown(f"{index + 1} " if self.size.width >= _DIGITS_NEED else "", "heading")
-        words = TABS[index].title + (f" {counts[index]}" if counts[index] else "")
+        words = titles[index]
         title = Content.assemble(" ", digit, shown(words, "heading" if index == current else "quiet"), " ")
         title = shown(title.plain, "heading").stylize("reverse") if index == current else title
         return title.stylize(Style.from_meta({"tab": index}))
