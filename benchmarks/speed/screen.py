@@ -139,7 +139,7 @@ def log_to_screen():
         log = Path(here.state, "worktrees", here.start("sleep 600"), "LOG.md")
         with here.terminal() as terminal:
             terminal.shows("The start")
-            terminal.press("5")
+            terminal.press("3")
             ours = delays(terminal, log)
         with here.terminal("tail", "-n0", "-f", log) as terminal:
             theirs = statistics.median(delays(terminal, log))

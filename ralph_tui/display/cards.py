@@ -55,8 +55,8 @@ def _evidence(run: Summary) -> Iterator[str]:
     elif run.state in ("ended", "paused") and not (run.paused_itself and run.active_flags):
         yield run.reason or ""
     for flag in run.active_flags:
-        # A flag of the first release may have a remedy that no way carries out.
-        remedy = "" if flag.kind in FLAGS else spelled(steps_of(flag))
+        # No way of the card can tell a watched loop anything.
+        remedy = "" if run.kind.is_steered else spelled(steps_of(flag))
         yield f"▲ {flag.kind} since iteration {flag.iteration}: {flag.evidence} {remedy}".strip()
     if run.kind.copies_reports and run.current:
         yield "\n".join(run.current.failing)

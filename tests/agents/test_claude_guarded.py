@@ -97,7 +97,7 @@ async def test_one_key_allows_a_refused_command_within_the_iteration(world, mode
     run = start(world, "allowed_commands=[]")
     async with cockpit() as ui:
         await ui.sees("`touch a` is not in allowed_commands", "Allow `touch` from now on (A)", "A allow")
-        await ui.press("A")
+        await ui.press("A", "down", "enter")
         await ui.is_told("`touch` is allowed from now on.")
     world.signal("go")
     run.ended()

@@ -13,12 +13,13 @@ async def test_a_tool_call_expands_and_the_cost_plot_is_one_key_away(world, mode
     ]
     Run(world, world.cli("start", "--prompt", "Go.").stdout.strip()).ended()
     async with cockpit() as ui:
-        await ui.sees("↳ 703", "today $0.0")
+        await ui.sees("Bash seq 701 703", "today $0.0")
         await ui.press("enter", "enter")
+        await ui.click_on("↳ 703")
         await ui.sees("│ 702")
         await ui.press("k", "enter")
         await ui.sees("│ +written-line")
-        await ui.click_on("new.txt  +1")
-        await ui.sees_no("written-line")
+        await ui.press("enter")
+        await ui.sees_no("│ +written-line")
         await ui.press("dollar_sign")
         await ui.sees("Cost $0.0", "axis in cents")

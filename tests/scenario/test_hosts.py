@@ -138,7 +138,7 @@ async def test_a_host_that_hangs_greys_out_and_stalls_no_key(world, hosts):
         with processes.frozen(hosts["north"].tree):
             await ui.is_told("north is slow to answer")
             await ui.press("question_mark")
-            await ui.sees("Esc closes")
+            await ui.sees("Type to search")
             await ui.press("escape")
         await ui.sees("1 running")
 

@@ -39,6 +39,16 @@ def test_a_warning_a_pause_and_the_end_arrive_once_each(world, phone):
     assert "Iteration 3 · errors 2" in phone.received[0]["message"]
 
 
+@pytest.mark.parametrize("keys", [{}, {"tasks": "PLAN.md"}, {"tasks": "PLAN.md", "parallel": 2}], ids=str)
+def test_a_question_arrives_whole_and_at_once(world, phone, keys):
+    question = "This is long. " * 50 + "Which currency?"
+    write(world.repo, {"PLAN.md": "- [ ] T1 One\n- [ ] T2 Two\n"})
+    agent = f"""[ "$RALPH_TASK" = T2 -o $N = 2 ] && {FOR_EVER}; echo '<blocked>{question}</blocked>' """
+    world.start(agent, notify=phone.url, **keys)
+    assert until(phone.titles) == ["job: asks you"]
+    assert question in phone.received[0]["message"]
+
+
 def test_the_keeper_tells_of_a_runner_that_died(world, phone):
     run = world.start(FOR_EVER, notify=phone.url)
     run.prompt(1)

@@ -65,16 +65,14 @@ def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advi
     command = installed(world, "wheel")
     assert "smoke-test" in run(command, "samples")
     terminal.open(f"{command} demo")
-    states = "stuck", "false-claim", "oscillating", "40→0", "agent crashed", "false claim"
-    for words in ("tide-table", *states, "billing-plan", "修复金额精度"):
+    for words in ("▲ Oscillating", "rescue this run (Enter)", "false-claim", "asks: The", "40→0", "■"):
         terminal.shows(words, DEMO_TIMEOUT)
-    terminal.press("/", "date-utils", "Enter")
-    terminal.shows("▲ Oscillating")
-    terminal.shows("scripted demo agent")
-    terminal.press("m")
-    terminal.shows("Message for date-utils")
-    terminal.press("Fix both at once", "Enter")
-    terminal.shows("✔ Done")
+    terminal.press("Enter", "Enter")
+    terminal.shows("✔ Done", DEMO_TIMEOUT)
+    terminal.press("q")
+    terminal.shows("demo --clean")
+    assert "Removed the demo's 6 runs." in run(command, "demo", "--clean")
+    assert not list((world.home / "demo").iterdir())
 
 
 @pytest.mark.parametrize(

@@ -96,5 +96,5 @@ async def test_it_opens_in_the_cockpit_and_cannot_be_steered(world):
         await ui.sees("4 commits judged, with 1 warning", "Lines +3", "Change LOG.md")
         await ui.press("R")
         await ui.is_told("is a replay")
-        await ui.press("5")
+        await ui.press("3")
         await ui.sees("Iteration 2")

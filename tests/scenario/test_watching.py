@@ -69,7 +69,10 @@ async def test_a_shell_loop_is_flagged_stuck_and_stopped_from_the_cockpit(world,
     run = watch(world, "--pid", pid)
     world.signal("go")
     async with cockpit() as ui:
-        await ui.sees("▲ Stuck", "Nothing but progress.txt changed", "its own prompt file")
+        await ui.sees("▲ Stuck", "Nothing but progress.txt changed")
+        await ui.press("enter")
+        await ui.sees("Steer it in its own", "1 Stop")
+        await ui.press("escape")
         await ui.press("m")
         await ui.is_told("is only watched, and it takes no messages")
         await ui.press("P")

@@ -7,8 +7,6 @@ import threading
 from support.cockpit import Typed, cockpit
 from support.world import CHECK, CLAIM, FOR_EVER, waits_for, write
 
-from ralph_tui.display.actions import EVERYWHERE
-
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
 SEE_SAW = f"[ $N = 5 ] && {FOR_EVER}; [ $((N % 2)) = 1 ] && echo a.ts > errors || seq -f %g.ts 3 > errors"
 HOSTILE = "[/foo] list[int] [@click=app.quit]link[/] \x1b]0;owned\x07 \x1bc \x9b2J 潮汐 end"
@@ -33,13 +31,13 @@ async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world):
                 "1 needs you",
                 "see-saw · repo · custom",
                 "▲ Oscillating since iteration 4",
-                "Ask for both at once",
-                "Errors 2 → 3, best 1",
+                "Enter: decide",
+                "Errors 2 → 3",
                 "Lines +3 −2, 1 file",
                 "X stop all",
             )
             await ui.sees_match(
-                r"NEEDS YOU.*\n.*▲ see-saw +repo .*oscillating.*\n.*READY.*\n.*✔ fixed +repo +▇▁ +2→0"
+                r"RUN +REPO.*\n.*▲ see-saw +repo .*oscillating since 4.*\n.*✔ fixed +repo +▇▁ +2→0"
             )
             await ui.press("j")
             await ui.sees("✔ Done", "The check failed at the start and passes now.", "Errors 2 → 0")
@@ -47,25 +45,25 @@ async def test_the_worst_run_leads_with_its_flag_remedy_and_plots(world):
             await ui.is_told("fixed has ended.")
 
 
-async def test_a_phone_shows_one_thing_at_a_time(world):
+async def test_a_phone_has_the_list_the_plots_and_the_tabs_and_can_zoom(world):
     world.start_without_pane(SEE_SAW, check=CHECK, name="see-saw").prompt(5)
     async with cockpit((48, 24)) as ui:
-        await ui.sees("▲ Oscillating", "(m)", "Errors 2 → 3", "Enter open")
-        assert "Activity" not in ui.screen()
-        await ui.press("enter")
-        await ui.sees("▲ Oscillating", "Activity", "5  running", "Esc back")
-        assert "NEEDS YOU" not in ui.screen()
+        await ui.sees("▲ Oscillating", "Errors 2 → 3", "Lines +3 −2", "Timeline", "Enter decide")
+        await ui.press("Z")
+        await ui.sees("▲ Oscillating", "Timeline", "5   running", "Esc back")
+        assert "ERRORS" not in ui.screen()
         await ui.press("9")
+        await ui.sees_no("Timeline")
         await ui.sees("Errors 2 → 3", "Lines +3 −2")
         await ui.press("escape")
-        await ui.sees_no("Activity")
+        await ui.sees("ERRORS", "Timeline")
 
 
 async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
     run = world.start_without_pane(STEP_BY_STEP, check=CHECK)
     async with cockpit() as ui:
         await ui.sees("step 1")
-        await ui.press("5")
+        await ui.press("3")
         await ui.sees("has not written LOG.md yet")
         write(run.workdir, {"LOG.md": "## One\nA long first entry\n"})
         await ui.sees("A long first entry")
@@ -74,27 +72,27 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
         await ui.sees("Shorter")
         await ui.sees_no("A long first entry")
 
-        await ui.press("left_square_bracket")
         world.signal("go1")
-        await ui.sees("iteration 1 · ", "+1 −0, 1 file in all", "2 of 2")
-        await ui.press("2")
+        await ui.press("left_square_bracket")
         await ui.sees_match("b.ts TS2322 +✖✖ always")
-        await ui.press(*["right_square_bracket"] * 6)
+        await ui.press(*["right_square_bracket"] * 2)
         await ui.sees("agent: custom")
 
 
 async def test_scrolling_back_holds_still_while_the_agent_talks(world):
     world.start_without_pane(f"seq -f 'early %g' 30; {waits_for('go')}; echo latest; {FOR_EVER}")
     async with cockpit() as ui:
-        await ui.sees("  early 30")
+        await ui.sees("    early 30")
+        await ui.press("tab", "k", "enter", "G")
+        await ui.sees("  early 20", "    early 30")
         await ui.press("pageup")
-        await ui.sees_no("  early 30")
+        await ui.sees_no("    early 30")
         world.signal("go")
         await ui.press("plus")
-        await ui.sees("retry 4")
+        await ui.sees("latest")
         assert "early 5" in ui.screen()
         await ui.press("pagedown", "pagedown")
-        await ui.sees("  latest")
+        await ui.sees("    latest")
 
 
 async def test_pause_freeze_and_resume(world):
@@ -133,8 +131,8 @@ async def test_x_stops_everything_even_from_a_dialog_and_p_resumes(world):
     async with cockpit() as ui:
         await ui.sees("2 running", "step 1")
         await ui.press("question_mark")
-        await ui.sees(*(action.help for action in EVERYWHERE))
-        await ui.press("X")
+        await ui.sees("Emergency stop of every run")
+        await ui.press("escape", "s", "X")
         await ui.is_told("Halted 2 runs")
         assert [run.status["outcome"] for run in runs] == ["halted", "halted"]
         await ui.press("escape")
@@ -187,7 +185,7 @@ async def test_the_errors_trend_stays_when_the_count_is_unknown(world):
     run.do("restore", "--to=start")
     run.do("restore", "--to=undo")
     async with cockpit() as ui:
-        await ui.sees_match("job +repo +▄▄ ")
+        await ui.sees_match("job +repo +▇▇ ")
 
 
 async def test_restore_offers_the_best_point_and_z_undoes_it(world):
@@ -228,8 +226,8 @@ async def test_outside_text_is_shown_as_text_everywhere(world):
     run.prompt(2)
     async with cockpit((160, 60), draws_notices=True) as ui:
         await ui.sees("[/name][b] · repo", "The agent asks: [/foo] list[int]")
-        for _ in range(8):
-            await ui.until(lambda: "]link[/]" in ui.screen().partition("Activity")[2])
+        for _ in range(5):
+            await ui.until(lambda: "]link[/]" in ui.screen().partition("Timeline")[2])
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", ui.screen())
             await ui.press("right_square_bracket")
         await ui.press("d")
@@ -259,7 +257,7 @@ async def test_the_selection_stays_on_its_run_when_the_order_changes(world):
     async with cockpit() as ui:
         await ui.has_selected("chosen")
         world.signal("go")
-        await ui.sees_match(r"older .*stuck.*\n.*RUNNING.*\n.*▸ . chosen")
+        await ui.sees_match(r"older .*stuck.*\n▸ . chosen")
         await ui.click_on("older")
         await ui.has_selected("older")
 
@@ -270,12 +268,12 @@ async def test_tasks_flags_and_a_newest_first_log(world):
     world.start_without_pane(f"[ $N = 5 ] && {FOR_EVER}; true", tasks="PLAN.md").prompt(5)
     async with cockpit() as ui:
         await ui.sees("1 of 3 tasks", "running: Draw")
-        await ui.press("5")
+        await ui.press("3")
         await ui.sees("Iteration 40")
-        await ui.press("6")
+        await ui.press("5")
         await ui.sees_match(r"parked +Sign. 4 iterations in a row.*\n.*now +Draw.*\n.*done +Read")
-        await ui.press("right_square_bracket")
-        await ui.sees_match("iter 3 +stuck: Nothing changed")
+        await ui.press("1", "i", "3", "enter")
+        await ui.sees_match("▲ flag +stuck: Nothing changed")
 
 
 async def test_timed_checkpoints_feed_the_plot_within_an_iteration(world):
@@ -290,7 +288,7 @@ async def test_a_dialog_that_comes_late_does_not_open_over_another(world):
     async with cockpit() as ui:
         ui.app.fetch_for_dialog(answered.wait, shown.append)
         await ui.press("question_mark")
-        await ui.sees("Everywhere")
+        await ui.sees("Type to search")
         answered.set()
         await ui.is_told("your earlier action was cancelled")
     assert not shown

@@ -15,12 +15,11 @@ async def test_the_timeline_moves_a_cursor_on_both_plots_and_restores_after_sayi
     run = world.finish(SEE_SAW, check=CHECK, max_iterations=4)
     async with cockpit() as ui:
         await ui.sees("Stopped at the 4-iteration limit")
-        await ui.press("4")
-        await ui.sees("5 of 5", "iteration 4 · ", "said-4")
+        await ui.sees("said-4")
         assert "┊" not in ui.screen()
-        await ui.press("left", "left", "left", "right")
-        await ui.sees("3 of 5", "iteration 2 · ", "said-2", "+2", "Lines +2 −1")
-        await ui.until(lambda: any(line.count("┊") == 2 for line in ui.screen().splitlines()))
+        await ui.press("left", "left", "left", "left", "right")
+        await ui.sees("▾ 2", "broke     b.ts", "fixed     a.ts", "changed   app.txt  +1 −0", "3 +2")
+        await ui.sees("Lines +2 −1", "┊")
 
         await ui.press("R")
         await ui.sees("of iteration 2:", "changes    app.txt  +0 −2", "2 commits would be taken off")
@@ -31,6 +30,10 @@ async def test_the_timeline_moves_a_cursor_on_both_plots_and_restores_after_sayi
         assert (run.workdir / "app.txt").read_text() == "one\n1\n2\n"
         await ui.press("G")
         await ui.sees_no("┊")
+        await ui.press("tab")
+        await ui.click_on("said-1")
+        await ui.press("R")
+        await ui.sees("of iteration 1:")
 
 
 async def test_a_see_saw_is_a_chessboard(world):
@@ -52,7 +55,7 @@ async def test_jump_and_search_reach_what_has_long_scrolled_away(world):
         await ui.press("ctrl+f", Typed("NEEDLE-2"), "enter")
         await ui.sees("▾ 2", "needle-2", "“NEEDLE-2” 1 of 1")
         await ui.sees_no("▸ 3")
-        await ui.press("8")
+        await ui.press("4")
         await ui.sees("no match", "agent: custom")
         await ui.press("escape")
         await ui.sees_no("no match")
@@ -62,9 +65,12 @@ async def test_filter_sort_and_the_mouse(world):
     for number, name in enumerate(("beta", "潮汐表", "alpha")):
         stored_run(f"run-000{number}", name, [0, 0], "gave-up" if name == "beta" else "claimed")
     async with cockpit() as ui:
-        await ui.sees("3 to review")
+        await ui.sees("2 to review · 1 unfinished")
         await ui.press("o", "o")
         await ui.sees_match(r"by name.*\n.*alpha.*\n.*beta.*\n.*潮汐表")
+        for key, name in [("G", "潮汐表"), ("pageup", "alpha"), ("pagedown", "潮汐表"), ("home", "alpha")]:
+            await ui.press(key)
+            await ui.has_selected(name)
         await ui.press("slash", Typed("gave"), "enter")
         await ui.sees("▸ ✖ beta", "“gave”")
         await ui.sees_no("alpha")
@@ -74,15 +80,18 @@ async def test_filter_sort_and_the_mouse(world):
         await ui.click_on("alpha")
         await ui.click_on("Brief")
         await ui.sees("name: alpha")
-        await ui.click_on("? help")
-        await ui.sees("Esc closes")
+        await ui.click_on("? keys")
+        await ui.sees("Type to search")
 
 
 async def test_the_palette_finds_any_action_and_says_why_one_cannot_act(world):
     run = world.start_without_pane(FOR_EVER)
     async with cockpit() as ui:
         await ui.sees("1 running")
-        await ui.press("colon", Typed("undo"))
+        await ui.press("question_mark")
+        await ui.sees("Send the agent a message")
+        assert "not now" not in ui.screen()
+        await ui.press(Typed("undo"))
         await ui.sees("Undo the last restore (not now)")
         await ui.press("enter")
         await ui.is_told("No restore to undo.")
@@ -93,11 +102,11 @@ async def test_the_palette_finds_any_action_and_says_why_one_cannot_act(world):
     assert run.status["outcome"] == "halted"
 
 
-async def test_keys_can_be_rebound_and_the_remedy_follows(world):
+async def test_keys_can_be_rebound_and_the_footer_follows(world):
     write(world.home, {"config.yaml": "keys:\n  message: M\n  panic: [ctrl+x]\n"})
     world.start_without_pane(f"[ $N = 4 ] && {FOR_EVER}; true")
     async with cockpit() as ui:
-        await ui.sees("M message", "first step (M)", "Ctrl-x stop all")
+        await ui.sees("M message", "Ctrl-x stop all")
         await ui.press("X", "m", "M")
         await ui.sees("Message for job")
         assert "Halted" not in ui.screen()

@@ -35,7 +35,7 @@ async def test_rows_name_their_repository_and_namesakes_differ(world):
     twins = [world.finish(CLAIM, name="fix") for _ in range(2)]
     world.cli("start", world.brief(FOR_EVER, name="fix"), cwd=other)
     async with cockpit() as ui:
-        await ui.sees_match(r"RUNNING.*\n.* fix +payments .*\n.*READY")
+        await ui.sees_match(r"RUN .*\n.* fix +payments .*\n.* fix .* repo")
         await ui.sees(*(f"fix {run.id[-4:]}" for run in twins))
 
 
@@ -62,7 +62,7 @@ async def test_the_life_line_says_what_runs_and_the_checks_output_streams(world)
         await ui.sees_match(r"\n.* {4}first-half")
         await ui.press("2")
         await ui.sees("The check is running.")
-        await ui.sees_match(r"│ first-half")
+        await ui.sees_match(r"\n first-half")
         world.signal("go")
         await ui.sees("the check passes")
 
@@ -100,7 +100,7 @@ async def test_the_path_and_the_branch_can_be_copied(world):
 async def test_iterations_fold_to_a_line_and_a_search_counts_its_matches(world):
     world.finish("echo opening-$N; echo closing-$N; echo $N > app.txt", max_iterations=3)
     async with cockpit() as ui:
-        await ui.sees("▸ 1  closing-1", "▸ 2  closing-2", "opening-3")
+        await ui.sees("▸ 1   +1 −1  closing-1", "▸ 2   +1 −1  closing-2", "opening-3")
         assert "opening-1" not in ui.screen()
         await ui.click_on("closing-1")
         await ui.sees("opening-1")
@@ -118,7 +118,7 @@ async def test_markdown_is_rendered_and_its_links_do_nothing(world):
     write(world.outside, {"answer": ANSWER})
     world.finish(f"cp $OUT/answer LOG.md; {CLAIM}")
     async with cockpit() as ui:
-        await ui.press("5")
+        await ui.press("3")
         await ui.sees("Moved all of it.", "total = Decimal(1)", "https://example.invalid/x")
         await ui.sees_match(r"taxes.py +exact")
         assert "```" not in ui.screen() and "| ---" not in ui.screen()
@@ -130,18 +130,15 @@ async def test_markdown_is_rendered_and_its_links_do_nothing(world):
 async def test_tab_moves_the_keys_to_the_content_and_zoom_gives_it_the_screen(world):
     world.finish(f"seq -f line-%g 60 > big.txt; {CLAIM}", name="first")
     async with cockpit() as ui:
-        await ui.sees("Tab focus")
-        await ui.press("tab", "3")
-        await ui.sees("Esc back", "Z zoom", " 1 +line-1 ")
+        await ui.sees("Enter open", "The start")
+        await ui.press("tab", "k", "enter")
+        await ui.sees("Esc back", "changed   big.txt  +60 −0", " 1 +line-1 ")
         await ui.press("space", "space", "space", "space")
         await ui.sees("+line-60")
-        await ui.press("home", "Z")
-        await ui.sees("+line-25")
-        await ui.sees_no("READY")
+        await ui.press("tab", "enter")
+        await ui.sees_no("NOW")
         await ui.press("Z")
-        await ui.sees("READY")
-        await ui.press("tab")
-        await ui.sees("Tab focus")
+        await ui.sees("NOW", "v review")
 
 
 async def test_a_message_has_several_lines_a_history_and_is_kept_unsent(world):
@@ -169,7 +166,7 @@ async def test_the_remedy_is_the_draft_of_a_message(world):
     async with cockpit() as ui:
         await ui.sees("▲ Stuck")
         await ui.press("m")
-        await ui.sees("│ Nothing changed")
+        await ui.sees_match("│ +Nothing changed")
         await ui.press("enter")
         await ui.is_told("Sent to job.")
     assert "“Nothing changed" in run.do("logs").stdout
@@ -211,7 +208,7 @@ async def test_one_key_raises_the_limit_of_a_run_that_was_still_gaining(world):
     git(world.repo, "commit", "-qam", "More")
     run = world.finish("sed -i 1d errors", check=CHECK, max_iterations=4)
     async with cockpit() as ui:
-        await ui.sees("6→2 limit", "6 → 2 errors and falling", "Raise max_iterations to 6", "L raise limit")
+        await ui.sees("6→2", "iteration limit", "6 → 2 errors and falling", "L raise limit")
         await ui.press("L")
         await ui.sees("✔ Done")
     assert run.status["iteration"] == 6
@@ -223,7 +220,7 @@ async def test_a_plan_is_one_row_that_opens_into_its_tasks(world):
     task_reaches(plan, "T1", "landed")
     async with cockpit() as ui:
         await ui.sees("1 running", "▹ job", "1/3 tasks", "Tasks: 1 running, 1 waiting, 1 landed.")
-        await ui.press("6")
+        await ui.press("5")
         await ui.sees("T3 Chart · after T2", "T1 Tides · commit")
         await ui.press("slash", Typed("job"), "enter")
         await ui.sees("“job”", "▹ job")
@@ -246,7 +243,7 @@ async def test_a_stuck_run_is_forked_with_two_models_compared_and_the_winner_acc
         await ui.sees("Fork job from iteration 1")
         await ui.press(Typed("good,bad"), "enter")
         await ui.is_told("Started the fork", "Compare them (c).")
-        await ui.sees("3 to review")
+        await ui.sees("1 to review · 2 unfinished")
         await ui.press("c")
         await ui.sees("Compare 3 runs", "2 job good · custom good · ✔ done", "2→0", "2→3", "2→4")
         stuck.folder.rename(world.outside / "removed")
@@ -265,11 +262,13 @@ async def test_one_key_escalates_another_reruns_and_a_metric_has_the_plot(world)
     metric = {"command": "sed s/one/1.5/ app.txt", "goal": "min", "target": 0.3}
     (first := world.start_without_pane(agent, metric=metric, escalate=[{"model": "big"}])).prompt(2)
     async with cockpit() as ui:
-        await ui.sees("Metric 1.5 → 1.5, × discarded")
-        await ui.press("u")
+        await ui.sees("Metric 1.5 → 1.5, target 0.3", "×")
+        await ui.press("t")
+        await ui.sees("1 Escalate", "2 Fork", "3 Rerun")
+        await ui.press("enter")
         await ui.sees("The next rung, custom big")
         await ui.press("enter")
-        await ui.sees("✔ Done: metric 1.5 → 0.25", "1.5→0.25", ".25┤", "»")
+        await ui.sees("✔ Done: metric 1.5 → 0.25", "1.5→0.25", "»")
         await ui.press("slash", *first.id, "enter", "N", "enter")
         await ui.is_told("from your checkout as it is now")
         await ui.sees_no(f"“{first.id}”")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from rich.cells import cell_len
-from support.cockpit import cockpit
+from support.cockpit import Typed, cockpit
 from support.stored_runs import stored_run
 from support.world import CHECK, ROOT, until
 from textual.color import Color
@@ -43,7 +43,7 @@ async def test_snapshot(size):
 async def test_five_thousand_points_stay_readable():
     stored_run("long-0001", "long", [9 - n // 1000 + n % 2 for n in range(5001)], "max-iterations")
     async with cockpit() as ui:
-        await ui.sees("Errors 9 → 4", "2000", "200k┤", "▾ 5000")
+        await ui.sees("Errors 9 → 4", "2000", "200k┤", "▸ 5000")
         await ui.press("2")
         await ui.sees("✖·✖·✖· comes and goes")
 
@@ -66,7 +66,9 @@ def luminance(colour):
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 
-@pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "themes").iterdir())])
+@pytest.mark.parametrize(
+    "name", [path.stem for path in sorted((ROOT / "themes").iterdir()) if path.stem != "terminal"]
+)
 def test_every_text_colour_has_the_contrast_that_wcag_asks_for(name):
     theme = themes.load(name)
     for colour in (theme.foreground, theme.primary, theme.accent, theme.success, theme.warning, theme.error):
@@ -79,11 +81,11 @@ def test_with_few_or_no_colours_the_signs_remain(world, terminal, variables):
     stuck = Flag(kind="stuck", severity="warn", iteration=3, evidence="Nothing changed.", remedy="")
     stored_run("job-0001", "job", [2, 2, 2, 2], "gave-up", stuck)
     terminal.open(f"{variables} ralph-cockpit")
-    for sign in ("▸ ✖ job", "✖ Gave up", "▲ flag", "┏━ Runs"):
+    for sign in ("▸ ✖ job", "✖ Gave up", "▲ flag", "Timeline"):
         terminal.shows(sign)
     coded = until(lambda: terminal.tmux("capture-pane", "-p", "-e"))
     assert not re.search(r"[34]8;2;", coded)
-    assert ("38;5;" in coded) == (variables != "NO_COLOR=1")
+    assert bool(re.search(r"\[3[1-6]m", coded)) == (variables != "NO_COLOR=1")
 
 
 async def test_no_size_crashes_any_screen(world):
@@ -91,12 +93,16 @@ async def test_no_size_crashes_any_screen(world):
     async with cockpit((40, 20)) as ui:
         for size in ((20, 8), (4, 3), (111, 4), (1, 1), (40, 20)):
             await ui.pilot.resize_terminal(*size)
-            await ui.press("question_mark", "escape", "m", "escape", *"23459", "escape", "d", "q")
+            await ui.press(
+                "question_mark", "escape", "m", "escape", *"23419", "escape", "enter", "escape", "d", "q"
+            )
         await ui.press("question_mark")
-        await ui.sees("Help")
+        await ui.sees("Type to search")
 
 
 async def test_the_help_explains_the_signs_and_words():
     async with cockpit((200, 50)) as ui:
-        await ui.press("question_mark")
-        await ui.sees("The best point so far", "Its fixes undo each other")
+        await ui.press("question_mark", Typed("★"))
+        await ui.sees("The best point so far")
+        await ui.press("backspace", *"oscil")
+        await ui.sees("Its fixes undo each other")

@@ -23,7 +23,7 @@ async def test_d_shows_a_live_runs_diff_file_by_file(world):
         await ui.press("a")
         await ui.is_told("job is still live")
         await ui.press("q")
-        await ui.sees("Runs")
+        await ui.sees("Timeline")
 
 
 async def test_the_morning_review(world, monkeypatch):
@@ -32,7 +32,8 @@ async def test_the_morning_review(world, monkeypatch):
     claimed = world.finish(f"echo x > claimed.txt; {CLAIM}", name="wordy")
     world.finish("echo good > keep.txt; echo bad > drop.txt; > errors", check=CHECK, name="fixed")
     async with cockpit() as ui:
-        await ui.sees("3 to review")
+        await ui.sees("1 needs you · 2 to review")
+        await ui.press("j")
         await ui.press("v")
         await ui.sees("errors    2 → 0", "0 of 3 seen")
         assert re.search(
@@ -67,7 +68,7 @@ async def test_the_morning_review(world, monkeypatch):
         await ui.press("m", Typed("Metres"), "enter")
         await ui.sees("Nothing to review.")
     assert claimed.status["review"] == "rejected"
-    assert "- Metres" in unfinished.prompt(2)
+    assert "“Metres or feet?” The answer: Metres" in unfinished.prompt(2)
 
 
 async def test_the_review_accepts_up_to_a_point_and_asks_about_a_weakened_run(world):
@@ -110,7 +111,7 @@ async def test_the_review_updates_takes_one_file_undoes_and_publishes(world):
         await ui.sees("A part has been accepted")
         await ui.press("z", "enter")
         await ui.is_told("Took back")
-        await ui.press("p", "enter")
+        await ui.press("p", "down", "enter")
         await ui.is_told("ushed")
     assert git(world.repo, "log", "-1", "--format=%s") == "Later"
     assert git(origin.bare, "show", f"autobot/{run.id}:second") == "2"

@@ -1,11 +1,13 @@
 """The installed command in a real terminal."""
 
 import os
+import re
 import signal
 
+import psutil
 import pytest
 from support.ssh import Sshd, require_terminals
-from support.world import CHECK, COMMAND, FOR_EVER, until, waits_for
+from support.world import CHECK, CLAIM, COMMAND, FOR_EVER, until, waits_for, write
 
 STEP_BY_STEP = f"echo $N >> app.txt; echo step $N; {waits_for('go$N')}"
 
@@ -52,8 +54,8 @@ def test_the_kept_cockpit_says_how_to_detach_and_stays_as_it_was(world, terminal
     terminal.shows("works in")
     terminal.press("C-q")
     terminal.shows("Ctrl-q detach")
-    terminal.shows("History")
-    terminal.press("5")
+    terminal.shows("Timeline")
+    terminal.press("3")
     terminal.shows("has not written LOG.md")
     terminal.press("C-q")
     terminal.shows("exited 0")
@@ -109,7 +111,7 @@ def test_a_pane_that_dies_while_watched_shows_as_interrupted(world, terminal):
     terminal.shows("hello")
     os.kill(int(run.tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
     terminal.shows("✖ Interrupted")
-    terminal.press("5")
+    terminal.press("3")
     until(lambda: "The start" not in terminal.screen() and "hello" in terminal.screen())
     assert "owned" not in terminal.tmux("display-message", "-p", "#{pane_title}")
 
@@ -121,7 +123,7 @@ def test_a_shell_and_an_editor_open_in_the_worktree(world, terminal):
     terminal.press("!")
     terminal.shows("Type exit to return.")
     terminal.press(f"pwd > {world.outside}/shell; exit", "Enter")
-    terminal.shows("Activity")
+    terminal.shows("Timeline")
     terminal.press("E")
     assert world.note("shell") == world.note("edited") == str(run.workdir)
 
@@ -155,14 +157,14 @@ def test_attach_through_ssh_survives_a_lost_connection(world, terminal, ssh):
     attach = f"{ssh} {COMMAND} attach"
     terminal.open(attach)
     terminal.shows("step 1")
-    terminal.shows("┏━ Runs")
+    terminal.shows("▸ ")
     terminal.press("?")
-    terminal.shows("Esc closes")
+    terminal.shows("Esc cancels")
     terminal.drop()
 
     world.signal("go1")
     terminal.open(attach)
-    terminal.shows("Esc closes")
+    terminal.shows("Esc cancels")
     terminal.press("Escape")
     terminal.shows("step 2")
 
@@ -178,3 +180,66 @@ def test_keys_that_arrive_together_as_over_a_slow_link_keep_their_order(world, t
     terminal.press("retry: 8", "Enter", "C-s")
     terminal.shows("retry to 8")
     assert run.status["state"] == "running"
+
+
+def in_a_shell(terminal):
+    """Open the cockpit under a shell with job control, and return its process."""
+    terminal.open("bash --norc")
+    terminal.press("ralph-cockpit", "Enter")
+    terminal.shows("The start")
+    pane = psutil.Process(int(terminal.tmux("display", "-p", "#{pane_pid}")))
+    return next(each for each in pane.children(recursive=True) if "ralph-cockpit" in " ".join(each.cmdline()))
+
+
+def test_the_screen_returns_after_a_suspend_and_the_terminal_after_a_kill(world, terminal):
+    world.start_without_pane(FOR_EVER)
+    cockpit = in_a_shell(terminal)
+    cockpit.send_signal(signal.SIGTSTP)
+    terminal.shows("Stopped")
+    terminal.press("fg", "Enter")
+    terminal.shows("X stop all")
+    terminal.shows("The start")
+    cockpit.terminate()
+    until(lambda: terminal.tmux("display", "-p", "#{alternate_on}#{mouse_any_flag}").strip() == "00")
+
+
+def test_a_paste_is_never_keys_and_cannot_disable_the_emergency_stop(world, terminal):
+    run = world.start_without_pane(FOR_EVER)
+    terminal.open("ralph-cockpit")
+    terminal.shows("The start")
+    terminal.press("-l", "Parse X")
+    terminal.shows("Pasted text is not taken as keys")
+    terminal.press("m")
+    terminal.shows("Message for job")
+    terminal.tmux("set-buffer", "Look at this:\nParser X\n")
+    terminal.tmux("paste-buffer")
+    terminal.shows("Parser X")
+    assert run.status["state"] == "running"
+    terminal.press("-l", "\x1b[200~half")
+    terminal.press("F12")
+    assert run.ended()["outcome"] == "halted"
+
+
+@pytest.mark.parametrize("config", ["", "theme: dark"])
+def test_without_true_colour_an_added_line_differs_from_a_removed_one(world, terminal, config):
+    write(world.home, {"config.yaml": config})
+    world.finish(f"echo zulu > app.txt; {CLAIM}")
+    terminal.open("env -u COLORTERM TERM=xterm-256color ralph-cockpit")
+    terminal.shows("Timeline")
+    terminal.press("d")
+    terminal.shows("+zulu")
+    coded = terminal.tmux("capture-pane", "-p", "-e")
+    removed, added = (
+        re.findall(r"\[(3[1-7]|38;5;\d+)m", coded.partition(word)[0])[-1] for word in ("one", "zulu")
+    )
+    assert removed != added
+    assert ("38;5;" in coded) == bool(config)
+
+
+def test_the_status_line_of_a_narrow_pane_cuts_what_the_runs_need(world, terminal):
+    run = world.start(FOR_EVER)
+    run.prompt(1)
+    run.tmux("set-option", "@need", "a-long-name oscillating " * 4)
+    terminal.open(f"ralph-cockpit attach {run.id}", size=(80, 24))
+    terminal.shows("F12 stop all ")
+    terminal.shows("▲ a-long-name oscillating")

@@ -182,7 +182,7 @@ def test_a_new_agent_does_not_inherit_the_old_ones_model_or_command(given, model
     assert (brief.model, brief.agent_command) == (model, command)
 
 
-@pytest.mark.parametrize(("written", "theme"), [("light", "light"), ("“light”", "light"), ("", "dark")])
+@pytest.mark.parametrize(("written", "theme"), [("light", "light"), ("“light”", "light"), ("", None)])
 def test_the_theme_is_read_as_any_other_value(tmp_path, monkeypatch, written, theme):
     monkeypatch.setenv("RALPH_COCKPIT_HOME", str(tmp_path))
     (tmp_path / "config.yaml").write_text(f"theme: {written}\n", "utf-8")

@@ -31,7 +31,7 @@ def depths(rows):
 
 @pytest.mark.parametrize("points", [6, 15, 61, 5000])
 def test_a_steady_fall_looks_like_one(points):
-    found = depths(picture([1000 + points - n for n in range(points)], 36, 7))
+    found = depths(picture([points - 1 - n for n in range(points)], 36, 7))
     assert found == sorted(found) and len(found) == 60
     assert found[0] == 0 and found[-1] >= 22 and max(map(found.count, found)) <= 4
 
@@ -41,6 +41,11 @@ def test_marks_leave_the_axis_whole_and_an_unknown_count_leaves_a_gap():
     assert rows[0] == "             ▲"
     assert rows[-2].endswith("?   •") and rows[-1] == "     0       2       4"
     assert all(row[9] == "┊" or "⠁" <= row[9] <= "⣿" for row in rows[1:-1])
+
+
+def test_a_small_fall_does_not_look_like_a_cliff():
+    found = depths(picture([8, 8, 8, 7, 7, 7], 36, 7))
+    assert max(found) - min(found) <= 3
 
 
 def test_one_point_shows():
@@ -70,12 +75,13 @@ def test_any_data_fits_any_size_with_whole_number_axes(values, width, height):
 @pytest.mark.parametrize(
     ("values", "drawn"),
     [
-        ([50, 49, 48, 47], "▇▅▄▂"),
-        ([3, 3, 3], "▄▄▄"),
-        ([9, 9, 2, 1, 2, 1], "▇▂▇▂"),
+        ([80, 79, 77, 76], "▇▇▇▇"),
+        ([40, 25, 1, 0], "▇▅▂▁"),
+        ([9, 9, 9, 6, 6, 3, 3, 1, 1, 0], "▇▅▃▁"),
+        ([0, 0], "▁▁"),
         ([4, None, 0], "▇·▁"),
         ([], ""),
     ],
 )
-def test_a_sparkline_shows_the_shape(values, drawn):
+def test_a_sparkline_shows_the_whole_run_from_zero(values, drawn):
     assert sparkline(values, 4) == drawn

@@ -42,7 +42,7 @@ def test_the_list_fits_and_keeps_each_id_health_and_repository(width):
         (68, "ID HEALTH ERRORS REPO"),
         (74, "ID HEALTH ITER ERRORS REPO"),
         (200, "ID STATE HEALTH ITER ERRORS TIME REPO"),
-        (layout.UNLIMITED, "ID STATE HEALTH ITER ERRORS DIFF TASKS TIME COST REPO"),
+        (layout.UNLIMITED, "ID STATE HEALTH ITER ERRORS DIFF TASKS TIME COST REPO NAME"),
     ],
 )
 def test_empty_and_lesser_columns_go_first_and_a_pipe_gets_all(width, first_line):

@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from rich.cells import cell_len
 from support.history import History
 
@@ -31,15 +32,11 @@ diff --git a/t.py b/t.py
 @pytest.mark.parametrize(
     ("width", "height"), [(200, 50), (120, 36), (110, 24), (100, 50), (80, 24), (48, 24)]
 )
-def test_the_content_has_half_the_rows_and_the_plots_are_on_the_first_screen(width, height, rows):
+def test_the_list_takes_what_it_needs_up_to_two_fifths_and_the_plots_stay_in_view(width, height, rows):
     first, zoomed = (layout.of(width, height, is_zoomed, rows) for is_zoomed in (False, True))
-    assert first.plots >= 3
-    assert height - 4 - zoomed.header >= height / 2
-    if width >= 110:
-        assert height - 5 - first.header - first.plots >= height / 2
-    else:
-        assert first.list_height - 1 >= min(rows, height / 2)
-        assert first.list_height + 1 + first.header + first.plots <= height - 2
+    assert (first.list_height, zoomed.list_height) == (min(rows + 1, height * 2 // 5), 0)
+    assert all(each.plots_width >= 26 or each.plots_height >= 3 for each in (first, zoomed))
+    assert height - 4 - first.list_height - first.header - first.plots_height >= 3
 
 
 @pytest.mark.parametrize(
@@ -54,21 +51,47 @@ def test_the_content_has_half_the_rows_and_the_plots_are_on_the_first_screen(wid
     ],
 )
 def test_a_short_name_keeps_what_tells_it_apart(expected):
-    assert names.shortened(expected, 30) == expected
+    assert names.of_failures(expected, 30) == expected
 
 
 @given(st.sets(st.integers(0, 999), min_size=2, max_size=20), st.integers(16, 60))
 def test_long_names_that_differ_only_at_the_end_still_differ(numbers, width):
-    short = names.shortened({f"tests/t.py::test_{'very_' * 20}long[{n}]" for n in numbers}, width)
+    short = names.of_failures({f"tests/t.py::test_{'very_' * 20}long[{n}]" for n in numbers}, width)
     assert len(set(short.values())) == len(numbers)
     assert max(map(cell_len, short.values())) <= width
 
 
-@pytest.mark.parametrize(("width", "shown"), [(60, " build:shop "), (40, " bu…:shop ")])
-def test_a_narrow_row_shortens_the_host_before_the_repository(width, shown):
-    run = Summary(id="a", name="a rather long name", state="running", repo="/work/shop", host="build")
-    cells = run_rows.cells([run], [""])
-    assert shown in run_rows.row(cells[0], run_rows.widths(cells, width)).plain
+def table(runs, width):
+    cells = run_rows.cells(runs, [""] * len(runs))
+    widths = run_rows.widths(cells, width)
+    rows = (run_rows.row(each, widths) for each in run_rows.with_short_names(cells, widths.run))
+    return [line.plain for line in (run_rows.heading(widths), *rows)]
+
+
+def test_a_narrow_row_shortens_the_host_before_the_repository():
+    run = Summary(id="a", name="a rather long name", state="running", repo="/work/shop", host="buildbox")
+    assert " buildbox:shop " in table([run], 80)[1]
+    assert " buil…:shop " in table([run], 40)[1]
+
+
+@pytest.mark.parametrize(
+    ("width", "columns"),
+    [
+        (200, "RUN REPO TREND ERRORS ITER COST NOW"),
+        (77, "RUN REPO TREND ERRORS ITER COST NOW"),
+        (52, "RUN TREND ERRORS COST NOW"),
+        (45, "RUN TREND ERRORS NOW"),
+        (36, "RUN ERRORS NOW"),
+    ],
+)
+def test_the_table_fills_its_width_drops_columns_and_cuts_what_names_share(width, columns):
+    run = replace(summarize(History(40).steps(30, 20).state), repo="/shop", cost_usd=1.5)
+    ends = ["users", "orders", "refunds"]
+    runs = [replace(run, id=end, name=f"Add the endpoint that lists {end}") for end in ends]
+    heading, *rows = table(runs, width)
+    assert heading.split() == columns.split()
+    assert {cell_len(row) for row in rows} == {width}
+    assert all(end[:4] in row for end, row in zip(ends, rows, strict=True))
 
 
 def test_a_diff_has_line_numbers_and_marks_the_words_that_changed():
@@ -80,7 +103,7 @@ def test_a_diff_has_line_numbers_and_marks_the_words_that_changed():
         "      8 +total = Decimal(amount) * rate",
         "      9 +return total",
     ]
-    marked = [line.plain[s.start : s.end] for line in lines for s in line.spans if "25%" in str(s.style)]
+    marked = [line.plain[s.start : s.end] for line in lines for s in line.spans if "-word" in str(s.style)]
     assert marked == ["float", "Decimal"]
     assert any(lines[-1].plain[s.start : s.end] == "return" for s in lines[-1].spans)
 
@@ -106,7 +129,7 @@ def test_an_ended_run_says_what_happened_with_advice_that_fits(errors, last, out
     run = summarize(history.then(ev.Ended(outcome, "", worked=1)).state)
     assert course.sentence(run) == sentence
     assert advice in spelled(what_next(run).remedy)
-    assert more_room.settings(run) == ({} if outcome == "gave-up" else {"max_iterations": "5"})
+    assert more_room.settings(run) == {"max_iterations": "5"}
 
 
 @pytest.mark.parametrize(

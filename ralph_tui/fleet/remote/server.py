@@ -15,7 +15,7 @@ from ralph_tui.fleet.remote import updates  # noqa: F401
 from ralph_tui.fleet.remote.protocol import ANOTHER_VERSION, GREETING, VERSION, Answer, Call
 from ralph_tui.fleet.report import entries  # noqa: F401
 from ralph_tui.fleet.requests import Request
-from ralph_tui.fleet.views import outputs  # noqa: F401
+from ralph_tui.fleet.views import comments, outputs  # noqa: F401
 from ralph_tui.system.errors import CockpitError, explain
 
 _output_lock = threading.Lock()

@@ -38,7 +38,7 @@ class Iteration(NamedTuple):
     fixed: tuple[str, ...] = ()
     broke: tuple[str, ...] = ()
     period: int = 0
-    """If the iteration left things as they have been before, or only repeated the last, how far back that is."""
+    """If the iteration only repeats an earlier one, how many iterations back that is."""
     cost_usd: float | None = None
     is_flagged: bool = False
     is_steered: bool = False

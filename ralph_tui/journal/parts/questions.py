@@ -29,7 +29,8 @@ class Questions(Struct):
     def open(self, has_given_up: bool) -> list[OpenQuestion]:
         found = [OpenQuestion(text, task, is_blocking=True) for task, text in self.blocking.items()]
         if self.closing and self.task not in self.blocking:
-            found.append(OpenQuestion(self.closing, self.task, is_blocking=self.only_asked or has_given_up))
+            is_blocking = self.only_asked or has_given_up
+            found.append(OpenQuestion(self.closing, self.task if is_blocking else None, is_blocking))
         return found
 
     def on_iteration_began(self, event: ev.IterationBegan) -> None:

@@ -288,7 +288,7 @@ class ReviewScreen(ActingScreen):
 
     def _offer_the_next(self) -> None:
         """Turn the screen of one run, which has just been accepted or rejected, into the queue."""
-        self._only = None
+        self._only, self._view.opens_on_a_file = None, False
         self.remove_class("alone")
         self._panes.insert(0, self._runs)
         self._activate(self._runs)

@@ -27,7 +27,7 @@ class ChangesView:
         """The file that is shown. None while the summary is shown."""
         self.words = ""
         self.comments: list[Comment] = []
-        self._opens_on_a_file = opens_on_a_file
+        self.opens_on_a_file = opens_on_a_file
         self._run: Summary | None = None
         self._files: list[Change] = []
         self._to_look_at: dict[str, str] = {}
@@ -160,7 +160,7 @@ class ChangesView:
         self.review = found
         same = next((change for change in self._files if self.file and change.path == self.file.path), None)
         has_deciding_edit = any(change.path in self._to_look_at for change in self._files)
-        opens_on_a_file = is_first and (self._opens_on_a_file or has_deciding_edit)
+        opens_on_a_file = is_first and (self.opens_on_a_file or has_deciding_edit)
         self._open(next(iter(self._files), None) if opens_on_a_file else same)
 
     def _still_seen(self, found: Review) -> set[str]:

@@ -117,6 +117,8 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
     check, tasks = run.current.check, run.current.tasks
     if run.first_metric is not None:
         first = "An iteration is kept only if it beats the best."
+    elif run.kind.has_tasks and check is None:
+        first = ""
     elif check is None:
         no_check = "No check is set, so only changes to files are judged. Add one in the brief {edit}."
         first = "There is no report yet." if run.kind.copies_reports else keymap.spelled(no_check)

@@ -145,6 +145,9 @@ class RunView(Vertical):
         if message.entry:
             self.toggle_fold()
 
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._fill)
+
     def on_resize(self) -> None:
         self._fill()
 
