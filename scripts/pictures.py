@@ -17,7 +17,7 @@ from ralph_tui.ui.app import Cockpit
 
 # Each picture, with its run and the keys that lead to it.
 _PICTURES = {
-    "cockpit": ("refactor-checkout-to-exact-amounts", []),
+    "cockpit": ("date-utils", ["tab", "k", "k", "k", "enter", "tab"]),
     "check": ("migrate-money", ["tab", "2"]),
     "review": ("decimal-everywhere", ["v", "right", "right", "right"]),
 }
@@ -25,24 +25,22 @@ _PICTURES = {
 
 async def draw(run, keys):
     app = Cockpit(listing.find(run).id)
-    async with app.run_test(size=(130, 38)) as pilot:
+    async with app.run_test(size=(130, 36)) as pilot:
         for key in keys:
             await pilot.pause(0.5)
             await pilot.press(key)
         await pilot.pause(1.5)
         # A picture should fetch nothing, so the links to web fonts go.
-        picture = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
-        # Rich measures text in characters, which squeezes Chinese to half its width.
-        return re.sub(r' textLength="[\d.]+"(?=[^<]*[一-鿿])', "", picture)
+        return re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
 
 
 def is_ready():
     long_run, slow_run = (listing.summary(listing.find(_PICTURES[name][0])) for name in ("check", "cockpit"))
-    return not long_run.is_live and slow_run.iteration >= 6 and slow_run.state == "running"
+    return not long_run.is_live and slow_run.iteration >= 10 and slow_run.state == "running"
 
 
 with tempfile.TemporaryDirectory() as home:
-    os.environ[folders.HOME_VARIABLE] = home
+    os.environ |= {folders.HOME_VARIABLE: home, "COLORTERM": "truecolor"}
     try:
         launch.start()
         wait_until(is_ready, timeout=400)
