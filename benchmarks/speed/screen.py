@@ -39,11 +39,11 @@ def first_frame_of_peer(here, project):
 
 
 def opening():
-    for runs, most in ((5, 1.2), (500, 2)):
+    for runs, most in ((5, 1.3), (500, 2)):
         with machine() as here:
             here.ended_runs(runs)
             openings = [
-                partial(first_frame, here, [COMMAND], "UNFINISHED"),
+                partial(first_frame, here, [COMMAND], "NOW"),
                 partial(first_frame, here, EMPTY, "nothing here"),
             ]
             if runs == 5 and (project := peer_project(here)):

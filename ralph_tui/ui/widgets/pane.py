@@ -189,7 +189,7 @@ class Pane(ScrollView, can_focus=False):
         end = min(top + 2 * self.size.height, self._starts[-1])
         if top == self._top and row < end:
             for each in range(row, min(row + _PAINTED_AT_ONCE, end)):
-                self._strip_at(each)
+                selectable(self, self._strip_at(each), each)
             self.set_timer(0.001, partial(self._paint_ahead, top, row + _PAINTED_AT_ONCE))
 
     def _paint(self, line: Content, width: int, is_picked: bool, is_match: bool) -> Strip:

@@ -57,7 +57,7 @@ class Plots(Rows):
     def draw(self) -> list[Content]:
         plots, (width, height) = [plot for plot in self._plots if plot.series], self.size
         if not plots:
-            why = " ".join(plot.instead for plot in self._plots) or "Nothing measured yet."
+            why = "\n".join(plot.instead for plot in self._plots) or "Nothing measured yet."
             return wrapped(shown(why, "quiet"), max(width, 1))
         if self._is_stacked:
             tallest = max(width // 3, _STACKED_FROM)
