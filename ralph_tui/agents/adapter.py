@@ -28,6 +28,8 @@ class Turn(NamedTuple):
     has_command_list: bool = False
     conversation: str | None = None
     """The conversation to continue."""
+    forks: bool = False
+    """Whether to go on in a copy of that conversation, since it is not ours."""
     spent_before: Usage = Usage()
     """What that conversation has cost already."""
     policy_file: str = ""

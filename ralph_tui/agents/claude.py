@@ -49,7 +49,7 @@ class Claude(Streaming):
         super().__init__(turn)
         self.listens = True
         self._meter = Meter(turn.spent_before)
-        self._gate_said = ""
+        self._gate_said, self._is_clearing_goal = "", turn.forks
         self._unheard: dict[str, str] = {}
         self._last_message = Fields({})
         self._api_error = ""
@@ -76,7 +76,9 @@ class Claude(Streaming):
         return clouds_named_in(self._cloud)
 
     def opening(self) -> bytes:
-        return _user_message(self.turn.prompt)
+        # The fork of a session that has ended keeps its /goal, which would loop within our iteration.
+        first = _user_message("/goal clear") if self.turn.forks else b""
+        return first + _user_message(self.turn.prompt)
 
     def message(self, message_id: str, text: str) -> bytes:
         self._unheard[message_id] = text
@@ -184,6 +186,9 @@ class Claude(Streaming):
                 yield from self._returned(block.text("tool_use_id"), tool_text.result_text(block), failed)
 
     def _read_result(self, result: Fields) -> Iterator[ev.Event]:
+        if self._is_clearing_goal and not result.raw.get("is_error"):
+            self._is_clearing_goal = False
+            return
         self._result, self.listens, self.has_finished = result.raw, False, True
         if "No conversation found" in str(result.raw.get("errors")):
             yield ev.ConversationChanged(None)

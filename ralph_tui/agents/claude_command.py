@@ -31,6 +31,7 @@ def arguments(turn: Turn) -> list[str]:
         *("--settings", _settings(turn.policy_file)),
         *turn.model_option,
         *(["--resume", turn.conversation] if turn.conversation else []),
+        *(["--fork-session"] if turn.forks else []),
         *([] if dollars is None else ["--max-budget-usd", f"{max(dollars, 1e-6):.6f}"]),
     ]
 

@@ -30,7 +30,7 @@ _OPTIONS = (
 )
 _SETTINGS = ("config.toml", "hooks.json", "AGENTS.md", "rules", "plugins")
 _USUAL_MODEL = "gpt-6.3-astra"  # Its price stands in if Codex keeps no session file that names the model.
-_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
+COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
 _BROKEN_SANDBOX = "Codex's own sandbox fails every command. Move CODEX_HOME out of the temporary folder."
 _BLOCKED = re.compile(r"blocked by PreToolUse hook: (.*?)(?:\.? (?:Command|Tool): (.*))?$")
 _FORBIDDEN_BY_RULE = re.compile(r"Rejected\(\W{0,3}`(.{1,2000})` rejected: ")
@@ -52,7 +52,7 @@ class Codex(Metered):
         return [
             *self.turn.program,
             "exec",
-            *(["resume", conversation] if conversation else []),
+            *(["fork" if self.turn.forks else "resume", conversation] if conversation else []),
             *_OPTIONS,
             *(word for event in ("SessionStart", "PreToolUse") for word in ("-c", f"hooks.{event}={hook}")),
             *self.turn.model_option,
@@ -60,7 +60,7 @@ class Codex(Metered):
         ]
 
     def sandbox_paths(self) -> OwnPaths:
-        home = _home()
+        home = home_folder()
         (home / "app-server-control").mkdir(mode=0o700, parents=True, exist_ok=True)
         return OwnPaths([self._canary.parent, home], [home / name for name in _SETTINGS])
 
@@ -102,7 +102,7 @@ class Codex(Metered):
         """
         total = usage.total("input_tokens", "output_tokens")
         share = increment(total, self.turn.spent_before.tokens) / total if total else 0
-        given, cached, output = (round(usage.total(name) * share) for name in _COUNTS)
+        given, cached, output = (round(usage.total(name) * share) for name in COUNTS)
         model = str(self.model_to_price() or _USUAL_MODEL)
         return Tokens(model, given, cached, output, is_one_request=False)
 
@@ -111,7 +111,7 @@ class Codex(Metered):
 
         A subagent's file is newer than the main one, and names the conversation in its first line.
         """
-        top, conversation = _home() / "sessions", str(self._conversation)
+        top, conversation = home_folder() / "sessions", str(self._conversation)
         main = self._main_file or next(top.glob(f"*/*/*/rollout-*{glob.escape(conversation)}.jsonl"), None)
         if main is None:
             return []
@@ -127,7 +127,7 @@ class Codex(Metered):
         if record.text("type") != "token_usage_record":
             return None
         request = record.part("payload")
-        given, cached, output = map(request.part("usage").total, _COUNTS)
+        given, cached, output = map(request.part("usage").total, COUNTS)
         name = f"{record.text('timestamp')} {request.text('response_id', '')}"
         return name, Tokens(request.text("model"), given, cached, output)
 
@@ -147,14 +147,14 @@ class Codex(Metered):
             yield from self._returned(item.text("id"), output or ("failed" if failed else ""), failed)
 
 
-def _home() -> Path:
+def home_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def _config() -> Json:
     """Return Codex's config, or an empty one if it cannot be read. Codex itself reports that."""
     with suppress(OSError, ValueError):
-        return tomllib.loads((_home() / "config.toml").read_text())
+        return tomllib.loads((home_folder() / "config.toml").read_text())
     return {}
 
 

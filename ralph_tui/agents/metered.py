@@ -11,6 +11,7 @@ from ralph_tui.agents import prices
 from ralph_tui.agents.adapter import Turn
 from ralph_tui.agents.fields import Fields, UnreadableError
 from ralph_tui.agents.one_shot import OneShot
+from ralph_tui.agents.tail import Tail
 from ralph_tui.journal import events as ev
 
 
@@ -21,7 +22,7 @@ class Metered(OneShot):
         super().__init__(turn)
         self._bill, self._reported = prices.Bill(), ev.Spent()
         self._began, self._next_poll = time.time(), 0.0
-        self._read_up_to: dict[Path, int] = {}
+        self._tails: dict[Path, Tail] = {}
         self._has_named_unpriced = False
 
     def poll(self) -> Iterator[ev.Event]:
@@ -54,13 +55,8 @@ class Metered(OneShot):
                     if is_of_this_turn and (request := self._request_in(record)):
                         self._bill.add(*request)
 
-    def _new_lines(self, file: Path) -> list[str]:
-        with suppress(OSError), file.open("rb") as opened:
-            opened.seek(start := self._read_up_to.get(file, 0))
-            whole, line_end, _ = opened.read().rpartition(b"\n")
-            self._read_up_to[file] = start + len(whole + line_end)
-            return [line.decode(errors="replace") for line in whole.split(b"\n") if b'tokens"' in line]
-        return []
+    def _new_lines(self, file: Path) -> Iterator[str]:
+        return (line for line in self._tails.setdefault(file, Tail(file)).new_lines() if 'tokens"' in line)
 
     def _news(self) -> Iterator[ev.Event]:
         if (spent := self._bill.spent).tokens != self._reported.tokens:

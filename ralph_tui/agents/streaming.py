@@ -29,6 +29,10 @@ class Streaming(Adapter):
                     self._has_unreadable_line = True
                     yield ev.Noted(f"A line of output was skipped ({error}): {one_line(line, 80)}")
 
+    def read_record(self, record: Fields) -> Iterator[ev.Event]:
+        """Yield our events for one that has been parsed already. Raises UnreadableError."""
+        return self._read_event(record)
+
     @abstractmethod
     def _read_event(self, event: Fields) -> Iterator[ev.Event]:
         """Yield our events for one of the stream's. One of an unknown type is ignored."""

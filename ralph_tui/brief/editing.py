@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import yaml
+from msgspec.structs import replace
 
 from ralph_tui.brief import document, keys
 from ralph_tui.brief.source import BriefSource
@@ -26,7 +27,7 @@ def with_task(source: BriefSource, task: str) -> BriefSource:
     if source.is_yaml or (task_of(source) and not source.text[body:].strip()):
         return with_key(source, "task", task)
     head = source.text[:body]
-    return BriefSource(source.filename, (head and head.removesuffix("\n") + "\n") + task)
+    return replace(source, text=(head and head.removesuffix("\n") + "\n") + task)
 
 
 def with_keys(source: BriefSource, values: dict[str, str]) -> BriefSource:
@@ -49,8 +50,10 @@ def with_key(source: BriefSource, key: str, value: Raw | None) -> BriefSource:
     text, name = source.text, source.filename
     start, end, _ = (0, len(text), 0) if source.is_yaml else document.front_matter(text, name)
     if not (source.is_yaml or end):
-        return with_key(BriefSource(name, f"---\n---\n{text}"), key, value) if value is not None else source
-    return BriefSource(name, text[:start] + _in_mapping(text[start:end], name, key, value) + text[end:])
+        return (
+            with_key(replace(source, text=f"---\n---\n{text}"), key, value) if value is not None else source
+        )
+    return replace(source, text=text[:start] + _in_mapping(text[start:end], name, key, value) + text[end:])
 
 
 def value_of(source: BriefSource, key: str) -> Raw | None:

@@ -127,9 +127,11 @@ class Brief:
     allowed_commands: Texts | None = key(None, read.command_prefixes, "Prefixes of commands.", _PHASE)
     max_files: int | None = key(None, read.whole_number, "The most files that may change.", _WATCH)
     max_lines: int | None = key(None, read.whole_number, "The most lines that may change.", _WATCH)
-    sandbox: bool = key(True, read.switch, "Confine the agent and the commands with the operating system.")
-    writable: Texts = key((), read.texts, "More paths that may be written.")
-    readable: Texts = key((), read.texts, "Keys or credentials that the sandbox must not hide.")
+    sandbox: bool = key(
+        True, read.switch, "Confine the agent and the commands with the operating system.", _WATCH
+    )
+    writable: Texts = key((), read.texts, "More paths that may be written.", _WATCH)
+    readable: Texts = key((), read.texts, "Keys or credentials that the sandbox must not hide.", _WATCH)
 
     every: schedule.Every | None = key(None, schedule.read, "An interval such as 15m, or a cron line.")
     precondition: Texts = key((), read.commands, "Commands that must exit 0 before each iteration.", _PHASE)

@@ -9,11 +9,12 @@ from ralph_tui.cli.opening import open_cockpit
 from ralph_tui.system.errors import InputError
 
 # These modules are imported in order until the command is found, so those that must be quick come first.
-_MODULES = ("status", "panic", "logs", "control", "start", "again", "land", "briefs", "machine")
+_MODULES = ("status", "panic", "logs", "control", "start", "again", "elsewhere", "land", "briefs", "machine")
 _NARROWEST_OF_CLICK = 50
 _JOBS = {
     "Write a brief": "new lint samples schema",
-    "Start a run": "start go watch replay demo",
+    "Start a run": "start go demo",
+    "Judge what runs elsewhere": "sessions watch takeover replay",
     "See what runs do": "status logs wait attach report",
     "Steer a run": "say edit set allow dismiss pause resume restore",
     "Try again": "escalate fork rerun compare",

@@ -61,12 +61,19 @@ def _tell_attempts(attempts: list[Attempt] | CockpitError, schedules: bool) -> b
 @click.argument("text", nargs=-1, required=True)
 @click.option("--on", "place", metavar="FILE:LINE", help="Comment on this line of the run's files.")
 @click.option("--resume", "resumes", is_flag=True, help="Resume the run too, as after a question.")
-def say(run: str, text: tuple[str, ...], place: str | None, resumes: bool) -> None:
+@set_option
+def say(run: str, text: tuple[str, ...], place: str | None, resumes: bool, pairs: tuple[str, ...]) -> None:
     """Send the agent a message, or answer its question."""
     words = " ".join(text)
+    if pairs and not resumes:
+        raise InputError("--set goes with --resume. To change a key alone, use `set`.")
     if place:
-        words = comments.as_message([machines.do(comments.CommentOn(run, place, words))])
-    tell(carry_out(Resume(run, message=words)) if resumes else carry_out(steering.Say(run, words)))
+        machines.do(comments.CommentOn(run, place, words))
+        words = ""
+    if resumes:
+        tell(carry_out(Resume(run, assignments(pairs), words)))
+    else:
+        tell(carry_out(steering.Say(run, words)))
 
 
 @click.command()

@@ -37,7 +37,7 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
         parts.append(layout.table(table, list(kept)))
     # The advice for these two only points to the plan and the flags, which stand above.
     if run.kind.is_steered and (run.needs_answer or (run.is_live and run.question)):
-        answer = command_lines.lines(["say {run} --resume ANSWER"], run.id)
+        answer = command_lines.lines([f"say {{run}} --resume{_room(run)} ANSWER"], run.id)
         parts.append("\n  ".join(["Answer its question.", *answer]))
     elif not run.is_live and run.outcome not in ("planned", "replayed"):
         parts.append(_next_steps(run, width))
@@ -115,15 +115,25 @@ def _active_flag(flag: Flag, run: Summary, width: int) -> str:
 
 def _next_steps(run: Summary, width: int) -> str:
     advice = what_next(run)
-    raised = " --set ".join(f"{key}={value}" for key, value in more_room.settings(run).items())
-    advised = [line.replace("KEY=VALUE", raised) for line in command_lines.for_remedy(advice.remedy, run.id)]
+    advised = [
+        line.replace(" --set KEY=VALUE", "") for line in command_lines.for_remedy(advice.remedy, run.id)
+    ]
     left_out = {line.split()[1] for line in advised}
     if run.size and not run.size.files:
         left_out |= {"diff", "accept"}
     others = command_lines.lines(
         (f"{verb} {{run}}" for verb in advice.commands if verb not in left_out), run.id
     )
-    return "\n  ".join([layout.wrapped(spelled(advice.remedy), width), *advised, *others])
+    lines = [
+        line + _room(run) if line.split()[1] == "resume" and run.id in line else line
+        for line in advised + others
+    ]
+    return "\n  ".join([layout.wrapped(spelled(advice.remedy), width), *dict.fromkeys(lines)])
+
+
+def _room(run: Summary) -> str:
+    """Return the options without which a limit would keep the run from going on."""
+    return "".join(f" --set {key}={value}" for key, value in more_room.settings(run).items())
 
 
 def _point_row(point: Point, width: int, has_metric: bool) -> dict[str, str]:

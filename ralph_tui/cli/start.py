@@ -117,18 +117,26 @@ def _warn_of_unheeded(given: source.BriefSource) -> None:
     "--check", multiple=True, metavar="COMMAND", help="Run on a copy after each iteration. Repeatable."
 )
 @click.option("--pid", type=int, help="The loop's process, so that freeze, kill and panic reach it.")
+@click.option("--session", metavar="ID", help="The session to follow, or none for the commits alone.")
 @set_option
 @host_option
 def watch(
-    folder: Path, check: tuple[str, ...], pid: int | None, pairs: tuple[str, ...], host: str | None
+    folder: Path,
+    check: tuple[str, ...],
+    pid: int | None,
+    session: str | None,
+    pairs: tuple[str, ...],
+    host: str | None,
 ) -> None:
     """Observe a loop that something else runs in DIR, and print its id. Nothing there is changed."""
-    machine = machine_named(host)
+    machine, session = machines.locate(session) if session and not host else (machine_named(host), session)
     settings = source.assignments(pairs) | ({"check": list(check)} if check else {})
-    tell(machine.address(machine.do(Watch(str(folder), settings, pid))))
-    if not host and leftover.is_in(folder.expanduser().resolve()):
+    tell(machine.address(machine.do(Watch(str(folder), settings, pid, session))))
+    if machine.name or session:
+        return
+    if leftover.is_in(folder.expanduser().resolve()):
         tell(leftover.NOTE, err=True)
-    if not host and not (folder.expanduser() / ".git").exists():
+    if not (folder.expanduser() / ".git").exists():
         tell("The whole repository is watched, and the check runs at its top.", err=True)
 
 

@@ -8,13 +8,26 @@ from ralph_tui.journal.records import Remedy, Step
 from ralph_tui.journal.summary import Summary
 
 Operation = Literal[
-    "change", "pause", "freeze", "kill", "restore", "message", "retry", "unwatch", "escalate", "fork", "rerun"
+    "change",
+    "pause",
+    "freeze",
+    "kill",
+    "restore",
+    "message",
+    "retry",
+    "unwatch",
+    "escalate",
+    "fork",
+    "rerun",
+    "takeover",
 ]
 _NO_PID = "Watch it with --pid, the id of its process."
+_SHARED = "its process is the daemon that all of Codex's sessions share."
 _NO_WORK_TO_FORK: dict[Operation, str] = {"fork": "only reports, so it has no work to fork. Rerun it."}
 _NOT_FOR_ITS_KIND: dict[KindName, dict[Operation, str]] = {
     "watched": dict.fromkeys(
-        ("escalate", "fork", "rerun"), "is only watched, so its agent is not ours to start."
+        ("escalate", "fork", "rerun"),
+        "is only watched, so its agent is not ours to start. Take it over first.",
     ),
     "plan": {
         "escalate": "is a plan. Choose one of its tasks.",
@@ -32,22 +45,34 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
         return (Step(run.unreachable),)
     if run.kind_name == "replay":
         return (Step(f"{run.name} is a replay of a git history. It can only be looked at."),)
+    if run.session:
+        return remedy("This session is not watched. Watch it first {open}.")
+    if run.taken_over_by:
+        return (Step(f"{run.name} has been taken over. Act on {run.taken_over_by} instead."),)
     if run.joined_plan:
         return (Step(f"{run.name} has landed in the plan {run.parent}. Act on the plan instead."),)
     if words := _NOT_FOR_ITS_KIND.get(run.kind_name, {}).get(operation):
         return (Step(f"{run.name} {words}"),)
     if run.watched is None:
-        return (Step(f"{run.name} is not a watched loop."),) if operation == "unwatch" else ()
+        return (Step(f"{run.name} is not a watched loop."),) if operation in ("unwatch", "takeover") else ()
     has_process, is_plugin = run.watched.process is not None, run.watched.plugin
     is_idle = run.state in ("ended", "waiting")
     can_freeze = " `pause --now` freezes it {freeze}." if has_process else ""
+    steering = (
+        "Take it over {takeover}, or use its own terminal."
+        if run.watched.session
+        else "Edit its own prompt file."
+    )
+    steering = "`edit` changes its prompt {edit}." if is_plugin else steering
     reasons: dict[Operation, str | bool] = {
         "pause": f"nothing can hold it between iterations.{can_freeze}",
-        "freeze": not has_process and f"its process is not known. {_NO_PID}",
-        "kill": not (has_process or is_plugin) and f"its process is not known. {_NO_PID}",
-        "restore": not (has_process or is_idle) and f"it would go on writing. End it first. {_NO_PID}",
-        "message": "it takes no messages. "
-        + ("`edit` changes its prompt {edit}." if is_plugin else "Edit its own prompt file."),
+        "freeze": not has_process
+        and (_SHARED if run.watched.session else f"its process is not known. {_NO_PID}"),
+        "kill": not (run.watched.can_be_ended or is_plugin) and f"its process is not known. {_NO_PID}",
+        "takeover": not (run.watched.can_be_ended or is_plugin) and f"it could not be ended. {_NO_PID}",
+        "restore": not (run.watched.can_be_ended or is_idle)
+        and f"it would go on writing. End it first. {_NO_PID}",
+        "message": f"it takes no messages. {steering}",
         "retry": "it has no retry limit.",
     }
     reason = reasons.get(operation)

@@ -17,7 +17,7 @@ def _no_run(run: Summary | None) -> Remedy:
 
 
 def _reachable(run: Summary | None) -> Remedy:
-    return abilities.obstacle(run, "change") if run and run.unreachable else _no_run(run)
+    return abilities.obstacle(run, "change") if run and (run.unreachable or run.session) else _no_run(run)
 
 
 def _needs(
@@ -49,7 +49,7 @@ _ended = _needs(lambda run: not run.is_live, "{name} is still live. Stop it firs
 _restored = _needs(lambda run: run.can_undo, "No restore to undo.")
 _flagged = _needs(lambda run: run.active_flags, "No flag to dismiss.")
 _refused = _needs(lambda run: run.allowable, "Nothing has been refused that could be allowed.")
-_limited = _needs(more_room.settings, "{name} did not stop at one of its limits.")
+_limited = _needs(more_room.is_needed, "{name} did not stop at one of its limits.")
 _accepted = _needs(lambda run: run.review != "accepted" or run.partly_accepted, "{name} is accepted already.")
 
 
@@ -84,6 +84,7 @@ class Action(NamedTuple):
 
 STEERING = (
     Action("go", "g", "run the plan", "Start the real run that a dry run planned", _planned),
+    Action("takeover", "O", "take over", "Take over a watched loop", _able("takeover"), yields=True),
     Action("allow", "A", "allow", "Allow the refused command or path from now on", _refused),
     Action("extend", "L", "raise limit", "Raise the limit that ended it, and go on", _limited, yields=True),
     Action("pause", "p", "pause", "Pause after this iteration, or resume", _pausable),

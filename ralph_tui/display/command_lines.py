@@ -26,6 +26,7 @@ COMMANDS: dict[str, tuple[str, ...]] = {
     "review": ("accept {run}", "reject {run}"),
     "shell": ("shell {run}",),
     "stop": ("stop {run}",),
+    "takeover": ("takeover {run}",),
     "undo": ("restore {run} --to undo",),
 }
 _FIRST_RELEASE_KEYS = {

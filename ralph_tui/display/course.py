@@ -100,6 +100,9 @@ def now(run: Summary) -> str:
     found = health.health(run)
     if run.unreachable or run.review:
         return health.state_word(run)
+    if run.session:
+        asked = in_plain_words(run.session.question or "", 200)
+        return f"waits for you: {asked}" if asked else f"{found.word}, not watched"
     if run.needs_answer:
         return f"asks: {in_plain_words(run.question or '', 200)}"
     if not run.is_live:
@@ -114,8 +117,8 @@ def now(run: Summary) -> str:
 
 def _ending(run: Summary) -> str:
     word = health.health(run).word
-    if run.joined_plan:
-        return word
+    if run.joined_plan or run.taken_over_by or run.is_advised:
+        return IN_FULL.get(word, word)
     flag = next((flag.kind for flag in health.warnings(run)), None)
     if run.outcome == "done" and (proof := proofs.verified_by(run)):
         return f"done, by {proof}"
@@ -124,7 +127,7 @@ def _ending(run: Summary) -> str:
 
 
 def _work(run: Summary) -> str:
-    if run.state not in WORKING or not run.kind.is_steered:
+    if run.state not in WORKING:
         return ""
     if run.state != "running":
         return (run.reason or run.state).rstrip(".…")

@@ -26,6 +26,8 @@ class Urgency(IntEnum):
     WORKING = auto()
     READY = auto()
     UNFINISHED = auto()
+    WAITING_ELSEWHERE = auto()
+    ELSEWHERE = auto()
     CLOSED = auto()
 
 
@@ -58,6 +60,11 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "halted": ("■", "warn"),
     **dict.fromkeys(AT_A_LIMIT, ("◐", "warn")),
 }
+_SESSIONS = {
+    "waiting": Health("?", "waits for you", "warn", Urgency.WAITING_ELSEWHERE),
+    "working": Health("○", "working", "quiet", Urgency.ELSEWHERE),
+    "idle": Health("◌", "idle", "quiet", Urgency.ELSEWHERE),
+}
 
 
 def health(run: Summary) -> Health:
@@ -71,15 +78,16 @@ def warnings(run: Summary) -> list[Flag]:
 
 
 def _last_known(run: Summary) -> Health:
+    if run.session:
+        return _SESSIONS[run.session.state]
     if run.joined_plan:
         return Health("✔", "landed", "good", Urgency.CLOSED)
+    if run.taken_over_by:
+        return Health("»", "taken over", "quiet", Urgency.CLOSED)
     if run.needs_answer:
         return Health("?", "asks you", "warn", Urgency.ASKING)
     if run.outcome:
-        sign, tone = _OUTCOMES.get(run.outcome, ("✖", "bad"))
-        is_ready = trust(run) is not Trust.UNFINISHED or run.outcome == "planned"
-        to_review = Urgency.READY if is_ready else Urgency.UNFINISHED
-        return Health(sign, run.outcome, tone, to_review if run.awaits_review else Urgency.CLOSED)
+        return _of_ended_run(run, run.outcome)
     if flags := warnings(run):
         if flags[0].severity == "severe":
             return Health("▲", flags[0].kind, "bad", Urgency.SEVERE)
@@ -93,9 +101,19 @@ def _last_known(run: Summary) -> Health:
     return _of_quiet_run(run)
 
 
+def _of_ended_run(run: Summary, outcome: str) -> Health:
+    if run.is_advised and outcome in ("gave-up", "partial") and run.awaits_review:
+        return Health("‖", "told, not resumed", "warn", Urgency.UNFINISHED)
+    sign, tone = _OUTCOMES.get(outcome, ("✖", "bad"))
+    is_ready = trust(run) is not Trust.UNFINISHED or outcome == "planned"
+    to_review = Urgency.READY if is_ready else Urgency.UNFINISHED
+    return Health(sign, outcome, tone, to_review if run.awaits_review else Urgency.CLOSED)
+
+
 def _of_quiet_run(run: Summary) -> Health:
     if run.state == "waiting" and not run.kind.is_steered:
-        return Health("◌", "stale", "quiet", Urgency.WAITING)
+        is_a_session = run.watched and run.watched.session and not run.watched.plugin
+        return Health("◌", "idle" if is_a_session else "stale", "quiet", Urgency.WAITING)
     if run.state == "waiting":
         is_long = run.waiting_until and run.waiting_until > time.time() + 60
         word = f"till {time_or_date(run.waiting_until or 0)}" if is_long else "waiting"
@@ -142,6 +160,8 @@ def state_word(run: Summary) -> str:
 
 def iterations(run: Summary) -> str:
     """Return the iterations used and their limit, such as `3/50`. A plan's task has no limit of its own."""
+    if run.session:
+        return ""
     used, most = run.iterations_used, run.limits.max_iterations
     return f"{used}/{most}" if most and run.kind.stands_alone else str(used)
 
@@ -176,6 +196,8 @@ def error_count(check: CheckResult | None) -> str:
 def trust(run: Summary) -> Trust:
     if run.outcome == "done" and run.is_judged:
         return Trust.VERIFIED
+    if run.needs_answer:
+        return Trust.UNFINISHED
     return Trust.CLAIMED if run.outcome in ("done", "claimed", "partial") else Trust.UNFINISHED
 
 

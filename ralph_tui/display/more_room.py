@@ -10,14 +10,19 @@ from ralph_tui.system.text import listing, span
 _AN_HOUR = 3600
 
 
+def is_needed(run: Summary) -> bool:
+    """Tell whether a limit keeps the run from its goal."""
+    # A metric that has improved ends as `done` or `partial`, even at a limit.
+    is_finished = run.outcome in (*COMPLETE, "planned") and run.first_metric is None
+    return not is_finished and bool(settings(run))
+
+
 def settings(run: Summary) -> dict[str, str]:
     """Return settings that raise each limit that the run has reached.
 
     A limit is raised by half, and a clock time by an hour.
     """
-    # A metric that has improved ends as `done` or `partial`, even at a limit.
-    is_finished = run.outcome in (*COMPLETE, "planned") and run.first_metric is None
-    if run.is_live or is_finished or not (run.kind.is_steered and run.kind.stands_alone):
+    if run.is_live or not (run.kind.is_steered and run.kind.stands_alone):
         return {}
     limits, dollars = run.limits, run.cost_usd or 0
     reached = limits.reached(Used(run.iterations_used, run.tokens, dollars), run.worked, time.time())

@@ -145,6 +145,10 @@ def _of_handover(event: ev.Event) -> _Words:
         case ev.FellBack():
             words = f"Fallback {event.fallback} stands in." if event.fallback else "The first agent is back."
             return "fallback", words, "heading"
+        case ev.TakenOver():
+            return "you", f"took it over as {event.by}", "heading"
+        case ev.SessionWaits(question=str(question)):
+            return "it asks", question, "warn"
         case ev.Forked():
             return "run", f"Forked from {event.label}.", "heading"
     return None

@@ -66,6 +66,8 @@ def what_next(run: Summary) -> NextSteps:
     commands = ("diff", *reviewing, *going_on) if run.kind.runner else ("logs",)
     if run.joined_plan:
         return NextSteps(remedy("It has landed in its plan. See its changes {diff}."), ("diff", "logs"))
+    if run.taken_over_by:
+        return NextSteps(remedy("It goes on as {run}.", run=run.taken_over_by), ("logs",))
     if not run.kind.stands_alone and run.outcome in ("done", "claimed", "interrupted", "halted", *AT_A_LIMIT):
         return NextSteps(
             remedy("Its plan decides what happens next, once the plan is running."), ("diff", "logs")

@@ -77,7 +77,7 @@ class RunLog:
     def record(self, event: ev.Event) -> None:
         event.worked, event.time = round(self.clock(), 3), self.as_of or event.time
         self.journal.append(event := self._masked(event))
-        if isinstance(event, ev.Spent):
+        if isinstance(event, ev.Spent) and self.state.origin.kind.is_steered:
             ledger.record(self.state)
         if isinstance(event, ev.IterationBegan | ev.Spent | ev.Postponed | ev.Ended):
             plan_usage.record(self.state)

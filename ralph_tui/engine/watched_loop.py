@@ -6,12 +6,14 @@ from pathlib import Path
 
 import msgspec
 
+from ralph_tui.journal.elsewhere import Watched
 from ralph_tui.journal.folder import RunFolder
-from ralph_tui.journal.records import Outcome, Watched
+from ralph_tui.journal.records import Outcome
 from ralph_tui.system import platforms, processes
 from ralph_tui.system.files import write_atomically
 
 PLUGIN_FILE = ".claude/ralph-loop.local.md"
+ONLY_CANCELLED = "You cancelled the plugin's loop. An iteration under way goes on."
 PARTLY_FROZEN = (
     "tmux lets no pane's first process stop, so only what that starts is frozen. This holds a shell loop, "
     "but not an agent that is itself that process."
@@ -60,14 +62,35 @@ def cancel_plugin(folder: RunFolder, loop: Watched) -> None:
         state_file(loop).unlink(missing_ok=True)
 
 
-def end(folder: RunFolder, loop: Watched) -> None:
+def end(folder: RunFolder, loop: Watched) -> str | None:
+    """End the loop now, as far as it can be reached. Returns what goes on."""
+    going_on = out_of_reach(loop)
+    if loop.session and (loop.session.job or not loop.process):
+        from ralph_tui.agents.sessions import ending  # The emergency stop should not wait for its imports.
+
+        if loop.session.job:
+            ending.stop_job(loop.session)
+        else:
+            going_on = ending.stop_thread(loop.session)
+    if loop.process and is_an_agent(loop):
+        processes.end_politely(*loop.process)
     processes.end(lambda: processes_of(loop))
     cancel_plugin(folder, loop)
+    return (
+        f"Its process {loop.process[0]} could not be ended."
+        if loop.process and processes_of(loop)
+        else going_on
+    )
+
+
+def is_an_agent(loop: Watched) -> bool:
+    """Tell whether the loop's process is an agent's own, which may have a terminal to put back."""
+    return bool(loop.session or loop.plugin)
 
 
 def out_of_reach(loop: Watched) -> str | None:
     """Say what goes on after an emergency stop or a kill, if the loop's process is not known."""
-    if loop.process:
+    if loop.can_be_ended:
         return None
     if loop.plugin:
         return "Its plugin is cancelled, but its process is not known, so the current iteration goes on."
@@ -79,9 +102,8 @@ def release(folder: RunFolder, loop: Watched, outcome: Outcome) -> str | None:
 
     Returns what still goes on, if the loop was to be ended. A loop whose observer died stays registered.
     """
-    if is_killed := outcome in ("killed", "halted"):
-        end(folder, loop)
+    going_on = end(folder, loop) if outcome in ("killed", "halted") else None
     processes.thaw(lambda: processes_of(loop))
     if outcome not in ("interrupted", "failed"):
         folder.watched.unlink(missing_ok=True)
-    return out_of_reach(loop) if is_killed else None
+    return going_on

@@ -10,7 +10,8 @@ from ralph_tui.engine.ending import Ending
 from ralph_tui.engine.files import Files
 from ralph_tui.engine.log import RunLog
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Checkpoint, CommitId, TreeId, Watched
+from ralph_tui.journal.elsewhere import Watched
+from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import commits, extras, nested, restore, worktrees
 from ralph_tui.workspace.git import GitError

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from ralph_tui.journal import records
+from ralph_tui.journal.elsewhere import Watched
 from ralph_tui.journal.kinds import KINDS, Kind, KindName
 from ralph_tui.journal.records import Checkpoint, CommitId, Cut, Flag, Limits, Outcome, Point, TreeId
 
@@ -34,7 +35,7 @@ class Created(Event):
     limits: Limits
     replay: bool = False
     reports: bool = False
-    watched: records.Watched | None = None
+    watched: Watched | None = None
     source_branch: str | None = None
     """The branch that the user had checked out at the start."""
     is_plan: bool = False
@@ -389,6 +390,20 @@ class Spent(Event):
 
 class ConversationChanged(Event):
     id: str | None
+    borrowed: records.Usage | None = None
+    """Set if the conversation is another session's, and so must be forked. It is what that has cost."""
+
+
+class SessionWaits(Event):
+    """A watched session waits for its user with this question, or no longer does."""
+
+    question: str | None
+
+
+class TakenOver(Event):
+    """This run of our own carries on the watched loop."""
+
+    by: str
 
 
 class AgentEnded(Event):

@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-KindName = Literal["loop", "in-place", "report", "report-in-place", "plan", "task", "watched", "replay"]
+KindName = Literal[
+    "loop", "in-place", "report", "report-in-place", "plan", "task", "watched", "replay", "session"
+]
 
 
 class Kind(NamedTuple):
@@ -37,4 +39,5 @@ KINDS: dict[KindName, Kind] = {
     "task": Kind(stands_alone=False),
     "watched": _OF_OTHERS._replace(runner="runner.observe"),
     "replay": _OF_OTHERS._replace(runner=None, has_clock=False, leaves_work=False),
+    "session": _OF_OTHERS._replace(runner=None, has_clock=False, leaves_work=False),
 }

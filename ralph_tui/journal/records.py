@@ -77,16 +77,6 @@ class Pane(Record, frozen=True, kw_only=True):
     target: str
 
 
-class Watched(Record, frozen=True, kw_only=True):
-    """A loop that something else runs."""
-
-    folder: str
-    plugin: bool = False
-    """Whether the loop is the Ralph plugin's. Any other is followed by its commits."""
-    process: tuple[int, str] | None = None
-    """The id of the loop's process, and its start time, which tells it from a later one with that id."""
-
-
 class CheckResult(Record, frozen=True, kw_only=True):
     passed: bool
     errors: int | None

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ralph_tui.journal import records
+from ralph_tui.journal.elsewhere import Session, Watched
 from ralph_tui.journal.kinds import KINDS, Kind, KindName
 from ralph_tui.journal.records import (
     WORKING,
@@ -22,7 +23,6 @@ from ralph_tui.journal.records import (
     Review,
     Severity,
     Size,
-    Watched,
 )
 
 if TYPE_CHECKING:
@@ -60,6 +60,9 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     branch: str | None = None
     kind_name: KindName = "loop"
     watched: Watched | None = None
+    taken_over_by: str | None = None
+    session: Session | None = None
+    """Set for a session that nothing watches. It is listed as a run is, but has no journal."""
     children: tuple[PlannedTask, ...] = ()
     task_iterations: int = 0
     parent: str | None = None
@@ -127,7 +130,9 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def needs_answer(self) -> bool:
-        is_settled = self.review or self.joined_plan or self.outcome in _WAITS_FOR_NO_ANSWER
+        is_settled = (
+            self.review or self.joined_plan or self.taken_over_by or self.outcome in _WAITS_FOR_NO_ANSWER
+        )
         return not is_settled and any(question.is_blocking for question in self.questions)
 
     @property
@@ -157,6 +162,7 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def awaits_review(self) -> bool:
         leaves_work = bool(self.workdir) and self.kind.leaves_work and self.kind.stands_alone
+        leaves_work &= self.taken_over_by is None
         return self.state == "ended" and (self.review is None or self.partly_accepted) and leaves_work
 
     @property
@@ -208,6 +214,7 @@ def summarize(state: "RunState", journal_size: int = 0, every_flag: bool = True)
         children=children,
         task_iterations=state.plan.iterations,
         joined_plan=landing.joined_plan,
+        taken_over_by=landing.taken_over_by,
         error_trend=tuple(point.errors for point in progress.points[-_RECENT:]),
         trend=tuple(point.errors if first_metric is None else point.metric for point in spread),
         better_iteration=best.iteration if best and current and best.digest != current.digest else None,

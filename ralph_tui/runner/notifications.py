@@ -42,7 +42,7 @@ def notice_of(event: ev.Event, state: RunState) -> Notice | None:
     if run.needs_answer and (what == _ASKS or isinstance(event, ev.Ended)):
         asked = [without_markup(question.text) for question in run.questions if question.is_blocking]
         what, why = _ASKS, "\n".join([*asked, why] if run.parked else asked)
-        command = f"say {run.id} --resume ANSWER"
+        command = f"say {run.id} --resume ANSWER" if run.kind.is_steered else command
     measure = {"errors": health.errors(run)} if run.first_metric is None else {"metric": health.metric(run)}
     figures = measure | {"tasks": health.tasks(run), "cost": health.cost_of(run)}
     known = [f"{name} {figure}" for name, figure in figures.items() if figure != health.UNKNOWN]
@@ -61,6 +61,8 @@ def _news(event: ev.Event, state: RunState) -> tuple[str, str] | None:
             return _ASKS, f"“{event.task}” is parked until you answer."
         case ev.TaskMoved(task=PlannedTask(state="parked", result=TaskResult(question=str())) as task):
             return _ASKS, f"“{task.name}” is parked until you answer."
+        case ev.SessionWaits(question=str()):
+            return _ASKS, ""
         case ev.FlagRaised(flag=flag) if flag.severity != "note":
             return flag.kind, flag.evidence
         case ev.Judged(point=Point(check=CheckResult(by="report", passed=False) as report)):

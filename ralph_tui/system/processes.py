@@ -14,6 +14,7 @@ from ralph_tui.system.platforms.interface import Mark, family
 from ralph_tui.system.polling import wait_until
 
 Finder = Callable[[], set[int]]
+_GRACE = 2
 HALT = signal.SIGUSR1
 """The signal for one run's emergency stop. tmux.conf sends it to each keeper if `panic` cannot be started."""
 
@@ -38,6 +39,29 @@ def may_signal(pid: int) -> bool:
     except (OSError, OverflowError):
         return False
     return True
+
+
+def holder_of(file: Path, named: str) -> tuple[int, list[str]] | None:
+    """Return the id and the arguments of a process that has this file open, and this word in its name."""
+    import psutil
+
+    for process in psutil.process_iter(["name"]):
+        with suppress(psutil.Error):
+            if named in process.info["name"] and str(file.resolve()) in (
+                f.path for f in process.open_files()
+            ):
+                return process.pid, process.cmdline()
+    return None
+
+
+def end_politely(pid: int, born: str) -> None:
+    """Kill all that a process has started, and give itself a moment to put its terminal back."""
+    family = freeze(lambda: tree_of(pid, born))
+    send(family - {pid}, signal.SIGKILL)
+    for number in (signal.SIGTERM, signal.SIGCONT):
+        send(family & {pid}, number)
+    wait_until(lambda: platforms.current.birth(pid) != born, _GRACE)
+    end(lambda: tree_of(pid, born))
 
 
 def own_descendants() -> set[int]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ralph_tui.display import abilities, cards, more_room, plans
+from ralph_tui.display import abilities, more_room, plans
 from ralph_tui.display.actions import BY_ID
 from ralph_tui.engine import watched_loop
 from ralph_tui.fleet.control import edit, steering
@@ -16,6 +16,7 @@ from ralph_tui.fleet.control.start import Go
 from ralph_tui.fleet.remote import machines, terminal
 from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.requests import RunRequest
+from ralph_tui.fleet.views import cards
 from ralph_tui.fleet.views.detail import Detail
 from ralph_tui.journal.records import COMPLETE
 from ralph_tui.journal.summary import Summary
@@ -116,6 +117,10 @@ class Interventions:
     def allow_and_go_on(self) -> None:
         self._go_on(first=edit.Allow(self._id, self._run.allowable))
 
+    def lift_size_limits(self) -> None:
+        lifted = edit.SetKeys(self._id, {"max_files": "none", "max_lines": "none"})
+        self._go_on("The limit on the size of your change is lifted. Make the whole change.", first=lifted)
+
     def dismiss_and_go_on(self) -> None:
         if self._run.paused_itself:
             self._go_on(first=steering.Dismiss(self._id, self._run.active_flags[0].kind))
@@ -132,6 +137,11 @@ class Interventions:
             Resume(asker or self._id, message=words),
         ]
         self._app.do(lambda: " ".join(carry_out(step) for step in steps if step), "Going on…")
+
+    def takeover(self) -> None:
+        from ralph_tui.ui import watching
+
+        watching.offer_to_take_over(self._app, self._run, self._select)
 
     def try_again(self) -> None:
         ways = {

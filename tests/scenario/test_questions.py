@@ -67,6 +67,32 @@ def test_a_message_on_a_line_comes_with_its_code(world):
     assert "On new.py:2:\n    | b = 2\nWhy two?" in run.prompt(2)
 
 
+def test_a_limit_is_raised_by_the_command_that_status_gives(world):
+    run = world.finish(
+        f"{HAS_ANSWER} && > errors || echo '<blocked>Which?</blocked>'", check=CHECK, max_iterations=1
+    )
+    assert f"say {run.id} --resume --set max_iterations=2 ANSWER" in run.do("status").stdout
+    run.do("say", "--resume", "--set=max_iterations=2", "The second.")
+    assert run.ended()["outcome"] == "done"
+
+
+def test_an_answer_is_for_the_question_that_was_shown_and_says_if_nothing_resumed(world):
+    write(world.repo, {"PLAN.md": "- [ ] One\n- [ ] Two\n"})
+    run = world.finish('echo "<blocked>Which $N?</blocked>"', tasks="PLAN.md")
+    run.do("say", "The first.")
+    assert run.status["question"] == "Which 2?"
+    run.do("say", "The second.")
+    assert "not resumed" in run.do("status").stdout
+
+
+def test_a_comment_outlives_a_refusal_and_answers_no_question_in_passing(world):
+    run = world.finish(f"echo a > new.py; echo 'Shall I tidy up?'; {CLAIM}", max_iterations=1)
+    assert "max_iterations" in run.do("say", "--on=new.py:1", "--resume", "Why a?", exits=1).stderr
+    run.do("say", "--resume", "--set=max_iterations=2", "And test it.")
+    assert all(words in run.prompt(2) for words in ("Why a?", "And test it."))
+    assert "The answer:" not in run.prompt(2)
+
+
 def test_an_undo_never_brings_back_an_attempt_that_a_metric_discarded(world):
     metric = {"command": "sed s/one/50/ app.txt", "goal": "min"}
     run = world.finish("echo $((N * 40)) > app.txt", metric=metric, max_iterations=2)

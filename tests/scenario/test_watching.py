@@ -71,7 +71,7 @@ async def test_a_shell_loop_is_flagged_stuck_and_stopped_from_the_cockpit(world,
     async with cockpit() as ui:
         await ui.sees("▲ Stuck", "Nothing but progress.txt changed")
         await ui.press("enter")
-        await ui.sees("Steer it in its own", "1 Stop")
+        await ui.sees("Steer it in its", "1 Take it over")
         await ui.press("escape")
         await ui.press("m")
         await ui.is_told("is only watched, and it takes no messages")

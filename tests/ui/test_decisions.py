@@ -69,7 +69,9 @@ async def test_a_metric_at_its_limit_shows_its_target_and_can_be_given_more(worl
 
 
 async def test_comments_on_lines_are_kept_and_go_back_together(world):
-    run = world.finish(f"printf 'a = 1\\nb = 2\\n' > app.txt; [ $N = 1 ] || {FOR_EVER}; {CLAIM}")
+    run = world.finish(
+        f"printf 'a = 1\\nb = 2\\n' > app.txt; [ $N = 1 ] || {FOR_EVER}; {CLAIM}", max_iterations=1
+    )
     async with cockpit() as ui:
         await ui.press("d")
         await ui.sees("+b = 2")
@@ -79,7 +81,9 @@ async def test_comments_on_lines_are_kept_and_go_back_together(world):
         await ui.until(lambda: "Why two?" in (run.folder / "comments.json").read_text())
         await ui.press("q", "d")
         await ui.sees("✎ you     Keep this", "2 comments to send")
-        await ui.press("m", "enter")
+        await ui.press("m")
+        await ui.sees("and raise max_iterations to 2")
+        await ui.press("enter")
         await ui.sees_no("to send")
     prompt = run.prompt(2)
     assert "On app.txt:1, which you removed:\n    | one\nKeep this" in prompt

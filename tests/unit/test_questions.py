@@ -4,8 +4,9 @@ import pytest
 from support.history import History
 
 from ralph_tui.brief.flags import FLAGS
-from ralph_tui.display import cards, course, health
+from ralph_tui.display import course, health
 from ralph_tui.display.phrases import in_plain_words
+from ralph_tui.fleet.views import cards
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.parts.questions import closing_question
 from ralph_tui.journal.records import Flag
@@ -72,7 +73,8 @@ def ways(history, *events):
 @pytest.mark.parametrize("kind", FLAGS)
 def test_the_first_way_on_from_any_flag_sets_the_run_to_work(kind):
     flag = Flag(kind=kind, severity="warn", iteration=2, evidence="So.", remedy="")
-    assert ways(History(5).steps(1, 2), ev.FlagRaised(flag))[:2] == ["nudge", "go_back"]
+    first = ["lift_size_limits", "nudge"] if kind == "too-large" else ["nudge", "go_back"]
+    assert ways(History(5).steps(1, 2), ev.FlagRaised(flag))[:2] == first
 
 
 @pytest.mark.parametrize(

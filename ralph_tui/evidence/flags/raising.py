@@ -9,8 +9,9 @@ from ralph_tui.display.remedies import remedy, spelled
 from ralph_tui.evidence.flags import errors, honesty, oscillation, stalling, waste
 from ralph_tui.evidence.flags.finding import Finding, History
 from ralph_tui.journal import events as ev
+from ralph_tui.journal.elsewhere import Watched
 from ralph_tui.journal.parts.progress import Stage
-from ralph_tui.journal.records import Flag, Point, Remedy, Step, Watched
+from ralph_tui.journal.records import Flag, Point, Remedy, Step
 from ralph_tui.journal.state import RunState
 
 RULES: dict[str, Callable[[History], Finding | None]] = {
@@ -68,9 +69,11 @@ def raise_or_update(state: RunState, kind: str, finding: Finding, iteration: int
 
 def _for_watched_loop(loop: Watched, kind: str, cause: Step, current: Point | None) -> Remedy:
     """Return the remedy for a watched loop, which takes no messages and whose limits we do not set."""
-    stop = "stop it {stop}" if loop.process or loop.plugin else "stop it where it runs"
+    stop = "stop it {stop}" if loop.can_be_ended or loop.plugin else "stop it where it runs"
     if kind == "stuck" and current and current.check and current.check.passed:
         return remedy(f"Its check passes, so it may have nothing left to do. If so, {stop}.")
+    if loop.session and not loop.plugin:
+        return (cause, *remedy("Take it over {takeover}, or steer it in its own terminal."))
     steer = "Steer it in its prompt {edit}" if loop.plugin else "Steer it in its own prompt file"
     return (cause, *remedy(f"{steer}, or {stop}."))
 

@@ -56,7 +56,7 @@ class Fork(RunRequest[str]):
             after=state.origin.after,
             forked_from=run.id,
             source_branch=state.origin.source_branch,
-            prepare=lambda fork: _inherit(self.folder, fork, target),
+            prepare=lambda fork: inherit(self.folder, fork, target),
         )
         return start.create(changed, Path(run.repo), beginning).folder.id
 
@@ -89,20 +89,22 @@ def require_complete(folder: RunFolder) -> None:
         raise CockpitError(f"{cause} Reject it, and fork again.")
 
 
-def _inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
+def inherit(parent: RunFolder, fork: RunFolder, target: Target) -> None:
     """Give a fork its parent's history, files and unheard messages, as of `target`.
 
     The fork's journal begins with that history, so the fork is measured just as its parent was.
     """
-    branch, codec = start.branch_of(fork.id), Codec()
+    origin, codec = store.Reader(fork).state.origin, Codec()
     with fork.journal.open("ab") as file:
         for event in _up_to(parent, target.checkpoint):
-            file.write(store.encode(codec.pack(_as_inherited(event, branch))))
+            file.write(store.encode(codec.pack(_as_inherited(event, origin.branch))))
     with holding(fork) as run:
         checkpoints.share(run.files.git, parent.id, fork.id)
         snapshots, saved = run.files.snapshots, run.state.checkpoints.by_id[target.checkpoint.id]
         snapshots.protect_ignored()
-        put_files_back(snapshots, saved, changes_for(snapshots, tree_before(snapshots, saved), saved, ["."]))
+        if run.files.are_ours:
+            wanted = changes_for(snapshots, tree_before(snapshots, saved), saved, ["."])
+            put_files_back(snapshots, saved, wanted)
         for kind in run.state.flags.active.keys() - {*_INHERITED_FLAGS, *run.state.flags.unreverted}:
             run.log.record(ev.FlagCleared(kind))
         earlier = store.read_state(parent)
@@ -125,7 +127,7 @@ def _up_to(parent: RunFolder, checkpoint: Checkpoint) -> Iterator[ev.Event]:
             yield event
 
 
-def _as_inherited(event: ev.Event, branch: str) -> ev.Event:
+def _as_inherited(event: ev.Event, branch: str | None) -> ev.Event:
     """Return the event with the fork's branch in its checkpoints, and without its parent's time and cost."""
     fields = {name: getattr(event, name) for name in event.__struct_fields__}
     own: dict[str, object] = {

@@ -53,13 +53,17 @@ def panic(after_the_kill: Callable[[], object] = bool) -> PanicReport:
             with suppress(OSError):
                 inbox.post(folder, ev.Asked("halt"))
     finally:
-        killed = processes.end(find)
+        # A watched agent stays frozen for the moment. It is then asked to exit, for its terminal's sake.
+        agents = {
+            loop.process[0] for loop in loops.values() if loop.process and watched_loop.is_an_agent(loop)
+        }
+        killed = processes.end(lambda: find() - agents) | (find() & agents)
     # Look now: the checkpoints take long enough for the ids of dead processes to be given out again.
     dying = set(filter(platforms.current.is_alive, killed))
     after_the_kill()
-    going_on = {folder.id: watched_loop.out_of_reach(loop) for folder, loop in loops.items()}
-    unreached = [f"{run_id} was not reached. {why}" for run_id, why in going_on.items() if why]
     with ThreadPoolExecutor(max_workers=4) as pool:
+        going_on = zip(loops, pool.map(watched_loop.end, loops, loops.values()), strict=True)
+        unreached = [f"{folder.id} was not reached. {why}" for folder, why in going_on if why]
         troubles = list(filter(None, pool.map(_checkpoint_and_end, live)))
     # A process that could not be killed may have lost the parent by which it was found.
     survivors = set(filter(platforms.current.is_alive, dying))
@@ -78,8 +82,6 @@ def _checkpoint_and_end(folder: RunFolder) -> str | None:
     try:
         from ralph_tui.engine import takeover
 
-        if loop := watched_loop.registered(folder):
-            watched_loop.end(folder, loop)
         # A run that was just starting has only now got its runner.
         with folder.locked():
             if folder.has_runner:

@@ -147,6 +147,8 @@ def _require_no_other_writer(folder: RunFolder, state: RunState) -> None:
         return
     if loop.process:
         is_at_work = bool(watched_loop.processes_of(loop)) and not watched_loop.registered(folder)
+    elif loop.session and (registered := watched_loop.registered(folder)):
+        is_at_work = bool(watched_loop.end(folder, registered))
     else:
         now = diffs.of_run(folder, state)
         unsaved = changes.names(now.git, state.checkpoints.taken[-1].id, now.new)

@@ -24,8 +24,8 @@ from ralph_tui.fleet.requests import Request, RunRequest
 from ralph_tui.guard import sandbox
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import store
+from ralph_tui.journal.elsewhere import Watched
 from ralph_tui.journal.folder import RunFolder, all_run_folders, run_folder
-from ralph_tui.journal.records import Watched
 from ralph_tui.runner import notifications
 from ralph_tui.runner.agent import installed
 from ralph_tui.runner.keeper import Keeper

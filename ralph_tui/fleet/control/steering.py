@@ -111,13 +111,24 @@ class Kill(RunRequest[Summary]):
 
 
 class Say(RunRequest[Summary]):
+    """Send a message, with the comments that are not yet sent. It answers the question that is shown."""
+
     text: str
 
     def perform(self) -> Summary:
-        run = self.require("message")
-        if not (words := Secrets(os.environ).mask(text.plain(self.text)).strip()):
+        from ralph_tui.fleet.views import comments  # The emergency stop needs no diffs.
+
+        run, unsent = self.require("message"), comments.unsent(self.folder)
+        if not (
+            words := Secrets(os.environ).mask(text.plain(comments.as_message(unsent, self.text))).strip()
+        ):
             raise InputError("The message is empty. Say what the agent should know.")
-        return send(self.folder, ev.MessageSent(secrets.token_hex(4), words, run.questions))
+        # Comments on the code are no answer to a question that was asked in passing.
+        answered = tuple(each for each in run.questions[:1] if each.is_blocking or not unsent)
+        run = send(self.folder, ev.MessageSent(secrets.token_hex(4), words, answered))
+        if unsent:
+            comments.keep(self.folder, [])
+        return run
 
     def describe(self, run: Summary) -> str:
         later = f"{run.name} has ended; it gets this when you resume it."

@@ -23,4 +23,4 @@ def for_run(run: Summary | None) -> str:
         return "Demo: review this run {diff}, and land it."
     if run.review:
         return "Demo: choose another run {down}."
-    return "Demo: it works. Choose another run {down}."
+    return "Demo: watch it work, or choose another run {down}."

@@ -124,7 +124,7 @@ def _is_demo(repo: str | Path) -> bool:
 
 def _is_disposable(run: Summary) -> bool:
     is_over = not run.kind.leaves_work and not (run.kind.runner and run.outcome in ("interrupted", "halted"))
-    return run.review is not None or is_over or _is_demo(run.repo)
+    return run.review is not None or bool(run.taken_over_by) or is_over or _is_demo(run.repo)
 
 
 def _may_go_with_plan(task: Summary, plan: Summary | None) -> bool:

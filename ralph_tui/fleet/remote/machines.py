@@ -149,7 +149,7 @@ def remember(name: str, runs: list[Summary]) -> None:
     with suppress(OSError):
         folders.make_state_folder()
         _cache_file(name).parent.mkdir(exist_ok=True)
-        write_atomically(_cache_file(name), msgspec.json.encode(runs))
+        write_atomically(_cache_file(name), msgspec.json.encode([run for run in runs if not run.session]))
 
 
 def last_known(name: str) -> list[Summary]:

@@ -1,4 +1,4 @@
-"""The user's comments on lines of a run's diff. They are kept with the run until they are sent."""
+"""The user's comments on lines of a run's diff. They are kept with the run, and go with the next message."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +8,7 @@ import msgspec
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.fleet.views import diffs
+from ralph_tui.journal.folder import RunFolder
 from ralph_tui.system.errors import InputError
 from ralph_tui.system.files import decode, read_if_present, write_atomically
 from ralph_tui.system.text import clip
@@ -38,11 +39,19 @@ def as_message(comments: Sequence[Comment], more: str = "") -> str:
     return "\n\n".join(filter(None, [more, *parts]))
 
 
+def unsent(folder: RunFolder) -> list[Comment]:
+    return msgspec.json.decode(read_if_present(folder.comments) or b"[]", type=list[Comment])
+
+
+def keep(folder: RunFolder, comments: list[Comment]) -> None:
+    write_atomically(folder.comments, msgspec.json.encode(comments))
+
+
 class GetComments(RunRequest[list[Comment]]):
     is_repeatable = True
 
     def perform(self) -> list[Comment]:
-        return msgspec.json.decode(read_if_present(self.folder.comments) or b"[]", type=list[Comment])
+        return unsent(self.folder)
 
 
 class KeepComments(RunRequest[None]):
@@ -50,17 +59,17 @@ class KeepComments(RunRequest[None]):
     comments: list[Comment]
 
     def perform(self) -> None:
-        write_atomically(self.folder.comments, msgspec.json.encode(self.comments))
+        keep(self.folder, self.comments)
 
 
-class CommentOn(RunRequest[Comment]):
-    """Make a comment for a place that is written FILE:LINE."""
+class CommentOn(RunRequest[None]):
+    """Keep a comment on a place that is written FILE:LINE."""
 
     is_repeatable = True
     place: str
     text: str
 
-    def perform(self) -> Comment:
+    def perform(self) -> None:
         path, _, number = self.place.rpartition(":")
         if not (path and number.isdecimal()):
             raise InputError(f"{self.place!r} is no place. Write FILE:LINE, such as src/app.py:12.")
@@ -70,4 +79,5 @@ class CommentOn(RunRequest[Comment]):
         lines = decode(data, "replace").removesuffix("\n").split("\n")
         if not 1 <= int(number) <= len(lines):
             raise InputError(f"{path} has no line {number}. Give one from 1 to {len(lines)}.")
-        return Comment(path, int(number), lines[int(number) - 1], self.text)
+        new = Comment(path, int(number), lines[int(number) - 1], self.text)
+        keep(self.folder, [*(each for each in unsent(self.folder) if each.place != new.place), new])

@@ -1,10 +1,11 @@
 """Following all runs, here and on other machines, and one of them in detail. Only what is new is read."""
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
@@ -18,7 +19,11 @@ from ralph_tui.journal.summary import Summary
 from ralph_tui.system.errors import CockpitError, explain
 from ralph_tui.system.files import fingerprint
 
+if TYPE_CHECKING:
+    from ralph_tui.fleet.views.sessions import Sessions
+
 _SWEEP_EVERY = 0.9
+_SESSIONS_EVERY = 2.9
 
 
 class Overview(NamedTuple):
@@ -56,6 +61,8 @@ class Monitor:
         self._fresh: dict[str, Summary] = {}
         self._swept_at = 0.0
         self._run: DetailReader | None = None
+        self._sessions: Sessions | None = None
+        self._elsewhere: tuple[float, object, list[Summary]] | None = None
 
     def read(self, focus: Focus, always_one: bool = True) -> Overview:
         """Return all runs, and the one in focus in detail.
@@ -83,11 +90,11 @@ class Monitor:
             self._swept_at, self._fresh = time.monotonic(), {}
         self._fresh.pop(focus.run or "", None)
         self._fresh = {f.id: self._fresh.get(f.id) or self._summary(f) for f in all_run_folders()}
-        listed = health.worst_first(self._fresh.values())
+        listed = health.worst_first([*self._fresh.values(), *self._sessions_elsewhere()])
         overview = Overview(listed, None, ledger.today(), frozenset([runs_folder()]))
         first = listed[0] if listed and always_one else None
         chosen = next((run for run in listed if run.id == focus.run), first)
-        if chosen is None:
+        if chosen is None or chosen.session:
             return overview
         try:
             # A replay that is made again keeps its id, but not its journal.
@@ -97,6 +104,23 @@ class Monitor:
             return overview._replace(detail=detail, folders=overview.folders | self._run.folders)
         except (CockpitError, OSError) as error:
             return overview._replace(unreadable=explain(error))
+
+    def _sessions_elsewhere(self) -> list[Summary]:
+        """Return the sessions that no run watches. The first reading has none, so as to be quick."""
+        watching = [run.id for run in self._fresh.values() if run.watched and run.is_live]
+        if self._elsewhere is None:
+            self._elsewhere = -math.inf, watching, []
+        elif time.monotonic() - self._elsewhere[0] >= _SESSIONS_EVERY or watching != self._elsewhere[1]:
+            from ralph_tui.fleet.views import sessions
+
+            self._sessions = self._sessions or sessions.Sessions()
+            live = self._sessions.live(list(self._fresh.values()))
+            self._elsewhere = (
+                time.monotonic(),
+                watching,
+                [sessions.as_a_run(s) for s in live if s.run is None],
+            )
+        return self._elsewhere[2]
 
     def _summary(self, folder: RunFolder) -> Summary:
         journal = fingerprint(folder.journal)

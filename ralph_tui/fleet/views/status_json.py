@@ -16,7 +16,12 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "id": run.id.rpartition(":")[2],
         **_fields(run, "name host unreachable"),
         "watched": run.watched
-        and {"plugin": run.watched.plugin, "pid": run.watched.process and run.watched.process[0]},
+        and {
+            "plugin": run.watched.plugin,
+            "pid": run.watched.process and run.watched.process[0],
+            "session": run.watched.session and run.watched.session.id,
+        },
+        "taken_over_by": run.taken_over_by,
         **_fields(run, "state outcome reason review iteration agent model"),
         "phase": {"number": run.phase + 1, "of": run.limits.phases} if run.limits.phases else None,
         **_fields(run, "repo workdir branch runner_pid"),

@@ -16,12 +16,13 @@ class Conversation(Struct):
     reported_model: str | None = None
     """What the agent says that it uses, if the brief names no model."""
     session: str | None = None
+    is_borrowed: bool = False
 
     def on_agent_chosen(self, event: ev.AgentChosen) -> None:
         self.agent, self.model = event.agent, event.model
 
     def on_session_changed(self, event: ev.ConversationChanged) -> None:
-        self.session = event.id
+        self.session, self.is_borrowed = event.id, event.borrowed is not None
 
     def on_judged(self, event: ev.Judged) -> None:
         if event.point.agent == self.agent and not event.again:
@@ -61,6 +62,7 @@ class Spending(Struct):
     by_day: dict[str, Usage] = {}
     is_verifiers_turn: bool = False
     is_estimate: bool = False
+    _is_about_to_fork: bool = False
     by_tasks: Used = Used()
     """The part of a plan's total that its tasks have spent. It is in their `by_day`, not the plan's."""
 
@@ -68,7 +70,10 @@ class Spending(Struct):
         self.in_turn, self.is_verifiers_turn = ev.Spent(), isinstance(event, ev.VerifierBegan)
 
     def on_session_changed(self, event: ev.ConversationChanged) -> None:
-        self.in_session = Usage()
+        # A fork's totals begin with those of the conversation that it has borrowed.
+        if not (self._is_about_to_fork and event.id):
+            self.in_session = event.borrowed or Usage()
+        self._is_about_to_fork = event.borrowed is not None
 
     def on_spent(self, event: ev.Spent) -> None:
         day = date.fromtimestamp(event.time).isoformat()

@@ -86,6 +86,7 @@ class Landing(Struct):
     """Every accept, even one that was taken back, and every push for a pull request."""
     pushes: list[ev.Published] = []
     forked: ev.Forked | None = None
+    taken_over_by: str | None = None
     reports: dict[str, str] = {}
     """The reports that were copied to the checkout, with their digests."""
     joined_plan: CommitId | None = None
@@ -105,6 +106,9 @@ class Landing(Struct):
 
     def on_forked(self, event: ev.Forked) -> None:
         self.forked = event
+
+    def on_taken_over(self, event: ev.TakenOver) -> None:
+        self.taken_over_by = event.by
 
     def on_accept_undone(self, event: ev.AcceptUndone) -> None:
         while self.accepts and not (undone := self.accepts.pop()).tree and not undone.commit:

@@ -47,6 +47,9 @@ class Questions(Struct):
             self.only_asked = bool(self.closing) and point.is_idle
             self.blocking |= {self.task: point.blocked} if point.blocked else {}
 
+    def on_session_waits(self, event: ev.SessionWaits) -> None:
+        self.blocking = {None: event.question} if event.question else {}
+
     def on_tick_ended(self, event: ev.TickEnded) -> None:
         self.only_asked &= not event.at_rest
 

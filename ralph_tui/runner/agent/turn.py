@@ -70,6 +70,7 @@ class AgentTurn:
             run_name=brief.name,
             has_command_list=brief.allowed_commands is not None,
             conversation=session,
+            forks=bool(session) and self._log.state.conversation.is_borrowed,
             spent_before=self._log.state.spending.in_session if session else Usage(),
             policy_file=str(policy),
             dollars_left=limits.dollars_left(self._log),

@@ -6,12 +6,14 @@ from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.observe.commits import CommitObserver
 from ralph_tui.runner.observe.observer import WatchControls
 from ralph_tui.runner.observe.plugin import PluginObserver
+from ralph_tui.runner.observe.session import SessionObserver
 
 
 def _observe(controls: Controls) -> Ending:
     loop = controls.run.state.origin.watched
     assert loop
-    return (PluginObserver if loop.plugin else CommitObserver)(controls, loop).follow()
+    kind = PluginObserver if loop.plugin else SessionObserver if loop.session else CommitObserver
+    return kind(controls, loop).follow()
 
 
 main.run_to_its_end(_observe, WatchControls)

@@ -7,7 +7,8 @@ from pathlib import Path
 from ralph_tui.engine import watched_loop
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CommitId, TreeId, Watched
+from ralph_tui.journal.elsewhere import Watched
+from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.observe import leftover
 from ralph_tui.runner.observe.observer import Observer
@@ -47,7 +48,7 @@ class CommitObserver(Observer):
         is_stale = "stuck" in self._state.flags.active and not (
             self._loop.process or self._state.progress.points[-1].also_changed
         )
-        self._show("no file changes, and its process is not known." if is_stale else None)
+        self._show("Stale: no file changes, and its process is not known." if is_stale else None)
         return None
 
     def _step(self, tree: TreeId | None = None, head: CommitId | None = None, subject: str = "") -> None:

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.agents.claude_transcripts import Transcripts
+from ralph_tui.agents.sessions.claude_transcript import ClaudeTranscript
 from ralph_tui.engine.watched_loop import PLUGIN_FILE
 from ralph_tui.runner.observe import plugin_state
 from ralph_tui.workspace.git import Git
@@ -33,9 +33,8 @@ def is_in(folder: Path) -> bool:
 
 
 def _last_sign_of_life(git: Git, state: plugin_state.PluginState) -> float:
-    transcripts = Transcripts.of_plugin(git.folder, time.time() - _LONGEST_SILENCE, state.session)
-    for _ in transcripts.new_events():
-        pass
+    transcripts = ClaudeTranscript.of_plugin(git.folder, time.time() - _LONGEST_SILENCE, state.session)
+    transcripts.catch_up()
     # If the file is as it was committed, its time only says when it was checked out.
     is_tracked = git.head() and git.text("ls-files", PLUGIN_FILE)
     is_as_committed = is_tracked and git.text("diff-index", "--patch", "HEAD", "--", PLUGIN_FILE) == ""

@@ -10,7 +10,7 @@ from ralph_tui.workspace import checkout, history
 from ralph_tui.workspace.git import Git
 
 _TASK_FILE = re.compile(
-    r"(?i)(?:^|/)(?:@?(?:prd\.(?:json|md)|(?:implementation_plan|fix_plan|todo|tasks|plan)\.md)"
+    r"(?i)(?:^|/)(?:@?(?:prd\.(?:json|md)|(?:implementation_plan|fix_plan|ralph_task|todo|tasks|plan)\.md)"
     r"|tasks\.(?:json|ya?ml)|\.beads/issues\.jsonl|plans/[^/]+\.md)$"
 )
 # Editors keep their own tasks.json.

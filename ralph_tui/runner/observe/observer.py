@@ -4,12 +4,14 @@ import signal
 import time
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from ralph_tui.agents.adapter import LONGEST_TEXT, Reply
-from ralph_tui.agents.claude_transcripts import Transcripts
+from ralph_tui.agents.sessions.claude_transcript import ClaudeTranscript
+from ralph_tui.agents.sessions.transcript import Transcript
 from ralph_tui.engine import enforcement, iterations, watched_loop
 from ralph_tui.engine.ending import AT_ONCE, Ending
 from ralph_tui.engine.held import Run
@@ -17,7 +19,8 @@ from ralph_tui.engine.iterations import Checked
 from ralph_tui.engine.shell import SetupError
 from ralph_tui.evidence.checks import check_log, known_failures
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CommitId, Point, TreeId, Watched
+from ralph_tui.journal.elsewhere import Watched
+from ralph_tui.journal.records import CommitId, Point, TreeId, Usage
 from ralph_tui.proof import experiments, subject
 from ralph_tui.proof.checkout import CleanCheckout, remove_leftovers
 from ralph_tui.runner import decide
@@ -26,9 +29,9 @@ from ralph_tui.system import processes
 from ralph_tui.system.errors import CANNOT_RUN
 from ralph_tui.workspace import changes
 
-_POLL_INTERVAL = 0.5
+_POLL_INTERVAL, _LOOK_INTERVAL = 0.5, 0.2
 _REFREEZE_INTERVAL = 0.1
-_MOST_EVENTS_AT_ONCE = 200
+MOST_EVENTS_AT_ONCE = 200
 
 
 class Checker:
@@ -60,6 +63,17 @@ class WatchControls(Controls):
 
     endings = Controls.endings | {signal.SIGINT: AT_ONCE["unwatch"]}
 
+    meanwhile: Callable[[], object] | None = None
+    """If set, it is called five times a second, even while a check runs."""
+
+    def wait(
+        self, timeout: float | None, readers: Sequence[int] = (), writers: Sequence[int] = ()
+    ) -> list[int]:
+        if self.meanwhile:
+            self.meanwhile()
+            timeout = _LOOK_INTERVAL if timeout is None else min(timeout, _LOOK_INTERVAL)
+        return super().wait(timeout, readers, writers)
+
     def _stay_frozen(self) -> None:
         loop = self.run.state.origin.watched
         awake = watched_loop.unfreezable(loop)
@@ -81,7 +95,8 @@ class Observer(ABC):
         self._checkout = CleanCheckout.of(self._run, controls)
         self._checker = Checker(self._run, self._checkout)
         self._transcripts = self._open_transcripts()
-        self._tokens_before = 0
+        self._before = Usage(0, 0)
+        """What the loop had used when this iteration began."""
 
     def follow(self) -> Ending:
         remove_leftovers(self._run.folder.path)
@@ -94,7 +109,7 @@ class Observer(ABC):
         self._controls.poll()
         if not run.state.current:
             run.files.snapshots.protect_ignored()
-            iterations.record_start(run, run.files.measure(), self._check)
+            self._record_start()
         while True:
             if iterations.needs_check(run):
                 iterations.check_again(run, self._check)
@@ -102,8 +117,11 @@ class Observer(ABC):
                 return ending
             self._controls.wait(_POLL_INTERVAL)
 
-    def _open_transcripts(self) -> Transcripts:
-        return Transcripts(Path(self._loop.folder), time.time(), session=None)
+    def _record_start(self) -> None:
+        iterations.record_start(self._run, self._run.files.measure(), self._check)
+
+    def _open_transcripts(self) -> Transcript:
+        return ClaudeTranscript(Path(self._loop.folder), since=time.time())
 
     @abstractmethod
     def _poll(self) -> Ending | None: ...
@@ -117,21 +135,27 @@ class Observer(ABC):
         return self._state.lifecycle.asked == "stop"
 
     def _begin(self, iteration: int) -> None:
-        self._tokens_before = self._transcripts.tokens
+        self._before = Usage(self._transcripts.tokens, self._transcripts.dollars)
         self._log.record(ev.IterationBegan(iteration))
 
     def _read_transcripts(self) -> None:
-        for event in deque(self._transcripts.new_events(), maxlen=_MOST_EVENTS_AT_ONCE):
+        for event in deque(self._transcripts.new_events(), maxlen=MOST_EVENTS_AT_ONCE):
             self._log.record(event)
-        self._transcripts.calls.clear()
-        tokens = self._transcripts.tokens - self._tokens_before
-        if tokens and tokens != self._state.spending.in_turn.tokens:
-            self._log.record(ev.Spent(tokens))
+        self._note_spent(Usage(self._transcripts.tokens, self._transcripts.dollars))
 
-    def _judge(self, tree: TreeId | None = None, head: CommitId | None = None) -> None:
+    def _note_spent(self, total: Usage) -> None:
+        tokens = (total.tokens or 0) - (self._before.tokens or 0)
+        dollars = total.cost_usd and round(total.cost_usd - (self._before.cost_usd or 0), 6)
+        if tokens > 0 and tokens != self._state.spending.in_turn.tokens:
+            self._log.record(ev.Spent(tokens, dollars, is_estimate=bool(dollars)))
+
+    def _judge(
+        self, tree: TreeId | None = None, head: CommitId | None = None, said: str | None = None
+    ) -> None:
         """Record an iteration for the files as they are, or as they were at an earlier commit of the loop."""
-        run, answer = self._run, self._log.secrets.mask(self._transcripts.answer)
-        self._transcripts.answer = ""
+        run, answer = self._run, self._log.secrets.mask(self._transcripts.answer if said is None else said)
+        if said is None:
+            self._transcripts.answer = ""
         self._log.record(ev.AgentEnded(answer[-LONGEST_TEXT:]))
         files = run.files.measure(tree) if tree else enforcement.enforce(run)[0]
         enforcement.clear_fixed_breaches(run, files)
@@ -150,8 +174,9 @@ class Observer(ABC):
             self._log.enter("checking")
         return self._checker.check(checkpoint)
 
-    def _show(self, stale_because: str | None) -> None:
-        life, reason = self._state.lifecycle, stale_because and f"Stale: {stale_because}"
+    def _show(self, reason: str | None) -> None:
+        """Show the loop as running, or as waiting for this reason."""
+        life = self._state.lifecycle
         if (life.state, life.reason) != ("waiting" if reason else "running", reason):
             self._log.enter("waiting" if reason else "running", reason)
 

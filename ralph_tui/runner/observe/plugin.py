@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ralph_tui.agents.catalog import CLAUDE
-from ralph_tui.agents.claude_transcripts import Transcripts
+from ralph_tui.agents.sessions.claude_transcript import ClaudeTranscript
 from ralph_tui.brief import editing, stored_brief
 from ralph_tui.engine import watched_loop
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Watched
+from ralph_tui.journal.elsewhere import Watched
 from ralph_tui.runner.controls import Controls
 from ralph_tui.runner.observe import plugin_state
 from ralph_tui.runner.observe.observer import Observer
@@ -27,6 +27,8 @@ _IF_LEFT_OVER = "Stop the run to remove that file. If another loop works here, t
 class PluginObserver(Observer):
     """Watches a loop of the Ralph plugin, whose state file counts the iterations."""
 
+    _transcripts: ClaudeTranscript
+
     def __init__(self, controls: Controls, loop: Watched) -> None:
         self._file = watched_loop.state_file(loop)
         self._known = self._read()
@@ -37,11 +39,11 @@ class PluginObserver(Observer):
                 "--max-iterations is in the plugin's prompt, so the loop has no limit. Set one with `edit`."
             )
 
-    def _open_transcripts(self) -> Transcripts:
+    def _open_transcripts(self) -> ClaudeTranscript:
         known = self._known
         # A resumed observer has recorded the past already.
         since = time.time() if self._state.progress.points or not known else known.started_at or 0
-        return Transcripts.of_plugin(Path(self._loop.folder), since, known and known.session)
+        return ClaudeTranscript.of_plugin(Path(self._loop.folder), since, known and known.session)
 
     def _read(self) -> PluginState | None:
         with suppress(ValueError):
@@ -54,7 +56,7 @@ class PluginObserver(Observer):
             self._begin(max(known.iteration, self._state.iteration + 1))
         is_first = not self._transcripts.last_written
         self._read_transcripts()
-        if is_first and self._transcripts.is_within_a_turn:
+        if is_first and self._transcripts.is_within_a_round:
             self._transcripts.answer = ""  # That answer is an earlier iteration's.
         is_another = now and known and (now.started_at != known.started_at or now.iteration < known.iteration)
         if not self._file.exists() and self._is_asked_to_stop and self._is_at_work():
@@ -67,7 +69,8 @@ class PluginObserver(Observer):
         if now and known and now != known:
             self._follow_edits(known, now)
         self._known = now or known
-        self._show(self._why_stale(now))
+        why = self._why_stale(now)
+        self._show(why and f"Stale: {why}")
         if self._is_asked_to_stop:
             watched_loop.cancel_plugin(run.folder, self._loop)
         return None
@@ -76,7 +79,7 @@ class PluginObserver(Observer):
         """Tell whether the agent is in the middle of an iteration, which only its transcript shows."""
         transcripts, timeout = self._transcripts, self._run.brief.idle_timeout or time.time()
         is_recent = time.time() - transcripts.last_written < timeout
-        return transcripts.is_within_a_turn and not self._has_died and is_recent
+        return transcripts.is_within_a_round and not self._has_died and is_recent
 
     def _after_the_last(self) -> Ending:
         known = self._known
@@ -85,7 +88,7 @@ class PluginObserver(Observer):
         if self._state.iteration > self._state.progress.points[-1].iteration:
             self._judge()
         if self._is_asked_to_stop and not self._transcripts.last_written:
-            return Ending("stopped", "You cancelled the plugin's loop. An iteration under way goes on.")
+            return Ending("stopped", watched_loop.ONLY_CANCELLED)
         ending = self._ending("The plugin's loop is over: its state file is gone.")
         is_unfinished = ending.outcome == "stopped" and not self._state.lifecycle.asked
         if is_unfinished and known and 0 < known.max_iterations <= known.iteration:

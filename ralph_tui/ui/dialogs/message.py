@@ -10,11 +10,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
-from ralph_tui.display import cards
+from ralph_tui.fleet.views import cards
 from ralph_tui.guard.secrets import Secrets
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system import folders
 from ralph_tui.system.files import write_atomically
+from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs.questions import Dialog, Evidence
 
@@ -27,18 +28,22 @@ def write_to(
     runs: list[Summary],
     send: Callable[[str], object],
     other_ways: Callable[[], object] | None = None,
+    comments: int = 0,
 ) -> None:
     """Open the message box, under the run's question if it has one. Unsent text is there the next time."""
     recipients, only = " ".join(run.id for run in runs), runs[0] if len(runs) == 1 else None
-    question = cards.question_of(only) if only and only.question else ""
-    suggestion = cards.advice_for_the_agent(only) if only and not question else ""
+    about = cards.question_of(only) if only and only.question else ""
+    if comments and not (only and only.needs_answer):
+        about = f"It gets {count(comments, 'comment')}, each with its line. Add words if you wish."
+    suggestion = cards.advice_for_the_agent(only) if only and not about else ""
     box = MessageBox(
-        title, app.drafts.pop(recipients, ""), suggestion, question, has_other_ways=bool(other_ways)
+        title, app.drafts.pop(recipients, ""), suggestion, about, has_other_ways=bool(other_ways)
     )
 
     def closed(text: str | None) -> None:
         if text:
             _remember(text)
+        if text or (text == "" and comments):
             send(text)
         elif text is None:
             app.drafts[recipients] = box.own_text
@@ -59,12 +64,18 @@ class MessageBox(Dialog):
     ]
 
     def __init__(
-        self, title: str, draft: str, suggestion: str = "", about: str = "", has_other_ways: bool = False
+        self,
+        title: str,
+        draft: str,
+        suggestion: str = "",
+        about: str = "",
+        has_other_ways: bool = False,
+        enter: str = "sends",
     ) -> None:
         super().__init__()
         self._about = Evidence(about) if about else None
         self._has_other_ways, self.wants_other_ways = has_other_ways, False
-        self._heading, self._suggestion = title, suggestion
+        self._heading, self._suggestion, self._enter = title, suggestion, enter
         self._texts = [*_history(), draft or suggestion]
         self._position = len(self._texts) - 1
         self._area = TextArea(
@@ -83,7 +94,7 @@ class MessageBox(Dialog):
         return next((text for text in texts if text not in ("", self._suggestion)), "")
 
     def compose(self) -> ComposeResult:
-        keys = ["Enter sends", "Ctrl-j new line", "↑ earlier", "Esc closes"]
+        keys = [f"Enter {self._enter}", "Ctrl-j new line", "↑ earlier", "Esc closes"]
         if self._has_other_ways:
             keys = ["Enter answers and goes on", "Tab other ways", "Esc closes"]
         hint = " · ".join(keys if self.app.size.width > 60 else keys[:2])

@@ -5,7 +5,9 @@ import re
 from itertools import pairwise
 
 from ralph_tui.display import plans
+from ralph_tui.journal.elsewhere import Session
 from ralph_tui.system.markdown import fenced_lines
+from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.pages.entries import Entry, Prose, View, row, verbatim
 
 _LOG_SECTIONS = 30
@@ -56,6 +58,23 @@ def brief(view: View) -> list[Entry]:
     if detail.plan:
         entries += [Entry("The plan", "heading"), Prose(detail.plan), Entry("The brief", "heading")]
     return [*entries, Entry(""), *verbatim(detail.brief.text)]
+
+
+def session(found: Session, keymap: Keymap) -> list[Entry]:
+    """Return what is known of a session that nothing watches."""
+    facts = {
+        "goal": found.goal,
+        "folder": found.folder + (", shared with another session" if found.shares_folder else ""),
+        "tokens": f"{found.tokens:,}" if found.tokens else None,
+        "session": found.address.id,
+    }
+    advice = "Nothing has checked its work. Watch it {open}, and each round is judged."
+    return [
+        *([Entry(found.question, "warn", label="it asks")] if found.question else []),
+        *(Entry(words, label=label) for label, words in facts.items() if words),
+        Entry(""),
+        Entry(keymap.spelled(advice), "quiet"),
+    ]
 
 
 def _sections(text: str) -> list[Entry]:

@@ -43,8 +43,10 @@ Press [b $primary]{new}[/] to start a loop of your own
 in this repository."""
 
 # What the footer offers, with the most useful first.
-_FOR_LIVE_RUN = "open allow message pause edit restore lower_retry stop diff new quit"
-_FOR_ENDED_RUN = "open go extend resume_all review diff pause message undo restore try_again new quit"
+_FOR_LIVE_RUN = "open takeover allow message pause edit restore lower_retry stop diff new quit"
+_FOR_ENDED_RUN = (
+    "open go takeover extend resume_all review diff pause message undo restore try_again new quit"
+)
 _FOR_MARKED_RUNS = "mark back compare pause message stop extend freeze lower_retry"
 _FOR_CONTENT = "back open next_tab later restore filter copy follow message pause"
 _FOR_SEARCH = "next_match previous_match back filter open copy"
@@ -255,7 +257,11 @@ class MainScreen(ActingScreen):
         from ralph_tui.ui.wizard.opening import open_new
 
         runs = [*filter(None, [self.run]), *self._runs]
-        open_new(self.app, self.after_the_wizard, list(dict.fromkeys(r.repo for r in runs if not r.host)))
+        open_new(
+            self.app,
+            self.after_the_wizard,
+            list(dict.fromkeys(r.repo for r in runs if not (r.host or r.session))),
+        )
 
     def after_the_wizard(self, closing: "WizardResult | None") -> None:
         if closing:
@@ -272,6 +278,8 @@ class MainScreen(ActingScreen):
             return _FOR_CONTENT
         if self._list.marked:
             return _FOR_MARKED_RUNS
+        if self.run.session:
+            return "open new demo quit"
         return _FOR_LIVE_RUN if self.run.is_live else _FOR_ENDED_RUN
 
     def _steering(self, runs: list[Summary]) -> "Interventions":
@@ -342,7 +350,11 @@ class MainScreen(ActingScreen):
                 self._is_in_list, self._is_zoomed = False, True
             self._show()
 
-        if (run := self.run) and health.has_decision(run):
+        if (run := self.run) and run.session:
+            from ralph_tui.ui import watching
+
+            watching.offer_to_watch(self.app, run, self._list.select_when_listed)
+        elif run and health.has_decision(run):
             self._steering([run]).decide(look, partial(self._review, run.id))
         else:
             look()

@@ -8,6 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from ralph_tui.display import more_room
 from ralph_tui.display.actions import ON_REVIEW
 from ralph_tui.display.phrases import size_words
 from ralph_tui.fleet.control.restore import Restore
@@ -17,9 +18,7 @@ from ralph_tui.fleet.landing.accept import Accept
 from ralph_tui.fleet.landing.clean import Reject
 from ralph_tui.fleet.landing.undo import UndoAccept
 from ralph_tui.fleet.landing.update import Update
-from ralph_tui.fleet.remote import machines
 from ralph_tui.fleet.remote.machines import carry_out
-from ralph_tui.fleet.views import comments
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count
 from ralph_tui.ui import accepting, copying
@@ -210,32 +209,27 @@ class ReviewScreen(ActingScreen):
             if text is not None:
                 view.keep(replace(comment, text=text))
 
-        box = message.MessageBox(
-            f"Comment on {comment.path}:{comment.line}", comment.text, about=comment.code.strip()
-        )
+        title = f"Comment on {comment.path}:{comment.line}"
+        box = message.MessageBox(title, comment.text, about=comment.code.strip(), enter="keeps it")
         self.app.push_screen(box, closed)
 
     def do_send_back(self) -> None:
-        run_id, pending, run = self._run_id, self._view.comments, self._chosen
+        run, unsent = self._chosen, self._view.comments
         if run is None:
             return
 
         def deliver(text: str) -> str:
-            words = comments.as_message(pending, text)
-            done = carry_out(Say(run_id, words)) if run.is_live else carry_out(Resume(run_id, message=words))
-            machines.do(comments.KeepComments(run_id, []))
-            self.app.back_on_screen(self._view.forget_comments, run_id)
+            again = Resume(run.id, more_room.settings(run), text)
+            done = carry_out(Say(run.id, text)) if run.is_live else carry_out(again)
+            self.app.back_on_screen(self._view.forget_comments, run.id)
             return done
 
-        def send_back(text: str | None) -> None:
-            if text is not None:
-                self.app.do(partial(deliver, text), "Sending it back…")
+        def send_back(text: str) -> None:
+            self.app.do(partial(deliver, text), "Sending it back…")
 
-        if pending:
-            about = f"It gets {count(len(pending), 'comment')}, each with its line. Add words if you wish."
-            self.app.push_screen(message.MessageBox(f"Send {run.name} back", "", about=about), send_back)
-        else:
-            message.write_to(self.app, f"Send {run.name} back", [run], send_back)
+        raised = more_room.words(run)
+        title = f"Send {run.name} back" + (f", and raise {raised}" if raised else "")
+        message.write_to(self.app, title, [run], send_back, comments=len(unsent))
 
     def do_revert_file(self) -> None:
         run_id, path = self._run_id, self._path_to("revert")
@@ -260,7 +254,9 @@ class ReviewScreen(ActingScreen):
 
     def _offer(self, request: Accept, what: str) -> None:
         if self._chosen:
-            accepting.offer(self.app, self._chosen, request, what)
+            unsent = len(self._view.comments)
+            warning = f"\n{count(unsent, 'comment')} of yours will not be sent." if unsent else ""
+            accepting.offer(self.app, self._chosen, request, what + warning)
 
     def _step(self, step: int) -> None:
         if self._active is not self._runs:

@@ -25,6 +25,8 @@ _STANDINGS: dict[str, Tone] = {
     "unfinished": "plain",
     "paused": "plain",
     "waiting": "plain",
+    "waiting for you elsewhere": "warn",
+    "elsewhere": "plain",
 }
 
 
@@ -66,6 +68,8 @@ def _standing(run: Summary, tasks: Sequence[Summary]) -> str:
     """Return the one tally in which a run counts. A plan stands for its tasks."""
     if run.unreachable:
         return ""
+    if run.session:
+        return "waiting for you elsewhere" if run.session.state == "waiting" else "elsewhere"
     if health.needs_user(run) or plans.tasks_in_need(tasks):
         return "need"
     if run.is_live:
@@ -111,6 +115,8 @@ class KeyBar(Rows):
             return key("pause"), "resume" if run.kind.is_steered or run.is_live else "watch again"
         if action.id == "lower_retry" and run:
             return f"{key('lower_retry')}/{key('raise_retry')}", f"retry {health.retry(run)}"
+        if action.id == "open" and run and run.session:
+            return key("open"), "watch"
         if action.id == "open" and run and self._decides:
             return key("open"), "answer" if run.needs_answer else "decide"
         if action.id == "later":

@@ -4,9 +4,10 @@ import time
 
 from textual.content import Content
 
-from ralph_tui.display import cards, course, health, plans
+from ralph_tui.display import course, health, plans
 from ralph_tui.display.command_lines import steps_of
 from ralph_tui.display.remedies import what_next
+from ralph_tui.fleet.views import cards
 from ralph_tui.journal.records import WORKING, Doing
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import count, listing, one_line
@@ -130,7 +131,13 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
     elif tasks and (tasks.problem or run.task):
         second = tasks.problem or f"Task: {run.task}" + (f" ({len(run.parked)} parked)" if run.parked else "")
     elif run.watched:
-        reach = "the plugin's loop" if run.watched.plugin else "the commits"
+        reach = (
+            "the plugin's loop"
+            if run.watched.plugin
+            else "a session"
+            if run.watched.session
+            else "the commits"
+        )
         second = f"Watching {reach} in {run.watched.folder}."
     elif run.failures:
         second = f"{count(run.failures, 'iteration')} without progress; retry is {health.retry(run)}."

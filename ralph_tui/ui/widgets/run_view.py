@@ -15,7 +15,7 @@ from ralph_tui.ui import internals
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.layout import Layout
 from ralph_tui.ui.outside import shown
-from ralph_tui.ui.pages import timeline
+from ralph_tui.ui.pages import lists, timeline
 from ralph_tui.ui.pages.entries import Entry, View
 from ralph_tui.ui.widgets.header import Header
 from ralph_tui.ui.widgets.pane import Pane
@@ -164,9 +164,12 @@ class RunView(Vertical):
         internals.set_title(self, shown(_title(run)))
         self._header.show(run, detail.now if detail else None)
         # Until the newly selected run has been read, the last one stays: blanking it would flicker.
-        if detail or self._trouble:
+        if detail or self._trouble or run.session:
             self._plots.show(detail, run.kind.has_tasks)
-        if self._trouble:
+        if run.session:
+            self._filled = None
+            self.pane.show(lists.session(run.session, self.app.keymap))
+        elif self._trouble:
             self._filled = None
             self.pane.show([Entry(self._trouble, "bad")])
         elif detail and detail.focus[1:] == self.looking_at[1:] and not self.shows_only_plots:

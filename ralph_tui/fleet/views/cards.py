@@ -52,6 +52,7 @@ def _flag_to_answer(run: Summary) -> Flag | None:
 def _evidence(run: Summary) -> Iterator[str]:
     if run.needs_answer:
         yield question_of(run)
+        yield "" if run.kind.is_steered else "Answer it in its own terminal."
     elif run.state in ("ended", "paused") and not (run.paused_itself and run.active_flags):
         yield run.reason or ""
     for flag in run.active_flags:
@@ -75,14 +76,17 @@ def _ways(run: Summary) -> Iterator[Way]:
     and_go_on = f", raise {raised}, and go on" if raised else ", and go on"
     extend = [Way("extend", f"Raise {raised}, and go on")] if raised else []
     is_gaining = bool(raised) and not health.warnings(run)
+    yield Way("takeover", "Take it over…")
     if run.needs_answer:
         yield Way("answer", f"Answer it{and_go_on}…", "message")
     if run.allowable and flag and flag.kind == "denied":
         yield Way("allow_and_go_on", f"Allow {run.allowable}{and_go_on}", "allow")
+    if flag and flag.kind == "too-large":
+        yield Way("lift_size_limits", f"Lift max_files and max_lines{and_go_on}", "edit")
     yield from extend if is_gaining else ()
     if flag and not run.needs_answer:
         yield Way("nudge", f"Tell it: “{FLAGS[flag.kind].nudge}”", "message")
-    if run.better_iteration is not None and run.first_metric is None:
+    if run.better_iteration is not None and run.first_metric is None and run.kind.is_steered:
         best = f"iteration {run.better_iteration} ★" if run.better_iteration else "the start"
         yield Way("go_back", f"Go back to {best}{and_go_on}", "restore")
     if is_held and not raised:
