@@ -2,6 +2,7 @@
 
 import sys
 
+import elsewhere
 import landing
 import load
 import output
@@ -32,6 +33,8 @@ MEASUREMENTS = (
     plans.side_by_side,
     plans.growing_plan,
     plans.long_plan,
+    elsewhere.twenty_sessions,
+    elsewhere.long_transcript,
 )
 
 names = [measure.__name__ for measure in MEASUREMENTS]

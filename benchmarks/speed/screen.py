@@ -84,7 +84,7 @@ class Use(NamedTuple):
         return f"{self.cpu:.1f}%, {self.resident:.0f} MB ({self.proportional:.0f} proportional)"
 
 
-def _at_rest(terminal, watched):
+def at_rest(terminal, watched):
     terminal.idle(3)
     before = [cpu_seconds(process) for process in watched]
     terminal.idle(_IDLE_SECONDS)
@@ -103,14 +103,14 @@ def idle():
         here.start("sleep 600")
         runner = next(process for process in here.processes() if "ralph_tui.runner" in process.cmdline())
         with here.terminal() as terminal:
-            cockpit, loop, keeper = _at_rest(terminal, [terminal.process, runner, runner.parent()])
+            cockpit, loop, keeper = at_rest(terminal, [terminal.process, runner, runner.parent()])
         with here.terminal(*EMPTY) as terminal:
-            (empty,) = _at_rest(terminal, [terminal.process])
+            (empty,) = at_rest(terminal, [terminal.process])
         row("Idle cockpit, a live run", cockpit, f"empty app {empty}", "1% of a core", cockpit.cpu <= 1)
         row("Idle runner", loop, f"its keeper {keeper}", "0.1% of a core", loop.cpu <= 0.1)
         if project := peer_project(here):
             with here.terminal(*PEER, cwd=project) as terminal:
-                theirs = _together(_at_rest(terminal, start_peer(terminal)))
+                theirs = _together(at_rest(terminal, start_peer(terminal)))
             ours = _together([cockpit, loop, keeper])
             ratio = ours.resident / theirs.resident
             row("The three together", f"{ours}, {ratio:.2f}×", f"ralph-tui {theirs}", "below 1×", ratio < 1)

@@ -53,7 +53,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "repo": run.repo,
         "task of": plans.parent_of(run),
         "follows": run.after,
-        "fork of": run.forked_from,
+        "continues": run.forked_from,
         "state": f"{health.state_word(run)}, {health.health(run)}",
         "why": run.reason,
         "it asks": run.question,

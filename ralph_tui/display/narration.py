@@ -150,7 +150,7 @@ def _of_handover(event: ev.Event) -> _Words:
         case ev.SessionWaits(question=str(question)):
             return "it asks", question, "warn"
         case ev.Forked():
-            return "run", f"Forked from {event.label}.", "heading"
+            return "run", f"It goes on from {event.label}.", "heading"
     return None
 
 

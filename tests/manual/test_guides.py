@@ -15,7 +15,8 @@ from pathlib import Path
 
 import pytest
 from support import manual, ssh
-from support.guide_examples import EXAMPLES
+from support.guide_examples import EXAMPLES, FORTH, LEAP_YEARS
+from support.sessions import StandIn
 from support.world import ROOT, make_repo, write
 
 from ralph_tui.agents.hooks import READY
@@ -99,6 +100,16 @@ def build_host(world):
     subprocess.run(["tmux", "-S", home / "state/tmux.sock", "kill-server"], capture_output=True)
 
 
+@pytest.fixture
+def goal(world):
+    """A session in the shop that has worked for one round."""
+    session = StandIn(world, "Make the date tests pass", "5f0c1a2e-77d3-4b1c", Path.home() / "shop")
+    session.round({"dates.py": LEAP_YEARS["dates.py"].replace(*FORTH[1][1:])})
+    yield
+    session.process.kill()
+    session.process.wait()
+
+
 def play(reader, session):
     """Each command of the session, with the output that the page shows and the real one."""
     steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session)
@@ -121,6 +132,8 @@ def test_a_guide_prints_what_it_shows(name, world, monkeypatch, request):
         request.getfixturevalue("build_host")
     for variable, value in (prepare(Path.home(), example) | {"COLUMNS": "100"}).items():
         monkeypatch.setenv(variable, value)
+    if "goal" in name:
+        request.getfixturevalue("goal")
     reader = Reader(world, Path.home() / "shop" if example.project else Path.home())
     steps = []
     for block in manual.blocks(page):

@@ -126,6 +126,7 @@ EXAMPLES = {
         LEAP_YEARS,
         {"agent 1": FORTH, "agent 2": BACK, "agent 3": FORTH, "agent 4": BOTH, "opus 1": BOTH},
     ),
+    "guides/keep-an-eye-on-a-goal.md": Example(LEAP_YEARS, {"claude-sonnet-4-5 2": BOTH}),
     "guides/review-and-land.md": Example(SHOP, FIX_BOTH),
     "guides/other-machines.md": Example(SHOP, FIX_BOTH),
 }

@@ -68,23 +68,24 @@ def judge_goals(model, *verdicts):
 class StandIn:
     """A process with the files of a Claude Code session, whose rounds a test plays."""
 
-    def __init__(self, world, goal="Clear the errors", session="1111-aaaa", **entry):
-        self.world, self.id, self._messages = world, session, itertools.count()
+    def __init__(self, world, goal="Clear the errors", session="1111-aaaa", folder=None, **entry):
+        self.folder = folder or world.repo
+        self.id, self._messages = session, itertools.count()
         self.process = subprocess.Popen(["sleep", "600"])
         home = world.folder / "home/.claude"
         self._entry = home / f"sessions/{self.process.pid}.json"
-        self.transcript = home / "projects" / re.sub(r"\W|_", "-", str(world.repo)) / f"{session}.jsonl"
+        self.transcript = home / "projects" / re.sub(r"\W|_", "-", str(self.folder)) / f"{session}.jsonl"
         for file in (self._entry, self.transcript):
             file.parent.mkdir(parents=True, exist_ok=True)
         started = platforms.current.birth(self.process.pid).split()[-1]
         self._facts = {
             "pid": self.process.pid,
             "procStart": started,
-            "cwd": str(world.repo),
+            "cwd": str(self.folder),
             "sessionId": session,
         }
         self.register(status="busy", **entry)
-        status = f"Recent commits:\n{git(world.repo, 'rev-parse', '--short', 'HEAD')} Begin"
+        status = f"Recent commits:\n{git(self.folder, 'rev-parse', '--short', 'HEAD')} Begin"
         self.add(type="attachment", attachment={"type": "session_context", "context": {"gitStatus": status}})
         if goal:
             self._verdict(condition=goal, sentinel=True, met=False)
@@ -105,7 +106,7 @@ class StandIn:
         self.add(type="assistant", message=message | {"content": [block], "stop_reason": stop_reason})
 
     def round(self, files, met=False):
-        write(self.world.repo, files)
+        write(self.folder, files)
         self.says(say("A round."))
         if self._has_goal:
             self._verdict(met=met)

@@ -73,7 +73,7 @@ def _measures(entry: Entry) -> dict[str, str | None]:
     run, known = entry.run, facts_of(entry.run)
     return {
         **({"Errors": _errors_and_check(entry)} if run.first_metric is None else {"Metric": _metric(entry)}),
-        "Fork of": run.forked_from,
+        "Continues": run.forked_from,
         "Tasks": known.tasks and f"{known.tasks} done",
         "Diff": _diff_size(entry),
         "Started": _moment(run) if run.kind.has_clock else None,

@@ -34,11 +34,12 @@ def _log_grows_down(view: View) -> bool:
 
 TIMELINE = Tab("Timeline", timeline.entries, "timeline", follows=lambda view: view.detail.cursor is None)
 _CHECK = Tab("Check", check.entries, "check", follows=check.is_streaming)
-_TABS = (TIMELINE, _CHECK, Tab("LOG.md", lists.log, follows=_log_grows_down), Tab("Brief", lists.brief))
+_LOG = Tab("LOG.md", lists.log, follows=_log_grows_down)
+TABS = (TIMELINE, _CHECK, _LOG, Tab("Brief", lists.brief), Tab("Tasks", lists.tasks))
 
 
 def tabs_of(run: Summary | None) -> tuple[Tab, ...]:
-    return (*_TABS, Tab("Tasks", lists.tasks)) if run and run.current and run.current.tasks else _TABS
+    return TABS if run and run.current and run.current.tasks else TABS[:-1]
 
 
 class TabRow(Rows):
