@@ -24,3 +24,9 @@ class Assignment(Struct, frozen=True, kw_only=True):
     """The check's result on the plan's commit that this run builds on. Only new failures count against it."""
     may_reuse_tip_check: bool = False
     """Whether that result may stand for the run's first check: it is whole, and the check writes no file."""
+    planner: str | None = None
+    """The run that wrote the plan, if the user did not."""
+    tests: tuple[str, ...] = ()
+    """The approved tests that have arrived with this task, and are to land in its commit."""
+    locked: tuple[str, ...] = ()
+    """The approved tests of all tasks."""

@@ -26,8 +26,12 @@ def problems(brief: Brief) -> Iterator[str]:
     yield from _of_branch(brief)
     if brief.metric:
         yield from _of_metric(brief)
-    if brief.parallel:
+    if brief.mode == "plan":
+        yield from _of_planner(brief)
+    elif brief.parallel:
         yield from _of_plan(brief)
+    elif brief.approved:
+        yield "a planner's tests arrive task by task, which needs parallel. For one at a time, set it to 1."
     if brief.mode == "report":
         yield from _of_report(brief)
 
@@ -72,6 +76,17 @@ def _of_report(brief: Brief) -> Iterator[str]:
     for key in ("push", "upstream", "verifier", "final_check", "phases", "tasks", "metric"):
         if getattr(brief, key):
             yield f"mode: report only observes, so {key} has no meaning. Remove one of them."
+
+
+def _of_planner(brief: Brief) -> Iterator[str]:
+    """Yield what `go` would refuse too, before the planner is paid."""
+    if not (brief.tasks or "").lower().endswith(".md"):
+        yield "mode: plan writes its list in Markdown. Give tasks a name such as PLAN.md."
+    if brief.in_place or brief.commit is False:
+        yield "mode: plan leads to a commit for each task. Remove workspace: in-place and commit: false."
+    for key in ("phases", "every", "push", "upstream", "metric"):
+        if getattr(brief, key):
+            yield f"mode: plan and {key} do not go together. Remove one of them."
 
 
 def _of_plan(brief: Brief) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from ralph_tui.agents.catalog import AGENTS
 from ralph_tui.brief import other_tools, schedule, sections
 from ralph_tui.brief import values as read
+from ralph_tui.brief.approved import Approved
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
 from ralph_tui.brief.flags import FLAGS, Response
@@ -16,6 +17,7 @@ from ralph_tui.journal.records import ProofKind
 
 _PHASE, _FIXED, _LIMIT, _WATCH, _OBSERVED = Trait.PHASE, Trait.FIXED, Trait.LIMIT, Trait.WATCH, Trait.OBSERVED
 _CHECKING = _PHASE | _OBSERVED
+_MODES = Choice("real", "plan", "dry-run", "report")
 Texts = tuple[str, ...]
 
 
@@ -83,7 +85,8 @@ class Brief:
     agent: str = key("claude", Choice(*AGENTS), "The agent CLI.", _PHASE)
     model: str | None = key(None, read.optional_text, "The agent's model.", _PHASE)
     agent_command: Texts = key((), read.arguments, "What to run in place of the agent's executable.", _PHASE)
-    mode: str = key("real", Choice("real", "dry-run", "report"), "Work, only plan, or only observe.", _FIXED)
+    mode: str = key("real", _MODES, "Work, write a plan and its tests, only read, or only observe.", _FIXED)
+    questions: bool = key(True, read.switch, "A planner may ask before it plans.")
     context: str = key("fresh", Choice("fresh", "continue"), "A new conversation each time, or one.", _PHASE)
 
     check: Texts = key((), read.commands, "Shell commands that must all exit 0.", _CHECKING)
@@ -144,6 +147,10 @@ class Brief:
 
     plan: str | None = None
     """Not a key: what a dry run of this brief planned."""
+    approved: Approved | None = None
+    """Not a key: the list and the tests that a planner wrote for this plan."""
+    list_to_write: str | None = None
+    """Not a key: a planner's `tasks`. It writes that list, and does not work through it."""
     assignment: Assignment | None = None
     """Not a key: set if the run does one task of a plan."""
     committed_caches: tuple[str, ...] = ()
@@ -182,8 +189,23 @@ class Brief:
     def own_files(self) -> list[str]:
         """The work log and the task lists, which are copied and checkpointed even if git ignores them."""
         assigned = self.assignment.file if self.assignment else None
-        lists = [self.tasks, assigned, *(phase.get("tasks") for phase in self.phases)]
+        lists = [self.tasks, self.list_to_write, assigned, *(phase.get("tasks") for phase in self.phases)]
         return list(dict.fromkeys([self.work_log, *filter(None, lists)]))
+
+    @property
+    def private_files(self) -> set[str]:
+        """The files that stay with the run and never land: the work log, and a list that a planner wrote."""
+        return {self.work_log, *([self.tasks] if self.approved and self.tasks else [])}
+
+    @property
+    def own_paths(self) -> tuple[Texts, Texts]:
+        """The allowed and the forbidden paths of this run's agent. A planner's keys are for its tasks."""
+        return ((), ()) if self.mode == "plan" else (self.allowed_paths, self.forbidden_paths)
+
+    @property
+    def planner(self) -> str | None:
+        source = self.approved or self.assignment
+        return source.planner if source else None
 
     @property
     def goal(self) -> str:
@@ -210,6 +232,11 @@ class Brief:
             return self
         # In the user's checkout, undoing the agent's changes could undo the user's too.
         brief = replace(self, workspace="worktree", commit=False, push=False, parallel=None, metric=None)
+        if self.mode == "plan":
+            brief = replace(brief, list_to_write=self.tasks, tasks=None, task_checks=False)
+            return replace(
+                brief, tests_may_change=True, max_files=None, max_lines=None, start_at=None, until=None
+            )
         return replace(brief, every=None, precondition=(), start_at=None) if self.mode == "dry-run" else brief
 
     def in_phase(self, number: int) -> "Brief":

@@ -10,10 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ralph_tui.brief import consistency, document, keys, other_tools
+from ralph_tui.brief.approved import Approved
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
 from ralph_tui.brief.model import KEYS, Brief, Verifier, read_key
-from ralph_tui.brief.values import Raw
+from ralph_tui.brief.values import Raw, pattern_for
 from ralph_tui.system import folders
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import write_atomically
@@ -38,6 +39,7 @@ class BriefSource(Struct, frozen=True):
     assignment: Assignment | None = None
     """Set for a task of a plan. The text is then the task's own, and the defaults are the plan's settings."""
     committed_caches: tuple[str, ...] = ()
+    approved: Approved | None = None
 
     def resolve(self) -> Brief:
         entries = (item for layer in self._layers() for item in layer.items())
@@ -48,9 +50,14 @@ class BriefSource(Struct, frozen=True):
             raise InputError(f"{self.filename} has no task. Say what the agent is to do in {where}.")
         if self.assignment:
             typed["task"] = f"{self.assignment.background.strip()}\n\n## Your task\n\n{typed['task']}"
-        brief = Brief(
-            **typed, plan=self.plan, assignment=self.assignment, committed_caches=self.committed_caches
-        )
+        if self.assignment and not (typed.get("tests_may_change") and "tests_may_change" in self.overrides):
+            # Only the user's word for this one task unlocks the approved tests, and not the plan's setting.
+            locked = map(pattern_for, self.assignment.locked)
+            typed["forbidden_paths"] = (*typed.get("forbidden_paths", ()), *locked)
+        not_keys = {
+            name: getattr(self, name) for name in ("plan", "assignment", "committed_caches", "approved")
+        }
+        brief = Brief(**typed, **not_keys)
         if problem := next(consistency.problems(brief), None):
             raise InputError(f"{self.filename}: {problem}")
         return brief.within_its_mode()
@@ -190,6 +197,8 @@ def _implied(typed: dict[str, Any]) -> dict[str, Any]:
         implied |= {"duration": None, "max_iterations": None, "iteration_timeout": 1800}
     if typed.get("mode") == "report":
         implied["allowed_paths"] = ("reports/",)
+    if typed.get("mode") == "plan":
+        implied["tasks"] = "PLAN.md"
     if typed.get("phases") and all("task" in phase for phase in typed["phases"]):
         implied["task"] = ""
     return implied

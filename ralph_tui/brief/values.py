@@ -193,3 +193,9 @@ def responses(raw: Raw) -> dict[str, tuple[str, ...]]:
 
 def is_none(raw: Raw) -> bool:
     return isinstance(raw, str) and raw.strip().lower() in clock.NO_LIMIT
+
+
+def pattern_for(path: str) -> str:
+    """Return a path pattern for this path alone. A name with no slash inside would match at every depth."""
+    escaped = re.sub(r"[\[\]*?\\]|^[!#]", r"\\\g<0>", path).replace(",", "?")
+    return escaped if "/" in path.rstrip("/") else f"/{escaped}"

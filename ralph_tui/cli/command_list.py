@@ -13,7 +13,7 @@ _MODULES = ("status", "panic", "logs", "control", "start", "again", "elsewhere",
 _NARROWEST_OF_CLICK = 50
 _JOBS = {
     "Write a brief": "new lint samples schema",
-    "Start a run": "start go demo",
+    "Start a run": "start plan go demo",
     "Judge what runs elsewhere": "sessions watch takeover replay",
     "See what runs do": "status logs wait attach report",
     "Steer a run": "say edit set allow dismiss pause resume restore",

@@ -25,7 +25,7 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     parts += [_active_flag(flag, run, width) for flag in run.active_flags]
     if run.children:
         parts.append(_tasks(run, width))
-    if record.plan:
+    if record.plan and run.outcome == "planned" and not run.taken_over_by:
         heading = f"The plan, which `ralph-cockpit go {run.id}` carries out:"
         parts.append(layout.wrapped(f"{heading}\n\n{record.plan}", width))
     if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
@@ -39,6 +39,9 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     if run.kind.is_steered and (run.needs_answer or (run.is_live and run.question)):
         answer = command_lines.lines([f"say {{run}} --resume{_room(run)} ANSWER"], run.id)
         parts.append("\n  ".join(["Answer its question.", *answer]))
+        if task := plans.disputing_run(run):
+            unlock = command_lines.lines(["say {run} --resume --set tests_may_change=true ANSWER"], task)
+            parts.append("\n  ".join(["Or let it correct the tests that you approved.", *unlock]))
     elif not run.is_live and run.outcome not in ("planned", "replayed"):
         parts.append(_next_steps(run, width))
     return "\n\n".join(parts)
@@ -53,6 +56,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "repo": run.repo,
         "task of": plans.parent_of(run),
         "follows": run.after,
+        "planned by": run.planned_by,
         "continues": run.forked_from,
         "state": f"{health.state_word(run)}, {health.health(run)}",
         "why": run.reason,

@@ -1,5 +1,7 @@
 """Commands that start runs."""
 
+import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +26,9 @@ from ralph_tui.cli.opening import open_cockpit, require_terminal
 from ralph_tui.cli.status import show_run
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.authoring import advice
-from ralph_tui.fleet.control.start import FindMissingAgent, Go, Start, start
+from ralph_tui.fleet.authoring.without_a_brief import PlanIdea
+from ralph_tui.fleet.control.go import Go
+from ralph_tui.fleet.control.start import FindMissingAgent, Start, start
 from ralph_tui.fleet.control.watch import Watch
 from ralph_tui.fleet.demo import launch
 from ralph_tui.fleet.remote import machines
@@ -99,6 +103,26 @@ def start_run(
     return exit_code_for(recovery.recover(started.folder).outcome)
 
 
+@click.command()
+@click.argument("idea")
+@repo_option
+@host_option
+@set_option
+def plan(idea: str, repo: Path, host: str | None, pairs: tuple[str, ...]) -> None:
+    """Have an agent turn an idea into tasks with tests that fail today, and print its run's id.
+
+    IDEA is text, or a file. Nothing is built until you have read the plan, and give `go`.
+    """
+    is_a_file = os.path.lexists(idea) or re.fullmatch(r"\S+\.(?:md|txt|ya?ml)", idea)
+    given = source.from_file(Path(idea)) if is_a_file else source.from_prompt(idea)
+    machine, folder = machine_named(host), str(Path.cwd() if repo == Path() else repo)
+    run_id = machine.do(PlanIdea(given.with_overrides(source.assignments(pairs)), folder))
+    tell(machine.address(run_id))
+    _warn_of_missing_agent(machine, run_id)
+    if sys.stderr.isatty():
+        tell("It is planning. Its questions and its plan appear in `ralph-cockpit`.", err=True)
+
+
 def _warn_of_missing_agent(machine: Machine, run_id: str) -> None:
     with suppress(CockpitError):  # The run has started, even if its machine is now offline.
         if warning := machine.do(FindMissingAgent(run_id)):
@@ -142,9 +166,10 @@ def watch(
 
 @click.command()
 @run_argument
-def go(run: str) -> None:
-    """Start the real run that a dry run planned, and print its id."""
-    start_from(Go(run))
+@set_option
+def go(run: str, pairs: tuple[str, ...]) -> None:
+    """Start what a planner or a dry run has planned, and print the new run's id."""
+    start_from(Go(run, source.assignments(pairs)))
 
 
 @click.command("replay")

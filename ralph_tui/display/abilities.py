@@ -20,6 +20,7 @@ Operation = Literal[
     "fork",
     "rerun",
     "takeover",
+    "land",
 ]
 _NO_PID = "Watch it with --pid, the id of its process."
 _SHARED = "its process is the daemon that all of Codex's sessions share."
@@ -29,6 +30,7 @@ _NOT_FOR_ITS_KIND: dict[KindName, dict[Operation, str]] = {
         ("escalate", "fork", "rerun"),
         "is only watched, so its agent is not ours to start. Take it over first.",
     ),
+    "planner": {"land": "only plans. Its tests land with their tasks, once you start those {go}."},
     "plan": {
         "escalate": "is a plan. Choose one of its tasks.",
         "fork": "is a plan, which cannot be forked. Restore it, or rerun it.",
@@ -48,11 +50,11 @@ def obstacle(run: Summary, operation: Operation) -> Remedy:
     if run.session:
         return remedy("This session is not watched. Watch it first {open}.")
     if run.taken_over_by:
-        return (Step(f"{run.name} has been taken over. Act on {run.taken_over_by} instead."),)
+        return (Step(f"{run.name} goes on as {run.taken_over_by}. Act on that run instead."),)
     if run.joined_plan:
         return (Step(f"{run.name} has landed in the plan {run.parent}. Act on the plan instead."),)
     if words := _NOT_FOR_ITS_KIND.get(run.kind_name, {}).get(operation):
-        return (Step(f"{run.name} {words}"),)
+        return remedy(f"{{name}} {words}", name=run.name)
     if run.watched is None:
         return (Step(f"{run.name} is not a watched loop."),) if operation in ("unwatch", "takeover") else ()
     has_process, is_plugin = run.watched.process is not None, run.watched.plugin

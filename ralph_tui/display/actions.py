@@ -45,7 +45,9 @@ def _pausable(run: Summary | None) -> Remedy:
     return _able("change" if run and run.can_resume else "pause")(run)
 
 
-_ended = _needs(lambda run: not run.is_live, "{name} is still live. Stop it first.")
+_STILL_LIVE = "{name} is still live. Stop it first."
+_ended = _needs(lambda run: not run.is_live, _STILL_LIVE)
+_can_land = _needs(lambda run: not run.is_live, _STILL_LIVE, "land")
 _restored = _needs(lambda run: run.can_undo, "No restore to undo.")
 _flagged = _needs(lambda run: run.active_flags, "No flag to dismiss.")
 _refused = _needs(lambda run: run.allowable, "Nothing has been refused that could be allowed.")
@@ -54,7 +56,7 @@ _accepted = _needs(lambda run: run.review != "accepted" or run.partly_accepted, 
 
 
 def _acceptable(run: Summary | None) -> Remedy:
-    return _ended(run) or _accepted(run)
+    return _can_land(run) or _accepted(run)
 
 
 def _can_try_again(run: Summary | None) -> Remedy:
@@ -62,7 +64,9 @@ def _can_try_again(run: Summary | None) -> Remedy:
     return obstacles[0] if all(obstacles) else ()
 
 
-_planned = _needs(lambda run: run.outcome == "planned", "Only a dry run that has ended has a plan.")
+_planned = _needs(
+    lambda run: run.outcome == "planned", "Only a planner or a dry run that has ended has a plan."
+)
 
 
 class Action(NamedTuple):
@@ -83,7 +87,7 @@ class Action(NamedTuple):
 
 
 STEERING = (
-    Action("go", "g", "run the plan", "Start the real run that a dry run planned", _planned),
+    Action("go", "g", "run the plan", "Start what a planner or a dry run planned", _planned),
     Action("takeover", "O", "take over", "Take over a watched loop", _able("takeover"), yields=True),
     Action("allow", "A", "allow", "Allow the refused command or path from now on", _refused),
     Action("extend", "L", "raise limit", "Raise the limit that ended it, and go on", _limited, yields=True),
@@ -122,11 +126,12 @@ LOOKING = (
 )
 REVIEWING = (
     Action("accept", "a", "accept", "Accept: commit, stage, or onto a new branch", _acceptable),
+    Action("approve", "g", "start it", "Start what a planner or a dry run planned", _planned, yields=True),
     Action("reject", "x", "reject", "Reject: discard its worktree", _ended),
     Action("comment", "c", "comment", "Comment on this line of the diff", _able("message"), yields=True),
     Action("send_back", "m", "send back", "Send it back, with your comments", _able("message")),
-    Action("update", "U", "update", "Bring it up to date with its branch", _ended, yields=True),
-    Action("pull_request", "p", "pull request", "Open or update its pull request", _ended, yields=True),
+    Action("update", "U", "update", "Bring it up to date with its branch", _can_land, yields=True),
+    Action("pull_request", "p", "pull request", "Open or update its pull request", _can_land, yields=True),
     Action("accept_file", "A", "accept file", "Accept only this file", _acceptable, yields=True),
     Action("undo_accept", "z", "", "Undo an accept", yields=True),
     Action("accept_up_to", "u", "accept up to", "Accept up to a checkpoint", _acceptable),

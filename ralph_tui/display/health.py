@@ -83,7 +83,7 @@ def _last_known(run: Summary) -> Health:
     if run.joined_plan:
         return Health("✔", "landed", "good", Urgency.CLOSED)
     if run.taken_over_by:
-        return Health("»", "taken over", "quiet", Urgency.CLOSED)
+        return Health("»", "started" if run.outcome == "planned" else "taken over", "quiet", Urgency.CLOSED)
     if run.needs_answer:
         return Health("?", "asks you", "warn", Urgency.ASKING)
     if run.outcome:

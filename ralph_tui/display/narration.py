@@ -146,7 +146,7 @@ def _of_handover(event: ev.Event) -> _Words:
             words = f"Fallback {event.fallback} stands in." if event.fallback else "The first agent is back."
             return "fallback", words, "heading"
         case ev.TakenOver():
-            return "you", f"took it over as {event.by}", "heading"
+            return "you", f"had it go on as {event.by}", "heading"
         case ev.SessionWaits(question=str(question)):
             return "it asks", question, "warn"
         case ev.Forked():

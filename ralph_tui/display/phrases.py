@@ -81,6 +81,8 @@ def check_words(check: CheckResult, names: int = 0, last_words: str = "") -> str
 def _check_verdict(check: CheckResult) -> str:
     if check.by == "report":
         return f"has {count(check.errors, 'FAIL line')}" if check.errors else "has no FAIL line"
+    if check.by == "plan":
+        return f"has {count(check.errors, 'problem')}" if check.errors else "has passed its trial"
     if check.by == "verifier" and not check.passed:
         return f"has {count(check.errors, 'finding')}" if check.errors else "gave no verdict"
     if check.by == "final-check":

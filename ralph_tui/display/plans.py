@@ -19,6 +19,7 @@ _TONES: dict[TaskState, Tone] = {
 }
 
 DECISIONS = "For you to decide"
+MAY_CORRECT = "You may correct the test that you dispute, as you proposed. Change nothing else in it."
 
 
 class TaskLine(NamedTuple):
@@ -47,6 +48,13 @@ def asking_task(plan: Summary) -> str | None:
     name = plan.questions[0].task if plan.needs_answer else None
     run_id = next((task.run for task in plan.children if task.name == name), None)
     return f"{plan.host}:{run_id}" if plan.host and run_id else run_id
+
+
+def disputing_run(run: Summary) -> str | None:
+    """Return the run of a task that asks, if its tests are a planner's. It may hold one of them wrong."""
+    if not (run.planned_by and run.needs_answer):
+        return None
+    return asking_task(run) if run.kind.has_tasks else run.id
 
 
 def tasks_in_need(tasks: Sequence[Summary]) -> list[Summary]:

@@ -15,7 +15,7 @@ _AFTER_OUTCOME: dict[str | None, str] = {
     "gave-up": "Tell it what to try {message} or edit the brief {edit}, then resume {pause}.",
     "partial": "Do the parked tasks yourself, or advise the agent {message} and resume {pause}.",
     "replayed": "Nothing in the repository was changed. Its flags show where it went wrong.",
-    "planned": "Read its plan beside the brief, and start the real run with it {go}.",
+    "planned": "Read its plan {diff}, and start it {go}.",
     "failed": "Fix the cause, then resume {pause}.",
     "halted": "Resume it {pause}, or all that were halted {resume_all}.",
     "interrupted": "Resume it {pause}, or all that were interrupted {resume_all}.",
@@ -62,7 +62,8 @@ def spelled(steps: Remedy, key_of: Callable[[str], str] | None = None) -> str:
 def what_next(run: Summary) -> NextSteps:
     can_go_on = run.state == "paused" or run.outcome not in (None, "done", "replayed")
     going_on = ("go" if run.outcome == "planned" else "resume",) if can_go_on else ()
-    reviewing = ("accept", "reject") if run.awaits_review else ()
+    verdicts = ("accept", "reject") if run.kind.can_land else ("reject",)
+    reviewing = verdicts if run.awaits_review else ()
     commands = ("diff", *reviewing, *going_on) if run.kind.runner else ("logs",)
     if run.joined_plan:
         return NextSteps(remedy("It has landed in its plan. See its changes {diff}."), ("diff", "logs"))

@@ -15,7 +15,7 @@ from ralph_tui.engine.held import Run
 from ralph_tui.evidence import work
 from ralph_tui.evidence.flags import boundaries, raising
 from ralph_tui.evidence.flags.finding import Finding
-from ralph_tui.evidence.paths import Classifier, Kind
+from ralph_tui.evidence.paths import Classifier, Kind, is_test
 from ralph_tui.guard import from_brief
 from ralph_tui.journal import events as ev
 from ralph_tui.journal import queue
@@ -170,14 +170,26 @@ def _lost_start(run: Run) -> str | None:
 
 
 def _out_of_scope(run: Run, files: Measurement) -> Breach | None:
-    if not (run.brief.allowed_paths or run.brief.forbidden_paths):
+    if not (any(run.brief.own_paths) or run.brief.mode == "plan"):
         return None
     scope, known = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
-    paths = [p for p in (*files.changed, *files.also_changed) if p not in known and scope.objection(p)]
+    is_refused = _refused_paths(run, files)
+    paths = [p for p in (*files.changed, *files.also_changed) if p not in known and is_refused(p)]
     # The task list may be filed away anywhere that is not forbidden.
     paths = [p for p in paths if not (files.tasks and is_within(p, files.tasks.file)) or scope.forbids(p)]
     finding = boundaries.out_of_scope(paths, run.state.iteration)
     return Breach("out-of-scope", finding, (*paths, *_moved_from(files, paths))) if paths else None
+
+
+def _refused_paths(run: Run, files: Measurement) -> Callable[[str], object]:
+    """Return a test for the paths that must not change. A planner may only add tests, besides its notes."""
+    if run.brief.mode != "plan":
+        return from_brief.scope(run.brief).objection
+    differing = changes.between(
+        run.files.git, run.state.checkpoints.base.id, files.snapshot, with_counts=False
+    )
+    refused = {c.path for c in differing if c.before != changes.ABSENT or not is_test(c.path)}
+    return refused.difference(run.brief.own_files).__contains__
 
 
 def _moved_from(files: Measurement, arrivals: list[str]) -> list[str]:
@@ -202,10 +214,10 @@ def _forbidden_but_ignored(run: Run) -> list[bytes]:
 
 
 def _still_out_of_scope(run: Run, files: Measurement) -> bool:
-    scope, paths = from_brief.scope(run.brief), run.state.flags.unreverted.get("out-of-scope", ())
+    is_refused, paths = _refused_paths(run, files), run.state.flags.unreverted.get("out-of-scope", ())
     differing = changes.between(run.files.git, run.state.checkpoints.base.id, files.snapshot) if paths else []
     differing += changes.in_nested(run.files.git, run.state.progress.points[0].nested, files.nested)
-    return any(change.path in paths and scope.objection(change.path) for change in differing)
+    return any(change.path in paths and is_refused(change.path) for change in differing)
 
 
 def excess(run: Run, files: Measurement) -> Finding | None:

@@ -171,7 +171,7 @@ class Files:
     def _commit_leftovers(self, files: Measurement, answer: str) -> None:
         brief, state = self._log.brief, self._state
         own = work.own_changes(self.git, files.snapshot, state, brief)
-        private = {brief.work_log} if brief.push or brief.parallel else set()
+        private = brief.private_files if brief.push or brief.parallel else set()
 
         def committed_before() -> set[str]:
             """Return the files that the run has committed.

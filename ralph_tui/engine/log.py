@@ -47,6 +47,8 @@ class RunLog:
         self.clock = Clock(self.state.lifecycle.worked)
         self.secrets = Secrets(os.environ)
         self.listeners: list[Callable[[ev.Event], None]] = []
+        self.before_entering: list[Callable[[State], None]] = []
+        """Called before a new state is recorded, and so before the user can act on it."""
         self.nudges: list[str] = []
         """What the runner has to tell the agent within the current iteration."""
         self.as_of: float | None = None
@@ -96,6 +98,8 @@ class RunLog:
             self.record(ev.Noted(text, debug=True))
 
     def enter(self, state: State, reason: str | None = None, until: float | None = None) -> None:
+        for listener in self.before_entering:
+            listener(state)
         self.clock.run(state in WORKING)
         self.record(ev.StateChanged(state, reason, until))
 

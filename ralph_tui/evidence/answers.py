@@ -24,7 +24,7 @@ def claims(answer: str, promise: str) -> bool:
 
 def blocked(answer: str) -> str | None:
     """Return the reason in a <blocked> tag, if there is one. The tag counts in the same places as a claim."""
-    found = _declared(r"<blocked>((?:(?!</?blocked>)[\s\S]){0,2000})</blocked>", answer)
+    found = _declared(r"<blocked>((?:(?!</?blocked>)[\s\S]){0,4000})</blocked>", answer)
     return found and ((found[1] or found[2] or "").strip() or "it gave no reason")
 
 

@@ -59,6 +59,8 @@ _PUBLISHING = {
     "docker": ("push", "--push"),
     "gh": ("pr merge", "release create", "repo delete"),
 }
+LINT = ["ralph-cockpit", "lint"]
+"""The one command of ours that an agent may call, since it only reads."""
 _OURSELVES = re.compile(r"(?:ralph-cockpit|tmux|pkill|killall)$")
 
 
@@ -72,7 +74,7 @@ def of(name: str, arguments: list[str]) -> set[str]:
         "running as another user": name in ("sudo", "doas", "su", "pkexec"),
         "changing global settings": bool(_GLOBAL_CONFIG.match(line)),
         "publishing": any(set(words.split()) <= set(arguments) for words in publishing),
-        STEERING: bool(_OURSELVES.match(name)) or our_module or kills_us,
+        STEERING: (bool(_OURSELVES.match(name)) and [name, *arguments[:1]] != LINT) or our_module or kills_us,
     }
     if name == "git" and arguments:
         found |= _of_git(arguments[0], arguments[1:])

@@ -20,7 +20,8 @@ _LONGEST_PROJECT_NAME = 200
 
 def scope(brief: Brief, ignores_case: bool = False) -> Scope:
     flags = "(?i)" if ignores_case else ""
-    return Scope(_rules(brief.allowed_paths, flags), _rules(brief.forbidden_paths, flags), brief.own_files)
+    allowed, forbidden = brief.own_paths
+    return Scope(_rules(allowed, flags), _rules(forbidden, flags), brief.own_files)
 
 
 def policy(brief: Brief, workdir: Path, repo: Path, run: RunFacts = _NO_RUN) -> Policy:

@@ -109,7 +109,7 @@ class Program(NamedTuple):
             return False
         if self.written == "set":
             return all(re.fullmatch(_HARMLESS_SHELL_OPTION, word) for word in self.arguments)
-        return self.written in READERS
+        return self.written in READERS or self.words[:2] == dangers.LINT
 
     def entry(self) -> str:
         """Return the shortest entry that would allow this command, and is not absurdly broad."""

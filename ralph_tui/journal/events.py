@@ -38,12 +38,15 @@ class Created(Event):
     watched: Watched | None = None
     source_branch: str | None = None
     """The branch that the user had checked out at the start."""
+    is_planner: bool = False
     is_plan: bool = False
     parent: str | None = None
     """The plan of which this run is a task."""
     after: str | None = None
     """The run that this one waits for, and begins from."""
     forked_from: str | None = None
+    planned_by: str | None = None
+    """The run that wrote the list and the tests of this plan, or of this task's plan."""
 
     @property
     def kind_name(self) -> KindName:
@@ -54,7 +57,7 @@ class Created(Event):
             return "plan" if self.is_plan else "task"
         if self.reports:
             return "report-in-place" if self.in_place else "report"
-        return "in-place" if self.in_place else "loop"
+        return "planner" if self.is_planner else "in-place" if self.in_place else "loop"
 
     @property
     def kind(self) -> Kind:

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 KindName = Literal[
-    "loop", "in-place", "report", "report-in-place", "plan", "task", "watched", "replay", "session"
+    "loop", "in-place", "report", "report-in-place", "planner", "plan", "task", "watched", "replay", "session"
 ]
 
 
@@ -24,6 +24,8 @@ class Kind(NamedTuple):
     """Whether the run's time and cost are known."""
     leaves_work: bool = True
     """Whether the run leaves changes to accept or reject once it has ended."""
+    can_land: bool = True
+    """Whether those changes can be accepted. A planner's tests fail, so they land only with their tasks."""
     copies_reports: bool = False
     """Whether the run's files go to the checkout as they are written."""
 
@@ -35,6 +37,7 @@ KINDS: dict[KindName, Kind] = {
     "in-place": Kind(has_worktree=False),
     "report": _REPORT,
     "report-in-place": _REPORT._replace(has_worktree=False),
+    "planner": Kind(can_land=False),
     "plan": Kind(runner="fleet.plans", has_agent=False, has_tasks=True),
     "task": Kind(stands_alone=False),
     "watched": _OF_OTHERS._replace(runner="runner.observe"),

@@ -96,7 +96,7 @@ class CheckResult(Record, frozen=True, kw_only=True):
     """Which of its commands failed, if it has several."""
     commands: str = ""
     """The id of the check. Results with different ids are not compared."""
-    by: Literal["check", "verifier", "final-check", "report"] = "check"
+    by: Literal["check", "verifier", "final-check", "report", "plan"] = "check"
     """Whose errors these are. Once the check passes, those of the next judge take their place."""
 
     @property

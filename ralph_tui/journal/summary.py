@@ -32,7 +32,7 @@ Item = TypeVar("Item")
 _RECENT, _TREND_LENGTH = 12, 24
 _MOST_FLAGS = 30
 _WAITS_FOR_NO_ANSWER = (*records.COMPLETE, "planned", "stopped", "killed", "replayed")
-_OF_THE_ORIGIN = "id repo workdir branch kind_name watched parent after forked_from"
+_OF_THE_ORIGIN = "id repo workdir branch kind_name watched parent after forked_from planned_by"
 _OF_THE_LIFECYCLE = "name state outcome reason asked runner_pid pane limits updated_at worked worked_at"
 
 
@@ -69,6 +69,7 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     joined_plan: str | None = None
     after: str | None = None
     forked_from: str | None = None
+    planned_by: str | None = None
     inherited: int = 0
     runner_pid: int | None = None
     pane: Pane | None = None
@@ -164,6 +165,10 @@ class Summary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         leaves_work = bool(self.workdir) and self.kind.leaves_work and self.kind.stands_alone
         leaves_work &= self.taken_over_by is None
         return self.state == "ended" and (self.review is None or self.partly_accepted) and leaves_work
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.outcome == "planned" and self.awaits_review
 
     @property
     def active_flags(self) -> list[Flag]:

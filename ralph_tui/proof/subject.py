@@ -30,7 +30,8 @@ def without_the_setups_files(run: Run, tree: str) -> TreeId:
     if not (run.files.are_ours and first.head):
         return git.tree_of(tree)
     written = {change.raw_path for change in changes.between(git, first.head, first.id, with_counts=False)}
-    written -= set(map(os.fsencode, run.brief.own_files))
+    given = run.brief.assignment.tests if run.brief.assignment else ()
+    written -= set(map(os.fsencode, [*run.brief.own_files, *given]))
     if written:
         written -= {change.raw_path for change in changes.between(git, first.id, tree, with_counts=False)}
     return merge.with_files_of(git, tree, first.head, sorted(written))

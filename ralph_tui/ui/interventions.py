@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ralph_tui.display import abilities, more_room, plans
+from ralph_tui.display import abilities, choices, more_room, plans
 from ralph_tui.display.actions import BY_ID
 from ralph_tui.engine import watched_loop
 from ralph_tui.fleet.control import edit, steering
 from ralph_tui.fleet.control.escalate import Escalate, NextRung, settings_for
 from ralph_tui.fleet.control.fork import Fork, Rerun
+from ralph_tui.fleet.control.go import Go
 from ralph_tui.fleet.control.restore import PreviewRestore, Restore
 from ralph_tui.fleet.control.resume import Resume
-from ralph_tui.fleet.control.start import Go
 from ralph_tui.fleet.remote import machines, terminal
 from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.requests import RunRequest
@@ -24,6 +24,7 @@ from ralph_tui.system import editor
 from ralph_tui.system.text import count
 from ralph_tui.ui.base_app import BaseApp
 from ralph_tui.ui.dialogs import message
+from ralph_tui.ui.dialogs.answers import Answers
 from ralph_tui.ui.dialogs.editor import BriefEditor
 from ralph_tui.ui.dialogs.questions import Card, Choice, Question, ask, confirm
 from ralph_tui.ui.restore_points import restore_points
@@ -95,14 +96,29 @@ class Interventions:
         def offer() -> None:
             self._app.push_screen(Card(card.title, card.evidence, {w.id: w.words for w in card.ways}), take)
 
-        if card.ways[0].id == "answer" and self._run.needs_answer:
-            message.write_to(self._app, card.title, self._runs, self._go_on, other_ways=offer)
+        if card.ways[0].id == "answer" and self._run.needs_answer and not plans.disputing_run(self._run):
+            self.answer(other_ways=offer)
         else:
             offer()
 
-    def answer(self) -> None:
-        title = f"{self._run.name} asks" if self._run.needs_answer else f"Message for {self._run.name}"
-        message.write_to(self._app, title, self._runs, self._go_on)
+    def answer(self, other_ways: Callable[[], object] | None = None) -> None:
+        run, drafts = self._run, self._app.drafts
+        title = f"{run.name} asks" if run.needs_answer else f"Message for {run.name}"
+        if not (questions := choices.read(run.question or "") if run.needs_answer else []):
+            message.write_to(self._app, title, self._runs, self._go_on, other_ways)
+            return
+
+        def closed(answers: str | None) -> None:
+            if answers:
+                self._go_on(answers)
+            else:
+                drafts[run.id] = form.words.value
+
+        self._app.push_screen(form := Answers(title, questions, drafts.pop(run.id, "")), closed)
+
+    def unlock_tests(self) -> None:
+        unlock = edit.SetKeys(str(plans.disputing_run(self._run)), {"tests_may_change": "true"})
+        self._go_on(plans.MAY_CORRECT, first=unlock, asker=unlock.run)
 
     def nudge(self) -> None:
         self._go_on(cards.advice_for_the_agent(self._run))
@@ -127,9 +143,11 @@ class Interventions:
         else:
             self.dismiss()
 
-    def _go_on(self, words: str | None = None, first: RunRequest[Any] | None = None) -> None:
+    def _go_on(
+        self, words: str | None = None, first: RunRequest[Any] | None = None, asker: str | None = None
+    ) -> None:
         """Resume the run, after another request and with a message, and raise any limit that has ended it."""
-        asker = plans.asking_task(self._run) if words and not first else None
+        asker = plans.asking_task(self._run) if words and not first else asker
         raised = more_room.settings(self._run)
         steps: list[RunRequest[Any] | None] = [
             first,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ralph_tui.fleet.authoring.for_watching import ProposeCheck
+from ralph_tui.fleet.authoring.without_a_brief import ProposeCheck
 from ralph_tui.fleet.control.take_over import TakeOver
 from ralph_tui.fleet.control.watch import NO_SESSION, Watch
 from ralph_tui.fleet.remote import machines

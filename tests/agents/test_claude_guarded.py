@@ -96,7 +96,7 @@ async def test_one_key_allows_a_refused_command_within_the_iteration(world, mode
     model.steps = [bash("touch a"), held(world), bash("touch b"), DONE]
     run = start(world, "allowed_commands=[]")
     async with cockpit() as ui:
-        await ui.sees("`touch a` is not in allowed_commands", "Allow `touch` from now on (A)", "A allow")
+        await ui.sees("`touch a` is not in allowed_commands", "A allow")
         await ui.press("A", "down", "enter")
         await ui.is_told("`touch` is allowed from now on.")
     world.signal("go")

@@ -142,8 +142,8 @@ def test_a_jump_of_the_clock_spends_no_duration_and_piles_up_no_ticks(world):
 def test_with_no_inotify_left_the_cockpit_still_follows(world, terminal, namespaces):
     run = world.start_without_pane(FOR_EVER)
     terminal.open(f"{UNSHARE} sh -c 'echo 0 > /proc/sys/user/max_inotify_watches && exec {COMMAND}'")
-    terminal.shows("1  running")
-    terminal.press("5")
+    terminal.shows("1 running")
+    terminal.press("3")
     terminal.shows("has not written LOG.md")
     write(run.workdir, {"LOG.md": "A new entry"})
     terminal.shows("A new entry")

@@ -51,6 +51,7 @@ def test_verified_work_leads_then_claims_then_the_rest(world):
 
     overview, *sections = report(world).split("\n## ")
     assert re.findall(r"^\*\*(.*)\.\*\*|^- .*?`(.*?)`", overview, re.MULTILINE) == [
+        ("For you to decide", ""), ("", stuck.id),
         ("Verified", ""), ("", done.id), ("Only claimed", ""), ("", claimed.id),
         ("Unfinished", ""), ("", stuck.id), ("Live", ""), ("", live.id),
     ]  # fmt: skip
@@ -70,7 +71,7 @@ def test_parked_tasks_the_question_and_the_cost_are_told(world):
     record(run, ev.Spent(tokens=12_345, cost_usd=1.5))
 
     text = report(world)
-    assert "1 run: 1 only claimed. Cost: $1.50." in text and "◐ partial" in text
+    assert "1 run: 1 unfinished. Cost: $1.50." in text and "◐ partial" in text
     assert "- `Sign`: The agent is blocked: needs a person" in text
     assert "### Open question\n\n```text\nWho signs?\n```" in text
     assert "**Cost:** $1.50, 12,345 tokens" in text

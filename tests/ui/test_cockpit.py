@@ -82,7 +82,7 @@ async def test_the_tabs_follow_the_run_and_a_rewritten_log(world):
 async def test_scrolling_back_holds_still_while_the_agent_talks(world):
     world.start_without_pane(f"seq -f 'early %g' 30; {waits_for('go')}; echo latest; {FOR_EVER}")
     async with cockpit() as ui:
-        await ui.sees("    early 30")
+        await ui.sees("early 30")
         await ui.press("tab", "k", "enter", "G")
         await ui.sees("  early 20", "    early 30")
         await ui.press("pageup")

@@ -134,6 +134,7 @@ class _Reader:
             section=self._section,
             batch=self._batch(is_parallel if self.uses_marks else not is_alone),
             checks=tuple(filter(None, map(labels.check_in, [node.title, *said]))),
+            tests=tuple(dict.fromkeys(path for line in said for path in labels.tests_in(line))),
             boxes=tuple(labels.name_of(box.title) for box in boxes if is_story and box is not node),
             location=tuple(box.first if is_unboxed else box.box_line for box in boxes),
         )

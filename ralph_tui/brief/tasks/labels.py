@@ -1,6 +1,7 @@
 """What people write in and under a task's line: its id, needs, priority, check and state."""
 
 import math
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
@@ -56,6 +57,7 @@ _CHECK_LABEL = re.compile(
 )
 _CHECK = re.compile(rf"{_CHECK_LABEL.pattern}(`+)(.+?)\1", re.IGNORECASE)
 _CHECK_IN_BRACKETS = re.compile(rf"[(\[]{_CHECK.pattern}\.?[)\]]", re.IGNORECASE)
+_TESTS = re.compile(r"[*_]{0,2}Tests?[*_]{0,2}:[*_]{0,2}(.*)", re.IGNORECASE)
 _FINISHED = re.compile(r"✅|[(\[]\W{0,3}(?i:done|completed?)\W{0,3}[)\]]|\W(?:DONE|COMPLETED?)\W*$")
 _STATUS = re.compile(r"_?status: ?\W{0,3}(\w+)", re.IGNORECASE)
 _ASIDE = r"(optional|deferred|postponed|skipped|blocked)"
@@ -144,6 +146,14 @@ def priority(written: object) -> float | None:
 def check_in(line: str) -> str | None:
     found = _CHECK.search(line)
     return found[2].strip() or None if found else None
+
+
+def tests_in(line: str) -> list[str]:
+    """Return the paths on a line that begins with `Tests:`. One with a space must be in backticks."""
+    if not (found := _TESTS.match(line.lstrip("-+ \t"))):
+        return []
+    named = re.findall(r"`([^`]+)`", found[1]) or re.findall(r"[^\s,;]*[./][^\s,;]*\w", found[1])
+    return [posixpath.normpath(path) for path in named if path.lower() != "none"]
 
 
 def begins_with_a_check(line: str) -> bool:

@@ -32,6 +32,8 @@ class Task(NamedTuple):
     batch: int = 0
     """Only tasks of the same batch may run at the same time."""
     checks: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    """The files on its `Tests:` lines. They matter only in a list that a planner wrote."""
     boxes: tuple[str, ...] = ()
     """The titles of a story's boxes, which are not tasks themselves."""
     location: Location = ()

@@ -140,16 +140,17 @@ def _of_goal(brief: Brief) -> Iterator[Advice]:
         yield Advice("vague-goal", "Goal", f"The goal is vague: {cause}. Name the files and the result.")
     items = len(re.findall(r"(?m)^\s*(?:[-*]|\d+[.)、])\s", goal))
     is_huge = _HUGE.search(wishes) or words > _MOST_WORDS or items > _MOST_ITEMS
-    if is_huge and not (brief.tasks or brief.phases):
-        yield Advice("huge-goal", "Goal", "The goal is huge. Split it into a task list (tasks) or phases.")
+    if is_huge and not (brief.tasks or brief.phases or brief.mode == "plan"):
+        remedy = "Have it split into tasks with `ralph-cockpit plan`, or “Plan it for me” in the form."
+        yield Advice("huge-goal", "Goal", f"The goal is too large for one run. {remedy}")
 
 
 def _of_acceptance(brief: Brief) -> Iterator[Advice]:
-    if not (brief.check or brief.judges or brief.metric or brief.mode == "report"):
+    if not (brief.check or brief.judges or brief.metric or brief.mode in ("report", "plan")):
         cause = "Nothing can check the result, so at best the run ends claimed, on the agent's word."
         yield Advice("no-acceptance", "check", f"{cause} Add a check that fails today, or a verifier.")
     named = [name for name in _TASK_FILE.findall(brief.task) if name != brief.work_log]
-    if named and not brief.tasks:
+    if named and not (brief.tasks or brief.list_to_write):
         cause = f"The text names {named[0]}, but the loop will not track its tasks."
         yield Advice("unnamed-task-file", "tasks", f"{cause} Add tasks: {named[0]}.")
 

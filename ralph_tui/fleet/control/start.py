@@ -32,7 +32,7 @@ from ralph_tui.runner.keeper import Keeper
 from ralph_tui.system import folders, tmux
 from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import CockpitError, InputError
-from ralph_tui.system.files import read_if_present, write_atomically
+from ralph_tui.system.files import write_atomically
 from ralph_tui.system.locks import locked
 from ralph_tui.system.text import slug
 from ralph_tui.workspace import branches, extras, file_names, worktrees
@@ -86,22 +86,6 @@ class FindMissingAgent(RunRequest[str | None]):
         return problem and f"{problem} The run will fail, {unless}."
 
 
-class Go(RunRequest[str]):
-    """Start the real run that a dry run planned. Returns its id."""
-
-    def perform(self) -> str:
-        run, plan = recovery.recover(self.folder), read_if_present(self.folder.plan)
-        if run.outcome != "planned" or plan is None:
-            raise CockpitError(f"{run.id} has no plan. Make one with `start --dry-run`, and let that end.")
-        source = stored_brief.source_of(self.folder)
-        meant = replace(source, overrides={k: raw for k, raw in source.overrides.items() if k != "mode"})
-        mode = "report" if meant.resolve().mode == "report" else "real"
-        return Start(replace(source.with_overrides({"mode": mode}), plan=plan.decode()), run.repo).perform()
-
-    def describe(self, run_id: str) -> str:
-        return f"Started {run_id} with the plan."
-
-
 def start(source: BriefSource, where: Path, foreground: bool = False, after: str | None = None) -> Started:
     source = replace(source, defaults=settings.load().defaults)
     brief, repo = source.resolve(), worktrees.top_of(where)
@@ -147,6 +131,8 @@ def create(
             worktrees.create(
                 repo, workdir, branch, copied, beginning.commit, brief_file, brief.has_final_check
             )
+        if brief.approved:
+            brief.approved.task_list.write(workdir / str(brief.tasks))
         source.save(folder.brief)
         facts = folder.id, brief.name, str(repo), str(workdir), branch, brief.in_place, limits_of(brief)
         origin = ev.Created(
@@ -154,11 +140,13 @@ def create(
             *facts,
             reports=brief.mode == "report",
             watched=watched,
+            is_planner=brief.mode == "plan",
             is_plan=bool(brief.parallel),
             parent=beginning.parent,
             after=beginning.after,
             source_branch=beginning.source_branch or source_branch,
             forked_from=beginning.forked_from,
+            planned_by=brief.planner,
         )
         store.create(folder, origin)
         folder.starting.unlink()
@@ -236,7 +224,7 @@ def _require_readable_tasks(brief: Brief, repo: Path, first_commit: str | None) 
         return committed or task_lists.on_disk(repo / path)
 
     # The setup may be what writes the list.
-    if not brief.tasks or (brief.setup and content(brief.tasks) is None):
+    if not brief.tasks or brief.approved or (brief.setup and content(brief.tasks) is None):
         return
     try:
         fault = reading.load(brief.tasks, content).fault

@@ -25,6 +25,7 @@ def holding(request: RunRequest[Result]) -> Iterator[Run]:
 @contextmanager
 def holding_work(request: RunRequest[Result]) -> Iterator[Run]:
     """Hold an ended run, and refuse one that has no work to land."""
+    request.require("land")
     with holding(request) as run:
         if run.state.landing.reports:
             raise CockpitError(f"{run.folder.id} copied its reports to your checkout. Commit them there.")

@@ -43,7 +43,9 @@ class Selection:
     @classmethod
     def since(cls, run: Run, git: Git, old: str, target: Checkpoint) -> Self:
         own = work.own_changes(git, target.id, run.state, run.brief, old, with_counts=False)
-        return cls(run, git, old, target, [change for change in own if change.path != run.brief.work_log])
+        return cls(
+            run, git, old, target, [change for change in own if change.path not in run.brief.private_files]
+        )
 
     @property
     def paths(self) -> set[str]:

@@ -1,5 +1,6 @@
 """Landing one task: merge it onto the tip, check that very tree, and only then move the tip."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,7 +32,7 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import is_within, write_atomically
 from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import listing, one_line
-from ralph_tui.workspace import changes, merge
+from ralph_tui.workspace import changes, merge, patches
 
 _LONGEST_SUBJECT = 72
 
@@ -124,15 +125,18 @@ class MergeQueue:
         selection = Selection.of(own, self._git, last, onto)
         moved_to = notes.new_place(own, self._tip.tasks, selection.changes)
         kept_by_the_plan = (*own.brief.own_files, *filter(None, [moved_to]))
+        # The run began with its approved tests, so they are no change of its own.
+        given = own.brief.assignment.tests if own.brief.assignment else ()
+        tests = [path for path in given if patches.content(self._git, onto, path) is None]
         selection = selection.without(
-            {path for path in selection.paths if is_within(path, *kept_by_the_plan)}
+            {path for path in selection.paths if is_within(path, *kept_by_the_plan, *tests)}
         )
         tree, obstacle = None, ""
         try:
             objections.require_none(
                 selection, [onto, merged := selection.merged_onto(onto, "what has landed")]
             )
-            tree = merged
+            tree = merge.with_files_of(self._git, merged, last.id, list(map(os.fsencode, tests)))
         except ConflictError as error:
             obstacle = f"It conflicts with what has landed, in {listing(error.paths, 10)}."
         except ObjectionError as error:

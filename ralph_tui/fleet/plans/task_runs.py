@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ralph_tui.brief import stored_brief
+from ralph_tui.brief.approved import ApprovedFile
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.tasks import labels
@@ -33,6 +34,7 @@ from ralph_tui.system.errors import CockpitError
 from ralph_tui.system.files import read_if_present, write_atomically
 from ralph_tui.system.locks import BusyError
 from ralph_tui.system.text import listing, one_line
+from ralph_tui.workspace import patches
 
 _ONLY_FOR_THE_PLAN = {
     "name", "task", "tasks", "task_checks", "parallel", "known_failures", "verifier", "final_check",
@@ -114,7 +116,7 @@ class TaskRuns:
 
     def _create(self, task: PlannedTask) -> None:
         run, listed, text = self._run, self._listed(task), self._text_of(task)
-        point = run.state.stage.current
+        point, approved, tests = run.state.stage.current, run.brief.approved, self._tests_for(listed)
         assignment = Assignment(
             name=task.name,
             id=task.id,
@@ -126,7 +128,11 @@ class TaskRuns:
             listed_as=text,
             checks=self._checks_of(task),
             tip_check=self._tip.check,
-            may_reuse_tip_check=not (point.is_past_the_check or run.state.authorship.check_output),
+            may_reuse_tip_check=not (point.is_past_the_check or run.state.authorship.check_output or tests),
+            planner=run.brief.planner,
+            tests=tuple(tests),
+            # A follow-up does what the user has asked for since, and that may overrule a test.
+            locked=tuple(approved.tests) if approved and listed else (),
         )
         own = BriefSource(
             "task.md", _as_brief(text), {"name": one_line(task.name, 80)}, assignment=assignment
@@ -135,10 +141,24 @@ class TaskRuns:
         def prepare(folder: RunFolder) -> None:
             run.log.record(ev.TaskMoved(decide.running(self._plan, self._tip.listed, task, folder.id)))
             self._copy_notes(folder)
+            for path, test in tests.items():
+                test.write(start.worktree_of(folder.id) / path)
             self._pass_on_messages(folder)
 
         beginning = start.Beginning(self._tip.commit, parent=run.folder.id, prepare=prepare)
         start.create(self._with_settings(own), run.files.repo, beginning)
+
+    def _tests_for(self, listed: Task | None) -> dict[str, ApprovedFile]:
+        """Return the approved tests that a task names, less those that have landed with another."""
+        approved, git = self._run.brief.approved, self._run.files.git
+        if not (approved and listed):
+            return {}
+        named = (path for path in listed.tests if path in approved.tests)
+        return {
+            path: approved.tests[path]
+            for path in named
+            if patches.content(git, self._tip.commit, path) is None
+        }
 
     def _listed(self, task: PlannedTask) -> Task | None:
         return next((each for each in self._tip.listed if each.name == task.name), None)

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 # Importing a module makes its requests known.
-from ralph_tui.fleet.authoring import for_watching  # noqa: F401
-from ralph_tui.fleet.control import doctor, escalate, fork, panic, resume, take_over  # noqa: F401
+from ralph_tui.fleet.authoring import without_a_brief  # noqa: F401
+from ralph_tui.fleet.control import doctor, escalate, fork, go, panic, resume, take_over  # noqa: F401
 from ralph_tui.fleet.landing import accept, clean, preview, publish, undo, update  # noqa: F401
 from ralph_tui.fleet.remote import updates  # noqa: F401
 from ralph_tui.fleet.remote.protocol import ANOTHER_VERSION, GREETING, VERSION, Answer, Call

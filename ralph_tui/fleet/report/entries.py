@@ -27,8 +27,9 @@ class Group(NamedTuple):
 VERIFIED = Group("Verified", "Something other than the agent vouches for each.", "verified")
 CLAIMED = Group("Only claimed", "No check vouches for the whole of this work.", "only claimed")
 UNFINISHED = Group("Unfinished", "", "unfinished")
+PLANNED = Group("Planned", "", "planned")
 LIVE = Group("Live", "", "live")
-_GROUPS = (VERIFIED, CLAIMED, UNFINISHED, LIVE)
+_GROUPS = (VERIFIED, CLAIMED, UNFINISHED, PLANNED, LIVE)
 
 
 class Entry(NamedTuple):
@@ -44,6 +45,8 @@ class Entry(NamedTuple):
 
     @property
     def group(self) -> Group:
+        if self.run.outcome == "planned":
+            return PLANNED
         return LIVE if self.run.is_live else _GROUPS[health.trust(self.run)]
 
 

@@ -70,7 +70,7 @@ def _badge(entry: Entry) -> Markup:
 
 def _section(entry: Entry) -> Markup:
     run = entry.run
-    answer, commands = words.answer(entry), words.commands(entry)
+    (of_answer, answer), commands = words.answer(entry), words.commands(entry)
     facts = (join(tag("dt", label), tag("dd", _text(value))) for label, value in words.facts(entry).items())
     of_tasks, tasks = words.tasks(run)
     parts = {
@@ -80,7 +80,7 @@ def _section(entry: Entry) -> Markup:
         "Flags": _list([_flag(flag) for flag in run.flags]),
         of_tasks: _list([join(tag("b", _text(task)), tag("p", _text(why))) for task, why in tasks.items()]),
         "Open question": run.question and tag("blockquote", run.question),
-        "Last answer": answer and tag("pre", answer),
+        of_answer: answer and tag("pre", answer),
         "Files changed": _files(entry),
         "Next": commands and tag("pre", *(tag("code", command) for command in commands)),
     }

@@ -74,7 +74,7 @@ def _overview(group: Group, members: list[Entry]) -> list[str]:
 
 def _section(entry: Entry) -> list[str]:
     run = entry.run
-    answer, commands = words.answer(entry), words.commands(entry)
+    (of_answer, answer), commands = words.answer(entry), words.commands(entry)
     of_tasks, tasks = words.tasks(run)
     parts = {
         "Proof": "\n".join(map(proof_item, proofs.of(run))),
@@ -85,7 +85,7 @@ def _section(entry: Entry) -> list[str]:
         ),
         of_tasks: "\n".join(f"- {code(task.replace('`', ''))}: {text(why)}" for task, why in tasks.items()),
         "Open question": run.question and block(run.question, "text"),
-        "Last answer": answer and block(answer, "text"),
+        of_answer: answer and block(answer, "text"),
         "Files changed": _files(entry),
         "Next": commands and block("\n".join(commands), "sh"),
     }

@@ -44,7 +44,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
             for task, note, _ in plans.lines(run)[:_MOST_TASKS]
         )
         parts.append("<details><summary>The tasks</summary>\n\n" + "\n".join(lines) + "\n\n</details>")
-    if answer := words.answer(entry):
+    if answer := words.answer(entry)[1]:
         parts.append(
             f"<details><summary>The agent's last answer</summary>\n\n{block(answer, 'text')}\n\n</details>"
         )

@@ -73,6 +73,7 @@ def _measures(entry: Entry) -> dict[str, str | None]:
     run, known = entry.run, facts_of(entry.run)
     return {
         **({"Errors": _errors_and_check(entry)} if run.first_metric is None else {"Metric": _metric(entry)}),
+        "Planned by": run.planned_by,
         "Continues": run.forked_from,
         "Tasks": known.tasks and f"{known.tasks} done",
         "Diff": _diff_size(entry),
@@ -117,6 +118,8 @@ def decisions(entries: list[Entry]) -> list[tuple[str, str]]:
 
 
 def _decisions(run: Summary) -> list[str]:
+    if run.awaits_approval:
+        return ["its plan waits for you to start it."]
     if run.kind.has_tasks or not health.has_decision(run):
         return plans.decisions(run)
     if run.needs_answer:
@@ -134,13 +137,15 @@ def flag_title(flag: Flag) -> str:
     return f"{flag.severity}, iteration {flag.iteration}, {'still up' if flag.active else 'cleared'}"
 
 
-def answer(entry: Entry) -> str:
-    """Return the agent's last answer. A long one is cut to its end, where the conclusion is.
+def answer(entry: Entry) -> tuple[str, str]:
+    """Return a heading, and what the run has planned or else the agent's last answer.
 
-    A plan has none, since each of its tasks has a line.
+    A long answer is cut to its end, where the conclusion is. A plan has none, since each task has a line.
     """
+    if entry.record and entry.record.plan and entry.run.outcome == "planned":
+        return "The plan", plain(entry.record.plan).strip()
     text = plain(entry.record.last_answer).strip() if entry.record and not entry.run.children else ""
-    return text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
+    return "Last answer", text if len(text) <= _LONGEST_ANSWER else "…" + text[-_LONGEST_ANSWER:]
 
 
 def line_counts(entry: Entry, file: Change) -> str:

@@ -79,6 +79,8 @@ def _ways(run: Summary) -> Iterator[Way]:
     yield Way("takeover", "Take it over…")
     if run.needs_answer:
         yield Way("answer", f"Answer it{and_go_on}…", "message")
+    if plans.disputing_run(run):
+        yield Way("unlock_tests", f"Let it correct its tests{and_go_on}", "edit")
     if run.allowable and flag and flag.kind == "denied":
         yield Way("allow_and_go_on", f"Allow {run.allowable}{and_go_on}", "allow")
     if flag and flag.kind == "too-large":

@@ -61,7 +61,7 @@ class GetDiff(RunRequest[tuple[list[Change], bytes]]):
 class Review(NamedTuple):
     record: RunRecord
     files: list[Change]
-    """What `accept` would bring, so without the work log."""
+    """What `accept` would bring, so without the files that stay with the run."""
     ends: tuple[str, str] = "", ""
     """The two trees between which the files differ."""
     trouble: str | None = None
@@ -78,8 +78,8 @@ class GetReview(RunRequest[Review]):
             diff = of_run(self.folder, state)
         except CockpitError as error:
             return Review(record, [], trouble=str(error))
-        work_log = stored_brief.of(self.folder).work_log
-        files, marks = [c for c in diff.changes if c.path != work_log], _seen_marks(self.folder)
+        private = stored_brief.of(self.folder).private_files
+        files, marks = [c for c in diff.changes if c.path not in private], _seen_marks(self.folder)
         seen = frozenset(change.path for change in files if marks.get(change.path) == change.after)
         return Review(record, files, (diff.old, diff.new), seen=seen)
 

@@ -36,7 +36,7 @@ def of_summary(run: Summary) -> dict[str, Any]:
         "parked": [{"task": task, "reason": reason} for task, reason in run.parked.items()],
         "parent": run.parent,
         "children": list(map(_child, run.children)),
-        **_fields(run, "after forked_from metric"),
+        **_fields(run, "after forked_from planned_by metric"),
         "question": run.question,
         "left_out": [{"path": path, "reason": reason} for path, reason in run.left_out.items()],
         "pull_request": run.pull_request,

@@ -27,6 +27,11 @@ _PROVE_IT = (
     "\n\nIt passed before your work too, so it cannot show what you have done. To prove a fix or a "
     "feature, add a test that the check runs, and that fails on the starting code and passes on yours."
 )
+_APPROVED_TESTS = (
+    "Its tests are written already, and the user has approved them: {tests}. Do not change them, unless the "
+    "operator allows it. If one is wrong, do not bend the code to it. Do the rest of the task, and then end "
+    "your answer with <blocked>the test, why it is wrong, and what it should say</blocked>."
+)
 _DRY_RUN = """\
 ## This is a dry run
 
@@ -150,9 +155,9 @@ def section(title: str, items: list[str]) -> str:
 def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
     last = brief.max_iterations and brief.max_iterations + state.progress.inherited
     of_limit = f" of at most {last}" if last else ""
-    start = state.phase_base
+    start, no_answers = state.phase_base, "" if brief.mode == "plan" else " Nobody answers questions."
     lines = [
-        f"This is iteration {state.iteration}{of_limit} of an unattended loop. Nobody answers questions.",
+        f"This is iteration {state.iteration}{of_limit} of an unattended loop.{no_answers}",
         f"Each iteration leaves notes in {brief.work_log}; read it first, if it exists.",
         f"The work started from commit {start}; `git diff {start[:12]}` shows what has changed since.",
     ]
@@ -193,9 +198,10 @@ def _about_earlier_agents(brief: Brief, state: RunState) -> str:
 
 def _boundaries(brief: Brief) -> list[str]:
     commands, whole = brief.allowed_commands or (), "one iteration" if brief.every else "the whole run"
+    allowed, forbidden = brief.own_paths
     given = {
-        "Change only": ", ".join(brief.allowed_paths) and ", ".join([*brief.allowed_paths, *brief.own_files]),
-        "Never change": ", ".join(brief.forbidden_paths),
+        "Change only": ", ".join(allowed) and ", ".join([*allowed, *brief.own_files]),
+        "Never change": ", ".join(forbidden),
         "Besides the check and commands that only read, run only": "*" not in commands
         and ", ".join(commands),
         f"The most files that {whole} may change": brief.max_files,
@@ -248,6 +254,10 @@ def _about_the_assignment(given: Assignment) -> str:
     ]
     if given.context:
         parts += ["It stands under the following.", quoted("\n\n".join(given.context))]
+    if given.planner:
+        parts.append(f"Keep to the decisions and assumptions at the top of {given.file}.")
+    if given.tests:
+        parts.append(_APPROVED_TESTS.format(tests=listing(given.tests, 20)))
     if given.checks:
         parts += ["It counts as done only once this passes:", quoted("\n".join(given.checks))]
     return "\n\n".join(parts)

@@ -8,6 +8,7 @@ from ralph_tui.runner.modes.mode import Mode
 # The modes are imported by name, so that a runner has only its own in memory.
 _MODES = {
     "real": "work:RealWork",
+    "plan": "planning:Planning",
     "dry-run": "dry_run:DryRun",
     "report": "report:Report",
     "metric": "improve:Improve",

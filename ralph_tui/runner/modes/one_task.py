@@ -13,7 +13,7 @@ from ralph_tui.engine.shell import check_id
 from ralph_tui.evidence import paths, task_lists
 from ralph_tui.evidence.checks import known_failures
 from ralph_tui.evidence.honesty import dropped
-from ralph_tui.journal.records import CheckResult, Measurement, Point, Tasks
+from ralph_tui.journal.records import CheckResult, Measurement, Point, Pointer, Tasks
 from ralph_tui.runner import task_checks
 from ralph_tui.runner.modes.work import RealWork
 
@@ -47,11 +47,13 @@ class OneTask(RealWork):
         proof.
         """
         is_blind = point.check and point.check.may_hide_new_failures
-        has_tests = any(map(paths.is_test, (c.path for c in iterations.work_of(self.run, point).changes)))
-        if (self._assignment.checks or has_tests) and not is_blind:
+        changed = [change.path for change in iterations.work_of(self.run, point).changes]
+        if (self._assignment.checks or any(map(paths.is_test, changed))) and not is_blind:
             point = super().review(point)
         lost = dropped.find(self.run.files.git, self.run.state, self.run.brief, point.checkpoint)
-        return replace(point, weakened=(*point.weakened, *lost))
+        corrected = set(changed).intersection(self._assignment.locked) - {each.path for each in point.look_at}
+        pointers = (Pointer(path, "it is a test that you had approved") for path in sorted(corrected))
+        return replace(point, weakened=(*point.weakened, *lost), look_at=(*point.look_at, *pointers))
 
     def _task_checks(self) -> task_checks.Checks:
         given = self._assignment

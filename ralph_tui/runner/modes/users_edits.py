@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ralph_tui.engine.held import Run
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import Checkpoint, TreeId
+from ralph_tui.journal.records import Checkpoint, State, TreeId
 from ralph_tui.workspace import changes, checkpoints, merge
 
 
@@ -16,6 +16,7 @@ class UsersEdits:
         self._paused_at: str | None = run.state.checkpoints.left_at if run.state.current else None
         self._compare()
         run.log.listeners.append(self._on_event)
+        run.log.before_entering.append(self._on_state)
 
     def __bool__(self) -> bool:
         return bool(self._pairs)
@@ -37,9 +38,11 @@ class UsersEdits:
     def _on_event(self, event: ev.Event) -> None:
         if isinstance(event, ev.Asked) and event.request == "resume":
             self._compare()  # Before a frozen agent can write again.
-        elif isinstance(event, ev.StateChanged) and self._run.state.current:
+
+    def _on_state(self, state: State) -> None:
+        if self._run.state.current:
             self._compare()
-            if event.state in ("paused", "waiting"):
+            if state in ("paused", "waiting"):
                 self._paused_at = self._run.files.snapshot()
 
     def _compare(self) -> None:

@@ -22,11 +22,14 @@ SUMMARY = "summary"
 
 def queue(runs: Sequence[Summary]) -> list[Summary]:
     return sorted(
-        (run for run in runs if run.awaits_review), key=lambda run: (health.trust(run), _group(run))
+        (run for run in runs if run.awaits_review),
+        key=lambda run: (not run.awaits_approval, health.trust(run), _group(run)),
     )
 
 
 def _group(run: Summary) -> str:
+    if run.awaits_approval:
+        return "Planned"
     return (f"Verified by {proofs.verified_by(run)}", "Only claimed", "Unfinished")[health.trust(run)]
 
 
@@ -45,6 +48,8 @@ def summary(run: Summary, review: Review) -> list[Entry]:
     verdict, answer = health.health(run), review.record.last_answer
     ending = ", ".join(filter(None, [verdict.word, course.trouble(run)]))
     heading = f"{verdict.sign} {one_line(run.name, 40)}: {ending}"
+    if run.awaits_approval and review.record.plan:
+        return [Entry(heading, verdict.tone), Entry(run.reason or ""), Entry(""), Prose(review.record.plan)]
     entries = [
         Entry(heading, verdict.tone),
         *(Entry(words, "warn", label=" " if n else "decide") for n, words in enumerate(plans.decisions(run))),

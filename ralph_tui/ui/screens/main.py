@@ -313,7 +313,9 @@ class MainScreen(ActingScreen):
     def _review(self, only: str | None) -> None:
         from ralph_tui.ui.screens.review import ReviewScreen
 
-        screen = ReviewScreen(self.app.keymap, only, self._list.selected_id, lambda: self._runs)
+        screen = ReviewScreen(
+            self.app.keymap, only, self._list.selected_id, lambda: self._runs, self._list.select_when_listed
+        )
         self.app.push_screen(screen)
 
     def _take(self, overview: "Overview") -> None:
@@ -354,6 +356,8 @@ class MainScreen(ActingScreen):
             from ralph_tui.ui import watching
 
             watching.offer_to_watch(self.app, run, self._list.select_when_listed)
+        elif run and run.awaits_approval:
+            self._review(run.id)
         elif run and health.has_decision(run):
             self._steering([run]).decide(look, partial(self._review, run.id))
         else:
@@ -385,5 +389,6 @@ class MainScreen(ActingScreen):
             self._view.lay_out(wanted)
 
     def _show_keys(self) -> None:
-        decides = self._is_in_list and self.run is not None and health.has_decision(self.run)
-        self._key_bar.show(self.usable(self.offered()), self.run, decides)
+        run = self.run
+        decides = self._is_in_list and run is not None and (health.has_decision(run) or run.awaits_approval)
+        self._key_bar.show(self.usable(self.offered()), run, decides)

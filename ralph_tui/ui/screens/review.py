@@ -24,6 +24,7 @@ from ralph_tui.system.text import count
 from ralph_tui.ui import accepting, copying
 from ralph_tui.ui.dialogs import message
 from ralph_tui.ui.dialogs.questions import Choice, ask, confirm
+from ralph_tui.ui.interventions import Interventions
 from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.pages import review as pages
 from ralph_tui.ui.restore_points import restore_points
@@ -37,6 +38,7 @@ _TWO_PANES_FROM = 110
 # What the footer offers, with the most useful first.
 _FOR_RUN = "back accept reject send_back later focus update pull_request filter accept_up_to copy shell"
 _FOR_FILE = "back accept comment send_back later mark focus filter accept_file revert_file editor zoom copy"
+_FOR_A_PLAN = "back approve send_back later comment reject editor focus filter"
 _FOR_SEARCH = "next_match previous_match back filter later"
 
 
@@ -44,10 +46,16 @@ class ReviewScreen(ActingScreen):
     CSS_PATH = "review.tcss"
 
     def __init__(
-        self, keymap: Keymap, only: str | None, selected: str | None, known: Callable[[], list[Summary]]
+        self,
+        keymap: Keymap,
+        only: str | None,
+        selected: str | None,
+        known: Callable[[], list[Summary]],
+        select: Callable[[str], object],
     ) -> None:
+        """Create the review. `select` selects a run on the main screen."""
         super().__init__(ON_REVIEW, keymap, {})
-        self._only, self._known = only, known
+        self._only, self._known, self._select = only, known, select
         self._queue: list[Summary] = []
         self._chosen = next((run for run in known() if run.id == selected), None)
         self._runs, self._view = Pane("queue", "pane"), ChangesView(opens_on_a_file=bool(only))
@@ -146,6 +154,15 @@ class ReviewScreen(ActingScreen):
     def do_accept(self) -> None:
         size = self._chosen and self._chosen.size
         self._offer(Accept(self._run_id), self._name_of_run + (f": {size_words(size)}" if size else ""))
+
+    def do_approve(self) -> None:
+        def started(run_id: str) -> None:
+            self._select(run_id)
+            if self._only:
+                self.do_close()
+
+        if self._chosen:
+            Interventions(self.app, [self._chosen], None, started).go()
 
     def do_accept_file(self) -> None:
         if path := self._path_to("accept"):
@@ -300,7 +317,11 @@ class ReviewScreen(ActingScreen):
         self._show_keys()
 
     def offered(self) -> str:
-        return _FOR_SEARCH if self._view.words else _FOR_FILE if self._view.file else _FOR_RUN
+        if self._view.words:
+            return _FOR_SEARCH
+        if self._chosen and self._chosen.awaits_approval:
+            return _FOR_A_PLAN
+        return _FOR_FILE if self._view.file else _FOR_RUN
 
     def _show_keys(self) -> None:
         usable = [name for name in self.usable(self.offered()) if name != "mark" or self.can_mark]

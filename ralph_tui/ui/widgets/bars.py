@@ -118,7 +118,9 @@ class KeyBar(Rows):
         if action.id == "open" and run and run.session:
             return key("open"), "watch"
         if action.id == "open" and run and self._decides:
-            return key("open"), "answer" if run.needs_answer else "decide"
+            return key(
+                "open"
+            ), "read the plan" if run.awaits_approval else "answer" if run.needs_answer else "decide"
         if action.id == "later":
             return key("earlier") + key("later"), self._timeline
         return key(action.id), label

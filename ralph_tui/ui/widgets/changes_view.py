@@ -161,6 +161,7 @@ class ChangesView:
         same = next((change for change in self._files if self.file and change.path == self.file.path), None)
         has_deciding_edit = any(change.path in self._to_look_at for change in self._files)
         opens_on_a_file = is_first and (self.opens_on_a_file or has_deciding_edit)
+        opens_on_a_file &= not found.record.run.awaits_approval
         self._open(next(iter(self._files), None) if opens_on_a_file else same)
 
     def _still_seen(self, found: Review) -> set[str]:

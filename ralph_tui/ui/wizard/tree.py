@@ -1,6 +1,5 @@
 """The repository's files as a tree, in which Space picks a file or a folder."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from typing import ClassVar
@@ -11,6 +10,7 @@ from textual.binding import BindingType
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
+from ralph_tui.brief.values import pattern_for
 from ralph_tui.system.text import one_line
 from ralph_tui.ui import internals
 
@@ -42,13 +42,13 @@ class FileTree(Tree[str]):
             internals.redraw_labels(self)
 
     def render_label(self, node: TreeNode[str], base_style: Style, style: Style) -> Text:
-        box = "[x] " if _pattern(node.data or "") in self._picked else "[ ] "
+        box = "[x] " if pattern_for(node.data or "") in self._picked else "[ ] "
         label = super().render_label(node, base_style, style)
         return Text.assemble((box, base_style), "" if node.allow_expand else "  ", label)
 
     def action_pick(self) -> None:
         if self.cursor_node and self.cursor_node.data:
-            self._toggle(_pattern(self.cursor_node.data))
+            self._toggle(pattern_for(self.cursor_node.data))
 
     def action_unfold(self) -> None:
         if self.cursor_node and self.cursor_node.allow_expand:
@@ -74,9 +74,3 @@ class FileTree(Tree[str]):
         for name in sorted(counts, key=lambda name: (not name.endswith("/"), name.lower()))[:_MOST_ENTRIES]:
             label = Text.assemble(one_line(name), (f" {counts[name]}" if name.endswith("/") else "", "dim"))
             node.add(label, folder + name, allow_expand=name.endswith("/"))
-
-
-def _pattern(path: str) -> str:
-    """Return a pattern for this path alone. A name with no slash inside would match at every depth."""
-    escaped = re.sub(r"[\[\]*?\\]", r"\\\g<0>", path).replace(",", "?")
-    return escaped if "/" in path.rstrip("/") else f"/{escaped}"
