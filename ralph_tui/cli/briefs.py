@@ -17,7 +17,7 @@ from ralph_tui.system.errors import InputError
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @repo_option
 def new(file: Path | None, repo: Path) -> None:
-    """Start a new loop from one screen. If FILE exists it opens in the wizard, and keeps its comments."""
+    """Write a brief in a form, and start it or have it planned. An existing FILE keeps its comments."""
     require_terminal()
     open_cockpit(writer=BriefWriter(repo, file))
 

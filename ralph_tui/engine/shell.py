@@ -1,4 +1,4 @@
-"""Running a brief's own commands: the same way for a run, an observer, a replay and the wizard's trial."""
+"""Running a brief's own commands: the same way for a run, an observer, a replay and the form's trial."""
 
 import dataclasses
 import os

@@ -19,7 +19,7 @@ from ralph_tui.ui.keymap import Keymap
 from ralph_tui.ui.screens.main import MainScreen
 
 if TYPE_CHECKING:
-    from ralph_tui.fleet.authoring.draft import BriefWriter, WizardResult
+    from ralph_tui.fleet.authoring.draft import BriefWriter, Finished
     from ralph_tui.fleet.control.panic import PanicReport
 
 _SETTLED = 0.8
@@ -55,9 +55,9 @@ class Cockpit(BaseApp):
             for number in (signal.SIGTERM, signal.SIGQUIT):
                 self._exit_on(number)
         if self._writer:
-            from ralph_tui.ui.wizard.opening import open_new
+            from ralph_tui.ui.form.opening import open_new
 
-            open_new(self, self._after_the_wizard, writer=self._writer)
+            open_new(self, self._after_the_form, writer=self._writer)
 
     def _exit_on(self, number: int) -> None:
         """Put the terminal back before a signal ends the cockpit."""
@@ -65,10 +65,10 @@ class Cockpit(BaseApp):
         loop = asyncio.get_running_loop()
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(leave))
 
-    def _after_the_wizard(self, closing: "WizardResult | None") -> None:
-        """Show the run that the wizard has started, or else exit: `new` has no other reason to stay."""
+    def _after_the_form(self, closing: "Finished | None") -> None:
+        """Show the run that the form has started, or else exit: `new` has no other reason to stay."""
         if closing and closing.run and isinstance(self.screen_stack[0], MainScreen):
-            self.screen_stack[0].after_the_wizard(closing)
+            self.screen_stack[0].after_the_form(closing)
         else:
             self.exit(closing and closing.words)
 

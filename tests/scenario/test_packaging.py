@@ -71,7 +71,7 @@ def test_the_demo_from_a_wheel_shows_a_fleet_and_its_oscillating_loop_takes_advi
     terminal.shows("✔ Done", DEMO_TIMEOUT)
     terminal.press("q")
     terminal.shows("demo --clean")
-    assert "Removed the demo's 6 runs." in run(command, "demo", "--clean")
+    assert "Removed the demo's 7 runs." in run(command, "demo", "--clean")
     assert not list((world.home / "demo").iterdir())
 
 

@@ -1,4 +1,4 @@
-"""The wizard's trial of a setup and a check."""
+"""The form's trial of a setup and a check."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""A small project and a brief with comments, for the tests of the wizard."""
+"""A small project and a brief with comments, for the tests of the form."""
 
 PROJECT = {
     "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['src']\n",

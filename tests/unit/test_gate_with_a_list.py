@@ -1,4 +1,4 @@
-"""What an entry of allowed_commands stands for, and what the wizard lists. No command here is run."""
+"""What an entry of allowed_commands stands for, and what the form lists. No command here is run."""
 
 import json
 
@@ -120,7 +120,7 @@ def package(**scripts):
         ),
     ],
 )
-def test_the_wizards_list(ask, scratch, files, allowed, refused):
+def test_the_forms_list(ask, scratch, files, allowed, refused):
     write(scratch / "work", files)
     listed = proposals.propose(scratch / "work", []).commands
     assert [command for command in allowed.split("; ") if ask(command, allowed_commands=listed)] == []
@@ -131,9 +131,7 @@ def test_the_wizards_list(ask, scratch, files, allowed, refused):
     ("obstacle", "config", "has_list"),
     [(None, "", False), ("No bubblewrap.", "", True), (None, "defaults: {sandbox: false}", True)],
 )
-def test_the_wizard_proposes_a_list_only_without_the_sandbox(
-    scratch, monkeypatch, obstacle, config, has_list
-):
+def test_the_form_proposes_a_list_only_without_the_sandbox(scratch, monkeypatch, obstacle, config, has_list):
     monkeypatch.setattr(sandbox, "obstacle_to", lambda _: obstacle)
     make_repo(scratch / "repo", {"package.json": package()})
     write(scratch / "state", {"config.yaml": config})

@@ -151,7 +151,7 @@ def test_how_a_metric_run_ends(target, gain, keys, outcome):
     assert ((ending := history.ending()) and ending.outcome) == outcome
 
 
-def test_the_wizard_writes_a_metric_key_by_key():
+def test_the_form_writes_a_metric_key_by_key():
     source = BriefSource("a.md", "---\nmetric: wc -c < a\n---\nGo.")
     source = editing.with_key(editing.with_key(source, "metric.goal", "min"), "metric.target", "5")
     assert source.resolve().metric == Metric(command="wc -c < a", goal="min", target=5, has_goal=True)

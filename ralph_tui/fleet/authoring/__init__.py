@@ -1,1 +1,1 @@
-"""Writing a brief: the wizard's draft, proposals, advice and the trial of a check."""
+"""Writing a brief: the form's draft, proposals, advice and the trial of a check."""

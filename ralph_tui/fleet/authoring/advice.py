@@ -1,4 +1,4 @@
-"""Advice on what makes a valid brief likely to fail. `lint` and the wizard give the same advice."""
+"""Advice on what makes a valid brief likely to fail. `lint` and the form give the same advice."""
 
 import functools
 import re

@@ -29,16 +29,19 @@ from ralph_tui.system.text import one_line, slug
 from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
-FinalAction = Literal["save", "dry-run", "start"]
+FinalAction = Literal["save", "dry-run", "plan", "start"]
 _FIRST_LIMITS: dict[str, Raw] = {"duration": "30m", "max_iterations": "20", "budget": "5"}
+_STARTED = {"start": "", "dry-run": "a dry run of ", "plan": "a planner for "}
 _LIKELY_BRIEF = re.compile(r"(?:(?:briefs?|prompts?|loops?|\.?ralph\w*)/)?[^/]+\.md", re.IGNORECASE)
 _MOST_BRIEFS = 200
 _DRAFTS_OFFERED = 20
 # In a sample, these checks give way to the project's own of that kind. Other checks fit its goal, and stay.
-STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
+_STAND_INS = {"python -m pytest -q": "tests", "ruff check .": "lint", "npx tsc --noEmit": "types"}
 
 
-class WizardResult(NamedTuple):
+class Finished(NamedTuple):
+    """How the form has ended: what to tell the user, and any run that was started."""
+
     words: str
     run: str | None = None
 
@@ -57,7 +60,7 @@ class BriefWriter:
         """The files that may be overwritten, as they were when we read or wrote them."""
         key = digest(os.fsencode(self.repo))
         self._drafts = folders.state_folder() / "drafts" / key
-        self.opened = self.reopen(self.file) if self.file and self.file.exists() else None
+        self._opened = self.reopen(self.file) if self.file and self.file.exists() else None
 
     @cached_property
     def sandbox_obstacle(self) -> str | None:
@@ -69,10 +72,17 @@ class BriefWriter:
             StartingPoint("draft", _headline(draft), partial(replace, draft), file, edited=draft)
             for file, draft in self._kept_drafts().items()
         ]
-        opened = [self._existing(self.file)] if self.file and self.opened else []
+        opened = [self._existing(self.file)] if self.file and self._opened else []
         briefs = [] if self.file else [self._existing(self.repo / path) for path in self.briefs()]
         samples = [self._point("sample", name, partial(self.fresh, name)) for name in source.samples()]
         return [*opened, *kept, self._point("new", "", self.fresh), *briefs, *samples]
+
+    def first_point(self, elsewhere: StartingPoint | None = None) -> StartingPoint:
+        """Return where to begin: the sample that was chosen elsewhere, the named file, or a new goal."""
+        points = self.starting_points
+        if elsewhere and elsewhere.kind == "sample":
+            return next(point for point in points if point.title == elsewhere.title)
+        return points[0] if self._opened else next(point for point in points if point.kind == "new")
 
     def briefs(self) -> list[str]:
         """Return the paths of the briefs in the repository."""
@@ -126,16 +136,15 @@ class BriefWriter:
         names = (f"{stem}{f'-{number}' if number > 1 else ''}.{suffix}" for number in range(1, 1000))
         return next(name for name in names if not (self.repo / name).exists())
 
-    def finish(
-        self, draft: BriefSource, point: StartingPoint, name: str, ending: FinalAction
-    ) -> WizardResult:
-        if not name.strip():
-            raise InputError("Give the file a name.")
-        file = self.repo / Path(name.strip()).expanduser()
+    def finish(self, draft: BriefSource, point: StartingPoint, name: str, ending: FinalAction) -> Finished:
+        """Save the brief, and start whatever the ending asks for."""
+        draft = _for_a_plan(draft) if ending == "plan" and not point.file else draft
+        file = self.repo / Path(name).expanduser()
         file = file if file.suffix else file.with_suffix(Path(draft.filename).suffix)
         if BriefSource(file.name, "").is_yaml != draft.is_yaml:
             raise InputError(f"The name must end in {Path(draft.filename).suffix}.")
         named = BriefSource(file.name, draft.text, path=str(file.resolve()))
+        named = named.with_overrides({"mode": ending} if ending in ("dry-run", "plan") else {})
         self.complete(named).resolve()
         is_saved = self._save(file, draft.text)
         # Should the start fail, the next attempt goes on with this file.
@@ -143,12 +152,11 @@ class BriefWriter:
         point.keep(None)
         if ending == "save":
             state = f"Saved {file}" if is_saved else f"{file} is unchanged"
-            return WizardResult(f"{state}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
-        dry: dict[str, Raw] = {"mode": "dry-run"} if ending == "dry-run" else {}
-        run = starting.start(named.with_overrides(dry), self.repo).folder.id
+            return Finished(f"{state}. Start it with `ralph-cockpit start {os.path.relpath(file)}`.")
+        run, what = starting.start(named, self.repo).folder.id, _STARTED[ending]
         if is_saved:
-            return WizardResult(f"Saved {file.name}, and started {'a dry run' if dry else 'it'}.", run)
-        return WizardResult(f"Started {'a dry run of ' if dry else ''}{file.name}.", run)
+            return Finished(f"Saved {file.name}, and started {what}it.", run)
+        return Finished(f"Started {what}{file.name}.", run)
 
     def _point(
         self, kind: Kind, name: str, make: Callable[[], BriefSource], file: Path | None = None
@@ -157,7 +165,13 @@ class BriefWriter:
         return StartingPoint(kind, name, make, draft_file, file)
 
     def _existing(self, file: Path) -> StartingPoint:
-        return self._point("brief", self._relative(file), partial(self.reopen, file), file)
+        """Return the point for a brief. One that the user has named to work on gets all six parts."""
+
+        def make() -> BriefSource:
+            found = self.reopen(file)
+            return outline.with_prose(outline.outlined(found), {}) if file == self.file else found
+
+        return self._point("brief", self._relative(file), make, file)
 
     def _relative(self, file: Path) -> str:
         return str(file.relative_to(self.repo) if file.is_relative_to(self.repo) else file)
@@ -179,7 +193,7 @@ class BriefWriter:
         """
         if file.exists() and fingerprint(file) != self._fingerprints.get(file):
             how = "has changed since it was opened" if file in self._fingerprints else "exists already"
-            raise CockpitError(f"{file.name} {how}. Choose another name, in the wizard's last step.")
+            raise CockpitError(f"{file.name} {how}. Type another name under “Save as”.")
         if file.exists() and document.read_text(file) == text:
             return False
         if b"\r\n" in (read_if_present(file) or b""):
@@ -194,7 +208,9 @@ class BriefWriter:
         proposed: dict[str, Raw | None] = {}
         if is_sample:
             given = written.get("check", [])
-            kinds = [STAND_INS.get(str(line), "") for line in (given if isinstance(given, list) else [given])]
+            kinds = [
+                _STAND_INS.get(str(line), "") for line in (given if isinstance(given, list) else [given])
+            ]
             own = [found.checks[kind] for kind in kinds if kind in found.checks]
             checks = own if len(own) == len(kinds) else []
         else:
@@ -207,13 +223,19 @@ class BriefWriter:
             is_confined = not self.sandbox_obstacle and self._may_use_sandbox()
             proposed |= {"allowed_commands": None if is_confined else list(found.commands) or None}
             proposed |= _FIRST_LIMITS
-        if "sandbox" not in written and not self._may_use_sandbox():
-            proposed["sandbox"] = "false"  # So that the wizard shows what holds.
         return proposed
 
     def _may_use_sandbox(self) -> bool:
         """Tell whether the sandbox may be used. It may unless config.yaml turns it off."""
         return values.switch(self.defaults.get("sandbox", "true"))
+
+
+def _for_a_plan(draft: BriefSource) -> BriefSource:
+    """Return the draft without the proposed time and iterations, which suit only one small run."""
+    for key in ("duration", "max_iterations"):
+        if editing.value_of(draft, key) == _FIRST_LIMITS[key]:
+            draft = editing.with_key(draft, key, None)
+    return draft
 
 
 def _headline(draft: BriefSource) -> str:

@@ -1,7 +1,7 @@
-"""The six sections that the wizard writes. Some lines restate keys, and change when those keys do."""
+"""The six sections that the form writes. Some lines restate keys, and change when those keys do."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ralph_tui.brief import editing, sections
 from ralph_tui.brief.source import BriefSource
@@ -21,14 +21,19 @@ _STARTING_TEXT = {
 }
 
 
-def outlined(source: BriefSource) -> BriefSource:
-    """Return the brief with its missing sections added. Text that had no heading becomes the goal."""
+def headed(source: BriefSource) -> BriefSource:
+    """Return the brief with a Goal section. Text that had no heading becomes the goal."""
     task = editing.task_of(source)
-    if "Goal" not in (found := sections.find(task)):
-        first = re.search(r"(?m)^[^#\n]", sections.lead(task, found))
-        marks = sections.heading_marks(found)
-        headed = first and f"{task[: first.start()]}{marks} Goal\n{task[first.start() :]}"
-        task = headed or sections.with_section(task, "Goal", "")
+    if "Goal" in (found := sections.find(task)):
+        return source
+    first, marks = re.search(r"(?m)^[^#\n]", sections.lead(task, found)), sections.heading_marks(found)
+    with_heading = first and f"{task[: first.start()]}{marks} Goal\n{task[first.start() :]}"
+    return editing.with_task(source, with_heading or sections.with_section(task, "Goal", ""))
+
+
+def outlined(source: BriefSource) -> BriefSource:
+    """Return the brief with its missing sections added."""
+    task = editing.task_of(headed(source))
     for name, text in _STARTING_TEXT.items():
         if name not in sections.find(task):
             task = sections.with_section(task, name, text)
@@ -47,8 +52,13 @@ def _prose_in(task: str, name: str) -> str:
 
 
 def restates_keys(source: BriefSource) -> bool:
-    """Tell whether the wizard wrote the brief's text, which then has lines that must follow the keys."""
+    """Tell whether the form wrote the brief's text, which then has lines that must follow the keys."""
     return outlined(source) == source or _RESTATED["Acceptance"]["check"] in editing.task_of(source)
+
+
+def restating(keys: Collection[str]) -> list[str]:
+    """Return the sections that restate any of these keys."""
+    return [name for name, restated in _RESTATED.items() if restated.keys() & keys]
 
 
 def with_prose(

@@ -19,8 +19,10 @@ def for_run(run: Summary | None) -> str:
         return "Demo: answer this run {open}."
     if health.has_decision(run):
         return "Demo: rescue this run {open}."
+    if run.awaits_approval:
+        return "Demo: read its plan {open}, and start it {go}."
     if run.awaits_review:
         return "Demo: review this run {diff}, and land it."
-    if run.review:
+    if run.review or run.taken_over_by:
         return "Demo: choose another run {down}."
     return "Demo: watch it work, or choose another run {down}."

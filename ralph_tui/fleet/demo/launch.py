@@ -13,7 +13,7 @@ from ralph_tui.brief.source import BriefSource
 from ralph_tui.fleet import recovery
 from ralph_tui.fleet.control import start as starting
 from ralph_tui.fleet.control.steering import Kill
-from ralph_tui.fleet.demo import agent, stories, story_agent
+from ralph_tui.fleet.demo import agent, idea, stories, story_agent
 from ralph_tui.fleet.demo.hints import is_demo
 from ralph_tui.fleet.demo.scripts import SCRIPTS, Script
 from ralph_tui.fleet.demo.stories import STORIES, Story
@@ -45,7 +45,11 @@ def start() -> list[str]:
     One still live from an earlier demo is not started twice.
     """
     tmux.require()
-    loops = [*(_of_script(name, script) for name, script in SCRIPTS.items()), *map(_of_story, STORIES)]
+    loops = [
+        *(_of_script(name, script) for name, script in SCRIPTS.items()),
+        *map(_of_story, STORIES),
+        _of_idea(),
+    ]
     live = {(Path(run.repo).name, run.name): run.id for run in _runs() if run.is_live}
     repos = _new_projects({loop.project for loop in loops if loop.key not in live})
 
@@ -80,14 +84,16 @@ def _new_projects(names: set[str]) -> dict[str, Path]:
     folders.demo_folder().mkdir(exist_ok=True)
     top = Path(tempfile.mkdtemp(dir=folders.demo_folder(), prefix="projects-"))
     for name in names:
-        for path, text in (_almanac() if name == _ALMANAC else stories.files_of(name)).items():
+        for path, text in _files_of(name).items():
             (top / name / path).parent.mkdir(parents=True, exist_ok=True)
             (top / name / path).write_text(text)
         worktrees.init(top / name, f"Sketch {name}")
     return {name: top / name for name in names}
 
 
-def _almanac() -> dict[str, str]:
+def _files_of(project: str) -> dict[str, str]:
+    if project != _ALMANAC:
+        return idea.FILES if project == idea.PROJECT else stories.files_of(project)
     # The files are stored as .txt, so that no tool takes the broken modules for a part of this package.
     return {file.stem: file.read_text() for file in Path(__file__).with_name("project").glob("*.txt")}
 
@@ -100,6 +106,13 @@ def _of_script(name: str, script: Script) -> Loop:
 def _of_story(story: Story) -> Loop:
     command = [*python_module(story_agent.__name__), str(STORIES.index(story))]
     return Loop(story.project, story.name, _brief("claude", command, stories.CHECK, story.limits, story.task))
+
+
+def _of_idea() -> Loop:
+    command = list(python_module(idea.__name__))
+    return Loop(
+        idea.PROJECT, idea.NAME, _brief("custom", command, ("-m", "unittest"), "mode: plan", idea.IDEA)
+    )
 
 
 def _brief(kind: str, command: list[str], check: tuple[str, ...], limits: str, task: str) -> str:

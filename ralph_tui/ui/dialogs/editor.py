@@ -57,7 +57,7 @@ class BriefEditor(Dialog):
 
 
 class TextEditor(Dialog):
-    """The wizard's draft as plain text, for the keys that have no field."""
+    """The form's draft as plain text, for the keys that have no field."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s,f2,escape", "take", priority=True)]
 

@@ -27,7 +27,7 @@ from ralph_tui.ui.widgets.bars import KeyBar, TopBar
 from ralph_tui.ui.widgets.run_list import RunList
 
 if TYPE_CHECKING:
-    from ralph_tui.fleet.authoring.draft import WizardResult
+    from ralph_tui.fleet.authoring.draft import Finished
     from ralph_tui.fleet.views.monitor import Overview
     from ralph_tui.ui.interventions import Interventions
     from ralph_tui.ui.widgets.run_view import RunView
@@ -254,16 +254,16 @@ class MainScreen(ActingScreen):
             )
 
     def do_new(self) -> None:
-        from ralph_tui.ui.wizard.opening import open_new
+        from ralph_tui.ui.form.opening import open_new
 
         runs = [*filter(None, [self.run]), *self._runs]
         open_new(
             self.app,
-            self.after_the_wizard,
+            self.after_the_form,
             list(dict.fromkeys(r.repo for r in runs if not (r.host or r.session))),
         )
 
-    def after_the_wizard(self, closing: "WizardResult | None") -> None:
+    def after_the_form(self, closing: "Finished | None") -> None:
         if closing:
             self.app.tell(closing.words)
             self._list.select_when_listed(closing.run)

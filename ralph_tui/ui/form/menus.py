@@ -1,4 +1,4 @@
-"""What the quick start's menus offer: repositories, starting points and agents."""
+"""What the form's menus offer: repositories, starting points and agents."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from ralph_tui.agents.catalog import AGENTS, BUILT_IN
 from ralph_tui.fleet.authoring.draft import BriefWriter
 from ralph_tui.fleet.authoring.starting_point import StartingPoint
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.ui.wizard.menu import Item, Menu, matching
+from ralph_tui.ui.form.menu import Item, Menu, matching
 from ralph_tui.workspace import worktrees
 from ralph_tui.workspace.git import Git
 

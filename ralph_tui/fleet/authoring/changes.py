@@ -1,4 +1,4 @@
-"""A brief as the quick start sees it: a few fields, and a summary of the rest."""
+"""A brief as the form sees it: the fields that the user has changed, and a summary of the rest."""
 
 from collections.abc import Collection, Mapping
 
@@ -9,18 +9,22 @@ from ralph_tui.fleet.authoring import outline
 from ralph_tui.system.text import count, one_line
 
 _LONGEST_VALUE = 60
-_COUNTED = {"allowed_commands": "allowed command", "phases": "phase"}
 # These keys are listed first, in case there is no room for all.
-_MOST_IMPORTANT = ("workspace", "push", "sandbox", "setup", "copy")
+_MOST_IMPORTANT = ("workspace", "push")
 
 
-def edited(source: BriefSource, changes: Mapping[str, Raw | None]) -> BriefSource:
-    """Return the brief with the changes applied, each to a key or to the `Goal` text. No section is added."""
+def applied(source: BriefSource, changes: Mapping[str, Raw | None]) -> BriefSource:
+    """Return the brief with the changes, each to a key or to a section. The rest stays as it is."""
     draft = source
     for key, raw in changes.items():
-        draft = _with_goal(draft, str(raw or "")) if key == "Goal" else editing.with_key(draft, key, raw)
-    if "check" in changes and outline.restates_keys(source):
-        draft = outline.with_prose(draft, {}, only=["Acceptance"])
+        if key == "Goal":
+            draft = _with_goal(draft, str(raw or ""))
+        elif key in sections.HEADINGS:
+            draft = outline.with_prose(outline.headed(draft), {key: str(raw or "")}, only=[key])
+        else:
+            draft = editing.with_key(draft, key, raw)
+    if changes and outline.restates_keys(source):
+        draft = outline.with_prose(draft, {}, only=outline.restating(changes))
     return draft
 
 
@@ -44,9 +48,9 @@ def _with_goal(source: BriefSource, goal: str) -> BriefSource:
 
 
 def _in_words(key: str, raw: Raw) -> str:
-    if key in _COUNTED and isinstance(raw, list):
-        return count(len(raw), _COUNTED[key])
+    if key == "phases" and isinstance(raw, list):
+        return count(len(raw), "phase")
     if isinstance(raw, dict) or raw == "true":
         return key
-    value = ("; " if key == "setup" else ", ").join(map(str, raw)) if isinstance(raw, list) else raw
+    value = ", ".join(map(str, raw)) if isinstance(raw, list) else raw
     return f"{key}: {one_line(value, _LONGEST_VALUE)}"

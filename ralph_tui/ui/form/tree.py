@@ -23,20 +23,26 @@ class FileTree(Tree[str]):
     BINDINGS: ClassVar[list[BindingType]] = [("space", "pick"), ("right", "unfold"), ("left", "fold")]
     ICON_NODE, ICON_NODE_EXPANDED = "▸ ", "▾ "
 
-    def __init__(self, files: tuple[str, ...], toggle: Callable[[str], None]) -> None:
+    def __init__(self, toggle: Callable[[str], None]) -> None:
         super().__init__("", "")
-        self._files, self._toggle = files, toggle
+        self._files: tuple[str, ...] = ()
+        self._toggle = toggle
         self._picked: Collection[str] = ()
         self.show_root, self.guide_depth = False, 2
 
-    def on_mount(self) -> None:
-        self._fill(self.root)
-        self.root.expand()
+    def offer(self, files: tuple[str, ...]) -> None:
+        if files is not self._files:
+            self._files = files
+            self.clear()
 
     def on_focus(self) -> None:
         self.cursor_line = max(self.cursor_line, 0)
 
     def mark(self, patterns: Collection[str]) -> None:
+        """Tick the picked paths. The tree is filled only now, since most users never open it."""
+        if not self.root.children:
+            self._fill(self.root)
+            self.root.expand()
         if patterns != self._picked:
             self._picked = patterns
             internals.redraw_labels(self)

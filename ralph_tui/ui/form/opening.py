@@ -4,30 +4,29 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ralph_tui.fleet.authoring.draft import BriefWriter, WizardResult
+from ralph_tui.fleet.authoring.draft import BriefWriter, Finished
 from ralph_tui.system.errors import CockpitError
 from ralph_tui.ui.base_app import BaseApp
-from ralph_tui.ui.wizard import menus
-from ralph_tui.ui.wizard.quick import QuickStart
-from ralph_tui.ui.wizard.screen import Wizard
+from ralph_tui.ui.form import menus
+from ralph_tui.ui.form.screen import FormScreen
 
 
 def open_new(
     app: BaseApp,
-    then: Callable[[WizardResult | None], object],
+    then: Callable[[Finished | None], object],
     known_repos: Sequence[str] = (),
     writer: BriefWriter | None = None,
 ) -> None:
-    """Open the quick start, or the wizard for a brief file that exists.
+    """Open the form.
 
     Without `writer`, use the current folder's repository, or else the first known one, or else ask for one.
     """
 
-    def closed(result: WizardResult | None) -> None:
+    def closed(result: Finished | None) -> None:
         then(result)
 
     def begin(writer: BriefWriter) -> None:
-        app.push_screen(Wizard(writer) if writer.opened else QuickStart(writer, [".", *known_repos]), closed)
+        app.push_screen(FormScreen(writer, [".", *known_repos]), closed)
 
     def answered(folder: Path) -> None:
         found = BriefWriter(folder)

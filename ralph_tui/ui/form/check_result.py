@@ -1,26 +1,27 @@
-"""The line under the quick start's check. It tries the check unasked, and says what came of it."""
+"""The line under the form's check. It tries the check unasked, and says what came of it."""
 
 import time
 from pathlib import Path
 
 from ralph_tui.brief.model import Brief
 from ralph_tui.system.text import span
-from ralph_tui.ui.wizard import notes
-from ralph_tui.ui.wizard.bars import TextView
-from ralph_tui.ui.wizard.trials import Trials
+from ralph_tui.ui.base_app import BaseApp
+from ralph_tui.ui.form import notes
+from ralph_tui.ui.form.bars import TextView
+from ralph_tui.ui.form.trials import Trials
 
 # A change to any other key cannot change the result.
-_DECISIVE = """
+DECISIVE = """
     check metric setup copy sandbox branch workspace check_timeout error_pattern known_failures
 """.split()
 
 
 class CheckResultView(TextView):
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, app: BaseApp) -> None:
         super().__init__()
-        self._trials = trials
-        self._settled: set[tuple[object, ...]] = set()
-        """The commands that are known to be whole, and not half typed."""
+        self._trials = Trials(app)
+        self._settled: list[object] = []
+        """The values of the decisive keys that are known to be whole, and not half typed."""
         self._tried: object = None
         self._began = 0.0
         self._doing = ""
@@ -29,7 +30,7 @@ class CheckResultView(TextView):
         self._clock = self.set_interval(1, self._show_progress, pause=True)
 
     def settle(self, brief: Brief) -> None:
-        self._settled.add(_commands(brief))
+        self._settled.append(_decisive(brief))
 
     def follow(self, brief: Brief, repo: Path, unsettled: str) -> None:
         """Try the brief's check, unless it is the one that was tried last.
@@ -37,12 +38,12 @@ class CheckResultView(TextView):
         `unsettled` is shown instead while the commands may be half typed.
         """
         first = brief.in_phase(0)
-        subject = repo, [getattr(first, key) for key in _DECISIVE]
+        subject = repo, _decisive(brief)
         if not (first.check or first.metric):
             has_judge = first.judges or first.mode == "report"
             lack: notes.Note = "Without a check, the run ends on the agent's word.", "warn"
             self.stop(("There is no check to try.", "quiet") if has_judge else lack)
-        elif _commands(brief) not in self._settled:
+        elif _decisive(brief) not in self._settled:
             self.stop((unsettled, "quiet"))
         elif subject != self._tried:
             self._tried, self._began = subject, time.monotonic()
@@ -56,6 +57,11 @@ class CheckResultView(TextView):
         self._tried = None
         self._say(note)
 
+    def cancel(self) -> None:
+        """End a trial that is still running. It may hold a port or a lock that a run's own check needs."""
+        if self._trials.is_running:
+            self.stop()
+
     def _say(self, note: notes.Note) -> None:
         self._clock.pause()
         self.show(notes.as_lines([note]))
@@ -66,6 +72,6 @@ class CheckResultView(TextView):
             self.show(notes.as_lines([(f"{self._doing} {span(seconds) if seconds >= 1 else ''}", "quiet")]))
 
 
-def _commands(brief: Brief) -> tuple[object, ...]:
+def _decisive(brief: Brief) -> list[object]:
     first = brief.in_phase(0)
-    return first.setup, first.check, first.metric
+    return [getattr(first, key) for key in DECISIVE]

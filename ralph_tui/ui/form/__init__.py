@@ -1,0 +1,1 @@
+"""The form in which a new loop is written."""

@@ -1,1 +1,0 @@
-"""Beginning a loop: the quick start, and the guided wizard behind it."""
