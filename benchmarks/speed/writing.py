@@ -1,4 +1,4 @@
-"""What a typed key costs in the quick start and the wizard, beside the message box."""
+"""What a typed key costs in the form, beside the message box."""
 
 import statistics
 
@@ -7,8 +7,7 @@ from rig import cpu_seconds, machine, percentile_95, row
 # For each field, the keys that lead to it, each with the text that shows that it has acted.
 _FIELDS = {
     "message box": [("m", "Message")],
-    "quick start": [("n", "Save only")],
-    "wizard": [("n", "Save only"), ("\x0f", "Role and background"), ("\x0e", "The goal")],
+    "form": [("n", "Save only")],
 }
 _ROUNDS, _KEYS, _WORD, _PHRASE = 3, 120, 6, 24
 
@@ -43,7 +42,6 @@ def typing():
     cost = {name: statistics.median(each[name][0] for each in rounds) for name in _FIELDS}
     delay = {name: percentile_95([ms for each in rounds for ms in each[name][1]]) for name in _FIELDS}
     baseline = f"message box {cost['message box']:.1f} ms; shown in {delay['message box']:.0f} ms"
-    for name in ("quick start", "wizard"):
-        ratio = cost[name] / cost["message box"]
-        figure = f"{cost[name]:.1f} ms of CPU, {ratio:.2f}×; shown in {delay[name]:.0f} ms"
-        row(f"A key typed in the {name}", figure, baseline, "2×", ratio <= 2)
+    ratio = cost["form"] / cost["message box"]
+    figure = f"{cost['form']:.1f} ms of CPU, {ratio:.2f}×; shown in {delay['form']:.0f} ms"
+    row("A key typed in the form", figure, baseline, "2×", ratio <= 2)

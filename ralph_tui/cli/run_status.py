@@ -26,7 +26,7 @@ def as_text(record: RunRecord, messages: dict[str, str], width: int) -> str:
     if run.children:
         parts.append(_tasks(run, width))
     if record.plan and run.outcome == "planned" and not run.taken_over_by:
-        heading = f"The plan, which `ralph-cockpit go {run.id}` carries out:"
+        heading = f"This is its plan. To start it: ralph-cockpit go {run.id}"
         parts.append(layout.wrapped(f"{heading}\n\n{record.plan}", width))
     if past := [flag for flag in run.flags if not flag.active][-_ROWS_SHOWN:]:
         rows = [(f"{flag.iteration:<4}  {flag.kind}", flag.evidence) for flag in past]

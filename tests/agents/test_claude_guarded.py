@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support import ideas
 from support.cockpit import cockpit
 from support.model import fail, say, use
 from support.plans import plan_file, subjects
@@ -309,3 +310,14 @@ def test_a_budget_holds_across_rungs(world, model):
     run = start(world, "model=claude-sonnet-4-5", rungs, "retry=0", "budget=0.006")
     assert (run.ended()["outcome"], len(model.requests)) == ("budget", 2)
     assert "(rung 1, iteration 2, $0.00)" in run.do("status").stdout
+
+
+def test_a_planner_may_lint_its_list_and_steer_nothing(world, model):
+    ideas.prepare(world)
+    model.steps = [
+        bash(f"cp {world.outside}/plan/* . && ralph-cockpit lint PLAN.md"),
+        bash("ralph-cockpit status"),
+        DONE,
+    ]
+    assert start(world, "mode=plan", f"check={ideas.CHECK}").ended()["outcome"] == "planned"
+    assert "2 tasks to do in 2 waves" in model.heard(1) and "hook error" in model.heard(2)

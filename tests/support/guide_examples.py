@@ -56,10 +56,19 @@ def _adds_test(name, assertion, module="prices"):
     return f"tests/test_{name}.py", "", _test_file(module, **{name: assertion})
 
 
-def _adds_module(name, code, assertion):
-    return f"Added {name}.py and its test.{DONE}", (f"{name}.py", "", code), _adds_test(name, assertion, name)
+def _adds_module(name, code):
+    return f"Added {name}.py.{DONE}", (f"{name}.py", "", code)
 
 
+_CHECKOUT = {
+    "cart": ("T1 Add cart.py, which totals a list of prices", "cart.total([1, 2]) == 3"),
+    "coupons": ("T2 Add coupons.py, with the code WELCOME", "coupons.PERCENT['WELCOME'] == 10"),
+    "checkout": ("T3 Add checkout.py (depends on T1, T2)", "checkout.pay([400, 600], 'WELCOME') == 900"),
+}
+_CHECKOUT_LIST = "## Assumptions\n\n- Prices are in cents.\n\n## Tasks\n\n" + "".join(
+    f"- [ ] {task}\n  Tests: tests/test_{name}.py\n  Check: `python -m unittest tests.test_{name}`\n"
+    for name, (task, _) in _CHECKOUT.items()
+)
 GREEN_SHOP = {
     "prices.py": PRICES.replace(*DISCOUNT[1:]).replace(*SHIPPING[1:]),
     "tests/__init__.py": "",
@@ -99,18 +108,18 @@ EXAMPLES = {
     "guides/plan-for-the-night.md": Example(
         GREEN_SHOP,
         {
-            # T1 and T2 have as many lines, so the output is the same whichever lands first.
-            "T1 1": _adds_module(
-                "cart", "def total(items):\n    return sum(items)\n", "cart.total([1, 2]) == 3"
+            "agent 1": ("<blocked>1. One coupon for each order?\na) Yes (recommended)\nb) No</blocked>",),
+            "agent 2": (
+                f"Planned three tasks.{DONE}",
+                ("PLAN.md", "", _CHECKOUT_LIST),
+                *(_adds_test(name, assertion, name) for name, (_, assertion) in _CHECKOUT.items()),
             ),
-            "T2 1": _adds_module(
-                "coupons", "# By code.\nPERCENT = {'WELCOME': 10}\n", "coupons.PERCENT['WELCOME'] == 10"
-            ),
+            "T1 1": _adds_module("cart", "def total(items):\n    return sum(items)\n"),
+            "T2 1": _adds_module("coupons", "PERCENT = {'WELCOME': 10}\n"),
             "T3 1": _adds_module(
                 "checkout",
                 "import cart, coupons, prices\n\n\ndef pay(items, code):\n"
                 "    return prices.discounted(cart.total(items), coupons.PERCENT[code])\n",
-                "checkout.pay([400, 600], 'WELCOME') == 900",
             ),
         },
     ),

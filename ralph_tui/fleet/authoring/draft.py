@@ -144,7 +144,7 @@ class BriefWriter:
         if BriefSource(file.name, "").is_yaml != draft.is_yaml:
             raise InputError(f"The name must end in {Path(draft.filename).suffix}.")
         named = BriefSource(file.name, draft.text, path=str(file.resolve()))
-        named = named.with_overrides({"mode": ending} if ending in ("dry-run", "plan") else {})
+        named = named.with_overrides({} if ending in ("save", "start") else {"mode": ending})
         self.complete(named).resolve()
         is_saved = self._save(file, draft.text)
         # Should the start fail, the next attempt goes on with this file.
