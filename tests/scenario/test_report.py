@@ -71,9 +71,9 @@ def test_parked_tasks_the_question_and_the_cost_are_told(world):
     record(run, ev.Spent(tokens=12_345, cost_usd=1.5))
 
     text = report(world)
-    assert "1 run: 1 unfinished. Cost: $1.50." in text and "◐ partial" in text
+    assert "1 run: 1 unfinished. Cost: $1.50." in text and "? asks you" in text
     assert "- `Sign`: The agent is blocked: needs a person" in text
-    assert "### Open question\n\n```text\nWho signs?\n```" in text
+    assert "### Open question\n\n```text\nneeds a person\nWho signs?\n```" in text
     assert "**Cost:** $1.50, 12,345 tokens" in text
 
 

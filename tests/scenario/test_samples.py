@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from support import ideas
 from support.remote import Origin
 from support.world import ROOT, git, require, write
 
@@ -90,7 +91,7 @@ CASES = {
         [2, 1, 0],
     ),
 }
-OTHERS = ("raise-coverage", "speed-up", "fix-ci", "watch-pull-request", "nightly-site-check")
+OTHERS = ("raise-coverage", "speed-up", "fix-ci", "watch-pull-request", "nightly-site-check", "plan-an-idea")
 
 
 def with_project(world, files):
@@ -130,6 +131,14 @@ def test_a_sample_runs_to_its_outcome(world, name):
     assert (run.status["outcome"], run.column("errors"), run.flags()) == (outcome, errors, []), run.activity
     has_commits = git(run.workdir, "log", "-1", "--format=%b").startswith(("Iteration", "A task of the plan"))
     assert has_commits == (name != "change-interface")
+
+
+def test_an_idea_is_planned(world):
+    with_project(world, {})
+    assert (
+        world.run_through("plan-an-idea", *scripted(world, ideas.prepare(world))).status["outcome"]
+        == "planned"
+    )
 
 
 def test_fix_ci_pushes_until_ci_passes(world, github):

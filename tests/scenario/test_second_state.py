@@ -15,8 +15,10 @@ def stored(world):
 
 
 async def test_every_run_opens_whole(world, stored):
-    for then in stored.values():
-        stored_state.assert_opens_whole(world, then)
+    # `question` also holds why an agent is blocked, as the changelog says.
+    asking = {"question": "no key"}
+    for name, then in stored.items():
+        stored_state.assert_opens_whole(world, then | (asking if name in ("plan", "T2 Chart") else {}))
     async with cockpit() as ui:
         await ui.sees("proven", "plan", "escalated", "fork", "metric")
 

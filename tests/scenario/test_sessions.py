@@ -86,7 +86,7 @@ def test_a_goal_in_circles_is_flagged_and_taken_over_with_its_past(world, sessio
         words in (world.repo / "prompt.txt").read_text() for words in ("Clear the errors", "undo each other")
     )
     assert (run.status["taken_over_by"], ours.workdir) == (ours.id, world.repo)
-    assert "has been taken over" in run.do("takeover", exits=1).stderr
+    assert "goes on as" in run.do("takeover", exits=1).stderr
     assert before == live.transcript.read_bytes()
 
 
