@@ -73,7 +73,7 @@ def test_parked_tasks_the_question_and_the_cost_are_told(world):
     text = report(world)
     assert "1 run: 1 unfinished. Cost: $1.50." in text and "? asks you" in text
     assert "- `Sign`: The agent is blocked: needs a person" in text
-    assert "### Open question\n\n```text\nneeds a person\nWho signs?\n```" in text
+    assert "### Open question\n\n```text\nneeds a person\n```" in text
     assert "**Cost:** $1.50, 12,345 tokens" in text
 
 

@@ -18,7 +18,7 @@ async def test_every_run_opens_whole(world, stored):
     # `question` also holds why an agent is blocked, as the changelog says.
     asking = {"question": "no key"}
     for name, then in stored.items():
-        stored_state.assert_opens_whole(world, then | (asking if name in ("plan", "T2 Chart") else {}))
+        stored_state.assert_opens_whole(world, then | (asking if name == "T2 Chart" else {}))
     async with cockpit() as ui:
         await ui.sees("proven", "plan", "escalated", "fork", "metric")
 
