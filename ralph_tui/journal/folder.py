@@ -42,6 +42,7 @@ class RunFolder(Struct, frozen=True, dict=True):
     reserve = _file("reserve")
     """Disk space that a runner gives back at its end, so that it can say why it ends even on a full disk."""
     plan = _file("plan.md")
+    """What a planner or a dry run has planned, as the user reads it."""
     usage = _file("usage.json")
     """What each task of a plan has used of the plan's limits."""
     usage_lock = _file("usage.lock")
@@ -51,8 +52,9 @@ class RunFolder(Struct, frozen=True, dict=True):
     checks_clash = _file("checks-clash")
     """Exists once a check of the plan has failed beside another, and passed alone."""
     seen = _file("seen.jsonl")
-    comments = _file("comments.json")
     """The files that the user has looked at in the review."""
+    comments = _file("comments.json")
+    """The user's comments that have yet to be sent."""
     verdicts = _file("verdicts")
     """What has been seen in clean checkouts, for each tree and set of commands."""
     last_check = _file("last-check.txt")
