@@ -49,24 +49,20 @@ def judged(file: str, content: bytes | None, tests: dict[str, bytes]) -> Planned
     return Planned(file, content, tasks, tests, problems)
 
 
-def label(task: Task) -> str:
-    return task.id or f"“{task.name}”"
-
-
 def _of_tasks(tasks: list[Task], tests: dict[str, bytes]) -> Iterator[str]:
     for task in tasks:
         if task.id is None:
-            yield f"{label(task)} has no id of its own. Begin its line with one, such as T1."
+            yield f"{task.label} has no id of its own. Begin its line with one, such as T1."
         if not task.checks:
-            yield f"{label(task)} has no check. Give it a line like Check: `COMMAND`, with the backticks."
+            yield f"{task.label} has no check. Give it a line like Check: `COMMAND`, with the backticks."
         if unknown := listing([path for path in task.tests if path not in tests]):
             remedy = "Write it, where git does not ignore it and with a name that tests have."
-            yield f"{label(task)} names {unknown}, which is not a new test file. {remedy}"
+            yield f"{task.label} names {unknown}, which is not a new test file. {remedy}"
 
 
 def _of_tests(tasks: list[Task], tests: dict[str, bytes]) -> Iterator[str]:
     for path, content in tests.items():
-        owners = [label(task) for task in tasks if path in task.tests]
+        owners = [task.label for task in tasks if path in task.tests]
         if not owners:
             yield f"No task names {path}. Put it on a Tests: line, or delete it."
         elif owners[1:] and definitions.tests_in(decode(content, "replace").split("\n")):

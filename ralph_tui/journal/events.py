@@ -404,7 +404,7 @@ class SessionWaits(Event):
 
 
 class TakenOver(Event):
-    """This run of our own carries on the watched loop."""
+    """Another run carries this one on: it takes over a watched loop, or does what a planner has planned."""
 
     by: str
 

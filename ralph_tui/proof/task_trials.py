@@ -9,7 +9,6 @@ from ralph_tui.brief.tasks.task import Task
 from ralph_tui.engine.held import Run
 from ralph_tui.evidence.checks import counting, excerpts, missing_tools
 from ralph_tui.evidence.checks.reading import CommandResult
-from ralph_tui.evidence.planned import label
 from ralph_tui.journal.records import CheckResult, TreeId
 from ralph_tui.proof import subject
 from ralph_tui.proof.checkout import CleanCheckout
@@ -55,7 +54,7 @@ class TaskTrials:
         if not fault and task.tests and attempt.gist == self._attempt(start, task.checks).gist:
             said = last_line(attempt.result.output)
             fault = f"says the same without its tests, so it does not run them: {said}"
-        return attempt, fault and f"{label(task)}: `{one_line(attempt.result.command, 200)}` {fault}"
+        return attempt, fault and f"{task.label}: `{one_line(attempt.result.command, 200)}` {fault}"
 
     def _attempt(self, tree: TreeId, commands: Sequence[str]) -> Attempt:
         run, brief = self._run, self._run.brief

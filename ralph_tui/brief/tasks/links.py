@@ -56,7 +56,7 @@ def link(entries: Sequence[Entry], warning: str | None = None, has_groups: bool 
                 continue
             stated[number] += found
             if not found and entry.task.state == "open" and index.is_meant_as_task(mention):
-                unknown.append(f"{_label(tasks[number])} needs {one_line(mention.words, 60)}")
+                unknown.append(f"{tasks[number].label} needs {one_line(mention.words, 60)}")
     for number, need in dict.fromkeys(of_steps):
         if not _leads_to(stated, need, number):
             stated[number].append(need)
@@ -184,11 +184,7 @@ def _cycle(tasks: Sequence[Task]) -> str | None:
     try:
         TopologicalSorter({name: task.needs for name, task in unfinished.items()}).prepare()
     except CycleError as error:
-        ring = [_label(unfinished[name]) for name in reversed(error.args[1])]
+        ring = [unfinished[name].label for name in reversed(error.args[1])]
         shown = ring if len(ring) <= _MOST_SHOWN + 2 else [*ring[:_MOST_SHOWN], "…", ring[-1]]
         return f"has a cycle of dependencies: {' needs '.join(shown)}. Remove one of them"
     return None
-
-
-def _label(task: Task) -> str:
-    return task.id or f"“{task.name}”"

@@ -39,6 +39,11 @@ class Task(NamedTuple):
     location: Location = ()
     """In Markdown, the lines to mark, after the name of any file of its own. Else the keys to it."""
 
+    @property
+    def label(self) -> str:
+        """What a message calls the task."""
+        return self.id or f"“{self.name}”"
+
 
 class TaskList(NamedTuple):
     tasks: tuple[Task, ...]

@@ -15,7 +15,7 @@ from ralph_tui.fleet.views.shown_diff import DiffReader, ShownDiff
 from ralph_tui.journal import store
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.journal.records import Checkpoint, Doing, Flag, Point
-from ralph_tui.system.files import fingerprint, read_if_present
+from ralph_tui.system.files import fingerprint, text_if_present
 from ralph_tui.system.text import one_line
 from ralph_tui.workspace import patches
 from ralph_tui.workspace.git import Git
@@ -140,7 +140,7 @@ class DetailReader:
             task=state.progress.phase.task if state.lifecycle.state != "ended" else None,
             parked=dict(state.progress.phase.parked),
             brief=self._brief,
-            plan=(read_if_present(self.folder.plan) or b"").decode() or self._brief.plan,
+            plan=text_if_present(self.folder.plan) or self._brief.plan,
             work_log=self._resolved.work_log,
             log=self._log,
         )

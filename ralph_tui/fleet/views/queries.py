@@ -13,7 +13,7 @@ from ralph_tui.journal.records import COMPLETE, Checkpoint, CheckResult, Point
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary, summarize
 from ralph_tui.system.errors import CockpitError
-from ralph_tui.system.files import read_if_present
+from ralph_tui.system.files import read_if_present, text_if_present
 
 _PAGE_SIZE = 4_000_000
 
@@ -62,7 +62,7 @@ def record_of(folder: RunFolder, state: RunState) -> RunRecord:
         state.best,
         state.stage.baseline,
         state.messages.last_answer,
-        (read_if_present(folder.plan) or b"").decode() or None,
+        text_if_present(folder.plan) or None,
         state.damaged_lines,
         Path(state.origin.workdir).is_dir(),
     )

@@ -9,7 +9,7 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.brief.tasks import order
 from ralph_tui.brief.tasks.task import Task
 from ralph_tui.display.phrases import check_words
-from ralph_tui.evidence.planned import Planned, label
+from ralph_tui.evidence.planned import Planned
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.proof.task_trials import Attempt
 from ralph_tui.system.files import decode
@@ -23,7 +23,7 @@ _CAUSE = re.compile(
 
 
 def text(plan: Planned, attempts: Mapping[str, Attempt], folder: RunFolder) -> str:
-    waves, labels = order.waves(plan.tasks), {task.name: label(task) for task in plan.tasks}
+    waves, labels = order.waves(plan.tasks), {task.name: task.label for task in plan.tasks}
     brief = with_plan(stored_brief.source_of(folder), len(plan.tasks)).resolve()
     size = f"{count(len(plan.tasks), 'task')} in {count(len(waves), 'wave')}"
     parts = [f"{size}, {brief.parallel} at a time, {_limits(brief)}."]

@@ -92,7 +92,7 @@ class Planning(Mode):
         self._checkout.rest()
 
     def _try(self, task: Task, point: Point) -> tuple[Attempt, str | None]:
-        self.run.log.enter("checking", f"Trying the check of {planned.label(task)}…")
+        self.run.log.enter("checking", f"Trying the check of {task.label}…")
         try:
             return self._trials.of(task, point.checkpoint)
         except SetupError as error:
@@ -108,5 +108,5 @@ class Planning(Mode):
             for command in task.checks:
                 CommandGuard(policy, command).require_allowed(policy.workdir)
         except Refusal as refusal:
-            return f"{planned.label(task)}: its check is refused: {refusal.reason}"
+            return f"{task.label}: its check is refused: {refusal.reason}"
         return None
