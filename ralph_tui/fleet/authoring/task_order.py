@@ -38,7 +38,7 @@ class TaskOrder(NamedTuple):
         return {"file": self.file, "done": self.done, "order": tasks, "waves": waves, "not_taken": left_out}
 
     def _rows(self) -> Iterator[str]:
-        short = {task.name: task.id or f"“{task.name}”" for task in self.tasks}
+        short = {task.name: task.label for task in self.tasks}
         words = {task.name: task.name + _remarks(task, short) for task in self.tasks}
         if not self.waves:
             width = len(str(len(self.tasks)))

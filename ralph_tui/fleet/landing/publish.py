@@ -153,7 +153,7 @@ class _Publisher:
             raise _UnsoundError(source, trouble)
 
     def _push(self, request: OpenPullRequest) -> tuple[Selection, ev.Published, Tried]:
-        """Add one proven commit to the branch, unless it has the run's work and the base already."""
+        """Add the proven work to the branch, unless it has that and the base already."""
         run, git, tip, pushed = self._run, self._git, self._tip, self._pushed
         base, head, _ = self._branches
         selection = Selection.of(run, git, run.state.checkpoints.taken[-1], tip)
@@ -174,6 +174,8 @@ class _Publisher:
                 words = words._replace(subject=request.title)
 
             def drafts(tried: Tried) -> list[Draft]:
+                if run.state.origin.kind.has_tasks and not (pushed or request.message):
+                    return _for_each_task(selection, tip, tree, tried)
                 return [Draft(tree, message.write(selection, words, False, tried, is_pushed=True))]
 
             commit, _, tried, *_ = pipeline.commit(selection, tree, to, self._options, drafts)
@@ -240,6 +242,14 @@ class _Publisher:
             was_overtaken = _fetch_if_there(git, head) != self._pushed
             remedy = "Someone has just pushed to it, so" if was_overtaken else "Do what it asks, and"
             raise CockpitError(f"{error} {remedy} give this command again.") from None
+
+
+def _for_each_task(selection: Selection, tip: CommitId, tree: TreeId, tried: Tried) -> list[Draft]:
+    """Return a plan's commits on top of the base. The last one says what the whole has passed."""
+    *earlier, last = committing.own_commits(selection, tip, tree)
+    subject, _, body = last.message.strip().partition("\n")
+    words = message.Wording(subject, body.strip())
+    return [*earlier, last._replace(message=message.write(selection, words, False, tried, is_pushed=True))]
 
 
 def _fetch_base(git: Git, base: Branch) -> CommitId:

@@ -13,6 +13,7 @@ from ralph_tui.display.phrases import check_sentence
 from ralph_tui.display.plans import changed_nothing
 from ralph_tui.engine.ending import Ending
 from ralph_tui.journal.parts.plan import Plan
+from ralph_tui.journal.parts.questions import closing_question
 from ralph_tui.journal.records import COMPLETE, PlannedTask
 from ralph_tui.journal.state import RunState
 from ralph_tui.journal.summary import Summary
@@ -94,7 +95,9 @@ def stranded(plan: Plan, listed: Sequence[Task]) -> dict[str, str]:
 
 
 def after_its_run(task: PlannedTask, run: Summary, brief: Brief, plan_is_ending: bool) -> PlannedTask:
-    if run.outcome not in ("gave-up", "partial"):
+    # Another task's work may be what a blocked task lacks, but it answers no question and settles no dispute.
+    is_for_the_user = run.needs_answer and (run.planned_by or closing_question(run.question or ""))
+    if is_for_the_user or run.outcome not in ("gave-up", "partial"):
         task = replace(task, began_beside=())
     if run.outcome in COMPLETE:
         return replace(task, state="merging", reason=None)

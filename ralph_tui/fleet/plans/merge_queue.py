@@ -157,7 +157,8 @@ class MergeQueue:
         title = f"Mend the check of {listing(task.broke)} after {task.title}" if task.broke else task.title
         subject = one_line(title, _LONGEST_SUBJECT)
         whole = "" if subject == title else f"{title}\n\n"
-        message = run.log.secrets.mask(f"{subject}\n\n{whole}A task of the plan {run.folder.id}.")
+        body = "\n".join([f"{whole}A task of the plan {run.folder.id}.", *self._checks.in_words(task)])
+        message = run.log.secrets.mask(f"{subject}\n\n{body}")
         tree = notes.with_mark(self._git, tree, self._tip.tasks, task) or tree
         tree = notes.with_list_at(self._git, tree, self._tip.tasks.file, done.list_moved_to)
         return self._git.commit_tree(tree, [onto], message, as_user=True)

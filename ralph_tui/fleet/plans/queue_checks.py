@@ -51,6 +51,15 @@ class QueueChecks:
             self._all_checked_at = commit
         return tried
 
+    def in_words(self, task: PlannedTask) -> list[str]:
+        """Return the lines for a task's commit that say what it must pass in order to land.
+
+        They speak of the plan's branch, and so stay true when the commit is repeated on another.
+        """
+        passed = ["passed its own check"] if self._tip.task_checks.get(task.name) else []
+        passed += ["added no failure to the plan's check"] if self._run.brief.check else []
+        return [f"On the plan's branch it {listing(passed)}."] if passed else []
+
     def of_the_end(self) -> None:
         """Run the checks of all landed tasks, unless the last landing did."""
         if self._all_checked_at != self._tip.commit:
