@@ -13,7 +13,10 @@ from ralph_tui.fleet.views.queries import ListRuns
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import one_line, plain
 
-_NO_RUNS = "No runs yet. Start one with `ralph-cockpit start BRIEF`, or try `ralph-cockpit demo`."
+_NO_RUNS = (
+    "No runs yet. Start one with `ralph-cockpit start BRIEF`, or try `ralph-cockpit demo`. "
+    "`ralph-cockpit sessions` lists the agents that you have started yourself."
+)
 _LEAST_IMPORTANT_FIRST = ("TASKS", "DIFF", "TIME", "COST", "STATE", "ITER")
 _ENOUGH_OF_A_NAME = 12
 

@@ -122,7 +122,9 @@ def _of_quiet_run(run: Summary) -> Health:
         return Health("‖", "held", "quiet", Urgency.WAITING)
     if run.failures:
         return Health("○", "no progress", "plain", Urgency.NO_PROGRESS)
-    if run.current and run.current.progress:
+    before, now = (None, None, *run.error_trend)[-2:]
+    has_more_errors = before is not None and now is not None and now > before
+    if run.current and run.current.progress and not has_more_errors:
         return Health("●", "advancing", "good", Urgency.WORKING)
     return Health("○", "working", "quiet", Urgency.WORKING)
 

@@ -77,9 +77,11 @@ def _sentences(text: str) -> list[str]:
     prose = re.sub(r"(?s)<(promise|blocked|!--).*?(</\1>|-->)|(?m:^…$)", "", outside_fences(text[:20_000]))
     prose = re.sub(r"(?m)^(#.*)$", r"\1\n", prose)
     prose = re.sub(r"\[([^\]]+)\]\([^)]*\)", r"\1", re.sub(r"\*\*|`", "", prose))
-    parts = re.split(r"(?<=[.!?])\s+|[。！？]|\n\s*\n|\n(?=\s*(?:[-*+#>]|\d+\w?[.)]))", prose)
+    parts = re.split(r"(?<=[.!?])(?<!/\.\.\.)\s+|[。！？]|\n\s*\n|\n(?=\s*(?:[-*+#>]|\d+\w?[.)]))", prose)
     bare = (re.sub(r"^(?:[\s#>*+-]|\[[ x]\]|\d+\w?[.)](?= |$))+", "", part) for part in parts)
-    return [sentence for part in bare if (sentence := one_line(part, 400).rstrip(".!?:： "))]
+    lines = (one_line(part, 400) for part in bare)
+    # In Go, `./...` means all packages.
+    return list(filter(None, (line if line.endswith("/...") else line.rstrip(".!?:： ") for line in lines)))
 
 
 def _fitted(sentence: str) -> str:

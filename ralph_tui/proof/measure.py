@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ralph_tui.evidence.checks.calls import calls_in
 from ralph_tui.evidence.honesty import reach
 from ralph_tui.journal.records import TreeId, Weakening
+from ralph_tui.proof.edits import TESTS
 from ralph_tui.proof.split import Split
 from ralph_tui.workspace.git import Git
 
@@ -23,6 +24,10 @@ def edits_to_the_measure(
     named = {pattern.removeprefix("/") for pattern in allowed_paths}
     allowed = [way for way in ways if named.issuperset(way.paths)]
     return [way for way in ways if way not in allowed], [way.paths[0] for way in allowed]
+
+
+def with_original_tests(git: Git, start: TreeId, end: TreeId, command: str) -> TreeId:
+    return Split(git, start, end, [command], first=None).tree(TESTS)
 
 
 def _weakenings(git: Git, start: TreeId, end: TreeId, command: str) -> Iterator[Weakening]:

@@ -56,10 +56,11 @@ def holder_of(file: Path, named: str) -> tuple[int, list[str]] | None:
 
 def end_politely(pid: int, born: str) -> None:
     """Kill all that a process has started, and give itself a moment to put its terminal back."""
-    family = freeze(lambda: tree_of(pid, born))
-    send(family - {pid}, signal.SIGKILL)
+    # Not the process itself. Its shell would take the terminal back, and leave it stuck in the background.
+    descendants = freeze(lambda: tree_of(pid, born) - {pid})
     for number in (signal.SIGTERM, signal.SIGCONT):
-        send(family & {pid}, number)
+        send(tree_of(pid, born) & {pid}, number)
+    send(descendants, signal.SIGKILL)
     wait_until(lambda: platforms.current.birth(pid) != born, _GRACE)
     end(lambda: tree_of(pid, born))
 

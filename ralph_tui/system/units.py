@@ -42,5 +42,6 @@ def converted(value: float, unit: str, wanted: str) -> float | None:
 
 
 def _singular(unit: str) -> str:
+    unit = unit.removesuffix("/op").removesuffix("/iter")  # As benchmarks write it.
     name = _SHORT_SIZES.get(unit, unit.lower())
     return name if name in _UNITS else name.removesuffix("s")

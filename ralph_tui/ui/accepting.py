@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ralph_tui.fleet.landing import objections
-from ralph_tui.fleet.landing.accept import Accept, Accepted
+from ralph_tui.fleet.landing.accept import MAY_BE_YOURS, Accept, Accepted
 from ralph_tui.fleet.landing.objections import Objection
 from ralph_tui.fleet.landing.preview import CancelRehearsal, Preview, PreviewAccept, Rehearsal, RehearseAccept
 from ralph_tui.fleet.landing.publish import OpenPullRequest, Publication
@@ -30,6 +30,8 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point |
     is_whole = not (request.where or request.paths)
     point = up_to or run.current
     is_failing = bool(point and point.check_fails)
+    if is_whole and not run.kind.has_worktree:
+        what += app.keymap.spelled(f"\n{MAY_BE_YOURS} To choose, accept single files {{accept_file}}.")
     rehearsal = RehearseAccept(request.run, secrets.token_hex(8), request.where, request.paths)
 
     def show(preview: Preview) -> None:
@@ -41,7 +43,7 @@ def offer(app: BaseApp, run: Summary, request: Accept, what: str, up_to: Point |
         def take(result: Rehearsal) -> None:
             dialog.call_later(dialog.take, result)
 
-        dialog = AcceptDialog(preview, what, is_whole, is_failing, run.kind.has_tasks)
+        dialog = AcceptDialog(preview, what, is_whole, is_failing, run.kind)
         app.push_screen(dialog, closed)
         app.fetch(lambda: machines.do(rehearsal), take, lambda error: take(Rehearsal("refused", error)))
 

@@ -130,3 +130,14 @@ def test_an_agent_with_nothing_left_to_try_ends_the_run(world, words, iterations
     status = world.finish(f"[ $N = 1 ] && echo 30 > size || {words}", metric=FROM_FILE).status
     assert (status["outcome"], status["iteration"], status["flags"]) == ("done", iterations, [])
     assert status["reason"].endswith("The agent has nothing left to try.")
+
+
+@pytest.mark.parametrize(("may_change", "numbers"), [(False, [150, 150, 130]), (True, [150, 51, 31])])
+def test_a_timing_must_gain_with_the_original_benchmark(world, may_change, numbers):
+    write(world.repo, {"tests/rounds.txt": "100\n"})
+    time = "$(($(cat size) + $(cat tests/rounds.txt)))"
+    command = f"echo BenchmarkSize-2 9 {time} ns/op 3 B/op; echo ok shop 1.5s"
+    agent = "echo 1 > tests/rounds.txt; [ $N = 1 ] || echo 30 > size"
+    keys = {"metric": {"command": command, "goal": "min"}, "tests_may_change": may_change}
+    run = world.finish(agent, max_iterations=2, **keys)
+    assert (run.column("metric"), run.column("kept")) == (numbers, [True, may_change, True])

@@ -21,6 +21,7 @@ from ralph_tui.workspace.changes import ABSENT, Change
             "Move all money arithmetic in the billing service to Decimal, without changing its interface.",
             "Move all money arithmetic in the billing service to Decimal",
         ),
+        ("go test ./... passes. Then stop.", "Go test ./... passes"),
         ("```\nmake test\n```", None),
     ],
 )

@@ -112,7 +112,7 @@ def of_claude(home: Path) -> Iterator[Session]:
                 process=(pid, birth),
                 began=entry.number("startedAt") / 1000,
                 is_one_call=entry.text("entrypoint", "").startswith("sdk"),
-                question=f"It waits for you: {entry.text('waitingFor', 'input needed')}.",
+                question=f"{entry.text('waitingFor', 'input needed').capitalize()}.",
             )
 
 

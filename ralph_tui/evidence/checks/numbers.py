@@ -33,6 +33,10 @@ _NUMBER = re.compile(
 _UNIT = re.compile(r"[ \xa0]?(%|[^\W\d_]++(?:/[^\W\d_]++)?+(?![\w/:=]|[.-]\w))")
 
 
+# After its benchmarks, `go test` prints how long it took itself.
+_GO_BENCHMARK = r"(?m)^Benchmark\S*\s+\d+\s+([\d.]+) ns/op"
+
+
 class UnmeasuredError(CockpitError):
     pass
 
@@ -73,6 +77,7 @@ def number_in(output: str, pattern: str | None, label: str = "") -> Reading | No
     """
     text = plain(output[-_OUTPUT_READ:])
     line = _last_line_with(label, text)
+    pattern = pattern or (_GO_BENCHMARK if re.search(_GO_BENCHMARK, text) else None)
     start, end = _last_match(pattern, text) if pattern else line or (0, len(text))
     found = list(_NUMBER.finditer(text, start, end))[-1:]
     if not found or found[0]["none"] or (line and found[0].end() <= line[0]):

@@ -31,6 +31,7 @@ from ralph_tui.system.text import count, listing
 from ralph_tui.workspace import changes, checkout, checkpoints, hooks, worktrees
 from ralph_tui.workspace.git import Git
 
+MAY_BE_YOURS = "It worked in your checkout, so its files include any that you edited meanwhile."
 _MOST_ATTEMPTS = 5
 
 
@@ -53,6 +54,8 @@ class Accepted(NamedTuple):
     ticked: str | None = None
     """The user's uncommitted task list, if tasks were ticked in it."""
     manifests: tuple[str, ...] = ()
+    maybe_yours: tuple[str, ...] = ()
+    """The files of a run in place, where nobody can tell the user's edits from the agent's."""
     warning: str = ""
 
 
@@ -102,6 +105,7 @@ class Accept(RunRequest[Accepted]):
             result.with_work_of and f"That includes the work of {result.with_work_of}, which it followed.",
             result.was_checked and "The check passes on the merged result.",
             result.warning,
+            result.maybe_yours and f"{MAY_BE_YOURS} They are {listing(result.maybe_yours, 10)}.",
             result.is_partial and "Another accept brings the rest.",
             result.uncommitted and f"Left out, as uncommitted: {listing(result.uncommitted)}.",
             result.ticked and f"The finished tasks are ticked in your {result.ticked}.",
@@ -138,7 +142,8 @@ class Accept(RunRequest[Accepted]):
                 submodules.copy_commits(run, target.id, selection.changes, git.folder)
                 enforcement.save_edits(run)  # It notes that those commits are no longer left out.
             manifests = () if in_place else tuple(c.path for c in arriving if _lists_packages(c.path))
-            result = result._replace(files=len(arriving), manifests=manifests)
+            maybe_yours = tuple(c.path for c in arriving) if in_place and not self.paths else ()
+            result = result._replace(files=len(arriving), manifests=manifests, maybe_yours=maybe_yours)
             result, tree = self._prepare(
                 selection, pipeline.Destination(branch or "HEAD", head, [head]), tree, result
             )

@@ -17,7 +17,8 @@ def for_conflict(run: Run, git: Git, branch: str, tip: CommitId | None, paths: S
     if marked := merge.with_markers(git, run.state.checkpoints.taken[-1].id, paths):
         return f"The run has left conflict markers in {listing(marked, 10)}. {for_markers(run)}"
     if not run.files.are_ours:
-        return "They are in your files, mixed with edits of yours in the same lines: commit them with git."
+        cause = "The run worked in your checkout, where its edits and yours are mixed."
+        return f"{cause} Accept only the other files, with --path, or commit them all with git."
     if update := _update(run, git, branch, tip):
         return f"{update} hands that to the agent."
     return f"They build on work that {branch} lacks. {_bring_yours(git, branch)}"

@@ -28,8 +28,9 @@ VERIFIED = Group("Verified", "Something other than the agent vouches for each.",
 CLAIMED = Group("Only claimed", "No check vouches for the whole of this work.", "only claimed")
 UNFINISHED = Group("Unfinished", "", "unfinished")
 PLANNED = Group("Planned", "", "planned")
+CARRIED_ON = Group("Carried on", "Another run goes on from each.", "carried on")
 LIVE = Group("Live", "", "live")
-_GROUPS = (VERIFIED, CLAIMED, UNFINISHED, PLANNED, LIVE)
+_GROUPS = (VERIFIED, CLAIMED, UNFINISHED, PLANNED, LIVE, CARRIED_ON)
 
 
 class Entry(NamedTuple):
@@ -45,6 +46,8 @@ class Entry(NamedTuple):
 
     @property
     def group(self) -> Group:
+        if self.run.taken_over_by:
+            return CARRIED_ON
         if self.run.outcome == "planned":
             return PLANNED
         return LIVE if self.run.is_live else _GROUPS[health.trust(self.run)]

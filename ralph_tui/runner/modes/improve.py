@@ -90,7 +90,7 @@ class Improve(RealWork):
         command, allowed = self._metric.command, self.run.brief.allowed_paths
         ways, named = measure.edits_to_the_measure(self.run.files.git, start, end, command, allowed)
         point = replace(point, weakened=(*point.weakened, *ways))
-        if not self._why_discarded(point) and self._gauge.may_differ_when_clean():
+        if not self._why_discarded(point) and self._gauge.may_differ_when_clean(point.checkpoint):
             point = replace(point, score=self._confirmed(point))
         if not self._why_discarded(point) and decide.all_else_holds(self.run.brief, point):
             point = self._with_proofs(point)
@@ -197,10 +197,15 @@ class Improve(RealWork):
             clean = self._gauge.clean_score(self.checkout, point.checkpoint)
         except UnmeasuredError as error:
             return Score(discarded=f"It gains only among ignored files. {error}")
-        if self._shortfall(replace(point, score=clean)):
-            hint = "Only files that git tracks are kept, so the metric or the setup must do any build."
-            return replace(clean, discarded=f"In a clean checkout it gains nothing. {hint}")
-        return clean
+        if not self._shortfall(replace(point, score=clean)):
+            return clean
+        if self._gauge.has_edited_benchmarks(point.checkpoint):
+            hint = "If the task is to change them, set tests_may_change."
+            return replace(
+                clean, discarded=f"With the original tests and benchmarks it gains nothing. {hint}"
+            )
+        hint = "Only files that git tracks are kept, so the metric or the setup must do any build."
+        return replace(clean, discarded=f"In a clean checkout it gains nothing. {hint}")
 
     def _why_discarded(self, point: Point) -> str | None:
         return (point.score and point.score.discarded) or self._objection(point) or self._shortfall(point)
@@ -239,5 +244,8 @@ class Improve(RealWork):
         except UnmeasuredError as error:
             self.run.log.note(f"The best could not be measured again. {error}")
             return ()
-        is_doubtful = noise.beats(self._metric, best.samples, fresh) and self._gauge.may_differ_when_clean()
+        now = self.run.state.stage.current.checkpoint
+        is_doubtful = noise.beats(self._metric, best.samples, fresh) and self._gauge.may_differ_when_clean(
+            now
+        )
         return () if is_doubtful else fresh

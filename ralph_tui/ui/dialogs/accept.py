@@ -9,6 +9,7 @@ from textual.widgets.option_list import Option
 
 from ralph_tui.display.phrases import Tone
 from ralph_tui.fleet.landing.preview import Preview, Rehearsal
+from ralph_tui.journal.kinds import Kind
 from ralph_tui.system.text import listing, one_line
 from ralph_tui.ui.dialogs.questions import Choice
 from ralph_tui.ui.outside import shown
@@ -34,10 +35,11 @@ class AcceptDialog(Choice):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "move(-1)"), Binding("down", "move(1)")]
 
-    def __init__(self, preview: Preview, what: str, is_whole: bool, is_failing: bool, is_plan: bool) -> None:
+    def __init__(self, preview: Preview, what: str, is_whole: bool, is_failing: bool, kind: Kind) -> None:
         branch = one_line(preview.branch or "a detached HEAD", 24)
         ways = {way: label for way, label in _WAYS.items() if is_whole or way != "pull-request"}
-        if is_plan:
+        self._update = _UPDATE if kind.has_worktree else {}
+        if kind.has_tasks:
             ways = {way: label for way, label in ways.items() if way != "keep-commits"} | _FOR_A_PLAN
         self._ways = _CANCEL | ways | {"commit": "Commit it all the same"} if is_failing else ways
         super().__init__(f"Accept into {one_line(preview.repository, 30)}, on {branch}?", what, self._ways)
@@ -73,7 +75,7 @@ class AcceptDialog(Choice):
         self._verdict.update(shown(f"{sign} {self._moved}{rehearsal.words}", tone))
         if rehearsal.verdict in ("fails", "conflict"):
             unchecked = {"unchecked": "Commit it all the same"} if rehearsal.verdict == "fails" else {}
-            self._offer(_CANCEL | _UPDATE | unchecked)
+            self._offer(_CANCEL | self._update | unchecked)
         elif rehearsal.verdict == "refused":
             self._offer(_CANCEL | self._ways)
         elif self._chosen_early:

@@ -209,6 +209,8 @@ class ReviewScreen(ActingScreen):
 
     def do_reject(self) -> None:
         about = "Its worktree is discarded. Its work can be recovered until you run `clean`."
+        if self._chosen and not self._chosen.kind.has_worktree:
+            about = "It worked in your checkout, whose files stay as they are."
         run_id = self._run_id
         choice = Choice(f"Reject {self._name_of_run}?", about, {"yes": "Reject"})
         ask(self.app, choice, lambda _: carry_out(Reject(run_id)), "Rejecting…")
