@@ -1,6 +1,10 @@
 """What a plan gives to the run of one of its tasks, besides the task's own text."""
 
+import re
+from posixpath import basename
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ralph_tui.journal.records import CheckResult
 
@@ -30,3 +34,12 @@ class Assignment(Struct, frozen=True, kw_only=True):
     """The approved tests that have arrived with this task, and are to land in its commit."""
     locked: tuple[str, ...] = ()
     """The approved tests of all tasks."""
+    unlocked: tuple[str, ...] = ()
+    """Those of them that the user has allowed this task to correct."""
+
+    def unlocking(self, dispute: str) -> "Assignment":
+        """Unlock the tests that the dispute names, or else the task's own."""
+        named = [
+            path for path in self.locked if re.search(rf"(?<![\w-]){re.escape(basename(path))}", dispute)
+        ]
+        return replace(self, unlocked=(*self.unlocked, *(named or self.tests)))

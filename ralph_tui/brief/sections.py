@@ -1,6 +1,7 @@
 """The sections of a brief's task, found by their headings in English or Chinese."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ralph_tui.system.markdown import fenced_lines
@@ -14,6 +15,12 @@ HEADINGS = {
     "Acceptance": r"acceptance(?: criteria)?|definition of done|done when|(?:验收|完成)(?:标准|条件)?",
     "Work log": r"work ?log|(?:工作)?日志.{0,4}",
 }
+RESTATED = {
+    "Allowed": {"allowed_paths": "- Change only: "},
+    "Forbidden": {"forbidden_paths": "- Never change: "},
+    "Acceptance": {"check": "- These exit 0: ", "tasks": "- Every task is ticked in: "},
+}
+"""For each section, the keys that the form restates in it, with the words that begin each such line."""
 _HEADING = re.compile(r"^(#{1,3})[ \t\xa0]+([^\n]*)\n?", re.MULTILINE)
 _DECORATION = re.compile(r"^[\W\d]*(?:[一二三四五六七八九]、)?|[（(].*|\W+$")
 
@@ -76,6 +83,13 @@ def with_section(task: str, name: str, text: str) -> str:
     offset = min((found[n].start for n in order[order.index(name) :] if n in found), default=len(task))
     before = f"{task[:offset].rstrip()}\n\n" if task[:offset].strip() else ""
     return f"{before}{heading_marks(found)} {name}\n{body}{task[offset:]}".rstrip() + "\n"
+
+
+def without_restated(text: str, keys: Collection[str]) -> str:
+    """Return the text without the lines that restate these keys. One is stale once its key changes."""
+    for lead in (lead for leads in RESTATED.values() for key, lead in leads.items() if key in keys):
+        text = re.sub(rf"(?m)^{lead}`[^`\n]*`(?:, `[^`\n]*`)*(?:\n|\Z)", "", text)
+    return text
 
 
 def contained(text: str, level: int) -> str:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ralph_tui.brief import consistency, document, keys, other_tools
+from ralph_tui.brief import consistency, document, keys, other_tools, sections
 from ralph_tui.brief.approved import Approved
 from ralph_tui.brief.assignment import Assignment
 from ralph_tui.brief.document import Entry
@@ -48,12 +48,11 @@ class BriefSource(Struct, frozen=True):
         if "task" not in typed:
             where = "a task key" if self.is_yaml else "the text below the front matter"
             raise InputError(f"{self.filename} has no task. Say what the agent is to do in {where}.")
+        typed["task"] = sections.without_restated(typed["task"], typed)
         if self.assignment:
             typed["task"] = f"{self.assignment.background.strip()}\n\n## Your task\n\n{typed['task']}"
-        if self.assignment and not (typed.get("tests_may_change") and "tests_may_change" in self.overrides):
-            # Only the user's word for this one task unlocks the approved tests, and not the plan's setting.
-            locked = map(pattern_for, self.assignment.locked)
-            typed["forbidden_paths"] = (*typed.get("forbidden_paths", ()), *locked)
+            locked = (path for path in self.assignment.locked if path not in self.assignment.unlocked)
+            typed["forbidden_paths"] = (*typed.get("forbidden_paths", ()), *map(pattern_for, locked))
         not_keys = {
             name: getattr(self, name) for name in ("plan", "assignment", "committed_caches", "approved")
         }

@@ -38,6 +38,8 @@ def figure(run: Summary) -> str:
         return f"{health.tasks(run)} tasks"
     if not run.kind.stands_alone and run.current and not run.current.check_fails:
         return ""  # Only new failures count against a task, so it usually has none.
+    if not run.kind.can_land:
+        return ""
     return errors(run, "→") if run.first_metric is None else health.metric(run, "→")
 
 
@@ -57,6 +59,8 @@ def sentence(run: Summary) -> str:
         parts.append(f"{point.tasks.done} of {count(point.tasks.total, 'task')}")
     if run.first_metric is not None:
         parts.append(f"metric {health.metric(run)}")
+    elif point and not run.kind.can_land:
+        parts += [f"{count(point.errors, 'problem')} in its plan"] if point.errors else []
     elif point and point.check and point.errors is None:
         parts.append(f"the {point.check.judge} fails")
     elif point and point.check:

@@ -52,7 +52,8 @@ class TaskTrials:
         attempt = self._attempt(tree, task.checks)
         fault = fault_of(attempt, task.tests)
         if not fault and task.tests and attempt.gist == self._attempt(start, task.checks).gist:
-            said = last_line(attempt.result.output)
+            complaint = re.search(r"(?im)^.*\berror\b: .*", plain(attempt.result.output))
+            said = last_line(complaint[0] if complaint else attempt.result.output)
             fault = f"says the same without its tests, so it does not run them: {said}"
         return attempt, fault and f"{task.label}: `{one_line(attempt.result.command, 200)}` {fault}"
 

@@ -76,7 +76,8 @@ def test_a_disputed_test_is_corrected_once_the_user_allows_it(world):
 
     world.cli("say", task, "--resume", "--set", "tests_may_change=true", "You are right.")
     plan.reaches(outcome="done")
-    assert "changed what judges it. Read test_tax.py" in plan.do("status").stdout
+    assert "changed what judges it. Read test_tax.py." in plan.do("status").stdout
+    assert (plan.workdir / "test_cart.py").read_text() == ideas.source_of_test("cart", 5)
 
 
 def test_questions_wait_for_the_user(world):
@@ -119,3 +120,9 @@ def test_lint_reads_a_bare_list(world):
     write(world.repo, {"PLAN.md": LIST})
     (listed,) = json.loads(world.cli("lint", "PLAN.md", "--json").stdout)["task_lists"]
     assert len(listed["waves"]) == 2
+
+
+def test_a_prompt_has_no_line_that_restates_an_old_key(world):
+    task = "Go.\n## Acceptance\n- These exit 0: `old-runner`\n- It is quick."
+    prompt = world.finish("true", task=task, check="false", max_iterations=1).prompt(1)
+    assert "old-runner" not in prompt and "It is quick." in prompt

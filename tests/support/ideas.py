@@ -58,5 +58,5 @@ def planned(world, *script, keys=None, **parts):
 DISPUTES = (
     "if [ $RALPH_TASK = T2 ] && [ $N = 1 ]; then "
     "echo '<blocked>test_tax.py wants 7. A fifth gives 6.</blocked>'; exit; fi; "
-    f"[ $RALPH_TASK = T2 ] && sed -i s/7/6/ test_tax.py; {WORKS}"
+    f"[ $RALPH_TASK = T2 ] && sed -i s/7/6/ test_tax.py && sed -i s/5/5.0/ test_cart.py; {WORKS}"
 )

@@ -54,9 +54,7 @@ def test_a_newcomer_goes_from_an_empty_screen_to_done(world, terminal):
     brief = saved(world.repo / "make-the-tests-pass.md")
     assert (brief.duration, brief.max_iterations, brief.agent_command) == (600, 3, ("bash", "agent.sh"))
     assert (brief.allowed_paths, brief.forbidden_paths, brief.copy) == (("/src/",), ("tests/",), (".env",))
-    assert (
-        list(sections.find(brief.task)) == list(sections.HEADINGS) and "Never change: `tests/`" in brief.task
-    )
+    assert list(sections.find(brief.task)) == list(sections.HEADINGS)
     assert Run(world, runs(world)[0]["id"]).column("errors") == [1, 0]
     assert len(git(world.repo, "worktree", "list").split("\n")) == 2 and not drafts(world)
 
@@ -300,3 +298,15 @@ async def test_long_names_fit_and_no_size_loses_the_goal(repo):
             await ui.press("shift+tab", "enter", "escape", "tab")
             if size[0] >= 48:
                 await ui.sees("repo (功能/a-long", "…) ▾", "Goal        目标", "Limits", "Save only")
+
+
+async def test_a_check_that_cannot_run_holds_the_start_back_once(world, repo):
+    write(repo, {"job.md": world.brief("true", check="no-such-runner").read_text()})
+    async with cockpit() as ui:
+        await ui.press("n", *TO_SOURCE, Typed("job"), "enter")
+        await ui.sees("The check cannot run")
+        await ui.press("f3")
+        await ui.sees("The run would fail", "▾ Proof")
+        assert not runs(world)
+        await ui.press("f3")
+        await ui.is_told("Started a planner")

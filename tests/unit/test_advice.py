@@ -161,3 +161,11 @@ def test_a_project_with_a_lock_file_is_set_up_with_pip_by_someone_who_lacks_its_
     assert proposals.propose(scratch, []).setup[-1] == ".venv/bin/pip install -q -e . 'a>1' pytest"
     (scratch / "bin/uv").chmod(0o755)
     assert proposals.propose(scratch, []).setup == ("uv sync --all-extras",)
+
+
+def test_a_fresh_clone_that_declares_packages_gets_an_environment(scratch, monkeypatch):
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    write(scratch, {"pyproject.toml": "[project]\nname = 'a'\noptional-dependencies.tests = ['pytest']"})
+    found = proposals.propose(scratch, [])
+    assert found.setup[-1] == ".venv/bin/pip install -q -e '.[tests]' pytest"
+    assert found.checks["tests"] == ".venv/bin/python -m pytest -q"

@@ -7,11 +7,6 @@ from ralph_tui.brief import editing, sections
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
 
-_RESTATED = {
-    "Allowed": {"allowed_paths": "- Change only: "},
-    "Forbidden": {"forbidden_paths": "- Never change: "},
-    "Acceptance": {"check": "- These exit 0: ", "tasks": "- Every task is ticked in: "},
-}
 _STARTING_TEXT = {
     "Role": "You are a careful engineer, new to this repository.",
     "Allowed": "- Change what the goal needs, and no more.",
@@ -46,19 +41,18 @@ def prose(source: BriefSource, name: str) -> str:
 
 
 def _prose_in(task: str, name: str) -> str:
-    restated = [re.compile(rf"{lead}`[^`]*`(?:, `[^`]*`)*") for lead in _RESTATED.get(name, {}).values()]
-    lines = (sections.goal(task) if name == "Goal" else sections.text_of(task, name)).split("\n")
-    return "\n".join(line for line in lines if not any(form.fullmatch(line) for form in restated)).strip()
+    text = sections.goal(task) if name == "Goal" else sections.text_of(task, name)
+    return sections.without_restated(text, sections.RESTATED.get(name, {})).strip()
 
 
 def restates_keys(source: BriefSource) -> bool:
     """Tell whether the form wrote the brief's text, which then has lines that must follow the keys."""
-    return outlined(source) == source or _RESTATED["Acceptance"]["check"] in editing.task_of(source)
+    return outlined(source) == source or sections.RESTATED["Acceptance"]["check"] in editing.task_of(source)
 
 
 def restating(keys: Collection[str]) -> list[str]:
     """Return the sections that restate any of these keys."""
-    return [name for name, restated in _RESTATED.items() if restated.keys() & keys]
+    return [name for name, restated in sections.RESTATED.items() if restated.keys() & keys]
 
 
 def with_prose(
@@ -69,7 +63,7 @@ def with_prose(
     written = source.written()
     found = sections.find(task)
     for name in only:
-        restated = _RESTATED.get(name, {}).items()
+        restated = sections.RESTATED.get(name, {}).items()
         lines = [lead + _in_backticks(written[key].raw) for key, lead in restated if key in written]
         level = found[name].level if name in found else 2
         words = sections.contained(changed[name], level) if name in changed else _prose_in(before, name)

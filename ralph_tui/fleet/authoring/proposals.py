@@ -139,17 +139,20 @@ def _python_environment(top: Path, tools: list[str]) -> tuple[tuple[str, ...], s
     for manager, install in (("uv", "uv sync --all-extras"), ("poetry", "poetry install")):
         if (top / f"{manager}.lock").exists() and (shutil.which(manager) or not has_venv):
             return (install,), f"{manager} run python"
-    if not has_venv:
-        return (), "python3"
     project = _project(top)
     extras = _table(project, "optional-dependencies")
     wanted = ",".join(name for name in ("dev", "test", "tests") if name in extras)
     packages = [f"-r {file.name}" for file in sorted(top.glob("requirements*.txt"))]
+    declares_packages = packages or wanted or project.get("dependencies") or _test_group(top)
+    # Whoever works in a conda environment has those packages there.
+    if not has_venv and (not declares_packages or os.environ.get("CONDA_PREFIX")):
+        return (), "python3"
     if project or (top / "setup.py").exists():
         packages.append(f"-e '.[{wanted}]'" if wanted else "-e .")
     packages += dict.fromkeys([*map(shlex.quote, _test_group(top)), *tools])
     installing = [f".venv/bin/pip install -q {' '.join(packages)}"] if packages else []
-    return ("python3 -m venv .venv", *installing), ".venv/bin/python"
+    ignoring = [] if has_venv else ["echo '*' > .venv/.gitignore"]
+    return ("python3 -m venv .venv", *ignoring, *installing), ".venv/bin/python"
 
 
 def _test_group(top: Path) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from ralph_tui.brief import document, stored_brief
 from ralph_tui.brief.keys import Trait
 from ralph_tui.brief.model import Brief, keys_with
@@ -43,7 +45,16 @@ class SetKeys(RunRequest[BriefChange]):
     values: dict[str, Any]
 
     def perform(self) -> BriefChange:
-        return _change(self, lambda current: current.with_settings(self.values), given=self.values)
+        return _change(self, self._changed, given=self.values)
+
+    def _changed(self, current: BriefSource) -> BriefSource:
+        changed = current.with_settings(self.values)
+        # Only the user's word for this one task unlocks approved tests, and not the plan's setting.
+        if changed.assignment and "tests_may_change" in self.values and changed.resolve().tests_may_change:
+            return replace(
+                changed, assignment=changed.assignment.unlocking(summary(self.folder).question or "")
+            )
+        return changed
 
 
 class ShiftRetry(RunRequest[int | None]):

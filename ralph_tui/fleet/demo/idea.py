@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -87,7 +88,7 @@ def main(prompt: str) -> None:
         print(_QUESTIONS)
     else:
         if not Path("PLAN.md").exists():
-            _plan([line.partition(". ")[2] for line in prompt.split("\n") if "? → " in line])
+            _plan(re.findall(r"\d\. ([^?\n]*\? → .*)", prompt))
         print(f"Planned three tasks, each with a test.\n{CLAIM}")
 
 

@@ -41,8 +41,16 @@ def _prose(outside: str) -> str:
     middle = outside.lstrip(").,;:?” ")
     before, after = outside.removesuffix(middle), middle[len(middle.rstrip("(“ ")) :]
     stretches = itertools.groupby(middle.removesuffix(after).split(), key=_is_harmless)
-    safe = " ".join(" ".join(run) if harmless else code(" ".join(run)) for harmless, run in stretches)
+    safe = " ".join(
+        " ".join(run) if harmless else _code_in_prose(" ".join(run)) for harmless, run in stretches
+    )
     return before + safe + after
+
+
+def _code_in_prose(words: str) -> str:
+    """Set words as code, without the full stop or comma that follows them."""
+    bare = words[:-1] if re.search(r"\w[.,;]$", words) else words
+    return code(bare) + words[len(bare) :]
 
 
 def code(outside: str) -> str:

@@ -181,7 +181,9 @@ def _about_the_loop(brief: Brief, state: RunState, permission: str) -> str:
         lines.append(permission)
     restore = state.checkpoints.last_restore
     if restore and restore.point.iteration + 1 == state.iteration:
-        who = f"{restore.because} So the loop" if restore.because else "The operator"
+        is_by_the_plan = brief.assignment and restore.is_update
+        asker = "The loop" if is_by_the_plan else "The operator"
+        who = f"{restore.because} So the loop" if restore.because else asker
         did = f"put {listing(restore.paths) or 'files'} back to {restore.label}"
         merged = (
             f"merged {restore.label} into your work. Make the whole sound again, and keep both sides' changes"

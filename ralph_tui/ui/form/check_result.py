@@ -25,6 +25,8 @@ class CheckResultView(TextView):
         self._tried: object = None
         self._began = 0.0
         self._doing = ""
+        self.has_failed = False
+        """Whether the trial has shown that no run could work with this check."""
 
     def on_mount(self) -> None:
         self._clock = self.set_interval(1, self._show_progress, pause=True)
@@ -48,6 +50,7 @@ class CheckResultView(TextView):
         elif subject != self._tried:
             self._tried, self._began = subject, time.monotonic()
             self._doing = f"Trying {'the setup and the check' if first.setup else 'it'} in a worktree…"
+            self.has_failed = False
             self._trials.start(brief, repo, self._say)
             self._show_progress()
             self._clock.resume()
@@ -64,6 +67,7 @@ class CheckResultView(TextView):
 
     def _say(self, note: notes.Note) -> None:
         self._clock.pause()
+        self.has_failed = note[1] == "bad"
         self.show(notes.as_lines([note]))
 
     def _show_progress(self) -> None:

@@ -40,11 +40,11 @@ def of_draft(draft: BriefSource, step: Step, writer: BriefWriter) -> list[Note]:
     if "sandbox" in own and writer.sandbox_obstacle:
         notes.append((f"There can be no sandbox here: {writer.sandbox_obstacle}", "warn"))
     if "check" in own and writer.proposal.source:
-        notes.append((f"The check and the setup are proposed from {writer.proposal.source}.", "quiet"))
+        notes.append((f"What is proposed here comes from {writer.proposal.source}.", "quiet"))
     if "duration" in own and (brief.duration is None or brief.duration >= _LONG):
         notes.append(("It may run for an hour or more. A dry run shows first what it would do.", "quiet"))
     notes.sort(key=lambda note: note[1] != "bad")
-    return notes or ([("The brief is valid, and there is no advice.", "good")] if has_goal else [])
+    return notes or ([("There is no advice on the brief.", "quiet")] if has_goal else [])
 
 
 def as_lines(notes: list[Note]) -> Content:

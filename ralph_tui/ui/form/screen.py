@@ -37,6 +37,10 @@ _PAUSE = 0.3
 _LONGEST_WAIT = 1.5
 """The longest wait before a draft is saved: a dropped connection costs a word, and not a paragraph."""
 _MAY_BE_HALF_TYPED = "The command of a draft may be half typed. Ctrl-t tries it."
+_WOULD_FAIL: notes.Note = (
+    "The run would fail as the trial did. Mend the check, or press again to start anyway.",
+    "bad",
+)
 
 
 class FormScreen(Modal[Finished]):
@@ -222,6 +226,10 @@ class FormScreen(Modal[Finished]):
             self._sheet.go_to(self._form.fields["Goal"].editor)
             self._say(("Write the goal first.", "bad"))
             return
+        if self._result.has_failed and ending != "save" and self._outcome != _WOULD_FAIL:
+            self._sheet.go_to(self._form.fields["check"].editor)
+            self._say(_WOULD_FAIL)
+            return
         name = self._sheet.file.value.strip() or writer.name_for(draft, point)
         self._keep_draft()
         self._is_finishing = True
@@ -292,8 +300,8 @@ class FormScreen(Modal[Finished]):
         try:
             why = "It is tried when you leave the field." if is_typing else _MAY_BE_HALF_TYPED
             self._result.follow(self._brief_to_try(), self._writer.repo, why)
-        except InputError as error:
-            self._result.stop((str(error), "bad"))
+        except InputError:  # The notes name the mistake.
+            self._result.stop(("It is tried once the brief is valid.", "quiet"))
 
     def _show_notes(self, found: list[notes.Note]) -> None:
         self._notes.show(notes.as_lines([*filter(None, [self._outcome]), *found]))

@@ -24,7 +24,7 @@ def entries(view: View) -> list[Entry]:
     if is_streaming(view):
         return [row(("The check is running.", "heading")), *verbatim(check.output)]
     if point is None or point.check is None:
-        is_unset = point and not any(earlier.check for earlier in detail.points)
+        is_unset = point and view.run.kind.can_land and not any(each.check for each in detail.points)
         no_check = (
             "No check is set. Add one in the brief {edit}." if is_unset else "No check has seen these files."
         )

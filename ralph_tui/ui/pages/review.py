@@ -86,7 +86,7 @@ def _facts(run: Summary, points: Sequence[Point]) -> list[Entry]:
     facts = facts_of(run)
     if facts.look_at:
         entries.append(Entry(facts.look_at, "warn", label="look at"))
-    work = [facts.changed, count(run.iteration, "iteration"), facts.time, facts.dollars]
+    work = [facts.changed, count(run.iterations_used, "iteration"), facts.time, facts.dollars]
     entries.append(Entry(" · ".join(filter(None, work)), label="work"))
     entries.append(Entry(f"{run.host}:{run.repo}" if run.host else run.repo, label="in"))
     if facts.left_out:

@@ -120,6 +120,8 @@ def _quiet_notes(run: Summary, keymap: Keymap, width: int) -> list[Content]:
         first = "An iteration is kept only if it beats the best."
     elif run.kind.has_tasks and check is None:
         first = ""
+    elif check is None and not run.kind.can_land:
+        first = "The check of each task is tried once the plan is written."
     elif check is None:
         no_check = "No check is set, so only changes to files are judged. Add one in the brief {edit}."
         first = "There is no report yet." if run.kind.copies_reports else keymap.spelled(no_check)

@@ -28,7 +28,7 @@ def errors(detail: Detail) -> Plot:
     points, best = detail.points, detail.best
     if all(point.errors is None for point in points):
         checked = any(point.check for point in points)
-        return Plot("Errors", instead="No errors could be counted." if checked else "No check is set.")
+        return Plot("Errors", instead="No errors could be counted." if checked else "No check has run.")
     marks: dict[float, Cell] = {
         point.iteration: ("?" if point.errors is None else "≥", "$warning")
         for point in points
