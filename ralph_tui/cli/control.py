@@ -7,7 +7,8 @@ from ralph_tui.cli.common import is_local, optional_run_argument, run_argument, 
 from ralph_tui.fleet.control import steering
 from ralph_tui.fleet.control.edit import Allow, SetKeys
 from ralph_tui.fleet.control.restore import Restore
-from ralph_tui.fleet.control.resume import Attempt, Resume, ResumeAll
+from ralph_tui.fleet.control.resume import Attempt, ResumeAll
+from ralph_tui.fleet.landing.sending_back import SendBack
 from ralph_tui.fleet.remote import machines, terminal
 from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.views import comments
@@ -33,7 +34,7 @@ def resume(run: str | None, every: bool, schedules: bool, pairs: tuple[str, ...]
     if (run is not None) + every + schedules != 1:
         raise InputError("Give either a RUN or --all, or else --schedules.")
     if run is not None:
-        tell(carry_out(Resume(run, assignments(pairs))))
+        tell(carry_out(SendBack(run, assignments(pairs))))
         return 0
     request = ResumeAll(assignments(pairs), only_schedules=schedules)
     failures = [_tell_attempts(machines.HERE.do(request), schedules)]
@@ -71,7 +72,7 @@ def say(run: str, text: tuple[str, ...], place: str | None, resumes: bool, pairs
         machines.do(comments.CommentOn(run, place, words))
         words = ""
     if resumes:
-        tell(carry_out(Resume(run, assignments(pairs), words)))
+        tell(carry_out(SendBack(run, assignments(pairs), words)))
     else:
         tell(carry_out(steering.Say(run, words)))
 

@@ -16,10 +16,11 @@ _VERBS = """
 """
 _IMPERATIVE = {verb.removesuffix("e").replace("ify", "ifi") + "ed": verb for verb in _VERBS.split()}
 _IMPERATIVE |= {"wrote": "write", "rewrote": "rewrite", "made": "make", "built": "build"}
-# What a prompt says before it comes to the task.
+# What a prompt or a bug report says before it comes to the task.
 _PREAMBLE = re.compile(
     r"(?i)(you(?:'re| are| will)|read|study|look at|familiari[sz]e|important|note|context|instructions?"
-    r"|prompt|overview|your (?:task|job|goal)$|hello|hi)\b|你是|先?阅读"
+    r"|prompt|overview|your (?:task|job|goal)$|hello|hi|hey|dear|thanks?|first of all|sorry)\b"
+    r"|你是|先?阅读"
 )
 _LEAD = re.compile(
     r"(?i)^(?:please|(?:your|the) (?:task|job|goal) is to|(?:task|goal):|i (?:want|need) you to)\s+"

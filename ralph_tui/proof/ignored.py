@@ -18,13 +18,13 @@ _MOST_COMPARED = 5000
 
 def changed(run: Run) -> list[str]:
     """Return the ignored files written since the first iteration began. A large new folder is one name."""
-    return _shortened(_written(run))
+    return _shortened(run, _written(run))
 
 
 def differing(run: Run, clean: Path) -> list[str]:
     """Return those of the changed files that a clean checkout lacks, or has with other content."""
     written = _written(run)[:_MOST_COMPARED]
-    return _shortened(path for path in written if not _is_same(run.files.folder / path, clean / path))
+    return _shortened(run, (path for path in written if not _is_same(run.files.folder / path, clean / path)))
 
 
 def _written(run: Run) -> list[str]:
@@ -47,9 +47,11 @@ def _is_same(one: Path, other: Path) -> bool:
     return False
 
 
-def _shortened(paths: Iterable[str]) -> list[str]:
+def _shortened(run: Run, paths: Iterable[str]) -> list[str]:
+    ignored = set(file_names.ignored(run.files.git))
     by_top: dict[str, list[str]] = {}
     for path in paths:
-        by_top.setdefault(path.partition("/")[0], []).append(path)
+        folders = (f"{folder}/" for folder in Path(path).parents)
+        by_top.setdefault(next(filter(ignored.__contains__, folders), path), []).append(path)
     groups = (files if len(files) <= 5 else [os.path.commonpath(files) + "/"] for files in by_top.values())
     return [readable(os.fsencode(name)) for group in groups for name in group]

@@ -235,7 +235,7 @@ class _Table:
         if again.passed and self._facts.pushes and self._observe(Experiment(instead="no-files")).passed:
             return proven
         if again.passed:
-            why = "so its first failure may be flaky, or lie outside these files"
+            why = "so its first failure may be flaky, or lie outside these files, such as in the setup"
             return Proof("check", True, f"{passes}, but now it passes on the starting files too, {why}")
         are_named = all(result.failing and not result.partial for result in (first, again.result))
         if (
@@ -302,7 +302,9 @@ class _Table:
 
     def _as_at_the_start(self, back: Roles) -> str:
         edits = [edit for edit in self._facts.edits if edit.role in back]
-        files = listing(list(dict.fromkeys(edit.path for edit in edits)))
+        shared = {edit.path for edit in self._facts.edits if edit.role in CODE - back}
+        names = (f"the tests in {e.path}" if e.role in TESTS and e.path in shared else e.path for e in edits)
+        files = listing(list(dict.fromkeys(names)))
         return f"without {files}" if all(edit.is_new for edit in edits) else f"with {files} as at the start"
 
 

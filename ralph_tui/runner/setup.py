@@ -1,11 +1,15 @@
 """Running the brief's setup in a run's own files. Each time it begins from nothing."""
 
+import os
+from contextlib import suppress
+
 from ralph_tui.engine import iterations
 from ralph_tui.engine.ending import Abort
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.shell import SetupError
 from ralph_tui.evidence import work
 from ralph_tui.journal import events as ev
+from ralph_tui.proof import shared_files
 from ralph_tui.runner import checking
 from ralph_tui.runner.controls import Controls
 from ralph_tui.system.files import remove
@@ -69,3 +73,16 @@ def _remove_what_it_made(run: Run) -> None:
     for name in set(earlier.made).intersection(file_names.untracked(run.files.git)):
         if not any(f"{path}/".startswith(f"{name.removesuffix('/')}/") for path in kept):
             remove(run.files.folder / name)
+    _touch_manifests(run)
+
+
+def _touch_manifests(run: Run) -> None:
+    """Make the manifests as new as in a fresh checkout.
+
+    A tool such as uv remembers outside the folder that it has built them. It would not write again what that
+    build generated, and what has just been removed.
+    """
+    for path in map(os.fsdecode, run.files.git.fields("ls-files", "-z")):
+        if shared_files.is_manifest(path) or shared_files.is_build_file(path):
+            with suppress(OSError):
+                os.utime(run.files.folder / path, follow_symlinks=False)

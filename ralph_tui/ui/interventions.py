@@ -12,7 +12,7 @@ from ralph_tui.fleet.control.escalate import Escalate, NextRung, settings_for
 from ralph_tui.fleet.control.fork import Fork, Rerun
 from ralph_tui.fleet.control.go import Go
 from ralph_tui.fleet.control.restore import PreviewRestore, Restore
-from ralph_tui.fleet.control.resume import Resume
+from ralph_tui.fleet.landing.sending_back import SendBack
 from ralph_tui.fleet.remote import machines, terminal
 from ralph_tui.fleet.remote.machines import carry_out
 from ralph_tui.fleet.requests import RunRequest
@@ -56,7 +56,7 @@ class Interventions:
             confirm(self._app, f"Resume {self._run.name}?", about, "Resume it", self.go_on)
         elif all(run.can_resume for run in self._runs):
             held = [run for run in self._runs if run.is_live and run.asked]
-            send(self._app, "Resuming…", [Resume(run.id) for run in held or self._runs])
+            send(self._app, "Resuming…", [SendBack(run.id) for run in held or self._runs])
         else:
             free = [run for run in self._runs if run.is_live and not run.asked]
             send(self._app, "Pausing…", [steering.Pause(run.id) for run in free])
@@ -68,7 +68,9 @@ class Interventions:
             self.pause()
 
     def extend(self) -> None:
-        send(self._app, "Raising the limit…", [Resume(run.id, more_room.settings(run)) for run in self._runs])
+        send(
+            self._app, "Raising the limit…", [SendBack(run.id, more_room.settings(run)) for run in self._runs]
+        )
 
     def lower_retry(self) -> None:
         send(self._app, "Lowering retry…", [edit.ShiftRetry(run.id, -1) for run in self._runs])
@@ -152,7 +154,7 @@ class Interventions:
         steps: list[RunRequest[Any] | None] = [
             first,
             edit.SetKeys(self._id, raised) if raised else None,
-            Resume(asker or self._id, message=words),
+            SendBack(asker or self._id, message=words),
         ]
         self._app.do(lambda: " ".join(carry_out(step) for step in steps if step), "Going on…")
 

@@ -178,6 +178,16 @@ def test_the_agent_resolves_a_conflict_before_the_setup_runs_again_from_nothing(
     assert git(world.repo, "show", "--name-only", "--format=") == "deps.json"
 
 
+def test_a_setup_whose_tool_remembers_its_build_generates_its_files_again(world):
+    commit(world, {"pyproject.toml": "", ".gitignore": "version\n", "app": "old\n"})
+    stamp = f"{world.outside}/$(basename $PWD)"
+    setup = f"[ {stamp} -nt pyproject.toml ] || {{ touch version; sleep 0.05; touch {stamp}; }}"
+    run = world.finish("echo new > app", setup=setup, check="test -e version && grep -q new app")
+    commit(world, {"app": "theirs\n"})
+    run.do("update")
+    assert run.ended()["outcome"] == "done"
+
+
 @pytest.mark.parametrize("way", ["rebased", "discarded"])
 def test_update_takes_out_what_the_branch_no_longer_has(world, way):
     write(world.repo, {"helper": "mine\n"})

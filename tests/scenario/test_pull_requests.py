@@ -113,14 +113,35 @@ def test_a_reviewers_commit_is_taken_in_and_the_fix_stays(
     world, github, reviewed, line, words, needs_the_agent
 ):
     pull = Published(world)
-    pull.origin.commit(pull.branch, {"app.txt": reviewed, "review": "x"}, "Review")
     pull.follow_up(line)
+    pull.origin.commit(pull.branch, {"app.txt": reviewed, "review": "x"}, "Review")
     assert pull.push_again() == needs_the_agent
     assert (pull.words(), pull.changed(), len(github.pull_requests)) == (
         words.split(),
         ["app.txt", "review"],
         1,
     )
+
+
+def test_the_agent_answers_a_review_on_the_reviewers_files_and_its_change_is_a_commit_of_its_own(
+    world, github
+):
+    pull = Published(world)
+    pull.origin.commit(pull.branch, {"app.txt": LINES.replace("a", "fixed better")}, "Review")
+    pull.origin.commit("main", {"news": "x"}, "News")
+    pull.follow_up(1)
+    assert not pull.push_again()
+    assert (pull.words(), pull.changed()) == (["again", "b", "c"], ["app.txt"])
+    assert git(pull.origin.bare, "show", "--name-only", "--format=", pull.branch) == "app.txt"
+    assert git(pull.origin.bare, "log", "-1", "--format=%s", f"{pull.branch}~") == "Merge origin/main"
+
+
+def test_a_run_resumes_while_its_pull_request_is_out_of_reach(world, github):
+    pull = Published(world)
+    write(world.outside, {"line": "9"})
+    pull.origin.bare.rename(world.folder / "elsewhere")
+    assert "may lack a reviewer's commits" in pull.run.do("say", "--resume", "Once more.").stdout
+    assert pull.run.ended()["outcome"] == "done"
 
 
 def test_a_restore_does_not_take_a_reviewers_commit_off_the_branch(world, github):
@@ -141,9 +162,10 @@ def test_what_the_base_gains_is_never_in_the_pull_request(world, github, by_a_re
     if by_a_reviewer:
         pull.on_github("checkout -q --detach {0}", by_a_reviewer, "push -qf origin HEAD:{1}")
     pull.follow_up(9)
-    assert pull.push_again()
+    assert pull.push_again() == (not by_a_reviewer)
     assert (pull.words(), pull.changed()) == (["fixed", "b", "again"], ["app.txt"])
     assert "news" not in pull.run.do("diff", "--stat").stdout
+    assert "LOG.md" not in git(pull.origin.bare, "log", "--format=%s", pull.branch)
 
 
 @pytest.mark.parametrize("is_deleted", [False, True])

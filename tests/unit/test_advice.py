@@ -123,6 +123,18 @@ def test_the_schema_refuses_what_we_refuse(front):
             "pnpm run test",
             ("pnpm install --frozen-lockfile",),
         ),
+        *(
+            (
+                {
+                    "package.json": '{"scripts": {"test": "jest", "build": "tsc -b"}}',
+                    "packages/app/package.json": '{"dependencies": {"core": "*"}}',
+                    "packages/core/package.json": f'{{"name": "core", "exports": {{".": "{entry}"}}}}',
+                },
+                check,
+                (),
+            )
+            for entry, check in [("./dist/a.js", "npm run build && npm run test"), ("./a.ts", "npm run test")]
+        ),
         ({"package.json": "[", "tsconfig.json": ""}, "npx tsc --noEmit", ()),
         ({"Cargo.toml": ""}, "cargo test --no-fail-fast", ()),
         ({"go.mod": ""}, "go test ./...", ()),

@@ -32,7 +32,7 @@ def test_any_text_reads_back_from_markdown_as_itself(text):
 def test_inline_code_stays_inline_code():
     assert (
         markdown.text("Added `parse()` (see `a b.py`), for @x.")
-        == "Added `parse()` (see `a b.py`), for `@x.`"
+        == "Added `parse()` (see `a b.py`), for `@x`."
     )
 
 

@@ -136,8 +136,8 @@ def test_an_ended_run_says_what_happened_with_advice_that_fits(errors, last, out
     ("marked", "sent"),
     [
         ("working waiting held ended", ["Pause working", "Pause waiting"]),
-        ("waiting held ended", ["Resume held"]),
-        ("waiting ended", ["Resume waiting", "Resume ended"]),
+        ("waiting held ended", ["SendBack held"]),
+        ("waiting ended", ["SendBack waiting", "SendBack ended"]),
     ],
 )
 def test_the_pause_key_undoes_itself_on_runs_in_different_states(monkeypatch, marked, sent):

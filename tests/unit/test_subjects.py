@@ -9,6 +9,7 @@ from ralph_tui.workspace.changes import ABSENT, Change
 @pytest.mark.parametrize(
     ("goal", "subject"),
     [
+        ("Hi! Thanks for the library. natural_list([]) crashes.", "natural_list([]) crashes"),
         (
             "# Billing\n\nYou are an engineer. Your task is to **move** money to `Decimal`.",
             "Move money to Decimal",

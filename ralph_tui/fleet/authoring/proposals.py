@@ -170,10 +170,27 @@ def _node(top: Path) -> Proposal | None:
     real = [name for name, script in _scripts(top).items() if "no test specified" not in script]
     checks = {"types": "npx tsc --noEmit"} if (top / "tsconfig.json").exists() else {}
     checks |= {kind: f"{manager} run {name}" for kind, name in _named(real).items()}
+    if "build" in real and _imports_its_own_builds(top):
+        checks = {kind: f"{manager} run build && {command}" for kind, command in checks.items()}
     setup = (install,) if package.get("dependencies") or package.get("devDependencies") else ()
     commands = ["node", "npx", *_named_in(_text(top / "package.json"), _NODE_TOOLS)]
     commands += ["tsc"] if (top / "tsconfig.json").exists() else []
     return Proposal("package.json", checks, setup, commands=tuple(commands))
+
+
+def _imports_its_own_builds(top: Path) -> bool:
+    """Tell whether one package of a workspace needs another, whose entry is a file that the build writes."""
+    packages = [_parsed(json.loads, folder / "package.json") for folder in _parts_of(top)]
+    entries = {
+        str(each.get("name")): json.dumps([each.get("exports"), each.get("main")]) for each in packages
+    }
+    needed = (
+        name
+        for each in packages
+        for kind in ("dependencies", "devDependencies")
+        for name in _table(each, kind)
+    )
+    return any(re.search(r'"(?:\./)?(?:dist|build|lib|out)/', entries.get(name, "")) for name in needed)
 
 
 def _node_manager(top: Path) -> tuple[str, str]:

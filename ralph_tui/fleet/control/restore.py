@@ -72,7 +72,8 @@ class Restore(RunRequest[Effect]):
     def describe(self, effect: Effect) -> str:
         files = f"{count(len(effect.files), 'file')} changed"
         changed = ", and ".join(filter(None, [files, effect.on_branch()]))
-        return f"Restored {effect.name} to {effect.label}: {changed}.{_STAYS_PUSHED * effect.has_pushed}"
+        what = f"{listing(self.paths)} of {effect.name}" if self.paths else effect.name
+        return f"Restored {what} to {effect.label}: {changed}.{_STAYS_PUSHED * effect.has_pushed}"
 
     def _target(self, state: RunState) -> Target:
         target, origin = locate(state, self.where), state.origin
@@ -181,7 +182,8 @@ def _revise_outcome(run: Run, target: Target) -> None:
     if run.state.stage.current.digest == digest and outcome not in FINISHED:
         run.log.record(ev.Ended(verdict.outcome, verdict.reason))
     elif run.state.stage.current.digest != digest and outcome in FINISHED:
-        run.log.record(ev.Ended("stopped", f"It was {outcome}, until you restored it to {target.label}."))
+        what = listing(target.paths) or "it"
+        run.log.record(ev.Ended("stopped", f"It was {outcome}, until you restored {what} to {target.label}."))
 
 
 def _inside(state: RunState, path: str) -> str:

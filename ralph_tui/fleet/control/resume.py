@@ -34,9 +34,11 @@ class Resumed(NamedTuple):
     name: str
     how: How
     change: BriefChange
+    news: str = ""
 
     def __str__(self) -> str:
-        return f"{self.name} {_WORDS[self.how]}." + (f" {self.change}" if self.change.outranked else "")
+        more = [str(self.change) if self.change.outranked else "", self.news]
+        return " ".join(filter(None, [f"{self.name} {_WORDS[self.how]}.", *more]))
 
 
 class Resume(RunRequest[Resumed]):

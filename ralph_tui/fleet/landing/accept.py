@@ -189,7 +189,7 @@ class Accept(RunRequest[Accepted]):
         def drafts(tried: Tried) -> list[Draft]:
             if self.keep_commits or (run.state.origin.kind.has_tasks and self.message is None):
                 return committing.own_commits(selection, to.tip, tree)
-            messages = message.messages_of(git, run.state, selection.target, to.tip)
+            messages = message.messages_of(git, run.state, run.brief, selection.target, to.tip)
             work = message.Material(
                 run.state,
                 run.brief.goal,

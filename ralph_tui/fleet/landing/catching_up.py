@@ -87,9 +87,12 @@ def stop_for(run: Run, source: str, trouble: str) -> None:
     run.log.record(ev.Ended("stopped", f"With {source} merged in, {trouble}."))
 
 
+def job(source: str, trouble: str) -> str:
+    return f"{source} has been merged in, and now {trouble}. Fix that, and keep what both sides meant."
+
+
 def resume(run_id: str, source: str, trouble: str, settings: dict[str, Any]) -> None:
-    job = f"{source} has been merged in, and now {trouble}. Fix that, and keep what both sides meant."
-    Say(run_id, job).perform()
+    Say(run_id, job(source, trouble)).perform()
     try:
         Resume(run_id, settings).perform()
     except CockpitError as error:

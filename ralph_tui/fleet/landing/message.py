@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ralph_tui.brief.model import Brief
 from ralph_tui.display import proofs
 from ralph_tui.display.phrases import check_words
 from ralph_tui.evidence import subjects
@@ -43,9 +44,12 @@ class Material(NamedTuple):
 
 
 def messages_of(
-    git: Git, state: RunState, target: Checkpoint, head: str | None, pushed: str | None = None
+    git: Git, state: RunState, brief: Brief, target: Checkpoint, head: str | None, pushed: str | None = None
 ) -> list[str]:
-    """Return the messages of the run's own commits that neither `head` nor a `pushed` checkpoint has."""
+    """Return the messages of the run's own commits that neither `head` nor a `pushed` checkpoint has.
+
+    A commit that changes only the work log or the notes is left out.
+    """
     if not (target.head and (commits := committing.still_to_land(git, state, target, head))):
         return []
     ends = (f"^{end}" for end in (head, pushed) if end)
@@ -54,7 +58,9 @@ def messages_of(
     )
     own = [commit for commit in commits if commit in own_line][-_MOST_LISTED:]
     log = ("log", "--no-walk=unsorted", "--no-show-signature", "--format=%B", "-z")
-    return [entry.decode(errors="replace").strip() for entry in git.fields(*log, *own)] if own else []
+    work = (".", *(f":(exclude,literal){path}" for path in brief.private_files))
+    entries = git.fields(*log, *own, "--", *work) if own else []
+    return [entry.decode(errors="replace").strip() for entry in entries]
 
 
 def is_follow_up(git: Git, state: RunState, head: str | None) -> bool:

@@ -38,7 +38,7 @@ class PreviewAccept(RunRequest[Preview]):
         files, git = diffs.of_run(self.folder, state).changes, Git.at_top(Path(state.origin.repo))
         start = state.checkpoints.base.head and worktrees.under_snapshot(git, state.checkpoints.base.head)
         has_moved = git.head() != start and state.origin.kind.has_worktree
-        messages = message.messages_of(git, state, state.checkpoints.taken[-1], git.head())
+        messages = message.messages_of(git, state, brief, state.checkpoints.taken[-1], git.head())
         subject = message.wording(
             message.Material(
                 state,

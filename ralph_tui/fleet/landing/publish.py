@@ -96,7 +96,7 @@ class _Publisher:
         enforcement.save_edits(run)
         self._branches = reviewers.branches_of(run, self._git)
         self._tip = _fetch_base(self._git, self._branches.base)
-        self._pushed = _fetch_if_there(self._git, self._branches.head)
+        self._pushed = reviewers.fetch_if_there(self._git, self._branches.head)
 
     def publish(self, request: OpenPullRequest) -> Publication:
         run, git, (base, head, owner) = self._run, self._git, self._branches
@@ -176,6 +176,8 @@ class _Publisher:
             def drafts(tried: Tried) -> list[Draft]:
                 if run.state.origin.kind.has_tasks and not (pushed or request.message):
                     return _for_each_task(selection, tip, tree, tried)
+                if pushed and not has_base and not request.message:
+                    return _after_a_merge(selection, pushed, to, tree, words, tried)
                 return [Draft(tree, message.write(selection, words, False, tried, is_pushed=True))]
 
             commit, _, tried, *_ = pipeline.commit(selection, tree, to, self._options, drafts)
@@ -220,7 +222,7 @@ class _Publisher:
 
     def _wording(self, selection: Selection, since: str | None) -> message.Wording:
         run = self._run
-        messages = message.messages_of(self._git, run.state, selection.target, self._tip, since)
+        messages = message.messages_of(self._git, run.state, run.brief, selection.target, self._tip, since)
         is_follow_up = since is not None or message.is_follow_up(self._git, run.state, self._tip)
         return message.wording(
             message.Material(run.state, run.brief.goal, selection.changes, messages, False, is_follow_up)
@@ -239,7 +241,7 @@ class _Publisher:
             )
             raise CockpitError(f"{error} {remedy}") from None
         except RejectedError as error:
-            was_overtaken = _fetch_if_there(git, head) != self._pushed
+            was_overtaken = reviewers.fetch_if_there(git, head) != self._pushed
             remedy = "Someone has just pushed to it, so" if was_overtaken else "Do what it asks, and"
             raise CockpitError(f"{error} {remedy} give this command again.") from None
 
@@ -252,15 +254,29 @@ def _for_each_task(selection: Selection, tip: CommitId, tree: TreeId, tried: Tri
     return [*earlier, last._replace(message=message.write(selection, words, False, tried, is_pushed=True))]
 
 
+def _after_a_merge(
+    selection: Selection,
+    pushed: CommitId,
+    to: Destination,
+    tree: TreeId,
+    words: message.Wording,
+    tried: Tried,
+) -> list[Draft]:
+    """Return the merge of a base that has moved, and then the run's change, so that a reviewer can read that.
+
+    After a conflict the two cannot be told apart, and are one commit.
+    """
+    git, subject = selection.git, f"Merge {to.name}"
+    merged = merge.apply(git, pushed, git.merge_base(pushed, str(to.tip)) or git.empty_tree(), str(to.tip))
+    is_apart = not merged.conflicts and merged.tree != tree
+    last = message.write(
+        selection, words if is_apart else message.Wording(subject), False, tried, is_pushed=True
+    )
+    return [*([Draft(merged.tree, subject)] if is_apart else []), Draft(tree, last)]
+
+
 def _fetch_base(git: Git, base: Branch) -> CommitId:
     try:
         return branches.fetch(git, base)
     except InputError as error:
         raise InputError(f"{error} A pull request needs it as its base, so push it first.") from None
-
-
-def _fetch_if_there(git: Git, branch: Branch) -> CommitId | None:
-    try:
-        return branches.fetch(git, branch)
-    except InputError:
-        return None

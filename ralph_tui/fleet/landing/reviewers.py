@@ -7,11 +7,13 @@ has been merged, so if a restore takes the changes out, they are merged in again
 import re
 from typing import NamedTuple
 
+from ralph_tui.engine import enforcement
 from ralph_tui.engine.base import Arrival
 from ralph_tui.engine.held import Run
 from ralph_tui.fleet.control import start
 from ralph_tui.fleet.landing import catching_up, history
 from ralph_tui.journal.records import CommitId
+from ralph_tui.system.errors import InputError
 from ralph_tui.workspace import branches, merge
 from ralph_tui.workspace.branches import Branch
 from ralph_tui.workspace.git import Git
@@ -81,6 +83,23 @@ def take_in(run: Run, git: Git, name: str, pushed: CommitId, base_tip: CommitId)
     arrival = Arrival(ours, theirs, name, theirs if theirs != ours else None)
     catching_up.bring_in(run, last, arrival, step=Arrival(old, pushed, name))
     return True
+
+
+def catch_up(run: Run, git: Git) -> str | None:
+    """Fetch the run's pull request, and merge in what others have pushed. Return its branch if they had."""
+    base, head, _ = branches_of(run, git)
+    if not (pushed := fetch_if_there(git, head)):
+        return None
+    run.files.get_ready()
+    enforcement.save_edits(run)
+    return str(head) if take_in(run, git, str(head), pushed, branches.fetch(git, base)) else None
+
+
+def fetch_if_there(git: Git, branch: Branch) -> CommitId | None:
+    try:
+        return branches.fetch(git, branch)
+    except InputError:
+        return None
 
 
 def _owner(git: Git, remote: str) -> str | None:

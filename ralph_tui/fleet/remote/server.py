@@ -11,7 +11,7 @@ import msgspec
 # Importing a module makes its requests known.
 from ralph_tui.fleet.authoring import without_a_brief  # noqa: F401
 from ralph_tui.fleet.control import doctor, escalate, fork, go, panic, resume, take_over  # noqa: F401
-from ralph_tui.fleet.landing import accept, clean, preview, publish, undo, update  # noqa: F401
+from ralph_tui.fleet.landing import accept, clean, preview, publish, sending_back, undo, update  # noqa: F401
 from ralph_tui.fleet.remote import updates  # noqa: F401
 from ralph_tui.fleet.remote.protocol import ANOTHER_VERSION, GREETING, VERSION, Answer, Call
 from ralph_tui.fleet.report import entries  # noqa: F401

@@ -12,10 +12,10 @@ from ralph_tui.display import more_room
 from ralph_tui.display.actions import ON_REVIEW
 from ralph_tui.display.phrases import size_words
 from ralph_tui.fleet.control.restore import Restore
-from ralph_tui.fleet.control.resume import Resume
 from ralph_tui.fleet.control.steering import Say
 from ralph_tui.fleet.landing.accept import Accept
 from ralph_tui.fleet.landing.clean import Reject
+from ralph_tui.fleet.landing.sending_back import SendBack
 from ralph_tui.fleet.landing.undo import UndoAccept
 from ralph_tui.fleet.landing.update import Update
 from ralph_tui.fleet.remote.machines import carry_out
@@ -238,7 +238,7 @@ class ReviewScreen(ActingScreen):
             return
 
         def deliver(text: str) -> str:
-            again = Resume(run.id, more_room.settings(run), text)
+            again = SendBack(run.id, more_room.settings(run), text)
             done = carry_out(Say(run.id, text)) if run.is_live else carry_out(again)
             self.app.back_on_screen(self._view.forget_comments, run.id)
             return done
