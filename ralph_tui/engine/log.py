@@ -1,6 +1,7 @@
 """Writing a run's journal, and the brief that holds at each point of it."""
 
 import os
+import secrets
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -92,6 +93,10 @@ class RunLog:
 
     def note(self, text: str) -> None:
         self.record(ev.Noted(text))
+
+    def tell(self, text: str) -> None:
+        """Leave the agent a message of our own. Unlike one of the user's, it answers no question."""
+        self.record(ev.MessageSent(secrets.token_hex(4), text))
 
     def debug(self, text: str) -> None:
         if self.brief.log_level == "debug":

@@ -1,6 +1,5 @@
 """Ending a watched loop, and carrying it on as an in-place run of our own."""
 
-import secrets
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +109,7 @@ class TakeOver(RunRequest[str | None]):
                 fork.inherit(self.folder, new, Target(state.checkpoints.taken[-1], "its end"))
                 with holding(new) as run:
                     if advice:
-                        run.log.record(ev.MessageSent(secrets.token_hex(4), advice))
+                        run.log.tell(advice)
                     if transcript and loop.session and run.brief.agent == loop.session.agent:
                         transcript.catch_up()
                         used = transcript.final_usage or Usage(transcript.tokens, transcript.dollars)

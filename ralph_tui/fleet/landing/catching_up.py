@@ -9,7 +9,6 @@ from ralph_tui.engine import rollback
 from ralph_tui.engine.base import Arrival
 from ralph_tui.engine.held import Run
 from ralph_tui.fleet.control.resume import Resume
-from ralph_tui.fleet.control.steering import Say
 from ralph_tui.fleet.landing import history, joining
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId
@@ -80,11 +79,12 @@ def conflicts(run: Run) -> str | None:
 
 
 def stop_for(run: Run, source: str, trouble: str) -> None:
-    """Record the run as stopped by `trouble`, so that it no longer counts as finished.
+    """Record the run as stopped by `trouble`, so that it no longer counts as finished, and tell its agent.
 
     The caller must release the run, and then call `resume`.
     """
     run.log.record(ev.Ended("stopped", f"With {source} merged in, {trouble}."))
+    run.log.tell(job(source, trouble))
 
 
 def job(source: str, trouble: str) -> str:
@@ -92,7 +92,6 @@ def job(source: str, trouble: str) -> str:
 
 
 def resume(run_id: str, source: str, trouble: str, settings: dict[str, Any]) -> None:
-    Say(run_id, job(source, trouble)).perform()
     try:
         Resume(run_id, settings).perform()
     except CockpitError as error:

@@ -2,7 +2,6 @@
 
 from ralph_tui.display import abilities
 from ralph_tui.fleet.control.resume import Resume, Resumed, require_within_limits
-from ralph_tui.fleet.control.steering import Say
 from ralph_tui.journal import store
 from ralph_tui.workspace.git import Git, GitError
 
@@ -27,7 +26,9 @@ class SendBack(Resume):
         with ended.holding_work(self) as run:
             if not (branch := reviewers.catch_up(run, Git.at_top(run.files.repo))):
                 return ""
-            conflicts = catching_up.conflicts(run)
-        news = f"What reviewers have pushed to {branch} is merged in."
-        Say(self.folder.id, catching_up.job(branch, conflicts) if conflicts else news).perform()
+            news, conflicts = (
+                f"What reviewers have pushed to {branch} is merged in.",
+                catching_up.conflicts(run),
+            )
+            run.log.tell(catching_up.job(branch, conflicts) if conflicts else news)
         return news

@@ -1,7 +1,6 @@
 """Landing one task: merge it onto the tip, check that very tree, and only then move the tip."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -176,7 +175,7 @@ class MergeQueue:
         advice = "Fix that, and keep what the other tasks meant. Then claim completion again."
         words = f"Your work could not land. {error} {advice}\n\n{prompt.quoted(error.output)}".strip()
         with self._holding(task) as own:
-            own.log.record(ev.MessageSent(secrets.token_hex(4), words))
+            own.log.tell(words)
             # A collision is not the task's fault, so it does not count against `retry`.
             moved = replace(task, state="waiting", reason=str(error), result=results.of(task, own.state))
             is_spent = not collided and decide.has_used_its_retries(task, own.brief)
