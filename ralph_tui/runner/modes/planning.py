@@ -1,7 +1,5 @@
 """`mode: plan`: the agent writes a task list and its tests, until every task's check is seen to fail."""
 
-import secrets
-
 from msgspec.structs import replace
 
 from ralph_tui.agents.hooks import Refusal
@@ -14,7 +12,6 @@ from ralph_tui.evidence import answers, planned
 from ralph_tui.evidence.planned import Planned
 from ralph_tui.guard import from_brief
 from ralph_tui.guard.command_guard import CommandGuard
-from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import CheckResult, CommitId, Point
 from ralph_tui.proof.checkout import CleanCheckout
 from ralph_tui.proof.task_trials import Attempt, TaskTrials
@@ -50,7 +47,7 @@ class Planning(Mode):
         asked = answers.blocked(result.reply.answer)
         self._asks = asked is not None
         if asked and choices.read(asked) and not self.run.brief.questions:
-            self.run.log.record(ev.MessageSent(secrets.token_hex(4), f"{_NOBODY_ANSWERS}\n{asked}"))
+            self.run.log.tell(f"{_NOBODY_ANSWERS}\n{asked}")
 
     def check(self, checkpoint: CommitId) -> Checked:
         """Run the project's check only at the start: to notice one that cannot run, and for the prompt."""
