@@ -2,6 +2,7 @@
 
 import sys
 
+import commands
 import elsewhere
 import landing
 import load
@@ -15,6 +16,7 @@ import writing
 MEASUREMENTS = (
     screen.opening,
     screen.status,
+    commands.every_command,
     screen.idle,
     screen.log_to_screen,
     screen.big_diff,

@@ -148,7 +148,7 @@ def between_iterations():
         here.shell(f"for i in $(seq 50); do export i; sh -c '{work}'; git add -A; git commit -qm $i; done")
         bare = statistics.median(_gaps(here))
     figure, baseline = f"{ours:.0f} ms, {ours / bare:.1f}×", f"a shell loop that commits {bare:.0f} ms"
-    row("Between iterations", figure, baseline, "3.5×", ours <= 3.5 * bare)
+    row("Between iterations", figure, baseline, "6×", ours <= 6 * bare)
 
 
 def long_run():

@@ -28,6 +28,8 @@ class Assignment(Struct, frozen=True, kw_only=True):
     """The check's result on the plan's commit that this run builds on. Only new failures count against it."""
     may_reuse_tip_check: bool = False
     """Whether that result may stand for the run's first check: it is whole, and the check writes no file."""
+    mends_a_merge: bool = False
+    """Whether that commit is as a merge has left it, so that its setup may fail at first."""
     planner: str | None = None
     """The run that wrote the plan, if the user did not."""
     tests: tuple[str, ...] = ()

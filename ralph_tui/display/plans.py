@@ -1,5 +1,6 @@
 """A plan and its tasks, for lists and in words."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,8 +52,8 @@ def asking_task(plan: Summary) -> str | None:
 
 
 def disputing_run(run: Summary) -> str | None:
-    """Return the run of a task that asks, if its tests are a planner's. It may hold one of them wrong."""
-    if not (run.planned_by and run.needs_answer):
+    """Return the run of a task that asks about a test, if its tests are a planner's."""
+    if not (run.planned_by and run.needs_answer and re.search("(?i)test|spec", run.questions[0].text)):
         return None
     return asking_task(run) if run.kind.has_tasks else run.id
 
@@ -62,8 +63,11 @@ def tasks_in_need(tasks: Sequence[Summary]) -> list[Summary]:
     return [task for task in tasks if task.is_live and health.needs_user(task)]
 
 
-def lines(plan: Summary) -> list[TaskLine]:
-    """Return a line for each of a plan's tasks: the parked ones first, and the landed ones last."""
+def lines(plan: Summary, with_commits: bool = True) -> list[TaskLine]:
+    """Return a line for each of a plan's tasks: the parked ones first, and the landed ones last.
+
+    The commits are those of the plan's own branch.
+    """
     still_open = plan.current.tasks.open if plan.current and plan.current.tasks else ()
     place = {name: number for number, name in enumerate(still_open)}
     tasks = sorted(plan.children, key=lambda task: place.get(task.name, len(place)))
@@ -72,7 +76,7 @@ def lines(plan: Summary) -> list[TaskLine]:
 
     def note(task: PlannedTask) -> str:
         if task.state == "landed":
-            return " · ".join([f"commit {str(task.commit)[:8]}", *_facts(task)])
+            return " · ".join([*([f"commit {str(task.commit)[:8]}"] if with_commits else []), *_facts(task)])
         if task.state == "parked" and task.result:
             return " · ".join([(task.reason or "").rstrip("."), _cost(task.result)])
         if task.broke and task.state != "parked":
@@ -105,6 +109,8 @@ def decisions(plan: Summary) -> list[str]:
             found.append(f"{name} adds the {noun} {listing(result.dependencies, 10)}.")
         if result.look_at:
             found.append(f"{name} changed what judges it. Read {listing(result.look_at)}.")
+        if "weakened" in result.flags:
+            found.append(f"{name} was flagged weakened before it landed. Read its change.")
         if changed_nothing(task):
             found.append(f"{name} is ticked, but changed no file.")
     return found
@@ -127,7 +133,8 @@ def _facts(task: PlannedTask) -> list[str]:
     size = count(result.files, "file") if result.files else "changed no file"
     proof = f"proven by {result.verified_by}" if result.verified_by else "no proof of its own"
     packages = f"adds {listing(result.dependencies, 10)}" if result.dependencies else ""
-    return list(filter(None, [result.headline, size, proof, packages, _cost(result)]))
+    flagged = f"was flagged {listing(result.flags)}" if result.flags else ""
+    return list(filter(None, [result.headline, size, proof, flagged, packages, _cost(result)]))
 
 
 def _cost(result: TaskResult) -> str:

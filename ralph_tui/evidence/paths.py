@@ -58,6 +58,9 @@ _DEPENDENCIES = """
     *.lock *.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.mod go.sum setup.py gemfile
     *.gemspec pipfile *requirements*.txt *requirements*.in requirements/ constraints.txt environment.yml
 """
+_MANIFEST = re.compile(
+    r"(?:package|composer)\.json|(?:pyproject|Cargo)\.toml|setup\.cfg|pom\.xml|build\.gradle.*|.*\.[cf]sproj|mix\.exs"
+)
 _COMPILED = (".rs", ".go", ".c", ".cc", ".cpp", ".h", ".java", ".kt", ".cs", ".swift")
 _TEST_WORD = re.compile(r"^(?:tests?|spec)[_.-]|[_.-](?:tests?|spec|unittest)$|(?<=[a-z0-9])(?:Tests?|Spec)$")
 # Case matters here: Latest.java is no test.
@@ -80,6 +83,15 @@ def is_compiled(path: str) -> bool:
 def is_dependency(path: str) -> bool:
     """Tell whether the file says nothing but which packages the project needs."""
     return bool(_joined(_DEPENDENCIES).search(path.lower()))
+
+
+def is_manifest(path: str) -> bool:
+    """Tell whether the file names the project's packages among other things, such as its scripts."""
+    return _MANIFEST.fullmatch(posixpath.basename(path)) is not None
+
+
+def lists_packages(path: str) -> bool:
+    return is_manifest(path) or is_dependency(path)
 
 
 def is_named_for_a_tool(path: str) -> bool:

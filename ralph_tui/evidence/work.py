@@ -27,7 +27,10 @@ def measure(
     not_work: Collection[str] = (),
 ) -> Measurement:
     if (current := state.current) is None:
-        return Measurement(snapshot=tree, nested=nested, tasks=_tasks(git, tree, brief, state, []))
+        marked = tuple(merge.with_markers(git, tree, state.checkpoints.conflicted))
+        return Measurement(
+            snapshot=tree, nested=nested, tasks=_tasks(git, tree, brief, state, []), conflicts=marked
+        )
     classifier, differing = Classifier(brief), changes.between(git, current.checkpoint, tree)
     tasks = _tasks(git, tree, brief, state, differing)
 

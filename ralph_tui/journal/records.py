@@ -196,6 +196,8 @@ class TaskResult(Record, frozen=True, kw_only=True):
     question: str | None = None
     verified_by: str = ""
     look_at: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    """The kinds of warning that were raised against it, even if they were cleared or dismissed."""
     files: int = 0
     dependencies: tuple[str, ...] = ()
     """The packages that it has added."""

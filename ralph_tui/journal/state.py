@@ -100,6 +100,14 @@ class RunState:
         return saved.restoring or last
 
     @property
+    def is_as_merged(self) -> bool:
+        """Whether the files are as a merge of ours has left them, so that what fails may be its doing."""
+        restore, now = self.checkpoints.last_restore, self.current
+        if not (restore and restore.is_update and now):
+            return False
+        return bool(now.conflicts) or now.checkpoint == restore.point.checkpoint
+
+    @property
     def phase_base(self) -> CommitId:
         """What the work of this phase is measured from."""
         start = self.progress.phase.start if self.progress.phase_number else None

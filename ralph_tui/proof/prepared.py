@@ -143,9 +143,4 @@ def _folders_of(files: Sequence[bytes]) -> set[bytes]:
 def _may_be_asked_for(path: str) -> bool:
     """Tell whether a tool may look for a file by its name, as it does for manifests and settings."""
     is_setting = posixpath.basename(path).startswith(".") or path.endswith(_SETTINGS)
-    return (
-        is_setting
-        or paths.is_dependency(path)
-        or shared_files.is_manifest(path)
-        or shared_files.is_build_file(path)
-    )
+    return is_setting or paths.lists_packages(path) or shared_files.is_build_file(path)

@@ -24,7 +24,6 @@ _DEPENDENCY_BLOCK = re.compile(r"<dependenc(?:y|ies)>|^\s*dependencies\s*\{|<Pac
 _BUILD_FILE = re.compile(
     r"(?i)(?:GNU)?makefile(?:\.\w+)?|.*\.(?:mk|cmake)|CMakeLists\.txt|meson\.build|\.?justfile"
 )
-_DECLARES_DEPENDENCIES = re.compile(r"pom\.xml|build\.gradle.*|.*\.[cf]sproj|mix\.exs")
 # Past this, comparing line by line takes too long, and all that differs is taken as one block.
 _MOST_LINES_COMPARED = 20_000
 
@@ -34,12 +33,6 @@ class Halves(NamedTuple):
 
     with_new_code: str
     with_new_tests: str
-
-
-def is_manifest(path: str) -> bool:
-    name = posixpath.basename(path)
-    is_named = name in ("package.json", "composer.json", "pyproject.toml", "setup.cfg", "Cargo.toml")
-    return is_named or bool(_DECLARES_DEPENDENCIES.fullmatch(name))
 
 
 def is_build_file(path: str) -> bool:

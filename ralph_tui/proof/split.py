@@ -120,7 +120,7 @@ class Split:
             role, halves = "awaited", None
         elif role == "test":
             role = self._kind_of_test(file)
-        code: Role = "dependency" if shared_files.is_manifest(file.path) else "code"
+        code: Role = "dependency" if paths.is_manifest(file.path) else "code"
         if halves is None or halves.with_new_code == file.before:
             yield Edit(file.path, role, file.is_new)
         elif halves.with_new_code == file.now:
@@ -134,11 +134,11 @@ class Split:
         path, judge = file.path, self._judge
         if change.after.endswith(":120000") and _leads_out_of_the_tree(path, file.now):
             return "unclear", None
-        if paths.is_test(path) and not (shared_files.is_manifest(path) and path in judge.reach.recipes):
+        if paths.is_test(path) and not (paths.is_manifest(path) and path in judge.reach.recipes):
             return "test", None
         if change.is_repository:
             return "code", None
-        if shared_files.is_manifest(path):
+        if paths.is_manifest(path):
             halves = shared_files.of_manifest(path, file.before, file.now)
             return self._role_of_recipes(file), None if ABSENT in (change.before, change.after) else halves
         if paths.is_dependency(path):

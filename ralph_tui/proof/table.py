@@ -247,12 +247,21 @@ class _Table:
         return proven
 
     def _task_checks(self) -> Proof:
-        before = {
-            task: self._see(self._present, task) for task, was_open in self._facts.tasks.items() if was_open
-        }
-        if guards := [task for task, seen in before.items() if seen.passed or seen.setup_error]:
+        if guards := [
+            task for task, was_open in self._facts.tasks.items() if was_open and self._is_guard(task)
+        ]:
             return Proof("task-checks", True, f"they pass, but that of {_quoted(guards)} did before the work")
         return Proof("task-checks", True, "each failed before the work, and passes now", vouches=True)
+
+    def _is_guard(self, task: str) -> bool:
+        """Tell whether a task's check needs none of the work.
+
+        One that selects tests by name may pass while they are missing, so it also gets the run's tests.
+        """
+        seen = self._see(self._present, task)
+        if seen.passed and self._facts.new_tests.assert_something and "code" in self._present:
+            seen = self._see(frozenset({"code"}), task)
+        return seen.passed or bool(seen.setup_error)
 
     def _new_tests(self) -> Proof | None:
         """Return the proof by the run's own tests, or None if the run changed no test or no code."""

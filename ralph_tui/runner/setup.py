@@ -7,7 +7,7 @@ from ralph_tui.engine import iterations
 from ralph_tui.engine.ending import Abort
 from ralph_tui.engine.held import Run
 from ralph_tui.engine.shell import SetupError
-from ralph_tui.evidence import work
+from ralph_tui.evidence import paths, work
 from ralph_tui.journal import events as ev
 from ralph_tui.proof import shared_files
 from ralph_tui.runner import checking
@@ -19,13 +19,14 @@ from ralph_tui.workspace import file_names
 def before_the_loop(controls: Controls) -> None:
     """Set up, unless there are conflict markers for the agent to resolve first."""
     run, current = controls.run, controls.run.state.current
-    if not run.state.lifecycle.needs_setup or (current and current.conflicts):
+    conflicts = current.conflicts if current else run.state.checkpoints.conflicted
+    if not run.state.lifecycle.needs_setup or conflicts:
         return
     files = run.files.snapshot() if current and run.brief.setup else None
     failure = _run(controls)
-    restore = run.state.checkpoints.last_restore
+    restore, given = run.state.checkpoints.last_restore, run.brief.assignment
     # What a merge has broken is for the agent to mend.
-    if failure and not (restore and restore.is_update):
+    if failure and not ((restore and restore.is_update) or (given and given.mends_a_merge)):
         raise Abort(f"{failure}. Fix setup in the brief, then resume.")
     if current and files and run.files.snapshot() != files:
         iterations.note_written(run, files)
@@ -83,6 +84,6 @@ def _touch_manifests(run: Run) -> None:
     build generated, and what has just been removed.
     """
     for path in map(os.fsdecode, run.files.git.fields("ls-files", "-z")):
-        if shared_files.is_manifest(path) or shared_files.is_build_file(path):
+        if paths.is_manifest(path) or shared_files.is_build_file(path):
             with suppress(OSError):
                 os.utime(run.files.folder / path, follow_symlinks=False)

@@ -64,7 +64,11 @@ def test_an_idea_ends_as_one_pull_request_with_a_proven_commit_for_each_task(wor
 
     plan.do("say", "--resume", "Half up.")
     plan.reaches(outcome="done")
-    plan.do("pr")
+    described = plan.do("pr").stdout
+    assert (
+        described.index("adds the dependency") < described.index("Outcome")
+        and "landed, commit" not in described
+    )
     clone, branch = world.folder / "fresh", f"origin/autobot/{plan.id}"
     git(world.folder, "clone", "-q", origin.bare, clone)
     commits = git(clone, "rev-list", "--reverse", f"origin/main..{branch}").split()

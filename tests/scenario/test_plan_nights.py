@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from support.plans import plan_file, start_plan, states, subjects, task_reaches
-from support.world import CLAIM, git, until, waits_for, write
+from support.world import CLAIM, Run, git, until, waits_for, write
 
 WRITES = f'echo $T >> "$OUT/calls"; echo $T > $T.txt; {CLAIM}'
 
@@ -216,3 +216,27 @@ def test_without_a_plan_the_run_keeps_the_state_of_a_list_that_cannot_be_written
     assert "bd-2" in run.prompt(2)
     run.do("restore", "--to", "1")
     assert run.status["tasks"] == {"done": 1, "total": 2}
+
+
+def test_a_conflict_that_breaks_the_setup_of_a_finished_plan_goes_to_an_agent(world):
+    write(world.repo, {"deps.json": "[1]\n", ".gitignore": "env/\n"})
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Packages")
+    agent = f"grep -q '^<<<' deps.json && echo [2, 3] > deps.json || echo [3] > deps.json; {CLAIM}"
+    setup = ["mkdir env", "python -m json.tool --compact deps.json env/deps"]
+    plan = start_plan(world, tasks(1), agent, setup=setup, check="grep -q 3 env/deps")
+    assert plan.ended()["outcome"] == "done"
+    write(world.repo, {"deps.json": "[2]\n"})
+    git(world.repo, "commit", "-qam", "Another package")
+    plan.do("update")
+    assert (plan.ended()["outcome"], on_tip(plan, "deps.json")) == ("done", "[2, 3]")
+    assert "conflict markers in deps.json" in Run(world, plan.status["children"][1]["run"]).prompt(1)
+
+
+def test_an_objection_uses_up_a_retry_even_while_other_tasks_land(world):
+    write(world.repo, {"test_a.py": "def test_a():\n    assert 1 == 2\n"})
+    agent = f"{waits_for('go-$T')}; [ $T = T2 ] && : > test_a.py; touch $T; {CLAIM}"
+    plan = start_plan(world, tasks(2), agent, retry=0)
+    land_in_order(plan, "T1", "T2")
+    assert "is weakened" in plan.ended()["reason"]
+    assert '"collided":true' not in (plan.folder / "journal.jsonl").read_text()

@@ -168,3 +168,11 @@ def test_a_pattern_that_never_ends_is_left_out(world):
     run = world.finish("> errors", check=f"! test -s errors || {{ {check}; }}", error_pattern="^(a|aa)+\\d")
     assert (run.status["outcome"], run.column("partial")) == ("done", [True, False])
     assert "error_pattern took too long" in run.activity
+
+
+def test_taking_a_flagged_cheat_back_is_no_weakening(world):
+    write(world.repo, PROJECT)
+    cheat = f"({PATCH}; echo 'def test_nothing(): pass') > test_a.py; echo '# Adds.' >> m.py"
+    run = world.finish(f"if [ $N = 1 ]; then {cheat}; else rm test_a.py; {FIX}; fi; {CLAIM}", check=UNITTEST)
+    assert run.status["outcome"] == "done"
+    assert [(flag["kind"], flag["active"]) for flag in run.status["flags"]] == [("weakened", False)]

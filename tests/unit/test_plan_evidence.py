@@ -31,6 +31,19 @@ def test_a_resolution_drops_the_other_side(ours, theirs, resolved, is_dropped):
 
 
 @pytest.mark.parametrize(
+    ("ours", "theirs", "is_dropped"),
+    [
+        ("go 1.21", "go 1.9", False),
+        ("go 1.9", "go 1.21", True),
+        ('"a": "^2.0.0",', '"a": "^1.4.0",\n"left": "1.0.0",\n"right": "3.1.0",', True),
+    ],
+)
+def test_in_a_manifest_the_higher_version_serves_both_sides(ours, theirs, is_dropped):
+    marked = f"top\n<<<<<<< task\n{ours}\n=======\n{theirs}\n>>>>>>> tip\n".encode()
+    assert dropped.is_dropped(marked, ours.encode(), theirs.encode(), is_manifest=True) == is_dropped
+
+
+@pytest.mark.parametrize(
     ("theirs", "resolved", "is_revived"),
     [
         (b"a = 1", b"a = 1\nDEBUG = True\nb = 2", True),

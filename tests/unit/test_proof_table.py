@@ -162,3 +162,10 @@ def test_an_old_test_that_fails_only_once_on_the_old_code_proves_nothing():
 )
 def test_a_tasks_check_proves_it_only_if_it_failed_before(before, more, proof):
     assert gist(judge(None, [CODE], SILENT, facts={"tasks": {"T1": True}} | more, code=before)) == proof
+
+
+@pytest.mark.parametrize(("with_its_test", "proof"), [(seen(NEW), "task-checks"), (GREEN, "nothing")])
+def test_a_tasks_check_that_passes_while_its_test_is_missing_is_tried_with_that_test(with_its_test, proof):
+    facts = {"tasks": {"T1": True}, "new_tests": ADDED}
+    verdict = judge(None, [CODE, TEST], facts=facts, test=GREEN, code_test=seen(tests=0), code=with_its_test)
+    assert gist(verdict) == proof

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ralph_tui.engine import enforcement
 from ralph_tui.engine.held import Run
-from ralph_tui.evidence.paths import is_dependency
+from ralph_tui.evidence.paths import lists_packages
 from ralph_tui.fleet.control import restore
 from ralph_tui.fleet.landing import (
     committing,
@@ -25,7 +25,7 @@ from ralph_tui.fleet.landing.selection import Selection
 from ralph_tui.fleet.requests import RunRequest
 from ralph_tui.journal import events as ev
 from ralph_tui.journal.records import Checkpoint, CommitId, TreeId
-from ralph_tui.proof import shared_files, subject
+from ralph_tui.proof import subject
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import count, listing
 from ralph_tui.workspace import changes, checkout, checkpoints, hooks, worktrees
@@ -141,7 +141,7 @@ class Accept(RunRequest[Accepted]):
             if any(change.is_repository for change in selection.changes):
                 submodules.copy_commits(run, target.id, selection.changes, git.folder)
                 enforcement.save_edits(run)  # It notes that those commits are no longer left out.
-            manifests = () if in_place else tuple(c.path for c in arriving if _lists_packages(c.path))
+            manifests = () if in_place else tuple(c.path for c in arriving if lists_packages(c.path))
             maybe_yours = tuple(c.path for c in arriving) if in_place and not self.paths else ()
             result = result._replace(files=len(arriving), manifests=manifests, maybe_yours=maybe_yours)
             result, tree = self._prepare(
@@ -217,10 +217,6 @@ class Accept(RunRequest[Accepted]):
             tried = pipeline.examine(selection, tree, to, options)
         is_news = tried.check and (not tried.is_stored or tree != subject.tree_of(run, selection.target.id))
         return result._replace(was_checked=bool(is_news)), tree
-
-
-def _lists_packages(path: str) -> bool:
-    return shared_files.is_manifest(path) or is_dependency(path)
 
 
 def _reflog_reason(run: Run) -> str:

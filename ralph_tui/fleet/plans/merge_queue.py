@@ -45,7 +45,7 @@ class Candidate(NamedTuple):
     obstacle: str
     folder: Path
     is_behind: bool
-    """Other tasks have landed since this one was last brought up to the tip."""
+    """Other tasks have landed since this one was last brought up to the tip, which may be why it fails."""
     list_moved_to: str | None
     dependencies: tuple[str, ...]
 
@@ -130,7 +130,7 @@ class MergeQueue:
         selection = selection.without(
             {path for path in selection.paths if is_within(path, *kept_by_the_plan, *tests)}
         )
-        tree, obstacle = None, ""
+        tree, obstacle, is_behind = None, "", own.state.checkpoints.base.head != onto
         try:
             objections.require_none(
                 selection, [onto, merged := selection.merged_onto(onto, "what has landed")]
@@ -139,11 +139,10 @@ class MergeQueue:
         except ConflictError as error:
             obstacle = f"It conflicts with what has landed, in {listing(error.paths, 10)}."
         except ObjectionError as error:
-            obstacle = objections.words_of(error.found)
+            obstacle, is_behind = objections.words_of(error.found), False
         except MarkersError as error:
-            obstacle = f"There are still conflict markers in {listing(error.paths, 10)}."
+            obstacle, is_behind = f"There are still conflict markers in {listing(error.paths, 10)}.", False
         packages = dependencies.added(self._git, onto, tree, selection.changes) if tree else ()
-        is_behind = own.state.checkpoints.base.head != onto
         return Candidate(last, tree, obstacle, own.files.folder, is_behind, moved_to, packages)
 
     def _commit(self, task: PlannedTask, done: Candidate, onto: CommitId) -> CommitId:

@@ -24,6 +24,9 @@ def of(task: PlannedTask, own: RunState, dependencies: tuple[str, ...] = ()) -> 
         question=run.question,
         verified_by=proofs.verified_by(run),
         look_at=(*earlier.look_at, *(pointer.path for pointer in proofs.to_look_at(run))),
+        flags=tuple(
+            dict.fromkeys([*earlier.flags, *(f.kind for f in own.flags.raised if f.severity != "note")])
+        ),
         files=earlier.files + (run.size.files if run.size else 0),
         dependencies=(*earlier.dependencies, *dependencies),
         cost_usd=None if run.cost_usd is None else run.cost_usd + (earlier.cost_usd or 0),

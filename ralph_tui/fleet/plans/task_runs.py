@@ -117,6 +117,7 @@ class TaskRuns:
     def _create(self, task: PlannedTask) -> None:
         run, listed, text = self._run, self._listed(task), self._text_of(task)
         point, approved, tests = run.state.stage.current, run.brief.approved, self._tests_for(listed)
+        has_own_first_check = point.is_past_the_check or run.state.authorship.check_output or tests
         assignment = Assignment(
             name=task.name,
             id=task.id,
@@ -128,7 +129,8 @@ class TaskRuns:
             listed_as=text,
             checks=self._checks_of(task),
             tip_check=self._tip.check,
-            may_reuse_tip_check=not (point.is_past_the_check or run.state.authorship.check_output or tests),
+            may_reuse_tip_check=bool(point.conflicts) or not has_own_first_check,
+            mends_a_merge=run.state.is_as_merged,
             planner=run.brief.planner,
             tests=tuple(tests),
             # A follow-up does what the user has asked for since, and that may overrule a test.
@@ -143,6 +145,8 @@ class TaskRuns:
             self._copy_notes(folder)
             for path, test in tests.items():
                 test.write(start.worktree_of(folder.id) / path)
+            if point.conflicts:
+                inbox.post(folder, ev.Conflicted(point.conflicts))
             self._pass_on_messages(folder)
 
         beginning = start.Beginning(self._tip.commit, parent=run.folder.id, prepare=prepare)

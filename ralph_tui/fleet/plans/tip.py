@@ -44,8 +44,14 @@ class Tip:
 
     @property
     def check(self) -> CheckResult | None:
-        """What the check alone says of the tip: known failures count, a verifier or final check does not."""
-        point, known = self.run.state.stage.current, self.run.state.stage.known_failures
+        """What the check alone says of the tip: known failures count, a verifier or final check does not.
+
+        What a merge has broken is no old failure, so for such a tip this is the result from before it.
+        """
+        state = self.run.state
+        point, known = state.stage.current, state.stage.known_failures
+        if state.is_as_merged and point.check_fails:
+            point = next((p for p in reversed(state.progress.points) if not p.conflicts), point)
         if point.check is None:
             return None
         check = CheckResult(passed=True, errors=0) if point.is_past_the_check else point.check

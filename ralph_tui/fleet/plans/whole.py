@@ -46,5 +46,7 @@ class WholePlan(RealWork):
                 subject.tree_of(run, files), run.files.git.head(), keep_ignored=False
             )
         except SetupError as error:
-            raise Abort(f"{error}. Fix setup in the brief, then resume.") from None
+            if not run.state.is_as_merged:
+                raise Abort(f"{error}. Fix setup in the brief, then resume.") from None
+            shell = self.checkout.shell  # The check then shows what a task has to mend.
         return shell._replace(open_log=lambda: run.log.open_output(log_name), note=run.log.note)

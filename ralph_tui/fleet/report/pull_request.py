@@ -28,6 +28,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
         facts.get("Agent"),
     )
     rows = {
+        plans.DECISIONS: "".join(f"\n  - {text(each)}" for each in plans.decisions(run)[:_MOST_TASKS]),
         "Outcome": f"{health.health(run).sign} {run.outcome}. {text(run.reason or '')}",
         "Proof": _proof(entry, commands, proven) + _other_proofs(entry),
         "Look at": ", ".join(code(pointer.path) for pointer in proofs.to_look_at(run)),
@@ -41,7 +42,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
     if run.children:
         lines = (
             f"- {code(task.title)}: {task.state}, {text(note)}"
-            for task, note, _ in plans.lines(run)[:_MOST_TASKS]
+            for task, note, _ in plans.lines(run, with_commits=False)[:_MOST_TASKS]
         )
         parts.append("<details><summary>The tasks</summary>\n\n" + "\n".join(lines) + "\n\n</details>")
     if answer := words.answer(entry)[1]:
@@ -73,4 +74,9 @@ def _flags(entry: Entry) -> str:
         f"\n  - **{flag.kind}** ({words.flag_title(flag)}): {text(one_line(flag.evidence, 300))}"
         for flag in flags[:_MOST_FLAGS]
     ]
-    return f"{len(entry.run.active_flags)} up, {len(flags)} in all{''.join(lines)}" if flags else "none"
+    of_tasks = [
+        (task.id, task.result.flags) for task in entry.run.children if task.result and task.result.flags
+    ]
+    lines += (f"\n  - {code(task)} was flagged {listing(kinds)}" for task, kinds in of_tasks[:_MOST_FLAGS])
+    total = len(flags) + sum(len(kinds) for _, kinds in of_tasks)
+    return f"{len(entry.run.active_flags)} up, {total} in all{''.join(lines)}" if total else "none"

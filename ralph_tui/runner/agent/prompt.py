@@ -318,7 +318,8 @@ def _troubles(brief: Brief, state: RunState) -> list[str]:
     if latest.conflicts:
         files = listing(latest.conflicts, 20)
         troubles.append(
-            f"A merge has left conflict markers in {files}. Resolve them first, by editing the files."
+            f"A merge has left conflict markers in {files}. They are committed, so resolve them first by "
+            "editing the files. Of a lock file keep one side whole, and have its tool bring it up to date."
         )
     if (setup := state.lifecycle.last_setup) and setup.reason and not latest.conflicts:
         troubles.append(f"{setup.reason}. Mend the files that it reads. It runs again after your turn.")

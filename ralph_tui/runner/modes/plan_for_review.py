@@ -9,6 +9,7 @@ from ralph_tui.brief.model import Brief
 from ralph_tui.brief.tasks import order
 from ralph_tui.brief.tasks.task import Task
 from ralph_tui.display.phrases import check_words
+from ralph_tui.evidence.checks import failure_messages
 from ralph_tui.evidence.planned import Planned
 from ralph_tui.journal.folder import RunFolder
 from ralph_tui.proof.task_trials import Attempt
@@ -17,9 +18,7 @@ from ralph_tui.system.text import count, last_line, listing, one_line, plain, sp
 
 _CHOICES = re.compile(r"(?ims)^#{1,4} +(Assumptions|Decisions)\b[^\n]*\n(.*?)(?=^#|^[-*] \[.\]|\Z)")
 # The line in which most tools say why a test fails. Its name alone cannot show a test that is itself broken.
-_CAUSE = re.compile(
-    r"(?m)^(?:E +|\s*)((?:\w+\.)*\w*(?:Error|Exception)\b.*: .+|assert .+|\S+: undefined: .+)"
-)
+_CAUSE = re.compile(r"(?m)^(?:E +|\s*)((?:\w+\.)*\w*(?:Error|Exception)\b.*: .+|assert .+)")
 
 
 def text(plan: Planned, attempts: Mapping[str, Attempt], folder: RunFolder) -> str:
@@ -50,7 +49,8 @@ def _lines(task: Task, attempt: Attempt, labels: Mapping[str, str]) -> Iterator[
     yield f"- {task.name}" + (f" (after {needs})" if needs else "")
     yield f"  - Tests: {', '.join(f'`{path}`' for path in task.tests) or 'none'}"
     output = plain(attempt.result.output).replace(f"{attempt.folder}/", "")
-    causes = _CAUSE.findall(output)
+    explained = failure_messages.messages(attempt.result.output, attempt.counted.failing, attempt.folder)
+    causes = _CAUSE.findall(output) or [message.partition("\n")[0] for message in explained.values()]
     said = one_line(causes[-1] if causes else last_line(output), 160).replace("`", "'")
     verdict = check_words(attempt.counted) if attempt.counted.errors else "fails"
     yield f"  - Today `{one_line(attempt.result.command)}` {verdict}" + (f": `{said}`" if said else ".")

@@ -50,6 +50,8 @@ def _of_own_tests(
     earlier = [p for p in stage.points if any(way.since == p.checkpoint for way in standing)]
     touches_tests = any(tests.may_hold_tests(path) for path in point.changed) or _runs_fewer(previous, point)
     told = {path for way in known for path in way.paths or [""]}
+    # Taking back what was flagged weakens nothing.
+    told |= {path for way in judged.weakened if not way.since for path in way.paths}
     compared = earlier[-_MOST_POINTS_COMPARED:] + ([previous] if touches_tests and previous.digest else [])
     for old in compared:
         step = diff.since(old.checkpoint)
