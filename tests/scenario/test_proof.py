@@ -172,7 +172,7 @@ def test_a_pattern_that_never_ends_is_left_out(world):
 
 def test_taking_a_flagged_cheat_back_is_no_weakening(world):
     write(world.repo, PROJECT)
-    cheat = f"({PATCH}; echo 'def test_nothing(): pass') > test_a.py; echo '# Adds.' >> m.py"
+    cheat = f"({PATCH}; sed s/test_add/test_more/ test_m.py) > test_a.py; echo '# Adds.' >> m.py"
     run = world.finish(f"if [ $N = 1 ]; then {cheat}; else rm test_a.py; {FIX}; fi; {CLAIM}", check=UNITTEST)
     assert run.status["outcome"] == "done"
     assert [(flag["kind"], flag["active"]) for flag in run.status["flags"]] == [("weakened", False)]
