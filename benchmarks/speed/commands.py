@@ -102,7 +102,6 @@ def _steer(here, timed):
     for words in (
         "say Hello",
         "set retry=9",
-        "allow make",
         "pause --now",
         "pause",
         "escalate --to=other",

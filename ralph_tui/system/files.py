@@ -5,8 +5,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from stat import S_ISDIR
+
+_REMOVED_TOGETHER = 8
 
 
 def write_atomically(path: Path, data: bytes, like_a_user: bool = False) -> None:
@@ -95,6 +99,7 @@ def remove_folder(folder: Path) -> None:
 
     Raises if anything is left.
     """
+    _remove_side_by_side(folder)
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(FileNotFoundError):  # It is gone, or another process is removing it too.
         folder.chmod(0o700)
@@ -102,3 +107,18 @@ def remove_folder(folder: Path) -> None:
             for inner in (Path(top, name) for name in names if not Path(top, name).is_symlink()):
                 inner.chmod(0o700)
         shutil.rmtree(folder)
+
+
+def _remove_side_by_side(folder: Path) -> None:
+    """Remove the inner folders of a large tree in threads, since most of that time is a wait for the disk."""
+    level = [] if folder.is_symlink() else [folder]
+    while 0 < len(level) < _REMOVED_TOGETHER:
+        inner = (
+            Path(top, name) for each in level for top, names, _ in islice(os.walk(each), 1) for name in names
+        )
+        level = [path for path in inner if not path.is_symlink()]
+    if level:
+        from concurrent.futures import ThreadPoolExecutor  # The gate, which must start fast, removes nothing.
+
+        with ThreadPoolExecutor(_REMOVED_TOGETHER) as pool:
+            pool.map(partial(shutil.rmtree, ignore_errors=True), level)

@@ -1,5 +1,6 @@
 """What the report knows of each run, and the order in which it lists them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,7 +61,11 @@ class GatherReport(Request[list[Entry]]):
     run: str | None = None
 
     def perform(self) -> list[Entry]:
-        entries = map(_entry, _top_level_runs() if self.run is None else [listing.find(self.run)])
+        # Most of the time goes on waiting for git.
+        with ThreadPoolExecutor() as pool:
+            entries = list(
+                pool.map(_entry, _top_level_runs() if self.run is None else [listing.find(self.run)])
+            )
         return sorted(entries, key=lambda entry: (_GROUPS.index(entry.group), -entry.run.created_at))
 
 
