@@ -63,7 +63,7 @@ def what_next(run: Summary) -> NextSteps:
     can_go_on = run.state == "paused" or run.outcome not in (None, "done", "replayed")
     going_on = ("go" if run.outcome == "planned" else "resume",) if can_go_on else ()
     verdicts = ("accept", "reject") if run.kind.can_land else ("reject",)
-    reviewing = verdicts if run.awaits_review else ()
+    reviewing = (*(["pr"] if run.pull_request else []), *verdicts) if run.awaits_review else ()
     commands = ("diff", *reviewing, *going_on) if run.kind.runner else ("logs",)
     if run.joined_plan:
         return NextSteps(remedy("It has landed in its plan. See its changes {diff}."), ("diff", "logs"))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ralph_tui.system.markdown import outside_fences
-from ralph_tui.system.text import listing, one_line
+from ralph_tui.system.text import listing, one_line, slug
 from ralph_tui.workspace.changes import ABSENT, Change
 
 _LONGEST = 72
@@ -23,7 +23,8 @@ _PREAMBLE = re.compile(
     r"|你是|先?阅读"
 )
 _LEAD = re.compile(
-    r"(?i)^(?:please|(?:your|the) (?:task|job|goal) is to|(?:task|goal):|i (?:want|need) you to)\s+"
+    r"(?i)^(?:please|(?:your|the) (?:task|job|goal) is to|(?:task|goal|issue|bug(?: report)?):"
+    r"|i (?:want|need) you to)\s+"
 )
 
 
@@ -63,6 +64,15 @@ def instructions(goal: str) -> list[str]:
 def of_files(work: Sequence[Change]) -> str:
     verbs = {"Add" if c.before == ABSENT else "Remove" if c.after == ABSENT else "Update" for c in work}
     return _fitted(f"{verbs.pop() if len(verbs) == 1 else 'Update'} {_named([c.path for c in work])}")
+
+
+def is_of_files(subject: str) -> bool:
+    return re.match(r"(?:Add|Remove|Update) (?:\d+ files|\S+\.\w+(?:,| and |$))", subject) is not None
+
+
+def name_for(goal: str, otherwise: str) -> str:
+    """Return a name for a run or a file, made from the first words that say what to do."""
+    return slug(" ".join(" ".join(instructions(goal)).split()[:4]), otherwise=otherwise)
 
 
 def _named(paths: Sequence[str]) -> str:

@@ -290,7 +290,7 @@ class _Table:
         ran = [] if result.partial and not result.tests else seen.failed_tests
         ran = [name for name in ran if not _is_a_file(name, files)]
         if own := [name for name in ran if any(definitions.is_among(test, [name]) for test in new.names)]:
-            return _proven_by(own)
+            return _proven_by([*own, *ran])
         if ran:
             # Their data or their helper has changed, or else they are flaky.
             again = self._observe(Experiment(back & self._present, is_repeat=True)).result.failing

@@ -105,7 +105,8 @@ def reservation(state: RunState, point: Point) -> str | None:
     doubt = failed.get("original-tests")
     if doubt and all(way.what != doubt for way in point.weakened):
         files = listing([pointer.path for pointer in point.look_at])
-        return f"that may rest on an edit to what judges it: {doubt}. Read the change to {files}."
+        remedy = "If the task needs it, accept the work, or set tests_may_change and resume."
+        return f"that may rest on an edit to what judges it: {doubt}. Read the change to {files}. {remedy}"
     if flag := state.flags.active.get("suspect"):
         return f"it is flagged suspect. {flag.evidence} If that code is right, dismiss the flag."
     return None

@@ -133,7 +133,17 @@ def test_the_agent_answers_a_review_on_the_reviewers_files_and_its_change_is_a_c
     assert not pull.push_again()
     assert (pull.words(), pull.changed()) == (["again", "b", "c"], ["app.txt"])
     assert git(pull.origin.bare, "show", "--name-only", "--format=", pull.branch) == "app.txt"
-    assert git(pull.origin.bare, "log", "-1", "--format=%s", f"{pull.branch}~") == "Merge origin/main"
+    subjects = git(pull.origin.bare, "log", "-2", "--format=%s", pull.branch)
+    assert subjects.splitlines() == ["Update app.txt", "Merge origin/main"]
+
+
+def test_the_description_keeps_what_the_agent_said_in_each_round(world):
+    Origin(world)
+    run = world.finish(f"echo $N > file; echo Round $N, for @someone.; {CLAIM}")
+    run.do("say", "--resume", "Once more.")
+    run.ended()
+    described = run.do("pr").stdout
+    assert "- Round 1, for `@someone`.\n- Round 2, for" in described and "<promise>" not in described
 
 
 def test_a_run_resumes_while_its_pull_request_is_out_of_reach(world, github):

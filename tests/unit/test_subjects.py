@@ -41,3 +41,9 @@ def test_a_goal_gives_its_first_sentence_that_says_what_to_do(goal, subject):
 def test_an_iteration_is_named_for_its_task_its_answer_or_its_files(task, answer, subject):
     added = Change(b"src/a.py", ABSENT, "1" * 40, 1, 0)
     assert subjects.of_iteration(task, answer, [added], ["src/a.py"]) == subject
+
+
+def test_a_name_skips_the_greeting():
+    assert (
+        subjects.name_for("Hi! Thanks for this. Bug report: dates are off by one.", "x") == "dates-are-off-by"
+    )

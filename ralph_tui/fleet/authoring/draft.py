@@ -17,6 +17,7 @@ from ralph_tui.brief import document, editing, sections, settings, source, value
 from ralph_tui.brief.model import KEYS
 from ralph_tui.brief.source import BriefSource
 from ralph_tui.brief.values import Raw
+from ralph_tui.evidence import subjects
 from ralph_tui.fleet.authoring import outline, proposals
 from ralph_tui.fleet.authoring.starting_point import Kind, StartingPoint
 from ralph_tui.fleet.control import start as starting
@@ -25,7 +26,7 @@ from ralph_tui.system import folders
 from ralph_tui.system.digest import digest
 from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.files import fingerprint, read_if_present, write_atomically
-from ralph_tui.system.text import one_line, slug
+from ralph_tui.system.text import one_line
 from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
@@ -132,7 +133,7 @@ class BriefWriter:
             return self._relative(file)
         stem, suffix = draft.filename.rsplit(".", 1)
         if stem == "brief":
-            stem = slug(" ".join(sections.goal(editing.task_of(draft)).split()[:4]), otherwise=stem)
+            stem = subjects.name_for(sections.goal(editing.task_of(draft)), otherwise=stem)
         names = (f"{stem}{f'-{number}' if number > 1 else ''}.{suffix}" for number in range(1, 1000))
         return next(name for name in names if not (self.repo / name).exists())
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from ralph_tui.brief import editing, sections, settings
 from ralph_tui.brief.source import BriefSource
+from ralph_tui.evidence import subjects
 from ralph_tui.fleet.authoring import proposals
 from ralph_tui.fleet.control.start import Start
 from ralph_tui.fleet.requests import Request
-from ralph_tui.system.text import slug
 from ralph_tui.workspace import file_names, worktrees
 from ralph_tui.workspace.git import Git
 
@@ -41,7 +41,5 @@ class PlanIdea(Request[str]):
         proposed = ProposeCheck(str(Path(self.repo).expanduser())).perform()
         keys: dict[str, Any] = {key: raw for key, raw in proposed.items() if key not in given}
         if source.path is None and "name" not in given:
-            keys["name"] = slug(
-                " ".join(sections.goal(editing.task_of(source)).split()[:4]), otherwise="idea"
-            )
+            keys["name"] = subjects.name_for(sections.goal(editing.task_of(source)), otherwise="idea")
         return Start(editing.with_keys(source, keys).with_overrides({"mode": "plan"}), self.repo).perform()

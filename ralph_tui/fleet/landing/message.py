@@ -82,7 +82,12 @@ def wording(work: Material) -> Wording:
         others = "\n".join("- " + text.partition("\n")[0] for text in by_the_agent[1:])
         body = "\n\n".join(filter(None, [body.strip(), others]))
     elif work.is_follow_up and work.messages and not work.is_partial:
-        subject = work.messages[-1].partition("\n")[0]
+        said = [
+            text.partition("\n")[0]
+            for text in work.messages
+            if not subjects.is_of_files(text.partition("\n")[0])
+        ]
+        subject = said[-1] if said else subjects.of_files(work.files)
     if state.lifecycle.outcome not in COMPLETE or work.is_partial:
         return Wording(f"Partial: {one_line(subject, 200)}", body)
     issues = dict.fromkeys(_CLOSES.findall("\n".join([work.goal, *by_the_agent])))

@@ -1,6 +1,7 @@
 """Pushing a run's work as a branch of its own, for a pull request."""
 
 import time
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ from ralph_tui.system.errors import CockpitError, InputError
 from ralph_tui.system.text import listing
 from ralph_tui.workspace import branches, changes, checkpoints, hooks, merge
 from ralph_tui.workspace.branches import Branch, HookError, RejectedError
+from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
 
@@ -116,7 +118,10 @@ class _Publisher:
             catching_up.bring_in(run, run.state.checkpoints.taken[-1], arrival)
             self._require_sound(str(base))
             selection, event, tried = self._push(request)
-        words, files = self._wording(selection, since=None), changes.between(git, self._tip, event.commit)
+        words, files = (
+            self._wording(selection, None, selection.changes),
+            changes.between(git, self._tip, event.commit),
+        )
         entry = entries.entry_of(run.folder, run.state)._replace(files=tuple(files))
         body = run.log.secrets.mask(
             "\n\n".join([pull_request.body(entry, run.brief.check, tried.check), *words.closes])
@@ -166,7 +171,9 @@ class _Publisher:
         else:
             earlier = run.state.landing.published
             since = earlier.delivery.checkpoint if pushed and earlier and earlier.delivery else None
-            words = self._wording(selection, since)
+            before = _with_the_base(git, pushed, tip) if pushed else None
+            files = changes.between(git, before, tree) if before and since else selection.changes
+            words = self._wording(selection, since, files)
             if request.message:
                 subject, _, body = request.message.strip().partition("\n")
                 words = words._replace(subject=subject, body=body.strip())
@@ -177,7 +184,7 @@ class _Publisher:
                 if run.state.origin.kind.has_tasks and not (pushed or request.message):
                     return _for_each_task(selection, tip, tree, tried)
                 if pushed and not has_base and not request.message:
-                    return _after_a_merge(selection, pushed, to, tree, words, tried)
+                    return _after_a_merge(selection, f"Merge {base}", before, tree, words, tried)
                 return [Draft(tree, message.write(selection, words, False, tried, is_pushed=True))]
 
             commit, _, tried, *_ = pipeline.commit(selection, tree, to, self._options, drafts)
@@ -220,12 +227,12 @@ class _Publisher:
             )
         return own, tree
 
-    def _wording(self, selection: Selection, since: str | None) -> message.Wording:
+    def _wording(self, selection: Selection, since: str | None, files: Sequence[Change]) -> message.Wording:
         run = self._run
         messages = message.messages_of(self._git, run.state, run.brief, selection.target, self._tip, since)
         is_follow_up = since is not None or message.is_follow_up(self._git, run.state, self._tip)
         return message.wording(
-            message.Material(run.state, run.brief.goal, selection.changes, messages, False, is_follow_up)
+            message.Material(run.state, run.brief.goal, files, messages, False, is_follow_up)
         )
 
     def _send(self, commit: CommitId) -> None:
@@ -254,10 +261,16 @@ def _for_each_task(selection: Selection, tip: CommitId, tree: TreeId, tried: Tri
     return [*earlier, last._replace(message=message.write(selection, words, False, tried, is_pushed=True))]
 
 
+def _with_the_base(git: Git, pushed: CommitId, tip: CommitId) -> TreeId | None:
+    """Return the pushed files with the base merged in, or None if they conflict."""
+    tree, conflicts = merge.apply(git, pushed, git.merge_base(pushed, tip) or git.empty_tree(), tip)
+    return None if conflicts else tree
+
+
 def _after_a_merge(
     selection: Selection,
-    pushed: CommitId,
-    to: Destination,
+    subject: str,
+    merged: TreeId | None,
     tree: TreeId,
     words: message.Wording,
     tried: Tried,
@@ -266,13 +279,11 @@ def _after_a_merge(
 
     After a conflict the two cannot be told apart, and are one commit.
     """
-    git, subject = selection.git, f"Merge {to.name}"
-    merged = merge.apply(git, pushed, git.merge_base(pushed, str(to.tip)) or git.empty_tree(), str(to.tip))
-    is_apart = not merged.conflicts and merged.tree != tree
+    apart = [Draft(merged, subject)] if merged and merged != tree else []
     last = message.write(
-        selection, words if is_apart else message.Wording(subject), False, tried, is_pushed=True
+        selection, words if apart else message.Wording(subject), False, tried, is_pushed=True
     )
-    return [*([Draft(merged.tree, subject)] if is_apart else []), Draft(tree, last)]
+    return [*apart, Draft(tree, last)]
 
 
 def _fetch_base(git: Git, base: Branch) -> CommitId:

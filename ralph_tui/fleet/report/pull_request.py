@@ -1,9 +1,10 @@
 """The body of a pull request. An agent's text is set as code, so that it can link to or mention nothing."""
 
+import re
 from collections.abc import Sequence
 
 from ralph_tui.display import health, plans, proofs
-from ralph_tui.display.phrases import check_words
+from ralph_tui.display.phrases import check_words, in_plain_words
 from ralph_tui.fleet.report import words
 from ralph_tui.fleet.report.entries import Entry
 from ralph_tui.fleet.report.markdown import block, code, proof_item, text
@@ -38,18 +39,30 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
         "Size": f"{count(len(entry.files), 'file')}, +{added} −{removed}",
         "Cost": text(" · ".join(filter(None, spent))),
     }
-    parts = ["\n".join(f"- **{label}:** {value}" for label, value in rows.items() if value)]
+    parts = [*_account(entry), "\n".join(f"- **{label}:** {value}" for label, value in rows.items() if value)]
     if run.children:
         lines = (
             f"- {code(task.title)}: {task.state}, {text(note)}"
             for task, note, _ in plans.lines(run, with_commits=False)[:_MOST_TASKS]
         )
         parts.append("<details><summary>The tasks</summary>\n\n" + "\n".join(lines) + "\n\n</details>")
-    if answer := words.answer(entry)[1]:
+    if answer := re.sub(r"<promise>[^<]*</promise>", "", words.answer(entry)[1]).strip():
         parts.append(
             f"<details><summary>The agent's last answer</summary>\n\n{block(answer, 'text')}\n\n</details>"
         )
     return "\n\n".join([*parts, f"From the loop {code(run.id)}."])
+
+
+def _account(entry: Entry) -> list[str]:
+    """Return what the agent said each time that it finished. Its last answer may only be about a review."""
+    if entry.record is None or entry.run.children:
+        return []
+    said = {saved.id: saved.summary for saved in entry.record.checkpoints}
+    rounds = (
+        in_plain_words(said.get(point.checkpoint, "")) for point in entry.record.points if point.claimed
+    )
+    lines = [f"- {text(each)}" for each in dict.fromkeys(rounds) if each][:_MOST_FLAGS]
+    return ["In the agent's words:", "\n".join(lines), "What the loop saw:"] if lines else []
 
 
 def _proof(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> str:
