@@ -2,8 +2,8 @@
 
 from ralph_tui.cli import layout
 from ralph_tui.display import command_lines, failures, health, more_room, plans, proofs, sandboxes
-from ralph_tui.display.facts import facts_of
-from ralph_tui.display.phrases import agents_words, check_words, size_words
+from ralph_tui.display.facts import facts_of, work_by
+from ralph_tui.display.phrases import check_words, size_words
 from ralph_tui.display.remedies import spelled, what_next
 from ralph_tui.fleet.views.queries import RunRecord
 from ralph_tui.journal.records import CheckResult, Flag, Point
@@ -64,7 +64,7 @@ def _facts(record: RunRecord) -> list[tuple[str, str]]:
         "iteration": facts.iterations + (f", retry {health.retry(run)}" if run.kind.runner else ""),
         "phase": run.limits.phases and health.phase(run),
         "agent": facts.agent,
-        "work by": agents_words(record.points) != facts.agent and agents_words(record.points),
+        "work by": (who := work_by(run, record.points)) != facts.agent and who,
         "sandbox": run.sandbox and sandboxes.limits_of(run.sandbox),
         "time": facts.time,
         "cost": facts.cost,

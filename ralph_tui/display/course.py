@@ -108,7 +108,7 @@ def now(run: Summary) -> str:
         asked = in_plain_words(run.session.question or "", 200)
         return f"waits for you: {asked}" if asked else f"{found.word}, not watched"
     if run.needs_answer:
-        return f"asks: {in_plain_words(run.question or '', 200)}"
+        return f"{found.word.removesuffix(' you')}: {in_plain_words(run.question or '', 200)}"
     if not run.is_live:
         return _ending(run)
     if flags := health.warnings(run):

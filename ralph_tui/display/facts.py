@@ -1,9 +1,11 @@
 """A run's facts in words. `status`, the report, the review, `compare` and a pull request use them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ralph_tui.display import health, proofs
-from ralph_tui.display.phrases import agent_words, left_out_words, size_words
+from ralph_tui.display.phrases import agent_words, agents_words, left_out_words, size_words
+from ralph_tui.journal.records import Point
 from ralph_tui.journal.summary import Summary
 from ralph_tui.system.text import listing
 
@@ -29,6 +31,13 @@ class Facts(NamedTuple):
     @property
     def cost(self) -> str:
         return ", ".join(filter(None, [self.dollars, self.tokens]))
+
+
+def work_by(run: Summary, points: Sequence[Point]) -> str:
+    """Say which agents did the work. A plan's points are landings, so there the agents are only named."""
+    if not run.kind.has_tasks:
+        return agents_words(points)
+    return listing(list(dict.fromkeys(agent_words(p.agent, p.model) for p in points if p.agent)))
 
 
 def facts_of(run: Summary) -> Facts:

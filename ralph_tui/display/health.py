@@ -85,7 +85,8 @@ def _last_known(run: Summary) -> Health:
     if run.taken_over_by:
         return Health("»", "started" if run.outcome == "planned" else "taken over", "quiet", Urgency.CLOSED)
     if run.needs_answer:
-        return Health("?", "asks you", "warn", Urgency.ASKING)
+        cut_short = f"{run.outcome}, " if run.outcome in RESUMED_TOGETHER else ""
+        return Health("?", f"{cut_short}asks you", "warn", Urgency.ASKING)
     if run.outcome:
         return _of_ended_run(run, run.outcome)
     if flags := warnings(run):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ralph_tui.system.files import decode
-from ralph_tui.workspace import patches
+from ralph_tui.workspace import merge, patches
 from ralph_tui.workspace.changes import Change
 from ralph_tui.workspace.git import Git
 
@@ -28,7 +28,10 @@ _BY_LINE = {
 
 
 def added(git: Git, old: str, new: str, changed: Sequence[Change]) -> tuple[str, ...]:
-    """Return the packages that the manifests among these changes name in `new`, and not in `old`."""
+    """Return the packages that the manifests among these changes name in `new`, and not in `old`.
+
+    A file with conflict markers names the packages of both sides.
+    """
     manifests = [change.raw_path for change in changed if _is_manifest(posixpath.basename(change.path))]
 
     def packages(tree: str) -> set[str]:
@@ -36,7 +39,8 @@ def added(git: Git, old: str, new: str, changed: Sequence[Change]) -> tuple[str,
         return {
             name
             for path, data in texts
-            for name in named_in(decode(path, "replace"), decode(data, "replace"))
+            for side in set(merge.sides_of(data))
+            for name in named_in(decode(path, "replace"), decode(side, "replace"))
         }
 
     return tuple(sorted(packages(new) - packages(old)))

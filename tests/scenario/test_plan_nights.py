@@ -233,6 +233,22 @@ def test_a_conflict_that_breaks_the_setup_of_a_finished_plan_goes_to_an_agent(wo
     assert "conflict markers in deps.json" in Run(world, plan.status["children"][1]["run"]).prompt(1)
 
 
+def test_resolving_a_conflict_adds_no_dependency(world):
+    def manifest(package):
+        return {"package.json": f'{{"dependencies": {{"{package}": "1"}}}}\n'}
+
+    write(world.repo, manifest("old"))
+    git(world.repo, "add", "-A")
+    git(world.repo, "commit", "-qm", "Packages")
+    write(world.outside, manifest("ours"))
+    plan = start_plan(world, tasks(1), f'cp "$OUT/package.json" .; {CLAIM}')
+    plan.ended()
+    write(world.repo, manifest("theirs"))
+    git(world.repo, "commit", "-qam", "Another package")
+    plan.do("update")
+    assert [task["dependencies"] for task in plan.ended()["children"]] == [["ours"], []]
+
+
 def test_an_objection_uses_up_a_retry_even_while_other_tasks_land(world):
     write(world.repo, {"test_a.py": "def test_a():\n    assert 1 == 2\n"})
     agent = f"{waits_for('go-$T')}; [ $T = T2 ] && : > test_a.py; touch $T; {CLAIM}"
@@ -240,3 +256,18 @@ def test_an_objection_uses_up_a_retry_even_while_other_tasks_land(world):
     land_in_order(plan, "T1", "T2")
     assert "is weakened" in plan.ended()["reason"]
     assert '"collided":true' not in (plan.folder / "journal.jsonl").read_text()
+
+
+def test_a_question_outlasts_an_emergency_stop_which_the_plan_still_shows(world):
+    agent = f"[ $T = T1 ] && echo '<blocked>Which key?</blocked>' && exit; {waits_for('go')}; {WRITES}"
+    plan = start_plan(world, tasks(2), agent)
+    asking = task_reaches(plan, "T1", "parked")
+    world.cli("panic")
+    assert "halted, asks you" in plan.do("status").stdout
+    world.signal("go")
+    world.cli("resume", "--all")
+    assert (plan.ended()["question"], states(plan)["T2"], asking.status["iteration"]) == (
+        "Which key?",
+        "landed",
+        1,
+    )

@@ -111,7 +111,8 @@ def test_plan_takes_text_and_proposes_the_projects_check(world):
     started = world.cli(
         "plan", "Add a cart, and tax.", "--set", "agent=custom", "--set", f"agent_command={agent}"
     )
-    assert Run(world, started.stdout.strip()).ended()["outcome"] == "planned"
+    ended = Run(world, started.stdout.strip()).ended()
+    assert (ended["outcome"], ended["name"]) == ("planned", "add-a-cart-and")
     assert "`make test`" in world.note("planner.1") and "Add a cart, and tax." in world.note("planner.1")
     assert "idea.md" in world.cli("plan", "idea.md", exits=2).stderr
 

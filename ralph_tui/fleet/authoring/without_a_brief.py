@@ -40,6 +40,6 @@ class PlanIdea(Request[str]):
         source, given = self.source, self.source.given() | settings.load().defaults
         proposed = ProposeCheck(str(Path(self.repo).expanduser())).perform()
         keys: dict[str, Any] = {key: raw for key, raw in proposed.items() if key not in given}
-        if source.path is None and "name" not in given:
+        if source.path is None and "name" not in source.overrides:
             keys["name"] = subjects.name_for(sections.goal(editing.task_of(source)), otherwise="idea")
         return Start(editing.with_keys(source, keys).with_overrides({"mode": "plan"}), self.repo).perform()

@@ -78,7 +78,7 @@ class OpenPullRequest(RunRequest[Publication]):
             catching_up.resume(self.folder.id, job.source, job.trouble, {})
             raise CockpitError(
                 f"With {job.source} merged in, {job.trouble}. Nothing was pushed. The run has resumed to fix "
-                "that: wait for it, and then give this command again."
+                "that: wait for it, and then ask for the pull request again."
             ) from None
 
     def describe(self, result: Publication) -> str:

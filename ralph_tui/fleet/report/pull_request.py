@@ -24,7 +24,7 @@ def body(entry: Entry, commands: Sequence[str], proven: CheckResult | None) -> s
     added, removed = sum(file.added for file in entry.files), sum(file.removed for file in entry.files)
     spent = (
         facts.get("Cost"),
-        count(run.iteration, "iteration"),
+        count(run.iterations_used, "iteration"),
         facts.get("Working time"),
         facts.get("Agent"),
     )
@@ -92,4 +92,8 @@ def _flags(entry: Entry) -> str:
     ]
     lines += (f"\n  - {code(task)} was flagged {listing(kinds)}" for task, kinds in of_tasks[:_MOST_FLAGS])
     total = len(flags) + sum(len(kinds) for _, kinds in of_tasks)
-    return f"{len(entry.run.active_flags)} up, {total} in all{''.join(lines)}" if total else "none"
+    return (
+        f"{total} raised, {len(entry.run.active_flags) or 'none'} still up{''.join(lines)}"
+        if total
+        else "none"
+    )

@@ -5,8 +5,8 @@ import time
 
 from ralph_tui.display import course, failures, health, plans, proofs
 from ralph_tui.display.command_lines import lines as command_lines
-from ralph_tui.display.facts import facts_of
-from ralph_tui.display.phrases import agents_words, check_sentence, size_words, without_markup
+from ralph_tui.display.facts import facts_of, work_by
+from ralph_tui.display.phrases import check_sentence, size_words, without_markup
 from ralph_tui.display.remedies import what_next
 from ralph_tui.fleet.report.entries import Entry, grouped
 from ralph_tui.journal.records import Flag
@@ -79,7 +79,7 @@ def _measures(entry: Entry) -> dict[str, str | None]:
         "Diff": _diff_size(entry),
         "Started": _moment(run) if run.kind.has_clock else None,
         "Iterations": known.iterations,
-        "Agent": agents_words(entry.record.points) or known.agent,
+        "Agent": work_by(run, entry.record.points) or known.agent,
         "Working time": known.time,
         "Cost": known._replace(dollars=known.dollars or "unknown").cost if run.kind.has_clock else None,
         "Review": known.review,

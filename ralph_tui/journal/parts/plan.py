@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ralph_tui.journal import events as ev
-from ralph_tui.journal.records import CommitId, OpenQuestion, PlannedTask, TaskState
+from ralph_tui.journal.records import RESUMED_TOGETHER, CommitId, OpenQuestion, PlannedTask, TaskState
 
 _MERGES_REMEMBERED = 6
 
@@ -21,6 +21,8 @@ class Plan(Struct):
     clashes: list[ev.TasksClashed] = []
     messages: dict[str, str] = {}
     """All that the user has said, which every task is told."""
+    was_cut_short: bool = False
+    """Whether it was halted or interrupted. Resuming it then answers no question."""
 
     @property
     def has_all_landed(self) -> bool:
@@ -74,9 +76,12 @@ class Plan(Struct):
 
     def on_ended(self, event: ev.Ended) -> None:
         self.tasks |= {task.name: replace(task, state="waiting") for task in self.having("running")}
+        self.was_cut_short = event.outcome in RESUMED_TOGETHER
 
     def on_resumed(self, event: ev.Resumed) -> None:
         for task in self.having("waiting", "parked"):
+            if self.was_cut_short and task.state == "parked" and task.result and task.result.question:
+                continue
             reason = task.reason if task.run else None
             self.tasks[task.name] = replace(task, state="waiting", reason=reason, setbacks=0)
 
