@@ -168,13 +168,18 @@ class Story:
                 return done.returncode == 0
             if advised := re.search(r"`ralph-cockpit update \S+( --onto \S+)?`", done.stderr):
                 self._do("update", *(advised[1] or "").split())
-            elif "push that first" in done.stderr:
+            elif "push that first" in done.stderr or (
+                "merge any branch" in done.stderr and self._is_behind()
+            ):
                 self._push_main()
             elif re.search(r"Resume \S+, or resolve|Send the run back", done.stderr):
                 self._do("resume")
             else:
                 assert "has resumed" in done.stderr, self.told
         raise AssertionError(f"The advice does not end: {self.told}")
+
+    def _is_behind(self):
+        return bool(git(self.repo, "rev-list", "main..origin/main"))
 
     def _push_main(self):
         git(self.repo, "config", "merge.both.driver", "git merge-file --union %A %O %B")

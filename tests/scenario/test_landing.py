@@ -211,6 +211,17 @@ def test_work_that_needs_uncommitted_files_is_not_sent_to_update(world):
     assert "helper" in said and "Commit the work of yours" in said and "update" not in said
 
 
+def test_a_conflict_with_the_lines_of_an_earlier_run_is_resolved_by_the_one_that_follows_it(world):
+    agent = f"sed -i '/^[<=>]\\{{7\\}}/d' app.txt; [ $N = 1 ] && echo $RALPH_RUN >> app.txt; {CLAIM}"
+    first = world.finish(agent)
+    second = world.run_through(world.brief(agent, name="next"), "--after", first.id)
+    commit(world, {"app.txt": "one\nmine\n"})
+    second.do("update")
+    second.ended()
+    second.do("accept")
+    assert (world.repo / "app.txt").read_text().split() == ["one", first.id, second.id, "mine"]
+
+
 def test_an_accept_that_is_taken_back_after_an_update_is_still_the_runs_work(world):
     run = world.finish("> errors", check=CHECK)
     for command in (["accept"], ["update"], ["accept", "--undo"], ["update"], ["accept"]):

@@ -73,7 +73,10 @@ def without_predecessors(git: Git, state: RunState, base: str, head: str | None)
         if standing.checkpoint in taken[taken.index(began_from) :] if began_from in taken else True:
             return base
     landed = already_there(git, earlier, began_from, head)
-    return merge.apply(git, base, began_from, landed, prefer=landed).tree
+    # Where a branch that was merged in changed the same lines, all that differs from that branch is work.
+    first, merged_in = (state.checkpoints.by_id[each].head for each in (state.checkpoints.first, base))
+    is_of_others = first and merged_in and not git.is_ancestor(first, merged_in)
+    return merge.apply(git, base, began_from, landed, prefer=merged_in if is_of_others else landed).tree
 
 
 def is_in(git: Git, state: RunState, delivery: Delivery, head: str) -> bool:
