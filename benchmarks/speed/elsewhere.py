@@ -3,13 +3,15 @@
 import json
 import re
 import subprocess
-import time
 from contextlib import contextmanager
 from functools import partial
 
 from rig import COMMAND, cpu_seconds, machine, medians, milliseconds, row
 from screen import at_rest, first_frame, peak
 
+from ralph_tui.system.polling import wait_until
+
+_WHEN = "2026-01-01T00:00:00Z"
 _ANSWER = {"model": "claude-sonnet-4-5", "usage": {"input_tokens": 1000}, "stop_reason": "end_turn"}
 
 
@@ -17,8 +19,8 @@ def _rounds(first, number):
     output = {"type": "tool_result", "content": "A line of a file.\n" * 500}
     for place in range(first, first + number):
         answer = _ANSWER | {"id": str(place), "content": [{"type": "text", "text": "A round."}]}
-        yield json.dumps({"type": "user", "message": {"content": [output]}}) + "\n"
-        yield json.dumps({"type": "assistant", "message": answer}) + "\n"
+        yield json.dumps({"type": "user", "timestamp": _WHEN, "message": {"content": [output]}}) + "\n"
+        yield json.dumps({"type": "assistant", "timestamp": _WHEN, "message": answer}) + "\n"
 
 
 @contextmanager
@@ -77,8 +79,11 @@ def long_transcript():
         run = here.cli("watch")
 
         def reaches(points):
-            while len(json.loads(here.cli("status", run, "--json"))["points"]) < points:
-                time.sleep(0.2)
+            assert wait_until(
+                lambda: len(json.loads(here.cli("status", run, "--json"))["points"]) >= points,
+                60,
+                slowest=0.2,
+            )
 
         reaches(1)
         observer = next(each for each in here.processes() if "ralph_tui.runner.observe" in each.cmdline())

@@ -117,7 +117,8 @@ def _back_to_head(git: Git, differing: Sequence[Change], index_only: bool) -> No
 
 def stashes(git: Git) -> dict[str, str]:
     """Return each stash's commit with its description, the newest first."""
-    if not git.commit_of("refs/stash"):
+    may_have_any = any((git.common_folder / name).exists() for name in ("logs/refs/stash", "reftable"))
+    if not (may_have_any and git.commit_of("refs/stash")):
         return {}
     lines = git.text("stash", "list", "--no-show-signature", "--format=%H %gs").splitlines()
     return {line.partition(" ")[0]: line.partition(" ")[2] for line in lines}

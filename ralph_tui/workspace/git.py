@@ -4,12 +4,14 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from ralph_tui.journal.records import CommitId, TreeId
 from ralph_tui.system.errors import CockpitError
+from ralph_tui.system.files import read_if_present
 from ralph_tui.system.text import one_line
 
 # No hook or monitor that an agent planted runs on our behalf, and nothing lingers in the background.
@@ -173,17 +175,22 @@ class Git:
         return TreeId(self.text("write-tree"))
 
     def head(self) -> CommitId | None:
-        return self.commit_of("HEAD")
+        return self.position()[0]
 
     def branch(self) -> str | None:
-        reference = self.ask("symbolic-ref", "-q", "HEAD")
-        return reference and reference.removeprefix("refs/heads/")
+        return self.position()[1]
 
     def position(self) -> tuple[CommitId | None, str | None]:
-        """Return `head` and `branch`, from one call."""
+        """Return `head` and `branch`. They are read from git's files where possible, which is quicker."""
+        with suppress(OSError):
+            reference = os.fsdecode(self._head_file.read_bytes()).strip().removeprefix("ref: ")
+            if reference.startswith("refs/heads/"):
+                commit = os.fsdecode((self.common_folder / reference).read_bytes()).strip()
+                if re.fullmatch("[0-9a-f]{40,}", commit):
+                    return CommitId(commit), reference.removeprefix("refs/heads/")
         found = self.raw("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD")
         if not found:  # There is no commit yet.
-            return None, self.branch()
+            return None, self.text("branch", "--show-current") or None
         head, reference = os.fsdecode(found).split()
         return CommitId(head), None if reference == "HEAD" else reference.removeprefix("refs/heads/")
 
@@ -231,7 +238,12 @@ class Git:
     @cached_property
     def common_folder(self) -> Path:
         """The part of .git that all worktrees share."""
-        return (self.folder / self.text("rev-parse", "--git-common-dir")).resolve()
+        own = self._head_file.parent
+        return (own / os.fsdecode(read_if_present(own / "commondir") or b".").removesuffix("\n")).resolve()
+
+    @cached_property
+    def _head_file(self) -> Path:
+        return self.folder / self.text("rev-parse", "--git-path", "HEAD")
 
     @cached_property
     def index_file(self) -> Path:

@@ -167,3 +167,18 @@ def test_a_secret_counts_only_if_the_starting_tree_lacks_it(repo, at_the_start, 
         place.why for place in leaks.in_files(Git.at_top(repo), secrets, start, leaked, [b"new"])
     ] == found
     assert leaks.in_commits(Git.at_top(repo), secrets, start, mended) == found
+
+
+@pytest.mark.parametrize("step", ["status", "pack-refs --all", "checkout --detach", "checkout --orphan new"])
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_the_position_is_what_git_says_however_it_is_stored(tmp_path, step, is_linked):
+    folder = make_repo(tmp_path / "repo", {"file": "x"})
+    if is_linked:
+        git(folder, "worktree", "add", "-b", "loops/é", folder := tmp_path / "linked")
+    ours = Git.at_top(folder)
+    first = ours.head()
+    git(folder, "commit", "--allow-empty", "-m", "Second")
+    git(folder, *step.split())
+    head = None if "orphan" in step else git(folder, "rev-parse", "HEAD")
+    assert first != head and ours.position() == (head, git(folder, "branch", "--show-current") or None)
+    assert ours.common_folder == (tmp_path / "repo/.git").resolve()
