@@ -16,7 +16,7 @@ _ANSWER = {"model": "claude-sonnet-4-5", "usage": {"input_tokens": 1000}, "stop_
 
 
 def _rounds(first, number):
-    output = {"type": "tool_result", "content": "A line of a file.\n" * 500}
+    output = {"type": "tool_result", "tool_use_id": "call", "content": "A line of a file.\n" * 500}
     for place in range(first, first + number):
         answer = _ANSWER | {"id": str(place), "content": [{"type": "text", "text": "A round."}]}
         yield json.dumps({"type": "user", "timestamp": _WHEN, "message": {"content": [output]}}) + "\n"

@@ -177,14 +177,14 @@ def long_run():
         row("Iteration 5,000", f"{late:.0f} ms", baseline, "the same, within 5%", late <= early * 1.05)
         opens, empty = medians(
             [
-                lambda: first_frame(here, [COMMAND], "▸ 5"),
+                lambda: first_frame(here, [COMMAND], "It said nothing"),
                 lambda: first_frame(here, EMPTY, "nothing here"),
             ],
             5,
         )
         row("Opening that run", f"{opens:.0f} ms", f"empty app {empty:.0f} ms", "1 s", opens <= 1000)
         with here.terminal() as terminal:
-            terminal.shows("▸ 5")
+            terminal.shows("It said nothing")
             keys = percentile_95(key_delays(terminal, _PLOT_KEYS, 30))
         row(
             "Keys in that run",
