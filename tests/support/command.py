@@ -1,10 +1,12 @@
 """Running the command's own `main` in a fork of a process that has its imports."""
 
 import multiprocessing
+import multiprocessing.connection
 import multiprocessing.forkserver
 import os
 import subprocess
 import tempfile
+import threading
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +15,8 @@ from ralph_tui.system import processes, tmux
 tmux.import_libtmux()
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([__name__, "support.forks"])
+# Each start reads the exit codes of the other forks. A thread that then reads the same one gets 255.
+_READING_EXITS = threading.Lock()
 
 
 def get_ready():
@@ -33,7 +37,8 @@ def fork(command, folder, env, outputs):
     for name in ("out", "err"):
         Path(outputs, name).touch()
     process = _FORKS.Process(target=_become, args=(command, folder, os.environ | (env or {}), outputs))
-    process.start()
+    with _READING_EXITS:
+        process.start()
     return process
 
 
@@ -45,6 +50,8 @@ def end_forks():
 def run_forked(command, folder, env=None):
     with tempfile.TemporaryDirectory() as outputs:
         process = fork(command, folder, env, outputs)
-        process.join()
+        multiprocessing.connection.wait([process.sentinel])
+        with _READING_EXITS:
+            process.join()
         printed = (Path(outputs, name).read_text() for name in ("out", "err"))
         return subprocess.CompletedProcess(command, process.exitcode, *printed)
